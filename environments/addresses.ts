@@ -1,0 +1,20 @@
+import type { Environment, Target } from './environment.ts';
+
+/** The URL of a path on a target, keeping the target's own prefix and query. */
+export function urlOn(target: Target, path = ''): URL {
+  const at = target.url.indexOf('?');
+  const base = at < 0 ? target.url : target.url.slice(0, at);
+  const url = new URL(path === '' || path[0] === '/' || path[0] === '?' ? base + path : `${base}/${path}`);
+  if (at >= 0) url.search = target.url.slice(at) + url.search.replace('?', '&');
+  return url;
+}
+
+export const isOn = (target: Target, url: URL) =>
+  target.type !== 'postgres' && target.url !== '' && new URL(target.url).origin === url.origin;
+
+/** The target on a URL's origin: the preferred one if it is there, or else the one whose URL is the longest prefix. */
+export function targetAt(environment: Environment, url: URL, preferred?: Target): Target | undefined {
+  if (preferred && isOn(preferred, url)) return preferred;
+  const fit = (target: Target) => (url.href.startsWith(target.url) ? target.url.length : 0);
+  return [...environment.targets.values()].filter((target) => isOn(target, url)).sort((a, b) => fit(b) - fit(a))[0];
+}

@@ -1,0 +1,51 @@
+/** Tells work to stop. An AbortController for each test would cost more than a request on loopback does. */
+export class Cancellation {
+  reason: Error | undefined;
+  #listeners: ((reason: Error) => void)[] = [];
+
+  /** Calls the listener on cancellation, or now if that has happened. Returns a function that withdraws it. */
+  listen(listener: (reason: Error) => void): () => void {
+    if (this.reason) listener(this.reason);
+    else this.#listeners.push(listener);
+    return () => {
+      const index = this.#listeners.indexOf(listener);
+      if (index >= 0) this.#listeners.splice(index, 1);
+    };
+  }
+
+  cancel(reason: Error): void {
+    if (this.reason) return;
+    this.reason = reason;
+    for (const listener of this.#listeners.splice(0)) listener(reason);
+  }
+
+  /** The work's outcome, or the reason for cancelling if that comes first. */
+  race<T>(work: Promise<T>): Promise<T> {
+    return new Promise((resolve, reject) => {
+      const withdraw = this.listen(reject);
+      work.then(
+        (value) => {
+          withdraw();
+          resolve(value);
+        },
+        (error) => {
+          withdraw();
+          reject(error);
+        },
+      );
+    });
+  }
+
+  async sleep(ms: number): Promise<void> {
+    let timer: NodeJS.Timeout | undefined;
+    try {
+      await this.race(
+        new Promise((resolve) => {
+          timer = setTimeout(resolve, ms);
+        }),
+      );
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+}

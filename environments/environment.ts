@@ -1,0 +1,61 @@
+import type { Auth, BrowserStep } from '../manifest-schema/types.ts';
+
+export type TargetType = 'http' | 'postgres' | 'endpoints' | 'agent';
+
+/** The variables of a process. Only the command line and the library's entry point read the real ones. */
+export type Variables = Record<string, string | undefined>;
+
+/** An environment description with its variables and files read. It holds secrets: never print or store it. */
+export interface Environment {
+  name: string;
+  labels: string[];
+  targets: Map<string, Target>;
+  alerts: { slackWebhook?: string; statusUrl?: string };
+  watchdog: { enabled: boolean; everyMs: number; afterStartupMs: number; afterDeployMs: number; agents: boolean };
+  /** The description's path, as it was given. */
+  file?: string;
+  /** The folder that its paths are relative to, and that its commands run in. */
+  directory: string;
+  variables: Variables;
+  /** Every secret that is known before a run. */
+  secrets: string[];
+}
+
+export interface Target {
+  name: string;
+  type: TargetType;
+  /** Empty when there is none. An HTTP URL has no final slash; its user and password have become `auth`. */
+  url: string;
+  /** Why the target cannot be used, by what it stops: every test, those that are not anonymous, signed-in pages. */
+  lacks: { anything?: string; credentials?: string; signIn?: string };
+  /** What `${TARGET.KEY}` reads. Those from the env file become secrets when they are read. */
+  values: Map<string, { value: unknown; secret: boolean }>;
+  /** Why a key that the description names has no value. */
+  unset: Map<string, string>;
+  /** With names in lower case. */
+  headers: Record<string, string>;
+  /** The headers that `anonymous` drops. */
+  secretHeaders: string[];
+  auth?: Auth;
+  /** PEM text. */
+  tls?: { ca?: string; cert?: string; key?: string };
+  concurrency?: number;
+
+  view?: string;
+  /** With placeholders filled. */
+  signIn?: BrowserStep[];
+  /** An absolute path. */
+  module?: string;
+  protocol?: 'evaluation' | 'openai' | 'anthropic';
+  model?: string;
+  system?: string;
+  tools?: unknown[];
+  stream?: boolean;
+  maxTokens?: number;
+
+  healthCheck?: string;
+  readyTimeoutMs?: number;
+  setup?: string;
+  start?: string;
+  teardown?: string;
+}

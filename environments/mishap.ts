@@ -1,0 +1,22 @@
+export type MishapType =
+  /** The target answered, and said no. This alone is what `allowError` lets assertions read in every kind. */
+  | 'refusal'
+  /** The connection could not be made, or broke. */
+  | 'network'
+  /** The target, or something needed to reach it, is not working. */
+  | 'outage'
+  /** Logging in to the target failed. */
+  | 'login';
+
+/** A call to a target that went wrong in a known way. */
+export class Mishap extends Error {
+  constructor(
+    readonly type: MishapType,
+    message: string,
+    readonly code?: unknown,
+  ) {
+    super(message);
+  }
+}
+
+export const messageOf = (error: unknown) => (error instanceof Error ? error.message : String(error));

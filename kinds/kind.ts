@@ -1,0 +1,70 @@
+import type { Cancellation } from '../environments/cancellation.ts';
+import type { Environment, Target } from '../environments/environment.ts';
+import type { HttpClient } from '../environments/http/client.ts';
+import type { Secrets } from '../environments/secrets.ts';
+import type { BrowserStep, Failure, StepResult } from '../manifest-schema/types.ts';
+
+/** A kind turns specs into subjects. It opens once a run; the engine alone skips, times out, judges and redacts. */
+export interface Kind<Spec> {
+  /** Why no test of this kind can run here, if none can. They are skipped with this reason. */
+  unavailable?: string;
+  /** Throws when there is nothing to observe; a `Mishap` says more about why than a plain error. */
+  observe(spec: Spec, context: StepContext): Promise<Observation>;
+  /** Gathers what explains a step that did not pass, while the test's resources are still open. */
+  explain?(context: StepContext): Promise<Failure['page']>;
+  close?(): Promise<void>;
+}
+
+export type OpenKind<Spec> = (run: RunContext) => Kind<Spec> | Promise<Kind<Spec>>;
+
+export interface RunContext {
+  environment: Environment;
+  http: HttpClient;
+  /** Whatever is added here is hidden in every output of the run. */
+  secrets: Secrets;
+  /** Fires when the run is interrupted. */
+  cancellation: Cancellation;
+}
+
+export interface StepContext {
+  target: Target;
+  /** Fires at the step's timeout. The engine stops waiting then; the kind must stop working. */
+  cancellation: Cancellation;
+  timeoutMs: number;
+  /** The values captured so far in this test. A kind may add to them. */
+  captured: Record<string, unknown>;
+  /** What was asked, for people: `GET api /orders`. Set before calling, so that it outlives a timeout. */
+  call?: string;
+  request?: unknown;
+  /** The progress of a kind that has steps of its own, kept current so that it outlives a timeout. */
+  steps?: StepResult[];
+  /** A resource that the steps of one test share, such as cookies or a page. It is released when the test ends. */
+  shared<T>(key: string, create: () => T, release?: (resource: T) => unknown): T;
+  /** Fills a browser step's placeholders. The engine leaves that until now, as earlier steps may capture values. */
+  expand(step: BrowserStep): BrowserStep;
+  /** Keeps a PNG as evidence of this test. */
+  attach(name: string, png: Uint8Array): Promise<{ path?: string; sha256: string }>;
+}
+
+export interface Observation {
+  /** What assertions read. Without `durationMs`, the engine adds the time that `observe` took. */
+  subject: Record<string, unknown>;
+  /** How the call ended, for people: `200`, `3 rows`. */
+  outcome?: string;
+  /** Set when the observation decides the verdict before any assertion is read. */
+  fault?: Fault;
+  /** Why a field is absent from the subject, for the assertions that read it. */
+  absences?: Record<string, string>;
+}
+
+export interface Fault {
+  verdict: 'failed' | 'error';
+  /** Never shortened by a kind: a cut through a secret would hide it from redaction. */
+  message: string;
+  expected?: unknown;
+  actual?: unknown;
+  blame?: Blame;
+}
+
+/** What a failure points at, where the kind can tell. */
+export type Blame = 'environment' | 'credentials' | 'locator';

@@ -1,0 +1,15 @@
+const MiB = 1024 * 1024;
+
+export const limits = {
+  manifestBytes: 64 * MiB,
+  tests: 200_000,
+  nesting: 100,
+  responseBytes: 32 * MiB,
+  redirects: 10,
+  sqlRows: 100_000,
+  patternMs: 1000,
+  importBytes: 256 * MiB,
+  subjectBytes: 64 * 1024,
+};
+
+export const mebibytes = (bytes: number) => `${bytes / MiB} MiB`;
