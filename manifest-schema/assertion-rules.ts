@@ -1,0 +1,97 @@
+import { operands } from './operators.ts';
+import { BadPath, type Path, parsePath } from './path.ts';
+import { hasPlaceholder, parseTemplate } from './placeholders.ts';
+import { kindFacts } from './steps.ts';
+import { chooseFrom } from './suggest.ts';
+import type { Assertion, TestKind } from './types.ts';
+import { rankOf } from './values/order.ts';
+import { isObject } from './values/values.ts';
+
+const typeNames = ['string', 'number', 'integer', 'boolean', 'null', 'array', 'object'];
+
+export function patternProblem(source: string, flags = ''): string | undefined {
+  try {
+    new RegExp(source, flags);
+    return undefined;
+  } catch (error) {
+    return `the pattern is invalid: ${(error as Error).message.split(': ').pop()}`;
+  }
+}
+
+/** Why a value cannot go with its operator, if it cannot. */
+export function operandProblem({ op, value, flags }: Assertion): string | undefined {
+  switch (operands[op]) {
+    case 'ordered':
+      return rankOf(value) ? undefined : `${op} needs a number, or an ISO date or time`;
+    case 'pattern':
+      return typeof value === 'string' ? patternProblem(value, flags) : `${op} needs a pattern as text; quote it`;
+    case 'type':
+      if (value === null) return 'quote the name of the type: "null"';
+      return typeNames.includes(value as string)
+        ? undefined
+        : `unknown type "${value}"${chooseFrom(String(value), typeNames)}`;
+    case 'count':
+      return Number.isInteger(value) && Number(value) >= 0 ? undefined : `${op} needs a whole number, 0 or more`;
+    case 'list':
+      return Array.isArray(value) && value.length > 0 ? undefined : `${op} needs a list with at least one item`;
+    case 'schema':
+      return isObject(value) || typeof value === 'boolean' ? undefined : 'schema needs a JSON Schema';
+    default:
+      return undefined;
+  }
+}
+
+/** The parsed path, or why it is not one that reads this kind's subject. */
+export function checkPath(text: string, kind: TestKind): Path | string {
+  if (!hasPlaceholder(text)) return checkFilledPath(text, kind);
+  // A placeholder may stand for a name or for a number.
+  const filledWith = (sample: string) =>
+    checkFilledPath(
+      parseTemplate(text)
+        .map((part) => (typeof part === 'string' ? part : sample))
+        .join(''),
+      kind,
+    );
+  const asName = filledWith('x');
+  return typeof asName === 'string' ? filledWith('0') : asName;
+}
+
+function checkFilledPath(text: string, kind: TestKind): Path | string {
+  try {
+    const path = parsePath(text);
+    const { subject } = kindFacts[kind];
+    const stray = subject.includes(path.field)
+      ? path.filterFields.find((field) => !subject.includes(field))
+      : path.field;
+    return stray === undefined ? path : `the subject of ${kind} has no field "${stray}"${chooseFrom(stray, subject)}`;
+  } catch (error) {
+    if (error instanceof BadPath) return `the path is invalid: ${error.message}`;
+    throw error;
+  }
+}
+
+/** Reports what a schema cannot say about one assertion. `pending` tells whether its value waits for a placeholder. */
+export function checkAssertion(
+  assertion: Assertion,
+  kind: TestKind,
+  pending: boolean,
+  report: (field: string, message: string) => void,
+): void {
+  const { op, value, flags, each } = assertion;
+  const operand = operands[op];
+  const path = checkPath(assertion.path, kind);
+  if (typeof path === 'string') report('path', path);
+  else if ((op === 'truthy' || op === 'falsy') && path.rest.length > 0 && !each) {
+    report('op', `this path gives a list of matches, so ${op} needs "each: true"`);
+  }
+  if (flags !== undefined && operand !== 'pattern') report('flags', '"flags" goes only with matches and notMatches');
+  else if (flags !== undefined && !/^(?!.*(.).*\1)[gimsu]*$/.test(flags))
+    report('flags', 'the flags are i, m, s and u');
+  else if (operand === 'none') {
+    if (value !== undefined) report('value', `${op} takes no value, and would ignore this one`);
+  } else if (value === undefined) report('op', `${op} needs a "value"`);
+  else if (!pending) {
+    const problem = operandProblem(assertion);
+    if (problem) report('value', problem);
+  }
+}

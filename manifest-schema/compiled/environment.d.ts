@@ -1,0 +1,5 @@
+import type { ValidateFunction } from 'ajv';
+import type { Shape } from '../source/as-typed.ts';
+
+export const shape: Shape;
+export const file: ValidateFunction;

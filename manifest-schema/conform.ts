@@ -1,0 +1,129 @@
+import type { ErrorObject, ValidateFunction } from 'ajv';
+import type { Finding } from './problems.ts';
+import { childShape, readAsTyped, type Shape, shapeFor } from './source/as-typed.ts';
+import { chooseFrom, didYouMean, nearest } from './suggest.ts';
+import type { Trail } from './types.ts';
+import { type Fields, typeOf } from './values/values.ts';
+
+export interface Format {
+  validate: ValidateFunction;
+  shape: Shape;
+  /** The document whose definitions the shape refers to. */
+  root: Shape;
+}
+
+const none: Finding[] = [];
+
+/** A value with text read as typed, and each way in which it departs from its format, in a user's words. */
+export function conform(raw: unknown, format: Format, hasAsTyped = false): { value: unknown; findings: Finding[] } {
+  const { validate, shape, root } = format;
+  if (!hasAsTyped && validate(raw)) return { value: raw, findings: none };
+  const value = readAsTyped(raw, shape, root);
+  if (validate(value)) return { value, findings: none };
+  return { value, findings: (validate.errors ?? []).flatMap((error) => explain(error, value, format)) };
+}
+
+function explain(error: ErrorObject, document: unknown, { shape: top, root }: Format): Finding | [] {
+  const trail: (string | number)[] = [];
+  let value = document;
+  let declared: Shape | undefined = top;
+  let parent: Shape | undefined;
+  for (const part of error.instancePath.split('/').slice(1)) {
+    const key = Array.isArray(value) ? Number(part) : part.replaceAll('~1', '/').replaceAll('~0', '~');
+    parent = shapeFor(value, declared, root);
+    declared = childShape(parent, key);
+    value = (value as Fields)[key];
+    trail.push(key);
+  }
+  const shape = shapeFor(value, declared, root);
+  const known = Object.keys(shape?.properties ?? {});
+  const name = nameOf(trail);
+  const { params } = error;
+  const fields = value as Fields;
+
+  switch (error.keyword) {
+    case 'additionalProperties': {
+      const key: string = params.additionalProperty;
+      const spec = shape?.properties?.spec && shapeFor(fields.spec, shape.properties.spec, root);
+      let hint = didYouMean(key, known);
+      if (spec?.properties && Object.hasOwn(spec.properties, key))
+        hint = '; it belongs under "spec": indent it further';
+      else if (!hint && parent?.properties && Object.hasOwn(parent.properties, key))
+        hint = `; it belongs beside ${name}, not under it`;
+      return { trail: [...trail, key], atKey: true, message: `unknown key "${key}"${hint || chooseFrom(key, known)}` };
+    }
+    case 'required': {
+      const missing: string = params.missingProperty;
+      const typo = Object.keys(fields).find((key) => !known.includes(key) && nearest(key, [missing]).length > 0);
+      if (!typo) return { trail, atKey: true, message: `${name} needs "${missing}"` };
+      // With a shape, the unknown key is reported as such; without one, the missing key was to choose the shape.
+      if (shape && nearest(typo, known)[0] === missing) return [];
+      return {
+        trail: [...trail, typo],
+        atKey: true,
+        message: `${name} needs "${missing}"; did you mean that by "${typo}"?`,
+      };
+    }
+    case 'discriminator': {
+      const tag: string = params.tag;
+      if (fields[tag] === undefined) return [];
+      const choice = declared?.$ref ? root.definitions?.[declared.$ref.split('/').pop() ?? ''] : declared;
+      const tags = choice?.oneOf?.map((variant) => String(variant.properties?.[tag]?.const)) ?? [];
+      return {
+        trail: [...trail, tag],
+        message: `unknown ${tag} "${fields[tag]}"${chooseFrom(String(fields[tag]), tags)}`,
+      };
+    }
+    case 'enum':
+      return { trail, message: `unknown ${trail.at(-1)} "${value}"${chooseFrom(String(value), params.allowedValues)}` };
+    case 'type':
+      return { trail, message: wrongType(name, [params.type].flat(), value) };
+    case 'propertyNames':
+      return {
+        trail: [...trail, params.propertyName],
+        atKey: true,
+        message: `"${params.propertyName}" is not a valid name in ${name}`,
+      };
+    case 'pattern':
+      return error.propertyName === undefined
+        ? { trail, message: `${name} ${patternRules[String(trail.at(-1))] ?? 'is not valid'}` }
+        : [];
+    case 'const':
+      return { trail, message: `${name} must be ${params.allowedValue}` };
+    case 'minLength':
+    case 'minItems':
+      return { trail, message: `${name} must not be empty` };
+    default:
+      return { trail, message: `${name} ${error.message}` };
+  }
+}
+
+const patternRules: Record<string, string> = {
+  key: 'may hold only letters, digits and . _ - / :',
+  as: 'may hold only letters, digits, _ and -, and not start with a digit',
+  method: 'must be one word, such as GET or POST',
+  count: 'must be a whole number',
+};
+
+function nameOf(trail: Trail): string {
+  const last = trail.at(-1);
+  if (last === undefined) return 'this entry';
+  return typeof last === 'number' ? `item ${last + 1} of "${trail.at(-2)}"` : `"${last}"`;
+}
+
+const typeWords: Record<string, string> = {
+  string: 'text',
+  array: 'a list',
+  object: 'a map of keys and values',
+  boolean: 'true or false',
+  integer: 'a whole number',
+  number: 'a number',
+};
+
+function wrongType(name: string, wanted: string[], value: unknown): string {
+  const expectation = `${name} must be ${wanted.map((type) => typeWords[type] ?? type).join(' or ')}`;
+  if (value !== null) return `${expectation}, not ${typeWords[typeOf(value)]}`;
+  return wanted.includes('string')
+    ? `${expectation}, but has no value; quote a value that starts with #, as in "#id"`
+    : `${expectation}, but has no value; check the indentation of what follows`;
+}

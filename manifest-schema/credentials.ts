@@ -1,0 +1,43 @@
+/** Credentials that can be told by their form alone. Each pattern's first group is the secret part. */
+const formats: [name: string, pattern: string][] = [
+  ['a private key', String.raw`-----BEGIN [A-Z ]*PRIVATE KEY(?: BLOCK)?-----([\s\S]*)`],
+  ['a GitHub token', String.raw`\b(gh[pousr]_[A-Za-z0-9]{30,}|github_pat_\w{22,})`],
+  ['a GitLab token', String.raw`\b(glpat-[\w-]{20,})`],
+  ['an AWS access key', String.raw`\b((?:AKIA|ASIA)[A-Z0-9]{16})\b`],
+  ['a Slack token', String.raw`\b(xox[abeprs]-\d[A-Za-z0-9-]{9,})`],
+  ['a Slack webhook', String.raw`hooks\.slack\.com/services/(T\w+/B\w+/\w{16,})`],
+  ['a Stripe key', String.raw`\b([sr]k_(?:live|test)_[A-Za-z0-9]{20,})`],
+  ['an API key', String.raw`\b(sk-(?:(?:ant|proj|svcacct)-[\w-]{24,}|[A-Za-z0-9]{32,}))`],
+  ['a Google API key', String.raw`\b(AIza[\w-]{35})`],
+  ['an npm token', String.raw`\b(npm_[A-Za-z0-9]{36})`],
+  ['a JSON Web Token', String.raw`\b(eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{20,})`],
+  ['a password in a URL', String.raw`://[^\s/?#@:"']*:([^\s/?#@"']+)@`],
+];
+
+const anyFormat = new RegExp(formats.map(([, pattern]) => pattern).join('|'), 'g');
+
+/** Tests of bad logins need wrong credentials, and say so in them. */
+const obviouslyWrong = /invalid|wrong|bogus|^\$\{[^}]*\}$/i;
+
+/** What kind of literal credential a text holds, if any. */
+export function credentialIn(text: string): string | undefined {
+  if (text.length < 12 || text.search(anyFormat) < 0) return undefined;
+  for (const [, ...groups] of text.matchAll(anyFormat)) {
+    const index = groups.findIndex((group) => group !== undefined);
+    if (!obviouslyWrong.test(groups[index] ?? '')) return formats[index]?.[0];
+  }
+  return undefined;
+}
+
+export function maskCredentials(line: string): string {
+  return line.replace(anyFormat, (whole, ...groups) => {
+    const secret = groups.find((group) => typeof group === 'string') as string;
+    return obviouslyWrong.test(secret) ? whole : whole.replaceAll(secret, '*'.repeat(secret.length));
+  });
+}
+
+export const sensitiveWords = 'authorization|cookie|passw(?:or)?d|passphrase|token|secret|api[-_ ]?key|private[-_]?key';
+const sensitiveName = new RegExp(sensitiveWords, 'i');
+
+/** Whether the name of a header, field or parameter says that its value is secret. */
+export const isSensitiveName = (name: string) => sensitiveName.test(name);

@@ -1,0 +1,104 @@
+/** Users' patterns, under a time limit. One that could backtrack for long runs on another thread, holding up no test. */
+import type { Worker } from 'node:worker_threads';
+import { limits } from './limits.ts';
+
+export type PatternTest = (source: string, flags: string, text: string) => boolean;
+type Job = [source: string, flags: string, text: string];
+
+export const matchPattern = (source: string, flags: string, text: string) =>
+  withPatterns((test) => test(source, flags, text));
+
+/**
+ * Runs a pure, synchronous check that uses patterns. Risky matches are only noted on the first pass;
+ * they are then answered by the other thread, and the check runs again.
+ */
+export function withPatterns<T>(check: (test: PatternTest) => T, answers?: Map<string, boolean>): T | Promise<T> {
+  const open = new Map<string, Job>();
+  const result = check((source, flags, text) => {
+    const pattern = compile(source, flags);
+    if (text.length <= pattern.safeLength) return pattern.expression.test(text);
+    const id = `${source}\0${flags}\0${text}`;
+    const answer = answers?.get(id);
+    if (answer === undefined) open.set(id, [source, flags, text]);
+    return answer ?? true;
+  });
+  if (open.size === 0) return result;
+  return matchElsewhere([...open.values()]).then((matches) => {
+    const known = answers ?? new Map<string, boolean>();
+    for (const [index, id] of [...open.keys()].entries()) known.set(id, matches[index] === true);
+    return withPatterns(check, known);
+  });
+}
+
+const compiled = new Map<string, { expression: RegExp; safeLength: number }>();
+
+function compile(source: string, flags: string) {
+  const id = `${flags}/${source}`;
+  let pattern = compiled.get(id);
+  if (!pattern) {
+    pattern = { expression: new RegExp(source, flags.replace('g', '')), safeLength: safeLength(source) };
+    if (compiled.size > 10_000) compiled.clear();
+    compiled.set(id, pattern);
+  }
+  return pattern;
+}
+
+/** The longest text on which a pattern is sure to take no more than about ten million steps. */
+function safeLength(source: string): number {
+  const outline = source.replace(/\\[^1-9k]|\[(?:\\.|[^\]\\])*\]/gs, 'x').replaceAll('(?', '(');
+  const repeatsGroupOrLooksBack = /\)[*+{]|\\|\{\d{4}/.test(outline);
+  if (repeatsGroupOrLooksBack) return -1;
+  const loops = outline.match(/[*+]|\{\d+,/g)?.length ?? 0;
+  const forks = outline.match(/[?|]/g)?.length ?? 0;
+  const steps = 1e7 / 2 ** forks / (source.length + 1);
+  return steps < 1 ? -1 : steps ** (1 / (loops + 1));
+}
+
+const threadSource = `
+  const { parentPort } = require('node:worker_threads');
+  const script = new (require('node:vm').Script)('next()');
+  parentPort.on('message', (jobs) => {
+    const matches = [];
+    globalThis.next = () => {
+      for (const [source, flags, text] of jobs.slice(matches.length)) matches.push(new RegExp(source, flags).test(text));
+    };
+    while (matches.length < jobs.length) {
+      const before = matches.length;
+      try {
+        script.runInThisContext({ timeout: ${limits.patternMs} });
+      } catch {
+        if (matches.length === before) break;
+      }
+    }
+    parentPort.postMessage(matches);
+  });`;
+
+let thread: Promise<Worker> | undefined;
+const waiting: ((matches: boolean[]) => void)[] = [];
+
+async function startThread(): Promise<Worker> {
+  const { Worker } = await import('node:worker_threads');
+  const worker = new Worker(threadSource, { eval: true, execArgv: [] });
+  worker.on('message', (matches) => {
+    waiting.shift()?.(matches);
+    if (waiting.length === 0) worker.unref();
+  });
+  worker.on('error', () => {
+    thread = undefined;
+    for (const answer of waiting.splice(0)) answer([]);
+  });
+  return worker;
+}
+
+async function matchElsewhere(jobs: Job[]): Promise<boolean[]> {
+  thread ??= startThread();
+  const worker = await thread;
+  const matches = await new Promise<boolean[]>((resolve) => {
+    waiting.push(resolve);
+    worker.ref();
+    worker.postMessage(jobs);
+  });
+  const slow = jobs[matches.length];
+  if (slow) throw new Error(`the pattern /${slow[0]}/ ran past the limit of one second for a pattern`);
+  return matches;
+}

@@ -1,0 +1,51 @@
+import { file as validate } from './compiled/results.js';
+import { limits } from './limits.ts';
+import { InvalidInput } from './problems.ts';
+import { readText } from './source/source.ts';
+import { summarize } from './summary.ts';
+import type { Results } from './types.ts';
+import { parseJson, TooDeep } from './values/json.ts';
+import { isObject } from './values/values.ts';
+
+/** Reads a saved results document. Throws `InvalidInput`. */
+export const loadResults = (file: string) => parseResults(readText(file, limits.importBytes), file);
+
+/** Throws `InvalidInput`, naming the cause. */
+export function parseResults(text: string, file?: string): Results {
+  const refuse = (message: string): never => {
+    throw new InvalidInput([{ file, message }]);
+  };
+  let value: unknown;
+  try {
+    // A subject may itself be nested to the limit.
+    value = parseJson(text, { maxDepth: 2 * limits.nesting });
+  } catch (error) {
+    refuse(error instanceof TooDeep ? error.message : 'this is not valid JSON; it may have been cut short');
+  }
+  if (!isObject(value) || value.format !== 'verdict-results') {
+    return refuse('this is not a results document: "format" must be "verdict-results"');
+  }
+  if (value.version !== 1) refuse(`"version" is ${value.version}, and this release reads results of version 1`);
+  if (!validate(value)) {
+    const [error] = validate.errors ?? [];
+    const allowed = error?.params.allowedValues;
+    refuse(
+      `${error?.instancePath.slice(1) || 'the document'} ${allowed ? `must be one of ${allowed.join(', ')}` : error?.message}`,
+    );
+  }
+  const document = value as Results;
+  const keys = new Set<string>();
+  for (const { key } of document.results) {
+    if (keys.has(key)) refuse(`the key "${key}" has two results`);
+    keys.add(key);
+  }
+  for (const time of [
+    document.startedAt,
+    document.finishedAt,
+    ...document.results.map((result) => result.finishedAt),
+  ]) {
+    if (Number.isNaN(Date.parse(time))) refuse(`"${time}" is not a real time`);
+  }
+  // The verdicts are the record; whatever sums them up is worked out again, so that it cannot disagree.
+  return { ...document, ...summarize(document.results) };
+}

@@ -1,0 +1,56 @@
+import { ExactNumber } from '../values/numbers.ts';
+import { isObject, mapChildren } from '../values/values.ts';
+
+/** A scalar whose spelling its value would lose (`001`, `1.10`, `True`), until the schema says which is wanted. */
+export class AsTyped {
+  constructor(
+    readonly source: string,
+    readonly value: unknown,
+  ) {}
+}
+
+export const scalar = (source: string, value: unknown) =>
+  String(value) === source && !(value instanceof ExactNumber) ? value : new AsTyped(source, value);
+
+/** As much of a JSON Schema as tells where text belongs. */
+export interface Shape {
+  $ref?: string;
+  const?: unknown;
+  type?: string | string[];
+  properties?: Record<string, Shape>;
+  additionalProperties?: Shape | boolean;
+  items?: Shape;
+  discriminator?: { propertyName: string };
+  oneOf?: Shape[];
+  definitions?: Record<string, Shape>;
+}
+
+export const takesText = (shape?: Shape) => Array.isArray(shape?.type) && shape.type.includes('boolean');
+
+/** The shape that applies to a value, past references and choices between variants. */
+export function shapeFor(value: unknown, shape: Shape | undefined, root: Shape): Shape | undefined {
+  const target = shape?.$ref ? root.definitions?.[shape.$ref.slice('#/definitions/'.length)] : shape;
+  const tag = target?.discriminator?.propertyName;
+  if (!tag) return target;
+  return target.oneOf?.find((variant) => isObject(value) && variant.properties?.[tag]?.const === value[tag]);
+}
+
+export function childShape(shape: Shape | undefined, key: string | number): Shape | undefined {
+  if (typeof key === 'number') return shape?.items;
+  if (shape?.properties && Object.hasOwn(shape.properties, key)) return shape.properties[key];
+  return typeof shape?.additionalProperties === 'object' ? shape.additionalProperties : undefined;
+}
+
+/** Reads each scalar as text where the schema wants text, and as its value everywhere else. */
+export function readAsTyped(value: unknown, declared: Shape | undefined, root: Shape): unknown {
+  const shape = shapeFor(value, declared, root);
+  if (value instanceof AsTyped) {
+    // JSON has no infinity and no NaN.
+    const finite = typeof value.value !== 'number' || Number.isFinite(value.value);
+    return takesText(shape) || !finite ? value.source : value.value;
+  }
+  if (typeof value === 'number' || typeof value === 'boolean' || value instanceof ExactNumber) {
+    return takesText(shape) ? String(value) : value;
+  }
+  return mapChildren(value, (child, key) => readAsTyped(child, childShape(shape, key), root));
+}

@@ -1,0 +1,128 @@
+import { readFileSync, statSync } from 'node:fs';
+import { maskCredentials } from '../credentials.ts';
+import { limits, mebibytes } from '../limits.ts';
+import { type Finding, InvalidInput, type Problem, trailText } from '../problems.ts';
+import type { SourcePlace, Trail } from '../types.ts';
+import { readJson, TooDeep } from '../values/json.ts';
+import { numberFrom } from '../values/numbers.ts';
+import { AsTyped, scalar } from './as-typed.ts';
+import { Positions } from './positions.ts';
+import { parseYaml, TooLarge } from './yaml.ts';
+
+const fileErrors: Record<string, string> = {
+  ENOENT: 'no such file',
+  EISDIR: 'this is a folder, not a file',
+  EACCES: 'no permission to read this file',
+  ERR_ENCODING_INVALID_ENCODED_DATA: 'the file is not UTF-8 text; save it as UTF-8',
+};
+
+/** A UTF-8 file's text, without a byte order mark. Throws `InvalidInput`. */
+export function readText(file: string, maxBytes = limits.manifestBytes): string {
+  try {
+    if (statSync(file).size > maxBytes) throw new Error(`the file is past the limit of ${mebibytes(maxBytes)}`);
+    const text = new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(file));
+    if (text.includes('\0')) throw new Error(fileErrors.ERR_ENCODING_INVALID_ENCODED_DATA);
+    return text;
+  } catch (error) {
+    const { code = '', message } = error as NodeJS.ErrnoException;
+    throw new InvalidInput([{ file, message: fileErrors[code] ?? message }]);
+  }
+}
+
+export interface Parsed {
+  value: unknown;
+  /** Whether some scalars are `AsTyped`, and so wait for the schema. */
+  hasAsTyped: boolean;
+}
+
+/** The text of a YAML or JSON file: it parses it, and turns places in the data into lines and columns. */
+export class Source {
+  #positions?: Positions;
+  #lineStarts?: number[];
+
+  constructor(
+    readonly file: string,
+    readonly text: string,
+    /** Hides what a quoted line must not show. */
+    readonly mask: (line: string) => string = maskCredentials,
+  ) {}
+
+  /** Throws `InvalidInput`. */
+  async parse(): Promise<Parsed> {
+    let documents: unknown[];
+    let hasAsTyped: boolean;
+    try {
+      const json = parseCleanJson(this.text);
+      if (json) return json;
+      ({ documents, hasAsTyped } = parseYaml(this.text));
+    } catch (error) {
+      throw new InvalidInput(await this.#syntaxProblems(error));
+    }
+    const [value, ...others] = documents.filter((document) => document !== null);
+    if (value === undefined) throw new InvalidInput([{ ...this.#placeAt(0), message: 'the file is empty' }]);
+    if (others.length === 0) return { value, hasAsTyped };
+    const second = [...this.text.matchAll(/^---/gm)].at(1 - documents.length)?.index ?? 0;
+    throw new InvalidInput([{ ...this.#placeAt(second), message: 'a second YAML document; give each its own file' }]);
+  }
+
+  locate(trail: Trail, atKey = false): SourcePlace {
+    try {
+      this.#positions ??= new Positions(this.text);
+    } catch {
+      // Valid JSON that is not valid YAML, such as a DEL character in a string.
+      this.#positions = new Positions('');
+    }
+    return this.#placeAt(this.#positions.offsetOf(trail, atKey));
+  }
+
+  problem({ trail, message, atKey }: Finding): Problem {
+    return { ...this.locate(trail, atKey), path: trailText(trail), message };
+  }
+
+  async #syntaxProblems(error: unknown): Promise<Problem[]> {
+    const { mark, reason, message } = error as Error & { mark?: { position: number }; reason?: string };
+    const first = { offset: mark?.position ?? 0, message: reason ?? message };
+    if (/maxDepth/.test(first.message)) return [{ ...this.#placeAt(first.offset), message: new TooDeep().message }];
+    if (error instanceof TooDeep || error instanceof TooLarge) return [{ ...this.#placeAt(0), message }];
+    const { explainSyntax } = await import('./syntax.ts');
+    return explainSyntax(this.text, first).map(({ offset, message }) => ({ ...this.#placeAt(offset), message }));
+  }
+
+  #placeAt(offset: number): SourcePlace {
+    this.#lineStarts ??= [0, ...Array.from(this.text.matchAll(/\r\n?|\n/g), (end) => end.index + end[0].length)];
+    const starts = this.#lineStarts;
+    let line = 0;
+    for (let step = 2 ** 26; step >= 1; step /= 2) if ((starts[line + step] ?? Infinity) <= offset) line += step;
+    const start = starts[line] ?? 0;
+    const end = starts[line + 1] ?? this.text.length;
+    // A minified file is one long line, of no use to quote.
+    const text = end - start > 500 ? undefined : this.mask(this.text.slice(start, end).trimEnd());
+    return { file: this.file, line: line + 1, column: offset - start + 1, text };
+  }
+}
+
+/** JSON with no error and no repeated key. Anything else is left to the YAML parser, which can say what is wrong. */
+function parseCleanJson(text: string): Parsed | undefined {
+  if (!/^\s*\{/.test(text)) return undefined;
+  let hasAsTyped = false;
+  const numeral = (source: string) => {
+    const kept = scalar(source, numberFrom(source));
+    hasAsTyped ||= kept instanceof AsTyped;
+    return kept;
+  };
+  try {
+    const { value, pairs } = readJson(text, { numeral });
+    return countPairs(value) === pairs ? { value, hasAsTyped } : undefined;
+  } catch (error) {
+    if (error instanceof TooDeep) throw error;
+    return undefined;
+  }
+}
+
+function countPairs(value: unknown): number {
+  if (typeof value !== 'object' || value instanceof AsTyped) return 0;
+  let pairs = 0;
+  if (Array.isArray(value)) for (const item of value) pairs += countPairs(item);
+  else for (const name in value) pairs += 1 + countPairs(value[name as keyof typeof value]);
+  return pairs;
+}

@@ -1,0 +1,92 @@
+import {
+  boolCoreTag,
+  CORE_SCHEMA,
+  constructFromEvents,
+  defineMappingTag,
+  EVENT_ID,
+  floatCoreTag,
+  intCoreTag,
+  mapTag,
+  mergeTag,
+  NOT_RESOLVED,
+  parseEvents,
+  type ScalarTagDefinition,
+} from 'js-yaml';
+import { limits, mebibytes } from '../limits.ts';
+import { TooDeep } from '../values/json.ts';
+import { decimalFrom, numberFrom } from '../values/numbers.ts';
+import { AsTyped, scalar } from './as-typed.ts';
+
+export { EVENT_ID, getScalarValue } from 'js-yaml';
+
+// The parser counts the document and the innermost scalar as levels too.
+export const yamlEvents = (text: string) => parseEvents(text, { maxDepth: limits.nesting + 2 });
+
+/** Every document in the text. Throws at the first syntax error. */
+export function parseYaml(text: string): { documents: unknown[]; hasAsTyped: boolean } {
+  let hasAsTyped = false;
+  const keepSource = (tag: ScalarTagDefinition, read: (source: string) => unknown): ScalarTagDefinition => ({
+    ...tag,
+    resolve(source, explicit, name) {
+      const value = read(source) ?? tag.resolve(source, explicit, name);
+      if (value === NOT_RESOLVED) return value;
+      const kept = scalar(source, value);
+      hasAsTyped ||= kept instanceof AsTyped;
+      return kept;
+    },
+  });
+  const schema = CORE_SCHEMA.withTags(
+    mergeTag,
+    mapWithTypedKeys,
+    keepSource(boolCoreTag, () => undefined),
+    keepSource(intCoreTag, integerFrom),
+    keepSource(floatCoreTag, decimalFrom),
+  );
+  const events = yamlEvents(text);
+  const documents = constructFromEvents(events, { source: text, schema, maxTotalMergeKeys: 10_000_000 });
+  if (events.some((event) => event.type === EVENT_ID.ALIAS)) refuseAliasBombs(documents);
+  return { documents, hasAsTyped };
+}
+
+function integerFrom(source: string) {
+  if (/^[+-]?\d+$/.test(source)) return source.length < 16 ? Number(source) : decimalFrom(source);
+  return /^0(x[\da-fA-F]+|o[0-7]+)$/.test(source) ? numberFrom(BigInt(source).toString()) : undefined;
+}
+
+const keyText = (key: unknown) => (key instanceof AsTyped ? key.source : key);
+
+const mapWithTypedKeys = defineMappingTag(mapTag.tagName, {
+  create: mapTag.create,
+  identify: mapTag.identify,
+  keys: mapTag.keys,
+  get: mapTag.get,
+  has: (map, key) => mapTag.has(map, keyText(key)),
+  addPair: (map, key, value) => mapTag.addPair(map, keyText(key), value),
+});
+
+export class TooLarge extends Error {}
+
+/** Aliases share their values, so a small file can stand for an enormous or circular one. */
+function refuseAliasBombs(documents: unknown[]): void {
+  const measured = new Map<object, { size: number; height: number }>();
+  const measure = (value: unknown, depth: number) => {
+    if (typeof value !== 'object' || value === null || value instanceof AsTyped) {
+      return { size: String(value).length + 2, height: 0 };
+    }
+    let extent = measured.get(value);
+    if (depth + (extent?.height ?? 1) > limits.nesting) throw new TooDeep();
+    if (extent) return extent;
+    extent = { size: 2, height: 1 };
+    for (const [key, child] of Object.entries(value)) {
+      const { size, height } = measure(child, depth + 1);
+      extent.size += key.length + size + 2;
+      extent.height = Math.max(extent.height, height + 1);
+    }
+    if (extent.size > limits.manifestBytes) {
+      throw new TooLarge(`with its aliases expanded, the file is past the limit of ${mebibytes(limits.manifestBytes)}`);
+    }
+    measured.set(value, extent);
+    return extent;
+  };
+  for (const document of documents) measure(document, 0);
+}

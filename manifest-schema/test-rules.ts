@@ -1,0 +1,120 @@
+import { checkAssertion, checkPath } from './assertion-rules.ts';
+import { checkAddress, checkBrowserStep, checkChoice } from './browser-rules.ts';
+import { credentialIn } from './credentials.ts';
+import { BadPlaceholder, hasPlaceholder, type Placeholder, placeholdersIn, placeholderText } from './placeholders.ts';
+import type { Finding } from './problems.ts';
+import { stepsOf, stepTrail } from './steps.ts';
+import { didYouMean } from './suggest.ts';
+import type { Assertion, Step, Test, TestKind, Trail } from './types.ts';
+import { forEachString } from './values/values.ts';
+
+/** What a schema cannot say about one test. Trails start at the test. */
+export class TestRules {
+  readonly findings: Finding[] = [];
+  /** The values of `schema` assertions. Compiling them needs a library that is loaded only then. */
+  readonly schemas: { trail: Trail; schema: unknown }[] = [];
+  readonly #captured: string[] = [];
+
+  check(test: Test): void {
+    stepsOf(test).forEach((step, index) => {
+      this.#step(step, stepTrail(test, index));
+    });
+    if (test.kind === 'flow') {
+      this.#assertions(test.spec.assertions, 'flow', ['spec']);
+      if (test.spec.steps.every((step) => step.always))
+        this.#report(['spec', 'steps'], 'a flow needs a step that is not clean-up');
+    }
+  }
+
+  #report(trail: Trail, message: string): void {
+    this.findings.push({ trail, message });
+  }
+
+  #step(step: Step, at: Trail): void {
+    const trail = [...at, 'spec'];
+    const { spec } = step;
+    for (const field in spec) {
+      if (field !== 'steps' && field !== 'assertions') this.#texts(spec[field as keyof typeof spec], trail, field);
+    }
+    if (spec.target && hasPlaceholder(spec.target))
+      this.#report([...trail, 'target'], 'a target is named as it is, without placeholders');
+    if (step.kind === 'http') {
+      checkChoice(spec, ['path', 'url'], true, trail, this.findings);
+      checkChoice(spec, ['body', 'form', 'multipart'], false, trail, this.findings);
+      checkAddress(step.spec, trail, this.findings);
+      if (spec.target === undefined && step.spec.url === undefined) {
+        this.findings.push({ trail, atKey: true, message: '"spec" needs "target"' });
+      }
+    } else if (step.kind === 'sql' && /(?<!\$)\$\{/.test(step.spec.query)) {
+      this.#report(
+        [...trail, 'query'],
+        'a query cannot hold a placeholder; write $1 here, and put the value in "params"',
+      );
+    } else if (step.kind === 'browser') {
+      step.spec.steps.forEach((action, index) => {
+        this.#texts(action, [...trail, 'steps'], index);
+        checkBrowserStep(action, [...trail, 'steps', index], this.findings);
+        if ('as' in action) this.#captured.push(action.as);
+      });
+    }
+    if ('allowError' in spec && spec.allowError && !spec.assertions?.length) {
+      this.#report([...trail, 'allowError'], 'allowError needs at least one assertion, or any outcome would pass');
+    }
+    this.#assertions(spec.assertions, step.kind, trail);
+    for (const name in step.capture) {
+      const text = step.capture[name] ?? '';
+      const path = this.#texts(text, [...at, 'capture'], name) === 'malformed' ? undefined : checkPath(text, step.kind);
+      if (typeof path === 'string') this.#report([...at, 'capture', name], path);
+    }
+    if (step.capture) this.#captured.push(...Object.keys(step.capture));
+  }
+
+  #assertions(assertions: Assertion[] | undefined, kind: TestKind, spec: Trail): void {
+    assertions?.forEach((assertion, index) => {
+      const trail = [...spec, 'assertions', index];
+      if (this.#texts(assertion.path, trail, 'path') === 'malformed') return;
+      this.#texts(assertion.message, trail, 'message');
+      const pending = this.#texts(assertion.value, trail, 'value') !== 'literal';
+      checkAssertion(assertion, kind, pending, (field, message) => this.#report([...trail, field], message));
+      if (assertion.op === 'schema' && !pending)
+        this.schemas.push({ trail: [...trail, 'value'], schema: assertion.value });
+    });
+  }
+
+  /** Checks every string in a field for credentials and placeholders. */
+  #texts(value: unknown, parent: Trail, field: string | number) {
+    let state = 'literal' as 'literal' | 'pending' | 'malformed';
+    forEachString(value, (text, inner) => {
+      const report = (message?: string) => message && this.#report([...parent, field, ...inner], message);
+      const credential = credentialIn(text);
+      if (credential)
+        report(
+          `this is a literal credential (${credential}); put it in the target's secrets, and write \${TARGET.KEY} here`,
+        );
+      try {
+        for (const placeholder of placeholdersIn(text)) {
+          if (state === 'literal') state = 'pending';
+          report(this.#placeholderProblem(placeholder));
+        }
+      } catch (error) {
+        if (!(error instanceof BadPlaceholder)) throw error;
+        state = 'malformed';
+        report(error.message);
+      }
+    });
+    return state;
+  }
+
+  #placeholderProblem(placeholder: Placeholder): string | undefined {
+    const { scope, key } = placeholder;
+    const text = placeholderText(placeholder);
+    if (scope === 'env') {
+      return `a manifest cannot read ${text}; name it in a target's secrets or vars, and write \${TARGET.${key}} here`;
+    }
+    if (scope === 'run' && key !== 'id') return `${text} is unknown; did you mean \${run.id}?`;
+    if (scope === 'captured' && !this.#captured.includes(key)) {
+      return `${text} is not captured by an earlier step${didYouMean(key, this.#captured)}`;
+    }
+    return undefined;
+  }
+}

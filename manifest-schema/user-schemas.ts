@@ -1,0 +1,138 @@
+/** The JSON Schemas that users write in `schema` assertions. Loaded only by a manifest that has one. */
+import { Ajv, type AnySchemaObject, type ErrorObject, type Options, type ValidateFunction } from 'ajv';
+import { Ajv2020 } from 'ajv/dist/2020.js';
+import addFormats from 'ajv-formats';
+import { type PatternTest, withPatterns } from './patterns.ts';
+import { didYouMean } from './suggest.ts';
+import { canonicalJson, stringifyJson } from './values/json.ts';
+import { compareNumbers, ExactNumber, isInteger, isMultiple, type Numeric } from './values/numbers.ts';
+import { equal, type Fields, isObject, mapChildren } from './values/values.ts';
+
+/** ajv knows only doubles, so it sees a copy that has them, and the keywords that compare look here for the real values. */
+const originals = new WeakMap<object, Fields>();
+
+function withDoubles(value: unknown): unknown {
+  if (value instanceof ExactNumber) return isInteger(value) ? 1 : 0.5;
+  const copy = mapChildren(value, withDoubles);
+  if (copy !== value) originals.set(copy as object, value as Fields);
+  return copy;
+}
+
+type Comparison = [holds: (actual: never, expected: never) => boolean, phrase: string, type?: 'number' | 'array'];
+const comparisons: Record<string, Comparison> = {
+  const: [equal, 'must be'],
+  enum: [(actual, items: unknown[]) => items.some((item) => equal(actual, item)), 'must be one of'],
+  minimum: [(a: Numeric, b: Numeric) => compareNumbers(a, b) >= 0, 'must be at least', 'number'],
+  maximum: [(a: Numeric, b: Numeric) => compareNumbers(a, b) <= 0, 'must be at most', 'number'],
+  exclusiveMinimum: [(a: Numeric, b: Numeric) => compareNumbers(a, b) > 0, 'must be greater than', 'number'],
+  exclusiveMaximum: [(a: Numeric, b: Numeric) => compareNumbers(a, b) < 0, 'must be less than', 'number'],
+  multipleOf: [isMultiple, 'must be a multiple of', 'number'],
+  uniqueItems: [
+    (items: unknown[], on: boolean) => !on || new Set(items.map(canonicalJson)).size === items.length,
+    'must have unique items:',
+    'array',
+  ],
+};
+
+const testDirectly: PatternTest = (source, flags, text) => new RegExp(source, flags).test(text);
+let testPattern = testDirectly;
+let warnings: string[] = [];
+
+function createAjv(Dialect: new (options: Options) => Ajv): Ajv {
+  const regExp = (source: string) => {
+    // Unicode mode, as the standard says; but published schemas often have escapes such as \_ that it refuses.
+    const flags = isPattern(source, 'u') ? 'u' : new RegExp(source).flags;
+    return { test: (text: string) => testPattern(source, flags, text), toString: () => source };
+  };
+  const ajv = new Dialect({
+    strict: false,
+    strictSchema: 'log',
+    ownProperties: true,
+    logger: { log() {}, error() {}, warn: (warning) => warnings.push(String(warning)) },
+    code: { optimize: false, regExp: Object.assign(regExp, { code: 'regExp' }) },
+  });
+  addFormats(ajv);
+  for (const [keyword, [holds, phrase, type]] of Object.entries(comparisons)) {
+    const expectedIn = (schema: AnySchemaObject) => (originals.get(schema) ?? schema)[keyword];
+    ajv.removeKeyword(keyword).addKeyword({
+      keyword,
+      type,
+      errors: false,
+      error: { message: ({ parentSchema = {} }) => `${phrase} ${stringifyJson(expectedIn(parentSchema))}` },
+      validate(_: unknown, data: unknown, schema: AnySchemaObject = {}, context?: Parameters<ValidateFunction>[1]) {
+        const holder = typeof data === 'number' && context && originals.get(context.parentData);
+        const actual = holder ? holder[context.parentDataProperty] : (originals.get(data as object) ?? data);
+        return holds(actual as never, expectedIn(schema) as never);
+      },
+    });
+  }
+  return ajv;
+}
+
+function isPattern(source: string, flags: string): boolean {
+  try {
+    return Boolean(new RegExp(source, flags));
+  } catch {
+    return false;
+  }
+}
+
+const dialects: { draft7?: Ajv; draft2020?: Ajv } = {};
+const compiled = new Map<string, ValidateFunction>();
+
+/** Throws, with the reason, if the schema is invalid. */
+export function compileSchema(schema: unknown): ValidateFunction {
+  const text = stringifyJson(schema);
+  let validate = compiled.get(text);
+  if (validate) return validate;
+  let plain = withDoubles(schema) as AnySchemaObject;
+  const declared = isObject(plain) ? plain.$schema : undefined;
+  if (declared !== undefined) {
+    if (!/json-schema\.org\/(draft-07|draft\/2020-12)\/schema#?$/.test(String(declared))) {
+      throw new Error('$schema must name draft 2020-12 or draft-07');
+    }
+    const { $schema: _, ...rest } = schema as Fields;
+    plain = withDoubles(rest) as AnySchemaObject;
+  }
+  if (plain.$async) throw new Error('$async is not part of JSON Schema');
+  const dialect = String(declared).includes('draft-07') ? 'draft7' : 'draft2020';
+  dialects[dialect] ??= createAjv(dialect === 'draft7' ? Ajv : Ajv2020);
+  const ajv = dialects[dialect];
+  // A format that is not known is only a note, as the standard says.
+  for (const [, format = ''] of text.matchAll(/"format":"([^"]*)"/g)) ajv.formats[format] ??= true;
+  warnings = [];
+  try {
+    validate = ajv.compile(plain);
+  } finally {
+    ajv.removeSchema();
+  }
+  // So is an unknown keyword; but one that looks like a slip would silently check nothing.
+  for (const warning of warnings) {
+    const keyword = /unknown keyword: "(?!x-|example|discriminator)(.*)"/.exec(warning)?.[1];
+    const hint = keyword && didYouMean(keyword, Object.keys(ajv.RULES.all));
+    if (hint) throw new Error(`unknown keyword "${keyword}"${hint}`);
+  }
+  if (compiled.size > 10_000) compiled.clear();
+  compiled.set(text, validate);
+  return validate;
+}
+
+/** The first way in which a value breaks a schema, if any. */
+export function schemaViolation(schema: unknown, value: unknown): string | undefined | Promise<string | undefined> {
+  const validate = compileSchema(schema);
+  const parentData = withDoubles([value]) as unknown[];
+  const context = { instancePath: '', parentData, parentDataProperty: 0, rootData: parentData, dynamicAnchors: {} };
+  return withPatterns((test) => {
+    testPattern = test;
+    try {
+      return validate(parentData[0], context) ? undefined : describe(validate.errors?.at(-1));
+    } finally {
+      testPattern = testDirectly;
+    }
+  });
+}
+
+function describe(error?: ErrorObject): string {
+  const extra = error?.params.additionalProperty ?? error?.params.unevaluatedProperty;
+  return `${error?.instancePath || 'the value'} ${error?.message}${extra ? ` ("${extra}")` : ''}`;
+}

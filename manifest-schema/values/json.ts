@@ -1,0 +1,97 @@
+/** JSON with exact numbers. The native parser and printer do the work; long numerals pass through them as markers. */
+import { isNumber } from 'lossless-json';
+import { limits } from '../limits.ts';
+import { ExactNumber, numberFrom } from './numbers.ts';
+import { isObject, mapChildren } from './values.ts';
+
+const marker = `exact-${Math.random().toString(36).slice(2)}-${Math.random().toString(36).slice(2)}:`;
+const markedNumber = new RegExp(`"${marker}([^"]+)"`, 'g');
+
+export class TooDeep extends Error {
+  constructor() {
+    super(`nesting goes past the limit of ${limits.nesting} levels`);
+  }
+}
+
+interface Reading {
+  /** Reads a numeral that is not a short integer. Whatever it gives other than a number replaces the native reading. */
+  numeral?: (text: string) => unknown;
+  maxDepth?: number;
+}
+
+/** Throws a SyntaxError, whose message quotes the text and so must not be shown, or `TooDeep`. */
+export const parseJson = (text: string, reading?: Reading): unknown => readJson(text, reading).value;
+
+/** The value, and the number of key-value pairs in the text, by which a caller can notice a repeated key. */
+export function readJson(text: string, { numeral = exactIfLong, maxDepth = limits.nesting }: Reading = {}) {
+  const special: unknown[] = [];
+  let rewritten = '';
+  let copied = 0;
+  let depth = 0;
+  let pairs = 0;
+  for (let at = 0; at < text.length; at++) {
+    let code = text.charCodeAt(at);
+    if (code === 34) {
+      while (++at < text.length) {
+        code = text.charCodeAt(at);
+        if (code === 34) break;
+        if (code === 92) at++;
+      }
+    } else if (code === 58) pairs++;
+    else if (code === 91 || code === 123) {
+      if (++depth > maxDepth) throw new TooDeep();
+    } else if (code === 93 || code === 125) depth--;
+    else if (code === 45 || (code >= 48 && code <= 57)) {
+      const start = at;
+      let integer = true;
+      for (; ; at++) {
+        code = text.charCodeAt(at + 1);
+        if (code === 46 || code === 69 || code === 101 || code === 43 || code === 45) integer = false;
+        else if (!(code >= 48 && code <= 57)) break;
+      }
+      if (integer && at - start < 15) continue;
+      const source = text.slice(start, at + 1);
+      const value = isNumber(source) ? numeral(source) : 0;
+      if (typeof value === 'number') continue;
+      // A list, as that is no more valid in a key's place than the numeral was.
+      rewritten += `${text.slice(copied, start)}["${marker}",${special.push(value) - 1}]`;
+      copied = at + 1;
+    }
+  }
+  const restore = (value: unknown): unknown =>
+    Array.isArray(value) && value[0] === marker ? special[value[1]] : mapChildren(value, restore);
+  const value: unknown = copied === 0 ? JSON.parse(text) : restore(JSON.parse(rewritten + text.slice(copied)));
+  return { value, pairs };
+}
+
+const exactIfLong = (numeral: string) => (numeral.length <= 15 && !/e/i.test(numeral) ? 0 : numberFrom(numeral));
+
+export function stringifyJson(
+  value: unknown,
+  indent?: number,
+  replacer?: (key: string, value: unknown) => unknown,
+): string {
+  ExactNumber.marker = marker;
+  try {
+    const text = JSON.stringify(value, replacer, indent);
+    return text.includes(marker) ? text.replace(markedNumber, '$1') : text;
+  } finally {
+    ExactNumber.marker = '';
+  }
+}
+
+/** JSON that is the same for values that differ only in the order of their keys. */
+export const canonicalJson = (value: unknown) => stringifyJson(sorted(value));
+
+function sorted(value: unknown): unknown {
+  if (typeof value !== 'object') return value;
+  if (Array.isArray(value)) return value.map(sorted);
+  if (!isObject(value)) return value;
+  const names = Object.keys(value).sort();
+  const copy: Record<string, unknown> = Object.hasOwn(value, '__proto__') ? Object.create(null) : {};
+  for (const name of names) copy[name] = sorted(value[name]);
+  return copy;
+}
+
+/** A value where text is wanted: text as it is, anything else as JSON. */
+export const asText = (value: unknown) => (typeof value === 'string' ? value : stringifyJson(value));
