@@ -13,7 +13,7 @@ export const isOn = (target: Target, url: URL) =>
   target.type !== 'postgres' && target.url !== '' && new URL(target.url).origin === url.origin;
 
 /** The target on a URL's origin: the preferred one if it is there, or else the one whose URL is the longest prefix. */
-export function targetAt(environment: Environment, url: URL, preferred?: Target): Target | undefined {
+export function targetAt(environment: Pick<Environment, 'targets'>, url: URL, preferred?: Target): Target | undefined {
   if (preferred && isOn(preferred, url)) return preferred;
   const fit = (target: Target) => (url.href.startsWith(target.url) ? target.url.length : 0);
   return [...environment.targets.values()].filter((target) => isOn(target, url)).sort((a, b) => fit(b) - fit(a))[0];

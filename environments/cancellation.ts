@@ -1,3 +1,8 @@
+export class TimedOut extends Error {}
+
+/** A longer delay would make a timer fire at once. */
+export const longestTimer = 2 ** 31 - 1;
+
 /** Tells work to stop. An AbortController for each test would cost more than a request on loopback does. */
 export class Cancellation {
   reason: Error | undefined;
@@ -36,12 +41,28 @@ export class Cancellation {
     });
   }
 
+  /** Runs work under a cancellation of its own, which fires with this one or after `ms`. */
+  async within<T>(ms: number, work: (cancellation: Cancellation) => Promise<T>, what = 'it'): Promise<T> {
+    const inner = new Cancellation();
+    const withdraw = this.listen((reason) => inner.cancel(reason));
+    const timer = setTimeout(
+      () => inner.cancel(new TimedOut(`${what} timed out after ${ms} ms`)),
+      Math.min(ms, longestTimer),
+    );
+    try {
+      return await work(inner);
+    } finally {
+      clearTimeout(timer);
+      withdraw();
+    }
+  }
+
   async sleep(ms: number): Promise<void> {
     let timer: NodeJS.Timeout | undefined;
     try {
       await this.race(
         new Promise((resolve) => {
-          timer = setTimeout(resolve, ms);
+          timer = setTimeout(resolve, Math.min(ms, longestTimer));
         }),
       );
     } finally {

@@ -14,6 +14,8 @@ export class Mishap extends Error {
     readonly type: MishapType,
     message: string,
     readonly code?: unknown,
+    /** The target's own time, where the kind knows it. */
+    readonly durationMs?: number,
   ) {
     super(message);
   }

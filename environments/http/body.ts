@@ -1,0 +1,55 @@
+import { promisify } from 'node:util';
+import { limits } from '../../manifest-schema/limits.ts';
+import { parseJson, TooDeep } from '../../manifest-schema/values/json.ts';
+import { messageOf } from '../mishap.ts';
+import { type RawResponse, responseTooLarge } from './route.ts';
+
+export async function decompress(body: Buffer, contentEncoding: string): Promise<Buffer> {
+  const zlib = await import('node:zlib');
+  let bytes = body;
+  for (const encoding of contentEncoding.toLowerCase().split(/ *, */).reverse()) {
+    if (encoding === 'identity' || encoding === '') continue;
+    // Many servers send deflate without the zlib wrapper that the standard asks for.
+    const inflate = ((bytes[0] ?? 0) & 15) === 8 ? zlib.inflate : zlib.inflateRaw;
+    const expand =
+      encoding === 'br'
+        ? zlib.brotliDecompress
+        : encoding === 'deflate'
+          ? inflate
+          : /^(x-)?gzip$/.test(encoding) && zlib.gunzip;
+    if (!expand)
+      throw new Error(`the response has the content encoding "${encoding}"; Verdict reads gzip, deflate and br`);
+    bytes = await promisify(expand as typeof zlib.gunzip)(bytes, { maxOutputLength: limits.responseBytes }).catch(
+      (error) => {
+        if (error.code === 'ERR_BUFFER_TOO_LARGE') throw responseTooLarge();
+        throw new Error(`the response says that it is ${encoding}, but it cannot be decompressed: ${messageOf(error)}`);
+      },
+    );
+  }
+  return bytes;
+}
+
+const utf8 = new TextDecoder();
+
+/** The body in its declared charset, without a byte order mark. */
+export function textOf({ body, headers }: RawResponse): string {
+  const charset = /charset=["']?([\w:.-]+)/i.exec(String(headers['content-type']))?.[1];
+  if (!charset || /^(utf-?8|binary$)/i.test(charset)) return utf8.decode(body);
+  const bigEndian = /^utf-16$/i.test(charset) && body[0] === 0xfe;
+  const decoder = new TextDecoder(bigEndian ? 'utf-16be' : charset);
+  // As a stream, because Node's shortcut for whole buffers misreads Windows-1252.
+  return decoder.decode(body, { stream: true }) + decoder.decode();
+}
+
+export const saysJson = ({ headers }: RawResponse) =>
+  /^[^;]*[/+]json\s*([;,]|$)/i.test(String(headers['content-type']));
+
+/** Undefined if the text is not JSON. The parser's own message is dropped, as it quotes a scrap of the text. */
+export function jsonIn(text: string): unknown {
+  try {
+    return parseJson(text);
+  } catch (error) {
+    if (error instanceof TooDeep) throw new Error(`the response's ${error.message}`);
+    return undefined;
+  }
+}

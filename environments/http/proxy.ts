@@ -1,0 +1,34 @@
+import { BlockList, isIP } from 'node:net';
+import type { Variables } from '../environment.ts';
+
+export const proxyVariables = ['http_proxy', 'https_proxy', 'all_proxy'].flatMap((name) => [name, name.toUpperCase()]);
+
+/** The proxy that the usual variables name for a URL. Loopback never has one: a proxy's is not this machine's. */
+export function proxyFor(url: URL, variables: Variables): URL | undefined {
+  const read = (name: string) => variables[name] || variables[name.toUpperCase()];
+  const proxy = read(url.protocol === 'https:' ? 'https_proxy' : 'http_proxy') ?? read('all_proxy');
+  const host = url.hostname.replace(/^\[|\]$/g, '');
+  if (!proxy || /^(.*\.)?localhost$|^127\.[\d.]+$|^::1$/.test(host)) return undefined;
+  const port = url.port || (url.protocol === 'https:' ? '443' : '80');
+  const exceptions =
+    read('no_proxy')
+      ?.toLowerCase()
+      .match(/[^\s,]+/g) ?? [];
+  if (exceptions.some((exception) => covers(exception, host, port))) return undefined;
+  const address = URL.parse(proxy.includes('://') ? proxy : `http://${proxy}`);
+  if (!address) throw new Error(`the proxy variable for ${url.protocol}// is not a URL`);
+  return address;
+}
+
+function covers(exception: string, host: string, port: string): boolean {
+  if (exception === '*' || exception === host) return true;
+  const [network = '', bits] = exception.split('/');
+  if (bits && isIP(network)) {
+    const family = isIP(network) === 4 ? 'ipv4' : 'ipv6';
+    const range = new BlockList();
+    range.addSubnet(network, Number(bits), family);
+    return range.check(host, family);
+  }
+  const [, name, onlyPort = port] = /^(?:\*?\.)?\[?(.*?)\]?(?::(\d+))?$/.exec(exception) ?? [];
+  return onlyPort === port && (host === name || host.endsWith(`.${name}`));
+}

@@ -1,0 +1,176 @@
+import type { Socket } from 'node:net';
+import type { buildConnector, Dispatcher } from 'undici';
+// The package's own entry point takes five times as long to load.
+import buildConnect from 'undici/lib/core/connect.js';
+import Client from 'undici/lib/dispatcher/client.js';
+import { limits, mebibytes } from '../../manifest-schema/limits.ts';
+import { setField } from '../../manifest-schema/values/values.ts';
+import type { Cancellation } from '../cancellation.ts';
+import type { Target } from '../environment.ts';
+import { networkMishap } from '../network-errors.ts';
+
+export type ResponseHeaders = Record<string, string | string[] | undefined>;
+
+export interface RawResponse {
+  status: number;
+  /** With names in lower case. Repeats are joined, but for `set-cookie`, which is always a list. */
+  headers: ResponseHeaders;
+  body: Buffer;
+}
+
+export interface RawRequest {
+  method: string;
+  path: string;
+  headers: Record<string, string>;
+  body?: string | Buffer;
+}
+
+interface Connection {
+  dispatcher: Dispatcher;
+  /** Whether the present socket has carried an exchange before. */
+  reused: boolean;
+  destroy(): void;
+}
+
+const safeMethods = new Set(['GET', 'HEAD', 'OPTIONS']);
+// The engine's timeout is the only one.
+const clientOptions = { headersTimeout: 0, bodyTimeout: 0, maxHeaderSize: 256 * 1024 };
+
+/** The connections to one origin. Each carries one exchange at a time, so that ending one disturbs no other. */
+export class Route {
+  readonly #idle: Connection[] = [];
+  readonly #busy = new Set<Connection>();
+
+  private constructor(
+    readonly origin: string,
+    readonly where: string,
+    readonly connect: () => Connection,
+  ) {}
+
+  static direct(origin: string, tls: Target['tls']): Route {
+    // It returns the socket, which is the only way to end a handshake that has stalled.
+    const connector = buildConnect({ ...tls, timeout: 0 }) as (
+      ...args: Parameters<buildConnector.connector>
+    ) => unknown;
+    return new Route(origin, origin, () => {
+      let socket: Socket | undefined;
+      const connect: buildConnector.connector = (options, callback) => {
+        connection.reused = false;
+        socket = connector(options, callback) as Socket;
+      };
+      const dispatcher = new Client(origin, { ...clientOptions, connect });
+      const destroy = () => {
+        dispatcher.destroy(null, () => {});
+        socket?.destroy();
+      };
+      const connection = { dispatcher, reused: false, destroy };
+      return connection;
+    });
+  }
+
+  static async proxied(origin: string, tls: Target['tls'], proxy: URL): Promise<Route> {
+    const { default: ProxyAgent } = await import('undici/lib/dispatcher/proxy-agent.js');
+    return new Route(origin, `${origin} through the proxy ${proxy.host}`, () => {
+      const stop = new AbortController();
+      const socketOptions = { timeout: 0, signal: stop.signal };
+      const dispatcher = new ProxyAgent({
+        ...clientOptions,
+        uri: proxy.href,
+        proxyTunnel: false,
+        proxyTls: { ...socketOptions, ca: tls?.ca },
+        requestTls: { ...socketOptions, ...tls },
+      });
+      const destroy = () => {
+        dispatcher.destroy(null, () => {});
+        stop.abort();
+      };
+      return { dispatcher, reused: false, destroy };
+    });
+  }
+
+  /**
+   * A server may close a kept-alive socket just as a request sets out, and nobody can tell whether it arrived.
+   * So a safe request is sent again on a new connection, and any other has a new one from the start.
+   */
+  exchange(
+    request: RawRequest,
+    cancellation: Cancellation,
+    fresh = !safeMethods.has(request.method),
+  ): Promise<RawResponse> {
+    return new Promise((resolve, reject) => {
+      if (cancellation.reason) return reject(cancellation.reason);
+      const connection = (fresh ? undefined : this.#idle.pop()) ?? this.connect();
+      this.#busy.add(connection);
+      const settle = (keep: boolean) => {
+        withdraw();
+        if (!this.#busy.delete(connection)) return false;
+        if (keep) this.#idle.push(connection);
+        else connection.destroy();
+        return true;
+      };
+      const fail = (error: Error) => settle(false) && reject(error);
+      const withdraw = cancellation.listen(fail);
+      const chunks: Buffer[] = [];
+      let size = 0;
+      let started = false;
+      let status = 0;
+      let headers: ResponseHeaders = {};
+      const { method, path, body } = request;
+      connection.dispatcher.dispatch(
+        { origin: this.origin, method, path, headers: request.headers, body, blocking: false },
+        {
+          onConnect() {},
+          onResponseStarted() {
+            started = true;
+          },
+          onHeaders(code, raw) {
+            status = code;
+            headers = readHeaders(raw);
+            return true;
+          },
+          onData(chunk) {
+            size += chunk.length;
+            if (size <= limits.responseBytes) chunks.push(chunk);
+            else queueMicrotask(() => fail(responseTooLarge()));
+            return true;
+          },
+          onComplete: () => {
+            if (size > limits.responseBytes) return;
+            connection.reused = true;
+            resolve({ status, headers, body: chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks) });
+            // Not from within the parser's own callback.
+            queueMicrotask(() => settle(safeMethods.has(method)));
+          },
+          onError: (error) => {
+            if (!settle(false)) return;
+            if (connection.reused && !started && status === 0) resolve(this.exchange(request, cancellation, true));
+            else if (/INVALID_ARG|NOT_SUPPORTED|REQ_CONTENT/.test((error as { code?: string }).code ?? '')) {
+              reject(new Error(`the request cannot be sent: ${error.message}`));
+            } else
+              reject(
+                networkMishap(error, this.where, status ? ` after ${size} bytes of the body, which is cut short` : ''),
+              );
+          },
+        },
+      );
+    });
+  }
+
+  close(): void {
+    for (const connection of [...this.#idle.splice(0), ...this.#busy]) connection.destroy();
+  }
+}
+
+export const responseTooLarge = () => new Error(`the response is past the limit of ${mebibytes(limits.responseBytes)}`);
+
+function readHeaders(raw: Buffer[]): ResponseHeaders {
+  const headers: ResponseHeaders = {};
+  for (let index = 0; index < raw.length; index += 2) {
+    const name = String(raw[index]).toLowerCase();
+    const value = String(raw[index + 1]);
+    const earlier = Object.hasOwn(headers, name) ? headers[name] : undefined;
+    if (name === 'set-cookie') headers[name] = [...(earlier ?? []), value];
+    else setField(headers, name, earlier === undefined ? value : `${earlier}, ${value}`);
+  }
+  return headers;
+}

@@ -1,0 +1,108 @@
+import { dirname, resolve } from 'node:path';
+import * as compiled from '../manifest-schema/compiled/environment.js';
+import { conform } from '../manifest-schema/conform.ts';
+import { type Finding, InvalidInput, trailText } from '../manifest-schema/problems.ts';
+import { type Parsed, readText, Source } from '../manifest-schema/source/source.ts';
+import type { EnvironmentFile } from '../manifest-schema/types.ts';
+import { durationHint, parseDuration } from '../manifest-schema/values/duration.ts';
+import { isObject } from '../manifest-schema/values/values.ts';
+import type { Environment, Target, TargetType, Variables } from './environment.ts';
+import { proxyVariables } from './http/proxy.ts';
+import { maskLine } from './mask-line.ts';
+import { keepSecretsOfUrl, resolveTarget } from './resolve-target.ts';
+import { Resolver } from './resolver.ts';
+
+export interface EnvironmentOptions {
+  /** What `${env.NAME}` reads. */
+  variables: Variables;
+  /** URLs that replace those of the description. A target that it lacks is added, with the given type. */
+  urls?: { name: string; url: string; type: TargetType }[];
+}
+
+/** Reads an environment description from a file, or from data. Throws `InvalidInput` with every problem. */
+export async function readEnvironment(
+  from: string | EnvironmentFile,
+  options: EnvironmentOptions,
+): Promise<Environment> {
+  const source = typeof from === 'string' ? new Source(from, readText(from), maskLine) : undefined;
+  const parsed: Parsed = source ? await source.parse() : { value: from, hasAsTyped: false };
+  const format = { validate: compiled.file, shape: compiled.shape, root: compiled.shape };
+  const { value, findings } = conform(parsed.value, format, parsed.hasAsTyped);
+  const resolver = new Resolver(options.variables, resolve(source ? dirname(source.file) : '.'));
+  const environment = await resolveAll(withoutMalformed(value, findings), resolver, options);
+  const all = [...findings, ...resolver.findings];
+  if (all.length === 0) return { ...environment, file: source?.file };
+  throw new InvalidInput(
+    all
+      .map((found) => ({ ...found, message: found.message.replace(/^this entry/, 'an environment description') }))
+      .map(
+        (found) => source?.problem(found) ?? { path: trailText(found.trail), message: found.message, line: undefined },
+      )
+      .sort((a, b) => (a.line ?? 0) - (b.line ?? 0)),
+  );
+}
+
+/** The well-formed parts of a description, so that their problems are found in the same pass. */
+function withoutMalformed(value: unknown, findings: Finding[]): EnvironmentFile {
+  const keep = (fields: unknown, isBroken: (key: string) => boolean) =>
+    Object.fromEntries(Object.entries(isObject(fields) ? fields : {}).filter(([key]) => !isBroken(key)));
+  const file = keep(value, (key) => key !== 'targets' && findings.some(({ trail }) => trail[0] === key));
+  const targets = keep(file.targets, (name) =>
+    findings.some(({ trail }) => trail[0] === 'targets' && trail[1] === name),
+  );
+  return { name: 'unnamed', ...file, targets } as EnvironmentFile;
+}
+
+async function resolveAll(file: EnvironmentFile, resolver: Resolver, { variables, urls = [] }: EnvironmentOptions) {
+  const targets = new Map<string, Target>();
+  const descriptions = new Map(Object.entries(file.targets ?? {}));
+  for (const { name, type } of urls) if (!descriptions.has(name)) descriptions.set(name, { type, url: '' });
+  for (const [name, description] of descriptions) {
+    const url = urls.findLast((given) => given.name === name)?.url;
+    targets.set(name, await resolveTarget(name, description, resolver, url));
+  }
+
+  const name = resolver.fill(file.name, ['name']);
+  if (!name.value) resolver.report(['name'], `the environment has no name: ${name.unset ?? 'it is empty'}`);
+  const labels = (file.labels ?? []).flatMap((label, index) => resolver.fill(label, ['labels', index]).value || []);
+
+  const link = (field: 'slackWebhook' | 'statusUrl') => {
+    const url = resolver.fill(file.alerts?.[field], ['alerts', field]).value?.trim() || undefined;
+    if (url && !(/^https?:\/\//i.test(url) && URL.canParse(url))) {
+      resolver.report(['alerts', field], `"${field}" must start with a scheme: http:// or https://`);
+    }
+    return url;
+  };
+  const alerts = { slackWebhook: link('slackWebhook'), statusUrl: link('statusUrl') };
+  resolver.keepSecret(alerts.slackWebhook?.replace(/^https?:\/\/[^/]*(?=\/.{8})/i, ''));
+
+  const period = (field: 'every' | 'afterStartup' | 'afterDeploy', otherwise: string) => {
+    const ms = parseDuration(resolver.fill(file.watchdog?.[field], ['watchdog', field]).value ?? otherwise);
+    if (ms === undefined) resolver.report(['watchdog', field], `"${field}" is not a duration; ${durationHint}`);
+    if (ms === 0 && field === 'every') resolver.report(['watchdog', field], '"every" must be longer than nothing');
+    return ms ?? 0;
+  };
+  const watchdog = {
+    enabled: file.watchdog?.enabled ?? true,
+    everyMs: period('every', '15m'),
+    afterStartupMs: period('afterStartup', '2m'),
+    afterDeployMs: period('afterDeploy', '4m'),
+    agents: file.watchdog?.agents ?? false,
+  };
+
+  // Verdict itself uses these, and a target's commands or an endpoint may print them.
+  for (const variable of proxyVariables) keepSecretsOfUrl(URL.parse(variables[variable] ?? ''), resolver);
+  for (const variable of ['PGPASSWORD', 'VERDICT_TOKEN']) resolver.keepSecret(variables[variable]);
+
+  const { directory } = resolver;
+  return {
+    name: name.value ?? '',
+    labels,
+    targets,
+    alerts,
+    watchdog,
+    directory,
+    variables,
+    secrets: [...resolver.secrets],
+  };
+}

@@ -1,0 +1,134 @@
+import { connect } from 'node:net';
+import { formatDuration } from '../manifest-schema/values/duration.ts';
+import { isOn, urlOn } from './addresses.ts';
+import { Cancellation, TimedOut } from './cancellation.ts';
+import type { Environment, Target } from './environment.ts';
+import type { HttpClient } from './http/client.ts';
+import { Mishap, messageOf } from './mishap.ts';
+import { networkMishap } from './network-errors.ts';
+import type { ShellCommand } from './shell-command.ts';
+
+const teardownMs = 60_000;
+
+/** Asks a target once whether it is up. Gives undefined if it is, and otherwise why not. */
+export function probe(
+  target: Target,
+  http: HttpClient,
+  cancellation: Cancellation,
+  ms = 5000,
+): Promise<string | undefined> {
+  const ask = async (limit: Cancellation) => {
+    const { healthCheck = '' } = target;
+    const isAbsolute = /^https?:\/\//i.test(healthCheck);
+    if (!isAbsolute && target.type === 'postgres') return probePort(target.url, limit);
+    if (!isAbsolute && target.url === '') return undefined;
+    const url = isAbsolute ? new URL(healthCheck) : urlOn(target, healthCheck);
+    const anonymous = target.auth?.type === 'oauth2';
+    const { status } = await http.send(
+      { method: 'GET', url, target: isOn(target, url) ? target : undefined, anonymous },
+      limit,
+    );
+    return status < 500 ? undefined : `${url.origin}${url.pathname} answers ${status}`;
+  };
+  return cancellation.within(ms, ask, 'the health check').catch(messageOf);
+}
+
+async function probePort(url: string, limit: Cancellation): Promise<undefined> {
+  const { host, port } = (await import('pg-connection-string')).parse(url, { useLibpqCompat: true });
+  const address = { host: host || 'localhost', port: Number(port || 5432) };
+  const socket = connect(host?.startsWith('/') ? { path: `${host}/.s.PGSQL.${address.port}` } : address);
+  const connected = new Promise<undefined>((resolve, reject) => {
+    socket.on('connect', () => resolve(undefined));
+    socket.on('error', (error) => reject(networkMishap(error, `${address.host}:${address.port}`)));
+  });
+  return limit.race(connected).finally(() => socket.destroy());
+}
+
+/** Brings a run's targets up, and takes down what it brought up. */
+export class Readiness {
+  readonly #prepared = new Map<Target, Promise<void>>();
+  readonly #touched: { target: Target; commands: ShellCommand[] }[] = [];
+
+  constructor(
+    readonly environment: Environment,
+    readonly http: HttpClient,
+    readonly allowCommands: boolean,
+    readonly cancellation: Cancellation,
+  ) {}
+
+  /** Settles once for each target. Throws a `Mishap` if the target never becomes ready. */
+  prepare(target: Target): Promise<void> {
+    const prepared = this.#prepared.get(target) ?? this.#bringUp(target);
+    this.#prepared.set(target, prepared);
+    return prepared;
+  }
+
+  /** Stops what was started and runs teardowns, the last target first. Gives a line for each teardown that failed. */
+  async finish(): Promise<string[]> {
+    await Promise.allSettled(this.#prepared.values());
+    const failures: string[] = [];
+    for (const { target, commands } of this.#touched.splice(0).reverse()) {
+      await Promise.all(commands.map((command) => command.stop()));
+      if (!target.teardown) continue;
+      await new Cancellation()
+        .within(teardownMs, (limit) => this.#runToEnd('teardown', target.teardown ?? '', limit), 'its teardown command')
+        .catch((error) => failures.push(`the target "${target.name}": ${messageOf(error)}`));
+    }
+    return failures;
+  }
+
+  async #bringUp(target: Target): Promise<void> {
+    const { setup, start, healthCheck, readyTimeoutMs = 120_000 } = target;
+    const commands: ShellCommand[] = [];
+    const notReady = (why: string, type: 'outage' | 'login' = 'outage') =>
+      new Mishap(type, `the target "${target.name}" is not ready: ${why}`);
+    if (this.allowCommands) this.#touched.push({ target, commands });
+    if (this.allowCommands && setup) {
+      await this.#runToEnd('setup', setup, this.cancellation, commands).catch((error) => {
+        throw notReady(messageOf(error), 'login');
+      });
+    }
+    if (healthCheck === undefined && start === undefined) return;
+
+    const deadline = performance.now() + readyTimeoutMs;
+    const ask = (limit: Cancellation) => probe(target, this.http, limit, Math.ceil(Math.min(10_000, readyTimeoutMs)));
+    let down = await ask(this.cancellation);
+    if (down === undefined) return;
+    if (!this.allowCommands && (start ?? setup)) throw notReady(`${down}; starting it needs --allow-commands`);
+    const server = start && !this.cancellation.reason ? await this.#spawn(start) : undefined;
+    if (server) commands.push(server);
+
+    const wait = async (limit: Cancellation) => {
+      void server?.ended.then((how) => {
+        // A command that returns has handed its work over, to the background or to whatever the teardown stops.
+        if (how || !(server.isAlive || target.teardown)) limit.cancel(new Error(`its start command ${how ?? 'ended'}`));
+      });
+      for (let pause = 25; down !== undefined; pause = Math.min(pause * 1.3, 500)) {
+        await limit.sleep(pause);
+        const answer = await ask(limit);
+        if (limit.reason) throw limit.reason;
+        down = answer;
+      }
+    };
+    await this.cancellation.within(Math.max(1, deadline - performance.now()), wait).catch((error) => {
+      const why = error instanceof TimedOut ? `after ${formatDuration(readyTimeoutMs)}, ${down}` : messageOf(error);
+      throw notReady(why + (server?.lastWords(this.http.secrets) ?? ''));
+    });
+  }
+
+  async #spawn(command: string): Promise<ShellCommand> {
+    return new (await import('./shell-command.ts')).ShellCommand(command, this.environment);
+  }
+
+  /** What it leaves in the background joins `keep`, to be stopped at the end. */
+  async #runToEnd(name: string, text: string, limit: Cancellation, keep?: ShellCommand[]): Promise<void> {
+    const command = await this.#spawn(text);
+    keep?.push(command);
+    try {
+      const how = await limit.race(command.ended);
+      if (how) throw new Error(`its ${name} command ${how}${command.lastWords(this.http.secrets)}`);
+    } finally {
+      if (!keep) await (limit.reason ? command.stop() : command.release());
+    }
+  }
+}

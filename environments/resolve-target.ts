@@ -1,0 +1,129 @@
+import { resolve } from 'node:path';
+import { unescape as percentDecode } from 'node:querystring';
+import { checkBrowserStep, checkChoice } from '../manifest-schema/browser-rules.ts';
+import { isSensitiveName } from '../manifest-schema/credentials.ts';
+import type { Auth, BrowserStep, TargetDescription } from '../manifest-schema/types.ts';
+import type { Target } from './environment.ts';
+import type { Resolver } from './resolver.ts';
+import { readBeside, readValues } from './target-values.ts';
+
+type AnyDescription = Partial<Omit<Target, 'lacks' | 'values' | 'unset' | 'secretHeaders'>>;
+
+const plainFields = ['view', 'model', 'system', 'tools', 'healthCheck', 'setup', 'start', 'teardown'] as const;
+
+/** Reads one target's variables and files. `url` replaces the address that the description gives. */
+export async function resolveTarget(name: string, description: TargetDescription, resolver: Resolver, url?: string) {
+  const written: AnyDescription = description;
+  const trail = ['targets', name];
+  const { type, concurrency, protocol, stream, maxTokens, readyTimeoutMs } = written as Target;
+  const target: Target = {
+    ...{ name, type, concurrency, protocol, stream, maxTokens, readyTimeoutMs },
+    ...{ url: '', lacks: {}, values: new Map(), unset: new Map(), headers: {}, secretHeaders: [] },
+  };
+  const lack = (stops: keyof Target['lacks'], what: string, why: string) => {
+    target.lacks[stops] ??= `the target "${name}" lacks its ${what}: ${why}`;
+  };
+  const fill = <T>(value: T, field: string, stops: keyof Target['lacks'] = 'anything'): T | undefined => {
+    const filled = resolver.fill(value, [...trail, field], { owner: target });
+    if (filled.unset) lack(stops, field, filled.unset);
+    return filled.value;
+  };
+
+  if (['env', 'captured', 'run'].includes(name))
+    resolver.report(trail, `"${name}" is taken by placeholders; name the target otherwise`);
+  if (type === 'endpoints') checkChoice(written, ['module', 'url'], true, trail, resolver.findings);
+  await readValues(target, description, trail, resolver);
+
+  const address = (url ?? fill(written.url, 'url'))?.trim();
+  if (address === '') lack('anything', 'url', 'it is empty');
+  else if (address) readUrl(target, address, (message) => resolver.report([...trail, 'url'], message), resolver);
+  const module = url === undefined && fill(written.module, 'module');
+  if (module) target.module = resolve(resolver.directory, module);
+  for (const field of plainFields) Object.assign(target, { [field]: fill(written[field], field) });
+
+  for (const [header, template] of Object.entries(written.headers ?? {})) {
+    const named = isSensitiveName(header) || /(^|-)(auth|key|session|signature)$/i.test(header);
+    const { value, unset, readsSecret } = resolver.fill(template, [...trail, 'headers', header], {
+      owner: target,
+      secret: named,
+    });
+    const secret = named || readsSecret;
+    if (unset) lack(secret ? 'credentials' : 'anything', `header ${header}`, unset);
+    if (value !== undefined) target.headers[header.toLowerCase()] = value;
+    if (secret) target.secretHeaders.push(header.toLowerCase());
+    if (named && value) for (const part of credentialsInHeader(value)) resolver.keepSecret(part);
+  }
+  if (written.auth) target.auth = fill(written.auth, 'auth', 'credentials');
+  if (target.auth)
+    readAuth(target, target.auth, (message) => resolver.report([...trail, 'auth', 'tokenUrl'], message), resolver);
+
+  written.signIn?.forEach((step, index) => {
+    checkBrowserStep(step, [...trail, 'signIn', index], resolver.findings);
+  });
+  target.signIn = fill(written.signIn, 'signIn', 'signIn');
+  for (const step of target.signIn ?? []) resolver.keepSecret(passwordTypedBy(step));
+
+  for (const [part, source] of Object.entries(fill(written.tls, 'tls') ?? {})) {
+    const pem = source.includes('-----BEGIN') ? source : readBeside(source, [...trail, 'tls', part], resolver);
+    if (pem !== undefined && !pem.includes('-----BEGIN'))
+      resolver.report([...trail, 'tls', part], 'this file is not in the PEM format');
+    target.tls = { ...target.tls, [part]: pem };
+  }
+  resolver.keepSecret(target.tls?.key?.replace(/-----[^\n]*-----/g, ''));
+  return target;
+}
+
+function readUrl(target: Target, address: string, report: (message: string) => void, resolver: Resolver): void {
+  const isDatabase = target.type === 'postgres';
+  // The value is not quoted, as it may hold a password.
+  if (!(isDatabase ? /^postgres(ql)?:\/\//i : /^https?:\/\//i).test(address)) {
+    report(
+      `the URL of "${target.name}" must start with a scheme: ${isDatabase ? 'postgres://' : 'http:// or https://'}`,
+    );
+    return;
+  }
+  const url = URL.parse(isDatabase ? address.replace(/@(?=\/|\?|$)/, '@host') : address);
+  if (!url || (isDatabase && /@/.test(url.pathname + url.hash))) {
+    report(`the URL of "${target.name}" is malformed; percent-encode any # / ? or @ in its password`);
+    return;
+  }
+  keepSecretsOfUrl(url, resolver);
+  if (isDatabase) {
+    target.url = address;
+    return;
+  }
+  if (url.username || url.password) {
+    target.auth = { type: 'basic', username: percentDecode(url.username), password: percentDecode(url.password) };
+    if (!url.password) resolver.keepSecret(target.auth.username);
+  }
+  target.url = url.origin + url.pathname.replace(/\/+$/, '') + url.search;
+}
+
+export function keepSecretsOfUrl(url: URL | null, resolver: Resolver): void {
+  resolver.keepSecret(percentDecode(url?.password ?? ''));
+  for (const [name, value] of url?.searchParams ?? []) {
+    if (isSensitiveName(name) || /^(key|sig)$/i.test(name)) resolver.keepSecret(value);
+  }
+}
+
+function readAuth(target: Target, auth: Auth, reportUrl: (message: string) => void, resolver: Resolver): void {
+  const secret = auth.type === 'basic' ? auth.password : auth.type === 'bearer' ? auth.token : auth.clientSecret;
+  resolver.keepSecret(secret);
+  if (secret === '' && auth.type !== 'basic')
+    target.lacks.credentials ??= `the target "${target.name}" lacks its auth: it is empty`;
+  if (auth.type === 'oauth2' && !(/^https?:\/\//i.test(auth.tokenUrl) && URL.canParse(auth.tokenUrl))) {
+    reportUrl('"tokenUrl" must start with a scheme: http:// or https://');
+  }
+}
+
+/** The secret parts of a header's value: without `Bearer`, and each cookie's value. */
+export function credentialsInHeader(value: string): string[] {
+  const bare = value.replace(/^(Bearer|Basic|Token|ApiKey) +/i, '');
+  const cookies = bare.split(/; */).map((pair) => pair.slice(pair.indexOf('=') + 1));
+  return [bare, ...cookies.filter((cookie) => cookie.length >= 8)];
+}
+
+const passwordTypedBy = (step: BrowserStep) =>
+  step.action === 'fill' && /pass|secret|token|\b(pin|code|key)\b/i.test(JSON.stringify(step.element))
+    ? step.value
+    : undefined;

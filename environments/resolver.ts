@@ -1,0 +1,90 @@
+import { isSensitiveName } from '../manifest-schema/credentials.ts';
+import {
+  BadPlaceholder,
+  hasPlaceholder,
+  type Placeholder,
+  parseTemplate,
+  placeholderText,
+} from '../manifest-schema/placeholders.ts';
+import type { Finding } from '../manifest-schema/problems.ts';
+import type { Trail } from '../manifest-schema/types.ts';
+import { asText } from '../manifest-schema/values/json.ts';
+import { mapChildren } from '../manifest-schema/values/values.ts';
+import type { Target, Variables } from './environment.ts';
+
+/** A value with its placeholders filled, or why it has none. */
+export interface Resolved<T> {
+  value?: T;
+  unset?: string;
+  /** Whether a placeholder in it stands, or might stand, for a secret. */
+  readsSecret: boolean;
+}
+
+export const isSecretVariable = (name: string) => isSensitiveName(name) && !/(UR[LI]|FILE|PATH|TOKENS)$/i.test(name);
+
+/** Fills the placeholders of an environment description, noting its mistakes and the secrets that it meets. */
+export class Resolver {
+  readonly findings: Finding[] = [];
+  readonly secrets = new Set<string>();
+
+  constructor(
+    readonly variables: Variables,
+    readonly directory: string,
+  ) {}
+
+  report(trail: Trail, message: string): void {
+    this.findings.push({ trail, message });
+  }
+
+  keepSecret(value: string | undefined): void {
+    if (value) this.secrets.add(value);
+  }
+
+  /** `owner` is the target whose own `${TARGET.KEY}` may be read here. With `secret`, each variable read is one. */
+  fill<T>(written: T, trail: Trail, { owner, secret }: { owner?: Target; secret?: boolean } = {}): Resolved<T> {
+    let unset: string | undefined;
+    let readsSecret = false;
+    const read = (placeholder: Placeholder, at: Trail): string => {
+      const { scope, key, fallback } = placeholder;
+      if (scope === 'env') {
+        // CI systems give an empty string for a secret that nobody has set.
+        const value = (Object.hasOwn(this.variables, key) && this.variables[key]) || fallback;
+        if (value === undefined) unset ??= `the variable ${key} is not set`;
+        if (secret || isSecretVariable(key)) this.keepSecret(value);
+        readsSecret ||= value === undefined ? isSecretVariable(key) : this.secrets.has(value);
+        return value ?? '';
+      }
+      if (scope !== owner?.name) {
+        const allowed = owner ? `\${env.NAME} and \${${owner.name}.KEY}` : '${env.NAME}';
+        this.report(at, `${placeholderText(placeholder)} cannot be read here; only ${allowed} can`);
+        return '';
+      }
+      const entry = owner.values.get(key);
+      readsSecret ||= entry?.secret ?? true;
+      if (!entry) unset ??= whyUnset(owner, key);
+      else if (entry.secret) this.keepSecret(asText(entry.value));
+      return entry ? asText(entry.value) : '';
+    };
+    const walk = (value: unknown, at: Trail): unknown => {
+      if (typeof value !== 'string') return mapChildren(value, (child, key) => walk(child, [...at, key]));
+      if (!hasPlaceholder(value)) return value;
+      try {
+        return parseTemplate(value)
+          .map((part) => (typeof part === 'string' ? part : read(part, at)))
+          .join('');
+      } catch (error) {
+        if (!(error instanceof BadPlaceholder)) throw error;
+        this.report(at, error.message);
+        unset ??= 'it is malformed';
+        return value;
+      }
+    };
+    const value = walk(written, trail) as T;
+    return unset === undefined ? { value, readsSecret } : { unset, readsSecret };
+  }
+}
+
+export function whyUnset(target: Target, key: string): string {
+  const reason = target.unset.get(key) ?? target.unset.get('*');
+  return `\${${target.name}.${key}} has no value${reason ? `: ${reason}` : ''}`;
+}

@@ -1,0 +1,78 @@
+/** Turns a secret into patterns that find it however it was encoded. */
+
+const entityNames: Record<string, string> = {
+  '&': 'amp',
+  '<': 'lt',
+  '>': 'gt',
+  '"': 'quot',
+  "'": 'apos',
+  '/': 'sol',
+  '\u00a0': 'nbsp',
+};
+const shortEscapes: Record<string, string> = { '\n': 'n', '\r': 'r', '\t': 't', '\b': 'b', '\f': 'f' };
+
+const hex = (code: number, width: number) =>
+  code
+    .toString(16)
+    .padStart(width, '0')
+    .replace(/[a-f]/g, (digit) => `[${digit}${digit.toUpperCase()}]`);
+const literal = (text: string) =>
+  text.replace(/[^A-Za-z0-9]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
+
+const backslash = String.raw`(?:\\|%(?:25)*5[cC]|&#(?:92|[xX]5[cC]);)`;
+const ampersand = String.raw`(?:&|\\{1,4096}u0026)(?:amp;)*`;
+
+/** One character as itself, percent-encoded, escaped in JSON or as an HTML entity. */
+function formsOf(character: string): string {
+  const code = character.codePointAt(0) ?? 0;
+  const bytes = Buffer.from(character);
+  const name = entityNames[character] ?? (code > 127 ? '[A-Za-z]{2,8}' : undefined);
+  const forms = [
+    `${ampersand}(?:#0*${code}|#[xX]0*${hex(code, 1)}${name ? `|${name}` : ''});`,
+    [...bytes].map((byte) => `%(?:25)*${hex(byte, 2)}`).join(''),
+    character
+      .split('')
+      .map((unit) => `u${hex(unit.charCodeAt(0), 4)}`)
+      .join(`${backslash}+`),
+    literal(character),
+  ];
+  if (character in shortEscapes) forms.push(shortEscapes[character] ?? '');
+  if (character === ' ') forms.push('\\+', '%2[bB]');
+  // SQL and CSV double their quotes.
+  if (character === "'" || character === '"') forms.unshift(literal(character + character));
+  // UTF-8 that a server read as Latin-1.
+  if (code > 127)
+    forms.push([...bytes].map((byte) => `(?:${literal(String.fromCharCode(byte))}|\\\\+u${hex(byte, 4)})`).join(''));
+  return `(?:${forms.join('|')})`;
+}
+
+/** Each further depth of JSON only adds backslashes, so any number of them may stand before a sign. */
+export function patternOf(text: string): string {
+  if (/^\\+$/.test(text)) return `${backslash}{${text.length},4096}`;
+  return text.replace(/(\\*)([^\\]|$)/gsu, (_, slashes: string, character: string, at: number) => {
+    const lead = at === 0 ? `${backslash}{0,64}` : `${backslash}*`;
+    if (/^[A-Za-z0-9]?$/.test(character)) return (slashes ? lead : '') + character;
+    return lead + formsOf(character);
+  });
+}
+
+/** A secret under eight characters counts only where it is not part of a longer word or number. */
+export function wholeTokenPatternOf(text: string): string {
+  // The very shortest would otherwise cut up addresses, times and names such as content-type.
+  const joined = text.length <= 2 ? String.raw`[\p{L}\p{N}][._:/-]?` : String.raw`[\p{L}\p{N}]`;
+  const joining = text.length <= 2 ? String.raw`[._:/-]?[\p{L}\p{N}]` : String.raw`[\p{L}\p{N}]`;
+  const afterEscape = String.raw`(?<=%(?:25)*[\da-fA-F]{2}|\\[nrtbf]|\\u[\da-fA-F]{4})`;
+  const before = /^[\p{L}\p{N}]/u.test(text) ? `(?:(?<!${joined})|${afterEscape})` : '';
+  const after = /[\p{L}\p{N}]$/u.test(text) ? `(?!${joining})` : '';
+  return before + patternOf(text) + after;
+}
+
+/** The base64 characters that depend on the secret alone, for each of its three alignments and both alphabets. */
+export function base64Of(secret: string): string[] {
+  const bytes = Buffer.from(secret);
+  return [0, 1, 2].flatMap((offset) => {
+    const encoded = Buffer.concat([Buffer.alloc(offset), bytes]).toString('base64');
+    const core = encoded.slice(Math.ceil((offset * 4) / 3), Math.floor(((offset + bytes.length) * 4) / 3));
+    return [core, core.replaceAll('+', '-').replaceAll('/', '_')];
+  });
+}

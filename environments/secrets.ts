@@ -1,0 +1,142 @@
+import { base64Of, patternOf, wholeTokenPatternOf } from './secret-patterns.ts';
+
+export const hidden = '[redacted]';
+export type Span = [start: number, end: number];
+
+/** Long secrets are sought in pieces, which also finds most of one that a server has cut short or wrapped. */
+const pieceLength = 32;
+/** How far an encoded piece can reach past the point where it starts. */
+export const longestMatch = 16_384;
+
+interface Needle {
+  text: string;
+  wholeToken: boolean;
+  pattern?: RegExp;
+}
+
+/**
+ * A growing set of secrets, and the search for them. No encoding changes letters and digits, so each secret is filed
+ * under a few of them, and one pass over a text tells which patterns are worth running, however many there are.
+ */
+export class Secrets {
+  readonly #known = new Set<string>();
+  readonly #needles = new Set<string>();
+  readonly #byAnchor = new Map<number, Needle[]>();
+  readonly #unanchored: Needle[] = [];
+  readonly #parent?: Secrets;
+
+  /** With a parent, this set finds the parent's secrets as well as its own. */
+  constructor(values: Iterable<string> = [], parent?: Secrets) {
+    this.#parent = parent;
+    for (const value of values) this.add(value);
+  }
+
+  get size(): number {
+    return this.#known.size + (this.#parent?.size ?? 0);
+  }
+
+  add(value: string): void {
+    const secret = value.toWellFormed().trim();
+    if (secret === '' || secret === hidden || this.#known.has(secret)) return;
+    this.#known.add(secret);
+    if (value.length < 8) {
+      const encoded = Buffer.from(secret).toString('base64');
+      for (const text of [secret, encoded]) this.#file(text, true);
+      if (secret.length > 3) this.#file(Buffer.from(secret).toString('base64url'), true);
+      return;
+    }
+    // Pages fold whitespace, and servers change line ends.
+    for (const form of new Set([secret, secret.replace(/\s+/g, ' '), ...base64Of(secret)])) {
+      const characters = [...form];
+      for (let at = 0; at < characters.length; at += pieceLength) {
+        const start = Math.max(0, Math.min(at, characters.length - pieceLength));
+        this.#file(characters.slice(start, start + pieceLength).join(''), false);
+      }
+    }
+  }
+
+  occursIn(text: string): boolean {
+    return this.spans(text).length > 0;
+  }
+
+  redact(text: string): string {
+    return replaceSpans(text, this.spans(text));
+  }
+
+  /** Where secrets stand in a text, in no order and perhaps overlapping. */
+  spans(text: string, spans: Span[] = []): Span[] {
+    this.#parent?.spans(text, spans);
+    if (this.#known.size === 0) return spans;
+    for (const needle of this.#candidates(text)) {
+      // A page may show text in capitals; but a short secret may be a common word in another case.
+      needle.pattern ??= needle.wholeToken
+        ? new RegExp(wholeTokenPatternOf(needle.text), 'gu')
+        : new RegExp(patternOf(needle.text), needle.text.length >= 12 ? 'gi' : 'g');
+      for (let match = needle.pattern.exec(text); match; match = needle.pattern.exec(text)) {
+        spans.push([match.index, match.index + match[0].length]);
+        // A secret may overlap itself.
+        needle.pattern.lastIndex = match.index + ((text.codePointAt(match.index) ?? 0) > 0xffff ? 2 : 1);
+      }
+    }
+    return spans;
+  }
+
+  #candidates(text: string): Iterable<Needle> {
+    let buckets: Set<Needle[]> | undefined;
+    forEachAnchor(text, (anchor) => {
+      const bucket = this.#byAnchor.get(anchor);
+      if (bucket) buckets = (buckets ?? new Set()).add(bucket);
+    });
+    return buckets ? [this.#unanchored, ...buckets].flat() : this.#unanchored;
+  }
+
+  #file(text: string, wholeToken: boolean): void {
+    if (this.#needles.has(`${wholeToken}${text}`)) return;
+    this.#needles.add(`${wholeToken}${text}`);
+    // The least crowded anchor, as tokens of one issuer share much of their text.
+    let best: { anchor: number; crowd: number } | undefined;
+    forEachAnchor(text, (anchor) => {
+      const crowd = (this.#byAnchor.get(anchor)?.length ?? 0) + (anchor < 0 ? 0 : 2);
+      if (!best || crowd < best.crowd) best = { anchor, crowd };
+    });
+    if (best && !this.#byAnchor.has(best.anchor)) this.#byAnchor.set(best.anchor, []);
+    ((best && this.#byAnchor.get(best.anchor)) ?? this.#unanchored).push({ text, wholeToken });
+  }
+}
+
+/** Visits a hash of every run of three letters or digits (positive) and of six (negative), in either case. */
+function forEachAnchor(text: string, visit: (anchor: number) => void): void {
+  let recent = 0;
+  let run = 0;
+  for (let at = 0; at < text.length; at++) {
+    const code = text.charCodeAt(at);
+    const isDigit = code >= 48 && code <= 57;
+    if (!isDigit && ((code | 32) < 97 || (code | 32) > 122)) run = 0;
+    else {
+      recent = ((recent << 5) | ((isDigit ? code + 6 : code) & 31)) & 0x3fffffff;
+      if (++run >= 3) visit(recent & 0x7fff);
+      if (run >= 6) visit(~recent);
+    }
+  }
+}
+
+/** The text up to `end`, with spans that touch joined and each replaced. A span that crosses `end` is replaced whole. */
+export function replaceSpans(
+  text: string,
+  spans: Span[],
+  end = text.length,
+  replace = (_secret: string) => hidden,
+): string {
+  if (spans.length === 0) return text.slice(0, end);
+  spans.sort((a, b) => a[0] - b[0]);
+  let result = '';
+  let copied = 0;
+  for (let index = 0; index < spans.length; ) {
+    let [start, stop] = spans[index++] as Span;
+    if (start >= end) break;
+    for (let next = spans[index]; next && next[0] <= stop; next = spans[++index]) stop = Math.max(stop, next[1]);
+    result += text.slice(copied, start) + replace(text.slice(start, stop));
+    copied = stop;
+  }
+  return result + text.slice(copied, end);
+}

@@ -1,0 +1,61 @@
+import { type ChildProcess, spawn } from 'node:child_process';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Environment } from './environment.ts';
+import { killTree, signalGroup } from './process-tree.ts';
+import { longestMatch, type Secrets } from './secrets.ts';
+
+/** One of a target's commands, in a process group of its own so that all that it starts can be stopped. */
+export class ShellCommand {
+  /** Undefined for a clean exit; otherwise how it ended. */
+  readonly ended: Promise<string | undefined>;
+  readonly #child: ChildProcess;
+  #output = '';
+
+  constructor(command: string, { directory, variables }: Environment) {
+    const detached = process.platform !== 'win32';
+    this.#child = spawn(command, {
+      shell: true,
+      cwd: directory,
+      env: variables,
+      detached,
+      stdio: ['ignore', 'pipe', 'pipe'],
+    });
+    for (const stream of [this.#child.stdout, this.#child.stderr]) {
+      stream?.setEncoding('utf8').on('data', (text) => {
+        this.#output = (this.#output + text).slice(-2 * longestMatch);
+      });
+    }
+    const closed = new Promise((resolve) => this.#child.once('close', resolve));
+    this.ended = new Promise((resolve) => {
+      this.#child.once('error', (error) => resolve(`could not be started (${error.message})`));
+      this.#child.once('exit', async (code, signal) => {
+        // Its last words may still be in the pipe; but a daemon that it left would hold that open for ever.
+        await Promise.race([closed, sleep(100)]);
+        resolve(code === 0 ? undefined : signal ? `was ended by ${signal}` : `exited with code ${code}`);
+      });
+    });
+  }
+
+  /** Whether it, or anything that it put in the background, still runs. */
+  get isAlive(): boolean {
+    return signalGroup(this.#child, 0);
+  }
+
+  /** The end of what it printed, as the close of a message. */
+  lastWords(secrets: Secrets): string {
+    const tail = secrets.redact(this.#output).trimEnd().slice(-2000).split('\n').slice(-20).join('\n');
+    return tail ? `; its output ended:\n${tail}` : '; it printed nothing';
+  }
+
+  /** Asks the whole tree to end, and after three seconds makes it. */
+  async stop(): Promise<void> {
+    await killTree(this.#child, 3000);
+    this.release();
+  }
+
+  /** Stops listening, so that what it left running does not keep this process alive. */
+  release(): void {
+    this.#child.stdout?.destroy();
+    this.#child.stderr?.destroy();
+  }
+}

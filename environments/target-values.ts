@@ -1,0 +1,49 @@
+import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { problemsOf } from '../manifest-schema/problems.ts';
+import { readText } from '../manifest-schema/source/source.ts';
+import type { TargetDescription, Trail } from '../manifest-schema/types.ts';
+import type { Target } from './environment.ts';
+import { isSecretVariable, type Resolver } from './resolver.ts';
+
+/** Reads what `${TARGET.KEY}` stands for. A secret wins over the env file, and that over a variable. */
+export async function readValues(target: Target, written: TargetDescription, trail: Trail, resolver: Resolver) {
+  const define = (key: string, { value, unset }: { value?: unknown; unset?: string }, secret: boolean) => {
+    if (unset === undefined && value !== '' && value !== null) target.values.set(key, { value, secret });
+    else target.unset.set(key, unset ?? 'it is empty');
+  };
+  for (const [key, value] of Object.entries(written.vars ?? {})) {
+    define(key, resolver.fill(value, [...trail, 'vars', key]), false);
+  }
+  if (written.envFile !== undefined) {
+    const at = [...trail, 'envFile'];
+    const { value: file, unset } = resolver.fill(written.envFile, at);
+    const path = file && resolve(resolver.directory, file);
+    // Env files are seldom committed, so on many machines there is none; the tests that need it are skipped.
+    if (!path || !existsSync(path)) target.unset.set('*', unset ?? `the env file ${file} does not exist`);
+    else {
+      const { parse } = await import('dotenv');
+      for (const [key, value] of Object.entries(parse(readBeside(path, at, resolver) ?? ''))) {
+        define(key, { value }, true);
+        // The service may echo these, whether or not a test reads them.
+        if (isSecretVariable(key)) resolver.keepSecret(value);
+      }
+    }
+  }
+  for (const [key, value] of Object.entries(written.secrets ?? {})) {
+    const secret = resolver.fill(value, [...trail, 'secrets', key], { secret: true });
+    resolver.keepSecret(secret.value);
+    define(key, secret, true);
+  }
+}
+
+/** A file that the description names; a failure is reported at the place that names it. */
+export function readBeside(file: string, trail: Trail, resolver: Resolver): string | undefined {
+  try {
+    return readText(resolve(resolver.directory, file));
+  } catch (error) {
+    const shown = file.length < 300 && !file.includes('\n') ? `${file}: ` : '';
+    resolver.report(trail, `${shown}${problemsOf(error)[0]?.message.split(',')[0]}`);
+    return undefined;
+  }
+}
