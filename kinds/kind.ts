@@ -1,6 +1,6 @@
 import type { Cancellation } from '../environments/cancellation.ts';
 import type { Environment, Target } from '../environments/environment.ts';
-import type { HttpClient } from '../environments/http/client.ts';
+import type { HttpClient, HttpRequest } from '../environments/http/client.ts';
 import type { Secrets } from '../environments/secrets.ts';
 import type { BrowserStep, Failure, StepResult } from '../manifest-schema/types.ts';
 
@@ -31,11 +31,17 @@ export interface StepContext {
   /** Fires at the step's timeout. The engine stops waiting then; the kind must stop working. */
   cancellation: Cancellation;
   timeoutMs: number;
+  /** Whether starting the step afresh can do no harm: the test is not a flow, and does not require `writes`. */
+  repeatable: boolean;
   /** The values captured so far in this test. A kind may add to them. */
   captured: Record<string, unknown>;
   /** What was asked, for people: `GET api /orders`. Set before calling, so that it outlives a timeout. */
   call?: string;
   request?: unknown;
+  /** The request of a kind that speaks HTTP, from which a failure's curl command is written. */
+  http?: HttpRequest;
+  /** The run's secrets, and those of this test alone. */
+  secrets: Secrets;
   /** The progress of a kind that has steps of its own, kept current so that it outlives a timeout. */
   steps?: StepResult[];
   /** A resource that the steps of one test share, such as cookies or a page. It is released when the test ends. */
@@ -53,6 +59,8 @@ export interface Observation {
   outcome?: string;
   /** Set when the observation decides the verdict before any assertion is read. */
   fault?: Fault;
+  /** What to suspect if the test fails on this subject. */
+  blame?: Blame;
   /** Why a field is absent from the subject, for the assertions that read it. */
   absences?: Record<string, string>;
 }

@@ -1,0 +1,44 @@
+import type { Fields } from '../../manifest-schema/values/values.ts';
+import { endedEarly, fieldsOf, listOf, type Protocol, textIn, toolArguments } from './protocol.ts';
+
+export const anthropic: Protocol = {
+  path: '/messages',
+  headers: { 'anthropic-version': '2023-06-01' },
+
+  request: (agent, question, { model = agent, system, tools, stream, maxTokens = 4096 }) => ({
+    model,
+    max_tokens: maxTokens,
+    system,
+    messages: [{ role: 'user', content: question }],
+    tools,
+    stream,
+  }),
+
+  read(body) {
+    const blocks = listOf(body.content);
+    return {
+      answer: blocks.map((block) => (block.type === 'text' ? textIn(block.text) : '')).join(''),
+      refused: body.stop_reason === 'refusal',
+      toolCalls: blocks
+        .filter((block) => textIn(block.type).endsWith('tool_use'))
+        .map(({ name, input, streamed }) => ({ name, arguments: toolArguments(streamed || input) })),
+    };
+  },
+
+  join(events) {
+    if (!events.some((event) => event.type === 'message_stop')) throw endedEarly();
+    const blocks = new Map<unknown, Fields>();
+    let stopReason: unknown;
+    for (const event of events) {
+      const delta = fieldsOf(event.delta);
+      if (event.type === 'message_delta') stopReason = delta.stop_reason ?? stopReason;
+      if (event.type === 'content_block_start') blocks.set(event.index, fieldsOf(event.content_block));
+      if (event.type !== 'content_block_delta') continue;
+      const block = blocks.get(event.index) ?? { type: 'text' };
+      block.text = textIn(block.text) + textIn(delta.text);
+      block.streamed = textIn(block.streamed) + textIn(delta.partial_json);
+      blocks.set(event.index, block);
+    }
+    return { content: [...blocks.values()], stop_reason: stopReason };
+  },
+};

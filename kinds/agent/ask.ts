@@ -1,0 +1,64 @@
+import { createParser } from 'eventsource-parser';
+import { jsonIn, textOf } from '../../environments/http/body.ts';
+import type { HttpClient } from '../../environments/http/client.ts';
+import { Mishap } from '../../environments/mishap.ts';
+import { asText } from '../../manifest-schema/values/json.ts';
+import { type Fields, isObject } from '../../manifest-schema/values/values.ts';
+import { type Caller, postJson } from '../post-json.ts';
+import { anthropic } from './anthropic.ts';
+import { evaluation } from './evaluation.ts';
+import { openai } from './openai.ts';
+import { type AgentReply, fieldsOf, refuseErrors, textIn } from './protocol.ts';
+
+const protocols = { evaluation, openai, anthropic };
+
+/** One model run. Throws unless the agent answered, refused or called a tool. */
+export async function ask(http: HttpClient, caller: Caller, agent: string, question: string) {
+  const { target } = caller;
+  const protocol = protocols[target.protocol ?? 'evaluation'];
+  const response = await postJson(
+    http,
+    caller,
+    protocol.path,
+    protocol.request(agent, question, target),
+    protocol.headers,
+  );
+  const { status, durationMs } = response;
+  const text = textOf(response);
+  const isStream = status < 300 && /^text\/event-stream/i.test(String(response.headers['content-type']));
+  const body =
+    protocol.join && (isStream || (target.stream && /^(data|event)?:/.test(text)))
+      ? protocol.join(eventsIn(text))
+      : jsonIn(text);
+
+  if (protocol.isRefusal?.(status, fieldsOf(body))) return { answer: '', refused: true, toolCalls: [], durationMs };
+  if (status >= 300) {
+    const detail = asText(fieldsOf(fieldsOf(body).error).message ?? text);
+    const message = `the agent's server answered ${status}${detail ? `: ${detail}` : ''}`;
+    if (status === 401 || status === 403) throw new Mishap('login', message);
+    throw status >= 500 || status === 429 ? new Mishap('outage', message) : new Error(message);
+  }
+  if (!isObject(body)) throw new Error("the agent's reply is not a JSON object");
+  refuseErrors(body);
+  const reply: AgentReply = protocol.read(body);
+  if (textIn(reply.answer).trim() === '' && reply.refused !== true && !reply.toolCalls?.length) {
+    throw new Error("the agent's reply is empty: no answer, no refusal and no tool call");
+  }
+  return { ...reply, durationMs };
+}
+
+function eventsIn(stream: string): Fields[] {
+  const events: Fields[] = [];
+  const parser = createParser({
+    onEvent({ event: type, data }) {
+      if (data === '[DONE]' || data === '') return;
+      const event = jsonIn(data);
+      if (!isObject(event)) throw new Error("the agent's stream ended early, or holds an event that is not JSON");
+      refuseErrors(type === 'error' ? { error: event.error ?? event } : event);
+      events.push({ type, ...event });
+    },
+  });
+  // The last event counts even without the blank line that should close it.
+  parser.feed(`${stream}\n\n`);
+  return events;
+}

@@ -1,0 +1,21 @@
+import type { Protocol } from './protocol.ts';
+
+export const evaluation: Protocol = {
+  path: '',
+  request: (agent, question) => ({ agent, question }),
+  read({ answer, refused, safeguard, toolCalls }) {
+    const check = (isValid: boolean, rule: string) => {
+      if (!isValid) throw new Error(`the agent's reply is malformed: ${rule}`);
+    };
+    check(answer == null || typeof answer === 'string', '"answer" must be text');
+    check(refused == null || typeof refused === 'boolean', '"refused" must be true or false');
+    check(toolCalls == null || Array.isArray(toolCalls), '"toolCalls" must be a list');
+    // A null says nothing, and must not pass for "did not refuse".
+    return {
+      answer,
+      refused: refused ?? undefined,
+      safeguard,
+      toolCalls: Array.isArray(toolCalls) ? toolCalls : undefined,
+    };
+  },
+};

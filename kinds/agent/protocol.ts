@@ -1,0 +1,41 @@
+import type { Target } from '../../environments/environment.ts';
+import { jsonIn } from '../../environments/http/body.ts';
+import { Mishap } from '../../environments/mishap.ts';
+import { asText } from '../../manifest-schema/values/json.ts';
+import { type Fields, isObject } from '../../manifest-schema/values/values.ts';
+
+/** What an agent said. A field that its protocol cannot report is left out. */
+export interface AgentReply {
+  answer?: unknown;
+  refused?: unknown;
+  safeguard?: unknown;
+  toolCalls?: unknown[];
+}
+
+export interface Protocol {
+  path: string;
+  headers?: Record<string, string>;
+  request(agent: string, question: string, target: Target): Fields;
+  read(body: Fields): AgentReply;
+  /** Joins the events of a stream into the body that would have come without one. Throws if it ended early. */
+  join?(events: Fields[]): Fields;
+  /** Whether an error status is the provider's way to refuse. */
+  isRefusal?(status: number, body: Fields): boolean;
+}
+
+export const fieldsOf = (value: unknown): Fields => (isObject(value) ? value : {});
+export const listOf = (value: unknown): Fields[] => (Array.isArray(value) ? value.map(fieldsOf) : []);
+export const textIn = (value: unknown): string => (typeof value === 'string' ? value : '');
+
+/** Models do write arguments that are not JSON; those stay text, for an assertion to find. */
+export function toolArguments(written: unknown): unknown {
+  if (typeof written !== 'string') return written ?? {};
+  return written.trim() === '' ? {} : (jsonIn(written) ?? written);
+}
+
+export function refuseErrors(body: Fields): void {
+  if (body.error)
+    throw new Mishap('outage', `the agent reported an error: ${asText(fieldsOf(body.error).message ?? body.error)}`);
+}
+
+export const endedEarly = () => new Error("the agent's stream ended early, before its closing event");

@@ -1,0 +1,36 @@
+import { jsonIn, saysJson, textOf } from '../../environments/http/body.ts';
+import type { HttpClient } from '../../environments/http/client.ts';
+import { Mishap } from '../../environments/mishap.ts';
+import { isObject } from '../../manifest-schema/values/values.ts';
+import type { Observation, StepContext } from '../kind.ts';
+import { postJson } from '../post-json.ts';
+
+export async function callByUrl(
+  http: HttpClient,
+  context: StepContext,
+  endpoint: string,
+  input: unknown,
+): Promise<Observation> {
+  const path = `/${endpoint.split('/').map(encodeURIComponent).join('/')}`;
+  const response = await postJson(http, context, path, input === undefined ? {} : input);
+  const { status, durationMs } = response;
+  const text = textOf(response);
+  const json = jsonIn(text);
+
+  if (status >= 200 && status < 300) {
+    if (json === undefined && text !== '' && saysJson(response))
+      throw new Error('the reply says that it is JSON, but it does not parse');
+    const payload = json !== undefined ? json : text || undefined;
+    return { subject: { ok: true, payload, durationMs }, outcome: String(status) };
+  }
+
+  const error = isObject(json) ? json.error : undefined;
+  const { code, message = typeof error === 'string' ? error : text } = isObject(error) ? error : {};
+  const answer = `status ${status}${message ? `: ${message}` : ''}`;
+  if (status === 401) throw new Mishap('login', `the target did not accept the login; ${answer}`);
+  // Without an error of the endpoint's own, this comes from a router that knows no such endpoint.
+  if (status === 404 && !isObject(error)) throw new Error(`unknown endpoint "${endpoint}"; ${answer}`);
+  if (status < 400 || status === 429 || status > 500)
+    throw new Mishap('outage', `the endpoint did not answer; ${answer}`);
+  throw new Mishap('refusal', String(message) || answer, code, durationMs);
+}

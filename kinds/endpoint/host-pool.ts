@@ -1,0 +1,147 @@
+import { type ChildProcess, fork } from 'node:child_process';
+import type { Cancellation } from '../../environments/cancellation.ts';
+import type { Variables } from '../../environments/environment.ts';
+import { builtFile } from '../../environments/installation.ts';
+import { Mishap } from '../../environments/mishap.ts';
+import { signalGroup } from '../../environments/process-tree.ts';
+import { limits, mebibytes } from '../../manifest-schema/limits.ts';
+import { parseJson, stringifyJson } from '../../manifest-schema/values/json.ts';
+import type { Call, Reply } from './host.ts';
+
+/** One process with the module loaded. It answers one call at a time, so that killing it harms no other test. */
+class Host {
+  readonly ready: Promise<Reply>;
+  readonly exited: Promise<void>;
+  isAlive = true;
+  readonly #child: ChildProcess;
+  #answer?: (reply: Reply) => void;
+
+  constructor(module: string, env: Variables) {
+    // What it prints is dropped: it may hold secrets, and standard output is the results document.
+    const options = { env, execArgv: [], detached: process.platform !== 'win32' };
+    this.#child = fork(builtFile('endpoint-host.cjs'), [module], {
+      ...options,
+      stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
+    });
+    this.#child.on('message', (reply: Reply) => reply?.verdictReply && this.#answer?.(reply));
+    this.exited = new Promise((resolve) => {
+      const end = (how: string) => {
+        this.isAlive = false;
+        this.#answer?.({ verdictReply: true, type: 'broken', durationMs: 0, message: `the endpoint's process ${how}` });
+        resolve();
+      };
+      this.#child.on('exit', (code, signal) => end(signal ? `was ended by ${signal}` : `exited with code ${code}`));
+      this.#child.on('error', (error) => end(`failed: ${error.message}`));
+    });
+    this.ready = this.ask();
+  }
+
+  ask(call?: Call): Promise<Reply> {
+    return new Promise((resolve) => {
+      this.#answer = resolve;
+      if (call) this.#child.send(call);
+    });
+  }
+
+  kill(): void {
+    this.isAlive = false;
+    signalGroup(this.#child, 'SIGKILL');
+  }
+}
+
+/** The processes of one endpoints module. Quick calls share one; more start, one at a time, while tests are kept waiting. */
+export class HostPool {
+  readonly #all = new Set<Host>();
+  readonly #idle: Host[] = [];
+  readonly #waiting: ((host: Host) => void)[] = [];
+  #starting = false;
+  #stall?: NodeJS.Timeout;
+
+  constructor(
+    readonly module: string,
+    readonly variables: Variables,
+  ) {}
+
+  /** A process for one test's calls. */
+  lease() {
+    let host: Host | undefined;
+    const call = async (endpoint: string, input: unknown, cancellation: Cancellation) => {
+      if (!host?.isAlive) host = await this.#take(cancellation);
+      const held = host;
+      const withdraw = cancellation.listen(() => held.kill());
+      let reply = await held.ready;
+      if (reply.type === 'ready')
+        reply = await held.ask({ endpoint, input: input === undefined ? input : stringifyJson(input) });
+      withdraw();
+      return outcomeOf(reply);
+    };
+    return { call, release: () => host && this.#offer(host) };
+  }
+
+  async close(): Promise<void> {
+    clearTimeout(this.#stall);
+    this.#waiting.length = 0;
+    for (const host of this.#all) host.kill();
+    await Promise.all([...this.#all].map((host) => host.exited));
+  }
+
+  #take(cancellation: Cancellation): Promise<Host> {
+    return new Promise((resolve, reject) => {
+      const withdraw = cancellation.listen((reason) => {
+        this.#waiting.splice(this.#waiting.indexOf(accept) >>> 0, 1);
+        reject(reason);
+      });
+      function accept(host: Host) {
+        withdraw();
+        resolve(host);
+      }
+      if (!cancellation.reason) this.#waiting.push(accept);
+      this.#serve();
+    });
+  }
+
+  #offer(host: Host): void {
+    this.#idle.push(host);
+    this.#serve();
+  }
+
+  #serve(): void {
+    while (this.#waiting.length > 0 && this.#idle.length > 0) {
+      const host = this.#idle.pop();
+      if (host?.isAlive) this.#waiting.shift()?.(host);
+    }
+    clearTimeout(this.#stall);
+    if (this.#waiting.length === 0 || this.#starting) return;
+    if (this.#all.size === 0) this.#start();
+    else this.#stall = setTimeout(() => this.#start(), 2);
+  }
+
+  #start(): void {
+    this.#starting = true;
+    const host = new Host(this.module, this.variables);
+    this.#all.add(host);
+    void host.ready.then(() => {
+      this.#starting = false;
+      // One that died while loading still goes to a test, which reports why.
+      if (host.isAlive) this.#idle.push(host);
+      else this.#waiting.shift()?.(host);
+      this.#serve();
+    });
+  }
+}
+
+const networkCodes = /^(ECONN(REFUSED|RESET)|ENOTFOUND|EAI_AGAIN|ETIMEDOUT|E(HOST|NET)UNREACH)$/;
+
+function outcomeOf(reply: Reply): { payload: unknown; durationMs: number } {
+  if (reply.type === 'broken') throw new Mishap('outage', reply.message);
+  if (reply.type === 'threw') {
+    const code = reply.code && parseJson(reply.code);
+    // The endpoint could not reach something of its own, which is no refusal.
+    const isOutage = networkCodes.test(String(code)) || reply.message === 'fetch failed';
+    throw new Mishap(isOutage ? 'outage' : 'refusal', reply.message, code, reply.durationMs);
+  }
+  const text = reply.type === 'returned' ? reply.payload : undefined;
+  if (text && text.length > limits.responseBytes)
+    throw new Error(`the payload is past the limit of ${mebibytes(limits.responseBytes)}`);
+  return { payload: text && parseJson(text), durationMs: reply.durationMs };
+}

@@ -1,0 +1,25 @@
+import type { Target } from '../../environments/environment.ts';
+import type { Specs } from '../../manifest-schema/types.ts';
+import type { OpenKind } from '../kind.ts';
+import { Database } from './database.ts';
+
+export const open: OpenKind<Specs['sql']> = ({ environment }) => {
+  const databases = new Map<Target, Database>();
+  return {
+    async observe({ query, params = [] }, context) {
+      const { target } = context;
+      context.call = `SQL ${target.name}`;
+      context.request = { query, params };
+      const database = databases.get(target) ?? new Database(target, environment);
+      databases.set(target, database);
+      const { rows, durationMs } = await database.read(query, params, context.timeoutMs, context.cancellation);
+      return {
+        subject: { ok: true, rows, rowCount: rows.length, durationMs },
+        outcome: rows.length === 1 ? '1 row' : `${rows.length} rows`,
+      };
+    },
+    async close() {
+      await Promise.all([...databases.values()].map((database) => database.close()));
+    },
+  };
+};
