@@ -1,0 +1,73 @@
+import { parsePath } from '../../manifest-schema/path.ts';
+import type { Assertion } from '../../manifest-schema/types.ts';
+import { type Answer, andThen, operators } from './operators.ts';
+import { readPath } from './read-path.ts';
+
+/** An assertion's outcome, with real values. It is put into words only after they have been redacted. */
+export interface Judgement {
+  assertion: Assertion;
+  passed: boolean;
+  /** Undefined when absent. */
+  actual: unknown;
+  /** Why it does not hold, where expected and actual do not say it all. */
+  reason?: string;
+  /** With `each`, the first item that fails. */
+  item?: number;
+}
+
+/** Judges every assertion. Most are answered at once; patterns and schemas may take a turn of the event loop. */
+export function judge(
+  assertions: Assertion[],
+  subject: Record<string, unknown>,
+  absences?: Record<string, string>,
+): Judgement[] | Promise<Judgement[]> {
+  return all(assertions.map((assertion) => judgeOne(assertion, subject, absences)));
+}
+
+const all = <T>(values: (T | Promise<T>)[]) =>
+  values.some((value) => value instanceof Promise) ? Promise.all(values) : (values as T[]);
+
+function judgeOne(
+  assertion: Assertion,
+  subject: Record<string, unknown>,
+  absences?: Record<string, string>,
+): Judgement | Promise<Judgement> {
+  const { op, value, flags = '', each } = assertion;
+  const path = parsePath(assertion.path);
+  const { value: actual, isMissing, isNoMatch, absence } = readPath(path, subject);
+  const [test] = operators[op];
+  const judgement = (answer: Answer, item?: number): Judgement => ({
+    assertion,
+    passed: answer === true,
+    actual,
+    reason: typeof answer === 'string' ? answer : undefined,
+    item,
+  });
+
+  if (op === 'missing' && !each && isMissing) return judgement(true);
+  if (absence) return judgement(absences?.[path.field] ?? absence());
+  if (!each) {
+    if (isNoMatch && op === 'exists') return judgement('nothing matches');
+    if (isNoMatch && op === 'missing') return judgement('what it looks into is not an object or a list');
+    return andThen(test(actual, value, flags), judgement);
+  }
+  if (!Array.isArray(actual)) return judgement('"each" needs a list');
+  if (actual.length === 0) return judgement('"each" fails on an empty list, which would prove nothing');
+  return andThen(
+    eachAnswer(actual, (item) => test(item, value, flags)),
+    ([answer, item]) => judgement(answer, item),
+  );
+}
+
+/** The first answer that is not a yes, and whose it is. Items are asked in growing batches, so that one slow pattern ends it. */
+async function eachAnswer(
+  items: unknown[],
+  test: (item: unknown) => Answer | Promise<Answer>,
+): Promise<[Answer, number?]> {
+  for (let from = 0, size = 1; from < items.length; from += size, size = Math.min(size * 2, 256)) {
+    const answers = await all(items.slice(from, from + size).map(test));
+    const failing = answers.findIndex((answer) => answer !== true);
+    if (failing >= 0) return [answers[failing] ?? false, from + failing];
+  }
+  return [true];
+}

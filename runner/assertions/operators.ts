@@ -1,0 +1,83 @@
+import type { Operator } from '../../manifest-schema/operators.ts';
+import { matchPattern } from '../../manifest-schema/patterns.ts';
+import { compareNumbers, isInteger, isNumeric } from '../../manifest-schema/values/numbers.ts';
+import { order } from '../../manifest-schema/values/order.ts';
+import { equal, hasFields, isObject, typeOf } from '../../manifest-schema/values/values.ts';
+import { lengthOf } from './select.ts';
+
+/** True or false; or text, which says why the question does not apply and fails the negated operator too. */
+export type Answer = boolean | string;
+type Test = (actual: unknown, value: unknown, flags: string) => Answer | Promise<Answer>;
+
+export const andThen = <T, R>(value: T | Promise<T>, next: (value: T) => R | Promise<R>): R | Promise<R> =>
+  value instanceof Promise ? value.then(next) : next(value);
+
+const not =
+  (test: Test): Test =>
+  (actual, value, flags) =>
+    andThen(test(actual, value, flags), (answer) => (typeof answer === 'string' ? answer : !answer));
+
+const sameTypeAndEqual: Test = (actual, value) =>
+  actual === null || value === null || typeOf(actual) === typeOf(value) ? equal(actual, value) : 'the types differ';
+
+const ordered =
+  (holds: (sign: number) => boolean): Test =>
+  (actual, value) => {
+    const sign = order(actual, value);
+    return sign === undefined ? 'only two numbers, two ISO dates or two times can be ordered' : holds(sign);
+  };
+
+const truthy: Test = (actual) => (isNumeric(actual) ? compareNumbers(actual, 0) !== 0 : Boolean(actual));
+
+const contains: Test = (actual, value) => {
+  if (typeof actual === 'string')
+    return typeof value === 'string' ? actual.includes(value) : 'text can only contain text; quote the value';
+  if (isObject(actual)) return isObject(value) ? hasFields(actual, value) : 'an object can only contain fields';
+  if (!Array.isArray(actual)) return 'it is not text, a list or an object';
+  return actual.some((item) => (isObject(value) && isObject(item) ? hasFields(item, value) : equal(item, value)));
+};
+
+const matches: Test = (actual, value, flags) =>
+  typeof actual === 'string' ? matchPattern(String(value), flags, actual) : 'it is not text';
+
+const sized =
+  (holds: (length: number, wanted: number) => boolean): Test =>
+  (actual, value) => {
+    const length = lengthOf(actual);
+    return length === undefined
+      ? 'it is not a list or text'
+      : holds(length, Number(value)) || `its length is ${length}`;
+  };
+
+let userSchemas: typeof import('../../manifest-schema/user-schemas.ts') | undefined;
+const schema: Test = async (actual, value) => {
+  userSchemas ??= await import('../../manifest-schema/user-schemas.ts');
+  return (await userSchemas.schemaViolation(value, actual)) ?? true;
+};
+
+/** Each operator's test of a value that is present, and its phrase after "should". */
+export const operators: Record<Operator, [test: Test, phrase: string]> = {
+  equals: [equal, 'equal'],
+  notEquals: [not(sameTypeAndEqual), 'not equal'],
+  greaterThan: [ordered((sign) => sign > 0), 'be greater than'],
+  atLeast: [ordered((sign) => sign >= 0), 'be at least'],
+  lessThan: [ordered((sign) => sign < 0), 'be less than'],
+  atMost: [ordered((sign) => sign <= 0), 'be at most'],
+  exists: [() => true, 'exist'],
+  missing: [() => false, 'be missing'],
+  truthy: [truthy, 'be truthy'],
+  falsy: [not(truthy), 'be falsy'],
+  contains: [contains, 'contain'],
+  notContains: [not(contains), 'not contain'],
+  matches: [matches, 'match'],
+  notMatches: [not(matches), 'not match'],
+  type: [
+    (actual, value) => (value === 'integer' ? isNumeric(actual) && isInteger(actual) : typeOf(actual) === value),
+    'be of type',
+  ],
+  length: [sized((length, wanted) => length === wanted), 'have length'],
+  minLength: [sized((length, wanted) => length >= wanted), 'have length at least'],
+  maxLength: [sized((length, wanted) => length <= wanted), 'have length at most'],
+  oneOf: [(actual, value) => Array.isArray(value) && value.some((item) => equal(actual, item)), 'be one of'],
+  schema: [schema, 'be valid under the schema'],
+};

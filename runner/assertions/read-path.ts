@@ -1,0 +1,48 @@
+import type { Path } from '../../manifest-schema/path.ts';
+import { nearest } from '../../manifest-schema/suggest.ts';
+import { isObject, typeOf } from '../../manifest-schema/values/values.ts';
+import { childOf, select } from './select.ts';
+
+/** What a path finds in a subject. */
+export interface Reading {
+  /** Undefined when absent. */
+  value: unknown;
+  /** Nothing is there, and the place where it would be is. This alone is what `missing` accepts. */
+  isMissing: boolean;
+  /** The path can match many, and matched none. */
+  isNoMatch?: boolean;
+  /** Where an absent value's trail went cold. */
+  absence?: () => string;
+}
+
+const isContainer = (value: unknown) => Array.isArray(value) || isObject(value);
+
+export function readPath({ plain, rest }: Path, subject: Record<string, unknown>): Reading {
+  let value: unknown = subject;
+  for (let depth = 0; depth < plain.length; depth++) {
+    const parent = value;
+    const key = plain[depth] as string | number;
+    value = childOf(parent, key);
+    if (value !== undefined) continue;
+    // A name is no way to look into a list, nor an index into an object: that is a slip, and proves nothing.
+    const fits = typeof key === 'number' ? Array.isArray(parent) : isObject(parent);
+    const isMissing = fits && depth === plain.length - 1 && rest.length === 0;
+    return { value, isMissing, absence: () => describeAbsence(plain.slice(0, depth), parent, key) };
+  }
+  if (rest.length === 0) return { value, isMissing: false };
+  const matches = select(rest, value, subject);
+  return { value: matches, isNoMatch: matches.length === 0, isMissing: matches.length === 0 && isContainer(value) };
+}
+
+function describeAbsence(trail: (string | number)[], parent: unknown, key: string | number): string {
+  const place =
+    trail.map((part, index) => (typeof part === 'number' ? `[${part}]` : index ? `.${part}` : part)).join('') ||
+    'the subject';
+  if (Array.isArray(parent)) return `${place} is a list of ${parent.length}`;
+  if (!isObject(parent))
+    return `${place} is ${parent === null ? 'null' : `a ${typeOf(parent)}`}, not an object or a list`;
+  const keys = Object.keys(parent).filter((name) => name.length < 100 && parent[name] !== undefined);
+  const near = nearest(String(key), keys, 3);
+  if (near.length > 0) return `${place} has no "${key}"; nearest: ${near.join(', ')}`;
+  return `${place} has no "${key}"; it has ${keys.slice(0, 8).join(', ') || 'no keys'}${keys.length > 8 ? ', …' : ''}`;
+}

@@ -1,0 +1,98 @@
+import { JSONPath } from 'jsonpath-plus';
+import type { Comparator, Condition, Operand, Segment, Selector } from '../../manifest-schema/path.ts';
+import { compareNumbers, isNumeric } from '../../manifest-schema/values/numbers.ts';
+import { equal, isObject } from '../../manifest-schema/values/values.ts';
+
+export function lengthOf(value: unknown): number | undefined {
+  if (Array.isArray(value)) return value.length;
+  if (typeof value !== 'string') return undefined;
+  // Code points: each surrogate pair counts once.
+  return value.length - (value.match(/[\ud800-\udbff][\udc00-\udfff]/g)?.length ?? 0);
+}
+
+export function childOf(parent: unknown, key: string | number): unknown {
+  if (typeof key === 'number') return Array.isArray(parent) ? parent.at(key) : undefined;
+  if (isObject(parent)) return Object.hasOwn(parent, key) ? parent[key] : undefined;
+  return key === 'length' ? lengthOf(parent) : undefined;
+}
+
+/**
+ * Every match of some segments. jsonpath-plus does the descent; it is not given slices, filters or names,
+ * some of which it answers wrongly without a word (`[0:0]`, loose `==`, `['12:30']`).
+ */
+export function select(segments: Segment[], start: unknown, subject: unknown): unknown[] {
+  let nodes = [start];
+  for (const { descend, selectors } of segments) {
+    const matches: unknown[] = [];
+    for (const node of descend ? nodes.flatMap(descendantsOf) : nodes) {
+      for (const selector of selectors) {
+        for (const match of apply(selector, node, subject, descend)) if (match !== undefined) matches.push(match);
+      }
+    }
+    nodes = matches;
+  }
+  return nodes;
+}
+
+const descendantsOf = (json: unknown): unknown[] =>
+  typeof json === 'object' && json !== null ? (JSONPath({ path: '$..', json, eval: false }) as unknown[]) : [];
+
+const childrenOf = (node: unknown) => (Array.isArray(node) ? node : isObject(node) ? Object.values(node) : []);
+
+function apply(selector: Selector, node: unknown, subject: unknown, descending: boolean): unknown[] {
+  switch (selector.type) {
+    case 'name':
+      // A search for keys named "length" is not asking for the length of every list.
+      return descending && !isObject(node) ? [] : [childOf(node, selector.name)];
+    case 'index':
+      return [childOf(node, selector.index)];
+    case 'wildcard':
+      return childrenOf(node);
+    case 'slice':
+      return Array.isArray(node) ? slice(node, selector) : [];
+    case 'filter':
+      return childrenOf(node).filter((child) => holds(selector.condition, child, subject));
+  }
+}
+
+function slice(list: unknown[], { start, end, step = 1 }: Extract<Selector, { type: 'slice' }>): unknown[] {
+  if (step === 0) return [];
+  // Going backwards is going forwards through the reversed list, in which index i has become -1 - i.
+  const mirror = (index?: number) => (index === undefined ? index : -1 - index);
+  const range = step > 0 ? list.slice(start, end) : list.toReversed().slice(mirror(start), mirror(end));
+  return range.filter((_, index) => index % step === 0);
+}
+
+function holds(condition: Condition, node: unknown, subject: unknown): boolean {
+  const valuesOf = (operand: Operand) =>
+    operand.type === 'literal'
+      ? [operand.value]
+      : select(operand.segments, operand.from === '@' ? node : subject, subject);
+  switch (condition.type) {
+    case 'query':
+      return valuesOf(condition).length > 0;
+    case 'not':
+      return !holds(condition.condition, node, subject);
+    case 'all':
+      return condition.conditions.every((inner) => holds(inner, node, subject));
+    case 'any':
+      return condition.conditions.some((inner) => holds(inner, node, subject));
+    case 'compare':
+      return comparators[condition.comparator](valuesOf(condition.left)[0], valuesOf(condition.right)[0]);
+  }
+}
+
+function less(a: unknown, b: unknown): boolean {
+  if (isNumeric(a) && isNumeric(b)) return compareNumbers(a, b) < 0;
+  // UTF-8 sorts by code point, which JavaScript's own order does not.
+  return typeof a === 'string' && typeof b === 'string' && Buffer.from(a).compare(Buffer.from(b)) < 0;
+}
+
+const comparators: Record<Comparator, (a: unknown, b: unknown) => boolean> = {
+  '==': equal,
+  '!=': (a, b) => !equal(a, b),
+  '<': less,
+  '<=': (a, b) => less(a, b) || equal(a, b),
+  '>': (a, b) => less(b, a),
+  '>=': (a, b) => less(b, a) || equal(a, b),
+};

@@ -1,0 +1,77 @@
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { basename, dirname, join, resolve } from 'node:path';
+import type { Command } from 'commander';
+import { InvalidInput } from '../../../manifest-schema/problems.ts';
+import { defaultEnvironment, defaultManifest, withExamples } from '../flags.ts';
+import { print } from '../terminal.ts';
+import { publishedSchema } from './schema.ts';
+
+const manifest = (project: string) => `# yaml-language-server: $schema=./.verdict/manifest.schema.json
+version: 1
+project: ${JSON.stringify(project)}
+
+requirements:
+  UP:
+    title: The service answers
+
+tests:
+  - key: home.answers
+    requirement: UP
+    name: The home page answers
+    kind: http # or endpoint, sql, browser, agent, flow
+    spec:
+      target: app
+      path: /
+      assertions:
+        - { path: status, op: equals, value: 200 }
+        - { path: durationMs, op: lessThan, value: 5000 }
+`;
+
+const environment = `# yaml-language-server: $schema=./.verdict/environment.schema.json
+name: local
+
+# Tests that change data require "writes". Offer it only where that does no harm.
+labels: []
+
+targets:
+  app:
+    type: http
+    url: "\${env.APP_URL:-http://127.0.0.1:3000}"
+    # A test reads this as \${app.TOKEN}. It never reaches an output.
+    # secrets:
+    #   TOKEN: \${env.APP_TOKEN}
+`;
+
+export function define(command: Command): void {
+  command.argument('[dir]', 'where to write them', '.').action(init);
+  withExamples(command, 'verdict init');
+}
+
+async function init(folder: string): Promise<void> {
+  const starters = {
+    [defaultManifest]: manifest(basename(resolve(folder)) || 'project'),
+    [defaultEnvironment]: environment,
+  };
+  const files = {
+    ...starters,
+    '.verdict/manifest.schema.json': publishedSchema('manifest'),
+    '.verdict/environment.schema.json': publishedSchema('environment'),
+    '.verdict/.gitignore': '# Runs leave their store and screenshots here.\n*\n!.gitignore\n!*.schema.json\n',
+  };
+  const lines = Object.entries(files).map(([name, content]) => {
+    const path = join(folder, name);
+    if (existsSync(path)) return `kept     ${path}, which already exists`;
+    try {
+      mkdirSync(dirname(path), { recursive: true });
+      writeFileSync(path, content, { flag: 'wx' });
+    } catch (error) {
+      throw new InvalidInput([
+        { file: path, message: `it cannot be written: ${(error as Error).message.split(',')[0]}` },
+      ]);
+    }
+    return `created  ${path}`;
+  });
+  await print(
+    `${lines.join('\n')}\n\nPoint it at your service and run it:\n  APP_URL=http://127.0.0.1:3000 verdict run\n`,
+  );
+}

@@ -1,0 +1,127 @@
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import type { Trigger } from '../../../manifest-schema/types.ts';
+import { triggers } from '../../../manifest-schema/vocabulary.ts';
+import { type RunOptions, runManifest } from '../../engine/run.ts';
+import { shellWord } from '../../engine/shell-text.ts';
+import { exitCode } from '../../health/exit-code.ts';
+import { type LogLevel, openLog, withLogging } from '../../logging.ts';
+import { Progress } from '../../reports/terminal/progress.ts';
+import {
+  commaSeparated,
+  duration,
+  envOption,
+  logLevelOption,
+  manifestsArgument,
+  repeatable,
+  targetOption,
+  wholeNumber,
+  withExamples,
+} from '../flags.ts';
+import { type InputFlags, loadInputs } from '../inputs.ts';
+import { publish } from '../publish.ts';
+import { screen, stopSignal, warn } from '../terminal.ts';
+
+export interface RunFlags extends InputFlags {
+  key?: string[];
+  kind?: string[];
+  requirement?: string[];
+  tag?: string[];
+  shard?: RunOptions['shard'];
+  concurrency?: number;
+  deadline?: number;
+  retries?: number;
+  failOnFlaky?: boolean;
+  failOnSkip?: boolean;
+  browser: boolean;
+  allowCommands?: boolean;
+  output?: string;
+  trigger?: Trigger;
+  revision?: string;
+  artifacts?: string;
+  verbose?: boolean;
+  logLevel?: LogLevel;
+}
+
+export function define(command: Command): void {
+  addRunFlags(command).action(runCommand);
+  withExamples(
+    command,
+    'verdict run',
+    'verdict run tests/ --env staging.env.yaml --tag smoke',
+    "verdict run --target api=http://127.0.0.1:3000 --key 'orders.*'",
+    'verdict run --output results.json --report junit=junit.xml',
+  );
+}
+
+export function addRunFlags(command: Command): Command {
+  return command
+    .argument(...manifestsArgument)
+    .addOption(envOption())
+    .addOption(targetOption())
+    .optionsGroup('Selecting tests (each may be repeated):')
+    .option('--key <glob>', 'by key', commaSeparated)
+    .option('--kind <kind>', 'by kind', commaSeparated)
+    .option('--requirement <id>', 'by requirement', repeatable)
+    .option('--tag <tag>', 'by tag', repeatable)
+    .option('--shard <i/n>', 'the i-th of n shares, from 1', shard)
+    .optionsGroup('Running:')
+    .option('--concurrency <n>', 'the most tests at once', wholeNumber(1))
+    .option('--deadline <duration>', 'stop the run after this long', duration)
+    .option('--retries <n>', 'further attempts at a test that does not pass', wholeNumber(0))
+    .option('--fail-on-flaky', 'exit 1 if a test passed only on a retry')
+    .option('--fail-on-skip', 'exit 3 if an enabled test was skipped')
+    .option('--no-browser', 'skip browser tests')
+    .option('--allow-commands', "run targets' setup, start and teardown commands")
+    .optionsGroup('Recording:')
+    .option('-o, --output <file>', 'write the results document here')
+    .addOption(new Option('--trigger <trigger>', 'why this run was made').choices(triggers))
+    .option('--revision <id>', 'the revision under test (default: the current commit)')
+    .option('--artifacts <dir>', 'where screenshots go (default: .verdict/artifacts)')
+    .option('--verbose', 'record the subjects of passing tests too')
+    .addOption(logLevelOption());
+}
+
+function shard(text: string) {
+  const [index = 0, count = 0] = /^(\d+)\/(\d+)$/.exec(text)?.slice(1).map(Number) ?? [];
+  if (index < 1 || index > count) throw new InvalidArgumentError('Write it as I/N, with I from 1 to N.');
+  return { index, count };
+}
+
+export async function runCommand(paths: string[], flags: RunFlags): Promise<void> {
+  const signal = stopSignal();
+  const { manifest, environment } = await loadInputs(paths, flags);
+  const log = await openLog(flags.logLevel);
+  let progress: Progress | undefined;
+  const options: RunOptions = {
+    ...flags,
+    keys: flags.key,
+    kinds: flags.kind,
+    requirements: flags.requirement,
+    tags: flags.tag,
+    deadlineMs: flags.deadline,
+    command: rerunCommand(paths, flags),
+    signal,
+    onStart(tests) {
+      progress = new Progress(
+        { ...screen, live: screen.live && !log },
+        tests.length,
+        `${manifest.project} on ${environment.name}`,
+      );
+    },
+    onResult: (result) => progress?.add(result),
+    onWarning: warn,
+  };
+  const document = await runManifest(manifest, environment, withLogging(options, log)).finally(() => progress?.stop());
+  await publish(document, flags.output);
+  process.exitCode = exitCode(document);
+}
+
+function rerunCommand(paths: string[], { env, target = [], allowCommands }: RunFlags): string {
+  const words = [
+    ...paths,
+    ...(env ? ['--env', env] : []),
+    ...target.flatMap((flag) => ['--target', flag]),
+    ...(allowCommands ? ['--allow-commands'] : []),
+  ];
+  return ['verdict run', ...words.map(shellWord)].join(' ');
+}

@@ -1,0 +1,14 @@
+import { readFileSync } from 'node:fs';
+import { Argument, type Command } from 'commander';
+import { builtFile } from '../../../environments/installation.ts';
+import { withExamples } from '../flags.ts';
+import { print } from '../terminal.ts';
+
+export const publishedSchema = (name: string) => readFileSync(builtFile(`schemas/${name}.json`), 'utf8');
+
+export function define(command: Command): void {
+  command
+    .addArgument(new Argument('<format>').choices(['manifest', 'environment', 'results']))
+    .action((format: string) => print(publishedSchema(format)));
+  withExamples(command, 'verdict schema manifest > manifest.schema.json');
+}

@@ -1,0 +1,42 @@
+import type { Command } from 'commander';
+import { Secrets } from '../../../environments/secrets.ts';
+import { loadManifest } from '../../../manifest-schema/load.ts';
+import { planTests } from '../../engine/plan.ts';
+import { Redactor } from '../../engine/redactor.ts';
+import { plural } from '../../reports/plain-text.ts';
+import { renderSkips } from '../../reports/terminal/report.ts';
+import { inert, markOf } from '../../reports/terminal/style.ts';
+import { defaultEnvironment, envOption, manifestsArgument, targetOption, withExamples } from '../flags.ts';
+import { findDefault, type InputFlags, loadInputs, manifestPaths } from '../inputs.ts';
+import { outputStyle, print } from '../terminal.ts';
+
+export function define(command: Command): void {
+  command
+    .argument(...manifestsArgument)
+    .addOption(envOption())
+    .addOption(targetOption())
+    .action(validate);
+  withExamples(command, 'verdict validate', 'verdict validate tests/ --env staging.env.yaml');
+}
+
+async function validate(paths: string[], flags: InputFlags): Promise<void> {
+  const hasEnvironment = flags.env ?? flags.target ?? (paths.length === 0 && findDefault(defaultEnvironment));
+  const { manifest, environment } = hasEnvironment
+    ? await loadInputs(paths, flags)
+    : { manifest: await loadManifest(manifestPaths(paths)), environment: undefined };
+  const style = outputStyle();
+  const lines = [
+    `${markOf('passed', style)} ${inert(manifest.project)} is valid: ${plural(manifest.tests.length, 'test')}`,
+  ];
+  if (environment) {
+    const redactor = new Redactor(new Secrets(environment.secrets));
+    const skips = planTests(manifest, manifest.tests, environment).flatMap(({ test, skip }) =>
+      skip ? { key: test.key, message: redactor.written(skip) } : [],
+    );
+    lines.push(
+      `On ${inert(environment.name)}, ${manifest.tests.length - skips.length} would run and ${skips.length} would be skipped.`,
+    );
+    if (skips.length > 0) lines.push(renderSkips(skips, style));
+  }
+  await print(`${lines.join('\n')}\n`);
+}

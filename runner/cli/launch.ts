@@ -1,0 +1,36 @@
+/** Starts the bundled command through V8's code cache, which saves parsing and compiling it on every start. */
+import { mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { dirname } from 'node:path';
+import { Script } from 'node:vm';
+import { builtFile } from '../../environments/installation.ts';
+
+/** Set by the build. V8 itself checks only that a cache was made from a source of the same length. */
+declare const BUNDLE_HASH: string;
+
+const bundle = builtFile('cli.cjs');
+const command = /^[a-z]+$/.exec(process.argv[2] ?? '')?.[0] ?? 'help';
+const cache = builtFile(`cache/${BUNDLE_HASH}-${process.version}-${process.arch}-${command}`);
+
+/** A cache is only an aid: the folder may well be read-only. */
+function attempt<T>(work: () => T): T | undefined {
+  try {
+    return work();
+  } catch {
+    return undefined;
+  }
+}
+
+const cachedData = attempt(() => readFileSync(cache));
+const script = new Script(readFileSync(bundle, 'latin1'), { filename: bundle, cachedData });
+if (!cachedData || script.cachedDataRejected) {
+  // At the end, when the functions that this command uses have been compiled.
+  process.on('exit', () =>
+    attempt(() => {
+      mkdirSync(dirname(cache), { recursive: true });
+      writeFileSync(`${cache}.${process.pid}`, script.createCachedData());
+      renameSync(`${cache}.${process.pid}`, cache);
+    }),
+  );
+}
+script.runInThisContext()(createRequire(bundle), bundle, dirname(bundle));

@@ -1,0 +1,83 @@
+import { Command, CommanderError } from 'commander';
+import { messageOf } from '../../environments/mishap.ts';
+import { InvalidInput } from '../../manifest-schema/problems.ts';
+import { version } from '../../package.json';
+import { exit } from '../health/exit-code.ts';
+import { renderProblems } from '../reports/terminal/problems.ts';
+import { withExamples } from './flags.ts';
+import { CannotFinish, screen } from './terminal.ts';
+
+/** Only the command that is asked for is loaded. */
+const commands: Record<string, [summary: string, load: () => Promise<{ define(command: Command): void }>]> = {
+  run: ['run a manifest', () => import('./commands/run.ts')],
+  validate: ['check a manifest, and say what an environment would skip', () => import('./commands/validate.ts')],
+  init: ['write a starter manifest and environment', () => import('./commands/init.ts')],
+  schema: ['print the JSON Schema of a format', () => import('./commands/schema.ts')],
+  targets: ['show whether each target is ready; runs no command', () => import('./commands/targets.ts')],
+  plan: ['select the tests that a change can affect', () => import('./commands/plan.ts')],
+  report: ['write reports from a saved run, or a dashboard from a store', () => import('./commands/report.ts')],
+  merge: ["join shards' results into one document", () => import('./commands/merge.ts')],
+  import: ['record runs that were made elsewhere', () => import('./commands/import.ts')],
+  health: ["show a project's folded health", () => import('./commands/health.ts')],
+  alerts: ['show the feed of transitions', () => import('./commands/alerts.ts')],
+  serve: ['serve the Status page, the API and the watchdog', () => import('./commands/serve.ts')],
+  gate: ['start a fresh run, wait for it, and judge it', () => import('./commands/gate.ts')],
+  worker: ["work a fleet's browser jobs", () => import('./commands/worker.ts')],
+  pack: ['write a portable archive that needs only Node', () => import('./commands/pack.ts')],
+  add: ['append one test, from flags, standard input or a curl command', () => import('./commands/add.ts')],
+  generate: ['write tests from an OpenAPI document or a requirement', () => import('./commands/generate.ts')],
+  explore: ['crawl an application, and write browser tests for it', () => import('./commands/explore.ts')],
+  review: ['have a model review generated tests that are red', () => import('./commands/review.ts')],
+  mcp: ['serve agents over the Model Context Protocol', () => import('./commands/mcp.ts')],
+};
+
+async function dispatch(args: string[]): Promise<void> {
+  const program = new Command('verdict')
+    .description('Runs declarative test manifests, with an exit code that a gate can trust.')
+    .version(version)
+    .enablePositionalOptions()
+    .exitOverride()
+    .showHelpAfterError('(add --help for usage)')
+    .configureOutput({ outputError: (text, write) => write(text.replace(/(:\/\/[^\s:/]*:)\S*@/g, '$1[redacted]@')) });
+  const asked = args[0] === 'help' ? args[1] : args[0];
+  const names = asked && Object.hasOwn(commands, asked) ? [asked] : Object.keys(commands);
+  for (const name of names) {
+    const [summary, load] = commands[name] as (typeof commands)[string];
+    const command = program.command(name).description(summary);
+    if (name === asked) (await load()).define(command);
+  }
+  withExamples(program, 'verdict init', 'verdict run --env staging.env.yaml', 'verdict run --help');
+  program.addHelpText(
+    'after',
+    '\nExit codes: 0 green, 1 red, 2 invalid input, 3 nothing ran or a required test was skipped, 4 incomplete.',
+  );
+  await program.parseAsync(args, { from: 'user' });
+}
+
+/** Tells people what went wrong, never with a stack trace, and gives the exit code. */
+function explain(error: unknown): number {
+  if (error instanceof CommanderError) return error.exitCode === 0 ? exit.green : exit.invalid;
+  const problems = error instanceof InvalidInput ? error.problems : [{ message: messageOf(error) }];
+  screen.write(renderProblems(problems, screen.style));
+  if (error instanceof Error && !(error instanceof CannotFinish) && process.env.VERDICT_DEBUG)
+    screen.write(`${error.stack}\n`);
+  return error instanceof InvalidInput ? exit.invalid : exit.incomplete;
+}
+
+/** Ends the process once its output has been taken, whatever a library has left open. */
+async function leave(code: number): Promise<never> {
+  const drained = (stream: NodeJS.WriteStream) =>
+    stream.writableLength > 0 && new Promise((resolve) => stream.write('', resolve));
+  await Promise.all([drained(process.stdout), drained(process.stderr)]);
+  process.exit(code);
+}
+
+// A reader that has gone away is no reason to stop or to complain.
+for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
+process.on('uncaughtException', (error) => void leave(explain(error)));
+// If the event loop ever runs dry with a command unfinished, that must not read as success.
+process.on('beforeExit', () => void leave(explain(new CannotFinish('the command stopped before it had finished'))));
+dispatch(process.argv.slice(2)).then(
+  () => leave(Number(process.exitCode ?? exit.green)),
+  (error) => leave(explain(error)),
+);

@@ -1,0 +1,65 @@
+import { mkdirSync, renameSync, statSync, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
+import type { Screen } from '../reports/terminal/progress.ts';
+import { inert, styleOf } from '../reports/terminal/style.ts';
+
+/** A failure that is neither the input's fault nor a bug: it is told in one line, and the exit code is 4. */
+export class CannotFinish extends Error {}
+
+function screenOn(stream: NodeJS.WriteStream): Screen {
+  const { NO_COLOR, FORCE_COLOR, TERM, CI } = process.env;
+  const isTerminal = Boolean(stream.isTTY) && TERM !== 'dumb';
+  return {
+    write: (text) => stream.write(text),
+    style: styleOf(!NO_COLOR && (FORCE_COLOR ? FORCE_COLOR !== '0' : isTerminal)),
+    live: isTerminal && !CI && !NO_COLOR,
+    columns: stream.columns,
+  };
+}
+
+/** Standard error, where everything for people goes. */
+export const screen = screenOn(process.stderr);
+export const outputStyle = () => screenOn(process.stdout).style;
+
+export function warn(message: string): void {
+  screen.write(`${screen.style.yellow('warning')}: ${message.split('\n').map(inert).join('\n')}\n`);
+}
+
+/** Writes to standard output, and waits until a slow reader has taken it. A reader that has left is no error. */
+export function print(text: string): Promise<void> {
+  return new Promise((resolve, reject) => {
+    process.stdout.write(text, (error) => {
+      const isClosed = /EPIPE|DESTROYED|ECONNRESET/.test((error as NodeJS.ErrnoException | null)?.code ?? '');
+      if (error && !isClosed) reject(new CannotFinish(`standard output cannot be written: ${error.message}`));
+      else resolve();
+    });
+  });
+}
+
+/** Writes a whole file or none of it, making its folder. */
+export function writeOutput(file: string, content: string | Uint8Array): void {
+  try {
+    mkdirSync(dirname(file), { recursive: true });
+    // A device or a pipe, such as /dev/stdout, cannot be replaced.
+    const inPlace = file.startsWith('/dev/') || statSync(file, { throwIfNoEntry: false })?.isFile() === false;
+    const draft = inPlace ? file : `${file}.${process.pid}.tmp`;
+    writeFileSync(draft, content);
+    if (!inPlace) renameSync(draft, file);
+  } catch (error) {
+    throw new CannotFinish(`${file} cannot be written: ${(error as Error).message.split(',')[0]}`);
+  }
+}
+
+/** Fires on the first SIGINT, SIGTERM or SIGHUP, and leaves it to the command to wind down. A third ends the process. */
+export function stopSignal(): AbortSignal {
+  const controller = new AbortController();
+  let count = 0;
+  for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
+    process.on(name, () => {
+      // One Ctrl-C often arrives twice: from the terminal, and passed on by npm.
+      if (++count > 2) process.exit(4);
+      controller.abort(`the run was interrupted by ${name}`);
+    });
+  }
+  return controller.signal;
+}

@@ -1,0 +1,41 @@
+import { availableParallelism } from 'node:os';
+import type { Target } from '../../environments/environment.ts';
+import { boundOf } from '../../kinds/registry.ts';
+import { usesKind } from '../../manifest-schema/steps.ts';
+import type { Plan } from './plan.ts';
+import type { Lane, Resource } from './scheduler.ts';
+
+/** Groups tests by what they compete for: the run's own bound, their targets and the browser. */
+export function lanesOf<Job extends { plan: Plan }>(
+  jobs: Job[],
+  concurrency: number | undefined,
+  gateOf: (targets: Target[]) => Promise<unknown> | undefined,
+) {
+  const run: Resource = { free: concurrency ?? Infinity };
+  // Beyond about two pages a core, pages only slow each other down.
+  const browser: Resource = { free: concurrency ?? Math.min(16, 2 * availableParallelism()) };
+  const slots = new Map<Target, Resource>();
+  const slotsOf = (target: Target) => {
+    if (!slots.has(target)) slots.set(target, { free: boundOf(target, concurrency) });
+    return slots.get(target) as Resource;
+  };
+  const lanes = new Map<string, Lane<Job>>();
+  for (const job of jobs) {
+    const { targets, test } = job.plan;
+    const needsPage = usesKind(test, 'browser');
+    const id =
+      (targets.length === 1 ? targets[0]?.name : targets.map(({ name }) => name).join()) + (needsPage ? ' ' : '');
+    let lane = lanes.get(id);
+    if (!lane) {
+      lane = {
+        resources: [run, ...targets.map(slotsOf), ...(needsPage ? [browser] : [])],
+        jobs: [],
+        gate: gateOf(targets),
+      };
+      lanes.set(id, lane);
+    }
+    lane.jobs.push(job);
+  }
+  // Those that need most go first, or they would wait until all the others had finished.
+  return [...lanes.values()].sort((a, b) => b.resources.length - a.resources.length);
+}

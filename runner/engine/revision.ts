@@ -1,0 +1,27 @@
+import { existsSync, readFileSync, statSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
+import type { Variables } from '../../environments/environment.ts';
+
+const read = (path: string) => (existsSync(path) ? readFileSync(path, 'utf8').trim() : '');
+
+/** The commit that CI names, or the one checked out around a folder. Starting git would add a tenth to a small run. */
+export function findRevision(folder: string, variables: Variables): string {
+  const named = variables.GITHUB_SHA || variables.CI_COMMIT_SHA;
+  if (named) return named;
+  let top = resolve(folder);
+  while (!existsSync(join(top, '.git')) && top !== dirname(top)) top = dirname(top);
+  try {
+    const dotGit = join(top, '.git');
+    const own = statSync(dotGit).isDirectory() ? dotGit : resolve(top, read(dotGit).replace('gitdir: ', ''));
+    const shared = resolve(own, read(join(own, 'commondir')));
+    const head = read(join(own, 'HEAD'));
+    const ref = head.replace('ref: ', '');
+    const packed = () =>
+      read(join(shared, 'packed-refs'))
+        .split('\n')
+        .find((line) => line.endsWith(` ${ref}`)) ?? '';
+    return /^[0-9a-f]{40,64}/.exec(ref === head ? head : read(join(shared, ref)) || packed())?.[0] ?? 'unknown';
+  } catch {
+    return 'unknown';
+  }
+}

@@ -1,0 +1,257 @@
+import { randomUUID } from 'node:crypto';
+import { dirname } from 'node:path';
+import { Cancellation, longestTimer } from '../../environments/cancellation.ts';
+import type { Environment, Target } from '../../environments/environment.ts';
+import { messageOf } from '../../environments/mishap.ts';
+import { Readiness } from '../../environments/readiness.ts';
+import { manifestHash, specHash } from '../../manifest-schema/hash.ts';
+import { isRepeatable, stepsOf } from '../../manifest-schema/steps.ts';
+import { summarize } from '../../manifest-schema/summary.ts';
+import type { Manifest, Results, StepKind, Test, TestResult, Trigger } from '../../manifest-schema/types.ts';
+import { formatDuration } from '../../manifest-schema/values/duration.ts';
+import { attempt } from './attempt.ts';
+import { lanesOf } from './lanes.ts';
+import { decisiveStep, type Outcome } from './outcome.ts';
+import { type Plan, planTests } from './plan.ts';
+import { Redactor, redactAgain } from './redactor.ts';
+import { findRevision } from './revision.ts';
+import { schedule } from './scheduler.ts';
+import { type SealOptions, seal } from './seal.ts';
+import { type Selection, selectTests } from './select.ts';
+import { Session } from './session.ts';
+import { shellWord } from './shell-text.ts';
+import { erred, Interrupted } from './step.ts';
+
+export interface RunOptions extends Selection {
+  /** The most tests that run at once. By default only each target's own bound applies. */
+  concurrency?: number;
+  /** Default: 30 minutes. */
+  deadlineMs?: number;
+  /** Further attempts at a test that does not pass. One that requires `writes` or asks an agent gets none. */
+  retries?: number;
+  failOnFlaky?: boolean;
+  failOnSkip?: boolean;
+  /** False skips browser tests. */
+  browser?: boolean;
+  /** Lets targets' `setup`, `start` and `teardown` commands run. */
+  allowCommands?: boolean;
+  runId?: string;
+  trigger?: Trigger;
+  revision?: string;
+  /** Where screenshots are written. Default: `.verdict/artifacts`. */
+  artifacts?: string;
+  /** Records the subjects of tests that pass, too. */
+  verbose?: boolean;
+  /** The command line that a failure's `rerun` starts with. */
+  command?: string;
+  /** Ends the run early, as the deadline does. */
+  signal?: AbortSignal;
+  onStart?: (tests: Test[]) => void;
+  /** Called as each test ends, with its redacted result. */
+  onResult?: (result: TestResult) => void;
+  /** Called with a problem that changes no verdict, such as a teardown that failed. */
+  onWarning?: (message: string) => void;
+}
+
+interface Job {
+  plan: Plan;
+  /** Filled in when the test ends. */
+  result: TestResult;
+}
+
+/** Runs a valid manifest. Throws `InvalidInput`, before anything runs, for a selection or a target that does not fit. */
+export async function runManifest(
+  manifest: Manifest,
+  environment: Environment,
+  options: RunOptions = {},
+): Promise<Results> {
+  const startedAt = now();
+  const { tests, shard } = selectTests(manifest.tests, options);
+  const plans = planTests(manifest, tests, environment);
+  const jobs = plans.map((plan) => ({ plan, result: blankResult(plan.test) }));
+  const runId = options.runId ?? randomUUID();
+  const reason = await new Run(manifest, environment, runId, options).execute(jobs);
+  const results = jobs.map((job) => job.result);
+  const { failOnSkip, failOnFlaky } = options;
+  return {
+    format: 'verdict-results',
+    version: 1,
+    runId,
+    project: manifest.project,
+    environment: environment.name,
+    revision: options.revision ?? findRevision(dirname(manifest.files?.[0] ?? '.'), environment.variables),
+    manifestHash: manifestHash(
+      manifest,
+      tests === manifest.tests ? results.map((result) => result.specHash) : undefined,
+    ),
+    trigger: options.trigger ?? 'manual',
+    startedAt,
+    finishedAt: now(),
+    status: reason ? 'incomplete' : 'completed',
+    reason,
+    ...summarize(results),
+    policy: failOnSkip || failOnFlaky ? { failOnSkip, failOnFlaky } : undefined,
+    shard,
+    requirements:
+      manifest.requirements &&
+      Object.fromEntries(Object.entries(manifest.requirements).map(([id, { title }]) => [id, { title }])),
+    results,
+  };
+}
+
+/** A test's result before it has run. */
+export function blankResult(test: Test): TestResult {
+  const { key, requirement, name, kind } = test;
+  const result: TestResult = {
+    ...{ key, requirement, name, kind },
+    verdict: 'skipped',
+    message: undefined,
+    durationMs: 0,
+    finishedAt: now(),
+    specHash: specHash(test),
+    assertions: [],
+    evidence: [],
+  };
+  if (test.enabled === false) result.disabled = true;
+  if (test.required) result.required = true;
+  return result;
+}
+
+let clock = { ms: 0, text: '' };
+function now(): string {
+  const ms = Date.now();
+  if (ms !== clock.ms) clock = { ms, text: new Date(ms).toISOString() };
+  return clock.text;
+}
+
+class Run {
+  readonly #cancellation = new Cancellation();
+  readonly #session: Session;
+  readonly #readiness: Readiness;
+  readonly #sealing: SealOptions;
+  readonly #unready = new Map<Target, unknown>();
+  /** For each result, how many secrets were known when it was sealed. */
+  readonly #sealedWith = new Map<TestResult, number>();
+
+  constructor(
+    manifest: Manifest,
+    environment: Environment,
+    runId: string,
+    readonly options: RunOptions,
+  ) {
+    this.#session = new Session(runId, environment, this.#cancellation, options.artifacts ?? '.verdict/artifacts');
+    this.#readiness = new Readiness(
+      environment,
+      this.#session.http,
+      options.allowCommands ?? false,
+      this.#cancellation,
+    );
+    const words = [...(manifest.files ?? []), ...(environment.file ? ['--env', environment.file] : [])];
+    const command = options.command ?? ['verdict run', ...words.map(shellWord)].join(' ');
+    this.#sealing = { manifest, environment, verbose: options.verbose, command };
+  }
+
+  /** Fills in every job's result. Gives the reason if the run is incomplete. */
+  async execute(jobs: Job[]): Promise<string | undefined> {
+    const { deadlineMs = 30 * 60_000, signal, concurrency, onWarning } = this.options;
+    const { secrets } = this.#session;
+    const interrupt = (why: string) => this.#cancellation.cancel(new Interrupted(why));
+    const onAbort = () => interrupt(typeof signal?.reason === 'string' ? signal.reason : 'the run was interrupted');
+    const timer = setTimeout(
+      interrupt,
+      Math.min(deadlineMs, longestTimer),
+      `the run passed its deadline of ${formatDuration(deadlineMs)}`,
+    );
+    signal?.addEventListener('abort', onAbort);
+    if (signal?.aborted) onAbort();
+    try {
+      for (const { plan } of jobs) for (const secret of plan.secrets ?? []) secrets.add(secret);
+      this.options.onStart?.(jobs.map((job) => job.plan.test));
+      const runnable = await this.#withoutSkipped(jobs);
+      await schedule(
+        lanesOf(runnable, concurrency, (targets) => this.#prepare(targets)),
+        (job) => this.#work(job),
+      );
+    } finally {
+      clearTimeout(timer);
+      signal?.removeEventListener('abort', onAbort);
+      await this.#session.close();
+      for (const failure of await this.#readiness.finish()) onWarning?.(secrets.redact(failure));
+    }
+    // One test may have seen a token before another made it known as one.
+    for (const [result, known] of this.#sealedWith) if (known < secrets.size) redactAgain(result, secrets);
+
+    const [unready] = this.#unready.values();
+    const cause = jobs.some((job) => job.result.interrupted) ? this.#cancellation.reason : unready;
+    return cause === undefined ? undefined : new Redactor(secrets).text(messageOf(cause));
+  }
+
+  /** Opens the kinds that are needed, and ends the jobs that cannot run. */
+  async #withoutSkipped(jobs: Job[]): Promise<Job[]> {
+    const needed = new Set<StepKind>();
+    for (const { plan } of jobs) if (!plan.skip) for (const step of stepsOf(plan.test)) needed.add(step.kind);
+    const lacking = new Map<StepKind, string>();
+    if (this.options.browser === false && needed.delete('browser'))
+      lacking.set('browser', 'browser tests are off (--no-browser)');
+    await Promise.all([...needed].map((kind) => this.#session.open(kind)));
+    for (const [name, { unavailable }] of this.#session.kinds) if (unavailable) lacking.set(name, unavailable);
+
+    const redactor = new Redactor(this.#session.secrets);
+    return jobs.filter(({ plan, result }) => {
+      if (lacking.size > 0) for (const step of stepsOf(plan.test)) plan.skip ??= lacking.get(step.kind);
+      if (!plan.skip) return true;
+      result.name = redactor.written(result.name);
+      result.message = redactor.written(plan.skip);
+      this.#announce(result);
+      return false;
+    });
+  }
+
+  #prepare(targets: Target[]): Promise<unknown> | undefined {
+    const managed = targets.filter(
+      (target) => (target.healthCheck ?? target.setup ?? target.start ?? target.teardown) !== undefined,
+    );
+    if (managed.length === 0) return undefined;
+    return Promise.all(
+      managed.map((target) => this.#readiness.prepare(target).catch((error) => this.#unready.set(target, error))),
+    );
+  }
+
+  async #work({ plan, result }: Job): Promise<void> {
+    const { secrets } = this.#session;
+    const stopped = (error: unknown): Outcome => ({
+      steps: [erred(error)],
+      decisive: 0,
+      durationMs: 0,
+      evidence: [],
+      secrets,
+    });
+    const obstacle =
+      this.#cancellation.reason ??
+      (this.#unready.size > 0 ? plan.targets.map((target) => this.#unready.get(target)).find(Boolean) : undefined);
+    try {
+      const attempts = [obstacle ? stopped(obstacle) : await attempt(plan, this.#session)];
+      const isRed = () => decisiveStep(attempts.at(-1) as Outcome).verdict !== 'passed';
+      while (!obstacle && attempts.length <= (this.options.retries ?? 0) && isRed() && isRepeatable(plan.test)) {
+        const retry = this.#cancellation.reason ? undefined : await attempt(plan, this.#session);
+        // A retry that was cut short says nothing, and the failure before it stands.
+        if (!retry || decisiveStep(retry).interrupted) break;
+        attempts.push(retry);
+      }
+      seal(result, plan.test, attempts, this.#sealing);
+    } catch (error) {
+      seal(result, plan.test, [stopped(error)], this.#sealing);
+    }
+    result.finishedAt = now();
+    this.#sealedWith.set(result, secrets.size);
+    this.#announce(result);
+  }
+
+  #announce(result: TestResult): void {
+    try {
+      this.options.onResult?.(result);
+    } catch (error) {
+      this.#cancellation.cancel(new Interrupted(`onResult threw: ${messageOf(error)}`));
+    }
+  }
+}

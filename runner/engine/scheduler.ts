@@ -1,0 +1,45 @@
+/** Something that only so many tests may use at once: a target, the browser, the run itself. */
+export interface Resource {
+  free: number;
+}
+
+/** Jobs that need the same resources, in order. */
+export interface Lane<Job> {
+  resources: Resource[];
+  jobs: Job[];
+  /** The lane's jobs start when this settles. */
+  gate?: Promise<unknown>;
+}
+
+/**
+ * Runs every job. A job takes all its resources at once, so none can deadlock, and a lane that is full or waiting
+ * holds up no other. `work` must not reject.
+ */
+export function schedule<Job>(lanes: Lane<Job>[], work: (job: Job) => Promise<void>): Promise<void> {
+  return new Promise((resolve) => {
+    let left = lanes.reduce((sum, lane) => sum + lane.jobs.length, 0);
+    const open: { lane: Lane<Job>; next: number }[] = [];
+    const pump = () => {
+      for (let index = 0; index < open.length; index++) {
+        const cursor = open[index] as (typeof open)[number];
+        const { resources, jobs } = cursor.lane;
+        while (cursor.next < jobs.length && resources.every((resource) => resource.free > 0)) {
+          for (const resource of resources) resource.free--;
+          void work(jobs[cursor.next++] as Job).then(() => {
+            for (const resource of resources) resource.free++;
+            left--;
+            pump();
+          });
+        }
+        if (cursor.next === jobs.length) open.splice(index--, 1);
+      }
+      if (left === 0) resolve();
+    };
+    for (const lane of lanes) {
+      const cursor = { lane, next: 0 };
+      if (!lane.gate) open.push(cursor);
+      else void lane.gate.then(() => open.push(cursor)).then(pump);
+    }
+    pump();
+  });
+}

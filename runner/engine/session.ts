@@ -1,0 +1,50 @@
+import { mkdir, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { Cancellation } from '../../environments/cancellation.ts';
+import type { Environment } from '../../environments/environment.ts';
+import { HttpClient } from '../../environments/http/client.ts';
+import { Secrets } from '../../environments/secrets.ts';
+import type { Kind, RunContext } from '../../kinds/kind.ts';
+import { kinds } from '../../kinds/registry.ts';
+import { sha256 } from '../../manifest-schema/hash.ts';
+import type { Evidence, StepKind } from '../../manifest-schema/types.ts';
+
+/** What the tests of one run share. */
+export class Session implements RunContext {
+  readonly secrets: Secrets;
+  readonly http: HttpClient;
+  readonly kinds = new Map<StepKind, Kind<unknown>>();
+
+  constructor(
+    readonly runId: string,
+    readonly environment: Environment,
+    readonly cancellation: Cancellation,
+    readonly artifacts: string,
+  ) {
+    this.secrets = new Secrets(environment.secrets);
+    this.http = new HttpClient(environment, this.secrets);
+  }
+
+  /** A kind that cannot be opened makes its own tests errors, and no others. */
+  async open(name: StepKind): Promise<void> {
+    try {
+      this.kinds.set(name, await (await kinds[name].load()).open(this));
+    } catch (error) {
+      this.kinds.set(name, { observe: () => Promise.reject(error) });
+    }
+  }
+
+  /** Names files by key and content, so that runs may share a folder and no name can hold a secret. */
+  async keepScreenshot(key: string, name: string, png: Uint8Array): Promise<Evidence> {
+    const hash = sha256(png);
+    const path = join(this.artifacts, `${key.replace(/[^\w-]+/g, '-').slice(0, 80)}-${hash.slice(0, 12)}.png`);
+    await mkdir(this.artifacts, { recursive: true });
+    await writeFile(path, png);
+    return { type: 'screenshot', name, path, sha256: hash };
+  }
+
+  async close(): Promise<void> {
+    await Promise.allSettled([...this.kinds.values()].map((kind) => kind.close?.()));
+    await this.http.close();
+  }
+}

@@ -1,0 +1,90 @@
+import type { Environment } from '../../environments/environment.ts';
+import { whyUnset } from '../../environments/resolver.ts';
+import { operandProblem } from '../../manifest-schema/assertion-rules.ts';
+import { conform, type Format } from '../../manifest-schema/conform.ts';
+import {
+  hasPlaceholder,
+  type Placeholder,
+  parseTemplate,
+  placeholderText,
+} from '../../manifest-schema/placeholders.ts';
+import { didYouMean } from '../../manifest-schema/suggest.ts';
+import type { Assertion, BrowserStep, Step } from '../../manifest-schema/types.ts';
+import { browserStepFormat, stepFormat } from '../../manifest-schema/validate.ts';
+import { asText } from '../../manifest-schema/values/json.ts';
+import { mapChildren } from '../../manifest-schema/values/values.ts';
+
+export type Lookup = (placeholder: Placeholder) => unknown;
+
+/** What `${TARGET.KEY}` stands for, or why it has no value. */
+export function targetValue(placeholder: Placeholder, { targets }: Environment) {
+  const { scope, key } = placeholder;
+  const target = targets.get(scope);
+  if (!target) return `${placeholderText(placeholder)} has no value: ${noSuchTarget(scope, targets)}`;
+  return (
+    target.values.get(key) ??
+    whyUnset(target, key) + (target.unset.has(key) ? '' : didYouMean(key, target.values.keys()))
+  );
+}
+
+export const noSuchTarget = (name: string, targets: Environment['targets']) =>
+  `the environment has no target "${name}"${didYouMean(name, targets.keys())}`;
+
+/** A text with its placeholders filled. One that is only a placeholder gives the value itself, of whatever type. */
+export function fillText(text: string, lookup: Lookup, encode = (value: string) => value): unknown {
+  if (!hasPlaceholder(text)) return text;
+  const parts = parseTemplate(text);
+  if (parts.length === 1 && typeof parts[0] === 'object') return lookup(parts[0]);
+  return parts.map((part) => (typeof part === 'string' ? part : encode(asText(lookup(part))))).join('');
+}
+
+const fill = (value: unknown, lookup: Lookup): unknown =>
+  typeof value === 'string' ? fillText(value, lookup) : mapChildren(value, (child) => fill(child, lookup));
+
+const inUrlPath = (value: string) => encodeURIComponent(value.toWellFormed()).replaceAll('%2F', '/');
+
+/** Fills the fields of an HTTP spec or an `open` step. A path that was only a placeholder may turn out a whole URL. */
+function fillFields(fields: object, lookup: Lookup, leave: string[] = []): object {
+  const filled = mapChildren(fields, (value, field) => {
+    if (leave.includes(String(field))) return value;
+    return field === 'path' ? fillText(String(value), lookup, inUrlPath) : fill(value, lookup);
+  }) as { path?: unknown };
+  const { path, ...others } = filled;
+  return typeof path === 'string' && /^https?:\/\//i.test(path) ? { ...others, url: path } : filled;
+}
+
+/** Values of the wrong type are caught here, and numbers become text where text is wanted. */
+function checked<T>(written: T, filled: unknown, format: Format): T {
+  if (filled === written) return written;
+  const { value, findings } = conform(filled, format);
+  if (findings[0]) throw new Error(`with its placeholders filled, ${findings[0].message}`);
+  return value as T;
+}
+
+/** A step's spec, filled but for its assertions and browser steps, which may read what it has yet to capture. */
+export function fillSpec({ kind, spec }: Step, lookup: Lookup): Step['spec'] {
+  const filled = fillFields(spec, lookup, ['assertions', 'steps']);
+  return filled === spec ? spec : checked({ kind, spec }, { kind, spec: filled }, stepFormat).spec;
+}
+
+export const fillBrowserStep = (step: BrowserStep, lookup: Lookup) =>
+  checked(step, fillFields(step, lookup), browserStepFormat);
+
+/** A value cannot end a quoted name or literal that it stands in. */
+export const fillPath = (path: string, lookup: Lookup) =>
+  asText(
+    fillText(path, lookup, (value) =>
+      value.replace(/["'\\\n\r\t]/g, (sign) => `\\u${sign.charCodeAt(0).toString(16).padStart(4, '0')}`),
+    ),
+  );
+
+export function fillAssertion(assertion: Assertion, lookup: Lookup): Assertion {
+  const filled = mapChildren(assertion, (value, field) => {
+    if (field === 'path') return fillPath(String(value), lookup);
+    return field === 'message' ? asText(fill(value, lookup)) : fill(value, lookup);
+  }) as Assertion;
+  const problem = filled.value !== assertion.value && operandProblem(filled);
+  if (problem)
+    throw new Error(`with its placeholders filled, the assertion on ${assertion.path} is invalid: ${problem}`);
+  return filled;
+}

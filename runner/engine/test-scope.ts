@@ -1,0 +1,94 @@
+import { Secrets } from '../../environments/secrets.ts';
+import { isSensitiveName } from '../../manifest-schema/credentials.ts';
+import { parsePath } from '../../manifest-schema/path.ts';
+import { type Placeholder, placeholdersIn, placeholderText } from '../../manifest-schema/placeholders.ts';
+import { stepsOf } from '../../manifest-schema/steps.ts';
+import type { Evidence, Step } from '../../manifest-schema/types.ts';
+import { asText } from '../../manifest-schema/values/json.ts';
+import { forEachString, isObject } from '../../manifest-schema/values/values.ts';
+import { readPath } from '../assertions/read-path.ts';
+import type { Plan } from './plan.ts';
+import type { Session } from './session.ts';
+import { fillPath, targetValue } from './substitute.ts';
+
+/** An earlier step did not get as far as capturing a value that this one needs. */
+export class NotCaptured extends Error {}
+
+/** What the steps of one attempt at a test share: captures, secrets, evidence, cookies and the like. */
+export class TestScope {
+  readonly captured: Record<string, unknown> = {};
+  readonly evidence: Evidence[] = [];
+  secrets: Secrets;
+  readonly #resources: { key: string; resource: unknown; release?: (resource: never) => unknown }[] = [];
+
+  constructor(
+    readonly plan: Plan,
+    readonly session: Session,
+  ) {
+    this.secrets = session.secrets;
+  }
+
+  readonly lookup = (placeholder: Placeholder): unknown => {
+    const { scope, key } = placeholder;
+    if (scope === 'run') return this.session.runId;
+    if (scope !== 'captured') {
+      const entry = targetValue(placeholder, this.session.environment);
+      if (typeof entry === 'string') throw new Error(entry);
+      return entry.value;
+    }
+    const value = Object.hasOwn(this.captured, key) ? this.captured[key] : undefined;
+    if (value === undefined || value === '') throw new NotCaptured(`${placeholderText(placeholder)} has no value`);
+    return value;
+  };
+
+  shared<T>(key: string, create: () => T, release?: (resource: T) => unknown): T {
+    const known = this.#resources.find((entry) => entry.key === key);
+    if (known) return known.resource as T;
+    const resource = create();
+    this.#resources.push({ key, resource, release });
+    return resource;
+  }
+
+  /** Undefined when there is nothing to wait for. */
+  release(): Promise<unknown> | undefined {
+    const held = this.#resources.filter((entry) => entry.release);
+    return held.length === 0
+      ? undefined
+      : Promise.allSettled(held.map(async ({ release, resource }) => release?.(resource as never)));
+  }
+
+  /** Keeps what a step captures, and says why not for the first that cannot be. */
+  capture({ capture = {} }: Step, subject: Record<string, unknown>): string | undefined {
+    let problem: string | undefined;
+    for (const [name, template] of Object.entries(capture)) {
+      const path = parsePath(fillPath(template, this.lookup));
+      const { value, absence } = readPath(path, subject);
+      const isEmpty = value === '' || ((Array.isArray(value) || isObject(value)) && Object.keys(value).length === 0);
+      if (value === undefined || value === null || isEmpty) {
+        problem ??= `the capture "${name}" needs a value, but ${template} is ${absence ? `absent: ${absence()}` : isEmpty ? 'empty' : 'null'}`;
+        continue;
+      }
+      this.captured[name] = value;
+      if (typeof value === 'string' && isSensitiveName(`${name} ${template}`)) this.#keepSecret(value);
+    }
+    return problem;
+  }
+
+  /** A capture that any step sends in a header is a secret from the moment it is known, sent yet or not. */
+  protectCaptures(): void {
+    for (const step of stepsOf(this.plan.test)) {
+      if (step.kind !== 'http') continue;
+      forEachString(step.spec.headers, (text) => {
+        for (const { scope, key } of placeholdersIn(text)) {
+          if (scope === 'captured' && Object.hasOwn(this.captured, key)) this.#keepSecret(asText(this.captured[key]));
+        }
+      });
+    }
+  }
+
+  /** A short one, such as a version number, is hidden in this test alone: elsewhere the same text is something else. */
+  #keepSecret(value: string): void {
+    if (value.length < 8 && this.secrets === this.session.secrets) this.secrets = new Secrets([], this.secrets);
+    (value.length < 8 ? this.secrets : this.session.secrets).add(value);
+  }
+}

@@ -1,0 +1,78 @@
+import type { AssertionResult, TestResult } from '../../../manifest-schema/types.ts';
+import { typeOf } from '../../../manifest-schema/values/values.ts';
+import { phraseOf, preview } from '../../assertions/describe.ts';
+import { differences } from '../difference.ts';
+import { codeFrame, inert, placeText, type Style } from './style.ts';
+
+const mostNames = 10;
+const width = 100;
+
+/** One failure, under the names of all the tests that ended with it. */
+export function renderFailure(results: TestResult[], style: Style): string {
+  const [result] = results as [TestResult];
+  const { failure, source } = result;
+  const mark = result.flaky ? style.yellow('~') : style.red('✗');
+  const lines = results
+    .slice(0, mostNames)
+    .map(
+      ({ key, name, requirement }) =>
+        `${mark} ${style.bold(inert(key))}  ${inert(name)}  ${style.dim(inert(requirement))}`,
+    );
+  if (results.length > mostNames) lines.push(style.dim(`  and ${results.length - mostNames} more`));
+  const context = [source && placeText(source), failure?.call && inert(failure.call)].filter(Boolean);
+  if (context.length > 0) lines.push(style.dim(`  ${context.join('   ')}`));
+
+  const failing = result.assertions?.filter((assertion) => !assertion.passed) ?? [];
+  // A message that only repeats the first assertion's is left out.
+  const lead = result.flaky
+    ? failure?.evidence?.at(-1)
+    : result.message?.split(failing[0]?.message ?? '\0')[0]?.replace(/[:;] $/, '');
+  if (lead) {
+    const frame = failing.length === 0 && failure?.step && source ? codeFrame(source, style) : [];
+    lines.push('', ...frame, ...lead.split('\n').map((line) => `  ${frame.length > 0 ? '   ' : ''}${inert(line)}`));
+  }
+  for (const assertion of failing) lines.push('', ...renderAssertion(assertion, style));
+
+  lines.push('');
+  for (const { name, path } of result.evidence ?? [])
+    if (path) lines.push(style.dim(`  screenshot (${inert(name)}): ${inert(path)}`));
+  if (failure && failure.classification !== 'unknown')
+    lines.push(style.dim(`  looks like: ${inert(failure.classification)}`));
+  if (failure) lines.push(style.dim(`  rerun: ${inert(failure.rerun)}`));
+  return lines.join('\n');
+}
+
+function renderAssertion(
+  { path, op, value, actual, each, message = '', source }: AssertionResult,
+  style: Style,
+): string[] {
+  const frame = source ? codeFrame(source, style) : [];
+  const pad = ' '.repeat(frame.length > 0 ? String(source?.line).length + 5 : 4);
+  const typed = (shown: unknown) =>
+    shown === undefined ? 'absent' : `${style.dim(typeOf(shown).padEnd(7))} ${inert(preview(shown, width))}`;
+  const pair = (expected: string, found: unknown) => [
+    `${pad}${style.green('expected')}  ${expected}`,
+    `${pad}${style.red('actual')}    ${typed(found)}`,
+  ];
+  const lines = frame.length > 0 ? frame : [`  ${inert(path)}`];
+
+  const isLong = Math.max(preview(value, width).length, preview(actual, width).length) >= width;
+  const parts = op === 'equals' && !each && isLong ? differences(value, actual) : [];
+  for (const part of parts)
+    lines.push(`${pad}${style.dim(`at ${inert(path + part.at)}`)}`, ...pair(typed(part.expected), part.actual));
+  if (parts.length === 0) {
+    const operand = value === undefined ? '' : ` ${inert(preview(value, width))}`;
+    lines.push(
+      ...pair(
+        op === 'equals' && !each ? typed(value) : `${each ? 'each item ' : ''}to ${phraseOf(op)}${operand}`,
+        actual,
+      ),
+    );
+  }
+  // The sentence is worth repeating where it adds the author's words, an item or a reason.
+  const [authors] = message.split(`${each ? 'each of ' : ''}${path} should `);
+  const note = each ? /, but (item \d+ is .*)/s.exec(message)?.[1] : undefined;
+  const reason = note ?? message.split(`, but is ${preview(actual)}: `)[1];
+  for (const extra of [reason, authors?.replace(/: $/, '')]) if (extra) lines.push(`${pad}${inert(extra)}`);
+  return lines;
+}

@@ -1,0 +1,88 @@
+import { isRed, summarize } from '../../../manifest-schema/summary.ts';
+import type { Results, TestResult } from '../../../manifest-schema/types.ts';
+import { formatDuration } from '../../../manifest-schema/values/duration.ts';
+import { verdicts } from '../../../manifest-schema/vocabulary.ts';
+import { decide, exit } from '../../health/exit-code.ts';
+import { groupBy } from '../grouping.ts';
+import { plural } from '../plain-text.ts';
+import { renderFailure } from './failure.ts';
+import { inert, markOf, type Style } from './style.ts';
+
+const mostFailures = 100;
+const mostGreenRequirements = 40;
+
+/** The report for people at the end of a run. */
+export function renderReport(document: Results, style: Style): string {
+  const { results } = document;
+  // One dead database prints once.
+  const failures = [
+    ...groupBy(
+      results.filter((result) => isRed(result.verdict) || result.flaky),
+      (result) =>
+        result.verdict === 'error' ? `error ${result.message?.replace(/^step \d+ \(.*?\): /, '')}` : result.key,
+    ).values(),
+  ];
+  const blocks = failures.slice(0, mostFailures).map((group) => renderFailure(group, style));
+  if (failures.length > mostFailures)
+    blocks.push(`${plural(failures.length - mostFailures, 'more failure')} are in the results document.`);
+  blocks.push(
+    renderSkips(
+      results.filter((result) => result.verdict === 'skipped'),
+      style,
+    ),
+    renderRequirements(document, style),
+    renderVerdict(document, style),
+  );
+  return `\n${blocks.filter(Boolean).join('\n\n')}\n`;
+}
+
+/** Skips, grouped by reason. */
+export function renderSkips(skips: Pick<TestResult, 'key' | 'message'>[], style: Style): string {
+  return [...groupBy(skips, (skip) => skip.message ?? '')]
+    .map(([reason, group]) => {
+      const keys = group.slice(0, 20).map(({ key }) => inert(key));
+      const more = group.length > keys.length ? ` and ${group.length - keys.length} more` : '';
+      return `${markOf('skipped', style)} ${group.length} skipped: ${inert(reason)}\n${style.dim(`  ${keys.join(', ')}${more}`)}`;
+    })
+    .join('\n');
+}
+
+export const countsText = (summary: Results['summary']) =>
+  verdicts
+    .filter((verdict) => summary[verdict] > 0)
+    .map((verdict) => (verdict === 'error' ? plural(summary.error, 'error') : `${summary[verdict]} ${verdict}`))
+    .join(', ');
+
+function renderRequirements({ results, requirements }: Results, style: Style): string {
+  const all = [...groupBy(results, (result) => result.requirement)].map(([id, group]) => ({
+    id: inert(id),
+    title: inert((requirements && Object.hasOwn(requirements, id) && requirements[id]?.title) || ''),
+    ...summarize(group),
+  }));
+  const rows =
+    all.length > mostGreenRequirements ? all.filter((row) => row.health !== 'green').slice(0, mostFailures) : all;
+  const widest = (field: 'id' | 'title') => Math.min(60, Math.max(...rows.map((row) => row[field].length)));
+  const [idWidth, titleWidth] = [widest('id'), widest('title')];
+  const lines = rows.map(({ id, title, health, summary }) => {
+    const mark = markOf(health === 'green' ? 'passed' : health === 'red' ? 'failed' : 'skipped', style);
+    return `${mark} ${id.padEnd(idWidth)}  ${titleWidth ? `${title.padEnd(titleWidth)}  ` : ''}${style.dim(countsText(summary))}`;
+  });
+  if (rows.length < all.length) lines.push(style.dim(`  ${plural(all.length - rows.length, 'requirement')} not shown`));
+  return lines.join('\n');
+}
+
+function renderVerdict(document: Results, style: Style): string {
+  const { project, environment, summary, results } = document;
+  const { code, why } = decide(document);
+  const [word, paint] =
+    code === exit.green
+      ? ['GREEN', style.green]
+      : code === exit.red
+        ? ['RED', style.red]
+        : [code === exit.incomplete ? 'INCOMPLETE' : 'NOT GREEN', style.yellow];
+  const flaky = results.filter((result) => result.flaky).length;
+  const took = formatDuration(Date.parse(document.finishedAt) - Date.parse(document.startedAt));
+  const line = `${style.bold(paint(word))}  ${inert(project)} on ${inert(environment)}: ${countsText(summary) || 'no tests'}${flaky ? ` (${flaky} flaky)` : ''} in ${took}`;
+  const isObvious = code === exit.green ? results.length > 0 : code === exit.red && document.health === 'red';
+  return isObvious ? line : `${line}\n${paint(`exit ${code}: ${inert(why.split('\n')[0] ?? '')}`)}`;
+}

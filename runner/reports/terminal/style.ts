@@ -1,0 +1,33 @@
+import colors from 'picocolors';
+import type { SourcePlace, Verdict } from '../../../manifest-schema/types.ts';
+import { visible } from '../plain-text.ts';
+
+export type Style = ReturnType<typeof colors.createColors>;
+export const styleOf = (color: boolean): Style => colors.createColors(color);
+
+/** Users' text for a terminal or a CI log, where `::name::` at the start of a line and `##[name]` anywhere are commands. */
+export const inert = (text: string) =>
+  visible(text)
+    .replace(/^(\s*:):/, '$1\\:')
+    .replace(/##(?=\w*\[)/g, '#\\#');
+
+export function markOf(verdict: Verdict, style: Style): string {
+  if (verdict === 'passed') return style.green('✓');
+  return verdict === 'skipped' ? style.yellow('○') : style.red('✗');
+}
+
+export const placeText = ({ file, line, column }: Partial<SourcePlace>) =>
+  inert(line ? `${file}:${line}:${column}` : (file ?? ''));
+
+/** A quoted line with carets under the word at the column. */
+export function codeFrame({ line, column = 1, text }: Partial<SourcePlace>, style: Style): string[] {
+  if (!text?.trim()) return [];
+  const indent = Math.min(text.search(/[^ ]/), column - 1);
+  const before = inert(text.slice(indent, column - 1));
+  const word = /^("[^"]*"|'[^']*'|[^\s,}]+?(?=:\s|:$|[\s,}]|$))/.exec(text.slice(column - 1))?.[0] ?? ' ';
+  const gutter = (label: string) => style.dim(`  ${label.padStart(String(line).length)} │ `);
+  return [
+    gutter(String(line)) + inert(text.slice(indent)),
+    gutter('') + ' '.repeat(before.length) + style.red('^'.repeat(visible(word).length)),
+  ];
+}

@@ -1,0 +1,56 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import { afterAll } from 'vitest';
+
+const open = [];
+afterAll(() => {
+  for (const close of open.splice(0)) close();
+});
+
+/** Puts a server on a free loopback port until the file's tests end, and gives the port. */
+export async function listen(server, host = '127.0.0.1') {
+  const sockets = new Set();
+  server.on('connection', (socket) => sockets.add(socket.on('error', () => {})));
+  await once(server.listen(0, host), 'listening');
+  open.push(() => {
+    server.close();
+    for (const socket of sockets) socket.destroy();
+  });
+  return server.address().port;
+}
+
+/**
+ * An HTTP server: `{url, requests}`. The handler gets `{method, url, path, headers, body}` and the response;
+ * what it returns, if anything, is sent as JSON.
+ */
+export async function serve(handler) {
+  const requests = [];
+  const server = createServer(async (request, response) => {
+    const body = Buffer.concat(await request.toArray().catch(() => [])).toString();
+    const { method, url, headers } = request;
+    const seen = { method, url, path: url.split('?')[0], headers, body };
+    requests.push(seen);
+    const reply = await handler(seen, response, request);
+    if (reply !== undefined && reply !== response)
+      response.setHeader('content-type', 'application/json').end(JSON.stringify(reply));
+  });
+  return { url: `http://127.0.0.1:${await listen(server)}`, requests };
+}
+
+/** A loopback port that was free a moment ago, and so refuses connections. */
+export async function closedPort() {
+  const server = createServer();
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const { port } = server.address();
+  await new Promise((resolve) => server.close(resolve));
+  return port;
+}
+
+/** Waits until a check gives something truthy, and gives that. */
+export async function eventually(check, ms = 60_000) {
+  for (const end = Date.now() + ms; Date.now() < end; await new Promise((resolve) => setTimeout(resolve, 25))) {
+    const value = await check();
+    if (value) return value;
+  }
+  throw new Error(`this never became true: ${check}`);
+}
