@@ -1,0 +1,29 @@
+import { isRed } from '../../manifest-schema/summary.ts';
+import type { Results, TestResult } from '../../manifest-schema/types.ts';
+import { hasBundle, reasonOf, standingOf } from './standing.ts';
+import { countsText } from './terminal/report.ts';
+import { inert } from './terminal/style.ts';
+
+const data = (text: string) => inert(text).replaceAll('%', '%25');
+const property = (text: string) => data(text).replaceAll(':', '%3A').replaceAll(',', '%2C');
+
+/** Workflow commands, which GitHub Actions turns into annotations when a step prints them. */
+export function renderGithub(document: Results): string {
+  const { project, environment, summary, results } = document;
+  const { word, why, needsSaying } = standingOf(document);
+  const title = property(`${word}: ${project} on ${environment}`);
+  const counts = countsText(summary) || 'no tests';
+  // The run's own line comes first, since GitHub shows only a step's first few annotations.
+  const headline = needsSaying
+    ? `::error title=${title}::${data(why)} (${counts})`
+    : `::notice title=${title}::${counts}`;
+  return `${[headline, ...results.filter(hasBundle).map(annotation)].join('\n')}\n`;
+}
+
+function annotation(result: TestResult): string {
+  const { key, name, verdict, source, failure } = result;
+  const place = source ? `file=${property(source.file)},line=${source.line},col=${source.column},` : '';
+  const lines = [reasonOf(result), failure?.call, failure && `rerun: ${failure.rerun}`];
+  const text = lines.flatMap((line) => (line ? data(line) : [])).join('%0A');
+  return `::${isRed(verdict) ? 'error' : 'warning'} ${place}title=${property(`${key}: ${name}`)}::${text}`;
+}

@@ -1,0 +1,58 @@
+import { summarize } from '../../manifest-schema/summary.ts';
+import type { Results, TestResult } from '../../manifest-schema/types.ts';
+import { failureText } from './failure-text.ts';
+import { groupBy } from './grouping.ts';
+import { escapeMarkup } from './markup.ts';
+import { visible } from './plain-text.ts';
+import { reasonOf, requirementTitle, runDurationMs, standingOf } from './standing.ts';
+
+const quoted = (text: string) => `"${escapeMarkup(visible(text))}"`;
+const seconds = (ms: number) => `"${(ms / 1000).toFixed(3)}"`;
+
+/** JUnit XML: a suite for each requirement, and a case for each test. */
+export function renderJunit(document: Results): string {
+  const { project, environment, summary, results } = document;
+  const { needsSaying, why, code } = standingOf(document);
+  const suites = [...groupBy(results, (result) => result.requirement)].map(([id, group]) => suite(document, id, group));
+  // A reader of JUnit sees only cases, so a run that is not green with no red case gets one of its own.
+  const extra = needsSaying && document.health !== 'red' ? 1 : 0;
+  if (extra) {
+    suites.push(`  <testsuite name="verdict" tests="1" failures="0" errors="1" skipped="0">
+    <testcase name="the run is green" classname="verdict"><error type="exit ${code}" message=${quoted(why)}/></testcase>
+  </testsuite>\n`);
+  }
+  const counts = `tests="${summary.total + extra}" failures="${summary.failed}" errors="${summary.error + extra}"`;
+  return `<?xml version="1.0" encoding="UTF-8"?>
+<testsuites name=${quoted(`${project} on ${environment}`)} ${counts} time=${seconds(runDurationMs(document))}>
+${suites.join('')}</testsuites>\n`;
+}
+
+function suite(document: Results, id: string, results: TestResult[]): string {
+  const { total, failed, error, skipped } = summarize(results).summary;
+  const title = requirementTitle(document, id);
+  const time = seconds(results.reduce((sum, result) => sum + result.durationMs, 0));
+  const file = results.find((result) => result.source)?.source?.file;
+  const counts = `tests="${total}" failures="${failed}" errors="${error}" skipped="${skipped}"`;
+  const origin = `timestamp=${quoted(document.startedAt)}${file ? ` file=${quoted(file)}` : ''}`;
+  return `  <testsuite name=${quoted(title ? `${id}: ${title}` : id)} ${counts} time=${time} ${origin}>
+${results.map(testCase).join('')}  </testsuite>\n`;
+}
+
+function testCase(result: TestResult): string {
+  const { key, name, requirement, durationMs } = result;
+  // Names may repeat, and CI systems merge cases of one name; keys do not.
+  const label = name === key ? key : `${key}: ${name}`;
+  const opening = `    <testcase name=${quoted(label)} classname=${quoted(requirement)} time=${seconds(durationMs)}`;
+  const inner = outcome(result);
+  return inner ? `${opening}>\n      ${inner}\n    </testcase>\n` : `${opening}/>\n`;
+}
+
+function outcome(result: TestResult): string | undefined {
+  const { verdict, flaky, failure } = result;
+  if (verdict === 'passed' && !flaky) return undefined;
+  const message = `message=${quoted(reasonOf(result))}`;
+  if (verdict === 'skipped') return `<skipped ${message}/>`;
+  const element = verdict === 'passed' ? 'flakyFailure' : verdict === 'failed' ? 'failure' : 'error';
+  const type = quoted(failure?.classification ?? 'unknown');
+  return `<${element} type=${type} ${message}>${escapeMarkup(failureText(result))}</${element}>`;
+}

@@ -1,0 +1,87 @@
+import { summarize } from '../../manifest-schema/summary.ts';
+import type { Results, TestResult } from '../../manifest-schema/types.ts';
+import { formatDuration } from '../../manifest-schema/values/duration.ts';
+import { failureText } from './failure-text.ts';
+import { groupBy } from './grouping.ts';
+import { escapeMarkup } from './markup.ts';
+import { plural } from './plain-text.ts';
+import { hasBundle, reasonOf, requirementTitle, runDurationMs, standingOf, type Tone } from './standing.ts';
+import { countsText } from './terminal/report.ts';
+import { inert } from './terminal/style.ts';
+
+/** Each part's share, in bytes, of the 65,536 characters that a GitHub comment may have. */
+const room = { failures: 40_000, skips: 6000, requirements: 10_000 };
+const marks: Record<Tone, string> = { green: '✅', red: '❌', amber: '⚠️', grey: '➖' };
+
+const cut = (text: string, most: number) => (text.length > most ? `${text.slice(0, most)}…` : text);
+
+/** One line inside HTML. The joiner keeps `@name` and `#12` from notifying anyone. */
+const html = (text: string, most = 200) =>
+  escapeMarkup(inert(cut(text, most)))
+    .replace(/[@#](?=\w)/g, '$&&#8288;')
+    .replaceAll('](', ']&#40;');
+
+/** One line inside Markdown, where it forms no emphasis, link, image, table cell or formula. */
+const prose = (text: string, most?: number) =>
+  html(text, most).replace(/[\\`*[\]|~$]|(?<![a-z0-9])_|:(?=\/\/)|(?<=www)\./gi, '\\$&');
+
+/** Markdown for a pull-request comment or a job summary. What does not fit is counted, never dropped in silence. */
+export function renderMarkdown(document: Results): string {
+  const { project, environment, summary, results, revision } = document;
+  const { tone, word, why, code, needsSaying } = standingOf(document);
+  const took = formatDuration(runDurationMs(document));
+  const blocks = [
+    `## ${marks[tone]} ${word}: ${prose(project, 100)} on ${prose(environment, 100)}`,
+    needsSaying && `**Exit ${code}:** ${prose(why, 400)}`,
+    `${countsText(summary) || 'No tests'} in ${took}${revision ? `, at revision ${prose(revision, 40)}` : ''}.`,
+    section('### Failures', results.filter(hasBundle), failure, room.failures, 'failure'),
+    skips(results.filter((result) => result.verdict === 'skipped')),
+    requirements(document),
+  ];
+  return `${blocks.filter(Boolean).join('\n\n')}\n`;
+}
+
+/** As many items as fit, under a heading. */
+function section<T>(heading: string, items: T[], render: (item: T) => string, bytes: number, noun: string) {
+  let text = heading;
+  let left = bytes;
+  for (const [index, item] of items.entries()) {
+    const line = `\n${render(item)}`;
+    left -= Buffer.byteLength(line);
+    if (left < 0) return `${text}\n\n… and ${plural(items.length - index, `more ${noun}`)}, in the results document.`;
+    text += line;
+  }
+  return items.length > 0 && text;
+}
+
+function failure(result: TestResult): string {
+  const mark = marks[result.verdict === 'passed' ? 'amber' : 'red'];
+  const title = `${mark} <code>${escapeMarkup(inert(cut(result.key, 200)))}</code> ${html(result.name)}`;
+  return `
+<details><summary>${title}: ${html(reasonOf(result), 300)}</summary>
+
+<pre>${escapeMarkup(cut(failureText(result), 3000)).replaceAll('](', ']&#40;')}</pre>
+
+</details>`;
+}
+
+function skips(skipped: TestResult[]) {
+  const line = ([reason, group]: [string, TestResult[]]) => {
+    const keys = group.slice(0, 10).map(({ key }) => prose(key));
+    return `- ${group.length} skipped: ${prose(reason)} (${keys.join(', ')}${group.length > keys.length ? ', …' : ''})`;
+  };
+  return section('### Skipped\n', [...groupBy(skipped, reasonOf)], line, room.skips, 'reason');
+}
+
+function requirements(document: Results) {
+  const order = ['red', 'none', 'green'];
+  const rows = [...groupBy(document.results, (result) => result.requirement)]
+    .map(([id, group]) => ({ id, ...summarize(group) }))
+    .sort((a, b) => order.indexOf(a.health) - order.indexOf(b.health));
+  const row = ({ id, health, summary }: (typeof rows)[number]) => {
+    const title = prose(requirementTitle(document, id) ?? '');
+    return `| ${marks[health === 'none' ? 'grey' : health]} | ${prose(id)} | ${title} | ${countsText(summary)} |`;
+  };
+  const heading = '### Requirements\n\n| | Requirement | Title | Tests |\n|---|---|---|---|';
+  return section(heading, rows, row, room.requirements, 'requirement');
+}

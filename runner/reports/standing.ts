@@ -1,0 +1,34 @@
+import { isRed } from '../../manifest-schema/summary.ts';
+import type { Results, TestResult } from '../../manifest-schema/types.ts';
+import { decide, exit } from '../health/exit-code.ts';
+
+export type Tone = 'green' | 'red' | 'amber' | 'grey';
+
+export interface Standing {
+  tone: Tone;
+  word: string;
+  code: number;
+  why: string;
+  /** Set when the verdicts alone would mislead or leave something out, so that a report must give the reason. */
+  needsSaying: boolean;
+}
+
+/** How a run is headlined. It follows the exit code, so that no report is greener than the gate. */
+export function standingOf(document: Results): Standing {
+  const { code, why } = decide(document);
+  if (code === exit.green) return { tone: 'green', word: 'Green', code, why, needsSaying: false };
+  if (code === exit.red) return { tone: 'red', word: 'Red', code, why, needsSaying: document.health !== 'red' };
+  return { tone: 'amber', word: code === exit.incomplete ? 'Incomplete' : 'Not green', code, why, needsSaying: true };
+}
+
+export const hasBundle = (result: TestResult) => isRed(result.verdict) || Boolean(result.flaky);
+
+export const runDurationMs = ({ startedAt, finishedAt }: Pick<Results, 'startedAt' | 'finishedAt'>) =>
+  Math.max(0, Date.parse(finishedAt) - Date.parse(startedAt));
+
+export const requirementTitle = ({ requirements }: Pick<Results, 'requirements'>, id: string) =>
+  requirements && Object.hasOwn(requirements, id) ? requirements[id]?.title : undefined;
+
+/** Why a result is not a clean pass, in a sentence. */
+export const reasonOf = ({ flaky, message, verdict }: Pick<TestResult, 'flaky' | 'message' | 'verdict'>) =>
+  message ?? (flaky ? 'it passed only on a retry' : verdict);
