@@ -14,6 +14,8 @@ export interface Environment {
   watchdog: { enabled: boolean; everyMs: number; afterStartupMs: number; afterDeployMs: number; agents: boolean };
   /** The description's path, as it was given. */
   file?: string;
+  /** The description, and the files that it names. */
+  files?: string[];
   /** The folder that its paths are relative to, and that its commands run in. */
   directory: string;
   variables: Variables;

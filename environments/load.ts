@@ -24,14 +24,12 @@ export async function readEnvironment(
   from: string | EnvironmentFile,
   options: EnvironmentOptions,
 ): Promise<Environment> {
-  const source = typeof from === 'string' ? new Source(from, readText(from), maskLine) : undefined;
-  const parsed: Parsed = source ? await source.parse() : { value: from, hasAsTyped: false };
-  const format = { validate: compiled.file, shape: compiled.shape, root: compiled.shape };
-  const { value, findings } = conform(parsed.value, format, parsed.hasAsTyped);
+  const { source, value, findings } = await readDescription(from);
   const resolver = new Resolver(options.variables, resolve(source ? dirname(source.file) : '.'));
   const environment = await resolveAll(withoutMalformed(value, findings), resolver, options);
   const all = [...findings, ...resolver.findings];
-  if (all.length === 0) return { ...environment, file: source?.file };
+  if (all.length === 0)
+    return { ...environment, file: source?.file, files: source ? [source.file, ...resolver.files] : resolver.files };
   throw new InvalidInput(
     all
       .map((found) => ({ ...found, message: found.message.replace(/^this entry/, 'an environment description') }))
@@ -41,6 +39,18 @@ export async function readEnvironment(
       .sort((a, b) => (a.line ?? 0) - (b.line ?? 0)),
   );
 }
+
+/** A description as it is written, and how it departs from the format. */
+export async function readDescription(from: string | EnvironmentFile) {
+  const source = typeof from === 'string' ? new Source(from, readText(from), maskLine) : undefined;
+  const parsed: Parsed = source ? await source.parse() : { value: from, hasAsTyped: false };
+  const format = { validate: compiled.file, shape: compiled.shape, root: compiled.shape };
+  return { source, ...conform(parsed.value, format, parsed.hasAsTyped) };
+}
+
+/** The secrets that a description gives with no variable set, whatever else is wrong with it. */
+export const secretsOf = async (file: EnvironmentFile) =>
+  (await resolveAll(file, new Resolver({}, '.'), { variables: {} })).secrets;
 
 /** The well-formed parts of a description, so that their problems are found in the same pass. */
 function withoutMalformed(value: unknown, findings: Finding[]): EnvironmentFile {

@@ -38,7 +38,10 @@ export async function resolveTarget(name: string, description: TargetDescription
   if (address === '') lack('anything', 'url', 'it is empty');
   else if (address) readUrl(target, address, (message) => resolver.report([...trail, 'url'], message), resolver);
   const module = url === undefined && fill(written.module, 'module');
-  if (module) target.module = resolve(resolver.directory, module);
+  if (module) {
+    target.module = resolve(resolver.directory, module);
+    resolver.files.push(target.module);
+  }
   for (const field of plainFields) Object.assign(target, { [field]: fill(written[field], field) });
 
   for (const [header, template] of Object.entries(written.headers ?? {})) {

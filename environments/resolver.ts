@@ -26,6 +26,8 @@ export const isSecretVariable = (name: string) => isSensitiveName(name) && !/(UR
 export class Resolver {
   readonly findings: Finding[] = [];
   readonly secrets = new Set<string>();
+  /** The files that the description names. */
+  readonly files: string[] = [];
 
   constructor(
     readonly variables: Variables,

@@ -40,7 +40,9 @@ export async function readValues(target: Target, written: TargetDescription, tra
 /** A file that the description names; a failure is reported at the place that names it. */
 export function readBeside(file: string, trail: Trail, resolver: Resolver): string | undefined {
   try {
-    return readText(resolve(resolver.directory, file));
+    const path = resolve(resolver.directory, file);
+    resolver.files.push(path);
+    return readText(path);
   } catch (error) {
     const shown = file.length < 300 && !file.includes('\n') ? `${file}: ` : '';
     resolver.report(trail, `${shown}${problemsOf(error)[0]?.message.split(',')[0]}`);

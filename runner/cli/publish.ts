@@ -13,10 +13,13 @@ export function* documentText({ results, ...head }: Results): Generator<string> 
   yield '\n  ]\n}\n';
 }
 
+export function saveDocument(document: Results, file: string): void {
+  writeOutput(file, Buffer.concat(Array.from(documentText(document), (piece) => Buffer.from(piece))));
+}
+
 /** Gives people the report, and programs the document: in a file, or on standard output unless that is a terminal. */
 export async function publish(document: Results, output?: string): Promise<void> {
   screen.write(renderReport(document, screen.style));
-  if (output && output !== '-')
-    writeOutput(output, Buffer.concat(Array.from(documentText(document), (piece) => Buffer.from(piece))));
+  if (output && output !== '-') saveDocument(document, output);
   else if (output || !process.stdout.isTTY) for (const piece of documentText(document)) await print(piece);
 }

@@ -1,8 +1,30 @@
 import type { Command } from 'commander';
-import { CannotFinish } from '../terminal.ts';
+import { InvalidInput } from '../../../manifest-schema/problems.ts';
+import { planTests } from '../../engine/plan.ts';
+import { pack } from '../../fleet/archive/pack.ts';
+import { plural } from '../../reports/plain-text.ts';
+import { inert } from '../../reports/terminal/style.ts';
+import { envOption, manifestsArgument, withExamples } from '../flags.ts';
+import { loadInputs } from '../inputs.ts';
+import { print } from '../terminal.ts';
 
 export function define(command: Command): void {
-  command.action(() => {
-    throw new CannotFinish('this command is not built yet');
-  });
+  command
+    .argument(...manifestsArgument)
+    .addOption(envOption())
+    .requiredOption('--out <dir>', 'a new or empty folder')
+    .action(packCommand);
+  withExamples(command, 'verdict pack --env production.env.yaml --out shop-checks', 'shop-checks/run-tests');
+}
+
+async function packCommand(paths: string[], flags: { env?: string; out: string }): Promise<void> {
+  const { manifest, environment } = await loadInputs(paths, flags);
+  if (!environment.file) throw new InvalidInput('pack needs --env FILE');
+  // For its refusal of targets of the wrong type, which is better met here than where the archive lands.
+  planTests(manifest, manifest.tests, environment);
+  const variables = await pack(manifest, { ...environment, file: environment.file }, flags.out);
+  const out = inert(flags.out);
+  await print(
+    `Packed ${plural(manifest.tests.length, 'test')} into ${out}; run them with ${out}/run-tests\nIt reads at run time: ${variables.join(', ') || 'no variable'}\n`,
+  );
 }

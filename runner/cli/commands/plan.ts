@@ -1,8 +1,36 @@
+import { fstatSync, statSync } from 'node:fs';
+import { resolve } from 'node:path';
 import type { Command } from 'commander';
-import { CannotFinish } from '../terminal.ts';
+import { loadManifest } from '../../../manifest-schema/load.ts';
+import { stringifyJson } from '../../../manifest-schema/values/json.ts';
+import { makePlan } from '../../planning/plan.ts';
+import { defaultEnvironment, envOption, manifestsArgument, withExamples } from '../flags.ts';
+import { environmentOf, findDefault, manifestPaths } from '../inputs.ts';
+import { print, writeOutput } from '../terminal.ts';
 
 export function define(command: Command): void {
-  command.action(() => {
-    throw new CannotFinish('this command is not built yet');
-  });
+  command
+    .argument(...manifestsArgument)
+    .requiredOption('--since <ref>', 'the branch or commit to compare with, from its merge base')
+    .addOption(envOption())
+    .option('-o, --output <file>', 'write the plan here')
+    .action(plan);
+  withExamples(command, 'verdict plan --since origin/main > plan.json', 'verdict run --plan plan.json');
+}
+
+async function plan(
+  paths: string[],
+  { since, env = findDefault(defaultEnvironment), output }: { since: string; env?: string; output?: string },
+) {
+  const manifest = await loadManifest(manifestPaths(paths));
+  const environmentFiles = (env && (await environmentOf({ env })).files) || [];
+  const redirected = fstatSync(1);
+  const isOutput = (file: string) => {
+    if (output) return resolve(output) === file;
+    const stats = redirected.isFile() ? statSync(file, { throwIfNoEntry: false }) : undefined;
+    return stats?.ino === redirected.ino && stats.dev === redirected.dev;
+  };
+  const text = `${stringifyJson(await makePlan(manifest, { since, environmentFiles, isOutput }), 2)}\n`;
+  if (output) writeOutput(output, text);
+  else await print(text);
 }

@@ -27,6 +27,9 @@ export interface RunFlags extends InputFlags {
   requirement?: string[];
   tag?: string[];
   shard?: RunOptions['shard'];
+  plan?: string;
+  /** Set by an archive's `run-tests` to the archive's folder. */
+  archive?: string;
   concurrency?: number;
   deadline?: number;
   retries?: number;
@@ -64,6 +67,8 @@ export function addRunFlags(command: Command): Command {
     .option('--requirement <id>', 'by requirement', repeatable)
     .option('--tag <tag>', 'by tag', repeatable)
     .option('--shard <i/n>', 'the i-th of n shares, from 1', shard)
+    .option('--plan <file>', 'the tests of a plan from "verdict plan"')
+    .addOption(new Option('--archive <dir>').hideHelp())
     .optionsGroup('Running:')
     .option('--concurrency <n>', 'the most tests at once', wholeNumber(1))
     .option('--deadline <duration>', 'stop the run after this long', duration)
@@ -87,9 +92,11 @@ function shard(text: string) {
   return { index, count };
 }
 
-export async function runCommand(paths: string[], flags: RunFlags): Promise<void> {
+export async function runCommand(paths: string[], given: RunFlags): Promise<void> {
   const signal = stopSignal();
-  const { manifest, environment } = await loadInputs(paths, flags);
+  const archive = given.archive ? new (await import('../archive.ts')).Archive(given.archive) : undefined;
+  const flags = { ...archive?.flags, ...given };
+  const { manifest, environment } = await loadInputs(archive && paths.length === 0 ? [archive.manifest] : paths, flags);
   const log = await openLog(flags.logLevel);
   let progress: Progress | undefined;
   const options: RunOptions = {
@@ -99,7 +106,8 @@ export async function runCommand(paths: string[], flags: RunFlags): Promise<void
     requirements: flags.requirement,
     tags: flags.tag,
     deadlineMs: flags.deadline,
-    command: rerunCommand(paths, flags),
+    filter: flags.plan ? await (await import('../../planning/plan.ts')).loadPlan(flags.plan, manifest) : undefined,
+    command: rerunCommand(archive?.command ?? 'verdict run', paths, given),
     signal,
     onStart(tests) {
       progress = new Progress(
@@ -113,15 +121,16 @@ export async function runCommand(paths: string[], flags: RunFlags): Promise<void
   };
   const document = await runManifest(manifest, environment, withLogging(options, log)).finally(() => progress?.stop());
   await publish(document, flags.output);
+  archive?.keep(document);
   process.exitCode = exitCode(document);
 }
 
-function rerunCommand(paths: string[], { env, target = [], allowCommands }: RunFlags): string {
+function rerunCommand(command: string, paths: string[], { env, target = [], allowCommands }: RunFlags): string {
   const words = [
     ...paths,
     ...(env ? ['--env', env] : []),
     ...target.flatMap((flag) => ['--target', flag]),
     ...(allowCommands ? ['--allow-commands'] : []),
   ];
-  return ['verdict run', ...words.map(shellWord)].join(' ');
+  return [command, ...words.map(shellWord)].join(' ');
 }

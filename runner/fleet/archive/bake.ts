@@ -1,0 +1,89 @@
+import { resolve } from 'node:path';
+import type { Environment } from '../../../environments/environment.ts';
+import { secretsOf } from '../../../environments/load.ts';
+import { isSecretVariable } from '../../../environments/resolver.ts';
+import { Secrets } from '../../../environments/secrets.ts';
+import { credentialIn } from '../../../manifest-schema/credentials.ts';
+import type { Finding } from '../../../manifest-schema/problems.ts';
+import type { EnvironmentFile, Trail } from '../../../manifest-schema/types.ts';
+import { forEachString, mapChildren } from '../../../manifest-schema/values/values.ts';
+
+const mapStrings = (value: unknown, change: (text: string, trail: Trail) => unknown, trail: Trail = []): unknown =>
+  typeof value === 'string'
+    ? change(value, trail)
+    : mapChildren(value, (child, key) => mapStrings(child, change, [...trail, key]));
+
+/** The places where a description holds a secret itself, be it only as a variable's default. */
+export async function literalSecrets(description: EnvironmentFile): Promise<Finding[]> {
+  // Stand-ins for what is read at run time, of a kind that leaves a URL well-formed. What is secret after that is literal.
+  const standIn = '64999';
+  const hollow = mapStrings(description, (text, trail) => {
+    if (trail[2] === 'envFile' || (trail[2] === 'tls' && !text.includes('-----BEGIN'))) return undefined;
+    const scheme = description.targets?.[String(trail[1])]?.type === 'postgres' ? 'postgres://h' : 'http://h';
+    return text.replace(
+      /(?<!\$)\$\{[\w.-]+\}/g,
+      (_, at) => (at === 0 && /^url$|Url$|Webhook$/.test(String(trail.at(-1))) ? scheme : '') + standIn,
+    );
+  }) as EnvironmentFile;
+  const literals = new Secrets((await secretsOf(hollow)).filter((secret) => !secret.includes(standIn)));
+  const findings: Finding[] = [];
+  const report = (trail: Trail) =>
+    findings.push({
+      trail,
+      message: 'this is a literal secret, which an archive must not hold; write ${env.NAME} here',
+    });
+  const mayBeSecret = /^(secrets|password|token|clientSecret|headers|url|tokenUrl|signIn|tls|slackWebhook)$/;
+  forEachString(description, (text, trail) => {
+    const isSuspect = trail.some((key) => mayBeSecret.test(String(key))) || /\$\{env\.[^}]*:-/.test(text);
+    if (credentialIn(text.replace(/\$\{[\w.-]+\}/g, '${}')) || (isSuspect && literals.occursIn(text)))
+      report([...trail]);
+  });
+  return findings;
+}
+
+/** Where an address or a setting stands. A variable anywhere else might be a secret, and is never baked. */
+const bakeable =
+  /^(name|labels\.\d+|watchdog\.\w+|alerts\.statusUrl|targets\.[\w-]+\.(url|view|model|healthCheck|vars\..*|auth\.(tokenUrl|scope)))$/;
+
+/**
+ * The description as an archive holds it. Today's addresses become the defaults of their variables, and secrets stay
+ * references. `carry` copies a file into the archive and gives its path there.
+ */
+export function bake(
+  description: EnvironmentFile,
+  environment: Environment,
+  carry: (file: string, target: string, part: string) => string,
+): EnvironmentFile {
+  const secrets = new Secrets(environment.secrets);
+  const valueNow = (text: string) =>
+    text.replace(
+      /\$\{env\.([\w.-]+)(?::-([^}]*))?\}/g,
+      (whole, name, fallback) => environment.variables[name] || (fallback ?? whole),
+    );
+  return mapStrings(description, (text, trail) => {
+    const [section, name = '', field, part = ''] = trail.map(String);
+    const isPath =
+      section === 'targets' &&
+      (field === 'module' ||
+        field === 'envFile' ||
+        (field === 'tls' && text !== '' && !valueNow(text).includes('-----BEGIN')));
+    if (isPath && !valueNow(text).includes('${')) {
+      const file = resolve(environment.directory, valueNow(text));
+      if (field === 'module' || (field === 'tls' && part !== 'key')) return carry(file, name, part || 'module');
+      // These are the service's own, and stay where they are.
+      const variable =
+        /^\$\{env\.(\w+)[^}]*\}$/.exec(text)?.[1] ??
+        `VERDICT_${name}_${field === 'tls' ? 'TLS_KEY' : 'ENV_FILE'}`.toUpperCase().replaceAll('-', '_');
+      return `\${env.${variable}:-${file}}`;
+    }
+    if (!bakeable.test(trail.join('.'))) return text;
+    const mayHoldSecret =
+      secrets.occursIn(valueNow(text)) || /:\/\/[^/]*@/.test(valueNow(text).replace(/^postgres(ql)?:\/\/[^:@]*@/, ''));
+    return text.replace(/(?<!\$)\$\{env\.([\w.-]+)(?::-[^}]*)?\}/g, (whole, variable) => {
+      const value = environment.variables[variable];
+      return !value || mayHoldSecret || isSecretVariable(variable) || credentialIn(value) || /[{}]/.test(value)
+        ? whole
+        : `\${env.${variable}:-${value}}`;
+    });
+  }) as EnvironmentFile;
+}

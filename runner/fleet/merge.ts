@@ -1,0 +1,74 @@
+import { sha256 } from '../../manifest-schema/hash.ts';
+import { summarize } from '../../manifest-schema/summary.ts';
+import type { Results } from '../../manifest-schema/types.ts';
+
+export interface Shard {
+  file: string;
+  document: Results;
+}
+
+/** A run that was not sharded is the only shard of one. */
+const shardOf = ({ shard, results }: Results) =>
+  shard ?? { index: 1, count: 1, selectionHash: '', positions: results.map((_, position) => position) };
+
+/** What all the shards of one run agree on. */
+const traits: [name: string, read: (document: Results) => unknown][] = [
+  ['manifest', (document) => `${document.project} ${document.manifestHash}`],
+  ['environment', (document) => document.environment],
+  ['number of shards', (document) => shardOf(document).count],
+  ['selection of tests', (document) => shardOf(document).selectionHash],
+];
+
+/** The document that one run would have given. If the shards do not make a whole run, it is incomplete and says why. */
+export function mergeShards(shards: [Shard, ...Shard[]], problems: string[] = []): Results {
+  const [first] = shards;
+  const byIndex = new Map<number, Results>();
+  const isKnown = ({ revision }: Results) => revision && revision !== 'unknown';
+  for (const { file, document } of shards) {
+    const { index, count, positions } = shardOf(document);
+    const [differing] = traits.find(([, read]) => read(document) !== read(first.document)) ?? [];
+    if (differing) problems.push(`${file} is from another ${differing} than ${first.file}`);
+    else if (isKnown(document) && isKnown(first.document) && document.revision !== first.document.revision) {
+      problems.push(`${file} is from another revision than ${first.file}`);
+    } else if (byIndex.has(index)) problems.push(`shard ${index}/${count} is repeated, in ${file}`);
+    else if (positions.length !== document.results.length || index > count)
+      problems.push(`${file} does not hold the results of its shard`);
+    else byIndex.set(index, document);
+  }
+  const { count } = shardOf(first.document);
+  const missing: number[] = [];
+  for (let index = 1; index <= count && missing.length < 20; index++) if (!byIndex.has(index)) missing.push(index);
+  problems.push(...missing.map((index) => `shard ${index}/${count} is missing`));
+
+  const documents = [...byIndex].sort(([a], [b]) => a - b).map(([, document]) => document);
+  for (const { status, reason } of documents)
+    if (status !== 'completed') problems.push(reason ?? 'a shard is incomplete');
+  const placed = documents
+    .flatMap((document) => {
+      const { positions } = shardOf(document);
+      return document.results.map((result, index) => ({ result, position: positions[index] ?? 0 }));
+    })
+    .sort((a, b) => a.position - b.position);
+  if (problems.length === 0 && placed.some(({ position }, index) => position !== index))
+    problems.push('the shards do not hold each test exactly once');
+
+  const results = placed.map(({ result }) => result);
+  const times = (field: 'startedAt' | 'finishedAt') =>
+    [first.document, ...documents].map((document) => Date.parse(document[field]));
+  const demanded = (flag: 'failOnSkip' | 'failOnFlaky') => documents.some(({ policy }) => policy?.[flag]) || undefined;
+  const policy = { failOnSkip: demanded('failOnSkip'), failOnFlaky: demanded('failOnFlaky') };
+  // The same shards give the same id, so that importing their merge twice changes nothing.
+  const id = sha256(`${documents.map(({ runId }) => runId)} ${problems}`);
+  return {
+    ...(documents[0] ?? first.document),
+    runId: id.replace(/^(.{8})(.{4})(.{4})(.{4})(.{12}).*/, '$1-$2-$3-$4-$5'),
+    startedAt: new Date(Math.min(...times('startedAt'))).toISOString(),
+    finishedAt: new Date(Math.max(...times('finishedAt'))).toISOString(),
+    status: problems.length > 0 ? 'incomplete' : 'completed',
+    reason: [...new Set(problems)].join('; ') || undefined,
+    ...summarize(results),
+    policy: policy.failOnSkip || policy.failOnFlaky ? policy : undefined,
+    shard: undefined,
+    results,
+  };
+}
