@@ -1,0 +1,102 @@
+/** The steps that act on a page. */
+import type { Locator } from 'playwright-core';
+import { messageOf } from '../../environments/mishap.ts';
+import type { Element } from '../../manifest-schema/types.ts';
+import type { Attempt } from './attempt.ts';
+import { listing, mention, theOne } from './matches.ts';
+import { Miss } from './miss.ts';
+import { markAsSecret, screenshot } from './screenshot.ts';
+import type { Performers } from './stage.ts';
+
+/** An action takes a few frames even when the element is ready, as it may be only at the deadline. */
+const LEAST_ACTION_MS = 500;
+
+type Limits = { timeout: number; signal: AbortSignal };
+
+/** Playwright's call log says what it waited for, but its previews of elements are cut and may hold part of a secret. */
+const obstacles: [RegExp, string][] = [
+  [/waiting for scheduled navigations/, 'the page that it led to did not answer in time'],
+  [/performing \w+ action/, 'the page does not respond'],
+  [/element is not enabled/, 'the element is disabled'],
+  [/element is not editable/, 'the element is read-only'],
+  [/element is not stable/, 'the element keeps moving'],
+  [/element is not visible/, 'the element became hidden'],
+  [/element is inert|intercepts pointer events/, 'another element covers it'],
+  [/outside of the viewport/, 'the element is outside the viewport'],
+  [/did not find some options/, 'there is no such option'],
+  [/option being selected is not enabled/, 'the option is disabled'],
+  [/element was detached/, 'the element was removed'],
+];
+
+function obstacleIn(error: unknown): unknown {
+  if (error instanceof Miss) return error;
+  const [cause = '', ...log] = messageOf(error).split('\n');
+  if (/strict mode violation/.test(cause)) return new Miss('several visible elements match', { blame: 'locator' });
+  if (!(error instanceof Error && error.name === 'TimeoutError')) {
+    return new Miss(cause.replace(/^\w+\.\w+: (Error: )?/, ''));
+  }
+  const found = log.reverse().flatMap((line) => obstacles.filter(([sign]) => sign.test(line)));
+  return new Miss(found[0]?.[1] ?? 'the element was not ready in time');
+}
+
+/** Does something once, and stops trying if the test ends: a flow's clean-up goes on with the same page. */
+async function once<T>(attempt: Attempt, action: (limits: Limits) => Promise<T>): Promise<T> {
+  const controller = new AbortController();
+  const withdraw = attempt.cancellation.listen(() => controller.abort());
+  try {
+    const timeout = Math.max(attempt.remainingMs, LEAST_ACTION_MS);
+    return await attempt.bounded(action({ timeout, signal: controller.signal }));
+  } catch (error) {
+    throw obstacleIn(error);
+  } finally {
+    withdraw();
+    attempt.session.traffic.stir();
+  }
+}
+
+async function on<T>(element: Element, attempt: Attempt, action: (one: Locator, limits: Limits) => Promise<T>) {
+  const one = await attempt.until('nothing', (frame) => theOne(frame, element));
+  return once(attempt, (limits) => action(one, limits));
+}
+
+async function withOptions(miss: Miss, select: Locator): Promise<Miss> {
+  const labels = await select.locator('option').allTextContents();
+  return new Miss(`${miss.message}; it offers ${listing(labels.map((label) => mention(label.trim()))) || 'none'}`);
+}
+
+export const actions: Performers<
+  'click' | 'doubleClick' | 'hover' | 'fill' | 'select' | 'check' | 'press' | 'screenshot' | 'sleep'
+> = {
+  click: (step, attempt) => on(step.element, attempt, (one, limits) => one.click(limits)),
+  doubleClick: (step, attempt) => on(step.element, attempt, (one, limits) => one.dblclick(limits)),
+  hover: (step, attempt) => on(step.element, attempt, (one, limits) => one.hover(limits)),
+  check: (step, attempt) => on(step.element, attempt, (one, limits) => one.setChecked(step.checked ?? true, limits)),
+
+  fill: (step, attempt, { run }) =>
+    on(step.element, attempt, async (one, limits) => {
+      if (run.secrets.occursIn(step.value)) await markAsSecret(one, limits);
+      await one.fill(step.value, limits);
+    }),
+
+  select: (step, attempt) =>
+    on(step.element, attempt, (one, limits) =>
+      one.selectOption(step.value, limits).catch(async (error) => {
+        const miss = obstacleIn(error);
+        throw miss instanceof Miss && miss.message.includes('no such option') ? await withOptions(miss, one) : miss;
+      }),
+    ),
+
+  async press({ key, element }, attempt) {
+    if (element !== undefined) return on(element, attempt, (one, limits) => one.press(key, limits));
+    await attempt.until('nothing', async () => {});
+    await once(attempt, () => attempt.session.page.keyboard.press(key));
+  },
+
+  async screenshot({ name, element, fullPage }, attempt, { session, keep }) {
+    const of = await attempt.until('nothing', async (frame) => element && theOne(frame, element));
+    const png = await once(attempt, ({ timeout }) => screenshot(session, { of: of || undefined, fullPage, timeout }));
+    await keep(name, png);
+  },
+
+  sleep: ({ ms }, attempt) => attempt.cancellation.sleep(ms),
+};

@@ -1,0 +1,129 @@
+import type { Frame } from 'playwright-core';
+import type { Cancellation } from '../../environments/cancellation.ts';
+import { messageOf } from '../../environments/mishap.ts';
+import { visible } from './elements.ts';
+import { DeadEnd, Miss } from './miss.ts';
+import type { Session } from './session.ts';
+import { inTime } from './time.ts';
+import { complaintAbout, isUnexpected, PATIENCE_MS } from './traffic.ts';
+
+/** A look that is under way at the deadline may finish, so that a busy machine is not taken for a hung page. */
+const GRACE_MS = 2000;
+const LONGEST_PAUSE_MS = 100;
+const pageMovedOn = /context was destroyed|Cannot find context|detached|not attached|navigat|adopt/i;
+
+/** What a look shows when it succeeds. */
+export type Proof =
+  /** Something is there. On a 4xx page that shows that the test expects the page. */
+  | 'presence'
+  /** Something is not there, or there is no more of it. That means nothing until the page has loaded and is calm. */
+  | 'absence'
+  /** Both: what is there is read once, so it should be final. */
+  | 'reading'
+  | 'nothing';
+
+/** One step's time on a page. It looks again and again, but only at a document that is fit to be judged. */
+export class Attempt {
+  readonly #startedAt = performance.now();
+
+  constructor(
+    readonly session: Session,
+    readonly cancellation: Cancellation,
+    readonly timeoutMs: number,
+    readonly frameSelector?: string,
+  ) {}
+
+  get #elapsedMs(): number {
+    return performance.now() - this.#startedAt;
+  }
+
+  get remainingMs(): number {
+    return this.timeoutMs - this.#elapsedMs;
+  }
+
+  /** Repeats a look until it throws no miss. At the deadline, its last miss is the step's. */
+  async until<T>(proof: Proof, look: (frame: Frame) => Promise<T>): Promise<T> {
+    const needsCalm = proof === 'absence' || proof === 'reading';
+    for (let pauseMs = 10; ; pauseMs = Math.min(pauseMs * 1.5, LONGEST_PAUSE_MS)) {
+      if (needsCalm) await this.calm();
+      const outcome = await this.bounded(this.#look(proof, needsCalm, look)).catch(asMiss);
+      if (!(outcome instanceof Miss)) return outcome;
+      if (outcome instanceof DeadEnd || this.remainingMs <= 0) throw outcome;
+      await this.cancellation.sleep(Math.min(pauseMs, this.remainingMs));
+    }
+  }
+
+  /** Gives the page time to answer what was last done to it. One that is never calm is taken as it is. */
+  async calm(): Promise<void> {
+    const limitMs = Math.min(this.timeoutMs, PATIENCE_MS);
+    while (!this.session.traffic.calm && this.#elapsedMs < limitMs) await this.cancellation.sleep(10);
+  }
+
+  bounded<T>(work: Promise<T>): Promise<T> {
+    return inTime(Math.max(this.remainingMs, 0) + GRACE_MS, this.cancellation.race(work), () => {
+      this.#refuseLoading(this.session.page.mainFrame());
+      throw new DeadEnd('the page does not respond');
+    });
+  }
+
+  async #look<T>(proof: Proof, needsCalm: boolean, look: (frame: Frame) => Promise<T>): Promise<T> {
+    const { page, traffic } = this.session;
+    let frame = page.mainFrame();
+    this.#refuseLoading(frame);
+    if (frame.url() === 'about:blank') throw new DeadEnd('no page is open: an open step must come first');
+    this.refuseBrokenPage();
+    if (this.frameSelector !== undefined) frame = await this.#frame(this.frameSelector, proof);
+    const load = traffic.shownIn(frame);
+    if (needsCalm && (await frame.evaluate(() => document.readyState)) === 'loading') throw stillLoading(frame.url());
+    const result = await look(frame);
+    if (proof === 'nothing') return result;
+    this.#refuseLoading(frame);
+    if (traffic.shownIn(frame) !== load) throw stillLoading(frame.url());
+    if (load && proof !== 'absence') load.expected = true;
+    return result;
+  }
+
+  /** A form may be refused with a 4xx page that the test goes on to read. A 5xx is only ever expected by name. */
+  refuseBrokenPage(): void {
+    const load = this.session.traffic.shownIn(this.session.page.mainFrame());
+    if (load && isUnexpected(load) && (load.failure || Number(load.status) >= 500)) {
+      throw new (load.recorded ? Miss : DeadEnd)(...complaintAbout(load));
+    }
+  }
+
+  #refuseLoading(frame: Frame): void {
+    const coming = this.session.traffic.comingTo(frame);
+    if (coming) throw stillLoading(coming.url);
+  }
+
+  async #frame(selector: string, proof: Proof): Promise<Frame> {
+    const { page, traffic } = this.session;
+    const absent = (why: string) => new Miss(`the frame ${why}`, { verdict: 'error', blame: 'locator' });
+    const owners = await visible(page.locator(selector)).elementHandles();
+    const [frame] = await Promise.all(owners.map((owner) => owner.contentFrame().finally(() => owner.dispose())));
+    if (owners.length === 0) throw absent((await page.locator(selector).count()) ? 'is hidden' : 'was not found');
+    if (owners.length > 1) throw absent(`selector has ${owners.length} visible matches`);
+    if (!frame) throw absent('selector matches an element that is no iframe');
+    this.#refuseLoading(frame);
+    if (frame.url() === '') throw absent('has not loaded');
+    const load = traffic.shownIn(frame);
+    if (load && isUnexpected(load) && (load.failure || Number(load.status) >= 500 || proof === 'absence')) {
+      const [complaint, { blame }] = complaintAbout(load);
+      throw new Miss(`the frame ${complaint}`, { verdict: 'error', blame });
+    }
+    return frame;
+  }
+}
+
+const stillLoading = (url: string) => new Miss(`${url} is still loading`, { verdict: 'error' });
+
+function asMiss(error: unknown): Miss {
+  if (error instanceof Miss) return error;
+  const [cause = ''] = messageOf(error).split('\n');
+  // Playwright's own words are not passed on: they quote selectors with an escaping that redaction does not know.
+  if (/while parsing|not a valid|Unknown engine|Malformed|Unexpected token|Unsupported token/i.test(cause)) {
+    return new DeadEnd('the selector is not valid', { blame: 'locator' });
+  }
+  if (pageMovedOn.test(cause)) return new Miss('the page kept changing', { verdict: 'error' });
+  throw error;
+}

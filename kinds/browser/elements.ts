@@ -1,0 +1,66 @@
+/** From a step's `element` to the elements of a page. */
+import type { Frame, Locator } from 'playwright-core';
+import { didYouMean } from '../../manifest-schema/suggest.ts';
+import type { Element, ElementQuery } from '../../manifest-schema/types.ts';
+import { visibleTexts } from './in-page.ts';
+import { DeadEnd, quote } from './miss.ts';
+import { finderOf, hasDigitAtAnEnd } from './text.ts';
+
+type Role = Parameters<Frame['getByRole']>[0];
+
+/** Playwright takes any word for a role, and a mistyped one would always be hidden. */
+const roles = new Set(
+  `alert alertdialog application article banner blockquote button caption cell checkbox code columnheader combobox
+  complementary contentinfo definition deletion dialog directory document emphasis feed figure form generic grid gridcell
+  group heading img insertion link list listbox listitem log main mark marquee math menu menubar menuitem
+  menuitemcheckbox menuitemradio meter navigation none note option paragraph presentation progressbar radio radiogroup
+  region row rowgroup rowheader scrollbar search searchbox separator slider spinbutton status strong subscript superscript
+  switch tab table tablist tabpanel term textbox time timer toolbar tooltip tree treegrid treeitem`.split(/\s+/),
+);
+
+/** Every match, visible or not. A role matches what is hidden only when asked to. */
+export function locate(frame: Frame, element: Element, includeHidden = false): Locator {
+  if (typeof element === 'string') return frame.locator(element);
+  const scope = element.within === undefined ? frame : locate(frame, element.within, includeHidden);
+  const matches = query(scope, element, includeHidden);
+  return element.nth === undefined ? matches : matches.nth(element.nth);
+}
+
+function query(scope: Frame | Locator, element: ElementQuery, includeHidden: boolean): Locator {
+  const { role, name, testId, text, label, placeholder, css, exact } = element;
+  const words = (wanted: string) => {
+    if (wanted.trim() === '') throw new DeadEnd('an empty text would match any element');
+    return !exact && hasDigitAtAnEnd(wanted) ? finderOf(wanted) : wanted;
+  };
+  if (role !== undefined) {
+    if (!roles.has(role.toLowerCase())) {
+      throw new DeadEnd(`${quote(role)} is not an ARIA role${didYouMean(role, roles)}`, { blame: 'locator' });
+    }
+    return scope.getByRole(role as Role, { name: name === undefined ? undefined : words(name), exact, includeHidden });
+  }
+  if (testId !== undefined) return scope.getByTestId(testId);
+  if (text !== undefined) return scope.getByText(words(text), { exact });
+  if (label !== undefined) return scope.getByLabel(words(label), { exact });
+  if (placeholder !== undefined) return scope.getByPlaceholder(words(placeholder), { exact });
+  return scope.locator(`css=${css}`);
+}
+
+export const visible = (matches: Locator) => matches.filter({ visible: true });
+
+/** Past this many, one script for all elements costs less than a handle for each. */
+const FEW = 8;
+
+/** The visible text of each match. */
+export async function textsOf(frame: Frame, matches: Locator): Promise<string[]> {
+  const count = await matches.count();
+  if (count === 0) return [];
+  if (count > FEW) return matches.evaluateAll(visibleTexts);
+  const handles = await matches.elementHandles();
+  try {
+    return await frame.evaluate(visibleTexts, handles);
+  } finally {
+    for (const handle of handles) handle.dispose().catch(() => {});
+  }
+}
+
+export const textOfPage = async (frame: Frame) => (await frame.evaluate(visibleTexts, null)).join('');

@@ -1,0 +1,39 @@
+import type { Failure } from '../../manifest-schema/types.ts';
+import { textOfPage } from './elements.ts';
+import { markup } from './in-page.ts';
+import { SECRET_MARK, screenshot } from './screenshot.ts';
+import type { Session } from './session.ts';
+import { fold } from './text.ts';
+import { inTime } from './time.ts';
+
+const GATHER_MS = 3000;
+
+export interface PageEvidence {
+  page: NonNullable<Failure['page']>;
+  png?: Uint8Array;
+}
+
+/** The page as it stands. What a hung or crashed one cannot give is left empty. */
+export async function gatherEvidence(session: Session): Promise<PageEvidence> {
+  const { page, journal } = session;
+  const deadline = performance.now() + GATHER_MS;
+  const ifAble = async <T>(ask: () => Promise<T>) => {
+    const leftMs = deadline - performance.now();
+    return leftMs > 0 ? inTime(leftMs, session.ended.race(ask())).catch(() => undefined) : undefined;
+  };
+  const [text = '', html = ''] = await Promise.all([
+    ifAble(() => textOfPage(page.mainFrame())),
+    ifAble(() => page.evaluate(markup, SECRET_MARK)),
+  ]);
+  const png = await ifAble(() => screenshot(session, { timeout: GATHER_MS }));
+  return {
+    png,
+    page: {
+      url: session.url,
+      text: text.split('\n').map(fold).filter(Boolean).join('\n'),
+      html,
+      console: [...journal.console],
+      failedRequests: [...journal.failedRequests],
+    },
+  };
+}

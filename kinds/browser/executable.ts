@@ -1,0 +1,72 @@
+import { existsSync, readdirSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { delimiter, join } from 'node:path';
+import type { Variables } from '../../environments/environment.ts';
+
+const suffix = process.platform === 'win32' ? '.exe' : '';
+
+/** The headless shell comes first: it opens pages several times faster than a whole browser. */
+const commands = [
+  'chromium-headless-shell',
+  'chrome-headless-shell',
+  'chromium',
+  'chromium-browser',
+  'google-chrome',
+  'google-chrome-stable',
+  'microsoft-edge',
+];
+
+/** The browser to start. VERDICT_BROWSER is taken on trust, so that a wrong one is an error and not a skip. */
+export function findBrowser(variables: Variables): string | undefined {
+  if (variables.VERDICT_BROWSER) return variables.VERDICT_BROWSER;
+  return (
+    onPath(variables).find(existsSync) ??
+    amongPlaywrights(variables).find(existsSync) ??
+    applications(variables).find(existsSync)
+  );
+}
+
+function onPath(variables: Variables): string[] {
+  const folders = (variables.PATH ?? variables.Path ?? '').split(delimiter).filter(Boolean);
+  return commands.flatMap((command) => folders.map((folder) => join(folder, command + suffix)));
+}
+
+const foldersIn = (folder: string, prefix: string) =>
+  (existsSync(folder) ? readdirSync(folder) : [])
+    .filter((name) => name.startsWith(prefix))
+    .sort((a, b) => b.localeCompare(a, 'en', { numeric: true }))
+    .map((name) => join(folder, name));
+
+/** Playwright itself would name only the one revision that it was released with, and not its headless shell. */
+function amongPlaywrights(variables: Variables): string[] {
+  const cache = variables.PLAYWRIGHT_BROWSERS_PATH || join(cacheFolder(variables), 'ms-playwright');
+  const programs = [
+    `chrome-headless-shell${suffix}`,
+    `headless_shell${suffix}`,
+    `chrome${suffix}`,
+    bundled('Google Chrome for Testing'),
+    bundled('Chromium'),
+  ];
+  return [...foldersIn(cache, 'chromium_headless_shell-'), ...foldersIn(cache, 'chromium-')]
+    .flatMap((revision) => foldersIn(revision, 'chrome-'))
+    .flatMap((folder) => programs.map((program) => join(folder, program)));
+}
+
+function cacheFolder(variables: Variables): string {
+  const home = variables.HOME ?? homedir();
+  if (process.platform === 'darwin') return join(home, 'Library', 'Caches');
+  if (process.platform === 'win32') return variables.LOCALAPPDATA ?? join(home, 'AppData', 'Local');
+  return variables.XDG_CACHE_HOME || join(home, '.cache');
+}
+
+const bundled = (name: string) => `${name}.app/Contents/MacOS/${name}`;
+
+function applications(variables: Variables): string[] {
+  if (process.platform === 'darwin') {
+    return ['Google Chrome', 'Chromium', 'Microsoft Edge'].map((name) => join('/Applications', bundled(name)));
+  }
+  const roots = [variables.ProgramFiles, variables['ProgramFiles(x86)'], variables.LOCALAPPDATA];
+  return ['Google/Chrome/Application/chrome.exe', 'Microsoft/Edge/Application/msedge.exe'].flatMap((program) =>
+    roots.flatMap((root) => (root ? [join(root, program)] : [])),
+  );
+}

@@ -1,0 +1,117 @@
+import { type ChildProcess, spawn } from 'node:child_process';
+import { mkdtempSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import type { Readable, Writable } from 'node:stream';
+import type { Browser } from 'playwright-core';
+import { Cancellation } from '../../environments/cancellation.ts';
+import type { Variables } from '../../environments/environment.ts';
+import { Mishap, messageOf } from '../../environments/mishap.ts';
+import { pipeTransport } from './pipe.ts';
+import { proxySwitches } from './proxy.ts';
+import { switches } from './switches.ts';
+import { inTime } from './time.ts';
+
+const START_MS = 30_000;
+const EXIT_MS = 2000;
+
+/**
+ * One Chromium process. Verdict starts it and hands it to Playwright, so that it boots while Playwright loads,
+ * and can be killed at any moment. Should Verdict itself be killed, Chromium exits as its pipe closes.
+ */
+export class Chromium {
+  readonly browser: Promise<Browser>;
+  /** Fires when the process has gone, or has been told to. */
+  readonly ended = new Cancellation();
+  readonly #profile = mkdtempSync(join(tmpdir(), 'verdict-'));
+  readonly #process: ChildProcess;
+  readonly #exited: Promise<unknown>;
+  #stopped: Promise<void> | undefined;
+  #lastWords = '';
+
+  constructor(executable: string, variables: Variables) {
+    const child = spawn(executable, [...switches, ...proxySwitches(variables), `--user-data-dir=${this.#profile}`], {
+      env: { ...variables, TMPDIR: this.#profile },
+      stdio: ['ignore', 'ignore', 'pipe', 'pipe', 'pipe'],
+      // A group of its own, so that one signal reaches a wrapper script and every helper.
+      detached: process.platform !== 'win32',
+    });
+    this.#process = child;
+    this.#exited = new Promise((resolve) => child.once('close', resolve));
+    child.stderr?.setEncoding('utf8').on('data', (text: string) => {
+      this.#lastWords = text.trim() || this.#lastWords;
+    });
+    child.on('error', (error: NodeJS.ErrnoException) => {
+      void this.stop(error.code === 'ENOENT' ? 'there is no such file' : error.message);
+    });
+    child.on('exit', (code, signal) => void this.stop(`it exited with ${signal ?? `code ${code}`}`));
+    this.browser = this.#connect().catch(async (error) => {
+      await this.stop(messageOf(error));
+      const cause = [this.ended.reason?.message, this.#lastWords].filter(Boolean).join(': ');
+      throw new Mishap('outage', `the browser ${executable} could not start: ${cause}`);
+    });
+    this.browser.catch(() => {});
+  }
+
+  async #connect(): Promise<Browser> {
+    const { stdio } = this.#process;
+    const transport = pipeTransport(stdio[3] as Writable, stdio[4] as Readable);
+    const { chromium } = await import('playwright-core');
+    const connected = chromium.connectOverCDP(transport, { artifactsDir: this.#profile, timeout: 0 });
+    const browser = await inTime(START_MS, this.ended.race(connected));
+    if (!browser) throw new Error(`it did not answer in ${START_MS} ms`);
+    return browser.once('disconnected', () => void this.stop('it crashed'));
+  }
+
+  /** Nothing in the profile is worth a graceful exit, and a hung browser would not make one. */
+  stop(reason = 'it was closed'): Promise<void> {
+    this.#stopped ??= this.#kill();
+    this.ended.cancel(new Error(reason));
+    return this.#stopped;
+  }
+
+  async #kill(): Promise<void> {
+    const { pid, stdio } = this.#process;
+    try {
+      if (pid && process.platform !== 'win32') process.kill(-pid, 'SIGKILL');
+      else this.#process.kill();
+    } catch {
+      // The whole group has gone already.
+    }
+    await inTime(EXIT_MS, this.#exited);
+    for (const pipe of stdio) pipe?.destroy();
+    await rm(this.#profile, { recursive: true, force: true, maxRetries: 3 }).catch(() => {});
+  }
+}
+
+/** A run's browser: started at once, and again after a crash. One that never started is not tried again. */
+export class Launcher {
+  readonly #launch: () => Chromium;
+  readonly #launched: Chromium[] = [];
+  #current: Chromium;
+  #closed = false;
+
+  constructor(executable: string, variables: Variables) {
+    this.#launch = () => {
+      const chromium = new Chromium(executable, variables);
+      this.#launched.push(chromium);
+      return chromium;
+    };
+    this.#current = this.#launch();
+  }
+
+  async running(): Promise<Chromium> {
+    const chromium = this.#current;
+    await chromium.browser;
+    if (!chromium.ended.reason) return chromium;
+    if (this.#closed) throw new Mishap('outage', 'the browser was closed');
+    if (this.#current === chromium) this.#current = this.#launch();
+    return this.#current;
+  }
+
+  async close(): Promise<void> {
+    this.#closed = true;
+    await Promise.all(this.#launched.map((chromium) => chromium.stop()));
+  }
+}

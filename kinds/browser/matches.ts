@@ -1,0 +1,45 @@
+/** Finding the element that a step needs, and telling "not there" from "hidden" from "several". */
+import type { Frame, Locator } from 'playwright-core';
+import type { Element } from '../../manifest-schema/types.ts';
+import { locate, textsOf, visible } from './elements.ts';
+import { Miss, quote } from './miss.ts';
+import { fold } from './text.ts';
+
+const MOST_LISTED = 10;
+/** A longer text is left out of a message, as it may not be cut. */
+const LONGEST_QUOTED = 200;
+
+export const mention = (text: string) => (text.length > LONGEST_QUOTED ? 'a long text' : quote(text));
+
+export function listing(items: string[], count = items.length): string {
+  const rest = count > MOST_LISTED ? [`and ${count - MOST_LISTED} more`] : [];
+  return [...items.slice(0, MOST_LISTED), ...rest].join(', ');
+}
+
+/** Why an element has no visible match. */
+export async function notVisible(frame: Frame, element: Element): Promise<Miss> {
+  const count = await locate(frame, element, true).count();
+  if (count > 0) {
+    const message = count === 1 ? 'the element is there, but hidden' : `${count} elements match, but all are hidden`;
+    return new Miss(message, { expected: 'visible', actual: 'hidden' });
+  }
+  return new Miss('the element was not found', { expected: 'visible', actual: 'not found', blame: 'locator' });
+}
+
+/** The one visible match. */
+export async function theOne(frame: Frame, element: Element): Promise<Locator> {
+  const shown = visible(locate(frame, element));
+  const count = await shown.count();
+  if (count === 1) return shown;
+  if (count === 0) throw await notVisible(frame, element);
+  const texts = await textsOf(frame, shown);
+  const tags = await shown.evaluateAll((all) => all.map(({ localName, id }) => localName + (id && `#${id}`)));
+  const matches = tags.map((tag, index) => {
+    const text = fold(texts[index] ?? '');
+    return text ? `${tag} ${mention(text)}` : tag;
+  });
+  throw new Miss(`${count} visible elements match: ${listing(matches)}; choose one with exact, within or nth`, {
+    verdict: 'error',
+    blame: 'locator',
+  });
+}

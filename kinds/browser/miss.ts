@@ -1,0 +1,21 @@
+import type { Fault } from '../kind.ts';
+
+/** A step did not get what it was after. It may be tried again, or be optional. Its action gives the default verdict. */
+export class Miss extends Error {
+  constructor(
+    message: string,
+    readonly details: Partial<Omit<Fault, 'message'>> = {},
+  ) {
+    super(message);
+  }
+}
+
+/** A miss that neither waiting nor `optional` can mend: the page is broken, or the step is. */
+export class DeadEnd extends Miss {
+  constructor(message: string, details: Miss['details'] = {}) {
+    super(message, { verdict: 'error', ...details });
+  }
+}
+
+/** Text in a message. It is escaped as JSON, which redaction sees through, and is never cut. */
+export const quote = (text: string) => JSON.stringify(text);

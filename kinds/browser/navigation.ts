@@ -1,0 +1,82 @@
+/** The steps that load a page. */
+import type { Response } from 'playwright-core';
+import { targetAt, urlOn } from '../../environments/addresses.ts';
+import type { Target } from '../../environments/environment.ts';
+import { messageOf } from '../../environments/mishap.ts';
+import type { Attempt } from './attempt.ts';
+import { untilVisible } from './checks.ts';
+import { describeElement } from './describe.ts';
+import { DeadEnd, Miss } from './miss.ts';
+import type { Performers, Stage, StepOf } from './stage.ts';
+import { complaintAbout, isUnexpected, type Load } from './traffic.ts';
+
+export function destinationOf(step: StepOf<'open'>, { run, context }: Stage): { target: Target; url: URL } {
+  const named = step.target === undefined ? context.target : run.environment.targets.get(step.target);
+  if (!named) throw new DeadEnd(`the environment has no target ${step.target}`);
+  if (step.url === undefined) return { target: named, url: urlOn(named, step.path ?? named.view) };
+  // The URL may hold a captured value, so this could not be settled before the test began.
+  const url = URL.canParse(step.url) ? new URL(step.url) : undefined;
+  const target = url && /^https?:$/.test(url.protocol) && targetAt(run.environment, url, named);
+  if (!target) throw new DeadEnd(`${step.url} is not on the origin of any target`);
+  return { target, url };
+}
+
+/** The load that a navigation ends in. */
+async function arrive(attempt: Attempt, url: string, navigation: Promise<Response | null>): Promise<Load> {
+  const { page, traffic } = attempt.session;
+  const frame = page.mainFrame();
+  const before = traffic.shownIn(frame);
+  try {
+    await attempt.cancellation.race(navigation);
+  } catch (error) {
+    const [cause = ''] = messageOf(error).split('\n');
+    const failure = cause.match(/net::\w+/)?.[0];
+    // Chromium goes on to an error page of its own, which would interrupt the next navigation.
+    while (failure && traffic.comingTo(frame) && attempt.remainingMs > 0) await attempt.cancellation.sleep(10);
+    const load = traffic.shownIn(frame);
+    const hasArrived = load && load !== before;
+    if (hasArrived && isUnexpected(load)) return load;
+    if (failure) throw new Miss(...complaintAbout({ url, failure }));
+    if (/Download is starting/.test(cause)) throw new Miss(`${url} is a download, not a page`);
+    if (!/Timeout \d/.test(cause)) throw error;
+    if (hasArrived) throw new Miss(`${load.url} answered, but had not finished loading after ${attempt.timeoutMs} ms`);
+    throw new Miss(`${url} did not answer in ${attempt.timeoutMs} ms`, { blame: 'environment' });
+  }
+  traffic.stir();
+  return traffic.shownIn(frame) ?? { url };
+}
+
+function judge(load: Load, status: number | undefined): void {
+  if (status !== undefined && load.status === status) load.expected = true;
+  const isOtherStatus = status !== undefined && load.status !== status;
+  if (!isUnexpected(load) && !isOtherStatus) return;
+  load.recorded = true;
+  const [complaint, details] = complaintAbout(load);
+  if (load.failure || !isOtherStatus) throw new Miss(complaint, details);
+  throw new Miss(`${complaint}, not ${status}`, { ...details, expected: status });
+}
+
+export const navigations: Performers<'open' | 'reload'> = {
+  async open(step, attempt, stage) {
+    const { page, journal } = attempt.session;
+    const { href } = destinationOf(step, stage).url;
+    journal.expectedStatus = step.status;
+    const navigation = page.goto(href, { waitUntil: step.waitUntil ?? 'load', timeout: attempt.timeoutMs });
+    judge(await arrive(attempt, href, navigation), step.status);
+    if (step.ready === undefined) return;
+    const ready = describeElement(step.ready);
+    await untilVisible(step.ready, attempt).catch((error) => {
+      if (!(error instanceof Miss) || error instanceof DeadEnd) throw error;
+      throw new Miss(`waiting for ${ready}: ${error.message}`, error.details);
+    });
+  },
+
+  async reload(_, attempt) {
+    const { page, traffic } = attempt.session;
+    await attempt.until('nothing', async () => {});
+    const before = traffic.shownIn(page.mainFrame());
+    const load = await arrive(attempt, page.url(), page.reload({ timeout: Math.max(attempt.remainingMs, 1) }));
+    if (before?.expected && before.status === load.status) load.expected = true;
+    judge(load, undefined);
+  },
+};

@@ -1,0 +1,150 @@
+/** Performs steps in order, up to the first that decides the verdict. */
+import { Mishap, messageOf } from '../../environments/mishap.ts';
+import type { BrowserStep, StepResult } from '../../manifest-schema/types.ts';
+import type { Fault } from '../kind.ts';
+import { actions } from './actions.ts';
+import { Attempt } from './attempt.ts';
+import { checks } from './checks.ts';
+import { describeStep } from './describe.ts';
+import { DeadEnd, Miss } from './miss.ts';
+import { destinationOf, navigations } from './navigation.ts';
+import type { Action, Performers, Stage, StepOf } from './stage.ts';
+import { complaintAbout, isUnexpected } from './traffic.ts';
+
+const STEP_MS = 5000;
+const OPEN_MS = 30_000;
+
+const performers: Performers<Action> = { ...navigations, ...actions, ...checks };
+const dispatch = <A extends Action>(action: A, step: StepOf<A>, attempt: Attempt, stage: Stage) =>
+  performers[action](step, attempt, stage);
+
+const changesThePage = ({ action }: BrowserStep) =>
+  !(action in checks || action === 'sleep' || action === 'screenshot');
+
+export const millisecondsSince = (start: number) => Math.round(performance.now() - start);
+
+/** `lingerMs` is how long the page is watched after the last step; without it, only an action's effects are awaited. */
+export async function perform(steps: BrowserStep[], stage: Stage, lingerMs?: number): Promise<Fault | undefined> {
+  const { context } = stage;
+  const results = steps.map((step, index): StepResult => ({ index, name: describeStep(step), verdict: 'skipped' }));
+  context.steps = results;
+  for (const [index, written] of steps.entries()) {
+    // It stands as an error until it ends, which is what a timeout of the whole test should find.
+    const result: StepResult = { index, name: describeStep(written), verdict: 'error', message: 'did not finish' };
+    results[index] = result;
+    const label = () => `step ${index + 1}, ${result.name}`;
+    let startedAt = performance.now();
+    try {
+      const step = context.expand(written);
+      result.name = describeStep(step);
+      context.call = `${context.target.name}: ${label()}`;
+      if (step.action === 'open') {
+        refuseUnreadErrorPage(stage);
+        await stage.enter(destinationOf(step, stage).target);
+        startedAt = performance.now();
+      }
+      const missed = await performOne(step, stage);
+      if (index === steps.length - 1) await finish(step, stage, lingerMs);
+      refuseConsoleErrors(stage);
+      results[index] = { index, name: result.name, verdict: missed ? 'skipped' : 'passed' };
+      Object.assign(results[index], missed && { message: `optional: ${missed.message}` });
+      results[index].durationMs = millisecondsSince(startedAt);
+    } catch (error) {
+      if (context.cancellation.reason) throw context.cancellation.reason;
+      const fault = await faultOf(error, written, stage);
+      Object.assign(result, {
+        verdict: fault.verdict,
+        message: fault.message,
+        durationMs: millisecondsSince(startedAt),
+      });
+      return { ...fault, message: `${label()}: ${fault.message}` };
+    }
+  }
+}
+
+/** Returns an optional step's miss. */
+async function performOne(step: BrowserStep, stage: Stage): Promise<Miss | undefined> {
+  const { session, context } = stage;
+  const timeoutMs = step.timeoutMs ?? (step.action === 'open' ? OPEN_MS : STEP_MS);
+  const attempt = new Attempt(session, context.cancellation, timeoutMs, step.frame);
+  if (changesThePage(step)) {
+    // The answer stands until the next action, as a dialog may open some time after its click.
+    session.journal.acceptsDialogs = 'dialog' in step && step.dialog === 'accept';
+    session.journal.dismissed = undefined;
+  }
+  try {
+    await session.ended.race(dispatch(step.action, step, attempt, stage));
+    if (changesThePage(step)) attempt.refuseBrokenPage();
+  } catch (error) {
+    if (step.optional && error instanceof Miss && !(error instanceof DeadEnd) && !session.ended.reason) return error;
+    throw error;
+  }
+}
+
+/** What the last action set off is part of the test: its requests are let finish, and where it leads is judged. */
+async function finish(last: BrowserStep, stage: Stage, lingerMs: number | undefined): Promise<void> {
+  const { session, context } = stage;
+  const frame = session.page.mainFrame();
+  const attempt = new Attempt(session, context.cancellation, STEP_MS);
+  if (lingerMs !== undefined || (changesThePage(last) && last.action !== 'open')) await attempt.calm();
+  if (lingerMs) await context.cancellation.sleep(lingerMs);
+  const load = session.traffic.shownIn(frame);
+  // The title is also the proof that the page still runs, and has sent all that it logged.
+  if (load && !load.recorded) session.title = await attempt.until('nothing', () => frame.title());
+  refuseUnreadErrorPage(stage);
+}
+
+/** On an error page nearly everything is hidden and the URL is right, so a test must show that it expected one. */
+function refuseUnreadErrorPage({ session }: Stage): void {
+  const load = session.traffic.shownIn(session.page.mainFrame());
+  if (!load || load.recorded || !isUnexpected(load)) return;
+  const [complaint, details] = complaintAbout(load);
+  throw new DeadEnd(load.failure ? complaint : `${complaint}, and no step expects anything on that page`, details);
+}
+
+function refuseConsoleErrors({ session, consoleErrors }: Stage): void {
+  const { errors } = session.journal;
+  if (consoleErrors !== 'fail' || errors.length === 0) return;
+  throw new ConsoleErrors(errors);
+}
+
+class ConsoleErrors extends DeadEnd {
+  constructor(errors: string[]) {
+    const count = errors.length === 1 ? 'an error' : `${errors.length} errors, first`;
+    super(`the console has ${count}: ${errors[0]}`, { verdict: 'failed', expected: [], actual: [...errors] });
+  }
+}
+
+async function faultOf(error: unknown, step: BrowserStep, stage: Stage): Promise<Fault> {
+  const { session } = stage;
+  const ending = await session.endingBehind(error);
+  if (ending)
+    return { verdict: 'error', message: ending.message, blame: ending instanceof Mishap ? 'environment' : undefined };
+  if (error instanceof Mishap) {
+    return { verdict: 'error', message: error.message, blame: error.type === 'login' ? 'credentials' : 'environment' };
+  }
+  if (!(error instanceof Miss)) return { verdict: 'error', message: messageOf(error).split('\nCall log')[0] ?? '' };
+  const verdict = error.details.verdict ?? (step.action.startsWith('expect') ? 'failed' : 'error');
+  const fault = { ...error.details, verdict, message: error.message };
+  return error instanceof DeadEnd ? fault : withCircumstances(fault, stage);
+}
+
+/** Adds what happened on the page before a miss, and likely caused it. */
+function withCircumstances(fault: Fault, { session, consoleErrors }: Stage): Fault {
+  const { page, traffic, journal } = session;
+  const load = traffic.shownIn(page.mainFrame());
+  if (load?.recorded) return fault;
+  const notes = [fault.message];
+  let { verdict, blame } = fault;
+  if (load && isUnexpected(load)) {
+    const [complaint, details] = complaintAbout(load);
+    notes.push(complaint);
+    blame = details.blame;
+  }
+  if (journal.dismissed) notes.push(`${journal.dismissed} was dismissed (a click may say dialog: accept)`);
+  if (consoleErrors === 'fail' && journal.errors.length > 0 && blame !== 'environment') {
+    notes.push(new ConsoleErrors(journal.errors).message);
+    verdict = 'failed';
+  }
+  return { ...fault, verdict, blame, message: notes.join('; ') };
+}

@@ -1,0 +1,80 @@
+import type { BrowserContext, Page } from 'playwright-core';
+import { Cancellation } from '../../environments/cancellation.ts';
+import { Mishap, messageOf } from '../../environments/mishap.ts';
+import type { RunContext } from '../kind.ts';
+import { Gateway } from './gateway.ts';
+import { Journal } from './journal.ts';
+import type { Chromium, Launcher } from './launch.ts';
+import { inTime } from './time.ts';
+import { Traffic } from './traffic.ts';
+
+export type Viewport = { width: number; height: number };
+
+/** A browser that cannot open a page in this time is hung, and is replaced. */
+const OPEN_MS = 30_000;
+const CLOSE_MS = 2000;
+
+/** One page in a context of its own: it shares no cookies, storage or cache with any other. */
+export class Session {
+  readonly traffic: Traffic;
+  readonly journal: Journal;
+  readonly gateway: Gateway;
+  /** Fires when the page or the browser has gone. */
+  readonly ended = new Cancellation();
+  /** The names of the targets whose sign-in the page has been given. */
+  readonly signedInto = new Set<string>();
+  /** As it was when the last list of steps ended. */
+  title = '';
+  readonly #leaveBrowser: () => void;
+
+  constructor(
+    readonly run: RunContext,
+    readonly chromium: Chromium,
+    readonly context: BrowserContext,
+    readonly page: Page,
+  ) {
+    this.gateway = new Gateway(run, page, this.ended);
+    this.traffic = new Traffic(page, this.gateway.failureOf);
+    this.journal = new Journal(page, this.gateway.failureOf);
+    page.on('crash', () => this.ended.cancel(new Error('the page crashed')));
+    this.#leaveBrowser = chromium.ended.listen(() => this.ended.cancel(new Mishap('outage', 'the browser crashed')));
+  }
+
+  /** Where the page is, or where it failed to go. */
+  get url(): string {
+    const url = this.page.url();
+    return url.startsWith('chrome-error:') ? (this.traffic.shownIn(this.page.mainFrame())?.url ?? url) : url;
+  }
+
+  /** Why the page has gone, if that is what an error comes from. A call can fail just before the news arrives. */
+  async endingBehind(error: unknown): Promise<Error | undefined> {
+    if (/closed|crashed|ERR_ABORTED/i.test(messageOf(error))) await this.ended.sleep(200).catch(() => {});
+    return this.ended.reason;
+  }
+
+  async close(): Promise<void> {
+    this.#leaveBrowser();
+    this.ended.cancel(new Error('the page was closed'));
+    await inTime(CLOSE_MS, this.context.close()).catch(() => {});
+  }
+}
+
+/** Opens a blank page. Nothing has been done in it yet, so if the browser dies meanwhile another is tried. */
+export async function openSession(run: RunContext, launcher: Launcher, viewport?: Viewport): Promise<Session> {
+  for (let isLastTry = false; ; isLastTry = true) {
+    const chromium = await launcher.running();
+    const browser = await chromium.browser;
+    const opening = async () => {
+      const context = await browser.newContext({ viewport, acceptDownloads: false });
+      return new Session(run, chromium, context, await context.newPage());
+    };
+    try {
+      const session = await inTime(OPEN_MS, chromium.ended.race(opening()));
+      if (session) return session;
+      await chromium.stop(`it did not answer in ${OPEN_MS} ms`);
+      throw chromium.ended.reason;
+    } catch (error) {
+      if (isLastTry) throw new Mishap('outage', `the browser could not open a page: ${messageOf(error)}`);
+    }
+  }
+}

@@ -1,0 +1,24 @@
+import type { Target } from '../../environments/environment.ts';
+import type { BrowserStep } from '../../manifest-schema/types.ts';
+import type { RunContext, StepContext } from '../kind.ts';
+import type { Attempt } from './attempt.ts';
+import type { Session } from './session.ts';
+
+/** What a list of steps is performed with, be it a test's or a sign-in's. */
+export interface Stage {
+  run: RunContext;
+  session: Session;
+  context: Pick<StepContext, 'target' | 'cancellation' | 'captured' | 'call' | 'steps' | 'expand'>;
+  consoleErrors: 'record' | 'fail' | 'ignore';
+  /** Readies the page for a target that is about to be opened. Its time is not the step's. */
+  enter(target: Target): Promise<void>;
+  keep(name: string, png: Uint8Array): Promise<void>;
+}
+
+export type Action = BrowserStep['action'];
+export type StepOf<A extends Action> = Extract<BrowserStep, { action: A }>;
+
+/** How each of some actions is performed. One that does not get its way throws a miss. */
+export type Performers<A extends Action> = {
+  [Name in A]: (step: StepOf<Name>, attempt: Attempt, stage: Stage) => Promise<unknown>;
+};

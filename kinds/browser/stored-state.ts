@@ -1,0 +1,90 @@
+/** Carrying a sign-in from one page to others: cookies, local and session storage, and IndexedDB. */
+import { unescape as percentDecoded } from 'node:querystring';
+import type { BrowserContext, Page } from 'playwright-core';
+
+type Stored = Awaited<ReturnType<BrowserContext['storageState']>>;
+type Items = [name: string, value: string][];
+
+export interface StoredState {
+  cookies: Stored['cookies'];
+  origins: (Stored['origins'][number] & { indexedDB?: unknown[] })[];
+  /** By origin. Playwright leaves this out, as it belongs to a tab. */
+  sessionStorage: Map<string, Items>;
+}
+
+export async function saveState(page: Page): Promise<StoredState> {
+  const sessionStorage = new Map<string, Items>();
+  for (const frame of page.frames().filter((frame) => frame.url().startsWith('http'))) {
+    // A sandboxed frame has no storage.
+    const items = await frame.evaluate(() => Object.entries<string>(window.sessionStorage)).catch(() => []);
+    if (items.length > 0) sessionStorage.set(new URL(frame.url()).origin, items);
+  }
+  return { ...(await page.context().storageState({ indexedDB: true })), sessionStorage };
+}
+
+/** Adds the state to what the page has. It is written once, so a test that signs out stays signed out. */
+export async function restoreState(page: Page, { cookies, origins, sessionStorage }: StoredState): Promise<void> {
+  const context = page.context();
+  if (origins.some(({ indexedDB }) => indexedDB?.length)) {
+    const present = await context.storageState({ indexedDB: true });
+    const others = present.origins.filter((kept) => origins.every(({ origin }) => origin !== kept.origin));
+    await context.setStorageState({ cookies: present.cookies, origins: [...others, ...origins] });
+  }
+  await context.addCookies(cookies);
+  const localStorage = new Map(origins.map((stored) => [stored.origin, stored.localStorage]));
+  for (const origin of new Set([...localStorage.keys(), ...sessionStorage.keys()])) {
+    // Storage can only be written from its origin, so the page visits an empty document that no server sees.
+    const url = `${origin}/.verdict-storage`;
+    await page.route(url, (route) => route.fulfill({ contentType: 'text/html', body: '<link rel=icon href=data:,>' }));
+    await page.goto(url);
+    await page.unroute(url);
+    await page.evaluate(
+      ({ local, session }) => {
+        for (const { name, value } of local) window.localStorage.setItem(name, value);
+        for (const [name, value] of session) window.sessionStorage.setItem(name, value);
+      },
+      { local: localStorage.get(origin) ?? [], session: sessionStorage.get(origin) ?? [] },
+    );
+  }
+}
+
+const credentialName = /sess|sid|token|auth|jwt|secret|key|csrf|xsrf|credential/i;
+const tokenShape = /^(?=.*\d)(?=.*[a-z])[\w.~+/=%:|-]{16,}$/i;
+const plainShape = /^(https?:|\/|\d{4}-\d\d-\d\d)/;
+
+/** The stored values that could be credentials. To hide a theme or a language too would garble every report. */
+export function credentialsIn({ cookies, origins, sessionStorage }: StoredState): string[] {
+  const found: string[] = [];
+  const search = (name: string, value: unknown, isGuarded = false): void => {
+    if (typeof value === 'object' && value !== null) {
+      for (const [key, inner] of Object.entries(value)) search(key, inner);
+    }
+    if (typeof value !== 'string') return;
+    const parsed = /^[[{"]/.test(value) ? parseOrNot(value) : undefined;
+    if (parsed !== undefined) search(name, parsed, isGuarded);
+    else if ((isGuarded || credentialName.test(name)) && value.length >= 6) found.push(value);
+    else if (tokenShape.test(value) && !plainShape.test(value)) found.push(value);
+  };
+  for (const { name, value, httpOnly } of cookies) {
+    for (const form of new Set([value, percentDecoded(value)])) search(name, form, httpOnly);
+  }
+  for (const { localStorage, indexedDB } of origins) {
+    for (const { name, value } of localStorage) search(name, value);
+    for (const database of indexedDB ?? []) search('', recordsOf(database));
+  }
+  for (const [name, value] of [...sessionStorage.values()].flat()) search(name, value);
+  return found;
+}
+
+type Database = { stores: { records: { value?: unknown; valueEncoded?: unknown }[] }[] };
+
+const recordsOf = (database: unknown) =>
+  (database as Database).stores.flatMap(({ records }) => records.map((record) => record.value ?? record.valueEncoded));
+
+function parseOrNot(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
