@@ -72,9 +72,9 @@ export const actions: Performers<
   hover: (step, attempt) => on(step.element, attempt, (one, limits) => one.hover(limits)),
   check: (step, attempt) => on(step.element, attempt, (one, limits) => one.setChecked(step.checked ?? true, limits)),
 
-  fill: (step, attempt, { run }) =>
+  fill: (step, attempt, { context }) =>
     on(step.element, attempt, async (one, limits) => {
-      if (run.secrets.occursIn(step.value)) await markAsSecret(one, limits);
+      if (context.secrets.occursIn(step.value)) await markAsSecret(one, limits);
       await one.fill(step.value, limits);
     }),
 
@@ -92,9 +92,9 @@ export const actions: Performers<
     await once(attempt, () => attempt.session.page.keyboard.press(key));
   },
 
-  async screenshot({ name, element, fullPage }, attempt, { session, keep }) {
+  async screenshot({ name, element, fullPage }, attempt, { session, context, keep }) {
     const of = await attempt.until('nothing', async (frame) => element && theOne(frame, element));
-    const png = await once(attempt, ({ timeout }) => screenshot(session, { of: of || undefined, fullPage, timeout }));
+    const png = await once(attempt, ({ timeout }) => screenshot(session.page, context.secrets, { of: of || undefined, fullPage, timeout }));
     await keep(name, png);
   },
 

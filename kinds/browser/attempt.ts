@@ -59,11 +59,12 @@ export class Attempt {
     while (!this.session.traffic.calm && this.#elapsedMs < limitMs) await this.cancellation.sleep(10);
   }
 
-  bounded<T>(work: Promise<T>): Promise<T> {
-    return inTime(Math.max(this.remainingMs, 0) + GRACE_MS, this.cancellation.race(work), () => {
-      this.#refuseLoading(this.session.page.mainFrame());
-      throw new DeadEnd('the page does not respond');
-    });
+  /** Work on the page, which gives no answer at all when it is hung or on its way to another. */
+  async bounded<T>(work: Promise<T>): Promise<T> {
+    const answer = await inTime(Math.max(this.remainingMs, 0) + GRACE_MS, this.cancellation.race(Promise.all([work])));
+    if (answer) return answer[0];
+    this.#refuseLoading(this.session.page.mainFrame());
+    throw new DeadEnd('the page does not respond');
   }
 
   async #look<T>(proof: Proof, needsCalm: boolean, look: (frame: Frame) => Promise<T>): Promise<T> {

@@ -1,3 +1,4 @@
+import type { Secrets } from '../../environments/secrets.ts';
 import type { Failure } from '../../manifest-schema/types.ts';
 import { textOfPage } from './elements.ts';
 import { markup } from './in-page.ts';
@@ -14,7 +15,7 @@ export interface PageEvidence {
 }
 
 /** The page as it stands. What a hung or crashed one cannot give is left empty. */
-export async function gatherEvidence(session: Session): Promise<PageEvidence> {
+export async function gatherEvidence(session: Session, secrets: Secrets): Promise<PageEvidence> {
   const { page, journal } = session;
   const deadline = performance.now() + GATHER_MS;
   const ifAble = async <T>(ask: () => Promise<T>) => {
@@ -25,7 +26,7 @@ export async function gatherEvidence(session: Session): Promise<PageEvidence> {
     ifAble(() => textOfPage(page.mainFrame())),
     ifAble(() => page.evaluate(markup, SECRET_MARK)),
   ]);
-  const png = await ifAble(() => screenshot(session, { timeout: GATHER_MS }));
+  const png = await ifAble(() => screenshot(page, secrets, { timeout: GATHER_MS }));
   return {
     png,
     page: {

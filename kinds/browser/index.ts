@@ -1,14 +1,15 @@
+import type { Cancellation } from '../../environments/cancellation.ts';
 import { Mishap } from '../../environments/mishap.ts';
 import type { Specs } from '../../manifest-schema/types.ts';
 import type { Kind, Observation, OpenKind, RunContext, StepContext } from '../kind.ts';
 import { gatherEvidence, type PageEvidence } from './evidence.ts';
 import { findBrowser } from './executable.ts';
 import { Launcher } from './launch.ts';
-import { millisecondsSince, perform } from './perform.ts';
+import { perform } from './perform.ts';
 import { openSession, type Session } from './session.ts';
 import { SignInFailure, SignIns } from './sign-in.ts';
 import type { Stage } from './stage.ts';
-import { inTime } from './time.ts';
+import { inTime, millisecondsSince } from './time.ts';
 
 type Spec = Specs['browser'];
 
@@ -60,7 +61,7 @@ class BrowserKind implements Kind<Spec> {
 
   async explain(context: StepContext) {
     const { session, failedSignIn } = tabOf(context);
-    const evidence = failedSignIn ?? (session && (await gatherEvidence(session)));
+    const evidence = failedSignIn ?? (session && (await gatherEvidence(session, context.secrets)));
     if (evidence?.png) await context.attach('failure', evidence.png);
     return evidence?.page;
   }
@@ -69,18 +70,20 @@ class BrowserKind implements Kind<Spec> {
 
   async #observeOnce(spec: Spec, context: StepContext, tab: Tab): Promise<Observation> {
     const { consoleErrors = 'record', anonymous = false } = spec;
-    const session = await this.#sessionFor(spec, context, tab);
+    const { cancellation } = context;
+    const session = await this.#sessionFor(spec, cancellation, tab);
     const screenshots: unknown[] = [];
     let startedAt = performance.now();
     const stage: Stage = {
       run: this.run,
       session,
       context,
+      cancellation,
       consoleErrors,
       enter: async (target) => {
         const enteredAt = performance.now();
         try {
-          await context.cancellation.race(this.#signIns.admit(session, target, anonymous));
+          await cancellation.race(this.#signIns.admit(session, target, anonymous));
         } catch (error) {
           if (error instanceof SignInFailure) tab.failedSignIn = error.evidence;
           throw error;
@@ -107,7 +110,7 @@ class BrowserKind implements Kind<Spec> {
   }
 
   /** The test's page, or a new one where an anonymous step follows steps that were signed in. */
-  async #sessionFor({ viewport, anonymous = false }: Spec, context: StepContext, tab: Tab): Promise<Session> {
+  async #sessionFor({ viewport, anonymous = false }: Spec, cancellation: Cancellation, tab: Tab): Promise<Session> {
     const { session } = tab;
     if (session && !(anonymous && session.signedInto.size > 0)) {
       if (viewport) await session.page.setViewportSize(viewport);
@@ -116,9 +119,9 @@ class BrowserKind implements Kind<Spec> {
     }
     await session?.close();
     const opened = await openSession(this.run, this.launcher, viewport);
-    if (context.cancellation.reason) {
+    if (cancellation.reason) {
       await opened.close();
-      throw context.cancellation.reason;
+      throw cancellation.reason;
     }
     tab.session = opened;
     return opened;

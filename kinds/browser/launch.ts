@@ -8,6 +8,7 @@ import type { Browser } from 'playwright-core';
 import { Cancellation } from '../../environments/cancellation.ts';
 import type { Variables } from '../../environments/environment.ts';
 import { Mishap, messageOf } from '../../environments/mishap.ts';
+import { signalGroup } from '../../environments/process-tree.ts';
 import { pipeTransport } from './pipe.ts';
 import { proxySwitches } from './proxy.ts';
 import { switches } from './switches.ts';
@@ -72,15 +73,9 @@ export class Chromium {
   }
 
   async #kill(): Promise<void> {
-    const { pid, stdio } = this.#process;
-    try {
-      if (pid && process.platform !== 'win32') process.kill(-pid, 'SIGKILL');
-      else this.#process.kill();
-    } catch {
-      // The whole group has gone already.
-    }
+    signalGroup(this.#process, 'SIGKILL');
     await inTime(EXIT_MS, this.#exited);
-    for (const pipe of stdio) pipe?.destroy();
+    for (const pipe of this.#process.stdio) pipe?.destroy();
     await rm(this.#profile, { recursive: true, force: true, maxRetries: 3 }).catch(() => {});
   }
 }

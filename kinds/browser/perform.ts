@@ -9,6 +9,7 @@ import { describeStep } from './describe.ts';
 import { DeadEnd, Miss } from './miss.ts';
 import { destinationOf, navigations } from './navigation.ts';
 import type { Action, Performers, Stage, StepOf } from './stage.ts';
+import { millisecondsSince } from './time.ts';
 import { complaintAbout, isUnexpected } from './traffic.ts';
 
 const STEP_MS = 5000;
@@ -21,23 +22,23 @@ const dispatch = <A extends Action>(action: A, step: StepOf<A>, attempt: Attempt
 const changesThePage = ({ action }: BrowserStep) =>
   !(action in checks || action === 'sleep' || action === 'screenshot');
 
-export const millisecondsSince = (start: number) => Math.round(performance.now() - start);
-
 /** `lingerMs` is how long the page is watched after the last step; without it, only an action's effects are awaited. */
 export async function perform(steps: BrowserStep[], stage: Stage, lingerMs?: number): Promise<Fault | undefined> {
-  const { context } = stage;
+  const { context, cancellation } = stage;
   const results = steps.map((step, index): StepResult => ({ index, name: describeStep(step), verdict: 'skipped' }));
   context.steps = results;
   for (const [index, written] of steps.entries()) {
     // It stands as an error until it ends, which is what a timeout of the whole test should find.
-    const result: StepResult = { index, name: describeStep(written), verdict: 'error', message: 'did not finish' };
-    results[index] = result;
-    const label = () => `step ${index + 1}, ${result.name}`;
+    results[index] = { index, name: describeStep(written), verdict: 'error' };
+    const step = context.expand(written);
+    const name = describeStep(step);
+    const label = `step ${index + 1}, ${name}`;
+    context.call = `${context.target.name}: ${label}`;
     let startedAt = performance.now();
+    const record = (verdict: StepResult['verdict'], message?: string) => {
+      results[index] = { index, name, verdict, durationMs: millisecondsSince(startedAt), ...(message && { message }) };
+    };
     try {
-      const step = context.expand(written);
-      result.name = describeStep(step);
-      context.call = `${context.target.name}: ${label()}`;
       if (step.action === 'open') {
         refuseUnreadErrorPage(stage);
         await stage.enter(destinationOf(step, stage).target);
@@ -46,27 +47,21 @@ export async function perform(steps: BrowserStep[], stage: Stage, lingerMs?: num
       const missed = await performOne(step, stage);
       if (index === steps.length - 1) await finish(step, stage, lingerMs);
       refuseConsoleErrors(stage);
-      results[index] = { index, name: result.name, verdict: missed ? 'skipped' : 'passed' };
-      Object.assign(results[index], missed && { message: `optional: ${missed.message}` });
-      results[index].durationMs = millisecondsSince(startedAt);
+      record(missed ? 'skipped' : 'passed', missed && `optional: ${missed.message}`);
     } catch (error) {
-      if (context.cancellation.reason) throw context.cancellation.reason;
-      const fault = await faultOf(error, written, stage);
-      Object.assign(result, {
-        verdict: fault.verdict,
-        message: fault.message,
-        durationMs: millisecondsSince(startedAt),
-      });
-      return { ...fault, message: `${label()}: ${fault.message}` };
+      if (cancellation.reason) throw cancellation.reason;
+      const fault = await faultOf(error, step, stage);
+      record(fault.verdict, fault.message);
+      return { ...fault, message: `${label}: ${fault.message}` };
     }
   }
 }
 
 /** Returns an optional step's miss. */
 async function performOne(step: BrowserStep, stage: Stage): Promise<Miss | undefined> {
-  const { session, context } = stage;
+  const { session, cancellation } = stage;
   const timeoutMs = step.timeoutMs ?? (step.action === 'open' ? OPEN_MS : STEP_MS);
-  const attempt = new Attempt(session, context.cancellation, timeoutMs, step.frame);
+  const attempt = new Attempt(session, cancellation, timeoutMs, step.frame);
   if (changesThePage(step)) {
     // The answer stands until the next action, as a dialog may open some time after its click.
     session.journal.acceptsDialogs = 'dialog' in step && step.dialog === 'accept';
@@ -83,11 +78,11 @@ async function performOne(step: BrowserStep, stage: Stage): Promise<Miss | undef
 
 /** What the last action set off is part of the test: its requests are let finish, and where it leads is judged. */
 async function finish(last: BrowserStep, stage: Stage, lingerMs: number | undefined): Promise<void> {
-  const { session, context } = stage;
+  const { session, cancellation } = stage;
   const frame = session.page.mainFrame();
-  const attempt = new Attempt(session, context.cancellation, STEP_MS);
+  const attempt = new Attempt(session, cancellation, STEP_MS);
   if (lingerMs !== undefined || (changesThePage(last) && last.action !== 'open')) await attempt.calm();
-  if (lingerMs) await context.cancellation.sleep(lingerMs);
+  if (lingerMs) await cancellation.sleep(lingerMs);
   const load = session.traffic.shownIn(frame);
   // The title is also the proof that the page still runs, and has sent all that it logged.
   if (load && !load.recorded) session.title = await attempt.until('nothing', () => frame.title());

@@ -1,8 +1,7 @@
 /** Screenshots that show no secret. */
-import type { Frame, Locator } from 'playwright-core';
+import type { Frame, Locator, Page } from 'playwright-core';
 import type { Secrets } from '../../environments/secrets.ts';
 import { writing } from './in-page.ts';
-import type { Session } from './session.ts';
 
 /** Stays on a field that a secret was typed into, whatever the page then makes of the value. */
 export const SECRET_MARK = 'data-verdict-secret';
@@ -23,11 +22,11 @@ export interface Shot {
 }
 
 /** Fails, and takes no picture, if any frame cannot be searched for secrets. */
-export async function screenshot({ page, run }: Session, { of, fullPage, timeout }: Shot): Promise<Uint8Array> {
+export async function screenshot(page: Page, secrets: Secrets, { of, fullPage, timeout }: Shot): Promise<Uint8Array> {
   const frames = page.frames().filter((frame) => frame.url() !== '');
   const restorers = await Promise.all(
     frames.map((frame) =>
-      concealSecrets(frame, run.secrets).catch((error) => {
+      concealSecrets(frame, secrets).catch((error) => {
         if (!frame.isDetached()) throw error;
       }),
     ),

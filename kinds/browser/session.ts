@@ -28,7 +28,7 @@ export class Session {
   readonly #leaveBrowser: () => void;
 
   constructor(
-    readonly run: RunContext,
+    run: RunContext,
     readonly chromium: Chromium,
     readonly context: BrowserContext,
     readonly page: Page,

@@ -42,7 +42,8 @@ export class SignIns {
     const stage: Stage = {
       run,
       session,
-      context: { target, cancellation: run.cancellation, captured: {}, expand: (step) => step },
+      context: { target, secrets: run.secrets, captured: {}, expand: (step) => step },
+      cancellation: run.cancellation,
       consoleErrors: 'ignore',
       enter: (opened) => session.gateway.admit(opened, false),
       keep: async () => {},
@@ -57,7 +58,7 @@ export class SignIns {
         fault?.blame === 'environment' ? 'outage' : 'login',
         `signing in to ${target.name} failed at ${fault?.message ?? 'its end: the page does not respond'}`,
       );
-      failure.evidence = await gatherEvidence(session);
+      failure.evidence = await gatherEvidence(session, run.secrets);
       throw failure;
     } finally {
       await session.close();

@@ -1,3 +1,4 @@
+import type { Cancellation } from '../../environments/cancellation.ts';
 import type { Target } from '../../environments/environment.ts';
 import type { BrowserStep } from '../../manifest-schema/types.ts';
 import type { RunContext, StepContext } from '../kind.ts';
@@ -8,7 +9,8 @@ import type { Session } from './session.ts';
 export interface Stage {
   run: RunContext;
   session: Session;
-  context: Pick<StepContext, 'target' | 'cancellation' | 'captured' | 'call' | 'steps' | 'expand'>;
+  context: Pick<StepContext, 'target' | 'secrets' | 'captured' | 'call' | 'steps' | 'expand'>;
+  cancellation: Cancellation;
   consoleErrors: 'record' | 'fail' | 'ignore';
   /** Readies the page for a target that is about to be opened. Its time is not the step's. */
   enter(target: Target): Promise<void>;
