@@ -94,7 +94,9 @@ export const actions: Performers<
 
   async screenshot({ name, element, fullPage }, attempt, { session, context, keep }) {
     const of = await attempt.until('nothing', async (frame) => element && theOne(frame, element));
-    const png = await once(attempt, ({ timeout }) => screenshot(session.page, context.secrets, { of: of || undefined, fullPage, timeout }));
+    const png = await once(attempt, ({ timeout }) =>
+      screenshot(session.page, context.secrets, { of: of || undefined, fullPage, timeout }),
+    );
     await keep(name, png);
   },
 

@@ -38,7 +38,9 @@ beforeAll(async () => {
       browserTest('plain-a', typing('cccc-2222')),
       browserTest('plain-b', typing('MMMM-9999')),
       browserTest('noisy', [open('/noisy', { waitUntil: 'networkidle' }), sees('Invoices', soon)]),
-      browserTest('logs', [open('/logs'), { action: 'fill', element: 'input', value: '${app.LONG}' }], { consoleErrors: 'fail' }),
+      browserTest('logs', [open('/logs'), { action: 'fill', element: 'input', value: '${app.LONG}' }], {
+        consoleErrors: 'fail',
+      }),
       browserTest('shots', [
         open('/tall'),
         { action: 'screenshot', name: 'view' },

@@ -13,7 +13,10 @@ const outcomes = ({ results }) => Object.values(results).map(({ verdict, message
 test("a target's headers reach its origin and no other", async () => {
   const [app, neighbour, stranger] = [await serve({}), await serve({}), await serve({}, { host: 'localhost' })];
   for (const other of [neighbour, stranger]) {
-    Object.assign(other.routes, { '/frame': `<iframe src=${app.url}/nested></iframe>`, '/back': redirect(`${app.url}/end`) });
+    Object.assign(other.routes, {
+      '/frame': `<iframe src=${app.url}/nested></iframe>`,
+      '/back': redirect(`${app.url}/end`),
+    });
   }
   Object.assign(app.routes, {
     '/': `<iframe src=${stranger.url}/frame></iframe><img src=${neighbour.url}/image><img src=/image-away>
@@ -44,11 +47,12 @@ test("a target's headers reach its origin and no other", async () => {
   );
   expect(outcomes(run)).toEqual(['passed', 'passed', 'passed']);
 
-  const lent = ({ headers }) => [headers['x-key'], headers['x-tenant'], headers.authorization, headers.cookie].filter(Boolean);
+  const lent = ({ headers }) =>
+    [headers['x-key'], headers['x-tenant'], headers.authorization, headers.cookie].filter(Boolean);
   for (const path of ['/', '/image-away', '/away', '/end']) {
     expect(app.to(path).map(lent), path).toEqual([['key-8c1f4e7a', 'acme', 'Bearer token-2d9b6a3c']]);
   }
-  expect(app.to('/nested').map(lent).flat()).toContain('key-8c1f4e7a');
+  expect(app.to('/nested').flatMap(lent)).toContain('key-8c1f4e7a');
   expect(app.to('/own')[0].headers.authorization).toBe('Bearer own');
   expect(app.to('/public').map(lent)).toEqual([['acme']]);
   expect(app.to('/cookie').map(lent)).toEqual([['gate=open-5e1d']]);
@@ -73,7 +77,10 @@ test('a private authority and a client certificate apply, with every check on', 
     '/save': async (request, response) =>
       redirect(`/saved?${await text(request)}`, { 'set-cookie': ['a=1', 'b=2'] })(request, response),
     '/saved': (request, response) =>
-      reply(200, gzipSync(`${request.url} ${request.headers.cookie}`), { 'content-encoding': 'gzip' })(request, response),
+      reply(200, gzipSync(`${request.url} ${request.headers.cookie}`), { 'content-encoding': 'gzip' })(
+        request,
+        response,
+      ),
   };
   const mutual = await serve(routes, { tls: { ...server, ca: client.cert, requestCert: true } });
   const [unknown, wrongName] = [await serve(routes, { tls: server }), await serve(routes, { tls: misnamed })];
@@ -99,10 +106,9 @@ test('a private authority and a client certificate apply, with every check on', 
 test('a proxy carries all but loopback, and only it is given its password', async () => {
   const login = `Basic ${btoa('demo:p@ss-7c2e91')}`;
   const guarded = (handler) => (request, response) =>
-    (request.headers['proxy-authorization'] === login ? handler : reply(407, '', { 'proxy-authenticate': 'Basic realm="p"' }))(
-      request,
-      response,
-    );
+    (request.headers['proxy-authorization'] === login
+      ? handler
+      : reply(407, '', { 'proxy-authenticate': 'Basic realm="p"' }))(request, response);
   const proxy = await serve({ '/': guarded(reply(200, 'Through the proxy')) });
   const local = await serve({ '/': 'Direct', '/asks': reply(401, 'Who?', { 'www-authenticate': 'Basic realm="a"' }) });
   const run = await runTests(
@@ -114,5 +120,7 @@ test('a proxy carries all but loopback, and only it is given its password', asyn
     { env: { http_proxy: proxy.url.replace('//', '//demo:p%40ss-7c2e91@'), no_proxy: 'other.test' } },
   );
   expect(outcomes(run)).toEqual(['passed', 'passed']);
-  expect(local.requests.flatMap(({ headers }) => headers.authorization ?? headers['proxy-authorization'] ?? [])).toEqual([]);
+  expect(
+    local.requests.flatMap(({ headers }) => headers.authorization ?? headers['proxy-authorization'] ?? []),
+  ).toEqual([]);
 });

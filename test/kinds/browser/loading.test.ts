@@ -45,11 +45,19 @@ describe('open', () => {
   errs('waits for what is ready', null, [open('/inner', { ready: '#app', timeoutMs: 3000 })], 'waiting for #app');
   passes('may be optional', null, [open('/reset', { optional: true }), open('/inner', { waitUntil: 'networkidle' })]);
   errs('must come first', null, [noError], 'no page is open');
-  errs('leaves nothing to judge when it missed', null, [open('/reset', { optional: true }), { ...noError, ...soon }], 'could not be loaded');
+  errs(
+    'leaves nothing to judge when it missed',
+    null,
+    [open('/reset', { optional: true }), { ...noError, ...soon }],
+    'could not be loaded',
+  );
   errs(
     'goes to no other origin by a captured URL',
     '<p>about:blank',
-    [{ action: 'readText', element: 'p', as: 'url' }, { action: 'open', url: '${captured.url}' }],
+    [
+      { action: 'readText', element: 'p', as: 'url' },
+      { action: 'open', url: '${captured.url}' },
+    ],
     'not on the origin of any target',
   );
 });
@@ -71,7 +79,10 @@ describe('where an action leads', () => {
   fails(
     'a last key press is followed',
     '<form action=/broken><input autofocus></form>',
-    [{ action: 'fill', element: 'input', value: 'a' }, { action: 'press', key: 'Enter' }],
+    [
+      { action: 'fill', element: 'input', value: 'a' },
+      { action: 'press', key: 'Enter' },
+    ],
     'answered 500',
   );
 
@@ -106,15 +117,27 @@ describe('frames', () => {
       { action: 'expectHidden', element: 'button' },
     ],
   );
-  passes('srcdoc is a document too', '<iframe srcdoc="<p>Inline"></iframe>', [{ action: 'expectText', frame, text: 'Inline' }]);
+  passes('srcdoc is a document too', '<iframe srcdoc="<p>Inline"></iframe>', [
+    { action: 'expectText', frame, text: 'Inline' },
+  ]);
   const hidden = { ...noError, frame, ...soon };
   errs('hidden in a missing one', '<p>', [hidden], 'the frame was not found');
-  errs('none in a missing one', '<p>', [{ action: 'expectCount', frame, element: 'p', count: 0, ...soon }], 'not found');
+  errs(
+    'none in a missing one',
+    '<p>',
+    [{ action: 'expectCount', frame, element: 'p', count: 0, ...soon }],
+    'not found',
+  );
   errs('in a hidden one', '<iframe hidden src=/inner></iframe>', [hidden], 'the frame is hidden');
   errs('in what is no frame', '<p>a', [{ ...hidden, frame: 'p' }], 'no iframe');
   errs('in one that answered 404', '<iframe src=/gone></iframe>', [hidden], 'answered 404');
   errs('in one that is blocked', '<iframe src=/denied></iframe>', [hidden], 'could not be loaded');
-  errs('in one that is yet to load', '<iframe loading=lazy src=/inner style="margin-top: 50000px"></iframe>', [hidden], 'not loaded');
+  errs(
+    'in one that is yet to load',
+    '<iframe loading=lazy src=/inner style="margin-top: 50000px"></iframe>',
+    [hidden],
+    'not loaded',
+  );
 });
 
 describe('console errors', () => {

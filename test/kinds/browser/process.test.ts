@@ -13,10 +13,15 @@ function command(then = `exec '${findBrowser(process.env)}' "$@"`) {
   const folder = folderWith({ browser: `#!/bin/sh\necho $$ >> "$0.pids"\n${then}\n` });
   const path = join(folder, 'browser');
   chmodSync(path, 0o755);
-  const pids = () => (existsSync(`${path}.pids`) ? readFileSync(`${path}.pids`, 'utf8').match(/\d+/g) : null)?.map(Number) ?? [];
+  const pids = () =>
+    (existsSync(`${path}.pids`) ? readFileSync(`${path}.pids`, 'utf8').match(/\d+/g) : null)?.map(Number) ?? [];
   /** The living processes of the groups that those lead. */
   const processes = () =>
-    [...execFileSync('ps', ['-Aww', '-o', 'pid=,pgid=,stat=,args='], { encoding: 'utf8' }).matchAll(/^ *(\d+) +(\d+) +[^Z ](.*)/gm)]
+    [
+      ...execFileSync('ps', ['-Aww', '-o', 'pid=,pgid=,stat=,args='], { encoding: 'utf8' }).matchAll(
+        /^ *(\d+) +(\d+) +[^Z ](.*)/gm,
+      ),
+    ]
       .filter(([, , group]) => pids().includes(Number(group)))
       .map(([, pid, , args]) => ({ pid: Number(pid), args }));
   return { env: { VERDICT_BROWSER: path, TMPDIR: folder }, pids, processes, leftovers: () => readdirSync(folder) };
@@ -28,7 +33,10 @@ describe('finding a browser', () => {
     const older = 'cache/chromium_headless_shell-999/chrome-linux/headless_shell';
     const folder = folderWith({ 'a/chromium': '', 'b/chromium-headless-shell': '', [shell]: '', [older]: '' });
     const find = (...path) =>
-      findBrowser({ PATH: path.map((name) => join(folder, name)).join(':'), PLAYWRIGHT_BROWSERS_PATH: join(folder, 'cache') });
+      findBrowser({
+        PATH: path.map((name) => join(folder, name)).join(':'),
+        PLAYWRIGHT_BROWSERS_PATH: join(folder, 'cache'),
+      });
     expect(find('a', 'b')).toBe(join(folder, 'b/chromium-headless-shell'));
     expect(find('a')).toBe(join(folder, 'a/chromium'));
     expect(find()).toBe(join(folder, shell));
@@ -68,8 +76,16 @@ describe('a page or a browser that breaks', () => {
     });
     const { results } = await runTests(
       [
-        browserTest('crashes', [open('/crashes'), { action: 'click', element: 'button' }, sees('Never', { optional: true })]),
-        browserTest('hangs', [open('/hangs'), { action: 'sleep', ms: 200 }, { action: 'expectHidden', element: 'p', timeoutMs: 100 }]),
+        browserTest('crashes', [
+          open('/crashes'),
+          { action: 'click', element: 'button' },
+          sees('Never', { optional: true }),
+        ]),
+        browserTest('hangs', [
+          open('/hangs'),
+          { action: 'sleep', ms: 200 },
+          { action: 'expectHidden', element: 'p', timeoutMs: 100 },
+        ]),
         browserTest('next', [open('/'), sees('Fine')]),
       ],
       { app: { url: site.url } },
@@ -110,7 +126,10 @@ describe('a page or a browser that breaks', () => {
       '/': `<button id=pay disabled onclick="fetch('/paid')">Pay</button><button id=undo onclick="pay.disabled = false">Undo</button>`,
     });
     const step = (steps, spec = {}, more = {}) => ({ kind: 'browser', spec: { steps, ...spec }, ...more });
-    const cleanUp = [{ action: 'click', element: '#undo' }, { action: 'sleep', ms: 800 }];
+    const cleanUp = [
+      { action: 'click', element: '#undo' },
+      { action: 'sleep', ms: 800 },
+    ];
     const { results } = await runTests(
       [
         flowTest('flow', [

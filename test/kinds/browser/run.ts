@@ -7,7 +7,9 @@ export const flowTest = (key, steps) => testOf(key, 'flow', { steps });
 
 /** Runs tests on HTTP targets, with all that the command can print in `output`. */
 export async function runTests(tests, targets, { args = [], ...options } = {}) {
-  const typed = Object.fromEntries(Object.entries(targets).map(([name, target]) => [name, { type: 'http', ...target }]));
+  const typed = Object.fromEntries(
+    Object.entries(targets).map(([name, target]) => [name, { type: 'http', ...target }]),
+  );
   const run = await runProject(tests, typed, { args: ['--verbose', ...args], ...options });
   return { ...run, output: run.stdout + run.stderr };
 }

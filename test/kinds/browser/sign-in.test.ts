@@ -3,7 +3,12 @@ import { browserTest, flowTest, open, runTests, sees } from './run.ts';
 import { after, reply, serve } from './site.ts';
 
 const password = 'correct horse 42';
-const minted = { cookie: 'c00kie-7f3a9c1e', local: 'l0cal-5d2b8e4f', session: 'se55ion-9a1c7d', database: 'datab4se-3e6f0b' };
+const minted = {
+  cookie: 'c00kie-7f3a9c1e',
+  local: 'l0cal-5d2b8e4f',
+  session: 'se55ion-9a1c7d',
+  database: 'datab4se-3e6f0b',
+};
 
 const store = `new Promise((resolve) => {
   const request = indexedDB.open('app');
@@ -23,7 +28,11 @@ const application = (cookie, alsoStore = '') => ({
     }</script>`,
   '/session': after(100, (request, response) => {
     const isRight = request.url.endsWith(`?${password.length}`);
-    reply(isRight ? 200 : 401, '', isRight && { 'set-cookie': `${cookie}=${minted.cookie}; HttpOnly` })(request, response);
+    reply(
+      isRight ? 200 : 401,
+      '',
+      isRight && { 'set-cookie': `${cookie}=${minted.cookie}; HttpOnly` },
+    )(request, response);
   }),
   '/me': (request, response) =>
     reply(
@@ -51,7 +60,9 @@ describe('signIn', () => {
   let run;
   beforeAll(async () => {
     app = await serve(application('id'));
-    admin = await serve(application('adminid', `(await ${store}).put({ token: '${minted.database}' }, 1);`), { host: 'localhost' });
+    admin = await serve(application('adminid', `(await ${store}).put({ token: '${minted.database}' }, 1);`), {
+      host: 'localhost',
+    });
     const browser = (steps, more = {}) => ({ kind: 'browser', spec: { steps, ...more } });
     run = await runTests(
       [
@@ -73,7 +84,11 @@ describe('signIn', () => {
           browser([open('/me'), ...signedOut], { anonymous: true }),
           browser([open('/me'), ...signedIn]),
         ]),
-        browserTest('shown', [{ ...open('/me?database'), target: 'admin' }, sees(minted.database), { ...sees('x!'), timeoutMs: 1 }]),
+        browserTest('shown', [
+          { ...open('/me?database'), target: 'admin' },
+          sees(minted.database),
+          { ...sees('x!'), timeoutMs: 1 },
+        ]),
         browserTest('refused', [open('/me')], { target: 'wrong' }),
         browserTest('refused-too', [open('/me')], { target: 'wrong' }),
         browserTest('needs-none', [open('/me')], { target: 'wrong', anonymous: true }),

@@ -71,7 +71,12 @@ describe('actions', () => {
   const click = (element) => [{ action: 'click', element, ...soon }];
   errs('an element that is not there', '<p>', click(button('Save')), 'click button "Save": the element was not found');
   errs('one that is hidden', '<button hidden>Save</button>', click(button('Save')), 'there, but hidden');
-  errs('one that is disabled', '<button disabled>Save</button>', [{ action: 'click', element: 'button', timeoutMs: 2000 }], 'is disabled');
+  errs(
+    'one that is disabled',
+    '<button disabled>Save</button>',
+    [{ action: 'click', element: 'button', timeoutMs: 2000 }],
+    'is disabled',
+  );
   errs(
     'one that is covered',
     '<button>Save</button><div style="position: fixed; inset: 0"></div>',
@@ -110,7 +115,10 @@ describe('native dialogs', () => {
   fails(
     'a dismissed one is named in the failure',
     page,
-    [{ action: 'click', element: '#ask' }, { ...shows('deleted'), ...soon }],
+    [
+      { action: 'click', element: '#ask' },
+      { ...shows('deleted'), ...soon },
+    ],
     'the confirm dialog "Sure?" was dismissed',
   );
 });
@@ -139,7 +147,10 @@ describe('the subject', () => {
   passes(
     'records an optional miss',
     '<p>a',
-    [{ action: 'click', element: '#cookies', optional: true, ...soon }, { action: 'expectText', text: 'a' }],
+    [
+      { action: 'click', element: '#cookies', optional: true, ...soon },
+      { action: 'expectText', text: 'a' },
+    ],
     ({ subject }) => {
       expect(subject.steps.map((step) => step.verdict)).toEqual(['passed', 'skipped', 'passed']);
       expect(subject.steps[1].message).toBe('optional: the element was not found');

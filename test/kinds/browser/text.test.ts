@@ -48,14 +48,24 @@ describe('text checks', () => {
     [{ action: 'expectVisible', element: { role: 'button', name: `It's "order" 1` }, ...soon }],
     'not found',
   );
-  fails('want all of an exact text', '<p>Not saved', [sees('saved', { element: 'p', exact: true, ...soon })], 'Not saved');
+  fails(
+    'want all of an exact text',
+    '<p>Not saved',
+    [sees('saved', { element: 'p', exact: true, ...soon })],
+    'Not saved',
+  );
   errs(
     'refuse a text that turns out empty',
     '<p style="height: 1em"></p>',
     [{ action: 'readText', element: 'p', as: 'nothing' }, sees('${captured.nothing}')],
     'empty',
   );
-  errs('stop a pattern that backtracks', `<p>${'a'.repeat(60)}!`, [{ action: 'expectText', pattern: '^(a+)+$' }], 'one second');
+  errs(
+    'stop a pattern that backtracks',
+    `<p>${'a'.repeat(60)}!`,
+    [{ action: 'expectText', pattern: '^(a+)+$' }],
+    'one second',
+  );
 });
 
 describe('other checks', () => {
@@ -72,7 +82,12 @@ describe('other checks', () => {
     { action: 'expectUrl', contains: '/case/' },
     { action: 'expectUrl', pattern: '/case/\\d+$' },
   ]);
-  fails('a wrong count', list, [{ action: 'expectCount', element: 'li', count: 3, ...soon }], '2 visible, and 1 hidden');
+  fails(
+    'a wrong count',
+    list,
+    [{ action: 'expectCount', element: 'li', count: 3, ...soon }],
+    '2 visible, and 1 hidden',
+  );
   fails('hidden must hold for all', list, [{ action: 'expectHidden', element: 'li', ...soon }], '2 matching elements');
   fails('a wrong value', list, [{ action: 'expectValue', element: 'select', value: '2', ...soon }], 'holds "1"');
   fails('a wrong URL', list, [{ action: 'expectUrl', contains: '/CASE', ...soon }], 'the URL is http');
