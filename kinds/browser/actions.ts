@@ -3,9 +3,9 @@ import type { Locator } from 'playwright-core';
 import { messageOf } from '../../environments/mishap.ts';
 import type { Element } from '../../manifest-schema/types.ts';
 import type { Attempt } from './attempt.ts';
+import { markAsSecret, masked } from './masking.ts';
 import { listing, mention, theOne } from './matches.ts';
-import { Miss } from './miss.ts';
-import { markAsSecret, screenshot } from './screenshot.ts';
+import { causeOf, Miss } from './miss.ts';
 import type { Performers } from './stage.ts';
 
 /** An action takes a few frames even when the element is ready, as it may be only at the deadline. */
@@ -13,7 +13,7 @@ const LEAST_ACTION_MS = 500;
 
 type Limits = { timeout: number; signal: AbortSignal };
 
-/** Playwright's call log says what it waited for, but its previews of elements are cut and may hold part of a secret. */
+/** What Playwright's call log says that it waited for. */
 const obstacles: [RegExp, string][] = [
   [/waiting for scheduled navigations/, 'the page that it led to did not answer in time'],
   [/performing \w+ action/, 'the page does not respond'],
@@ -28,14 +28,13 @@ const obstacles: [RegExp, string][] = [
   [/element was detached/, 'the element was removed'],
 ];
 
-function obstacleIn(error: unknown): unknown {
+function obstacleIn(error: unknown): Miss {
   if (error instanceof Miss) return error;
-  const [cause = '', ...log] = messageOf(error).split('\n');
+  const cause = causeOf(error);
   if (/strict mode violation/.test(cause)) return new Miss('several visible elements match', { blame: 'locator' });
-  if (!(error instanceof Error && error.name === 'TimeoutError')) {
-    return new Miss(cause.replace(/^\w+\.\w+: (Error: )?/, ''));
-  }
-  const found = log.reverse().flatMap((line) => obstacles.filter(([sign]) => sign.test(line)));
+  if (!cause.startsWith('Timeout')) return new Miss(cause);
+  const log = messageOf(error).split('\n').reverse();
+  const found = log.flatMap((line) => obstacles.filter(([sign]) => sign.test(line)));
   return new Miss(found[0]?.[1] ?? 'the element was not ready in time');
 }
 
@@ -47,7 +46,7 @@ async function once<T>(attempt: Attempt, action: (limits: Limits) => Promise<T>)
     const timeout = Math.max(attempt.remainingMs, LEAST_ACTION_MS);
     return await attempt.bounded(action({ timeout, signal: controller.signal }));
   } catch (error) {
-    throw obstacleIn(error);
+    throw attempt.cancellation.reason ?? obstacleIn(error);
   } finally {
     withdraw();
     attempt.session.traffic.stir();
@@ -82,7 +81,7 @@ export const actions: Performers<
     on(step.element, attempt, (one, limits) =>
       one.selectOption(step.value, limits).catch(async (error) => {
         const miss = obstacleIn(error);
-        throw miss instanceof Miss && miss.message.includes('no such option') ? await withOptions(miss, one) : miss;
+        throw miss.message.includes('no such option') ? await withOptions(miss, one) : miss;
       }),
     ),
 
@@ -93,9 +92,12 @@ export const actions: Performers<
   },
 
   async screenshot({ name, element, fullPage }, attempt, { session, context, keep }) {
-    const of = await attempt.until('nothing', async (frame) => element && theOne(frame, element));
+    const one = await attempt.until('nothing', async (frame) => element && theOne(frame, element));
+    const { page } = session;
     const png = await once(attempt, ({ timeout }) =>
-      screenshot(session.page, context.secrets, { of: of || undefined, fullPage, timeout }),
+      masked(page, context.secrets, (mask) =>
+        one ? one.screenshot({ mask, timeout }) : page.screenshot({ mask, timeout, fullPage }),
+      ),
     );
     await keep(name, png);
   },

@@ -1,8 +1,7 @@
 import type { Frame } from 'playwright-core';
 import type { Cancellation } from '../../environments/cancellation.ts';
-import { messageOf } from '../../environments/mishap.ts';
 import { visible } from './elements.ts';
-import { DeadEnd, Miss } from './miss.ts';
+import { causeOf, DeadEnd, Miss } from './miss.ts';
 import type { Session } from './session.ts';
 import { inTime } from './time.ts';
 import { complaintAbout, isUnexpected, PATIENCE_MS } from './traffic.ts';
@@ -10,7 +9,8 @@ import { complaintAbout, isUnexpected, PATIENCE_MS } from './traffic.ts';
 /** A look that is under way at the deadline may finish, so that a busy machine is not taken for a hung page. */
 const GRACE_MS = 2000;
 const LONGEST_PAUSE_MS = 100;
-const pageMovedOn = /context was destroyed|Cannot find context|detached|not attached|navigat|adopt/i;
+const pageMovedOn =
+  /context was destroyed|Cannot find context|was detached|not attached|to adopt|strict mode|^Timeout/i;
 
 /** What a look shows when it succeeds. */
 export type Proof =
@@ -120,7 +120,7 @@ const stillLoading = (url: string) => new Miss(`${url} is still loading`, { verd
 
 function asMiss(error: unknown): Miss {
   if (error instanceof Miss) return error;
-  const [cause = ''] = messageOf(error).split('\n');
+  const cause = causeOf(error);
   // Playwright's own words are not passed on: they quote selectors with an escaping that redaction does not know.
   if (/while parsing|not a valid|Unknown engine|Malformed|Unexpected token|Unsupported token/i.test(cause)) {
     return new DeadEnd('the selector is not valid', { blame: 'locator' });

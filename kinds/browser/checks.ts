@@ -6,9 +6,9 @@ import type { Element } from '../../manifest-schema/types.ts';
 import type { Attempt } from './attempt.ts';
 import { describeText } from './describe.ts';
 import { locate, textOfPage, textsOf, visible } from './elements.ts';
+import { SECRET_MARK } from './masking.ts';
 import { listing, mention, notVisible, theOne } from './matches.ts';
 import { DeadEnd, Miss, quote } from './miss.ts';
-import { SECRET_MARK } from './screenshot.ts';
 import type { Performers, StepOf } from './stage.ts';
 import { fold, shows } from './text.ts';
 

@@ -2,12 +2,12 @@ import type { Secrets } from '../../environments/secrets.ts';
 import type { Failure } from '../../manifest-schema/types.ts';
 import { textOfPage } from './elements.ts';
 import { markup } from './in-page.ts';
-import { SECRET_MARK, screenshot } from './screenshot.ts';
+import { MASK_MARK, masked, SECRET_MARK } from './masking.ts';
 import type { Session } from './session.ts';
 import { fold } from './text.ts';
 import { inTime } from './time.ts';
 
-const GATHER_MS = 3000;
+const GATHER_MS = 4000;
 
 export interface PageEvidence {
   page: NonNullable<Failure['page']>;
@@ -22,11 +22,14 @@ export async function gatherEvidence(session: Session, secrets: Secrets): Promis
     const leftMs = deadline - performance.now();
     return leftMs > 0 ? inTime(leftMs, session.ended.race(ask())).catch(() => undefined) : undefined;
   };
-  const [text = '', html = ''] = await Promise.all([
-    ifAble(() => textOfPage(page.mainFrame())),
-    ifAble(() => page.evaluate(markup, SECRET_MARK)),
-  ]);
-  const png = await ifAble(() => screenshot(page, secrets, { timeout: GATHER_MS }));
+  const text = (await ifAble(() => textOfPage(page.mainFrame()))) ?? '';
+  let html = '';
+  const png = await ifAble(() =>
+    masked(page, secrets, async (mask) => {
+      html = await page.evaluate(markup, { typed: SECRET_MARK, masked: MASK_MARK });
+      return page.screenshot({ mask, timeout: GATHER_MS });
+    }),
+  );
   return {
     png,
     page: {

@@ -13,8 +13,9 @@ export function visibleTexts(elements: Node[] | null): string[] {
     }
     const box = element.getBoundingClientRect();
     if (box.width > 0 && box.height > 0) return false;
-    // What is fixed to the viewport escapes a collapsed box.
-    return [...element.querySelectorAll('*')].every((inner) => getComputedStyle(inner).position !== 'fixed');
+    // What is positioned against something outside a collapsed box escapes it.
+    const escapes = style.position === 'static' ? /fixed|absolute/ : /fixed/;
+    return ![...element.querySelectorAll('*')].some((inner) => escapes.test(getComputedStyle(inner).position));
   }
 
   function contentOf(element: Element): Iterable<Node | string> {
@@ -44,23 +45,26 @@ export function visibleTexts(elements: Node[] | null): string[] {
     return isInline ? text : `\n${text}\n`;
   }
 
+  function isConcealedFromAbove(element: Element): boolean {
+    const parent = element.assignedSlot ?? element.parentElement ?? (element.parentNode as ShadowRoot | null)?.host;
+    return parent ? conceals(parent, getComputedStyle(parent)) || isConcealedFromAbove(parent) : false;
+  }
+
   if (!elements) return [document.documentElement ? textOf(document.documentElement) : ''];
-  return (elements as Element[]).map((element) =>
-    element.checkVisibility({ opacityProperty: true }) || getComputedStyle(element).display === 'contents'
-      ? textOf(element)
-      : '',
-  );
+  return (elements as Element[]).map((element) => (isConcealedFromAbove(element) ? '' : textOf(element)));
 }
 
-/** The document's markup, without what was typed into password fields or others that hold a secret. */
-export function markup(mark: string): string {
+/** The document's markup, without passwords and without the secrets that redaction would not recognise. */
+export function markup({ typed, masked }: { typed: string; masked: string }): string {
   // A copy in a document with no window runs no script and loads no image.
   const copy = document.implementation.createHTMLDocument().importNode(document.documentElement, true);
-  for (const field of copy.querySelectorAll(`input[type=password], [${mark}]`)) {
-    field.removeAttribute('value');
-    field.removeAttribute(mark);
-    field.replaceChildren();
+  for (const element of copy.querySelectorAll(`input[type=password], [${typed}], [${masked}=split]`)) {
+    element.removeAttribute('value');
+    const texts = document.createTreeWalker(element, NodeFilter.SHOW_TEXT);
+    while (texts.nextNode()) texts.currentNode.nodeValue = '[redacted]';
   }
+  for (const mark of [typed, masked])
+    for (const marked of copy.querySelectorAll(`[${mark}]`)) marked.removeAttribute(mark);
   return copy.outerHTML;
 }
 

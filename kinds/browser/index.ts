@@ -96,6 +96,7 @@ class BrowserKind implements Kind<Spec> {
     const judgesConsole =
       consoleErrors === 'fail' || spec.assertions?.some(({ path }) => path.includes('consoleErrors'));
     const fault = await perform(spec.steps, stage, judgesConsole ? LATE_ERRORS_MS : undefined);
+    context.call = `${context.target.name} ${session.url}`;
     const errors = session.journal.errors.splice(0);
     const subject = {
       url: session.url,

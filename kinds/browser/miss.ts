@@ -1,3 +1,4 @@
+import { messageOf } from '../../environments/mishap.ts';
 import type { Fault } from '../kind.ts';
 
 /** A step did not get what it was after. It may be tried again, or be optional. Its action gives the default verdict. */
@@ -19,3 +20,6 @@ export class DeadEnd extends Miss {
 
 /** Text in a message. It is escaped as JSON, which redaction sees through, and is never cut. */
 export const quote = (text: string) => JSON.stringify(text);
+
+/** An error in one line. The rest of Playwright's has previews of elements, which are cut and may hold part of a secret. */
+export const causeOf = (error: unknown) => messageOf(error).replace(/^\w+\.[\w$]+: (Error: )?|\n.*/gs, '');

@@ -2,11 +2,10 @@
 import type { Response } from 'playwright-core';
 import { targetAt, urlOn } from '../../environments/addresses.ts';
 import type { Target } from '../../environments/environment.ts';
-import { messageOf } from '../../environments/mishap.ts';
 import type { Attempt } from './attempt.ts';
 import { untilVisible } from './checks.ts';
 import { describeElement } from './describe.ts';
-import { DeadEnd, Miss } from './miss.ts';
+import { causeOf, DeadEnd, Miss } from './miss.ts';
 import type { Performers, Stage, StepOf } from './stage.ts';
 import { complaintAbout, isUnexpected, type Load } from './traffic.ts';
 
@@ -14,9 +13,8 @@ export function destinationOf(step: StepOf<'open'>, { run, context }: Stage): { 
   const named = step.target === undefined ? context.target : run.environment.targets.get(step.target);
   if (!named) throw new DeadEnd(`the environment has no target ${step.target}`);
   if (step.url === undefined) return { target: named, url: urlOn(named, step.path ?? named.view) };
-  // The URL may hold a captured value, so this could not be settled before the test began.
-  const url = URL.canParse(step.url) ? new URL(step.url) : undefined;
-  const target = url && /^https?:$/.test(url.protocol) && targetAt(run.environment, url, named);
+  const url = new URL(step.url);
+  const target = targetAt(run.environment, url, named);
   if (!target) throw new DeadEnd(`${step.url} is not on the origin of any target`);
   return { target, url };
 }
@@ -29,7 +27,7 @@ async function arrive(attempt: Attempt, url: string, navigation: Promise<Respons
   try {
     await attempt.cancellation.race(navigation);
   } catch (error) {
-    const [cause = ''] = messageOf(error).split('\n');
+    const cause = causeOf(error);
     const failure = cause.match(/net::\w+/)?.[0];
     // Chromium goes on to an error page of its own, which would interrupt the next navigation.
     while (failure && traffic.comingTo(frame) && attempt.remainingMs > 0) await attempt.cancellation.sleep(10);

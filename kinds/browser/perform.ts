@@ -1,12 +1,12 @@
 /** Performs steps in order, up to the first that decides the verdict. */
-import { Mishap, messageOf } from '../../environments/mishap.ts';
+import { Mishap } from '../../environments/mishap.ts';
 import type { BrowserStep, StepResult } from '../../manifest-schema/types.ts';
 import type { Fault } from '../kind.ts';
 import { actions } from './actions.ts';
 import { Attempt } from './attempt.ts';
 import { checks } from './checks.ts';
 import { describeStep } from './describe.ts';
-import { DeadEnd, Miss } from './miss.ts';
+import { causeOf, DeadEnd, Miss } from './miss.ts';
 import { destinationOf, navigations } from './navigation.ts';
 import type { Action, Performers, Stage, StepOf } from './stage.ts';
 import { millisecondsSince } from './time.ts';
@@ -118,7 +118,7 @@ async function faultOf(error: unknown, step: BrowserStep, stage: Stage): Promise
   if (error instanceof Mishap) {
     return { verdict: 'error', message: error.message, blame: error.type === 'login' ? 'credentials' : 'environment' };
   }
-  if (!(error instanceof Miss)) return { verdict: 'error', message: messageOf(error).split('\nCall log')[0] ?? '' };
+  if (!(error instanceof Miss)) return { verdict: 'error', message: causeOf(error) };
   const verdict = error.details.verdict ?? (step.action.startsWith('expect') ? 'failed' : 'error');
   const fault = { ...error.details, verdict, message: error.message };
   return error instanceof DeadEnd ? fault : withCircumstances(fault, stage);

@@ -12,10 +12,10 @@ export const soon = { timeoutMs: 500 };
 export function cases(routes = {}) {
   const pages = { ...routes };
   const tests = [];
-  let results;
+  const results = {};
   beforeAll(async () => {
     const site = await serve(pages);
-    ({ results } = await runTests(tests, { app: { url: site.url } }));
+    Object.assign(results, (await runTests(tests, { app: { url: site.url } })).results);
   });
 
   const expecting = (verdict) => (name, page, stepsOrSpec, check?) => {

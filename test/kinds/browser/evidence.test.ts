@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { beforeAll, expect, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { soon } from './cases.ts';
 import { browserTest, open, runTests, sees } from './run.ts';
 import { serve } from './site.ts';
@@ -27,30 +27,26 @@ const typing = (value) => [
   { action: 'expectValue', element: '#short', value: 'other', ...soon },
 ];
 
-let site;
-let run;
-beforeAll(async () => {
-  site = await serve(routes);
-  run = await runTests(
-    [
-      browserTest('a', typing('${app.A}')),
-      browserTest('b', typing('${app.B}')),
-      browserTest('plain-a', typing('cccc-2222')),
-      browserTest('plain-b', typing('MMMM-9999')),
-      browserTest('noisy', [open('/noisy', { waitUntil: 'networkidle' }), sees('Invoices', soon)]),
-      browserTest('logs', [open('/logs'), { action: 'fill', element: 'input', value: '${app.LONG}' }], {
-        consoleErrors: 'fail',
-      }),
-      browserTest('shots', [
-        open('/tall'),
-        { action: 'screenshot', name: 'view' },
-        { action: 'screenshot', name: 'whole', fullPage: true },
-        { action: 'screenshot', name: 'part', element: 'p' },
-      ]),
-    ],
-    { app: { url: site.url, secrets } },
-  );
-});
+const site = await serve(routes);
+const run = await runTests(
+  [
+    browserTest('a', typing('${app.A}')),
+    browserTest('b', typing('${app.B}')),
+    browserTest('plain-a', typing('cccc-2222')),
+    browserTest('plain-b', typing('MMMM-9999')),
+    browserTest('noisy', [open('/noisy', { waitUntil: 'networkidle' }), sees('Invoices', soon)]),
+    browserTest('logs', [open('/logs'), { action: 'fill', element: 'input', value: '${app.LONG}' }], {
+      consoleErrors: 'fail',
+    }),
+    browserTest('shots', [
+      open('/tall'),
+      { action: 'screenshot', name: 'view' },
+      { action: 'screenshot', name: 'whole', fullPage: true },
+      { action: 'screenshot', name: 'part', element: 'p' },
+    ]),
+  ],
+  { app: { url: site.url, secrets } },
+);
 
 test('a failure comes with the page', () => {
   const { failure, evidence } = run.results.noisy;

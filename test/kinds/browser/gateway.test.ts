@@ -99,7 +99,7 @@ test('a private authority and a client certificate apply, with every check on', 
     'passed',
     expect.stringContaining('could not be loaded'),
     expect.stringContaining('ERR_CERT_AUTHORITY_INVALID'),
-    expect.stringMatching(/could not be loaded.*certificate/),
+    expect.stringContaining('ERR_TLS_CERT_ALTNAME_INVALID'),
   ]);
 });
 

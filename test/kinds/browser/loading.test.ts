@@ -53,12 +53,12 @@ describe('open', () => {
   );
   errs(
     'goes to no other origin by a captured URL',
-    '<p>about:blank',
+    '<p>http://127.0.0.1:9/',
     [
       { action: 'readText', element: 'p', as: 'url' },
       { action: 'open', url: '${captured.url}' },
     ],
-    'not on the origin of any target',
+    'http://127.0.0.1:9',
   );
 });
 

@@ -1,4 +1,4 @@
-import { beforeAll, describe, expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { browserTest, flowTest, open, runTests, sees } from './run.ts';
 import { after, reply, serve } from './site.ts';
 
@@ -54,54 +54,49 @@ const signIn = (value) => [
 const signedIn = [sees(`id=${minted.cookie}`), sees(minted.local), sees(minted.session)];
 const signedOut = [sees('cookies []'), sees('local [] session []')];
 
-describe('signIn', () => {
-  let app;
-  let admin;
-  let run;
-  beforeAll(async () => {
-    app = await serve(application('id'));
-    admin = await serve(application('adminid', `(await ${store}).put({ token: '${minted.database}' }, 1);`), {
-      host: 'localhost',
-    });
-    const browser = (steps, more = {}) => ({ kind: 'browser', spec: { steps, ...more } });
-    run = await runTests(
-      [
-        browserTest('dirty', [open('/dirty')]),
-        browserTest('first', [open('/me'), ...signedIn]),
-        browserTest('anonymous', [open('/me'), ...signedOut], { anonymous: true }),
-        browserTest('out', [open('/me'), { action: 'click', element: 'button' }, { action: 'reload' }, signedOut[1]]),
-        browserTest('both', [
-          open('/me'),
-          { ...open('/me?database'), target: 'admin' },
-          sees('adminid='),
-          sees(minted.database),
-          open('/me'),
-          ...signedIn,
-        ]),
-        flowTest('flow', [
-          browser([open('/me')]),
-          browser(signedIn),
-          browser([open('/me'), ...signedOut], { anonymous: true }),
-          browser([open('/me'), ...signedIn]),
-        ]),
-        browserTest('shown', [
-          { ...open('/me?database'), target: 'admin' },
-          sees(minted.database),
-          { ...sees('x!'), timeoutMs: 1 },
-        ]),
-        browserTest('refused', [open('/me')], { target: 'wrong' }),
-        browserTest('refused-too', [open('/me')], { target: 'wrong' }),
-        browserTest('needs-none', [open('/me')], { target: 'wrong', anonymous: true }),
-      ],
-      {
-        // With no check at its end, the sign-in must still wait for its request.
-        app: { url: app.url, secrets: { PASSWORD: password }, signIn: signIn('${app.PASSWORD}') },
-        admin: { url: admin.url, signIn: [...signIn('x'.repeat(password.length)), sees('Welcome')] },
-        wrong: { url: app.url, signIn: [...signIn('wrong'), { ...sees('Welcome'), timeoutMs: 1500 }] },
-      },
-    );
-  });
+const app = await serve(application('id'));
+const admin = await serve(application('adminid', `(await ${store}).put({ token: '${minted.database}' }, 1);`), {
+  host: 'localhost',
+});
+const browser = (steps, more = {}) => ({ kind: 'browser', spec: { steps, ...more } });
+const run = await runTests(
+  [
+    browserTest('dirty', [open('/dirty')]),
+    browserTest('first', [open('/me'), ...signedIn]),
+    browserTest('anonymous', [open('/me'), ...signedOut], { anonymous: true }),
+    browserTest('out', [open('/me'), { action: 'click', element: 'button' }, { action: 'reload' }, signedOut[1]]),
+    browserTest('both', [
+      open('/me'),
+      { ...open('/me?database'), target: 'admin' },
+      sees('adminid='),
+      sees(minted.database),
+      open('/me'),
+      ...signedIn,
+    ]),
+    flowTest('flow', [
+      browser([open('/me')]),
+      browser(signedIn),
+      browser([open('/me'), ...signedOut], { anonymous: true }),
+      browser([open('/me'), ...signedIn]),
+    ]),
+    browserTest('shown', [
+      { ...open('/me?database'), target: 'admin' },
+      sees(minted.database),
+      { ...sees('x!'), timeoutMs: 1 },
+    ]),
+    browserTest('refused', [open('/me')], { target: 'wrong' }),
+    browserTest('refused-too', [open('/me')], { target: 'wrong' }),
+    browserTest('needs-none', [open('/me')], { target: 'wrong', anonymous: true }),
+  ],
+  {
+    // With no check at its end, the sign-in must still wait for its request.
+    app: { url: app.url, secrets: { PASSWORD: password }, signIn: signIn('${app.PASSWORD}') },
+    admin: { url: admin.url, signIn: [...signIn('x'.repeat(password.length)), sees('Welcome')] },
+    wrong: { url: app.url, signIn: [...signIn('wrong'), { ...sees('Welcome'), timeoutMs: 1500 }] },
+  },
+);
 
+describe('signIn', () => {
   test.each(['dirty', 'first', 'anonymous', 'out', 'both', 'flow', 'needs-none'])('%s passes', (key) => {
     expect(run.results[key].verdict, run.results[key].message).toBe('passed');
   });

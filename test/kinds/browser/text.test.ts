@@ -58,7 +58,7 @@ describe('text checks', () => {
     'refuse a text that turns out empty',
     '<p style="height: 1em"></p>',
     [{ action: 'readText', element: 'p', as: 'nothing' }, sees('${captured.nothing}')],
-    'empty',
+    'has no value',
   );
   errs(
     'stop a pattern that backtracks',

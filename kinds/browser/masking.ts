@@ -1,12 +1,12 @@
-/** Screenshots that show no secret. */
+/** Keeps secrets out of what redaction cannot read: pictures, and text that markup has split. */
 import type { Frame, Locator, Page } from 'playwright-core';
 import type { Secrets } from '../../environments/secrets.ts';
 import { writing } from './in-page.ts';
 
 /** Stays on a field that a secret was typed into, whatever the page then makes of the value. */
 export const SECRET_MARK = 'data-verdict-secret';
-/** Is on whatever shows a secret, for the length of one screenshot. */
-const MASK_MARK = 'data-verdict-mask';
+/** Is on whatever shows a secret, for the length of one capture. */
+export const MASK_MARK = 'data-verdict-mask';
 
 export const markAsSecret = (field: Locator, limits: { timeout: number }) =>
   field.evaluate(
@@ -15,27 +15,17 @@ export const markAsSecret = (field: Locator, limits: { timeout: number }) =>
     limits,
   );
 
-export interface Shot {
-  of?: Locator;
-  fullPage?: boolean;
-  timeout: number;
-}
-
-/** Fails, and takes no picture, if any frame cannot be searched for secrets. */
-export async function screenshot(page: Page, secrets: Secrets, { of, fullPage, timeout }: Shot): Promise<Uint8Array> {
+/** Captures a page while its secrets are marked. If any frame cannot be searched for them, nothing is captured. */
+export async function masked<T>(page: Page, secrets: Secrets, capture: (mask: Locator[]) => Promise<T>): Promise<T> {
   const frames = page.frames().filter((frame) => frame.url() !== '');
-  const restorers = await Promise.all(
-    frames.map((frame) =>
-      concealSecrets(frame, secrets).catch((error) => {
-        if (!frame.isDetached()) throw error;
-      }),
-    ),
-  );
+  const searches = await Promise.allSettled(frames.map((frame) => concealSecrets(frame, secrets)));
+  const restorers = searches.map((search) => (search.status === 'fulfilled' ? search.value : undefined));
   try {
-    const mask = frames.filter((_, index) => restorers[index]).map((frame) => frame.locator(`[${MASK_MARK}]`));
-    return await (of ? of.screenshot({ mask, timeout }) : page.screenshot({ mask, timeout, fullPage }));
+    const failed = searches.find((search, at) => search.status === 'rejected' && !frames[at]?.isDetached());
+    if (failed?.status === 'rejected') throw failed.reason;
+    return await capture(frames.filter((_, at) => restorers[at]).map((frame) => frame.locator(`[${MASK_MARK}]`)));
   } finally {
-    await Promise.all(restorers.map((restore) => restore?.().catch(() => {})));
+    await Promise.allSettled(restorers.map((restore) => restore?.()));
   }
 }
 
@@ -47,16 +37,17 @@ async function concealSecrets(frame: Frame, secrets: Secrets): Promise<(() => Pr
   );
   const [pieces, blocks]: [string[], [string, number[]][]] = JSON.parse(texts);
   const inPiece = pieces.map((text) => secrets.occursIn(text));
-  const isSplit = blocks.map(([text, members]) => !members.some((at) => inPiece[at]) && secrets.occursIn(text));
+  const isSplit = blocks.map(
+    ([text, members]) =>
+      secrets.occursIn(text) && secrets.redact(text) !== members.map((at) => secrets.redact(pieces[at] ?? '')).join(''),
+  );
   const concealed = await written.evaluateHandle(
     ({ pieces, blocks }, { inPiece, isSplit, typed, mark }) => {
-      const showing = [
-        ...pieces.filter(([element], at) => inPiece[at] || element.closest(`[${typed}]`)),
-        ...blocks.filter((_, at) => isSplit[at]),
-      ];
+      const whole = pieces.filter(([element], at) => inPiece[at] || element.closest(`[${typed}]`));
+      const split = blocks.filter((_, at) => isSplit[at]);
       // Text can overflow the box that a mask covers. An animation hides it under any Content Security Policy.
-      return showing.map(([element]) => {
-        element.setAttribute(mark, '');
+      return [...whole, ...split].map(([element], at) => {
+        element.setAttribute(mark, at < whole.length ? '' : 'split');
         return { element, animation: element.animate({ opacity: [0, 0] }, { duration: 1e9 }) };
       });
     },
