@@ -1,0 +1,156 @@
+/**
+ * What the store and the API give their readers: plain data, with times as ISO text. All text in it is users' text.
+ *
+ * SCOPE stands for `project=P&environment=E`, which may be left out where only one project can be meant.
+ * A refusal is `{error: string}` with a status of 400 or more; 401 means that the session has ended.
+ *
+ *   GET  /api/overview                       Overview. Small: poll it, and fetch the status again when `version` changes
+ *   GET  /api/status?SCOPE                   ProjectStatus
+ *   GET  /api/result?runId=R&key=K           TestResult
+ *   GET  /api/evidence/:sha256               a screenshot (PUT stores one that an imported run names)
+ *   GET  /api/health?SCOPE&maxAge=D          HealthReport
+ *   GET  /api/runs?SCOPE&before=R&limit=N    RunSummary[], newest first; `before` is a runId
+ *   GET  /api/runs/:id                       ActiveRun while it goes on, then its Results
+ *   GET  /api/alerts?SCOPE&limit=N           Alert[], oldest first
+ *   POST /api/runs?SCOPE                     202 {runId}
+ *   POST /api/imports, /api/deploys
+ *   GET  /metrics, /badge.svg?SCOPE
+ *   POST /sign-in                            a form with `token`: 303 to /, or 401 with the sign-in page
+ *   POST /sign-out                           303 to /
+ *
+ * Before sign-in, / gives the sign-in page, and only the page's style sheets and images are served.
+ */
+import type { Classification, Health, Results, TestKind, Trigger, Verdict } from '../../manifest-schema/types.ts';
+
+/** Health is kept for each of these. */
+export interface Scope {
+  project: string;
+  environment: string;
+}
+
+/** Where a run is worked: by a server, a command or an import, or by a fleet's workers. */
+export type Lane = 'local' | 'fleet';
+
+export type Counts = Results['summary'];
+
+export interface Overview {
+  /** The server's clock, for ages. */
+  now: string;
+  projects: ProjectSummary[];
+  /** Whether there is a token, and so a session to sign out of. */
+  signedIn?: boolean;
+  authoring?: boolean;
+  fleet?: FleetView;
+}
+
+export interface ProjectSummary extends Scope {
+  /** Of the fold alone. Show `crashed` and `stale` before it: neither is ever green. */
+  health: Health;
+  crashed: boolean;
+  stale: boolean;
+  /** When `health` or `crashed` last changed. */
+  since?: string;
+  crashes: { lane: Lane; at: string; runId: string; reason: string }[];
+  /** Of the tests' newest verdicts; a test that has none counts as skipped. */
+  counts: Counts;
+  latestRun?: RunSummary;
+  activeRuns: ActiveRun[];
+  undeliveredAlerts: number;
+  watchdog?: { everyMs: number; nextRunAt?: string };
+  /** Changes whenever the tests, runs or alerts of its `ProjectStatus` do. */
+  version: number;
+  /** Whether this server holds its manifest, and so can run it. */
+  runnable?: boolean;
+  /** The problems of an edit that is not in force, each as `file:line:column: message`. */
+  invalidEdit?: string[];
+}
+
+export interface ProjectStatus extends ProjectSummary {
+  /** In manifest order, where that is known. */
+  requirements: { id: string; title: string }[];
+  tests: TestStatus[];
+  /** The newest 20, newest first. */
+  runs: RunSummary[];
+  /** The newest 20, oldest first. */
+  alerts: Alert[];
+}
+
+/** A verdict in a test's history. `at` is in milliseconds since 1970; `spec` is the start of the spec's hash. */
+export type Mark = [at: number, verdict: Verdict, durationMs: number, spec: string];
+
+export interface TestStatus {
+  key: string;
+  requirement: string;
+  name: string;
+  kind: TestKind;
+  /** The folded one. `skipped` when there is none: it is disabled, has only been skipped, or has not run (no `runId`). */
+  verdict: Verdict;
+  disabled?: boolean;
+  message?: string;
+  /** With the key, this finds the whole result. */
+  runId?: string;
+  finishedAt?: string;
+  durationMs?: number;
+  classification?: Classification;
+  flaky?: boolean;
+  /** The hashes of that result's screenshots. */
+  screenshots?: string[];
+  /** Up to 20, oldest first, without skips. */
+  recent: Mark[];
+}
+
+export interface RunSummary extends Scope {
+  runId: string;
+  trigger: Trigger;
+  lane: Lane;
+  revision?: string | null;
+  startedAt: string;
+  finishedAt: string;
+  status: Results['status'];
+  reason?: string;
+  health: Health;
+  summary: Counts;
+  /** Of its failures and flaky passes. */
+  classifications: Partial<Record<Classification, number>>;
+}
+
+export interface ActiveRun extends Scope {
+  runId: string;
+  trigger: Trigger;
+  status: 'queued' | 'running';
+  startedAt: string;
+  /** How many tests it has. */
+  total: number;
+  /** Of those that have ended. */
+  summary: Counts;
+}
+
+export type AlertType = 'went-red' | 'went-green' | 'failing-set-changed' | 'crashed';
+
+export interface Alert extends Scope {
+  id: number;
+  type: AlertType;
+  /** Keys, sorted. */
+  failing: string[];
+  at: string;
+  /** Of the first 20 failing tests. */
+  reasons: { key: string; requirement: string; message: string }[];
+  /** Why it crashed. */
+  cause?: string;
+  /** `none`: no webhook is known. `refused`: Slack will never take it. `pending` and `refused` are undelivered. */
+  delivery: { state: 'none' | 'pending' | 'delivered' | 'refused'; attempts: number; error?: string };
+}
+
+export interface HealthReport extends Scope {
+  health: Health;
+  crashed: boolean;
+  stale: boolean;
+  failing: string[];
+  /** The folded results, by key. */
+  tests: { key: string; requirement: string; verdict: Verdict; runId: string; finishedAt: string }[];
+}
+
+export interface FleetView {
+  workers: { id: string; environment: string; seenAt: string; busy: boolean }[];
+  waitingJobs: (Scope & { runId: string; tests: number; bookedAt: string })[];
+}
