@@ -4,18 +4,15 @@ import { loadResults } from '../../../manifest-schema/results.ts';
 import { mergeShards } from '../../fleet/merge.ts';
 import { exitCode } from '../../health/exit-code.ts';
 import { withExamples } from '../flags.ts';
-import { publish } from '../publish.ts';
+import { addOutputFlags, type OutputFlags, publish } from '../publish.ts';
 import { CannotFinish } from '../terminal.ts';
 
 export function define(command: Command): void {
-  command
-    .argument('<results...>', 'the results document of each shard')
-    .option('-o, --output <file>', 'write the merged document here')
-    .action(merge);
+  addOutputFlags(command.argument('<results...>', 'the results document of each shard')).action(merge);
   withExamples(command, 'verdict merge shard-*.json --output results.json --report junit=junit.xml');
 }
 
-async function merge(files: string[], flags: { output?: string }): Promise<void> {
+async function merge(files: string[], flags: OutputFlags): Promise<void> {
   // A job that died leaves no file, or an empty one: that is a missing shard, and no slip of the user's.
   const absent = files.filter((file) => !statSync(file, { throwIfNoEntry: false })?.size);
   const [first, ...others] = files
@@ -24,6 +21,6 @@ async function merge(files: string[], flags: { output?: string }): Promise<void>
   const problems = absent.map((file) => `${file} is missing or empty`);
   if (!first) throw new CannotFinish(`there is no shard to merge: ${problems.join('; ')}`);
   const document = mergeShards([first, ...others], problems);
-  await publish(document, flags.output);
+  await publish(document, flags, files);
   process.exitCode = exitCode(document);
 }

@@ -18,10 +18,10 @@ import {
   withExamples,
 } from '../flags.ts';
 import { type InputFlags, loadInputs } from '../inputs.ts';
-import { publish } from '../publish.ts';
+import { addOutputFlags, type OutputFlags, publish } from '../publish.ts';
 import { screen, stopSignal, warn } from '../terminal.ts';
 
-export interface RunFlags extends InputFlags {
+export interface RunFlags extends InputFlags, OutputFlags {
   key?: string[];
   kind?: string[];
   requirement?: string[];
@@ -37,7 +37,6 @@ export interface RunFlags extends InputFlags {
   failOnSkip?: boolean;
   browser: boolean;
   allowCommands?: boolean;
-  output?: string;
   trigger?: Trigger;
   revision?: string;
   artifacts?: string;
@@ -46,7 +45,7 @@ export interface RunFlags extends InputFlags {
 }
 
 export function define(command: Command): void {
-  addRunFlags(command).action(runCommand);
+  addOutputFlags(addRunFlags(command)).action(runCommand);
   withExamples(
     command,
     'verdict run',
@@ -78,7 +77,6 @@ export function addRunFlags(command: Command): Command {
     .option('--no-browser', 'skip browser tests')
     .option('--allow-commands', "run targets' setup, start and teardown commands")
     .optionsGroup('Recording:')
-    .option('-o, --output <file>', 'write the results document here')
     .addOption(new Option('--trigger <trigger>', 'why this run was made').choices(triggers))
     .option('--revision <id>', 'the revision under test (default: the current commit)')
     .option('--artifacts <dir>', 'where screenshots go (default: .verdict/artifacts)')
@@ -120,7 +118,7 @@ export async function runCommand(paths: string[], given: RunFlags): Promise<void
     onWarning: warn,
   };
   const document = await runManifest(manifest, environment, withLogging(options, log)).finally(() => progress?.stop());
-  await publish(document, flags.output);
+  await publish(document, flags);
   archive?.keep(document);
   process.exitCode = exitCode(document);
 }

@@ -1,10 +1,10 @@
-import { isRed, summarize } from '../../../manifest-schema/summary.ts';
+import { summarize } from '../../../manifest-schema/summary.ts';
 import type { Results, TestResult } from '../../../manifest-schema/types.ts';
 import { formatDuration } from '../../../manifest-schema/values/duration.ts';
 import { verdicts } from '../../../manifest-schema/vocabulary.ts';
-import { decide, exit } from '../../health/exit-code.ts';
 import { groupBy } from '../grouping.ts';
 import { plural } from '../plain-text.ts';
+import { hasBundle, requirementTitle, runDurationMs, standingOf } from '../standing.ts';
 import { renderFailure } from './failure.ts';
 import { inert, markOf, type Style } from './style.ts';
 
@@ -16,10 +16,8 @@ export function renderReport(document: Results, style: Style): string {
   const { results } = document;
   // One dead database prints once.
   const failures = [
-    ...groupBy(
-      results.filter((result) => isRed(result.verdict) || result.flaky),
-      (result) =>
-        result.verdict === 'error' ? `error ${result.message?.replace(/^step \d+ \(.*?\): /, '')}` : result.key,
+    ...groupBy(results.filter(hasBundle), (result) =>
+      result.verdict === 'error' ? `error ${result.message?.replace(/^step \d+ \(.*?\): /, '')}` : result.key,
     ).values(),
   ];
   const blocks = failures.slice(0, mostFailures).map((group) => renderFailure(group, style));
@@ -56,7 +54,7 @@ export const countsText = (summary: Results['summary']) =>
 function renderRequirements({ results, requirements }: Results, style: Style): string {
   const all = [...groupBy(results, (result) => result.requirement)].map(([id, group]) => ({
     id: inert(id),
-    title: inert((requirements && Object.hasOwn(requirements, id) && requirements[id]?.title) || ''),
+    title: inert(requirementTitle({ requirements }, id) ?? ''),
     ...summarize(group),
   }));
   const rows =
@@ -73,16 +71,12 @@ function renderRequirements({ results, requirements }: Results, style: Style): s
 
 function renderVerdict(document: Results, style: Style): string {
   const { project, environment, summary, results } = document;
-  const { code, why } = decide(document);
-  const [word, paint] =
-    code === exit.green
-      ? ['GREEN', style.green]
-      : code === exit.red
-        ? ['RED', style.red]
-        : [code === exit.incomplete ? 'INCOMPLETE' : 'NOT GREEN', style.yellow];
+  const { tone, word, code, why, needsSaying } = standingOf(document);
+  const paint = tone === 'green' ? style.green : tone === 'red' ? style.red : style.yellow;
   const flaky = results.filter((result) => result.flaky).length;
-  const took = formatDuration(Date.parse(document.finishedAt) - Date.parse(document.startedAt));
-  const line = `${style.bold(paint(word))}  ${inert(project)} on ${inert(environment)}: ${countsText(summary) || 'no tests'}${flaky ? ` (${flaky} flaky)` : ''} in ${took}`;
-  const isObvious = code === exit.green ? results.length > 0 : code === exit.red && document.health === 'red';
-  return isObvious ? line : `${line}\n${paint(`exit ${code}: ${inert(why.split('\n')[0] ?? '')}`)}`;
+  const took = formatDuration(runDurationMs(document));
+  const line = `${style.bold(paint(word.toUpperCase()))}  ${inert(project)} on ${inert(environment)}: ${countsText(summary) || 'no tests'}${flaky ? ` (${flaky} flaky)` : ''} in ${took}`;
+  return needsSaying || results.length === 0
+    ? `${line}\n${paint(`exit ${code}: ${inert(why.split('\n')[0] ?? '')}`)}`
+    : line;
 }

@@ -1,0 +1,77 @@
+import { execFileSync, spawnSync } from 'node:child_process';
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { figure, interleave, row, table, timeOnce } from './measure.ts';
+import { cases, suites } from './suites.ts';
+
+const packages = ['stepci', 'newman', '@playwright/test'];
+
+/** Installs the peers outside the project, once. */
+function installPeers() {
+  const folder = join(tmpdir(), 'verdict-bench-peers');
+  const description = (name) => join(folder, 'node_modules', name, 'package.json');
+  if (!packages.every((name) => existsSync(description(name)))) {
+    console.error(`Installing ${packages.join(', ')} into ${folder}`);
+    mkdirSync(folder, { recursive: true });
+    writeFileSync(join(folder, 'package.json'), '{ "private": true }');
+    execFileSync('npm', ['install', '--ignore-scripts', ...packages], { cwd: folder, stdio: ['ignore', 2, 2] });
+  }
+  if (spawnSync('pg_prove', ['--version']).error) {
+    const major = /\d+/.exec(execFileSync('psql', ['--version'], { encoding: 'utf8' }))[0];
+    const command = [
+      'apt-get',
+      'install',
+      '--yes',
+      `postgresql-${major}-pgtap`,
+      'libtap-parser-sourcehandler-pgtap-perl',
+      'time',
+    ];
+    console.error(`Installing pgTAP: ${command.join(' ')}`);
+    const [program, ...args] = process.getuid() === 0 ? command : ['sudo', ...command];
+    execFileSync(program, args, { stdio: ['inherit', 2, 2] });
+  }
+  console.log(
+    `Peers: ${packages.map((name) => `${name} ${JSON.parse(readFileSync(description(name), 'utf8')).version}`).join(', ')}.`,
+  );
+  return folder;
+}
+
+export async function benchPeers(targets, only) {
+  const suite = suites({ ...targets, peers: installPeers() });
+  execFileSync('psql', ['--quiet', targets.databaseUrl, '--command', 'CREATE EXTENSION pgtap']);
+  const workloads = [
+    ['1 HTTP test, cold', 1, suite.httpFromYaml, 'newman', suite.newman, 11],
+    ['1,000 HTTP tests from YAML', 1000, suite.httpFromYaml, 'Step CI', suite.stepCi, 7],
+    ['10,000 HTTP tests from YAML', 10_000, suite.httpFromYaml, 'Step CI', suite.stepCi, 3],
+    ['10,000 HTTP tests from JSON', 10_000, suite.httpFromJson, 'curl -Z', suite.curl, 7],
+    ['1,000 SQL tests from JSON', 1000, suite.sql, 'pg_prove', suite.pgProve, 9],
+    ['30 browser tests', 30, suite.browser, 'Playwright Test', suite.playwright, 5],
+  ];
+  table('Beside the peers', 'Work', 'Verdict', 'Peer', 'Its figures', "Peer's time ÷ ours");
+  for (const [title, count, ours, name, theirs, rounds] of workloads.filter(([title]) => only.test(title))) {
+    // Both sides must catch a planted failure; curl asserts nothing, and so cannot.
+    for (const side of theirs === suite.curl ? [ours] : [ours, theirs]) {
+      const { code, tail } = await timeOnce(side(cases(count, true)));
+      if (code === 0 || (side === ours && code !== 1))
+        throw new Error(`${title}: the planted failure gave exit ${code}\n${tail()}`);
+    }
+    const [a, b] = await interleave(
+      [ours, theirs].map((side) => () => side(cases(count))),
+      rounds,
+    );
+    row(title, figure(a), name, figure(b), `${(b.seconds / a.seconds).toFixed(2)}×`);
+  }
+  if (!only.test('100,000 HTTP tests from JSON')) return;
+  const [large, small] = await interleave(
+    [100_000, 10_000].map((count) => () => suite.httpFromJson(cases(count))),
+    3,
+  );
+  row(
+    '100,000 HTTP tests from JSON',
+    figure(large),
+    'our own 10,000',
+    figure(small),
+    `${(large.seconds / small.seconds).toFixed(1)}× the time`,
+  );
+}

@@ -1,0 +1,157 @@
+import pg from 'pg';
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { expectVerdictsByKey, is } from '../support/expectations.ts';
+import { createDatabase } from '../support/postgres.ts';
+import { closedPort, eventually } from '../support/servers.ts';
+import { runTests, testOf } from '../support/verdict.ts';
+
+let url: string;
+let admin: pg.Client;
+beforeAll(async () => {
+  url = await createDatabase();
+  admin = new pg.Client(url);
+  await admin.connect();
+  await admin.query(`
+    CREATE TABLE orders (id serial PRIMARY KEY); INSERT INTO orders DEFAULT VALUES;
+    CREATE TYPE mood AS ENUM ('calm', 'busy');
+    CREATE FUNCTION purge() RETURNS void LANGUAGE sql AS 'DELETE FROM orders';
+    ALTER DATABASE "${new URL(url).pathname.slice(1)}" SET DateStyle = 'SQL, DMY';
+    ALTER DATABASE "${new URL(url).pathname.slice(1)}" SET TimeZone = 'Asia/Kathmandu'`);
+});
+afterAll(() => admin.end());
+
+const sql = (key, query, spec = {}) => testOf(key, 'sql', { query, ...spec });
+const reads = (key, query, ...assertions) => sql(key, query, { assertions });
+const hopesForRefusal = { allowError: true, assertions: [is('ok', false)] };
+const database = (fields = {}) => ({ database: { type: 'postgres', url, ...fields } });
+
+test('values come back exact, and the same in any time zone', async () => {
+  const columns = `9007199254740993::int8 AS id, 0.1000000000000000000001::numeric AS long, 2.50::numeric AS price, 'NaN'::float8 AS nan,
+    '{"id": 9007199254740993}'::jsonb AS doc, date '2024-02-29' AS day, timestamp '2024-01-01 00:00:00.5' AS plain,
+    timestamptz '2024-01-01 00:00:00.123456+02' AS moment, NULL AS nothing, true AS yes, ARRAY[[1, NULL]]::int8[] AS grid,
+    ARRAY['calm']::mood[] AS moods, ARRAY['a,b', 'NULL'] AS texts, '{not a list}' AS braces, 1 AS __proto__`;
+  const run = await runTests(
+    [
+      reads('passed.types', `SELECT ${columns}`),
+      sql(
+        'passed.params',
+        "SELECT $1::text AS a, 2 = ANY($2) AS b, $3::jsonb -> 'k' AS c, $4::int AS d, $5::jsonb AS e",
+        {
+          params: ["'; DELETE FROM orders; --", [1, 2], { k: 1 }, null, [1]],
+          assertions: [is('rows', [{ a: "'; DELETE FROM orders; --", b: true, c: 1, d: null, e: [1] }])],
+        },
+      ),
+      reads('error.same-name', 'SELECT 1 AS a, 2 AS a'),
+    ],
+    database(),
+    { args: ['--verbose'], env: { TZ: 'America/Lima' } },
+  );
+  expectVerdictsByKey(run);
+  expect(run.stdout).toContain(
+    '{"id":9007199254740993,"long":0.1000000000000000000001,"price":2.5,"nan":"NaN","doc":{"id":9007199254740993},"day":"2024-02-29",' +
+      '"plain":"2024-01-01T00:00:00.5","moment":"2023-12-31T22:00:00.123456Z","nothing":null,"yes":true,"grid":[[1,null]],' +
+      '"moods":["calm"],"texts":["a,b","NULL"],"braces":"{not a list}","__proto__":1}',
+  );
+});
+
+test('nothing can write, and the guard never passes for a refusal', async () => {
+  const attempts = [
+    'DELETE FROM orders',
+    'DELETE FROM no_such_table',
+    'COMMIT; DELETE FROM orders',
+    'SELECT 1; DELETE FROM orders',
+    'COMMIT',
+    '; DELETE FROM orders',
+    '/* /* */ SELECT */ DELETE FROM orders',
+    '-- SELECT\rDELETE FROM orders',
+    'WITH gone AS (DELETE FROM orders RETURNING id) SELECT * FROM gone',
+    'WITH x AS (SELECT 1) DELETE FROM orders',
+    'DO $$ BEGIN DELETE FROM orders; END $$',
+    'SELECT purge()',
+    "SELECT nextval('orders_id_seq')",
+    "SELECT setval('orders_id_seq', 50)",
+    'SELECT * INTO copied FROM orders',
+    'SELECT * FROM orders FOR UPDATE',
+    'COPY orders TO STDOUT',
+    'COPY orders FROM STDIN',
+    'EXPLAIN ANALYZE DELETE FROM orders',
+    'EXPLAIN ANALYZE CREATE TABLE copied AS SELECT 1',
+    'SET TRANSACTION READ WRITE',
+    "SELECT set_config('transaction_read_only', 'off', true), purge()",
+    'LOCK orders',
+    '-- only a comment',
+  ];
+  expectVerdictsByKey(
+    await runTests(
+      attempts.map((query, index) => sql(`error.${index}`, query, hopesForRefusal)),
+      database(),
+    ),
+  );
+  const { rows } = await admin.query(
+    "SELECT count(*)::int AS orders, (SELECT last_value::int FROM orders_id_seq), to_regclass('copied') AS copied FROM orders",
+  );
+  expect(rows).toEqual([{ orders: 1, last_value: 1, copied: null }]);
+});
+
+test('what only reads is fine, and leaves nothing for the next test', async () => {
+  expectVerdictsByKey(
+    await runTests(
+      [
+        reads('passed.comments', "-- first\n/* a /* nested */ one */ (select ';' AS a); -- last", is('rows[0].a', ';')),
+        reads('passed.show', 'SHOW transaction_read_only', is('rows[0].transaction_read_only', 'on')),
+        reads('passed.explain', 'EXPLAIN SELECT * FROM orders', { path: 'rowCount', op: 'atLeast', value: 1 }),
+        reads('passed.leave', "SELECT pg_advisory_lock(7), set_config('application_name', 'left', false)"),
+        reads('error.leave', 'SELECT pg_advisory_lock(8), 1 / (n - 2) FROM generate_series(1, 2) n'),
+        reads(
+          'passed.clean',
+          "SELECT current_setting('application_name') AS name, count(*) AS locks FROM pg_locks WHERE locktype = 'advisory' AND pid = pg_backend_pid()",
+          is('rows[0]', { name: 'verdict', locks: 0 }),
+        ),
+        sql('passed.refusal', 'SELECT * FROM nowhere', { allowError: true, assertions: [is('error.code', '42P01')] }),
+        sql('passed.syntax', 'SELEC 1', { allowError: true, assertions: [is('error.code', '42601')] }),
+        sql('failed.no-refusal', 'SELECT 1', hopesForRefusal),
+      ],
+      database({ concurrency: 1 }),
+    ),
+  );
+});
+
+test('an outage, a wrong login, a timeout and a lost connection stay errors, each of its own test', async () => {
+  const wrong = Object.assign(new URL(url), { password: 'not-the-password' }).href;
+  const run = await runTests(
+    [
+      sql('error.timeout', 'SELECT pg_sleep(600) AS abandoned', { ...hopesForRefusal, timeoutMs: 500 }),
+      sql('error.lost', 'SELECT pg_terminate_backend(pg_backend_pid())', hopesForRefusal),
+      sql('passed.after', 'SELECT 1'),
+      sql('error.rows', 'SELECT generate_series(1, 1000000000)', hopesForRefusal),
+      sql('error.bytes', "SELECT repeat('x', 40000000)", hopesForRefusal),
+      reads('passed.at-limit', 'SELECT generate_series(1, 100000)', is('rowCount', 100_000)),
+      ...['down', 'wrong', 'tls'].map((target) => sql(`error.${target}`, 'SELECT 1', { ...hopesForRefusal, target })),
+      sql('passed.prefer', 'SELECT 1', { target: 'prefer' }),
+    ],
+    {
+      ...database({ concurrency: 1 }),
+      down: { type: 'postgres', url: `postgres://127.0.0.1:${await closedPort()}/none` },
+      wrong: { type: 'postgres', url: wrong },
+      tls: { type: 'postgres', url: `${url}?sslmode=require` },
+      prefer: { type: 'postgres', url: `${url}?sslmode=prefer` },
+    },
+  );
+  expectVerdictsByKey(run);
+  expect(run.results['error.rows'].message).toMatch(/100000 rows/);
+  expect(run.results['error.bytes'].message).toMatch(/32 MiB/);
+  expect(run.results['error.wrong'].failure.classification).toBe('auth-or-test-data-failure');
+});
+
+test('a query that the deadline cuts short is cancelled on the server', async () => {
+  const run = await runTests(
+    [sql('error.slow', 'SELECT pg_sleep(600) AS deserted', { timeoutMs: 600_000 })],
+    database(),
+    { args: ['--deadline', '2s'] },
+  );
+  expect(run.code).toBe(4);
+  await eventually(
+    async () =>
+      (await admin.query("SELECT FROM pg_stat_activity WHERE query LIKE 'SELECT pg_sleep(600)%'")).rowCount === 0,
+  );
+});
