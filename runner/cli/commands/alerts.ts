@@ -1,8 +1,19 @@
 import type { Command } from 'commander';
-import { CannotFinish } from '../terminal.ts';
+import { isIn } from '../../health/scope.ts';
+import type { Scope } from '../../health/views.ts';
+import { renderAlerts } from '../../reports/terminal/health.ts';
+import { withExamples } from '../flags.ts';
+import { withStore } from '../store-access.ts';
+import { addScopeFlags, storeOption } from '../store-flags.ts';
+import { outputStyle, print } from '../terminal.ts';
 
 export function define(command: Command): void {
-  command.action(() => {
-    throw new CannotFinish('this command is not built yet');
-  });
+  addScopeFlags(command.addOption(storeOption())).option('--json', 'print a list for programs').action(showAlerts);
+  withExamples(command, 'verdict alerts', 'verdict alerts --project shop --json');
+}
+
+async function showAlerts(flags: Partial<Scope> & { store: string; json?: boolean }): Promise<void> {
+  const feed = await withStore(flags.store, { create: false }, (store) => store.alerts());
+  const alerts = feed.filter((alert) => isIn(alert, flags));
+  await print(flags.json ? `${JSON.stringify(alerts, null, 2)}\n` : renderAlerts(alerts, outputStyle()));
 }

@@ -1,8 +1,40 @@
 import type { Command } from 'commander';
-import { CannotFinish } from '../terminal.ts';
+import { exit } from '../../health/exit-code.ts';
+import { isIn, theOne, unknownScope } from '../../health/scope.ts';
+import { healthExitCode } from '../../health/standing.ts';
+import type { Scope } from '../../health/views.ts';
+import { renderHealth } from '../../reports/terminal/health.ts';
+import { duration, withExamples } from '../flags.ts';
+import { withStore } from '../store-access.ts';
+import { addScopeFlags, storeOption } from '../store-flags.ts';
+import { outputStyle, print } from '../terminal.ts';
+
+interface HealthFlags extends Partial<Scope> {
+  store: string;
+  maxAge?: number;
+  json?: boolean;
+}
 
 export function define(command: Command): void {
-  command.action(() => {
-    throw new CannotFinish('this command is not built yet');
+  addScopeFlags(command.addOption(storeOption()))
+    .option('--max-age <duration>', 'a pass that is older than this makes the state stale', duration)
+    .option('--json', 'print an object for programs')
+    .addHelpText('after', '\nExit codes: 0 green, 1 red, 3 none, 4 crashed or stale.')
+    .action(showHealth);
+  withExamples(command, 'verdict health', 'verdict health --project shop --environment staging --max-age 1h --json');
+}
+
+function showHealth(flags: HealthFlags): Promise<void> {
+  return withStore(flags.store, { create: false }, async (store) => {
+    const matches = (await store.scopes()).filter((scope) => isIn(scope, flags));
+    const scopes = flags.json || matches.length === 0 ? [theOne(matches, flags) ?? unknownScope(flags)] : matches;
+    const codes: number[] = [];
+    for (const scope of scopes) {
+      const report = await store.health(scope, flags.maxAge);
+      codes.push(healthExitCode(report));
+      if (flags.json) await print(`${JSON.stringify(report, null, 2)}\n`);
+      else await print(renderHealth(report, await store.status(scope), outputStyle()));
+    }
+    process.exitCode = [exit.incomplete, exit.red, exit.nothingRan].find((code) => codes.includes(code)) ?? exit.green;
   });
 }

@@ -1,8 +1,123 @@
+import { dirname } from 'node:path';
 import type { Command } from 'commander';
-import { CannotFinish } from '../terminal.ts';
+import { Cancellation } from '../../../environments/cancellation.ts';
+import { InvalidInput, type Problem, problemsOf } from '../../../manifest-schema/problems.ts';
+import { loadResults } from '../../../manifest-schema/results.ts';
+import type { Results } from '../../../manifest-schema/types.ts';
+import { stringifyJson } from '../../../manifest-schema/values/json.ts';
+import { scopeText } from '../../health/scope.ts';
+import { plural } from '../../reports/plain-text.ts';
+import { countsText } from '../../reports/terminal/report.ts';
+import { inert } from '../../reports/terminal/style.ts';
+import { evidenceFiles } from '../../store/evidence-files.ts';
+import { type Recorded, recordIn } from '../../store/recording.ts';
+import type { EvidenceSource } from '../../store/runs.ts';
+import { withExamples } from '../flags.ts';
+import { environmentOf } from '../inputs.ts';
+import { afterRecording } from '../record.ts';
+import { RemoteServer } from '../remote.ts';
+import { withStore } from '../store-access.ts';
+import { keepOption, serverOption, storeOption } from '../store-flags.ts';
+import { screen, warn } from '../terminal.ts';
+
+interface ImportFlags {
+  store: string;
+  server?: string;
+  environment?: string;
+  env?: string;
+  keep?: number;
+}
+
+interface SavedRun {
+  file: string;
+  document: Results;
+  evidence: EvidenceSource;
+}
+
+const uploadMs = 5 * 60_000;
 
 export function define(command: Command): void {
-  command.action(() => {
-    throw new CannotFinish('this command is not built yet');
+  command
+    .argument('<results...>', 'results documents')
+    .addOption(storeOption())
+    .addOption(serverOption().conflicts(['env', 'keep']))
+    .option('--environment <name>', 'file them under this name')
+    .option('--env <file>', "an environment description, whose webhook gets that environment's alerts")
+    .addOption(keepOption())
+    .action(async (files: string[], flags: ImportFlags) => {
+      if (flags.server !== undefined && command.getOptionValueSource('store') === 'cli')
+        throw new InvalidInput('give --store or --server, not both');
+      if (flags.environment === '') throw new InvalidInput('--environment needs a name');
+      const runs = readRuns(files, flags.environment);
+      await (flags.server === undefined ? toStore(runs, flags) : toServer(runs, new RemoteServer(flags.server)));
+    });
+  withExamples(
+    command,
+    'verdict import results.json --store .verdict/store.db',
+    'verdict import results.json --server https://verdict.example.com --environment staging',
+  );
+}
+
+/** All are read before any is recorded, so that a malformed one changes nothing. */
+function readRuns(files: string[], environment?: string): SavedRun[] {
+  const problems: Problem[] = [];
+  const runs = files.flatMap((file) => {
+    try {
+      const saved = loadResults(file);
+      const document = { ...saved, environment: environment ?? saved.environment };
+      return { file, document, evidence: evidenceFiles(document, ['.', dirname(file)]) };
+    } catch (error) {
+      problems.push(...problemsOf(error));
+      return [];
+    }
   });
+  if (problems.length > 0) throw new InvalidInput(problems);
+  return runs.sort((a, b) => Date.parse(a.document.finishedAt) - Date.parse(b.document.finishedAt));
+}
+
+const blaming =
+  (file: string) =>
+  (error: unknown): never => {
+    throw new InvalidInput(problemsOf(error).map((problem) => ({ ...problem, file })));
+  };
+
+async function toStore(runs: SavedRun[], flags: ImportFlags): Promise<void> {
+  const description = flags.env === undefined ? undefined : await environmentOf(flags);
+  await withStore(flags.store, { create: true }, async (store) => {
+    const outcomes = await store.database.write(async (queries) => {
+      const recorded = new Map<SavedRun, Recorded>();
+      for (const run of runs)
+        recorded.set(run, await recordIn(queries, run.document, { evidence: run.evidence }).catch(blaming(run.file)));
+      return recorded;
+    });
+    for (const [run, { isNew, missingEvidence }] of outcomes) tell(run, isNew, missingEvidence.length);
+    for (const scope of new Map(runs.map(({ document }) => [scopeText(document), document])).values()) {
+      const environment = description?.name === scope.environment ? description : undefined;
+      await afterRecording(store, scope, { environment, keepMs: flags.keep });
+    }
+  });
+}
+
+async function toServer(runs: SavedRun[], server: RemoteServer): Promise<void> {
+  for (const run of runs) {
+    const send = (method: string, path: string, body: string | Buffer) =>
+      new Cancellation()
+        .within(uploadMs, (limit) => server.ask(method, path, limit, body), 'the upload')
+        .catch(blaming(run.file));
+    const { runId, recorded, missingEvidence } = await send('POST', 'api/imports', stringifyJson(run.document));
+    if (runId !== run.document.runId || !Array.isArray(missingEvidence)) throw server.notVerdict();
+    let lacking = 0;
+    for (const hash of missingEvidence) {
+      const bytes = run.evidence(hash);
+      if (bytes) await send('PUT', `api/evidence/${hash}`, Buffer.from(bytes));
+      else lacking++;
+    }
+    tell(run, recorded === true, lacking);
+  }
+}
+
+function tell({ file, document }: SavedRun, isNew: boolean, lacking: number): void {
+  const what = `${scopeText(document)} (${countsText(document.summary) || 'no tests'})`;
+  screen.write(`${inert(`${file}: ${isNew ? 'recorded' : 'already recorded'} for ${what}`)}\n`);
+  if (lacking > 0) warn(`${file}: no file with the right hash was found for ${plural(lacking, 'screenshot')}`);
 }

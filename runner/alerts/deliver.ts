@@ -1,0 +1,77 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Cancellation } from '../../environments/cancellation.ts';
+import type { Environment } from '../../environments/environment.ts';
+import { HttpClient } from '../../environments/http/client.ts';
+import { messageOf } from '../../environments/mishap.ts';
+import { Secrets } from '../../environments/secrets.ts';
+import type { Alert, Scope } from '../health/views.ts';
+import type { Attempt, Outbox } from '../store/outbox.ts';
+import { slackMessage } from './message.ts';
+
+export interface Patience {
+  /** No attempt starts after this long. */
+  forMs: number;
+  /** How long Slack gets to answer one. */
+  answerMs: number;
+}
+
+/** For a command, which must not be held up. What it leaves goes with the next run, or with a server. */
+export const briefly: Patience = { forMs: 2500, answerMs: 3000 };
+
+const longestPauseMs = 3_600_000;
+
+/** Sends a scope's waiting alerts, oldest first. Gives the reason if one was refused or is left. */
+export async function deliverAlerts(
+  outbox: Outbox,
+  scope: Scope,
+  environment: Environment,
+  { forMs, answerMs }: Patience,
+): Promise<string | undefined> {
+  const { slackWebhook } = environment.alerts;
+  if (!slackWebhook) return undefined;
+  const end = Date.now() + forMs;
+  let refusal: string | undefined;
+  let failure: string | undefined;
+  for (let backOffMs = 500; Date.now() < end; ) {
+    const alert = await outbox.claim(scope, answerMs + 10_000);
+    if (alert === undefined) return refusal;
+    if (typeof alert === 'number') {
+      await sleep(100);
+      continue;
+    }
+    const attempt = await post(alert, new URL(slackWebhook), environment, answerMs);
+    await outbox.settle(alert, attempt);
+    if (attempt.state === 'refused') refusal = attempt.error;
+    failure = attempt.state === 'pending' ? attempt.error : undefined;
+    if (attempt.state !== 'pending') continue;
+    const waitMs = attempt.pauseMs ?? backOffMs;
+    if (Date.now() + waitMs >= end) break;
+    await sleep(waitMs);
+    backOffMs *= 2;
+  }
+  return failure ?? refusal;
+}
+
+/** On a connection of its own, since one that has been idle may be found closed only after sending. */
+async function post(alert: Alert, url: URL, environment: Environment, answerMs: number): Promise<Attempt> {
+  const http = new HttpClient({ variables: environment.variables });
+  const body = JSON.stringify(slackMessage(alert, environment.alerts.statusUrl));
+  const request = { method: 'POST', url, headers: { 'content-type': 'application/json' }, body };
+  const secrets = new Secrets(environment.secrets);
+  try {
+    const response = await new Cancellation().within(answerMs, (limit) => http.send(request, limit), 'the request');
+    const { status, headers } = response;
+    if (status < 300) return { state: 'delivered' };
+    // Slack explains in one word, such as no_service.
+    const word = /^[a-z_]{1,40}$/.exec(response.body.toString())?.[0];
+    const error = `Slack answered ${status}${word ? ` (${secrets.redact(word)})` : ''}`;
+    if (status < 500 && status !== 429 && status !== 408) return { state: 'refused', error };
+    const pauseMs = Math.min(1000 * Number(headers['retry-after']), longestPauseMs);
+    return { state: 'pending', error, pauseMs: pauseMs > 0 ? pauseMs : undefined };
+  } catch (error) {
+    const cause = messageOf(error).replaceAll(url.origin, 'the webhook');
+    return { state: 'pending', error: `Slack was not reached: ${secrets.redact(cause)}` };
+  } finally {
+    await http.close();
+  }
+}

@@ -1,0 +1,38 @@
+import { shortened } from '../health/fold.ts';
+import type { Alert } from '../health/views.ts';
+import { plural, visible } from '../reports/plain-text.ts';
+
+/** What one Slack section holds, and well within what a message does. */
+const longestText = 3000;
+const entities: Record<string, string> = { '&': '&amp;', '<': '&lt;', '>': '&gt;' };
+const escaped = (text: string) => text.replace(/[&<>]/g, (sign) => entities[sign] ?? sign);
+
+/** Users' text on one line, in at most `most` characters once it is escaped. */
+function inert(text: string, most: number): string {
+  const line = visible(text.replace(/\s+/g, ' ')).toWellFormed();
+  let room = most;
+  while (escaped(shortened(line, room)).length > most) room = Math.floor(room * 0.8);
+  return escaped(shortened(line, room));
+}
+
+function headline({ type, failing, cause = '' }: Alert): string {
+  const count = `${plural(failing.length, 'test')} failing`;
+  if (type === 'crashed') return `crashed 💥 ${inert(cause, 300)}`;
+  if (type === 'went-green') return 'went green ✅';
+  return type === 'went-red' ? `went red ❌ ${count}` : `is still red ❌ now with ${count}`;
+}
+
+/** The body of a request to an incoming webhook. Slack's markup is off, so users' text stays text. */
+export function slackMessage(alert: Alert, statusUrl?: string) {
+  const lines = [`${inert(alert.environment, 150)}: ${inert(alert.project, 150)} ${headline(alert)}`];
+  const link = statusUrl ? [`Status page: ${inert(statusUrl, 1000)}`] : [];
+  let room = longestText - [...lines, ...link, '… and 1000000 more', ''].join('\n').length;
+  for (const { key, requirement, message } of alert.reasons) {
+    const line = `• ${inert(key, 200)} (${inert(requirement, 80)}): ${inert(message, 200)}`;
+    room -= line.length + 1;
+    if (room >= 0) lines.push(line);
+  }
+  const unnamed = alert.failing.length - (lines.length - 1);
+  if (unnamed > 0) lines.push(`… and ${unnamed} more`);
+  return { text: [...lines, ...link].join('\n'), mrkdwn: false, unfurl_links: false, unfurl_media: false };
+}

@@ -1,0 +1,23 @@
+import { existsSync } from 'node:fs';
+import { InvalidInput } from '../../manifest-schema/problems.ts';
+import { isPostgres, storeName } from '../store/location.ts';
+import { causeOf, openStore, type Store } from '../store/store.ts';
+import { CannotFinish, warn } from './terminal.ts';
+
+/** Opens a store for some work, and closes it. No failure shows the store's password. */
+export async function withStore<T>(
+  location: string,
+  { create }: { create: boolean },
+  work: (store: Store) => Promise<T>,
+): Promise<T> {
+  const store = await openStore(location, { variables: process.env, create });
+  if (!create && !isPostgres(location) && !existsSync(location)) warn(`there is no store at ${storeName(location)}`);
+  try {
+    return await work(store);
+  } catch (error) {
+    if (error instanceof InvalidInput || error instanceof CannotFinish) throw error;
+    throw new CannotFinish(`the store ${storeName(location)} failed: ${causeOf(error, location)}`);
+  } finally {
+    await store.close();
+  }
+}

@@ -1,0 +1,17 @@
+/** Flags of the commands that use a store or a server. Nothing heavy is imported here. */
+import { type Command, Option } from 'commander';
+import { defaultStore, duration } from './flags.ts';
+
+export const storeOption = () =>
+  new Option('--store <store>', 'a SQLite file or a postgres:// URL').env('VERDICT_STORE').default(defaultStore);
+
+export const keepOption = () =>
+  new Option('--keep <duration>', 'delete older runs, but none that health rests on').argParser(duration);
+
+export const serverOption = () =>
+  new Option('--server <url>', 'a "verdict serve"; its token is read from VERDICT_TOKEN');
+
+export const addScopeFlags = (command: Command) =>
+  command
+    .option('--project <name>', 'which project, where there are several')
+    .option('--environment <name>', 'which environment, where there are several');

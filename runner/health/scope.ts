@@ -1,0 +1,18 @@
+import { InvalidInput } from '../../manifest-schema/problems.ts';
+import type { Scope } from './views.ts';
+
+export const scopeText = ({ project, environment }: Scope) => `${project} on ${environment}`;
+
+export const isIn = (scope: Scope, { project = scope.project, environment = scope.environment }: Partial<Scope>) =>
+  scope.project === project && scope.environment === environment;
+
+/** The one that is meant, if any is. Throws `InvalidInput` where several could be. */
+export function theOne<T extends Scope>(scopes: T[], wanted: Partial<Scope>): T | undefined {
+  const matches = scopes.filter((scope) => isIn(scope, wanted));
+  if (matches.length <= 1) return matches[0];
+  const some = matches.slice(0, 20).map(scopeText).join(', ');
+  throw new InvalidInput(`name a project and an environment, as there are ${matches.length}: ${some}`);
+}
+
+/** A scope that nothing is known of. */
+export const unknownScope = ({ project = '', environment = '' }: Partial<Scope>): Scope => ({ project, environment });

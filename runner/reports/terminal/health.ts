@@ -1,0 +1,53 @@
+import { isRed } from '../../../manifest-schema/summary.ts';
+import { scopeText } from '../../health/scope.ts';
+import { stateWord } from '../../health/standing.ts';
+import type { Alert, HealthReport, ProjectStatus } from '../../health/views.ts';
+import { plural } from '../plain-text.ts';
+import { countsText } from './report.ts';
+import { inert, markOf, type Style } from './style.ts';
+
+const mostListed = 50;
+const timeText = (time: string) => `${new Date(time).toISOString().slice(0, 19)}Z`;
+
+export function renderHealth(report: HealthReport, status: ProjectStatus, style: Style): string {
+  const word = stateWord(report);
+  const paint = word === 'green' ? style.green : word === 'red' ? style.red : style.yellow;
+  const title = style.bold(paint(word.toUpperCase()));
+  if (status.version === 0)
+    return `${title}  no run is recorded${report.project || report.environment ? ' under that name' : ''}\n`;
+
+  const since =
+    status.since && word === stateWord({ ...status, stale: false }) ? `  since ${timeText(status.since)}` : '';
+  const lines = [
+    `${title}  ${inert(scopeText(report))}: ${countsText(status.counts) || 'no tests'}${style.dim(since)}`,
+  ];
+  for (const { lane, at, reason } of status.crashes)
+    lines.push(`  a ${lane} run crashed at ${timeText(at)}: ${inert(reason)}`);
+  if (report.crashed && !status.crashed) lines.push('  a server stopped while a run was going on');
+  if (report.stale)
+    lines.push(
+      status.stale ? '  the watchdog has recorded nothing for three periods' : '  a pass is older than --max-age',
+    );
+  const failing = status.tests.filter((test) => isRed(test.verdict));
+  for (const { verdict, key, requirement, message = verdict } of failing.slice(0, mostListed))
+    lines.push(`  ${markOf(verdict, style)} ${inert(key)}  ${style.dim(inert(requirement))}  ${inert(message)}`);
+  if (failing.length > mostListed) lines.push(`  and ${failing.length - mostListed} more`);
+  if (status.undeliveredAlerts > 0)
+    lines.push(style.yellow(`  ${plural(status.undeliveredAlerts, 'alert')} not delivered`));
+  return `${lines.join('\n')}\n`;
+}
+
+export function renderAlerts(alerts: Alert[], style: Style): string {
+  const lines = alerts.map((alert) => {
+    const { at, type, failing, cause, delivery } = alert;
+    const paint = type === 'went-green' ? style.green : type === 'crashed' ? style.yellow : style.red;
+    const detail =
+      cause ?? failing.slice(0, 5).join(', ') + (failing.length > 5 ? ` and ${failing.length - 5} more` : '');
+    const isUndelivered = delivery.state === 'pending' || delivery.state === 'refused';
+    const note = isUndelivered
+      ? style.yellow(`  (not delivered${delivery.error ? `: ${inert(delivery.error)}` : ''})`)
+      : '';
+    return `${style.dim(timeText(at))}  ${paint(type.padEnd(19))}  ${inert(scopeText(alert))}${detail && `: ${inert(detail)}`}${note}\n`;
+  });
+  return lines.join('') || 'No alerts.\n';
+}

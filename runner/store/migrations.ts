@@ -1,0 +1,59 @@
+import { sql } from 'kysely';
+import type { Database, Queries } from './tables.ts';
+
+const columnTypes = {
+  sqlite: { serial: 'integer primary key autoincrement', bytes: 'blob' },
+  postgres: { serial: 'serial primary key', bytes: 'bytea' },
+};
+
+/** A store's version is how many of these it has had. Add to the end, and never edit one that was released. */
+const migrations: ((types: (typeof columnTypes)['sqlite']) => string[])[] = [
+  ({ serial, bytes }) => [
+    'create table verdict_migrations (version integer primary key)',
+    'create table verdict_scopes (id text primary key, head text not null, tests text not null)',
+    `create table verdict_runs (seq ${serial}, id text not null unique, scope text not null,
+       at double precision not null, summary text not null, head text not null)`,
+    'create index verdict_runs_of_scope on verdict_runs (scope, at, seq)',
+    `create table verdict_results (run integer not null, position integer not null, key text not null,
+       body text not null, primary key (run, position))`,
+    `create table verdict_evidence (sha256 text primary key, bytes ${bytes} not null)`,
+    'create table verdict_run_evidence (run integer not null, sha256 text not null, primary key (run, sha256))',
+    'create index verdict_runs_of_evidence on verdict_run_evidence (sha256)',
+    `create table verdict_alerts (id ${serial}, scope text not null, at double precision not null, body text not null,
+       state text not null, attempts integer not null, error text, held_until double precision not null)`,
+    'create index verdict_alerts_of_scope on verdict_alerts (scope, id)',
+    'create index verdict_alerts_in_state on verdict_alerts (state, scope, id)',
+    `create table verdict_active_runs (id text primary key, scope text not null, "trigger" text not null,
+       lease_until double precision not null, body text not null)`,
+    `create table verdict_schedule (scope text not null, "trigger" text not null, due_at double precision not null,
+       primary key (scope, "trigger"))`,
+  ],
+];
+
+async function versionOf(queries: Queries, engine: Database['engine']): Promise<number> {
+  const table =
+    engine === 'sqlite'
+      ? sql`select 1 from sqlite_master where name = 'verdict_migrations'`
+      : sql`select 1 from pg_tables where tablename = 'verdict_migrations' and schemaname = any(current_schemas(false))`;
+  if ((await table.execute(queries)).rows.length === 0) return 0;
+  const rows = await queries.selectFrom('verdict_migrations').select('version').execute();
+  const version = Math.max(0, ...rows.map((row) => row.version));
+  if (version <= migrations.length) return version;
+  throw new Error(
+    `a newer release of Verdict wrote it (its version is ${version}, and this release knows ${migrations.length}); upgrade Verdict`,
+  );
+}
+
+/** Brings a store up to date, in one transaction. One from a newer release is refused untouched. */
+export async function migrate(database: Database): Promise<void> {
+  const { engine } = database;
+  if ((await versionOf(database.read, engine)) === migrations.length) return;
+  await database.prepare?.();
+  await database.write(async (queries) => {
+    let version = await versionOf(queries, engine);
+    for (const statements of migrations.slice(version)) {
+      for (const statement of statements(columnTypes[engine])) await sql.raw(statement).execute(queries);
+      await queries.insertInto('verdict_migrations').values({ version: ++version }).execute();
+    }
+  });
+}

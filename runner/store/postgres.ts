@@ -1,0 +1,48 @@
+import { Kysely, PostgresDialect, sql } from 'kysely';
+import pg from 'pg';
+import type { Variables } from '../../environments/environment.ts';
+import { connect, connectionSettings } from '../../kinds/sql/connect.ts';
+import type { Database, Tables } from './tables.ts';
+
+/** The advisory lock that writers take turns on. */
+const writeLock = 0x76657264;
+
+/** The driver's settings that reach a store, by libpq's meaning of the URL. */
+export async function postgresSettings(url: string, variables: Variables): Promise<pg.ClientConfig> {
+  const settings = connectionSettings({ url }, { directory: '.', variables }).map((setting) => ({
+    ...setting,
+    connectionTimeoutMillis: 10_000,
+    keepAlive: true,
+  }));
+  await (await connect(settings)).end();
+  return settings[0] as pg.ClientConfig;
+}
+
+export async function openPostgres(url: string, variables: Variables): Promise<Database> {
+  const pool = new pg.Pool({ ...(await postgresSettings(url, variables)), max: 6, query_timeout: 120_000 });
+  // A lost connection fails the query in flight, which is where it is reported; the pool then makes another.
+  pool.on('error', () => {}).on('connect', (client) => client.on('error', () => {}));
+  const read = new Kysely<Tables>({ dialect: new PostgresDialect({ pool }) });
+  // Waiting here, and not on the lock, leaves connections free for readers.
+  let turn: Promise<unknown> = Promise.resolve();
+  return {
+    engine: 'postgres',
+    read,
+    write(work) {
+      const written = turn.then(() =>
+        read
+          .transaction()
+          .setIsolationLevel('read committed')
+          .execute(async (queries) => {
+            // A writer that hangs must not hold up the others for ever.
+            await sql`set local lock_timeout = '30s'; set local idle_in_transaction_session_timeout = '60s';
+              select pg_advisory_xact_lock(${sql.lit(writeLock)})`.execute(queries);
+            return work(queries);
+          }),
+      );
+      turn = written.catch(() => {});
+      return written;
+    },
+    close: () => read.destroy(),
+  };
+}

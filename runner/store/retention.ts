@@ -1,0 +1,48 @@
+import type { Scope } from '../health/views.ts';
+import { readScope } from './scopes.ts';
+import { type Queries, runKey, scopeId } from './tables.ts';
+
+const runsAtOnce = 100;
+
+/** Deletes some of a scope's past before a time, but no run that the fold points to. False when no more is left. */
+export async function deleteBefore(queries: Queries, scope: Scope, time: number): Promise<boolean> {
+  const id = scopeId(scope);
+  await queries
+    .deleteFrom('verdict_alerts')
+    .where('scope', '=', id)
+    .where('state', '=', 'delivered')
+    .where('at', '<', time)
+    .execute();
+  const old = await queries
+    .selectFrom('verdict_runs')
+    .select(['seq', 'id'])
+    .where('scope', '=', id)
+    .where('at', '<', time)
+    .execute();
+  if (old.length === 0) return false;
+
+  const { head, fold } = await readScope(queries, scope);
+  const pointers = [...Array.from(fold.tests.values(), (test) => test.newest), ...head.crashes, head.latestRun];
+  const kept = new Set([...new Set(pointers.flatMap((pointer) => pointer?.runId ?? []))].map(runKey));
+  const doomed = old.filter((run) => !kept.has(run.id)).map((run) => run.seq);
+  const runs = doomed.slice(0, runsAtOnce);
+  if (runs.length === 0) return false;
+  await queries
+    .deleteFrom('verdict_evidence')
+    .where('sha256', 'in', queries.selectFrom('verdict_run_evidence').select('sha256').where('run', 'in', runs))
+    .where(({ not, exists, selectFrom }) =>
+      not(
+        exists(
+          selectFrom('verdict_run_evidence')
+            .select('run')
+            .whereRef('verdict_run_evidence.sha256', '=', 'verdict_evidence.sha256')
+            .where('run', 'not in', runs),
+        ),
+      ),
+    )
+    .execute();
+  await queries.deleteFrom('verdict_run_evidence').where('run', 'in', runs).execute();
+  await queries.deleteFrom('verdict_results').where('run', 'in', runs).execute();
+  await queries.deleteFrom('verdict_runs').where('seq', 'in', runs).execute();
+  return doomed.length > runs.length;
+}

@@ -1,0 +1,127 @@
+/** Results documents as rows, with their evidence. */
+import { CompiledQuery } from 'kysely';
+import { sha256 } from '../../manifest-schema/hash.ts';
+import { limits } from '../../manifest-schema/limits.ts';
+import type { Results, TestResult } from '../../manifest-schema/types.ts';
+import { canonicalJson, parseJson, stringifyJson } from '../../manifest-schema/values/json.ts';
+import type { Lane, RunSummary } from '../health/views.ts';
+import { type Queries, runKey, scopeId } from './tables.ts';
+
+/** Gives the bytes that a hash stands for, if they are to be had. */
+export type EvidenceSource = (sha256: string) => Uint8Array | undefined;
+
+const parse = (text: string) => parseJson(text, { maxDepth: 2 * limits.nesting });
+const rowsAtOnce = 250;
+
+export function runSummary(document: Results, lane: Lane): RunSummary {
+  const { runId, project, environment, trigger, revision, startedAt, finishedAt, status, reason } = document;
+  const classifications: RunSummary['classifications'] = {};
+  for (const { failure } of document.results)
+    if (failure) classifications[failure.classification] = (classifications[failure.classification] ?? 0) + 1;
+  const outcome = { status, reason, health: document.health, summary: document.summary, classifications };
+  return { runId, project, environment, trigger, lane, revision, startedAt, finishedAt, ...outcome };
+}
+
+export async function insertRun(queries: Queries, document: Results, summary: RunSummary, at: number): Promise<number> {
+  const { results, ...head } = document;
+  const { seq } = await queries
+    .insertInto('verdict_runs')
+    .values({
+      id: runKey(head.runId),
+      scope: scopeId(head),
+      at,
+      summary: JSON.stringify(summary),
+      head: stringifyJson(head),
+    })
+    .returning('seq')
+    .executeTakeFirstOrThrow();
+  // Building a statement costs more than running it, so one serves every batch of its size.
+  const statements = new Map<number, string>();
+  for (let from = 0; from < results.length; from += rowsAtOnce) {
+    const rows = results.slice(from, from + rowsAtOnce).map((result, index) => ({
+      run: seq,
+      position: from + index,
+      key: JSON.stringify(result.key),
+      body: stringifyJson(result),
+    }));
+    const text = statements.get(rows.length) ?? queries.insertInto('verdict_results').values(rows).compile().sql;
+    statements.set(rows.length, text);
+    await queries.executeQuery(CompiledQuery.raw(text, rows.flatMap(Object.values)));
+  }
+  return seq;
+}
+
+export const findRun = (queries: Queries, runId: string) =>
+  queries.selectFrom('verdict_runs').select(['seq', 'at', 'head']).where('id', '=', runKey(runId)).executeTakeFirst();
+
+export async function readDocument(queries: Queries, runId: string): Promise<Results | undefined> {
+  const run = await findRun(queries, runId);
+  if (!run) return undefined;
+  const rows = await queries
+    .selectFrom('verdict_results')
+    .select('body')
+    .where('run', '=', run.seq)
+    .orderBy('position')
+    .execute();
+  const head = parse(run.head) as Omit<Results, 'results'>;
+  // Retention may have taken the run between the two queries.
+  if (rows.length !== head.summary.total) return undefined;
+  return { ...head, results: rows.map((row) => parse(row.body) as TestResult) };
+}
+
+export async function readResult(queries: Queries, runId: string, key: string): Promise<TestResult | undefined> {
+  const row = await queries
+    .selectFrom('verdict_results')
+    .innerJoin('verdict_runs', 'seq', 'run')
+    .select('body')
+    .where('id', '=', runKey(runId))
+    .where('key', '=', JSON.stringify(key))
+    .executeTakeFirst();
+  return row && (parse(row.body) as TestResult);
+}
+
+/** Whether two documents tell of the same run. Classifications get refined and screenshots moved, so those may differ. */
+export function isSameRun(one: Results, other: Results): boolean {
+  const undiagnosed = { classification: undefined, confidence: undefined, evidence: undefined, nextSteps: undefined };
+  const headText = (document: Results) => canonicalJson({ ...document, results: document.results.length });
+  const text = ({ failure, evidence, ...rest }: Partial<TestResult> = {}) =>
+    canonicalJson({
+      ...rest,
+      failure: failure && { ...failure, ...undiagnosed },
+      evidence: evidence?.map((item) => ({ ...item, path: undefined })),
+    });
+  return (
+    headText(one) === headText(other) &&
+    one.results.every((result, index) => text(result) === text(other.results[index]))
+  );
+}
+
+/** Ties a run to its evidence, and stores what the source has of it. Gives the hashes that the store still lacks. */
+export async function attachEvidence(queries: Queries, run: number, { results }: Results, source?: EvidenceSource) {
+  const missing: string[] = [];
+  for (const hash of new Set(results.flatMap(({ evidence = [] }) => evidence.map((item) => item.sha256)))) {
+    await queries
+      .insertInto('verdict_run_evidence')
+      .values({ run, sha256: hash })
+      .onConflict((conflict) => conflict.doNothing())
+      .execute();
+    if (await queries.selectFrom('verdict_evidence').select('sha256').where('sha256', '=', hash).executeTakeFirst())
+      continue;
+    const bytes = source?.(hash);
+    if (!bytes || !(await insertEvidence(queries, hash, bytes))) missing.push(hash);
+  }
+  return missing;
+}
+
+/** False unless the bytes have that hash, and a run names it. */
+export async function insertEvidence(queries: Queries, hash: string, bytes: Uint8Array): Promise<boolean> {
+  if (sha256(bytes) !== hash) return false;
+  const users = queries.selectFrom('verdict_run_evidence').select('run').where('sha256', '=', hash).limit(1);
+  if (!(await users.executeTakeFirst())) return false;
+  await queries
+    .insertInto('verdict_evidence')
+    .values({ sha256: hash, bytes })
+    .onConflict((conflict) => conflict.doNothing())
+    .execute();
+  return true;
+}

@@ -1,0 +1,47 @@
+/**
+ * The store's tables. Users' text stands only inside JSON, and rows are found by hashes of it: neither engine
+ * takes NUL or half a surrogate pair in a text, and PostgreSQL cannot index a long one.
+ */
+import type { Generated, Kysely } from 'kysely';
+import { sha256 } from '../../manifest-schema/hash.ts';
+import type { Trigger } from '../../manifest-schema/types.ts';
+import type { Scope } from '../health/views.ts';
+
+/** Times are in milliseconds since 1970. */
+export interface Tables {
+  verdict_migrations: { version: number };
+  /** `head` is small, and `tests` is the fold: reading health never touches the runs. */
+  verdict_scopes: { id: string; head: string; tests: string };
+  verdict_runs: { seq: Generated<number>; id: string; scope: string; at: number; summary: string; head: string };
+  verdict_results: { run: number; position: number; key: string; body: string };
+  verdict_evidence: { sha256: string; bytes: Uint8Array };
+  verdict_run_evidence: { run: number; sha256: string };
+  verdict_alerts: {
+    id: Generated<number>;
+    scope: string;
+    at: number;
+    body: string;
+    state: 'pending' | 'delivered' | 'refused';
+    attempts: number;
+    error: string | null;
+    /** Until then it is being sent, or Slack has asked for a pause. */
+    held_until: number;
+  };
+  verdict_active_runs: { id: string; scope: string; trigger: Trigger; lease_until: number; body: string };
+  verdict_schedule: { scope: string; trigger: Trigger; due_at: number };
+}
+
+export type Queries = Kysely<Tables>;
+
+export interface Database {
+  engine: 'sqlite' | 'postgres';
+  read: Queries;
+  /** A transaction. Across all processes, one runs at a time. */
+  write<T>(work: (queries: Queries) => Promise<T>): Promise<T>;
+  /** Settings that change the database, and so wait until its version is known. */
+  prepare?(): Promise<unknown>;
+  close(): Promise<void>;
+}
+
+export const scopeId = ({ project, environment }: Scope) => sha256(JSON.stringify([project, environment]));
+export const runKey = (runId: string) => sha256(JSON.stringify(runId));
