@@ -164,7 +164,7 @@ class Parser {
     if (from) {
       const segments = this.#segments();
       if (this.#take(/\(/y)) this.#fail('a filter cannot call functions');
-      if (from === '$') this.#filterFields.push(String((segments[0] && keyOf(segments[0])) ?? '$'));
+      if (from === '$' && segments[0]) this.#filterFields.push(String(keyOf(segments[0]) ?? '*'));
       return { type: 'query', from, segments };
     }
     const string = this.#string();

@@ -1,8 +1,10 @@
-import type { Logger } from 'pino';
 import type { RunOptions } from './engine/run.ts';
 
 export const logLevels = ['silent', 'fatal', 'error', 'warn', 'info', 'debug', 'trace'] as const;
 export type LogLevel = (typeof logLevels)[number];
+
+/** Spelled out, so that the library's types need no pino installed. */
+type Logger = Record<'warn' | 'info' | 'debug', (fields: object, message: string) => void>;
 
 /** A logger on standard error. None when logging is off, which it is by default: pino is then not even loaded. */
 export async function openLog(level: LogLevel = 'silent'): Promise<Logger | undefined> {
@@ -31,7 +33,7 @@ export function withLogging(options: RunOptions, log: Logger | undefined): RunOp
       options.onResult?.(result);
     },
     onWarning(message) {
-      log.warn(message);
+      log.warn({}, message);
       options.onWarning?.(message);
     },
   };

@@ -52,7 +52,7 @@ export class HttpClient {
 
   /** The whole, decompressed response. Throws a `Mishap` when the network fails. */
   async send(request: HttpRequest, cancellation: Cancellation): Promise<HttpResponse> {
-    const { target, cookies } = request;
+    const { target } = request;
     let { method, url, body } = request;
     const anonymous = request.anonymous || request.headers?.authorization !== undefined;
     const own = { ...(target && targetHeaders(target, request.anonymous)), ...request.headers };
@@ -63,6 +63,9 @@ export class HttpClient {
       const atHome = hops === 0 || url.origin === request.url.origin;
       const headers: Headers = { ...defaultHeaders, ...(atHome ? own : this.#headersAbroad(request, body)) };
       if (method !== request.method) for (const name in headers) if (name.startsWith('content-')) delete headers[name];
+      // Cookies ignore ports, and so would follow a redirect to another service on the same host.
+      const cookies =
+        !atHome && url.hostname === request.url.hostname ? request.cookies?.apart(url.origin) : request.cookies;
       if (cookies && !cookies.isEmpty) await this.#addCookies(headers, cookies, url);
       const route = this.#route(url, atHome ? target?.tls : this.#tlsAbroad(url, target));
       const raw = { method, path: url.pathname + url.search, headers: onTheWire(headers), body };

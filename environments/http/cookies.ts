@@ -4,9 +4,17 @@ import type { CookieJar } from 'tough-cookie';
 export class Cookies {
   #received: [cookie: string, url: string][] = [];
   #jar?: CookieJar;
+  #apart?: Map<string, Cookies>;
 
   get isEmpty(): boolean {
     return !this.#jar && this.#received.length === 0;
+  }
+
+  /** The cookies of an origin that must not see the others'. */
+  apart(origin: string): Cookies {
+    this.#apart ??= new Map();
+    if (!this.#apart.has(origin)) this.#apart.set(origin, new Cookies());
+    return this.#apart.get(origin) as Cookies;
   }
 
   store(cookies: string[], url: URL): void {

@@ -70,6 +70,7 @@ export class Route {
 
   static async proxied(origin: string, tls: Target['tls'], proxy: URL): Promise<Route> {
     const { default: ProxyAgent } = await import('undici/lib/dispatcher/proxy-agent.js');
+    const { default: connect } = await import('undici/lib/api/api-connect.js');
     return new Route(origin, `${origin} through the proxy ${proxy.host}`, () => {
       const stop = new AbortController();
       const socketOptions = { timeout: 0, signal: stop.signal };
@@ -77,6 +78,8 @@ export class Route {
         ...clientOptions,
         uri: proxy.href,
         proxyTunnel: false,
+        // The package's entry point would add this method, but also install a dispatcher for the whole process.
+        clientFactory: (address, options) => Object.assign(new Client(address, options), { connect }),
         proxyTls: { ...socketOptions, ca: tls?.ca },
         requestTls: { ...socketOptions, ...tls },
       });

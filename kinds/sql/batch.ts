@@ -35,7 +35,7 @@ export class Batch implements pg.Submittable {
 
   constructor(readonly statements: Statement[]) {
     this.done = new Promise((resolve, reject) => {
-      this.handleReadyForQuery = resolve;
+      this.handleReadyForQuery = () => resolve();
       this.handleError = reject;
     });
   }

@@ -59,7 +59,7 @@ export class Database {
   }
 
   async #arrayTypes({ fields }: Batch, timeoutMs: number, cancellation: Cancellation): Promise<number[]> {
-    const text = `SELECT oid FROM pg_catalog.pg_type WHERE typcategory = 'A' AND oid IN (${fields.map((field) => field.dataTypeID)})`;
+    const text = `SELECT oid FROM pg_catalog.pg_type WHERE typcategory = 'A' AND oid IN (${fields.map((field) => field.dataTypeID).filter(isOwnType)})`;
     return (await this.#transact({ text, isQuery: true }, timeoutMs, cancellation)).batch.rows.map(Number);
   }
 

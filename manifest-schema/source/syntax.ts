@@ -40,14 +40,14 @@ function causeOf(line: string, message: string, column: number) {
     [/(?<=[[{,].*)\$\{/, 'a placeholder inside { } or [ ] must be quoted: "${…}"'],
     [/(?<=\{.*[\w.])\[/, 'a path with [ ] inside { } must be quoted: "body.items[0]"'],
     [/(?<=[[{].*[:,] +)#/, 'an unquoted # starts a comment; quote the value: "#id"'],
-    [/(?<=: +)[@`%]/, 'a value that starts with this character must be quoted'],
+    [/(?<=: +)[@`%!]/, 'a value that starts with this character must be quoted'],
   ];
   for (const [pattern, cause] of causes) {
     const found = bare.search(pattern);
     if (found >= 0) return { column: found, contained: !/[#\t]/.test(bare), message: cause };
   }
   // The parser quotes pieces of the file, which may be secret.
-  const plain = message.replace(/: .*|".*"|(?<=escape sequence) .*/s, '').trim();
+  const plain = message.replace(/: .*|".*"|(?<=escape sequence| tag) .*/s, '').trim();
   const hint = /Nested mappings|Implicit keys/.test(message)
     ? '; check the indentation, and quote a value that holds ": "'
     : '';

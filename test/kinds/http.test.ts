@@ -53,7 +53,7 @@ test('bodies are decompressed, decoded and parsed', async () => {
       reads('passed.charset', '/windows', is('body', 'é€')),
       reads('failed.bom', '/bom', is('body.id', 1)),
       reads('failed.broken', '/broken', { path: 'body.a', op: 'missing' }),
-      reads('failed.broken-is-not-missing', '/broken', { path: 'body', op: 'missing' }),
+      reads('passed.broken-is-absent', '/broken', { path: 'body', op: 'missing' }),
       reads('passed.text', '/text', is('body', '{"a":1}')),
       reads('passed.204', '/none', is('text', '')),
       http('passed.head', '/deflate', { method: 'head', assertions: [is('size', 0)] }),

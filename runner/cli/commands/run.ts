@@ -1,4 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
+import { InvalidInput } from '../../../manifest-schema/problems.ts';
 import type { Trigger } from '../../../manifest-schema/types.ts';
 import { triggers } from '../../../manifest-schema/vocabulary.ts';
 import { type RunOptions, runManifest } from '../../engine/run.ts';
@@ -6,6 +7,7 @@ import { shellWord } from '../../engine/shell-text.ts';
 import { exitCode } from '../../health/exit-code.ts';
 import { type LogLevel, openLog, withLogging } from '../../logging.ts';
 import { Progress } from '../../reports/terminal/progress.ts';
+import { storeSecrets } from '../../store/location.ts';
 import {
   commaSeparated,
   duration,
@@ -19,6 +21,7 @@ import {
 } from '../flags.ts';
 import { type InputFlags, loadInputs } from '../inputs.ts';
 import { addOutputFlags, type OutputFlags, publish } from '../publish.ts';
+import { keepOption } from '../store-flags.ts';
 import { screen, stopSignal, warn } from '../terminal.ts';
 
 export interface RunFlags extends InputFlags, OutputFlags {
@@ -37,6 +40,9 @@ export interface RunFlags extends InputFlags, OutputFlags {
   failOnSkip?: boolean;
   browser: boolean;
   allowCommands?: boolean;
+  store?: string;
+  prune?: boolean;
+  keep?: number;
   trigger?: Trigger;
   revision?: string;
   artifacts?: string;
@@ -77,6 +83,9 @@ export function addRunFlags(command: Command): Command {
     .option('--no-browser', 'skip browser tests')
     .option('--allow-commands', "run targets' setup, start and teardown commands")
     .optionsGroup('Recording:')
+    .option('--store <store>', 'record the run in a SQLite file or at a postgres:// URL')
+    .option('--prune', 'retire from the store the tests that this manifest no longer has')
+    .addOption(keepOption())
     .addOption(new Option('--trigger <trigger>', 'why this run was made').choices(triggers))
     .option('--revision <id>', 'the revision under test (default: the current commit)')
     .option('--artifacts <dir>', 'where screenshots go (default: .verdict/artifacts)')
@@ -95,6 +104,10 @@ export async function runCommand(paths: string[], given: RunFlags): Promise<void
   const archive = given.archive ? new (await import('../archive.ts')).Archive(given.archive) : undefined;
   const flags = { ...archive?.flags, ...given };
   const { manifest, environment } = await loadInputs(archive && paths.length === 0 ? [archive.manifest] : paths, flags);
+  const { store, prune, keep: keepMs } = flags;
+  if (store === undefined && (prune || keepMs)) throw new InvalidInput('--prune and --keep need --store');
+  if (store === '') throw new InvalidInput('--store is empty; is its variable set?');
+  if (store) environment.secrets.push(...storeSecrets(store));
   const log = await openLog(flags.logLevel);
   let progress: Progress | undefined;
   const options: RunOptions = {
@@ -117,9 +130,21 @@ export async function runCommand(paths: string[], given: RunFlags): Promise<void
     onResult: (result) => progress?.add(result),
     onWarning: warn,
   };
-  const document = await runManifest(manifest, environment, withLogging(options, log)).finally(() => progress?.stop());
-  await publish(document, flags);
-  archive?.keep(document);
+  let document = await runManifest(manifest, environment, withLogging(options, log)).finally(() => progress?.stop());
+  try {
+    if (store)
+      document = await (await import('../record.ts')).recordRun(document, {
+        store,
+        manifest,
+        environment,
+        prune,
+        keepMs,
+      });
+  } finally {
+    // A run that cannot be recorded is still shown; the error then gives the exit code.
+    await publish(document, flags);
+    archive?.keep(document);
+  }
   process.exitCode = exitCode(document);
 }
 

@@ -12,7 +12,7 @@ const body = parseJson(`{
 const subject = { body, status: 200, headers: { 'content-type': 'application/json' } };
 
 /** Each line is a verdict, a path, an operator, perhaps `each`, and a value as JSON. */
-const table = String.raw`
+const table = `
 + body.zero equals 0
 - body.one equals 0
 + body.nothing equals null

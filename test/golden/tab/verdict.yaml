@@ -1,0 +1,3 @@
+project: shop
+tests:
+	- key: orders.list

@@ -1,0 +1,74 @@
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { dirname, join, relative } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { readEnvironment } from '../environments/load.ts';
+import { validateManifest } from '../manifest-schema/load.ts';
+import { folderWith, root } from './support/verdict.ts';
+
+const read = (file) => readFileSync(join(root, file), 'utf8');
+const filesIn = (folder, pattern) =>
+  readdirSync(join(root, folder), { recursive: true })
+    .filter((name) => pattern.test(name))
+    .map((name) => join(folder, name));
+
+describe('the source', () => {
+  /** Each may import only from itself and from those before it. */
+  const layers = [
+    'manifest-schema',
+    'environments',
+    'kinds',
+    ...[
+      'assertions',
+      'engine',
+      'health',
+      'logging',
+      'reports',
+      'planning',
+      'store',
+      'alerts',
+      'fleet',
+      'authoring',
+      'server',
+      'cli',
+      'index',
+    ].map((name) => `runner/${name}`),
+  ];
+  const layerOf = (file) => layers.findIndex((layer) => file.startsWith(layer));
+  const sources = ['manifest-schema', 'environments', 'kinds', 'runner'].flatMap((folder) =>
+    filesIn(folder, /(?<!\.d)\.tsx?$/),
+  );
+
+  test('imports point one way', () => {
+    const backwards = sources.flatMap((file) =>
+      [...read(file).matchAll(/(?:from |import\()'(\.[^']*\.tsx?)/g)]
+        .map(([, path]) => relative(root, join(root, dirname(file), path)))
+        .filter((target) => layerOf(target) < 0 || layerOf(target) > layerOf(file))
+        .map((target) => `${file} → ${target}`),
+    );
+    expect(backwards).toEqual([]);
+  });
+
+  test("only entry points read the process's variables and arguments", () => {
+    const readers = sources.filter((file) => /process\.(env|argv)/.test(read(file)) && !file.startsWith('runner/cli'));
+    expect(readers.filter((file) => !/(runner\/index|endpoint\/host|archive\/templates)\.ts$/.test(file))).toEqual([]);
+  });
+});
+
+describe.each(['README.md', ...filesIn('docs', /\.md$/)])('%s', (page) => {
+  test('has valid examples, and links that lead somewhere', async () => {
+    for (const [, example] of read(page).matchAll(/^```yaml\n(.*?)^```/gms)) {
+      const first = example.replace(/^(#.*\n|version: 1\n)*/, '');
+      if (first.startsWith('project:')) expect(await validateManifest(example)).toEqual([]);
+      if (first.startsWith('- key:')) expect(await validateManifest(`project: docs\ntests:\n${example}`)).toEqual([]);
+      if (first.startsWith('name:') && !/^(on|jobs):/m.test(example)) {
+        const pem = '-----BEGIN CERTIFICATE-----';
+        const files = Object.fromEntries((example.match(/[\w./-]+\.(pem|key)\b/g) ?? []).map((name) => [name, pem]));
+        await readEnvironment(join(folderWith({ ...files, 'verdict.env.yaml': example }), 'verdict.env.yaml'), {
+          variables: {},
+        });
+      }
+    }
+    const links = [...read(page).matchAll(/\]\((?!https?:|#)([^)#]+)/g)].map(([, link]) => link);
+    expect(links.filter((link) => !existsSync(join(root, dirname(page), link)))).toEqual([]);
+  });
+});
