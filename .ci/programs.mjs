@@ -1,5 +1,4 @@
-/** Finds the programs that the demo and the tests need. It runs before anything is installed, so it has no dependencies. */
-import { spawnSync } from 'node:child_process';
+/** Finds the programs that the demo and the tests need. It is loaded before any package is installed. */
 import { existsSync, readdirSync, realpathSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 
@@ -37,10 +36,9 @@ export function findPostgres() {
   );
 }
 
-const browsers = ['chromium-headless-shell', 'chromium', 'chromium-browser', 'google-chrome', 'google-chrome-stable'];
-
-export function hasBrowser() {
-  if (process.env.VERDICT_BROWSER || browsers.some(onPath)) return true;
-  const script = "require('fs').accessSync(require('playwright-core').chromium.executablePath())";
-  return spawnSync(process.execPath, ['-e', script]).status === 0;
+/** Asks the runner's own search, so it can be called only once the packages are installed. */
+export async function findBrowser() {
+  const { tsImport } = await import('tsx/esm/api');
+  const runner = await tsImport('../kinds/browser/executable.ts', import.meta.url);
+  return runner.findBrowser(process.env);
 }

@@ -1,7 +1,7 @@
 /** Prepares a checkout for the demo or the tests: packages, the build, and the programs that are missing. */
 import { spawnSync } from 'node:child_process';
 import { existsSync, lstatSync, readFileSync } from 'node:fs';
-import { findPostgres, hasBrowser, onPath } from './programs.mjs';
+import { findBrowser, findPostgres, onPath } from './programs.mjs';
 
 const asRoot = (command) => (process.getuid?.() === 0 ? command : `sudo ${command}`);
 const apt = (name) =>
@@ -11,7 +11,7 @@ const apt = (name) =>
 /** Each program's installers are tried in order, where the command that they are listed under exists. */
 const browser = {
   name: 'A Chromium browser',
-  isPresent: hasBrowser,
+  find: findBrowser,
   installers: [
     ['apt-get', apt('chromium-headless-shell')],
     // Ubuntu has apt but not that package.
@@ -26,7 +26,7 @@ const browser = {
 
 const postgres = {
   name: "PostgreSQL's server",
-  isPresent: findPostgres,
+  find: findPostgres,
   installers: [
     ['apt-get', apt('postgresql')],
     ['dnf', asRoot('dnf install -y postgresql-server')],
@@ -75,11 +75,11 @@ function installAndBuild() {
   if (!succeeds(command)) fail(`"${command}" failed.`);
 }
 
-function provide({ name, isPresent, installers, advice }) {
-  if (isPresent()) return;
+async function provide({ name, find, installers, advice }) {
+  if (await find()) return;
   for (const [, command] of installers.filter(([manager]) => onPath(manager))) {
     console.error(`setup: ${name} is missing. Installing it with: ${command}`);
-    if (succeeds(command) && isPresent()) return;
+    if (succeeds(command) && (await find())) return;
   }
   fail(`${name} is missing and could not be installed. ${advice}`);
 }
@@ -87,4 +87,4 @@ function provide({ name, isPresent, installers, advice }) {
 const programs = needs.get(process.argv[2]) ?? fail('Usage: node .ci/setup.mjs demo|test');
 process.chdir(`${import.meta.dirname}/..`);
 installAndBuild();
-for (const program of programs) provide(program);
+for (const program of programs) await provide(program);
