@@ -10,7 +10,7 @@
  *   GET  /api/evidence/:sha256               a screenshot (PUT stores one that an imported run names)
  *   GET  /api/health?SCOPE&maxAge=D          HealthReport
  *   GET  /api/runs?SCOPE&before=R&limit=N    RunSummary[], newest first; `before` is a runId
- *   GET  /api/runs/:id                       ActiveRun while it goes on, then its Results
+ *   GET  /api/runs/:id                       ActiveRun while it goes on, then its Results; with ?from=N, a page of them
  *   GET  /api/alerts?SCOPE&limit=N           Alert[], oldest first
  *   POST /api/runs?SCOPE                     202 {runId}
  *   POST /api/imports, /api/deploys
@@ -110,6 +110,9 @@ export interface RunSummary extends Scope {
   reason?: string;
   health: Health;
   summary: Counts;
+  /** A gate's decision on it, and the reason. Its health may be green while this is not 0. */
+  exitCode: number;
+  why: string;
   /** Of its failures and flaky passes. */
   classifications: Partial<Record<Classification, number>>;
 }

@@ -58,9 +58,9 @@ export class Agenda {
     return this.database.write((queries) => book(queries, scopeId(scope), trigger, dueAt));
   }
 
-  /** The ids of the scopes whose watchdog has a run due, and none going on. */
+  /** The ids of the scopes whose watchdog has a run due, and none going on, longest waiting first. */
   async dueScopes(): Promise<Set<string>> {
-    return new Set((await due(this.database.read).execute()).map((row) => row.scope));
+    return new Set((await due(this.database.read).orderBy('due_at').execute()).map((row) => row.scope));
   }
 
   /** Takes a scope's due run, which no other server then can. */

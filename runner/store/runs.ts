@@ -4,6 +4,7 @@ import { sha256 } from '../../manifest-schema/hash.ts';
 import { limits } from '../../manifest-schema/limits.ts';
 import type { Results, TestResult } from '../../manifest-schema/types.ts';
 import { canonicalJson, parseJson, stringifyJson } from '../../manifest-schema/values/json.ts';
+import { decide } from '../health/exit-code.ts';
 import type { Lane, RunSummary } from '../health/views.ts';
 import { type Queries, runKey, scopeId } from './tables.ts';
 
@@ -18,7 +19,16 @@ export function runSummary(document: Results, lane: Lane): RunSummary {
   const classifications: RunSummary['classifications'] = {};
   for (const { failure } of document.results)
     if (failure) classifications[failure.classification] = (classifications[failure.classification] ?? 0) + 1;
-  const outcome = { status, reason, health: document.health, summary: document.summary, classifications };
+  const { code: exitCode, why } = decide(document);
+  const outcome = {
+    status,
+    exitCode,
+    why,
+    reason,
+    health: document.health,
+    summary: document.summary,
+    classifications,
+  };
   return { runId, project, environment, trigger, lane, revision, startedAt, finishedAt, ...outcome };
 }
 

@@ -1,8 +1,37 @@
 import type { Command } from 'commander';
-import { CannotFinish } from '../terminal.ts';
+import { InvalidInput } from '../../../manifest-schema/problems.ts';
+import { withExamples } from '../flags.ts';
+import { addOutputFlags } from '../publish.ts';
+import { type GateFlags, gateOnServer } from '../remote-gate.ts';
+import { addScopeFlags, serverOption } from '../store-flags.ts';
+import { addRunFlags, runCommand } from './run.ts';
+
+const defaultDeadlineMs = 10 * 60_000;
+const onlyForServer = ['project', 'environment'];
+/** The rest is for the server to decide. */
+const alsoForServer =
+  'server key kind requirement tag deadline retries failOnFlaky failOnSkip trigger revision output report';
 
 export function define(command: Command): void {
-  command.action(() => {
-    throw new CannotFinish('this command is not built yet');
+  addScopeFlags(command.addOption(serverOption()));
+  addOutputFlags(addRunFlags(command)).action((paths: string[], given: Partial<GateFlags> & { browser: boolean }) => {
+    const { server, trigger = 'push', deadline = defaultDeadlineMs } = given;
+    const fits = (name: string) =>
+      server === undefined
+        ? !onlyForServer.includes(name)
+        : [...onlyForServer, ...alsoForServer.split(' ')].includes(name);
+    const misfit = command.options.find(
+      (option) => command.getOptionValueSource(option.attributeName()) === 'cli' && !fits(option.attributeName()),
+    );
+    if (misfit)
+      throw new InvalidInput(`${misfit.long} ${server === undefined ? 'needs' : 'does not go with'} --server`);
+    if (server === undefined) return runCommand(paths, { ...given, trigger, deadline });
+    if (paths.length > 0) throw new InvalidInput('with --server, the server runs its own manifest; name none here');
+    return gateOnServer({ ...given, server, trigger, deadline });
   });
+  withExamples(
+    command,
+    'verdict gate --server https://verdict.example.com --deadline 5m',
+    'verdict gate verdict.yaml --env staging.env.yaml',
+  );
 }

@@ -1,8 +1,50 @@
-import type { Command } from 'commander';
-import { CannotFinish } from '../terminal.ts';
+import { type Command, Option } from 'commander';
+import { suiteFlag } from '../../server/order.ts';
+import {
+  duration,
+  envOption,
+  manifestsArgument,
+  repeatable,
+  targetOption,
+  wholeNumber,
+  withExamples,
+} from '../flags.ts';
+import type { ServeFlags } from '../serving.ts';
+import { keepOption, storeOption } from '../store-flags.ts';
+import { stopSignal } from '../terminal.ts';
 
 export function define(command: Command): void {
-  command.action(() => {
-    throw new CannotFinish('this command is not built yet');
-  });
+  command
+    .argument(...manifestsArgument)
+    .addOption(envOption())
+    .addOption(targetOption())
+    .addOption(new Option('--projects <file>', 'a list of manifest and environment pairs').conflicts(['env', 'target']))
+    .addOption(storeOption())
+    .addOption(keepOption())
+    .addOption(new Option(suiteFlag).hideHelp())
+    .optionsGroup('Listening:')
+    .option('--port <n>', 'the port; 0 takes a free one', wholeNumber(0, 65_535), 4600)
+    .option('--host <address>', 'the address; any but loopback needs VERDICT_TOKEN', '127.0.0.1')
+    .option('--allow-host <name>', 'a name by which a proxy reaches it; repeatable', repeatable)
+    .option('--public-badge', 'show /badge.svg to anyone')
+    .optionsGroup('Running:')
+    .option('--parallel-runs <n>', 'the most runs at once', wholeNumber(1), 8)
+    .option('--concurrency <n>', 'the most tests at once in a run', wholeNumber(1))
+    .option('--deadline <duration>', 'stop a run after this long (default: 30m)', duration)
+    .option('--retries <n>', 'further attempts at a test that does not pass', wholeNumber(0))
+    .option('--no-browser', 'skip browser tests')
+    .option('--allow-commands', "run targets' setup, start and teardown commands")
+    .option('--revision <id>', 'the revision under test (default: the current commit)')
+    .option('--verbose', 'record the subjects of passing tests too')
+    // A suite's process loads neither the store nor the server.
+    .action(async (paths: string[], flags: ServeFlags & { suiteProcess?: boolean }) =>
+      flags.suiteProcess
+        ? (await import('../../server/suite-process.ts')).workSuite(stopSignal())
+        : (await import('../serving.ts')).serve(paths, flags),
+    );
+  withExamples(
+    command,
+    'verdict serve --env staging.env.yaml',
+    'VERDICT_TOKEN=… verdict serve --projects projects.yaml --store postgres://db/verdict --host 0.0.0.0',
+  );
 }

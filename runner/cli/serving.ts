@@ -1,0 +1,85 @@
+/** Wires a server from the flags of `serve`. */
+import { once } from 'node:events';
+import { InvalidInput } from '../../manifest-schema/problems.ts';
+import { formatDuration } from '../../manifest-schema/values/duration.ts';
+import { scopeText } from '../health/scope.ts';
+import { inert } from '../reports/terminal/style.ts';
+import { isLoopback } from '../server/guard.ts';
+import { ServedProject } from '../server/project.ts';
+import { startServer } from '../server/server.ts';
+import { storeSecrets } from '../store/location.ts';
+import { openStore } from '../store/store.ts';
+import { type InputFlags, loadInputs, manifestPaths } from './inputs.ts';
+import { loadProjectsFile } from './projects-file.ts';
+import { screen, stopSignal, warn } from './terminal.ts';
+
+export interface ServeFlags extends InputFlags {
+  projects?: string;
+  store: string;
+  keep?: number;
+  host: string;
+  port: number;
+  allowHost?: string[];
+  publicBadge?: boolean;
+  parallelRuns: number;
+  concurrency?: number;
+  deadline?: number;
+  retries?: number;
+  browser: boolean;
+  allowCommands?: boolean;
+  revision?: string;
+  verbose?: boolean;
+}
+
+const log = (message: string) => screen.write(`${screen.style.dim(new Date().toISOString())} ${inert(message)}\n`);
+
+export async function serve(paths: string[], flags: ServeFlags): Promise<void> {
+  const stopped = once(stopSignal(), 'abort');
+  const { host, port, publicBadge, parallelRuns, concurrency, retries, browser, allowCommands, revision, verbose } =
+    flags;
+  const token = process.env.VERDICT_TOKEN?.trim() || undefined;
+  if (!token && !isLoopback(host))
+    throw new InvalidInput(`others can reach ${host || 'every address'}, so set VERDICT_TOKEN, or listen on 127.0.0.1`);
+  const projects = await openProjects(paths, flags);
+  const store = await openStore(flags.store, { variables: process.env });
+  try {
+    const server = await startServer({
+      ...{ store, projects, host, port, token, publicBadge, parallelRuns, log, warn },
+      allowedHosts: (flags.allowHost ?? []).map((name) => name.toLowerCase().replace(/:\d+$/, '')),
+      suiteOptions: { concurrency, retries, browser, allowCommands, revision, verbose, deadlineMs: flags.deadline },
+      keepMs: flags.keep,
+      page: { pageAssets: {}, signInPage: () => '' },
+    });
+    screen.write(`Status page: ${screen.style.bold(server.url)}${token ? ' (sign in with VERDICT_TOKEN)' : ''}\n`);
+    for (const served of projects) {
+      const { enabled, everyMs } = served.edition.environment.watchdog;
+      log(`${scopeText(served)}: ${enabled ? `runs every ${formatDuration(everyMs)}` : 'the watchdog is off'}`);
+    }
+    await stopped;
+    log('stopping');
+    await server.close();
+  } finally {
+    await store.close();
+  }
+}
+
+async function openProjects(given: string[], flags: ServeFlags): Promise<ServedProject[]> {
+  if (flags.projects !== undefined && given.length > 0)
+    throw new InvalidInput('give manifests or --projects, not both');
+  const pairs = flags.projects
+    ? await loadProjectsFile(flags.projects)
+    : [{ paths: manifestPaths(given), env: flags.env }];
+  const projects = new Map<string, ServedProject>();
+  for (const { paths, env } of pairs) {
+    const load = async () => {
+      const inputs = await loadInputs(paths, { env, target: flags.target });
+      inputs.environment.secrets.push(...storeSecrets(flags.store));
+      return inputs;
+    };
+    const served = await ServedProject.open({ paths, load });
+    const name = scopeText(served);
+    if (projects.has(name)) throw new InvalidInput([{ file: flags.projects, message: `${name} is listed twice` }]);
+    projects.set(name, served);
+  }
+  return [...projects.values()];
+}

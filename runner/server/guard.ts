@@ -1,0 +1,100 @@
+/** Who may ask: no other site, and with a token, nobody who lacks it. */
+import { createHmac, timingSafeEqual } from 'node:crypto';
+import { type Context, Hono } from 'hono';
+import { bodyLimit } from 'hono/body-limit';
+import { deleteCookie, getCookie, setCookie } from 'hono/cookie';
+import { sha256 } from '../../manifest-schema/hash.ts';
+import type { ServerSettings } from './settings.ts';
+
+const sessionSeconds = 90 * 86_400;
+const contentPolicy = [
+  "default-src 'none'",
+  ...['script-src', 'style-src', 'connect-src', 'form-action'].map((directive) => `${directive} 'self'`),
+  "img-src 'self' data:",
+  "base-uri 'none'",
+  "frame-ancestors 'none'",
+].join('; ');
+
+export const isLoopback = (host: string) => /^(localhost|127(\.\d{1,3}){3}|::1|\[::1\])$/i.test(host);
+
+const isSame = (one: string, other: string) => timingSafeEqual(Buffer.from(sha256(one)), Buffer.from(sha256(other)));
+
+/** A session names its end and is signed with the token, so it outlives a restart and ends with a change of token. */
+const sessionUntil = (end: number, token: string) =>
+  `${end}.${createHmac('sha256', token).update(`verdict session until ${end}`).digest('base64url')}`;
+
+/** Browsers share cookies between the ports of a host. */
+const cookieName = (context: Context) => `verdict-session${new URL(context.req.url).port}`;
+
+function holdsToken(context: Context, token: string): boolean {
+  const bearer = /^Bearer +(.+)$/i.exec(context.req.header('authorization') ?? '')?.[1];
+  if (bearer !== undefined) return isSame(bearer, token);
+  const session = getCookie(context, cookieName(context)) ?? '';
+  const end = Number.parseInt(session, 10);
+  return end > Date.now() && isSame(session, sessionUntil(end, token));
+}
+
+/** Why a request may come from another site's page, if it may. */
+function foreignness({ req }: Context, { host: address, allowedHosts, projects }: ServerSettings): string | undefined {
+  const statusUrls = () => projects.map(({ edition }) => URL.parse(edition.environment.alerts.statusUrl ?? ''));
+  const isListed = (url: URL) =>
+    allowedHosts.includes(url.hostname) || statusUrls().some((own) => own?.hostname === url.hostname);
+  const asked = URL.parse(`http://${req.header('host') ?? ''}`);
+  // A site can point its own name at loopback. On another address there is a token, which that name has no cookie for.
+  if (!asked || (isLoopback(address) && !isLoopback(asked.hostname) && !isListed(asked)))
+    return 'this server does not answer to that Host; name it in alerts.statusUrl, or with --allow-host';
+
+  const origin = req.header('origin');
+  const site = req.header('sec-fetch-site');
+  const isLinkToPage = req.method === 'GET' && req.path === '/' && req.header('sec-fetch-dest') === 'document';
+  if ((site === 'cross-site' || site === 'same-site') && !isLinkToPage) return 'requests from other sites are refused';
+  if (origin === undefined) return undefined;
+  const from = URL.parse(origin);
+  // A proxy may have rewritten Host.
+  const isProxied =
+    from && (statusUrls().some((own) => own?.origin === from.origin) || (site === 'same-origin' && isListed(from)));
+  return from?.host === asked.host || isProxied ? undefined : 'requests from other origins are refused';
+}
+
+export function guard(settings: ServerSettings): Hono {
+  const { token, publicBadge } = settings;
+  const { pageAssets, signInPage } = settings.page;
+  const app = new Hono();
+  app.use(async (context, next) => {
+    const { method, path } = context.req;
+    const isPublic = publicBadge && path === '/badge.svg';
+    context.header('content-security-policy', contentPolicy);
+    context.header('x-content-type-options', 'nosniff');
+    context.header('referrer-policy', 'same-origin');
+    context.header('cross-origin-resource-policy', isPublic ? 'cross-origin' : 'same-origin');
+    context.header('cache-control', 'no-store');
+    if (isPublic) return next();
+    const error = foreignness(context, settings);
+    if (error) return context.json({ error }, 403);
+    const isForSignIn =
+      method === 'POST' ? /^\/sign-(in|out)$/.test(path) : /^(text\/css|image\/)/.test(pageAssets[path]?.type ?? '');
+    if (!token || isForSignIn || holdsToken(context, token)) return next();
+    context.header('www-authenticate', 'Bearer realm="verdict"');
+    return path === '/' ? context.html(signInPage(false), 401) : context.json({ error: 'this needs the token' }, 401);
+  });
+
+  // Relative, so that the page works behind a path prefix.
+  const home = (context: Context) => context.redirect('./', 303);
+  app.post('/sign-in', bodyLimit({ maxSize: 16_384 }), async (context) => {
+    if (!token) return home(context);
+    const given = new URLSearchParams(await context.req.text()).get('token') ?? '';
+    if (!isSame(given.trim(), token)) return context.html(signInPage(true), 401);
+    setCookie(context, cookieName(context), sessionUntil(Date.now() + 1000 * sessionSeconds, token), {
+      httpOnly: true,
+      sameSite: 'Lax',
+      maxAge: sessionSeconds,
+      secure: context.req.header('origin')?.startsWith('https:'),
+    });
+    return home(context);
+  });
+  app.post('/sign-out', (context) => {
+    deleteCookie(context, cookieName(context));
+    return home(context);
+  });
+  return app;
+}

@@ -1,0 +1,56 @@
+import { verdicts } from '../../manifest-schema/vocabulary.ts';
+import { stateWord } from '../health/standing.ts';
+import type { ProjectSummary } from '../health/views.ts';
+
+type Sample = [value: number | boolean, labels?: Record<string, string>];
+const seconds = (time: string) => Date.parse(time) / 1000;
+
+const gauges: [name: string, help: string, samples: (project: ProjectSummary) => Sample[]][] = [
+  [
+    'green',
+    '1 if the health is green, and neither crashed nor stale.',
+    (project) => [[stateWord(project) === 'green']],
+  ],
+  [
+    'health',
+    '1 for the folded health, and 0 for the others.',
+    ({ health }) => ['green', 'red', 'none'].map((state) => [state === health, { state }]),
+  ],
+  ['crashed', '1 if a run left tests without verdicts, until the next completes.', ({ crashed }) => [[crashed]]],
+  ['stale', '1 if the watchdog has recorded nothing for three periods.', ({ stale }) => [[stale]]],
+  [
+    'tests',
+    'Tests by their newest verdict.',
+    ({ counts }) => verdicts.map((verdict) => [counts[verdict], { verdict }]),
+  ],
+  [
+    'last_run_timestamp_seconds',
+    'When the latest run finished.',
+    ({ latestRun: run }) => (run ? [[seconds(run.finishedAt)]] : []),
+  ],
+  [
+    'last_run_duration_seconds',
+    'How long the latest run took.',
+    ({ latestRun: run }) => (run ? [[(Date.parse(run.finishedAt) - Date.parse(run.startedAt)) / 1000]] : []),
+  ],
+  ['active_runs', 'Runs that are queued or going on.', ({ activeRuns }) => [[activeRuns.length]]],
+  ['undelivered_alerts', 'Alerts that Slack has not taken.', ({ undeliveredAlerts }) => [[undeliveredAlerts]]],
+  ['invalid_edit', '1 if an edit is invalid, and so not in force.', ({ invalidEdit }) => [[invalidEdit !== undefined]]],
+];
+
+const quoted = (text: string) => `"${text.replace(/[\\"]/g, '\\$&').replaceAll('\n', '\\n')}"`;
+
+/** Prometheus's text format. */
+export function metricsText(projects: ProjectSummary[]): string {
+  const lines = gauges.flatMap(([name, help, samplesOf]) => [
+    `# HELP verdict_${name} ${help}`,
+    `# TYPE verdict_${name} gauge`,
+    ...projects.flatMap((summary) =>
+      samplesOf(summary).map(([value, own]) => {
+        const labels = Object.entries({ project: summary.project, environment: summary.environment, ...own });
+        return `verdict_${name}{${labels.map(([label, text]) => `${label}=${quoted(text)}`).join()}} ${Number(value)}`;
+      }),
+    ),
+  ]);
+  return `${lines.join('\n')}\n`;
+}

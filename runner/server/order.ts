@@ -1,0 +1,48 @@
+/** What a server and a suite's process tell each other. It goes over a pipe, as an order holds secrets. */
+import type { Environment, Target } from '../../environments/environment.ts';
+import { limits } from '../../manifest-schema/limits.ts';
+import { Source } from '../../manifest-schema/source/source.ts';
+import type { Manifest } from '../../manifest-schema/types.ts';
+import { assembleManifest } from '../../manifest-schema/validate.ts';
+import { parseJson, stringifyJson } from '../../manifest-schema/values/json.ts';
+import type { RunOptions } from '../engine/run.ts';
+import type { Counts } from '../health/views.ts';
+
+/** The hidden flag of `serve` that makes it a suite's process. */
+export const suiteFlag = '--suite-process';
+
+export interface ManifestText {
+  file: string;
+  text: string;
+}
+
+/** The options of a run that are plain data. */
+export type SuiteOptions = Omit<RunOptions, 'filter' | 'signal' | 'onStart' | 'onResult' | 'onWarning'>;
+
+export interface Order {
+  texts: ManifestText[];
+  environment: Environment;
+  /** The keys of the tests to run. */
+  tests: string[];
+  options: SuiteOptions;
+}
+
+export type ToSuite = { order: string } | { interrupt: string };
+export type FromSuite = { summary: Counts } | { warning: string } | { document: string } | { failure: string };
+
+export async function manifestOfTexts(texts: ManifestText[]): Promise<Manifest> {
+  const sources = texts.map(({ file, text }) => new Source(file, text));
+  return assembleManifest(await Promise.all(sources.map(async (source) => ({ ...(await source.parse()), source }))));
+}
+
+export const orderText = (order: Order) =>
+  stringifyJson(order, undefined, (_, value) => (value instanceof Map ? [...value] : value));
+
+export function parseOrder(text: string): Order {
+  const order = parseJson(text, { maxDepth: 2 * limits.nesting }) as Order;
+  const revived = (target: Target) => ({ ...target, values: new Map(target.values), unset: new Map(target.unset) });
+  order.environment.targets = new Map(
+    Array.from(order.environment.targets, ([name, target]) => [name, revived(target)]),
+  );
+  return order;
+}

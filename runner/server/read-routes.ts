@@ -1,0 +1,102 @@
+import { type Context, Hono } from 'hono';
+import { InvalidInput } from '../../manifest-schema/problems.ts';
+import type { Results } from '../../manifest-schema/types.ts';
+import { durationHint, parseDuration } from '../../manifest-schema/values/duration.ts';
+import { stringifyJson } from '../../manifest-schema/values/json.ts';
+import { theOne } from '../health/scope.ts';
+import { stateWord } from '../health/standing.ts';
+import type { Overview, ProjectSummary, Scope } from '../health/views.ts';
+import { scopeId } from '../store/tables.ts';
+import { badge } from './badge.ts';
+import { joinedRun } from './fleet.ts';
+import { metricsText } from './metrics.ts';
+import { answer, notFound, wantedScope, wholeNumberIn } from './requests.ts';
+import type { ServerSettings } from './settings.ts';
+
+/** In characters, well within the limit of a response. */
+const longestPage = 8 * 2 ** 20;
+
+export function readRoutes({ store, projects, fleet, token, authoring }: ServerSettings): Hono {
+  const served = new Map(projects.map((project) => [scopeId(project), project]));
+  const withServing = <T extends ProjectSummary>(summary: T): T => {
+    const project = served.get(scopeId(summary));
+    return { ...summary, runnable: project !== undefined, invalidEdit: project?.invalidEdit };
+  };
+  /** What this server serves comes before what was only imported. */
+  const scopeOf = async (context: Context): Promise<Scope> => {
+    const wanted = wantedScope(context);
+    const scope = theOne<Scope>(projects, wanted) ?? theOne(await store.scopes(), wanted);
+    return scope ?? notFound('no such project and environment');
+  };
+  const scopeIfNamed = (context: Context) =>
+    Object.values(wantedScope(context)).some((name) => name !== undefined) ? scopeOf(context) : undefined;
+
+  return new Hono()
+    .get('/api/overview', async (context) =>
+      context.json({
+        now: new Date().toISOString(),
+        projects: (await store.projects()).map(withServing),
+        signedIn: token !== undefined,
+        authoring: authoring !== undefined,
+        fleet: await fleet?.view(),
+      } satisfies Overview),
+    )
+    .get('/api/status', async (context) => context.json(withServing(await store.status(await scopeOf(context)))))
+    .get('/api/health', async (context) => {
+      const maxAge = context.req.query('maxAge');
+      const maxAgeMs = maxAge === undefined ? undefined : parseDuration(maxAge);
+      if (maxAge !== undefined && !maxAgeMs) throw new InvalidInput(`"maxAge" is not a duration; ${durationHint}`);
+      const scope = await scopeOf(context);
+      return context.json({
+        ...(await store.health(scope, maxAgeMs)),
+        invalidEdit: served.get(scopeId(scope))?.invalidEdit,
+      });
+    })
+    .get('/api/runs', async (context) => {
+      const limit = wholeNumberIn(context, 'limit') ?? 100;
+      return context.json(
+        await store.runs({ scope: await scopeIfNamed(context), before: context.req.query('before'), limit }),
+      );
+    })
+    .get('/api/runs/:id', async (context) => {
+      const runId = context.req.param('id');
+      // In this order, since a run passes from the one to the other.
+      const [active] = await store.agenda.active(runId);
+      const run = active ?? (await joinedRun((await store.document(runId)) ?? notFound('no such run'), fleet));
+      const from = wholeNumberIn(context, 'from');
+      return answer(context, 'results' in run && from !== undefined ? pageOf(run, from) : run);
+    })
+    .get('/api/result', async (context) => {
+      const { runId = '', key = '' } = context.req.query();
+      return answer(context, (await store.result(runId, key)) ?? notFound('no such result'));
+    })
+    .get('/api/evidence/:sha256{[0-9a-f]{64}}', async (context) => {
+      const bytes = (await store.evidence(context.req.param('sha256'))) ?? notFound('no such evidence');
+      // Whatever was imported, it is only ever an image.
+      return context.body(new Uint8Array(bytes), 200, {
+        'content-type': 'image/png',
+        'cache-control': 'private, max-age=86400',
+      });
+    })
+    .get('/api/alerts', async (context) =>
+      context.json(await store.alerts({ scope: await scopeIfNamed(context), limit: wholeNumberIn(context, 'limit') })),
+    )
+    .get('/metrics', async (context) => {
+      const text = metricsText((await store.projects()).map(withServing));
+      return context.body(text, 200, { 'content-type': 'text/plain; version=0.0.4; charset=utf-8' });
+    })
+    .get('/badge.svg', async (context) => {
+      // A refusal would name the projects, and the badge may be public.
+      const scope = await scopeOf(context).catch(() => undefined);
+      const word = scope ? stateWord(await store.health(scope)) : 'none';
+      return context.body(badge(scope?.environment ?? 'verdict', word), 200, { 'content-type': 'image/svg+xml' });
+    });
+}
+
+/** A document with as many of its results, from a position on, as fit a page. */
+function pageOf(document: Results, from: number): Results {
+  let room = longestPage;
+  let to = from;
+  while (room > 0 && to < document.results.length) room -= stringifyJson(document.results[to++]).length;
+  return { ...document, results: document.results.slice(from, to) };
+}

@@ -1,0 +1,82 @@
+/** Reading requests, and writing answers. `InvalidInput` becomes a 400. */
+import type { Context } from 'hono';
+import { bodyLimit } from 'hono/body-limit';
+import { HTTPException } from 'hono/http-exception';
+import { mebibytes } from '../../manifest-schema/limits.ts';
+import { InvalidInput } from '../../manifest-schema/problems.ts';
+import type { Trigger } from '../../manifest-schema/types.ts';
+import { stringifyJson } from '../../manifest-schema/values/json.ts';
+import { type Fields, isObject } from '../../manifest-schema/values/values.ts';
+import type { Scope } from '../health/views.ts';
+import type { SuiteOptions } from './order.ts';
+
+export function notFound(message: string): never {
+  throw new HTTPException(404, { message });
+}
+
+/** JSON with exact numbers. */
+export const answer = (context: Context, value: unknown) =>
+  context.body(stringifyJson(value), 200, { 'content-type': 'application/json' });
+
+export const atMost = (maxSize: number) =>
+  bodyLimit({
+    maxSize,
+    onError: (context) => context.json({ error: `the request is past the limit of ${mebibytes(maxSize)}` }, 413),
+  });
+
+export function wholeNumberIn({ req }: Context, name: string): number | undefined {
+  const text = req.query(name);
+  if (text !== undefined && !/^\d{1,9}$/.test(text)) throw new InvalidInput(`"${name}" must be a whole number`);
+  return text === undefined ? undefined : Number(text);
+}
+
+/** The fields of a JSON body. None if it is empty, and undefined if it is something else. */
+export async function fieldsOf({ req }: Context): Promise<Fields | undefined> {
+  try {
+    const value = JSON.parse((await req.text()) || '{}');
+    return isObject(value) ? value : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+export function wantedScope({ req }: Context, fields: Fields = {}): Partial<Scope> {
+  const text = (name: string) => req.query(name) ?? (typeof fields[name] === 'string' ? fields[name] : undefined);
+  return { project: text('project'), environment: text('environment') };
+}
+
+const requestedTriggers: unknown[] = ['manual', 'push', 'deploy', 'release'] satisfies Trigger[];
+const text = ['text', (value: unknown) => typeof value === 'string'] as const;
+const flag = ['true or false', (value: unknown) => typeof value === 'boolean'] as const;
+const texts = ['a list of texts', (value: unknown) => Array.isArray(value) && value.every(text[1])] as const;
+
+/** All that a request may say of a run. It can never allow commands or move a target. */
+const runFields = new Map(
+  Object.entries<readonly [expected: string, holds: (value: unknown) => boolean]>({
+    project: text,
+    environment: text,
+    revision: text,
+    trigger: [`one of ${requestedTriggers.join(', ')}`, (value) => requestedTriggers.includes(value)],
+    keys: texts,
+    kinds: texts,
+    requirements: texts,
+    tags: texts,
+    retries: [
+      'a whole number up to 10',
+      (value) => Number.isInteger(value) && Number(value) >= 0 && Number(value) <= 10,
+    ],
+    failOnSkip: flag,
+    failOnFlaky: flag,
+  }),
+);
+
+export function runRequest(fields: Fields | undefined): SuiteOptions {
+  if (!fields) throw new InvalidInput('the body must be a JSON object, or empty');
+  for (const [name, value] of Object.entries(fields)) {
+    const [expected, holds] = runFields.get(name) ?? [];
+    if (!holds) throw new InvalidInput(`unknown field "${name}"; expected ${[...runFields.keys()].join(', ')}`);
+    if (!holds(value)) throw new InvalidInput(`"${name}" must be ${expected}`);
+  }
+  const { project: _project, environment: _environment, ...options } = fields;
+  return options;
+}

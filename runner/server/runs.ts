@@ -1,0 +1,194 @@
+import { randomUUID } from 'node:crypto';
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Cancellation } from '../../environments/cancellation.ts';
+import { Secrets } from '../../environments/secrets.ts';
+import { usesKind } from '../../manifest-schema/steps.ts';
+import { summarize } from '../../manifest-schema/summary.ts';
+import type { Results, Test, Trigger } from '../../manifest-schema/types.ts';
+import { blankResult } from '../engine/run.ts';
+import { selectTests } from '../engine/select.ts';
+import { scopeText } from '../health/scope.ts';
+import type { ActiveRun } from '../health/views.ts';
+import { countsText } from '../reports/terminal/report.ts';
+import { abandonedRun } from '../store/agenda.ts';
+import { evidenceFiles } from '../store/evidence-files.ts';
+import { RunConflict } from '../store/recording.ts';
+import { causeOf } from '../store/store.ts';
+import { sharedRun } from './fleet.ts';
+import type { SuiteOptions } from './order.ts';
+import type { Edition, ServedProject } from './project.ts';
+import type { ServerSettings } from './settings.ts';
+import { runSuite } from './suite.ts';
+
+const mostQueued = 100;
+const recordingPatienceMs = 5 * 60_000;
+
+export class Busy extends Error {}
+
+interface Job {
+  run: ActiveRun;
+  served: ServedProject;
+  edition: Edition;
+  tests: Test[];
+  options: SuiteOptions;
+}
+
+/** The runs of one server: it starts them, keeps their leases, and records how each ends. */
+export class Runs {
+  readonly #jobs = new Map<string, Job>();
+  readonly #working = new Set<Promise<void>>();
+  readonly #stopped = new Cancellation();
+  #isClosing = false;
+  #renewed = { at: 0, text: '' };
+
+  constructor(readonly settings: ServerSettings) {}
+
+  get hasRoom(): boolean {
+    return !this.#isClosing && this.#jobs.size < this.settings.parallelRuns;
+  }
+
+  has(runId: string): boolean {
+    return this.#jobs.has(runId);
+  }
+
+  /** Starts a fresh run of the files as they are now. Throws `InvalidInput` for a selection that does not fit. */
+  async request(served: ServedProject, trigger: Trigger, options: SuiteOptions): Promise<ActiveRun> {
+    await served.reload();
+    if (this.#isClosing) throw new Busy('the server is stopping');
+    if (this.#jobs.size >= this.settings.parallelRuns + mostQueued)
+      throw new Busy(`past the limit of ${mostQueued} waiting runs`);
+    const { edition } = served;
+    const { tests } = selectTests(edition.manifest.tests, options);
+    const run = describe(served, trigger, tests);
+    await this.settings.store.agenda.begin(run);
+    this.#add({ run, served, edition, tests, options });
+    return run;
+  }
+
+  /** Starts the run that a project's watchdog has due, unless another server has taken it. */
+  async startDue(served: ServedProject): Promise<void> {
+    await served.reload();
+    const { edition } = served;
+    const { everyMs, agents } = edition.environment.watchdog;
+    const testsFor = (trigger: Trigger) =>
+      edition.manifest.tests.filter((test) => agents || trigger === 'deploy' || !usesKind(test, 'agent'));
+    const run = await this.settings.store.agenda.claim(served, everyMs, (trigger) =>
+      describe(served, trigger, testsFor(trigger)),
+    );
+    if (run) this.#add({ run, served, edition, tests: testsFor(run.trigger), options: {} });
+  }
+
+  /** Writes progress when there is some, and renews the leases every few seconds in any case. */
+  async renew(): Promise<void> {
+    const runs = Array.from(this.#jobs.values(), (job) => job.run);
+    const text = JSON.stringify(runs);
+    if (runs.length === 0 || (text === this.#renewed.text && Date.now() - this.#renewed.at < 2000)) return;
+    await this.settings.store.agenda.renew(runs);
+    this.#renewed = { at: Date.now(), text };
+  }
+
+  /** Gives the runs a moment to finish, and then interrupts them. */
+  async close(graceMs: number): Promise<void> {
+    this.#isClosing = true;
+    const timer = setTimeout(() => this.#stopped.cancel(new Error('the server was stopped')), graceMs);
+    while (this.#working.size > 0) await Promise.all(this.#working);
+    clearTimeout(timer);
+  }
+
+  #add(job: Job): void {
+    this.#jobs.set(job.run.runId, job);
+    this.#startQueued();
+  }
+
+  #startQueued(): void {
+    for (const job of this.#jobs.values()) {
+      if (this.#working.size >= this.settings.parallelRuns) return;
+      if (job.run.status !== 'queued') continue;
+      job.run.status = 'running';
+      const work = this.#work(job)
+        .catch((error) =>
+          this.settings.warn(`a run of ${scopeText(job.run)} is not recorded: ${this.#cause(error, job)}`),
+        )
+        .finally(() => {
+          this.#jobs.delete(job.run.runId);
+          this.#working.delete(work);
+          this.#startQueued();
+        });
+      this.#working.add(work);
+    }
+  }
+
+  async #work(job: Job): Promise<void> {
+    const artifacts = await mkdtemp(join(tmpdir(), 'verdict-run-'));
+    try {
+      const document = await this.#execute(job, artifacts);
+      await this.#record(job, document);
+      const { trigger, health, summary, reason } = document;
+      this.settings.log(
+        `${scopeText(document)}: ${trigger} run ${reason ? `incomplete (${reason})` : health}: ${countsText(summary) || 'no tests'}`,
+      );
+    } finally {
+      await rm(artifacts, { recursive: true, force: true });
+    }
+  }
+
+  async #execute(job: Job, artifacts: string): Promise<Results> {
+    const { run, edition, tests } = job;
+    const { fleet, suiteOptions, warn } = this.settings;
+    const options = { ...suiteOptions, ...job.options, runId: run.runId, trigger: run.trigger };
+    const names = new Map(edition.inHand.tests.map((test) => [test.key, test.name]));
+    const nameOf = (test: Test) => names.get(test.key) ?? '';
+    try {
+      if (this.#stopped.reason) throw this.#stopped.reason;
+      const taken = (await fleet?.book(run, tests, edition, options)) ?? [];
+      const away = new Set(taken.map((test) => test.key));
+      const own = tests.map((test) => test.key).filter((key) => !away.has(key));
+      const order = {
+        texts: edition.texts,
+        environment: edition.environment,
+        tests: own,
+        options: { ...options, artifacts },
+      };
+      const onProgress = (summary: ActiveRun['summary']) => Object.assign(run, { summary });
+      return sharedRun(await runSuite(order, this.#stopped, { onProgress, onWarning: warn }), tests, taken, nameOf);
+    } catch (error) {
+      const unfinished = tests.map((test) => ({ ...blankResult(test), name: nameOf(test) }));
+      return abandonedRun(run, this.#cause(error, job), unfinished);
+    }
+  }
+
+  /** Outlasts a restart of the database. A run that is given up on lapses, and so becomes a crash. */
+  async #record({ served }: Job, finished: Results): Promise<void> {
+    const { store, keepMs } = this.settings;
+    const evidence = evidenceFiles(finished, ['.']);
+    const results = finished.results.map((result) => ({
+      ...result,
+      evidence: result.evidence?.map((item) => ({ ...item, path: undefined })),
+    }));
+    for (const end = Date.now() + recordingPatienceMs; ; await sleep(1000)) {
+      try {
+        // The edition in force now, so that a long run does not undo an edit.
+        await store.record(
+          { ...finished, results },
+          { manifest: served.edition.inHand, prune: true, evidence, byServer: true },
+        );
+        if (keepMs !== undefined) await store.keepOnly(served, keepMs);
+        return;
+      } catch (error) {
+        if (error instanceof RunConflict || this.#stopped.reason || Date.now() > end) throw error;
+      }
+    }
+  }
+
+  #cause(error: unknown, { edition }: Job): string {
+    return new Secrets(edition.environment.secrets).redact(causeOf(error, this.settings.store.location));
+  }
+}
+
+function describe({ project, environment }: ServedProject, trigger: Trigger, tests: Test[]): ActiveRun {
+  const start = { status: 'queued', startedAt: new Date().toISOString(), total: tests.length } as const;
+  return { runId: randomUUID(), project, environment, trigger, ...start, summary: summarize([]).summary };
+}

@@ -1,0 +1,58 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { getRequestListener } from '@hono/node-server';
+import { Hono } from 'hono';
+import { HTTPException } from 'hono/http-exception';
+import { InvalidInput } from '../../manifest-schema/problems.ts';
+import { RunConflict } from '../store/recording.ts';
+import { causeOf } from '../store/store.ts';
+import { guard } from './guard.ts';
+import { readRoutes } from './read-routes.ts';
+import { Busy, Runs } from './runs.ts';
+import type { ServerSettings } from './settings.ts';
+import { Watchdog } from './watchdog.ts';
+import { writeRoutes } from './write-routes.ts';
+
+const stopGraceMs = 5000;
+
+function appOf(settings: ServerSettings, runs: Runs, started: Promise<void>): Hono {
+  const app = new Hono();
+  app.use((_, next) => started.then(next));
+  app.route('/', guard(settings));
+  for (const [path, { type, body }] of Object.entries(settings.page.pageAssets))
+    app.get(path, (context) => context.body(body, 200, { 'content-type': type }));
+  app.route('/', readRoutes(settings)).route('/', writeRoutes(settings, runs));
+  if (settings.authoring) app.route('/', settings.authoring);
+  app.notFound((context) => context.json({ error: 'no such route' }, 404));
+  return app.onError((error, context) => {
+    if (error instanceof HTTPException) return context.json({ error: error.message }, error.status);
+    if (error instanceof InvalidInput)
+      return context.json({ error: error.message }, error instanceof RunConflict ? 409 : 400);
+    // Mostly the store, which may well be back in a moment.
+    return context.json({ error: causeOf(error, settings.store.location) }, error instanceof Busy ? 429 : 503);
+  });
+}
+
+/** Listens, and starts the watchdog. */
+export async function startServer(settings: ServerSettings): Promise<{ url: string; close(): Promise<void> }> {
+  const { host, port } = settings;
+  const runs = new Runs(settings);
+  const watchdog = new Watchdog(settings, runs);
+  const server = createServer();
+  // The port first, so that a server which cannot start changes nothing in the store.
+  await once(server.listen(port, host), 'listening').catch(({ code }) => {
+    throw new Error(`cannot listen on ${host}:${port}: ${code === 'EADDRINUSE' ? 'the port is in use' : code}`);
+  });
+  const started = watchdog.start();
+  server.on('request', getRequestListener(appOf(settings, runs, started).fetch));
+  await started;
+  return {
+    url: `http://${host.includes(':') ? `[${host}]` : host}:${(server.address() as AddressInfo).port}`,
+    async close() {
+      await runs.close(stopGraceMs);
+      await watchdog.close();
+      server.close().closeAllConnections();
+    },
+  };
+}

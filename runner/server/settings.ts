@@ -1,0 +1,27 @@
+import type { Hono } from 'hono';
+import type { Store } from '../store/store.ts';
+import type { Fleet } from './fleet.ts';
+import type { SuiteOptions } from './order.ts';
+import type { ServedProject } from './project.ts';
+
+export interface ServerSettings {
+  store: Store;
+  projects: ServedProject[];
+  page: { pageAssets: Record<string, { type: string; body: string }>; signInPage(failed: boolean): string };
+  host: string;
+  port: number;
+  token?: string;
+  /** Names by which it may be reached, besides loopback's and those of the environments' `statusUrl`. */
+  allowedHosts: string[];
+  /** Lets anyone, and any site, show the badge. */
+  publicBadge?: boolean;
+  /** The most suites that run at once. */
+  parallelRuns: number;
+  suiteOptions: SuiteOptions;
+  keepMs?: number;
+  fleet?: Fleet;
+  /** More routes, behind the same guard. With them, the page offers to write tests. */
+  authoring?: Hono;
+  log(message: string): void;
+  warn(message: string): void;
+}

@@ -1,0 +1,41 @@
+/** The process in which a server runs one suite. */
+import { once } from 'node:events';
+import { rmSync } from 'node:fs';
+import { messageOf } from '../../environments/mishap.ts';
+import { Secrets } from '../../environments/secrets.ts';
+import { summarize } from '../../manifest-schema/summary.ts';
+import { stringifyJson } from '../../manifest-schema/values/json.ts';
+import { runManifest } from '../engine/run.ts';
+import { type FromSuite, manifestOfTexts, parseOrder, type ToSuite } from './order.ts';
+
+const tell = (message: FromSuite) => new Promise((resolve) => process.send?.(message, resolve));
+
+export async function workSuite(stopped: AbortSignal): Promise<void> {
+  const controller = new AbortController();
+  const ordered = once(process, 'message');
+  process.on('message', (message: ToSuite) => 'interrupt' in message && controller.abort(message.interrupt));
+  process.on('disconnect', () => controller.abort('the server has gone'));
+  const { texts, environment, tests, options } = parseOrder((await ordered)[0].order);
+  const wanted = new Set(tests);
+  const { summary } = summarize([]);
+  const ticker = setInterval(() => tell({ summary }), 200);
+  try {
+    const document = await runManifest(await manifestOfTexts(texts), environment, {
+      ...options,
+      filter: (test) => wanted.has(test.key),
+      signal: AbortSignal.any([controller.signal, stopped]),
+      // Only counts: until the run ends, a result may hold what a later test shows to be a secret.
+      onResult({ verdict }) {
+        summary.total++;
+        summary[verdict]++;
+      },
+      onWarning: (warning) => tell({ warning }),
+    });
+    await tell({ document: stringifyJson(document) });
+  } catch (error) {
+    await tell({ failure: new Secrets(environment.secrets).redact(messageOf(error)) });
+  } finally {
+    clearInterval(ticker);
+    if (!process.connected && options.artifacts) rmSync(options.artifacts, { recursive: true, force: true });
+  }
+}

@@ -1,0 +1,62 @@
+import { fork } from 'node:child_process';
+import { type Cancellation, longestTimer } from '../../environments/cancellation.ts';
+import { launcher } from '../../environments/installation.ts';
+import { killTree } from '../../environments/process-tree.ts';
+import { parseResults } from '../../manifest-schema/results.ts';
+import type { Results } from '../../manifest-schema/types.ts';
+import type { Counts } from '../health/views.ts';
+import { type FromSuite, type Order, orderText, suiteFlag, type ToSuite } from './order.ts';
+
+const defaultDeadlineMs = 30 * 60_000;
+/** How long a suite gets to tear down after it should have ended. */
+const graceMs = 30_000;
+
+interface Listeners {
+  onProgress(summary: Counts): void;
+  onWarning(message: string): void;
+}
+
+/** Runs a suite in a process of its own, so that nothing in it can stop the server. Rejects if it gives no document. */
+export async function runSuite(order: Order, cancellation: Cancellation, listeners: Listeners): Promise<Results> {
+  const child = fork(launcher, ['serve', suiteFlag], {
+    env: order.environment.variables,
+    execArgv: [],
+    // What it prints has not been redacted.
+    stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
+    serialization: 'advanced',
+    detached: true,
+  });
+  const send = (message: ToSuite) => child.send(message, () => {});
+  const timers: NodeJS.Timeout[] = [];
+  let withdraw = () => {};
+  let hasEnded = false;
+  try {
+    const text = await new Promise<string>((resolve, reject) => {
+      const fail = (why: string) => reject(new Error(why));
+      const giveUpAfter = (ms: number, why: string) => timers.push(setTimeout(fail, Math.min(ms, longestTimer), why));
+      child.on('error', (error) => fail(`the run's process could not be started: ${error.message}`));
+      child.on('close', (code, signal) => fail(`the run's process died (${signal ?? `exit code ${code}`})`));
+      child.on('message', (message: FromSuite) => {
+        if ('summary' in message) listeners.onProgress(message.summary);
+        else if ('warning' in message) listeners.onWarning(message.warning);
+        else if ('failure' in message) fail(message.failure);
+        else resolve(message.document);
+      });
+      send({ order: orderText(order) });
+      giveUpAfter(
+        (order.options.deadlineMs ?? defaultDeadlineMs) + graceMs,
+        "the run's process hung past its deadline",
+      );
+      withdraw = cancellation.listen(({ message }) => {
+        send({ interrupt: message });
+        giveUpAfter(graceMs, message);
+      });
+    });
+    hasEnded = true;
+    return parseResults(text);
+  } finally {
+    withdraw();
+    for (const timer of timers) clearTimeout(timer);
+    if (!hasEnded) await killTree(child, 1000);
+  }
+}

@@ -1,0 +1,53 @@
+import { Hono } from 'hono';
+import { limits } from '../../manifest-schema/limits.ts';
+import { InvalidInput } from '../../manifest-schema/problems.ts';
+import { parseResults } from '../../manifest-schema/results.ts';
+import { isIn, theOne } from '../health/scope.ts';
+import { RunConflict } from '../store/recording.ts';
+import { atMost, fieldsOf, notFound, runRequest, wantedScope } from './requests.ts';
+import type { Runs } from './runs.ts';
+import type { ServerSettings } from './settings.ts';
+
+const requestBytes = 2 ** 20;
+const notServed = 'this server serves no such project and environment';
+
+export function writeRoutes({ store, projects, keepMs }: ServerSettings, runs: Runs): Hono {
+  return new Hono()
+    .post('/api/runs', atMost(requestBytes), async (context) => {
+      const fields = await fieldsOf(context);
+      const options = runRequest(fields);
+      const served = theOne(projects, wantedScope(context, fields)) ?? notFound(notServed);
+      const { runId } = await runs.request(served, options.trigger ?? 'manual', options);
+      return context.json({ runId, invalidEdit: served.invalidEdit }, 202);
+    })
+    .post('/api/deploys', atMost(requestBytes), async (context) => {
+      // The body may be whatever a deployment tool's webhook sends.
+      const wanted = wantedScope(context, await fieldsOf(context));
+      const deployed = projects.filter((served) => isIn(served, wanted));
+      if (deployed.length === 0) notFound(notServed);
+      const scheduled = [];
+      for (const { project, environment, edition } of deployed) {
+        const { enabled, afterDeployMs } = edition.environment.watchdog;
+        if (!enabled) continue;
+        const dueAt = Date.now() + afterDeployMs;
+        await store.agenda.book({ project, environment }, 'deploy', dueAt);
+        scheduled.push({ project, environment, at: new Date(dueAt).toISOString() });
+      }
+      return context.json({ scheduled }, 202);
+    })
+    .post('/api/imports', atMost(limits.importBytes), async (context) => {
+      const sent = parseResults(await context.req.text());
+      const document = { ...sent, environment: context.req.query('environment') || sent.environment };
+      const { runId } = document;
+      if ((await store.agenda.active(runId)).length > 0) throw new RunConflict(`the run "${runId}" is going on`);
+      const { isNew, missingEvidence } = await store.record(document);
+      if (keepMs !== undefined) await store.keepOnly(document, keepMs);
+      return context.json({ runId, recorded: isNew, missingEvidence });
+    })
+    .put('/api/evidence/:sha256{[0-9a-f]{64}}', atMost(limits.responseBytes), async (context) => {
+      const sha256 = context.req.param('sha256');
+      if (await store.addEvidence(sha256, Buffer.from(await context.req.arrayBuffer())))
+        return context.json({ sha256 });
+      throw new InvalidInput('these bytes do not have that hash, or no recorded run names it');
+    });
+}
