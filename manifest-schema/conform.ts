@@ -20,7 +20,12 @@ export function conform(raw: unknown, format: Format, hasAsTyped = false): { val
   if (!hasAsTyped && validate(raw)) return { value: raw, findings: none };
   const value = readAsTyped(raw, shape, root);
   if (validate(value)) return { value, findings: none };
-  return { value, findings: (validate.errors ?? []).flatMap((error) => explain(error, value, format)) };
+  const findings = (validate.errors ?? []).flatMap((error) => explain(error, value, format));
+  // A field that every variant needs is missed twice.
+  return {
+    value,
+    findings: [...new Map(findings.map((found) => [`${found.trail} ${found.message}`, found])).values()],
+  };
 }
 
 function explain(error: ErrorObject, document: unknown, { shape: top, root }: Format): Finding | [] {

@@ -10,10 +10,11 @@ type Logger = Record<'warn' | 'info' | 'debug', (fields: object, message: string
 export async function openLog(level: LogLevel = 'silent'): Promise<Logger | undefined> {
   if (level === 'silent') return undefined;
   const { pino } = await import('pino');
-  return pino(
+  const log = pino(
     { level, base: undefined, timestamp: pino.stdTimeFunctions.isoTime },
     { write: (line) => process.stderr.write(line) },
   );
+  return log as Logger;
 }
 
 /** Adds logging to a run's options. Only results are logged, as they have been redacted. */

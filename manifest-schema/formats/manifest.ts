@@ -18,10 +18,11 @@ import {
 import { assertionSchema, commonFields, type Specs, type StepKind, specSchemas } from './specs.ts';
 
 /** One shape for each kind: the given fields, with that kind's spec. */
-const byKind = (kinds: string[], fields: TProperties) =>
+const byKind = (kinds: string[], { properties, required }: { properties: TProperties; required?: string[] }) =>
   Variants(
     'kind',
-    kinds.map((kind) => Fields({ ...fields, kind: Tag(kind), spec: Ref(`${kind}Spec`) })),
+    kinds.map((kind) => Fields({ ...properties, kind: Tag(kind), spec: Ref(`${kind}Spec`) })),
+    required,
   );
 
 const stepKinds = Object.keys(specSchemas);
@@ -83,8 +84,8 @@ export const manifestSchema = Fields(
     title: 'Verdict manifest',
     ...fileNotes,
     definitions: {
-      test: byKind(testKinds, testFields.properties),
-      step: byKind(stepKinds, stepFields.properties),
+      test: byKind(testKinds, testFields),
+      step: byKind(stepKinds, stepFields),
       ...Object.fromEntries(Object.entries(specSchemas).map(([kind, schema]) => [`${kind}Spec`, schema])),
       flowSpec,
       assertion: assertionSchema,

@@ -31,10 +31,10 @@ export const ListOf = <T extends TSchema>(item: T, description?: string, notes: 
 export const Tag = <const T extends string>(value: T) => Type.Unsafe<T>({ const: value });
 
 /** One of several shapes, told apart by a field, so that a mistake is reported against the intended shape alone. */
-export const Variants = <const T extends readonly TSchema[]>(field: string, shapes: T) =>
+export const Variants = <const T extends readonly TSchema[]>(field: string, shapes: T, shared: string[] = []) =>
   Type.Unsafe<Static<T[number]>>({
     type: 'object',
-    required: [field],
+    required: [field, ...shared],
     discriminator: { propertyName: field },
     oneOf: shapes,
   });

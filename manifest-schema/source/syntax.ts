@@ -15,15 +15,16 @@ export function explainSyntax(text: string, first: SyntaxProblem): SyntaxProblem
       message: code === 'DUPLICATE_KEY' ? 'duplicated mapping key' : message,
     })),
   );
+  let isLost = false;
   const byLine = new Map<number, SyntaxProblem>();
   for (const { offset, message } of errors.length > 0 ? errors : [first]) {
     const start = offset === 0 ? 0 : text.lastIndexOf('\n', offset - 1) + 1;
     if (byLine.has(start)) continue;
     const line = text.slice(start, start + 2000).split('\n', 1)[0] ?? '';
     const cause = causeOf(line, message, offset - start);
-    byLine.set(start, { offset: start + cause.column, message: cause.message });
-    // What follows broken indentation or an open bracket is noise.
-    if (!cause.contained) break;
+    // After one error the parser has lost its way, and only what has a cause of its own is worth telling.
+    if (cause.isCertain || !isLost) byLine.set(start, { offset: start + cause.column, message: cause.message });
+    isLost ||= message !== 'duplicated mapping key';
   }
   return [...byLine.values()];
 }
@@ -31,7 +32,7 @@ export function explainSyntax(text: string, first: SyntaxProblem): SyntaxProblem
 function causeOf(line: string, message: string, column: number) {
   if (message === 'duplicated mapping key') {
     const key = /^["']?([^:"']*)/.exec(line.slice(column))?.[1];
-    return { column, contained: true, message: `the key "${key}" is repeated; only one of the two could count` };
+    return { column, isCertain: true, message: `the key "${key}" is repeated; only one of the two could count` };
   }
   // Blank out quoted text, keeping the columns.
   const bare = line.replace(/"(?:[^"\\]|\\.)*"|'[^']*'/g, (quoted) => ' '.repeat(quoted.length));
@@ -44,12 +45,12 @@ function causeOf(line: string, message: string, column: number) {
   ];
   for (const [pattern, cause] of causes) {
     const found = bare.search(pattern);
-    if (found >= 0) return { column: found, contained: !/[#\t]/.test(bare), message: cause };
+    if (found >= 0) return { column: found, isCertain: true, message: cause };
   }
   // The parser quotes pieces of the file, which may be secret.
   const plain = message.replace(/: .*|".*"|(?<=escape sequence| tag) .*/s, '').trim();
   const hint = /Nested mappings|Implicit keys/.test(message)
     ? '; check the indentation, and quote a value that holds ": "'
     : '';
-  return { column, contained: false, message: `invalid YAML: ${plain}${hint}` };
+  return { column, isCertain: false, message: `invalid YAML: ${plain}${hint}` };
 }
