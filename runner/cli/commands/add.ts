@@ -1,8 +1,123 @@
+import { text as textOf } from 'node:stream/consumers';
 import type { Command } from 'commander';
-import { CannotFinish } from '../terminal.ts';
+import type { Environment } from '../../../environments/environment.ts';
+import { InvalidInput } from '../../../manifest-schema/problems.ts';
+import type { Test } from '../../../manifest-schema/types.ts';
+import { addition } from '../../authoring/add/add-test.ts';
+import { requestOfCurl, shellWords } from '../../authoring/add/curl.ts';
+import { portableSpec } from '../../authoring/add/request.ts';
+import { heldBack, requiringWrites } from '../../authoring/safety/effects.ts';
+import { slug } from '../../authoring/safety/text.ts';
+import { say, targetName, write } from '../authoring.ts';
+import {
+  defaultEnvironment,
+  defaultManifest,
+  envOption,
+  manifestsArgument,
+  repeatable,
+  withExamples,
+} from '../flags.ts';
+import { environmentOf, findDefault } from '../inputs.ts';
+import { addSpecFlags, assertionsOf, type SpecFlags, specOfFlags, testOfText } from '../test-flags.ts';
+
+interface Flags extends SpecFlags {
+  key?: string;
+  requirement?: string;
+  requirementTitle?: string;
+  name?: string;
+  tag?: string[];
+  curl?: string;
+  enable?: boolean;
+  env?: string;
+  project?: string;
+  out?: string;
+  dryRun?: boolean;
+}
 
 export function define(command: Command): void {
-  command.action(() => {
-    throw new CannotFinish('this command is not built yet');
-  });
+  command
+    .argument(...manifestsArgument)
+    .option('--out <file>', "the file to append to (default: the one with the requirement's other tests)")
+    .option('--project <name>', "the project's name; needed for a new manifest")
+    .addOption(envOption())
+    .option('--dry-run', 'show the change as a diff, and write nothing')
+    .optionsGroup('The test:')
+    .option('--key <key>', 'stable, and unique in the project')
+    .option('--requirement <id>', 'the requirement that it is evidence for')
+    .option('--requirement-title <title>', 'lists the requirement, if it is new')
+    .option('--name <name>', 'what holds when it passes (default: the key)')
+    .option('--tag <tag>', 'repeatable', repeatable)
+    .option('--target <name>', 'a target of the environment', targetName)
+    .optionsGroup('From curl:')
+    .option('--curl <command>', 'a curl command line; it may also follow --, or come on standard input')
+    .option('--enable', 'write it enabled even if it could change data; it still requires writes');
+  addSpecFlags(command).action(add);
+  withExamples(
+    command,
+    "verdict add --key orders.list --requirement REQ-1 --target api --path /orders --assert 'status equals 200'",
+    'verdict add < test.yaml',
+    "verdict add --requirement REQ-1 -- curl https://api.example.com/orders -H 'Authorization: Bearer …'",
+  );
+}
+
+async function add(words: string[], flags: Flags): Promise<void> {
+  const curlAt = words.indexOf('curl');
+  const given = (curlAt < 0 ? words : words.slice(0, curlAt)).filter((word) => word !== '-');
+  const paths = given.length > 0 || flags.out ? given : [findDefault(defaultManifest) ?? defaultManifest];
+  const environment =
+    flags.env || findDefault(defaultEnvironment) ? await environmentOf({ env: flags.env }) : undefined;
+  const { key, requirement, requirementTitle, name, tag: tags, project, out: file } = flags;
+  const place = { paths, file, project, requirementTitle, environment };
+  const labels = Object.fromEntries(
+    Object.entries({ key, requirement, name, tags }).filter(([, value]) => value !== undefined),
+  );
+
+  const fromFlags = await specOfFlags(flags);
+  if (fromFlags && (curlAt >= 0 || flags.curl))
+    throw new InvalidInput('give either a curl command or flags that describe the call, not both');
+  const input = fromFlags || curlAt >= 0 ? '' : flags.curl && flags.curl !== '-' ? flags.curl : await standardInput();
+  if (curlAt >= 0 || flags.curl || /^\s*(\$ )?curl\s/.test(input)) {
+    return addCurl(curlAt < 0 ? shellWords(input) : words.slice(curlAt), flags, place, labels);
+  }
+  const test = fromFlags
+    ? { key, requirement, name: key, ...labels, ...fromFlags }
+    : await testOfText(input, labels, flags);
+  await write(await addition({ ...place, test }), flags.dryRun);
+}
+
+function standardInput(): Promise<string> {
+  if (process.stdin.isTTY)
+    throw new InvalidInput('describe the test with flags, with --curl, or on standard input; see "verdict add --help"');
+  return textOf(process.stdin);
+}
+
+async function addCurl(
+  words: string[],
+  flags: Flags,
+  place: { paths: string[]; environment?: Environment },
+  labels: object,
+) {
+  const { spec, target, origin, keys } = portableSpec(requestOfCurl(words), flags.target, place.environment);
+  const { method = 'GET', path = '/' } = spec;
+  const assertions = assertionsOf(flags) ?? [{ path: 'ok', op: 'equals', value: true }];
+  const head = {
+    key: `${target}.${method.toLowerCase()}.${slug(path) || 'root'}`,
+    requirement: flags.requirement,
+    name: `${method} ${path}`,
+  };
+  const written = { ...head, ...labels, kind: 'http', spec: { ...spec, requires: flags.requires, assertions } } as Test;
+  const held = heldBack({ test: written });
+  const draft = flags.enable && held.comment ? { test: requiringWrites(written) } : held;
+  await write(await addition({ ...place, ...draft, by: 'curl' }), flags.dryRun);
+
+  if (!origin && keys.length === 0) return;
+  const variable = (key: string) => `${target}_${key}`.toUpperCase().replaceAll('-', '_');
+  say('The environment needs, under "targets":');
+  const lines = [
+    `  ${target}:`,
+    ...(origin ? ['    type: http', `    url: ${origin}`] : []),
+    ...(keys.length > 0 ? ['    secrets:'] : []),
+  ];
+  for (const line of [...lines, ...keys.map((key) => `      ${key}: \${env.${variable(key)}}`)]) say(line);
+  if (keys.includes('BASIC_AUTH')) say('BASIC_AUTH is "user:password" in base64.');
 }

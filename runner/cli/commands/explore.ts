@@ -1,8 +1,56 @@
 import type { Command } from 'commander';
-import { CannotFinish } from '../terminal.ts';
+import { explore } from '../../authoring/explore/explore.ts';
+import { saveFlowMap } from '../../authoring/explore/flow-map.ts';
+import { propose } from '../../authoring/writer/propose.ts';
+import { plural } from '../../reports/plain-text.ts';
+import { say, sayFirst, sayLeftOver, targetName, write } from '../authoring.ts';
+import { envOption, wholeNumber, withExamples } from '../flags.ts';
+import { environmentOf } from '../inputs.ts';
+import { CannotFinish, stopSignal, warn } from '../terminal.ts';
+
+interface Flags {
+  env?: string;
+  project?: string;
+  target?: string;
+  out: string;
+  maxPages: number;
+  maxActions: number;
+  allowCommands?: boolean;
+}
 
 export function define(command: Command): void {
-  command.action(() => {
-    throw new CannotFinish('this command is not built yet');
+  command
+    .addOption(envOption())
+    .option('--project <name>', "the project's name; needed for a new manifest")
+    .option('--target <name>', 'the target to explore (default: app, or the only one of type http)', targetName)
+    .requiredOption('--out <file>', 'the manifest to write or add to; the flow map goes beside it')
+    .option('--max-pages <n>', 'the most pages to visit', wholeNumber(1), 50)
+    .option('--max-actions <n>', 'the most clicks, and values given to fields', wholeNumber(0), 300)
+    .option('--allow-commands', "run the target's setup, start and teardown commands")
+    .action(exploreCommand);
+  withExamples(command, 'verdict explore --env staging.env.yaml --project shop --out pages.yaml');
+}
+
+async function exploreCommand({ env, project, out, ...flags }: Flags): Promise<void> {
+  const signal = stopSignal();
+  const environment = await environmentOf({ env });
+  const sites = [...environment.targets.values()].filter(({ type }) => type === 'http');
+  const target = flags.target ?? ((sites.length === 1 && sites[0]?.name) || 'app');
+  // A manifest that cannot be added to is found out before the crawl.
+  await propose({ paths: [], file: out, project, drafts: [] });
+
+  const { map, screenshots, ...tests } = await explore(environment, {
+    ...flags,
+    target,
+    signal,
+    onProgress: say,
+    onWarning: warn,
   });
+  sayFirst(map.pages.flatMap(({ path, problem }) => (problem ? `no test  ${path}: ${problem}` : [])));
+  for (const limit of map.stoppedBy) warn(`there is more to explore than --${limit} allows`);
+  say(`${plural(map.pages.length, 'page')}; wrote ${saveFlowMap(map, screenshots, out)}.`);
+  if (tests.drafts.length === 0) throw new CannotFinish('no test passed when it was tried, so none was written');
+  const change = { ...tests, paths: [], file: out, project, by: 'explore' as const, mayReplace: () => true };
+  const proposal = await write(change);
+  if (map.stoppedBy.length === 0) sayLeftOver(proposal, change, target);
 }

@@ -1,8 +1,48 @@
+import { once } from 'node:events';
 import type { Command } from 'commander';
-import { CannotFinish } from '../terminal.ts';
+import { defaultStore, envOption, manifestsArgument, targetOption, withExamples } from '../flags.ts';
+import { environmentOf, type InputFlags, manifestPaths } from '../inputs.ts';
+import { stopSignal } from '../terminal.ts';
+
+interface Flags extends InputFlags {
+  store?: string;
+  allowCommands?: boolean;
+}
 
 export function define(command: Command): void {
-  command.action(() => {
-    throw new CannotFinish('this command is not built yet');
+  command
+    .argument(...manifestsArgument)
+    .addOption(envOption())
+    .addOption(targetOption())
+    .option('--store <file or url>', `record runs here, and read health from it (default: only read ${defaultStore})`)
+    .option('--allow-commands', "run targets' setup, start and teardown commands")
+    .action(serve);
+  withExamples(command, 'verdict mcp verdict.yaml --env verdict.env.yaml');
+}
+
+async function serve(given: string[], { store, allowCommands, ...flags }: Flags): Promise<void> {
+  const signal = stopSignal();
+  const paths = manifestPaths(given);
+  const environment = await environmentOf(flags);
+  const { Workbench } = await import('../../authoring/mcp/workbench.ts');
+  const { mcpServer } = await import('../../authoring/mcp/server.ts');
+  const { StdioServerTransport } = await import('@modelcontextprotocol/sdk/server/stdio.js');
+  const bench = new Workbench({
+    ...{ paths, environment, allowCommands },
+    record: async (results, manifest) =>
+      store && (await import('../record.ts')).recordRun(results, { store, manifest, environment }),
+    async health(project) {
+      const { withStore } = await import('../store-access.ts');
+      return withStore(store ?? defaultStore, { create: store !== undefined }, (open) =>
+        open.health({ project, environment: environment.name }),
+      );
+    },
   });
+  const server = mcpServer(bench);
+  const ended = Promise.race([once(process.stdin, 'end'), signal.aborted || once(signal, 'abort')]);
+  await server.connect(new StdioServerTransport());
+  await ended;
+  // Closing cancels the calls under way; a run then takes down what it started.
+  await server.close();
+  await bench.idle();
 }

@@ -1,0 +1,28 @@
+import type { Environment } from '../../../environments/environment.ts';
+import { secretsOf } from '../safety/portability.ts';
+import { checkedTests, type Draft } from '../writer/drafts.ts';
+import type { Change } from '../writer/propose.ts';
+
+export interface Addition extends Pick<Change, 'paths' | 'file' | 'project' | 'by'> {
+  /** Not yet validated. */
+  test: unknown;
+  comment?: Draft['comment'];
+  /** Lists the test's requirement under this title, if the manifest lacks it. */
+  requirementTitle?: string;
+  /** Its secrets are kept out of the test. */
+  environment?: Environment;
+}
+
+/** The change that appends one test, for `propose` or `commit`. Throws `InvalidInput` with each problem's path. */
+export async function addition({
+  test: given,
+  comment,
+  requirementTitle: title,
+  environment,
+  ...place
+}: Addition): Promise<Change> {
+  const secrets = environment && secretsOf(environment);
+  const tests = await checkedTests([given], secrets);
+  const requirements = title ? Object.fromEntries(tests.map(({ requirement }) => [requirement, { title }])) : undefined;
+  return { ...place, drafts: tests.map((test) => ({ test, comment })), requirements, secrets };
+}

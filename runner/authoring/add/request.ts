@@ -1,0 +1,148 @@
+/** Makes a request that someone has at hand portable: its host becomes a target, and its credentials placeholders. */
+import { isIP } from 'node:net';
+import { unescape as percentDecode } from 'node:querystring';
+import { isOn, targetAt } from '../../../environments/addresses.ts';
+import type { Environment } from '../../../environments/environment.ts';
+import { jsonIn } from '../../../environments/http/body.ts';
+import { credentialIn, sensitiveWords } from '../../../manifest-schema/credentials.ts';
+import { InvalidInput } from '../../../manifest-schema/problems.ts';
+import type { Specs } from '../../../manifest-schema/types.ts';
+import { mapChildren } from '../../../manifest-schema/values/values.ts';
+import { withPlaceholders } from '../safety/placeholders.ts';
+import { secretsOf } from '../safety/portability.ts';
+import { literal, placeholderFor } from '../safety/text.ts';
+
+type Spec = Specs['http'];
+
+export interface PlainRequest {
+  address: string;
+  method?: string;
+  headers: [name: string, value: string][];
+  body?: string;
+  multipart?: Spec['multipart'];
+  followRedirects?: boolean;
+}
+
+/** How a shell variable stands in a request's text. */
+export const variable = (name: string) => `\0${name}\0`;
+const variables = /(?:\0|%00)(\w+)(?:\0|%00)/g;
+
+export function splitAt(text: string, sign: string): [string, string] {
+  const at = text.indexOf(sign);
+  return at < 0 ? [text, ''] : [text.slice(0, at), text.slice(at + 1)];
+}
+
+/** What the connection or a browser adds, and what would name the host or tie the test to one moment. */
+const incidental =
+  /^(host|origin|referer|connection|content-length|accept-encoding|priority|if-(none-match|modified-since)|sec-.*|proxy-.*)$/i;
+const secretInText = new RegExp(String.raw`(?:${sensitiveWords})\w*\\?["']?\s*[:=>]\s*\\?["']?[^\s"'<\0$\\]`, 'i');
+
+/** `origin` is set when the environment lacks the target, and `keys` are the secrets that it has yet to define. */
+export function portableSpec(request: PlainRequest, named?: string, environment?: Environment) {
+  const { url, target, prefix, origin } = placeOf(request.address, named, environment);
+  const values = [...(environment?.targets.get(target)?.values ?? [])];
+  const secrets = environment && secretsOf(environment);
+  const isSecret = (text: string) =>
+    Boolean(secrets?.spans(text).some(([start, end]) => end - start >= Math.min(8, text.length)));
+  const credentials = new Map<string, string>();
+  const hide = (field: string, credential: string): string => {
+    const scheme = /^authorization$/i.test(field) ? (/^[A-Za-z]+ /.exec(credential)?.[0] ?? '') : '';
+    const secret = credential.slice(scheme.length);
+    if (secret.replace(variables, '') === '') return credential;
+    const wanted = /^(bearer|token) /i.test(scheme) ? 'TOKEN' : /^basic /i.test(scheme) ? 'BASIC_AUTH' : field;
+    let placeholder = placeholderFor(target, wanted);
+    for (let count = 2; (credentials.get(placeholder) ?? secret) !== secret; count++)
+      placeholder = placeholderFor(target, `${wanted}_${count}`);
+    const [known] = values.find(([, { value }]) => value === secret) ?? [];
+    if (known) return `${scheme}\${${target}.${known}}`;
+    credentials.set(placeholder, secret);
+    return scheme + placeholder;
+  };
+
+  const user = url.username && Buffer.from(percentDecode(`${url.username}:${url.password}`)).toString('base64');
+  const given = [...(user ? [['Authorization', `Basic ${user}`] as const] : []), ...request.headers];
+  const { body, headers } = bodyOf(
+    request,
+    given.filter(([name]) => !incidental.test(name)),
+  );
+  const path = url.pathname
+    .slice(prefix.length)
+    .split('/')
+    .map((part) =>
+      credentialIn(part) || (part.length >= 8 && isSecret(part))
+        ? hide('PATH_SECRET', percentDecode(part))
+        : literal(part),
+    )
+    .join('/');
+  const parts = { query: fieldsOf([...url.searchParams]), headers: fieldsOf(headers, ', '), ...body };
+  const method = request.method?.toUpperCase();
+  const spec = {
+    ...{ target, method: method === 'GET' ? undefined : method, path: path || '/' },
+    ...withPlaceholders(parts, hide, isSecret),
+    followRedirects: request.followRedirects === false ? false : undefined,
+  };
+
+  const needed = new Set(credentials.keys());
+  const fillVariables = (value: unknown): unknown =>
+    typeof value !== 'string'
+      ? mapChildren(value, fillVariables)
+      : value.replace(variables, (_, name) => {
+          needed.add(`\${${target}.${name}}`);
+          return `\${${target}.${name}}`;
+        });
+  const filled = fillVariables(spec) as Spec;
+  const keys = [...needed].map((placeholder) => placeholder.slice(target.length + 3, -1));
+  return { spec: filled, target, origin, keys: keys.filter((key) => !values.some(([known]) => known === key)) };
+}
+
+function placeOf(address: string, named?: string, environment?: Environment) {
+  const hasHost = !address.startsWith('\0');
+  const url = URL.parse((hasHost ? address : address.replace(/^\0\w+\0/, 'http://unknown')).replaceAll('\0', '%00'));
+  if (!url || !/^https?:$/.test(url.protocol)) throw new InvalidInput('the URL is not a valid http:// or https:// URL');
+  const prefixOf = (base: string) => new URL(base).pathname.replace(/\/$/, '');
+  const fitting = [...(environment?.targets ?? [])].filter(
+    ([name, target]) =>
+      target.type === 'http' &&
+      (named ?? name) === name &&
+      isOn(target, url) &&
+      `${url.pathname}/`.startsWith(`${prefixOf(target.url)}/`),
+  );
+  const match = targetAt({ targets: new Map(fitting) }, url);
+  if (match) return { url, target: match.name, prefix: prefixOf(match.url) };
+
+  const [label = 'api'] = url.hostname.split('.').filter((part) => part !== 'www');
+  const target =
+    named ?? (isIP(url.hostname) || !/^(?!(localhost|env|run|captured)$)[\w-]+$/.test(label) ? 'api' : label);
+  const existing = environment?.targets.get(target);
+  if (!named && (!hasHost || existing))
+    throw new InvalidInput("no target of the environment is at this URL; name the test's with --target");
+  const prefix = existing?.type === 'http' && existing.url ? prefixOf(existing.url) : '';
+  const origin = existing || !hasHost ? undefined : url.origin;
+  return { url, target, prefix: url.pathname.startsWith(`${prefix}/`) ? prefix : '', origin };
+}
+
+/** Pairs as a map. A repeated name becomes a list, or with `joint` one text. */
+function fieldsOf(pairs: (readonly [string, string])[], joint?: string) {
+  const lists = new Map<string, string[]>();
+  for (const [name, value] of pairs) lists.set(name, [...(lists.get(name) ?? []), value]);
+  const entries = [...lists].map(([name, list]) => [name, joint || list.length === 1 ? list.join(joint) : list]);
+  return entries.length > 0 ? Object.fromEntries(entries) : undefined;
+}
+
+/** A body as fields wherever it has them, so that its credentials can be found. */
+function bodyOf({ body, multipart }: PlainRequest, headers: (readonly [string, string])[]) {
+  const isType = ([name]: readonly [string, string]) => /^content-type$/i.test(name);
+  const type = headers.find(isType)?.[1] ?? '';
+  const untyped = headers.filter((header) => !isType(header));
+  if (multipart) return { body: { multipart }, headers: untyped };
+  if (body === undefined) return { body: {}, headers };
+  const json = /^\s*[[{]/.test(body) ? jsonIn(body.replaceAll('\0', '\\u0000')) : undefined;
+  if (json !== undefined) return { body: { body: json }, headers: type === 'application/json' ? untyped : headers };
+  if (/x-www-form-urlencoded/i.test(type) && /^[^\s=&<{]+=/.test(body))
+    return { body: { form: fieldsOf([...new URLSearchParams(body)]) }, headers: untyped };
+  if (secretInText.test(body))
+    throw new InvalidInput(
+      'the body is neither JSON nor a form, and seems to hold a credential; write a $VARIABLE in its place',
+    );
+  return { body: { body }, headers };
+}

@@ -1,0 +1,241 @@
+import { messageOf } from '../../../environments/mishap.ts';
+import { masked } from '../../../kinds/browser/masking.ts';
+import type { Session } from '../../../kinds/browser/session.ts';
+import { credentialIn } from '../../../manifest-schema/credentials.ts';
+import type { Link, MappedPage } from '../../../manifest-schema/formats/flow-map.ts';
+import type { ElementQuery } from '../../../manifest-schema/types.ts';
+import { looksDestructive } from '../safety/effects.ts';
+import { namesCredential } from '../safety/portability.ts';
+import { literal } from '../safety/text.ts';
+import { Frontier } from './frontier.ts';
+import type { GuardedBrowser } from './guarded-browser.ts';
+import { type Part, type Survey, survey } from './in-page.ts';
+import { locatorOf, PART_MARK } from './locators.ts';
+
+const tables = 'table:has(th), [role=table], [role=grid], [role=treegrid]';
+const rows = `:is(${tables}) :is(tbody > tr:has(td), [role=row]:has([role=cell], [role=gridcell]))`;
+/** On the page of one row, these hold its data. */
+const prose = 'h1, p, dd, td, pre, blockquote, main li';
+const PAGE_MS = 120_000;
+/** Past this many on a page, controls are listed without a locator, and get no test. */
+const MOST_CONTROLS = 100;
+
+export type Located = Part & { element?: ElementQuery };
+
+export interface Visit {
+  page: MappedPage;
+  png?: Uint8Array;
+  controls: Located[];
+  /** The links that were the first to lead to their paths. */
+  exits: { path: string; name: string; element: ElementQuery }[];
+}
+
+/** Visits each page that links lead to, once. */
+export class Crawl {
+  readonly visits: Visit[] = [];
+  /** Where each path that was asked for ended up. */
+  readonly arrivals = new Map<string, string>();
+  readonly #frontier = new Frontier();
+  readonly #menu = new Map<string, URL | undefined>();
+  readonly #linked = new Set<string>();
+
+  constructor(readonly browser: GuardedBrowser) {}
+
+  /** Tells whether every page was reached. */
+  async visitAll(maxPages: number, onPage?: (path: string) => void): Promise<boolean> {
+    const { target, run } = this.browser;
+    this.#frontier.add(target.view ?? '/');
+    let session = await this.browser.open();
+    // Redirects to pages already seen do not count as pages, so they have a bound of their own.
+    for (let next = this.#frontier.next(), loads = 0; next; next = this.#frontier.next()) {
+      const { path, record } = next;
+      if (this.arrivals.has(path)) continue;
+      if (this.visits.length >= maxPages || ++loads > maxPages * 3) return false;
+      onPage?.(path);
+      try {
+        await run.cancellation.within(PAGE_MS, (limit) => limit.race(this.#visit(session, path, record)), 'the page');
+      } catch (error) {
+        if (run.cancellation.reason || session.chromium.ended.reason) throw error;
+        this.visits.push({
+          page: { ...blank(path), problem: messageOf(error).split('\n')[0] },
+          controls: [],
+          exits: [],
+        });
+        await session.close();
+        session = await this.browser.open();
+      }
+    }
+    await session.close();
+    return true;
+  }
+
+  async #visit(session: Session, asked: string, record: boolean): Promise<void> {
+    const { guard, run } = this.browser;
+    const frame = session.page.mainFrame();
+    const before = session.traffic.shownIn(frame);
+    const fault = await this.#load(session, asked);
+    const load = session.traffic.shownIn(frame);
+    const status = fault && load === before ? undefined : load?.status;
+    const path = fault ? asked : this.#pathOf(new URL(session.url));
+    const seen = fault || !path ? undefined : await this.#survey(session);
+    const isKnown = path !== undefined && this.arrivals.get(path) === path;
+    if (path && seen?.isHtml) this.arrivals.set(asked, path).set(path, path);
+    if (isKnown) return;
+    if (!path || !seen?.isHtml) {
+      const stop = guard.stopped[0]
+        ? `it leads to ${guard.stopped[0]}, which could change data`
+        : 'it leads away from the target';
+      const problem =
+        !path || fault?.includes('ERR_ABORTED') || fault?.includes('explorer stopped')
+          ? stop
+          : (fault ?? 'it is not HTML');
+      this.visits.push({ page: { ...blank(asked), status, problem }, controls: [], exits: [] });
+      return;
+    }
+
+    const png = await masked(session.page, run.secrets, (mask) =>
+      session.page.screenshot({
+        mask: [...mask, frame.locator(record ? `${rows}, ${prose}` : rows)],
+        maskColor: '#c9ced6',
+        timeout: 10_000,
+      }),
+    ).catch(() => undefined);
+    const controls: Located[] = seen.parts.filter(({ kind, column }) => kind !== 'link' && column === undefined);
+    for (const control of controls.slice(0, MOST_CONTROLS)) control.element = await locatorOf(frame, control);
+    const { links, exits, leading } = await this.#follow(session, path, seen);
+    const within = (form?: number) => {
+      const listed = (isInput: boolean) =>
+        controls
+          .filter(
+            (control) => control.form === form && (control.kind === 'input') === isInput && !leading.has(control.id),
+          )
+          .map(({ role, name, type, element }) => ({ role, name, type: isInput ? type : undefined, element }));
+      return { inputs: listed(true), buttons: listed(false) };
+    };
+    const forms = seen.forms.map(({ name, method, action }, index) => ({
+      name,
+      method,
+      action: this.#pathOf(URL.parse(action)),
+      ...within(index),
+    }));
+    const about = record ? { record } : { title: seen.title, heading: seen.heading };
+    this.visits.push({ page: { path, status, ...about, links, forms, ...within() }, png, controls, exits });
+  }
+
+  async #follow(session: Session, path: string, { parts }: Survey) {
+    const { guard } = this.browser;
+    const links: Link[] = [];
+    const exits: Visit['exits'] = [];
+    const leading = new Set<number>();
+    const sampled = new Set<string>();
+    const isDestructive = (part: Part) => part.isRisky || looksDestructive(part.words);
+    for (const { href } of parts.filter(isDestructive)) {
+      const url = URL.parse(href ?? '');
+      // A Cancel link leads back to an ordinary page, and a link to this page does its work by script.
+      if (
+        url &&
+        href?.split('#')[0] !== session.url.split('#')[0] &&
+        !parts.some(
+          (part) =>
+            part.href === href && (/^(cancel|close)$/i.test(part.name) || (part.isInMenu && !isDestructive(part))),
+        )
+      )
+        guard.forbid(url);
+    }
+    for (const part of parts) {
+      const { kind, column, href, form } = part;
+      if (
+        kind === 'input' ||
+        (kind !== 'link' && column !== undefined && kind === 'button') ||
+        (!href && form !== undefined) ||
+        sampled.has(column ?? '')
+      )
+        continue;
+      const name = column === undefined ? part.name : undefined;
+      if (isDestructive(part)) {
+        if (kind === 'link' && name !== undefined)
+          links.push({ name, path: this.#pathOf(URL.parse(href ?? '')), skipped: 'destructive' });
+        continue;
+      }
+      if (column !== undefined) sampled.add(column);
+      const url = href ? URL.parse(href) : await this.#destinationOf(session, path, part);
+      if (!url) continue;
+      leading.add(part.id);
+      const to = this.#pathOf(url);
+      const skipped = guard.forbids(url)
+        ? 'destructive'
+        : part.isDownload
+          ? 'download'
+          : this.#holdsSecret(url)
+            ? 'secret'
+            : to
+              ? undefined
+              : 'outside';
+      links.push({ name, path: to, skipped });
+      if (!to || skipped || to === path) continue;
+      this.#frontier.add(to, column !== undefined);
+      if (name === undefined || !part.isClickable || this.#linked.has(to) || exits.length >= MOST_CONTROLS) continue;
+      const element = await locatorOf(session.page.mainFrame(), part);
+      if (element) exits.push({ path: to, name, element });
+      if (element) this.#linked.add(to);
+    }
+    return { links, exits, leading };
+  }
+
+  /** Where a click on something without an address would lead. Nothing that it asks of the network is sent. */
+  async #destinationOf(session: Session, path: string, part: Part): Promise<URL | undefined> {
+    const { guard } = this.browser;
+    if (part.isInMenu && this.#menu.has(part.name)) return this.#menu.get(part.name);
+    if (!this.browser.spend(1)) return undefined;
+    const from = session.url;
+    const destinations: URL[] = [];
+    Object.assign(guard, { destinations, isActing: true });
+    await session.page
+      .locator(`[${PART_MARK}="${part.id}"]`)
+      .first()
+      .click({ timeout: 2000 })
+      .catch(() => {});
+    session.traffic.stir();
+    await this.browser.calm(session);
+    const url = destinations[0] ?? (session.url === from ? undefined : new URL(session.url));
+    if (destinations.length === 0 || session.url !== from || session.context.pages().length > 1) {
+      // Whatever the click has set going ends with its page.
+      for (const page of session.context.pages())
+        await (page === session.page ? page.goto('about:blank') : page.close());
+      await this.#load(session, path);
+      await this.#survey(session);
+    }
+    guard.destinations = undefined;
+    if (part.isInMenu && part.name) this.#menu.set(part.name, url);
+    return url;
+  }
+
+  #load(session: Session, path: string): Promise<string | undefined> {
+    Object.assign(this.browser.guard, { stopped: [], destinations: undefined });
+    return this.browser.perform(session, [{ action: 'open', path: literal(path) }]);
+  }
+
+  #survey = ({ page }: Session) => page.evaluate(survey, { mark: PART_MARK, tables });
+
+  #holdsSecret(url: URL): boolean {
+    const address = url.pathname + url.search + url.hash;
+    const isKnown = this.browser.run.secrets.spans(address).some(([start, end]) => end - start >= 8);
+    return (
+      isKnown ||
+      credentialIn(url.href) !== undefined ||
+      /;jsessionid=/i.test(address) ||
+      [...url.searchParams.keys()].some(namesCredential)
+    );
+  }
+
+  /** An address as a test would give it, if it is under the target's URL. A fragment counts only as a route. */
+  #pathOf(url: URL | null): string | undefined {
+    const base = new URL(this.browser.target.url);
+    const prefix = base.pathname.replace(/\/$/, '');
+    if (url?.origin !== base.origin || !`${url.pathname}/`.startsWith(`${prefix}/`) || this.#holdsSecret(url))
+      return undefined;
+    return (url.pathname.slice(prefix.length) || '/') + url.search + (/^#!?\/./.test(url.hash) ? url.hash : '');
+  }
+}
+
+const blank = (path: string): MappedPage => ({ path, links: [], forms: [], inputs: [], buttons: [] });

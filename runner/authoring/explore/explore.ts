@@ -1,0 +1,58 @@
+import type { Environment } from '../../../environments/environment.ts';
+import { findBrowser } from '../../../kinds/browser/executable.ts';
+import { Launcher } from '../../../kinds/browser/launch.ts';
+import type { FlowMap } from '../../../manifest-schema/formats/flow-map.ts';
+import { InvalidInput } from '../../../manifest-schema/problems.ts';
+import { type ReachOptions, reach, usableTarget } from '../reach.ts';
+import { withoutSecrets } from '../safety/outgoing.ts';
+import { Crawl } from './crawl.ts';
+import { GuardedBrowser } from './guarded-browser.ts';
+import { PageTests, requirements } from './page-tests.ts';
+
+export interface ExploreOptions extends ReachOptions {
+  target: string;
+  maxPages: number;
+  /** Clicks, and fields that are given a value. */
+  maxActions: number;
+  /** Told of each page as it is visited, and again as its tests are tried. */
+  onProgress?: (line: string) => void;
+}
+
+/** Crawls an application without changing it. Gives its map, a screenshot for each page, and tests that pass on it. */
+export async function explore(environment: Environment, options: ExploreOptions) {
+  const target = usableTarget(environment, options.target, 'http');
+  if (target.lacks.signIn) throw new InvalidInput(target.lacks.signIn);
+  const executable = findBrowser(environment.variables);
+  if (!executable) throw new Error('no browser was found: install Chromium, or name one in VERDICT_BROWSER');
+
+  return reach(environment, target, options, async (run) => {
+    const launcher = new Launcher(executable, environment.variables);
+    const browser = new GuardedBrowser(run, launcher, target, options.maxActions);
+    const tell = (line: string) => options.onProgress?.(run.secrets.redact(line));
+    try {
+      const crawl = new Crawl(browser);
+      const isWhole = await crawl.visitAll(options.maxPages, (path) => tell(`visiting ${path}`));
+      const [first] = crawl.visits;
+      if (first?.page.problem)
+        throw new Error(`the first page, ${first.page.path}, cannot be explored: ${first.page.problem}`);
+      const tests = new PageTests(crawl);
+      for (const visit of crawl.visits.filter(({ page }) => !page.problem)) {
+        tell(`trying the tests of ${visit.page.path}`);
+        await tests.writeFor(visit);
+      }
+      const stoppedBy = [
+        ...(isWhole ? [] : ['max-pages' as const]),
+        ...(browser.ranOut ? ['max-actions' as const] : []),
+      ];
+      const pages = withoutSecrets(
+        crawl.visits.map(({ page }) => page),
+        run.secrets,
+      );
+      const map: FlowMap = { format: 'verdict-flow-map', version: 1, target: target.name, stoppedBy, pages };
+      return { map, screenshots: crawl.visits.map(({ png }) => png), drafts: tests.drafts, requirements };
+    } finally {
+      await launcher.close();
+      await browser.guard.run.http.close();
+    }
+  });
+}

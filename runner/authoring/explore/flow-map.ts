@@ -1,0 +1,38 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { jsonIn } from '../../../environments/http/body.ts';
+import { fieldsOf, listOf } from '../../../kinds/agent/protocol.ts';
+import type { FlowMap } from '../../../manifest-schema/formats/flow-map.ts';
+import { sha256 } from '../../../manifest-schema/hash.ts';
+import { InvalidInput } from '../../../manifest-schema/problems.ts';
+import { readText } from '../../../manifest-schema/source/source.ts';
+import { stringifyJson } from '../../../manifest-schema/values/json.ts';
+import { slug } from '../safety/text.ts';
+
+export const flowMapEnding = '.flow-map.json';
+
+/** Writes the map and its screenshots, one for each page in order, beside a manifest. Gives the map's path. */
+export function saveFlowMap(map: FlowMap, screenshots: (Uint8Array | undefined)[], manifestFile: string): string {
+  const stem = manifestFile.replace(/\.(ya?ml|json)$/i, '');
+  const folder = `${basename(stem)}.screenshots`;
+  mkdirSync(join(dirname(stem), folder), { recursive: true });
+  const pages = map.pages.map((page, index) => {
+    const png = screenshots[index];
+    if (!png) return page;
+    const screenshot = `${folder}/${slug(page.path).slice(0, 40) || 'home'}-${sha256(map.target + page.path).slice(0, 6)}.png`;
+    writeFileSync(join(dirname(stem), screenshot), png);
+    return { ...page, screenshot };
+  });
+  writeFileSync(stem + flowMapEnding, `${stringifyJson({ ...map, pages }, 2)}\n`);
+  return stem + flowMapEnding;
+}
+
+/** A line for each page of a saved map. Throws `InvalidInput`. */
+export function describeFlowMap(file: string): string[] {
+  const map = fieldsOf(jsonIn(readText(file)));
+  if (map.format !== 'verdict-flow-map')
+    throw new InvalidInput([{ file, message: 'this is not a flow map; "verdict explore" writes one' }]);
+  const withoutEmpty = (key: string, value: unknown) =>
+    key === 'screenshot' || (Array.isArray(value) && value.length === 0) ? undefined : value;
+  return listOf(map.pages).map((page) => `- on ${map.target}: ${stringifyJson(page, 0, withoutEmpty)}`);
+}

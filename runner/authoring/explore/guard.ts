@@ -1,0 +1,90 @@
+import type { Browser } from 'playwright-core';
+import type { Cancellation } from '../../../environments/cancellation.ts';
+import type { Target } from '../../../environments/environment.ts';
+import { HttpClient, type HttpRequest } from '../../../environments/http/client.ts';
+import type { Session } from '../../../kinds/browser/session.ts';
+import type { RunContext } from '../../../kinds/kind.ts';
+import { looksDestructive } from '../safety/effects.ts';
+import { disarmForms } from './in-page.ts';
+
+const asset = /\.(m?js|css|map|png|jpe?g|gif|svg|webp|avif|ico|woff2?|ttf|otf)$/i;
+const SUBMITTED = 'verdictSubmitted';
+
+/** Stands between the explorer's browser and the network, where it sees every hop of every page, frame and worker. */
+export class Guard {
+  /** What was stopped that could have changed data on the target, since this was last emptied. */
+  stopped: string[] = [];
+  /** While this is a list, only assets may load, and the pages that are asked for are noted in it. */
+  destinations?: URL[];
+  readonly #origin: string;
+  readonly #forbidden = new Set<string>();
+  readonly #watched = new WeakSet<Browser>();
+  /** For the pages under guard. Its client is the one through which Node relays some of their requests. */
+  readonly run: RunContext;
+
+  constructor(
+    run: RunContext,
+    readonly target: Target,
+  ) {
+    this.#origin = new URL(target.url).origin;
+    const tokenUrl = target.auth?.type === 'oauth2' ? new URL(target.auth.tokenUrl).href : undefined;
+    const admits = ({ method, url, headers }: HttpRequest) =>
+      url.href === tokenUrl || this.#admits(method, url, /^text\/html/.test(headers?.accept ?? ''));
+    class GuardedClient extends HttpClient {
+      override send(request: HttpRequest, cancellation: Cancellation) {
+        return admits(request)
+          ? super.send(request, cancellation)
+          : Promise.reject(new Error('the explorer stopped it'));
+      }
+    }
+    this.run = { ...run, http: new GuardedClient(run.environment, run.secrets) };
+  }
+
+  /** For a link whose name, and not its address, tells what it does. */
+  forbid(url: URL): void {
+    this.#forbidden.add(url.origin + url.pathname + url.search);
+  }
+
+  forbids(url: URL): boolean {
+    if (this.#forbidden.has(url.origin + url.pathname + url.search)) return true;
+    const address = url.href.startsWith(this.target.url)
+      ? url.href.slice(this.target.url.length)
+      : url.pathname + url.search;
+    return !asset.test(url.pathname) && (looksDestructive(address) || /[?&]_method=/i.test(url.search));
+  }
+
+  async watch({ chromium, context }: Session): Promise<void> {
+    await context.exposeFunction(SUBMITTED, () => this.stopped.push('a form submission'));
+    await context.addInitScript(disarmForms, SUBMITTED);
+    await context.routeWebSocket(/./, (page) => {
+      const server = page.connectToServer();
+      page.onMessage((message) => (this.isActing ? this.stopped.push('a WebSocket message') : server.send(message)));
+    });
+    const browser = await chromium.browser;
+    if (this.#watched.has(browser)) return;
+    this.#watched.add(browser);
+    const protocol = await browser.newBrowserCDPSession();
+    protocol.on('Fetch.requestPaused', ({ requestId, request, resourceType }) => {
+      const url = new URL(request.url + (request.urlFragment ?? ''));
+      const answer = this.#admits(request.method, url, resourceType === 'Document')
+        ? protocol.send('Fetch.continueRequest', { requestId })
+        : protocol.send('Fetch.failRequest', { requestId, errorReason: 'Aborted' });
+      answer.catch(() => {});
+    });
+    await protocol.send('Fetch.enable');
+  }
+
+  /** Whether what the page sends now is its answer to a click or to typing. */
+  isActing = false;
+
+  #admits(method: string, url: URL, isPage: boolean): boolean {
+    const isOwn = url.origin === this.#origin;
+    const reads = method === 'GET' || method === 'HEAD';
+    if (isPage && reads) this.destinations?.push(url);
+    if (!reads || this.forbids(url)) {
+      if (isOwn || this.isActing) this.stopped.push(`${method} ${isOwn ? url.pathname : 'to another origin'}`);
+      return false;
+    }
+    return this.destinations ? !isPage && asset.test(url.pathname) : isOwn || !isPage;
+  }
+}

@@ -1,0 +1,188 @@
+/** Functions that are sent to the page as source text. Each must stand alone: no imports, and no calls to another. */
+
+/** Something on a page that a person can use. */
+export interface Part {
+  /** The value of the mark that it has been given. */
+  id: number;
+  /** `clickable` has no role; only its cursor tells that a script listens. */
+  kind: 'link' | 'button' | 'input' | 'clickable';
+  role?: string;
+  name: string;
+  /** All that it says of itself, seen or not. */
+  words: string;
+  href?: string;
+  /** Its markup says that it does more than lead somewhere. */
+  isRisky: boolean;
+  isDownload: boolean;
+  /** A click on it, as the page stands, would lead on in this window. */
+  isClickable: boolean;
+  /** The index of its form. */
+  form?: number;
+  /** In a table of data: which table, and which column. */
+  column?: string;
+  /** In the page's navigation, where one name leads to one place from every page. */
+  isInMenu: boolean;
+  type?: string;
+  label?: string;
+  placeholder?: string;
+  testId?: string;
+  css?: string;
+  /** For an input that can be changed: what bounds its value, or a select's other option. */
+  accepts?: { min?: string; maxLength?: number; option?: string; checked?: boolean };
+}
+
+export interface Survey {
+  title: string;
+  heading?: string;
+  isHtml: boolean;
+  forms: { name?: string; method: string; action: string }[];
+  parts: Part[];
+}
+
+/** Lists the visible parts of the page, and gives each the attribute `mark`. */
+export function survey({ mark, tables }: { mark: string; tables: string }): Survey {
+  const fold = (text?: string | null) => text?.replace(/\s+/g, ' ').trim() || undefined;
+  const everything = (root: ParentNode): Element[] =>
+    [...root.querySelectorAll('*')].flatMap((element) =>
+      element.shadowRoot ? [element, ...everything(element.shadowRoot)] : element,
+    );
+  const isShown = (element: Element) =>
+    element.checkVisibility({ visibilityProperty: true }) && element.getBoundingClientRect().width > 0;
+  const textOf = (node: Node): string => {
+    if (!(node instanceof Element)) return node instanceof Text ? node.data : '';
+    if (node.matches('script, style, select, textarea, [aria-hidden=true], [hidden]')) return '';
+    const text =
+      node.getAttribute('aria-label') ?? node.getAttribute('alt') ?? [...node.childNodes].map(textOf).join('');
+    return getComputedStyle(node).display === 'inline' ? text : ` ${text} `;
+  };
+  const labelOf = (element: Element) => {
+    const ids = element.getAttribute('aria-labelledby')?.split(/\s+/) ?? [];
+    const labels = [...((element as HTMLInputElement).labels ?? [])];
+    return (
+      fold(ids.map((id) => document.getElementById(id)?.textContent ?? '').join(' ')) ??
+      fold(element.getAttribute('aria-label')) ??
+      fold(labels.map(textOf).join(' '))
+    );
+  };
+
+  const nativeRoles = Object.entries({
+    link: 'a[href]',
+    button: 'button, input:is([type=submit], [type=button], [type=reset], [type=image])',
+    checkbox: 'input[type=checkbox]',
+    radio: 'input[type=radio]',
+    searchbox: 'input[type=search]',
+    spinbutton: 'input[type=number]',
+    slider: 'input[type=range]',
+    listbox: 'select[multiple]',
+    combobox: 'select, input[list]',
+    textbox: 'textarea, input',
+  });
+  const kindOf = (element: Element, role = ''): Part['kind'] | undefined => {
+    if (element.matches('a[href]') || role === 'link') return 'link';
+    if (/^(button|menuitem|tab)$/.test(role)) return 'button';
+    if (/^(checkbox|switch|radio|searchbox|spinbutton|slider|listbox|combobox|textbox)$/.test(role)) return 'input';
+    const points = (candidate: Element | null) =>
+      candidate !== null && getComputedStyle(candidate).cursor === 'pointer';
+    const isClickable = element.hasAttribute('onclick') || (points(element) && !points(element.parentElement));
+    return isClickable &&
+      !element.matches('html, body, label, summary') &&
+      !element.parentElement?.closest('a[href], button')
+      ? 'clickable'
+      : undefined;
+  };
+  const acceptsOf = (element: Element): Part['accepts'] => {
+    if (element.matches(':disabled, [readonly], [aria-disabled=true], [aria-readonly=true]')) return undefined;
+    const { min, maxLength, checked = element.ariaChecked === 'true' } = element as HTMLInputElement;
+    const option = [...((element as HTMLSelectElement).options ?? [])].find(
+      (one) => !one.selected && !one.disabled && one.value,
+    );
+    return { min, maxLength, checked, option: option?.value };
+  };
+
+  const all = everything(document);
+  const forms = all.filter(
+    (element) => element.matches('form, [role=form], [role=search]:not(:has(form))') && isShown(element),
+  );
+  const grids = all.filter((element) => element.matches(tables));
+  const parts: Part[] = [];
+  for (const element of all) {
+    const attribute = (name: string) => fold(element.getAttribute(name));
+    const role = attribute('role') ?? nativeRoles.find(([, selector]) => element.matches(selector))?.[0];
+    const kind = kindOf(element, role);
+    const isOnShow = kind !== undefined && isShown(element);
+    // A link in a closed menu still leads to a page.
+    if (!kind || !(isOnShow || element.matches('a[href]'))) continue;
+    const isNative = element.matches('input, select, textarea');
+    const says =
+      kind === 'input'
+        ? isNative || !/^(checkbox|switch|radio)$/.test(role ?? '')
+          ? undefined
+          : fold(textOf(element))
+        : isNative
+          ? attribute('value')
+          : fold(textOf(element));
+    const cell = element.closest('td, th[scope=row], [role=cell], [role=gridcell]');
+    const row = element.closest('tr, [role=row]');
+    const table = grids.findLastIndex((grid) => grid.contains(element));
+    const form = forms.findLastIndex((one) => one === (element as HTMLInputElement).form || one.contains(element));
+    const attributes = [...element.attributes].map(({ name, value }) => `${name}=${value}`).join(' ');
+    const classes = [element, ...element.querySelectorAll('[class]')].map((one) => one.getAttribute('class')).join(' ');
+    const [id, field] = [attribute('id'), attribute('name')];
+    element.setAttribute(mark, String(parts.length));
+    parts.push({
+      ...{ id: parts.length, kind, role, label: labelOf(element), placeholder: attribute('placeholder') },
+      name: labelOf(element) ?? says ?? attribute('title') ?? attribute('placeholder') ?? '',
+      words: [labelOf(element), says, fold(element.textContent), attribute('title')].join(' / '),
+      href:
+        element instanceof HTMLAnchorElement && !/^(#?|javascript:.*)$/i.test(attribute('href') ?? '')
+          ? element.href
+          : undefined,
+      isRisky:
+        /-method=(?!get)|hx-(post|put|patch|delete)=|confirm[=(]/i.test(attributes) ||
+        /danger|destructive|delete|trash|(log|sign)-?out/i.test(classes),
+      isDownload: element.hasAttribute('download'),
+      isClickable: isOnShow && attribute('target') !== '_blank',
+      form: form < 0 ? undefined : form,
+      column:
+        table < 0 || !row || row.closest('thead')
+          ? undefined
+          : `${table} ${cell ? [...row.children].indexOf(cell) : ''}`,
+      isInMenu: element.closest('nav, header, footer, [role=navigation]') !== null,
+      type: isNative
+        ? (element as HTMLInputElement).type
+        : (element as HTMLElement).isContentEditable
+          ? 'editable'
+          : undefined,
+      testId: attribute('data-testid'),
+      css: field ? `${element.localName}[name="${CSS.escape(field)}"]` : id && `#${CSS.escape(id)}`,
+      accepts: kind === 'input' ? acceptsOf(element) : undefined,
+    });
+  }
+  const heading = ['h1', 'h2, [role=heading]'].flatMap((selector) =>
+    all.filter((element) => element.matches(selector) && isShown(element)),
+  )[0];
+  return {
+    title: document.title,
+    heading: heading && fold(textOf(heading)),
+    isHtml: /html/.test(document.contentType),
+    forms: forms.map((form) => ({
+      name: labelOf(form),
+      method: (form.getAttribute('method') ?? 'GET').toUpperCase(),
+      action: URL.parse(form.getAttribute('action') ?? '', document.baseURI)?.href ?? '',
+    })),
+    parts,
+  };
+}
+
+/** Runs before a page's own scripts. No form can then be submitted, and each try is told to the binding of that name. */
+export function disarmForms(binding: string): void {
+  const tell = () => void (window as unknown as Record<string, () => unknown>)[binding]?.();
+  HTMLFormElement.prototype.submit = tell;
+  HTMLFormElement.prototype.requestSubmit = tell;
+  const stop = (event: Event) => {
+    event.preventDefault();
+    event.stopImmediatePropagation();
+    tell();
+  };
+  addEventListener('submit', stop, true);
+}

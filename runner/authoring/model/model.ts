@@ -1,0 +1,54 @@
+import type { Environment } from '../../../environments/environment.ts';
+import { ask } from '../../../kinds/agent/ask.ts';
+import { textIn } from '../../../kinds/agent/protocol.ts';
+import { maskCredentials } from '../../../manifest-schema/credentials.ts';
+import { InvalidInput, problemsOf } from '../../../manifest-schema/problems.ts';
+import { AsTyped } from '../../../manifest-schema/source/as-typed.ts';
+import { Source } from '../../../manifest-schema/source/source.ts';
+import { mapChildren } from '../../../manifest-schema/values/values.ts';
+import { type ReachOptions, reach, usableTarget } from '../reach.ts';
+
+const answerMs = 300_000;
+
+/** Asks one question, and gives the text of the answer. */
+export type Model = (prompt: string) => Promise<string>;
+
+/** The model behind an `openai` or `anthropic` target. Throws `InvalidInput` for any other. */
+export function modelOf(environment: Environment, name: string, options: ReachOptions = {}): Model {
+  const target = usableTarget(environment, name, 'agent');
+  if (target.protocol !== 'openai' && target.protocol !== 'anthropic')
+    throw new InvalidInput(`the target "${name}" is not a model; it needs "protocol: openai" or "protocol: anthropic"`);
+  return (prompt) =>
+    reach(environment, target, options, async ({ http, secrets, cancellation }) => {
+      const question = maskCredentials(secrets.redact(prompt));
+      // The target's tools are those of the agent under test.
+      const caller = { target: { ...target, tools: undefined } };
+      const reply = await cancellation.within(
+        answerMs,
+        (limit) => ask(http, { ...caller, cancellation: limit }, name, question),
+        'the model',
+      );
+      if (reply.refused) throw new Error(`the model "${name}" refused to answer`);
+      return textIn(reply.answer);
+    });
+}
+
+/** The JSON or YAML in an answer, which may stand in a code fence or among sentences. Throws `InvalidInput`. */
+export async function dataIn(answer: string): Promise<object> {
+  const fenced = /^```\w*\s*\n(.*?)^```/ms.exec(answer)?.[1];
+  const bracketed = answer.slice(answer.search(/[[{]/), Math.max(answer.lastIndexOf('}'), answer.lastIndexOf(']')) + 1);
+  const isYaml = /^(- +)?[a-z]\w*:\s/m.test(answer);
+  let reason: string | undefined;
+  for (const text of [fenced, isYaml ? answer : undefined, bracketed]) {
+    if (!text) continue;
+    try {
+      const { value } = await new Source('the answer', text).parse();
+      if (typeof value === 'object' && value !== null) return plain(value) as object;
+    } catch (error) {
+      reason ??= problemsOf(error)[0]?.message;
+    }
+  }
+  throw new InvalidInput(`the answer is not JSON${reason ? ` (${reason})` : ''}`);
+}
+
+const plain = (value: unknown): unknown => (value instanceof AsTyped ? value.value : mapChildren(value, plain));

@@ -1,0 +1,140 @@
+import type { Environment } from '../../../environments/environment.ts';
+import { fieldsOf, listOf, textIn } from '../../../kinds/agent/protocol.ts';
+import { describeProblem, InvalidInput, problemsOf } from '../../../manifest-schema/problems.ts';
+import type { Manifest, Results, Test, TestResult } from '../../../manifest-schema/types.ts';
+import { stringifyJson } from '../../../manifest-schema/values/json.ts';
+import { equal, type Fields } from '../../../manifest-schema/values/values.ts';
+import { planTests } from '../../engine/plan.ts';
+import { couldChangeData, disabled } from '../safety/effects.ts';
+import { checkedModelTest } from '../safety/model-tests.ts';
+import { shapeOf, withoutRows, withoutSecrets } from '../safety/outgoing.ts';
+import { secretsOf } from '../safety/portability.ts';
+import type { Draft } from '../writer/drafts.ts';
+import { isUntouched } from '../writer/mark.ts';
+import type { Change } from '../writer/propose.ts';
+import { dataIn, type Model } from './model.ts';
+import { reviewPrompt } from './prompts.ts';
+import { weakeningOf } from './weakening.ts';
+
+const mostReviews = 2;
+
+export interface Review {
+  key: string;
+  /** `refused`: the model's answer is not acted on. `none`: the test was not shown to the model. */
+  decision: 'update' | 'keep' | 'disable' | 'refused' | 'none';
+  reason: string;
+}
+
+interface Case {
+  test: Test;
+  result: TestResult;
+}
+
+/** Asks the model once for each requirement that has red generated tests. The change also counts the reviews. */
+export async function reviewRed(manifest: Manifest, results: Results, environment: Environment, model: Model) {
+  const secrets = secretsOf(environment);
+  const tests = new Map(manifest.tests.map((test) => [test.key, test]));
+  const reviews: Review[] = [];
+  const drafts: Draft[] = [];
+  const byRequirement = new Map<string, Case[]>();
+  for (const result of results.results) {
+    const test = tests.get(result.key);
+    if (!test?.generated || result.verdict === 'passed' || result.verdict === 'skipped') continue;
+    const reason = reasonNotToReview({ test, result });
+    if (reason) reviews.push({ key: test.key, decision: 'none', reason });
+    else byRequirement.set(test.requirement, [...(byRequirement.get(test.requirement) ?? []), { test, result }]);
+  }
+
+  for (const [id, cases] of byRequirement) {
+    const shown = stringifyJson(withoutSecrets(cases.map(describeCase), secrets), 1);
+    const answer = await model(reviewPrompt(id, manifest.requirements?.[id] ?? { title: id }, shown));
+    const data = await dataIn(answer).catch((error) => void problemsOf(error));
+    const given = listOf([fieldsOf(data).reviews ?? data].flat());
+    for (const [index, one] of cases.entries()) {
+      const { key, generated } = one.test;
+      const verdict =
+        given.find((item) => item.key === key) ?? (given[index]?.key === undefined ? given[index] : undefined) ?? {};
+      const reason =
+        withoutSecrets(textIn(verdict.reason ?? verdict.why), secrets).slice(0, 500) || 'no reason is given';
+      let draft: Draft = { test: one.test };
+      try {
+        draft = await draftAfter(one, verdict, reason, environment);
+        reviews.push({ key, decision: verdict.decision as Review['decision'], reason });
+      } catch (error) {
+        reviews.push({ key, decision: 'refused', reason: problemsOf(error).map(describeProblem).join('; ') });
+      }
+      drafts.push({
+        ...draft,
+        test: { ...draft.test, generated: generated && { ...generated, reviews: (generated.reviews ?? 0) + 1 } },
+      });
+    }
+  }
+  const mayReplace = (existing: Test) => equal(existing, tests.get(existing.key));
+  const change: Change = { paths: manifest.files ?? [], drafts, mayReplace };
+  return { reviews, change };
+}
+
+function reasonNotToReview({ test, result }: Case): string | undefined {
+  if (!isUntouched(test)) return 'a person has edited it';
+  if ((test.generated?.reviews ?? 0) >= mostReviews)
+    return 'it has had its two reviews, and stays red until someone looks';
+  if (result.interrupted) return 'its run was cut short';
+  const isOutage = result.verdict === 'error' && result.failure?.classification === 'environment-failure';
+  return isOutage ? 'its target is not working, which says nothing about the test' : undefined;
+}
+
+/** A response may be rows of a table, so the model gets its shape, and only single values that an assertion read. */
+function describeCase({ test, result }: Case) {
+  const { message, failure, assertions = [], subject } = withoutRows(result, test);
+  const broken = assertions.filter(({ passed }) => !passed);
+  const isSingle = (value: unknown) => typeof value !== 'object' && String(value).length <= 200;
+  const { status, body, payload, rows } = fieldsOf(subject);
+  const response = body ?? payload;
+  return {
+    ...{ key: test.key, name: test.name, kind: test.kind, spec: test.spec, verdict: result.verdict },
+    message: broken.every(({ actual }) => isSingle(actual)) ? message : undefined,
+    failedStep: failure?.step && { number: failure.step.index + 1, name: failure.step.name },
+    failedAssertions: broken.map(({ path, op, actual }) => ({
+      path,
+      op,
+      actual: isSingle(actual) ? actual : shapeOf(actual),
+    })),
+    status,
+    responseShape: rows ?? (response === undefined ? undefined : shapeOf(response)),
+    pageText: failure?.page?.text.slice(0, 8000),
+  };
+}
+
+/** Throws `InvalidInput` with the reason to refuse. */
+async function draftAfter(
+  { test, result }: Case,
+  verdict: Fields,
+  reason: string,
+  environment: Environment,
+): Promise<Draft> {
+  if (verdict.decision === 'keep') return { test };
+  if (verdict.decision === 'disable') return { test: disabled(test), comment: `disabled in review: ${reason}` };
+  if (verdict.decision !== 'update')
+    throw new InvalidInput('the answer has no decision on this test: update, keep or disable');
+
+  const updated = await checkedModelTest({ ...test, spec: verdict.spec ?? fieldsOf(verdict.test).spec }, environment);
+  const [plan] = planTests({ project: 'draft', tests: [] }, [updated], environment);
+  const objection =
+    weakeningOf(test, updated) ??
+    (Number(fieldsOf(result.subject).status ?? result.failure?.actual) >= 500 &&
+    /answered 5|status/.test(result.message ?? '')
+      ? 'the server failed, and asking it something else would hide that'
+      : undefined) ??
+    (plan?.skip && `it would be skipped: ${plan.skip}`) ??
+    (couldChangeData(withoutActions(updated)) && !couldChangeData(withoutActions(test))
+      ? 'it could change data'
+      : undefined);
+  if (objection) throw new InvalidInput(`the update is not made, as ${objection}`);
+  return { test: updated };
+}
+
+/** The actions of a browser test have been compared one by one; what is left is where it goes. */
+const withoutActions = (test: Test): Test =>
+  test.kind === 'browser'
+    ? { ...test, spec: { ...test.spec, steps: test.spec.steps.filter(({ action }) => action === 'open') } }
+    : test;

@@ -1,0 +1,132 @@
+import { fieldsOf } from '../../../kinds/agent/protocol.ts';
+import { credentialIn, isSensitiveName } from '../../../manifest-schema/credentials.ts';
+import type { Specs } from '../../../manifest-schema/types.ts';
+import { asText, stringifyJson } from '../../../manifest-schema/values/json.ts';
+import { type Fields, isObject } from '../../../manifest-schema/values/values.ts';
+import { withPlaceholders } from '../safety/placeholders.ts';
+import { placeholderFor } from '../safety/text.ts';
+import { type ApiDocument, isJsonType, type Operation } from './document.ts';
+import { exampleOf, sampleOf } from './samples.ts';
+
+type Request = Pick<Specs['http'], 'path' | 'query' | 'headers' | 'body' | 'form' | 'multipart'>;
+type Pair = [name: string, value: string | string[]];
+
+const separators: Fields = { ssv: ' ', spaceDelimited: ' ', tsv: '\t', pipes: '|', pipeDelimited: '|' };
+/** The target or the body decides these. */
+const notTheTestsOwn = /^(accept|content-type|content-length|authorization|host)$/i;
+
+/** The least request that an operation takes. `gaps` tell why it cannot be trusted to succeed. */
+export function requestOf(document: ApiDocument, operation: Operation, target: string) {
+  const gaps: string[] = [];
+  const followed = operation.parameters.map((parameter) => document.follow(parameter));
+  const parameters = [
+    ...new Map(followed.map((parameter) => [`${parameter.in} ${parameter.name}`, parameter])).values(),
+  ];
+  const needed = (place: string) =>
+    parameters.filter((parameter) => parameter.in === place && parameter.required === true);
+  const pairs = (list: Fields[]) => list.flatMap((parameter) => pairsOf(document, parameter));
+
+  // Some documents tell operations on one path apart by a fragment.
+  const template = operation.path.replace(/#.*/s, '').replaceAll('${', '%24{');
+  const path = template.replace(/\{([^{}]+)\}/g, (_, name: string) => {
+    const parameter = parameters.find((candidate) => candidate.in === 'path' && String(candidate.name) === name) ?? {};
+    const example = exampleOf(document, parameter);
+    const text = joined(example ?? sampleOf(document, parameter) ?? name, ',');
+    if (example === undefined) gaps.push(`the document gives no example of {${name}}; put a real one in the path`);
+    const prefix = { label: '.', matrix: `;${name}=` }[String(parameter.style)] ?? '';
+    if (isSensitiveName(name) || credentialIn(text)) return prefix + placeholderFor(target, name);
+    return prefix + encodeURIComponent(text.toWellFormed()).replaceAll('%2C', ',');
+  });
+
+  const { type, ...body } = bodyOf(document, operation, parameters, gaps);
+  const headers = pairs(needed('header').filter(({ name }) => !notTheTestsOwn.test(String(name))));
+  if (needed('cookie').length > 0) headers.push(['Cookie', 'cookie']);
+  if (type) headers.push(['Content-Type', type]);
+  const parts = { query: mapOf(pairs(needed('query'))), headers: mapOf(headers), ...body };
+  const request = { path, ...withPlaceholders(parts, (name) => placeholderFor(target, name)) } as Request;
+  return { request, gaps };
+}
+
+const mapOf = (pairs: Pair[]) => (pairs.length > 0 ? Object.fromEntries(pairs) : undefined);
+
+const joined = (value: unknown, separator: string) =>
+  (isObject(value) ? Object.entries(value).flat() : [value].flat()).map(asText).join(separator);
+
+/** A parameter as it goes on the wire, by its `style` or `collectionFormat`. */
+function pairsOf(document: ApiDocument, parameter: Fields): Pair[] {
+  const name = String(parameter.name);
+  const [content] = Object.values(fieldsOf(parameter.content));
+  if (content) return [[name, stringifyJson(sampleOf(document, fieldsOf(content)) ?? {})]];
+  const value = sampleOf(document, parameter) ?? 'string';
+  const style = parameter.collectionFormat ?? parameter.style ?? (document.version === '2.0' ? 'csv' : 'form');
+  const explodes = parameter.in !== 'header' && (parameter.explode ?? /^(form|multi|deepObject)$/.test(String(style)));
+  if (explodes && Array.isArray(value)) return [[name, value.map(asText)]];
+  if (explodes && isObject(value))
+    return Object.entries(value).map(([key, item]) => [style === 'deepObject' ? `${name}[${key}]` : key, asText(item)]);
+  return [[name, joined(value, String(separators[String(style)] ?? ','))]];
+}
+
+/** `type` is the content type, where the runner would send another. */
+function bodyOf(
+  document: ApiDocument,
+  { fields, method }: Operation,
+  parameters: Fields[],
+  gaps: string[],
+): Fields & { type?: string } {
+  const content =
+    document.version === '2.0'
+      ? swaggerContent(document, fields, parameters)
+      : fieldsOf(document.follow(fields.requestBody).content);
+  const types = Object.keys(content);
+  const type = types.find(isJsonType) ?? types.find((candidate) => /form/.test(candidate)) ?? types[0];
+  if (type === undefined || method === 'GET' || method === 'HEAD') return {};
+  const media = fieldsOf(content[type]);
+  const value = sampleOf(document, media);
+  if (isJsonType(type)) {
+    // Text is sent as typed, so a JSON string needs its quotes and its type.
+    const isText = typeof value === 'string';
+    const needsType = isText || !/^(application\/json|\*\/\*)$/.test(type);
+    const isWritten = isText && document.follow(media.schema).type !== 'string' && /^\s*[[{]/.test(value);
+    return {
+      body: isText && !isWritten ? stringifyJson(value) : (value ?? {}),
+      type: needsType ? type.replace('*/*', 'application/json') : undefined,
+    };
+  }
+  const entries = Object.entries(fieldsOf(value));
+  if (/^application\/x-www-form-urlencoded/.test(type))
+    return {
+      form: Object.fromEntries(
+        entries.map(([name, item]) => [name, Array.isArray(item) ? item.map(asText) : asText(item)]),
+      ),
+    };
+  if (/^multipart\//.test(type)) {
+    const properties = fieldsOf(document.follow(media.schema).properties);
+    const partOf = (name: string, item: unknown) => {
+      const { type, format, contentMediaType } = document.follow(properties[name]);
+      return type === 'file' || format === 'binary' || contentMediaType
+        ? { filename: 'sample.txt', content: 'sample' }
+        : asText(item);
+    };
+    return { multipart: Object.fromEntries(entries.map(([name, item]) => [name, partOf(name, item)])) };
+  }
+  if (typeof value !== 'string') gaps.push(`write its body, which is ${type}`);
+  return { body: typeof value === 'string' ? value : '', type };
+}
+
+/** A Swagger 2.0 operation's body and form parameters, as OpenAPI 3 would describe them. */
+function swaggerContent(document: ApiDocument, fields: Fields, parameters: Fields[]): Fields {
+  const consumes = [fields.consumes ?? document.root.consumes ?? []].flat().map(String);
+  const body = parameters.find((parameter) => parameter.in === 'body');
+  if (body) return { [consumes.find(isJsonType) ?? consumes[0] ?? 'application/json']: body };
+  const form = parameters.filter((parameter) => parameter.in === 'formData');
+  if (form.length === 0) return {};
+  const isMultipart = form.some(({ type }) => type === 'file') || /^multipart/.test(consumes[0] ?? '');
+  const schema = {
+    type: 'object',
+    required: form.filter(({ required }) => required).map(({ name }) => name),
+    properties: Object.fromEntries(
+      form.map((field) => [field.name, { ...field, example: exampleOf(document, field) }]),
+    ),
+  };
+  return { [isMultipart ? 'multipart/form-data' : 'application/x-www-form-urlencoded']: { schema } };
+}

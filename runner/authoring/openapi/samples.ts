@@ -1,0 +1,38 @@
+import { sample } from 'openapi-sampler';
+import { fieldsOf } from '../../../kinds/agent/protocol.ts';
+import { type Fields, isObject } from '../../../manifest-schema/values/values.ts';
+import type { ApiDocument } from './document.ts';
+
+/** The value that the document itself gives for a parameter or a body, if it gives one. */
+export function exampleOf(document: ApiDocument, holder: Fields): unknown {
+  const schema = document.follow(holder.schema);
+  const parts = Array.isArray(schema.allOf) ? schema.allOf.map((part) => document.follow(part)) : [];
+  const places = [holder, fieldsOf(holder.schema), schema, ...parts];
+  const first = (list: unknown) => (Array.isArray(list) ? list[0] : undefined);
+  const named = isObject(holder.examples)
+    ? Object.values(holder.examples).map((example) => document.follow(example).value)
+    : [];
+  return [
+    holder.example,
+    ...named,
+    ...places.flatMap((place) => [place.example, place['x-example'], first(place.examples)]),
+    ...places.flatMap((place) => [place.default, place.const, first(place.enum)]),
+  ].find((value) => value !== undefined && value !== null);
+}
+
+/** The document's example, or else a value made from the schema's own examples, defaults, enums and types. */
+export function sampleOf(document: ApiDocument, holder: Fields): unknown {
+  const example = exampleOf(document, holder);
+  if (example !== undefined) return example;
+  // In Swagger 2.0 a parameter is its own schema.
+  const schema = fieldsOf(holder.schema ?? { ...holder, required: undefined });
+  const make = (options: { skipNonRequired?: boolean; maxSampleDepth: number }) => {
+    try {
+      return sample(schema, { ...options, skipReadOnly: true, quiet: true, enablePatterns: true }, document.root);
+    } catch {
+      return undefined;
+    }
+  };
+  const least = make({ skipNonRequired: true, maxSampleDepth: 6 });
+  return isObject(least) && Object.keys(least).length === 0 ? make({ maxSampleDepth: 2 }) : least;
+}

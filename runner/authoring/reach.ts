@@ -1,0 +1,48 @@
+import { Cancellation } from '../../environments/cancellation.ts';
+import type { Environment, Target, TargetType } from '../../environments/environment.ts';
+import { HttpClient } from '../../environments/http/client.ts';
+import { messageOf } from '../../environments/mishap.ts';
+import { Readiness } from '../../environments/readiness.ts';
+import type { RunContext } from '../../kinds/kind.ts';
+import { InvalidInput } from '../../manifest-schema/problems.ts';
+import type { RunOptions } from '../engine/run.ts';
+import { noSuchTarget } from '../engine/substitute.ts';
+import { secretsOf } from './safety/portability.ts';
+
+export type ReachOptions = Pick<RunOptions, 'signal' | 'allowCommands' | 'onWarning'>;
+
+/** A target that can be used now. Throws `InvalidInput`. */
+export function usableTarget({ targets }: Environment, name: string, type: TargetType): Target {
+  const target = targets.get(name);
+  if (!target) throw new InvalidInput(noSuchTarget(name, targets));
+  if (target.type !== type) throw new InvalidInput(`the target "${name}" is of type ${target.type}, not ${type}`);
+  const lack = target.lacks.anything ?? target.lacks.credentials;
+  if (lack) throw new InvalidInput(lack);
+  return target;
+}
+
+/** Works with a target outside a run: it is brought up and taken down as in one, and no error holds a secret. */
+export async function reach<T>(
+  environment: Environment,
+  target: Target,
+  { signal, allowCommands = false, onWarning }: ReachOptions,
+  work: (run: RunContext) => Promise<T>,
+): Promise<T> {
+  const secrets = secretsOf(environment);
+  const http = new HttpClient(environment, secrets);
+  const cancellation = new Cancellation();
+  const readiness = new Readiness(environment, http, allowCommands, cancellation);
+  const onAbort = () => cancellation.cancel(new Error('it was interrupted'));
+  signal?.addEventListener('abort', onAbort);
+  if (signal?.aborted) onAbort();
+  try {
+    await readiness.prepare(target);
+    return await work({ environment, http, secrets, cancellation });
+  } catch (error) {
+    throw new Error(secrets.redact(messageOf(error)).slice(0, 2000));
+  } finally {
+    signal?.removeEventListener('abort', onAbort);
+    await http.close();
+    for (const failure of await readiness.finish()) onWarning?.(secrets.redact(failure));
+  }
+}

@@ -1,0 +1,84 @@
+/** A model's text is data. What it writes gets no more trust than these checks give it. */
+import { isOn } from '../../../environments/addresses.ts';
+import type { Environment } from '../../../environments/environment.ts';
+import { placeholdersIn, placeholderText } from '../../../manifest-schema/placeholders.ts';
+import { type Finding, InvalidInput, trailText } from '../../../manifest-schema/problems.ts';
+import { stepsOf, stepTrail, targetNameOf } from '../../../manifest-schema/steps.ts';
+import type { Step, Test } from '../../../manifest-schema/types.ts';
+import { stringifyJson } from '../../../manifest-schema/values/json.ts';
+import { forEachString, isObject } from '../../../manifest-schema/values/values.ts';
+import { planTests } from '../../engine/plan.ts';
+import { noSuchTarget, targetValue } from '../../engine/substitute.ts';
+import { checkedTests } from '../writer/drafts.ts';
+import { isLiteralCredential, namesCredential, secretsOf, useSecrets } from './portability.ts';
+
+/** A model's test, valid and fit for this environment. It is not yet held back. Throws `InvalidInput`. */
+export async function checkedModelTest(written: unknown, environment: Environment): Promise<Test> {
+  const secrets = secretsOf(environment);
+  // The mark is the writer's to give, and what a gate may not skip is for people to say.
+  const unmarked = isObject(written) ? { ...written, generated: undefined, required: undefined } : written;
+  const [test] = (await checkedTests([unmarked], secrets)) as [Test];
+  const findings = stepsOf(test).flatMap((step, index) =>
+    problemsIn(step, environment).map((found) => ({
+      ...found,
+      trail: [...stepTrail(test, index), 'spec', ...found.trail],
+    })),
+  );
+  if (findings.length > 0) {
+    throw new InvalidInput(
+      findings.map(({ trail, message }) => ({
+        path: trailText(['tests', 0, ...trail]),
+        message: secrets.redact(message),
+      })),
+    );
+  }
+  // This throws for a target of the wrong type.
+  planTests({ project: 'draft', tests: [] }, [{ ...test, enabled: true }], environment);
+  return test;
+}
+
+function problemsIn(step: Step, environment: Environment): Finding[] {
+  const { targets } = environment;
+  const findings: Finding[] = [];
+  const actions = step.kind === 'browser' ? step.spec.steps : [];
+  const opens = actions.filter((action) => action.action === 'open');
+  const names = [targetNameOf(step) ?? '', ...opens.flatMap(({ target }) => target ?? [])];
+  for (const name of names)
+    if (!targets.has(name)) findings.push({ trail: ['target'], message: noSuchTarget(name, targets) });
+  for (const address of [step.spec, ...opens] as { url?: string; path?: string }[]) {
+    if (address.url !== undefined || /^\$\{[^}]*\}$/.test(address.path ?? ''))
+      findings.push({ trail: [], message: 'an address is a "path" that starts with /' });
+  }
+  const mayGoTo = (owner: string, name: string) => {
+    const [from, to] = [targets.get(owner), targets.get(name)];
+    return owner === name || Boolean(from && to?.url && to.type !== 'postgres' && isOn(from, new URL(to.url)));
+  };
+
+  forEachString(step.spec, (text, at) => {
+    const trail = [...at];
+    for (const placeholder of trail[0] === 'query' && step.kind === 'sql' ? [] : placeholdersIn(text)) {
+      const { scope, key } = placeholder;
+      if (scope === 'captured' || scope === 'run') continue;
+      const entry = targetValue(placeholder, environment);
+      if (typeof entry === 'string' && !targets.get(scope)?.unset.has(key)) findings.push({ trail, message: entry });
+      else if ((typeof entry === 'string' || entry.secret) && !names.every((name) => mayGoTo(scope, name)))
+        findings.push({
+          trail,
+          message: `${placeholderText(placeholder)} is a secret of another target, and cannot be sent to this one`,
+        });
+    }
+    const action = trail[0] === 'steps' && trail[2] === 'value' ? actions[Number(trail[1])] : undefined;
+    const field =
+      action?.action === 'fill'
+        ? stringifyJson(action.element)
+        : String(trail.findLast((key) => typeof key === 'string'));
+    if (
+      trail[0] !== 'assertions' &&
+      (action || (trail[0] !== 'steps' && trail.length > 1)) &&
+      namesCredential(field) &&
+      isLiteralCredential(text)
+    )
+      findings.push({ trail, message: `this is a literal credential; ${useSecrets}, or a value with "wrong" in it` });
+  });
+  return findings;
+}

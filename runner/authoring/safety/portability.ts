@@ -1,0 +1,68 @@
+import type { Environment } from '../../../environments/environment.ts';
+import { Secrets } from '../../../environments/secrets.ts';
+import { credentialIn, isSensitiveName } from '../../../manifest-schema/credentials.ts';
+import type { Finding } from '../../../manifest-schema/problems.ts';
+import { stepsOf, stepTrail } from '../../../manifest-schema/steps.ts';
+import type { Test, Trail } from '../../../manifest-schema/types.ts';
+import { asText } from '../../../manifest-schema/values/json.ts';
+import { forEachString } from '../../../manifest-schema/values/values.ts';
+
+/** An environment's secrets, with the values in its env files that no test has read yet. */
+export function secretsOf({ secrets, targets }: Environment): Secrets {
+  const values = [...targets.values()].flatMap((target) => [...target.values.values()]);
+  const unread = values.filter(({ secret }) => secret).map(({ value }) => asText(value));
+  // Short ones are settings such as `true`, until a test or their name says otherwise.
+  return new Secrets([...secrets, ...unread.filter((value) => value.length >= 8)]);
+}
+
+/** Whether a header, parameter or field of this name carries a credential. */
+export const namesCredential = (name: string) =>
+  isSensitiveName(name) ||
+  /^(key|sig|pwd|pass|pin|otp|jwt|sid)$|(^|[-_])(auth|session(_?id)?|signature|credentials?|(access|subscription|functions|account|master|app|client)[-_]?key)$/i.test(
+    name,
+  );
+
+/** Whether a value that stands where a credential would is one, and not a placeholder or a wrong one on purpose. */
+export const isLiteralCredential = (value: string) => !/^\s*$|(?<!\$)\$\{|invalid|wrong|bogus/i.test(value);
+
+export const useSecrets = "put it in the target's secrets, and write ${TARGET.KEY} here";
+
+/** What would tie a valid test to one place, or put a secret into a repository. Trails start at the test. */
+export function hostsAndSecretsIn(test: Test, secrets?: Secrets): Finding[] {
+  const findings: Finding[] = [];
+  const checkUrl = (url: string | undefined, trail: Trail) => {
+    if (url !== undefined && !url.startsWith('${'))
+      findings.push({ trail: [...trail, 'url'], message: 'this names a host; give "target" and "path" in its place' });
+  };
+  stepsOf(test).forEach((step, index) => {
+    const spec = [...stepTrail(test, index), 'spec'];
+    if (step.kind === 'browser') {
+      for (const [at, action] of step.spec.steps.entries())
+        if (action.action === 'open') checkUrl(action.url, [...spec, 'steps', at]);
+    }
+    if (step.kind !== 'http') return;
+    checkUrl(step.spec.url, spec);
+    for (const [name, value] of Object.entries(step.spec.headers ?? {})) {
+      const trail = [...spec, 'headers', name];
+      if (/^host$/i.test(name) && !value.startsWith('${')) findings.push({ trail, message: 'this names a host' });
+      if (namesCredential(name) && isLiteralCredential(value))
+        findings.push({ trail, message: `this is a literal credential; ${useSecrets}` });
+    }
+  });
+  const { spec, generated: _, ...labels } = test;
+  forEachString(labels, (text, trail) => {
+    if (credentialIn(text)) findings.push({ trail: [...trail], message: 'this holds a literal credential' });
+  });
+  if (!secrets) return findings;
+  forEachString({ ...labels, spec }, (text, trail) => {
+    // A short secret may be a common word: in a name it reveals nothing, but as a whole value it does.
+    const least =
+      trail[0] === 'spec' && !/^(target|action|op|role|kind)$/.test(String(trail.at(-1)))
+        ? Math.min(8, text.length)
+        : 8;
+    const holds = (part: string, length: number) => secrets.spans(part).some(([start, end]) => end - start >= length);
+    if (holds(text, least) || trail.some((key) => holds(String(key), 8)))
+      findings.push({ trail: [...trail], message: `this holds a secret of the environment; ${useSecrets}` });
+  });
+  return findings;
+}

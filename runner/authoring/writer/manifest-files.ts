@@ -1,0 +1,51 @@
+import { existsSync, readFileSync, statSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { loadManifest } from '../../../manifest-schema/load.ts';
+import { InvalidInput } from '../../../manifest-schema/problems.ts';
+import { readText, Source } from '../../../manifest-schema/source/source.ts';
+import type { ManifestFile } from '../../../manifest-schema/types.ts';
+import type { ManifestPart } from '../../../manifest-schema/validate.ts';
+import { blockYaml } from './render.ts';
+
+/** One file of a manifest, as it was found. */
+export interface OpenFile {
+  file: string;
+  /** All of it, with any byte order mark; undefined if there is no such file yet. */
+  content?: string;
+  part: ManifestPart & { source: Source };
+  /** Only once the validator has passed `part`. */
+  data: ManifestFile;
+}
+
+export const contentOf = (file: string) => (existsSync(file) ? readFileSync(file, 'utf8') : undefined);
+
+export async function partOf(file: string, text: string): Promise<OpenFile['part']> {
+  const source = new Source(file, text);
+  return { ...(await source.parse()), source };
+}
+
+/** Reads files and folders. A file that is absent or empty starts as a manifest of `project` with no tests. */
+export async function openFiles(paths: string[], project?: string): Promise<OpenFile[]> {
+  const files = new Map<string, OpenFile>();
+  for (const path of paths) {
+    const isFolder = statSync(path, { throwIfNoEntry: false })?.isDirectory();
+    for (const file of isFolder ? ((await loadManifest(path)).files ?? []) : [path]) {
+      if (files.has(resolve(file))) continue;
+      const content = statSync(file, { throwIfNoEntry: false })?.isFile() ? contentOf(file) : undefined;
+      const text = existsSync(file) ? readText(file) : '';
+      const name = project ?? [...files.values()][0]?.data.project;
+      const part = await partOf(file, /^(\s|#.*)*$/.test(text) ? text + blankManifest(file, name, text) : text);
+      files.set(resolve(file), { file, content, part, data: part.value as ManifestFile });
+    }
+  }
+  return [...files.values()];
+}
+
+function blankManifest(file: string, project: string | undefined, comments: string): string {
+  if (project === undefined) {
+    throw new InvalidInput([{ file, message: 'there is no manifest here yet; give --project NAME to start one' }]);
+  }
+  const blank = { version: 1, project, tests: [] };
+  const text = /\.json$/i.test(file) ? JSON.stringify(blank, null, 2) : blockYaml(blank);
+  return `${/(^|\n)$/.test(comments) ? '' : '\n'}${text}\n`;
+}

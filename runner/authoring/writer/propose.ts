@@ -1,0 +1,186 @@
+/** The one way in which a test gets into a manifest. Nothing here touches the disk but to read. */
+import { resolve } from 'node:path';
+import type { Secrets } from '../../../environments/secrets.ts';
+import { InvalidInput, problemsOf } from '../../../manifest-schema/problems.ts';
+import type { Manifest, Requirement, Test } from '../../../manifest-schema/types.ts';
+import { assembleManifest } from '../../../manifest-schema/validate.ts';
+import { equal } from '../../../manifest-schema/values/values.ts';
+import { checkedTests, type Draft } from './drafts.ts';
+import { type Entry, entryOf } from './layout.ts';
+import { type OpenFile, openFiles, partOf } from './manifest-files.ts';
+import { isUntouched, marked, type Tool } from './mark.ts';
+import type { Comments } from './render.ts';
+import { type Item, TextEditor } from './text-editor.ts';
+
+/** Tests to add to a manifest. It does not depend on what the files hold, so it can wait for approval. */
+export interface Change {
+  /** The manifest's files and folders. */
+  paths: string[];
+  /** Where new tests go. By default, to the file that has their requirement's last test, or else the first. */
+  file?: string;
+  /** Needed to start a manifest; that of an existing one must be the same. */
+  project?: string;
+  drafts: Draft[];
+  /** Marks the tests as generated. A draft that is marked already keeps its tool and its count of reviews. */
+  by?: Tool;
+  /** Added to the manifest where it lists requirements, or has no tests yet. */
+  requirements?: Record<string, Requirement>;
+  /** Whether a draft may take the place of an unedited test by the same tool. Without this, a taken key is invalid. */
+  mayReplace?: (existing: Test, draft: Test) => boolean;
+  /** No test may hold one of these. */
+  secrets?: Secrets;
+}
+
+export interface Proposal {
+  /** The files that would change. `before` is undefined for a new one. */
+  files: { file: string; before?: string; after: string }[];
+  /** The manifest as it would be. */
+  manifest: Manifest;
+  /** The keys of the drafts, by what becomes of them. A test is `kept` when it is not the tool's to replace. */
+  added: string[];
+  updated: string[];
+  unchanged: string[];
+  kept: string[];
+}
+
+/** Works out a change. Throws `InvalidInput` unless the manifest is valid before it, and after. */
+export async function propose(change: Change): Promise<Proposal> {
+  const files = await openFiles([...change.paths, ...(change.file ? [change.file] : [])], change.project);
+  const before = await assembleManifest(files.map(({ part }) => part));
+  if (change.project !== undefined && change.project !== before.project) {
+    const message = `this manifest is of the project "${before.project}", not "${change.project}"`;
+    throw new InvalidInput([{ file: files[0]?.file, message }]);
+  }
+  const tests = await checkedTests(
+    change.drafts.map(({ test }) => test),
+    change.secrets,
+  );
+  const edit = new ManifestEdit(files, before, change);
+  for (const [index, test] of tests.entries()) edit.place(test, change.drafts[index]?.comment);
+  return edit.finish();
+}
+
+class ManifestEdit {
+  readonly #outcome = {
+    added: [] as string[],
+    updated: [] as string[],
+    unchanged: [] as string[],
+    kept: [] as string[],
+  };
+  readonly #homes = new Map<string, { open: OpenFile; index: number; test: Test }>();
+  readonly #fileOfRequirement = new Map<string, OpenFile>();
+  readonly #editors = new Map<OpenFile, TextEditor>();
+  readonly #additions = new Map<OpenFile, Test[]>();
+  readonly #written = new Map<string, Test>();
+  readonly #comments: Comments = new Map();
+
+  constructor(
+    readonly files: OpenFile[],
+    readonly before: Manifest,
+    readonly change: Change,
+  ) {
+    for (const open of files) {
+      for (let index = 0; index < open.data.tests.length; index++) {
+        const test = before.tests[this.#homes.size] as Test;
+        this.#homes.set(test.key, { open, index, test });
+        this.#fileOfRequirement.set(test.requirement, open);
+      }
+    }
+  }
+
+  place(draft: Test, comment?: string): void {
+    const { mayReplace, file } = this.change;
+    const home = this.#homes.get(draft.key);
+    const by = draft.generated?.by ?? this.change.by;
+    const test = by ? marked(draft, by, draft.generated?.reviews ?? home?.test.generated?.reviews) : draft;
+    this.#comments.set(test, { [test.enabled === false ? 'enabled' : 'name']: comment });
+    if (!home) {
+      const named = file && this.files.find((open) => resolve(open.file) === resolve(file));
+      const open = named || this.#fileOfRequirement.get(test.requirement) || (this.files[0] as OpenFile);
+      if (!this.#additions.has(open)) this.#additions.set(open, []);
+      this.#additions.get(open)?.push(test);
+      this.#record('added', test);
+    } else if (!mayReplace) {
+      const message = `duplicate key: "${test.key}" is already used here`;
+      throw new InvalidInput([{ ...this.before.locate?.(home.test, ['key']), message }]);
+    } else if (equal(home.test, test)) this.#outcome.unchanged.push(test.key);
+    else if (home.test.generated?.by !== by || !isUntouched(home.test) || !mayReplace(home.test, test)) {
+      this.#outcome.kept.push(test.key);
+    } else {
+      const editor = this.#editorOf(home.open);
+      const list = this.#entry(home.open, 'tests').value;
+      const entry = entryOf(list, home.index);
+      // No tool writes an anchor, so a person has been here.
+      if (!entry || entry.value.tied) this.#outcome.kept.push(test.key);
+      else {
+        editor.change(list, entry, home.test, test);
+        this.#record('updated', test);
+      }
+    }
+  }
+
+  async finish(): Promise<Proposal> {
+    this.#listRequirements();
+    for (const [open, tests] of this.#additions) {
+      const editor = this.#editorOf(open);
+      editor.append(
+        editor.root,
+        this.#entry(open, 'tests'),
+        tests.map((test, index) => [index, test]),
+      );
+    }
+    const files: Proposal['files'] = [];
+    const parts = [];
+    for (const open of this.files) {
+      const text = this.#editors.get(open)?.text ?? open.part.source.text;
+      const after = (open.content?.startsWith('\uFEFF') ? '\uFEFF' : '') + text;
+      if (after !== open.content) files.push({ file: open.file, before: open.content, after });
+      const isSame = text === open.part.source.text;
+      parts.push(isSame ? open.part : await partOf(open.file, text).catch(() => this.#giveUp(open)));
+    }
+    const manifest = await assembleManifest(parts).catch((error) => {
+      // The lines are those of a text that is never written.
+      throw new InvalidInput(problemsOf(error).map(({ file, message }) => ({ file, message })));
+    });
+    const isAsMeant = (test: Test) => equal(test, this.#written.get(test.key) ?? this.#homes.get(test.key)?.test);
+    if (manifest.tests.length !== this.#homes.size + this.#outcome.added.length || !manifest.tests.every(isAsMeant)) {
+      this.#giveUp(files[0]);
+    }
+    return { files, manifest, ...this.#outcome };
+  }
+
+  #listRequirements(): void {
+    const { requirements: listed, tests } = this.before;
+    // Once some are listed, all must be.
+    if (!listed && tests.length > 0) return;
+    const used = new Set([...this.#written.values()].map((test) => test.requirement));
+    const items: Item[] = Object.entries(this.change.requirements ?? {}).filter(
+      ([id]) => used.has(id) && !Object.hasOwn(listed ?? {}, id),
+    );
+    const open = this.files.find(({ data }) => data.requirements) ?? this.files[0];
+    if (items.length === 0 || !open) return;
+    const editor = this.#editorOf(open);
+    if (listed) editor.append(editor.root, this.#entry(open, 'requirements'), items);
+    else editor.insert(editor.root, this.#entry(open, 'project'), [['requirements', Object.fromEntries(items)]]);
+  }
+
+  #record(outcome: 'added' | 'updated', test: Test): void {
+    this.#outcome[outcome].push(test.key);
+    this.#written.set(test.key, test);
+  }
+
+  #editorOf(open: OpenFile): TextEditor {
+    const editor = this.#editors.get(open) ?? new TextEditor(open.part.source.text, this.#comments);
+    this.#editors.set(open, editor);
+    return editor;
+  }
+
+  #entry(open: OpenFile, key: string): Entry {
+    return entryOf(this.#editorOf(open).root, key) ?? this.#giveUp(open);
+  }
+
+  #giveUp(open?: { file: string }): never {
+    const message = 'this file cannot be added to without changing what it holds; write the tests to another file';
+    throw new InvalidInput([{ file: open?.file, message }]);
+  }
+}

@@ -1,0 +1,58 @@
+/** YAML in the style of the manual. The `yaml` package can print the same, but takes a second for 500 tests. */
+import { type Fields, isObject } from '../../../manifest-schema/values/values.ts';
+import { visible } from '../../reports/plain-text.ts';
+
+/** Comments to write at the end of a field's line, by the object that holds the field. */
+export type Comments = Map<object, Record<string, string | undefined>>;
+
+/** Escapes what JSON allows in quotes, and YAML does not. */
+export const printable = (quoted: string) =>
+  quoted.replace(
+    /[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]/g,
+    (sign) => `\\u${sign.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+
+const plainInBrackets = /^[\p{L}_/$][\p{L}\p{N} _./$()'+=@&%;-]*(?<! )$/u;
+const plainInBlock = /^[\p{L}_/$][\p{L}\p{N} _./$()'"+=@&%;,?*<>{}[\]-]*(?<! )$/u;
+/** Words that YAML, or its older readers, would not take for text. */
+const reserved = /^(null|true|false|y|n|yes|no|on|off)$/i;
+
+function scalar(value: unknown, plain: RegExp): string {
+  if (typeof value !== 'string') return String(value);
+  return plain.test(value) && !reserved.test(value) ? value : printable(JSON.stringify(value));
+}
+
+const isCollection = (value: unknown): value is Fields | unknown[] => Array.isArray(value) || isObject(value);
+const labelOf = (holder: object, key: string) => (Array.isArray(holder) ? '' : `${scalar(key, plainInBrackets)}: `);
+
+/** A value on one line. It is given up as soon as it is longer than `room`, and is then only good for measuring. */
+export function inlineYaml(value: unknown, room = Infinity): string {
+  if (!isCollection(value)) return scalar(value, plainInBrackets);
+  let text = '';
+  for (const [key, child] of Object.entries(value)) {
+    if (text.length > room) break;
+    text += `${text && ', '}${labelOf(value, key)}`;
+    text += inlineYaml(child, room - text.length);
+  }
+  return Array.isArray(value) ? `[${text}]` : text ? `{ ${text} }` : '{}';
+}
+
+/** Fields that read best with a line for each of their parts, however short. */
+const spread = new Set(['spec', 'assertions', 'steps', 'requirements', 'useCases']);
+const lineRoom = 100;
+
+/** A list or a map as a block, in which whatever is short stands on one line. */
+export function blockYaml(value: object, comments?: Comments, indent = ''): string {
+  const lines = Object.entries(value).map(([key, child]) => {
+    const label = labelOf(value, key) || '- ';
+    const comment = comments?.get(value)?.[key];
+    const ending = comment ? ` # ${printable(visible(comment))}` : '';
+    if (!isCollection(child)) return label + scalar(child, plainInBlock) + ending;
+    const line = inlineYaml(child, lineRoom);
+    const fits = label.length + line.length <= lineRoom && !spread.has(key) && !comments?.has(child);
+    if (fits || line.length === 2) return label + line + ending;
+    const block = blockYaml(child, comments, `${indent}  `);
+    return Array.isArray(value) ? label + block : `${label.trimEnd()}${ending}\n${indent}  ${block}`;
+  });
+  return lines.join(`\n${indent}`);
+}
