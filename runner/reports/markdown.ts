@@ -1,6 +1,7 @@
 import { summarize } from '../../manifest-schema/summary.ts';
 import type { Results, TestResult } from '../../manifest-schema/types.ts';
 import { formatDuration } from '../../manifest-schema/values/duration.ts';
+import { revisionText } from './components/text.ts';
 import { failureText } from './failure-text.ts';
 import { groupBy } from './grouping.ts';
 import { escapeMarkup } from './markup.ts';
@@ -27,7 +28,8 @@ const prose = (text: string, most?: number) =>
 
 /** Markdown for a pull-request comment or a job summary. What does not fit is counted, never dropped in silence. */
 export function renderMarkdown(document: Results): string {
-  const { project, environment, summary, results, revision } = document;
+  const { project, environment, summary, results } = document;
+  const revision = revisionText(document.revision);
   const { tone, word, why, code, needsSaying } = standingOf(document);
   const took = formatDuration(runDurationMs(document));
   const blocks = [

@@ -1,0 +1,167 @@
+import type { AssertionResult, Evidence, Failure, SourcePlace, StepResult, TestResult } from '../../../manifest-schema/types.ts';
+import { formatDuration } from '../../../manifest-schema/values/duration.ts';
+import { typeOf } from '../../../manifest-schema/values/values.ts';
+import { differences } from '../difference.ts';
+import { plural, visible } from '../plain-text.ts';
+import { Mark, Tag } from './marks.tsx';
+import { jsonText, visibleLines } from './text.ts';
+
+/** Where a page gets a screenshot from, if it has it. */
+export type ImageSource = (evidence: Evidence) => string | undefined;
+
+/** Everything that a result says of itself: for a failure, its bundle. */
+export function Bundle({ result, imageOf }: { result: TestResult; imageOf: ImageSource }) {
+  const { failure, assertions = [], source, message, subject } = result;
+  const failing = assertions.filter((assertion) => !assertion.passed);
+  const holding = assertions.filter((assertion) => assertion.passed);
+  const hasOwnValues = failing.length === 0 && (failure?.expected !== undefined || failure?.actual !== undefined);
+  return (
+    <div class="bundle">
+      {failure && <Diagnosis failure={failure} />}
+      {message && failing.length === 0 && <pre class="reason">{visibleLines(message)}</pre>}
+      {failing.length === 0 && source && <Place source={source} />}
+      {failing.map((assertion, index) => (
+        <FailingAssertion key={index} assertion={assertion} />
+      ))}
+      {hasOwnValues && <Comparison expected={failure?.expected} actual={failure?.actual} />}
+      <Steps steps={result.steps ?? []} />
+      <Steps steps={innerSteps(result)} />
+      <Screenshots evidence={result.evidence} imageOf={imageOf} />
+      {failure && <Command label="Run it again" text={failure.rerun} />}
+      <div class="folds">
+        <Fold title="Request" value={failure?.request} />
+        <Fold title="Response" value={failure?.response ?? subject} />
+        <Fold title="curl" value={failure?.curl} />
+        <Fold title="Console" value={failure?.page?.console.join('\n')} />
+        <Fold title="Failed requests" value={failure?.page?.failedRequests.join('\n')} />
+        <Fold title="Visible text" value={failure?.page && `${failure.page.url}\n\n${failure.page.text}`} />
+        <Fold title="Markup" value={failure?.page?.html} />
+        <Fold title={`${plural(holding.length, 'assertion')} held`} value={holding.map(assertionText).join('\n')} />
+        <Fold title="Files likely at fault" value={failure?.paths?.join('\n')} />
+        <Fold title="Next steps" value={failure?.nextSteps?.join('\n')} />
+      </div>
+    </div>
+  );
+}
+
+const assertionText = ({ path, op, value, each }: AssertionResult) =>
+  `${each ? 'each of ' : ''}${path} ${op}${value === undefined ? '' : ` ${jsonText(value)}`}`;
+
+/** A browser test's failing step and its neighbours. In a flow, these may be the flow's own steps, shown already. */
+function innerSteps({ failure, steps = [] }: TestResult): StepResult[] {
+  const step = failure?.step;
+  if (!step || steps.some(({ index, name }) => index === step.index && name === step.name)) return [];
+  return [step, ...(failure.neighbours ?? [])].sort((a, b) => a.index - b.index);
+}
+
+const Diagnosis = ({ failure: { classification, confidence, evidence = [], call } }: { failure: Failure }) => (
+  <div class="diagnosis">
+    {call && <code>{visible(call)}</code>}
+    <p>
+      <Tag tone={classification === 'confirmed-regression' ? 'red' : classification === 'unknown' ? 'grey' : 'amber'}>
+        {classification}
+      </Tag>
+      {` ${visible(evidence.join('; '))} (${confidence} confidence)`}
+    </p>
+  </div>
+);
+
+const Place = ({ source: { file, line, column, text } }: { source: SourcePlace }) => (
+  <p class="place">
+    <span>{`${visible(file)}:${line}:${column} `}</span>
+    {text && <code>{visible(text.trim())}</code>}
+  </p>
+);
+
+function FailingAssertion({ assertion }: { assertion: AssertionResult }) {
+  const { path, op, value, actual, each, message, source } = assertion;
+  const isEquality = op === 'equals' && !each;
+  const parts = isEquality ? differences(value, actual).filter((part) => part.at) : [];
+  return (
+    <div class="assertion">
+      <p class="reason">{visible(message ?? assertionText(assertion))}</p>
+      {source && <Place source={source} />}
+      <Comparison expected={value} actual={actual} op={isEquality ? undefined : `${each ? 'each ' : ''}${op}`} />
+      {parts.length > 0 && (
+        <p class="place">
+          <span>Differs at </span>
+          <code>{visible(parts.map((part) => path + part.at).join(', '))}</code>
+        </p>
+      )}
+    </div>
+  );
+}
+
+const Comparison = ({ expected, actual, op }: { expected: unknown; actual: unknown; op?: string }) => (
+  <dl class="comparison">
+    <div class="expected">
+      <dt>
+        Expected <small>{op ? visible(op) : typeOf(expected)}</small>
+      </dt>
+      <dd>
+        <pre>{expected === undefined ? visible(op ?? 'absent') : jsonText(expected)}</pre>
+      </dd>
+    </div>
+    <div class="actual">
+      <dt>
+        Actual <small>{typeOf(actual)}</small>
+      </dt>
+      <dd>
+        <pre>{actual === undefined ? 'absent' : jsonText(actual)}</pre>
+      </dd>
+    </div>
+  </dl>
+);
+
+const Steps = ({ steps }: { steps: StepResult[] }) =>
+  steps.length > 0 && (
+    <ol class="steps" aria-label="Steps">
+      {steps.map(({ index, name, verdict, durationMs, message }) => (
+        <li key={index}>
+          <Mark of={verdict} />
+          <span>
+            {`${index + 1}. ${visible(name)} `}
+            {message && <small>{visible(message)}</small>}
+          </span>
+          {durationMs !== undefined && <small>{formatDuration(durationMs)}</small>}
+        </li>
+      ))}
+    </ol>
+  );
+
+export const Screenshots = ({ evidence = [], imageOf }: { evidence?: Evidence[]; imageOf: ImageSource }) =>
+  evidence.length > 0 && (
+    <div class="screenshots">
+      {evidence.map((shot, index) => {
+        const source = imageOf(shot);
+        const name = visible(shot.name);
+        return (
+          <figure key={index}>
+            {source && (
+              <label>
+                <input type="checkbox" aria-label={`Enlarge ${name}`} />
+                <img src={source} alt={`Screenshot: ${name}`} loading="lazy" />
+              </label>
+            )}
+            <figcaption>{source ? name : `The screenshot "${name}" is not included.`}</figcaption>
+          </figure>
+        );
+      })}
+    </div>
+  );
+
+const Command = ({ label, text }: { label: string; text: string }) => (
+  <p class="command">
+    <span>{`${label} `}</span>
+    <code>{visible(text)}</code>
+  </p>
+);
+
+const Fold = ({ title, value }: { title: string; value: unknown }) =>
+  value !== undefined &&
+  value !== '' && (
+    <details>
+      <summary>{title}</summary>
+      <pre>{typeof value === 'string' ? visibleLines(value) : jsonText(value)}</pre>
+    </details>
+  );

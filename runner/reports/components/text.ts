@@ -1,0 +1,16 @@
+import { stringifyJson } from '../../../manifest-schema/values/json.ts';
+import { visible } from '../plain-text.ts';
+
+/** Text that keeps its lines and indentation, with every other control character spelled out. */
+export const visibleLines = (text: string) => text.replaceAll('\t', '  ').split(/\r?\n/).map(visible).join('\n');
+
+export const jsonText = (value: unknown) => visibleLines(stringifyJson(value, 2));
+
+/** The same wherever it is rendered, for pages that are written to a file. */
+export const utcText = (time: string) => `${new Date(time).toISOString().slice(0, 19).replace('T', ' ')} UTC`;
+
+export const countText = (count: number) => String(count).replace(/\B(?=(\d{3})+$)/g, ',');
+
+/** A commit's hash is cut as git cuts it; any other name of a revision stays whole. */
+export const revisionText = (revision?: string | null) =>
+  !revision || revision === 'unknown' ? undefined : visible(revision.replace(/^([0-9a-f]{8})[0-9a-f]{32,}$/, '$1'));

@@ -1,0 +1,82 @@
+import type { ComponentChildren } from 'preact';
+import { summarize } from '../../../manifest-schema/summary.ts';
+import type { Results, TestResult } from '../../../manifest-schema/types.ts';
+import { formatDuration } from '../../../manifest-schema/values/duration.ts';
+import { Bundle, type ImageSource, Screenshots } from '../components/bundle.tsx';
+import { Banner, Empty, TopBar } from '../components/layout.tsx';
+import { RunFacts } from '../components/runs.tsx';
+import { byRequirement, Filters, RequirementCard, TestRow } from '../components/tests.tsx';
+import { utcText } from '../components/text.ts';
+import { failureText } from '../failure-text.ts';
+import { visible } from '../plain-text.ts';
+import { hasBundle, requirementTitle, standingOf } from '../standing.ts';
+import { htmlFile } from './file.tsx';
+import { type ScreenshotReader, screenshotRoom } from './screenshots.ts';
+
+/** Past these counts, failures start closed, and then are told as the terminal tells them, to keep the page quick. */
+const most = { open: 10, bundles: 500, rowsLaidOut: 300 };
+
+/** One run as one file. Every test is in the markup, so it reads and can be searched without scripts. */
+export function renderHtml(document: Results, read: ScreenshotReader, navigation?: ComponentChildren): string {
+  const { project, environment, summary, results } = document;
+  const { tone, word, why } = standingOf(document);
+  const subject = `${project} on ${environment}`;
+  const imageOf = embedder(read);
+  const failures = results.filter(hasBundle);
+  const opened = new Set(failures.slice(0, most.open));
+  const detailed = new Set([...failures, ...results.filter(hasDetails)].slice(0, most.bundles));
+
+  const row = (result: TestResult) => (
+    <TestRow
+      test={result}
+      open={opened.has(result)}
+      measures={result.verdict !== 'skipped' && <span class="measure">{formatDuration(result.durationMs)}</span>}
+    >
+      {detailed.has(result) ? <Bundle result={result} imageOf={imageOf} /> : brief(result, imageOf)}
+    </TestRow>
+  );
+  return htmlFile(
+    `${word}: ${subject}`,
+    <>
+      <TopBar>{navigation ?? 'Run report'}</TopBar>
+      <main class={results.length > most.rowsLaidOut ? 'long' : undefined}>
+        <Banner tone={tone} word={word} subject={visible(subject)} summary={summary}>
+          <p>{visible(why)}</p>
+        </Banner>
+        <div class="card toolbar">
+          <RunFacts run={document} time={utcText(document.finishedAt)} />
+        </div>
+        {results.length > 0 ? <Filters tests={results} /> : <Empty>This run has no tests.</Empty>}
+        {byRequirement(results).map(({ id, tests }) => (
+          <RequirementCard key={id} id={id} title={requirementTitle(document, id)} summary={summarize(tests).summary}>
+            {tests.map(row)}
+          </RequirementCard>
+        ))}
+        <div id="no-match" hidden>
+          <Empty>No test matches.</Empty>
+        </div>
+      </main>
+    </>,
+  );
+}
+
+const hasDetails = (result: TestResult) =>
+  !hasBundle(result) && (result.assertions?.length || result.steps?.length || result.evidence?.length || result.subject);
+
+const brief = (result: TestResult, imageOf: ImageSource) =>
+  (hasBundle(result) || Boolean(result.evidence?.length)) && (
+    <div class="bundle">
+      {hasBundle(result) && <pre class="brief">{failureText(result)}</pre>}
+      <Screenshots evidence={result.evidence} imageOf={imageOf} />
+    </div>
+  );
+
+/** Embeds screenshots until the page's room for them is used up. */
+function embedder(read: ScreenshotReader): ImageSource {
+  let left = screenshotRoom;
+  return (evidence) => {
+    const bytes = left > 0 ? read(evidence) : undefined;
+    left -= bytes?.length ?? 0;
+    return bytes && `data:image/png;base64,${Buffer.from(bytes).toString('base64')}`;
+  };
+}
