@@ -1,4 +1,12 @@
-import type { AssertionResult, Evidence, Failure, SourcePlace, StepResult, TestResult } from '../../../manifest-schema/types.ts';
+import type { ComponentChildren } from 'preact';
+import type {
+  AssertionResult,
+  Evidence,
+  Failure,
+  SourcePlace,
+  StepResult,
+  TestResult,
+} from '../../../manifest-schema/types.ts';
 import { formatDuration } from '../../../manifest-schema/values/duration.ts';
 import { typeOf } from '../../../manifest-schema/values/values.ts';
 import { differences } from '../difference.ts';
@@ -9,8 +17,14 @@ import { jsonText, visibleLines } from './text.ts';
 /** Where a page gets a screenshot from, if it has it. */
 export type ImageSource = (evidence: Evidence) => string | undefined;
 
+interface BundleProps {
+  result: TestResult;
+  imageOf: ImageSource;
+  children?: ComponentChildren;
+}
+
 /** Everything that a result says of itself: for a failure, its bundle. */
-export function Bundle({ result, imageOf }: { result: TestResult; imageOf: ImageSource }) {
+export function Bundle({ result, imageOf, children }: BundleProps) {
   const { failure, assertions = [], source, message, subject } = result;
   const failing = assertions.filter((assertion) => !assertion.passed);
   const holding = assertions.filter((assertion) => assertion.passed);
@@ -40,6 +54,7 @@ export function Bundle({ result, imageOf }: { result: TestResult; imageOf: Image
         <Fold title="Files likely at fault" value={failure?.paths?.join('\n')} />
         <Fold title="Next steps" value={failure?.nextSteps?.join('\n')} />
       </div>
+      {children}
     </div>
   );
 }

@@ -6,9 +6,15 @@ export interface Filter {
 
 export const noFilter: Filter = { words: [], show: 'all', kind: '' };
 
+export const isUnfiltered = ({ words, show, kind }: Filter) => words.length === 0 && show === 'all' && !kind;
+
 export function readFilter(form: HTMLFormElement): Filter {
   const field = (name: string) => String(new FormData(form).get(name) ?? '');
-  return { words: field('search').toLowerCase().split(/\s+/).filter(Boolean), show: field('show'), kind: field('kind') };
+  return {
+    words: field('search').toLowerCase().split(/\s+/).filter(Boolean),
+    show: field('show'),
+    kind: field('kind'),
+  };
 }
 
 /** `text` is asked for only when there are words to find in it. */

@@ -7,7 +7,7 @@ import { countText } from './text.ts';
 export type Summary = Results['summary'];
 
 /** A shape as well as a colour, so that it reads without telling red from green. */
-export const Mark = ({ of }: { of: Verdict | Tone | 'flaky' | 'pending' }) => (
+export const Mark = ({ of }: { of: Verdict | Tone | 'flaky' }) => (
   <span class={`mark ${of}`} role="img" aria-label={of} />
 );
 

@@ -1,23 +1,24 @@
 import type { ComponentChildren } from 'preact';
 import { isRed } from '../../../manifest-schema/summary.ts';
-import type { Verdict } from '../../../manifest-schema/types.ts';
+import type { TestResult, Verdict } from '../../../manifest-schema/types.ts';
+import { formatDuration } from '../../../manifest-schema/values/duration.ts';
 import { groupBy } from '../grouping.ts';
 import { visible } from '../plain-text.ts';
 import { type Filter, readFilter } from './filter.ts';
 import { Counts, Mark, type Summary } from './marks.tsx';
 
-/** What a row needs of a test. It has no verdict until it has run. */
+/** What a row needs of a test. */
 export interface Listed {
   key: string;
   name: string;
   requirement: string;
   kind: string;
-  verdict?: Verdict;
+  verdict: Verdict;
   flaky?: boolean;
   message?: string;
 }
 
-const urgency = ({ verdict, flaky }: Listed) => (verdict && isRed(verdict) ? 0 : flaky ? 1 : 2);
+const urgency = ({ verdict, flaky }: Listed) => (isRed(verdict) ? 0 : flaky ? 1 : 2);
 
 /** Tests under their requirements, with failures first at both levels and otherwise in the given order. */
 export const byRequirement = <T extends Listed>(tests: T[]) =>
@@ -64,7 +65,7 @@ export function TestRow({ test, measures, children, open, onToggle }: RowProps) 
   const { key, name, kind, verdict, flaky, message } = test;
   const line = (
     <>
-      <Mark of={flaky && verdict === 'passed' ? 'flaky' : (verdict ?? 'pending')} />
+      <Mark of={flaky && verdict === 'passed' ? 'flaky' : verdict} />
       <span class="name">
         {`${visible(name)} `}
         <small>{`${visible(key)} · ${kind}${flaky ? ' · flaky' : ''} `}</small>
@@ -82,12 +83,20 @@ export function TestRow({ test, measures, children, open, onToggle }: RowProps) 
     );
   }
   return (
-    <details class="test" {...identity} open={open} onToggle={onToggle && ((event) => onToggle(event.currentTarget.open))}>
+    <details
+      class="test"
+      {...identity}
+      open={open}
+      onToggle={onToggle && ((event) => onToggle(event.currentTarget.open))}
+    >
       <summary class="line">{line}</summary>
       {children}
     </details>
   );
 }
+
+export const Duration = ({ result: { verdict, durationMs } }: { result: TestResult }) =>
+  verdict !== 'skipped' && <span class="measure">{formatDuration(durationMs)}</span>;
 
 const groups = { all: 'All', failing: 'Failing', passed: 'Passed', skipped: 'Skipped' };
 

@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import type { ComponentChildren } from 'preact';
+import type { VNode } from 'preact';
 import { renderToString } from 'preact-render-to-string';
 import style from '../components/style/index.css?inline';
 import { escapeMarkup } from '../markup.ts';
@@ -9,7 +9,7 @@ import script from './script.ts?inline';
 const allowed = (text: string) => `'sha256-${hash('sha256', text, 'base64')}'`;
 
 /** A page that needs no other file. Its policy lets it run its own script and style, and fetch nothing. */
-export function htmlFile(title: string, body: ComponentChildren): string {
+export function htmlFile(title: string, body: VNode): string {
   const policy = `default-src 'none'; img-src data:; style-src ${allowed(style)}; script-src ${allowed(script)}; base-uri 'none'; form-action 'none'`;
   return `<!doctype html>
 <html lang="en">
@@ -20,6 +20,6 @@ export function htmlFile(title: string, body: ComponentChildren): string {
 <title>${escapeMarkup(visible(title))}</title>
 <style>${style}</style>
 </head>
-<body>${renderToString(<>{body}</>)}<script>${script}</script></body>
+<body>${renderToString(body)}<script>${script}</script></body>
 </html>\n`;
 }

@@ -1,11 +1,10 @@
 import type { ComponentChildren } from 'preact';
 import { summarize } from '../../../manifest-schema/summary.ts';
 import type { Results, TestResult } from '../../../manifest-schema/types.ts';
-import { formatDuration } from '../../../manifest-schema/values/duration.ts';
 import { Bundle, type ImageSource, Screenshots } from '../components/bundle.tsx';
 import { Banner, Empty, TopBar } from '../components/layout.tsx';
 import { RunFacts } from '../components/runs.tsx';
-import { byRequirement, Filters, RequirementCard, TestRow } from '../components/tests.tsx';
+import { byRequirement, Duration, Filters, RequirementCard, TestRow } from '../components/tests.tsx';
 import { utcText } from '../components/text.ts';
 import { failureText } from '../failure-text.ts';
 import { visible } from '../plain-text.ts';
@@ -27,11 +26,7 @@ export function renderHtml(document: Results, read: ScreenshotReader, navigation
   const detailed = new Set([...failures, ...results.filter(hasDetails)].slice(0, most.bundles));
 
   const row = (result: TestResult) => (
-    <TestRow
-      test={result}
-      open={opened.has(result)}
-      measures={result.verdict !== 'skipped' && <span class="measure">{formatDuration(result.durationMs)}</span>}
-    >
+    <TestRow test={result} open={opened.has(result)} measures={<Duration result={result} />}>
       {detailed.has(result) ? <Bundle result={result} imageOf={imageOf} /> : brief(result, imageOf)}
     </TestRow>
   );
@@ -61,7 +56,8 @@ export function renderHtml(document: Results, read: ScreenshotReader, navigation
 }
 
 const hasDetails = (result: TestResult) =>
-  !hasBundle(result) && (result.assertions?.length || result.steps?.length || result.evidence?.length || result.subject);
+  !hasBundle(result) &&
+  (result.assertions?.length || result.steps?.length || result.evidence?.length || result.subject);
 
 const brief = (result: TestResult, imageOf: ImageSource) =>
   (hasBundle(result) || Boolean(result.evidence?.length)) && (

@@ -1,0 +1,83 @@
+import { useEffect, useState } from 'preact/hooks';
+import { limits } from '../../../manifest-schema/limits.ts';
+import { parseJson } from '../../../manifest-schema/values/json.ts';
+import type { Overview, Scope } from '../../health/views.ts';
+
+const pollMs = 1000;
+/** An overview older than this is no longer vouched for, whether requests fail, hang or were never sent. */
+const trustMs = 6000;
+
+export const scopeQuery = ({ project, environment }: Scope) => new URLSearchParams({ project, environment }).toString();
+export const evidenceUrl = (sha256: string) => `api/evidence/${sha256}`;
+
+/** Calls the server. Throws an error whose message is fit to show. */
+export async function call<T>(path: string, init: RequestInit = {}, timeoutMs = 30_000): Promise<T> {
+  const response = await fetch(`api/${path}`, {
+    cache: 'no-store',
+    signal: AbortSignal.timeout(timeoutMs),
+    ...init,
+  }).catch(() => {
+    throw new Error('the server does not answer');
+  });
+  // The session has ended, and the same address now gives the sign-in page.
+  if (response.status === 401) location.reload();
+  const body = await response
+    .text()
+    .then((text) => parseJson(text, { maxDepth: 2 * limits.nesting }))
+    .catch(() => undefined);
+  if (response.ok && body !== undefined) return body as T;
+  throw new Error(
+    (body as { error?: string } | undefined)?.error ?? `the server answered ${response.status} with no data`,
+  );
+}
+
+export interface Loaded<T> {
+  data?: T;
+  error?: string;
+}
+
+/** Loads a path, again when `version` changes, and until it succeeds. Meanwhile it keeps what that path last gave. */
+export function useLoaded<T>(path: string, version?: unknown): Loaded<T> {
+  const [loaded, setLoaded] = useState<Loaded<T> & { path?: string }>({});
+  useEffect(() => {
+    let wanted = true;
+    const load = (): Promise<unknown> | false =>
+      wanted &&
+      call<T>(path).then(
+        (data) => wanted && setLoaded({ path, data }),
+        ({ message }: Error) => {
+          if (wanted) setLoaded((last) => ({ path, data: last.path === path ? last.data : undefined, error: message }));
+          setTimeout(load, 3 * pollMs);
+        },
+      );
+    load();
+    return () => {
+      wanted = false;
+    };
+  }, [path, version]);
+  return loaded.path === path ? loaded : {};
+}
+
+/** Keeps the overview current. `error` says why it is not, and `now` is the server's clock. */
+export function useOverview(): Loaded<Overview> & { now: number } {
+  const [state, setState] = useState<Loaded<Overview> & { heardAt: number }>({ heardAt: Date.now() });
+  useEffect(() => {
+    const poll = async () => {
+      await call<Overview>('overview', {}, trustMs).then(
+        (data) => setState({ data, heardAt: Date.now() }),
+        ({ message }: Error) => setState((last) => ({ ...last, error: message })),
+      );
+      setTimeout(poll, pollMs);
+    };
+    poll();
+    // After a sleep, or in a tab that the browser has held back, what is on the screen is old before any request fails.
+    document.addEventListener('visibilitychange', () => setState((last) => ({ ...last })));
+  }, []);
+  const { data, error, heardAt } = state;
+  const silence = Date.now() - heardAt;
+  return {
+    data,
+    error: error ?? (silence > trustMs ? 'the server has not been heard from' : undefined),
+    now: data ? Date.parse(data.now) + silence : Date.now(),
+  };
+}

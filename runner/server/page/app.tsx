@@ -1,0 +1,74 @@
+import { render } from 'preact';
+import { useErrorBoundary } from 'preact/hooks';
+import type { Overview, ProjectSummary } from '../../health/views.ts';
+import { focusSearchOnSlash } from '../../reports/components/filter.ts';
+import { TopBar } from '../../reports/components/layout.tsx';
+import { Mark } from '../../reports/components/marks.tsx';
+import { scopeText } from '../../reports/components/project.tsx';
+import { scopeQuery, useOverview } from './api.ts';
+import { linkTo, usePlace } from './place.ts';
+import { ProjectView } from './project.tsx';
+import { RunView } from './run.tsx';
+import { liveStanding, Unknown } from './standing.tsx';
+import { Clock, coarse } from './time.tsx';
+import { Wall } from './wall.tsx';
+
+const mostTabs = 6;
+
+function App() {
+  const { data: overview, error: lost, now } = useOverview();
+  const place = usePlace();
+  const [fault] = useErrorBoundary();
+  const projects = overview?.projects ?? [];
+  const asked = projects.filter((scope) =>
+    (['project', 'environment'] as const).every((part) => !place.has(part) || place.get(part) === scope[part]),
+  );
+  const project = asked.length === 1 ? asked[0] : undefined;
+  const runId = place.get('run');
+
+  function view() {
+    // A page that has stopped drawing would go on showing its last verdict.
+    if (fault) return <Unknown word="Out of order" text={`Reload the page: ${fault}`} />;
+    if (!overview) return lost && <Unknown word="No connection" text={`Trying again: ${lost}.`} />;
+    if (!project) return <Wall overview={overview} projects={asked} lost={lost} />;
+    if (runId) return <RunView key={runId} project={project} runId={runId} />;
+    return <ProjectView key={scopeQuery(project)} project={project} overview={overview} lost={lost} />;
+  }
+
+  return (
+    <Clock.Provider value={coarse(now)}>
+      <TopBar>{overview && <Navigation overview={overview} current={project} lost={lost} />}</TopBar>
+      {view()}
+    </Clock.Provider>
+  );
+}
+
+function Navigation({ overview, current, lost }: { overview: Overview; current?: ProjectSummary; lost?: string }) {
+  const { projects, signedIn } = overview;
+  return (
+    <>
+      <nav aria-label="Projects">
+        {projects.length > 1 && (
+          <a href="#all" aria-current={current ? undefined : 'page'}>
+            All projects
+          </a>
+        )}
+        {(projects.length > mostTabs ? projects.filter((project) => project === current) : projects).map((project) => (
+          <a key={scopeQuery(project)} href={linkTo(project)} aria-current={project === current ? 'page' : undefined}>
+            <Mark of={liveStanding(project, lost).tone} />
+            {scopeText(project)}
+          </a>
+        ))}
+      </nav>
+      <span class={`pulse ${lost ? 'amber' : ''}`}>{lost ? 'Reconnecting' : 'Live'}</span>
+      {signedIn && (
+        <form method="post" action="sign-out">
+          <button type="submit">Sign out</button>
+        </form>
+      )}
+    </>
+  );
+}
+
+focusSearchOnSlash();
+render(<App />, document.getElementById('app') as HTMLElement);

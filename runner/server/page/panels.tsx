@@ -1,0 +1,143 @@
+import { useState } from 'preact/hooks';
+import type { Alert, AlertType, FleetView, RunSummary, Scope } from '../../health/views.ts';
+import { Empty, Panel } from '../../reports/components/layout.tsx';
+import { Mark, Tag } from '../../reports/components/marks.tsx';
+import { scopeText } from '../../reports/components/project.tsx';
+import { RunEntry } from '../../reports/components/runs.tsx';
+import { plural, visible } from '../../reports/plain-text.ts';
+import type { Tone } from '../../reports/standing.ts';
+import { scopeQuery, useLoaded } from './api.ts';
+import { linkTo } from './place.ts';
+import { Ago } from './time.tsx';
+
+const shownAtFirst = 5;
+const pageOfRuns = 20;
+
+const More = ({ onClick, children }: { onClick: () => void; children: string }) => (
+  <button type="button" class="more" onClick={onClick}>
+    {children}
+  </button>
+);
+
+export function RunHistory({ scope, newest }: { scope: Scope; newest: RunSummary[] }) {
+  const [count, setCount] = useState(2 * shownAtFirst);
+  return (
+    <Panel title="Run history">
+      {newest.length === 0 && <Empty>No run has been recorded.</Empty>}
+      {count < newest.length || newest.length < pageOfRuns ? (
+        <>
+          <Runs runs={newest.slice(0, count)} />
+          {count < newest.length && <More onClick={() => setCount(pageOfRuns)}>Older runs</More>}
+        </>
+      ) : (
+        <RunsAndOlder scope={scope} runs={newest} />
+      )}
+    </Panel>
+  );
+}
+
+const Runs = ({ runs }: { runs: RunSummary[] }) => (
+  <ol class="entries">
+    {runs.map((run) => (
+      <RunEntry key={run.runId} run={run} href={linkTo(run, run.runId)} time={<Ago time={run.finishedAt} />} />
+    ))}
+  </ol>
+);
+
+/** Each page of runs asks for the one after its own last, so that new runs leave no gap between them. */
+function RunsAndOlder({ scope, runs }: { scope: Scope; runs: RunSummary[] }) {
+  const [wanted, setWanted] = useState(false);
+  const before = runs.length >= pageOfRuns && runs.at(-1)?.runId;
+  return (
+    <>
+      <Runs runs={runs} />
+      {before && wanted && <OlderRuns scope={scope} before={before} />}
+      {before && !wanted && <More onClick={() => setWanted(true)}>Older runs</More>}
+    </>
+  );
+}
+
+function OlderRuns({ scope, before }: { scope: Scope; before: string }) {
+  const query = `${scopeQuery(scope)}&limit=${pageOfRuns}&before=${encodeURIComponent(before)}`;
+  const { data, error } = useLoaded<RunSummary[]>(`runs?${query}`);
+  return data ? <RunsAndOlder scope={scope} runs={data} /> : <Empty>{error ?? 'Loading…'}</Empty>;
+}
+
+const alertLooks: Record<AlertType, [Tone, string]> = {
+  'went-red': ['red', 'Went red'],
+  'went-green': ['green', 'Went green'],
+  'failing-set-changed': ['red', 'Other tests are failing'],
+  crashed: ['amber', 'Crashed'],
+};
+
+const isUndelivered = ({ delivery }: Alert) => delivery.state === 'pending' || delivery.state === 'refused';
+
+export function Alerts({ alerts }: { alerts: Alert[] }) {
+  const [all, setAll] = useState(false);
+  const shown = alerts.toReversed().filter((alert, index) => all || index < shownAtFirst || isUndelivered(alert));
+  return (
+    <Panel title="Alerts">
+      {alerts.length === 0 && <Empty>Nothing has been announced.</Empty>}
+      <ol class="entries">
+        {shown.map((alert) => (
+          <AlertEntry key={alert.id} alert={alert} />
+        ))}
+      </ol>
+      {shown.length < alerts.length && <More onClick={() => setAll(true)}>Older alerts</More>}
+    </Panel>
+  );
+}
+
+function AlertEntry({ alert }: { alert: Alert }) {
+  const { type, failing, cause, at, delivery } = alert;
+  const [tone, words] = alertLooks[type];
+  const keys = `${failing.slice(0, 3).join(', ')}${failing.length > 3 ? ` and ${failing.length - 3} more` : ''}`;
+  return (
+    <li>
+      <Mark of={tone} />
+      <div class="what">
+        {`${words} `}
+        {isUndelivered(alert) && <Tag tone="amber">undelivered</Tag>}
+        <small>{visible(cause ?? keys)}</small>
+        {isUndelivered(alert) && delivery.error && (
+          <small>{`Slack, after ${plural(delivery.attempts, 'attempt')}: ${visible(delivery.error)}`}</small>
+        )}
+      </div>
+      <small>
+        <Ago time={at} />
+      </small>
+    </li>
+  );
+}
+
+export const Fleet = ({ fleet: { workers, waitingJobs } }: { fleet: FleetView }) => (
+  <Panel title={`Fleet: ${plural(workers.length, 'worker')}, ${plural(waitingJobs.length, 'waiting job')}`}>
+    {workers.length === 0 && <Empty>No worker is connected, so browser tests wait.</Empty>}
+    <ul class="entries scrolling">
+      {workers.map(({ id, environment, seenAt, busy }) => (
+        <li key={id}>
+          <div class="what">
+            {`${visible(id)} `}
+            <Tag>{busy ? 'working' : 'idle'}</Tag>
+            <small>Worker for {visible(environment)}</small>
+          </div>
+          <small>
+            seen <Ago time={seenAt} />
+          </small>
+        </li>
+      ))}
+      {waitingJobs.map((job, index) => (
+        <li key={index}>
+          <div class="what">
+            {`Job of ${plural(job.tests, 'test')} `}
+            <Tag tone="amber">waiting</Tag>
+            <small>{scopeText(job)}</small>
+          </div>
+          <small>
+            <Ago time={job.bookedAt} />
+          </small>
+        </li>
+      ))}
+    </ul>
+  </Panel>
+);

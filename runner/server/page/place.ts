@@ -1,0 +1,30 @@
+import { useEffect, useState } from 'preact/hooks';
+import type { Scope } from '../../health/views.ts';
+import type { Tone } from '../../reports/standing.ts';
+import { scopeQuery } from './api.ts';
+import { iconSvg } from './icon.ts';
+
+export const linkTo = (scope: Scope, runId?: string) =>
+  `#${scopeQuery(scope)}${runId ? `&${new URLSearchParams({ run: runId })}` : ''}`;
+
+/** What the address asks for. Its query is read too, for links that were written by hand. */
+export function usePlace(): URLSearchParams {
+  const [hash, setHash] = useState(location.hash);
+  useEffect(() => {
+    addEventListener('hashchange', () => {
+      setHash(location.hash);
+      scrollTo(0, 0);
+    });
+  }, []);
+  return new URLSearchParams(hash ? hash.slice(1) : location.search);
+}
+
+/** Puts the verdict in the tab's title and icon. */
+export function useTab(tone: Tone, title: string): void {
+  useEffect(() => {
+    document.title = `${title} · Verdict`;
+    document
+      .querySelector('[rel=icon]')
+      ?.setAttribute('href', `data:image/svg+xml,${encodeURIComponent(iconSvg(tone))}`);
+  }, [tone, title]);
+}

@@ -1,0 +1,87 @@
+import { useState } from 'preact/hooks';
+import { formatDuration } from '../../../manifest-schema/values/duration.ts';
+import type { ActiveRun, ProjectSummary } from '../../health/views.ts';
+import { Facts } from '../../reports/components/layout.tsx';
+import { Counts, Mark } from '../../reports/components/marks.tsx';
+import { runTone } from '../../reports/components/runs.tsx';
+import { countText, revisionText } from '../../reports/components/text.ts';
+import { runDurationMs } from '../../reports/standing.ts';
+import { call, scopeQuery } from './api.ts';
+import { linkTo } from './place.ts';
+import { Ago, Span, spanText } from './time.tsx';
+
+/** The latest run, the next, those under way, and the button that starts one. */
+export function RunBar({ project, lost }: { project: ProjectSummary; lost?: string }) {
+  const { latestRun: run, watchdog, activeRuns, runnable } = project;
+  const [asking, setAsking] = useState(false);
+  const [refusal, setRefusal] = useState<string>();
+  const busy = asking || activeRuns.some(({ trigger }) => trigger === 'manual');
+
+  async function runAll() {
+    if (busy || lost) return;
+    setAsking(true);
+    setRefusal(undefined);
+    await call(`runs?${scopeQuery(project)}`, { method: 'POST' }).catch(({ message }: Error) => setRefusal(message));
+    // By then the next overview has the run.
+    setTimeout(() => setAsking(false), 1500);
+  }
+
+  return (
+    <section class="card toolbar" aria-label="Runs">
+      <Facts
+        of={{
+          'Latest run': run ? (
+            <a class="marked" href={linkTo(project, run.runId)}>
+              <Mark of={runTone(run)} />
+              <Ago time={run.finishedAt} />
+            </a>
+          ) : (
+            'none yet'
+          ),
+          Trigger: run?.trigger,
+          Took: run && formatDuration(runDurationMs(run)),
+          Revision: revisionText(run?.revision),
+          Watchdog: runnable && <Watchdog watchdog={watchdog} />,
+        }}
+      />
+      {runnable && (
+        // Not `disabled`, which would take the keyboard's focus away.
+        <button type="button" class="primary" aria-disabled={busy || Boolean(lost)} onClick={runAll}>
+          Run all
+        </button>
+      )}
+      {refusal && (
+        <p class="notice red wide" role="alert">
+          The run was not started: {refusal}
+        </p>
+      )}
+      {!lost && activeRuns.map((active) => <Progress key={active.runId} run={active} />)}
+    </section>
+  );
+}
+
+function Watchdog({ watchdog }: Pick<ProjectSummary, 'watchdog'>) {
+  if (!watchdog) return 'off';
+  const { everyMs, nextRunAt } = watchdog;
+  return (
+    <>
+      every {everyMs < 60_000 ? formatDuration(everyMs) : spanText(everyMs)}
+      {nextRunAt && ', next in '}
+      {nextRunAt && <Span time={nextRunAt} />}
+    </>
+  );
+}
+
+export function Progress({ run: { status, trigger, total, summary } }: { run: ActiveRun }) {
+  const isCounting = status === 'running' && total > 0;
+  return (
+    <div class={`progress wide ${summary.failed + summary.error > 0 ? 'red' : ''}`}>
+      <span>
+        <b>{status === 'queued' ? 'Queued' : 'Running'}</b> {trigger} run
+        {isCounting && `: ${countText(summary.total)} of ${countText(total)}`}
+      </span>
+      <Counts summary={summary} />
+      <progress aria-label="Tests finished" max={total || 1} value={summary.total} />
+    </div>
+  );
+}

@@ -1,0 +1,22 @@
+import type { ProjectSummary } from '../../health/views.ts';
+import { Banner } from '../../reports/components/layout.tsx';
+import { projectStanding } from '../../reports/components/project.tsx';
+import { useTab } from './place.ts';
+
+export const noConnection = { tone: 'grey', word: 'No connection' } as const;
+
+/** A page that has lost its server knows no verdict. */
+export const liveStanding = (project: ProjectSummary, lost?: string) =>
+  lost ? noConnection : projectStanding(project);
+
+/** In place of a view that cannot be shown. */
+export function Unknown({ word, text }: { word: string; text: string }) {
+  useTab('grey', word);
+  return (
+    <main>
+      <Banner tone="grey" word={word} subject="Status">
+        <p>{text}</p>
+      </Banner>
+    </main>
+  );
+}

@@ -1,0 +1,84 @@
+import type { Overview, ProjectSummary } from '../../health/views.ts';
+import { Banner } from '../../reports/components/layout.tsx';
+import { Counts, Mark } from '../../reports/components/marks.tsx';
+import { plural, visible } from '../../reports/plain-text.ts';
+import type { Tone } from '../../reports/standing.ts';
+import { scopeQuery } from './api.ts';
+import { Fleet } from './panels.tsx';
+import { linkTo, useTab } from './place.ts';
+import { liveStanding, noConnection } from './standing.tsx';
+import { Ago, Span } from './time.tsx';
+
+const worstFirst: Tone[] = ['red', 'amber', 'grey', 'green'];
+
+/** Every project at a glance, the worst first. */
+export function Wall({ overview, projects, lost }: { overview: Overview; projects: ProjectSummary[]; lost?: string }) {
+  const tiles = projects
+    .map((project) => ({ project, ...liveStanding(project, lost) }))
+    .sort((a, b) => worstFirst.indexOf(a.tone) - worstFirst.indexOf(b.tone));
+  const troubled = tiles.filter((tile) => tile.tone !== 'green').length;
+  const tone = tiles[0]?.tone ?? 'grey';
+  const emptyWord = overview.projects.length > 0 ? 'No such project' : 'Nothing recorded yet';
+  const counted = troubled > 0 ? `${troubled} of ${tiles.length} not green` : 'All green';
+  const word = lost ? noConnection.word : tiles.length > 0 ? counted : emptyWord;
+  useTab(tone, word);
+  return (
+    <main class={lost ? 'unsure' : undefined}>
+      <Banner tone={tone} word={word} subject="Projects and environments">
+        {lost && (
+          <p>
+            Last heard from <Ago time={overview.now} />. Trying again: {lost}.
+          </p>
+        )}
+        {overview.projects.length === 0 && (
+          <p>
+            Start the server with a manifest, or record a run with <code>verdict import</code>.
+          </p>
+        )}
+        {tiles.length === 0 && overview.projects.length > 0 && <a href="#all">Show what there is</a>}
+      </Banner>
+      <div class="tiles">
+        {tiles.map((tile) => (
+          <Tile key={scopeQuery(tile.project)} {...tile} />
+        ))}
+      </div>
+      {overview.fleet && <Fleet fleet={overview.fleet} />}
+    </main>
+  );
+}
+
+function Tile({ project, tone, word }: { project: ProjectSummary; tone: Tone; word: string }) {
+  const { since, stale, counts, latestRun, activeRuns, undeliveredAlerts, invalidEdit } = project;
+  const notes = [
+    activeRuns.length > 0 && 'running now',
+    undeliveredAlerts > 0 && `${plural(undeliveredAlerts, 'alert')} undelivered`,
+    invalidEdit?.length && 'invalid edit',
+  ];
+  return (
+    <a class={`card tile ${tone}`} href={linkTo(project)}>
+      <h2>
+        {visible(project.project)} <small>{visible(project.environment)}</small>
+      </h2>
+      <p class="word">
+        <Mark of={tone} />
+        {`${word} `}
+        {since && !stale && tone !== 'grey' && (
+          <small>
+            for <Span time={since} />
+          </small>
+        )}
+      </p>
+      <Counts summary={counts} />
+      <small>
+        {latestRun ? (
+          <>
+            Ran <Ago time={latestRun.finishedAt} />
+          </>
+        ) : (
+          'No run yet'
+        )}
+        {notes.map((note) => (note ? ` · ${note}` : ''))}
+      </small>
+    </a>
+  );
+}
