@@ -3,6 +3,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { Ajv, type Options } from 'ajv';
 import standalone from 'ajv/dist/standalone/index.js';
 import { environmentSchema } from '../manifest-schema/formats/environment.ts';
+import { flowMapSchema } from '../manifest-schema/formats/flow-map.ts';
 import { manifestSchema } from '../manifest-schema/formats/manifest.ts';
 import { resultsSchema } from '../manifest-schema/formats/results.ts';
 import { takesText } from '../manifest-schema/source/as-typed.ts';
@@ -60,6 +61,10 @@ function compile(name: string, schema: object, definitions: string[], options: O
   ]);
   const code = `${standalone(ajv, exported)}\nexport const shape = JSON.parse(${JSON.stringify(JSON.stringify(shape))});\n`;
   writeFileSync(`manifest-schema/compiled/${name}.js`, code);
+  publish(name, schema);
+}
+
+function publish(name: string, schema: object): void {
   const published = { $schema: 'http://json-schema.org/draft-07/schema#', ...rewrite(schema, portable) };
   writeFileSync(`dist/schemas/${name}.json`, `${JSON.stringify(published, null, 2)}\n`);
 }
@@ -69,4 +74,5 @@ export function compileFormats(): void {
   compile('manifest', manifestSchema, ['test', 'step', 'browserStep'], { allErrors: true });
   compile('environment', environmentSchema, [], { allErrors: true });
   compile('results', resultsSchema, [], {});
+  publish('flow-map', flowMapSchema);
 }

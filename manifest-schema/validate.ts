@@ -1,6 +1,7 @@
 import { browserStep, file, shape as root, step, test } from './compiled/manifest.js';
 import { conform, type Format } from './conform.ts';
 import { limits } from './limits.ts';
+import { isPlainlyValid } from './plain-schemas.ts';
 import { type Finding, InvalidInput, type Problem, trailText } from './problems.ts';
 import type { Parsed, Source } from './source/source.ts';
 import { didYouMean } from './suggest.ts';
@@ -114,7 +115,7 @@ class CheckedFile {
         // The rules take a well-formed test for granted. On another they find what they can, so that one pass shows most.
         if (findings.length === 0) throw error;
       }
-      if (rules.schemas.length > 0) await checkSchemas(rules);
+      if (!rules.schemas.every(({ schema }) => isPlainlyValid(schema))) await checkSchemas(rules);
       for (const found of rules.findings) {
         if (!findings.some((known) => explains(known, found))) report(found.trail, found.message, found.atKey);
       }
