@@ -1,15 +1,16 @@
 import { dirname, resolve } from 'node:path';
 import { InvalidArgumentError, Option } from 'commander';
 import type { Results } from '../../manifest-schema/types.ts';
-import { screenshotsUnder } from '../reports/html/screenshots.ts';
 import { print, writeOutput } from './terminal.ts';
 
 /** Only a format that is asked for is loaded. `folders` are where screenshots' paths may start. */
 const renderers = {
   junit: async (document) => (await import('../reports/junit.ts')).renderJunit(document),
   markdown: async (document) => (await import('../reports/markdown.ts')).renderMarkdown(document),
-  html: async (document, folders) =>
-    (await import('../reports/html/report.tsx')).renderHtml(document, screenshotsUnder(folders)),
+  html: async (document, folders) => {
+    const { evidenceFiles } = await import('../store/evidence-files.ts');
+    return (await import('../reports/html/report.tsx')).renderHtml(document, evidenceFiles(document, folders));
+  },
   sarif: async (document) => (await import('../reports/sarif.ts')).renderSarif(document),
   github: async (document) => (await import('../reports/github.ts')).renderGithub(document),
 } satisfies Record<string, (document: Results, folders: string[]) => Promise<string>>;

@@ -5,6 +5,7 @@ import { formatDuration } from '../../manifest-schema/values/duration.ts';
 import { scopeText } from '../health/scope.ts';
 import { inert } from '../reports/terminal/style.ts';
 import { isLoopback } from '../server/guard.ts';
+import * as page from '../server/page/index.ts';
 import { ServedProject } from '../server/project.ts';
 import { startServer } from '../server/server.ts';
 import { storeSecrets } from '../store/location.ts';
@@ -48,7 +49,7 @@ export async function serve(paths: string[], flags: ServeFlags): Promise<void> {
       allowedHosts: (flags.allowHost ?? []).map((name) => name.toLowerCase().replace(/:\d+$/, '')),
       suiteOptions: { concurrency, retries, browser, allowCommands, revision, verbose, deadlineMs: flags.deadline },
       keepMs: flags.keep,
-      page: { pageAssets: {}, signInPage: () => '' },
+      page,
     });
     screen.write(`Status page: ${screen.style.bold(server.url)}${token ? ' (sign in with VERDICT_TOKEN)' : ''}\n`);
     for (const served of projects) {

@@ -1,5 +1,6 @@
 import { isRed } from '../../manifest-schema/summary.ts';
 import type { Results, TestResult } from '../../manifest-schema/types.ts';
+import { scopeText } from '../health/scope.ts';
 import { hasBundle, reasonOf, standingOf } from './standing.ts';
 import { countsText } from './terminal/report.ts';
 import { inert } from './terminal/style.ts';
@@ -9,9 +10,9 @@ const property = (text: string) => data(text).replaceAll(':', '%3A').replaceAll(
 
 /** Workflow commands, which GitHub Actions turns into annotations when a step prints them. */
 export function renderGithub(document: Results): string {
-  const { project, environment, summary, results } = document;
+  const { summary, results } = document;
   const { word, why, needsSaying } = standingOf(document);
-  const title = property(`${word}: ${project} on ${environment}`);
+  const title = property(`${word}: ${scopeText(document)}`);
   const counts = countsText(summary) || 'no tests';
   // The run's own line comes first, since GitHub shows only a step's first few annotations.
   const headline = needsSaying

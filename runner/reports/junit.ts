@@ -1,5 +1,6 @@
 import { summarize } from '../../manifest-schema/summary.ts';
 import type { Results, TestResult } from '../../manifest-schema/types.ts';
+import { scopeText } from '../health/scope.ts';
 import { failureText } from './failure-text.ts';
 import { groupBy } from './grouping.ts';
 import { escapeMarkup } from './markup.ts';
@@ -11,7 +12,7 @@ const seconds = (ms: number) => `"${(ms / 1000).toFixed(3)}"`;
 
 /** JUnit XML: a suite for each requirement, and a case for each test. */
 export function renderJunit(document: Results): string {
-  const { project, environment, summary, results } = document;
+  const { summary, results } = document;
   const { needsSaying, why, code } = standingOf(document);
   const suites = [...groupBy(results, (result) => result.requirement)].map(([id, group]) => suite(document, id, group));
   // A reader of JUnit sees only cases, so a run that is not green with no red case gets one of its own.
@@ -23,7 +24,7 @@ export function renderJunit(document: Results): string {
   }
   const counts = `tests="${summary.total + extra}" failures="${summary.failed}" errors="${summary.error + extra}"`;
   return `<?xml version="1.0" encoding="UTF-8"?>
-<testsuites name=${quoted(`${project} on ${environment}`)} ${counts} time=${seconds(runDurationMs(document))}>
+<testsuites name=${quoted(scopeText(document))} ${counts} time=${seconds(runDurationMs(document))}>
 ${suites.join('')}</testsuites>\n`;
 }
 

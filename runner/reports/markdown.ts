@@ -1,6 +1,7 @@
 import { summarize } from '../../manifest-schema/summary.ts';
 import type { Results, TestResult } from '../../manifest-schema/types.ts';
 import { formatDuration } from '../../manifest-schema/values/duration.ts';
+import { scopeText } from '../health/scope.ts';
 import { revisionText } from './components/text.ts';
 import { failureText } from './failure-text.ts';
 import { groupBy } from './grouping.ts';
@@ -28,12 +29,12 @@ const prose = (text: string, most?: number) =>
 
 /** Markdown for a pull-request comment or a job summary. What does not fit is counted, never dropped in silence. */
 export function renderMarkdown(document: Results): string {
-  const { project, environment, summary, results } = document;
+  const { summary, results } = document;
   const revision = revisionText(document.revision);
   const { tone, word, why, code, needsSaying } = standingOf(document);
   const took = formatDuration(runDurationMs(document));
   const blocks = [
-    `## ${marks[tone]} ${word}: ${prose(project, 100)} on ${prose(environment, 100)}`,
+    `## ${marks[tone]} ${word}: ${prose(scopeText(document))}`,
     needsSaying && `**Exit ${code}:** ${prose(why, 400)}`,
     `${countsText(summary) || 'No tests'} in ${took}${revision ? `, at revision ${prose(revision, 40)}` : ''}.`,
     section('### Failures', results.filter(hasBundle), failure, room.failures, 'failure'),

@@ -16,10 +16,12 @@ export interface Standing {
 /** How a run is headlined. It follows the exit code, so that no report is greener than the gate. */
 export function standingOf(document: Results): Standing {
   const { code, why } = decide(document);
-  if (code === exit.green) return { tone: 'green', word: 'Green', code, why, needsSaying: false };
-  if (code === exit.red) return { tone: 'red', word: 'Red', code, why, needsSaying: document.health !== 'red' };
-  return { tone: 'amber', word: code === exit.incomplete ? 'Incomplete' : 'Not green', code, why, needsSaying: true };
+  const tone = toneOf(code);
+  const word = { green: 'Green', red: 'Red', amber: code === exit.incomplete ? 'Incomplete' : 'Not green' }[tone];
+  return { tone, word, code, why, needsSaying: tone !== 'green' && tone !== document.health };
 }
+
+export const toneOf = (code: number) => (code === exit.green ? 'green' : code === exit.red ? 'red' : 'amber');
 
 export const hasBundle = (result: TestResult) => isRed(result.verdict) || Boolean(result.flaky);
 

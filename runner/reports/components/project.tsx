@@ -1,11 +1,12 @@
 import type { ComponentChildren } from 'preact';
 import { formatDuration } from '../../../manifest-schema/values/duration.ts';
+import { scopeText } from '../../health/scope.ts';
 import type { ProjectSummary, Scope, TestStatus } from '../../health/views.ts';
 import { visible } from '../plain-text.ts';
 import type { Tone } from '../standing.ts';
 import { DurationPlot, Strip } from './history.tsx';
 
-export const scopeText = ({ project, environment }: Scope) => visible(`${project} on ${environment}`);
+export const scopeLabel = (scope: Scope) => visible(scopeText(scope));
 
 /** How a project is headlined. One that has crashed or gone stale is never green. */
 export function projectStanding({ health, crashed, stale }: ProjectSummary): { tone: Tone; word: string } {

@@ -3,7 +3,7 @@ import type { Results } from '../../../manifest-schema/types.ts';
 import { formatDuration } from '../../../manifest-schema/values/duration.ts';
 import type { RunSummary } from '../../health/views.ts';
 import { visible } from '../plain-text.ts';
-import { runDurationMs, type Tone } from '../standing.ts';
+import { runDurationMs, toneOf } from '../standing.ts';
 import { Facts } from './layout.tsx';
 import { Counts, Mark } from './marks.tsx';
 import { revisionText } from './text.ts';
@@ -23,28 +23,25 @@ export const RunFacts = ({ run, time }: { run: Run; time: ComponentChildren }) =
   />
 );
 
-export const runTone = ({ status, health }: RunSummary): Tone =>
-  status !== 'completed' ? 'amber' : health === 'none' ? 'grey' : health;
-
 interface EntryProps {
   run: RunSummary;
   href: string;
-  time: ComponentChildren;
+  time?: ComponentChildren;
   children?: ComponentChildren;
 }
 
 export const RunEntry = ({ run, href, time, children }: EntryProps) => (
   <li>
-    <Mark of={runTone(run)} />
+    <Mark of={toneOf(run.exitCode)} />
     <div class="what">
       <a href={href}>{`${run.trigger} run${run.lane === 'fleet' ? ' (fleet)' : ''}`}</a>{' '}
       <small class="inline">
         {[formatDuration(runDurationMs(run)), revisionText(run.revision)].filter(Boolean).join(' · ')}
       </small>
       <Counts summary={run.summary} />
-      {run.reason && <small>{visible(run.reason)}</small>}
+      {run.exitCode !== 0 && toneOf(run.exitCode) !== run.health && <small>{visible(run.why)}</small>}
       {children}
     </div>
-    <small>{time}</small>
+    {time && <small>{time}</small>}
   </li>
 );

@@ -1,6 +1,7 @@
 import type { ComponentChildren } from 'preact';
 import { summarize } from '../../../manifest-schema/summary.ts';
 import type { Results, TestResult } from '../../../manifest-schema/types.ts';
+import { scopeText } from '../../health/scope.ts';
 import { Bundle, type ImageSource, Screenshots } from '../components/bundle.tsx';
 import { Banner, Empty, TopBar } from '../components/layout.tsx';
 import { RunFacts } from '../components/runs.tsx';
@@ -10,16 +11,20 @@ import { failureText } from '../failure-text.ts';
 import { visible } from '../plain-text.ts';
 import { hasBundle, requirementTitle, standingOf } from '../standing.ts';
 import { htmlFile } from './file.tsx';
-import { type ScreenshotReader, screenshotRoom } from './screenshots.ts';
+
+type ScreenshotReader = (sha256: string) => Uint8Array | undefined;
+
+/** The most bytes of screenshots in one page. Browsers are slow to open a file much larger. */
+export const screenshotRoom = 48 * 2 ** 20;
 
 /** Past these counts, failures start closed, and then are told as the terminal tells them, to keep the page quick. */
 const most = { open: 10, bundles: 500, rowsLaidOut: 300 };
 
 /** One run as one file. Every test is in the markup, so it reads and can be searched without scripts. */
 export function renderHtml(document: Results, read: ScreenshotReader, navigation?: ComponentChildren): string {
-  const { project, environment, summary, results } = document;
+  const { summary, results } = document;
   const { tone, word, why } = standingOf(document);
-  const subject = `${project} on ${environment}`;
+  const subject = scopeText(document);
   const imageOf = embedder(read);
   const failures = results.filter(hasBundle);
   const opened = new Set(failures.slice(0, most.open));
@@ -70,8 +75,8 @@ const brief = (result: TestResult, imageOf: ImageSource) =>
 /** Embeds screenshots until the page's room for them is used up. */
 function embedder(read: ScreenshotReader): ImageSource {
   let left = screenshotRoom;
-  return (evidence) => {
-    const bytes = left > 0 ? read(evidence) : undefined;
+  return ({ sha256 }) => {
+    const bytes = left > 0 ? read(sha256) : undefined;
     left -= bytes?.length ?? 0;
     return bytes && `data:image/png;base64,${Buffer.from(bytes).toString('base64')}`;
   };

@@ -4,7 +4,7 @@ import type { Overview, ProjectSummary } from '../../health/views.ts';
 import { focusSearchOnSlash } from '../../reports/components/filter.ts';
 import { TopBar } from '../../reports/components/layout.tsx';
 import { Mark } from '../../reports/components/marks.tsx';
-import { scopeText } from '../../reports/components/project.tsx';
+import { scopeLabel } from '../../reports/components/project.tsx';
 import { scopeQuery, useOverview } from './api.ts';
 import { linkTo, usePlace } from './place.ts';
 import { ProjectView } from './project.tsx';
@@ -56,7 +56,7 @@ function Navigation({ overview, current, lost }: { overview: Overview; current?:
         {(projects.length > mostTabs ? projects.filter((project) => project === current) : projects).map((project) => (
           <a key={scopeQuery(project)} href={linkTo(project)} aria-current={project === current ? 'page' : undefined}>
             <Mark of={liveStanding(project, lost).tone} />
-            {scopeText(project)}
+            {scopeLabel(project)}
           </a>
         ))}
       </nav>

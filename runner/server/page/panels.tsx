@@ -2,7 +2,7 @@ import { useState } from 'preact/hooks';
 import type { Alert, AlertType, FleetView, RunSummary, Scope } from '../../health/views.ts';
 import { Empty, Panel } from '../../reports/components/layout.tsx';
 import { Mark, Tag } from '../../reports/components/marks.tsx';
-import { scopeText } from '../../reports/components/project.tsx';
+import { scopeLabel } from '../../reports/components/project.tsx';
 import { RunEntry } from '../../reports/components/runs.tsx';
 import { plural, visible } from '../../reports/plain-text.ts';
 import type { Tone } from '../../reports/standing.ts';
@@ -131,7 +131,7 @@ export const Fleet = ({ fleet: { workers, waitingJobs } }: { fleet: FleetView })
           <div class="what">
             {`Job of ${plural(job.tests, 'test')} `}
             <Tag tone="amber">waiting</Tag>
-            <small>{scopeText(job)}</small>
+            <small>{scopeLabel(job)}</small>
           </div>
           <small>
             <Ago time={job.bookedAt} />

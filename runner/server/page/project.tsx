@@ -2,7 +2,7 @@ import type { ComponentChildren } from 'preact';
 import { useMemo } from 'preact/hooks';
 import type { Overview, ProjectStatus, ProjectSummary } from '../../health/views.ts';
 import { Banner, Empty } from '../../reports/components/layout.tsx';
-import { projectStanding, scopeText } from '../../reports/components/project.tsx';
+import { projectStanding, scopeLabel } from '../../reports/components/project.tsx';
 import { visibleLines } from '../../reports/components/text.ts';
 import { plural, visible } from '../../reports/plain-text.ts';
 import { scopeQuery, useLoaded } from './api.ts';
@@ -24,11 +24,11 @@ interface ProjectProps {
 export function ProjectView({ project, overview, lost }: ProjectProps) {
   const { data: status, error } = useLoaded<ProjectStatus>(`status?${scopeQuery(project)}`, project.version);
   const { tone, word } = liveStanding(project, lost);
-  useTab(tone, `${word}: ${scopeText(project)}`);
+  useTab(tone, `${word}: ${scopeLabel(project)}`);
   const board = useMemo(() => status && <Tests status={status} />, [status]);
   return (
     <main class={lost || error || project.stale || project.crashed ? 'unsure' : undefined}>
-      <Banner tone={tone} word={word} subject={scopeText(project)} summary={lost ? undefined : project.counts}>
+      <Banner tone={tone} word={word} subject={scopeLabel(project)} summary={lost ? undefined : project.counts}>
         {lost ? (
           <p>
             Last known state: {projectStanding(project).word.toLowerCase()}, <Ago time={overview.now} />. Trying again:{' '}

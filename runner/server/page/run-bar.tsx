@@ -3,9 +3,8 @@ import { formatDuration } from '../../../manifest-schema/values/duration.ts';
 import type { ActiveRun, ProjectSummary } from '../../health/views.ts';
 import { Facts } from '../../reports/components/layout.tsx';
 import { Counts, Mark } from '../../reports/components/marks.tsx';
-import { runTone } from '../../reports/components/runs.tsx';
 import { countText, revisionText } from '../../reports/components/text.ts';
-import { runDurationMs } from '../../reports/standing.ts';
+import { runDurationMs, toneOf } from '../../reports/standing.ts';
 import { call, scopeQuery } from './api.ts';
 import { linkTo } from './place.ts';
 import { Ago, Span, spanText } from './time.tsx';
@@ -32,7 +31,7 @@ export function RunBar({ project, lost }: { project: ProjectSummary; lost?: stri
         of={{
           'Latest run': run ? (
             <a class="marked" href={linkTo(project, run.runId)}>
-              <Mark of={runTone(run)} />
+              <Mark of={toneOf(run.exitCode)} />
               <Ago time={run.finishedAt} />
             </a>
           ) : (

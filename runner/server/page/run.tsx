@@ -2,7 +2,7 @@ import { useMemo } from 'preact/hooks';
 import type { Results } from '../../../manifest-schema/types.ts';
 import type { ActiveRun, ProjectSummary } from '../../health/views.ts';
 import { Banner, Empty } from '../../reports/components/layout.tsx';
-import { scopeText } from '../../reports/components/project.tsx';
+import { scopeLabel } from '../../reports/components/project.tsx';
 import { RunFacts } from '../../reports/components/runs.tsx';
 import { visible } from '../../reports/plain-text.ts';
 import { requirementTitle, standingOf } from '../../reports/standing.ts';
@@ -18,10 +18,10 @@ export function RunView({ project, runId }: { project: ProjectSummary; runId: st
   const active = project.activeRuns.find((run) => run.runId === runId);
   const { data, error } = useLoaded<Results | ActiveRun>(`runs/${encodeURIComponent(runId)}`, Boolean(active));
   const finished = useMemo(() => data && 'results' in data && <FinishedRun run={data} />, [data]);
-  useTab('grey', `A run of ${scopeText(project)}`);
+  useTab('grey', `A run of ${scopeLabel(project)}`);
   return (
     <main>
-      <a href={linkTo(project)}>← Current state of {scopeText(project)}</a>
+      <a href={linkTo(project)}>← Current state of {scopeLabel(project)}</a>
       {active && <Progress run={active} />}
       {finished || active ? finished : <Empty>{error ? `The run cannot be shown: ${error}` : 'Loading…'}</Empty>}
     </main>
