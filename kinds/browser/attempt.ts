@@ -25,6 +25,9 @@ export type Proof =
 /** One step's time on a page. It looks again and again, but only at a document that is fit to be judged. */
 export class Attempt {
   readonly #startedAt = performance.now();
+  #patientSince = this.#startedAt;
+  /** Only the last look's miss is reported, so the others need not work out what is wrong. */
+  isLastLook = false;
 
   constructor(
     readonly session: Session,
@@ -33,12 +36,8 @@ export class Attempt {
     readonly frameSelector?: string,
   ) {}
 
-  get #elapsedMs(): number {
-    return performance.now() - this.#startedAt;
-  }
-
   get remainingMs(): number {
-    return this.timeoutMs - this.#elapsedMs;
+    return this.timeoutMs - (performance.now() - this.#startedAt);
   }
 
   /** Repeats a look until it throws no miss. At the deadline, its last miss is the step's. */
@@ -46,17 +45,21 @@ export class Attempt {
     const needsCalm = proof === 'absence' || proof === 'reading';
     for (let pauseMs = 10; ; pauseMs = Math.min(pauseMs * 1.5, LONGEST_PAUSE_MS)) {
       if (needsCalm) await this.calm();
+      this.isLastLook = this.remainingMs <= 0;
       const outcome = await this.bounded(this.#look(proof, needsCalm, look)).catch(asMiss);
       if (!(outcome instanceof Miss)) return outcome;
-      if (outcome instanceof DeadEnd || this.remainingMs <= 0) throw outcome;
-      await this.cancellation.sleep(Math.min(pauseMs, this.remainingMs));
+      if (outcome instanceof DeadEnd || this.isLastLook) throw outcome;
+      await this.cancellation.sleep(Math.max(0, Math.min(pauseMs, this.remainingMs)));
     }
   }
 
   /** Gives the page time to answer what was last done to it. One that is never calm is taken as it is. */
   async calm(): Promise<void> {
-    const limitMs = Math.min(this.timeoutMs, PATIENCE_MS);
-    while (!this.session.traffic.calm && this.#elapsedMs < limitMs) await this.cancellation.sleep(10);
+    while (this.#awaitsCalm) await this.cancellation.sleep(10);
+  }
+
+  get #awaitsCalm(): boolean {
+    return !this.session.traffic.calm && this.remainingMs > 0 && performance.now() - this.#patientSince < PATIENCE_MS;
   }
 
   /** Work on the page, which gives no answer at all when it is hung or on its way to another. */
@@ -75,11 +78,15 @@ export class Attempt {
     this.refuseBrokenPage();
     if (this.frameSelector !== undefined) frame = await this.#frame(this.frameSelector, proof);
     const load = traffic.shownIn(frame);
-    if (needsCalm && (await frame.evaluate(() => document.readyState)) === 'loading') throw stillLoading(frame.url());
+    if (needsCalm) {
+      await frame.waitForLoadState('domcontentloaded', { timeout: LONGEST_PAUSE_MS }).catch(() => {
+        throw stillLoading(frame.url());
+      });
+    }
     const result = await look(frame);
     if (proof === 'nothing') return result;
     this.#refuseLoading(frame);
-    if (traffic.shownIn(frame) !== load) throw stillLoading(frame.url());
+    if (traffic.shownIn(frame) !== load || (needsCalm && this.#awaitsCalm)) throw stillLoading(frame.url());
     if (load && proof !== 'absence') load.expected = true;
     return result;
   }
@@ -87,14 +94,16 @@ export class Attempt {
   /** A form may be refused with a 4xx page that the test goes on to read. A 5xx is only ever expected by name. */
   refuseBrokenPage(): void {
     const load = this.session.traffic.shownIn(this.session.page.mainFrame());
-    if (load && isUnexpected(load) && (load.failure || Number(load.status) >= 500)) {
+    if (load && isUnexpected(load) && (load.failure || load.recorded || Number(load.status) >= 500)) {
       throw new (load.recorded ? Miss : DeadEnd)(...complaintAbout(load));
     }
   }
 
   #refuseLoading(frame: Frame): void {
     const coming = this.session.traffic.comingTo(frame);
-    if (coming) throw stillLoading(coming.url);
+    if (!coming) return;
+    this.#patientSince = performance.now();
+    throw stillLoading(coming.url);
   }
 
   async #frame(selector: string, proof: Proof): Promise<Frame> {

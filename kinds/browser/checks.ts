@@ -11,6 +11,7 @@ import { listing, mention, notVisible, theOne } from './matches.ts';
 import { DeadEnd, Miss, quote } from './miss.ts';
 import type { Performers, StepOf } from './stage.ts';
 import { fold, shows } from './text.ts';
+import { showing } from './text-engine.ts';
 
 export const untilVisible = (element: Element, attempt: Attempt) =>
   attempt.until('presence', async (frame) => {
@@ -56,6 +57,10 @@ async function untilText(step: StepOf<'expectText' | 'waitForText'>, attempt: At
   if (isEmpty && !exact) throw new DeadEnd('the text is empty, so any page would show it');
   const expected = pattern === undefined ? text : describeText(step);
   await attempt.until(isEmpty ? 'absence' : 'presence', async (frame) => {
+    if (element && pattern === undefined && !isEmpty) {
+      if ((await showing(visible(locate(frame, element)), text, exact).count()) > 0) return;
+      if (!attempt.isLastLook) throw new Miss('not yet');
+    }
     const texts = element ? await textsOf(frame, visible(locate(frame, element))) : [await textOfPage(frame)];
     for (const shown of texts) if (await shows(shown, step)) return;
     const seen = texts.map(fold);

@@ -54,13 +54,7 @@ const FEW = 8;
 export async function textsOf(frame: Frame, matches: Locator): Promise<string[]> {
   const count = await matches.count();
   if (count === 0) return [];
-  if (count > FEW) return matches.evaluateAll(visibleTexts);
-  const handles = await matches.elementHandles();
-  try {
-    return await frame.evaluate(visibleTexts, handles);
-  } finally {
-    for (const handle of handles) handle.dispose().catch(() => {});
-  }
+  return count > FEW ? matches.evaluateAll(visibleTexts) : frame.evaluate(visibleTexts, await matches.elementHandles());
 }
 
 export const textOfPage = async (frame: Frame) => (await frame.evaluate(visibleTexts, null)).join('');

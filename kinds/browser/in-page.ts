@@ -8,7 +8,7 @@ export function visibleTexts(elements: Node[] | null): string[] {
   function conceals(element: Element, style: CSSStyleDeclaration): boolean {
     if (style.display === 'none' || style.opacity === '0' || style.contentVisibility === 'hidden') return true;
     // The overflow of the root and the body belongs to the viewport.
-    if (style.overflow === 'visible' || /^(inline|contents)$/.test(style.display) || element.matches('html, body')) {
+    if (style.overflowY === 'visible' || /^(inline|contents)$/.test(style.display) || element.matches('html, body')) {
       return false;
     }
     const box = element.getBoundingClientRect();

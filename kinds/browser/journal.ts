@@ -37,7 +37,8 @@ export class Journal {
     page.on('response', (response) => {
       if (response.status() < 400) return;
       const isNamed = response.status() === this.expectedStatus && response.request().isNavigationRequest();
-      if (isNamed) this.#excused.add(response.url());
+      // For an empty body, a whole browser shows a page of its own and logs the status under that.
+      if (isNamed) this.#excused.add(response.url()).add('chrome-error://chromewebdata/');
       note(this.failedRequests, `${response.request().method()} ${response.url()} → ${response.status()}`);
     });
     page.on('requestfailed', (request) => {

@@ -12,6 +12,7 @@ import { signalGroup } from '../../environments/process-tree.ts';
 import { pipeTransport } from './pipe.ts';
 import { proxySwitches } from './proxy.ts';
 import { switches } from './switches.ts';
+import { registerTextEngine } from './text-engine.ts';
 import { inTime } from './time.ts';
 
 const START_MS = 30_000;
@@ -58,7 +59,8 @@ export class Chromium {
   async #connect(): Promise<Browser> {
     const { stdio } = this.#process;
     const transport = pipeTransport(stdio[3] as Writable, stdio[4] as Readable);
-    const { chromium } = await import('playwright-core');
+    const { chromium, selectors } = await import('playwright-core');
+    await registerTextEngine(selectors);
     const connected = chromium.connectOverCDP(transport, { artifactsDir: this.#profile, timeout: 0 });
     const browser = await inTime(START_MS, this.ended.race(connected));
     if (!browser) throw new Error(`it did not answer in ${START_MS} ms`);

@@ -17,6 +17,7 @@ export const markAsSecret = (field: Locator, limits: { timeout: number }) =>
 
 /** Captures a page while its secrets are marked. If any frame cannot be searched for them, nothing is captured. */
 export async function masked<T>(page: Page, secrets: Secrets, capture: (mask: Locator[]) => Promise<T>): Promise<T> {
+  if (secrets.size === 0) return capture([]);
   const frames = page.frames().filter((frame) => frame.url() !== '');
   const searches = await Promise.allSettled(frames.map((frame) => concealSecrets(frame, secrets)));
   const restorers = searches.map((search) => (search.status === 'fulfilled' ? search.value : undefined));

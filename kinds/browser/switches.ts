@@ -11,6 +11,9 @@ const quietOnTheNetwork = {
     '--disable-sync',
     '--metrics-recording-only',
     '--no-service-autorun',
+    // A whole browser still asks for updates and accounts. It refuses port 1 without connecting.
+    '--component-updater=url-source=http://localhost:1',
+    '--gaia-url=http://localhost:1',
   ],
   without: [
     'AimEnabled',

@@ -7,8 +7,6 @@ export const fold = (text: string) =>
     .replace(/\s+/g, ' ')
     .trim();
 
-const comparable = (text: string) => fold(text).normalize();
-
 /** A digit, a decimal or thousands mark next to one, or a minus sign would make it another number. */
 const NO_NUMBER_BEFORE = '(?<!\\d[.,]?|(?:^|[\\s(])[-−.])';
 const NO_NUMBER_AFTER = '(?![.,]?\\d)';
@@ -16,13 +14,12 @@ const NO_NUMBER_AFTER = '(?![.,]?\\d)';
 export const hasDigitAtAnEnd = (text: string) => /^\d|\d$/.test(fold(text));
 
 /** Finds the text in any case and spacing, but not inside a longer number. It cannot backtrack far. */
-export function finderOf(wanted: string): RegExp {
-  const text = comparable(wanted);
+export function finderOf(wanted: string, exact = false): RegExp {
+  const text = fold(wanted).normalize();
   const literal = text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&').replaceAll(' ', '\\s+');
-  return new RegExp(
-    (/^\d/.test(text) ? NO_NUMBER_BEFORE : '') + literal + (/\d$/.test(text) ? NO_NUMBER_AFTER : ''),
-    'i',
-  );
+  if (exact) return new RegExp(`^${literal}$`, 'i');
+  const [before, after] = [/^\d/.test(text) ? NO_NUMBER_BEFORE : '', /\d$/.test(text) ? NO_NUMBER_AFTER : ''];
+  return new RegExp(before + literal + after, 'i');
 }
 
 export interface WantedText {
@@ -32,7 +29,7 @@ export interface WantedText {
 }
 
 export async function shows(shown: string, { text = '', pattern, exact }: WantedText): Promise<boolean> {
-  const seen = comparable(shown);
+  const seen = fold(shown).normalize();
   if (pattern !== undefined) return matchPattern(exact ? `^(?:${pattern})$` : pattern, 'i', seen);
-  return exact ? seen.toLowerCase() === comparable(text).toLowerCase() : finderOf(text).test(seen);
+  return finderOf(text, exact).test(seen);
 }

@@ -9,7 +9,7 @@ export interface Load {
   failure?: string;
   /** The test expects this document, whatever its status: a step named the status or found content in it. */
   expected?: boolean;
-  /** An optional step has recorded what is wrong with it. */
+  /** A step has already reported what is wrong with it. */
   recorded?: boolean;
 }
 

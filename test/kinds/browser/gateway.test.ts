@@ -1,10 +1,7 @@
-import { execFileSync } from 'node:child_process';
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
-import { folderWith } from '../../support/verdict.ts';
+import { certificates } from '../../support/certificates.ts';
 import { browserTest, open, runTests, sees } from './run.ts';
 import { redirect, reply, serve } from './site.ts';
 
@@ -61,17 +58,8 @@ test("a target's headers reach its origin and no other", async () => {
   expect(abroad.flatMap(lent)).toEqual([]);
 });
 
-/** A certificate that is its own authority. */
-function certificate(name) {
-  const folder = folderWith();
-  const command = `req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key -out cert -subj /CN=test`;
-  execFileSync('openssl', [...command.split(' '), '-addext', `subjectAltName=${name}`], { cwd: folder, stdio: 'pipe' });
-  const [cert, key] = ['cert', 'key'].map((file) => readFileSync(join(folder, file), 'utf8'));
-  return { cert, key };
-}
-
 test('a private authority and a client certificate apply, with every check on', async () => {
-  const [server, client, misnamed] = ['IP:127.0.0.1', 'DNS:client.test', 'DNS:other.test'].map(certificate);
+  const { ca, server, client } = certificates();
   const routes = {
     '/': '<form method=post action=/save><input name=title value=é><button>Save</button></form>',
     '/save': async (request, response) =>
@@ -82,14 +70,17 @@ test('a private authority and a client certificate apply, with every check on', 
         response,
       ),
   };
-  const mutual = await serve(routes, { tls: { ...server, ca: client.cert, requestCert: true } });
-  const [unknown, wrongName] = [await serve(routes, { tls: server }), await serve(routes, { tls: misnamed })];
+  const mutual = await serve(routes, { tls: { ...server, ca, requestCert: true } });
+  const [unknown, wrongName] = [
+    await serve(routes, { tls: server }),
+    await serve(routes, { tls: server, host: 'localhost' }),
+  ];
   const steps = [open('/'), { action: 'click', element: 'button' }, sees('/saved?title=%C3%A9 a=1; b=2')];
   const targets = {
-    trusted: { url: mutual.url, tls: { ca: server.cert, ...client } },
-    nameless: { url: mutual.url, tls: { ca: server.cert } },
+    trusted: { url: mutual.url, tls: { ca, ...client } },
+    nameless: { url: mutual.url, tls: { ca } },
     unknown: { url: unknown.url },
-    misnamed: { url: wrongName.url, tls: { ca: misnamed.cert } },
+    misnamed: { url: wrongName.url, tls: { ca } },
   };
   const run = await runTests(
     Object.keys(targets).map((target) => browserTest(target, steps, { target })),

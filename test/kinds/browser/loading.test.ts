@@ -44,6 +44,12 @@ describe('open', () => {
   errs('refuses a download', null, [open('/file')], 'is a download');
   errs('waits for what is ready', null, [open('/inner', { ready: '#app', timeoutMs: 3000 })], 'waiting for #app');
   passes('may be optional', null, [open('/reset', { optional: true }), open('/inner', { waitUntil: 'networkidle' })]);
+  fails(
+    'does not excuse the page that it missed',
+    null,
+    [open('/gone', { optional: true }), { ...noError, ...soon }],
+    '404',
+  );
   errs('must come first', null, [noError], 'no page is open');
   errs(
     'leaves nothing to judge when it missed',

@@ -23,6 +23,9 @@ describe('text checks', () => {
     sees('1 2'),
     { action: 'expectVisible', element: { text: 'Total: 5' } },
   ]);
+  passes('take any characters as they are', `<p>It's "1/2" >> 100% [ok] \\d e\u0301t\u00e9 ÖL`, [
+    sees(`it's "1/2" >> 100% [ok] \\d \u00e9te\u0301 öl`, { element: 'p', exact: true, timeoutMs: 600_000 }),
+  ]);
   passes('can expect an empty element', '<p></p>', [sees('', { element: 'p', exact: true })]);
 
   const unseen = {
