@@ -1,8 +1,9 @@
 import { describe, expect } from 'vitest';
 import { cases, soon } from './cases.ts';
 import { open } from './run.ts';
-import { after, redirect, reply } from './site.ts';
+import { after, redirect, reply, serve } from './site.ts';
 
+const stranger = await serve({ '/': 'Not a target' });
 const routes = {
   '/broken': reply(500, '<nav>Menu</nav>Oops'),
   '/empty-404': reply(404),
@@ -59,12 +60,12 @@ describe('open', () => {
   );
   errs(
     'goes to no other origin by a captured URL',
-    '<p>http://127.0.0.1:9/',
+    `<p>${stranger.url}/`,
     [
       { action: 'readText', element: 'p', as: 'url' },
       { action: 'open', url: '${captured.url}' },
     ],
-    'http://127.0.0.1:9',
+    stranger.url,
   );
 });
 

@@ -42,7 +42,8 @@ describe('finding a browser', () => {
     expect(find()).toBe(join(folder, shell));
   });
 
-  const run = (env) => runTests([browserTest('a', [open('/')])], { app: { url: 'http://127.0.0.1:9' } }, { env });
+  const run = async (env) =>
+    runTests([browserTest('a', [open('/')])], { app: { url: (await serve({})).url } }, { env });
 
   test.runIf(process.platform === 'linux')('with none, tests are skipped', async () => {
     const { results, code } = await run({ PATH: '', VERDICT_BROWSER: '', PLAYWRIGHT_BROWSERS_PATH: folderWith() });
