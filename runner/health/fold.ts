@@ -1,7 +1,8 @@
 /** Results and manifests in, each test's newest verdict out. Whatever order results arrive in, the state is the same. */
 import { isRed } from '../../manifest-schema/summary.ts';
 import type { Classification, Results, TestKind, TestResult, Verdict } from '../../manifest-schema/types.ts';
-import type { Lane, Mark } from './views.ts';
+import { marksOf, type Strip, severity, specPrefix, withMark } from './strip.ts';
+import type { Lane } from './views.ts';
 
 /** What is kept of a result. `at` is the earlier of its own time and its receipt, so that a fast clock pins nothing. */
 export interface Seen {
@@ -32,7 +33,7 @@ export interface TestState {
   newest?: Seen;
   /** The newest pass, where `newest` is not it. */
   lastPass?: Pick<Seen, 'at' | 'specHash'>;
-  recent: Mark[];
+  recent: Strip;
 }
 
 export interface LaneState {
@@ -57,9 +58,7 @@ export interface Arrival {
   imported?: boolean;
 }
 
-const marksKept = 20;
 const longestMessage = 500;
-const severity: Record<Verdict, number> = { skipped: 0, passed: 1, error: 2, failed: 3 };
 
 export const emptyFold = (): Fold => ({ tests: new Map(), lanes: {} });
 
@@ -67,7 +66,7 @@ export const emptyFold = (): Fold => ({ tests: new Map(), lanes: {} });
 export function foldManifest(fold: Fold, catalogue: Catalogue, prune: boolean): void {
   const listed = new Map<string, TestState>();
   for (const { key, requirement, name, kind, specHash, enabled } of catalogue.tests) {
-    const { newest, lastPass, recent = [] } = fold.tests.get(key) ?? {};
+    const { newest, lastPass, recent = '' } = fold.tests.get(key) ?? {};
     const isOutdated = newest?.imported && newest.verdict === 'passed' && newest.specHash !== specHash;
     const retired = enabled ? undefined : 'disabled';
     listed.set(key, {
@@ -92,11 +91,12 @@ export function foldRun(fold: Fold, document: Results, { receivedAt, lane = 'loc
   for (const result of document.results) {
     if (result.interrupted) continue;
     const { key, requirement, name, kind } = result;
-    const test = fold.tests.get(key) ?? { key, requirement, name, kind, recent: [] };
+    const test = fold.tests.get(key) ?? { key, requirement, name, kind, recent: '' };
     fold.tests.set(key, test);
     if (result.verdict === 'passed' && test.specHash !== undefined && test.specHash !== result.specHash) continue;
     const seen = seenOf(result, document.runId, receivedAt, imported);
-    if (seen.verdict !== 'skipped') addMark(test.recent, seen);
+    if (seen.verdict !== 'skipped')
+      test.recent = withMark(test.recent, [seen.at, seen.verdict, seen.durationMs, seen.specHash]);
     const isNewest = !test.newest || outranks(seen, test.newest);
     const displaced = isNewest ? test.newest : seen;
     if (isNewest) test.newest = seen;
@@ -130,20 +130,8 @@ export const shortened = (text: string, most: number) =>
 
 function outranks(one: Seen, other: Seen): boolean {
   const isReal = ({ verdict }: Seen) => Number(verdict !== 'skipped');
-  const lead = isReal(one) - isReal(other) || one.at - other.at || severity[one.verdict] - severity[other.verdict];
+  const lead = isReal(one) - isReal(other) || one.at - other.at || severity(one.verdict) - severity(other.verdict);
   return lead === 0 ? one.runId > other.runId : lead > 0;
-}
-
-const specPrefix = (specHash: string) => specHash.slice(0, 6);
-const byTime = (a: Mark, b: Mark) =>
-  a[0] - b[0] || severity[a[1]] - severity[b[1]] || a[2] - b[2] || Number(a[3] > b[3]) - Number(a[3] < b[3]);
-
-function addMark(recent: Mark[], { at, verdict, durationMs, specHash }: Seen): void {
-  const mark: Mark = [at, verdict, Math.round(durationMs), specPrefix(specHash)];
-  const before = recent.findLastIndex((other) => byTime(other, mark) <= 0);
-  const previous = recent[before];
-  if (!previous || byTime(previous, mark) < 0) recent.splice(before + 1, 0, mark);
-  if (recent.length > marksKept) recent.shift();
 }
 
 /** A run that is incomplete only because a target never became ready has its verdicts: it neither crashes nor recovers. */
@@ -161,7 +149,7 @@ function foldEnding(lane: LaneState, document: Results, receivedAt: number): Lan
 export function historyOf(test: TestState | undefined, { specHash, verdict, finishedAt }: TestResult) {
   const at = Date.parse(finishedAt);
   const pass = test?.newest?.verdict === 'passed' ? test.newest : test?.lastPass;
-  const earlier = (test?.recent ?? []).filter((mark) => mark[0] <= at && mark[3] === specPrefix(specHash));
+  const earlier = marksOf(test?.recent ?? '').filter((mark) => mark[0] <= at && mark[3] === specPrefix(specHash));
   const reds = [...earlier.slice(-9).map((mark) => mark[1]), verdict].map(isRed);
   return {
     passedBefore: (pass?.specHash === specHash && pass.at <= at) || reds.slice(0, -1).includes(false),

@@ -4,6 +4,7 @@ import { isRed, summarize } from '../../manifest-schema/summary.ts';
 import type { Health, Results } from '../../manifest-schema/types.ts';
 import { exit } from './exit-code.ts';
 import { emptyFold, type Fold, foldRun, type TestState } from './fold.ts';
+import { marksOf } from './strip.ts';
 import type { AlertType, Counts, HealthReport, Lane, ProjectSummary, Scope, TestStatus } from './views.ts';
 
 export interface Standing {
@@ -44,7 +45,7 @@ export function transitions(before: Standing, after: Standing): AlertType[] {
 
 export function testStatuses(fold: Fold): TestStatus[] {
   return shownTests(fold).map(({ key, requirement, name, kind, retired, newest, recent }) => {
-    const test: TestStatus = { key, requirement, name, kind, verdict: 'skipped', recent };
+    const test: TestStatus = { key, requirement, name, kind, verdict: 'skipped', recent: marksOf(recent) };
     if (retired) return { ...test, disabled: true, message: 'disabled' };
     if (!newest) return { ...test, message: 'not run yet' };
     const { verdict, message, runId, finishedAt, durationMs, classification, flaky, screenshots } = newest;
