@@ -18,6 +18,8 @@ export interface Patience {
 /** For a command, which must not be held up. What it leaves goes with the next run, or with a server. */
 export const briefly: Patience = { forMs: 2500, answerMs: 3000 };
 
+/** How long a sender holds an alert: more than any waits for an answer. After that it is taken for dead. */
+const longestSendingMs = 15_000;
 const longestPauseMs = 3_600_000;
 
 /** Sends a scope's waiting alerts, oldest first. Gives the reason if one was refused or is left. */
@@ -33,9 +35,10 @@ export async function deliverAlerts(
   let refusal: string | undefined;
   let failure: string | undefined;
   for (let backOffMs = 500; Date.now() < end; ) {
-    const alert = await outbox.claim(scope, answerMs + 10_000);
+    const alert = await outbox.claim(scope, longestSendingMs);
     if (alert === undefined) return refusal;
     if (typeof alert === 'number') {
+      if (alert > Date.now() + longestSendingMs) return 'Slack has asked for a pause';
       await sleep(100);
       continue;
     }

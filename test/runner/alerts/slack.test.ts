@@ -80,7 +80,7 @@ describe.each(engines)('delivery on %s', (_, newLocation) => {
   it('keeps every sender to a pause that Slack asks for', async () => {
     const { slack, store, location, deliver } = await setUp([[429, { 'retry-after': '600' }]]);
     expect(await deliver(store)).toBe('Slack answered 429 (ok)');
-    await deliver(await storeAt(location), 200);
+    expect(await deliver(await storeAt(location))).toMatch(/pause/);
     expect(slack.requests).toHaveLength(1);
     expect((await store.status(scope)).undeliveredAlerts).toBe(3);
   });
