@@ -56,14 +56,16 @@ export function patternOf(text: string): string {
   });
 }
 
+/** Only of scripts that put spaces between words. */
+const inWord = String.raw`[\p{sc=Latin}\p{sc=Cyrillic}\p{sc=Greek}\d]`;
+
 /** A secret under eight characters counts only where it is not part of a longer word or number. */
 export function wholeTokenPatternOf(text: string): string {
   // The very shortest would otherwise cut up addresses, times and names such as content-type.
-  const joined = text.length <= 2 ? String.raw`[\p{L}\p{N}][._:/-]?` : String.raw`[\p{L}\p{N}]`;
-  const joining = text.length <= 2 ? String.raw`[._:/-]?[\p{L}\p{N}]` : String.raw`[\p{L}\p{N}]`;
+  const glue = text.length <= 2 ? '[._:/-]?' : '';
   const afterEscape = String.raw`(?<=%(?:25)*[\da-fA-F]{2}|\\[nrtbf]|\\u[\da-fA-F]{4})`;
-  const before = /^[\p{L}\p{N}]/u.test(text) ? `(?:(?<!${joined})|${afterEscape})` : '';
-  const after = /[\p{L}\p{N}]$/u.test(text) ? `(?!${joining})` : '';
+  const before = new RegExp(`^${inWord}`, 'u').test(text) ? `(?:(?<!${inWord}${glue})|${afterEscape})` : '';
+  const after = new RegExp(`${inWord}$`, 'u').test(text) ? `(?!${glue}${inWord})` : '';
   return before + patternOf(text) + after;
 }
 

@@ -25,12 +25,15 @@ export function parseResults(text: string, file?: string): Results {
   if (!isObject(value) || value.format !== 'verdict-results') {
     return refuse('this is not a results document: "format" must be "verdict-results"');
   }
-  if (value.version !== 1) refuse(`"version" is ${value.version}, and this release reads results of version 1`);
+  if (value.version !== 1)
+    refuse(`"version" is ${JSON.stringify(value.version)}, and this release reads results of version 1`);
   if (!validate(value)) {
     const [error] = validate.errors ?? [];
     const allowed = error?.params.allowedValues;
+    const isTime = error?.keyword === 'pattern' && error.instancePath.endsWith('At');
+    const rule = isTime ? 'must be a time such as 2027-01-31T09:30:00Z' : error?.message;
     refuse(
-      `${error?.instancePath.slice(1) || 'the document'} ${allowed ? `must be one of ${allowed.join(', ')}` : error?.message}`,
+      `${error?.instancePath.slice(1) || 'the document'} ${allowed ? `must be one of ${allowed.join(', ')}` : rule}`,
     );
   }
   const document = value as Results;

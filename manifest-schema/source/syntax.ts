@@ -37,6 +37,9 @@ function causeOf(line: string, message: string, column: number) {
   // Blank out quoted text, keeping the columns.
   const bare = line.replace(/"(?:[^"\\]|\\.)*"|'[^']*'/g, (quoted) => ' '.repeat(quoted.length));
   const causes: [RegExp, string][] = [
+    [/^```/, 'this is a Markdown fence; remove it'],
+    [/^\s*\/\//, 'a comment starts with #, and not with //'],
+    [/(?<=^\s*|[:-])\u00a0/, 'this is a no-break space, as web pages have; type a plain one'],
     [/(?<=^[ -]*)\t/, 'a tab is used for indentation; YAML allows only spaces'],
     [/(?<=[[{,].*)\$\{/, 'a placeholder inside { } or [ ] must be quoted: "${…}"'],
     [/(?<=\{.*[\w.])\[/, 'a path with [ ] inside { } must be quoted: "body.items[0]"'],
