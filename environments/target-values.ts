@@ -23,8 +23,18 @@ export async function readValues(target: Target, written: TargetDescription, tra
     if (!path || !existsSync(path)) target.unset.set('*', unset ?? `the env file ${file} does not exist`);
     else {
       const { parse } = await import('dotenv');
-      for (const [key, value] of Object.entries(parse(readBeside(path, at, resolver) ?? ''))) {
-        define(key, { value }, true);
+      const text = readBeside(path, at, resolver) ?? '';
+      // Some readers take this # for the start of a comment, and others do not.
+      const ambiguous = Array.from(
+        text.matchAll(/^\s*(?:export\s+)?([\w.-]+)\s*=[ \t]*[^\s"'`#][^\s#]*#/gm),
+        ([, key]) => key,
+      );
+      for (const [key, value] of Object.entries(parse(text))) {
+        define(
+          key,
+          ambiguous.includes(key) ? { unset: `in ${file} it holds a #, and must be quoted` } : { value },
+          true,
+        );
         // The service may echo these, whether or not a test reads them.
         if (isSecretVariable(key)) resolver.keepSecret(value);
       }

@@ -49,14 +49,18 @@ export class Source {
 
   /** Throws `InvalidInput`. */
   async parse(): Promise<Parsed> {
-    let documents: unknown[];
-    let hasAsTyped: boolean;
+    let yaml: ReturnType<typeof parseYaml>;
     try {
       const json = parseCleanJson(this.text);
       if (json) return json;
-      ({ documents, hasAsTyped } = parseYaml(this.text));
+      yaml = parseYaml(this.text);
     } catch (error) {
       throw new InvalidInput(await this.#syntaxProblems(error));
+    }
+    const { documents, hasAsTyped, cutValues } = yaml;
+    if (cutValues.length > 0) {
+      const message = 'an unquoted # starts a comment; quote the whole value, or put a space after the # if it is one';
+      throw new InvalidInput(cutValues.map((offset) => ({ ...this.#placeAt(offset), message })));
     }
     const [value, ...others] = documents.filter((document) => document !== null);
     if (value === undefined) throw new InvalidInput([{ ...this.#placeAt(0), message: 'the file is empty' }]);

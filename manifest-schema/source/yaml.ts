@@ -10,6 +10,7 @@ import {
   mergeTag,
   NOT_RESOLVED,
   parseEvents,
+  SCALAR_STYLE,
   type ScalarTagDefinition,
 } from 'js-yaml';
 import { limits, mebibytes } from '../limits.ts';
@@ -23,7 +24,7 @@ export { EVENT_ID, getScalarValue } from 'js-yaml';
 export const yamlEvents = (text: string) => parseEvents(text, { maxDepth: limits.nesting + 2 });
 
 /** Every document in the text. Throws at the first syntax error. */
-export function parseYaml(text: string): { documents: unknown[]; hasAsTyped: boolean } {
+export function parseYaml(text: string): { documents: unknown[]; hasAsTyped: boolean; cutValues: number[] } {
   let hasAsTyped = false;
   const keepSource = (tag: ScalarTagDefinition, read: (source: string) => unknown): ScalarTagDefinition => ({
     ...tag,
@@ -45,7 +46,22 @@ export function parseYaml(text: string): { documents: unknown[]; hasAsTyped: boo
   const events = yamlEvents(text);
   const documents = constructFromEvents(events, { source: text, schema, maxTotalMergeKeys: 10_000_000 });
   if (events.some((event) => event.type === EVENT_ID.ALIAS)) refuseAliasBombs(documents);
-  return { documents, hasAsTyped };
+  return { documents, hasAsTyped, cutValues: /[ \t]#\w/.test(text) ? valuesCutByComments(text, events) : [] };
+}
+
+/** Where a # that YAML takes for a comment was likely meant as part of the value: `#save`, `form #save`, `Order #5`, `#fff`. */
+function valuesCutByComments(text: string, events: ReturnType<typeof yamlEvents>): number[] {
+  const suspect =
+    /(?:element|css|frame|ready|within):[^\n#]*[ \t](?=#\w)|(?:value|text|contains|pattern):(?:[ \t]+(?=#\w)|[^\n#]*[ \t](?=#\d))/y;
+  return events.flatMap((key, index) => {
+    const value = events[index + 1];
+    if (key.type !== EVENT_ID.SCALAR || value?.type !== EVENT_ID.SCALAR || value.style !== SCALAR_STYLE.PLAIN)
+      return [];
+    suspect.lastIndex = key.valueStart;
+    // An empty selector is reported with the other problems, as the wrong type.
+    const found = key.valueStart >= 0 && suspect.exec(text)?.[0];
+    return found && !/[,}]|^(?!value)\w+:\s*$/.test(found) ? suspect.lastIndex : [];
+  });
 }
 
 function integerFrom(source: string) {

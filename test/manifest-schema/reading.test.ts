@@ -202,3 +202,15 @@ describe('past a limit, in a small heap', () => {
     expect([code, stderr]).toEqual([2, expect.stringMatching(named)]);
   });
 });
+
+test.each([
+  ['value: #fff', true],
+  ['value: Order #5', true],
+  ['value: 5 # a comment', false],
+  ['value: 5 #comment', false],
+  ['value: "Order" #5', false],
+  ['value: #comment\n            - 1', false],
+])('%j is refused as ambiguous: %s', async (line, isRefused) => {
+  const problems = await validateManifest(clean.replace(/value: \|.*/s, line));
+  expect(problems.map(({ message }) => message)).toEqual(isRefused ? [expect.stringContaining('unquoted #')] : []);
+});
