@@ -3,7 +3,6 @@ import { limits } from '../../manifest-schema/limits.ts';
 import { InvalidInput } from '../../manifest-schema/problems.ts';
 import { parseResults } from '../../manifest-schema/results.ts';
 import { isIn, theOne } from '../health/scope.ts';
-import { screenshotRoom } from '../reports/html/screenshots.ts';
 import { RunConflict } from '../store/recording.ts';
 import { atMost, fieldsOf, notFound, runRequest, wantedScope } from './requests.ts';
 import type { Runs } from './runs.ts';
@@ -45,7 +44,7 @@ export function writeRoutes({ store, projects, keepMs }: ServerSettings, runs: R
       if (keepMs !== undefined) await store.keepOnly(document, keepMs);
       return context.json({ runId, recorded: isNew, missingEvidence });
     })
-    .put('/api/evidence/:sha256{[0-9a-f]{64}}', atMost(screenshotRoom), async (context) => {
+    .put('/api/evidence/:sha256{[0-9a-f]{64}}', atMost(limits.responseBytes), async (context) => {
       const sha256 = context.req.param('sha256');
       if (await store.addEvidence(sha256, Buffer.from(await context.req.arrayBuffer())))
         return context.json({ sha256 });

@@ -1,14 +1,33 @@
+import { readFileSync, statSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { sha256 } from '../../manifest-schema/hash.ts';
+import { limits } from '../../manifest-schema/limits.ts';
 import type { Results } from '../../manifest-schema/types.ts';
 import { groupBy } from '../reports/grouping.ts';
-import { screenshotsUnder } from '../reports/html/screenshots.ts';
 import type { EvidenceSource } from './runs.ts';
 
-/** Finds a document's evidence by its hash, at its paths from any of the folders. */
+/** Finds a document's evidence at its paths, from any of the folders. Only a file with the right hash is given. */
 export function evidenceFiles({ results }: Results, folders: string[]): EvidenceSource {
-  const read = screenshotsUnder(folders);
   const byHash = groupBy(
     results.flatMap(({ evidence = [] }) => evidence),
     (item) => item.sha256,
   );
-  return (hash) => byHash.get(hash)?.reduce<Uint8Array | undefined>((bytes, item) => bytes ?? read(item), undefined);
+  return (hash) => {
+    for (const { path } of byHash.get(hash) ?? []) {
+      for (const folder of folders) {
+        const bytes = path === undefined ? undefined : plainFile(resolve(folder, path));
+        if (bytes && sha256(bytes) === hash) return bytes;
+      }
+    }
+    return undefined;
+  };
+}
+
+function plainFile(path: string): Buffer | undefined {
+  try {
+    const found = statSync(path);
+    return found.isFile() && found.size <= limits.responseBytes ? readFileSync(path) : undefined;
+  } catch {
+    return undefined;
+  }
 }
