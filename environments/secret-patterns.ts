@@ -19,8 +19,8 @@ const hex = (code: number, width: number) =>
 const literal = (text: string) =>
   text.replace(/[^A-Za-z0-9]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
 
-const backslash = String.raw`(?:\\|%(?:25)*5[cC]|&#(?:92|[xX]5[cC]);)`;
 const ampersand = String.raw`(?:&|\\{1,4096}u0026)(?:amp;)*`;
+const backslash = String.raw`(?:\\|%(?:25)*5[cC]|&(?:amp;)*#(?:92|[xX]5[cC]);)`;
 
 /** One character as itself, percent-encoded, escaped in JSON or as an HTML entity. */
 function formsOf(character: string): string {

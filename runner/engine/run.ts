@@ -103,7 +103,10 @@ export async function runManifest(
 export function blankResult(test: Test): TestResult {
   const { key, requirement, name, kind } = test;
   const result: TestResult = {
-    ...{ key, requirement, name, kind },
+    key,
+    requirement,
+    name,
+    kind,
     verdict: 'skipped',
     message: undefined,
     durationMs: 0,

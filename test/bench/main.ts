@@ -7,10 +7,12 @@ import { startCluster } from '../support/postgres.ts';
 import { write } from './measure.ts';
 import { benchPeers } from './peers.ts';
 import { benchScaling } from './scaling.ts';
+import { benchStore } from './store.ts';
 
 const parts = {
   peers: benchPeers,
   scaling: benchScaling,
+  store: benchStore,
 };
 
 const [wanted, pattern = ''] = process.argv.slice(2);
