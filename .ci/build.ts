@@ -40,6 +40,23 @@ const inline: Plugin = {
   },
 };
 
+/** Imports that a library makes at once but that Verdict seldom or never needs, each of which costs milliseconds. */
+const deferred: Plugin = {
+  name: 'deferred',
+  setup(builder) {
+    builder.onResolve({ filter: /^(node:child_process|\.\/client-h2\.js)$/ }, ({ path, importer, resolveDir }) =>
+      /node_modules.(commander|undici)/.test(importer)
+        ? { path, namespace: 'deferred', pluginData: resolveDir }
+        : undefined,
+    );
+    builder.onLoad({ filter: /./, namespace: 'deferred' }, ({ path, pluginData }) => ({
+      contents: `const real = () => require(${JSON.stringify(path)});
+        module.exports = new Proxy(() => {}, { get: (_, name) => real()[name], apply: (_, __, args) => real()(...args) });`,
+      resolveDir: pluginData,
+    }));
+  },
+};
+
 const forNode = (entry: string, name: string, options: BuildOptions = {}) =>
   bundle({
     entryPoints: [entry],
@@ -48,8 +65,8 @@ const forNode = (entry: string, name: string, options: BuildOptions = {}) =>
     target: 'node20.20',
     format: 'cjs',
     external: [...Object.keys(dependencies), 'pg-native'],
-    plugins: [inline],
-    // Names are kept: playwright sends functions to the page as text, and a bug report needs a readable stack.
+    plugins: [inline, deferred],
+    // Names are kept, for a readable stack in a bug report.
     minify: false,
     minifyWhitespace: true,
     lineLimit: 500,

@@ -1,5 +1,5 @@
 /** Starts the bundled command through V8's code cache, which saves parsing and compiling it on every start. */
-import { mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { accessSync, constants, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname } from 'node:path';
 import { Script } from 'node:vm';
@@ -21,16 +21,29 @@ function attempt<T>(work: () => T): T | undefined {
   }
 }
 
+const load = createRequire(bundle);
 const cachedData = attempt(() => readFileSync(cache));
 const script = new Script(readFileSync(bundle, 'latin1'), { filename: bundle, cachedData });
-if (!cachedData || script.cachedDataRejected) {
+const draft = `${cache}.${process.pid}`;
+const isDue = !cachedData || script.cachedDataRejected;
+
+if (isDue && attempt(() => accessSync(dirname(bundle), constants.W_OK) ?? true)) {
   // At the end, when the functions that this command uses have been compiled.
   process.on('exit', () =>
     attempt(() => {
       mkdirSync(dirname(cache), { recursive: true });
-      writeFileSync(`${cache}.${process.pid}`, script.createCachedData());
-      renameSync(`${cache}.${process.pid}`, cache);
+      writeFileSync(draft, script.createCachedData());
+      renameSync(draft, cache);
     }),
   );
+} else {
+  // V8 would optimise the HTTP parser's WebAssembly in the background, which takes longer than most whole runs and
+  // delays the exit. The flag is set at the last moment: once it is, V8 neither takes nor makes a usable code cache.
+  WebAssembly.Module = new Proxy(WebAssembly.Module, {
+    construct(Module, [bytes]) {
+      load('node:v8').setFlagsFromString('--liftoff-only');
+      return new Module(bytes);
+    },
+  });
 }
-script.runInThisContext()(createRequire(bundle), bundle, dirname(bundle));
+script.runInThisContext()(load, bundle, dirname(bundle));

@@ -1,4 +1,4 @@
-import { mkdir, writeFile } from 'node:fs/promises';
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Cancellation } from '../../environments/cancellation.ts';
 import type { Environment } from '../../environments/environment.ts';
@@ -35,11 +35,11 @@ export class Session implements RunContext {
   }
 
   /** Names files by key and content, so that runs may share a folder and no name can hold a secret. */
-  async keepScreenshot(key: string, name: string, png: Uint8Array): Promise<Evidence> {
+  keepScreenshot(key: string, name: string, png: Uint8Array): Evidence {
     const hash = sha256(png);
     const path = join(this.artifacts, `${key.replace(/[^\w-]+/g, '-').slice(0, 80)}-${hash.slice(0, 12)}.png`);
-    await mkdir(this.artifacts, { recursive: true });
-    await writeFile(path, png);
+    mkdirSync(this.artifacts, { recursive: true });
+    writeFileSync(path, png);
     return { type: 'screenshot', name, path, sha256: hash };
   }
 

@@ -72,7 +72,7 @@ export class StepRun implements StepContext {
   }
 
   async attach(name: string, png: Uint8Array) {
-    const evidence = await this.#scope.session.keepScreenshot(this.#scope.plan.test.key, name, png);
+    const evidence = this.#scope.session.keepScreenshot(this.#scope.plan.test.key, name, png);
     this.#scope.evidence.push(evidence);
     return evidence;
   }
