@@ -61,6 +61,9 @@ export class Crawl {
           controls: [],
           exits: [],
         });
+      }
+      // An error page, or one that hangs, would stand in the way of the next.
+      if (this.visits.at(-1)?.page.problem) {
         await session.close();
         session = await this.browser.open();
       }
@@ -78,7 +81,7 @@ export class Crawl {
     const status = fault && load === before ? undefined : load?.status;
     const path = fault ? asked : this.#pathOf(new URL(session.url));
     const seen = fault || !path ? undefined : await this.#survey(session);
-    const isKnown = path !== undefined && this.arrivals.get(path) === path;
+    const isKnown = path !== undefined && !fault && this.arrivals.get(path) === path;
     if (path && seen?.isHtml) this.arrivals.set(asked, path).set(path, path);
     if (isKnown) return;
     if (!path || !seen?.isHtml) {

@@ -1,5 +1,4 @@
-/** `/issues/7?page=2` and `/issues/8?page=3` have one shape. */
-export const shapeOfPath = (path: string) => path.replace(/[^/?&=#]*\d[^/?&=#]*/g, '*').replace(/=[^&#]*/g, '=*');
+import { shapeOfPath } from '../safety/text.ts';
 
 /** The paths that are yet to be visited. One of a shape not seen comes first, so that no calendar uses up the visits. */
 export class Frontier {

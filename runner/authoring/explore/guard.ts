@@ -1,4 +1,5 @@
 import type { Browser } from 'playwright-core';
+import { targetAt } from '../../../environments/addresses.ts';
 import type { Cancellation } from '../../../environments/cancellation.ts';
 import type { Target } from '../../../environments/environment.ts';
 import { HttpClient, type HttpRequest } from '../../../environments/http/client.ts';
@@ -16,6 +17,8 @@ export class Guard {
   stopped: string[] = [];
   /** While this is a list, only assets may load, and the pages that are asked for are noted in it. */
   destinations?: URL[];
+  /** Whether what the page sends now is its answer to a click or to typing. */
+  isActing = false;
   readonly #origin: string;
   readonly #forbidden = new Set<string>();
   readonly #watched = new WeakSet<Browser>();
@@ -74,15 +77,14 @@ export class Guard {
     await protocol.send('Fetch.enable');
   }
 
-  /** Whether what the page sends now is its answer to a click or to typing. */
-  isActing = false;
-
   #admits(method: string, url: URL, isPage: boolean): boolean {
     const isOwn = url.origin === this.#origin;
     const reads = method === 'GET' || method === 'HEAD';
     if (isPage && reads) this.destinations?.push(url);
     if (!reads || this.forbids(url)) {
-      if (isOwn || this.isActing) this.stopped.push(`${method} ${isOwn ? url.pathname : 'to another origin'}`);
+      // A page's reports to a third party are no reason to hold its tests back.
+      if (this.isActing || targetAt(this.run.environment, url))
+        this.stopped.push(`${method} ${isOwn ? url.pathname : 'to another origin'}`);
       return false;
     }
     return this.destinations ? !isPage && asset.test(url.pathname) : isOwn || !isPage;

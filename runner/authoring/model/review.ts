@@ -118,19 +118,18 @@ async function draftAfter(
     throw new InvalidInput('the answer has no decision on this test: update, keep or disable');
 
   const updated = await checkedModelTest({ ...test, spec: verdict.spec ?? fieldsOf(verdict.test).spec }, environment);
-  const [plan] = planTests({ project: 'draft', tests: [] }, [updated], environment);
-  const objection =
-    weakeningOf(test, updated) ??
-    (Number(fieldsOf(result.subject).status ?? result.failure?.actual) >= 500 &&
-    /answered 5|status/.test(result.message ?? '')
-      ? 'the server failed, and asking it something else would hide that'
-      : undefined) ??
-    (plan?.skip && `it would be skipped: ${plan.skip}`) ??
-    (couldChangeData(withoutActions(updated)) && !couldChangeData(withoutActions(test))
-      ? 'it could change data'
-      : undefined);
+  const objection = weakeningOf(test, updated) ?? objectionTo(updated, { test, result }, environment);
   if (objection) throw new InvalidInput(`the update is not made, as ${objection}`);
   return { test: updated };
+}
+
+function objectionTo(updated: Test, { test, result }: Case, environment: Environment): string | undefined {
+  if (Number(fieldsOf(result.subject).status) >= 500 || /answered 5\d\d/.test(result.message ?? ''))
+    return 'the server failed, and asking it something else would hide that';
+  const [plan] = planTests({ project: 'draft', tests: [] }, [updated], environment);
+  if (plan?.skip) return `it would be skipped: ${plan.skip}`;
+  const isRiskier = couldChangeData(withoutActions(updated)) && !couldChangeData(withoutActions(test));
+  return isRiskier ? 'it could change data' : undefined;
 }
 
 /** The actions of a browser test have been compared one by one; what is left is where it goes. */

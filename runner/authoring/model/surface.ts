@@ -107,15 +107,15 @@ const tablesOf = (target: Target, environment: Environment, options: ReachOption
     }
   });
 
-const listExports = `
-  const exports = await import(process.argv[1]);
+const listExports = (module: string) => `
+  const exports = await import(${JSON.stringify(pathToFileURL(module).href)});
   const all = { ...exports.default, ...exports };
   const names = Object.keys(all).filter((name) => name !== 'default' && typeof all[name] === 'function');
   process.stdout.write('\\nendpoints:' + JSON.stringify(names), () => process.exit());`;
 
 /** The module is loaded in a process of its own, as for a test, and nothing in it is called. */
 async function exportsOf(module: string, { variables }: Environment): Promise<string[]> {
-  const args = ['--input-type=module', '--eval', listExports, pathToFileURL(module).href];
+  const args = ['--input-type=module', '--eval', listExports(module)];
   const { stdout } = await promisify(execFile)(process.execPath, args, { env: variables, timeout: lookMs }).catch(
     () => {
       throw new Error('its module did not load');

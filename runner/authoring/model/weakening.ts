@@ -7,6 +7,7 @@ import { stepsOf, targetNameOf } from '../../../manifest-schema/steps.ts';
 import type { Assertion, BrowserStep, Element, Step, Test } from '../../../manifest-schema/types.ts';
 import { equal, type Fields, hasFields, isObject } from '../../../manifest-schema/values/values.ts';
 import { looksDestructive } from '../safety/effects.ts';
+import { shapeOfPath } from '../safety/text.ts';
 
 /** What is asked may be corrected; how the answer is judged may not. */
 const correctable = [
@@ -28,6 +29,9 @@ const judgedApart = ['assertions', 'steps', 'target', 'method'];
 export function weakeningOf(before: Test, after: Test): string | undefined {
   if (before.kind !== after.kind) return 'it changes the kind';
   const [old, fresh] = [stepsOf(before), stepsOf(after)];
+  // Only a model guesses at paths; the other tools read them somewhere.
+  if ((before.generated?.by ?? 'model') !== 'model' && !equal(old.map(pathsOf), fresh.map(pathsOf)))
+    return 'it changes more of a path than its ids';
   if (old.length !== fresh.length) return "it changes the flow's steps";
   if (before.kind === 'flow') {
     const why = specWeakening(before.spec, after.spec);
@@ -35,6 +39,9 @@ export function weakeningOf(before: Test, after: Test): string | undefined {
   }
   return firstReason(old, (step, index) => stepWeakening(step, fresh[index] as Step, before.kind === 'flow'));
 }
+
+const pathsOf = ({ kind, spec }: Step) =>
+  (kind === 'browser' ? spec.steps : [spec]).flatMap((part) => ('path' in part ? shapeOfPath(part.path ?? '') : []));
 
 const firstReason = <T>(items: T[], reasonOf: (item: T, index: number) => string | undefined) =>
   items.map(reasonOf).find(Boolean);
@@ -70,7 +77,9 @@ function specWeakening(before: { assertions?: Assertion[] }, after: { assertions
     (assertion) => !old.some((other) => implies(other, assertion)) && acceptsRefusal(assertion),
   );
   if (excuse) return `its new assertion on "${excuse.path}" would let a refusal pass`;
-  return changedField(before, after, [...correctable, ...judgedApart]);
+  // A refusal or an absence is easily had by asking for the wrong thing.
+  const isEasilyMet = old.some((assertion) => acceptsRefusal(assertion) || /^(not|missing|falsy)/.test(assertion.op));
+  return changedField(before, after, [...(isEasilyMet ? ['timeoutMs'] : correctable), ...judgedApart]);
 }
 
 function implies(strong: Assertion, weak: Assertion): boolean {

@@ -1,6 +1,7 @@
 /** A model's text is data. What it writes gets no more trust than these checks give it. */
 import { isOn } from '../../../environments/addresses.ts';
 import type { Environment } from '../../../environments/environment.ts';
+import { isSensitiveName } from '../../../manifest-schema/credentials.ts';
 import { placeholdersIn, placeholderText } from '../../../manifest-schema/placeholders.ts';
 import { type Finding, InvalidInput, trailText } from '../../../manifest-schema/problems.ts';
 import { stepsOf, stepTrail, targetNameOf } from '../../../manifest-schema/steps.ts';
@@ -10,7 +11,7 @@ import { forEachString, isObject } from '../../../manifest-schema/values/values.
 import { planTests } from '../../engine/plan.ts';
 import { noSuchTarget, targetValue } from '../../engine/substitute.ts';
 import { checkedTests } from '../writer/drafts.ts';
-import { isLiteralCredential, namesCredential, secretsOf, useSecrets } from './portability.ts';
+import { isLiteralCredential, literalCredential, secretsOf } from './portability.ts';
 
 /** A model's test, valid and fit for this environment. It is not yet held back. Throws `InvalidInput`. */
 export async function checkedModelTest(written: unknown, environment: Environment): Promise<Test> {
@@ -75,10 +76,10 @@ function problemsIn(step: Step, environment: Environment): Finding[] {
     if (
       trail[0] !== 'assertions' &&
       (action || (trail[0] !== 'steps' && trail.length > 1)) &&
-      namesCredential(field) &&
+      isSensitiveName(field) &&
       isLiteralCredential(text)
     )
-      findings.push({ trail, message: `this is a literal credential; ${useSecrets}, or a value with "wrong" in it` });
+      findings.push({ trail, message: literalCredential });
   });
   return findings;
 }

@@ -25,7 +25,9 @@ export const namesCredential = (name: string) =>
 /** Whether a value that stands where a credential would is one, and not a placeholder or a wrong one on purpose. */
 export const isLiteralCredential = (value: string) => !/^\s*$|(?<!\$)\$\{|invalid|wrong|bogus/i.test(value);
 
-export const useSecrets = "put it in the target's secrets, and write ${TARGET.KEY} here";
+const useSecrets = "put it in the target's secrets, and write ${TARGET.KEY} here";
+
+export const literalCredential = `this is a literal credential; ${useSecrets}, or say "invalid" in one that is meant to fail`;
 
 /** What would tie a valid test to one place, or put a secret into a repository. Trails start at the test. */
 export function hostsAndSecretsIn(test: Test, secrets?: Secrets): Finding[] {
@@ -45,8 +47,7 @@ export function hostsAndSecretsIn(test: Test, secrets?: Secrets): Finding[] {
     for (const [name, value] of Object.entries(step.spec.headers ?? {})) {
       const trail = [...spec, 'headers', name];
       if (/^host$/i.test(name) && !value.startsWith('${')) findings.push({ trail, message: 'this names a host' });
-      if (namesCredential(name) && isLiteralCredential(value))
-        findings.push({ trail, message: `this is a literal credential; ${useSecrets}` });
+      if (namesCredential(name) && isLiteralCredential(value)) findings.push({ trail, message: literalCredential });
     }
   });
   const { spec, generated: _, ...labels } = test;

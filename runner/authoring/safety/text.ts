@@ -28,3 +28,6 @@ export const placeholderFor = (target: string, field: string) =>
       .replace(/\W+/g, '_')
       .toUpperCase() || 'SECRET'
   }}`;
+
+/** `/issues/7?page=2` and `/issues/8?page=3` have one shape. */
+export const shapeOfPath = (path: string) => path.replace(/[^/?&=#]*\d[^/?&=#]*/g, '*').replace(/=[^&#]*/g, '=*');
