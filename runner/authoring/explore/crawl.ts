@@ -45,13 +45,15 @@ export class Crawl {
   async visitAll(maxPages: number, onPage?: (path: string) => void): Promise<boolean> {
     const { target, run } = this.browser;
     this.#frontier.add(target.view ?? '/');
-    let session = await this.browser.open();
+
     // Redirects to pages already seen do not count as pages, so they have a bound of their own.
     for (let next = this.#frontier.next(), loads = 0; next; next = this.#frontier.next()) {
       const { path, record } = next;
       if (this.arrivals.has(path)) continue;
       if (this.visits.length >= maxPages || ++loads > maxPages * 3) return false;
       onPage?.(path);
+      // Each page starts as its tests will, whatever the last one left behind.
+      const session = await this.browser.open();
       try {
         await run.cancellation.within(PAGE_MS, (limit) => limit.race(this.#visit(session, path, record)), 'the page');
       } catch (error) {
@@ -61,24 +63,19 @@ export class Crawl {
           controls: [],
           exits: [],
         });
-      }
-      // An error page, or one that hangs, would stand in the way of the next.
-      if (this.visits.at(-1)?.page.problem) {
+      } finally {
         await session.close();
-        session = await this.browser.open();
       }
     }
-    await session.close();
     return true;
   }
 
   async #visit(session: Session, asked: string, record: boolean): Promise<void> {
     const { guard, run } = this.browser;
     const frame = session.page.mainFrame();
-    const before = session.traffic.shownIn(frame);
+
     const fault = await this.#load(session, asked);
-    const load = session.traffic.shownIn(frame);
-    const status = fault && load === before ? undefined : load?.status;
+    const status = session.traffic.shownIn(frame)?.status;
     const path = fault ? asked : this.#pathOf(new URL(session.url));
     const seen = fault || !path ? undefined : await this.#survey(session);
     const isKnown = path !== undefined && !fault && this.arrivals.get(path) === path;
@@ -88,10 +85,7 @@ export class Crawl {
       const stop = guard.stopped[0]
         ? `it leads to ${guard.stopped[0]}, which could change data`
         : 'it leads away from the target';
-      const problem =
-        !path || fault?.includes('ERR_ABORTED') || fault?.includes('explorer stopped')
-          ? stop
-          : (fault ?? 'it is not HTML');
+      const problem = !path || fault?.includes('ERR_ABORTED') ? stop : (fault ?? 'it is not HTML');
       this.visits.push({ page: { ...blank(asked), status, problem }, controls: [], exits: [] });
       return;
     }

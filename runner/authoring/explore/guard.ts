@@ -31,13 +31,15 @@ export class Guard {
   ) {
     this.#origin = new URL(target.url).origin;
     const tokenUrl = target.auth?.type === 'oauth2' ? new URL(target.auth.tokenUrl).href : undefined;
-    const admits = ({ method, url, headers }: HttpRequest) =>
-      url.href === tokenUrl || this.#admits(method, url, /^text\/html/.test(headers?.accept ?? ''));
+    const admits = this.#admits.bind(this);
     class GuardedClient extends HttpClient {
-      override send(request: HttpRequest, cancellation: Cancellation) {
-        return admits(request)
-          ? super.send(request, cancellation)
-          : Promise.reject(new Error('the explorer stopped it'));
+      override async send(request: HttpRequest, cancellation: Cancellation) {
+        const { method, url, headers } = request;
+        const isPage = /^text\/html/.test(headers?.accept ?? '');
+        if (url.href === tokenUrl || admits(method, url, isPage)) return super.send(request, cancellation);
+        // With no content the browser stays where it is, as it does when a navigation is aborted.
+        if (isPage) return { status: 204, headers: {}, body: Buffer.alloc(0), url, durationMs: 0 };
+        throw new Error('the explorer stopped it');
       }
     }
     this.run = { ...run, http: new GuardedClient(run.environment, run.secrets) };

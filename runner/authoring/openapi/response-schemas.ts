@@ -9,7 +9,7 @@ import { valueKeywords } from './keywords.ts';
  * A test carries its schema with all that it refers to. In some documents everything refers to everything, so
  * references are followed, nearest first, only this far.
  */
-const most = { levels: 8, parts: 400 };
+const most = { levels: 8, parts: 250 };
 
 /** One of the document's schemas, converted. */
 interface Converted {
