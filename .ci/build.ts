@@ -49,6 +49,10 @@ const deferred: Plugin = {
         ? { path, namespace: 'deferred', pluginData: resolveDir }
         : undefined,
     );
+    // Unless it is told the platform, pg loads all of Node's fetch to find out.
+    builder.onLoad({ filter: /node_modules.pg.lib.stream\.js$/ }, ({ path }) => ({
+      contents: `const navigator = { userAgent: 'Node.js' };\n${readFileSync(path, 'utf8')}`,
+    }));
     builder.onLoad({ filter: /./, namespace: 'deferred' }, ({ path, pluginData }) => ({
       contents: `const real = () => require(${JSON.stringify(path)});
         module.exports = new Proxy(() => {}, { get: (_, name) => real()[name], apply: (_, __, args) => real()(...args) });`,

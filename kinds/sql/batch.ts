@@ -1,24 +1,21 @@
 import type pg from 'pg';
+import { serialize } from 'pg-protocol';
 import { limits } from '../../manifest-schema/limits.ts';
 
-export interface Statement {
-  text: string;
-  values?: (string | null)[];
-  /** Have the server check its syntax, and no more. */
-  parseOnly?: boolean;
-  /** This statement's rows are the batch's. */
-  isQuery?: boolean;
-}
+/** Statements that take no parameters and give no rows, as they go on the wire. */
+export const commands = (...texts: string[]) =>
+  Buffer.concat(texts.flatMap((text) => [serialize.parse({ text }), serialize.bind(), serialize.execute()]));
 
-/** The driver's low-level connection, whose published types are out of date. */
-interface Wire {
-  stream: { cork(): void; uncork(): void };
-  parse(message: { text: string }): void;
-  bind(message: { values?: (string | null)[] }): void;
-  describe(message: { type: 'P' }): void;
-  execute(message: { rows?: number }): void;
-  sync(): void;
-}
+const fetchRows = Buffer.concat([serialize.describe({ type: 'P' }), serialize.execute({ rows: limits.sqlRows + 1 })]);
+
+export const query = (text: string, values: (string | null)[] = []) => [
+  serialize.parse({ text }),
+  serialize.bind({ values }),
+  fetchRows,
+];
+
+/** Has the server check a statement's syntax, and no more. */
+export const syntaxCheck = (text: string) => [serialize.parse({ text })];
 
 /**
  * Statements sent in one write and answered in one round trip. The extended protocol takes one statement a message,
@@ -33,25 +30,15 @@ export class Batch implements pg.Submittable {
   handleReadyForQuery!: () => void;
   handleError!: (error: Error) => void;
 
-  constructor(readonly statements: Statement[]) {
+  constructor(readonly messages: Buffer[]) {
     this.done = new Promise((resolve, reject) => {
       this.handleReadyForQuery = () => resolve();
       this.handleError = reject;
     });
   }
 
-  submit(connection: pg.Connection): void {
-    const wire = connection as unknown as Wire;
-    wire.stream.cork();
-    for (const { text, values, parseOnly, isQuery } of this.statements) {
-      wire.parse({ text });
-      if (parseOnly) continue;
-      wire.bind({ values });
-      if (isQuery) wire.describe({ type: 'P' });
-      wire.execute({ rows: isQuery ? limits.sqlRows + 1 : 0 });
-    }
-    wire.sync();
-    wire.stream.uncork();
+  submit({ stream }: pg.Connection): void {
+    stream.write(Buffer.concat([...this.messages, serialize.sync()]));
   }
 
   handleRowDescription({ fields }: { fields: pg.FieldDef[] }): void {
@@ -59,7 +46,7 @@ export class Batch implements pg.Submittable {
   }
 
   handleDataRow({ fields }: { fields: (string | null)[] }): void {
-    if (this.statements[this.completed]?.isQuery) this.rows.push(fields);
+    this.rows.push(fields);
   }
 
   handleCommandComplete(): void {
