@@ -90,6 +90,13 @@ export function survey({ mark, tables }: { mark: string; tables: string }): Surv
       ? 'clickable'
       : undefined;
   };
+  /** A field's content is its value and not its name, but a button or a drawn checkbox is named by what it shows. */
+  const captionOf = (element: Element, kind: Part['kind'], role = '') => {
+    if (kind === 'input' && !/^(checkbox|switch|radio)$/.test(role)) return undefined;
+    if (!(element instanceof HTMLInputElement)) return fold(textOf(element));
+    const byDefault = { submit: 'Submit', reset: 'Reset' }[element.type];
+    return kind === 'input' ? undefined : (fold(element.value) ?? fold(element.alt) ?? byDefault);
+  };
   const acceptsOf = (element: Element): Part['accepts'] => {
     if (element.matches(':disabled, [readonly], [aria-disabled=true], [aria-readonly=true]')) return undefined;
     const { min, maxLength, checked = element.ariaChecked === 'true' } = element as HTMLInputElement;
@@ -113,14 +120,7 @@ export function survey({ mark, tables }: { mark: string; tables: string }): Surv
     // A link in a closed menu still leads to a page.
     if (!kind || !(isOnShow || element.matches('a[href]'))) continue;
     const isNative = element.matches('input, select, textarea');
-    const says =
-      kind === 'input'
-        ? isNative || !/^(checkbox|switch|radio)$/.test(role ?? '')
-          ? undefined
-          : fold(textOf(element))
-        : isNative
-          ? attribute('value')
-          : fold(textOf(element));
+    const says = captionOf(element, kind, role);
     const cell = element.closest('td, th[scope=row], [role=cell], [role=gridcell]');
     const row = element.closest('tr, [role=row]');
     const table = grids.findLastIndex((grid) => grid.contains(element));

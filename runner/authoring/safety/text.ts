@@ -1,4 +1,5 @@
 /** Turns text from a document, a page or a command line into the parts of a test. */
+import { unescape as percentDecode } from 'node:querystring';
 import { mapChildren } from '../../../manifest-schema/values/values.ts';
 
 /** The value with every `${` escaped, so that foreign text cannot read a secret. */
@@ -7,7 +8,7 @@ export const literal = <T>(value: T): T =>
 
 /** Text as a part of a key. */
 export const slug = (text: string) =>
-  text
+  percentDecode(text)
     .replace(/[^\p{L}\p{N}._]+/gu, '-')
     .slice(0, 100)
     .toWellFormed()
