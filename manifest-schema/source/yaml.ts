@@ -20,8 +20,22 @@ import { AsTyped, scalar } from './as-typed.ts';
 
 export { EVENT_ID, getScalarValue } from 'js-yaml';
 
-// The parser counts the document and the innermost scalar as levels too.
-export const yamlEvents = (text: string) => parseEvents(text, { maxDepth: limits.nesting + 2 });
+export function yamlEvents(text: string) {
+  // The parser counts the document and the innermost scalar as levels too.
+  const options = { maxDepth: limits.nesting + 2 };
+  try {
+    return parseEvents(text, options);
+  } catch (error) {
+    if ((error as { reason?: string }).reason !== 'deficient indentation') throw error;
+    // People close a [ or { under its key, which this parser alone refuses. It is shown a text of the same length with
+    // such lines joined to the one before; values are still read from the real text.
+    const lineEndBeforeCloser = /(?:[ \t]#[^\n"']{0,200})?\r?\n[ \r\n]{0,200}(?=[\]}])/g;
+    return parseEvents(
+      text.replace(lineEndBeforeCloser, (gap) => ' '.repeat(gap.length)),
+      options,
+    );
+  }
+}
 
 /** Every document in the text. Throws at the first syntax error. */
 export function parseYaml(text: string): { documents: unknown[]; hasAsTyped: boolean; cutValues: number[] } {

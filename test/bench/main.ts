@@ -4,6 +4,7 @@ import { once } from 'node:events';
 import { availableParallelism, cpus } from 'node:os';
 import { join } from 'node:path';
 import { startCluster } from '../support/postgres.ts';
+import { benchAuthoring } from './authoring.ts';
 import { write } from './measure.ts';
 import { benchPeers } from './peers.ts';
 import { benchScaling } from './scaling.ts';
@@ -13,6 +14,7 @@ const parts = {
   peers: benchPeers,
   scaling: benchScaling,
   store: benchStore,
+  authoring: benchAuthoring,
 };
 
 const [wanted, pattern = ''] = process.argv.slice(2);

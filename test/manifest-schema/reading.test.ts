@@ -214,3 +214,26 @@ test.each([
   const problems = await validateManifest(clean.replace(/value: \|.*/s, line));
   expect(problems.map(({ message }) => message)).toEqual(isRefused ? [expect.stringContaining('unquoted #')] : []);
 });
+
+test('a list or map may be closed under its key, as in JSON', async () => {
+  const text = `project: p
+requirements: {
+  R: { title: A } # only one
+}
+tests:
+- key: a
+  requirement: R
+  name: n
+  kind: http
+  spec:
+    target: t
+    path: /
+    assertions: [
+      { path: status, op: exists },
+    ]
+    body: |
+      { #1
+      }
+`;
+  expect((await parseManifest(text)).tests).toEqual(parse(text).tests);
+});

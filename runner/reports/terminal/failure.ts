@@ -64,7 +64,7 @@ function renderAssertion(
     const operand = value === undefined ? '' : ` ${inert(preview(value, width))}`;
     lines.push(
       ...pair(
-        op === 'equals' && !each ? typed(value) : `${each ? 'each item ' : ''}to ${phraseOf(op)}${operand}`,
+        op === 'equals' && !each ? typed(value) : `${each ? 'each item ' : ''}to ${inert(phraseOf(op))}${operand}`,
         actual,
       ),
     );
