@@ -57,7 +57,8 @@ export function survey({ mark, tables }: { mark: string; tables: string }): Surv
   };
   const labelOf = (element: Element) => {
     const ids = element.getAttribute('aria-labelledby')?.split(/\s+/) ?? [];
-    const labels = [...((element as HTMLInputElement).labels ?? [])];
+    // A form's `labels` is its field of that name, if it has one.
+    const labels = element instanceof HTMLFormElement ? [] : [...((element as HTMLInputElement).labels ?? [])];
     return (
       fold(ids.map((id) => document.getElementById(id)?.textContent ?? '').join(' ')) ??
       fold(element.getAttribute('aria-label')) ??

@@ -28,11 +28,22 @@ export function sampleOf(document: ApiDocument, holder: Fields): unknown {
   const schema = fieldsOf(holder.schema ?? { ...holder, required: undefined });
   const make = (options: { skipNonRequired?: boolean; maxSampleDepth: number }) => {
     try {
-      return sample(schema, { ...options, skipReadOnly: true, quiet: true, enablePatterns: true }, document.root);
+      return withoutHoles(
+        sample(schema, { ...options, skipReadOnly: true, quiet: true, enablePatterns: true }, document.root),
+      );
     } catch {
       return undefined;
     }
   };
   const least = make({ skipNonRequired: true, maxSampleDepth: 6 });
   return isObject(least) && Object.keys(least).length === 0 ? make({ maxSampleDepth: 2 }) : least;
+}
+
+/** The sampler leaves `undefined` where it stops going deeper, and a manifest has no way to say that. */
+function withoutHoles(value: unknown): unknown {
+  if (Array.isArray(value)) return value.filter((item) => item !== undefined).map(withoutHoles);
+  if (!isObject(value)) return value;
+  return Object.fromEntries(
+    Object.entries(value).flatMap(([name, item]) => (item === undefined ? [] : [[name, withoutHoles(item)]])),
+  );
 }

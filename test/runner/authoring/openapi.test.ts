@@ -196,3 +196,15 @@ test('where everything refers to everything, a schema is cut short, says so, and
   });
   expect(textIn(cwd)).toContain('too large to carry whole');
 });
+
+test('a sample that is cut off at depth leaves no hole', async () => {
+  const list = (items) => ({ type: 'array', items });
+  const Tree = { type: 'object', properties: { rows: list(list(list({ type: 'string' }))), kids: list(ref('Tree')) } };
+  const post = { requestBody: { content: { 'application/json': { schema: ref('Tree') } } }, responses: { 201: {} } };
+  const { code, tests } = await generate({
+    openapi: '3.0.0',
+    paths: { '/': { post } },
+    components: { schemas: { Tree } },
+  });
+  expect([code, JSON.stringify(tests)]).toEqual([0, expect.not.stringContaining('undefined')]);
+});
