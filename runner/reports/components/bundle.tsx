@@ -1,3 +1,4 @@
+import { isRed } from '../../../manifest-schema/summary.ts';
 import type { ComponentChildren } from 'preact';
 import type {
   AssertionResult,
@@ -38,8 +39,7 @@ export function Bundle({ result, imageOf, children }: BundleProps) {
         <FailingAssertion key={index} assertion={assertion} />
       ))}
       {hasOwnValues && <Comparison expected={failure?.expected} actual={failure?.actual} />}
-      <Steps steps={result.steps ?? []} />
-      <Steps steps={innerSteps(result)} />
+      <Steps steps={result.steps ?? []} inner={innerSteps(result)} />
       <Screenshots evidence={result.evidence} imageOf={imageOf} />
       {failure && <Command label="Run it again" text={failure.rerun} />}
       <div class="folds">
@@ -128,21 +128,25 @@ const Comparison = ({ expected, actual, op }: { expected: unknown; actual: unkno
   </dl>
 );
 
-const Steps = ({ steps }: { steps: StepResult[] }) =>
-  steps.length > 0 && (
+/** `inner` are the browser steps around the one that failed: in a flow, they go under its first red step. */
+function Steps({ steps, inner = [] }: { steps: StepResult[]; inner?: StepResult[] }) {
+  if (steps.length === 0) return inner.length > 0 && <Steps steps={inner} />;
+  const parent = inner.length > 0 && steps.find(({ verdict }) => isRed(verdict));
+  return (
     <ol class="steps" aria-label="Steps">
-      {steps.map(({ index, name, verdict, durationMs, message }) => (
-        <li key={index}>
-          <Mark of={verdict} />
-          <span>
-            {`${index + 1}. ${visible(name)} `}
-            {message && <small>{visible(message)}</small>}
-          </span>
-          {durationMs !== undefined && <small>{formatDuration(durationMs)}</small>}
+      {steps.map((step) => (
+        <li key={step.index}>
+          <Mark of={step.verdict} />
+          <div>
+            {`${step.index + 1}. ${visible(step.name)} `}
+            {step.verdict !== 'skipped' && step.durationMs !== undefined && <small>{formatDuration(step.durationMs)}</small>}
+            {step === parent ? <Steps steps={inner} /> : step.message && <p class="place">{visible(step.message)}</p>}
+          </div>
         </li>
       ))}
     </ol>
   );
+}
 
 export const Screenshots = ({ evidence = [], imageOf }: { evidence?: Evidence[]; imageOf: ImageSource }) =>
   evidence.length > 0 && (

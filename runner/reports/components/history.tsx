@@ -9,14 +9,14 @@ export function Strip({ verdicts }: { verdicts: Verdict[] }) {
   const recent = verdicts.slice(-slots);
   const bars = (wanted: (Verdict | undefined)[], top: number) =>
     Array.from({ length: slots }, (_, slot) =>
-      wanted.includes(recent[slot - slots + recent.length]) ? `M${slot * 6} ${top}h4V20h-4z` : '',
+      wanted.includes(recent[slot - slots + recent.length]) ? `M${slot * 6} ${top}h4V${20 - top}h-4z` : '',
     ).join('');
   return (
     <svg class="strip" viewBox={`0 0 ${slots * 6} 20`} role="img">
       <title>{`Recent verdicts, oldest first: ${recent.join(', ') || 'none'}`}</title>
-      <path class="vacant" d={bars([undefined], 8)} />
-      <path class="skipped" d={bars(['skipped'], 14)} />
-      <path class="passed" d={bars(['passed'], 8)} />
+      <path class="vacant" d={bars([undefined], 5)} />
+      <path class="skipped" d={bars(['skipped'], 8)} />
+      <path class="passed" d={bars(['passed'], 5)} />
       <path class="failed" d={bars(['failed', 'error'], 0)} />
     </svg>
   );

@@ -1,5 +1,5 @@
 import type { ComponentChildren } from 'preact';
-import type { Results } from '../../../manifest-schema/types.ts';
+import type { Results, Trigger } from '../../../manifest-schema/types.ts';
 import { formatDuration } from '../../../manifest-schema/values/duration.ts';
 import type { RunSummary } from '../../health/views.ts';
 import { visible } from '../plain-text.ts';
@@ -30,18 +30,30 @@ interface EntryProps {
   children?: ComponentChildren;
 }
 
+const runNames: Record<Trigger, string> = {
+  manual: 'Manual run',
+  push: 'Push gate',
+  deploy: 'After a deploy',
+  release: 'Release run',
+  schedule: 'Scheduled run',
+  startup: 'Start-up run',
+  generation: 'Generated tests',
+};
+
+export const runName = ({ trigger }: { trigger: Trigger }) => runNames[trigger];
+
 export const RunEntry = ({ run, href, time, children }: EntryProps) => (
   <li>
     <Mark of={toneOf(run.exitCode)} />
     <div class="what">
-      <a href={href}>{`${run.trigger} run${run.lane === 'fleet' ? ' (fleet)' : ''}`}</a>{' '}
-      <small class="inline">
-        {[formatDuration(runDurationMs(run)), revisionText(run.revision)].filter(Boolean).join(' · ')}
-      </small>
+      <a href={href}>{`${runName(run)}${run.lane === 'fleet' ? ' (fleet)' : ''}`}</a>
       <Counts summary={run.summary} />
       {run.exitCode !== 0 && toneOf(run.exitCode) !== run.health && <small>{visible(run.why)}</small>}
       {children}
     </div>
-    {time && <small>{time}</small>}
+    <small>
+      {time}
+      <code>{revisionText(run.revision)?.slice(0, 12)}</code>
+    </small>
   </li>
 );

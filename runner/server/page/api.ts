@@ -1,4 +1,4 @@
-import { useEffect, useState } from 'preact/hooks';
+import { useEffect, useRef, useState } from 'preact/hooks';
 import { limits } from '../../../manifest-schema/limits.ts';
 import { parseJson } from '../../../manifest-schema/values/json.ts';
 import type { Overview, Scope } from '../../health/views.ts';
@@ -38,16 +38,20 @@ export interface Loaded<T> {
 
 /** Loads a path, again when `version` changes, and until it succeeds. Meanwhile it keeps what that path last gave. */
 export function useLoaded<T>(path: string, version?: unknown): Loaded<T> {
-  const [loaded, setLoaded] = useState<Loaded<T> & { path?: string }>({});
+  const [loaded, setLoaded] = useState<Loaded<T> & { path?: string; turn: number }>({ turn: 0 });
+  const turns = useRef(0);
   useEffect(() => {
     let wanted = true;
-    const load = (): Promise<unknown> | false =>
-      wanted &&
+    const turn = ++turns.current;
+    // An answer counts until a later request's has come: while versions change quickly, none may be the latest.
+    const settle = (answer: Loaded<T>) =>
+      setLoaded((last) => (last.turn > turn ? last : { path, turn, data: last.path === path ? last.data : undefined, ...answer }));
+    const load = () =>
       call<T>(path).then(
-        (data) => wanted && setLoaded({ path, data }),
+        (data) => settle({ data }),
         ({ message }: Error) => {
-          if (wanted) setLoaded((last) => ({ path, data: last.path === path ? last.data : undefined, error: message }));
-          setTimeout(load, 3 * pollMs);
+          settle({ error: message });
+          setTimeout(() => wanted && load(), 3 * pollMs);
         },
       );
     load();

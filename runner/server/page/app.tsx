@@ -31,7 +31,7 @@ function App() {
     if (fault) return <Unknown word="Out of order" text={`Reload the page: ${fault}`} />;
     if (!overview) return lost && <Unknown word="No connection" text={`Trying again: ${lost}.`} />;
     if (!project) return <Wall overview={overview} projects={asked} lost={lost} />;
-    if (runId) return <RunView key={runId} project={project} runId={runId} />;
+    if (runId && !lost) return <RunView key={runId} project={project} runId={runId} />;
     return <ProjectView key={scopeQuery(project)} project={project} overview={overview} lost={lost} />;
   }
 

@@ -3,6 +3,7 @@ import { formatDuration } from '../../../manifest-schema/values/duration.ts';
 import type { ActiveRun, ProjectSummary } from '../../health/views.ts';
 import { Facts } from '../../reports/components/layout.tsx';
 import { Counts, Mark } from '../../reports/components/marks.tsx';
+import { runName } from '../../reports/components/runs.tsx';
 import { countText, revisionText } from '../../reports/components/text.ts';
 import { runDurationMs, toneOf } from '../../reports/standing.ts';
 import { call, scopeQuery } from './api.ts';
@@ -76,8 +77,8 @@ export function Progress({ run: { status, trigger, total, summary } }: { run: Ac
   return (
     <div class={`progress wide ${summary.failed + summary.error > 0 ? 'red' : ''}`}>
       <span>
-        <b>{status === 'queued' ? 'Queued' : 'Running'}</b> {trigger} run
-        {isCounting && `: ${countText(summary.total)} of ${countText(total)}`}
+        <b>{status === 'queued' ? 'Queued' : 'Running'}</b>
+        {isCounting && ` ${countText(summary.total)} of ${countText(total)}`} <small>{runName({ trigger })}</small>
       </span>
       <Counts summary={summary} />
       <progress aria-label="Tests finished" max={total || 1} value={summary.total} />
