@@ -5,4 +5,4 @@ import { styleOf } from './terminal/style.ts';
 const plain = styleOf(false);
 
 /** A failure as the terminal lays it out, without colour. Its only control character is the line feed. */
-export const failureText = (...results: TestResult[]) => renderFailure(results, plain).trimEnd();
+export const failureText = (result: TestResult) => renderFailure([result], plain).trimEnd();

@@ -59,7 +59,7 @@ function section<T>(heading: string, items: T[], render: (item: T) => string, by
 
 function failure(result: TestResult): string {
   const mark = marks[result.verdict === 'passed' ? 'amber' : 'red'];
-  const title = `${mark} <code>${escapeMarkup(inert(cut(result.key, 200)))}</code> ${html(result.name)}`;
+  const title = `${mark} <code>${html(result.key)}</code> ${html(result.name)}`;
   return `
 <details><summary>${title}: ${html(reasonOf(result), 300)}</summary>
 

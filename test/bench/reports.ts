@@ -11,17 +11,37 @@ function resultOf(index, fails) {
   const base = { requirement, name: `Item ${index} can be read` };
   if (!fails) return { ...base, verdict: 'passed', assertions: [status] };
   const message = `body.id should equal ${index}, but is "${index}"`;
-  const source = { file: 'verdict.yaml', line: 10 * index + 9, column: 13, text: `        - { path: body.id, op: equals, value: ${index} }` };
+  const source = {
+    file: 'verdict.yaml',
+    line: 10 * index + 9,
+    column: 13,
+    text: `        - { path: body.id, op: equals, value: ${index} }`,
+  };
   const url = `http://127.0.0.1:3000/items/${index}`;
-  const subject = { ok: true, status: 200, headers: { 'content-type': 'application/json' }, body: { id: `${index}` }, url };
+  const subject = {
+    ok: true,
+    status: 200,
+    headers: { 'content-type': 'application/json' },
+    body: { id: `${index}` },
+    url,
+  };
   const values = { value: index, actual: `${index}` };
   return {
     ...{ ...base, verdict: 'failed', message, source, subject },
     assertions: [status, { path: 'body.id', op: 'equals', passed: false, ...values, message, source }],
     failure: {
       ...{ classification: 'unknown', confidence: 'low', evidence: ['neither a retry nor a history says more'] },
-      ...{ rerun: `verdict run --key items.${index}`, call: `GET api /items/${index} → 200 in 5 ms`, curl: `curl ${url}` },
-      ...{ expected: values.value, actual: values.actual, request: { method: 'GET', url, headers: {} }, response: subject },
+      ...{
+        rerun: `verdict run --key items.${index}`,
+        call: `GET api /items/${index} → 200 in 5 ms`,
+        curl: `curl ${url}`,
+      },
+      ...{
+        expected: values.value,
+        actual: values.actual,
+        request: { method: 'GET', url, headers: {} },
+        response: subject,
+      },
     },
   };
 }

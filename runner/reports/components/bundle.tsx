@@ -1,5 +1,5 @@
-import { isRed } from '../../../manifest-schema/summary.ts';
 import type { ComponentChildren } from 'preact';
+import { isRed } from '../../../manifest-schema/summary.ts';
 import type {
   AssertionResult,
   Evidence,
@@ -139,7 +139,9 @@ function Steps({ steps, inner = [] }: { steps: StepResult[]; inner?: StepResult[
           <Mark of={step.verdict} />
           <div>
             {`${step.index + 1}. ${visible(step.name)} `}
-            {step.verdict !== 'skipped' && step.durationMs !== undefined && <small>{formatDuration(step.durationMs)}</small>}
+            {step.verdict !== 'skipped' && step.durationMs !== undefined && (
+              <small>{formatDuration(step.durationMs)}</small>
+            )}
             {step === parent ? <Steps steps={inner} /> : step.message && <p class="place">{visible(step.message)}</p>}
           </div>
         </li>

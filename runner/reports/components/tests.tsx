@@ -67,11 +67,11 @@ export function TestRow({ test, measures, children, open, onToggle }: RowProps) 
     <>
       <Mark of={flaky && verdict === 'passed' ? 'flaky' : verdict} />
       <span class="name">
-        {`${visible(name)} `}
+        {`${visible(name)}\u2002`}
         <small>{`${visible(key)} · ${kind}${flaky ? ' · flaky' : ''} `}</small>
-        {message && <span class="message">{visible(message)}</span>}
       </span>
       {measures}
+      {message && <span class="message">{` ${visible(message)}`}</span>}
     </>
   );
   const identity = { id: anchorOf(key), 'data-verdict': verdict, 'data-kind': kind };

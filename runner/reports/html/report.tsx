@@ -7,7 +7,6 @@ import { Banner, Empty, TopBar } from '../components/layout.tsx';
 import { RunFacts } from '../components/runs.tsx';
 import { byRequirement, Duration, Filters, RequirementCard, TestRow } from '../components/tests.tsx';
 import { utcText } from '../components/text.ts';
-import { failureText } from '../failure-text.ts';
 import { visible } from '../plain-text.ts';
 import { hasBundle, requirementTitle, standingOf } from '../standing.ts';
 import { htmlFile } from './file.tsx';
@@ -17,7 +16,7 @@ type ScreenshotReader = (sha256: string) => Uint8Array | undefined;
 /** The most bytes of screenshots in one page. Browsers are slow to open a file much larger. */
 export const screenshotRoom = 48 * 2 ** 20;
 
-/** Past these counts, failures start closed, and then are told as the terminal tells them, to keep the page quick. */
+/** Past these counts, failures start closed, and then are told in brief, to keep the page quick. */
 const most = { open: 10, bundles: 500, rowsLaidOut: 300 };
 
 /** One run as one file. Every test is in the markup, so it reads and can be searched without scripts. */
@@ -30,7 +29,8 @@ export function renderHtml(document: Results, read: ScreenshotReader, navigation
   const opened = new Set(failures.slice(0, most.open));
   const detailed = new Set([...failures, ...results.filter(hasDetails)].slice(0, most.bundles));
 
-  const row = (result: TestResult) => (
+  // A component, so that each row's elements are made as it is written, and are not all held at once.
+  const Row = ({ result }: { result: TestResult }) => (
     <TestRow test={result} open={opened.has(result)} measures={<Duration result={result} />}>
       {detailed.has(result) ? <Bundle result={result} imageOf={imageOf} /> : brief(result, imageOf)}
     </TestRow>
@@ -49,7 +49,9 @@ export function renderHtml(document: Results, read: ScreenshotReader, navigation
         {results.length > 0 ? <Filters tests={results} /> : <Empty>This run has no tests.</Empty>}
         {byRequirement(results).map(({ id, tests }) => (
           <RequirementCard key={id} id={id} title={requirementTitle(document, id)} summary={summarize(tests).summary}>
-            {tests.map(row)}
+            {tests.map((result) => (
+              <Row key={result.key} result={result} />
+            ))}
           </RequirementCard>
         ))}
         <div id="no-match" hidden>
@@ -67,10 +69,17 @@ const hasDetails = (result: TestResult) =>
 const brief = (result: TestResult, imageOf: ImageSource) =>
   (hasBundle(result) || Boolean(result.evidence?.length)) && (
     <div class="bundle">
-      {hasBundle(result) && <pre class="brief">{failureText(result)}</pre>}
+      {hasBundle(result) && <pre class="brief">{briefText(result)}</pre>}
       <Screenshots evidence={result.evidence} imageOf={imageOf} />
     </div>
   );
+
+/** What a failure's row does not say already. */
+function briefText({ source, failure, assertions = [], message = '' }: TestResult): string {
+  const others = assertions.map((assertion) => assertion.message).filter((text) => text && !message.includes(text));
+  const lines = [source && `${source.file}:${source.line}:${source.column}`, failure?.call, ...others, failure?.rerun];
+  return lines.flatMap((line) => (line ? visible(line) : [])).join('\n');
+}
 
 /** Embeds screenshots until the page's room for them is used up. */
 function embedder(read: ScreenshotReader): ImageSource {

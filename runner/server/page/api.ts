@@ -45,7 +45,9 @@ export function useLoaded<T>(path: string, version?: unknown): Loaded<T> {
     const turn = ++turns.current;
     // An answer counts until a later request's has come: while versions change quickly, none may be the latest.
     const settle = (answer: Loaded<T>) =>
-      setLoaded((last) => (last.turn > turn ? last : { path, turn, data: last.path === path ? last.data : undefined, ...answer }));
+      setLoaded((last) =>
+        last.turn > turn ? last : { path, turn, data: last.path === path ? last.data : undefined, ...answer },
+      );
     const load = () =>
       call<T>(path).then(
         (data) => settle({ data }),

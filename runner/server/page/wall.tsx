@@ -32,7 +32,7 @@ export function Wall({ overview, projects, lost }: { overview: Overview; project
         )}
         {overview.projects.length === 0 && (
           <p>
-            Start the server with a manifest, or record a run with <code>verdict import</code>.
+            Record a run with <code>verdict import</code>.
           </p>
         )}
         {tiles.length === 0 && overview.projects.length > 0 && <a href="#all">Show what there is</a>}
