@@ -16,10 +16,10 @@ inputs:
     default: verdict.yaml
   environment:
     description: The environment description. Without it, verdict.env.yaml is used if there is one.
-    default: ''
+    default: ""
   args:
     description: More arguments for `verdict run`. They are split at white space, and no shell reads them.
-    default: ''
+    default: ""
 
 outputs:
   exit-code:
