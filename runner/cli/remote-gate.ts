@@ -39,6 +39,12 @@ export async function gateOnServer(flags: GateFlags): Promise<void> {
   process.exitCode = exitCode(document);
 }
 
+function progressText({ status, total, summary, withFleet, workers, ...scope }: ActiveRun): string {
+  const fleet = withFleet && `${withFleet} with the fleet${workers === 0 ? ', which has no worker' : ''}`;
+  const counts = [countsText(summary), fleet].filter(Boolean).join(', ');
+  return `${scopeText(scope)}: ${status}, ${summary.total}/${total}  ${counts}`.trim();
+}
+
 class Gate {
   readonly cancellation = new Cancellation();
   state = 'no answer from the server';
@@ -63,8 +69,7 @@ class Gate {
       run.status === 'queued' || run.status === 'running';
       pauseMs = Math.min(1.2 * pauseMs, 500)
     ) {
-      const { status, total, summary, ...scope } = run as unknown as ActiveRun;
-      this.#show(`${scopeText(scope)}: ${status}, ${summary.total}/${total}  ${countsText(summary)}`.trim());
+      this.#show(progressText(run as unknown as ActiveRun));
       await this.cancellation.sleep(pauseMs);
       run = await fetchFrom(0);
     }

@@ -3,16 +3,17 @@ import { once } from 'node:events';
 import { InvalidInput } from '../../manifest-schema/problems.ts';
 import { formatDuration } from '../../manifest-schema/values/duration.ts';
 import { scopeText } from '../health/scope.ts';
-import { inert } from '../reports/terminal/style.ts';
 import { isLoopback } from '../server/guard.ts';
 import * as page from '../server/page/index.ts';
 import { ServedProject } from '../server/project.ts';
 import { startServer } from '../server/server.ts';
 import { storeSecrets } from '../store/location.ts';
-import { openStore } from '../store/store.ts';
+import { causeOf, openStore, type Store } from '../store/store.ts';
 import { type InputFlags, loadInputs, manifestPaths } from './inputs.ts';
+import { log } from './log.ts';
 import { loadProjectsFile } from './projects-file.ts';
-import { screen, stopSignal, warn } from './terminal.ts';
+import { requirePostgres } from './store-access.ts';
+import { CannotFinish, screen, stopSignal, warn } from './terminal.ts';
 
 export interface ServeFlags extends InputFlags {
   projects?: string;
@@ -22,6 +23,8 @@ export interface ServeFlags extends InputFlags {
   port: number;
   allowHost?: string[];
   publicBadge?: boolean;
+  fleet?: boolean;
+  lease?: number;
   parallelRuns: number;
   concurrency?: number;
   deadline?: number;
@@ -32,8 +35,6 @@ export interface ServeFlags extends InputFlags {
   verbose?: boolean;
 }
 
-const log = (message: string) => screen.write(`${screen.style.dim(new Date().toISOString())} ${inert(message)}\n`);
-
 export async function serve(paths: string[], flags: ServeFlags): Promise<void> {
   const stopped = once(stopSignal(), 'abort');
   const { host, port, publicBadge, parallelRuns, concurrency, retries, browser, allowCommands, revision, verbose } =
@@ -41,6 +42,8 @@ export async function serve(paths: string[], flags: ServeFlags): Promise<void> {
   const token = process.env.VERDICT_TOKEN?.trim() || undefined;
   if (!token && !isLoopback(host))
     throw new InvalidInput(`others can reach ${host || 'every address'}, so set VERDICT_TOKEN, or listen on 127.0.0.1`);
+  if (flags.fleet) requirePostgres(flags.store, '--fleet');
+  else if (flags.lease !== undefined) throw new InvalidInput('--lease needs --fleet');
   const projects = await openProjects(paths, flags);
   const store = await openStore(flags.store, { variables: process.env });
   try {
@@ -49,6 +52,7 @@ export async function serve(paths: string[], flags: ServeFlags): Promise<void> {
       allowedHosts: (flags.allowHost ?? []).map((name) => name.toLowerCase().replace(/:\d+$/, '')),
       suiteOptions: { concurrency, retries, browser, allowCommands, revision, verbose, deadlineMs: flags.deadline },
       keepMs: flags.keep,
+      fleet: flags.fleet ? await openFleet(store, flags.lease) : undefined,
       page,
     });
     screen.write(`Status page: ${screen.style.bold(server.url)}${token ? ' (sign in with VERDICT_TOKEN)' : ''}\n`);
@@ -62,6 +66,13 @@ export async function serve(paths: string[], flags: ServeFlags): Promise<void> {
   } finally {
     await store.close();
   }
+}
+
+async function openFleet({ database, location }: Store, leaseMs = 15_000) {
+  const { Dispatcher } = await import('../fleet/dispatcher.ts');
+  return Dispatcher.open(database, leaseMs).catch((error) => {
+    throw new CannotFinish(`the fleet's queue cannot be opened: ${causeOf(error, location)}`);
+  });
 }
 
 async function openProjects(given: string[], flags: ServeFlags): Promise<ServedProject[]> {

@@ -21,3 +21,10 @@ export async function withStore<T>(
     await store.close();
   }
 }
+
+export function requirePostgres(location: string, what: string): void {
+  if (isPostgres(location)) return;
+  throw new InvalidInput(
+    `${what} needs a PostgreSQL store: jobs are queued there with pg-boss, and machines cannot share a SQLite file. Give --store postgres://…`,
+  );
+}

@@ -2,8 +2,8 @@
 import { type Command, Option } from 'commander';
 import { defaultStore, duration } from './flags.ts';
 
-export const storeOption = () =>
-  new Option('--store <store>', 'a SQLite file or a postgres:// URL').env('VERDICT_STORE').default(defaultStore);
+export const storeOption = (description = 'a SQLite file or a postgres:// URL') =>
+  new Option('--store <store>', description).env('VERDICT_STORE').default(defaultStore);
 
 export const keepOption = () =>
   new Option('--keep <duration>', 'delete older runs, but none that health rests on').argParser(duration);

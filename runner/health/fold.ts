@@ -29,6 +29,8 @@ export interface TestState {
   specHash?: string;
   /** Out of the fold. Only a manifest in hand sets or clears this. */
   retired?: 'disabled' | 'gone';
+  /** The fleet has it, and has yet to give it its first result. */
+  awaited?: boolean;
   /** A skip, only for as long as there is no real verdict. */
   newest?: Seen;
   /** The newest pass, where `newest` is not it. */
@@ -66,7 +68,7 @@ export const emptyFold = (): Fold => ({ tests: new Map(), lanes: {} });
 export function foldManifest(fold: Fold, catalogue: Catalogue, prune: boolean): void {
   const listed = new Map<string, TestState>();
   for (const { key, requirement, name, kind, specHash, enabled } of catalogue.tests) {
-    const { newest, lastPass, recent = '' } = fold.tests.get(key) ?? {};
+    const { awaited, newest, lastPass, recent = '' } = fold.tests.get(key) ?? {};
     const isOutdated = newest?.imported && newest.verdict === 'passed' && newest.specHash !== specHash;
     const retired = enabled ? undefined : 'disabled';
     listed.set(key, {
@@ -76,6 +78,7 @@ export function foldManifest(fold: Fold, catalogue: Catalogue, prune: boolean): 
       kind,
       specHash,
       retired,
+      awaited,
       newest: isOutdated ? undefined : newest,
       lastPass,
       recent,
@@ -84,6 +87,14 @@ export function foldManifest(fold: Fold, catalogue: Catalogue, prune: boolean): 
   for (const [key, test] of fold.tests)
     if (!listed.has(key)) listed.set(key, prune ? { ...test, retired: 'gone' } : test);
   fold.tests = listed;
+}
+
+/** Notes the tests that a fleet has been given. */
+export function awaitFleet(fold: Fold, keys: string[]): void {
+  for (const key of keys) {
+    const test = fold.tests.get(key);
+    if (test && !test.newest) test.awaited = true;
+  }
 }
 
 /** Adds a run to a fold. */
@@ -95,6 +106,7 @@ export function foldRun(fold: Fold, document: Results, { receivedAt, lane = 'loc
     fold.tests.set(key, test);
     if (result.verdict === 'passed' && test.specHash !== undefined && test.specHash !== result.specHash) continue;
     const seen = seenOf(result, document.runId, receivedAt, imported);
+    if (test.awaited && (seen.verdict !== 'skipped' || lane === 'fleet')) test.awaited = undefined;
     if (seen.verdict !== 'skipped')
       test.recent = withMark(test.recent, [seen.at, seen.verdict, seen.durationMs, seen.specHash]);
     const isNewest = !test.newest || outranks(seen, test.newest);

@@ -16,6 +16,7 @@ export interface Standing {
 }
 
 const verdictOf = ({ retired, newest }: TestState) => (retired || !newest ? 'skipped' : newest.verdict);
+const isAwaited = ({ retired, awaited }: TestState) => awaited && !retired;
 const shownTests = (fold: Fold) => [...fold.tests.values()].filter((test) => test.retired !== 'gone');
 
 export function standingOf(fold: Fold): Standing {
@@ -26,7 +27,9 @@ export function standingOf(fold: Fold): Standing {
     const { crash, completedAt = -Infinity } = fold.lanes[lane] ?? {};
     return crash && crash.at >= completedAt ? { ...crash, lane, at: new Date(crash.at).toISOString() } : [];
   });
-  return { health, failing: failing.sort(), counts: summary, crashes };
+  // A server's own passes are not green while the fleet has yet to give a test its first result. A crash says more.
+  const isPartial = health === 'green' && crashes.length === 0 && shownTests(fold).some(isAwaited);
+  return { health: isPartial ? 'none' : health, failing: failing.sort(), counts: summary, crashes };
 }
 
 /** The alerts for a change, in order. Green is not announced while a lane is crashed: it waits for the recovery. */
@@ -44,10 +47,10 @@ export function transitions(before: Standing, after: Standing): AlertType[] {
 }
 
 export function testStatuses(fold: Fold): TestStatus[] {
-  return shownTests(fold).map(({ key, requirement, name, kind, retired, newest, recent }) => {
+  return shownTests(fold).map(({ key, requirement, name, kind, retired, awaited, newest, recent }) => {
     const test: TestStatus = { key, requirement, name, kind, verdict: 'skipped', recent: marksOf(recent) };
     if (retired) return { ...test, disabled: true, message: 'disabled' };
-    if (!newest) return { ...test, message: 'not run yet' };
+    if (!newest) return { ...test, message: awaited ? 'waiting for the fleet' : 'not run yet' };
     const { verdict, message, runId, finishedAt, durationMs, classification, flaky, screenshots } = newest;
     return Object.assign(test, { verdict, message, runId, finishedAt, durationMs, classification, flaky, screenshots });
   });

@@ -102,6 +102,7 @@ export interface TestStatus {
 export interface RunSummary extends Scope {
   runId: string;
   trigger: Trigger;
+  /** `fleet` if workers had a part in it. */
   lane: Lane;
   revision?: string | null;
   startedAt: string;
@@ -126,6 +127,10 @@ export interface ActiveRun extends Scope {
   total: number;
   /** Of those that have ended. */
   summary: Counts;
+  /** How many of its tests a fleet has yet to finish. */
+  withFleet?: number;
+  /** For such a run, when it is asked for by its id: how many workers its environment has. */
+  workers?: number;
 }
 
 export type AlertType = 'went-red' | 'went-green' | 'failing-set-changed' | 'crashed';

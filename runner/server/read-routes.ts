@@ -8,7 +8,6 @@ import { stateWord } from '../health/standing.ts';
 import type { Overview, ProjectSummary, Scope } from '../health/views.ts';
 import { scopeId } from '../store/tables.ts';
 import { badge } from './badge.ts';
-import { joinedRun } from './fleet.ts';
 import { metricsText } from './metrics.ts';
 import { answer, notFound, wantedScope, wholeNumberIn } from './requests.ts';
 import type { ServerSettings } from './settings.ts';
@@ -62,7 +61,8 @@ export function readRoutes({ store, projects, fleet, token, authoring }: ServerS
       const runId = context.req.param('id');
       // In this order, since a run passes from the one to the other.
       const [active] = await store.agenda.active(runId);
-      const run = active ?? (await joinedRun((await store.document(runId)) ?? notFound('no such run'), fleet));
+      if (active?.withFleet) active.workers = await fleet?.workersFor(active.environment);
+      const run = active ?? (await store.document(runId)) ?? notFound('no such run');
       const from = wholeNumberIn(context, 'from');
       return answer(context, 'results' in run && from !== undefined ? pageOf(run, from) : run);
     })

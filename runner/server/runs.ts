@@ -7,21 +7,22 @@ import { Cancellation } from '../../environments/cancellation.ts';
 import { Secrets } from '../../environments/secrets.ts';
 import { usesKind } from '../../manifest-schema/steps.ts';
 import { summarize } from '../../manifest-schema/summary.ts';
-import type { Results, Test, Trigger } from '../../manifest-schema/types.ts';
+import type { Results, Test, TestResult, Trigger } from '../../manifest-schema/types.ts';
 import { blankResult } from '../engine/run.ts';
 import { selectTests } from '../engine/select.ts';
+import { isForFleet } from '../fleet/sizing.ts';
 import { scopeText } from '../health/scope.ts';
 import type { ActiveRun } from '../health/views.ts';
+import { plural } from '../reports/plain-text.ts';
 import { countsText } from '../reports/terminal/report.ts';
-import { abandonedRun } from '../store/agenda.ts';
-import { evidenceFiles } from '../store/evidence-files.ts';
+import { evidenceFiles, withoutPaths } from '../store/evidence-files.ts';
+import { abandonedRun } from '../store/parts.ts';
 import { RunConflict } from '../store/recording.ts';
 import { causeOf } from '../store/store.ts';
-import { sharedRun } from './fleet.ts';
 import type { SuiteOptions } from './order.ts';
 import type { Edition, ServedProject } from './project.ts';
 import type { ServerSettings } from './settings.ts';
-import { runSuite } from './suite.ts';
+import { defaultDeadlineMs, runSuite } from './suite.ts';
 
 const mostQueued = 100;
 const recordingPatienceMs = 5 * 60_000;
@@ -34,6 +35,9 @@ interface Job {
   edition: Edition;
   tests: Test[];
   options: SuiteOptions;
+  byWatchdog: boolean;
+  /** How many of its tests the fleet was given. */
+  withFleet?: number;
 }
 
 /** The runs of one server: it starts them, keeps their leases, and records how each ends. */
@@ -64,7 +68,7 @@ export class Runs {
     const { tests } = selectTests(edition.manifest.tests, options);
     const run = describe(served, trigger, tests);
     await this.settings.store.agenda.begin(run);
-    this.#add({ run, served, edition, tests, options });
+    this.#add({ run, served, edition, tests, options, byWatchdog: false });
     return run;
   }
 
@@ -78,7 +82,7 @@ export class Runs {
     const run = await this.settings.store.agenda.claim(served, everyMs, (trigger) =>
       describe(served, trigger, testsFor(trigger)),
     );
-    if (run) this.#add({ run, served, edition, tests: testsFor(run.trigger), options: {} });
+    if (run) this.#add({ run, served, edition, tests: testsFor(run.trigger), options: {}, byWatchdog: true });
   }
 
   /** Writes progress when there is some, and renews the leases every few seconds in any case. */
@@ -127,36 +131,41 @@ export class Runs {
       const document = await this.#execute(job, artifacts);
       await this.#record(job, document);
       const { trigger, health, summary, reason } = document;
-      this.settings.log(
-        `${scopeText(document)}: ${trigger} run ${reason ? `incomplete (${reason})` : health}: ${countsText(summary) || 'no tests'}`,
-      );
+      const state = reason
+        ? `incomplete (${reason})`
+        : job.withFleet
+          ? `left ${plural(job.withFleet, 'test')} to the fleet`
+          : health;
+      this.settings.log(`${scopeText(document)}: ${trigger} run ${state}: ${countsText(summary) || 'no tests'}`);
     } finally {
       await rm(artifacts, { recursive: true, force: true });
     }
   }
 
   async #execute(job: Job, artifacts: string): Promise<Results> {
-    const { run, edition, tests } = job;
+    const { run, edition, tests, byWatchdog } = job;
     const { fleet, suiteOptions, warn } = this.settings;
-    const options = { ...suiteOptions, ...job.options, runId: run.runId, trigger: run.trigger };
+    const deadlineMs = suiteOptions.deadlineMs ?? defaultDeadlineMs;
+    const options = { ...suiteOptions, ...job.options, deadlineMs, runId: run.runId, trigger: run.trigger };
     const names = new Map(edition.inHand.tests.map((test) => [test.key, test.name]));
-    const nameOf = (test: Test) => names.get(test.key) ?? '';
+    const blankOf = (test: Test) => ({ ...blankResult(test), name: names.get(test.key) ?? '' });
     try {
       if (this.#stopped.reason) throw this.#stopped.reason;
-      const taken = (await fleet?.book(run, tests, edition, options)) ?? [];
-      const away = new Set(taken.map((test) => test.key));
-      const own = tests.map((test) => test.key).filter((key) => !away.has(key));
+      const own = fleet ? tests.filter((test) => !isForFleet(test)) : tests;
+      const isShared = own.length < tests.length;
+      if (isShared && (await fleet?.book({ run, tests, edition, options, byWatchdog })))
+        job.withFleet = tests.length - own.length;
       const order = {
         texts: edition.texts,
         environment: edition.environment,
-        tests: own,
+        tests: own.map((test) => test.key),
         options: { ...options, artifacts },
       };
       const onProgress = (summary: ActiveRun['summary']) => Object.assign(run, { summary });
-      return sharedRun(await runSuite(order, this.#stopped, { onProgress, onWarning: warn }), tests, taken, nameOf);
+      const document = await runSuite(order, this.#stopped, { onProgress, onWarning: warn });
+      return isShared && !job.withFleet ? withUnbooked(document, tests, blankOf) : document;
     } catch (error) {
-      const unfinished = tests.map((test) => ({ ...blankResult(test), name: nameOf(test) }));
-      return abandonedRun(run, this.#cause(error, job), unfinished);
+      return abandonedRun(run, this.#cause(error, job), tests.map(blankOf));
     }
   }
 
@@ -164,17 +173,15 @@ export class Runs {
   async #record({ served }: Job, finished: Results): Promise<void> {
     const { store, keepMs } = this.settings;
     const evidence = evidenceFiles(finished, ['.']);
-    const results = finished.results.map((result) => ({
-      ...result,
-      evidence: result.evidence?.map((item) => ({ ...item, path: undefined })),
-    }));
     for (const end = Date.now() + recordingPatienceMs; ; await sleep(1000)) {
       try {
         // The edition in force now, so that a long run does not undo an edit.
-        await store.record(
-          { ...finished, results },
-          { manifest: served.edition.inHand, prune: true, evidence, byServer: true },
-        );
+        await store.agenda.end(withoutPaths(finished), {
+          manifest: served.edition.inHand,
+          prune: true,
+          evidence,
+          byServer: true,
+        });
         if (keepMs !== undefined) await store.keepOnly(served, keepMs);
         return;
       } catch (error) {
@@ -186,6 +193,14 @@ export class Runs {
   #cause(error: unknown, { edition }: Job): string {
     return new Secrets(edition.environment.secrets).redact(causeOf(error, this.settings.store.location));
   }
+}
+
+/** A scheduled run that booked no jobs lists the fleet's tests as skipped. */
+function withUnbooked(own: Results, tests: Test[], blankOf: (test: Test) => TestResult): Results {
+  const byKey = new Map(own.results.map((result) => [result.key, result]));
+  const message = "the fleet has not finished an earlier run's jobs";
+  const results = tests.map((test) => byKey.get(test.key) ?? { ...blankOf(test), message });
+  return { ...own, ...summarize(results), results };
 }
 
 function describe({ project, environment }: ServedProject, trigger: Trigger, tests: Test[]): ActiveRun {

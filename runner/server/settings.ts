@@ -1,6 +1,6 @@
 import type { Hono } from 'hono';
+import type { Dispatcher } from '../fleet/dispatcher.ts';
 import type { Store } from '../store/store.ts';
-import type { Fleet } from './fleet.ts';
 import type { SuiteOptions } from './order.ts';
 import type { ServedProject } from './project.ts';
 
@@ -19,7 +19,7 @@ export interface ServerSettings {
   parallelRuns: number;
   suiteOptions: SuiteOptions;
   keepMs?: number;
-  fleet?: Fleet;
+  fleet?: Dispatcher;
   /** More routes, behind the same guard. With them, the page offers to write tests. */
   authoring?: Hono;
   log(message: string): void;

@@ -7,7 +7,7 @@ import type { Results } from '../../manifest-schema/types.ts';
 import type { Counts } from '../health/views.ts';
 import { type FromSuite, type Order, orderText, suiteFlag, type ToSuite } from './order.ts';
 
-const defaultDeadlineMs = 30 * 60_000;
+export const defaultDeadlineMs = 30 * 60_000;
 /** How long a suite gets to tear down after it should have ended. */
 const graceMs = 30_000;
 

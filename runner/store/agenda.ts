@@ -1,35 +1,16 @@
 /** What servers on one store agree on: which runs are due, and which are going on, each under a lease. */
 import type { Environment } from '../../environments/environment.ts';
-import { summarize } from '../../manifest-schema/summary.ts';
-import type { Results, TestResult, Trigger } from '../../manifest-schema/types.ts';
+import type { Results, Trigger } from '../../manifest-schema/types.ts';
 import type { InHand } from '../health/catalogue.ts';
 import type { ActiveRun, Scope } from '../health/views.ts';
-import { applyManifest, recordIn } from './recording.ts';
+import { abandonedRun, type OpenRun, recordOwn, sumOf } from './parts.ts';
+import { applyManifest, type RecordOptions } from './recording.ts';
 import { changeScope } from './scopes.ts';
 import { type Database, type Queries, runKey, scopeId } from './tables.ts';
 
 /** How long a run outlives its server's last sign of life. */
 const leaseMs = 15_000;
 const watchdogTriggers: Trigger[] = ['deploy', 'startup', 'schedule'];
-
-/** The document of a run that ended without one. */
-export function abandonedRun(run: ActiveRun, reason: string, unfinished: TestResult[] = []): Results {
-  const { runId, project, environment, trigger, startedAt } = run;
-  const results = unfinished.map(
-    (result): TestResult =>
-      result.disabled
-        ? { ...result, message: 'disabled' }
-        : { ...result, verdict: 'error', interrupted: true, message: reason },
-  );
-  return {
-    ...{ format: 'verdict-results', version: 1, runId, project, environment, manifestHash: '', trigger, startedAt },
-    finishedAt: new Date().toISOString(),
-    status: 'incomplete',
-    reason,
-    ...summarize(results),
-    results,
-  };
-}
 
 export class Agenda {
   constructor(readonly database: Database) {}
@@ -98,11 +79,24 @@ export class Agenda {
     });
   }
 
+  /** Records what a server ran, and ends its lease. Throws `RunConflict` if another has recorded it as crashed. */
+  end(document: Results, options: RecordOptions): Promise<void> {
+    return this.database.write((queries) => recordOwn(queries, document, options));
+  }
+
+  /** The runs that a server is working, and those that await the fleet. */
   async active(runId?: string): Promise<ActiveRun[]> {
-    let query = this.database.read.selectFrom('verdict_active_runs').select('body');
-    if (runId !== undefined) query = query.where('id', '=', runKey(runId));
-    const runs = (await query.execute()).map((row): ActiveRun => JSON.parse(row.body));
-    return runs.sort((a, b) => a.startedAt.localeCompare(b.startedAt));
+    const bodies = async <T>(table: 'verdict_active_runs' | 'verdict_open_runs'): Promise<T[]> => {
+      const query = this.database.read.selectFrom(table).select('body');
+      const rows = await (runId === undefined ? query : query.where('id', '=', runKey(runId))).execute();
+      return rows.map((row) => JSON.parse(row.body));
+    };
+    const runs = new Map((await bodies<ActiveRun>('verdict_active_runs')).map((run) => [run.runId, run]));
+    for (const { run, partsLeft } of await bodies<OpenRun>('verdict_open_runs')) {
+      const own = partsLeft.local > 0 && runs.get(run.runId);
+      runs.set(run.runId, own ? { ...run, summary: sumOf(run.summary, own.summary) } : run);
+    }
+    return [...runs.values()].sort((a, b) => a.startedAt.localeCompare(b.startedAt));
   }
 
   /** Runs whose server has gone silent. */
@@ -117,7 +111,7 @@ export class Agenda {
     await this.database.write(async (queries) => {
       for (const run of await this.lapsed(queries))
         if (!isAlive(run))
-          await recordIn(queries, abandonedRun(run, 'the server stopped while the run was going on'), {});
+          await recordOwn(queries, abandonedRun(run, 'the server stopped while the run was going on'), {});
     });
   }
 

@@ -23,6 +23,15 @@ export function evidenceFiles({ results }: Results, folders: string[]): Evidence
   };
 }
 
+/** For a run whose screenshots are about to be removed from its machine. */
+export const withoutPaths = (document: Results): Results => ({
+  ...document,
+  results: document.results.map((result) => ({
+    ...result,
+    evidence: result.evidence?.map((item) => ({ ...item, path: undefined })),
+  })),
+});
+
 function plainFile(path: string): Buffer | undefined {
   try {
     const found = statSync(path);

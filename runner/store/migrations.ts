@@ -12,7 +12,7 @@ const migrations: ((types: (typeof columnTypes)['sqlite']) => string[])[] = [
     'create table verdict_migrations (version integer primary key)',
     'create table verdict_scopes (id text primary key, head text not null, tests text not null)',
     `create table verdict_runs (seq ${serial}, id text not null unique, scope text not null,
-       at double precision not null, summary text not null, head text not null)`,
+       at double precision not null, summary text, head text not null)`,
     'create index verdict_runs_of_scope on verdict_runs (scope, at, seq)',
     `create table verdict_results (run integer not null, position integer not null, key text not null,
        body text not null, primary key (run, position))`,
@@ -27,6 +27,13 @@ const migrations: ((types: (typeof columnTypes)['sqlite']) => string[])[] = [
        lease_until double precision not null, body text not null)`,
     `create table verdict_schedule (scope text not null, "trigger" text not null, due_at double precision not null,
        primary key (scope, "trigger"))`,
+    'create table verdict_open_runs (id text primary key, seq integer not null, body text not null)',
+    'create table verdict_parts (id text primary key, run text not null, body text not null)',
+    `create table verdict_jobs (id text primary key, queue text not null, scope text not null, about text not null,
+       booked_at double precision not null, deadline double precision not null, patience_ms double precision,
+       lease_ms double precision not null, worker text, lease_until double precision)`,
+    `create table verdict_workers (id text primary key, queue text not null, environment text not null,
+       pages integer not null, seen_at double precision not null, has_left integer not null)`,
   ],
 ];
 

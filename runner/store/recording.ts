@@ -4,7 +4,7 @@ import type { Results, TestResult } from '../../manifest-schema/types.ts';
 import { withHistory } from '../engine/classify.ts';
 import type { InHand } from '../health/catalogue.ts';
 import { type Fold, foldManifest, foldRun, historyOf } from '../health/fold.ts';
-import type { Lane } from '../health/views.ts';
+import type { Lane, RunSummary } from '../health/views.ts';
 import {
   attachEvidence,
   type EvidenceSource,
@@ -15,7 +15,7 @@ import {
   runSummary,
 } from './runs.ts';
 import { addTitles, changeScope, type ScopeState } from './scopes.ts';
-import { type Queries, runKey } from './tables.ts';
+import type { Queries } from './tables.ts';
 
 export interface RecordOptions {
   /** The manifest in hand. Without one, the run is an import. */
@@ -39,7 +39,7 @@ export interface Recorded {
 export class RunConflict extends InvalidInput {}
 
 export async function recordIn(queries: Queries, given: Results, options: RecordOptions): Promise<Recorded> {
-  const { manifest, prune = false, lane = 'local', evidence } = options;
+  const { lane = 'local', evidence } = options;
   const known = await findRun(queries, given.runId);
   if (known) {
     const document = await readDocument(queries, given.runId);
@@ -47,22 +47,34 @@ export async function recordIn(queries: Queries, given: Results, options: Record
       throw new RunConflict(`the store already holds the run "${given.runId}", with other content`);
     return { document, isNew: false, missingEvidence: await attachEvidence(queries, known.seq, document, evidence) };
   }
-  const receivedAt = Date.now();
-  const at = Math.min(Date.parse(given.finishedAt), receivedAt);
+  const at = Math.min(Date.parse(given.finishedAt), Date.now());
   const { document, summary } = await changeScope(queries, given, (state) => {
-    const { head, fold } = state;
-    if (manifest) applyManifest(state, manifest, prune);
-    else addTitles(state, given.requirements, false);
-    const document = { ...given, results: given.results.map((result) => diagnosed(result, fold)) };
-    foldRun(fold, document, { receivedAt, lane, imported: manifest ? undefined : true });
+    const document = foldIn(state, given, options);
     const summary = runSummary(document, lane);
-    if (at >= (head.latestAt ?? at)) Object.assign(head, { latestRun: summary, latestAt: at });
-    if (options.byServer && head.watchdog) head.watchdog.heardAt = receivedAt;
+    noteLatest(state, summary, at);
     return { document, summary };
   });
   const run = await insertRun(queries, document, summary, at);
-  await queries.deleteFrom('verdict_active_runs').where('id', '=', runKey(given.runId)).execute();
   return { document, isNew: true, missingEvidence: await attachEvidence(queries, run, document, evidence) };
+}
+
+/** Folds a run, or a part of one, and gives it with its failures classified in the light of their history. */
+export function foldIn(state: ScopeState, given: Results, options: RecordOptions): Results {
+  const { manifest, prune = false, lane } = options;
+  const { head, fold } = state;
+  const receivedAt = Date.now();
+  // A job's manifest was put in hand when it was booked.
+  const imported = manifest || lane === 'fleet' ? undefined : true;
+  if (manifest) applyManifest(state, manifest, prune);
+  if (imported) addTitles(state, given.requirements, false);
+  const document = { ...given, results: given.results.map((result) => diagnosed(result, fold)) };
+  foldRun(fold, document, { receivedAt, lane, imported });
+  if (options.byServer && head.watchdog) head.watchdog.heardAt = receivedAt;
+  return document;
+}
+
+export function noteLatest({ head }: ScopeState, latestRun: RunSummary, at: number): void {
+  if (at >= (head.latestAt ?? at)) Object.assign(head, { latestRun, latestAt: at });
 }
 
 export function applyManifest(state: ScopeState, manifest: InHand, prune: boolean): void {

@@ -18,6 +18,7 @@ export async function deleteBefore(queries: Queries, scope: Scope, time: number)
     .select(['seq', 'id'])
     .where('scope', '=', id)
     .where('at', '<', time)
+    .where('summary', 'is not', null)
     .execute();
   if (old.length === 0) return false;
 

@@ -45,12 +45,18 @@ export async function insertRun(queries: Queries, document: Results, summary: Ru
     })
     .returning('seq')
     .executeTakeFirstOrThrow();
+  await insertResults(queries, seq, results);
+  return seq;
+}
+
+/** Without `positions`, the results are all of the run's. */
+export async function insertResults(queries: Queries, run: number, results: TestResult[], positions?: number[]) {
   // Building a statement costs more than running it, so one serves every batch of its size.
   const statements = new Map<number, string>();
   for (let from = 0; from < results.length; from += rowsAtOnce) {
     const rows = results.slice(from, from + rowsAtOnce).map((result, index) => ({
-      run: seq,
-      position: from + index,
+      run,
+      position: positions?.[from + index] ?? from + index,
       key: JSON.stringify(result.key),
       body: stringifyJson(result),
     }));
@@ -58,25 +64,27 @@ export async function insertRun(queries: Queries, document: Results, summary: Ru
     statements.set(rows.length, text);
     await queries.executeQuery(CompiledQuery.raw(text, rows.flatMap(Object.values)));
   }
-  return seq;
 }
 
 export const findRun = (queries: Queries, runId: string) =>
-  queries.selectFrom('verdict_runs').select(['seq', 'at', 'head']).where('id', '=', runKey(runId)).executeTakeFirst();
+  queries
+    .selectFrom('verdict_runs')
+    .select(['seq', 'at', 'summary', 'head'])
+    .where('id', '=', runKey(runId))
+    .executeTakeFirst();
 
 export async function readDocument(queries: Queries, runId: string): Promise<Results | undefined> {
   const run = await findRun(queries, runId);
-  if (!run) return undefined;
-  const rows = await queries
-    .selectFrom('verdict_results')
-    .select('body')
-    .where('run', '=', run.seq)
-    .orderBy('position')
-    .execute();
+  if (!run?.summary) return undefined;
+  const results = await readResults(queries, run.seq);
   const head = parse(run.head) as Omit<Results, 'results'>;
   // Retention may have taken the run between the two queries.
-  if (rows.length !== head.summary.total) return undefined;
-  return { ...head, results: rows.map((row) => parse(row.body) as TestResult) };
+  return results.length === head.summary.total ? { ...head, results } : undefined;
+}
+
+export async function readResults(queries: Queries, run: number): Promise<TestResult[]> {
+  const query = queries.selectFrom('verdict_results').select('body').where('run', '=', run).orderBy('position');
+  return (await query.execute()).map((row) => parse(row.body) as TestResult);
 }
 
 export async function readResult(queries: Queries, runId: string, key: string): Promise<TestResult | undefined> {

@@ -26,6 +26,10 @@ export interface ScopeState {
   fold: Fold;
   /** Requirements' titles. */
   titles: Map<string, string>;
+  /** Set by a change that is a part of a run with more to come. Of such a change, only bad news is announced. */
+  isProvisional?: boolean;
+  /** The standing that was last announced, while news is held back. */
+  announced?: Standing;
 }
 
 export const isWatchdogSilent = ({ watchdog }: Head, now: number) =>
@@ -52,25 +56,36 @@ export async function readScope(queries: Queries, { project, environment }: Scop
     return { head: { project, environment, version: 0, health, counts, crashes, lanes: {} }, fold, titles: new Map() };
   }
   const head: Head = JSON.parse(row.head);
-  const { tests, titles }: { tests: TestState[]; titles: [string, string][] } = JSON.parse(row.tests);
+  const { tests, titles, announced }: { tests: TestState[]; titles: [string, string][]; announced?: Standing } =
+    JSON.parse(row.tests);
   const fold = { tests: new Map(tests.map((test) => [test.key, test])), lanes: head.lanes };
-  return { head, fold, titles: new Map(titles) };
+  return { head, fold, titles: new Map(titles), announced };
 }
 
 /** Changes a scope, and files the alerts that the change calls for. To be called in a transaction. */
-export async function changeScope<T>(queries: Queries, scope: Scope, change: (state: ScopeState) => T): Promise<T> {
+export async function changeScope<T>(
+  queries: Queries,
+  scope: Scope,
+  change: (state: ScopeState) => T | Promise<T>,
+): Promise<T> {
   const state = await readScope(queries, scope);
   const before = standingOf(state.fold);
-  const outcome = change(state);
-  const { head, fold, titles } = state;
+  const outcome = await change(state);
+  const { head, fold, titles, isProvisional, announced = before } = state;
   const after = standingOf(fold);
   const { health, counts, crashes } = after;
   const now = Date.now();
   if (health !== before.health || crashes.length > 0 !== before.crashes.length > 0)
     head.since = new Date(now).toISOString();
+  const news = transitions(announced, after);
+  const isHeld = isProvisional && !news.includes('went-red') && !news.includes('crashed');
   const row = {
     head: JSON.stringify({ ...head, health, counts, crashes, lanes: fold.lanes, version: head.version + 1 }),
-    tests: JSON.stringify({ tests: [...fold.tests.values()], titles: [...titles] }),
+    tests: JSON.stringify({
+      tests: [...fold.tests.values()],
+      titles: [...titles],
+      announced: isHeld ? announced : undefined,
+    }),
   };
   const id = scopeId(scope);
   if (head.version === 0)
@@ -79,8 +94,8 @@ export async function changeScope<T>(queries: Queries, scope: Scope, change: (st
       .values({ id, ...row })
       .execute();
   else await queries.updateTable('verdict_scopes').set(row).where('id', '=', id).execute();
-  for (const type of transitions(before, after)) {
-    const crash = crashes.find(({ lane }) => !before.crashes.some((earlier) => earlier.lane === lane));
+  for (const type of isHeld ? [] : news) {
+    const crash = crashes.find(({ lane }) => !announced.crashes.some((earlier) => earlier.lane === lane));
     const cause = type === 'crashed' ? crash?.reason : undefined;
     await fileAlert(queries, head, fold, { type, failing: after.failing, cause }, now);
   }

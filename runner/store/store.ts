@@ -136,7 +136,7 @@ export class Store {
 
   /** Newest first. `before` is a runId. */
   async runs({ scope, before, limit }: { scope?: Scope; before?: string; limit: number }): Promise<RunSummary[]> {
-    let query = this.database.read.selectFrom('verdict_runs').select('summary');
+    let query = this.database.read.selectFrom('verdict_runs').select('summary').where('summary', 'is not', null);
     if (scope) query = query.where('scope', '=', scopeId(scope));
     if (before !== undefined) {
       const edge = await findRun(this.database.read, before);
@@ -144,7 +144,7 @@ export class Store {
       query = query.where(({ eb, refTuple, tuple }) => eb(refTuple('at', 'seq'), '<', tuple(edge.at, edge.seq)));
     }
     const rows = await query.orderBy('at', 'desc').orderBy('seq', 'desc').limit(limit).execute();
-    return rows.map((row) => JSON.parse(row.summary));
+    return rows.map((row) => JSON.parse(row.summary as string));
   }
 
   /** Oldest first. With a limit, the newest so many. */

@@ -12,7 +12,8 @@ export interface Tables {
   verdict_migrations: { version: number };
   /** `head` is small, and `tests` is the fold: reading health never touches the runs. */
   verdict_scopes: { id: string; head: string; tests: string };
-  verdict_runs: { seq: Generated<number>; id: string; scope: string; at: number; summary: string; head: string };
+  /** One that still awaits parts has no `summary`. */
+  verdict_runs: { seq: Generated<number>; id: string; scope: string; at: number; summary: string | null; head: string };
   verdict_results: { run: number; position: number; key: string; body: string };
   verdict_evidence: { sha256: string; bytes: Uint8Array };
   verdict_run_evidence: { run: number; sha256: string };
@@ -29,6 +30,24 @@ export interface Tables {
   };
   verdict_active_runs: { id: string; scope: string; trigger: Trigger; lease_until: number; body: string };
   verdict_schedule: { scope: string; trigger: Trigger; due_at: number };
+  verdict_open_runs: { id: string; seq: number; body: string };
+  verdict_parts: { id: string; run: string; body: string };
+  /** The terms on which a job is worked. It has this id in pg-boss, and as a part. */
+  verdict_jobs: {
+    id: string;
+    queue: string;
+    scope: string;
+    /** What the Status page shows of it. */
+    about: string;
+    booked_at: number;
+    deadline: number;
+    /** For a watchdog's job, how long it waits while no worker is connected. */
+    patience_ms: number | null;
+    lease_ms: number;
+    worker: string | null;
+    lease_until: number | null;
+  };
+  verdict_workers: { id: string; queue: string; environment: string; pages: number; seen_at: number; has_left: number };
 }
 
 export type Queries = Kysely<Tables>;

@@ -1,4 +1,4 @@
-import { type Command, Option } from 'commander';
+import { type Command, InvalidArgumentError, Option } from 'commander';
 import { suiteFlag } from '../../server/order.ts';
 import {
   duration,
@@ -27,6 +27,9 @@ export function define(command: Command): void {
     .option('--host <address>', 'the address; any but loopback needs VERDICT_TOKEN', '127.0.0.1')
     .option('--allow-host <name>', 'a name by which a proxy reaches it; repeatable', repeatable)
     .option('--public-badge', 'show /badge.svg to anyone')
+    .optionsGroup('Fleet:')
+    .option('--fleet', 'leave browser tests to "verdict worker"; needs a PostgreSQL store')
+    .option('--lease <duration>', 'take a job from a worker that is silent for this long (default: 15s)', lease)
     .optionsGroup('Running:')
     .option('--parallel-runs <n>', 'the most runs at once', wholeNumber(1), 8)
     .option('--concurrency <n>', 'the most tests at once in a run', wholeNumber(1))
@@ -47,4 +50,9 @@ export function define(command: Command): void {
     'verdict serve --env staging.env.yaml',
     'VERDICT_TOKEN=… verdict serve --projects projects.yaml --store postgres://db/verdict --host 0.0.0.0',
   );
+}
+
+function lease(text: string): number {
+  if (duration(text) < 3000) throw new InvalidArgumentError('It must be at least 3s, as workers report once a second.');
+  return duration(text);
 }

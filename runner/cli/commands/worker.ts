@@ -1,8 +1,52 @@
+import { availableParallelism } from 'node:os';
 import type { Command } from 'commander';
-import { CannotFinish } from '../terminal.ts';
+import { findBrowser } from '../../../kinds/browser/executable.ts';
+import { Worker } from '../../fleet/worker.ts';
+import { plural } from '../../reports/plain-text.ts';
+import { storeSecrets } from '../../store/location.ts';
+import { envOption, targetOption, wholeNumber, withExamples } from '../flags.ts';
+import { environmentOf, type InputFlags } from '../inputs.ts';
+import { log } from '../log.ts';
+import { requirePostgres, withStore } from '../store-access.ts';
+import { storeOption } from '../store-flags.ts';
+import { stopSignal, warn } from '../terminal.ts';
+
+interface WorkerFlags extends InputFlags {
+  store: string;
+  concurrency?: number;
+  allowCommands?: boolean;
+}
 
 export function define(command: Command): void {
-  command.action(() => {
-    throw new CannotFinish('this command is not built yet');
+  command
+    .addOption(
+      storeOption('the postgres:// URL of the store of "serve --fleet"').default(undefined).makeOptionMandatory(),
+    )
+    .addOption(envOption())
+    .addOption(targetOption())
+    .option('--concurrency <n>', 'the most tests at once (default: one for every two cores)', wholeNumber(1, 1000))
+    .option('--allow-commands', "run targets' setup, start and teardown commands, for each job")
+    .action(work);
+  withExamples(command, 'verdict worker --store postgres://verdict@db.example.com/verdict --env staging.env.yaml');
+}
+
+async function work(flags: WorkerFlags): Promise<void> {
+  const stopped = stopSignal();
+  // Workers often share a machine, with each other or with the application.
+  const { concurrency = Math.ceil(availableParallelism() / 2), allowCommands } = flags;
+  requirePostgres(flags.store, 'a worker');
+  const environment = await environmentOf(flags);
+  environment.secrets.push(...storeSecrets(flags.store));
+  if (!findBrowser(environment.variables))
+    warn(
+      'no browser was found, so this worker skips every test that it takes; install Chromium, or set VERDICT_BROWSER',
+    );
+  await withStore(flags.store, { create: true }, async (store) => {
+    const worker = await Worker.join({ store, environment, concurrency, allowCommands, log, warn });
+    log(
+      `the worker ${worker.member.id} is ready for jobs of ${environment.name}, ${plural(concurrency, 'test')} at a time`,
+    );
+    stopped.addEventListener('abort', () => log(worker.isBusy ? 'stopping after this job' : 'stopping'));
+    await worker.work(stopped);
   });
 }

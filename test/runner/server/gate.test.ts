@@ -1,6 +1,5 @@
 import { expect, it } from 'vitest';
-import { joinedRun } from '../../../runner/server/fleet.ts';
-import { cutShort, runOf } from '../../support/documents.ts';
+import { runOf } from '../../support/documents.ts';
 import { closedPort, eventually, serve } from '../../support/servers.ts';
 import { startServer } from '../../support/stores.ts';
 import { projectWith, start, testOf, verdict, withResults } from '../../support/verdict.ts';
@@ -66,13 +65,4 @@ it('fetches a large run in pages', async () => {
 it('runs a manifest itself when there is no server', async () => {
   const gated = withResults(await verdict(['gate', 'verdict.yaml', '--key', 'fails'], { cwd: await project() }));
   expect(gated).toMatchObject({ code: 1, document: { trigger: 'push' } });
-});
-
-it("has no whole run until a fleet's results are in", async () => {
-  const shared = runOf({ browser: 'skipped', sql: 'passed' }, { fleetKeys: ['browser'] });
-  const joined = (tests) => joinedRun(shared, { resultsOf: async () => runOf(tests).results });
-  expect(await joined({})).toMatchObject({ status: 'running', total: 2, summary: { total: 1 } });
-  expect(await joined({ browser: 'failed' })).toMatchObject({ status: 'completed', health: 'red' });
-  expect(await joined({ browser: cutShort })).toMatchObject({ status: 'incomplete' });
-  expect(await joinedRun(shared)).toMatchObject({ status: 'incomplete' });
 });

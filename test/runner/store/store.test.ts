@@ -118,7 +118,7 @@ describe.each(engines)('a store on %s', (_, newLocation) => {
     expect((await Promise.all([one, other, one, other].map(claim))).filter(Boolean)).toHaveLength(1);
     await one.agenda.book(scope, 'deploy', 0);
     expect(await claim(other)).toBeUndefined();
-    await one.record(runOf({}, { runId: 'tick' }));
+    await one.agenda.end(runOf({}, { runId: 'tick' }), {});
     expect(await claim(other)).toMatchObject({ trigger: 'deploy' });
   });
 

@@ -1,0 +1,103 @@
+/** A server's side of the fleet: it books a run's browser tests as jobs. */
+import { randomUUID } from 'node:crypto';
+import type { Environment } from '../../environments/environment.ts';
+import { Secrets } from '../../environments/secrets.ts';
+import { isRepeatable } from '../../manifest-schema/steps.ts';
+import type { Manifest, Test } from '../../manifest-schema/types.ts';
+import { Redactor } from '../engine/redactor.ts';
+import { blankResult } from '../engine/run.ts';
+import type { InHand } from '../health/catalogue.ts';
+import type { ActiveRun, FleetView, Lane } from '../health/views.ts';
+import { openRun, type Part } from '../store/parts.ts';
+import { type Database, runKey, scopeId } from '../store/tables.ts';
+import { type JobOptions, jobText } from './job.ts';
+import { Leases } from './leases.ts';
+import { databaseTime, on, Queues } from './queue.ts';
+import { fleetView, presentWorkers } from './roster.ts';
+import { isForFleet, splitIntoJobs } from './sizing.ts';
+
+/** A job that kills every worker must not go round for ever. */
+const repeats = 2;
+
+export interface Booking {
+  run: ActiveRun;
+  /** All of the run's, in order. */
+  tests: Test[];
+  edition: { manifest: Manifest; environment: Environment; inHand: InHand };
+  options: JobOptions & { deadlineMs: number };
+  /** The watchdog made it, and nobody waits for it. */
+  byWatchdog: boolean;
+}
+
+export class Dispatcher {
+  readonly leases: Leases;
+
+  private constructor(
+    readonly queues: Queues,
+    readonly leaseMs: number,
+  ) {
+    this.leases = new Leases(queues);
+  }
+
+  static async open(database: Database, leaseMs: number): Promise<Dispatcher> {
+    return new Dispatcher(await Queues.open(database), leaseMs);
+  }
+
+  /** Books all of a run's jobs or none. False for a scheduled run while the watchdog's earlier jobs are not done. */
+  async book({ run, tests, edition, options, byWatchdog }: Booking): Promise<boolean> {
+    const { boss, database } = this.queues;
+    const { project, environment, runId } = run;
+    const scope = scopeId(run);
+    // The watchdog's runs of one scope never overlap, so no other can book between this and the transaction.
+    const earlier = database.read.selectFrom('verdict_jobs').select('id').where('scope', '=', scope);
+    if (byWatchdog && run.trigger !== 'deploy')
+      if (await earlier.where('patience_ms', 'is not', null).limit(1).executeTakeFirst()) return false;
+
+    const queue = this.queues.nameOf(environment);
+    await this.queues.make(queue);
+    const idle = (await presentWorkers(database.read, queue)).flatMap(({ busy, pages }) => (busy ? [] : pages));
+    const jobs = splitIntoJobs(tests.filter(isForFleet), idle).map((tests) => ({ id: randomUUID(), tests }));
+
+    const redactor = new Redactor(new Secrets(edition.environment.secrets));
+    const positions = new Map(tests.map((test, position) => [test, position]));
+    const partOf = (id: string, lane: Lane, tests: Test[]): Part => ({
+      ...{ id, lane, positions: tests.map((test) => positions.get(test) ?? 0) },
+      blanks: tests.map((test) => ({ ...blankResult(test), name: redactor.written(test.name) })),
+    });
+    const own = tests.filter((test) => !isForFleet(test));
+    const parts = [partOf(runKey(runId), 'local', own), ...jobs.map(({ id, tests }) => partOf(id, 'fleet', tests))];
+    const queued = jobs.map(({ id, tests }) => ({
+      ...{ id, name: queue, data: { text: jobText(edition.manifest, tests, options, redactor) } },
+      priority: byWatchdog ? 0 : 1,
+      retryLimit: tests.every(isRepeatable) ? repeats : 0,
+      // Never before the lease's own rules have ended it.
+      expireInSeconds: Math.ceil(options.deadlineMs / 1000) + 3600,
+    }));
+
+    await database.write(async (queries) => {
+      await openRun(queries, run, parts, edition.inHand);
+      await boss.insert(queued, on(queries));
+      const { now } = await queries.selectNoFrom(databaseTime.as('now')).executeTakeFirstOrThrow();
+      const terms = {
+        ...{ queue, scope, booked_at: now, deadline: now + options.deadlineMs, lease_ms: this.leaseMs },
+        patience_ms: byWatchdog ? Math.max(edition.environment.watchdog.everyMs, this.leaseMs) : null,
+      };
+      for (const { id, tests } of jobs) {
+        const about = JSON.stringify({ project, environment, runId, tests: tests.length });
+        await queries
+          .insertInto('verdict_jobs')
+          .values({ id, about, ...terms })
+          .execute();
+      }
+    });
+    return true;
+  }
+
+  async workersFor(environment: string): Promise<number> {
+    return (await presentWorkers(this.queues.database.read, this.queues.nameOf(environment))).length;
+  }
+
+  view(): Promise<FleetView> {
+    return fleetView(this.queues.database.read);
+  }
+}

@@ -1,0 +1,154 @@
+/** Takes an environment's jobs, one at a time, and runs each with this machine's browser and secrets. */
+import { randomBytes } from 'node:crypto';
+import { mkdtemp, rm } from 'node:fs/promises';
+import { hostname, tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { longestTimer } from '../../environments/cancellation.ts';
+import type { Environment } from '../../environments/environment.ts';
+import { messageOf } from '../../environments/mishap.ts';
+import { Secrets } from '../../environments/secrets.ts';
+import { parseResults } from '../../manifest-schema/results.ts';
+import type { Results } from '../../manifest-schema/types.ts';
+import { stringifyJson } from '../../manifest-schema/values/json.ts';
+import { Courier } from '../alerts/courier.ts';
+import { runManifest } from '../engine/run.ts';
+import { scopeText } from '../health/scope.ts';
+import type { Scope } from '../health/views.ts';
+import { countsText } from '../reports/terminal/report.ts';
+import { Chores } from '../store/chores.ts';
+import { evidenceFiles, withoutPaths } from '../store/evidence-files.ts';
+import type { Store } from '../store/store.ts';
+import { parseJob } from './job.ts';
+import { type Lease, Leases } from './leases.ts';
+import { Queues } from './queue.ts';
+import { checkIn, forgetOldWorkers, type Member } from './roster.ts';
+
+const pollMs = 200;
+const handingInPatienceMs = 5 * 60_000;
+
+export interface WorkerSettings {
+  store: Store;
+  environment: Environment;
+  /** The most tests at once. */
+  concurrency: number;
+  allowCommands?: boolean;
+  log(message: string): void;
+  warn(message: string): void;
+}
+
+export class Worker {
+  readonly member: Member;
+  readonly #leases: Leases;
+  readonly #chores: Chores;
+  /** The projects that it has worked for, whose alerts it sends. */
+  readonly #served = new Map<string, [Scope, Environment]>();
+  #held?: { lease: Lease; lost: AbortController };
+
+  private constructor(
+    readonly settings: WorkerSettings,
+    queues: Queues,
+  ) {
+    const { store, environment, concurrency, warn } = settings;
+    this.member = {
+      id: `${hostname()}-${process.pid}-${randomBytes(3).toString('hex')}`,
+      queue: queues.nameOf(environment.name),
+      environment: JSON.stringify(environment.name),
+      pages: concurrency,
+    };
+    this.#leases = new Leases(queues);
+    this.#chores = new Chores(store, warn);
+  }
+
+  static async join(settings: WorkerSettings): Promise<Worker> {
+    const { database } = settings.store;
+    const worker = new Worker(settings, await Queues.open(database));
+    // Now, and not while a gate waits for the first job.
+    await import('playwright-core');
+    await forgetOldWorkers(database.read);
+    await checkIn(database.read, worker.member);
+    return worker;
+  }
+
+  /** Works until the signal, and then finishes the job in hand. */
+  async work(stopped: AbortSignal): Promise<void> {
+    const { store, warn } = this.settings;
+    const chores = this.#chores;
+    const courier = new Courier(chores, () => [...this.#served.values()]);
+    chores.every(1000, () => this.#beat());
+    chores.every(2000, () => this.#leases.sweep(warn, this.member.queue));
+    chores.every(500, () => courier.send());
+    while (!stopped.aborted) {
+      const lease = await this.#leases.take(this.member).catch(chores.complain);
+      await (lease ? this.#work(lease) : sleep(pollMs));
+    }
+    await chores.stop();
+    await checkIn(store.database.read, this.member, true).catch(chores.complain);
+    await courier.close();
+  }
+
+  get isBusy(): boolean {
+    return this.#held !== undefined;
+  }
+
+  async #beat(): Promise<void> {
+    const held = this.#held;
+    if (held && !(await this.#leases.renew(held.lease))) held.lost.abort();
+    await checkIn(this.settings.store.database.read, this.member);
+  }
+
+  async #work(lease: Lease): Promise<void> {
+    const { environment, log, warn } = this.settings;
+    const lost = new AbortController();
+    const artifacts = await mkdtemp(join(tmpdir(), 'verdict-job-'));
+    this.#held = { lease, lost };
+    try {
+      const outcome = await this.#run(lease, artifacts, lost.signal).catch((error) =>
+        new Secrets(environment.secrets).redact(`the worker ${lease.worker} could not run a job: ${messageOf(error)}`),
+      );
+      const run = lost.signal.aborted ? undefined : await this.#handIn(lease, outcome);
+      if (!run) return warn('the lease on a job ran out, so its results are dropped');
+      if (typeof outcome === 'string') warn(outcome);
+      else log(`${scopeText(run)}: ${countsText(outcome.summary)}${outcome.reason ? ` (${outcome.reason})` : ''}`);
+    } finally {
+      this.#held = undefined;
+      await rm(artifacts, { recursive: true, force: true });
+    }
+  }
+
+  async #run({ text, leftMs }: Lease, artifacts: string, signal: AbortSignal): Promise<Results> {
+    const { environment, concurrency, allowCommands, log, warn } = this.settings;
+    const { manifest, options } = await parseJob(text);
+    const scope = { project: manifest.project, environment: environment.name };
+    this.#served.set(scope.project, [scope, environment]);
+    log(`${scopeText(scope)}: took ${manifest.tests.map((test) => test.key).join(', ')}`);
+    const late = new AbortController();
+    const timer = setTimeout(
+      () => late.abort("a job was still going on at the run's deadline"),
+      Math.min(Math.max(0, leftMs), longestTimer),
+    );
+    const document = await runManifest(manifest, environment, {
+      ...{ ...options, concurrency, allowCommands, artifacts, onWarning: warn },
+      // The server's part of the run names the revision.
+      revision: '',
+      deadlineMs: Infinity,
+      signal: AbortSignal.any([signal, late.signal]),
+    }).finally(() => clearTimeout(timer));
+    // The results quote places that came with the job.
+    return parseResults(stringifyJson(document));
+  }
+
+  /** Outlasts a restart of the database. */
+  async #handIn(lease: Lease, outcome: Results | string) {
+    for (const end = Date.now() + handingInPatienceMs; Date.now() < end; await sleep(500)) {
+      try {
+        return await (typeof outcome === 'string'
+          ? this.#leases.handIn(lease, outcome)
+          : this.#leases.handIn(lease, withoutPaths(outcome), evidenceFiles(outcome, ['.'])));
+      } catch (error) {
+        this.#chores.complain(error);
+      }
+    }
+    return undefined;
+  }
+}
