@@ -3,16 +3,19 @@ import { execFileSync, fork } from 'node:child_process';
 import { once } from 'node:events';
 import { availableParallelism, cpus } from 'node:os';
 import { join } from 'node:path';
+import { findBrowser } from '../../kinds/browser/executable.ts';
 import { startCluster } from '../support/postgres.ts';
 import { benchAuthoring } from './authoring.ts';
 import { write } from './measure.ts';
 import { benchPeers } from './peers.ts';
+import { benchReports } from './reports.ts';
 import { benchScaling } from './scaling.ts';
 import { benchStore } from './store.ts';
 
 const parts = {
   peers: benchPeers,
   scaling: benchScaling,
+  reports: benchReports,
   store: benchStore,
   authoring: benchAuthoring,
 };
@@ -42,7 +45,7 @@ try {
     },
   });
   console.log(`Node ${process.version} on ${availableParallelism()} cores of ${cpus()[0]?.model}.`);
-  const targets = { url, databaseUrl: cluster.url, browser: '/usr/bin/chromium-headless-shell' };
+  const targets = { url, databaseUrl: cluster.url, browser: findBrowser(process.env) };
   for (const [name, bench] of Object.entries(parts))
     if (!wanted || wanted === name) await bench(targets, new RegExp(pattern, 'i'));
 } finally {
