@@ -8,6 +8,8 @@ const pieceLength = 32;
 /** How far an encoded piece can reach past the point where it starts. */
 export const longestMatch = 16_384;
 
+const sieveSize = 2048;
+
 interface Needle {
   text: string;
   wholeToken: boolean;
@@ -22,6 +24,8 @@ export class Secrets {
   readonly #known = new Set<string>();
   readonly #needles = new Set<string>();
   readonly #byAnchor = new Map<number, Needle[]>();
+  /** Marks how anchors end, which rules out most places in a text at the cost of one look. */
+  readonly #endings = new Uint8Array(sieveSize);
   readonly #unanchored: Needle[] = [];
   readonly #parent?: Secrets;
 
@@ -83,10 +87,10 @@ export class Secrets {
 
   #candidates(text: string): Iterable<Needle> {
     let buckets: Set<Needle[]> | undefined;
-    forEachAnchor(text, (anchor) => {
+    for (const anchor of anchorsOf(text, this.#endings)) {
       const bucket = this.#byAnchor.get(anchor);
       if (bucket) buckets = (buckets ?? new Set()).add(bucket);
-    });
+    }
     return buckets ? [this.#unanchored, ...buckets].flat() : this.#unanchored;
   }
 
@@ -94,18 +98,22 @@ export class Secrets {
     if (this.#needles.has(`${wholeToken}${text}`)) return;
     this.#needles.add(`${wholeToken}${text}`);
     // The least crowded anchor, as tokens of one issuer share much of their text.
-    let best: { anchor: number; crowd: number } | undefined;
-    forEachAnchor(text, (anchor) => {
-      const crowd = (this.#byAnchor.get(anchor)?.length ?? 0) + (anchor < 0 ? 0 : 2);
-      if (!best || crowd < best.crowd) best = { anchor, crowd };
-    });
-    if (best && !this.#byAnchor.has(best.anchor)) this.#byAnchor.set(best.anchor, []);
-    ((best && this.#byAnchor.get(best.anchor)) ?? this.#unanchored).push({ text, wholeToken });
+    const crowdAt = (anchor: number) => (this.#byAnchor.get(anchor)?.length ?? 0) + (anchor < 0 ? 0 : 2);
+    const [first, ...others] = anchorsOf(text);
+    if (first === undefined) {
+      this.#unanchored.push({ text, wholeToken });
+      return;
+    }
+    const anchor = others.reduce((best, other) => (crowdAt(other) < crowdAt(best) ? other : best), first);
+    this.#endings[(anchor < 0 ? ~anchor : anchor) % sieveSize] = 1;
+    if (!this.#byAnchor.has(anchor)) this.#byAnchor.set(anchor, []);
+    this.#byAnchor.get(anchor)?.push({ text, wholeToken });
   }
 }
 
-/** Visits a hash of every run of three letters or digits (positive) and of six (negative), in either case. */
-function forEachAnchor(text: string, visit: (anchor: number) => void): void {
+/** A hash of every run of three letters or digits (positive) and of six (negative), in either case. */
+function anchorsOf(text: string, sieve?: Uint8Array): number[] {
+  const anchors: number[] = [];
   let recent = 0;
   let run = 0;
   for (let at = 0; at < text.length; at++) {
@@ -114,10 +122,12 @@ function forEachAnchor(text: string, visit: (anchor: number) => void): void {
     if (!isDigit && ((code | 32) < 97 || (code | 32) > 122)) run = 0;
     else {
       recent = ((recent << 5) | ((isDigit ? code + 6 : code) & 31)) & 0x3fffffff;
-      if (++run >= 3) visit(recent & 0x7fff);
-      if (run >= 6) visit(~recent);
+      if (++run < 3 || sieve?.[recent % sieveSize] === 0) continue;
+      anchors.push(recent & 0x7fff);
+      if (run >= 6) anchors.push(~recent);
     }
   }
+  return anchors;
 }
 
 /** The text up to `end`, with spans that touch joined and each replaced. A span that crosses `end` is replaced whole. */

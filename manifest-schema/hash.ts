@@ -1,11 +1,11 @@
 import { hash } from 'node:crypto';
 import type { Test } from './types.ts';
-import { canonicalJson } from './values/json.ts';
+import { fingerprint } from './values/fingerprint.ts';
 
 export const sha256 = (data: string | Uint8Array) => hash('sha256', data);
 
 /** Changes with a test's kind or spec; not with its layout, the order of its keys or the file's format. */
-export const specHash = (test: Pick<Test, 'kind' | 'spec'>) => sha256(test.kind + canonicalJson(test.spec));
+export const specHash = (test: Pick<Test, 'kind' | 'spec'>) => sha256(test.kind + fingerprint(test.spec));
 
 /** Changes with anything that decides which tests run or how they are judged. */
 export function manifestHash(manifest: { project: string; tests: Test[] }, specHashes = manifest.tests.map(specHash)) {

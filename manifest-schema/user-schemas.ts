@@ -4,7 +4,8 @@ import { Ajv2020 } from 'ajv/dist/2020.js';
 import addFormats from 'ajv-formats';
 import { type PatternTest, withPatterns } from './patterns.ts';
 import { didYouMean } from './suggest.ts';
-import { canonicalJson, stringifyJson } from './values/json.ts';
+import { fingerprint } from './values/fingerprint.ts';
+import { stringifyJson } from './values/json.ts';
 import { compareNumbers, ExactNumber, isInteger, isMultiple, type Numeric } from './values/numbers.ts';
 import { equal, type Fields, isObject, mapChildren } from './values/values.ts';
 
@@ -28,7 +29,7 @@ const comparisons: Record<string, Comparison> = {
   exclusiveMaximum: [(a: Numeric, b: Numeric) => compareNumbers(a, b) < 0, 'must be less than', 'number'],
   multipleOf: [isMultiple, 'must be a multiple of', 'number'],
   uniqueItems: [
-    (items: unknown[], on: boolean) => !on || new Set(items.map(canonicalJson)).size === items.length,
+    (items: unknown[], on: boolean) => !on || new Set(items.map(fingerprint)).size === items.length,
     'must have unique items:',
     'array',
   ],

@@ -141,8 +141,9 @@ export class Route {
             if (size > limits.responseBytes) return;
             connection.reused = true;
             resolve({ status, headers, body: chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks) });
-            // Not from within the parser's own callback.
-            queueMicrotask(() => settle(safeMethods.has(method)));
+            if (safeMethods.has(method)) settle(true);
+            // A connection cannot be ended from within its parser's own callback.
+            else queueMicrotask(() => settle(false));
           },
           onError: (error) => {
             if (!settle(false)) return;
@@ -169,8 +170,8 @@ export const responseTooLarge = () => new Error(`the response is past the limit 
 function readHeaders(raw: Buffer[]): ResponseHeaders {
   const headers: ResponseHeaders = {};
   for (let index = 0; index < raw.length; index += 2) {
-    const name = String(raw[index]).toLowerCase();
-    const value = String(raw[index + 1]);
+    const name = (raw[index] as Buffer).toString('latin1').toLowerCase();
+    const value = (raw[index + 1] as Buffer).toString();
     const earlier = Object.hasOwn(headers, name) ? headers[name] : undefined;
     if (name === 'set-cookie') headers[name] = [...(earlier ?? []), value];
     else setField(headers, name, earlier === undefined ? value : `${earlier}, ${value}`);

@@ -2,7 +2,7 @@
 import { isNumber } from 'lossless-json';
 import { limits } from '../limits.ts';
 import { ExactNumber, numberFrom } from './numbers.ts';
-import { isObject, mapChildren } from './values.ts';
+import { mapChildren } from './values.ts';
 
 const marker = `exact-${Math.random().toString(36).slice(2)}-${Math.random().toString(36).slice(2)}:`;
 const markedNumber = new RegExp(`"${marker}([^"]+)"`, 'g');
@@ -20,7 +20,10 @@ interface Reading {
 }
 
 /** Throws a SyntaxError, whose message quotes the text and so must not be shown, or `TooDeep`. */
-export const parseJson = (text: string, reading?: Reading): unknown => readJson(text, reading).value;
+export function parseJson(text: string, reading?: Reading): unknown {
+  const isPlain = !reading && text.length <= 2 * limits.nesting && !/\d[\d.]{15}|\d[eE]/.test(text);
+  return isPlain ? JSON.parse(text) : readJson(text, reading).value;
+}
 
 /** The value, and the number of key-value pairs in the text, by which a caller can notice a repeated key. */
 export function readJson(text: string, { numeral = exactIfLong, maxDepth = limits.nesting }: Reading = {}) {
@@ -72,25 +75,13 @@ export function stringifyJson(
   replacer?: (key: string, value: unknown) => unknown,
 ): string {
   ExactNumber.marker = marker;
+  const before = ExactNumber.written;
   try {
     const text = JSON.stringify(value, replacer, indent);
-    return text.includes(marker) ? text.replace(markedNumber, '$1') : text;
+    return ExactNumber.written > before ? text.replace(markedNumber, '$1') : text;
   } finally {
     ExactNumber.marker = '';
   }
-}
-
-/** JSON that is the same for values that differ only in the order of their keys. */
-export const canonicalJson = (value: unknown) => stringifyJson(sorted(value));
-
-function sorted(value: unknown): unknown {
-  if (typeof value !== 'object') return value;
-  if (Array.isArray(value)) return value.map(sorted);
-  if (!isObject(value)) return value;
-  const names = Object.keys(value).sort();
-  const copy: Record<string, unknown> = Object.hasOwn(value, '__proto__') ? Object.create(null) : {};
-  for (const name of names) copy[name] = sorted(value[name]);
-  return copy;
 }
 
 /** A value where text is wanted: text as it is, anything else as JSON. */

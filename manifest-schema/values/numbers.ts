@@ -14,8 +14,11 @@ export class ExactNumber {
 
   /** Set while `stringifyJson` runs. Plain `JSON.stringify` gives a string, which at least loses no digit. */
   static marker = '';
+  /** How many have been written, by which `stringifyJson` knows whether there is anything to put right. */
+  static written = 0;
 
   toJSON(): string {
+    ExactNumber.written++;
     return ExactNumber.marker + this.#text;
   }
 }

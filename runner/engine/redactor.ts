@@ -58,10 +58,13 @@ export class Redactor {
 
   /** Text that the manifest's author wrote. A word in it that happens to equal a very short secret reveals nothing. */
   written(text: string): string {
-    return replaceSpans(
-      text,
-      this.#secrets.spans(text).filter(([start, end]) => end - start > 3),
-    );
+    const spans = this.#secrets.spans(text);
+    return spans.length === 0
+      ? text
+      : replaceSpans(
+          text,
+          spans.filter(([start, end]) => end - start > 3),
+        );
   }
 
   /** A copy of any value whose JSON takes about `room` bytes at most. `name` is the path or field that it came from. */

@@ -57,6 +57,8 @@ interface Job {
   plan: Plan;
   /** Filled in when the test ends. */
   result: TestResult;
+  /** How many secrets were known when the result was sealed. */
+  secretsKnown: number;
 }
 
 /** Runs a valid manifest. Throws `InvalidInput`, before anything runs, for a selection or a target that does not fit. */
@@ -68,7 +70,7 @@ export async function runManifest(
   const startedAt = now();
   const { tests, shard } = selectTests(manifest.tests, options);
   const plans = planTests(manifest, tests, environment);
-  const jobs = plans.map((plan) => ({ plan, result: blankResult(plan.test) }));
+  const jobs = plans.map((plan) => ({ plan, result: blankResult(plan.test), secretsKnown: Infinity }));
   const runId = options.runId ?? randomUUID();
   const reason = await new Run(manifest, environment, runId, options).execute(jobs);
   const results = jobs.map((job) => job.result);
@@ -133,8 +135,6 @@ class Run {
   readonly #readiness: Readiness;
   readonly #sealing: SealOptions;
   readonly #unready = new Map<Target, unknown>();
-  /** For each result, how many secrets were known when it was sealed. */
-  readonly #sealedWith = new Map<TestResult, number>();
 
   constructor(
     manifest: Manifest,
@@ -182,7 +182,7 @@ class Run {
       for (const failure of await this.#readiness.finish()) onWarning?.(secrets.redact(failure));
     }
     // One test may have seen a token before another made it known as one.
-    for (const [result, known] of this.#sealedWith) if (known < secrets.size) redactAgain(result, secrets);
+    for (const { result, secretsKnown } of jobs) if (secretsKnown < secrets.size) redactAgain(result, secrets);
 
     const [unready] = this.#unready.values();
     const cause = jobs.some((job) => job.result.interrupted) ? this.#cancellation.reason : unready;
@@ -220,7 +220,8 @@ class Run {
     );
   }
 
-  async #work({ plan, result }: Job): Promise<void> {
+  async #work(job: Job): Promise<void> {
+    const { plan, result } = job;
     const { secrets } = this.#session;
     const stopped = (error: unknown): Outcome => ({
       steps: [erred(error)],
@@ -246,7 +247,7 @@ class Run {
       seal(result, plan.test, [stopped(error)], this.#sealing);
     }
     result.finishedAt = now();
-    this.#sealedWith.set(result, secrets.size);
+    job.secretsKnown = secrets.size;
     this.#announce(result);
   }
 

@@ -3,7 +3,8 @@ import { CompiledQuery } from 'kysely';
 import { sha256 } from '../../manifest-schema/hash.ts';
 import { limits } from '../../manifest-schema/limits.ts';
 import type { Results, TestResult } from '../../manifest-schema/types.ts';
-import { canonicalJson, parseJson, stringifyJson } from '../../manifest-schema/values/json.ts';
+import { fingerprint } from '../../manifest-schema/values/fingerprint.ts';
+import { parseJson, stringifyJson } from '../../manifest-schema/values/json.ts';
 import { decide } from '../health/exit-code.ts';
 import type { Lane, RunSummary } from '../health/views.ts';
 import { type Queries, runKey, scopeId } from './tables.ts';
@@ -101,9 +102,9 @@ export async function readResult(queries: Queries, runId: string, key: string): 
 /** Whether two documents tell of the same run. Classifications get refined and screenshots moved, so those may differ. */
 export function isSameRun(one: Results, other: Results): boolean {
   const undiagnosed = { classification: undefined, confidence: undefined, evidence: undefined, nextSteps: undefined };
-  const headText = (document: Results) => canonicalJson({ ...document, results: document.results.length });
+  const headText = (document: Results) => fingerprint({ ...document, results: document.results.length });
   const text = ({ failure, evidence, ...rest }: Partial<TestResult> = {}) =>
-    canonicalJson({
+    fingerprint({
       ...rest,
       failure: failure && { ...failure, ...undiagnosed },
       evidence: evidence?.map((item) => ({ ...item, path: undefined })),

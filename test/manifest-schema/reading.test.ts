@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { parse, stringify } from 'yaml';
-import { specHash } from '../../manifest-schema/hash.ts';
+import { sha256, specHash } from '../../manifest-schema/hash.ts';
 import { loadManifest, parseManifest, validateManifest } from '../../manifest-schema/load.ts';
 import { parseJson, stringifyJson } from '../../manifest-schema/values/json.ts';
 import { folderWith, testOf, verdict } from '../support/verdict.ts';
@@ -236,4 +236,10 @@ tests:
       }
 `;
   expect((await parseManifest(text)).tests).toEqual(parse(text).tests);
+});
+
+test("a spec's hash never changes, as stores keep it", () => {
+  expect(specHash({ kind: 'sql', spec: { query: 'SELECT $1', params: [1, 'é', null] } })).toBe(
+    sha256('sql{6"params[1;1"énull;]5"query9"SELECT $1}'),
+  );
 });

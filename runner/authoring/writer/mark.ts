@@ -1,10 +1,10 @@
 import { sha256 } from '../../../manifest-schema/hash.ts';
 import type { Test } from '../../../manifest-schema/types.ts';
-import { canonicalJson } from '../../../manifest-schema/values/json.ts';
+import { fingerprint } from '../../../manifest-schema/values/fingerprint.ts';
 
 export type Tool = NonNullable<Test['generated']>['by'];
 
-const hashOf = ({ generated: _, ...written }: Test) => sha256(canonicalJson(written)).slice(0, 16);
+const hashOf = ({ generated: _, ...written }: Test) => sha256(fingerprint(written)).slice(0, 16);
 
 export const marked = (test: Test, by: Tool, reviews?: number): Test => ({
   ...test,
