@@ -56,7 +56,12 @@ class Gate {
     const { project, environment, trigger, revision, retries, failOnSkip, failOnFlaky } = flags;
     const selection = { keys: flags.key, kinds: flags.kind, requirements: flags.requirement, tags: flags.tag };
     const request = { project, environment, trigger, revision, retries, failOnSkip, failOnFlaky, ...selection };
-    const { runId, invalidEdit } = await this.#ask('POST', 'api/runs', Infinity, JSON.stringify(request));
+    const { runId, invalidEdit } = await this.#ask(
+      'POST',
+      'api/runs',
+      Infinity,
+      JSON.stringify({ ...request, waitMs: flags.deadline }),
+    );
     if (typeof runId !== 'string') throw this.server.notVerdict();
     if (Array.isArray(invalidEdit))
       warn(`the server runs its last good manifest, as an edit is invalid:\n${invalidEdit.join('\n')}`);

@@ -1,5 +1,6 @@
 /** A server's side of the fleet: it books a run's browser tests as jobs. */
 import { randomUUID } from 'node:crypto';
+import { longestTimer } from '../../environments/cancellation.ts';
 import type { Environment } from '../../environments/environment.ts';
 import { Secrets } from '../../environments/secrets.ts';
 import { isRepeatable } from '../../manifest-schema/steps.ts';
@@ -24,7 +25,7 @@ export interface Booking {
   /** All of the run's, in order. */
   tests: Test[];
   edition: { manifest: Manifest; environment: Environment; inHand: InHand };
-  options: JobOptions & { deadlineMs: number };
+  options: JobOptions & { deadlineMs: number; waitMs?: number };
   /** The watchdog made it, and nobody waits for it. */
   byWatchdog: boolean;
 }
@@ -47,11 +48,13 @@ export class Dispatcher {
   async book({ run, tests, edition, options, byWatchdog }: Booking): Promise<boolean> {
     const { boss, database } = this.queues;
     const { project, environment, runId } = run;
+    const { everyMs } = edition.environment.watchdog;
+    const { deadlineMs, waitMs = deadlineMs } = options;
     const scope = scopeId(run);
     // The watchdog's runs of one scope never overlap, so no other can book between this and the transaction.
     const earlier = database.read.selectFrom('verdict_jobs').select('id').where('scope', '=', scope);
     if (byWatchdog && run.trigger !== 'deploy')
-      if (await earlier.where('patience_ms', 'is not', null).limit(1).executeTakeFirst()) return false;
+      if (await earlier.where('by_watchdog', '=', 1).limit(1).executeTakeFirst()) return false;
 
     const queue = this.queues.nameOf(environment);
     await this.queues.make(queue);
@@ -71,7 +74,7 @@ export class Dispatcher {
       priority: byWatchdog ? 0 : 1,
       retryLimit: tests.every(isRepeatable) ? repeats : 0,
       // Never before the lease's own rules have ended it.
-      expireInSeconds: Math.ceil(options.deadlineMs / 1000) + 3600,
+      expireInSeconds: Math.ceil(Math.min(deadlineMs, longestTimer) / 1000) + 3600,
     }));
 
     await database.write(async (queries) => {
@@ -79,8 +82,9 @@ export class Dispatcher {
       await boss.insert(queued, on(queries));
       const { now } = await queries.selectNoFrom(databaseTime.as('now')).executeTakeFirstOrThrow();
       const terms = {
-        ...{ queue, scope, booked_at: now, deadline: now + options.deadlineMs, lease_ms: this.leaseMs },
-        patience_ms: byWatchdog ? Math.max(edition.environment.watchdog.everyMs, this.leaseMs) : null,
+        ...{ queue, scope, booked_at: now, deadline: now + deadlineMs, lease_ms: this.leaseMs },
+        by_watchdog: Number(byWatchdog),
+        patience_ms: byWatchdog ? Math.max(everyMs, this.leaseMs) : waitMs + 2 * this.leaseMs,
       };
       for (const { id, tests } of jobs) {
         const about = JSON.stringify({ project, environment, runId, tests: tests.length });

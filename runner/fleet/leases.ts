@@ -97,7 +97,7 @@ export class Leases {
     };
     const allowed = formatDuration(Math.round(job.deadline - job.booked_at));
     if (isLate) return crash(`no worker ${worker ? 'finished' : 'took'} a job within the run's deadline of ${allowed}`);
-    if (!worker) return crash(`a job waited ${formatDuration(job.patience_ms ?? 0)} with no worker connected`);
+    if (!worker) return crash(`a job waited ${formatDuration(job.patience_ms)} with no worker connected`);
 
     const lost = `the worker ${worker} was lost during a job`;
     await boss.fail(queue, id, {}, on(queries));

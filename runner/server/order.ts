@@ -19,6 +19,9 @@ export interface ManifestText {
 /** The options of a run that are plain data. */
 export type SuiteOptions = Omit<RunOptions, 'filter' | 'signal' | 'onStart' | 'onResult' | 'onWarning'>;
 
+/** What is asked of a run. `waitMs` is how long its caller will wait for it. */
+export type RunRequest = SuiteOptions & { waitMs?: number };
+
 export interface Order {
   texts: ManifestText[];
   environment: Environment;

@@ -8,7 +8,7 @@ import type { Trigger } from '../../manifest-schema/types.ts';
 import { stringifyJson } from '../../manifest-schema/values/json.ts';
 import { type Fields, isObject } from '../../manifest-schema/values/values.ts';
 import type { Scope } from '../health/views.ts';
-import type { SuiteOptions } from './order.ts';
+import type { RunRequest } from './order.ts';
 
 export function notFound(message: string): never {
   throw new HTTPException(404, { message });
@@ -67,10 +67,11 @@ const runFields = new Map(
     ],
     failOnSkip: flag,
     failOnFlaky: flag,
+    waitMs: ['a number of milliseconds', (value) => typeof value === 'number' && value > 0],
   }),
 );
 
-export function runRequest(fields: Fields | undefined): SuiteOptions {
+export function runRequest(fields: Fields | undefined): RunRequest {
   if (!fields) throw new InvalidInput('the body must be a JSON object, or empty');
   for (const [name, value] of Object.entries(fields)) {
     const [expected, holds] = runFields.get(name) ?? [];

@@ -19,7 +19,7 @@ import { evidenceFiles, withoutPaths } from '../store/evidence-files.ts';
 import { abandonedRun } from '../store/parts.ts';
 import { RunConflict } from '../store/recording.ts';
 import { causeOf } from '../store/store.ts';
-import type { SuiteOptions } from './order.ts';
+import type { RunRequest } from './order.ts';
 import type { Edition, ServedProject } from './project.ts';
 import type { ServerSettings } from './settings.ts';
 import { defaultDeadlineMs, runSuite } from './suite.ts';
@@ -34,7 +34,7 @@ interface Job {
   served: ServedProject;
   edition: Edition;
   tests: Test[];
-  options: SuiteOptions;
+  options: RunRequest;
   byWatchdog: boolean;
   /** How many of its tests the fleet was given. */
   withFleet?: number;
@@ -59,7 +59,7 @@ export class Runs {
   }
 
   /** Starts a fresh run of the files as they are now. Throws `InvalidInput` for a selection that does not fit. */
-  async request(served: ServedProject, trigger: Trigger, options: SuiteOptions): Promise<ActiveRun> {
+  async request(served: ServedProject, trigger: Trigger, options: RunRequest): Promise<ActiveRun> {
     await served.reload();
     if (this.#isClosing) throw new Busy('the server is stopping');
     if (this.#jobs.size >= this.settings.parallelRuns + mostQueued)

@@ -41,8 +41,9 @@ export interface Tables {
     about: string;
     booked_at: number;
     deadline: number;
-    /** For a watchdog's job, how long it waits while no worker is connected. */
-    patience_ms: number | null;
+    by_watchdog: number;
+    /** How long it waits while no worker is connected. */
+    patience_ms: number;
     lease_ms: number;
     worker: string | null;
     lease_until: number | null;

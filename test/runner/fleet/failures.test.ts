@@ -60,6 +60,13 @@ it('books no more scheduled jobs while workers are away, and announces one crash
   expect(await fleet.alerts()).toEqual(['crashed', 'went-green']);
 });
 
+it("gives up on a gate's jobs soon after the gate has, if no worker comes", async () => {
+  const fleet = await startFleet([pageTest('page'), sqlTest], { args: ['--lease', '3s'] });
+  expect((await fleet.gate('--deadline', '2s')).code).toBe(4);
+  await eventually(async () => (await fleet.alerts()).length > 0);
+  expect([await fleet.alerts(), (await fleet.view()).waitingJobs]).toEqual([['crashed'], []]);
+});
+
 it("gives up on a job at its run's deadline, whether it waits or is being worked", async () => {
   const fleet = await startFleet([pageTest('held-a'), pageTest('held-b')], { args: ['--deadline', '2s'] });
   await fleet.worker();
