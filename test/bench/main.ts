@@ -6,6 +6,7 @@ import { join } from 'node:path';
 import { findBrowser } from '../../kinds/browser/executable.ts';
 import { startCluster } from '../support/postgres.ts';
 import { benchAuthoring } from './authoring.ts';
+import { benchFleet } from './fleet.ts';
 import { write } from './measure.ts';
 import { benchPeers } from './peers.ts';
 import { benchReports } from './reports.ts';
@@ -17,6 +18,7 @@ const parts = {
   scaling: benchScaling,
   reports: benchReports,
   store: benchStore,
+  fleet: benchFleet,
   authoring: benchAuthoring,
 };
 
