@@ -41,7 +41,7 @@ export function Bundle({ result, imageOf, children }: BundleProps) {
       {hasOwnValues && <Comparison expected={failure?.expected} actual={failure?.actual} />}
       <Steps steps={result.steps ?? []} inner={innerSteps(result)} />
       <Screenshots evidence={result.evidence} imageOf={imageOf} />
-      {failure && <Command label="Run it again" text={failure.rerun} />}
+      {failure?.rerun && <Command label="Run it again" text={failure.rerun} />}
       <div class="folds">
         <Fold title="Request" value={failure?.request} />
         <Fold title="Response" value={failure?.response ?? subject} />

@@ -10,7 +10,7 @@ const trustMs = 6000;
 export const scopeQuery = ({ project, environment }: Scope) => new URLSearchParams({ project, environment }).toString();
 export const evidenceUrl = (sha256: string) => `api/evidence/${sha256}`;
 
-/** Calls the server. Throws an error whose message is fit to show. */
+/** Calls the server. Throws an error whose message is fit to show, and whose cause is the refusal. */
 export async function call<T>(path: string, init: RequestInit = {}, timeoutMs = 30_000): Promise<T> {
   const response = await fetch(`api/${path}`, {
     cache: 'no-store',
@@ -28,6 +28,7 @@ export async function call<T>(path: string, init: RequestInit = {}, timeoutMs = 
   if (response.ok && body !== undefined) return body as T;
   throw new Error(
     (body as { error?: string } | undefined)?.error ?? `the server answered ${response.status} with no data`,
+    { cause: body },
   );
 }
 

@@ -1,5 +1,5 @@
 import type { ComponentChildren } from 'preact';
-import { useEffect, useMemo, useState } from 'preact/hooks';
+import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
 import { summarize } from '../../../manifest-schema/summary.ts';
 import { isUnfiltered, matches, noFilter } from '../../reports/components/filter.ts';
 import { Empty } from '../../reports/components/layout.tsx';
@@ -9,7 +9,7 @@ import { countText } from '../../reports/components/text.ts';
 /** The first rows are drawn at once, and the rest a batch at a time, so that the page answers throughout. */
 const rows = { first: 60, batch: 250, unasked: 2000 };
 
-interface BoardProps<T> {
+export interface BoardProps<T> {
   tests: T[];
   /** By id. A requirement with no test is shown too. */
   titles: Map<string, string>;
@@ -18,13 +18,16 @@ interface BoardProps<T> {
   footer?: (tests: T[]) => ComponentChildren;
   /** The buttons in a requirement's header. */
   actions?: (requirement: string) => ComponentChildren;
+  /** The keys of tests that were just written. They are marked, and shown whatever the filter. */
+  fresh?: string[];
 }
 
 /** Tests under their requirements, with search and filters. */
-export function Board<T extends Listed>({ tests, titles, row, footer, actions }: BoardProps<T>) {
+export function Board<T extends Listed>({ tests, titles, row, footer, actions, fresh }: BoardProps<T>) {
   const [filter, setFilter] = useState(noFilter);
   const [drawn, setDrawn] = useState(rows.first);
   const [allowed, setAllowed] = useState(rows.unasked);
+  const isFresh = ({ key }: T) => fresh?.includes(key);
   const groups = useMemo(() => {
     const all = byRequirement(tests);
     const tested = new Set(all.map(({ id }) => id));
@@ -35,16 +38,33 @@ export function Board<T extends Listed>({ tests, titles, row, footer, actions }:
       .map((group) => ({
         ...group,
         summary: summarize(group.tests).summary,
-        found: group.tests.filter((test) => matches(filter, test, () => textOf(test))),
+        found: group.tests.filter((test) => isFresh(test) || matches(filter, test, () => textOf(test))),
       }))
       .filter(({ found }) => found.length > 0 || isUnfiltered(filter));
-  }, [tests, titles, filter]);
+  }, [tests, titles, filter, fresh]);
   const total = groups.reduce((sum, { found }) => sum + found.length, 0);
   useEffect(() => {
     if (drawn >= Math.min(total, allowed)) return;
     const timer = setTimeout(() => setDrawn(Math.min(drawn + rows.batch, allowed)), 30);
     return () => clearTimeout(timer);
   }, [drawn, total, allowed]);
+  // The rows come with a later status than their keys do.
+  const visited = useRef(fresh);
+  useEffect(() => {
+    const first = visited.current !== fresh && document.querySelector<HTMLElement>('.fresh');
+    if (!first) return;
+    visited.current = fresh;
+    first.focus();
+    first.scrollIntoView({ block: 'center' });
+  }, [tests, fresh]);
+  const marked = (test: T) =>
+    isFresh(test) ? (
+      <div key={test.key} class="fresh" tabIndex={-1}>
+        {row(test)}
+      </div>
+    ) : (
+      row(test)
+    );
 
   let left = drawn;
   return (
@@ -59,12 +79,12 @@ export function Board<T extends Listed>({ tests, titles, row, footer, actions }:
         />
       )}
       {groups.map(({ id, found, summary }) => {
-        const shown = found.slice(0, left);
+        const shown = found.filter((test, index) => index < left || isFresh(test));
         left -= shown.length;
         if (shown.length === 0 && total > drawn) return null;
         return (
           <RequirementCard key={id} id={id} title={titles.get(id)} summary={summary} actions={actions?.(id)}>
-            {found.length > 0 ? shown.map(row) : <Empty>No test covers this requirement.</Empty>}
+            {found.length > 0 ? shown.map(marked) : <Empty>No test covers this requirement.</Empty>}
             {footer?.(shown)}
           </RequirementCard>
         );

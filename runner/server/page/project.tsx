@@ -6,7 +6,8 @@ import { projectStanding, scopeLabel } from '../../reports/components/project.ts
 import { visibleLines } from '../../reports/components/text.ts';
 import { plural, visible } from '../../reports/plain-text.ts';
 import { scopeQuery, useLoaded } from './api.ts';
-import { Board } from './board.tsx';
+import { useAuthoring } from './authoring/authoring.tsx';
+import { Board, type BoardProps } from './board.tsx';
 import { Alerts, Fleet, RunHistory } from './panels.tsx';
 import { useTab } from './place.ts';
 import { StatusRow, Thumbnails } from './rows.tsx';
@@ -25,36 +26,49 @@ export function ProjectView({ project, overview, lost }: ProjectProps) {
   const { data: status, error } = useLoaded<ProjectStatus>(`status?${scopeQuery(project)}`, project.version);
   const { tone, word } = liveStanding(project, lost);
   useTab(tone, `${word}: ${scopeLabel(project)}`);
-  const board = useMemo(() => status && <Tests status={status} />, [status]);
+  const { actions, fresh, dialog, notice } = useAuthoring(project);
+  const isWritable = overview.authoring && project.runnable;
+  const board = useMemo(
+    () => status && <Tests status={status} actions={isWritable ? actions : undefined} fresh={fresh} />,
+    [status, isWritable, fresh],
+  );
   return (
-    <main class={lost || error || project.stale || project.crashed ? 'unsure' : undefined}>
-      <Banner tone={tone} word={word} subject={scopeLabel(project)} summary={lost ? undefined : project.counts}>
-        {lost ? (
-          <p>
-            Last known state: {projectStanding(project).word.toLowerCase()}, <Ago time={overview.now} />. Trying again:{' '}
-            {lost}.
-          </p>
-        ) : (
-          <Since project={project} />
-        )}
-      </Banner>
-      {error && !lost && <Notice>The tests below are out of date: {error}.</Notice>}
-      <Troubles project={project} />
-      <RunBar project={project} lost={lost} />
-      <div class="columns">
-        {board ?? <Empty>Loading…</Empty>}
-        <aside class="stack">
-          {overview.fleet && <Fleet fleet={overview.fleet} />}
-          {status && <Alerts alerts={status.alerts} />}
-          {status && <RunHistory scope={status} newest={status.runs} />}
-        </aside>
-      </div>
-    </main>
+    <>
+      <main class={lost || error || project.stale || project.crashed ? 'unsure' : undefined}>
+        <Banner tone={tone} word={word} subject={scopeLabel(project)} summary={lost ? undefined : project.counts}>
+          {lost ? (
+            <p>
+              Last known state: {projectStanding(project).word.toLowerCase()}, <Ago time={overview.now} />. Trying
+              again: {lost}.
+            </p>
+          ) : (
+            <Since project={project} />
+          )}
+        </Banner>
+        {error && !lost && <Notice>The tests below are out of date: {error}.</Notice>}
+        <Troubles project={project} />
+        <RunBar project={project} lost={lost} />
+        <div class="columns">
+          {board ?? <Empty>Loading…</Empty>}
+          <aside class="stack">
+            {overview.fleet && <Fleet fleet={overview.fleet} />}
+            {status && <Alerts alerts={status.alerts} />}
+            {status && <RunHistory scope={status} newest={status.runs} />}
+          </aside>
+        </div>
+      </main>
+      {dialog}
+      {notice}
+    </>
   );
 }
 
-const Tests = ({ status }: { status: ProjectStatus }) => (
+const Tests = ({
+  status,
+  ...authoring
+}: { status: ProjectStatus } & Pick<BoardProps<unknown>, 'actions' | 'fresh'>) => (
   <Board
+    {...authoring}
     tests={status.tests}
     titles={new Map(status.requirements.map(({ id, title }) => [id, title]))}
     row={(test) => <StatusRow key={test.key} test={test} scope={status} />}

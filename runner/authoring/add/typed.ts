@@ -1,0 +1,34 @@
+/** Values as a person types them, on a command line or into a form. */
+
+import { shape } from '../../../manifest-schema/compiled/manifest.js';
+import { InvalidInput } from '../../../manifest-schema/problems.ts';
+import { AsTyped, readAsTyped } from '../../../manifest-schema/source/as-typed.ts';
+import { Source } from '../../../manifest-schema/source/source.ts';
+import { parseJson, TooDeep } from '../../../manifest-schema/values/json.ts';
+import { type Fields, isObject } from '../../../manifest-schema/values/values.ts';
+
+export const asTest = (fields: Fields) => readAsTyped(fields, { $ref: '#/definitions/test' }, shape) as Fields;
+
+export function jsonOrText(text?: string): unknown {
+  try {
+    return text && parseJson(text);
+  } catch (error) {
+    if (error instanceof TooDeep) throw new InvalidInput(error.message);
+    return text;
+  }
+}
+
+/** An assertion's value. A pattern or a type's name is text, even where it reads as JSON. */
+export const operandOf = (op = '', text?: string) => (/^(type|matches|notMatches)$/.test(op) ? text : jsonOrText(text));
+
+/** The labels that a request needs for its method. */
+export const labelsFor = (method?: string) => (method && !/^(GET|HEAD|OPTIONS)$/i.test(method) ? ['writes'] : []);
+
+/** YAML or JSON. Lines are not quoted in errors, as they have not been searched for secrets. */
+export const valueIn = async (file: string, text: string) => (await new Source(file, text, () => '').parse()).value;
+
+export async function mapIn(file: string, text: string): Promise<Fields> {
+  const [only, ...others] = [await valueIn(file, text)].flat();
+  if (isObject(only) && !(only instanceof AsTyped) && others.length === 0) return only;
+  throw new InvalidInput([{ file, message: 'this must be one map of fields, in YAML or JSON' }]);
+}

@@ -1,0 +1,79 @@
+/** From what was typed on the page to a test, and from the validator's problems back to the form. */
+import { describeProblem, InvalidInput, type Problem, problemsOf } from '../../../manifest-schema/problems.ts';
+import type { TestKind } from '../../../manifest-schema/types.ts';
+import { type Fields, isObject } from '../../../manifest-schema/values/values.ts';
+import { splitAt } from '../../authoring/add/request.ts';
+import { asTest, jsonOrText, labelsFor, mapIn, operandOf, valueIn } from '../../authoring/add/typed.ts';
+import { type FormProblem, specFields, type TestForm } from './views.ts';
+
+const isText = (value: unknown) => typeof value === 'string';
+const withValues = (fields: Fields) => Object.fromEntries(Object.entries(fields).filter(([, it]) => it !== undefined));
+
+export function formIn(body: Fields | undefined): TestForm {
+  const { requirement, yaml, fields = {}, ...others } = body ?? {};
+  const isForm = isText(requirement) && isText(yaml ?? '') && isObject(fields) && Object.values(fields).every(isText);
+  if (isForm && Object.keys(others).length === 0) return { requirement, yaml: yaml ?? undefined, fields } as TestForm;
+  throw new InvalidInput('the body must be {requirement, yaml} or {requirement, fields}, with every value as text');
+}
+
+/** Not yet validated. Throws `InvalidInput` for text that cannot be read. */
+export async function testOfForm({ requirement, yaml, fields }: TestForm): Promise<Fields> {
+  if (yaml !== undefined) {
+    const test = await readAt('', () => mapIn('the test', yaml));
+    return asTest({ key: test.key, requirement, ...test });
+  }
+  const typed = (path: string) => fields[path]?.trim() || undefined;
+  const kind = typed('kind') as TestKind;
+  const labels = [...(typed('spec.requires')?.match(/[^\s,]+/g) ?? []), ...labelsFor(typed('spec.method'))];
+  const spec: Fields = { requires: labels.length > 0 ? [...new Set(labels)] : undefined };
+  for (const [name, { syntax = 'text' }] of Object.entries(Object.hasOwn(specFields, kind) ? specFields[kind] : {})) {
+    const path = `spec.${name}`;
+    // YAML's first line keeps its indentation, and a body is sent as typed.
+    const text = typed(path) && (syntax === 'text' ? typed(path) : fields[path]);
+    if (text) spec[name] = await readAt(path, () => readers[syntax](text));
+  }
+  if (spec.method === 'GET') spec.method = undefined;
+
+  const assertions = [];
+  for (let row = 0; `spec.assertions[${row}].op` in fields; row++) {
+    const at = `spec.assertions[${row}]`;
+    const op = typed(`${at}.op`);
+    const value = await readAt(`${at}.value`, () => operandOf(op, fields[`${at}.value`] || undefined));
+    assertions.push(withValues({ path: typed(`${at}.path`), op, value }));
+  }
+  if (assertions.length > 0) spec.assertions = assertions;
+  const key = typed('key');
+  return asTest(withValues({ key, requirement, name: typed('name') ?? key, kind, spec: withValues(spec) }));
+}
+
+const readers = {
+  text: (text: string) => text,
+  'json or text': jsonOrText,
+  yaml: (text: string) => valueIn('this', text),
+  headers(text: string) {
+    const lines = text.split('\n').filter((line) => line.trim());
+    if (!lines.every((line) => line.includes(':'))) throw new InvalidInput('write each header as "Name: value"');
+    const headers = Object.fromEntries(lines.map((line) => splitAt(line, ':').map((part) => part.trim())));
+    if (Object.keys(headers).length === lines.length) return headers;
+    throw new InvalidInput('a header is given twice; join its values with a comma');
+  },
+};
+
+/** Puts a reader's problems at its field. */
+async function readAt<T>(path: string, read: () => T | Promise<T>): Promise<T> {
+  try {
+    return await read();
+  } catch (error) {
+    const placed = ({ line, message }: Problem) => ({ path, message: line ? `line ${line}: ${message}` : message });
+    throw new InvalidInput(problemsOf(error).map(placed));
+  }
+}
+
+export function formProblem(problem: Problem): FormProblem {
+  const { file, path = '', message } = problem;
+  if (file) return { path: message.startsWith('duplicate key') ? 'key' : '', message: describeProblem(problem) };
+  // A missing field is reported at the map that lacks it, or at the operator that wants it.
+  const missing = /(?:\bneeds (?:a )?|^one of (?=.* is needed))"(\w+)"/.exec(message)?.[1];
+  const place = path.replace(/^tests\[0\]\.?/, '');
+  return { path: missing ? [place.replace(/\.op$/, ''), missing].filter(Boolean).join('.') : place, message };
+}

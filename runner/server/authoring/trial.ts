@@ -1,0 +1,46 @@
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { Cancellation } from '../../../environments/cancellation.ts';
+import type { TestResult } from '../../../manifest-schema/types.ts';
+import type { Proposal } from '../../authoring/writer/propose.ts';
+import { evidenceFiles, withoutPaths } from '../../store/evidence-files.ts';
+import type { Edition } from '../project.ts';
+import type { ServerSettings } from '../settings.ts';
+import { runSuite } from '../suite.ts';
+import type { Trial } from './views.ts';
+
+/** Runs a proposal's new test as the server would once it is written. Nothing is recorded. */
+export async function tryOut(
+  { files, added }: Proposal,
+  { texts, environment }: Edition,
+  { suiteOptions, warn }: ServerSettings,
+  signal: AbortSignal,
+): Promise<Trial> {
+  const proposed = new Map(files.map(({ file, after }) => [file, after.replace(/^\uFEFF/, '')]));
+  const artifacts = await mkdtemp(join(tmpdir(), 'verdict-trial-'));
+  const cancellation = new Cancellation();
+  signal.addEventListener('abort', () => cancellation.cancel(new Error('the page has stopped waiting')));
+  try {
+    signal.throwIfAborted();
+    const order = {
+      texts: texts.map(({ file, text }) => ({ file, text: proposed.get(file) ?? text })),
+      environment,
+      tests: added,
+      // The response of a passing test is what its author writes the next assertion from.
+      options: { ...suiteOptions, retries: 0, verbose: true, artifacts },
+    };
+    const document = await runSuite(order, cancellation, { onProgress() {}, onWarning: warn });
+    const [result] = withoutPaths(document).results as [TestResult];
+    const bytesOf = evidenceFiles(document, ['.']);
+    const images: Trial['images'] = {};
+    for (const { sha256 } of result.evidence ?? []) {
+      const bytes = await bytesOf(sha256);
+      if (bytes) images[sha256] = `data:image/png;base64,${Buffer.from(bytes).toString('base64')}`;
+    }
+    // No command can run a test that is not in the manifest.
+    return { result: { ...result, failure: result.failure && { ...result.failure, rerun: '' } }, images };
+  } finally {
+    await rm(artifacts, { recursive: true, force: true });
+  }
+}

@@ -1,0 +1,118 @@
+import { useEffect, useRef, useState } from 'preact/hooks';
+import { Bundle } from '../../../reports/components/bundle.tsx';
+import { Mark } from '../../../reports/components/marks.tsx';
+import { Duration } from '../../../reports/components/tests.tsx';
+import type { FormProblem, TestForm, Trial, Written } from '../../authoring/views.ts';
+import { scopeQuery } from '../api.ts';
+import { Notes, type Task } from './dialog.tsx';
+import { blankDraft, type Draft, fieldsOf } from './draft.ts';
+import { Field, Fields, Messages } from './fields.tsx';
+import { useRequest } from './request.ts';
+
+/** By project and requirement, so that closing the dialog loses nothing. */
+const unfinished = new Map<string, Draft>();
+
+export function AddTest({ scope, requirement, choices, onWritten }: Task) {
+  const id = `${scopeQuery(scope)} ${requirement}`;
+  const [draft, setDraft] = useState(() => unfinished.get(id) ?? blankDraft(choices));
+  const [trial, setTrial] = useState<Trial>();
+  const { post, stop, waitingFor, problems, setProblems } = useRequest(scope);
+  const element = useRef<HTMLFormElement>(null);
+  const fields = fieldsOf(draft);
+  const form: TestForm = { requirement, fields, yaml: draft.yaml };
+  const asYaml = draft.yaml !== undefined;
+
+  const fieldOf = ({ path }: FormProblem) =>
+    asYaml
+      ? 'yaml'
+      : Object.keys(fields).find((name) => path.startsWith(name) && /^($|[.[])/.test(path.slice(name.length)));
+  const messagesAt = (field?: string) =>
+    problems
+      .filter((problem) => fieldOf(problem) === field)
+      .map(({ path, message }) => (path && path !== field ? `${path}: ${message}` : message));
+
+  function edit(change: Partial<Draft>) {
+    const next = { ...draft, ...change };
+    unfinished.set(id, next);
+    setDraft(next);
+    // A verdict belongs to the test that was tried.
+    setTrial(undefined);
+    if (waitingFor !== 'tests') stop();
+    const after = fieldsOf(next);
+    const isSameShape = !('yaml' in change) && Object.keys(after).join() === Object.keys(fields).join();
+    const stands = (field = '') => isSameShape && field in fields && after[field] === fields[field];
+    // Those of the YAML stay while it is put right.
+    if (!asYaml || !next.yaml) setProblems(problems.filter((problem) => stands(fieldOf(problem))));
+  }
+
+  function toggleYaml() {
+    if (asYaml) edit({ yaml: undefined });
+    else post('yaml', form, edit);
+  }
+
+  function tryIt(event: Event) {
+    event.preventDefault();
+    setTrial(undefined);
+    post('trials', form, setTrial);
+  }
+
+  function add() {
+    if (waitingFor === 'trials') stop();
+    post('tests', form, (written: Written) => {
+      unfinished.delete(id);
+      onWritten(written);
+    });
+  }
+
+  useEffect(() => {
+    if (!waitingFor) element.current?.querySelector<HTMLElement>('[aria-invalid=true], [role=alert]')?.focus();
+    element.current?.querySelector('.trial')?.scrollIntoView({ block: 'nearest' });
+  }, [waitingFor]);
+  useEffect(() => element.current?.querySelector<HTMLElement>('[data-first]')?.focus(), [asYaml]);
+
+  return (
+    <form ref={element} onSubmit={tryIt}>
+      <div class="stack content">
+        <Messages.Provider value={messagesAt}>
+          {asYaml ? (
+            <Field
+              {...{ path: 'yaml', label: 'The test, as YAML', value: draft.yaml, rows: 14, isFirst: true }}
+              onInput={(yaml) => edit({ yaml })}
+            />
+          ) : (
+            <Fields draft={draft} choices={choices} onEdit={edit} />
+          )}
+        </Messages.Provider>
+        <Notes tone="red" of={messagesAt(undefined)} />
+        <div role="status" class={trial || waitingFor === 'trials' ? 'card trial' : 'silent'}>
+          {waitingFor === 'trials' && <h3>Trying it…</h3>}
+          {trial && <Outcome {...trial} />}
+        </div>
+      </div>
+      <footer>
+        <button type="button" onClick={toggleYaml}>
+          {asYaml ? 'Discard the YAML' : 'Edit as YAML'}
+        </button>
+        <button type="submit" aria-disabled={Boolean(waitingFor)}>
+          Try it
+        </button>
+        <button type="button" class="primary" aria-disabled={waitingFor === 'tests'} onClick={add}>
+          Add
+        </button>
+      </footer>
+    </form>
+  );
+}
+
+const Outcome = ({ result, images }: Trial) => (
+  <>
+    <h3>
+      <Mark of={result.verdict} />
+      {`Trial run: ${result.verdict} `}
+      <small>
+        <Duration result={result} />
+      </small>
+    </h3>
+    <Bundle result={result} imageOf={({ sha256 }) => images[sha256]} />
+  </>
+);

@@ -1,0 +1,108 @@
+import { useEffect, useRef, useState } from 'preact/hooks';
+import { Empty } from '../../../reports/components/layout.tsx';
+import { visibleLines } from '../../../reports/components/text.ts';
+import { visible } from '../../../reports/plain-text.ts';
+import type { Offer } from '../../authoring/views.ts';
+import { call } from '../api.ts';
+import { Notes, type Task } from './dialog.tsx';
+import { Field } from './fields.tsx';
+import { authoringPath, useRequest } from './request.ts';
+
+export function WriteTests({ scope, requirement, choices: { targets, useCases }, onWritten, onClose }: Task) {
+  const models = targets.filter(({ isModel }) => isModel).map(({ name }) => name);
+  const [model, setModel] = useState(models[0]);
+  const [offer, setOffer] = useState<Offer>();
+  const { post, waitingFor, problems } = useRequest(scope);
+  const id = offer?.id;
+  // However the dialog is left, the server need not keep them. If it does not hear, they lapse.
+  useEffect(
+    () => () => void (id && call(authoringPath(`proposals/${id}`, scope), { method: 'DELETE' }).catch(() => {})),
+    [id],
+  );
+
+  if (!useCases) {
+    return (
+      <Empty>
+        A model writes from a requirement's title and <code>useCases</code>. List this one under{' '}
+        <code>requirements</code> in the manifest.
+      </Empty>
+    );
+  }
+  if (!model) {
+    return (
+      <Empty>
+        The environment has no model. Add a target with <code>type: agent</code>, and <code>protocol: openai</code> or{' '}
+        <code>anthropic</code>.
+      </Empty>
+    );
+  }
+
+  function ask(event: Event) {
+    event.preventDefault();
+    setOffer(undefined);
+    post('proposals', { requirement, model }, setOffer);
+  }
+
+  return (
+    <form onSubmit={ask}>
+      <div class="stack content">
+        <div class="use-cases">
+          <h3>Use cases</h3>
+          <ul>
+            {useCases.map((useCase) => (
+              <li key={useCase}>{visible(useCase)}</li>
+            ))}
+          </ul>
+          {useCases.length === 0 && <small>The manifest lists none, so the model has only the title.</small>}
+        </div>
+        <div class="fields asking">
+          <Field path="model" label="Model" value={model} options={models} onInput={setModel} isFirst />
+          <button type="submit" class={id ? undefined : 'primary'} aria-disabled={Boolean(waitingFor)}>
+            {offer ? 'Ask again' : 'Ask the model'}
+          </button>
+          <small role="status">
+            {waitingFor === 'proposals' ? 'The model is writing…' : 'Nothing is written or run until you approve it.'}
+          </small>
+        </div>
+        {offer && (id ? <Diff text={offer.diff} /> : <Empty>The model wrote nothing new.</Empty>)}
+        <Notes tone="amber" of={offer?.notes ?? []} />
+        <Notes tone="red" of={problems.map(({ message }) => message)} />
+      </div>
+      {id && (
+        <footer>
+          <small>The enabled tests run at once.</small>
+          <button type="button" onClick={onClose}>
+            Discard
+          </button>
+          <button
+            type="button"
+            class="primary"
+            aria-disabled={Boolean(waitingFor)}
+            onClick={() => post(`proposals/${id}/approval`, {}, onWritten)}
+          >
+            Approve
+          </button>
+        </footer>
+      )}
+    </form>
+  );
+}
+
+const toneOf = (line: string) =>
+  /^(--- |\+\+\+ |@@)/.test(line) ? 'grey' : { '+': 'green', '-': 'red' }[line.charAt(0)];
+
+function Diff({ text }: { text: string }) {
+  const element = useRef<HTMLElement>(null);
+  useEffect(() => element.current?.focus(), []);
+  return (
+    <section ref={element} class="diff" aria-label="The change to the manifest" tabIndex={-1}>
+      {visibleLines(text.trimEnd())
+        .split('\n')
+        .map((line, index) => (
+          <code key={index} class={toneOf(line)}>
+            {line}
+          </code>
+        ))}
+    </section>
+  );
+}
