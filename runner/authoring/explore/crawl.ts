@@ -7,9 +7,10 @@ import type { ElementQuery } from '../../../manifest-schema/types.ts';
 import { looksDestructive } from '../safety/effects.ts';
 import { namesCredential } from '../safety/portability.ts';
 import { literal } from '../safety/text.ts';
+import type { BrowserPool } from './browser-pool.ts';
 import { Frontier } from './frontier.ts';
 import type { GuardedBrowser } from './guarded-browser.ts';
-import { type Part, type Survey, survey } from './in-page.ts';
+import { type Part, type Survey, survey, takesClick } from './in-page.ts';
 import { locatorOf, PART_MARK } from './locators.ts';
 
 const tables = 'table:has(th), [role=table], [role=grid], [role=treegrid]';
@@ -39,7 +40,13 @@ export class Crawl {
   readonly #menu = new Map<string, URL | undefined>();
   readonly #linked = new Set<string>();
 
-  constructor(readonly browser: GuardedBrowser) {}
+  /** A click that led nowhere may have opened a menu or a dialog on the page. */
+  #isDisturbed = false;
+
+  constructor(
+    readonly browser: GuardedBrowser,
+    readonly pool: BrowserPool,
+  ) {}
 
   /** Tells whether every page was reached. */
   async visitAll(maxPages: number, onPage?: (path: string) => void): Promise<boolean> {
@@ -65,6 +72,7 @@ export class Crawl {
         });
       } finally {
         await session.close();
+        this.browser.guard.destinations = undefined;
       }
     }
     return true;
@@ -172,42 +180,46 @@ export class Crawl {
       if (!to || skipped || to === path) continue;
       this.#frontier.add(to, column !== undefined);
       if (name === undefined || !part.isClickable || this.#linked.has(to) || exits.length >= MOST_CONTROLS) continue;
-      const element = await locatorOf(session.page.mainFrame(), part);
+      if (this.#isDisturbed) await this.#restore(session, path);
+      const element =
+        (await markedAs(part, session).evaluateAll(takesClick)) && (await locatorOf(session.page.mainFrame(), part));
       if (element) exits.push({ path: to, name, element });
       if (element) this.#linked.add(to);
     }
     return { links, exits, leading };
   }
 
-  /** Where a click on something without an address would lead. Nothing that it asks of the network is sent. */
+  /**
+   * Where a click on something without an address would lead. From then until the page is left, nothing that it asks
+   * of the network is sent, so whatever the click has set going comes to nothing.
+   */
   async #destinationOf(session: Session, path: string, part: Part): Promise<URL | undefined> {
-    const { guard } = this.browser;
     if (part.isInMenu && this.#menu.has(part.name)) return this.#menu.get(part.name);
-    if (!this.browser.spend(1)) return undefined;
+    if (this.pool.ranOut) return undefined;
+    const control = markedAs(part, session);
+    if (this.#isDisturbed && !(await control.evaluateAll(takesClick))) await this.#restore(session, path);
+    if (!(await control.evaluateAll(takesClick)) || !this.pool.spend(1)) return undefined;
     const from = session.url;
     const destinations: URL[] = [];
-    Object.assign(guard, { destinations, isActing: true });
-    await session.page
-      .locator(`[${PART_MARK}="${part.id}"]`)
-      .first()
-      .click({ timeout: 2000 })
-      .catch(() => {});
+    Object.assign(this.browser.guard, { destinations, isActing: true });
+    await control.click({ timeout: 2000 }).catch(() => {});
     session.traffic.stir();
     await this.browser.calm(session);
     const url = destinations[0] ?? (session.url === from ? undefined : new URL(session.url));
-    if (destinations.length === 0 || session.url !== from || session.context.pages().length > 1) {
-      // Whatever the click has set going ends with its page.
-      for (const page of session.context.pages())
-        await (page === session.page ? page.goto('about:blank') : page.close());
-      await this.#load(session, path);
-      await this.#survey(session);
-    }
-    guard.destinations = undefined;
+    this.#isDisturbed ||= !url;
+    if (session.url !== from || session.context.pages().length > 1) await this.#restore(session, path);
     if (part.isInMenu && part.name) this.#menu.set(part.name, url);
     return url;
   }
 
+  async #restore(session: Session, path: string): Promise<void> {
+    for (const page of session.context.pages()) await (page === session.page ? page.goto('about:blank') : page.close());
+    await this.#load(session, path);
+    await this.#survey(session);
+  }
+
   #load(session: Session, path: string): Promise<string | undefined> {
+    this.#isDisturbed = false;
     Object.assign(this.browser.guard, { stopped: [], destinations: undefined });
     return this.browser.perform(session, [{ action: 'open', path: literal(path) }]);
   }
@@ -234,5 +246,7 @@ export class Crawl {
     return (url.pathname.slice(prefix.length) || '/') + url.search + (/^#!?\/./.test(url.hash) ? url.hash : '');
   }
 }
+
+const markedAs = ({ id }: Part, { page }: Session) => page.locator(`[${PART_MARK}="${id}"]`).first();
 
 const blank = (path: string): MappedPage => ({ path, links: [], forms: [], inputs: [], buttons: [] });

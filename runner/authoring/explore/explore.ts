@@ -1,12 +1,11 @@
 import type { Environment } from '../../../environments/environment.ts';
 import { findBrowser } from '../../../kinds/browser/executable.ts';
-import { Launcher } from '../../../kinds/browser/launch.ts';
 import type { FlowMap } from '../../../manifest-schema/formats/flow-map.ts';
 import { InvalidInput } from '../../../manifest-schema/problems.ts';
 import { type ReachOptions, reach, usableTarget } from '../reach.ts';
 import { withoutSecrets } from '../safety/outgoing.ts';
+import { BrowserPool } from './browser-pool.ts';
 import { Crawl } from './crawl.ts';
-import { GuardedBrowser } from './guarded-browser.ts';
 import { PageTests, requirements } from './page-tests.ts';
 
 export interface ExploreOptions extends ReachOptions {
@@ -14,7 +13,7 @@ export interface ExploreOptions extends ReachOptions {
   maxPages: number;
   /** Clicks, and fields that are given a value. */
   maxActions: number;
-  /** Told of each page as it is visited, and again as its tests are tried. */
+  /** Told of each page as it is visited, and again when its tests have been tried. */
   onProgress?: (line: string) => void;
 }
 
@@ -26,33 +25,26 @@ export async function explore(environment: Environment, options: ExploreOptions)
   if (!executable) throw new Error('no browser was found: install Chromium, or name one in VERDICT_BROWSER');
 
   return reach(environment, target, options, async (run) => {
-    const launcher = new Launcher(executable, environment.variables);
-    const browser = new GuardedBrowser(run, launcher, target, options.maxActions);
+    const pool = new BrowserPool(run, target, executable, options.maxActions);
     const tell = (line: string) => options.onProgress?.(run.secrets.redact(line));
     try {
-      const crawl = new Crawl(browser);
-      const isWhole = await crawl.visitAll(options.maxPages, (path) => tell(`visiting ${path}`));
+      const { crawl, isWhole } = await pool.lend(async (browser) => {
+        const crawl = new Crawl(browser, pool);
+        return { crawl, isWhole: await crawl.visitAll(options.maxPages, (path) => tell(`visiting ${path}`)) };
+      });
       const [first] = crawl.visits;
       if (first?.page.problem)
         throw new Error(`the first page, ${first.page.path}, cannot be explored: ${first.page.problem}`);
-      const tests = new PageTests(crawl);
-      for (const visit of crawl.visits.filter(({ page }) => !page.problem)) {
-        tell(`trying the tests of ${visit.page.path}`);
-        await tests.writeFor(visit);
-      }
-      const stoppedBy = [
-        ...(isWhole ? [] : ['max-pages' as const]),
-        ...(browser.ranOut ? ['max-actions' as const] : []),
-      ];
+      const drafts = await new PageTests(crawl, pool).write((path) => tell(`tried the tests of ${path}`));
+      const stoppedBy = [...(isWhole ? [] : ['max-pages' as const]), ...(pool.ranOut ? ['max-actions' as const] : [])];
       const pages = withoutSecrets(
         crawl.visits.map(({ page }) => page),
         run.secrets,
       );
       const map: FlowMap = { format: 'verdict-flow-map', version: 1, target: target.name, stoppedBy, pages };
-      return { map, screenshots: crawl.visits.map(({ png }) => png), drafts: tests.drafts, requirements };
+      return { map, screenshots: crawl.visits.map(({ png }) => png), drafts, requirements };
     } finally {
-      await launcher.close();
-      await browser.guard.run.http.close();
+      await pool.close();
     }
   });
 }

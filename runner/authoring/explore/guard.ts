@@ -20,7 +20,6 @@ export class Guard {
   /** Whether what the page sends now is its answer to a click or to typing. */
   isActing = false;
   readonly #origin: string;
-  readonly #forbidden = new Set<string>();
   readonly #watched = new WeakSet<Browser>();
   /** For the pages under guard. Its client is the one through which Node relays some of their requests. */
   readonly run: RunContext;
@@ -28,6 +27,8 @@ export class Guard {
   constructor(
     run: RunContext,
     readonly target: Target,
+    /** Shared by the guards of one exploration. */
+    private readonly forbidden: Set<string>,
   ) {
     this.#origin = new URL(target.url).origin;
     const tokenUrl = target.auth?.type === 'oauth2' ? new URL(target.auth.tokenUrl).href : undefined;
@@ -47,11 +48,11 @@ export class Guard {
 
   /** For a link whose name, and not its address, tells what it does. */
   forbid(url: URL): void {
-    this.#forbidden.add(url.origin + url.pathname + url.search);
+    this.forbidden.add(url.origin + url.pathname + url.search);
   }
 
   forbids(url: URL): boolean {
-    if (this.#forbidden.has(url.origin + url.pathname + url.search)) return true;
+    if (this.forbidden.has(url.origin + url.pathname + url.search)) return true;
     const address = url.href.startsWith(this.target.url)
       ? url.href.slice(this.target.url.length)
       : url.pathname + url.search;

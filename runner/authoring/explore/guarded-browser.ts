@@ -3,43 +3,29 @@ import { Attempt } from '../../../kinds/browser/attempt.ts';
 import type { Launcher } from '../../../kinds/browser/launch.ts';
 import { perform } from '../../../kinds/browser/perform.ts';
 import { openSession, type Session } from '../../../kinds/browser/session.ts';
-import { SignIns } from '../../../kinds/browser/sign-in.ts';
+import type { SignIns } from '../../../kinds/browser/sign-in.ts';
 import type { Stage } from '../../../kinds/browser/stage.ts';
 import type { RunContext } from '../../../kinds/kind.ts';
 import type { BrowserStep } from '../../../manifest-schema/types.ts';
 import { fillBrowserStep } from '../../engine/substitute.ts';
-import { Guard } from './guard.ts';
+import type { Guard } from './guard.ts';
 
 /** Pages that are signed in, and can change nothing. Steps are performed by the browser kind, as in a test. */
 export class GuardedBrowser {
-  readonly guard: Guard;
-  readonly #signIns: SignIns;
-  /** Whether an action was wanted once none was left. */
-  ranOut = false;
-
   constructor(
     readonly run: RunContext,
-    readonly launcher: Launcher,
     readonly target: Target,
-    private actionsLeft: number,
-  ) {
-    this.guard = new Guard(run, target);
-    this.#signIns = new SignIns(run, launcher);
-  }
+    readonly guard: Guard,
+    readonly launcher: Launcher,
+    readonly signIns: SignIns,
+  ) {}
 
   /** The first page signs in, which it does before there is a guard. */
   async open(): Promise<Session> {
     const session = await openSession(this.guard.run, this.launcher);
-    await this.#signIns.admit(session, this.target, false);
+    await this.signIns.admit(session, this.target, false);
     await this.guard.watch(session);
     return session;
-  }
-
-  /** Takes some of the clicks and keystrokes that are allowed, if so many are left. */
-  spend(actions: number): boolean {
-    if (actions > this.actionsLeft) this.ranOut = true;
-    else this.actionsLeft -= actions;
-    return actions === 0 || !this.ranOut;
   }
 
   /** Gives why the steps did not pass, if they did not, once the page has come to rest. */

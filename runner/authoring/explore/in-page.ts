@@ -175,6 +175,18 @@ export function survey({ mark, tables }: { mark: string; tables: string }): Surv
   };
 }
 
+/** Whether a click would reach the first of these elements now. Playwright finds that out only by timing out. */
+export function takesClick([element]: Element[]): boolean {
+  if (!element || element.matches(':disabled, [aria-disabled=true]')) return false;
+  element.scrollIntoView({ block: 'center', inline: 'center', behavior: 'instant' });
+  const root = element.getRootNode() as Document | ShadowRoot;
+  return [...element.getClientRects()].some(({ x, y, width, height }) => {
+    const hit = root.elementFromPoint(x + width / 2, y + height / 2);
+    // What a component shows through a slot belongs to its host.
+    return element.contains(hit) || (root instanceof ShadowRoot && root.host.contains(hit));
+  });
+}
+
 /** Runs before a page's own scripts. No form can then be submitted, and each try is told to the binding of that name. */
 export function disarmForms(binding: string): void {
   const tell = () => void (window as unknown as Record<string, () => unknown>)[binding]?.();

@@ -6,6 +6,7 @@ import { disabled, requiringWrites } from '../safety/effects.ts';
 import { hostsAndSecretsIn } from '../safety/portability.ts';
 import { literal, slug } from '../safety/text.ts';
 import type { Draft } from '../writer/drafts.ts';
+import type { BrowserPool } from './browser-pool.ts';
 import type { Crawl, Located, Visit } from './crawl.ts';
 
 export const requirements = {
@@ -20,124 +21,135 @@ const samples: Record<string, string> = {
   ...{ date: '2030-01-15', time: '12:30', month: '2030-01', week: '2030-W03', 'datetime-local': '2030-01-15T12:30' },
 };
 
+/** A test that has passed its trial. `effect` is what the guard stopped meanwhile. */
+type Passed = { test: Test; effect?: string };
+
 /** Writes the tests of a crawl. Each is tried in a fresh page under the guard, and only what passes there is kept. */
 export class PageTests {
-  readonly drafts: Draft[] = [];
-  readonly #keys = new Set<string>();
   readonly #formsSeen = new Set<string>();
 
-  constructor(readonly crawl: Crawl) {}
+  constructor(
+    readonly crawl: Crawl,
+    readonly pool: BrowserPool,
+  ) {}
 
-  async writeFor(visit: Visit): Promise<void> {
-    const { page, exits, controls } = visit;
-    const open: BrowserStep = { action: 'open', path: page.path };
-    const place = slug(page.path) || 'home';
-    const add = (requirement: keyof typeof requirements, key: string, name: string, ...choices: BrowserStep[][]) =>
-      this.#addFirstThatPasses(
-        requirement,
-        key,
-        name,
-        choices.map((steps) => [open, ...steps]),
-      );
+  /** Trials run side by side, but are asked for and listed in the order of the crawl, which keeps the file stable. */
+  async write(onTried: (path: string) => void): Promise<Draft[]> {
+    const visits = this.crawl.visits.filter(({ page }) => !page.problem);
+    const loads = await Promise.all(visits.map((visit) => this.#loadTest(visit)));
+    const byPage = await Promise.all(
+      visits.map(async (visit, index) => {
+        if (!loads[index]) return [];
+        const others = await Promise.all([...this.#linkTests(visit), ...this.#formTests(visit)]);
+        onTried(visit.page.path);
+        return [loads[index], ...others];
+      }),
+    );
+    const keys = new Set<string>();
+    return byPage.flat().flatMap((passed): Draft[] => {
+      if (!passed) return [];
+      const { key, spec } = passed.test;
+      const test = { ...passed.test, key: keys.has(key) ? `${key}-${sha256(stringifyJson(spec)).slice(0, 6)}` : key };
+      keys.add(key);
+      if (!passed.effect) return [{ test }];
+      const comment = `it could change data: the page sends ${this.pool.run.secrets.redact(passed.effect)}`;
+      return [{ test: disabled(requiringWrites(test)), comment }];
+    });
+  }
 
-    if (!(await add('pages', `page.${place}`, `${page.path} loads`, ...arrivalAt(visit)))) return;
-    for (const { path, name, element } of exits) {
+  #loadTest(visit: Visit) {
+    const { path } = visit.page;
+    return this.#firstThatPasses(visit, 'pages', `page.${placeOf(path)}`, `${path} loads`, arrivalAt(visit));
+  }
+
+  #linkTests(visit: Visit) {
+    return visit.exits.flatMap(({ path, name, element }) => {
       const destination = this.crawl.visits.find((other) => other.page.path === this.crawl.arrivals.get(path));
-      if (!destination || destination === visit) continue;
+      if (!destination || destination === visit) return [];
       const choices = arrivalAt(destination).map((steps): BrowserStep[] => [{ action: 'click', element }, ...steps]);
-      await add(
-        'navigation',
-        `link.${slug(path) || 'home'}`,
-        `"${name}" leads from ${page.path} to ${destination.page.path}`,
-        ...choices,
-      );
-    }
+      const title = `"${name}" leads from ${visit.page.path} to ${destination.page.path}`;
+      return this.#firstThatPasses(visit, 'navigation', `link.${placeOf(path)}`, title, choices);
+    });
+  }
 
-    for (const form of [...page.forms.keys(), undefined]) {
+  #formTests(visit: Visit) {
+    const { page, controls } = visit;
+    return [...page.forms.keys(), undefined].flatMap((form) => {
       const members = controls.filter(
         (control) => control.element && control.form === form && (form !== undefined || control.kind === 'input'),
       );
       const signature = stringifyJson(members.map(({ element }) => element));
-      if (members.length === 0 || this.#formsSeen.has(signature)) continue;
+      if (members.length === 0 || this.#formsSeen.has(signature)) return [];
       this.#formsSeen.add(signature);
       const title =
         form === undefined
           ? ''
           : (page.forms[form]?.name ?? members.findLast(({ kind }) => kind !== 'input')?.name ?? String(form + 1));
-      const [key, what] = [
-        [place, slug(title.toLowerCase()) || []].flat().join('.'),
-        title ? `the form "${title}" on ${page.path}` : page.path,
-      ];
+      const key = [placeOf(page.path), slug(title.toLowerCase()) || []].flat().join('.');
+      const what = title ? `the form "${title}" on ${page.path}` : page.path;
       const present = members.flatMap(({ element }): BrowserStep[] =>
         element ? [{ action: 'expectVisible', element }] : [],
       );
-      await add('forms', `form.${key}`, `The controls of ${what} are there`, present);
-
       const entries = members.map(entryInto).filter((steps) => steps.length > 0);
-      const name = `The fields of ${what} take input`;
-      if (entries.length === 0 || (await add('forms', `fields.${key}`, name, entries.flat()))) continue;
-      // One of them saves or submits as it changes, or rewrites what is typed.
-      const harmless: BrowserStep[] = [];
-      for (const steps of entries.length > 1 ? entries : [])
-        if (await this.#try([open, ...steps])) harmless.push(...steps);
-      if (harmless.length > 0) await add('forms', `fields.${key}`, name, harmless);
-    }
+      return [
+        this.#firstThatPasses(visit, 'forms', `form.${key}`, `The controls of ${what} are there`, [present]),
+        this.#fieldsTest(visit, `fields.${key}`, `The fields of ${what} take input`, entries),
+      ];
+    });
   }
 
-  async #addFirstThatPasses(
-    requirement: string,
-    wanted: string,
+  async #fieldsTest(visit: Visit, key: string, name: string, entries: BrowserStep[][]): Promise<Passed | undefined> {
+    const testOf = (some: BrowserStep[][]) =>
+      some.length > 0 ? this.#firstThatPasses(visit, 'forms', key, name, [some.flat()]) : undefined;
+    const whole = await testOf(entries);
+    if (whole || entries.length < 2) return whole;
+    // One of them saves or submits as it changes, or rewrites what is typed.
+    const alone = await Promise.all(entries.map((steps) => testOf([steps])));
+    return testOf(entries.filter((_, index) => alone[index]));
+  }
+
+  async #firstThatPasses(
+    { page }: Visit,
+    requirement: keyof typeof requirements,
+    key: string,
     name: string,
     choices: BrowserStep[][],
-  ): Promise<boolean> {
-    const { target, run } = this.crawl.browser;
-    const key = `${target.name}.${wanted}${this.#keys.has(wanted) ? `-${sha256(stringifyJson(choices)).slice(0, 6)}` : ''}`;
-    for (const steps of choices) {
-      const test: Test = {
-        key,
-        requirement,
-        name,
-        kind: 'browser',
-        spec: { target: target.name, steps: literal(steps) },
-      };
+  ): Promise<Passed | undefined> {
+    const { target, run } = this.pool;
+    for (const choice of choices) {
+      const steps = literal<BrowserStep[]>([{ action: 'open', path: page.path }, ...choice]);
+      const spec = { target: target.name, steps };
+      const test: Test = { key: `${target.name}.${key}`, requirement, name, kind: 'browser', spec };
       if (credentialIn(stringifyJson(test)) || hostsAndSecretsIn(test, run.secrets).length > 0) continue;
       const passed = await this.#try(steps);
-      if (!passed) continue;
-      this.#keys.add(wanted);
-      const { effect } = passed;
-      this.drafts.push(
-        effect
-          ? {
-              test: disabled(requiringWrites(test)),
-              comment: `it could change data: the page sends ${run.secrets.redact(effect)}`,
-            }
-          : { test },
-      );
-      return true;
+      if (passed) return { test, ...passed };
     }
-    return false;
+    return undefined;
   }
 
-  /** Undefined unless the steps pass, and typing has no effect. `effect` is what loading a page would have sent. */
+  /** Undefined unless the steps pass, and typing has no effect. */
   async #try(steps: BrowserStep[]): Promise<{ effect?: string } | undefined> {
-    const { browser } = this.crawl;
     const actions = steps.filter(({ action }) => !/^(open|expect)/.test(action));
-    if (!browser.spend(actions.length)) return undefined;
-    const session = await browser.open();
-    try {
-      browser.guard.stopped = [];
-      if (await browser.perform(session, literal(steps.slice(0, 1)))) return undefined;
-      const onLoad = browser.guard.stopped.length;
-      if (await browser.perform(session, literal(steps.slice(1)))) return undefined;
-      const types = actions.some(({ action }) => action !== 'click');
-      // A field may save itself after a pause.
-      if (types) await browser.run.cancellation.sleep(AUTOSAVE_MS);
-      return types && browser.guard.stopped.length > onLoad ? undefined : { effect: browser.guard.stopped[0] };
-    } finally {
-      await session.close();
-    }
+    if (!this.pool.spend(actions.length)) return undefined;
+    return this.pool.lend(async (browser) => {
+      const session = await browser.open();
+      try {
+        browser.guard.stopped = [];
+        if (await browser.perform(session, steps.slice(0, 1))) return undefined;
+        const onLoad = browser.guard.stopped.length;
+        if (await browser.perform(session, steps.slice(1))) return undefined;
+        const types = actions.some(({ action }) => action !== 'click');
+        // A field may save itself after a pause.
+        if (types) await browser.run.cancellation.sleep(AUTOSAVE_MS);
+        return types && browser.guard.stopped.length > onLoad ? undefined : { effect: browser.guard.stopped[0] };
+      } finally {
+        await session.close();
+      }
+    });
   }
 }
+
+const placeOf = (path: string) => slug(path) || 'home';
 
 const AUTOSAVE_MS = 300;
 

@@ -119,6 +119,31 @@ test("no secret and no row is kept; a page's text stays text; and a broken link 
   });
 });
 
+test('menus cost no reload unless they are in the way, and what a click sets going is never sent', async () => {
+  const menu = `<button onclick="setTimeout(() => fetch('/trap/late'), 100)">Menu</button>`;
+  const site = await siteOf({
+    '/': `<h1>Home</h1><a href=/hidden style="position:fixed;top:-99px">Skip</a>
+      ${'<button disabled>Off</button>'.repeat(8)} ${menu.repeat(8)}
+      <button onclick="document.querySelector('dialog').showModal()">Help</button><dialog>Help</dialog>
+      <button onclick="location = '/next'">Next</button>`,
+    '/next': '<h1>Next</h1>',
+    '/hidden': '<h1>Hidden</h1>',
+  });
+  const cwd = folderFor({ url: site.url });
+  await verdict([...args, '--max-actions', '11'], { cwd });
+  expect(mapIn(cwd).stoppedBy).toEqual([]);
+  expect(Object.keys(await testsIn(cwd))).toEqual([
+    'app.page.home',
+    'app.link.next',
+    'app.page.hidden',
+    'app.page.next',
+  ]);
+  const asked = site.requests.map(({ path }) => path);
+  expect(asked).not.toContain('/trap/late');
+  // The visit, once more to be rid of the dialog, and two trials.
+  expect(asked.filter((path) => path === '/')).toHaveLength(4);
+});
+
 test('an endless site ends at the limits, and a dead one writes nothing', async () => {
   const site = await siteOf({
     '*': (response, url) =>

@@ -1,0 +1,70 @@
+import { availableParallelism } from 'node:os';
+import type { Target } from '../../../environments/environment.ts';
+import { Launcher } from '../../../kinds/browser/launch.ts';
+import { SignIns } from '../../../kinds/browser/sign-in.ts';
+import type { RunContext } from '../../../kinds/kind.ts';
+import { Guard } from './guard.ts';
+import { GuardedBrowser } from './guarded-browser.ts';
+
+const MOST_BROWSERS = 4;
+
+/**
+ * The browsers of one exploration, and the actions that they may take. A guard watches a whole browser and cannot
+ * tell its pages apart, so each page that is open at once has a browser of its own.
+ */
+export class BrowserPool {
+  /** Whether an action was wanted once none was left. */
+  ranOut = false;
+  readonly #size: number;
+  readonly #all: GuardedBrowser[] = [];
+  readonly #idle: GuardedBrowser[] = [];
+  readonly #waiting: ((browser: GuardedBrowser) => void)[] = [];
+  readonly #forbidden = new Set<string>();
+
+  constructor(
+    readonly run: RunContext,
+    readonly target: Target,
+    private readonly executable: string,
+    private actionsLeft: number,
+  ) {
+    this.#size = Math.min(availableParallelism() + 1, MOST_BROWSERS, target.concurrency ?? Infinity);
+  }
+
+  /** Takes some of the clicks and keystrokes that are allowed, if so many are left. */
+  spend(actions: number): boolean {
+    if (actions > this.actionsLeft) this.ranOut = true;
+    else this.actionsLeft -= actions;
+    return actions === 0 || !this.ranOut;
+  }
+
+  /** Lends a browser to some work, once one is free. */
+  async lend<T>(work: (browser: GuardedBrowser) => Promise<T>): Promise<T> {
+    const browser =
+      this.#idle.pop() ??
+      (this.#all.length < this.#size
+        ? this.#launch()
+        : await new Promise<GuardedBrowser>((take) => this.#waiting.push(take)));
+    try {
+      return await work(browser);
+    } finally {
+      const next = this.#waiting.shift();
+      if (next) next(browser);
+      else this.#idle.push(browser);
+    }
+  }
+
+  async close(): Promise<void> {
+    this.#waiting.length = 0;
+    await Promise.all(this.#all.map(({ launcher }) => launcher.close()));
+    await Promise.all(this.#all.map(({ guard }) => guard.run.http.close()));
+  }
+
+  #launch(): GuardedBrowser {
+    const { run, target } = this;
+    const launcher = new Launcher(this.executable, run.environment.variables);
+    const signIns = this.#all[0]?.signIns ?? new SignIns(run, launcher);
+    const browser = new GuardedBrowser(run, target, new Guard(run, target, this.#forbidden), launcher, signIns);
+    this.#all.push(browser);
+    return browser;
+  }
+}
