@@ -1,8 +1,10 @@
 import { readFileSync } from 'node:fs';
 import type { Environment } from '../../../environments/environment.ts';
 import { builtFile } from '../../../environments/installation.ts';
+import { specHash } from '../../../manifest-schema/hash.ts';
 import { loadManifest, parseManifest } from '../../../manifest-schema/load.ts';
 import { InvalidInput, type Problem, problemsOf } from '../../../manifest-schema/problems.ts';
+import { isRed } from '../../../manifest-schema/summary.ts';
 import type { Manifest, Results, TestResult } from '../../../manifest-schema/types.ts';
 import { planTests } from '../../engine/plan.ts';
 import { runManifest } from '../../engine/run.ts';
@@ -26,9 +28,9 @@ export interface Setting {
   record(results: Results, manifest: Manifest): Promise<unknown>;
   /** The folded health of a project in this environment. */
   health(project: string): Promise<unknown>;
+  /** The result that stands for a test in that health. */
+  folded(project: string, key: string): Promise<TestResult | undefined>;
 }
-
-const isRed = ({ verdict }: TestResult) => verdict === 'failed' || verdict === 'error';
 
 /** What an agent can do. The manifest is read again for each call, as the agent may have edited it. */
 export class Workbench {
@@ -87,20 +89,30 @@ export class Workbench {
   idle = () => this.#running;
 
   rerun(keys: string[] | undefined, signal?: AbortSignal) {
-    const wanted = keys?.length ? keys : [...this.#results.values()].filter(isRed).map(({ key }) => key);
+    const wanted = keys?.length
+      ? keys
+      : [...this.#results.values()].filter(({ verdict }) => isRed(verdict)).map(({ key }) => key);
     if (wanted.length === 0)
       throw new InvalidInput('no test is red since this server started; give "keys", or call run_tests');
     return this.run({ keys: wanted }, signal);
   }
 
-  failure(key: string): TestResult {
-    const result = this.#results.get(key);
-    if (!result) throw new InvalidInput(`"${key}" has not run since this server started; call run_tests first`);
+  async failure(key: string): Promise<TestResult> {
+    const result = this.#results.get(key) ?? (await this.#folded(key));
+    if (!result) throw new InvalidInput(`"${key}" has no result yet; call run_tests first`);
     if (!result.failure) throw new InvalidInput(`"${key}" has no failure: its newest verdict is ${result.verdict}`);
     return result;
   }
 
   health = async () => this.setting.health((await loadManifest(this.setting.paths)).project);
+
+  async #folded(key: string): Promise<TestResult | undefined> {
+    const { project, tests } = await loadManifest(this.setting.paths);
+    const result = await this.setting.folded(project, key);
+    // The test may have been edited since, so its spec now does not tell whether that run read rows.
+    const unchanged = tests.find((test) => test.key === key && specHash(test) === result?.specHash);
+    return result && withoutRows(result, unchanged);
+  }
 
   async #run(selection: Selection, signal?: AbortSignal) {
     const { paths, environment, allowCommands, record } = this.setting;

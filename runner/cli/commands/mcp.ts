@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import type { Command } from 'commander';
+import type { Store } from '../../store/store.ts';
 import { defaultStore, envOption, manifestsArgument, targetOption, withExamples } from '../flags.ts';
 import { environmentOf, type InputFlags, manifestPaths } from '../inputs.ts';
 import { stopSignal } from '../terminal.ts';
@@ -27,16 +28,19 @@ async function serve(given: string[], { store, allowCommands, ...flags }: Flags)
   const { Workbench } = await import('../../authoring/mcp/workbench.ts');
   const { mcpServer } = await import('../../authoring/mcp/server.ts');
   const { StdioServerTransport } = await import('@modelcontextprotocol/sdk/server/stdio.js');
+  const reading = async <T>(read: (open: Store) => Promise<T>) =>
+    (await import('../store-access.ts')).withStore(store ?? defaultStore, { create: store !== undefined }, read);
   const bench = new Workbench({
     ...{ paths, environment, allowCommands },
     record: async (results, manifest) =>
       store && (await import('../record.ts')).recordRun(results, { store, manifest, environment }),
-    async health(project) {
-      const { withStore } = await import('../store-access.ts');
-      return withStore(store ?? defaultStore, { create: store !== undefined }, (open) =>
-        open.health({ project, environment: environment.name }),
-      );
-    },
+    health: (project) => reading((open) => open.health({ project, environment: environment.name })),
+    folded: (project, key) =>
+      reading(async (open) => {
+        const { tests } = await open.health({ project, environment: environment.name });
+        const runId = tests.find((test) => test.key === key)?.runId;
+        return runId === undefined ? undefined : open.result(runId, key);
+      }),
   });
   const server = mcpServer(bench);
   const ended = Promise.race([once(process.stdin, 'end'), signal.aborted || once(signal, 'abort')]);

@@ -58,6 +58,9 @@ test('an agent lists, validates, adds, runs, reads a failure, reruns and reads h
   expect(await call('run_tests')).toMatchObject({ exitCode: 1, summary: { passed: 1, failed: 1, skipped: 1 } });
   expect((await call('get_failure', { key: 'broken' })).failure).toMatchObject({ expected: 200, actual: 500 });
   expect(await call('get_health')).toMatchObject({ health: 'red', failing: ['broken'] });
+  const later = await connect(cwd, '--store', 'store.db');
+  expect((await later.call('get_failure', { key: 'broken' })).failure).toMatchObject({ expected: 200, actual: 500 });
+  expect((await later.call('get_failure', { key: 'post' })).error).toMatch(/no result yet/);
   isBroken = false;
   expect(await call('rerun_tests')).toMatchObject({ exitCode: 0, results: [{ key: 'broken', verdict: 'passed' }] });
   expect(await call('get_health')).toMatchObject({ health: 'green' });
@@ -88,11 +91,13 @@ test("an agent is not shown a table's rows", async () => {
   const cwd = projectWith([testOf('rows', 'sql', wrong), testOf('flow', 'flow', flow)], {
     database: { type: 'postgres', url: database },
   });
-  const { call, heard } = await connect(cwd);
+  const { call, heard } = await connect(cwd, '--store', 'store.db');
   expect((await call('run_tests')).summary).toMatchObject({ failed: 1, error: 1 });
   expect((await call('get_failure', { key: 'rows' })).assertions).toMatchObject([{ actual: [{ name: '<string>' }] }]);
   await call('get_failure', { key: 'flow' });
-  expect(heard.join()).not.toContain('row-value');
+  const next = await connect(cwd, '--store', 'store.db');
+  for (const key of ['rows', 'flow']) expect((await next.call('get_failure', { key })).failure).toBeDefined();
+  expect([heard, next.heard].join()).not.toContain('row-value');
 });
 
 test('the server ends when its input does', async () => {
