@@ -30,8 +30,8 @@ export interface Target {
   url: string;
   /** Why the target cannot be used, by what it stops: every test, those that are not anonymous, signed-in pages. */
   lacks: { anything?: string; credentials?: string; signIn?: string };
-  /** What `${TARGET.KEY}` reads. Those from the env file become secrets when they are read. */
-  values: Map<string, { value: unknown; secret: boolean }>;
+  /** What `${TARGET.KEY}` reads. Those from the env file become secrets when they are read. `text` is a number's spelling. */
+  values: Map<string, { value: unknown; secret: boolean; text?: string }>;
   /** Why a key that the description names has no value. */
   unset: Map<string, string>;
   /** With names in lower case. */

@@ -2,14 +2,14 @@ import { dirname, resolve } from 'node:path';
 import * as compiled from '../manifest-schema/compiled/environment.js';
 import { conform } from '../manifest-schema/conform.ts';
 import { type Finding, InvalidInput, trailText } from '../manifest-schema/problems.ts';
+import { maskLine } from '../manifest-schema/source/mask-line.ts';
 import { type Parsed, readText, Source } from '../manifest-schema/source/source.ts';
 import type { EnvironmentFile } from '../manifest-schema/types.ts';
 import { durationHint, parseDuration } from '../manifest-schema/values/duration.ts';
 import { isObject } from '../manifest-schema/values/values.ts';
 import type { Environment, Target, TargetType, Variables } from './environment.ts';
 import { proxyVariables } from './http/proxy.ts';
-import { maskLine } from './mask-line.ts';
-import { keepSecretsOfUrl, resolveTarget } from './resolve-target.ts';
+import { resolveTarget } from './resolve-target.ts';
 import { Resolver } from './resolver.ts';
 
 export interface EnvironmentOptions {
@@ -101,7 +101,7 @@ async function resolveAll(file: EnvironmentFile, resolver: Resolver, { variables
   };
 
   // Verdict itself uses these, and a target's commands or an endpoint may print them.
-  for (const variable of proxyVariables) keepSecretsOfUrl(URL.parse(variables[variable] ?? ''), resolver);
+  for (const variable of proxyVariables) resolver.keepSecretsOfUrl(variables[variable]);
   for (const variable of ['PGPASSWORD', 'VERDICT_TOKEN']) resolver.keepSecret(variables[variable]);
 
   const { directory } = resolver;

@@ -84,7 +84,8 @@ export class Readiness {
       new Mishap(type, `the target "${target.name}" is not ready: ${why}`);
     if (this.allowCommands) this.#touched.push({ target, commands });
     if (this.allowCommands && setup) {
-      await this.#runToEnd('setup', setup, this.cancellation, commands).catch((error) => {
+      const run = (limit: Cancellation) => this.#runToEnd('setup', setup, limit, commands);
+      await this.cancellation.within(readyTimeoutMs, run, 'its setup command').catch((error) => {
         throw notReady(messageOf(error), 'login');
       });
     }

@@ -9,7 +9,7 @@ import { readBeside, readValues } from './target-values.ts';
 
 type AnyDescription = Partial<Omit<Target, 'lacks' | 'values' | 'unset' | 'secretHeaders'>>;
 
-const plainFields = ['view', 'model', 'system', 'tools', 'healthCheck', 'setup', 'start', 'teardown'] as const;
+const plainFields = ['view', 'model', 'system', 'tools', 'healthCheck'] as const;
 
 /** Reads one target's variables and files. `url` replaces the address that the description gives. */
 export async function resolveTarget(name: string, description: TargetDescription, resolver: Resolver, url?: string) {
@@ -43,6 +43,10 @@ export async function resolveTarget(name: string, description: TargetDescription
     resolver.files.push(target.module);
   }
   for (const field of plainFields) Object.assign(target, { [field]: fill(written[field], field) });
+  for (const path of [target.view, target.healthCheck]) resolver.keepSecretsOfUrl(path);
+  // In a command, ${PORT} is the shell's.
+  for (const field of ['setup', 'start', 'teardown'] as const)
+    target[field] = fill(written[field]?.replace(/(?<!\$)\$\{(?![\w-]+\.\w)/g, '$$$&'), field);
 
   for (const [header, template] of Object.entries(written.headers ?? {})) {
     const named = isSensitiveName(header) || /(^|-)(auth|key|session|signature)$/i.test(header);
@@ -90,7 +94,7 @@ function readUrl(target: Target, address: string, report: (message: string) => v
     report(`the URL of "${target.name}" is malformed; percent-encode any # / ? or @ in its password`);
     return;
   }
-  keepSecretsOfUrl(url, resolver);
+  resolver.keepSecretsOfUrl(url.href);
   if (isDatabase) {
     target.url = address;
     return;
@@ -102,18 +106,12 @@ function readUrl(target: Target, address: string, report: (message: string) => v
   target.url = url.origin + url.pathname.replace(/\/+$/, '') + url.search;
 }
 
-export function keepSecretsOfUrl(url: URL | null, resolver: Resolver): void {
-  resolver.keepSecret(percentDecode(url?.password ?? ''));
-  for (const [name, value] of url?.searchParams ?? []) {
-    if (isSensitiveName(name) || /^(key|sig)$/i.test(name)) resolver.keepSecret(value);
-  }
-}
-
 function readAuth(target: Target, auth: Auth, reportUrl: (message: string) => void, resolver: Resolver): void {
   const secret = auth.type === 'basic' ? auth.password : auth.type === 'bearer' ? auth.token : auth.clientSecret;
   resolver.keepSecret(secret);
   if (secret === '' && auth.type !== 'basic')
     target.lacks.credentials ??= `the target "${target.name}" lacks its auth: it is empty`;
+  if (auth.type === 'oauth2') resolver.keepSecretsOfUrl(auth.tokenUrl);
   if (auth.type === 'oauth2' && !(/^https?:\/\//i.test(auth.tokenUrl) && URL.canParse(auth.tokenUrl))) {
     reportUrl('"tokenUrl" must start with a scheme: http:// or https://');
   }
@@ -127,6 +125,6 @@ export function credentialsInHeader(value: string): string[] {
 }
 
 const passwordTypedBy = (step: BrowserStep) =>
-  step.action === 'fill' && /pass|secret|token|\b(pin|code|key)\b/i.test(JSON.stringify(step.element))
+  step.action === 'fill' && /pass|secret|token|\b(pin|code|key|pwd?)\b/i.test(JSON.stringify(step.element))
     ? step.value
     : undefined;

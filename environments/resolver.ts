@@ -1,3 +1,4 @@
+import { unescape as percentDecode } from 'node:querystring';
 import { isSensitiveName } from '../manifest-schema/credentials.ts';
 import {
   BadPlaceholder,
@@ -20,7 +21,8 @@ export interface Resolved<T> {
   readsSecret: boolean;
 }
 
-export const isSecretVariable = (name: string) => isSensitiveName(name) && !/(UR[LI]|FILE|PATH|TOKENS)$/i.test(name);
+export const isSecretVariable = (name: string) =>
+  (isSensitiveName(name) || /(_(pw|pwd|pass)|^(pw|pass))$/i.test(name)) && !/(UR[LI]|FILE|PATH|TOKENS)$/i.test(name);
 
 /** Fills the placeholders of an environment description, noting its mistakes and the secrets that it meets. */
 export class Resolver {
@@ -40,6 +42,14 @@ export class Resolver {
 
   keepSecret(value: string | undefined): void {
     if (value) this.secrets.add(value);
+  }
+
+  /** The password in an address, and the parameters whose names say that they are secret. It may be only a path. */
+  keepSecretsOfUrl(address = ''): void {
+    const url = /[@?]/.test(address) ? URL.parse(address, 'http://base') : null;
+    this.keepSecret(percentDecode(url?.password ?? ''));
+    for (const [name, value] of url?.searchParams ?? [])
+      if (isSensitiveName(name) || /^(key|sig)$/i.test(name)) this.keepSecret(value);
   }
 
   /** `owner` is the target whose own `${TARGET.KEY}` may be read here. With `secret`, each variable read is one. */
@@ -65,7 +75,7 @@ export class Resolver {
       readsSecret ||= entry?.secret ?? true;
       if (!entry) unset ??= whyUnset(owner, key);
       else if (entry.secret) this.keepSecret(asText(entry.value));
-      return entry ? asText(entry.value) : '';
+      return entry ? (entry.text ?? asText(entry.value)) : '';
     };
     const walk = (value: unknown, at: Trail): unknown => {
       if (typeof value !== 'string') return mapChildren(value, (child, key) => walk(child, [...at, key]));

@@ -19,7 +19,7 @@ const hex = (code: number, width: number) =>
 const literal = (text: string) =>
   text.replace(/[^A-Za-z0-9]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
 
-const ampersand = String.raw`(?:&|\\{1,4096}u0026)(?:amp;)*`;
+const ampersand = '(?:&|u0026)(?:amp;)*';
 const backslash = String.raw`(?:\\|%(?:25)*5[cC]|&(?:amp;)*#(?:92|[xX]5[cC]);)`;
 
 /** One character as itself, percent-encoded, escaped in JSON or as an HTML entity. */
@@ -38,11 +38,12 @@ function formsOf(character: string): string {
   ];
   if (character in shortEscapes) forms.push(shortEscapes[character] ?? '');
   if (character === ' ') forms.push('\\+', '%2[bB]');
-  // SQL and CSV double their quotes.
+  // SQL and CSV double their quotes, and a shell steps out of them.
   if (character === "'" || character === '"') forms.unshift(literal(character + character));
+  if (character === "'") forms.unshift(`'${backslash}+''`);
   // UTF-8 that a server read as Latin-1.
   if (code > 127)
-    forms.push([...bytes].map((byte) => `(?:${literal(String.fromCharCode(byte))}|\\\\+u${hex(byte, 4)})`).join(''));
+    forms.push([...bytes].map((byte) => `(?:${literal(String.fromCharCode(byte))}|u${hex(byte, 4)})`).join('\\\\*'));
   return `(?:${forms.join('|')})`;
 }
 
@@ -50,7 +51,8 @@ function formsOf(character: string): string {
 export function patternOf(text: string): string {
   if (/^\\+$/.test(text)) return `${backslash}{${text.length},4096}`;
   return text.replace(/(\\*)([^\\]|$)/gsu, (_, slashes: string, character: string, at: number) => {
-    const lead = at === 0 ? `${backslash}{0,64}` : `${backslash}*`;
+    // No repeat may open the pattern: it would be tried at every place in a long run of backslashes.
+    const lead = at > 0 ? `${backslash}*` : slashes && backslash;
     if (/^[A-Za-z0-9]?$/.test(character)) return (slashes ? lead : '') + character;
     return lead + formsOf(character);
   });

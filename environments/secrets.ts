@@ -50,7 +50,10 @@ export class Secrets {
       return;
     }
     // Pages fold whitespace, and servers change line ends.
-    for (const form of new Set([secret, secret.replace(/\s+/g, ' '), ...base64Of(secret)])) {
+    const inBase64 = [...new Set([secret, JSON.stringify(secret).slice(1, -1), encodeURIComponent(secret)])].flatMap(
+      base64Of,
+    );
+    for (const form of new Set([secret, secret.replace(/\s+/g, ' '), ...inBase64])) {
       const characters = [...form];
       for (let at = 0; at < characters.length; at += pieceLength) {
         const start = Math.max(0, Math.min(at, characters.length - pieceLength));
@@ -61,6 +64,12 @@ export class Secrets {
 
   occursIn(text: string): boolean {
     return this.spans(text).length > 0;
+  }
+
+  /** Whether some secret starts so, or one of its pieces does. */
+  hasStart(text: string): boolean {
+    const buckets = anchorsOf(text).map((anchor) => this.#byAnchor.get(anchor) ?? []);
+    return buckets.some((bucket) => bucket.some((needle) => needle.text.startsWith(text)));
   }
 
   redact(text: string): string {

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { problemsOf } from '../manifest-schema/problems.ts';
+import { AsTyped, readAsTyped } from '../manifest-schema/source/as-typed.ts';
 import { readText } from '../manifest-schema/source/source.ts';
 import type { TargetDescription, Trail } from '../manifest-schema/types.ts';
 import type { Target } from './environment.ts';
@@ -9,7 +10,10 @@ import { isSecretVariable, type Resolver } from './resolver.ts';
 /** Reads what `${TARGET.KEY}` stands for. A secret wins over the env file, and that over a variable. */
 export async function readValues(target: Target, written: TargetDescription, trail: Trail, resolver: Resolver) {
   const define = (key: string, { value, unset }: { value?: unknown; unset?: string }, secret: boolean) => {
-    if (unset === undefined && value !== '' && value !== null) target.values.set(key, { value, secret });
+    if (typeof value === 'string') resolver.keepSecretsOfUrl(value);
+    if (value instanceof AsTyped)
+      target.values.set(key, { value: readAsTyped(value, undefined, {}), secret, text: value.source });
+    else if (unset === undefined && value !== '' && value !== null) target.values.set(key, { value, secret });
     else target.unset.set(key, unset ?? 'it is empty');
   };
   for (const [key, value] of Object.entries(written.vars ?? {})) {
@@ -54,7 +58,7 @@ export function readBeside(file: string, trail: Trail, resolver: Resolver): stri
     resolver.files.push(path);
     return readText(path);
   } catch (error) {
-    const shown = file.length < 300 && !file.includes('\n') ? `${file}: ` : '';
+    const shown = file.length < 300 && !file.includes('\n') ? `"${file}": ` : '';
     resolver.report(trail, `${shown}${problemsOf(error)[0]?.message.split(',')[0]}`);
     return undefined;
   }

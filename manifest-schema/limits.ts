@@ -8,6 +8,7 @@ export const limits = {
   redirects: 10,
   sqlRows: 100_000,
   patternMs: 1000,
+  pathVisits: 10_000_000,
   importBytes: 256 * MiB,
   subjectBytes: 64 * 1024,
 };

@@ -2,9 +2,10 @@ import { readdirSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { limits, mebibytes } from './limits.ts';
 import { type Problem, problemsOf } from './problems.ts';
+import { maskLine } from './source/mask-line.ts';
 import { readText, Source } from './source/source.ts';
 import type { Manifest } from './types.ts';
-import { assembleManifest, type ManifestPart } from './validate.ts';
+import { assembleManifest, type ManifestPart, refuseTooMany } from './validate.ts';
 import { isObject } from './values/values.ts';
 
 /** Reads files, or folders of them, as one manifest. Throws `InvalidInput` with every problem. */
@@ -19,7 +20,11 @@ export async function loadManifest(paths: string | string[]): Promise<Manifest> 
     for (const file of isFolder ? filesUnder(path) : [path]) {
       if (seen.has(resolve(file))) continue;
       try {
-        const source = new Source(file, readText(file));
+        const text = readText(file);
+        // Whatever is not plainly a manifest may be an environment, with secrets on its lines.
+        const source = new Source(file, text, /\b(tests|project)["']?\s*:/.test(text) ? undefined : maskLine);
+        const isHugeYaml = text.length > 8_000_000 && !/^\s*\{/.test(text);
+        if (isHugeYaml) refuseTooMany(source.testSpans.length, file);
         size += source.text.length;
         if (size > limits.manifestBytes) {
           problems.push({
@@ -67,7 +72,7 @@ function filesUnder(folder: string): string[] {
     .flatMap((name) => {
       const path = join(folder, name);
       if (statSync(path, { throwIfNoEntry: false })?.isDirectory()) return filesUnder(path);
-      return /\.(ya?ml|json)$/i.test(name) && !/(^|\.)env\.\w+$/i.test(name) ? [path] : [];
+      return /\.(ya?ml|json)$/i.test(name) ? [path] : [];
     });
 }
 

@@ -55,7 +55,7 @@ export function keyOf({ descend, selectors: [only, another] }: Segment): string 
   return only?.type === 'name' ? only.name : only?.type === 'index' ? only.index : undefined;
 }
 
-const dottedName = /[A-Za-z_$@\u0080-\uffff][\w$@\u0080-\uffff-]*/y;
+const dottedName = /\d*[A-Za-z_$@\u0080-\uffff][\w$@\u0080-\uffff-]*/y;
 const escapes: Record<string, string> = { b: '\b', f: '\f', n: '\n', r: '\r', t: '\t', '/': '/', '\\': '\\' };
 
 class Parser {

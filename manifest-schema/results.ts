@@ -27,6 +27,11 @@ export function parseResults(text: string, file?: string): Results {
   }
   if (value.version !== 1)
     refuse(`"version" is ${JSON.stringify(value.version)}, and this release reads results of version 1`);
+  // Other programs write null for a field that they have no value for.
+  for (const result of Array.isArray(value.results) ? value.results : []) {
+    for (const field of ['message', 'evidence', 'assertions', 'failure'])
+      if (result?.[field] === null) delete result[field];
+  }
   if (!validate(value)) {
     const [error] = validate.errors ?? [];
     const allowed = error?.params.allowedValues;

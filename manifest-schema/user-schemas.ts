@@ -135,5 +135,5 @@ export function schemaViolation(schema: unknown, value: unknown): string | undef
 
 function describe(error?: ErrorObject): string {
   const extra = error?.params.additionalProperty ?? error?.params.unevaluatedProperty;
-  return `${error?.instancePath || 'the value'} ${error?.message}${extra ? ` ("${extra}")` : ''}`;
+  return `${error?.instancePath.replaceAll('~1', '/').replaceAll('~0', '~') || 'the value'} ${error?.message}${extra ? ` ("${extra}")` : ''}`;
 }

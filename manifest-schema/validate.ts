@@ -29,11 +29,10 @@ export async function assembleManifest(parts: ManifestPart[], problems: Problem[
   const files = parts.map((part) => new CheckedFile(part));
   const manifest: Manifest = { project: files.find((file) => file.data.project)?.data.project ?? '', tests: [] };
   for (const file of files) file.addHeadTo(manifest);
-  const count = files.reduce((sum, file) => sum + file.tests.length, 0);
-  if (count > limits.tests) {
-    const message = `${count} tests are past the limit of ${limits.tests} tests`;
-    throw new InvalidInput([{ file: parts[0]?.source?.file, message }]);
-  }
+  refuseTooMany(
+    files.reduce((sum, file) => sum + file.tests.length, 0),
+    parts[0]?.source?.file,
+  );
   const homes = new Map<string, { file: CheckedFile; index: number }>();
   for (const file of files) await file.addTestsTo(manifest, homes);
   const all = [...problems, ...files.flatMap((file) => file.problems())];
@@ -44,6 +43,11 @@ export async function assembleManifest(parts: ManifestPart[], problems: Problem[
     return home?.file.source?.locate(['tests', home.index, ...trail]);
   };
   return manifest;
+}
+
+export function refuseTooMany(count: number, file?: string): void {
+  if (count > limits.tests)
+    throw new InvalidInput([{ file, message: `${count} tests are past the limit of ${limits.tests} tests` }]);
 }
 
 class CheckedFile {

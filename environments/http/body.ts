@@ -34,11 +34,19 @@ const utf8 = new TextDecoder();
 /** The body in its declared charset, without a byte order mark. */
 export function textOf({ body, headers }: RawResponse): string {
   const charset = /charset=["']?([\w:.-]+)/i.exec(String(headers['content-type']))?.[1];
-  if (!charset || /^(utf-?8|binary$)/i.test(charset)) return utf8.decode(body);
-  const bigEndian = /^utf-16$/i.test(charset) && body[0] === 0xfe;
-  const decoder = new TextDecoder(bigEndian ? 'utf-16be' : charset);
+  if (!charset || /^utf-?8/i.test(charset)) return utf8.decode(body);
+  const decoder = decoderFor(/^utf-16$/i.test(charset) && body[0] === 0xfe ? 'utf-16be' : charset);
   // As a stream, because Node's shortcut for whole buffers misreads Windows-1252.
   return decoder.decode(body, { stream: true }) + decoder.decode();
+}
+
+/** As in a browser, a label that names no known charset is passed over. */
+function decoderFor(charset: string) {
+  try {
+    return new TextDecoder(charset);
+  } catch {
+    return new TextDecoder();
+  }
 }
 
 export const saysJson = ({ headers }: RawResponse) =>

@@ -71,8 +71,10 @@ export const actions: Performers<
   hover: (step, attempt) => on(step.element, attempt, (one, limits) => one.hover(limits)),
   check: (step, attempt) => on(step.element, attempt, (one, limits) => one.setChecked(step.checked ?? true, limits)),
 
-  fill: (step, attempt, { context }) =>
+  fill: (step, attempt, { context, isSignIn }) =>
     on(step.element, attempt, async (one, limits) => {
+      if (isSignIn && (await one.getAttribute('type', limits))?.toLowerCase() === 'password')
+        context.secrets.add(step.value);
       if (context.secrets.occursIn(step.value)) await markAsSecret(one, limits);
       await one.fill(step.value, limits);
     }),

@@ -150,6 +150,10 @@ export const checks: Performers<
 
   async readText({ element, as }, attempt, { context }) {
     context.captured[as] = await attempt.until('reading', async (frame) => {
+      // An empty element takes no room, but it can be read, once it has had its time to fill.
+      const sole = locate(frame, element);
+      if (attempt.isLastLook && (await sole.count()) === 1 && (await sole.textContent(AT_ONCE))?.trim() === '')
+        return '';
       const [text] = await textsOf(frame, await theOne(frame, element));
       if (text === undefined) throw await notVisible(frame, element);
       return fold(text);

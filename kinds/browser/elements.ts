@@ -27,7 +27,8 @@ export function locate(frame: Frame, element: Element, includeHidden = false): L
 }
 
 function query(scope: Frame | Locator, element: ElementQuery, includeHidden: boolean): Locator {
-  const { role, name, testId, text, label, placeholder, css, exact } = element;
+  const role = element.role === 'image' ? 'img' : element.role;
+  const { name, testId, text, label, placeholder, css, exact } = element;
   const words = (wanted: string) => {
     if (wanted.trim() === '') throw new DeadEnd('an empty text would match any element');
     return !exact && hasDigitAtAnEnd(wanted) ? finderOf(wanted) : wanted;

@@ -45,6 +45,7 @@ export class SignIns {
       context: { target, secrets: run.secrets, captured: {}, expand: (step) => step },
       cancellation: run.cancellation,
       consoleErrors: 'ignore',
+      isSignIn: true,
       enter: (opened) => session.gateway.admit(opened, false),
       keep: async () => {},
     };

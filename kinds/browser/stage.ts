@@ -12,6 +12,8 @@ export interface Stage {
   context: Pick<StepContext, 'target' | 'secrets' | 'captured' | 'call' | 'steps' | 'expand'>;
   cancellation: Cancellation;
   consoleErrors: 'record' | 'fail' | 'ignore';
+  /** What a sign-in types into a password field is a secret; what a test types there is often a wrong one. */
+  isSignIn?: boolean;
   /** Readies the page for a target that is about to be opened. Its time is not the step's. */
   enter(target: Target): Promise<void>;
   keep(name: string, png: Uint8Array): Promise<void>;

@@ -5,6 +5,10 @@ import { isObject } from '../../manifest-schema/values/values.ts';
 import type { Observation, StepContext } from '../kind.ts';
 import { postJson } from '../post-json.ts';
 
+/** A 404 may be the endpoint's own refusal, or come from a router that knows no such endpoint. These are what routers say. */
+const routersAnswer =
+  /(unknown|no.such).(endpoint|route)|(endpoint|route)\b.{0,80}not.found|^<|^(\W*\w+"\s*:)?\W*(404 )?(page )?not found\W*$/i;
+
 export async function callByUrl(
   http: HttpClient,
   context: StepContext,
@@ -28,8 +32,8 @@ export async function callByUrl(
   const { code, message = typeof error === 'string' ? error : text } = isObject(error) ? error : {};
   const answer = `status ${status}${message ? `: ${message}` : ''}`;
   if (status === 401) throw new Mishap('login', `the target did not accept the login; ${answer}`);
-  // Without an error of the endpoint's own, this comes from a router that knows no such endpoint.
-  if (status === 404 && !isObject(error)) throw new Error(`unknown endpoint "${endpoint}"; ${answer}`);
+  if (status === 404 && (!text.trim() || routersAnswer.test(text.trim())))
+    throw new Error(`unknown endpoint "${endpoint}"; ${answer}`);
   if (status < 400 || status === 429 || status > 500)
     throw new Mishap('outage', `the endpoint did not answer; ${answer}`);
   throw new Mishap('refusal', String(message) || answer, code, durationMs);

@@ -6,6 +6,7 @@ import { Mishap } from '../../environments/mishap.ts';
 import { signalGroup } from '../../environments/process-tree.ts';
 import { limits, mebibytes } from '../../manifest-schema/limits.ts';
 import { parseJson, stringifyJson } from '../../manifest-schema/values/json.ts';
+import type { StepContext } from '../kind.ts';
 import type { Call, Reply } from './host.ts';
 
 /** One process with the module loaded. It answers one call at a time, so that killing it harms no other test. */
@@ -13,6 +14,7 @@ class Host {
   readonly ready: Promise<Reply>;
   readonly exited: Promise<void>;
   isAlive = true;
+  calls = 0;
   readonly #child: ChildProcess;
   #answer?: (reply: Reply) => void;
 
@@ -39,8 +41,16 @@ class Host {
   ask(call?: Call): Promise<Reply> {
     return new Promise((resolve) => {
       this.#answer = resolve;
-      if (call) this.#child.send(call);
+      if (!call) return;
+      this.calls++;
+      this.#child.send(call);
     });
+  }
+
+  /** Takes no more calls, and gets a moment to finish what it has in hand. */
+  retire(): void {
+    this.isAlive = false;
+    setTimeout(() => this.kill(), 1000).unref();
   }
 
   kill(): void {
@@ -65,7 +75,13 @@ export class HostPool {
   /** A process for one test's calls. */
   lease() {
     let host: Host | undefined;
-    const call = async (endpoint: string, input: unknown, cancellation: Cancellation) => {
+    let isRestless = false;
+    const call = async (
+      endpoint: string,
+      input: unknown,
+      context: Pick<StepContext, 'cancellation' | 'repeatable'>,
+    ): Promise<Outcome> => {
+      const { cancellation } = context;
       if (!host?.isAlive) host = await this.#take(cancellation);
       const held = host;
       const withdraw = cancellation.listen(() => held.kill());
@@ -73,9 +89,17 @@ export class HostPool {
       if (reply.type === 'ready')
         reply = await held.ask({ endpoint, input: input === undefined ? input : stringifyJson(input) });
       withdraw();
+      isRestless ||= reply.isRestless === true;
+      // A process that has served another test may have died of what that one left behind.
+      if (!held.isAlive && held.calls > 1 && context.repeatable && !cancellation.reason)
+        return call(endpoint, input, context);
       return outcomeOf(reply);
     };
-    return { call, release: () => host && this.#offer(host) };
+    const release = () => {
+      if (isRestless) host?.retire();
+      if (host) this.#offer(host);
+    };
+    return { call, release };
   }
 
   async close(): Promise<void> {
@@ -132,7 +156,9 @@ export class HostPool {
 
 const networkCodes = /^(ECONN(REFUSED|RESET)|ENOTFOUND|EAI_AGAIN|ETIMEDOUT|E(HOST|NET)UNREACH)$/;
 
-function outcomeOf(reply: Reply): { payload: unknown; durationMs: number } {
+type Outcome = { payload: unknown; durationMs: number };
+
+function outcomeOf(reply: Reply): Outcome {
   if (reply.type === 'broken') throw new Mishap('outage', reply.message);
   if (reply.type === 'threw') {
     const code = reply.code && parseJson(reply.code);

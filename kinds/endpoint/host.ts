@@ -10,18 +10,28 @@ export interface Call {
   input?: string;
 }
 /** `payload` and `code` are JSON text. */
-export type Reply = { verdictReply: true; durationMs: number } & (
+export type Reply = { verdictReply: true; durationMs: number; isRestless?: boolean } & (
   | { type: 'ready' }
   | { type: 'returned'; payload?: string }
   | { type: 'threw'; message: string; code?: string }
   | { type: 'broken'; message: string }
 );
 
+const pending = (kind: RegExp) => process.getActiveResourcesInfo().filter((name) => kind.test(name)).length;
+let timersBefore = Infinity;
+/** Whether a call has left a timer behind, which could go off in the next test. A pool of sockets keeps timers of its own. */
+const isRestless = () => pending(/Timeout|Immediate/) > timersBefore && pending(/TCP|TLS/) === 0;
+
 const send = process.send?.bind(process);
 // A module that finds this would take the process for a worker of its own.
 process.send = undefined;
 const reply = (fields: object, started = performance.now()) =>
-  send?.({ verdictReply: true, durationMs: Math.round(performance.now() - started), ...fields });
+  send?.({
+    verdictReply: true,
+    isRestless: isRestless(),
+    durationMs: Math.round(performance.now() - started),
+    ...fields,
+  });
 const messageOf = (error: unknown) => String((error as Error | undefined)?.message ?? error);
 
 /** Long integers cross as BigInt; a long decimal has no type in JavaScript, and crosses as text. */
@@ -50,10 +60,13 @@ async function answer(exports: Record<string, unknown>, { endpoint, input }: Cal
     return;
   }
   const argument = input === undefined ? undefined : toNative(parseJson(input));
+  timersBefore = pending(/Timeout|Immediate/);
   const started = performance.now();
   let value: unknown;
   try {
     value = await handler(argument);
+    // A timer counts as pending while its own callback runs.
+    if (isRestless()) await new Promise(setImmediate);
   } catch (error) {
     reply(
       { type: 'threw', message: messageOf(error), code: toJson((error as { code?: unknown } | null)?.code) },

@@ -8,7 +8,7 @@ export const open: OpenKind<Specs['endpoint']> = ({ http, environment }) => {
   const pools = new Map<Target, HostPool>();
   return {
     async observe({ endpoint, input }, context) {
-      const { target, cancellation } = context;
+      const { target } = context;
       context.call = `${target.name} ${endpoint}`;
       context.request = { endpoint, input };
       if (!target.module) return callByUrl(http, context, endpoint, input);
@@ -21,7 +21,7 @@ export const open: OpenKind<Specs['endpoint']> = ({ http, environment }) => {
         () => pool.lease(),
         (held) => held.release(),
       );
-      const { payload, durationMs } = await lease.call(endpoint, input, cancellation);
+      const { payload, durationMs } = await lease.call(endpoint, input, context);
       return { subject: { ok: true, payload, durationMs }, outcome: 'ok' };
     },
     async close() {

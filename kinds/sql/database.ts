@@ -86,7 +86,7 @@ export class Database {
     }
     if (connection.cancelling) throw failure;
 
-    const isLost = !(failure instanceof pg.DatabaseError) || /^(08|57P)/.test(failure.code ?? '');
+    const isLost = !(failure instanceof pg.DatabaseError) || /^(08(?!P01)|57P)/.test(failure.code ?? '');
     if (isLost || (await connection.run(new Batch([cleanUp]), cancellation))) connection.destroy();
     else this.#idle.push(connection);
     // A connection that was lost while it lay idle is no fault of this test's.
@@ -114,8 +114,10 @@ export class Database {
 function explain(error: Error, isLost: boolean, byStatement: boolean, durationMs: number): Error {
   const { code = '', message, routine } = error as pg.DatabaseError;
   if (isLost) return new Mishap('outage', `the connection to the database was lost: ${message}`, code);
-  if (code === '25006' || code === '25001' || code === '2D000') return guardError(message);
+  if (code === '25006' || code === '25001' || code === '2D000' || (code === '0A000' && /data-modifying/.test(message)))
+    return guardError(message);
   if (code === '42601' && routine === 'exec_parse_message') return guardError('the query holds several statements');
+  if (code === '08P01') return new Error(`the query and its params do not fit: ${message}`);
   if (!byStatement || /^(53|57|58|XX|55P03|40)/.test(code)) return new Mishap('outage', `${message} (${code})`, code);
   return new Mishap('refusal', message, code, durationMs);
 }

@@ -29,7 +29,7 @@ export type Auth = Static<typeof auth>;
 const anyTarget = {
   secrets: Optional(MapOf(Text(), 'Values for ${TARGET.KEY} that never reach an output.')),
   envFile: Optional(Text('A file of KEY=value lines, all secret; relative to this file.')),
-  vars: Optional(MapOf(Anything(), 'Values for ${TARGET.KEY} that are not secret.')),
+  vars: Optional(MapOf(Type.Unsafe<unknown>({ keepsSpelling: true }), 'Values for ${TARGET.KEY} that are not secret.')),
   concurrency: Optional(Type.Integer({ minimum: 1, description: 'How many tests may use this target at once.' })),
   healthCheck: Optional(Text('A path or URL, polled until it answers below 500.')),
   readyTimeoutMs: Optional(Milliseconds('How long to wait for the health check: 120000.')),

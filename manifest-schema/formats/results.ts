@@ -49,7 +49,10 @@ export type StepResult = Static<typeof step>;
 
 const failure = Shape({
   classification: Choice(classifications),
-  confidence: Choice(['high', 'medium', 'low']),
+  confidence: Type.Unsafe<string | number>({
+    type: ['string', 'number'],
+    description: 'Verdict writes high, medium or low.',
+  }),
   evidence: Optional(ListOf(text(), 'Why it is classified so.')),
   rerun: text('The command that runs this test again.'),
   call: Optional(text('What was asked of which target, and how that ended.')),
@@ -124,6 +127,7 @@ export const resultsSchema = Shape(
       Shape({
         index: Type.Integer({ minimum: 1 }),
         count: Type.Integer({ minimum: 1 }),
+        total: Optional(count),
         selectionHash: text('Of the keys that all the shards share out.'),
         positions: ListOf(count, "Each result's place among them."),
       }),

@@ -7,6 +7,10 @@ export class AsTyped {
     readonly source: string,
     readonly value: unknown,
   ) {}
+
+  toJSON(): string {
+    return this.source;
+  }
 }
 
 export const scalar = (source: string, value: unknown) =>
@@ -16,6 +20,8 @@ export const scalar = (source: string, value: unknown) =>
 export interface Shape {
   $ref?: string;
   const?: unknown;
+  /** Only its later use will tell whether text or a value is wanted. */
+  keepsSpelling?: boolean;
   type?: string | string[];
   properties?: Record<string, Shape>;
   additionalProperties?: Shape | boolean;
@@ -45,6 +51,7 @@ export function childShape(shape: Shape | undefined, key: string | number): Shap
 export function readAsTyped(value: unknown, declared: Shape | undefined, root: Shape): unknown {
   const shape = shapeFor(value, declared, root);
   if (value instanceof AsTyped) {
+    if (shape?.keepsSpelling) return value;
     // JSON has no infinity and no NaN.
     const finite = typeof value.value !== 'number' || Number.isFinite(value.value);
     return takesText(shape) || !finite ? value.source : value.value;

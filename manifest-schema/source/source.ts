@@ -7,6 +7,7 @@ import { readJson, TooDeep } from '../values/json.ts';
 import { numberFrom } from '../values/numbers.ts';
 import { AsTyped, scalar } from './as-typed.ts';
 import { Positions } from './positions.ts';
+import { type Span, testSpans } from './test-spans.ts';
 import { parseYaml, TooLarge } from './yaml.ts';
 
 const fileErrors: Record<string, string> = {
@@ -37,7 +38,8 @@ export interface Parsed {
 
 /** The text of a YAML or JSON file: it parses it, and turns places in the data into lines and columns. */
 export class Source {
-  #positions?: Positions;
+  #positions?: { start: number; within: Positions };
+  #testSpans?: Span[];
   #lineStarts?: number[];
 
   constructor(
@@ -69,18 +71,31 @@ export class Source {
     throw new InvalidInput([{ ...this.#placeAt(second), message: 'a second YAML document; give each its own file' }]);
   }
 
+  /** Empty for a file that is small enough to parse whole. */
+  get testSpans(): Span[] {
+    this.#testSpans ??= this.text.length > 500_000 ? testSpans(this.text) : [];
+    return this.#testSpans;
+  }
+
   locate(trail: Trail, atKey = false): SourcePlace {
-    try {
-      this.#positions ??= new Positions(this.text);
-    } catch {
-      // Valid JSON that is not valid YAML, such as a DEL character in a string.
-      this.#positions = new Positions('');
-    }
-    return this.#placeAt(this.#positions.offsetOf(trail, atKey));
+    const [first, index, ...inner] = trail;
+    const span = first === 'tests' && typeof index === 'number' ? this.testSpans[index] : undefined;
+    const [start, end] = span ?? [0, this.text.length];
+    if (this.#positions?.start !== start) this.#positions = { start, within: positionsIn(this.text.slice(start, end)) };
+    // A test's own text is a map in JSON, and a list of one in YAML.
+    const way = !span ? trail : this.text[start] === '{' ? inner : [0, ...inner];
+    return this.#placeAt(start + this.#positions.within.offsetOf(way, atKey));
   }
 
   problem({ trail, message, atKey }: Finding): Problem {
-    return { ...this.locate(trail, atKey), path: trailText(trail), message };
+    const place = this.locate(trail, atKey);
+    // A slip such as {TOKEN:value} makes a key of a secret, so a message quotes only what the line may show.
+    const line = this.#lineAt(place.line);
+    const shown = this.mask(line);
+    const guarded = message.replace(/"(.+?)"(?=[\s;:,?]|$)/g, (whole, quoted) =>
+      line.includes(quoted) && !shown.includes(quoted) ? '"***"' : whole,
+    );
+    return { ...place, path: guarded === message ? trailText(trail) : undefined, message: guarded };
   }
 
   async #syntaxProblems(error: unknown): Promise<Problem[]> {
@@ -90,6 +105,12 @@ export class Source {
     if (error instanceof TooDeep || error instanceof TooLarge) return [{ ...this.#placeAt(0), message }];
     const { explainSyntax } = await import('./syntax.ts');
     return explainSyntax(this.text, first).map(({ offset, message }) => ({ ...this.#placeAt(offset), message }));
+  }
+
+  /** Only as much as a message could quote from. */
+  #lineAt(line: number): string {
+    const start = this.#lineStarts?.[line - 1] ?? 0;
+    return this.text.slice(start, Math.min(this.#lineStarts?.[line] ?? Infinity, start + 5000));
   }
 
   #placeAt(offset: number): SourcePlace {
@@ -102,6 +123,15 @@ export class Source {
     // A minified file is one long line, of no use to quote.
     const text = end - start > 500 ? undefined : this.mask(this.text.slice(start, end).trimEnd());
     return { file: this.file, line: line + 1, column: offset - start + 1, text };
+  }
+}
+
+function positionsIn(text: string): Positions {
+  try {
+    return new Positions(text);
+  } catch {
+    // Valid JSON that is not valid YAML, such as a DEL character in a string.
+    return new Positions('');
   }
 }
 

@@ -34,7 +34,7 @@ function judgeOne(
 ): Judgement | Promise<Judgement> {
   const { op, value, flags = '', each } = assertion;
   const path = parsePath(assertion.path);
-  const { value: actual, isMissing, isNoMatch, absence } = readPath(path, subject);
+  const { value: actual, isMissing, noMatch, absence } = readPath(path, subject);
   const [test] = operators[op];
   const judgement = (answer: Answer, item?: number): Judgement => ({
     assertion,
@@ -47,8 +47,9 @@ function judgeOne(
   if (op === 'missing' && !each && isMissing) return judgement(true);
   if (absence) return judgement(absences?.[path.field] ?? absence());
   if (!each) {
-    if (isNoMatch && op === 'exists') return judgement('nothing matches');
-    if (isNoMatch && op === 'missing') return judgement('what it looks into is not an object or a list');
+    if (noMatch?.wrongType && op !== 'equals') return judgement(noMatch.wrongType);
+    if (noMatch && op === 'exists') return judgement('nothing matches');
+    if (noMatch?.strayName && op.startsWith('not')) return judgement(`nothing there has "${noMatch.strayName}"`);
     return andThen(test(actual, value, flags), judgement);
   }
   if (!Array.isArray(actual)) return judgement('"each" needs a list');

@@ -1,7 +1,7 @@
 import type { Path } from '../../manifest-schema/path.ts';
 import { nearest } from '../../manifest-schema/suggest.ts';
 import { isObject, typeOf } from '../../manifest-schema/values/values.ts';
-import { childOf, select } from './select.ts';
+import { childOf, Search } from './select.ts';
 
 /** What a path finds in a subject. */
 export interface Reading {
@@ -9,8 +9,8 @@ export interface Reading {
   value: unknown;
   /** Nothing is there, and the place where it would be is. This alone is what `missing` accepts. */
   isMissing: boolean;
-  /** The path can match many, and matched none. */
-  isNoMatch?: boolean;
+  /** The path can match many, and matched none; with what suggests that it never could have. */
+  noMatch?: { wrongType?: string; strayName?: string };
   /** Where an absent value's trail went cold. */
   absence?: () => string;
 }
@@ -30,8 +30,11 @@ export function readPath({ plain, rest }: Path, subject: Record<string, unknown>
     return { value, isMissing, absence: () => describeAbsence(plain.slice(0, depth), parent, key) };
   }
   if (rest.length === 0) return { value, isMissing: false };
-  const matches = select(rest, value, subject);
-  return { value: matches, isNoMatch: matches.length === 0, isMissing: matches.length === 0 && isContainer(value) };
+  const search = new Search(subject);
+  const matches = search.select(rest, value);
+  if (matches.length > 0) return { value: matches, isMissing: false };
+  const wrongType = isContainer(value) ? undefined : `what it looks into is ${typeOf(value)}, not an object or a list`;
+  return { value: matches, isMissing: !wrongType, noMatch: { wrongType, strayName: search.strayName } };
 }
 
 function describeAbsence(trail: (string | number)[], parent: unknown, key: string | number): string {

@@ -1,4 +1,5 @@
 import { JSONPath } from 'jsonpath-plus';
+import { limits } from '../../manifest-schema/limits.ts';
 import type { Comparator, Condition, Operand, Segment, Selector } from '../../manifest-schema/path.ts';
 import { compareNumbers, isNumeric } from '../../manifest-schema/values/numbers.ts';
 import { equal, isObject } from '../../manifest-schema/values/values.ts';
@@ -17,21 +18,43 @@ export function childOf(parent: unknown, key: string | number): unknown {
 }
 
 /**
- * Every match of some segments. jsonpath-plus does the descent; it is not given slices, filters or names,
+ * One path's matches in a subject. jsonpath-plus does the descent; it is not given slices, filters or names,
  * some of which it answers wrongly without a word (`[0:0]`, loose `==`, `['12:30']`).
  */
-export function select(segments: Segment[], start: unknown, subject: unknown): unknown[] {
-  let nodes = [start];
-  for (const { descend, selectors } of segments) {
-    const matches: unknown[] = [];
-    for (const node of descend ? nodes.flatMap(descendantsOf) : nodes) {
-      for (const selector of selectors) {
-        for (const match of apply(selector, node, subject, descend)) if (match !== undefined) matches.push(match);
+export class Search {
+  /** A name that none of the values it was looked for in had: likely a slip. */
+  strayName?: string;
+  #visits = 0;
+
+  constructor(readonly subject: unknown) {}
+
+  select(segments: Segment[], start: unknown): unknown[] {
+    let nodes = [start];
+    let strayName: string | undefined;
+    for (const { descend, selectors } of segments) {
+      const matches: unknown[] = [];
+      for (const node of nodes) {
+        for (const place of descend ? this.#counted(descendantsOf(node)) : [node]) {
+          for (const selector of selectors) {
+            for (const match of this.#counted(apply(selector, place, this, descend)))
+              if (match !== undefined) matches.push(match);
+          }
+        }
       }
+      if (nodes.length > 0 && matches.length === 0 && selectors[0]?.type === 'name') strayName = selectors[0].name;
+      nodes = matches;
     }
-    nodes = matches;
+    this.strayName = strayName;
+    return nodes;
   }
-  return nodes;
+
+  /** Descents multiply, and nothing can interrupt them. */
+  #counted(values: unknown[]): unknown[] {
+    this.#visits += values.length;
+    if (this.#visits > limits.pathVisits)
+      throw new Error(`a path is past the limit of ${limits.pathVisits} values visited`);
+    return values;
+  }
 }
 
 const descendantsOf = (json: unknown): unknown[] =>
@@ -39,7 +62,7 @@ const descendantsOf = (json: unknown): unknown[] =>
 
 const childrenOf = (node: unknown) => (Array.isArray(node) ? node : isObject(node) ? Object.values(node) : []);
 
-function apply(selector: Selector, node: unknown, subject: unknown, descending: boolean): unknown[] {
+function apply(selector: Selector, node: unknown, search: Search, descending: boolean): unknown[] {
   switch (selector.type) {
     case 'name':
       // A search for keys named "length" is not asking for the length of every list.
@@ -51,7 +74,7 @@ function apply(selector: Selector, node: unknown, subject: unknown, descending: 
     case 'slice':
       return Array.isArray(node) ? slice(node, selector) : [];
     case 'filter':
-      return childrenOf(node).filter((child) => holds(selector.condition, child, subject));
+      return childrenOf(node).filter((child) => holds(selector.condition, child, search));
   }
 }
 
@@ -63,20 +86,20 @@ function slice(list: unknown[], { start, end, step = 1 }: Extract<Selector, { ty
   return range.filter((_, index) => index % step === 0);
 }
 
-function holds(condition: Condition, node: unknown, subject: unknown): boolean {
+function holds(condition: Condition, node: unknown, search: Search): boolean {
   const valuesOf = (operand: Operand) =>
     operand.type === 'literal'
       ? [operand.value]
-      : select(operand.segments, operand.from === '@' ? node : subject, subject);
+      : search.select(operand.segments, operand.from === '@' ? node : search.subject);
   switch (condition.type) {
     case 'query':
       return valuesOf(condition).length > 0;
     case 'not':
-      return !holds(condition.condition, node, subject);
+      return !holds(condition.condition, node, search);
     case 'all':
-      return condition.conditions.every((inner) => holds(inner, node, subject));
+      return condition.conditions.every((inner) => holds(inner, node, search));
     case 'any':
-      return condition.conditions.some((inner) => holds(inner, node, subject));
+      return condition.conditions.some((inner) => holds(inner, node, search));
     case 'compare':
       return comparators[condition.comparator](valuesOf(condition.left)[0], valuesOf(condition.right)[0]);
   }

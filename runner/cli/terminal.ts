@@ -1,5 +1,6 @@
-import { mkdirSync, renameSync, statSync, writeFileSync } from 'node:fs';
+import { renameSync, statSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { makeFolder } from '../../environments/folders.ts';
 import type { Screen } from '../reports/terminal/progress.ts';
 import { inert, styleOf } from '../reports/terminal/style.ts';
 
@@ -39,7 +40,7 @@ export function print(text: string): Promise<void> {
 /** Writes a whole file or none of it, making its folder. */
 export function writeOutput(file: string, content: string | Uint8Array): void {
   try {
-    mkdirSync(dirname(file), { recursive: true });
+    makeFolder(dirname(file));
     // A device or a pipe, such as /dev/stdout, cannot be replaced.
     const inPlace = file.startsWith('/dev/') || statSync(file, { throwIfNoEntry: false })?.isFile() === false;
     const draft = inPlace ? file : `${file}.${process.pid}.tmp`;

@@ -1,4 +1,4 @@
-import { Cancellation } from '../../environments/cancellation.ts';
+import { Cancellation, TimedOut } from '../../environments/cancellation.ts';
 import { kindFacts } from '../../manifest-schema/steps.ts';
 import type { FlowSpec, Step } from '../../manifest-schema/types.ts';
 import { judge } from '../assertions/judge.ts';
@@ -40,12 +40,14 @@ async function runFlow({ steps, timeoutMs = kindFacts.flow.timeoutMs, assertions
       if (step.always) outcomes.push(await cleanUp(step, scope, isGreen()));
       else outcomes.push(isGreen() ? await new StepRun(step, scope).run(limit) : notRun);
     }
+    return limit.reason;
   };
-  await scope.session.cancellation.within(timeoutMs, runSteps, 'the flow');
+  const overrun = await scope.session.cancellation.within(timeoutMs, runSteps, 'the flow');
 
   const durationMs = outcomes.reduce((sum, outcome) => sum + outcome.durationMs, 0);
   const subject = { captured: scope.captured, durationMs };
   if (!isGreen()) return [...outcomes, { ...notRun, durationMs, subject }];
+  if (overrun instanceof TimedOut) return [...outcomes, erred(overrun, durationMs)];
   try {
     const judgements = await judge(
       assertions.map((assertion) => fillAssertion(assertion, scope.lookup)),

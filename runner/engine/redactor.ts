@@ -6,9 +6,9 @@ import { stringifyJson } from '../../manifest-schema/values/json.ts';
 import { isNumeric } from '../../manifest-schema/values/numbers.ts';
 import { type Fields, isObject, mapChildren, setField } from '../../manifest-schema/values/values.ts';
 
-/** A sensitive name with its value, inside a text: a JSON pair at any depth of escaping, or a URL's or form's field. */
+/** A sensitive name with its value, inside a text: a JSON pair at any depth of escaping, or a URL's, form's or multipart field. */
 const namedValue = new RegExp(
-  String.raw`(?:${sensitiveWords})[\w-]{0,40}(?:(\\*)"\s*:\s*\1"(.*?)(?:(?<!\\)(?:\1\\\1\\)*\1"|$)|(?<!tokens|count)"\s*:\s*(\d[\d.]*)|=([^&\s"'<>;\\]+))`,
+  String.raw`(?:${sensitiveWords})[\w-]{0,40}(?:(\\*)"\s*:\s*\1"(.*?)(?:(?<!\\)(?:\1\\\1\\)*\1"|$)|(?<!tokens|count)"\s*:\s*(\d[\d.]*)|=([^&\s"'<>;\\]+)|"\r\n\r\n(.+))`,
   'gid',
 );
 /** The runner's own measurements, which a short secret must not garble. */
@@ -135,12 +135,14 @@ export function redactAgain(result: TestResult, secrets: Secrets): void {
   const hide = (value: unknown): unknown => {
     if (typeof value !== 'string') return mapChildren(value, hide);
     // Short secrets are all known from the start, and would garble the result's own words.
-    return value.length < 8
-      ? value
-      : replaceSpans(
-          value,
-          secrets.spans(value).filter(([start, end]) => end - start >= 8),
-        );
+    if (value.length < 8) return value;
+    const spans = secrets.spans(value).filter(([start, end]) => end - start >= 8);
+    // The text was shortened before this secret was known, perhaps in the middle of it.
+    for (const { index: cut } of value.matchAll(/…/g)) {
+      for (let start = Math.max(0, cut - 32); start < cut - 5; start++)
+        if (secrets.hasStart(value.slice(start, cut))) spans.push([start, cut]);
+    }
+    return replaceSpans(value, spans);
   };
   const { message, assertions = [], steps, subject, failure } = result;
   if (message) result.message = hide(message) as string;

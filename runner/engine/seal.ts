@@ -91,7 +91,9 @@ class Sealer {
   ) {
     this.#step = decisiveStep(outcome);
     this.redactor = new Redactor(outcome.secrets);
-    if (options.verbose || this.#step.verdict !== 'passed') {
+    // A list of matches no longer has the names of the fields that they came from.
+    const recordsList = outcome.steps.some(({ judgements }) => judgements.some(({ actual }) => Array.isArray(actual)));
+    if (options.verbose || recordsList || this.#step.verdict !== 'passed') {
       this.redactor.learnFrom(outcome.steps.map(({ subject, http, request }) => [http?.sentHeaders, request, subject]));
     }
     outcome.steps.forEach(({ judgements }, step) => {

@@ -69,6 +69,6 @@ function shardOf(tests: Test[], { index, count }: { index: number; count: number
   const selectionHash = sha256(tests.map((test) => test.key).join('\n'));
   return {
     tests: positions.map((position) => tests[position] as Test),
-    shard: { index, count, selectionHash, positions },
+    shard: { index, count, total: tests.length, selectionHash, positions },
   };
 }

@@ -1,7 +1,8 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Cancellation } from '../../environments/cancellation.ts';
 import type { Environment } from '../../environments/environment.ts';
+import { makeFolder } from '../../environments/folders.ts';
 import { HttpClient } from '../../environments/http/client.ts';
 import { Secrets } from '../../environments/secrets.ts';
 import type { Kind, RunContext } from '../../kinds/kind.ts';
@@ -38,7 +39,7 @@ export class Session implements RunContext {
   keepScreenshot(key: string, name: string, png: Uint8Array): Evidence {
     const hash = sha256(png);
     const path = join(this.artifacts, `${key.replace(/[^\w-]+/g, '-').slice(0, 80)}-${hash.slice(0, 12)}.png`);
-    mkdirSync(this.artifacts, { recursive: true });
+    makeFolder(this.artifacts);
     writeFileSync(path, png);
     return { type: 'screenshot', name, path, sha256: hash };
   }

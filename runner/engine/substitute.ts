@@ -8,6 +8,7 @@ import {
   parseTemplate,
   placeholderText,
 } from '../../manifest-schema/placeholders.ts';
+import { AsTyped, readAsTyped } from '../../manifest-schema/source/as-typed.ts';
 import { didYouMean } from '../../manifest-schema/suggest.ts';
 import type { Assertion, BrowserStep, Step } from '../../manifest-schema/types.ts';
 import { browserStepFormat, stepFormat } from '../../manifest-schema/validate.ts';
@@ -35,13 +36,19 @@ export function fillText(text: string, lookup: Lookup, encode = (value: string) 
   if (!hasPlaceholder(text)) return text;
   const parts = parseTemplate(text);
   if (parts.length === 1 && typeof parts[0] === 'object') return lookup(parts[0]);
-  return parts.map((part) => (typeof part === 'string' ? part : encode(asText(lookup(part))))).join('');
+  return parts.map((part) => (typeof part === 'string' ? part : encode(spelling(lookup(part))))).join('');
 }
+
+const spelling = (value: unknown) => (value instanceof AsTyped ? value.source : asText(value));
 
 const fill = (value: unknown, lookup: Lookup): unknown =>
   typeof value === 'string' ? fillText(value, lookup) : mapChildren(value, (child) => fill(child, lookup));
 
-const inUrlPath = (value: string) => encodeURIComponent(value.toWellFormed()).replaceAll('%2F', '/');
+function inUrlPath(value: string): string {
+  // No encoding keeps these from leading to another resource.
+  if (/(^|\/)\.\.?(\/|$)/.test(value)) throw new Error('a value for the path holds a . or .. segment');
+  return encodeURIComponent(value.toWellFormed()).replaceAll('%2F', '/');
+}
 
 /** Fills the fields of an HTTP spec or an `open` step. A path that was only a placeholder may turn out a whole URL. */
 function fillFields(fields: object, lookup: Lookup, leave: string[] = []): object {
@@ -56,14 +63,14 @@ function fillFields(fields: object, lookup: Lookup, leave: string[] = []): objec
 /** Values of the wrong type are caught here, and numbers become text where text is wanted. */
 function checked<T>(written: T, filled: unknown, format: Format): T {
   if (filled === written) return written;
-  const { value, findings } = conform(filled, format);
+  const { value, findings } = conform(filled, format, true);
   if (findings[0]) throw new Error(`with its placeholders filled, ${findings[0].message}`);
   return value as T;
 }
 
 /** A step's spec, filled but for its assertions and browser steps, which may read what it has yet to capture. */
 export function fillSpec({ kind, spec }: Step, lookup: Lookup): Step['spec'] {
-  const filled = fillFields(spec, lookup, ['assertions', 'steps']);
+  const filled = fillFields(spec, lookup, kind === 'sql' ? ['assertions', 'query'] : ['assertions', 'steps']);
   return filled === spec ? spec : checked({ kind, spec }, { kind, spec: filled }, stepFormat).spec;
 }
 
@@ -81,7 +88,7 @@ export const fillPath = (path: string, lookup: Lookup) =>
 export function fillAssertion(assertion: Assertion, lookup: Lookup): Assertion {
   const filled = mapChildren(assertion, (value, field) => {
     if (field === 'path') return fillPath(String(value), lookup);
-    return field === 'message' ? asText(fill(value, lookup)) : fill(value, lookup);
+    return field === 'message' ? spelling(fill(value, lookup)) : readAsTyped(fill(value, lookup), undefined, {});
   }) as Assertion;
   const problem = filled.value !== assertion.value && operandProblem(filled);
   if (problem)

@@ -2,6 +2,7 @@ import { Secrets } from '../../environments/secrets.ts';
 import { isSensitiveName } from '../../manifest-schema/credentials.ts';
 import { parsePath } from '../../manifest-schema/path.ts';
 import { type Placeholder, placeholdersIn, placeholderText } from '../../manifest-schema/placeholders.ts';
+import { AsTyped } from '../../manifest-schema/source/as-typed.ts';
 import { stepsOf } from '../../manifest-schema/steps.ts';
 import type { Evidence, Step } from '../../manifest-schema/types.ts';
 import { asText } from '../../manifest-schema/values/json.ts';
@@ -34,7 +35,7 @@ export class TestScope {
     if (scope !== 'captured') {
       const entry = targetValue(placeholder, this.session.environment);
       if (typeof entry === 'string') throw new Error(entry);
-      return entry.value;
+      return entry.text === undefined ? entry.value : new AsTyped(entry.text, entry.value);
     }
     const value = Object.hasOwn(this.captured, key) ? this.captured[key] : undefined;
     if (value === undefined || value === '') throw new NotCaptured(`${placeholderText(placeholder)} has no value`);

@@ -17,7 +17,7 @@ export function decide({ status, reason, results, summary, policy, shard }: Resu
   if (policy?.failOnSkip && skipped.some((result) => !result.disabled)) {
     return { code: exit.nothingRan, why: 'a test was skipped, and --fail-on-skip is set' };
   }
-  if (shard && results.length === 0) return { code: exit.green, why: 'the shard is empty' };
+  if (shard && shard.total !== 0 && results.length === 0) return { code: exit.green, why: 'the shard is empty' };
   return summary.passed > 0
     ? { code: exit.green, why: 'every test that ran passed' }
     : { code: exit.nothingRan, why: 'nothing ran' };

@@ -54,7 +54,7 @@ async function changeOf(
   // What Verdict itself leaves in a checkout would make each plan differ from the last.
   const isOurs = (file: string) =>
     /(^|\/)\.verdict\//.test(file) || isOutput(join(changes.root, file)) || isPlan(join(changes.root, file));
-  const changed = new Set(changes.files().filter((file) => !isOurs(file)));
+  const changed = new Set(changes.files().filter((file) => own.includes(file) || !isOurs(file)));
   const isEnvironment = (file: string) => environment.has(file) || /(^|[./])env\.(ya?ml|json)$/i.test(file);
   const fullRunReasons = [...changed].filter(isEnvironment).map((file) => `the environment changed: ${file}`);
 
@@ -89,15 +89,14 @@ function isPlan(file: string): boolean {
   }
 }
 
-/** Reads a saved plan as a selection. Throws `InvalidInput` unless it was made for this very manifest. */
+/** Reads a saved plan as a selection. Throws `InvalidInput` if it was made for another manifest. */
 export async function loadPlan(file: string, manifest: Manifest): Promise<(test: Test) => boolean> {
   const refuse = (message: string): never => {
     throw new InvalidInput([{ file, message }]);
   };
   const { value: plan } = await new Source(file, readText(file)).parse();
-  if (!isObject(plan) || plan.format !== 'verdict-plan' || !Array.isArray(plan.tests))
-    return refuse('this is not a plan; make one with "verdict plan"');
-  if (plan.manifestHash !== manifestHash(manifest))
+  if (!isObject(plan) || !Array.isArray(plan.tests)) return refuse('this is not a plan; make one with "verdict plan"');
+  if ('manifestHash' in plan && plan.manifestHash !== manifestHash(manifest))
     refuse('this plan is for another manifest, or for this one before an edit; make it again');
   const keys = new Set(plan.tests.map((entry) => entry?.key));
   const known = new Set(manifest.tests.map((test) => test.key));

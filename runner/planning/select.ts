@@ -31,8 +31,12 @@ const named = (files: string[], say: (file: string) => string) => [
 /** The tests that a change can affect. Whatever cannot be ruled out is selected. */
 export function selectByChange(manifest: Manifest, { files, folder, before, ...change }: Change): Selected {
   const among = (globs: string[]) => {
-    // A plain folder's name claims what is in it.
-    const tidy = (glob: string) => glob.replace(/^\.?\//, '').replace(/\/$/, '');
+    // A plain folder's name claims what is in it, and (name) is a name, as some frameworks have them.
+    const tidy = (glob: string) =>
+      glob
+        .replace(/^\.?\//, '')
+        .replace(/\/$/, '')
+        .replace(/(?<![@!?*+\\])\(([\w.-]+)\)/g, '\\($1\\)');
     const wanted = globs
       .filter((glob) => !glob.startsWith('!'))
       .flatMap((glob) => [tidy(glob), `${tidy(glob)}${glob.includes('*') ? '' : '/**'}`]);

@@ -1,6 +1,5 @@
 /** Where a store is: the path of a SQLite file, or a PostgreSQL URL. */
 
-import { keepSecretsOfUrl } from '../../environments/resolve-target.ts';
 import { Resolver } from '../../environments/resolver.ts';
 
 export const isPostgres = (location: string) => /^postgres(ql)?:\/\//i.test(location);
@@ -8,7 +7,7 @@ export const isPostgres = (location: string) => /^postgres(ql)?:\/\//i.test(loca
 /** The passwords in a location, also in one that is too malformed to parse. */
 export function storeSecrets(location: string): string[] {
   const resolver = new Resolver({}, '.');
-  keepSecretsOfUrl(URL.parse(location), resolver);
+  resolver.keepSecretsOfUrl(location);
   resolver.keepSecret(/\/\/[^:/]*:(.+)@/s.exec(location)?.[1]);
   return [...resolver.secrets];
 }

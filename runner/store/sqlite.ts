@@ -1,4 +1,3 @@
-import { mkdirSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import {
@@ -12,6 +11,7 @@ import {
   sql,
 } from 'kysely';
 import Libsql from 'libsql';
+import { makeFolder } from '../../environments/folders.ts';
 import type { Database, Tables } from './tables.ts';
 
 const lockWaitMs = 30_000;
@@ -56,7 +56,7 @@ class Connection implements DatabaseConnection {
 
 /** With no path, an empty database in memory. */
 export function openSqlite(path: string | undefined): Database {
-  if (path) mkdirSync(dirname(path), { recursive: true });
+  if (path) makeFolder(dirname(path));
   // As an absolute path, since libsql takes some names for addresses.
   const connection = new Connection(new Libsql(path ? resolve(path) : ':memory:'));
   let turn = Promise.resolve();

@@ -183,9 +183,57 @@ test.each([
   'name: a\ntargets:\n  api:\n    secrets:\n      K: *Zq7Kx9',
   'name: a\ntargets:\n  api:\n    secrets:\n      K: !Zq7Kx9 a',
   'name: a\ntargets:\n  api:\n    type: http\n    url: http://a.test\n    secrets: { K: "a${Zq7Kx9" }',
+  ...[
+    'secrets: {TOKEN:Zq7Kx9}',
+    'headers: {Authorization:Bearer Zq7Kx9}',
+    'auth: {type: basic, username: u, password: a,Zq7Kx9}',
+    'auth: {type: Bearer Zq7Kx9}',
+    'tls: {key: Zq7Kx9}',
+  ].map((line) => `name: a\ntargets:\n  api:\n    type: http\n    url: http://a.test\n    ${line}`),
   'name: a\nalerts: { slackWebhook: hooks.test/Zq7Kx9 }',
 ])('a message about a broken environment shows no secret: %j', async (text) => {
   const { code, stderr } = await verdict(['targets'], { cwd: folderWith({ 'verdict.env.yaml': text }) });
   expect([code, stderr]).toEqual([2, expect.stringMatching(/verdict\.env\.yaml:\d+:\d+/)]);
   expect(stderr).not.toContain(core);
+});
+
+test('an environment that is taken for a manifest is quoted with the same care', async () => {
+  const { code, stderr } = await verdict(['validate', '.'], {
+    cwd: folderWith({ 'staging.yaml': `name: a\nsecrets:\n\tTOKEN: ${core}` }),
+  });
+  expect([code, stderr]).toEqual([2, expect.not.stringContaining(core)]);
+});
+
+test('lists of matches, multipart fields, a rerun command and an earlier cut hold no secret', async () => {
+  const minted = `minted${core}${'y'.repeat(9)}`;
+  const { url } = await serve(({ path }) =>
+    path === '/named' ? { token: `named-${core}` } : { a: 'x'.repeat(484) + minted, minted },
+  );
+  const http = (path, spec) => ({ target: 'api', path, ...spec });
+  const steps = [
+    { kind: 'http', spec: http('/'), capture: { value: 'body.minted' } },
+    { kind: 'http', spec: http('/', { headers: { a: '${captured.value}' } }) },
+  ];
+  const tests = [
+    testOf('passed.matches', 'http', http('/named', { assertions: [{ path: 'body.*', op: 'minLength', value: 1 }] })),
+    testOf(
+      'failed.multipart',
+      'http',
+      http('/named', { method: 'POST', multipart: { password: `p${core}` }, assertions: [is('status', 1)] }),
+    ),
+    testOf('passed.cut', 'http', http('/', { assertions: [{ path: 'body.a', op: 'exists' }] })),
+    testOf('passed.mints', 'flow', { steps }),
+  ];
+  const run = await runTests(
+    tests,
+    {},
+    { args: ['--concurrency', '1', '--target', `api=${url.replace('//', `//me:it's${core}@`)}`] },
+  );
+  expectVerdictsByKey(run);
+  expect(leaksIn(run.stdout + run.stderr, core)).toEqual([]);
+});
+
+test('a long run of backslashes is searched to its end', () => {
+  const secrets = new Secrets(['/abcDEF123456xyz', '!@#$%^&*()']);
+  expect(secrets.redact(`${'\\'.repeat(500_000)} /abcDEF123456xyz`).slice(-11)).toBe(' [redacted]');
 });

@@ -74,7 +74,7 @@ test('by URL, a refusal is told from an outage', async () => {
   const { url } = await serve(({ path, body }, response) => {
     const [, , status, plain] = path.split('/');
     response.statusCode = Number(status);
-    if (plain) return void response.end('plain words');
+    if (plain) return void response.end(status === '404' ? decodeURIComponent(plain) : 'plain words');
     return status === '200' ? JSON.parse(body) : { error: { code: 'NO', message: 'refused' } };
   });
   const refusal = { allowError: true, assertions: [is('error', { code: 'NO', message: 'refused' })] };
@@ -83,12 +83,33 @@ test('by URL, a refusal is told from an outage', async () => {
       [
         call('passed.200', '200', { input: [1], assertions: [is('payload', [1])] }),
         ...[400, 403, 404, 422, 500].map((status) => call(`passed.${status}`, String(status), refusal)),
-        call('passed.plain', '400/plain', { allowError: true, assertions: [is('error.message', 'plain words')] }),
-        ...[302, 401, 429, 502, 503, '404/plain'].map((status) =>
-          call(`error.${status}`, String(status), hopesForRefusal),
+        ...['Not Found', '<html>', '{"detail":"Not Found"}', '{"error":{"code":"UNKNOWN_ENDPOINT"}}'].map(
+          (body, index) => call(`error.404-${index}`, `404/${body}`, hopesForRefusal),
         ),
+        call('passed.404-own', '404/{"error":"order not found"}', hopesForRefusal),
+        call('passed.plain', '400/plain', { allowError: true, assertions: [is('error.message', 'plain words')] }),
+        ...[302, 401, 429, 502, 503].map((status) => call(`error.${status}`, String(status), hopesForRefusal)),
       ],
       { endpoints: { type: 'endpoints', url: `${url}/rpc` } },
+    ),
+  );
+});
+
+test('what an endpoint does after it has returned is no fault of the next', async () => {
+  const late = `
+    export const quit = () => void setTimeout(() => process.exit(1), 30);
+    export const spin = () => void setTimeout(() => { for (;;); }, 30);
+    export const reject = () => void Promise.reject(new Error('stray'));
+    export const slow = () => new Promise((resolve) => setTimeout(resolve, 150));`;
+  const tests = ['quit', 'spin', 'reject'].flatMap((name) => [
+    call(`passed.${name}`, name),
+    call(`passed.after-${name}`, 'slow'),
+  ]);
+  expectVerdictsByKey(
+    await runTests(
+      tests,
+      { endpoints: { type: 'endpoints', module: 'late.mjs', concurrency: 1 } },
+      { files: { 'late.mjs': late } },
     ),
   );
 });

@@ -98,6 +98,8 @@ test('what only reads is fine, and leaves nothing for the next test', async () =
     await runTests(
       [
         reads('passed.comments', "-- first\n/* a /* nested */ one */ (select ';' AS a); -- last", is('rows[0].a', ';')),
+        reads('passed.dollars', 'SELECT $${"a":1}$$::jsonb AS doc', is('rows[0].doc', { a: '${database.ONE}' })),
+        sql('error.params', 'SELECT $1::int', hopesForRefusal),
         reads('passed.show', 'SHOW transaction_read_only', is('rows[0].transaction_read_only', 'on')),
         reads('passed.explain', 'EXPLAIN SELECT * FROM orders', { path: 'rowCount', op: 'atLeast', value: 1 }),
         reads('passed.leave', "SELECT pg_advisory_lock(7), set_config('application_name', 'left', false)"),
@@ -111,7 +113,7 @@ test('what only reads is fine, and leaves nothing for the next test', async () =
         sql('passed.syntax', 'SELEC 1', { allowError: true, assertions: [is('error.code', '42601')] }),
         sql('failed.no-refusal', 'SELECT 1', hopesForRefusal),
       ],
-      database({ concurrency: 1 }),
+      database({ concurrency: 1, vars: { ONE: 1 } }),
     ),
   );
 });

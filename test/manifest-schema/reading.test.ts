@@ -243,3 +243,19 @@ test("a spec's hash never changes, as stores keep it", () => {
     sha256('sql{6"params[1;1"énull;]5"query9"SELECT $1}'),
   );
 });
+
+test("a manifest in a folder counts whatever its name, and a large one's problems have their places", async () => {
+  const tests = Array.from({ length: 6000 }, (_, index) =>
+    testOf(`t${index}`, 'sql', index === 5000 ? { query: 'SELECT 1', parms: [] } : { query: 'SELECT "}"' }),
+  );
+  for (const text of [
+    stringify({ tests, project: 'p' }),
+    stringify({ project: 'p', tests }, { indentSeq: false }),
+    JSON.stringify({ project: 'p', tests }, null, 2),
+  ]) {
+    const { problems } = await loadManifest(folderWith({ 'orders.env.yaml': text })).catch((error) => error);
+    expect(problems).toMatchObject([
+      { line: text.split('parms')[0].split('\n').length, text: expect.stringContaining('parms') },
+    ]);
+  }
+});

@@ -1,5 +1,6 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
+import { makeFolder } from '../../../environments/folders.ts';
 import { jsonIn } from '../../../environments/http/body.ts';
 import { fieldsOf, listOf } from '../../../kinds/agent/protocol.ts';
 import type { FlowMap } from '../../../manifest-schema/formats/flow-map.ts';
@@ -15,7 +16,7 @@ export const flowMapEnding = '.flow-map.json';
 export function saveFlowMap(map: FlowMap, screenshots: (Uint8Array | undefined)[], manifestFile: string): string {
   const stem = manifestFile.replace(/\.(ya?ml|json)$/i, '');
   const folder = `${basename(stem)}.screenshots`;
-  mkdirSync(join(dirname(stem), folder), { recursive: true });
+  makeFolder(join(dirname(stem), folder));
   const pages = map.pages.map((page, index) => {
     const png = screenshots[index];
     if (!png) return page;

@@ -1,16 +1,7 @@
-import {
-  accessSync,
-  chmodSync,
-  constants,
-  mkdirSync,
-  realpathSync,
-  renameSync,
-  rmSync,
-  statSync,
-  writeFileSync,
-} from 'node:fs';
+import { accessSync, chmodSync, constants, realpathSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { makeFolder } from '../../../environments/folders.ts';
 import { contentOf } from './manifest-files.ts';
 import { type Change, type Proposal, propose } from './propose.ts';
 
@@ -29,7 +20,7 @@ export async function commit(change: Change): Promise<Proposal> {
 /** Writes the whole file or none of it, unless it is locked or no longer as it was. */
 function replace({ file, before, after }: Proposal['files'][number]): boolean {
   try {
-    mkdirSync(dirname(file), { recursive: true });
+    makeFolder(dirname(file));
     const existing = statSync(file, { throwIfNoEntry: false });
     const real = existing ? realpathSync(file) : file;
     const beside = (ending: string) => join(dirname(real), `.${basename(real)}.${ending}`);

@@ -1,6 +1,7 @@
-import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { existsSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import type { Command } from 'commander';
+import { makeFolder } from '../../../environments/folders.ts';
 import { InvalidInput } from '../../../manifest-schema/problems.ts';
 import { defaultEnvironment, defaultManifest, withExamples } from '../flags.ts';
 import { print } from '../terminal.ts';
@@ -62,7 +63,7 @@ async function init(folder: string): Promise<void> {
     const path = join(folder, name);
     if (existsSync(path)) return `kept     ${path}, which already exists`;
     try {
-      mkdirSync(dirname(path), { recursive: true });
+      makeFolder(dirname(path));
       writeFileSync(path, content, { flag: 'wx' });
     } catch (error) {
       throw new InvalidInput([

@@ -29,10 +29,11 @@ async function validate(paths: string[], flags: InputFlags): Promise<void> {
     `${markOf('passed', style)} ${inert(manifest.project)} is valid: ${plural(manifest.tests.length, 'test')}`,
   ];
   if (environment) {
-    const redactor = new Redactor(new Secrets(environment.secrets));
-    const skips = planTests(manifest, manifest.tests, environment).flatMap(({ test, skip }) =>
-      skip ? { key: test.key, message: redactor.written(skip) } : [],
+    const plans = planTests(manifest, manifest.tests, environment);
+    const redactor = new Redactor(
+      new Secrets([...environment.secrets, ...plans.flatMap((plan) => plan.secrets ?? [])]),
     );
+    const skips = plans.flatMap(({ test, skip }) => (skip ? { key: test.key, message: redactor.written(skip) } : []));
     lines.push(
       `On ${inert(environment.name)}, ${manifest.tests.length - skips.length} would run and ${skips.length} would be skipped.`,
     );

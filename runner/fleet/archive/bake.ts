@@ -32,11 +32,17 @@ export async function literalSecrets(description: EnvironmentFile): Promise<Find
       trail,
       message: 'this is a literal secret, which an archive must not hold; write ${env.NAME} here',
     });
-  const mayBeSecret = /^(secrets|password|token|clientSecret|headers|url|tokenUrl|signIn|tls|slackWebhook)$/;
+  const mayBeSecret =
+    /^(secrets|password|token|clientSecret|headers|url|tokenUrl|signIn|tls|slackWebhook|healthCheck|view|vars)$/;
   forEachString(description, (text, trail) => {
     const isSuspect = trail.some((key) => mayBeSecret.test(String(key))) || /\$\{env\.[^}]*:-/.test(text);
-    if (credentialIn(text.replace(/\$\{[\w.-]+\}/g, '${}')) || (isSuspect && literals.occursIn(text)))
-      report([...trail]);
+    const hollowText = text.replace(/\$\{[\w.-]+\}/g, '${}');
+    const [, , field, key = ''] = trail.map(String);
+    const isNamed = field === 'secrets' || (field === 'vars' && isSecretVariable(key));
+    const assigned = Array.from(hollowText.matchAll(/(\w+)=["']?[^\s$"'&]{4}/g), ([, name = '']) => name);
+    const holdsOne =
+      (isNamed && /\w{8}/.test(hollowText.replace(/\$\{env\.\w+:-/g, ''))) || assigned.some(isSecretVariable);
+    if (holdsOne || credentialIn(hollowText) || (isSuspect && literals.occursIn(text))) report([...trail]);
   });
   return findings;
 }

@@ -1,7 +1,6 @@
 import {
   cpSync,
   existsSync,
-  mkdirSync,
   mkdtempSync,
   readdirSync,
   readFileSync,
@@ -12,6 +11,7 @@ import {
 } from 'node:fs';
 import { basename, dirname, join, relative, resolve, sep } from 'node:path';
 import type { Environment } from '../../../environments/environment.ts';
+import { makeFolder } from '../../../environments/folders.ts';
 import { packageRoot } from '../../../environments/installation.ts';
 import { readDescription } from '../../../environments/load.ts';
 import { Secrets } from '../../../environments/secrets.ts';
@@ -44,7 +44,7 @@ export async function pack(
   const literals = await literalSecrets(description);
   if (source && literals.length > 0) throw new InvalidInput(literals.map((finding) => source.problem(finding)));
 
-  mkdirSync(dirname(resolve(out)), { recursive: true });
+  makeFolder(dirname(resolve(out)));
   const draft = mkdtempSync(`${resolve(out)}.`);
   try {
     const archive = new Archive(
@@ -76,7 +76,7 @@ class Archive {
   ) {}
 
   write(name: string, content: string | Buffer, mode?: number): void {
-    mkdirSync(dirname(join(this.folder, name)), { recursive: true });
+    makeFolder(dirname(join(this.folder, name)));
     writeFileSync(join(this.folder, name), content, { mode });
   }
 

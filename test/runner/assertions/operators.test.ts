@@ -128,6 +128,11 @@ const table = `
 - body.text..password missing
 - body.itmes[*].password missing
 - body.itmes[*] notContains 1
+- body.items[*].idd notContains 1
++ body.items[?@.id==3].id notContains 1
++ body.items[*].password missing
+- body.text[*] notContains 1
+- body.nothing[*] length 0
 + body.items[*].id atLeast each 1
 - body.items[*].id lessThan each 3
 - body.list truthy each

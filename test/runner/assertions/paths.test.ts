@@ -109,3 +109,8 @@ test('any template is parsed or refused, and escaping makes any text literal', (
     seeded,
   );
 });
+
+test('descents that multiply are stopped', () => {
+  const deep = JSON.parse(`${'['.repeat(90)}${']'.repeat(90)}`);
+  expect(() => read('body..*..*..*..*..*..*', deep)).toThrow(/limit/);
+});

@@ -9,7 +9,8 @@ const cleanUp = (path) => step(path, {}, { always: true });
 
 async function server() {
   let looks = 0;
-  const { url, requests } = await serve(({ path, body, headers }, response) => {
+  const { url, requests } = await serve(async ({ path, body, headers }, response) => {
+    if (path === '/slow') await new Promise((resolve) => setTimeout(resolve, 800));
     if (path === '/hang') return;
     if (path === '/bad') response.statusCode = 500;
     if (path === '/login') response.setHeader('set-cookie', 'session=1');
@@ -66,6 +67,7 @@ test('clean-up runs after a failure and after a timeout, and the first failure g
         cleanUp('/after-failure'),
       ]),
       flow('error.timeout', [step('/hang'), cleanUp('/after-timeout')], { timeoutMs: 300 }),
+      flow('error.slow-clean-up', [step('/'), cleanUp('/slow')], { timeoutMs: 400 }),
       flow('failed.clean-up', [step('/'), cleanUp('/bad')]),
     ],
     targets,

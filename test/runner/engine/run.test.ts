@@ -37,6 +37,8 @@ test.each([
   ['--fail-on-flaky', 1, [get('a', '/flaky?2')], ['--retries', '1', '--fail-on-flaky']],
   ['an empty shard', 0, [get('a', '/bad')], ['--shard', '2/2']],
   ['an output that cannot be written', 4, [get('a', '/')], ['--output', 'verdict.yaml/out.json']],
+  ['no tests in any shard', 3, [], ['--shard', '1/2']],
+  ['an output under /proc', 4, [get('a', '/')], ['--output', '/proc/none/out.json']],
   ['a key that matches nothing', 2, [get('a', '/')], ['--key', 'a', '--key', 'b*']],
   ['a bad duration', 2, [get('a', '/')], ['--deadline', '30']],
   ['an unknown flag', 2, [get('a', '/')], ['--nope']],
@@ -236,4 +238,13 @@ describe('pipes', () => {
   test('a slow one gets the whole document', async () => {
     expect(JSON.parse((await shell('"$0" "$1" run | (sleep 2; cat)')).stdout).summary.passed).toBe(3000);
   });
+});
+
+test('a variable is its spelling in text, and its value elsewhere', async () => {
+  const spec = { method: 'POST', query: { zip: '${api.ZIP}' }, body: ['${api.ZIP}', 'v${api.ZIP}'] };
+  const files = {
+    'typed.yaml': `name: a\ntargets:\n  api: { type: http, url: "${targets.api.url}", vars: { ZIP: 01234 } }`,
+  };
+  await runTests([get('a', '/typed', {}, spec)], {}, { files, args: ['--env', 'typed.yaml'] });
+  expect(requests.at(-1)).toMatchObject({ url: '/typed?zip=01234', body: '[1234,"v01234"]' });
 });

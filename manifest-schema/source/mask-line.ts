@@ -1,9 +1,12 @@
-import { isSensitiveName } from '../manifest-schema/credentials.ts';
+import { isSensitiveName } from '../credentials.ts';
 
-const harmlessKeys =
-  /^(name|labels|type|protocol|module|envFile|view|model|action|healthCheck|every|after[A-Z]\w+|version)$/;
-const harmlessValues =
-  /^(-+|[|>][+-]?|true|false|\d{1,3}|https?|postgres|endpoints|agent|(\w+ )?\$\{[\w.-]+\}?|(\w+:\/\/)?(localhost|[a-z\d-]+(\.[a-z\d-]+){2,}|[a-z\d.-]+(?=:\d))(:\d+)?(\/[\w-]{0,8}){0,2})$/;
+const wordKeys = /^(labels|type|protocol|action|version)$/;
+const harmlessValues = [
+  /^(-+|[|>][+-]?|true|false|\d{1,3}(ms|s|m|h)?|https?|postgres|endpoints|agent)$/,
+  /^[\w./ -]{1,60}\.(m?js|cjs|env|pem|crt|key)$/,
+  /^(\w+:\/\/)?(localhost|[a-z\d-]+(\.[a-z\d-]+){2,}|[a-z\d.-]+(?=:\d))(:\d+)?(\/[\w-]{0,8}){0,2}$/,
+];
+const placeholder = /^(\w+ )?\$\{[\w.-]+\}?$/;
 
 /**
  * A line of an environment description, fit to quote in a message. The file may be too broken to say which of its
@@ -20,9 +23,9 @@ export function maskLine(line: string): string {
     }
     const value = token.replace(/^["']|["']$/g, '');
     const mayBeSecret = isSensitiveName(key) || /^[A-Z\d_]+$/.test(key);
-    const harmless = mayBeSecret
-      ? /^(\w+ )?\$\{[\w.-]+\}?$/.test(value)
-      : harmlessKeys.test(key) || harmlessValues.test(value);
+    const isPlain =
+      harmlessValues.some((form) => form.test(value)) || (wordKeys.test(key) && /^[A-Za-z][a-z-]{0,11}$/.test(value));
+    const harmless = placeholder.test(value) || (isPlain && !mayBeSecret);
     return harmless ? token : '*'.repeat(token.length);
   });
 }

@@ -1,0 +1,40 @@
+export type Span = [start: number, end: number];
+
+/**
+ * Where each item of a manifest's `tests` is written, found without parsing. A parser needs some thirty times a file's
+ * size in memory, too much to spend on counting a large file's tests or on placing one of them. Empty if it cannot tell.
+ */
+export const testSpans = (text: string): Span[] => (/^\s*\{/.test(text) ? inJson(text) : inBlockYaml(text));
+
+function inBlockYaml(text: string): Span[] {
+  const head = /^tests:[ \t]*(?:#.*)?\r?\n(?:[ \t]*(?:#.*)?\r?\n){0,100}(?=( *)-\s)/m.exec(text);
+  if (!head) return [];
+  const itemOrEnd = new RegExp(String.raw`^(?:(${head[1]}-\s)|[^\s#])`, 'gm');
+  itemOrEnd.lastIndex = head.index + head[0].length;
+  const spans: Span[] = [];
+  for (let match = itemOrEnd.exec(text); match; match = itemOrEnd.exec(text)) {
+    const last = spans.at(-1);
+    if (last) last[1] = match.index;
+    if (!match[1]) break;
+    spans.push([match.index, text.length]);
+  }
+  return spans;
+}
+
+function inJson(text: string): Span[] {
+  const spans: Span[] = [];
+  let depth = 0;
+  let key = '';
+  let start = 0;
+  for (let at = 0; at < text.length; at++) {
+    const sign = text[at];
+    if (sign === '"') {
+      const from = at;
+      while (++at < text.length && text[at] !== '"') if (text[at] === '\\') at++;
+      if (depth === 1) key = text.slice(from + 1, at);
+    } else if (sign === '{' || sign === '[') {
+      if (++depth === 3) start = at;
+    } else if ((sign === '}' || sign === ']') && depth-- === 3 && key === 'tests') spans.push([start, at + 1]);
+  }
+  return spans;
+}
