@@ -76,9 +76,12 @@ const Tests = ({
   />
 );
 
-function Since({ project: { since, health, stale, crashed } }: { project: ProjectSummary }) {
+function Since({ project: { since, health, stale, crashed, counts } }: { project: ProjectSummary }) {
   if (stale && !crashed) return <p>The watchdog has recorded nothing for three periods, so these verdicts are old.</p>;
-  if (health === 'none' && !crashed) return <p>No test has passed or failed yet.</p>;
+  if (health === 'none' && !crashed)
+    return (
+      <p>{counts.passed > 0 ? 'Browser tests are waiting for the fleet.' : 'No test has passed or failed yet.'}</p>
+    );
   return since ? (
     <p>
       for <Span time={since} />, since {localText(since)}
