@@ -23,6 +23,7 @@ export interface ServeFlags extends InputFlags {
   port: number;
   allowHost?: string[];
   publicBadge?: boolean;
+  authoring?: boolean;
   fleet?: boolean;
   lease?: number;
   parallelRuns: number;
@@ -52,6 +53,7 @@ export async function serve(paths: string[], flags: ServeFlags): Promise<void> {
       allowedHosts: (flags.allowHost ?? []).map((name) => name.toLowerCase().replace(/:\d+$/, '')),
       suiteOptions: { concurrency, retries, browser, allowCommands, revision, verbose, deadlineMs: flags.deadline },
       keepMs: flags.keep,
+      authoring: flags.authoring,
       fleet: flags.fleet ? await openFleet(store, flags.lease) : undefined,
       page,
     });

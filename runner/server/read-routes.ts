@@ -36,7 +36,7 @@ export function readRoutes({ store, projects, fleet, token, authoring }: ServerS
         now: new Date().toISOString(),
         projects: (await store.projects()).map(withServing),
         signedIn: token !== undefined,
-        authoring: authoring !== undefined,
+        authoring: authoring === true,
         fleet: await fleet?.view(),
       } satisfies Overview),
     )

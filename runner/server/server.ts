@@ -7,6 +7,7 @@ import { HTTPException } from 'hono/http-exception';
 import { InvalidInput } from '../../manifest-schema/problems.ts';
 import { RunConflict } from '../store/recording.ts';
 import { causeOf } from '../store/store.ts';
+import { authoringRoutes } from './authoring/routes.ts';
 import { guard } from './guard.ts';
 import { readRoutes } from './read-routes.ts';
 import { Busy, Runs } from './runs.ts';
@@ -23,7 +24,7 @@ function appOf(settings: ServerSettings, runs: Runs, started: Promise<void>): Ho
   for (const [path, { type, body }] of Object.entries(settings.page.pageAssets))
     app.get(path, (context) => context.body(body, 200, { 'content-type': type }));
   app.route('/', readRoutes(settings)).route('/', writeRoutes(settings, runs));
-  if (settings.authoring) app.route('/', settings.authoring);
+  if (settings.authoring) app.route('/', authoringRoutes(settings, runs));
   app.notFound((context) => context.json({ error: 'no such route' }, 404));
   return app.onError((error, context) => {
     if (error instanceof HTTPException) return context.json({ error: error.message }, error.status);

@@ -1,4 +1,3 @@
-import type { Hono } from 'hono';
 import type { Dispatcher } from '../fleet/dispatcher.ts';
 import type { Store } from '../store/store.ts';
 import type { SuiteOptions } from './order.ts';
@@ -20,8 +19,8 @@ export interface ServerSettings {
   suiteOptions: SuiteOptions;
   keepMs?: number;
   fleet?: Dispatcher;
-  /** More routes, behind the same guard. With them, the page offers to write tests. */
-  authoring?: Hono;
+  /** Lets the page write tests to the manifests. */
+  authoring?: boolean;
   log(message: string): void;
   warn(message: string): void;
 }

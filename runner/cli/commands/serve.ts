@@ -27,6 +27,7 @@ export function define(command: Command): void {
     .option('--host <address>', 'the address; any but loopback needs VERDICT_TOKEN', '127.0.0.1')
     .option('--allow-host <name>', 'a name by which a proxy reaches it; repeatable', repeatable)
     .option('--public-badge', 'show /badge.svg to anyone')
+    .option('--authoring', 'let the Status page add tests to the manifest, and try them')
     .optionsGroup('Fleet:')
     .option('--fleet', 'leave browser tests to "verdict worker"; needs a PostgreSQL store')
     .option('--lease <duration>', 'take a job from a worker that is silent for this long (default: 15s)', lease)
