@@ -29,7 +29,9 @@ export class Traffic {
 
   constructor(page: Page, failureOf: (request: Request) => string) {
     page.on('request', (request) => {
-      if (feedsThePage.has(request.resourceType())) this.#awaited.set(request, performance.now());
+      // A worker's own script is the one request with no user agent, and the page never hears of its response.
+      if (feedsThePage.has(request.resourceType()) && 'user-agent' in request.headers())
+        this.#awaited.set(request, performance.now());
       if (!request.isNavigationRequest()) return;
       const load = { url: request.url() };
       this.#loads.set(request, load);

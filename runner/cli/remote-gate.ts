@@ -53,9 +53,19 @@ class Gate {
   constructor(readonly server: RemoteServer) {}
 
   async run(flags: GateFlags): Promise<Results> {
-    const { project, environment, trigger, revision, retries, failOnSkip, failOnFlaky } = flags;
+    const { project, environment, trigger, revision, retries, failOnSkip, failOnFlaky, verbose } = flags;
     const selection = { keys: flags.key, kinds: flags.kind, requirements: flags.requirement, tags: flags.tag };
-    const request = { project, environment, trigger, revision, retries, failOnSkip, failOnFlaky, ...selection };
+    const request = {
+      project,
+      environment,
+      trigger,
+      revision,
+      retries,
+      failOnSkip,
+      failOnFlaky,
+      verbose,
+      ...selection,
+    };
     const { runId, invalidEdit } = await this.#ask(
       'POST',
       'api/runs',

@@ -33,6 +33,8 @@ export interface TestState {
   awaited?: boolean;
   /** A skip, only for as long as there is no real verdict. */
   newest?: Seen;
+  /** While `newest` is an imported pass, the newest result that is not: it counts again if that spec is edited. */
+  standby?: Seen;
   /** The newest pass, where `newest` is not it. */
   lastPass?: Pick<Seen, 'at' | 'specHash'>;
   recent: Strip;
@@ -68,8 +70,8 @@ export const emptyFold = (): Fold => ({ tests: new Map(), lanes: {} });
 export function foldManifest(fold: Fold, catalogue: Catalogue, prune: boolean): void {
   const listed = new Map<string, TestState>();
   for (const { key, requirement, name, kind, specHash, enabled } of catalogue.tests) {
-    const { awaited, newest, lastPass, recent = '' } = fold.tests.get(key) ?? {};
-    const isOutdated = newest?.imported && newest.verdict === 'passed' && newest.specHash !== specHash;
+    const { awaited, newest, standby, lastPass, recent = '' } = fold.tests.get(key) ?? {};
+    const isOutdated = isImportedPass(newest) && newest?.specHash !== specHash;
     const retired = enabled ? undefined : 'disabled';
     listed.set(key, {
       key,
@@ -79,7 +81,8 @@ export function foldManifest(fold: Fold, catalogue: Catalogue, prune: boolean): 
       specHash,
       retired,
       awaited,
-      newest: isOutdated ? undefined : newest,
+      newest: isOutdated ? standby : newest,
+      standby: isOutdated ? undefined : standby,
       lastPass,
       recent,
     });
@@ -112,6 +115,9 @@ export function foldRun(fold: Fold, document: Results, { receivedAt, lane = 'loc
     const isNewest = !test.newest || outranks(seen, test.newest);
     const displaced = isNewest ? test.newest : seen;
     if (isNewest) test.newest = seen;
+    if (!isImportedPass(test.newest)) test.standby = undefined;
+    else if (displaced && !isImportedPass(displaced) && (!test.standby || outranks(displaced, test.standby)))
+      test.standby = displaced;
     if (isNewest && test.specHash === undefined) Object.assign(test, { requirement, name, kind });
     if (test.newest?.verdict === 'passed') test.lastPass = undefined;
     else if (displaced?.verdict === 'passed' && displaced.at >= (test.lastPass?.at ?? -Infinity))
@@ -119,6 +125,8 @@ export function foldRun(fold: Fold, document: Results, { receivedAt, lane = 'loc
   }
   fold.lanes[lane] = foldEnding(fold.lanes[lane] ?? {}, document, receivedAt);
 }
+
+const isImportedPass = (seen?: Seen) => seen?.imported && seen.verdict === 'passed';
 
 function seenOf(result: TestResult, runId: string, receivedAt: number, imported?: boolean): Seen {
   const { verdict, finishedAt, durationMs, specHash, message, flaky, failure, evidence } = result;

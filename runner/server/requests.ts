@@ -67,6 +67,7 @@ const runFields = new Map(
     ],
     failOnSkip: flag,
     failOnFlaky: flag,
+    verbose: flag,
     waitMs: ['a number of milliseconds', (value) => typeof value === 'number' && value > 0],
   }),
 );

@@ -43,6 +43,12 @@ export async function recordIn(queries: Queries, given: Results, options: Record
   const known = await findRun(queries, given.runId);
   if (known) {
     const document = await readDocument(queries, given.runId);
+    if (
+      document &&
+      document.environment !== given.environment &&
+      isSameRun({ ...document, environment: given.environment }, given)
+    )
+      return recordIn(queries, { ...given, runId: `${given.runId}@${given.environment}` }, options);
     if (!document || !isSameRun(document, given))
       throw new RunConflict(`the store already holds the run "${given.runId}", with other content`);
     return { document, isNew: false, missingEvidence: await attachEvidence(queries, known.seq, document, evidence) };

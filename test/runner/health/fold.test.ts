@@ -58,6 +58,15 @@ describe('the fold', () => {
     );
   });
 
+  it('has a failure count again when the spec of the imported pass that hid it is edited', () => {
+    const fold = emptyFold();
+    foldRun(fold, runOf({ a: 'failed', b: 'passed' }), { receivedAt: later });
+    foldRun(fold, runOf({ a: 'passed' }, { at: 1 }), { receivedAt: later, imported: true });
+    expect(standingOf(fold).health).toBe('green');
+    foldManifest(fold, { tests: [{ key: 'a', specHash: 'edited', enabled: true }] }, false);
+    expect(standingOf(fold)).toMatchObject({ health: 'red', failing: ['a'] });
+  });
+
   it('does not let a clock in the future pin a pass', () => {
     const fold = emptyFold();
     foldRun(fold, runOf({ a: 'passed' }, { at: 1e9 }), { receivedAt: Date.parse('2024-01-01T00:00:01Z') });

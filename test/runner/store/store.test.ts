@@ -40,6 +40,8 @@ describe.each(engines)('a store on %s', (_, newLocation) => {
     expect((await store.record(run)).isNew).toBe(false);
     await expect(store.record(runOf(manyTests(600), { runId: run.runId }))).rejects.toThrow(/other content/);
     expect(await store.status(scope)).toEqual(before);
+    const refile = async () => (await store.record({ ...run, environment: 'other' })).isNew;
+    expect([await refile(), await refile()]).toEqual([true, false]);
   });
 
   it('records nothing of a run when its last step fails', async () => {
