@@ -1,12 +1,9 @@
 /** A test as `verdict add` is told it: by flags, or as YAML or JSON. */
 import type { Command } from 'commander';
-import { jsonIn } from '../../environments/http/body.ts';
-import { shape } from '../../manifest-schema/compiled/manifest.js';
 import { InvalidInput } from '../../manifest-schema/problems.ts';
-import { AsTyped, readAsTyped } from '../../manifest-schema/source/as-typed.ts';
-import { Source } from '../../manifest-schema/source/source.ts';
-import { type Fields, isObject } from '../../manifest-schema/values/values.ts';
+import type { Fields } from '../../manifest-schema/values/values.ts';
 import { splitAt } from '../authoring/add/request.ts';
+import { asTest, jsonOrText, labelsFor, mapIn, operandOf } from '../authoring/add/typed.ts';
 import { repeatable } from './flags.ts';
 
 export interface SpecFlags {
@@ -43,16 +40,12 @@ export const addSpecFlags = (command: Command) =>
     .option('--requires <label>', 'repeatable', repeatable)
     .option('--assert <path op value>', "such as 'body.items minLength 1'; repeatable", repeatable);
 
-const asTest = (fields: Fields) => readAsTyped(fields, { $ref: '#/definitions/test' }, shape) as Fields;
-
-const jsonOrText = (text?: string) => (text === undefined || jsonIn(text) === undefined ? text : jsonIn(text));
-
 export const assertionsOf = ({ assert }: SpecFlags) =>
   assert?.map((text) => {
     // A path may hold spaces, but only in brackets.
     const [, path, op, value] = /^\s*((?:[^\s[]|\[.*?\](?=[\s.[]))+)\s+(\w+)(?:\s+(.*))?$/s.exec(text) ?? [];
     if (!path) throw new InvalidInput("--assert takes a path, an operator and perhaps a value: 'status equals 200'");
-    return { path, op, value: /^(type|matches|notMatches)$/.test(op ?? '') ? value : jsonOrText(value) };
+    return { path, op, value: operandOf(op, value) };
   });
 
 /** The kind and the spec, if any flag says what to call. */
@@ -68,8 +61,7 @@ export async function specOfFlags(flags: SpecFlags): Promise<Fields | undefined>
   if (kind === undefined && flags.spec === undefined) return undefined;
   const headers =
     flags.header && Object.fromEntries(flags.header.map((header) => splitAt(header, ':').map((part) => part.trim())));
-  const writes = method && !/^(GET|HEAD|OPTIONS)$/i.test(method) ? ['writes'] : [];
-  const requires = [...new Set([...(flags.requires ?? []), ...writes])];
+  const requires = [...new Set([...(flags.requires ?? []), ...labelsFor(method)])];
   const fields = Object.entries({
     ...{ requires: requires.length > 0 ? requires : undefined, target, method: method?.toUpperCase(), path, headers },
     ...{ body: jsonOrText(flags.body), query, endpoint, input: jsonOrText(flags.input), agent, question },
@@ -86,12 +78,4 @@ export async function testOfText(text: string, labels: object, flags: SpecFlags)
       '--target, --assert and --requires go with --path, --query, --endpoint, --agent, --spec or a curl command',
     );
   return asTest({ ...(await mapIn('standard input', text)), ...labels });
-}
-
-async function mapIn(file: string, text: string): Promise<Fields> {
-  // Lines are not quoted in errors, as they have not been searched for secrets.
-  const { value } = await new Source(file, text, () => '').parse();
-  const [only, ...others] = [value].flat();
-  if (isObject(only) && !(only instanceof AsTyped) && others.length === 0) return only;
-  throw new InvalidInput([{ file, message: 'this must be one map of fields, in YAML or JSON' }]);
 }

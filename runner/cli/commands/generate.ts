@@ -22,6 +22,7 @@ interface RequirementFlags extends ModelFlags {
 const dryRun = ['--dry-run', 'show the change as a diff, and write nothing'] as const;
 
 export function define(command: Command): void {
+  withExamples(command, 'verdict generate openapi --help', 'verdict generate requirement --help');
   const openapi = command
     .command('openapi')
     .description('write a test for each operation of a Swagger 2.0 or OpenAPI 3 document')
