@@ -9,8 +9,21 @@ export class BadPlaceholder extends Error {}
 
 export const hasPlaceholder = (text: string) => text.includes('${');
 
+/** Many tests share a text such as `Bearer ${api.TOKEN}`. */
+const parsed = new Map<string, readonly (string | Placeholder)[]>();
+
 /** A text as its literal pieces and placeholders. Throws `BadPlaceholder`, whose message quotes none of the text. */
-export function parseTemplate(text: string): (string | Placeholder)[] {
+export function parseTemplate(text: string): readonly (string | Placeholder)[] {
+  let parts = parsed.get(text);
+  if (!parts) {
+    if (parsed.size > 1000) parsed.clear();
+    parts = split(text);
+    parsed.set(text, parts);
+  }
+  return parts;
+}
+
+function split(text: string): (string | Placeholder)[] {
   const parts: (string | Placeholder)[] = [];
   let from = 0;
   for (let open = text.indexOf('${'); open >= 0; open = text.indexOf('${', from)) {

@@ -83,6 +83,9 @@ export class TestRules {
 
   /** Checks every string in a field for credentials and placeholders. */
   #texts(value: unknown, parent: Trail, field: string | number) {
+    const isPlain =
+      typeof value === 'string' ? !hasPlaceholder(value) && !credentialIn(value) : typeof value !== 'object';
+    if (isPlain) return 'literal';
     let state = 'literal' as 'literal' | 'pending' | 'malformed';
     forEachString(value, (text, inner) => {
       const report = (message?: string) => message && this.#report([...parent, field, ...inner], message);

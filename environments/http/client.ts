@@ -55,13 +55,14 @@ export class HttpClient {
     const { target } = request;
     let { method, url, body } = request;
     const anonymous = request.anonymous || request.headers?.authorization !== undefined;
-    const own = { ...(target && targetHeaders(target, request.anonymous)), ...request.headers };
+    // Not by spreading: V8 gives each spread object that then gains a field a hidden class of its own.
+    const own: Headers = Object.assign({}, target && targetHeaders(target, request.anonymous), request.headers);
     if (target?.auth && !anonymous) own.authorization = await this.#authorization(target, target.auth);
     request.sentHeaders = own;
     const started = performance.now();
     for (let hops = 0; ; hops++) {
       const atHome = hops === 0 || url.origin === request.url.origin;
-      const headers: Headers = { ...defaultHeaders, ...(atHome ? own : this.#headersAbroad(request, body)) };
+      const headers: Headers = Object.assign({}, defaultHeaders, atHome ? own : this.#headersAbroad(request, body));
       if (method !== request.method) for (const name in headers) if (name.startsWith('content-')) delete headers[name];
       // Cookies ignore ports, and so would follow a redirect to another service on the same host.
       const cookies =

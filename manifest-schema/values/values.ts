@@ -52,19 +52,20 @@ export function mapChildren(value: unknown, change: (child: unknown, key: string
   return copy;
 }
 
+type Visit = (text: string, trail: (string | number)[]) => void;
+
 /** Calls `visit` with each string in a value. The trail is reused: copy it to keep it. */
-export function forEachString(
-  value: unknown,
-  visit: (text: string, trail: (string | number)[]) => void,
-  trail: (string | number)[] = [],
-): void {
+export function forEachString(value: unknown, visit: Visit, trail: (string | number)[] = []): void {
   if (typeof value === 'string') visit(value, trail);
-  else if (typeof value === 'object') {
-    mapChildren(value, (child, key) => {
-      trail.push(key);
-      forEachString(child, visit, trail);
-      trail.pop();
-      return child;
-    });
+  else if (Array.isArray(value)) {
+    for (let index = 0; index < value.length; index++) forEachInside(value[index], index, visit, trail);
+  } else if (isObject(value)) {
+    for (const name in value) forEachInside(value[name], name, visit, trail);
   }
+}
+
+function forEachInside(child: unknown, key: string | number, visit: Visit, trail: (string | number)[]): void {
+  trail.push(key);
+  forEachString(child, visit, trail);
+  trail.pop();
 }

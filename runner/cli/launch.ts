@@ -41,7 +41,10 @@ if (isDue && attempt(() => accessSync(dirname(bundle), constants.W_OK) ?? true))
   // delays the exit. The flag is set at the last moment: once it is, V8 neither takes nor makes a usable code cache.
   WebAssembly.Module = new Proxy(WebAssembly.Module, {
     construct(Module, [bytes]) {
-      load('node:v8').setFlagsFromString('--liftoff-only');
+      const { setFlagsFromString } = load('node:v8');
+      setFlagsFromString('--liftoff-only');
+      // Node 20 has no middle tier of compiler, and would spend much of a large run in the slow one.
+      if (process.version.startsWith('v20.')) setFlagsFromString('--interrupt-budget=10000');
       return new Module(bytes);
     },
   });

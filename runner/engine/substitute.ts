@@ -13,7 +13,7 @@ import { didYouMean } from '../../manifest-schema/suggest.ts';
 import type { Assertion, BrowserStep, Step } from '../../manifest-schema/types.ts';
 import { browserStepFormat, stepFormat } from '../../manifest-schema/validate.ts';
 import { asText } from '../../manifest-schema/values/json.ts';
-import { mapChildren } from '../../manifest-schema/values/values.ts';
+import { type Fields, mapChildren } from '../../manifest-schema/values/values.ts';
 
 export type Lookup = (placeholder: Placeholder) => unknown;
 
@@ -56,13 +56,22 @@ function fillFields(fields: object, lookup: Lookup, leave: string[] = []): objec
     if (leave.includes(String(field))) return value;
     return field === 'path' ? fillText(String(value), lookup, inUrlPath) : fill(value, lookup);
   }) as { path?: unknown };
+  if (typeof filled.path !== 'string' || !/^https?:\/\//i.test(filled.path)) return filled;
   const { path, ...others } = filled;
-  return typeof path === 'string' && /^https?:\/\//i.test(path) ? { ...others, url: path } : filled;
+  return { ...others, url: path };
+}
+
+function isOnlyTextChanged(written: unknown, filled: unknown): boolean {
+  if (written === filled) return true;
+  if (typeof written === 'string') return typeof filled === 'string';
+  for (const key in filled as Fields)
+    if (!isOnlyTextChanged((written as Fields)?.[key], (filled as Fields)[key])) return false;
+  return written !== undefined;
 }
 
 /** Values of the wrong type are caught here, and numbers become text where text is wanted. */
 function checked<T>(written: T, filled: unknown, format: Format): T {
-  if (filled === written) return written;
+  if (filled === written || isOnlyTextChanged(written, filled)) return filled as T;
   const { value, findings } = conform(filled, format, true);
   if (findings[0]) throw new Error(`with its placeholders filled, ${findings[0].message}`);
   return value as T;

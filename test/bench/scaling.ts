@@ -143,6 +143,17 @@ const workloads = ({ url }) => [
     (count) =>
       verdict('validate', write('broken.yaml', httpYaml(cases(count)).replaceAll('assertions:', 'asertions:'))),
   ],
+  [
+    'HTTP tests with a placeholder in a header',
+    1000,
+    0,
+    (count) =>
+      runJson(
+        cases(count)
+          .map(httpTest)
+          .map((test) => ({ ...test, spec: { ...test.spec, headers: { Authorization: 'Bearer ${api.TOKEN}' } } })),
+      ),
+  ],
   ['HTTP tests by the command', 1000, 0, (count) => runJson(cases(count).map(httpTest))],
   [
     'HTTP tests by the library',

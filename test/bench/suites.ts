@@ -26,7 +26,6 @@ export const httpTest = ({ id, expected }) =>
   testOf(id, 'http', {
     target: 'api',
     path: `/items/${id}`,
-    headers: { Authorization: 'Bearer ${api.TOKEN}' },
     assertions: [
       { path: 'status', op: 'equals', value: 200 },
       { path: 'body.id', op: 'equals', value: expected },
