@@ -80,11 +80,23 @@ export class Secrets {
   spans(text: string, spans: Span[] = []): Span[] {
     this.#parent?.spans(text, spans);
     if (this.#known.size === 0) return spans;
+    let lowerCase: string | undefined;
+    let isUnescaped: boolean | undefined;
     for (const needle of this.#candidates(text)) {
       // A page may show text in capitals; but a short secret may be a common word in another case.
+      const anyCase = needle.text.length >= 12;
+      // Compiling a pattern costs more than a request, and a run may mint a token for each of its tests.
+      isUnescaped ??= !/[\\%&+]|[^ -~]/.test(text);
+      if (isUnescaped && !needle.wholeToken && !/["'\\]/.test(needle.text)) {
+        lowerCase ??= text.toLowerCase();
+        const [within, sought] = anyCase ? [lowerCase, needle.text.toLowerCase()] : [text, needle.text];
+        for (let at = within.indexOf(sought); at >= 0; at = within.indexOf(sought, at + 1))
+          spans.push([at, at + sought.length]);
+        continue;
+      }
       needle.pattern ??= needle.wholeToken
         ? new RegExp(wholeTokenPatternOf(needle.text), 'gu')
-        : new RegExp(patternOf(needle.text), needle.text.length >= 12 ? 'gi' : 'g');
+        : new RegExp(patternOf(needle.text), anyCase ? 'gi' : 'g');
       for (let match = needle.pattern.exec(text); match; match = needle.pattern.exec(text)) {
         spans.push([match.index, match.index + match[0].length]);
         // A secret may overlap itself.

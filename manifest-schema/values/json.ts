@@ -26,7 +26,7 @@ export function parseJson(text: string, reading?: Reading): unknown {
 }
 
 /** The value, and the number of key-value pairs in the text, by which a caller can notice a repeated key. */
-export function readJson(text: string, { numeral = exactIfLong, maxDepth = limits.nesting }: Reading = {}) {
+export function readJson(text: string, { numeral = numberFrom, maxDepth = limits.nesting }: Reading = {}) {
   const special: unknown[] = [];
   let rewritten = '';
   let copied = 0;
@@ -47,12 +47,14 @@ export function readJson(text: string, { numeral = exactIfLong, maxDepth = limit
     else if (code === 45 || (code >= 48 && code <= 57)) {
       const start = at;
       let integer = true;
+      let hasExponent = false;
       for (; ; at++) {
         code = text.charCodeAt(at + 1);
+        hasExponent ||= (code | 32) === 101;
         if (code === 46 || code === 69 || code === 101 || code === 43 || code === 45) integer = false;
         else if (!(code >= 48 && code <= 57)) break;
       }
-      if (integer && at - start < 15) continue;
+      if (at - start < 15 && (integer || (numeral === numberFrom && !hasExponent))) continue;
       const source = text.slice(start, at + 1);
       const value = isNumber(source) ? numeral(source) : 0;
       if (typeof value === 'number') continue;
@@ -66,8 +68,6 @@ export function readJson(text: string, { numeral = exactIfLong, maxDepth = limit
   const value: unknown = copied === 0 ? JSON.parse(text) : restore(JSON.parse(rewritten + text.slice(copied)));
   return { value, pairs };
 }
-
-const exactIfLong = (numeral: string) => (numeral.length <= 15 && !/e/i.test(numeral) ? 0 : numberFrom(numeral));
 
 export function stringifyJson(
   value: unknown,
