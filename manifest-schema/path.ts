@@ -50,7 +50,7 @@ export function parsePath(text: string): Path {
 }
 
 /** The one name or index that a segment reads, if it can match no more than that. */
-export function keyOf({ descend, selectors: [only, another] }: Segment): string | number | undefined {
+function keyOf({ descend, selectors: [only, another] }: Segment): string | number | undefined {
   if (descend || another) return undefined;
   return only?.type === 'name' ? only.name : only?.type === 'index' ? only.index : undefined;
 }

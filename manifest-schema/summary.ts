@@ -3,7 +3,7 @@ import type { Health, Results, TestResult, Verdict } from './types.ts';
 export const isRed = (verdict: Verdict) => verdict === 'failed' || verdict === 'error';
 
 /** Red if any verdict is, green if none is and one passed, and otherwise none. */
-export const healthOf = (counts: { passed: number; failed: number; error: number }): Health =>
+const healthOf = (counts: { passed: number; failed: number; error: number }): Health =>
   counts.failed + counts.error > 0 ? 'red' : counts.passed > 0 ? 'green' : 'none';
 
 export function summarize(results: Pick<TestResult, 'verdict'>[]): Pick<Results, 'health' | 'summary'> {

@@ -7,7 +7,7 @@ import { type ReportFile, reportOption, writeReports } from './report-files.ts';
 import { print, screen, writeOutput } from './terminal.ts';
 
 /** The document as JSON with a line for each result, in pieces, since a large run's is too long for one string. */
-export function* documentText({ results, ...head }: Results): Generator<string> {
+function* documentText({ results, ...head }: Results): Generator<string> {
   yield `${stringifyJson(head, 2).slice(0, -2)},\n  "results": [`;
   for (let from = 0; from < results.length; from += 1000) {
     const lines = results.slice(from, from + 1000).map((result) => stringifyJson(result));

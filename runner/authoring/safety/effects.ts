@@ -26,7 +26,7 @@ export const looksDestructive = (text: string) => destructiveWord.test(asWords(t
 
 const onlyLooks = /^(expect|waitFor|read|screenshot|sleep|hover|reload)/;
 
-export const actionCouldChangeData = (step: BrowserStep) =>
+const actionCouldChangeData = (step: BrowserStep) =>
   step.action === 'open' ? looksDestructive(step.path ?? step.url ?? '') : !onlyLooks.test(step.action);
 
 /** What gets past a read-only transaction, or would be refused by one. */
