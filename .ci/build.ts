@@ -94,7 +94,7 @@ compileFormats();
 await Promise.all([
   // The launcher calls this bundle as a function, having compiled it through a code cache.
   forNode('runner/cli/main.ts', 'cli', {
-    banner: { js: '(function(require,__filename,__dirname){' },
+    banner: { js: '(function(require,__filename,__dirname,setV8Flag){' },
     footer: { js: '})' },
   }),
   forNode('runner/index.ts', 'index'),

@@ -27,7 +27,9 @@ const script = new Script(readFileSync(bundle, 'latin1'), { filename: bundle, ca
 const draft = `${cache}.${process.pid}`;
 const isDue = !cachedData || script.cachedDataRejected;
 
-if (isDue && attempt(() => accessSync(dirname(bundle), constants.W_OK) ?? true)) {
+const writesCache = isDue && attempt(() => accessSync(dirname(bundle), constants.W_OK) ?? true);
+
+if (writesCache) {
   // At the end, when the functions that this command uses have been compiled.
   process.on('exit', () =>
     attempt(() => {
@@ -36,17 +38,7 @@ if (isDue && attempt(() => accessSync(dirname(bundle), constants.W_OK) ?? true))
       renameSync(draft, cache);
     }),
   );
-} else {
-  // V8 would optimise the HTTP parser's WebAssembly in the background, which takes longer than most whole runs and
-  // delays the exit. The flag is set at the last moment: once it is, V8 neither takes nor makes a usable code cache.
-  WebAssembly.Module = new Proxy(WebAssembly.Module, {
-    construct(Module, [bytes]) {
-      const { setFlagsFromString } = load('node:v8');
-      setFlagsFromString('--liftoff-only');
-      // Node 20 has no middle tier of compiler, and would spend much of a large run in the slow one.
-      if (process.version.startsWith('v20.')) setFlagsFromString('--interrupt-budget=10000');
-      return new Module(bytes);
-    },
-  });
 }
-script.runInThisContext()(load, bundle, dirname(bundle));
+// A cache that is made under other flags is of no use to the next start.
+const setV8Flag = (flag: string) => writesCache || load('node:v8').setFlagsFromString(flag);
+script.runInThisContext()(load, bundle, dirname(bundle), setV8Flag);

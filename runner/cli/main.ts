@@ -4,6 +4,7 @@ import { InvalidInput } from '../../manifest-schema/problems.ts';
 import { version } from '../../package.json';
 import { exit } from '../health/exit-code.ts';
 import { renderProblems } from '../reports/terminal/problems.ts';
+import { keepWebAssemblyUnoptimised } from './compiler.ts';
 import { withExamples } from './flags.ts';
 import { CannotFinish, screen } from './terminal.ts';
 
@@ -72,6 +73,7 @@ async function leave(code: number): Promise<never> {
   process.exit(code);
 }
 
+keepWebAssemblyUnoptimised();
 // A reader that has gone away is no reason to stop or to complain.
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
 process.on('uncaughtException', (error) => void leave(explain(error)));

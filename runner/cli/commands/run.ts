@@ -8,6 +8,7 @@ import { exitCode } from '../../health/exit-code.ts';
 import { type LogLevel, openLog, withLogging } from '../../logging.ts';
 import { Progress } from '../../reports/terminal/progress.ts';
 import { storeSecrets } from '../../store/location.ts';
+import { tuneCompilerFor } from '../compiler.ts';
 import {
   commaSeparated,
   duration,
@@ -110,6 +111,7 @@ export async function runCommand(paths: string[], given: RunFlags): Promise<void
   if (store) environment.secrets.push(...storeSecrets(store));
   const log = await openLog(flags.logLevel);
   let progress: Progress | undefined;
+  let isTuned = false;
   const options: RunOptions = {
     ...flags,
     keys: flags.key,
@@ -127,7 +129,14 @@ export async function runCommand(paths: string[], given: RunFlags): Promise<void
         `${manifest.project} on ${environment.name}`,
       );
     },
-    onResult: (result) => progress?.add(result),
+    onResult(result) {
+      // By the first verdict, all that the run needs has been loaded.
+      if (!isTuned && result.verdict !== 'skipped') {
+        tuneCompilerFor(progress?.total ?? 0);
+        isTuned = true;
+      }
+      progress?.add(result);
+    },
     onWarning: warn,
   };
   let document = await runManifest(manifest, environment, withLogging(options, log)).finally(() => progress?.stop());

@@ -1,0 +1,17 @@
+/** Given to the bundle by the launcher. Once a flag is set, V8 takes no code cache, Node's own included: set it late. */
+declare const setV8Flag: (flag: string) => void;
+
+/** V8 would optimise the HTTP parser's WebAssembly in the background, which outlasts most runs and delays the exit. */
+export function keepWebAssemblyUnoptimised(): void {
+  WebAssembly.Module = new Proxy(WebAssembly.Module, {
+    construct(Module, [bytes]) {
+      setV8Flag('--liftoff-only');
+      return new Module(bytes);
+    },
+  });
+}
+
+/** Node 20 has no middle tier of compiler. Optimising pays from a few thousand tests on, and then the sooner the better. */
+export function tuneCompilerFor(tests: number): void {
+  if (process.version.startsWith('v20.')) setV8Flag(`--interrupt-budget=${tests < 3000 ? 1_000_000 : 10_000}`);
+}
