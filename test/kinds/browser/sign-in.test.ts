@@ -92,7 +92,7 @@ const run = await runTests(
     // With no check at its end, the sign-in must still wait for its request.
     app: { url: app.url, secrets: { PASSWORD: password }, signIn: signIn('${app.PASSWORD}') },
     admin: { url: admin.url, signIn: [...signIn('x'.repeat(password.length)), sees('Welcome')] },
-    wrong: { url: app.url, signIn: [...signIn('not-the-password'), { ...sees('Welcome'), timeoutMs: 1500 }] },
+    wrong: { url: app.url, signIn: [...signIn('a-mistaken-one'), { ...sees('Welcome'), timeoutMs: 1500 }] },
   },
 );
 
