@@ -32,5 +32,15 @@ export const targetOption = () =>
   new Option('--target <name=url>', "set a target's URL; repeatable").argParser(repeatable);
 export const logLevelOption = () => new Option('--log-level <level>', 'log to standard error').choices(logLevels);
 
+/** How a suite is run, by `run` and by a server. */
+export const addRunningFlags = (command: Command) =>
+  command
+    .optionsGroup('Running:')
+    .option('--concurrency <n>', 'the most tests at once in a run', wholeNumber(1))
+    .option('--deadline <duration>', 'stop a run after this long (default: 30m; for a gate 10m)', duration)
+    .option('--retries <n>', 'further attempts at a test that does not pass', wholeNumber(0))
+    .option('--no-browser', 'skip browser tests')
+    .option('--allow-commands', "run targets' setup, start and teardown commands");
+
 export const withExamples = (command: Command, ...examples: string[]) =>
   command.addHelpText('after', `\nExamples:\n${examples.map((example) => `  ${example}`).join('\n')}`);

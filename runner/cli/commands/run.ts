@@ -10,14 +10,13 @@ import { Progress } from '../../reports/terminal/progress.ts';
 import { storeSecrets } from '../../store/location.ts';
 import { tuneCompilerFor } from '../compiler.ts';
 import {
+  addRunningFlags,
   commaSeparated,
-  duration,
   envOption,
   logLevelOption,
   manifestsArgument,
   repeatable,
   targetOption,
-  wholeNumber,
   withExamples,
 } from '../flags.ts';
 import { type InputFlags, loadInputs } from '../inputs.ts';
@@ -63,7 +62,7 @@ export function define(command: Command): void {
 }
 
 export function addRunFlags(command: Command): Command {
-  return command
+  command
     .argument(...manifestsArgument)
     .addOption(envOption())
     .addOption(targetOption())
@@ -74,15 +73,10 @@ export function addRunFlags(command: Command): Command {
     .option('--tag <tag>', 'by tag', repeatable)
     .option('--shard <i/n>', 'the i-th of n shares, from 1', shard)
     .option('--plan <file>', 'the tests of a plan from "verdict plan"')
-    .addOption(new Option('--archive <dir>').hideHelp())
-    .optionsGroup('Running:')
-    .option('--concurrency <n>', 'the most tests at once', wholeNumber(1))
-    .option('--deadline <duration>', 'stop the run after this long', duration)
-    .option('--retries <n>', 'further attempts at a test that does not pass', wholeNumber(0))
+    .addOption(new Option('--archive <dir>').hideHelp());
+  return addRunningFlags(command)
     .option('--fail-on-flaky', 'exit 1 if a test passed only on a retry')
     .option('--fail-on-skip', 'exit 3 if an enabled test was skipped')
-    .option('--no-browser', 'skip browser tests')
-    .option('--allow-commands', "run targets' setup, start and teardown commands")
     .optionsGroup('Recording:')
     .option('--store <store>', 'record the run in a SQLite file or at a postgres:// URL')
     .option('--prune', 'retire from the store the tests that this manifest no longer has')

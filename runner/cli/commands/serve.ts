@@ -1,6 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { suiteFlag } from '../../server/order.ts';
 import {
+  addRunningFlags,
   duration,
   envOption,
   manifestsArgument,
@@ -30,14 +31,9 @@ export function define(command: Command): void {
     .option('--authoring', 'let the Status page add tests to the manifest, and try them')
     .optionsGroup('Fleet:')
     .option('--fleet', 'leave browser tests to "verdict worker"; needs a PostgreSQL store')
-    .option('--lease <duration>', 'take a job from a worker that is silent for this long (default: 15s)', lease)
-    .optionsGroup('Running:')
+    .option('--lease <duration>', 'take a job from a worker that is silent for this long (default: 15s)', lease);
+  addRunningFlags(command)
     .option('--parallel-runs <n>', 'the most runs at once', wholeNumber(1), 8)
-    .option('--concurrency <n>', 'the most tests at once in a run', wholeNumber(1))
-    .option('--deadline <duration>', 'stop a run after this long (default: 30m)', duration)
-    .option('--retries <n>', 'further attempts at a test that does not pass', wholeNumber(0))
-    .option('--no-browser', 'skip browser tests')
-    .option('--allow-commands', "run targets' setup, start and teardown commands")
     .option('--revision <id>', 'the revision under test (default: the current commit)')
     .option('--verbose', 'record the subjects of passing tests too')
     // A suite's process loads neither the store nor the server.
