@@ -1,4 +1,5 @@
 /** Turns a secret into patterns that find it however it was encoded. */
+import { unicodeEscape } from '../manifest-schema/values/escape.ts';
 
 const entityNames: Record<string, string> = {
   '&': 'amp',
@@ -16,8 +17,7 @@ const hex = (code: number, width: number) =>
     .toString(16)
     .padStart(width, '0')
     .replace(/[a-f]/g, (digit) => `[${digit}${digit.toUpperCase()}]`);
-const literal = (text: string) =>
-  text.replace(/[^A-Za-z0-9]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
+const literal = (text: string) => text.replace(/[^A-Za-z0-9]/g, unicodeEscape);
 
 const ampersand = '(?:&|u0026)(?:amp;)*';
 const backslash = String.raw`(?:\\|%(?:25)*5[cC]|&(?:amp;)*#(?:92|[xX]5[cC]);)`;

@@ -39,3 +39,6 @@ export const requiredLabels = (test: Test): string[] =>
 
 /** A test that changes data or costs a model run is never run a second time on its own account. */
 export const isRepeatable = (test: Test) => !requiredLabels(test).includes('writes') && !usesKind(test, 'agent');
+
+/** Whether an HTTP method only reads. */
+export const isSafeMethod = (method: string) => /^(GET|HEAD|OPTIONS)$/i.test(method);

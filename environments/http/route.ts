@@ -4,6 +4,7 @@ import type { buildConnector, Dispatcher } from 'undici';
 import buildConnect from 'undici/lib/core/connect.js';
 import Client from 'undici/lib/dispatcher/client.js';
 import { limits, mebibytes } from '../../manifest-schema/limits.ts';
+import { isSafeMethod } from '../../manifest-schema/steps.ts';
 import { setField } from '../../manifest-schema/values/values.ts';
 import type { Cancellation } from '../cancellation.ts';
 import type { Target } from '../environment.ts';
@@ -32,7 +33,6 @@ interface Connection {
   destroy(): void;
 }
 
-const safeMethods = new Set(['GET', 'HEAD', 'OPTIONS']);
 // The engine's timeout is the only one.
 const clientOptions = { headersTimeout: 0, bodyTimeout: 0, maxHeaderSize: 256 * 1024 };
 
@@ -98,7 +98,7 @@ export class Route {
   exchange(
     request: RawRequest,
     cancellation: Cancellation,
-    fresh = !safeMethods.has(request.method),
+    fresh = !isSafeMethod(request.method),
   ): Promise<RawResponse> {
     return new Promise((resolve, reject) => {
       if (cancellation.reason) return reject(cancellation.reason);
@@ -141,7 +141,7 @@ export class Route {
             if (size > limits.responseBytes) return;
             connection.reused = true;
             resolve({ status, headers, body: chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks) });
-            if (safeMethods.has(method)) settle(true);
+            if (isSafeMethod(method)) settle(true);
             // A connection cannot be ended from within its parser's own callback.
             else queueMicrotask(() => settle(false));
           },

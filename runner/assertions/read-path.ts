@@ -1,4 +1,5 @@
 import type { Path } from '../../manifest-schema/path.ts';
+import { trailText } from '../../manifest-schema/problems.ts';
 import { nearest } from '../../manifest-schema/suggest.ts';
 import { isObject, typeOf } from '../../manifest-schema/values/values.ts';
 import { childOf, Search } from './select.ts';
@@ -38,9 +39,7 @@ export function readPath({ plain, rest }: Path, subject: Record<string, unknown>
 }
 
 function describeAbsence(trail: (string | number)[], parent: unknown, key: string | number): string {
-  const place =
-    trail.map((part, index) => (typeof part === 'number' ? `[${part}]` : index ? `.${part}` : part)).join('') ||
-    'the subject';
+  const place = trailText(trail) || 'the subject';
   if (Array.isArray(parent)) return `${place} is a list of ${parent.length}`;
   if (!isObject(parent))
     return `${place} is ${parent === null ? 'null' : `a ${typeOf(parent)}`}, not an object or a list`;

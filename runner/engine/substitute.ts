@@ -12,6 +12,7 @@ import { AsTyped, readAsTyped } from '../../manifest-schema/source/as-typed.ts';
 import { didYouMean } from '../../manifest-schema/suggest.ts';
 import type { Assertion, BrowserStep, Step } from '../../manifest-schema/types.ts';
 import { browserStepFormat, stepFormat } from '../../manifest-schema/validate.ts';
+import { unicodeEscape } from '../../manifest-schema/values/escape.ts';
 import { asText } from '../../manifest-schema/values/json.ts';
 import { type Fields, mapChildren } from '../../manifest-schema/values/values.ts';
 
@@ -88,11 +89,7 @@ export const fillBrowserStep = (step: BrowserStep, lookup: Lookup) =>
 
 /** A value cannot end a quoted name or literal that it stands in. */
 export const fillPath = (path: string, lookup: Lookup) =>
-  asText(
-    fillText(path, lookup, (value) =>
-      value.replace(/["'\\\n\r\t]/g, (sign) => `\\u${sign.charCodeAt(0).toString(16).padStart(4, '0')}`),
-    ),
-  );
+  asText(fillText(path, lookup, (value) => value.replace(/["'\\\n\r\t]/g, unicodeEscape)));
 
 export function fillAssertion(assertion: Assertion, lookup: Lookup): Assertion {
   const filled = mapChildren(assertion, (value, field) => {

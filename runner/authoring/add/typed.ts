@@ -4,6 +4,7 @@ import { shape } from '../../../manifest-schema/compiled/manifest.js';
 import { InvalidInput } from '../../../manifest-schema/problems.ts';
 import { AsTyped, readAsTyped } from '../../../manifest-schema/source/as-typed.ts';
 import { Source } from '../../../manifest-schema/source/source.ts';
+import { isSafeMethod } from '../../../manifest-schema/steps.ts';
 import { parseJson, TooDeep } from '../../../manifest-schema/values/json.ts';
 import { type Fields, isObject } from '../../../manifest-schema/values/values.ts';
 
@@ -22,7 +23,7 @@ export function jsonOrText(text?: string): unknown {
 export const operandOf = (op = '', text?: string) => (/^(type|matches|notMatches)$/.test(op) ? text : jsonOrText(text));
 
 /** The labels that a request needs for its method. */
-export const labelsFor = (method?: string) => (method && !/^(GET|HEAD|OPTIONS)$/i.test(method) ? ['writes'] : []);
+export const labelsFor = (method?: string) => (method && !isSafeMethod(method) ? ['writes'] : []);
 
 /** YAML or JSON. Lines are not quoted in errors, as they have not been searched for secrets. */
 export const valueIn = async (file: string, text: string) => (await new Source(file, text, () => '').parse()).value;

@@ -1,7 +1,8 @@
 /** Guesses, on the careful side, at what could change data. Only tools guess: the runner goes by the label. */
+
 import { unescape as percentDecode } from 'node:querystring';
 import { guardAgainst } from '../../../kinds/sql/guard.ts';
-import { requiredLabels, stepsOf } from '../../../manifest-schema/steps.ts';
+import { isSafeMethod, requiredLabels, stepsOf } from '../../../manifest-schema/steps.ts';
 import type { BrowserStep, Step, Test } from '../../../manifest-schema/types.ts';
 import type { Draft } from '../writer/drafts.ts';
 
@@ -41,7 +42,7 @@ function stepCouldChangeData({ kind, spec }: Step): boolean {
   const address = (spec.path ?? spec.url ?? '') + query.join('');
   const overrides =
     /[?&]_method=/i.test(address) || Object.keys(spec.headers ?? {}).some((name) => /method/i.test(name));
-  return !/^(GET|HEAD|OPTIONS)$/i.test(spec.method ?? 'GET') || overrides || destructiveCall.test(asWords(address));
+  return !isSafeMethod(spec.method ?? 'GET') || overrides || destructiveCall.test(asWords(address));
 }
 
 export const couldChangeData = (test: Test) =>

@@ -1,4 +1,5 @@
 /** YAML in the style of the manual. The `yaml` package can print the same, but takes a second for 500 tests. */
+import { unicodeEscape } from '../../../manifest-schema/values/escape.ts';
 import { type Fields, isObject } from '../../../manifest-schema/values/values.ts';
 import { visible } from '../../reports/plain-text.ts';
 
@@ -7,10 +8,7 @@ export type Comments = Map<object, Record<string, string | undefined>>;
 
 /** Escapes what JSON allows in quotes, and YAML does not. */
 export const printable = (quoted: string) =>
-  quoted.replace(
-    /[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]/g,
-    (sign) => `\\u${sign.charCodeAt(0).toString(16).padStart(4, '0')}`,
-  );
+  quoted.replace(/[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]/g, unicodeEscape);
 
 const plainInBrackets = /^[\p{L}_/$][\p{L}\p{N} _./$()'+=@&%;-]*(?<! )$/u;
 const plainInBlock = /^[\p{L}_/$][\p{L}\p{N} _./$()'"+=@&%;,?*<>{}[\]-]*(?<! )$/u;
