@@ -33,6 +33,8 @@ export interface StepContext {
   timeoutMs: number;
   /** Whether starting the step afresh can do no harm: the test is not a flow, and does not require `writes`. */
   repeatable: boolean;
+  /** Which attempt at the test this is, from 1. */
+  attempt: number;
   /** The values captured so far in this test. A kind may add to them. */
   captured: Record<string, unknown>;
   /** What was asked, for people: `GET api /orders`. Set before calling, so that it outlives a timeout. */

@@ -78,6 +78,9 @@ export const specSchemas = {
       }),
     ),
     consoleErrors: Optional(Choice(['record', 'fail', 'ignore'], 'Default: record.')),
+    failedRequests: Optional(
+      Choice(['fail', 'record'], "What a 5xx from the target's own origin does. Default: fail."),
+    ),
     anonymous,
     ...commonFields,
   }),

@@ -14,9 +14,9 @@ const graceMs = 3000;
 const notRun: StepOutcome = { verdict: 'skipped', durationMs: 0, judgements: [] };
 
 /** Runs a test once. Never rejects. */
-export async function attempt(plan: Plan, session: Session): Promise<Outcome> {
+export async function attempt(plan: Plan, session: Session, number = 1): Promise<Outcome> {
   const { test } = plan;
-  const scope = new TestScope(plan, session);
+  const scope = new TestScope(plan, session, number);
   const steps =
     test.kind === 'flow' ? await runFlow(test.spec, scope) : [await new StepRun(test, scope).run(session.cancellation)];
   const releasing = scope.release();

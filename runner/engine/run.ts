@@ -237,7 +237,7 @@ class Run {
       const attempts = [obstacle ? stopped(obstacle) : await attempt(plan, this.#session)];
       const isRed = () => decisiveStep(attempts.at(-1) as Outcome).verdict !== 'passed';
       while (!obstacle && attempts.length <= (this.options.retries ?? 0) && isRed() && isRepeatable(plan.test)) {
-        const retry = this.#cancellation.reason ? undefined : await attempt(plan, this.#session);
+        const retry = this.#cancellation.reason ? undefined : await attempt(plan, this.#session, attempts.length + 1);
         // A retry that was cut short says nothing, and the failure before it stands.
         if (!retry || decisiveStep(retry).interrupted) break;
         attempts.push(retry);

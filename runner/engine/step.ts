@@ -57,6 +57,10 @@ export class StepRun implements StepContext {
     return test.kind !== 'flow' && isRepeatable(test);
   }
 
+  get attempt() {
+    return this.#scope.attempt;
+  }
+
   get secrets() {
     return this.#scope.secrets;
   }

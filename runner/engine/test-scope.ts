@@ -25,6 +25,7 @@ export class TestScope {
   constructor(
     readonly plan: Plan,
     readonly session: Session,
+    readonly attempt: number,
   ) {
     this.secrets = session.secrets;
   }
