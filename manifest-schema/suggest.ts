@@ -27,3 +27,30 @@ export function didYouMean(name: string, candidates: Iterable<string>): string {
 /** As `didYouMean`, falling back on the whole list. */
 export const chooseFrom = (name: string, candidates: readonly string[]) =>
   didYouMean(name, candidates) || `; expected one of ${candidates.join(', ')}`;
+
+const squeezed = (name: string) => name.toLowerCase().replace(/[-_ ]/g, '');
+/** A name without what tells it from others of its series: `line2`, `TOKEN_B`. */
+const stemOf = (name: string) => squeezed(name.replace(/\d+|(?<![A-Za-z])[A-Za-z](?![A-Za-z])|(?<=[a-z])[A-Z]$/g, ''));
+
+/**
+ * The name that a typed one is very likely a slip for: the same but for case, `-` and `_`, or for one letter or one swap.
+ * This decides verdicts, and so is far stricter than a suggestion: `app` is not a slip for `api`, nor `line2` for `line1`.
+ */
+export function nearMiss(name: string, candidates: Iterable<string>): string | undefined {
+  const typed = squeezed(name);
+  for (const candidate of candidates) {
+    const known = squeezed(candidate);
+    if (candidate === name || Math.abs(known.length - typed.length) > 1) continue;
+    if (known === typed) return candidate;
+    const longer = Math.max(known.length, typed.length);
+    const isSlip = (longer >= 4 && distance(typed, known) === 1) || (longer >= 3 && isSwap(typed, known));
+    if (isSlip && stemOf(name) !== stemOf(candidate)) return candidate;
+  }
+  return undefined;
+}
+
+function isSwap(one: string, other: string): boolean {
+  let at = 0;
+  while (at < one.length && one[at] === other[at]) at++;
+  return other === one.slice(0, at) + one.charAt(at + 1) + one.charAt(at) + one.slice(at + 2);
+}

@@ -1,5 +1,5 @@
 /** The JSON Schemas that users write in `schema` assertions. Loaded only by a manifest that has one. */
-import { Ajv, type AnySchemaObject, type ErrorObject, type Options, type ValidateFunction } from 'ajv';
+import { Ajv, type AnySchemaObject, type ErrorObject, type Format, type Options, type ValidateFunction } from 'ajv';
 import { Ajv2020 } from 'ajv/dist/2020.js';
 import addFormats from 'ajv-formats';
 import { type PatternTest, withPatterns } from './patterns.ts';
@@ -35,6 +35,12 @@ const comparisons: Record<string, Comparison> = {
   ],
 };
 
+/** ajv-formats checks the calendar, but also takes `+0200`, `+02` and any blank for the `T`. */
+const zonedTime = String.raw`\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)$`;
+const rfc3339 = { time: new RegExp(`^${zonedTime}`, 'i'), 'date-time': new RegExp(`^.{10}T${zonedTime}`, 'i') };
+const both = (shape: RegExp, format: Format) => (text: string) =>
+  shape.test(text) && (format as { validate(text: string): boolean }).validate(text);
+
 const testDirectly: PatternTest = (source, flags, text) => new RegExp(source, flags).test(text);
 let testPattern = testDirectly;
 let warnings: string[] = [];
@@ -53,6 +59,7 @@ function createAjv(Dialect: new (options: Options) => Ajv): Ajv {
     code: { optimize: false, regExp: Object.assign(regExp, { code: 'regExp' }) },
   });
   addFormats(ajv);
+  for (const [name, shape] of Object.entries(rfc3339)) ajv.addFormat(name, both(shape, addFormats.get(name as 'time')));
   for (const [keyword, [holds, phrase, type]] of Object.entries(comparisons)) {
     const expectedIn = (schema: AnySchemaObject) => (originals.get(schema) ?? schema)[keyword];
     ajv.removeKeyword(keyword).addKeyword({

@@ -1,4 +1,4 @@
-import { parsePath } from '../../manifest-schema/path.ts';
+import { type Path, parsePath } from '../../manifest-schema/path.ts';
 import type { Assertion } from '../../manifest-schema/types.ts';
 import { type Answer, andThen, operators } from './operators.ts';
 import { readPath } from './read-path.ts';
@@ -27,6 +27,10 @@ export function judge(
 const all = <T>(values: (T | Promise<T>)[]) =>
   values.some((value) => value instanceof Promise) ? Promise.all(values) : (values as T[]);
 
+/** `set-cookie` alone among headers is a list. It is searched as the text that any other would be. */
+const searchesCookies = ({ plain }: Path, op: string, actual: unknown): actual is string[] =>
+  plain[0] === 'headers' && plain[1] === 'set-cookie' && /contains$/i.test(op) && Array.isArray(actual);
+
 function judgeOne(
   assertion: Assertion,
   subject: Record<string, unknown>,
@@ -34,7 +38,7 @@ function judgeOne(
 ): Judgement | Promise<Judgement> {
   const { op, value, flags = '', each } = assertion;
   const path = parsePath(assertion.path);
-  const { value: actual, isMissing, noMatch, absence } = readPath(path, subject);
+  const { value: actual, isMissing, noMatch, slip, stray, absence } = readPath(path, subject);
   const [test] = operators[op];
   const judgement = (answer: Answer, item?: number): Judgement => ({
     assertion,
@@ -46,11 +50,12 @@ function judgeOne(
 
   if (op === 'missing' && !each && isMissing) return judgement(true);
   if (absence) return judgement(absences?.[path.field] ?? absence());
+  // `equals` says exactly what a selector gives, as RFC 9535 defines that.
+  if (slip && (op !== 'equals' || each || slip.sort === 'typo')) return judgement(slip.reason);
   if (!each) {
-    if (noMatch?.wrongType && op !== 'equals') return judgement(noMatch.wrongType);
     if (noMatch && op === 'exists') return judgement('nothing matches');
-    if (noMatch?.strayName && op.startsWith('not')) return judgement(`nothing there has "${noMatch.strayName}"`);
-    return andThen(test(actual, value, flags), judgement);
+    if (stray && op.startsWith('not')) return judgement(stray.reason);
+    return andThen(test(searchesCookies(path, op, actual) ? actual.join('\n') : actual, value, flags), judgement);
   }
   if (!Array.isArray(actual)) return judgement('"each" needs a list');
   if (actual.length === 0) return judgement('"each" fails on an empty list, which would prove nothing');

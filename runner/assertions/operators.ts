@@ -2,8 +2,9 @@ import type { Operator } from '../../manifest-schema/operators.ts';
 import { matchPattern } from '../../manifest-schema/patterns.ts';
 import { compareNumbers, isInteger, isNumeric } from '../../manifest-schema/values/numbers.ts';
 import { order } from '../../manifest-schema/values/order.ts';
-import { equal, hasFields, isObject, typeOf } from '../../manifest-schema/values/values.ts';
+import { equal, isObject, typeOf } from '../../manifest-schema/values/values.ts';
 import { lengthOf } from './select.ts';
+import { slipInValue } from './slips.ts';
 
 /** True or false; or text, which says why the question does not apply and fails the negated operator too. */
 export type Answer = boolean | string;
@@ -17,8 +18,13 @@ const not =
   (actual, value, flags) =>
     andThen(test(actual, value, flags), (answer) => (typeof answer === 'string' ? answer : !answer));
 
-const sameTypeAndEqual: Test = (actual, value) =>
-  actual === null || value === null || typeOf(actual) === typeOf(value) ? equal(actual, value) : 'the types differ';
+const notEquals: Test = (actual, value) => {
+  if (actual !== null && value !== null && typeOf(actual) !== typeOf(value)) return 'the types differ';
+  if (equal(actual, value)) return false;
+  // Two objects may well differ in which fields they have.
+  const slip = slipInValue([actual], value);
+  return !slip || slip.sort === 'absent' || slip.reason;
+};
 
 const ordered =
   (holds: (sign: number) => boolean): Test =>
@@ -29,12 +35,26 @@ const ordered =
 
 const truthy: Test = (actual) => (isNumeric(actual) ? compareNumbers(actual, 0) !== 0 : Boolean(actual));
 
+/** Whether a value has the wanted fields, at any depth. A list is matched item by item, and all else must be equal. */
+function hasPart(actual: unknown, wanted: unknown): boolean {
+  if (Array.isArray(wanted))
+    return (
+      Array.isArray(actual) && actual.length === wanted.length && wanted.every((it, at) => hasPart(actual[at], it))
+    );
+  if (!isObject(wanted) || !isObject(actual)) return equal(actual, wanted);
+  const isEmpty = (value: unknown) => isObject(value) && Object.keys(value).length === 0;
+  return Object.entries(wanted).every(
+    ([name, field]) => Object.hasOwn(actual, name) && (isEmpty(field) ? equal : hasPart)(actual[name], field),
+  );
+}
+
 const contains: Test = (actual, value) => {
   if (typeof actual === 'string')
     return typeof value === 'string' ? actual.includes(value) : 'text can only contain text; quote the value';
-  if (isObject(actual)) return isObject(value) ? hasFields(actual, value) : 'an object can only contain fields';
-  if (!Array.isArray(actual)) return 'it is not text, a list or an object';
-  return actual.some((item) => (isObject(value) && isObject(item) ? hasFields(item, value) : equal(item, value)));
+  if (isObject(actual) && !isObject(value)) return 'an object can only contain fields';
+  const items = isObject(actual) ? [actual] : actual;
+  if (!Array.isArray(items)) return 'it is not text, a list or an object';
+  return items.some((item) => hasPart(item, value)) || (slipInValue(items, value)?.reason ?? false);
 };
 
 const matches: Test = (actual, value, flags) =>
@@ -58,7 +78,7 @@ const schema: Test = async (actual, value) => {
 /** Each operator's test of a value that is present, and its phrase after "should". */
 export const operators: Record<Operator, [test: Test, phrase: string]> = {
   equals: [equal, 'equal'],
-  notEquals: [not(sameTypeAndEqual), 'not equal'],
+  notEquals: [notEquals, 'not equal'],
   greaterThan: [ordered((sign) => sign > 0), 'be greater than'],
   atLeast: [ordered((sign) => sign >= 0), 'be at least'],
   lessThan: [ordered((sign) => sign < 0), 'be less than'],

@@ -1,8 +1,9 @@
 import type { Path } from '../../manifest-schema/path.ts';
 import { trailText } from '../../manifest-schema/problems.ts';
-import { nearest } from '../../manifest-schema/suggest.ts';
+import { nearest, nearMiss } from '../../manifest-schema/suggest.ts';
 import { isObject, typeOf } from '../../manifest-schema/values/values.ts';
 import { childOf, Search } from './select.ts';
+import { type Slip, strayName } from './slips.ts';
 
 /** What a path finds in a subject. */
 export interface Reading {
@@ -10,8 +11,12 @@ export interface Reading {
   value: unknown;
   /** Nothing is there, and the place where it would be is. This alone is what `missing` accepts. */
   isMissing: boolean;
-  /** The path can match many, and matched none; with what suggests that it never could have. */
-  noMatch?: { wrongType?: string; strayName?: string };
+  /** The path can match many, and matched none. */
+  noMatch?: boolean;
+  /** Why the path, as it is written, could not have found what it is after. */
+  slip?: Slip;
+  /** A name in it, outside its filters, that nothing there has. That may be just what is being checked. */
+  stray?: Slip;
   /** Where an absent value's trail went cold. */
   absence?: () => string;
 }
@@ -27,15 +32,23 @@ export function readPath({ plain, rest }: Path, subject: Record<string, unknown>
     if (value !== undefined) continue;
     // A name is no way to look into a list, nor an index into an object: that is a slip, and proves nothing.
     const fits = typeof key === 'number' ? Array.isArray(parent) : isObject(parent);
-    const isMissing = fits && depth === plain.length - 1 && rest.length === 0;
+    const isLast = fits && depth === plain.length - 1 && rest.length === 0;
+    const isMissing = isLast && (typeof key === 'number' || strayName(key, [parent]).sort !== 'typo');
     return { value, isMissing, absence: () => describeAbsence(plain.slice(0, depth), parent, key) };
   }
   if (rest.length === 0) return { value, isMissing: false };
   const search = new Search(subject);
-  const matches = search.select(rest, value);
-  if (matches.length > 0) return { value: matches, isMissing: false };
-  const wrongType = isContainer(value) ? undefined : `what it looks into is ${typeOf(value)}, not an object or a list`;
-  return { value: matches, isMissing: !wrongType, noMatch: { wrongType, strayName: search.strayName } };
+  const { matches, stray: cold } = search.select(rest, value);
+  const slips = search.filters.slips();
+  // `@.archived != true` rightly matches items that have no such field.
+  if (matches.length > 0)
+    return { value: matches, isMissing: false, slip: slips.find(({ sort }) => sort !== 'absent') };
+  const stray = cold?.places.length ? strayName(cold.name, cold.places) : undefined;
+  if (stray?.sort === 'typo') slips.push(stray);
+  if (!isContainer(value))
+    slips.unshift({ sort: 'type', reason: `what it looks into is ${typeOf(value)}, not an object or a list` });
+  const slip = slips.find(({ sort }) => sort === 'typo') ?? slips[0];
+  return { value: matches, isMissing: !slip, noMatch: true, slip, stray };
 }
 
 function describeAbsence(trail: (string | number)[], parent: unknown, key: string | number): string {
@@ -44,7 +57,7 @@ function describeAbsence(trail: (string | number)[], parent: unknown, key: strin
   if (!isObject(parent))
     return `${place} is ${parent === null ? 'null' : `a ${typeOf(parent)}`}, not an object or a list`;
   const keys = Object.keys(parent).filter((name) => name.length < 100 && parent[name] !== undefined);
-  const near = nearest(String(key), keys, 3);
+  const near = [...new Set([nearMiss(String(key), keys) ?? [], nearest(String(key), keys, 3)].flat())];
   if (near.length > 0) return `${place} has no "${key}"; nearest: ${near.join(', ')}`;
   return `${place} has no "${key}"; it has ${keys.slice(0, 8).join(', ') || 'no keys'}${keys.length > 8 ? ', …' : ''}`;
 }

@@ -3,6 +3,7 @@ import { limits } from '../../manifest-schema/limits.ts';
 import type { Comparator, Condition, Operand, Segment, Selector } from '../../manifest-schema/path.ts';
 import { compareNumbers, isNumeric } from '../../manifest-schema/values/numbers.ts';
 import { equal, isObject } from '../../manifest-schema/values/values.ts';
+import { FilterLog } from './slips.ts';
 
 export function lengthOf(value: unknown): number | undefined {
   if (Array.isArray(value)) return value.length;
@@ -22,30 +23,28 @@ export function childOf(parent: unknown, key: string | number): unknown {
  * some of which it answers wrongly without a word (`[0:0]`, loose `==`, `['12:30']`).
  */
 export class Search {
-  /** A name that none of the values it was looked for in had: likely a slip. */
-  strayName?: string;
+  readonly filters = new FilterLog();
   #visits = 0;
 
   constructor(readonly subject: unknown) {}
 
-  select(segments: Segment[], start: unknown): unknown[] {
+  /** With no match, `stray` is the name at which the trail went cold, with the values that it was looked for in. */
+  select(segments: Segment[], start: unknown): { matches: unknown[]; stray?: { name: string; places: unknown[] } } {
     let nodes = [start];
-    let strayName: string | undefined;
     for (const { descend, selectors } of segments) {
       const matches: unknown[] = [];
-      for (const node of nodes) {
-        for (const place of descend ? this.#counted(descendantsOf(node)) : [node]) {
-          for (const selector of selectors) {
-            for (const match of this.#counted(apply(selector, place, this, descend)))
-              if (match !== undefined) matches.push(match);
-          }
+      const places = descend ? nodes.flatMap((node) => this.#counted(descendantsOf(node))) : nodes;
+      for (const place of places) {
+        for (const selector of selectors) {
+          for (const match of this.#counted(apply(selector, place, this, descend)))
+            if (match !== undefined) matches.push(match);
         }
       }
-      if (nodes.length > 0 && matches.length === 0 && selectors[0]?.type === 'name') strayName = selectors[0].name;
+      if (matches.length === 0)
+        return selectors[0]?.type === 'name' ? { matches, stray: { name: selectors[0].name, places } } : { matches };
       nodes = matches;
     }
-    this.strayName = strayName;
-    return nodes;
+    return { matches: nodes };
   }
 
   /** Descents multiply, and nothing can interrupt them. */
@@ -74,7 +73,7 @@ function apply(selector: Selector, node: unknown, search: Search, descending: bo
     case 'slice':
       return Array.isArray(node) ? slice(node, selector) : [];
     case 'filter':
-      return childrenOf(node).filter((child) => holds(selector.condition, child, search));
+      return childrenOf(node).filter((child) => holds(selector.condition, child, search, descending));
   }
 }
 
@@ -86,22 +85,33 @@ function slice(list: unknown[], { start, end, step = 1 }: Extract<Selector, { ty
   return range.filter((_, index) => index % step === 0);
 }
 
-function holds(condition: Condition, node: unknown, search: Search): boolean {
-  const valuesOf = (operand: Operand) =>
-    operand.type === 'literal'
-      ? [operand.value]
-      : search.select(operand.segments, operand.from === '@' ? node : search.subject);
+function holds(condition: Condition, node: unknown, search: Search, descending: boolean): boolean {
+  const valuesOf = (operand: Operand, isNeeded: boolean) => {
+    if (operand.type === 'literal') return [operand.value];
+    const { matches, stray } = search.select(operand.segments, operand.from === '@' ? node : search.subject);
+    const [parent] = stray?.places ?? [];
+    // A null, or a list that is too short, is a value that is not there: no sign of a slip.
+    if (!stray || (parent === null && node !== null)) search.filters.found(operand);
+    else if (node !== null) search.filters.missed(operand, stray.name, parent, isNeeded);
+    return matches;
+  };
+  const inner = (other: Condition) => holds(other, node, search, descending);
   switch (condition.type) {
     case 'query':
-      return valuesOf(condition).length > 0;
+      return valuesOf(condition, false).length > 0;
     case 'not':
-      return !holds(condition.condition, node, search);
+      return !inner(condition.condition);
     case 'all':
-      return condition.conditions.every((inner) => holds(inner, node, search));
+      return condition.conditions.every(inner);
     case 'any':
-      return condition.conditions.some((inner) => holds(inner, node, search));
-    case 'compare':
-      return comparators[condition.comparator](valuesOf(condition.left)[0], valuesOf(condition.right)[0]);
+      return condition.conditions.some(inner);
+    case 'compare': {
+      // A descent tries the filter on everything, and most of that is not meant to have the name.
+      const [left] = valuesOf(condition.left, !descending);
+      const [right] = valuesOf(condition.right, !descending);
+      search.filters.compared(condition.left, left, right);
+      return comparators[condition.comparator](left, right);
+    }
   }
 }
 

@@ -6,10 +6,17 @@ const body = parseJson(`{
   "zero": 0, "nothing": null, "no": false, "empty": "", "one": 1, "oneText": "1", "list": [], "object": {},
   "id": 9007199254740993, "long": 0.1000000000000000000001, "price": 19.99, "huge": 1e400, "text": "a😀é",
   "day": "2024-02-29", "moment": "2024-03-01T00:30:00.000001+01:00", "time": "09:30", "impossible": "2023-02-30",
+  "basicZone": "2024-03-01T00:30:00+0200", "spaced": "2024-03-01 00:30:00Z", "noSuchDay": "2023-02-30T00:00:00Z",
+  "issues": [{ "number": 3, "title": "Seed 3", "user": { "id": 2, "login": "alice" }, "assignee": null,
+    "labels": [{ "id": 1, "name": "bug" }], "createdAt": "", "line1": "" }],
   "a.b": 1, "__proto__": { "own": true }, "length": "mine",
   "items": [{ "id": 1, "tags": ["x"], "owner": { "name": "a" } }, { "id": 2, "tags": [], "owner": null }, { "id": 9007199254740993 }]
 }`);
-const subject = { body, status: 200, headers: { 'content-type': 'application/json' } };
+const subject = {
+  body,
+  status: 200,
+  headers: { 'content-type': 'application/json', 'set-cookie': ['theme=dark', 'sid=1; HttpOnly'] },
+};
 
 /** Each line is a verdict, a path, an operator, perhaps `each`, and a value as JSON. */
 const table = `
@@ -123,7 +130,7 @@ const table = `
 + body.items[?@.tags.length>0&&@.id<$.status].id equals [1]
 + body.items[0:0] equals []
 + body.items[::-2].id equals [9007199254740993,1]
-+ body..name equals ["a"]
++ body.items..name equals ["a"]
 + body..password missing
 - body.text..password missing
 - body.itmes[*].password missing
@@ -138,6 +145,60 @@ const table = `
 - body.list truthy each
 - body.one truthy each
 - body.items[*].absent missing each
+- body.issues[*].number notContains "3"
++ body.issues[*].number notContains 4
+- body.issues notContains "Seed 3"
++ body.list notContains "Seed 3"
+- body.issues notContains {"titel":"Seed 3"}
+- body.issues notContains {"number":"3"}
++ body.issues notContains {"title":"Seed 4"}
+- body.issues notContains {"user":{"login":"alice"}}
++ body.issues contains {"user":{"login":"alice"}}
++ body.issues notContains {"user":{"login":"bob"}}
+- body.issues notContains {"user":{"name":"bob"}}
+- body.issues contains {"user":{}}
++ body.issues notContains {"assignee":{"login":"bob"}}
++ body.issues contains {"labels":[{"name":"bug"}]}
+- body.issues contains {"labels":[]}
+- body.issues[0] notContains {"titel":"x"}
+- body.issues[*].number notEquals ["3"]
++ body.issues[*].number notEquals [4]
++ body.issues[0].user notEquals {"team":1}
+- body.issues[0].titel missing
+- body.issues[0].Title missing
+- body.issues[0].created_at missing
++ body.issues[0].createdBy missing
++ body.issues[0].line2 missing
++ body.issues[0].titleHtml missing
++ body.issues[0].user.ip missing
+- body.issues[*].titel missing
+- body..logn missing
+- body.issues[*].titel equals []
+- body.issues[?(@.numbr==3)] missing
+- body.issues[?(@.issueId==3)] missing
+- body.issues[?(@.numbr==3)] length 0
+- body.issues[?(@.number=='3')] missing
+- body.issues[?(@.number=='3')].title maxLength 0
+- body.issues[?(@.number!='3')] exists
+- body.issues[?(@.user.logn=='alice')] missing
+- body.issues[?(@.titel)] missing
+- body.issues[?(@.number==$.body.onee)] missing
+- body[?(@.number==3)] missing
++ body.issues[?(@.number==4)] missing
++ body.issues[?(@.error)] missing
++ body.issues[?(@.archived&&@.archived==true)] missing
++ body.issues[?(@.archived!=true)] exists
++ body.issues[?(@.assignee.login=='bob')] missing
++ body.issues[?(@.title==null)] missing
++ body.list[?(@.number==3)] missing
++ body..[?(@.severity==3)] missing
+- headers.set-cookie notContains "sid"
++ headers.set-cookie contains "HttpOnly"
++ headers.set-cookie notContains "remember"
++ body.moment schema {"format":"date-time"}
+- body.basicZone schema {"format":"date-time"}
+- body.spaced schema {"format":"date-time"}
+- body.noSuchDay schema {"format":"date-time"}
 `;
 
 test.each(table.trim().split('\n'))('%s', async (line) => {
