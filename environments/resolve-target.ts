@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { unescape as percentDecode } from 'node:querystring';
 import { checkBrowserStep, checkChoice } from '../manifest-schema/browser-rules.ts';
-import { isSensitiveName } from '../manifest-schema/credentials.ts';
+import { isSensitiveName } from '../manifest-schema/secret-names.ts';
 import type { Auth, BrowserStep, TargetDescription } from '../manifest-schema/types.ts';
 import type { Target } from './environment.ts';
 import type { Resolver } from './resolver.ts';
@@ -49,7 +49,7 @@ export async function resolveTarget(name: string, description: TargetDescription
     target[field] = fill(written[field]?.replace(/(?<!\$)\$\{(?![\w-]+\.\w)/g, '$$$&'), field);
 
   for (const [header, template] of Object.entries(written.headers ?? {})) {
-    const named = isSensitiveName(header) || /(^|-)(auth|key|session|signature)$/i.test(header);
+    const named = isSensitiveName(header, 'header');
     const { value, unset, readsSecret } = resolver.fill(template, [...trail, 'headers', header], {
       owner: target,
       secret: named,
@@ -125,6 +125,4 @@ export function credentialsInHeader(value: string): string[] {
 }
 
 const passwordTypedBy = (step: BrowserStep) =>
-  step.action === 'fill' && /pass|secret|token|\b(pin|code|key|pwd?)\b/i.test(JSON.stringify(step.element))
-    ? step.value
-    : undefined;
+  step.action === 'fill' && isSensitiveName(JSON.stringify(step.element), 'signIn') ? step.value : undefined;

@@ -1,5 +1,5 @@
 import { unescape as percentDecode } from 'node:querystring';
-import { isSensitiveName } from '../manifest-schema/credentials.ts';
+import { looksRandom } from '../manifest-schema/credentials.ts';
 import {
   BadPlaceholder,
   hasPlaceholder,
@@ -8,6 +8,7 @@ import {
   placeholderText,
 } from '../manifest-schema/placeholders.ts';
 import type { Finding } from '../manifest-schema/problems.ts';
+import { isSensitiveName } from '../manifest-schema/secret-names.ts';
 import type { Trail } from '../manifest-schema/types.ts';
 import { asText } from '../manifest-schema/values/json.ts';
 import { mapChildren } from '../manifest-schema/values/values.ts';
@@ -21,8 +22,7 @@ export interface Resolved<T> {
   readsSecret: boolean;
 }
 
-export const isSecretVariable = (name: string) =>
-  (isSensitiveName(name) || /(_(pw|pwd|pass)|^(pw|pass))$/i.test(name)) && !/(UR[LI]|FILE|PATH|TOKENS)$/i.test(name);
+export const isSecretVariable = (name: string) => isSensitiveName(name, 'variable');
 
 /** Fills the placeholders of an environment description, noting its mistakes and the secrets that it meets. */
 export class Resolver {
@@ -44,12 +44,13 @@ export class Resolver {
     if (value) this.secrets.add(value);
   }
 
-  /** The password in an address, and the parameters whose names say that they are secret. It may be only a path. */
+  /** The password in an address, and the parameters that are secret by their name or their look. It may be only a path. */
   keepSecretsOfUrl(address = ''): void {
-    const url = /[@?]/.test(address) ? URL.parse(address, 'http://base') : null;
-    this.keepSecret(percentDecode(url?.password ?? ''));
-    for (const [name, value] of url?.searchParams ?? [])
-      if (isSensitiveName(name) || /^(key|sig)$/i.test(name)) this.keepSecret(value);
+    const url = /[@?#]/.test(address) ? URL.parse(address, 'http://base') : null;
+    if (!url) return;
+    this.keepSecret(percentDecode(url.password));
+    for (const [name, value] of [...url.searchParams, ...new URLSearchParams(url.hash.replace(/^#(.*\?)?/, ''))])
+      if (isSensitiveName(name, 'query') || (looksRandom(value) && !value.startsWith('/'))) this.keepSecret(value);
   }
 
   /** `owner` is the target whose own `${TARGET.KEY}` may be read here. With `secret`, each variable read is one. */

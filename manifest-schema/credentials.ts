@@ -36,8 +36,8 @@ export function maskCredentials(line: string): string {
   });
 }
 
-export const sensitiveWords = 'authorization|cookie|passw(?:or)?d|passphrase|token|secret|api[-_ ]?key|private[-_]?key';
-const sensitiveName = new RegExp(sensitiveWords, 'i');
+/** Whether a text has a long run of letters and digits, as a random key does and a setting does not. */
+export const looksRandom = (text: string) =>
+  (text.match(/[A-Za-z\d]{16,}/g) ?? []).some((run) => /\d/.test(run) && /[A-Za-z]/.test(run));
 
-/** Whether the name of a header, field or parameter says that its value is secret. */
-export const isSensitiveName = (name: string) => sensitiveName.test(name);
+export const sensitiveWords = 'authorization|cookie|passw(?:or)?d|passphrase|token|secret|api[-_ ]?key|private[-_]?key';

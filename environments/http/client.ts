@@ -1,5 +1,5 @@
-import { isSensitiveName } from '../../manifest-schema/credentials.ts';
 import { limits } from '../../manifest-schema/limits.ts';
+import { isSensitiveName } from '../../manifest-schema/secret-names.ts';
 import { targetAt } from '../addresses.ts';
 import { Cancellation } from '../cancellation.ts';
 import type { Environment, Target } from '../environment.ts';
@@ -135,7 +135,10 @@ export class HttpClient {
       throw new Error('a redirect would take the body, which holds a secret, to another origin');
     }
     const mayTravel = ([name, value]: [string, string]) =>
-      name !== 'host' && !isSensitiveName(name) && !target?.secretHeaders.includes(name) && !secrets.occursIn(value);
+      name !== 'host' &&
+      !isSensitiveName(name, 'request') &&
+      !target?.secretHeaders.includes(name) &&
+      !secrets.occursIn(value);
     return Object.fromEntries(Object.entries(headers).filter(mayTravel));
   }
 

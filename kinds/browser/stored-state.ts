@@ -1,6 +1,7 @@
 /** Carrying a sign-in from one page to others: cookies, local and session storage, and IndexedDB. */
 import { unescape as percentDecoded } from 'node:querystring';
 import type { BrowserContext, Page } from 'playwright-core';
+import { isSensitiveName } from '../../manifest-schema/secret-names.ts';
 
 type Stored = Awaited<ReturnType<BrowserContext['storageState']>>;
 type Items = [name: string, value: string][];
@@ -48,7 +49,6 @@ export async function restoreState(page: Page, { cookies, origins, sessionStorag
   }
 }
 
-const credentialName = /sess|sid|token|auth|jwt|secret|key|csrf|xsrf|credential/i;
 const tokenShape = /^(?=.*\d)(?=.*[a-z])[\w.~+/=%:|-]{16,}$/i;
 const plainShape = /^(https?:|\/|\d{4}-\d\d-\d\d)/;
 
@@ -62,7 +62,7 @@ export function credentialsIn({ cookies, origins, sessionStorage }: StoredState)
     if (typeof value !== 'string') return;
     const parsed = /^[[{"]/.test(value) ? parseOrNot(value) : undefined;
     if (parsed !== undefined) search(name, parsed, isGuarded);
-    else if ((isGuarded || credentialName.test(name)) && value.length >= 6) found.push(value);
+    else if ((isGuarded || isSensitiveName(name, 'storage')) && value.length >= 6) found.push(value);
     else if (tokenShape.test(value) && !plainShape.test(value)) found.push(value);
   };
   for (const { name, value, httpOnly } of cookies) {

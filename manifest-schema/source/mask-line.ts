@@ -1,4 +1,4 @@
-import { isSensitiveName } from '../credentials.ts';
+import { isSensitiveName } from '../secret-names.ts';
 
 const wordKeys = /^(labels|type|protocol|action|version)$/;
 const harmlessValues = [

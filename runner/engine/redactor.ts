@@ -1,6 +1,7 @@
 import { credentialsInHeader } from '../../environments/resolve-target.ts';
 import { hidden, longestMatch, replaceSpans, Secrets, type Span } from '../../environments/secrets.ts';
-import { isSensitiveName, sensitiveWords } from '../../manifest-schema/credentials.ts';
+import { sensitiveWords } from '../../manifest-schema/credentials.ts';
+import { isSensitiveName, isSensitivePath } from '../../manifest-schema/secret-names.ts';
 import type { TestResult } from '../../manifest-schema/types.ts';
 import { stringifyJson } from '../../manifest-schema/values/json.ts';
 import { isNumeric } from '../../manifest-schema/values/numbers.ts';
@@ -46,7 +47,7 @@ export class Redactor {
   text(text: string, room = 4000, replace?: (secret: string) => string): string {
     const window = text.length > room + longestMatch ? text.slice(0, room + longestMatch) : text;
     const spans = this.#secrets.spans(window);
-    if (isSensitiveName(window)) {
+    if (/[:="]/.test(window)) {
       for (const { indices } of window.matchAll(namedValue)) {
         const span = indices?.slice(2).find(Boolean) as Span | undefined;
         if (span && span[0] < span[1]) spans.push(span);
@@ -71,7 +72,7 @@ export class Redactor {
   value(value: unknown, room: number, name = ''): unknown {
     if (measurements.has(name) && typeof value === 'number') return value;
     this.#room = room;
-    return this.#copy(value, isSensitiveName(name) ? name : undefined);
+    return this.#copy(value, isSensitivePath(name) ? name : undefined);
   }
 
   /** As `value`, but each field gets its share, so that a long body does not crowd out the status. */

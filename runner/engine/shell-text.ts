@@ -1,7 +1,7 @@
 import { unescape as percentDecode } from 'node:querystring';
 import type { Environment } from '../../environments/environment.ts';
 import type { HttpRequest } from '../../environments/http/client.ts';
-import { isSensitiveName } from '../../manifest-schema/credentials.ts';
+import { isSensitiveName } from '../../manifest-schema/secret-names.ts';
 import type { Redactor } from './redactor.ts';
 
 /** One word of a POSIX shell command. */

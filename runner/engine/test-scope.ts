@@ -1,7 +1,7 @@
 import { Secrets } from '../../environments/secrets.ts';
-import { isSensitiveName } from '../../manifest-schema/credentials.ts';
 import { parsePath } from '../../manifest-schema/path.ts';
 import { type Placeholder, placeholdersIn, placeholderText } from '../../manifest-schema/placeholders.ts';
+import { isSensitiveName, isSensitivePath } from '../../manifest-schema/secret-names.ts';
 import { AsTyped } from '../../manifest-schema/source/as-typed.ts';
 import { stepsOf } from '../../manifest-schema/steps.ts';
 import type { Evidence, Step } from '../../manifest-schema/types.ts';
@@ -71,7 +71,7 @@ export class TestScope {
         continue;
       }
       this.captured[name] = value;
-      if (typeof value === 'string' && isSensitiveName(`${name} ${template}`)) this.#keepSecret(value);
+      if (typeof value === 'string' && (isSensitiveName(name) || isSensitivePath(template))) this.#keepSecret(value);
     }
     return problem;
   }

@@ -1,5 +1,6 @@
 import { fieldsOf } from '../../../kinds/agent/protocol.ts';
-import { credentialIn, isSensitiveName } from '../../../manifest-schema/credentials.ts';
+import { credentialIn } from '../../../manifest-schema/credentials.ts';
+import { isSensitiveName } from '../../../manifest-schema/secret-names.ts';
 import type { Specs } from '../../../manifest-schema/types.ts';
 import { asText, stringifyJson } from '../../../manifest-schema/values/json.ts';
 import { type Fields, isObject } from '../../../manifest-schema/values/values.ts';

@@ -1,12 +1,11 @@
 /** A model's text is data. What it writes gets no more trust than these checks give it. */
 import { isOn } from '../../../environments/addresses.ts';
 import type { Environment } from '../../../environments/environment.ts';
-import { isSensitiveName } from '../../../manifest-schema/credentials.ts';
 import { placeholdersIn, placeholderText } from '../../../manifest-schema/placeholders.ts';
 import { type Finding, InvalidInput, trailText } from '../../../manifest-schema/problems.ts';
+import { isSensitiveName } from '../../../manifest-schema/secret-names.ts';
 import { stepsOf, stepTrail, targetNameOf } from '../../../manifest-schema/steps.ts';
 import type { Step, Test } from '../../../manifest-schema/types.ts';
-import { stringifyJson } from '../../../manifest-schema/values/json.ts';
 import { forEachString, isObject } from '../../../manifest-schema/values/values.ts';
 import { planTests } from '../../engine/plan.ts';
 import { noSuchTarget, targetValue } from '../../engine/substitute.ts';
@@ -69,14 +68,13 @@ function problemsIn(step: Step, environment: Environment): Finding[] {
         });
     }
     const action = trail[0] === 'steps' && trail[2] === 'value' ? actions[Number(trail[1])] : undefined;
-    const field =
-      action?.action === 'fill'
-        ? stringifyJson(action.element)
-        : String(trail.findLast((key) => typeof key === 'string'));
+    const fields: string[] = [];
+    if (action?.action === 'fill') forEachString(action.element, (name) => fields.push(name));
+    else fields.push(String(trail.findLast((key) => typeof key === 'string')));
     if (
       trail[0] !== 'assertions' &&
       (action || (trail[0] !== 'steps' && trail.length > 1)) &&
-      isSensitiveName(field) &&
+      fields.some((field) => isSensitiveName(field)) &&
       isLiteralCredential(text)
     )
       findings.push({ trail, message: literalCredential });

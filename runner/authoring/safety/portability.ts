@@ -1,7 +1,8 @@
 import type { Environment } from '../../../environments/environment.ts';
 import { Secrets } from '../../../environments/secrets.ts';
-import { credentialIn, isSensitiveName } from '../../../manifest-schema/credentials.ts';
+import { credentialIn } from '../../../manifest-schema/credentials.ts';
 import type { Finding } from '../../../manifest-schema/problems.ts';
+import { isSensitiveName } from '../../../manifest-schema/secret-names.ts';
 import { stepsOf, stepTrail } from '../../../manifest-schema/steps.ts';
 import type { Test, Trail } from '../../../manifest-schema/types.ts';
 import { asText } from '../../../manifest-schema/values/json.ts';
@@ -16,11 +17,7 @@ export function secretsOf({ secrets, targets }: Environment): Secrets {
 }
 
 /** Whether a header, parameter or field of this name carries a credential. */
-export const namesCredential = (name: string) =>
-  isSensitiveName(name) ||
-  /^(key|sig|pwd|pass|pin|otp|jwt|sid)$|(^|[-_])(auth|session(_?id)?|signature|credentials?|(access|subscription|functions|account|master|app|client)[-_]?key)$/i.test(
-    name,
-  );
+export const namesCredential = (name: string) => isSensitiveName(name, 'request');
 
 /** Whether a value that stands where a credential would is one, and not a placeholder or a wrong one on purpose. */
 export const isLiteralCredential = (value: string) => !/^\s*$|(?<!\$)\$\{|invalid|wrong|bogus/i.test(value);

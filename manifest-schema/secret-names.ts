@@ -1,0 +1,98 @@
+/** The one table of the names that say their value is secret. */
+
+/** Where a name stands. The same word may be a credential in one place and data in another. */
+export type Place =
+  | 'field' // of a text in a body, a row or a log
+  | 'number' // of a number there
+  | 'group' // of an object there, all of whose fields are then secret
+  | 'variable' // of the process, an env file or `vars`
+  | 'header' // that a target is sent
+  | 'query' // a parameter of an address
+  | 'request' // a header or field of a test that is being written
+  | 'signIn' // whatever describes a field of a sign-in form
+  | 'storage'; // a cookie or an item that a sign-in has stored
+
+const ofText: Place[] = ['field', 'variable', 'header', 'query', 'request', 'signIn', 'storage'];
+const anyOf = (words: string) => `(?:${words.trim().split(/\s+/).join('|')})`;
+
+/** Keys that find or order something, or that are meant to be seen. */
+const ordinaryKey = anyOf(`public pub publishable site host sort sorting order primary foreign unique composite natural
+  partition range row column field index lookup search filter group cache idempotency dedup dedupe routing shard object
+  s bucket storage file issue project parent item entity record resource test job task flag feature config setting meta
+  translation message locale i\\sn label tag category type status event metric map short shortcut hot ctrl alt shift
+  start end next last evaluated by`);
+/** `USE_AUTH` and `allow-credentials` are switches. */
+const notASwitch = `(?<!\\b${anyOf('is has use with no allow enable disable skip require requires')} )`;
+/** What may follow a word that counts only at the end of a name, as in `STRIPE_KEY_LIVE`. */
+const atEnd = `(?: ${anyOf('value hash hex b base pem old new confirm live test dev staging prod production')}){0,3}$`;
+
+/** Each pattern reads a name as its words, in lower case and with a space between them. */
+const table: [pattern: string, places: Place[]][] = [
+  // These count inside a word too, as in PGPASSWORD and csrfmiddlewaretoken.
+  [
+    String.raw`pass ?(?:w(?:or)?d|phrase|code)|\bpwd\b|secret(?!ar)|token(?!s|iz)|authori[sz]ation|cookie|jwt|${notASwitch}credential`,
+    [...ofText, 'number', 'group'],
+  ],
+  ['(?:api|access|private|master|signing|encryption|auth) ?key(?!board|word)', [...ofText, 'number', 'group']],
+  [String.raw`sess(?:ion)? ?id\b|\b(?:auth|access|recovery|backup|otp|mfa) codes?$`, [...ofText, 'number', 'group']],
+  // A model's tokens are counted.
+  [
+    String.raw`(?<!\b${anyOf('max min num n total input output prompt completion reasoning cached budget')} )tokens$`,
+    [...ofText, 'group'],
+  ],
+  [String.raw`\b${anyOf('pw pin otp totp cvv cvc')}${atEnd}`, [...ofText, 'number']],
+  [
+    String.raw`\b${notASwitch}${anyOf('pass creds auth authentication bearer session sid signature hmac csrf xsrf')}${atEnd}`,
+    ofText,
+  ],
+  [String.raw`\bauth header$|\w pat$|(?<!\b${ordinaryKey}) key${atEnd}`, ofText],
+  [`^${anyOf('key sig pat')}${atEnd}`, ['variable', 'query', 'request']],
+  [`^${anyOf('code appid appkey ticket')}$`, ['query']],
+  [String.raw`\bkey$`, ['header']],
+  [String.raw`pass|\b${anyOf('pw pin otp code key')}\b`, ['signIn']],
+  [String.raw`sess|sid\b|auth(?!or)|key\b|csrf|xsrf`, ['storage']],
+];
+
+/** A name that ends so tells something about a secret, as `TOKEN_URL` and `password_changed_at` do. */
+const aboutASecret = new RegExp(
+  ` ${anyOf(`urls? uri endpoint file path dir domain names? type kind format algorithm alg methods? mode version issuer
+    audience count length size usage ttl age timeout lifetime expiry expiration expires(?:\\sin)? at date seconds
+    enabled required supported policy`)}$`,
+);
+
+const patterns = new Map<Place, RegExp>();
+
+function patternFor(place: Place): RegExp {
+  let pattern = patterns.get(place);
+  if (!pattern) {
+    pattern = new RegExp(table.flatMap(([source, places]) => (places.includes(place) ? source : [])).join('|'));
+    patterns.set(place, pattern);
+  }
+  return pattern;
+}
+
+/** `x api key` for `X-API-Key`, `xAPIKey` and `X_API_KEY_2`. */
+const wordsOf = (name: string) =>
+  (name.match(/[A-Z]{2,40}s(?![a-z])|[A-Z]?[a-z]+|[A-Z]+?(?=[A-Z][a-z]|[^A-Z]|$)/g) ?? []).join(' ').toLowerCase();
+
+/** Whether a name, where it stands, says that its value is secret. */
+export function isSensitiveName(name: string, place: Place = 'field'): boolean {
+  // The shell's working directory.
+  if (place === 'variable' && name === 'PWD') return false;
+  const words = wordsOf(name);
+  if (!patternFor(place).test(words)) return false;
+  return place === 'signIn' || place === 'storage' || !aboutASecret.test(words);
+}
+
+/** As `isSensitiveName`, for a field of a field: the `id` of a `session` is secret, though its `user` is not. */
+export const isSensitiveField = (name: string, parent: string, place: Place = 'field') =>
+  isSensitiveName(name, place) || (/^(id|key|code|value)$/i.test(name) && isSensitiveName(parent, place));
+
+/** Whether a path such as `body.users[0].password` leads to a secret, or into one. */
+export function isSensitivePath(path: string, place: Place = 'field'): boolean {
+  // The words of a filter count too, as in [?(@.name == 'token')].value.
+  const names = path.match(/[A-Za-z_][\w -]*/g) ?? [];
+  const last = names.pop() ?? '';
+  if (last === 'length' && place === 'number') return false;
+  return isSensitiveField(last, names.at(-1) ?? '', place) || names.some((name) => isSensitiveName(name, 'group'));
+}
