@@ -23,7 +23,7 @@ inputs:
 
 outputs:
   exit-code:
-    description: 0 green, 1 red, 2 invalid input, 3 nothing ran or a required test was skipped, 4 incomplete.
+    description: 0 green, 1 red, 2 invalid input, 3 nothing ran or a test that should have run was skipped, 4 incomplete.
     value: ${{ steps.run.outputs.exit-code }}
   reports:
     description: The folder with results.json, report.html, junit.xml, results.sarif and summary.md.

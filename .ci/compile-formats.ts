@@ -16,7 +16,7 @@ const rewrite = (schema: object, change: (node: Node) => Node): Node =>
   );
 
 /** `discriminator` is ajv's own keyword. Conditions say the same to every validator and editor. */
-function portable({ keepsSpelling: _, ...node }: Node): Node {
+function portable({ keepsSpelling: _, sentAsTyped: __, ...node }: Node): Node {
   const { discriminator, oneOf, ...rest } = node as {
     discriminator?: { propertyName: string };
     oneOf: { properties: Record<string, Node> }[];

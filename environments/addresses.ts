@@ -12,6 +12,10 @@ export function urlOn(target: Target, path = ''): URL {
 export const isOn = (target: Target, url: URL) =>
   target.type !== 'postgres' && target.url !== '' && new URL(target.url).origin === url.origin;
 
+/** The targets whose credentials a request for a URL could be meant to have. With several, nobody can tell. */
+export const targetsFor = (environment: Pick<Environment, 'targets'>, url: URL, named?: Target): Target[] =>
+  named && isOn(named, url) ? [named] : [...environment.targets.values()].filter((target) => isOn(target, url));
+
 /** The target on a URL's origin: the preferred one if it is there, or else the one whose URL is the longest prefix. */
 export function targetAt(environment: Pick<Environment, 'targets'>, url: URL, preferred?: Target): Target | undefined {
   if (preferred && isOn(preferred, url)) return preferred;

@@ -1,4 +1,4 @@
-import type { Auth, BrowserStep } from '../manifest-schema/types.ts';
+import type { Auth, BrowserStep, TargetDescription } from '../manifest-schema/types.ts';
 
 export type TargetType = 'http' | 'postgres' | 'endpoints' | 'agent';
 
@@ -9,6 +9,8 @@ export type Variables = Record<string, string | undefined>;
 export interface Environment {
   name: string;
   labels: string[];
+  /** What may be absent here: targets, `target.KEY`, labels, `browser`. */
+  optional: string[];
   targets: Map<string, Target>;
   alerts: { slackWebhook?: string; statusUrl?: string };
   watchdog: { enabled: boolean; everyMs: number; afterStartupMs: number; afterDeployMs: number; agents: boolean };
@@ -23,17 +25,30 @@ export interface Environment {
   secrets: string[];
 }
 
+/** Something that a test needs, and that is not there. */
+export interface Lack {
+  /** As `optional` would name it. */
+  name: string;
+  reason: string;
+  /** The environment means it to be absent: it does not declare it, or gives it an empty default. */
+  intended?: boolean;
+  /** It is a key that an env file could yet be given. */
+  awaitsFile?: boolean;
+}
+
 export interface Target {
   name: string;
   type: TargetType;
   /** Empty when there is none. An HTTP URL has no final slash; its user and password have become `auth`. */
   url: string;
   /** Why the target cannot be used, by what it stops: every test, those that are not anonymous, signed-in pages. */
-  lacks: { anything?: string; credentials?: string; signIn?: string };
+  lacks: { anything?: Lack; credentials?: Lack; signIn?: Lack };
   /** What `${TARGET.KEY}` reads. Those from the env file become secrets when they are read. `text` is a number's spelling. */
   values: Map<string, { value: unknown; secret: boolean; text?: string }>;
-  /** Why a key that the description names has no value. */
-  unset: Map<string, string>;
+  /** Why a key that the description names has no value. `*` stands for every key of an env file. */
+  unset: Map<string, Pick<Lack, 'reason' | 'intended'>>;
+  /** An absolute path, and what the target was made from, so that it can be made again once a command has written the file. */
+  envFile?: { path: string; description: TargetDescription; url?: string };
   /** With names in lower case. */
   headers: Record<string, string>;
   /** The headers that `anonymous` drops. */

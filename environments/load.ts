@@ -73,7 +73,7 @@ async function resolveAll(file: EnvironmentFile, resolver: Resolver, { variables
   }
 
   const name = resolver.fill(file.name, ['name']);
-  if (!name.value) resolver.report(['name'], `the environment has no name: ${name.unset ?? 'it is empty'}`);
+  if (!name.value) resolver.report(['name'], `the environment has no name: ${name.unset?.reason ?? 'it is empty'}`);
   const labels = (file.labels ?? []).flatMap((label, index) => resolver.fill(label, ['labels', index]).value || []);
 
   const link = (field: 'slackWebhook' | 'statusUrl') => {
@@ -108,6 +108,7 @@ async function resolveAll(file: EnvironmentFile, resolver: Resolver, { variables
   return {
     name: name.value ?? '',
     labels,
+    optional: file.optional ?? [],
     targets,
     alerts,
     watchdog,

@@ -2,6 +2,7 @@ import { connect } from 'node:net';
 import { formatDuration } from '../manifest-schema/values/duration.ts';
 import { isOn, urlOn } from './addresses.ts';
 import { Cancellation, TimedOut } from './cancellation.ts';
+import { readEnvFileAgain } from './env-files.ts';
 import type { Environment, Target } from './environment.ts';
 import type { HttpClient } from './http/client.ts';
 import { Mishap, messageOf } from './mishap.ts';
@@ -78,17 +79,25 @@ export class Readiness {
   }
 
   async #bringUp(target: Target): Promise<void> {
-    const { setup, start, healthCheck, readyTimeoutMs = 120_000 } = target;
+    const { setup, readyTimeoutMs = 120_000 } = target;
     const commands: ShellCommand[] = [];
     const notReady = (why: string, type: 'outage' | 'login' = 'outage') =>
       new Mishap(type, `the target "${target.name}" is not ready: ${why}`);
+    const readEnvFile = async () => {
+      const secrets = await readEnvFileAgain(this.environment, target).catch((error) => {
+        throw notReady(messageOf(error), 'login');
+      });
+      for (const secret of secrets) this.http.secrets.add(secret);
+    };
     if (this.allowCommands) this.#touched.push({ target, commands });
     if (this.allowCommands && setup) {
       const run = (limit: Cancellation) => this.#runToEnd('setup', setup, limit, commands);
       await this.cancellation.within(readyTimeoutMs, run, 'its setup command').catch((error) => {
         throw notReady(messageOf(error), 'login');
       });
+      await readEnvFile();
     }
+    const { start, healthCheck } = target;
     if (healthCheck === undefined && start === undefined) return;
 
     const deadline = performance.now() + readyTimeoutMs;
@@ -115,6 +124,7 @@ export class Readiness {
       const why = error instanceof TimedOut ? `after ${formatDuration(readyTimeoutMs)}, ${down}` : messageOf(error);
       throw notReady(why + (server?.lastWords(this.http.secrets) ?? ''));
     });
+    if (server) await readEnvFile();
   }
 
   async #spawn(command: string): Promise<ShellCommand> {

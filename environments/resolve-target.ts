@@ -4,11 +4,13 @@ import { checkBrowserStep, checkChoice } from '../manifest-schema/browser-rules.
 import { isSensitiveName } from '../manifest-schema/secret-names.ts';
 import type { Auth, BrowserStep, TargetDescription } from '../manifest-schema/types.ts';
 import type { Target } from './environment.ts';
-import type { Resolver } from './resolver.ts';
+import type { Resolved, Resolver } from './resolver.ts';
 import { readBeside, readValues } from './target-values.ts';
 
-type AnyDescription = Partial<Omit<Target, 'lacks' | 'values' | 'unset' | 'secretHeaders'>>;
+type AnyDescription = Partial<Omit<Target, 'lacks' | 'values' | 'unset' | 'secretHeaders' | 'envFile'>>;
 
+/** Only a default or a literal can be so, since an empty variable counts as unset. */
+const empty = { reason: 'it is empty', intended: true };
 const plainFields = ['view', 'model', 'system', 'tools', 'healthCheck'] as const;
 
 /** Reads one target's variables and files. `url` replaces the address that the description gives. */
@@ -20,8 +22,8 @@ export async function resolveTarget(name: string, description: TargetDescription
     ...{ name, type, concurrency, protocol, stream, maxTokens, readyTimeoutMs },
     ...{ url: '', lacks: {}, values: new Map(), unset: new Map(), headers: {}, secretHeaders: [] },
   };
-  const lack = (stops: keyof Target['lacks'], what: string, why: string) => {
-    target.lacks[stops] ??= `the target "${name}" lacks its ${what}: ${why}`;
+  const lack = (stops: keyof Target['lacks'], what: string, why: NonNullable<Resolved<unknown>['unset']>) => {
+    target.lacks[stops] ??= { name, ...why, reason: `the target "${name}" lacks its ${what}: ${why.reason}` };
   };
   const fill = <T>(value: T, field: string, stops: keyof Target['lacks'] = 'anything'): T | undefined => {
     const filled = resolver.fill(value, [...trail, field], { owner: target });
@@ -33,9 +35,10 @@ export async function resolveTarget(name: string, description: TargetDescription
     resolver.report(trail, `"${name}" is taken by placeholders; name the target otherwise`);
   if (type === 'endpoints') checkChoice(written, ['module', 'url'], true, trail, resolver.findings);
   await readValues(target, description, trail, resolver);
+  if (target.envFile) target.envFile.url = url;
 
   const address = (url ?? fill(written.url, 'url'))?.trim();
-  if (address === '') lack('anything', 'url', 'it is empty');
+  if (address === '') lack('anything', 'url', empty);
   else if (address) readUrl(target, address, (message) => resolver.report([...trail, 'url'], message), resolver);
   const module = url === undefined && fill(written.module, 'module');
   if (module) {
@@ -110,7 +113,11 @@ function readAuth(target: Target, auth: Auth, reportUrl: (message: string) => vo
   const secret = auth.type === 'basic' ? auth.password : auth.type === 'bearer' ? auth.token : auth.clientSecret;
   resolver.keepSecret(secret);
   if (secret === '' && auth.type !== 'basic')
-    target.lacks.credentials ??= `the target "${target.name}" lacks its auth: it is empty`;
+    target.lacks.credentials ??= {
+      ...empty,
+      name: target.name,
+      reason: `the target "${target.name}" lacks its auth: it is empty`,
+    };
   if (auth.type === 'oauth2') resolver.keepSecretsOfUrl(auth.tokenUrl);
   if (auth.type === 'oauth2' && !(/^https?:\/\//i.test(auth.tokenUrl) && URL.canParse(auth.tokenUrl))) {
     reportUrl('"tokenUrl" must start with a scheme: http:// or https://');

@@ -9,15 +9,17 @@ import {
 } from '../manifest-schema/placeholders.ts';
 import type { Finding } from '../manifest-schema/problems.ts';
 import { isSensitiveName } from '../manifest-schema/secret-names.ts';
+import { didYouMean, nearMiss } from '../manifest-schema/suggest.ts';
 import type { Trail } from '../manifest-schema/types.ts';
 import { asText } from '../manifest-schema/values/json.ts';
 import { mapChildren } from '../manifest-schema/values/values.ts';
-import type { Target, Variables } from './environment.ts';
+import type { Lack, Target, Variables } from './environment.ts';
 
 /** A value with its placeholders filled, or why it has none. */
 export interface Resolved<T> {
   value?: T;
-  unset?: string;
+  /** It has a `name` where it is one of the owner's keys that is lacking. */
+  unset?: Omit<Lack, 'name'> & Partial<Lack>;
   /** Whether a placeholder in it stands, or might stand, for a secret. */
   readsSecret: boolean;
 }
@@ -55,14 +57,14 @@ export class Resolver {
 
   /** `owner` is the target whose own `${TARGET.KEY}` may be read here. With `secret`, each variable read is one. */
   fill<T>(written: T, trail: Trail, { owner, secret }: { owner?: Target; secret?: boolean } = {}): Resolved<T> {
-    let unset: string | undefined;
+    let unset: Resolved<T>['unset'];
     let readsSecret = false;
     const read = (placeholder: Placeholder, at: Trail): string => {
       const { scope, key, fallback } = placeholder;
       if (scope === 'env') {
         // CI systems give an empty string for a secret that nobody has set.
         const value = (Object.hasOwn(this.variables, key) && this.variables[key]) || fallback;
-        if (value === undefined) unset ??= `the variable ${key} is not set`;
+        if (value === undefined) unset ??= { reason: `the variable ${key} is not set` };
         if (secret || isSecretVariable(key)) this.keepSecret(value);
         readsSecret ||= value === undefined ? isSecretVariable(key) : this.secrets.has(value);
         return value ?? '';
@@ -74,7 +76,8 @@ export class Resolver {
       }
       const entry = owner.values.get(key);
       readsSecret ||= entry?.secret ?? true;
-      if (!entry) unset ??= whyUnset(owner, key);
+      // The description itself relies on the key, so it has not just left it out.
+      if (!entry) unset ??= { ...lackOfKey(owner, key), intended: owner.unset.get(key)?.intended };
       else if (entry.secret) this.keepSecret(asText(entry.value));
       return entry ? (entry.text ?? asText(entry.value)) : '';
     };
@@ -88,7 +91,7 @@ export class Resolver {
       } catch (error) {
         if (!(error instanceof BadPlaceholder)) throw error;
         this.report(at, error.message);
-        unset ??= 'it is malformed';
+        unset ??= { reason: 'it is malformed' };
         return value;
       }
     };
@@ -97,7 +100,16 @@ export class Resolver {
   }
 }
 
-export function whyUnset(target: Target, key: string): string {
-  const reason = target.unset.get(key) ?? target.unset.get('*');
-  return `\${${target.name}.${key}} has no value${reason ? `: ${reason}` : ''}`;
+/** Why `${TARGET.KEY}` has no value. */
+export function lackOfKey({ name, unset, values, envFile }: Target, key: string): Lack {
+  const known = [...values.keys(), ...unset.keys()];
+  const declared = unset.get(key) ?? unset.get('*');
+  const meant = unset.has(key) ? undefined : nearMiss(key, known);
+  const hint = unset.has(key) ? '' : didYouMean(key, meant ? [meant] : known);
+  return {
+    name: `${name}.${key}`,
+    reason: `\${${name}.${key}} has no value${declared ? `: ${declared.reason}` : ''}${hint}`,
+    intended: meant === undefined && (!declared || declared.intended),
+    awaitsFile: envFile !== undefined,
+  };
 }

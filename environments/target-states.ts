@@ -21,7 +21,7 @@ export async function targetStates(
   const http = new HttpClient(environment, secrets);
   const stateOf = async (target: Target): Promise<[TargetState['state'], string]> => {
     const { lacks, module, url, start, setup } = target;
-    if (lacks.anything) return [url === '' && !module ? 'missing-url' : 'unresolved', lacks.anything];
+    if (lacks.anything) return [url === '' && !module ? 'missing-url' : 'unresolved', lacks.anything.reason];
     if (module && !existsSync(module)) return ['unresolved', `${module} does not exist`];
     const down = await probe(target, http, new Cancellation(), 3000);
     const command = start ?? setup;
@@ -30,7 +30,7 @@ export async function targetStates(
         ? ['needs-command', `a run will start it with: ${command}`]
         : ['needs-approval', `it is down, and needs --allow-commands for its command: ${command}`];
     }
-    const wanting = down ?? lacks.credentials ?? lacks.signIn;
+    const wanting = down ?? (lacks.credentials ?? lacks.signIn)?.reason;
     return wanting ? ['unresolved', wanting] : ['ready', module ?? url];
   };
   const states = [...environment.targets.values()].map(async (target) => {

@@ -5,16 +5,16 @@ import { AsTyped, readAsTyped } from '../manifest-schema/source/as-typed.ts';
 import { readText } from '../manifest-schema/source/source.ts';
 import type { TargetDescription, Trail } from '../manifest-schema/types.ts';
 import type { Target } from './environment.ts';
-import { isSecretVariable, type Resolver } from './resolver.ts';
+import { isSecretVariable, type Resolved, type Resolver } from './resolver.ts';
 
 /** Reads what `${TARGET.KEY}` stands for. A secret wins over the env file, and that over a variable. */
 export async function readValues(target: Target, written: TargetDescription, trail: Trail, resolver: Resolver) {
-  const define = (key: string, { value, unset }: { value?: unknown; unset?: string }, secret: boolean) => {
+  const define = (key: string, { value, unset }: Partial<Resolved<unknown>>, secret: boolean) => {
     if (typeof value === 'string') resolver.keepSecretsOfUrl(value);
     if (value instanceof AsTyped)
       target.values.set(key, { value: readAsTyped(value, undefined, {}), secret, text: value.source });
     else if (unset === undefined && value !== '' && value !== null) target.values.set(key, { value, secret });
-    else target.unset.set(key, unset ?? 'it is empty');
+    else target.unset.set(key, unset ?? { reason: 'it is empty', intended: true });
   };
   for (const [key, value] of Object.entries(written.vars ?? {})) {
     define(key, resolver.fill(value, [...trail, 'vars', key]), false);
@@ -23,9 +23,11 @@ export async function readValues(target: Target, written: TargetDescription, tra
     const at = [...trail, 'envFile'];
     const { value: file, unset } = resolver.fill(written.envFile, at);
     const path = file && resolve(resolver.directory, file);
-    // Env files are seldom committed, so on many machines there is none; the tests that need it are skipped.
-    if (!path || !existsSync(path)) target.unset.set('*', unset ?? `the env file ${file} does not exist`);
+    if (path) target.envFile = { path, description: written };
+    if (!path) target.unset.set('*', unset ?? { reason: 'its envFile is empty', intended: true });
+    else if (!existsSync(path)) target.unset.set('*', { reason: `the env file ${file} does not exist` });
     else {
+      target.unset.set('*', { reason: `the env file ${file} does not set it` });
       const { parse } = await import('dotenv');
       const text = readBeside(path, at, resolver) ?? '';
       // Some readers take this # for the start of a comment, and others do not.
@@ -34,11 +36,10 @@ export async function readValues(target: Target, written: TargetDescription, tra
         ([, key]) => key,
       );
       for (const [key, value] of Object.entries(parse(text))) {
-        define(
-          key,
-          ambiguous.includes(key) ? { unset: `in ${file} it holds a #, and must be quoted` } : { value },
-          true,
-        );
+        const reason = ambiguous.includes(key)
+          ? `in ${file} it holds a #, and must be quoted`
+          : value === '' && `in ${file} it is empty`;
+        define(key, reason ? { unset: { reason } } : { value }, true);
         // The service may echo these, whether or not a test reads them.
         if (isSecretVariable(key)) resolver.keepSecret(value);
       }

@@ -14,11 +14,16 @@ export async function loadManifest(paths: string | string[]): Promise<Manifest> 
   const problems: Problem[] = [];
   const seen = new Set<string>();
   let size = 0;
+  const passedOver = new Set<string>();
   for (const path of [paths].flat()) {
     const isFolder = statSync(path, { throwIfNoEntry: false })?.isDirectory();
-    const before = parts.length + problems.length + seen.size;
-    for (const file of isFolder ? filesUnder(path) : [path]) {
+    const files = isFolder ? filesUnder(path) : [path];
+    for (const file of files) {
       if (seen.has(resolve(file))) continue;
+      if (isFolder && !manifestEnding.test(file)) {
+        passedOver.add(file);
+        continue;
+      }
       try {
         const text = readText(file);
         // Whatever is not plainly a manifest may be an environment, with secrets on its lines.
@@ -34,18 +39,20 @@ export async function loadManifest(paths: string | string[]): Promise<Manifest> 
           break;
         }
         const parsed = await source.parse();
-        if (isFolder && isSomethingElse(parsed.value)) continue;
-        parts.push({ ...parsed, source });
-        seen.add(resolve(file));
+        if (isFolder && isSomethingElse(parsed.value)) passedOver.add(file);
+        else {
+          parts.push({ ...parsed, source });
+          seen.add(resolve(file));
+        }
       } catch (error) {
         problems.push(...problemsOf(error));
       }
     }
-    if (before === 0 && parts.length + problems.length === 0) {
+    if (files.every((file) => isFolder && passedOver.has(file)))
       problems.push({ file: path, message: 'this folder holds no manifest (.yaml, .yml or .json)' });
-    }
   }
-  return assembleManifest(parts, problems);
+  const manifest = await assembleManifest(parts, problems);
+  return passedOver.size > 0 ? Object.assign(manifest, { passedOver: [...passedOver] }) : manifest;
 }
 
 /** A manifest from YAML or JSON text. Throws `InvalidInput`. */
@@ -56,7 +63,7 @@ export async function parseManifest(text: string, file = 'manifest'): Promise<Ma
 
 /** A manifest from data that a program built, or from one already loaded. Throws `InvalidInput`. */
 export function manifestFrom(data: unknown): Promise<Manifest> {
-  const { files: _files, locate: _locate, ...written } = isObject(data) ? data : {};
+  const { files: _files, locate: _locate, passedOver: _passedOver, ...written } = isObject(data) ? data : {};
   return assembleManifest([{ value: isObject(data) ? written : data, hasAsTyped: false }]);
 }
 
@@ -65,6 +72,9 @@ export async function validateManifest(manifest: unknown): Promise<Problem[]> {
   return (typeof manifest === 'string' ? parseManifest(manifest) : manifestFrom(manifest)).then(() => [], problemsOf);
 }
 
+const manifestEnding = /\.(ya?ml|json)$/i;
+
+/** Those that may be manifests, and those that look as if they were meant to be: `orders.yaml.txt`. */
 function filesUnder(folder: string): string[] {
   return readdirSync(folder)
     .sort()
@@ -72,15 +82,27 @@ function filesUnder(folder: string): string[] {
     .flatMap((name) => {
       const path = join(folder, name);
       if (statSync(path, { throwIfNoEntry: false })?.isDirectory()) return filesUnder(path);
-      return /\.(ya?ml|json)$/i.test(name) ? [path] : [];
+      return /\.(ya?ml|json)/i.test(name) ? [path] : [];
     });
 }
 
-/** Environments, results and the like may share a folder with manifests. A file with a manifest's keys is never passed over. */
+/** Environments, results and the like may share a folder with manifests. A file with a test in it is never passed over. */
 function isSomethingElse(value: unknown): boolean {
-  if (!isObject(value) || 'tests' in value) return false;
+  if (!isObject(value) || 'tests' in value || holdsTest(value, 3)) return false;
   return (
     'format' in value ||
     ['targets', 'openapi', 'swagger', 'name', '$schema'].some((key) => key in value && !('project' in value))
   );
+}
+
+/** Whether it is a test, however incomplete, or has one under some key: `test`, `Tests`. */
+function holdsTest(value: unknown, depth: number): boolean {
+  if (Array.isArray(value)) return value.some((item) => holdsTest(item, depth));
+  if (!isObject(value) || depth === 0) return false;
+  const has = (...keys: string[]) => keys.some((key) => Object.keys(value).some((own) => own.toLowerCase() === key));
+  // Kubernetes has a kind and a spec too, and a result has the rest.
+  const isTest = has('spec') ? has('key', 'kind', 'requirement') : has('key') && has('kind', 'requirement');
+  if (isTest) return !has('apiversion', 'verdict');
+  const isTestsKey = (key: string) => /^tests?$/i.test(key) && depth === 3 && Array.isArray(value[key]);
+  return Object.keys(value).some((key) => isTestsKey(key) || holdsTest(value[key], depth - 1));
 }

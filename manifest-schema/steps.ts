@@ -37,8 +37,13 @@ export const requiredLabels = (test: Test): string[] =>
     ? [test, ...test.spec.steps].flatMap(({ spec }) => spec.requires ?? [])
     : (test.spec.requires ?? []);
 
-/** A test that changes data or costs a model run is never run a second time on its own account. */
-export const isRepeatable = (test: Test) => !requiredLabels(test).includes('writes') && !usesKind(test, 'agent');
+/** A request that may change something, and whose spec does not say that sending it again is harmless. */
+export const isSentOnce = (step: Step) =>
+  step.kind === 'http' && !isSafeMethod(step.spec.method ?? 'GET') && !step.spec.repeatable;
+
+/** A test that may change data, or costs a model run, is never run a second time on its own account. */
+export const isRepeatable = (test: Test) =>
+  !requiredLabels(test).includes('writes') && !usesKind(test, 'agent') && !stepsOf(test).some(isSentOnce);
 
 /** Whether an HTTP method only reads. */
 export const isSafeMethod = (method: string) => /^(GET|HEAD|OPTIONS)$/i.test(method);

@@ -11,3 +11,13 @@ export function summarize(results: Pick<TestResult, 'verdict'>[]): Pick<Results,
   for (const { verdict } of results) summary[verdict]++;
   return { health: healthOf(summary), summary };
 }
+
+/** A skip that nobody chose. */
+export const isUnexpected = ({ verdict, unexpected }: TestResult) => verdict === 'skipped' && unexpected === true;
+
+/** The options that bear on the exit code, if any is set. */
+export function policyOf({ failOnSkip, failOnFlaky, allowSkips }: NonNullable<Results['policy']>): Results['policy'] {
+  return failOnSkip || failOnFlaky || allowSkips
+    ? { failOnSkip, failOnFlaky, allowSkips: allowSkips || undefined }
+    : undefined;
+}

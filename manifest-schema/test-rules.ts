@@ -3,7 +3,7 @@ import { checkAddress, checkBrowserStep, checkChoice } from './browser-rules.ts'
 import { credentialIn } from './credentials.ts';
 import { BadPlaceholder, hasPlaceholder, type Placeholder, placeholdersIn, placeholderText } from './placeholders.ts';
 import type { Finding } from './problems.ts';
-import { stepsOf, stepTrail } from './steps.ts';
+import { isSentOnce, requiredLabels, stepsOf, stepTrail } from './steps.ts';
 import { didYouMean } from './suggest.ts';
 import type { Assertion, Step, Test, TestKind, Trail } from './types.ts';
 import { forEachString } from './values/values.ts';
@@ -18,6 +18,14 @@ export class TestRules {
   check(test: Test): void {
     stepsOf(test).forEach((step, index) => {
       this.#step(step, stepTrail(test, index));
+      if ('poll' in step.spec && step.spec.poll && repeatsWrite(step, test)) {
+        this.findings.push({
+          trail: [...stepTrail(test, index), 'spec', 'poll'],
+          atKey: true,
+          message:
+            'polling would repeat a call that may change data; poll a read in a later step, or if repeating it does no harm, add "repeatable: true"',
+        });
+      }
     });
     if (test.kind === 'flow') {
       this.#assertions(test.spec.assertions, 'flow', ['spec']);
@@ -121,3 +129,9 @@ export class TestRules {
     return undefined;
   }
 }
+
+/** An endpoint has no method to tell by, so it counts as a write only where its own spec says that. */
+const repeatsWrite = (step: Step, test: Test) =>
+  step.kind === 'endpoint'
+    ? step.spec.requires?.includes('writes') && !step.spec.repeatable
+    : isSentOnce(step) && requiredLabels(test).includes('writes');

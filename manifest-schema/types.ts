@@ -27,6 +27,8 @@ export interface Manifest {
   tests: Test[];
   /** The files it was read from; none for a manifest that a program built. */
   files?: string[];
+  /** Files in its folders that were not read as a part of it. */
+  passedOver?: string[];
   /** Where a test, or a part of it, is written. */
   locate?(test: Test, trail?: Trail): SourcePlace | undefined;
 }

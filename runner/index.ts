@@ -1,8 +1,10 @@
 /** The library. Nothing here exits the process, prints unasked or changes a global setting. */
+
 import type { Environment } from '../environments/environment.ts';
 import { type EnvironmentOptions, readEnvironment } from '../environments/load.ts';
 import { manifestFrom } from '../manifest-schema/load.ts';
 import type { EnvironmentFile, Manifest, Results } from '../manifest-schema/types.ts';
+import { withinLimit } from './engine/budget.ts';
 import { type RunOptions as EngineOptions, runManifest } from './engine/run.ts';
 import { type LogLevel, openLog, withLogging } from './logging.ts';
 
@@ -16,7 +18,7 @@ export { exitCode } from './health/exit-code.ts';
 export { foldHealth } from './health/standing.ts';
 export type { HealthReport } from './health/views.ts';
 
-export interface RunOptions extends EngineOptions {
+export interface RunOptions extends Omit<EngineOptions, 'targetNames'> {
   /** Logs to standard error from this level up. Default: nothing is logged. */
   logLevel?: LogLevel;
 }
@@ -33,5 +35,5 @@ export function loadEnvironment(
 export async function run(manifest: Manifest, environment: Environment, options: RunOptions = {}): Promise<Results> {
   // A program may have built the manifest, or changed it since it was loaded.
   const checked = { ...(await manifestFrom(manifest)), files: manifest.files, locate: manifest.locate };
-  return runManifest(checked, environment, withLogging(options, await openLog(options.logLevel)));
+  return withinLimit(await runManifest(checked, environment, withLogging(options, await openLog(options.logLevel))));
 }

@@ -83,6 +83,9 @@ export const environmentSchema = Fields(
     ...fileFields,
     name: Name('Health is kept for each project and environment name.'),
     labels: Optional(ListOf(Text(), 'What this environment offers to tests that require it.')),
+    optional: Optional(
+      ListOf(Name(), 'What may be absent here, and its tests skipped: a target, target.KEY or browser.'),
+    ),
     targets: Optional(MapOf(Ref<TargetDescription>('target'), undefined, { propertyNames: { pattern: '^[\\w-]+$' } })),
     alerts: Optional(
       Fields({

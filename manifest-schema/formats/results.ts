@@ -89,6 +89,8 @@ const result = Shape({
   specHash: text('Of kind and spec, before substitution.'),
   disabled: Optional(Flag()),
   required: Optional(Flag()),
+  unexpected: Optional(Flag('A skip that nobody chose: something that should be there is not.')),
+  shortened: Optional(Flag("The run's budget for detail was spent, so less of it is recorded.")),
   interrupted: Optional(Flag('A deadline or a signal cut it short, or it never started.')),
   flaky: Optional(Flag('It passed only on a retry.')),
   attempts: Optional(count),
@@ -119,7 +121,7 @@ export const resultsSchema = Shape(
     summary: Shape({ total: count, passed: count, failed: count, error: count, skipped: count }),
     policy: Optional(
       Shape(
-        { failOnSkip: Optional(Flag()), failOnFlaky: Optional(Flag()) },
+        { failOnSkip: Optional(Flag()), failOnFlaky: Optional(Flag()), allowSkips: Optional(Flag()) },
         { description: 'Bears on the exit code.' },
       ),
     ),
@@ -128,6 +130,7 @@ export const resultsSchema = Shape(
         index: Type.Integer({ minimum: 1 }),
         count: Type.Integer({ minimum: 1 }),
         total: Optional(count),
+        batch: Optional(text('What the shards of one run share, such as the id of a CI run.')),
         selectionHash: text('Of the keys that all the shards share out.'),
         positions: ListOf(count, "Each result's place among them."),
       }),

@@ -31,7 +31,8 @@ const callFields = {
 };
 
 const anonymous = Optional(Flag("Leave out the target's auth, signIn and secret-bearing headers."));
-const repeatable = Type.Unsafe<string | string[]>({ type: ['string', 'number', 'boolean', 'array'], items: Text() });
+const Json = (description: string) => Type.Unsafe<unknown>({ description, sentAsTyped: true });
+const oneOrMore = Type.Unsafe<string | string[]>({ type: ['string', 'number', 'boolean', 'array'], items: Text() });
 const file = Fields({ filename: Name(), contentType: Optional(Name()), content: Text() });
 const part = Type.Unsafe<string | Static<typeof file>>({ ...file, type: ['string', 'number', 'boolean', 'object'] });
 
@@ -42,8 +43,9 @@ export const headersSchema = MapOf(Text(), 'Request headers.', {
 export const specSchemas = {
   endpoint: Fields({
     endpoint: Name("The export's name, or the last part of the URL."),
-    input: Optional(Anything('What the endpoint is called with.')),
+    input: Optional(Json('What the endpoint is called with.')),
     target: Optional(Name('Default: endpoints.')),
+    repeatable: Optional(Flag('The call changes nothing, and so may be polled where its spec requires writes.')),
     ...callFields,
   }),
   http: Fields({
@@ -53,12 +55,13 @@ export const specSchemas = {
     method: Optional(
       Type.String({ pattern: '^([A-Za-z-]+|\\$\\{.+\\})$', examples: ['GET', 'POST', 'PUT', 'PATCH', 'DELETE'] }),
     ),
-    query: Optional(MapOf(repeatable, 'Query parameters; a list repeats the name.')),
+    query: Optional(MapOf(oneOrMore, 'Query parameters; a list repeats the name.')),
     headers: Optional(headersSchema),
-    body: Optional(Anything('Text is sent as typed, anything else as JSON.')),
-    form: Optional(MapOf(repeatable, 'A URL-encoded form; a list repeats the name.')),
+    body: Optional(Json('Text is sent as typed, anything else as JSON.')),
+    form: Optional(MapOf(oneOrMore, 'A URL-encoded form; a list repeats the name.')),
     multipart: Optional(MapOf(part, 'Text fields, and files as {filename, contentType, content}.')),
     followRedirects: Optional(Flag('Default: true.')),
+    repeatable: Optional(Flag('Sending it again does no harm, whatever its method: it may be retried and polled.')),
     anonymous,
     ...callFields,
   }),

@@ -1,4 +1,6 @@
-import { ExactNumber } from '../values/numbers.ts';
+import { isNumber } from 'lossless-json';
+import { readJson } from '../values/json.ts';
+import { ExactNumber, isNumeric, numberFrom, SpelledNumber } from '../values/numbers.ts';
 import { isObject, mapChildren } from '../values/values.ts';
 
 /** A scalar whose spelling its value would lose (`001`, `1.10`, `True`), until the schema says which is wanted. */
@@ -16,12 +18,25 @@ export class AsTyped {
 export const scalar = (source: string, value: unknown) =>
   String(value) === source && !(value instanceof ExactNumber) ? value : new AsTyped(source, value);
 
+/** JSON, with the spelling of its numbers and the order of its keys kept. */
+export function parseAsTyped(text: string, maxDepth?: number) {
+  let hasAsTyped = false;
+  const numeral = (source: string) => {
+    const kept = scalar(source, numberFrom(source));
+    hasAsTyped ||= kept instanceof AsTyped;
+    return kept;
+  };
+  return { ...readJson(text, { numeral, maxDepth, keepsOrder: true }), hasAsTyped };
+}
+
 /** As much of a JSON Schema as tells where text belongs. */
 export interface Shape {
   $ref?: string;
   const?: unknown;
   /** Only its later use will tell whether text or a value is wanted. */
   keepsSpelling?: boolean;
+  /** It is sent as JSON, with each number in it spelled as it was typed. */
+  sentAsTyped?: boolean;
   type?: string | string[];
   properties?: Record<string, Shape>;
   additionalProperties?: Shape | boolean;
@@ -42,6 +57,7 @@ export function shapeFor(value: unknown, shape: Shape | undefined, root: Shape):
 }
 
 export function childShape(shape: Shape | undefined, key: string | number): Shape | undefined {
+  if (shape?.sentAsTyped) return shape;
   if (typeof key === 'number') return shape?.items;
   if (shape?.properties && Object.hasOwn(shape.properties, key)) return shape.properties[key];
   return typeof shape?.additionalProperties === 'object' ? shape.additionalProperties : undefined;
@@ -54,7 +70,9 @@ export function readAsTyped(value: unknown, declared: Shape | undefined, root: S
     if (shape?.keepsSpelling) return value;
     // JSON has no infinity and no NaN.
     const finite = typeof value.value !== 'number' || Number.isFinite(value.value);
-    return takesText(shape) || !finite ? value.source : value.value;
+    if (takesText(shape) || !finite) return value.source;
+    const isSpelled = shape?.sentAsTyped && isNumeric(value.value) && isNumber(value.source);
+    return isSpelled ? new SpelledNumber(value.value, value.source) : value.value;
   }
   if (typeof value === 'number' || typeof value === 'boolean' || value instanceof ExactNumber) {
     return takesText(shape) ? String(value) : value;

@@ -3,9 +3,8 @@ import { maskCredentials } from '../credentials.ts';
 import { limits, mebibytes } from '../limits.ts';
 import { type Finding, InvalidInput, type Problem, trailText } from '../problems.ts';
 import type { SourcePlace, Trail } from '../types.ts';
-import { readJson, TooDeep } from '../values/json.ts';
-import { numberFrom } from '../values/numbers.ts';
-import { AsTyped, scalar } from './as-typed.ts';
+import { TooDeep } from '../values/json.ts';
+import { AsTyped, parseAsTyped } from './as-typed.ts';
 import { Positions } from './positions.ts';
 import { type Span, testSpans } from './test-spans.ts';
 import { parseYaml, TooLarge } from './yaml.ts';
@@ -138,14 +137,8 @@ function positionsIn(text: string): Positions {
 /** JSON with no error and no repeated key. Anything else is left to the YAML parser, which can say what is wrong. */
 function parseCleanJson(text: string): Parsed | undefined {
   if (!/^\s*\{/.test(text)) return undefined;
-  let hasAsTyped = false;
-  const numeral = (source: string) => {
-    const kept = scalar(source, numberFrom(source));
-    hasAsTyped ||= kept instanceof AsTyped;
-    return kept;
-  };
   try {
-    const { value, pairs } = readJson(text, { numeral });
+    const { value, pairs, hasAsTyped } = parseAsTyped(text);
     return countPairs(value) === pairs ? { value, hasAsTyped } : undefined;
   } catch (error) {
     if (error instanceof TooDeep) throw error;

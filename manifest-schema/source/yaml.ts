@@ -16,6 +16,7 @@ import {
 import { limits, mebibytes } from '../limits.ts';
 import { TooDeep } from '../values/json.ts';
 import { decimalFrom, numberFrom } from '../values/numbers.ts';
+import { type Fields, inOrder, mapChildren } from '../values/values.ts';
 import { AsTyped, scalar } from './as-typed.ts';
 
 export { EVENT_ID, getScalarValue } from 'js-yaml';
@@ -50,9 +51,10 @@ export function parseYaml(text: string): { documents: unknown[]; hasAsTyped: boo
       return kept;
     },
   });
+  const orders: KeyOrders = new Map();
   const schema = CORE_SCHEMA.withTags(
     mergeTag,
-    mapWithTypedKeys,
+    mapWithTypedKeys(orders),
     keepSource(boolCoreTag, () => undefined),
     keepSource(intCoreTag, integerFrom),
     keepSource(floatCoreTag, decimalFrom),
@@ -60,7 +62,16 @@ export function parseYaml(text: string): { documents: unknown[]; hasAsTyped: boo
   const events = yamlEvents(text);
   const documents = constructFromEvents(events, { source: text, schema, maxTotalMergeKeys: 10_000_000 });
   if (events.some((event) => event.type === EVENT_ID.ALIAS)) refuseAliasBombs(documents);
-  return { documents, hasAsTyped, cutValues: /[ \t]#\w/.test(text) ? valuesCutByComments(text, events) : [] };
+  const ordered = (value: unknown): unknown => {
+    const keys = orders.get(value);
+    const copy = mapChildren(value, ordered);
+    return keys ? inOrder(copy as Fields, keys) : copy;
+  };
+  return {
+    documents: orders.size > 0 ? documents.map(ordered) : documents,
+    hasAsTyped,
+    cutValues: /[ \t]#\w/.test(text) ? valuesCutByComments(text, events) : [],
+  };
 }
 
 /** Where a # that YAML takes for a comment was likely meant as part of the value: `#save`, `form #save`, `Order #5`, `#fff`. */
@@ -85,14 +96,24 @@ function integerFrom(source: string) {
 
 const keyText = (key: unknown) => (key instanceof AsTyped ? key.source : key);
 
-const mapWithTypedKeys = defineMappingTag(mapTag.tagName, {
-  create: mapTag.create,
-  identify: mapTag.identify,
-  keys: mapTag.keys,
-  get: mapTag.get,
-  has: (map, key) => mapTag.has(map, keyText(key)),
-  addPair: (map, key, value) => mapTag.addPair(map, keyText(key), value),
-});
+/** The keys, as they were written, of each map that has one which looks like a number. */
+type KeyOrders = Map<unknown, string[]>;
+
+const mapWithTypedKeys = (orders: KeyOrders) =>
+  defineMappingTag(mapTag.tagName, {
+    create: mapTag.create,
+    identify: mapTag.identify,
+    keys: (map) => orders.get(map) ?? mapTag.keys(map),
+    get: mapTag.get,
+    has: (map, key) => mapTag.has(map, keyText(key)),
+    addPair(map, written, value) {
+      const key = keyText(written);
+      const first = String(key).charCodeAt(0);
+      if (first >= 48 && first <= 57 && !orders.has(map)) orders.set(map, Object.keys(map));
+      if (orders.size > 0 && !mapTag.has(map, key)) orders.get(map)?.push(String(key));
+      return mapTag.addPair(map, key, value);
+    },
+  });
 
 export class TooLarge extends Error {}
 

@@ -2,7 +2,7 @@
 import { isNumber } from 'lossless-json';
 import { limits } from '../limits.ts';
 import { ExactNumber, numberFrom } from './numbers.ts';
-import { mapChildren } from './values.ts';
+import { inOrder, isObject, mapChildren } from './values.ts';
 
 const marker = `exact-${Math.random().toString(36).slice(2)}-${Math.random().toString(36).slice(2)}:`;
 const markedNumber = new RegExp(`"${marker}([^"]+)"`, 'g');
@@ -17,6 +17,8 @@ interface Reading {
   /** Reads a numeral that is not a short integer. Whatever it gives other than a number replaces the native reading. */
   numeral?: (text: string) => unknown;
   maxDepth?: number;
+  /** Keeps the written order of keys that look like numbers. */
+  keepsOrder?: boolean;
 }
 
 /** Throws a SyntaxError, whose message quotes the text and so must not be shown, or `TooDeep`. */
@@ -26,7 +28,7 @@ export function parseJson(text: string, reading?: Reading): unknown {
 }
 
 /** The value, and the number of key-value pairs in the text, by which a caller can notice a repeated key. */
-export function readJson(text: string, { numeral = numberFrom, maxDepth = limits.nesting }: Reading = {}) {
+export function readJson(text: string, { numeral = numberFrom, maxDepth = limits.nesting, keepsOrder }: Reading = {}) {
   const special: unknown[] = [];
   let rewritten = '';
   let copied = 0;
@@ -35,10 +37,15 @@ export function readJson(text: string, { numeral = numberFrom, maxDepth = limits
   for (let at = 0; at < text.length; at++) {
     let code = text.charCodeAt(at);
     if (code === 34) {
+      const start = at + 1;
       while (++at < text.length) {
         code = text.charCodeAt(at);
         if (code === 34) break;
         if (code === 92) at++;
+      }
+      if (keepsOrder && isDigitsKey(text, start)) {
+        rewritten += text.slice(copied, start) + marker;
+        copied = start;
       }
     } else if (code === 58) pairs++;
     else if (code === 91 || code === 123) {
@@ -63,10 +70,25 @@ export function readJson(text: string, { numeral = numberFrom, maxDepth = limits
       copied = at + 1;
     }
   }
-  const restore = (value: unknown): unknown =>
-    Array.isArray(value) && value[0] === marker ? special[value[1]] : mapChildren(value, restore);
+  const restore = (value: unknown): unknown => {
+    if (Array.isArray(value) && value[0] === marker) return special[value[1]];
+    const copy = mapChildren(value, restore);
+    if (!keepsOrder || !isObject(copy) || !Object.keys(copy).some((key) => key.startsWith(marker))) return copy;
+    const entries = Object.entries(copy).map(([key, child]) => [key.replace(marker, ''), child] as const);
+    return inOrder(
+      Object.fromEntries(entries),
+      entries.map(([key]) => key),
+    );
+  };
   const value: unknown = copied === 0 ? JSON.parse(text) : restore(JSON.parse(rewritten + text.slice(copied)));
   return { value, pairs };
+}
+
+const digitsKey = /\d+"\s*:/y;
+
+function isDigitsKey(text: string, start: number): boolean {
+  digitsKey.lastIndex = start;
+  return text.charCodeAt(start) <= 57 && digitsKey.test(text);
 }
 
 export function stringifyJson(

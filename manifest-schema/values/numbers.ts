@@ -23,6 +23,20 @@ export class ExactNumber {
   }
 }
 
+/** A number that is written out as it was typed, such as `45.00`. In every other way, hashes included, it is its value. */
+export class SpelledNumber extends ExactNumber {
+  readonly #spelled: ExactNumber;
+
+  constructor(value: Numeric, spelling: string) {
+    super(String(value));
+    this.#spelled = new ExactNumber(spelling);
+  }
+
+  override toJSON(): string {
+    return this.#spelled.toJSON();
+  }
+}
+
 export type Numeric = number | ExactNumber;
 
 export const isNumeric = (value: unknown): value is Numeric =>

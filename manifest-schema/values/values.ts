@@ -29,6 +29,18 @@ export function equal(a: unknown, b: unknown): boolean {
 export const hasFields = (object: Fields, fields: Fields): boolean =>
   Object.keys(fields).every((name) => Object.hasOwn(object, name) && equal(object[name], fields[name]));
 
+const reordered = new WeakSet<object>();
+
+/** An object that lists its keys in the given order. JavaScript would put those that look like numbers first. */
+export function inOrder(object: Fields, keys: string[]): Fields {
+  if (Object.keys(object).every((key, index) => key === keys[index])) return object;
+  const ordered = new Proxy(object, {
+    ownKeys: () => [...new Set([...keys.filter((key) => Object.hasOwn(object, key)), ...Reflect.ownKeys(object)])],
+  });
+  reordered.add(ordered);
+  return ordered;
+}
+
 /** A list or object with each child changed. It is copied only if one does change; anything else comes back as it is. */
 export function mapChildren(value: unknown, change: (child: unknown, key: string | number) => unknown): unknown {
   if (Array.isArray(value)) {
@@ -49,7 +61,7 @@ export function mapChildren(value: unknown, change: (child: unknown, key: string
     if (copy === value) copy = { ...value };
     setField(copy, name, changed);
   }
-  return copy;
+  return copy !== value && reordered.has(value) ? inOrder(copy, Object.keys(value)) : copy;
 }
 
 type Visit = (text: string, trail: (string | number)[]) => void;

@@ -6,18 +6,18 @@ import { Readiness } from '../../environments/readiness.ts';
 import type { RunContext } from '../../kinds/kind.ts';
 import { InvalidInput } from '../../manifest-schema/problems.ts';
 import type { RunOptions } from '../engine/run.ts';
-import { noSuchTarget } from '../engine/substitute.ts';
+import { lackOfTarget } from '../engine/skips.ts';
 import { secretsOf } from './safety/portability.ts';
 
 export type ReachOptions = Pick<RunOptions, 'signal' | 'allowCommands' | 'onWarning'>;
 
 /** A target that can be used now. Throws `InvalidInput`. */
-export function usableTarget({ targets }: Environment, name: string, type: TargetType): Target {
-  const target = targets.get(name);
-  if (!target) throw new InvalidInput(noSuchTarget(name, targets));
+export function usableTarget(environment: Environment, name: string, type: TargetType): Target {
+  const target = environment.targets.get(name);
+  if (!target) throw new InvalidInput(lackOfTarget(name, environment).reason);
   if (target.type !== type) throw new InvalidInput(`the target "${name}" is of type ${target.type}, not ${type}`);
   const lack = target.lacks.anything ?? target.lacks.credentials;
-  if (lack) throw new InvalidInput(lack);
+  if (lack) throw new InvalidInput(lack.reason);
   return target;
 }
 

@@ -1,12 +1,18 @@
 import { existsSync, readdirSync } from 'node:fs';
+import { resolve } from 'node:path';
 import type { Environment, TargetType } from '../../environments/environment.ts';
 import { readEnvironment } from '../../environments/load.ts';
 import { kinds } from '../../kinds/registry.ts';
 import { loadManifest } from '../../manifest-schema/load.ts';
 import { InvalidInput, problemsOf } from '../../manifest-schema/problems.ts';
 import { stepsOf, targetNameOf } from '../../manifest-schema/steps.ts';
+import { didYouMean } from '../../manifest-schema/suggest.ts';
 import type { Manifest } from '../../manifest-schema/types.ts';
+import { reachableTargets } from '../engine/plan.ts';
+import { type Selection, selectTests } from '../engine/select.ts';
+import { inert } from '../reports/terminal/style.ts';
 import { defaultEnvironment, defaultManifest } from './flags.ts';
+import { screen } from './terminal.ts';
 
 export interface InputFlags {
   env?: string;
@@ -63,4 +69,32 @@ export async function loadInputs(
   if (!Array.isArray(manifest)) return { manifest, environment: await environmentOf(flags, manifest) };
   const others = await environmentOf(flags).then(() => [], problemsOf);
   throw new InvalidInput([...manifest, ...others]);
+}
+
+/** So that nobody takes a file for tested that was not. */
+export function tellPassedOver({ passedOver = [] }: Manifest, environment?: Environment): void {
+  const files = passedOver.filter((file) => resolve(file) !== resolve(environment?.file ?? '.'));
+  if (files.length > 0) screen.write(screen.style.dim(`Not manifests, and passed over: ${inert(files.join(', '))}\n`));
+}
+
+/** A URL that no test would call leaves the run green, and what is at that URL untested. */
+export function refuseUnusedTargets(
+  { target = [] }: InputFlags,
+  manifest: Manifest,
+  environment: Environment,
+  selection: Selection = {},
+): void {
+  if (target.length === 0) return;
+  const names = target.map((flag) => flag.slice(0, flag.indexOf('=')));
+  const used = reachableTargets(manifest.tests, environment);
+  const problems = names
+    .filter((name) => !used.has(name))
+    .map((name) => ({ message: `--target ${name}: no enabled test uses that target${didYouMean(name, used)}` }));
+  if (problems.length > 0) throw new InvalidInput(problems);
+  // Whoever names tests by key knows what they reach, and a failure's rerun command does so.
+  if (selection.keys?.length) return;
+  const { tests } = selectTests(manifest.tests, selection);
+  const selected = tests === manifest.tests ? used : reachableTargets(tests, environment);
+  if (!names.some((name) => selected.has(name)))
+    throw new InvalidInput(`--target ${names.join(', ')}: none of the selected tests uses that`);
 }

@@ -50,7 +50,7 @@ async function dispatch(args: string[]): Promise<void> {
   withExamples(program, 'verdict init', 'verdict run --env staging.env.yaml', 'verdict run --help');
   program.addHelpText(
     'after',
-    '\nExit codes: 0 green, 1 red, 2 invalid input, 3 nothing ran or a required test was skipped, 4 incomplete.',
+    '\nExit codes: 0 green, 1 red, 2 invalid input, 3 nothing ran or a test that should have run was skipped, 4 incomplete.',
   );
   await program.parseAsync(args, { from: 'user' });
 }

@@ -12,9 +12,9 @@ import type { ActiveRun, Scope } from '../health/views.ts';
 import { countsText } from '../reports/terminal/report.ts';
 import { inert } from '../reports/terminal/style.ts';
 import type { RunFlags } from './commands/run.ts';
-import { publish } from './publish.ts';
+import { publish, removeOldOutputs } from './publish.ts';
 import { RemoteServer, Unavailable } from './remote.ts';
-import { CannotFinish, screen, stopSignal, warn } from './terminal.ts';
+import { CannotFinish, screen, stopSignal } from './terminal.ts';
 
 export interface GateFlags extends RunFlags, Partial<Scope> {
   server: string;
@@ -26,6 +26,7 @@ const answerMs = 60_000;
 const longestAbsenceMs = 30_000;
 
 export async function gateOnServer(flags: GateFlags): Promise<void> {
+  removeOldOutputs(flags);
   const gate = new Gate(new RemoteServer(flags.server));
   const stop = (why: string) => gate.cancellation.cancel(new CannotFinish(`${why}; last seen: ${gate.state}`));
   setTimeout(
@@ -53,7 +54,7 @@ class Gate {
   constructor(readonly server: RemoteServer) {}
 
   async run(flags: GateFlags): Promise<Results> {
-    const { project, environment, trigger, revision, retries, failOnSkip, failOnFlaky, verbose } = flags;
+    const { project, environment, trigger, revision, retries, failOnSkip, failOnFlaky, allowSkips, verbose } = flags;
     const selection = { keys: flags.key, kinds: flags.kind, requirements: flags.requirement, tags: flags.tag };
     const request = {
       project,
@@ -63,18 +64,18 @@ class Gate {
       retries,
       failOnSkip,
       failOnFlaky,
+      allowSkips,
       verbose,
+      failOnInvalidEdit: true,
       ...selection,
     };
-    const { runId, invalidEdit } = await this.#ask(
+    const { runId } = await this.#ask(
       'POST',
       'api/runs',
       Infinity,
       JSON.stringify({ ...request, waitMs: flags.deadline }),
     );
     if (typeof runId !== 'string') throw this.server.notVerdict();
-    if (Array.isArray(invalidEdit))
-      warn(`the server runs its last good manifest, as an edit is invalid:\n${invalidEdit.join('\n')}`);
 
     const fetchFrom = (position: number) =>
       this.#ask('GET', `api/runs/${encodeURIComponent(runId)}?from=${position}`, longestAbsenceMs);

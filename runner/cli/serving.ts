@@ -9,7 +9,7 @@ import { ServedProject } from '../server/project.ts';
 import { startServer } from '../server/server.ts';
 import { storeSecrets } from '../store/location.ts';
 import { causeOf, openStore, type Store } from '../store/store.ts';
-import { type InputFlags, loadInputs, manifestPaths } from './inputs.ts';
+import { type InputFlags, loadInputs, manifestPaths, refuseUnusedTargets, tellPassedOver } from './inputs.ts';
 import { log } from './log.ts';
 import { loadProjectsFile } from './projects-file.ts';
 import { requirePostgres } from './store-access.ts';
@@ -87,10 +87,13 @@ async function openProjects(given: string[], flags: ServeFlags): Promise<ServedP
   for (const { paths, env } of pairs) {
     const load = async () => {
       const inputs = await loadInputs(paths, { env, target: flags.target });
+      // The page may be about to write the first test for a target.
+      if (!flags.authoring) refuseUnusedTargets(flags, inputs.manifest, inputs.environment);
       inputs.environment.secrets.push(...storeSecrets(flags.store));
       return inputs;
     };
     const served = await ServedProject.open({ paths, load });
+    tellPassedOver(served.edition.manifest, served.edition.environment);
     const name = scopeText(served);
     if (projects.has(name)) throw new InvalidInput([{ file: flags.projects, message: `${name} is listed twice` }]);
     projects.set(name, served);

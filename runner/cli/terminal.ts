@@ -1,5 +1,5 @@
-import { renameSync, statSync, writeFileSync } from 'node:fs';
-import { dirname } from 'node:path';
+import { closeSync, fstatSync, openSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { dirname, resolve, sep } from 'node:path';
 import { makeFolder } from '../../environments/folders.ts';
 import type { Screen } from '../reports/terminal/progress.ts';
 import { inert, styleOf } from '../reports/terminal/style.ts';
@@ -37,18 +37,46 @@ export function print(text: string): Promise<void> {
   });
 }
 
-/** Writes a whole file or none of it, making its folder. */
-export function writeOutput(file: string, content: string | Uint8Array): void {
+/** A device or a pipe, such as /dev/stdout, can be neither replaced nor removed. */
+const isDevice = (file: string) =>
+  file.startsWith('/dev/') || statSync(file, { throwIfNoEntry: false })?.isFile() === false;
+
+function changing(file: string, change: () => void): void {
   try {
-    makeFolder(dirname(file));
-    // A device or a pipe, such as /dev/stdout, cannot be replaced.
-    const inPlace = file.startsWith('/dev/') || statSync(file, { throwIfNoEntry: false })?.isFile() === false;
-    const draft = inPlace ? file : `${file}.${process.pid}.tmp`;
-    writeFileSync(draft, content);
-    if (!inPlace) renameSync(draft, file);
+    change();
   } catch (error) {
     throw new CannotFinish(`${file} cannot be written: ${(error as Error).message.split(',')[0]}`);
   }
+}
+
+/** Writes a whole file or none of it, making its folder. */
+export function writeOutput(file: string, content: string | Iterable<string>): void {
+  changing(file, () => {
+    makeFolder(dirname(file));
+    const draft = isDevice(file) ? file : `${file}.${process.pid}.tmp`;
+    const descriptor = openSync(draft, 'w');
+    try {
+      for (const piece of typeof content === 'string' ? [content] : content) writeFileSync(descriptor, piece);
+    } finally {
+      closeSync(descriptor);
+    }
+    if (draft !== file) renameSync(draft, file);
+  });
+}
+
+export function removeOutput(file: string): void {
+  changing(file, () => statSync(file, { throwIfNoEntry: false }) && !isDevice(file) && rmSync(file));
+}
+
+/** Tells the files that this command writes: those named, those in a named folder, and where its streams are redirected. */
+export function outputsAmong(named: (string | undefined)[]): (file: string) => boolean {
+  const paths = named.flatMap((path) => (path ? resolve(path) : []));
+  const redirected = [fstatSync(1), fstatSync(2)].filter((stats) => stats.isFile());
+  return (file) => {
+    if (paths.some((path) => file === path || file.startsWith(path + sep))) return true;
+    const stats = redirected.length > 0 ? statSync(file, { throwIfNoEntry: false }) : undefined;
+    return redirected.some(({ ino, dev }) => stats?.ino === ino && stats.dev === dev);
+  };
 }
 
 /** Fires on the first SIGINT, SIGTERM or SIGHUP, and leaves it to the command to wind down. A third ends the process. */

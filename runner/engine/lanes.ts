@@ -5,6 +5,8 @@ import { usesKind } from '../../manifest-schema/steps.ts';
 import type { Plan } from './plan.ts';
 import type { Lane, Resource } from './scheduler.ts';
 
+export const targetsToPrepare = ({ targets, awaits }: Plan) => (awaits ? [...targets, ...awaits] : targets);
+
 /** Groups tests by what they compete for: the run's own bound, their targets and the browser. */
 export function lanesOf<Job extends { plan: Plan }>(
   jobs: Job[],
@@ -23,14 +25,15 @@ export function lanesOf<Job extends { plan: Plan }>(
   for (const job of jobs) {
     const { targets, test } = job.plan;
     const needsPage = usesKind(test, 'browser');
-    const id =
-      (targets.length === 1 ? targets[0]?.name : targets.map(({ name }) => name).join()) + (needsPage ? ' ' : '');
+    const awaited = targetsToPrepare(job.plan);
+    const names = awaited.length === 1 ? awaited[0]?.name : awaited.map(({ name }) => name).join();
+    const id = `${targets.length}${needsPage ? ' ' : ':'}${names}`;
     let lane = lanes.get(id);
     if (!lane) {
       lane = {
         resources: [run, ...targets.map(slotsOf), ...(needsPage ? [browser] : [])],
         jobs: [],
-        gate: gateOf(targets),
+        gate: gateOf(awaited),
       };
       lanes.set(id, lane);
     }

@@ -1,82 +1,177 @@
-import { targetAt } from '../../environments/addresses.ts';
-import type { Environment, Target } from '../../environments/environment.ts';
+import { targetsFor } from '../../environments/addresses.ts';
+import { writersOfEnvFile } from '../../environments/env-files.ts';
+import type { Environment, Lack, Target } from '../../environments/environment.ts';
+import { lackOfKey } from '../../environments/resolver.ts';
 import { kinds } from '../../kinds/registry.ts';
-import { type Placeholder, placeholdersIn } from '../../manifest-schema/placeholders.ts';
+import { type Placeholder, placeholdersIn, placeholderText } from '../../manifest-schema/placeholders.ts';
 import { InvalidInput, type Problem } from '../../manifest-schema/problems.ts';
 import { requiredLabels, stepsOf, stepTrail, targetNameOf } from '../../manifest-schema/steps.ts';
-import { didYouMean } from '../../manifest-schema/suggest.ts';
-import type { Manifest, Step, StepKind, Test } from '../../manifest-schema/types.ts';
+import type { BrowserStep, Manifest, Step, StepKind, Test, Trail } from '../../manifest-schema/types.ts';
 import { asText } from '../../manifest-schema/values/json.ts';
 import { forEachString } from '../../manifest-schema/values/values.ts';
-import { fillText, noSuchTarget, targetValue } from './substitute.ts';
+import { lackOfLabel, lackOfOrigin, lackOfTarget, type Skip, withLack } from './skips.ts';
+import { fillText, targetValue } from './substitute.ts';
 
 /** What a test needs from an environment, or why it is skipped there. */
 export interface Plan {
   test: Test;
-  skip?: string;
+  skip?: Skip;
   /** Every target that it is known to reach. */
   targets: Target[];
+  /** Targets whose commands may write an env file that it reads. It is planned again once they are ready. */
+  awaits?: Target[];
   hasPlaceholders: boolean;
   /** The secrets that its placeholders read. */
   secrets?: string[];
 }
 
-/** Decides, for all of each test's steps, whether it can run. Throws `InvalidInput` for a target of the wrong type. */
-export function planTests(manifest: Manifest, tests: Test[], environment: Environment): Plan[] {
-  const problems: Problem[] = [];
-  const plans = tests.map((test) => {
-    const plan: Plan = { test, targets: [], hasPlaceholders: false };
-    if (test.enabled === false) return { ...plan, skip: 'disabled' };
-    const label = requiredLabels(test).find((required) => !environment.labels.includes(required));
-    if (label) plan.skip = `the environment lacks the label "${label}"${didYouMean(label, environment.labels)}`;
-    stepsOf(test).forEach((step, index) => {
-      const problem = planStep(step, plan, environment);
-      if (problem)
-        problems.push({
-          ...manifest.locate?.(test, [...stepTrail(test, index), 'spec', 'target']),
-          message: `${test.key}: ${problem}`,
-        });
-    });
-    planPlaceholders(plan, environment);
-    return plan;
-  });
-  if (problems.length > 0) throw new InvalidInput(problems);
+export interface PlanOptions {
+  /** Targets' commands are going to run. */
+  allowCommands?: boolean;
+  /** The targets that the whole manifest names, where these tests are only a part of it. */
+  targetNames?: string[];
+}
+
+/** Decides, for all of each test's steps, whether it can run. Throws `InvalidInput` for a target that does not fit. */
+export function planTests(manifest: Manifest, tests: Test[], environment: Environment, options?: PlanOptions): Plan[] {
+  const planner = new Planner(manifest, environment, options);
+  const plans = tests.map((test) => planner.plan(test));
+  if (planner.problems.length > 0) throw new InvalidInput(planner.problems);
   return plans;
 }
 
-/** Returns a problem if a target is of the wrong type. */
-function planStep(step: Step, plan: Plan, environment: Environment): string | undefined {
-  const anonymous = 'anonymous' in step.spec && step.spec.anonymous;
-  const skip = (reason?: string) => {
-    plan.skip ??= reason;
-  };
-  let problem: string | undefined;
-  const reach = (name: string | undefined, url: string | undefined) => {
-    let target = name === undefined ? undefined : environment.targets.get(name);
-    if (name !== undefined && !target) return skip(noSuchTarget(name, environment.targets));
-    if (target) problem ??= wrongType(target, step.kind);
-    skip(target?.lacks.anything);
-    const address = url === undefined ? undefined : knownOrigin(url, environment);
-    if (address) {
-      target = targetAt(environment, address, target);
-      if (!target) return skip(noTargetAt(address));
-    }
-    if (!target) return;
-    if (!anonymous) skip(target.lacks.credentials ?? (step.kind === 'browser' ? target.lacks.signIn : undefined));
-    if (!plan.targets.includes(target)) plan.targets.push(target);
-  };
+/** Somewhere that a step goes: a target by name, an address, or both. `trail` leads there from the step's spec. */
+interface Destination {
+  name?: string;
+  address?: string;
+  trail: Trail;
+}
+
+const opened = (steps: BrowserStep[], name?: string): Destination[] =>
+  steps.flatMap((step, index) =>
+    step.action === 'open' ? { name: step.target ?? name, address: addressIn(step), trail: ['steps', index] } : [],
+  );
+
+function destinationsOf(step: Step): Destination[] {
   const name = targetNameOf(step);
-  reach(name, step.kind === 'http' ? addressIn(step.spec) : undefined);
-  if (step.kind === 'browser') {
-    for (const action of step.spec.steps) if (action.action === 'open') reach(action.target ?? name, addressIn(action));
+  const own = { name, address: step.kind === 'http' ? addressIn(step.spec) : undefined, trail: [] };
+  return step.kind === 'browser' ? [own, ...opened(step.spec.steps, name)] : [own];
+}
+
+export const targetNamesIn = (tests: Test[]): string[] => [
+  ...new Set(tests.flatMap(stepsOf).flatMap((step) => destinationsOf(step).flatMap(({ name }) => name ?? []))),
+];
+
+/** The names of the targets that the enabled ones among some tests may call. */
+export function reachableTargets(tests: Test[], environment: Environment): Set<string> {
+  const names = new Set<string>();
+  const add = ({ name, address }: Destination) => {
+    const named = environment.targets.get(name ?? '');
+    const url = address === undefined ? undefined : knownOrigin(address, environment);
+    const reached = url ? targetsFor(environment, url, named).map((target) => target.name) : name;
+    for (const each of [reached ?? [...environment.targets.keys()]].flat()) names.add(each);
+  };
+  for (const test of tests)
+    if (test.enabled !== false) for (const step of stepsOf(test)) destinationsOf(step).forEach(add);
+  for (const name of names) opened(environment.targets.get(name)?.signIn ?? [], name).forEach(add);
+  return names;
+}
+
+class Planner {
+  readonly problems: Problem[] = [];
+  #named?: Set<string>;
+
+  constructor(
+    readonly manifest: Manifest,
+    readonly environment: Environment,
+    readonly options: PlanOptions = {},
+  ) {}
+
+  plan(test: Test): Plan {
+    const plan: Plan = { test, targets: [], hasPlaceholders: false };
+    if (test.enabled === false) return { ...plan, skip: { reason: 'disabled' } };
+    const { environment } = this;
+    for (const label of requiredLabels(test))
+      if (!environment.labels.includes(label)) this.#lack(plan, lackOfLabel(label, environment));
+    stepsOf(test).forEach((step, index) => {
+      let isReported = false;
+      for (const destination of destinationsOf(step)) {
+        const [field, problem] = this.#reach(plan, step, destination) ?? [];
+        if (!field || isReported) continue;
+        isReported = true;
+        const place = this.manifest.locate?.(test, [...stepTrail(test, index), 'spec', ...destination.trail, field]);
+        this.problems.push({ ...place, message: `${test.key}: ${problem}` });
+      }
+    });
+    forEachString(test.spec, (text) => {
+      if (!text.includes('${')) return;
+      plan.hasPlaceholders = true;
+      for (const placeholder of placeholdersIn(text))
+        if (placeholder.scope !== 'captured' && placeholder.scope !== 'run') this.#read(plan, placeholder);
+    });
+    return plan;
   }
-  return problem;
+
+  /** Returns a problem, with the field that it is in. */
+  #reach(plan: Plan, step: Step, { name, address }: Destination): [field: string, problem: string] | undefined {
+    const { environment } = this;
+    let target = name === undefined ? undefined : environment.targets.get(name);
+    if (name !== undefined && !target) return void this.#lack(plan, lackOfTarget(name, environment));
+    const problem = target && wrongType(target, step.kind);
+    if (problem) return ['target', problem];
+    const url = address === undefined || target?.url === '' ? undefined : knownOrigin(address, environment);
+    if (url) {
+      const candidates = targetsFor(environment, url, target);
+      if (candidates.length > 1) return ['url', severalTargetsAt(url, candidates)];
+      [target] = candidates;
+      if (!target) this.#lack(plan, lackOfOrigin(url, environment));
+    }
+    if (!target) return undefined;
+    const { anything, credentials, signIn } = target.lacks;
+    const anonymous = 'anonymous' in step.spec && step.spec.anonymous;
+    this.#needs(plan, target, anything);
+    if (!anonymous) this.#needs(plan, target, credentials ?? (step.kind === 'browser' ? signIn : undefined));
+    if (!plan.targets.includes(target)) plan.targets.push(target);
+    return undefined;
+  }
+
+  #read(plan: Plan, placeholder: Placeholder): void {
+    const { scope, key } = placeholder;
+    const target = this.environment.targets.get(scope);
+    if (target) {
+      const entry = target.values.get(key);
+      this.#needs(plan, target, entry ? undefined : lackOfKey(target, key));
+      if (entry?.secret) plan.secrets = [...(plan.secrets ?? []), asText(entry.value)];
+      return;
+    }
+    this.#named ??= new Set(this.options.targetNames ?? targetNamesIn(this.manifest.tests));
+    const { reason, intended } = lackOfTarget(scope, this.environment);
+    const isNamed = this.#named.has(scope);
+    this.#lack(plan, {
+      name: `${scope}.${key}`,
+      reason: `${placeholderText(placeholder)} has no value: ${reason}${isNamed || !intended ? '' : ', and no test names one'}`,
+      intended: intended && isNamed,
+    });
+  }
+
+  /** What a target lacks now is no reason to skip while a command has yet to write its env file. */
+  #needs(plan: Plan, target: Target, lack: Lack | undefined): void {
+    const writers =
+      this.options.allowCommands && target.envFile ? writersOfEnvFile(this.environment, target) : undefined;
+    if (writers?.length) plan.awaits = [...new Set([...(plan.awaits ?? []), ...writers])];
+    if (lack && !(writers?.length && lack.awaitsFile)) this.#lack(plan, lack);
+  }
+
+  #lack(plan: Plan, lack: Lack): void {
+    plan.skip = withLack(plan.skip, lack, this.environment);
+  }
 }
 
 const addressIn = ({ url, path }: { url?: string; path?: string }) =>
   url ?? (path && /^\$\{[^}]*\}$/.test(path) ? path : undefined);
 
-export const noTargetAt = (url: URL) => `the environment has no target on the origin ${url.origin}`;
+export const severalTargetsAt = (url: URL, targets: Target[]) =>
+  `the targets ${targets.map(({ name }) => `"${name}"`).join(', ')} share the origin ${url.origin}; say with "target" whose credentials the request gets`;
 
 function wrongType({ name, type }: Target, kind: StepKind): string | undefined {
   const wanted = kinds[kind].targetType;
@@ -88,24 +183,8 @@ function wrongType({ name, type }: Target, kind: StepKind): string | undefined {
 /** A URL as far as it is known before the test runs, if that is enough to give its origin. */
 function knownOrigin(template: string, environment: Environment): URL | undefined {
   const unknown = '\0';
-  const lookup = (placeholder: Placeholder) => {
-    const entry = targetValue(placeholder, environment);
-    return typeof entry === 'string' ? unknown : entry.value;
-  };
+  const lookup = (placeholder: Placeholder) => asText(targetValue(placeholder, environment)?.value ?? unknown);
   const [known = '', later] = asText(fillText(template, lookup)).split(unknown);
   const isSettled = later === undefined ? /^https?:\/\//i.test(known) : /^https?:\/\/[^/?#]+[/?#]/i.test(known);
   return (isSettled && URL.parse(known)) || undefined;
-}
-
-function planPlaceholders(plan: Plan, environment: Environment): void {
-  forEachString(plan.test.spec, (text) => {
-    if (!text.includes('${')) return;
-    plan.hasPlaceholders = true;
-    for (const placeholder of placeholdersIn(text)) {
-      if (placeholder.scope === 'captured' || placeholder.scope === 'run') continue;
-      const entry = targetValue(placeholder, environment);
-      if (typeof entry === 'string') plan.skip ??= entry;
-      else if (entry.secret) plan.secrets = [...(plan.secrets ?? []), asText(entry.value)];
-    }
-  });
 }

@@ -25,3 +25,16 @@ export function findRevision(folder: string, variables: Variables): string {
     return 'unknown';
   }
 }
+
+/** The id that all the jobs of one CI run share, also when one of them is run again. */
+export const findBatch = (variables: Variables) =>
+  [
+    'GITHUB_RUN_ID',
+    'CI_PIPELINE_ID',
+    'BUILD_BUILDID',
+    'BUILDKITE_BUILD_ID',
+    'CIRCLE_WORKFLOW_ID',
+    'BITBUCKET_BUILD_NUMBER',
+  ]
+    .map((name) => variables[name])
+    .find(Boolean);

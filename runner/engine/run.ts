@@ -1,28 +1,30 @@
 import { randomUUID } from 'node:crypto';
 import { dirname } from 'node:path';
 import { Cancellation, longestTimer } from '../../environments/cancellation.ts';
-import type { Environment, Target } from '../../environments/environment.ts';
+import type { Environment, Lack, Target } from '../../environments/environment.ts';
 import { messageOf } from '../../environments/mishap.ts';
 import { Readiness } from '../../environments/readiness.ts';
 import { manifestHash, specHash } from '../../manifest-schema/hash.ts';
-import { isRepeatable, stepsOf } from '../../manifest-schema/steps.ts';
-import { summarize } from '../../manifest-schema/summary.ts';
-import type { Manifest, Results, StepKind, Test, TestResult, Trigger } from '../../manifest-schema/types.ts';
+import { isRepeatable, stepsOf, usesKind } from '../../manifest-schema/steps.ts';
+import { policyOf, summarize } from '../../manifest-schema/summary.ts';
+import type { Manifest, Results, Step, StepKind, Test, TestResult, Trigger } from '../../manifest-schema/types.ts';
 import { formatDuration } from '../../manifest-schema/values/duration.ts';
 import { attempt } from './attempt.ts';
-import { lanesOf } from './lanes.ts';
+import { Budget } from './budget.ts';
+import { lanesOf, targetsToPrepare } from './lanes.ts';
 import { decisiveStep, type Outcome } from './outcome.ts';
-import { type Plan, planTests } from './plan.ts';
+import { type Plan, type PlanOptions, planTests } from './plan.ts';
 import { Redactor, redactAgain } from './redactor.ts';
-import { findRevision } from './revision.ts';
+import { findBatch, findRevision } from './revision.ts';
 import { schedule } from './scheduler.ts';
 import { type SealOptions, seal } from './seal.ts';
 import { type Selection, selectTests } from './select.ts';
 import { Session } from './session.ts';
 import { shellWord } from './shell-text.ts';
+import { withLack } from './skips.ts';
 import { erred, Interrupted } from './step.ts';
 
-export interface RunOptions extends Selection {
+export interface RunOptions extends Selection, Pick<PlanOptions, 'targetNames'> {
   /** The most tests that run at once. By default only each target's own bound applies. */
   concurrency?: number;
   /** Default: 30 minutes. */
@@ -31,6 +33,10 @@ export interface RunOptions extends Selection {
   retries?: number;
   failOnFlaky?: boolean;
   failOnSkip?: boolean;
+  /** Accepts the skips that nobody chose, which otherwise make the exit code 3. */
+  allowSkips?: boolean;
+  /** What the shards of one run share, so that no other run's is merged with them. Default: the id of the CI run. */
+  batch?: string;
   /** False skips browser tests. */
   browser?: boolean;
   /** Lets targets' `setup`, `start` and `teardown` commands run. */
@@ -69,12 +75,11 @@ export async function runManifest(
 ): Promise<Results> {
   const startedAt = now();
   const { tests, shard } = selectTests(manifest.tests, options);
-  const plans = planTests(manifest, tests, environment);
+  const plans = planTests(manifest, tests, environment, options);
   const jobs = plans.map((plan) => ({ plan, result: blankResult(plan.test), secretsKnown: Infinity }));
   const runId = options.runId ?? randomUUID();
   const reason = await new Run(manifest, environment, runId, options).execute(jobs);
   const results = jobs.map((job) => job.result);
-  const { failOnSkip, failOnFlaky } = options;
   return {
     format: 'verdict-results',
     version: 1,
@@ -92,8 +97,8 @@ export async function runManifest(
     status: reason ? 'incomplete' : 'completed',
     reason,
     ...summarize(results),
-    policy: failOnSkip || failOnFlaky ? { failOnSkip, failOnFlaky } : undefined,
-    shard,
+    policy: policyOf(options),
+    shard: shard && { ...shard, batch: options.batch || findBatch(environment.variables) },
     requirements:
       manifest.requirements &&
       Object.fromEntries(Object.entries(manifest.requirements).map(([id, { title }]) => [id, { title }])),
@@ -134,11 +139,12 @@ class Run {
   readonly #session: Session;
   readonly #readiness: Readiness;
   readonly #sealing: SealOptions;
+  readonly #budget: Budget;
   readonly #unready = new Map<Target, unknown>();
 
   constructor(
-    manifest: Manifest,
-    environment: Environment,
+    readonly manifest: Manifest,
+    readonly environment: Environment,
     runId: string,
     readonly options: RunOptions,
   ) {
@@ -152,6 +158,7 @@ class Run {
     const words = [...(manifest.files ?? []), ...(environment.file ? ['--env', environment.file] : [])];
     const command = options.command ?? ['verdict run', ...words.map(shellWord)].join(' ');
     this.#sealing = { manifest, environment, verbose: options.verbose, command };
+    this.#budget = new Budget(options.shard?.count);
   }
 
   /** Fills in every job's result. Gives the reason if the run is incomplete. */
@@ -191,23 +198,37 @@ class Run {
 
   /** Opens the kinds that are needed, and ends the jobs that cannot run. */
   async #withoutSkipped(jobs: Job[]): Promise<Job[]> {
+    const { environment } = this;
     const needed = new Set<StepKind>();
-    for (const { plan } of jobs) if (!plan.skip) for (const step of stepsOf(plan.test)) needed.add(step.kind);
-    const lacking = new Map<StepKind, string>();
-    if (this.options.browser === false && needed.delete('browser'))
-      lacking.set('browser', 'browser tests are off (--no-browser)');
+    for (const { plan } of jobs) {
+      // A skip stops being unexpected if the test's kind may be absent, and is.
+      const matters = ({ kind }: Step) => !plan.skip || (plan.skip.unexpected && environment.optional.includes(kind));
+      for (const step of stepsOf(plan.test)) if (matters(step)) needed.add(step.kind);
+    }
+    const lacking = new Map<StepKind, Lack>();
+    if (this.options.browser === false) {
+      needed.delete('browser');
+      lacking.set('browser', { name: 'browser', reason: 'browser tests are off (--no-browser)', intended: true });
+    }
     await Promise.all([...needed].map((kind) => this.#session.open(kind)));
-    for (const [name, { unavailable }] of this.#session.kinds) if (unavailable) lacking.set(name, unavailable);
+    for (const [name, { unavailable: reason }] of this.#session.kinds) if (reason) lacking.set(name, { name, reason });
 
-    const redactor = new Redactor(this.#session.secrets);
-    return jobs.filter(({ plan, result }) => {
-      if (lacking.size > 0) for (const step of stepsOf(plan.test)) plan.skip ??= lacking.get(step.kind);
-      if (!plan.skip) return true;
-      result.name = redactor.written(result.name);
-      result.message = redactor.written(plan.skip);
-      this.#announce(result);
-      return false;
+    return jobs.filter((job) => {
+      const { plan } = job;
+      for (const [kind, lack] of lacking)
+        if (usesKind(plan.test, kind)) plan.skip = withLack(plan.skip, lack, environment);
+      return !this.#endIfSkipped(job);
     });
+  }
+
+  #endIfSkipped({ plan: { skip }, result }: Job): boolean {
+    if (!skip) return false;
+    const redactor = new Redactor(this.#session.secrets);
+    result.name = redactor.written(result.name);
+    result.message = redactor.written(skip.reason);
+    if (skip.unexpected) result.unexpected = true;
+    this.#announce(result);
+    return true;
   }
 
   #prepare(targets: Target[]): Promise<unknown> | undefined {
@@ -221,7 +242,7 @@ class Run {
   }
 
   async #work(job: Job): Promise<void> {
-    const { plan, result } = job;
+    const { result } = job;
     const { secrets } = this.#session;
     const stopped = (error: unknown): Outcome => ({
       steps: [erred(error)],
@@ -232,8 +253,19 @@ class Run {
     });
     const obstacle =
       this.#cancellation.reason ??
-      (this.#unready.size > 0 ? plan.targets.map((target) => this.#unready.get(target)).find(Boolean) : undefined);
+      (this.#unready.size > 0
+        ? targetsToPrepare(job.plan)
+            .map((target) => this.#unready.get(target))
+            .find(Boolean)
+        : undefined);
     try {
+      if (job.plan.awaits && !obstacle) {
+        const { targetNames } = this.options;
+        [job.plan] = planTests(this.manifest, [job.plan.test], this.environment, { targetNames }) as [Plan];
+        for (const secret of job.plan.secrets ?? []) secrets.add(secret);
+        if (this.#endIfSkipped(job)) return;
+      }
+      const { plan } = job;
       const attempts = [obstacle ? stopped(obstacle) : await attempt(plan, this.#session)];
       const isRed = () => decisiveStep(attempts.at(-1) as Outcome).verdict !== 'passed';
       while (!obstacle && attempts.length <= (this.options.retries ?? 0) && isRed() && isRepeatable(plan.test)) {
@@ -242,13 +274,18 @@ class Run {
         if (!retry || decisiveStep(retry).interrupted) break;
         attempts.push(retry);
       }
-      seal(result, plan.test, attempts, this.#sealing);
+      this.#seal(job, attempts);
     } catch (error) {
-      seal(result, plan.test, [stopped(error)], this.#sealing);
+      this.#seal(job, [stopped(error)]);
     }
     result.finishedAt = now();
     job.secretsKnown = secrets.size;
     this.#announce(result);
+  }
+
+  #seal({ plan, result }: Job, attempts: Outcome[]): void {
+    const isRed = decisiveStep(attempts[0] as Outcome).verdict !== 'passed';
+    this.#budget.spendOn(result, isRed, (room) => seal(result, plan.test, attempts, this.#sealing, room));
   }
 
   #announce(result: TestResult): void {

@@ -1,6 +1,6 @@
 /** The one place where an outcome, with its real values, becomes a result that may be shown and stored. */
+
 import type { Environment } from '../../environments/environment.ts';
-import { limits } from '../../manifest-schema/limits.ts';
 import { operands } from '../../manifest-schema/operators.ts';
 import { stepsOf, stepTrail } from '../../manifest-schema/steps.ts';
 import type {
@@ -15,6 +15,7 @@ import type {
 import { formatDuration } from '../../manifest-schema/values/duration.ts';
 import { describeFailure } from '../assertions/describe.ts';
 import type { Judgement } from '../assertions/judge.ts';
+import type { Room } from './budget.ts';
 import { classify } from './classify.ts';
 import { decisiveStep, type Outcome, type StepOutcome } from './outcome.ts';
 import { Redactor } from './redactor.ts';
@@ -28,14 +29,17 @@ export interface SealOptions {
   command: string;
 }
 
-/** How much is kept of each recorded value, in characters. */
-const room = { passedValue: 500, failedValue: 8000, exchange: 10_000, pageText: 16_000, markup: 48_000 };
-
 /** Fills in a result from each attempt at its test. The last gives the verdict. */
-export function seal(result: TestResult, test: Test, attempts: Outcome[], options: SealOptions): TestResult {
+export function seal(
+  result: TestResult,
+  test: Test,
+  attempts: Outcome[],
+  options: SealOptions,
+  room: Room,
+): TestResult {
   const outcome = attempts.at(-1) as Outcome;
   const step = decisiveStep(outcome);
-  const sealer = new Sealer(test, outcome, options);
+  const sealer = new Sealer(test, outcome, options, room);
   result.name = sealer.redactor.written(result.name);
   result.verdict = step.verdict;
   result.durationMs = outcome.durationMs;
@@ -45,7 +49,7 @@ export function seal(result: TestResult, test: Test, attempts: Outcome[], option
   if (step.interrupted) result.interrupted = true;
   if (attempts.length > 1) result.attempts = attempts.length;
   if (step.subject && (options.verbose || step.verdict !== 'passed'))
-    result.subject = sealer.redactor.fields(step.subject, limits.subjectBytes);
+    result.subject = sealer.redactor.fields(step.subject, room.subject);
   result.evidence = outcome.evidence;
   if (step.verdict === 'passed' && attempts.length === 1) return withEvidenceNames(result, sealer);
 
@@ -54,7 +58,7 @@ export function seal(result: TestResult, test: Test, attempts: Outcome[], option
     result.flaky = true;
     result.evidence = [...previous.evidence, ...outcome.evidence];
   }
-  const failed = result.flaky && previous ? new Sealer(test, previous, options) : sealer;
+  const failed = result.flaky && previous ? new Sealer(test, previous, options, room) : sealer;
   if (!step.interrupted) result.source = failed.place();
   result.failure = failed.bundle(result.flaky, previous && !result.flaky && signature(previous) === signature(outcome));
   return withEvidenceNames(result, sealer);
@@ -88,6 +92,7 @@ class Sealer {
     readonly test: Test,
     readonly outcome: Outcome,
     readonly options: SealOptions,
+    readonly room: Room,
   ) {
     this.#step = decisiveStep(outcome);
     this.redactor = new Redactor(outcome.secrets);
@@ -103,7 +108,7 @@ class Sealer {
   }
 
   #addAssertion({ assertion, passed, actual, reason, item }: Judgement, step: number, index: number): void {
-    const { redactor } = this;
+    const { redactor, room } = this;
     const { path, op, value } = assertion;
     const size = passed ? room.passedValue : room.failedValue;
     // An expected value that a sensitive field turns out to have is as secret as the field.
@@ -183,7 +188,7 @@ class Sealer {
 
   /** Everything that explains the failure. */
   bundle(passedOnRetry?: boolean, sameOnRetry?: boolean): Failure {
-    const { redactor, test, options } = this;
+    const { redactor, test, options, room } = this;
     const { blame, fault, call, ending, durationMs, http, subject, page } = this.#step;
     const status = Number(subject?.status);
     const generatedAndBrittle = test.generated && (blame === 'locator' || [400, 404, 409, 422].includes(status));

@@ -1,4 +1,4 @@
-import { targetAt } from '../../environments/addresses.ts';
+import { targetsFor } from '../../environments/addresses.ts';
 import { Cancellation, longestTimer, TimedOut } from '../../environments/cancellation.ts';
 import type { Target } from '../../environments/environment.ts';
 import { Mishap, messageOf } from '../../environments/mishap.ts';
@@ -8,9 +8,10 @@ import { isRepeatable, kindFacts, targetNameOf } from '../../manifest-schema/ste
 import type { Assertion, BrowserStep, Specs, Step } from '../../manifest-schema/types.ts';
 import { judge } from '../assertions/judge.ts';
 import type { StepOutcome } from './outcome.ts';
-import { noTargetAt } from './plan.ts';
+import { severalTargetsAt } from './plan.ts';
+import { noTargetAt } from './skips.ts';
 import { fillAssertion, fillBrowserStep, fillSpec } from './substitute.ts';
-import type { TestScope } from './test-scope.ts';
+import type { Captures, TestScope } from './test-scope.ts';
 
 /** The run was stopped by its deadline or a signal. */
 export class Interrupted extends Error {}
@@ -38,6 +39,8 @@ export class StepRun implements StepContext {
   readonly #scope: TestScope;
   readonly #kind: Kind<unknown>;
   readonly #poll: Specs['http']['poll'];
+  /** Of the latest look. Until the step has ended, its placeholders still read what earlier steps captured. */
+  #captures?: Captures;
 
   constructor(step: Step, scope: TestScope) {
     this.#step = step;
@@ -97,6 +100,7 @@ export class StepRun implements StepContext {
     }
     clearTimeout(timer);
     withdraw();
+    if (this.#captures) Object.assign(this.#scope.captured, this.#captures.values);
     if (this.#poll) outcome.durationMs = Math.round(performance.now() - started);
     if (outcome.verdict !== 'passed' && !outcome.interrupted && this.#kind.explain)
       outcome.page = await this.#explain();
@@ -132,8 +136,9 @@ export class StepRun implements StepContext {
       const { subject, fault, absences } = observation;
       subject.durationMs ??= Math.round(performance.now() - started);
       // Before judging, so that a token is known to be one even if this step goes on to fail.
-      const uncaptured = step.capture && scope.capture(step, subject);
-      if (step.kind === 'browser' || step.capture) scope.protectCaptures();
+      this.#captures = step.capture && scope.readCaptures(step, subject);
+      const uncaptured = this.#captures?.problem;
+      if (step.kind === 'browser' || step.capture) scope.protectCaptures(this.#captures?.values);
 
       // After a browser step has failed, the page is not the one that the assertions were written for.
       const assertions = step.kind !== 'browser' ? spec.assertions : fault ? undefined : this.#assertions();
@@ -183,8 +188,9 @@ export class StepRun implements StepContext {
     if (address === undefined) return named as Target;
     const url = /^https?:\/\//i.test(address) && URL.parse(address);
     if (!url) throw new Error(`"${address}" is not an absolute http:// or https:// URL`);
-    const target = targetAt(environment, url, named);
+    const [target, ...others] = targetsFor(environment, url, named);
     if (!target) throw new Error(noTargetAt(url));
+    if (others.length > 0) throw new Error(severalTargetsAt(url, [target, ...others]));
     return target;
   }
 

@@ -1,5 +1,4 @@
 import type { Environment } from '../../environments/environment.ts';
-import { whyUnset } from '../../environments/resolver.ts';
 import { operandProblem } from '../../manifest-schema/assertion-rules.ts';
 import { conform, type Format } from '../../manifest-schema/conform.ts';
 import {
@@ -9,35 +8,34 @@ import {
   placeholderText,
 } from '../../manifest-schema/placeholders.ts';
 import { AsTyped, readAsTyped } from '../../manifest-schema/source/as-typed.ts';
-import { didYouMean } from '../../manifest-schema/suggest.ts';
 import type { Assertion, BrowserStep, Step } from '../../manifest-schema/types.ts';
 import { browserStepFormat, stepFormat } from '../../manifest-schema/validate.ts';
 import { unicodeEscape } from '../../manifest-schema/values/escape.ts';
 import { asText } from '../../manifest-schema/values/json.ts';
-import { type Fields, mapChildren } from '../../manifest-schema/values/values.ts';
+import { type Fields, isObject, mapChildren } from '../../manifest-schema/values/values.ts';
 
 export type Lookup = (placeholder: Placeholder) => unknown;
 
-/** What `${TARGET.KEY}` stands for, or why it has no value. */
-export function targetValue(placeholder: Placeholder, { targets }: Environment) {
-  const { scope, key } = placeholder;
-  const target = targets.get(scope);
-  if (!target) return `${placeholderText(placeholder)} has no value: ${noSuchTarget(scope, targets)}`;
-  return (
-    target.values.get(key) ??
-    whyUnset(target, key) + (target.unset.has(key) ? '' : didYouMean(key, target.values.keys()))
-  );
-}
+/** What `${TARGET.KEY}` stands for, if it has a value. */
+export const targetValue = ({ scope, key }: Placeholder, { targets }: Environment) =>
+  targets.get(scope)?.values.get(key);
 
-export const noSuchTarget = (name: string, targets: Environment['targets']) =>
-  `the environment has no target "${name}"${didYouMean(name, targets.keys())}`;
-
-/** A text with its placeholders filled. One that is only a placeholder gives the value itself, of whatever type. */
-export function fillText(text: string, lookup: Lookup, encode = (value: string) => value): unknown {
+/**
+ * A text with its placeholders filled. One that is only a placeholder gives the value itself, of whatever type.
+ * With `encode`, the text is an address or a path: a list or an object in it would lead nowhere, and is refused.
+ */
+export function fillText(text: string, lookup: Lookup, encode?: (value: string) => string): unknown {
   if (!hasPlaceholder(text)) return text;
   const parts = parseTemplate(text);
-  if (parts.length === 1 && typeof parts[0] === 'object') return lookup(parts[0]);
-  return parts.map((part) => (typeof part === 'string' ? part : encode(spelling(lookup(part))))).join('');
+  const isLone = parts.length === 1 && typeof parts[0] === 'object';
+  const read = (placeholder: Placeholder) => {
+    const value = lookup(placeholder);
+    if (!encode || value instanceof AsTyped || !(Array.isArray(value) || isObject(value))) return value;
+    const what = Array.isArray(value) ? 'a list, as a path with a selector always gives' : 'an object';
+    throw new Error(`${placeholderText(placeholder)} is ${what}; only a single value can stand in a path or a URL`);
+  };
+  if (isLone) return read(parts[0] as Placeholder);
+  return parts.map((part) => (typeof part === 'string' ? part : (encode ?? String)(spelling(read(part))))).join('');
 }
 
 const spelling = (value: unknown) => (value instanceof AsTyped ? value.source : asText(value));
@@ -55,7 +53,8 @@ function inUrlPath(value: string): string {
 function fillFields(fields: object, lookup: Lookup, leave: string[] = []): object {
   const filled = mapChildren(fields, (value, field) => {
     if (leave.includes(String(field))) return value;
-    return field === 'path' ? fillText(String(value), lookup, inUrlPath) : fill(value, lookup);
+    if (field !== 'path' && field !== 'url') return fill(value, lookup);
+    return fillText(String(value), lookup, field === 'path' ? inUrlPath : String);
   }) as { path?: unknown };
   if (typeof filled.path !== 'string' || !/^https?:\/\//i.test(filled.path)) return filled;
   const { path, ...others } = filled;
@@ -65,9 +64,10 @@ function fillFields(fields: object, lookup: Lookup, leave: string[] = []): objec
 function isOnlyTextChanged(written: unknown, filled: unknown): boolean {
   if (written === filled) return true;
   if (typeof written === 'string') return typeof filled === 'string';
+  if (written === undefined) return false;
   for (const key in filled as Fields)
-    if (!isOnlyTextChanged((written as Fields)?.[key], (filled as Fields)[key])) return false;
-  return written !== undefined;
+    if (!isOnlyTextChanged((written as Fields)[key], (filled as Fields)[key])) return false;
+  return true;
 }
 
 /** Values of the wrong type are caught here, and numbers become text where text is wanted. */

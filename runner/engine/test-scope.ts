@@ -15,6 +15,11 @@ import { fillPath, targetValue } from './substitute.ts';
 /** An earlier step did not get as far as capturing a value that this one needs. */
 export class NotCaptured extends Error {}
 
+export interface Captures {
+  values: Record<string, unknown>;
+  problem?: string;
+}
+
 /** What the steps of one attempt at a test share: captures, secrets, evidence, cookies and the like. */
 export class TestScope {
   readonly captured: Record<string, unknown> = {};
@@ -35,7 +40,7 @@ export class TestScope {
     if (scope === 'run') return this.session.runId;
     if (scope !== 'captured') {
       const entry = targetValue(placeholder, this.session.environment);
-      if (typeof entry === 'string') throw new Error(entry);
+      if (!entry) throw new Error(`${placeholderText(placeholder)} has no value`);
       return entry.text === undefined ? entry.value : new AsTyped(entry.text, entry.value);
     }
     const value = Object.hasOwn(this.captured, key) ? this.captured[key] : undefined;
@@ -59,30 +64,31 @@ export class TestScope {
       : Promise.allSettled(held.map(async ({ release, resource }) => release?.(resource as never)));
   }
 
-  /** Keeps what a step captures, and says why not for the first that cannot be. */
-  capture({ capture = {} }: Step, subject: Record<string, unknown>): string | undefined {
-    let problem: string | undefined;
+  /** What a step would capture from a subject, and why not for the first value that it cannot. */
+  readCaptures({ capture = {} }: Step, subject: Record<string, unknown>): Captures {
+    const captures: Captures = { values: {} };
     for (const [name, template] of Object.entries(capture)) {
       const path = parsePath(fillPath(template, this.lookup));
       const { value, absence } = readPath(path, subject);
       const isEmpty = value === '' || ((Array.isArray(value) || isObject(value)) && Object.keys(value).length === 0);
       if (value === undefined || value === null || isEmpty) {
-        problem ??= `the capture "${name}" needs a value, but ${template} is ${absence ? `absent: ${absence()}` : isEmpty ? 'empty' : 'null'}`;
+        captures.problem ??= `the capture "${name}" needs a value, but ${template} is ${absence ? `absent: ${absence()}` : isEmpty ? 'empty' : 'null'}`;
         continue;
       }
-      this.captured[name] = value;
+      captures.values[name] = value;
       if (typeof value === 'string' && (isSensitiveName(name) || isSensitivePath(template))) this.#keepSecret(value);
     }
-    return problem;
+    return captures;
   }
 
   /** A capture that any step sends in a header is a secret from the moment it is known, sent yet or not. */
-  protectCaptures(): void {
+  protectCaptures(fresh: Captures['values'] = {}): void {
+    const values = { ...this.captured, ...fresh };
     for (const step of stepsOf(this.plan.test)) {
       if (step.kind !== 'http') continue;
       forEachString(step.spec.headers, (text) => {
         for (const { scope, key } of placeholdersIn(text)) {
-          if (scope === 'captured' && Object.hasOwn(this.captured, key)) this.#keepSecret(asText(this.captured[key]));
+          if (scope === 'captured' && Object.hasOwn(values, key)) this.#keepSecret(asText(values[key]));
         }
       });
     }

@@ -1,10 +1,12 @@
 /** A server's side of the fleet: it books a run's browser tests as jobs. */
+
 import { randomUUID } from 'node:crypto';
 import { longestTimer } from '../../environments/cancellation.ts';
 import type { Environment } from '../../environments/environment.ts';
 import { Secrets } from '../../environments/secrets.ts';
 import { isRepeatable } from '../../manifest-schema/steps.ts';
 import type { Manifest, Test } from '../../manifest-schema/types.ts';
+import { targetNamesIn } from '../engine/plan.ts';
 import { Redactor } from '../engine/redactor.ts';
 import { blankResult } from '../engine/run.ts';
 import type { InHand } from '../health/catalogue.ts';
@@ -69,8 +71,9 @@ export class Dispatcher {
     });
     const own = tests.filter((test) => !isForFleet(test));
     const parts = [partOf(runKey(runId), 'local', own), ...jobs.map(({ id, tests }) => partOf(id, 'fleet', tests))];
+    const jobOptions = { ...options, targetNames: targetNamesIn(edition.manifest.tests) };
     const queued = jobs.map(({ id, tests }) => ({
-      ...{ id, name: queue, data: { text: jobText(edition.manifest, tests, options, redactor) } },
+      ...{ id, name: queue, data: { text: jobText(edition.manifest, tests, jobOptions, redactor) } },
       priority: byWatchdog ? 0 : 1,
       retryLimit: tests.every(isRepeatable) ? repeats : 0,
       // Never before the lease's own rules have ended it.

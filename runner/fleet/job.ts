@@ -1,9 +1,11 @@
 /** What a server tells a worker: tests as they are written, with their placeholders, and nothing of an environment. */
-import { manifestFrom } from '../../manifest-schema/load.ts';
+
 import { InvalidInput } from '../../manifest-schema/problems.ts';
+import { parseAsTyped } from '../../manifest-schema/source/as-typed.ts';
 import { stepsOf, stepTrail } from '../../manifest-schema/steps.ts';
 import type { Manifest, SourcePlace, Test, Trail } from '../../manifest-schema/types.ts';
-import { parseJson, stringifyJson } from '../../manifest-schema/values/json.ts';
+import { assembleManifest } from '../../manifest-schema/validate.ts';
+import { stringifyJson } from '../../manifest-schema/values/json.ts';
 import { isObject } from '../../manifest-schema/values/values.ts';
 import type { Redactor } from '../engine/redactor.ts';
 import type { RunOptions } from '../engine/run.ts';
@@ -11,7 +13,7 @@ import type { RunOptions } from '../engine/run.ts';
 const version = 1;
 
 /** All that a server decides of how a job is run. */
-export type JobOptions = Pick<RunOptions, 'runId' | 'retries' | 'verbose'>;
+export type JobOptions = Pick<RunOptions, 'runId' | 'retries' | 'verbose' | 'targetNames'>;
 
 export interface Job {
   manifest: Manifest;
@@ -35,7 +37,7 @@ function trailsOf(test: Test): Trail[] {
 /** A job travels as text, since PostgreSQL's own JSON reorders keys and refuses NUL, and its driver rounds numbers. */
 export function jobText(manifest: Manifest, tests: Test[], options: JobOptions, redactor: Redactor): string {
   const { project, requirements, files } = manifest;
-  const { runId, retries, verbose } = options;
+  const { runId, retries, verbose, targetNames } = options;
   const places = tests.flatMap((test) =>
     trailsOf(test).flatMap((trail) => {
       const place = manifest.locate?.(test, trail);
@@ -44,7 +46,7 @@ export function jobText(manifest: Manifest, tests: Test[], options: JobOptions, 
   );
   const theirs = requirements && Object.fromEntries(tests.map(({ requirement: id }) => [id, requirements[id]]));
   return stringifyJson({
-    ...{ version, runId, retries, verbose, files },
+    ...{ version, runId, retries, verbose, targetNames, files },
     manifest: { project, requirements: theirs, tests },
     places: Object.fromEntries(places),
   });
@@ -52,17 +54,23 @@ export function jobText(manifest: Manifest, tests: Test[], options: JobOptions, 
 
 /** Validates a job's tests as a manifest's are. Throws `InvalidInput`. */
 export async function parseJob(text: string): Promise<Job> {
-  const job = parseJson(text, { maxDepth: Infinity });
+  // As a file is, so that a body's numbers and keys are still sent as they were written.
+  const { value: job, hasAsTyped } = parseAsTyped(text, Infinity);
   if (!isObject(job) || job.version !== version)
     throw new InvalidInput('it is of another release of Verdict; give servers and workers the same one');
-  const { runId, retries, verbose, files, places } = job;
+  const { runId, retries, verbose, targetNames, files, places } = job;
   const placeAt = (name: string) => (isObject(places) ? (places[name] as SourcePlace | undefined) : undefined);
   return {
     manifest: {
-      ...(await manifestFrom(job.manifest)),
+      ...(await assembleManifest([{ value: job.manifest, hasAsTyped }])),
       files: Array.isArray(files) ? files.map(String) : [],
       locate: (test, trail = []) => placeAt(placeName(test, trail)) ?? placeAt(test.key),
     },
-    options: { runId: String(runId), retries: Number(retries ?? 0), verbose: verbose === true },
+    options: {
+      runId: String(runId),
+      retries: Number(retries ?? 0),
+      verbose: verbose === true,
+      targetNames: Array.isArray(targetNames) ? targetNames.map(String) : undefined,
+    },
   };
 }

@@ -1,5 +1,5 @@
 import { sha256 } from '../../manifest-schema/hash.ts';
-import { summarize } from '../../manifest-schema/summary.ts';
+import { isUnexpected, policyOf, summarize } from '../../manifest-schema/summary.ts';
 import type { Results } from '../../manifest-schema/types.ts';
 
 export interface Shard {
@@ -8,7 +8,7 @@ export interface Shard {
 }
 
 /** A run that was not sharded is the only shard of one. */
-const shardOf = ({ shard, results }: Results) =>
+const shardOf = ({ shard, results }: Results): NonNullable<Results['shard']> =>
   shard ?? { index: 1, count: 1, selectionHash: '', positions: results.map((_, position) => position) };
 
 /** What all the shards of one run agree on. */
@@ -17,19 +17,28 @@ const traits: [name: string, read: (document: Results) => unknown][] = [
   ['environment', (document) => document.environment],
   ['number of shards', (document) => shardOf(document).count],
   ['selection of tests', (document) => shardOf(document).selectionHash],
+  ['batch', (document) => shardOf(document).batch],
 ];
+
+/** With no batch to tell by, shards that started further apart than this are of different runs. */
+const longestSpreadMs = 3_600_000;
+const startOf = ({ document }: Shard) => Date.parse(document.startedAt);
 
 /** The document that one run would have given. If the shards do not make a whole run, it is incomplete and says why. */
 export function mergeShards(shards: [Shard, ...Shard[]], problems: string[] = []): Results {
+  const newest = shards.reduce((one, other) => (startOf(other) > startOf(one) ? other : one));
   const [first] = shards;
   const byIndex = new Map<number, Results>();
   const isKnown = ({ revision }: Results) => revision && revision !== 'unknown';
-  for (const { file, document } of shards) {
-    const { index, count, positions } = shardOf(document);
+  for (const shard of shards) {
+    const { file, document } = shard;
+    const { index, count, positions, batch } = shardOf(document);
     const [differing] = traits.find(([, read]) => read(document) !== read(first.document)) ?? [];
     if (differing) problems.push(`${file} is from another ${differing} than ${first.file}`);
     else if (isKnown(document) && isKnown(first.document) && document.revision !== first.document.revision) {
       problems.push(`${file} is from another revision than ${first.file}`);
+    } else if (batch === undefined && startOf(newest) - startOf(shard) > longestSpreadMs) {
+      problems.push(`${file} started over an hour before ${newest.file}; if they are of one run, give them a --batch`);
     } else if (byIndex.has(index)) problems.push(`shard ${index}/${count} is repeated, in ${file}`);
     else if (positions.length !== document.results.length || index > count)
       problems.push(`${file} does not hold the results of its shard`);
@@ -55,8 +64,14 @@ export function mergeShards(shards: [Shard, ...Shard[]], problems: string[] = []
   const results = placed.map(({ result }) => result);
   const times = (field: 'startedAt' | 'finishedAt') =>
     [first.document, ...documents].map((document) => Date.parse(document[field]));
-  const demanded = (flag: 'failOnSkip' | 'failOnFlaky') => documents.some(({ policy }) => policy?.[flag]) || undefined;
-  const policy = { failOnSkip: demanded('failOnSkip'), failOnFlaky: demanded('failOnFlaky') };
+  const demanded = (flag: keyof NonNullable<Results['policy']>) =>
+    documents.some(({ policy }) => policy?.[flag]) || undefined;
+  const allowSkips = documents.every(({ policy, results }) => policy?.allowSkips || !results.some(isUnexpected));
+  const policy = policyOf({
+    failOnSkip: demanded('failOnSkip'),
+    failOnFlaky: demanded('failOnFlaky'),
+    allowSkips: allowSkips && demanded('allowSkips'),
+  });
   // The same shards give the same id, so that importing their merge twice changes nothing.
   const id = sha256(`${documents.map(({ runId }) => runId)} ${problems}`);
   return {
@@ -67,7 +82,7 @@ export function mergeShards(shards: [Shard, ...Shard[]], problems: string[] = []
     status: problems.length > 0 ? 'incomplete' : 'completed',
     reason: [...new Set(problems)].join('; ') || undefined,
     ...summarize(results),
-    policy: policy.failOnSkip || policy.failOnFlaky ? policy : undefined,
+    policy,
     shard: undefined,
     results,
   };

@@ -3,49 +3,47 @@ import { spawnSync } from 'node:child_process';
 /** Git could not say what changed. A plan then selects everything. */
 export class UnknownHistory extends Error {}
 
-/** A repository's changes since the point where its checked-out commit left another. Paths start at `root`. */
-export class Changes {
+/** A repository as it is checked out. Paths start at `root`. */
+export class Checkout {
   readonly root: string;
-  readonly base: string;
 
-  constructor(folder: string, since: string) {
+  constructor(folder: string) {
     this.root = git(folder, ['rev-parse', '--show-toplevel'], 'the manifest is not in a git repository').trim();
+  }
+
+  head(): string {
+    return this.#git(['rev-parse', 'HEAD']).trim();
+  }
+
+  /** The point where the checked-out commit left another. */
+  mergeBase(since: string): string {
     // A reference that looks like an option is still a reference.
     const ref = this.#git(
       ['rev-parse', '--verify', '--end-of-options', `${since}^{commit}`],
       `git does not know "${since}"`,
     );
-    this.base = this.#git(
+    return this.#git(
       ['merge-base', ref.trim(), 'HEAD'],
       `"${since}" and HEAD share no history here; is the clone shallow?`,
     ).trim();
   }
 
-  /** Committed, staged, unstaged and untracked, sorted. A renamed file counts under both its names. */
-  files(): string[] {
-    const diff = (...range: string[]) =>
-      this.#list([
-        'diff',
-        '--name-only',
-        '--no-renames',
-        '--no-relative',
-        '--ignore-submodules=none',
-        '-z',
-        ...range,
-        '--',
-      ]);
+  /** Staged, unstaged and untracked, and with a base those committed since. A renamed file counts under both its names. */
+  changedFiles(base?: string): string[] {
+    const options = ['--name-only', '--no-renames', '--no-relative', '--ignore-submodules=none', '-z'];
+    const diff = (...range: string[]) => this.#list(['diff', ...options, ...range, '--']);
     const untracked = this.#list(['ls-files', '--others', '--exclude-standard', '-z']);
-    return [...new Set([diff(this.base, 'HEAD'), diff('--cached'), diff(), untracked].flat())].sort();
+    return [...new Set([base ? diff(base, 'HEAD') : [], diff('--cached'), diff(), untracked].flat())].sort();
   }
 
   tracked(): Set<string> {
     return new Set(this.#list(['ls-files', '-z']));
   }
 
-  /** A file's text at the base, if it was there. */
-  textAtBase(file: string): string | undefined {
-    const existed = this.#list(['--literal-pathspecs', 'ls-tree', '-z', this.base, '--', file]).length > 0;
-    return existed ? this.#git(['cat-file', 'blob', `${this.base}:${file}`]) : undefined;
+  /** A file's text at a commit, if it was there. */
+  textAt(commit: string, file: string): string | undefined {
+    const existed = this.#list(['--literal-pathspecs', 'ls-tree', '-z', commit, '--', file]).length > 0;
+    return existed ? this.#git(['cat-file', 'blob', `${commit}:${file}`]) : undefined;
   }
 
   #list(args: string[]): string[] {

@@ -1,13 +1,14 @@
-import { existsSync, realpathSync, statSync } from 'node:fs';
-import { dirname, join, relative, sep } from 'node:path';
+import { existsSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { manifestHash } from '../../manifest-schema/hash.ts';
 import { InvalidInput } from '../../manifest-schema/problems.ts';
 import { readText, Source } from '../../manifest-schema/source/source.ts';
 import type { Manifest, Test } from '../../manifest-schema/types.ts';
 import { assembleManifest, type ManifestPart } from '../../manifest-schema/validate.ts';
 import { isObject } from '../../manifest-schema/values/values.ts';
-import { Changes, UnknownHistory } from './git.ts';
+import { Checkout, UnknownHistory } from './git.ts';
 import { type Change, type Selected, selectByChange } from './select.ts';
+import { changeSince, folderOf, fromRoot, type IsOutput, isLeftByVerdict, type Sources, sourcesOf } from './sources.ts';
 
 export interface Plan extends Selected {
   format: 'verdict-plan';
@@ -16,15 +17,17 @@ export interface Plan extends Selected {
   manifestHash: string;
   /** The merge base, where git could find one. */
   base?: string;
+  sources?: Sources;
 }
 
 export interface PlanOptions {
   since: string;
   /** The environment's description and the files that it names. */
   environmentFiles: string[];
-  /** Whether a file is the one that this plan is being written to. */
-  isOutput(file: string): boolean;
+  isOutput: IsOutput;
 }
+
+const checkoutOf = (manifest: Manifest) => new Checkout(dirname(manifest.files?.[0] ?? '.'));
 
 export async function makePlan(manifest: Manifest, options: PlanOptions): Promise<Plan> {
   const head = {
@@ -34,8 +37,10 @@ export async function makePlan(manifest: Manifest, options: PlanOptions): Promis
     manifestHash: manifestHash(manifest),
   } as const;
   try {
-    const changes = new Changes(dirname(manifest.files?.[0] ?? '.'), options.since);
-    return { ...head, base: changes.base, ...selectByChange(manifest, await changeOf(manifest, changes, options)) };
+    const checkout = checkoutOf(manifest);
+    const base = checkout.mergeBase(options.since);
+    const selected = selectByChange(manifest, await changeOf(manifest, checkout, base, options));
+    return { ...head, base, sources: sourcesOf(checkout, manifest, options.isOutput), ...selected };
   } catch (error) {
     if (!(error instanceof UnknownHistory)) throw error;
     const fullRunReasons = [`the history is unknown: ${error.message}`];
@@ -45,20 +50,21 @@ export async function makePlan(manifest: Manifest, options: PlanOptions): Promis
 
 async function changeOf(
   manifest: Manifest,
-  changes: Changes,
-  { environmentFiles, isOutput }: PlanOptions,
+  checkout: Checkout,
+  base: string,
+  { since, environmentFiles, isOutput }: PlanOptions,
 ): Promise<Change> {
-  const fromRoot = (file: string) => relative(changes.root, realpathSync(file)).replaceAll(sep, '/');
-  const own = (manifest.files ?? []).map(fromRoot);
-  const environment = new Set(environmentFiles.filter((file) => existsSync(file)).map(fromRoot));
-  // What Verdict itself leaves in a checkout would make each plan differ from the last.
-  const isOurs = (file: string) =>
-    /(^|\/)\.verdict\//.test(file) || isOutput(join(changes.root, file)) || isPlan(join(changes.root, file));
-  const changed = new Set(changes.files().filter((file) => own.includes(file) || !isOurs(file)));
+  const own = (manifest.files ?? []).map((file) => fromRoot(checkout, file));
+  const environment = new Set(environmentFiles.filter(existsSync).map((file) => fromRoot(checkout, file)));
+  const changed = new Set(
+    checkout.changedFiles(base).filter((file) => own.includes(file) || !isLeftByVerdict(checkout, file, isOutput)),
+  );
   const isEnvironment = (file: string) => environment.has(file) || /(^|[./])env\.(ya?ml|json)$/i.test(file);
   const fullRunReasons = [...changed].filter(isEnvironment).map((file) => `the environment changed: ${file}`);
+  // As on the main branch itself, where the change that is to be tested is already in the base.
+  if (changed.size === 0) fullRunReasons.push(`nothing differs from ${since}, so what changed is unknown`);
 
-  const tracked = changes.tracked();
+  const tracked = checkout.tracked();
   for (const file of own)
     if (!tracked.has(file) && !changed.has(file))
       fullRunReasons.push(`git does not track ${file}, so its tests may have changed`);
@@ -67,7 +73,7 @@ async function changeOf(
   try {
     if (own.some((file) => changed.has(file))) {
       for (const file of own) {
-        const text = changed.has(file) ? changes.textAtBase(file) : readText(join(changes.root, file));
+        const text = changed.has(file) ? checkout.textAt(base, file) : readText(join(checkout.root, file));
         if (text !== undefined) parts.push(await new Source(file, text).parse());
       }
       before = await assembleManifest(parts);
@@ -77,20 +83,12 @@ async function changeOf(
     fullRunReasons.push('the manifest was not valid at the merge base');
   }
   for (const file of own) changed.delete(file);
-  const folder = (own[0] ?? '').replace(/[^/]*$/, '');
+  const folder = folderOf(checkout, manifest);
   return { files: [...changed].filter((file) => !isEnvironment(file)), folder, before, fullRunReasons };
 }
 
-function isPlan(file: string): boolean {
-  try {
-    return file.endsWith('.json') && statSync(file).isFile() && /^\{\s*"format": "verdict-plan"/.test(readText(file));
-  } catch {
-    return false;
-  }
-}
-
-/** Reads a saved plan as a selection. Throws `InvalidInput` if it was made for another manifest. */
-export async function loadPlan(file: string, manifest: Manifest): Promise<(test: Test) => boolean> {
+/** Reads a saved plan as a selection. Throws `InvalidInput` if it was made for another manifest, or other sources. */
+export async function loadPlan(file: string, manifest: Manifest, isOutput: IsOutput): Promise<(test: Test) => boolean> {
   const refuse = (message: string): never => {
     throw new InvalidInput([{ file, message }]);
   };
@@ -101,5 +99,16 @@ export async function loadPlan(file: string, manifest: Manifest): Promise<(test:
   const keys = new Set(plan.tests.map((entry) => entry?.key));
   const known = new Set(manifest.tests.map((test) => test.key));
   for (const key of keys) if (!known.has(key)) refuse(`the plan names "${key}", which is not a test of this manifest`);
+  const { sources } = plan;
+  if (isObject(sources)) {
+    try {
+      const planned = { head: String(sources.head), edits: { ...(sources.edits as Sources['edits']) } };
+      const change = changeSince(planned, sourcesOf(checkoutOf(manifest), manifest, isOutput));
+      if (change) refuse(`this plan is out of date: ${change}; make it again`);
+    } catch (error) {
+      if (!(error instanceof UnknownHistory)) throw error;
+      if (keys.size < known.size) refuse(`nothing shows that this plan is for these sources: ${error.message}`);
+    }
+  }
   return (test) => keys.has(test.key);
 }

@@ -28,24 +28,27 @@ const named = (files: string[], say: (file: string) => string) => [
   ...(files.length > mostNamed ? [`and ${plural(files.length - mostNamed, 'more file')}`] : []),
 ];
 
+/** The files that some globs match, from the repository's root or from the manifest's folder. */
+export function filesMatching(globs: string[], files: string[], folder: string): string[] {
+  // A plain folder's name claims what is in it, and (name) is a name, as some frameworks have them.
+  const tidy = (glob: string) =>
+    glob
+      .replace(/^\.?\//, '')
+      .replace(/\/$/, '')
+      .replace(/(?<![@!?*+\\])\(([\w.-]+)\)/g, '\\($1\\)');
+  const wanted = globs
+    .filter((glob) => !glob.startsWith('!'))
+    .flatMap((glob) => [tidy(glob), `${tidy(glob)}${glob.includes('*') ? '' : '/**'}`]);
+  const ignore = globs.filter((glob) => glob.startsWith('!')).map((glob) => tidy(glob.slice(1)));
+  const matches = picomatch(wanted, { dot: true, ignore });
+  return files.filter(
+    (file) => matches(file) || (folder !== '' && file.startsWith(folder) && matches(file.slice(folder.length))),
+  );
+}
+
 /** The tests that a change can affect. Whatever cannot be ruled out is selected. */
 export function selectByChange(manifest: Manifest, { files, folder, before, ...change }: Change): Selected {
-  const among = (globs: string[]) => {
-    // A plain folder's name claims what is in it, and (name) is a name, as some frameworks have them.
-    const tidy = (glob: string) =>
-      glob
-        .replace(/^\.?\//, '')
-        .replace(/\/$/, '')
-        .replace(/(?<![@!?*+\\])\(([\w.-]+)\)/g, '\\($1\\)');
-    const wanted = globs
-      .filter((glob) => !glob.startsWith('!'))
-      .flatMap((glob) => [tidy(glob), `${tidy(glob)}${glob.includes('*') ? '' : '/**'}`]);
-    const ignore = globs.filter((glob) => glob.startsWith('!')).map((glob) => tidy(glob.slice(1)));
-    const matches = picomatch(wanted, { dot: true, ignore });
-    return files.filter(
-      (file) => matches(file) || (folder !== '' && file.startsWith(folder) && matches(file.slice(folder.length))),
-    );
-  };
+  const among = (globs: string[]) => filesMatching(globs, files, folder);
   const accounted = new Set(among(manifest.ignoredPaths ?? []));
   const byRequirement = new Map<string, string[]>();
   for (const [id, { paths }] of Object.entries(manifest.requirements ?? {})) {

@@ -19,8 +19,12 @@ export interface ManifestText {
 /** The options of a run that are plain data. */
 export type SuiteOptions = Omit<RunOptions, 'filter' | 'signal' | 'onStart' | 'onResult' | 'onWarning'>;
 
-/** What is asked of a run. `waitMs` is how long its caller will wait for it. */
-export type RunRequest = SuiteOptions & { waitMs?: number };
+export interface RunRequest extends SuiteOptions {
+  /** How long its caller will wait for it. */
+  waitMs?: number;
+  /** Refuses to run the last good files in place of an edit that is invalid. */
+  failOnInvalidEdit?: boolean;
+}
 
 export interface Order {
   texts: ManifestText[];

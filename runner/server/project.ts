@@ -101,7 +101,8 @@ async function editionOf(source: ProjectSource, last?: Edition): Promise<Edition
   const texts = (loaded.files ?? []).map((file) => ({ file, text: readText(file) }));
   // A suite's process gets these texts, and a file may have changed since it was loaded.
   const isSame = JSON.stringify(texts) === JSON.stringify(last?.texts);
-  const manifest = last && isSame ? last.manifest : await manifestOfTexts(texts);
+  const manifest =
+    last && isSame ? last.manifest : { ...(await manifestOfTexts(texts)), passedOver: loaded.passedOver };
   planTests(manifest, manifest.tests, environment);
   return { manifest, texts, environment, inHand: inHand(manifest, environment) };
 }

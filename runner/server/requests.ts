@@ -67,6 +67,8 @@ const runFields = new Map(
     ],
     failOnSkip: flag,
     failOnFlaky: flag,
+    allowSkips: flag,
+    failOnInvalidEdit: flag,
     verbose: flag,
     waitMs: ['a number of milliseconds', (value) => typeof value === 'number' && value > 0],
   }),

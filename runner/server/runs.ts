@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Cancellation } from '../../environments/cancellation.ts';
 import { Secrets } from '../../environments/secrets.ts';
+import { InvalidInput } from '../../manifest-schema/problems.ts';
 import { usesKind } from '../../manifest-schema/steps.ts';
 import { summarize } from '../../manifest-schema/summary.ts';
 import type { Results, Test, TestResult, Trigger } from '../../manifest-schema/types.ts';
@@ -61,6 +62,8 @@ export class Runs {
   /** Starts a fresh run of the files as they are now. Throws `InvalidInput` for a selection that does not fit. */
   async request(served: ServedProject, trigger: Trigger, options: RunRequest): Promise<ActiveRun> {
     await served.reload();
+    if (options.failOnInvalidEdit && served.invalidEdit)
+      throw new InvalidInput(`an edit on the server is invalid, so nothing was run: ${served.invalidEdit.join('; ')}`);
     if (this.#isClosing) throw new Busy('the server is stopping');
     if (this.#jobs.size >= this.settings.parallelRuns + mostQueued)
       throw new Busy(`past the limit of ${mostQueued} waiting runs`);

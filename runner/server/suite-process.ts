@@ -1,10 +1,12 @@
 /** The process in which a server runs one suite. */
+
 import { once } from 'node:events';
 import { rmSync } from 'node:fs';
 import { messageOf } from '../../environments/mishap.ts';
 import { Secrets } from '../../environments/secrets.ts';
 import { summarize } from '../../manifest-schema/summary.ts';
 import { stringifyJson } from '../../manifest-schema/values/json.ts';
+import { withinLimit } from '../engine/budget.ts';
 import { runManifest } from '../engine/run.ts';
 import { type FromSuite, manifestOfTexts, parseOrder, type ToSuite } from './order.ts';
 
@@ -31,7 +33,7 @@ export async function workSuite(stopped: AbortSignal): Promise<void> {
       },
       onWarning: (warning) => tell({ warning }),
     });
-    await tell({ document: stringifyJson(document) });
+    await tell({ document: stringifyJson(withinLimit(document)) });
   } catch (error) {
     await tell({ failure: new Secrets(environment.secrets).redact(messageOf(error)) });
   } finally {

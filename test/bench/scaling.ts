@@ -16,6 +16,20 @@ const itemSchema = {
 const workloads = ({ url }) => [
   ['Tests that all fail', 1000, 1, (count) => runJson(cases(count).map(({ id }) => httpTest({ id, expected: 0 })))],
   [
+    'Passing tests on pages of 500 KB',
+    200,
+    0,
+    (count) =>
+      runJson(each(count, (id) => get(id, `/texts/500000/${id}`, { path: 'text', op: 'contains', value: 'ipsum' }))),
+  ],
+  [
+    'Failing tests on pages of 60 KB',
+    400,
+    1,
+    (count) =>
+      runJson(each(count, (id) => get(id, `/texts/60000/${id}`, { path: 'text', op: 'contains', value: 'absent' }))),
+  ],
+  [
     'Items in each of 10 bodies (80,000 are 5 MB)',
     8000,
     0,

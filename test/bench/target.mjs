@@ -14,6 +14,7 @@ function answer(path) {
   const [, kind, number] = path.split(/[/?]/);
   const id = Number(number);
   if (kind === 'pages') return ['text/html', page(id)];
+  if (kind === 'texts') return ['text/html', `<p>${path}</p>`.padEnd(id, '<p>Lorem ipsum dolor sit amet.</p>\n')];
   if (kind === 'agent') return ['application/json', '{"answer":"It is sunny.","refused":false,"toolCalls":[]}'];
   if (kind !== 'lists') return ['application/json', JSON.stringify(item(id))];
   if (!lists.has(id)) lists.set(id, JSON.stringify({ items: Array.from({ length: id }, (_, index) => item(index)) }));

@@ -31,7 +31,7 @@ test('a scalar is read as typed where only text makes sense, and as its value el
   const [{ key, requirement, spec }] = (await parseManifest(clean)).tests;
   expect([key, requirement]).toEqual(['001', '1.10']);
   expect(spec.query).toEqual({ zip: '01234', exact: 'True', ids: ['1.50', '9007199254740993'] });
-  expect(stringifyJson(spec.body)).toBe('{"zip":1234,"exact":true,"ids":[1.5,9007199254740993]}');
+  expect(stringifyJson(spec.body)).toBe('{"zip":1234,"exact":true,"ids":[1.50,9007199254740993]}');
 });
 
 test.each([

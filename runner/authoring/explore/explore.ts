@@ -20,7 +20,7 @@ export interface ExploreOptions extends ReachOptions {
 /** Crawls an application without changing it. Gives its map, a screenshot for each page, and tests that pass on it. */
 export async function explore(environment: Environment, options: ExploreOptions) {
   const target = usableTarget(environment, options.target, 'http');
-  if (target.lacks.signIn) throw new InvalidInput(target.lacks.signIn);
+  if (target.lacks.signIn) throw new InvalidInput(target.lacks.signIn.reason);
   const executable = findBrowser(environment.variables);
   if (!executable) throw new Error('no browser was found: install Chromium, or name one in VERDICT_BROWSER');
 

@@ -24,6 +24,7 @@ export interface Setting {
   paths: string[];
   environment: Environment;
   allowCommands?: boolean;
+  allowSkips?: boolean;
   /** Keeps a run, where there is a store for it. */
   record(results: Results, manifest: Manifest): Promise<unknown>;
   /** The folded health of a project in this environment. */
@@ -61,8 +62,14 @@ export class Workbench {
           ? { project: 'draft', tests: await checkedTests([await asData(test)]) }
           : await (text === undefined ? loadManifest(this.setting.paths) : parseManifest(text));
       const plans = planTests(manifest, manifest.tests, this.setting.environment);
-      const skipped = plans.flatMap(({ test, skip }) => (skip ? { key: test.key, reason: skip } : []));
-      return { valid: true, problems: [] as Problem[], tests: plans.length, skipped };
+      const skipped = plans.flatMap(({ test, skip }) => (skip ? { key: test.key, ...skip } : []));
+      return {
+        valid: true,
+        problems: [] as Problem[],
+        tests: plans.length,
+        skipped,
+        passedOver: (manifest as Manifest).passedOver,
+      };
     } catch (error) {
       return { valid: false, problems: problemsOf(error) };
     }
@@ -115,9 +122,9 @@ export class Workbench {
   }
 
   async #run(selection: Selection, signal?: AbortSignal) {
-    const { paths, environment, allowCommands, record } = this.setting;
+    const { paths, environment, allowCommands, allowSkips, record } = this.setting;
     const manifest = await loadManifest(paths);
-    const document = await runManifest(manifest, environment, { ...selection, allowCommands, signal });
+    const document = await runManifest(manifest, environment, { ...selection, allowCommands, allowSkips, signal });
     const tests = new Map(manifest.tests.map((test) => [test.key, test]));
     const results = document.results.map((result) => withoutRows(result, tests.get(result.key)));
     for (const result of results) if (result.verdict !== 'skipped') this.#results.set(result.key, result);
@@ -133,7 +140,13 @@ export class Workbench {
       exitCode,
       why,
       summary,
-      results: listed.map(({ key, verdict, message, durationMs }) => ({ key, verdict, message, durationMs })),
+      results: listed.map(({ key, verdict, unexpected, message, durationMs }) => ({
+        key,
+        verdict,
+        unexpected,
+        message,
+        durationMs,
+      })),
     };
   }
 }

@@ -127,7 +127,7 @@ function objectionTo(updated: Test, { test, result }: Case, environment: Environ
   if (Number(fieldsOf(result.subject).status) >= 500 || /answered 5\d\d/.test(result.message ?? ''))
     return 'the server failed, and asking it something else would hide that';
   const [plan] = planTests({ project: 'draft', tests: [] }, [updated], environment);
-  if (plan?.skip) return `it would be skipped: ${plan.skip}`;
+  if (plan?.skip) return `it would be skipped: ${plan.skip.reason}`;
   const isRiskier = couldChangeData(withoutActions(updated)) && !couldChangeData(withoutActions(test));
   return isRiskier ? 'it could change data' : undefined;
 }

@@ -1,6 +1,8 @@
 /** A model's text is data. What it writes gets no more trust than these checks give it. */
+
 import { isOn } from '../../../environments/addresses.ts';
 import type { Environment } from '../../../environments/environment.ts';
+import { lackOfKey } from '../../../environments/resolver.ts';
 import { placeholdersIn, placeholderText } from '../../../manifest-schema/placeholders.ts';
 import { type Finding, InvalidInput, trailText } from '../../../manifest-schema/problems.ts';
 import { isSensitiveName } from '../../../manifest-schema/secret-names.ts';
@@ -8,7 +10,8 @@ import { stepsOf, stepTrail, targetNameOf } from '../../../manifest-schema/steps
 import type { Step, Test } from '../../../manifest-schema/types.ts';
 import { forEachString, isObject } from '../../../manifest-schema/values/values.ts';
 import { planTests } from '../../engine/plan.ts';
-import { noSuchTarget, targetValue } from '../../engine/substitute.ts';
+import { lackOfTarget } from '../../engine/skips.ts';
+import { targetValue } from '../../engine/substitute.ts';
 import { checkedTests } from '../writer/drafts.ts';
 import { isLiteralCredential, literalCredential, secretsOf } from './portability.ts';
 
@@ -44,7 +47,7 @@ function problemsIn(step: Step, environment: Environment): Finding[] {
   const opens = actions.filter((action) => action.action === 'open');
   const names = [targetNameOf(step) ?? '', ...opens.flatMap(({ target }) => target ?? [])];
   for (const name of names)
-    if (!targets.has(name)) findings.push({ trail: ['target'], message: noSuchTarget(name, targets) });
+    if (!targets.has(name)) findings.push({ trail: ['target'], message: lackOfTarget(name, environment).reason });
   for (const address of [step.spec, ...opens] as { url?: string; path?: string }[]) {
     if (address.url !== undefined || /^\$\{[^}]*\}$/.test(address.path ?? ''))
       findings.push({ trail: [], message: 'an address is a "path" that starts with /' });
@@ -60,8 +63,10 @@ function problemsIn(step: Step, environment: Environment): Finding[] {
       const { scope, key } = placeholder;
       if (scope === 'captured' || scope === 'run') continue;
       const entry = targetValue(placeholder, environment);
-      if (typeof entry === 'string' && !targets.get(scope)?.unset.has(key)) findings.push({ trail, message: entry });
-      else if ((typeof entry === 'string' || entry.secret) && !names.every((name) => mayGoTo(scope, name)))
+      const owner = targets.get(scope);
+      if (!entry && !owner?.unset.has(key))
+        findings.push({ trail, message: (owner ? lackOfKey(owner, key) : lackOfTarget(scope, environment)).reason });
+      else if ((!entry || entry.secret) && !names.every((name) => mayGoTo(scope, name)))
         findings.push({
           trail,
           message: `${placeholderText(placeholder)} is a secret of another target, and cannot be sent to this one`,

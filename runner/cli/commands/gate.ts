@@ -10,7 +10,7 @@ const defaultDeadlineMs = 10 * 60_000;
 const onlyForServer = ['project', 'environment'];
 /** The rest is for the server to decide. */
 const alsoForServer =
-  'server key kind requirement tag deadline retries failOnFlaky failOnSkip trigger revision output report verbose logLevel';
+  'server key kind requirement tag deadline retries failOnFlaky failOnSkip allowSkips trigger revision output report verbose logLevel';
 
 export function define(command: Command): void {
   addScopeFlags(command.addOption(serverOption()));

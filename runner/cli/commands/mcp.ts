@@ -8,6 +8,7 @@ import { stopSignal } from '../terminal.ts';
 interface Flags extends InputFlags {
   store?: string;
   allowCommands?: boolean;
+  allowSkips?: boolean;
 }
 
 export function define(command: Command): void {
@@ -17,11 +18,12 @@ export function define(command: Command): void {
     .addOption(targetOption())
     .option('--store <file or url>', `record runs here, and read health from it (default: only read ${defaultStore})`)
     .option('--allow-commands', "run targets' setup, start and teardown commands")
+    .option('--allow-skips', 'accept skips that nobody chose, such as for an unset variable')
     .action(serve);
   withExamples(command, 'verdict mcp verdict.yaml --env verdict.env.yaml');
 }
 
-async function serve(given: string[], { store, allowCommands, ...flags }: Flags): Promise<void> {
+async function serve(given: string[], { store, allowCommands, allowSkips, ...flags }: Flags): Promise<void> {
   const signal = stopSignal();
   const paths = manifestPaths(given);
   const environment = await environmentOf(flags);
@@ -31,7 +33,7 @@ async function serve(given: string[], { store, allowCommands, ...flags }: Flags)
   const reading = async <T>(read: (open: Store) => Promise<T>) =>
     (await import('../store-access.ts')).withStore(store ?? defaultStore, { create: store !== undefined }, read);
   const bench = new Workbench({
-    ...{ paths, environment, allowCommands },
+    ...{ paths, environment, allowCommands, allowSkips },
     record: async (results, manifest) =>
       store && (await import('../record.ts')).recordRun(results, { store, manifest, environment }),
     health: (project) => reading((open) => open.health({ project, environment: environment.name })),

@@ -4,15 +4,18 @@ import { loadResults } from '../../../manifest-schema/results.ts';
 import { mergeShards } from '../../fleet/merge.ts';
 import { exitCode } from '../../health/exit-code.ts';
 import { withExamples } from '../flags.ts';
-import { addOutputFlags, type OutputFlags, publish } from '../publish.ts';
+import { addOutputFlags, type OutputFlags, publish, removeOldOutputs } from '../publish.ts';
 import { CannotFinish } from '../terminal.ts';
 
 export function define(command: Command): void {
-  addOutputFlags(command.argument('<results...>', 'the results document of each shard')).action(merge);
+  addOutputFlags(command.argument('<results...>', 'the results document of each shard'))
+    .option('--batch <id>', 'the batch that every shard must be of')
+    .action(merge);
   withExamples(command, 'verdict merge shard-*.json --output results.json --report junit=junit.xml');
 }
 
-async function merge(files: string[], flags: OutputFlags): Promise<void> {
+async function merge(files: string[], flags: OutputFlags & { batch?: string }): Promise<void> {
+  removeOldOutputs(flags, files);
   // A job that died leaves no file, or an empty one: that is a missing shard, and no slip of the user's.
   const absent = files.filter((file) => !statSync(file, { throwIfNoEntry: false })?.size);
   const [first, ...others] = files
@@ -20,6 +23,8 @@ async function merge(files: string[], flags: OutputFlags): Promise<void> {
     .map((file) => ({ file, document: loadResults(file) }));
   const problems = absent.map((file) => `${file} is missing or empty`);
   if (!first) throw new CannotFinish(`there is no shard to merge: ${problems.join('; ')}`);
+  if (flags.batch !== undefined && first.document.shard?.batch !== flags.batch)
+    problems.push(`${first.file} is not of the batch ${flags.batch}`);
   const document = mergeShards([first, ...others], problems);
   await publish(document, flags, files);
   process.exitCode = exitCode(document);

@@ -1,12 +1,10 @@
-import { fstatSync, statSync } from 'node:fs';
-import { resolve } from 'node:path';
 import type { Command } from 'commander';
 import { loadManifest } from '../../../manifest-schema/load.ts';
 import { stringifyJson } from '../../../manifest-schema/values/json.ts';
 import { makePlan } from '../../planning/plan.ts';
 import { defaultEnvironment, envOption, manifestsArgument, withExamples } from '../flags.ts';
 import { environmentOf, findDefault, manifestPaths } from '../inputs.ts';
-import { print, writeOutput } from '../terminal.ts';
+import { outputsAmong, print, writeOutput } from '../terminal.ts';
 
 export function define(command: Command): void {
   command
@@ -24,12 +22,7 @@ async function plan(
 ) {
   const manifest = await loadManifest(manifestPaths(paths));
   const environmentFiles = (env && (await environmentOf({ env })).files) || [];
-  const redirected = fstatSync(1);
-  const isOutput = (file: string) => {
-    if (output) return resolve(output) === file;
-    const stats = redirected.isFile() ? statSync(file, { throwIfNoEntry: false }) : undefined;
-    return stats?.ino === redirected.ino && stats.dev === redirected.dev;
-  };
+  const isOutput = outputsAmong([output]);
   const text = `${stringifyJson(await makePlan(manifest, { since, environmentFiles, isOutput }), 2)}\n`;
   if (output) writeOutput(output, text);
   else await print(text);

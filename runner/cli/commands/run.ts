@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { InvalidInput } from '../../../manifest-schema/problems.ts';
-import type { Trigger } from '../../../manifest-schema/types.ts';
+import type { Manifest, Trigger } from '../../../manifest-schema/types.ts';
 import { triggers } from '../../../manifest-schema/vocabulary.ts';
 import { type RunOptions, runManifest } from '../../engine/run.ts';
 import { shellWord } from '../../engine/shell-text.ts';
@@ -12,6 +12,8 @@ import { tuneCompilerFor } from '../compiler.ts';
 import {
   addRunningFlags,
   commaSeparated,
+  defaultEnvironment,
+  defaultManifest,
   envOption,
   logLevelOption,
   manifestsArgument,
@@ -19,10 +21,10 @@ import {
   targetOption,
   withExamples,
 } from '../flags.ts';
-import { type InputFlags, loadInputs } from '../inputs.ts';
-import { addOutputFlags, type OutputFlags, publish } from '../publish.ts';
+import { findDefault, type InputFlags, loadInputs, refuseUnusedTargets, tellPassedOver } from '../inputs.ts';
+import { addOutputFlags, type OutputFlags, outputFiles, publish, removeOldOutputs } from '../publish.ts';
 import { keepOption } from '../store-flags.ts';
-import { screen, stopSignal, warn } from '../terminal.ts';
+import { outputsAmong, screen, stopSignal, warn } from '../terminal.ts';
 
 export interface RunFlags extends InputFlags, OutputFlags {
   key?: string[];
@@ -38,6 +40,8 @@ export interface RunFlags extends InputFlags, OutputFlags {
   retries?: number;
   failOnFlaky?: boolean;
   failOnSkip?: boolean;
+  allowSkips?: boolean;
+  batch?: string;
   browser: boolean;
   allowCommands?: boolean;
   store?: string;
@@ -72,11 +76,13 @@ export function addRunFlags(command: Command): Command {
     .option('--requirement <id>', 'by requirement', repeatable)
     .option('--tag <tag>', 'by tag', repeatable)
     .option('--shard <i/n>', 'the i-th of n shares, from 1', shard)
+    .option('--batch <id>', "what the shards of one run share (default: the CI run's id)")
     .option('--plan <file>', 'the tests of a plan from "verdict plan"')
     .addOption(new Option('--archive <dir>').hideHelp());
   return addRunningFlags(command)
     .option('--fail-on-flaky', 'exit 1 if a test passed only on a retry')
     .option('--fail-on-skip', 'exit 3 if an enabled test was skipped')
+    .option('--allow-skips', 'accept skips that nobody chose, such as for an unset variable')
     .optionsGroup('Recording:')
     .option('--store <store>', 'record the run in a SQLite file or at a postgres:// URL')
     .option('--prune', 'retire from the store the tests that this manifest no longer has')
@@ -96,10 +102,14 @@ function shard(text: string) {
 
 export async function runCommand(paths: string[], given: RunFlags): Promise<void> {
   const signal = stopSignal();
+  removeOldOutputs(given, [...paths, given.env, given.plan, ...[defaultManifest, defaultEnvironment].map(findDefault)]);
   const archive = given.archive ? new (await import('../archive.ts')).Archive(given.archive) : undefined;
   const flags = { ...archive?.flags, ...given };
   const { manifest, environment } = await loadInputs(archive && paths.length === 0 ? [archive.manifest] : paths, flags);
   const { store, prune, keep: keepMs } = flags;
+  tellPassedOver(manifest, environment);
+  const selection = { keys: flags.key, kinds: flags.kind, requirements: flags.requirement, tags: flags.tag };
+  refuseUnusedTargets(flags, manifest, environment, selection);
   if (store === undefined && (prune || keepMs)) throw new InvalidInput('--prune and --keep need --store');
   if (store === '') throw new InvalidInput('--store is empty; is its variable set?');
   if (store) environment.secrets.push(...storeSecrets(store));
@@ -108,12 +118,9 @@ export async function runCommand(paths: string[], given: RunFlags): Promise<void
   let isTuned = false;
   const options: RunOptions = {
     ...flags,
-    keys: flags.key,
-    kinds: flags.kind,
-    requirements: flags.requirement,
-    tags: flags.tag,
+    ...selection,
     deadlineMs: flags.deadline,
-    filter: flags.plan ? await (await import('../../planning/plan.ts')).loadPlan(flags.plan, manifest) : undefined,
+    filter: await plannedTests(flags, manifest),
     command: rerunCommand(archive?.command ?? 'verdict run', paths, given),
     signal,
     onStart(tests) {
@@ -149,6 +156,12 @@ export async function runCommand(paths: string[], given: RunFlags): Promise<void
     archive?.keep(document);
   }
   process.exitCode = exitCode(document);
+}
+
+async function plannedTests({ plan, artifacts, store, ...flags }: RunFlags, manifest: Manifest) {
+  if (!plan) return undefined;
+  const isOutput = outputsAmong([...outputFiles(flags), artifacts, store]);
+  return (await import('../../planning/plan.ts')).loadPlan(plan, manifest, isOutput);
 }
 
 function rerunCommand(command: string, paths: string[], { env, target = [], allowCommands }: RunFlags): string {

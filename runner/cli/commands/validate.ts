@@ -7,7 +7,14 @@ import { plural } from '../../reports/plain-text.ts';
 import { renderSkips } from '../../reports/terminal/report.ts';
 import { inert, markOf } from '../../reports/terminal/style.ts';
 import { defaultEnvironment, envOption, manifestsArgument, targetOption, withExamples } from '../flags.ts';
-import { findDefault, type InputFlags, loadInputs, manifestPaths } from '../inputs.ts';
+import {
+  findDefault,
+  type InputFlags,
+  loadInputs,
+  manifestPaths,
+  refuseUnusedTargets,
+  tellPassedOver,
+} from '../inputs.ts';
 import { outputStyle, print } from '../terminal.ts';
 
 export function define(command: Command): void {
@@ -24,6 +31,8 @@ async function validate(paths: string[], flags: InputFlags): Promise<void> {
   const { manifest, environment } = hasEnvironment
     ? await loadInputs(paths, flags)
     : { manifest: await loadManifest(manifestPaths(paths)), environment: undefined };
+  tellPassedOver(manifest, environment);
+  if (environment) refuseUnusedTargets(flags, manifest, environment);
   const style = outputStyle();
   const lines = [
     `${markOf('passed', style)} ${inert(manifest.project)} is valid: ${plural(manifest.tests.length, 'test')}`,
@@ -33,7 +42,9 @@ async function validate(paths: string[], flags: InputFlags): Promise<void> {
     const redactor = new Redactor(
       new Secrets([...environment.secrets, ...plans.flatMap((plan) => plan.secrets ?? [])]),
     );
-    const skips = plans.flatMap(({ test, skip }) => (skip ? { key: test.key, message: redactor.written(skip) } : []));
+    const skips = plans.flatMap(({ test, skip }) =>
+      skip ? { key: test.key, message: redactor.written(skip.reason), unexpected: skip.unexpected } : [],
+    );
     lines.push(
       `On ${inert(environment.name)}, ${manifest.tests.length - skips.length} would run and ${skips.length} would be skipped.`,
     );

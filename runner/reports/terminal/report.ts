@@ -35,12 +35,14 @@ export function renderReport(document: Results, style: Style): string {
 }
 
 /** Skips, grouped by reason. */
-export function renderSkips(skips: Pick<TestResult, 'key' | 'message'>[], style: Style): string {
-  return [...groupBy(skips, (skip) => skip.message ?? '')]
-    .map(([reason, group]) => {
+export function renderSkips(skips: Pick<TestResult, 'key' | 'message' | 'unexpected'>[], style: Style): string {
+  const causeOf = ({ unexpected, message = '' }: (typeof skips)[number]) =>
+    `${unexpected ? style.yellow('skipped unexpectedly') : 'skipped'}: ${inert(message)}`;
+  return [...groupBy(skips, causeOf)]
+    .map(([cause, group]) => {
       const keys = group.slice(0, 20).map(({ key }) => inert(key));
       const more = group.length > keys.length ? ` and ${group.length - keys.length} more` : '';
-      return `${markOf('skipped', style)} ${group.length} skipped: ${inert(reason)}\n${style.dim(`  ${keys.join(', ')}${more}`)}`;
+      return `${markOf('skipped', style)} ${group.length} ${cause}\n${style.dim(`  ${keys.join(', ')}${more}`)}`;
     })
     .join('\n');
 }

@@ -1,4 +1,4 @@
-import { writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
@@ -60,4 +60,33 @@ test('merged shards are the run that was not sharded, and anything less is incom
     const { code, document } = withResults(await run('merge', '1.json', '2.json', ...last));
     expect([code, document.status, document.reason]).toEqual([4, 'incomplete', expect.stringMatching(reason)]);
   }
+});
+
+test('a shard that is left from an earlier run does not merge', async () => {
+  const { url } = await serve(() => ({}));
+  const tests = ['a', 'b'].map((key) => testOf(key, 'http', { target: 'api', path: '/' }));
+  const cwd = projectWith(tests, { api: { type: 'http', url } });
+  const shard = (index, env, ...args) =>
+    verdict(['run', '--shard', `${index}/2`, '--output', `${index}.json`, ...args], { cwd, env });
+  const merge = async (...args) => withResults(await verdict(['merge', '1.json', '2.json', ...args], { cwd }));
+  const backdate = (file) => {
+    const saved = JSON.parse(readFileSync(join(cwd, file), 'utf8'));
+    writeFileSync(join(cwd, file), JSON.stringify({ ...saved, startedAt: new Date(Date.now() - 7e6).toISOString() }));
+  };
+
+  await Promise.all([shard(1), shard(2)]);
+  backdate('1.json');
+  expect(await merge()).toMatchObject({
+    code: 4,
+    document: { reason: expect.stringMatching(/1.json started over an hour/) },
+  });
+
+  await Promise.all([shard(1, { GITHUB_RUN_ID: '7' }), shard(2, { GITHUB_RUN_ID: '8' })]);
+  expect(await merge()).toMatchObject({ code: 4, document: { reason: expect.stringContaining('another batch') } });
+  await shard(2, { GITHUB_RUN_ID: '8' }, '--batch', '7');
+  backdate('1.json');
+  expect([(await merge()).code, (await merge('--batch', '8')).code]).toEqual([0, 4]);
+
+  expect((await shard(2, {}, '--key', 'absent')).code).toBe(2);
+  expect(existsSync(join(cwd, '2.json'))).toBe(false);
 });

@@ -54,7 +54,6 @@ function repository() {
 }
 
 test.each([
-  ['nothing', () => {}, 'up'],
   ['ignored files', ({ write }) => [write('README.md'), write('src/users/a.snap')], 'up'],
   ['a commit', ({ write, commit }) => [write('src/orders/a.js'), commit()], 'orders up'],
   ['a staged file', ({ write, git }) => [write('src/orders/a.js'), git('add', '.')], 'orders up'],
@@ -96,4 +95,29 @@ test('a saved plan is the same again, runs its tests, and is refused for another
   expect(withResults(await verdict(args, { cwd })).verdicts).toEqual({ orders: 'passed', up: 'passed' });
   write('verdict.yaml', manifestWith());
   expect(await verdict(args, { cwd })).toMatchObject({ code: 2, stderr: expect.stringContaining('another manifest') });
+});
+
+test('with no change at all, everything runs', async () => {
+  expect(await repository().plan()).toMatchObject({
+    keys: 'orders up users',
+    fullRunReasons: [expect.stringContaining('nothing differs from main')],
+  });
+});
+
+test.each([
+  ['an edit', ({ write }) => write('src/users/é b.js'), 2],
+  ['a second edit of a changed file', ({ write }) => write('src/orders/a.js', 'again'), 2],
+  ['a new file', ({ write }) => write('src/users/new.js'), 2],
+  ['an edit that is taken back', ({ git }) => git('checkout', 'src'), 2],
+  ['a commit', ({ write, commit }) => [write('src/users/é b.js'), commit()], 2],
+  ['an edit of an ignored file', ({ write }) => write('README.md'), 0],
+])('a plan after %s, and after a run of it', async (_, change, code) => {
+  const repo = repository();
+  repo.write('src/orders/a.js');
+  repo.write('plan.json', (await repo.plan()).stdout);
+  const args = ['run', '--plan', 'plan.json', '--target', `api=${(await serve(() => ({}))).url}`];
+  const run = () => verdict([...args, '--output', 'results.json', '--report', 'junit=junit.xml'], { cwd: repo.cwd });
+  expect((await run()).code).toBe(0);
+  change(repo);
+  expect(await run()).toMatchObject({ code, stderr: expect.stringContaining(code ? 'out of date' : 'GREEN') });
 });

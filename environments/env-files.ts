@@ -1,0 +1,27 @@
+/** An env file may be written by a target's `setup` or `start`, and so be right only once that has run. */
+import type { Environment, Target } from './environment.ts';
+import { resolveTarget } from './resolve-target.ts';
+import { Resolver } from './resolver.ts';
+
+const sharing = ({ targets }: Environment, { envFile }: Target) =>
+  envFile ? [...targets.values()].filter((other) => other.envFile?.path === envFile.path) : [];
+
+/** The targets whose commands may write the env file that a target reads. */
+export const writersOfEnvFile = (environment: Environment, target: Target): Target[] =>
+  sharing(environment, target).filter(({ envFile }) => envFile?.description.setup ?? envFile?.description.start);
+
+/** Makes every target that reads this one's env file afresh, in place. Gives the secrets that they now have. */
+export async function readEnvFileAgain(environment: Environment, writer: Target): Promise<string[]> {
+  const resolver = new Resolver(environment.variables, environment.directory);
+  for (const target of sharing(environment, writer)) {
+    const { description, url } = target.envFile as NonNullable<Target['envFile']>;
+    const fresh = await resolveTarget(target.name, description, resolver, url);
+    // A description that has come from another process has lost how its numbers were spelled.
+    for (const [key, entry] of target.values)
+      if (!entry.secret && fresh.values.get(key)?.secret === false) fresh.values.set(key, entry);
+    Object.assign(target, { auth: undefined }, fresh);
+  }
+  environment.secrets = [...new Set([...environment.secrets, ...resolver.secrets])];
+  if (resolver.findings[0]) throw new Error(`with its env file as it is now, ${resolver.findings[0].message}`);
+  return [...resolver.secrets];
+}

@@ -1,0 +1,75 @@
+/** How much a run records. Without a bound, thousands of failures would fill the memory, and a document nobody can read. */
+import { limits } from '../../manifest-schema/limits.ts';
+import type { Results, TestResult } from '../../manifest-schema/types.ts';
+import { stringifyJson } from '../../manifest-schema/values/json.ts';
+
+/** How much is kept of each recorded value, in characters. */
+const whole = {
+  subject: limits.subjectBytes,
+  passedValue: 500,
+  failedValue: 8000,
+  exchange: 10_000,
+  pageText: 16_000,
+  markup: 48_000,
+};
+export type Room = typeof whole;
+const brief: Room = { subject: 2600, passedValue: 100, failedValue: 300, exchange: 2600, pageText: 500, markup: 200 };
+
+const sizeOf = (value: unknown) => Buffer.byteLength(stringifyJson(value));
+
+export class Budget {
+  #spent = 0;
+
+  /** `shares` is how many runs will be merged into one document. */
+  constructor(readonly shares = 1) {}
+
+  /** Has a result filled in with as much detail as is left. Passes leave half of it for failures. */
+  spendOn(result: TestResult, isRed: boolean, fill: (room: Room) => void): void {
+    const room = this.#spent < limits.detailBytes / this.shares / (isRed ? 1 : 2) ? whole : brief;
+    fill(room);
+    if (!result.subject && !result.failure) return;
+    if (room === whole) this.#spent += sizeOf(result);
+    else result.shortened = true;
+  }
+}
+
+/** Ever barer forms of a result. Even the last has all that the verdict, health and the exit code rest on. */
+const barer: ((result: TestResult) => Partial<TestResult>)[] = [
+  ({ failure, assertions }) => ({
+    subject: undefined,
+    assertions: assertions?.filter(({ passed }) => !passed),
+    failure: failure && {
+      classification: failure.classification,
+      confidence: failure.confidence,
+      rerun: failure.rerun,
+    },
+  }),
+  ({ message }) => ({
+    ...{ assertions: [], steps: undefined, source: undefined, failure: undefined },
+    message: message && message.length > 100 ? `${message.slice(0, 100).toWellFormed()}… [cut]` : message,
+  }),
+];
+
+/** The document itself if it can be read back, and otherwise a copy in which enough of its results are barer. */
+export function withinLimit(document: Results, most = limits.importBytes): Results {
+  const results = [...document.results];
+  const sizes = results.map(sizeOf);
+  // A saved document has each result on a line of its own, and an indented head.
+  let excess = sizes.reduce((sum, size) => sum + size + 8, 4 * sizeOf({ ...document, results: [] })) - most;
+  if (excess <= 0) return document;
+  // Failures are what people read, so passes give way first.
+  const order = [...results.keys()].sort(
+    (a, b) => Number(Boolean(results[a]?.failure)) - Number(Boolean(results[b]?.failure)) || b - a,
+  );
+  for (const strip of barer) {
+    for (const index of order) {
+      if (excess <= 0) break;
+      const result = results[index] as TestResult;
+      results[index] = { ...result, ...strip(result), shortened: true };
+      const size = sizeOf(results[index]);
+      excess -= (sizes[index] as number) - size;
+      sizes[index] = size;
+    }
+  }
+  return { ...document, results };
+}

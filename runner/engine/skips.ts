@@ -1,0 +1,41 @@
+/** Why a test cannot run in an environment, and whether anybody chose that. */
+import type { Environment, Lack } from '../../environments/environment.ts';
+import { didYouMean, nearMiss } from '../../manifest-schema/suggest.ts';
+
+export interface Skip {
+  reason: string;
+  /** Nobody chose it, so the run is not green. */
+  unexpected?: true;
+}
+
+/** A test that was never to run here is no surprise, whatever else it lacks. */
+export function withLack(skip: Skip | undefined, lack: Lack, { optional }: Environment): Skip {
+  const { name, reason, intended } = lack;
+  const isChosen = intended || optional.includes(name) || optional.includes(name.replace(/\..*/s, ''));
+  if (skip && !(isChosen && skip.unexpected)) return skip;
+  return isChosen ? { reason } : { reason, unexpected: true };
+}
+
+/** Leaving a name out is how an environment declines it, unless it has one that is all but the same. */
+function undeclared(name: string, declared: string[], reason: string): Lack {
+  const meant = nearMiss(name, declared);
+  return { name, reason: reason + didYouMean(name, meant ? [meant] : declared), intended: meant === undefined };
+}
+
+export const lackOfLabel = (label: string, { labels }: Environment) =>
+  undeclared(label, labels, `the environment lacks the label "${label}"`);
+
+export const lackOfTarget = (name: string, { targets }: Environment) =>
+  undeclared(name, [...targets.keys()], `the environment has no target "${name}"`);
+
+export const noTargetAt = (url: URL) => `the environment has no target on the origin ${url.origin}`;
+
+/** The origin may be that of a target whose own URL is lacking. */
+export function lackOfOrigin(url: URL, environment: Environment): Lack {
+  const lacking = [...environment.targets.values()]
+    .flatMap(({ type, url, lacks }) => (type === 'http' && url === '' && lacks.anything) || [])
+    .find((lack) => withLack(undefined, lack, environment).unexpected);
+  return lacking
+    ? { ...lacking, reason: `${noTargetAt(url)}, and ${lacking.reason}` }
+    : { name: url.origin, reason: noTargetAt(url), intended: true };
+}

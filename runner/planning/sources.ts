@@ -1,0 +1,66 @@
+/** The state of the sources that a plan was made for, by which a later run knows whether the plan still holds. */
+import { closeSync, lstatSync, openSync, readFileSync, readlinkSync, readSync, realpathSync } from 'node:fs';
+import { join, relative, sep } from 'node:path';
+import { sha256 } from '../../manifest-schema/hash.ts';
+import type { Manifest } from '../../manifest-schema/types.ts';
+import { Checkout } from './git.ts';
+import { filesMatching } from './select.ts';
+
+export interface Sources {
+  head: string;
+  /** A hash of each file that differs from that commit. */
+  edits: Record<string, string>;
+}
+
+/** Whether a file is one that the present command writes. */
+export type IsOutput = (file: string) => boolean;
+
+export const fromRoot = ({ root }: Checkout, file: string) => relative(root, realpathSync(file)).replaceAll(sep, '/');
+
+/** With a final slash; empty at the root. */
+export const folderOf = (checkout: Checkout, { files = [] }: Manifest) =>
+  files[0] === undefined ? '' : fromRoot(checkout, files[0]).replace(/[^/]*$/, '');
+
+/** What Verdict itself leaves in a checkout would make each plan differ from the last. */
+export const isLeftByVerdict = ({ root }: Checkout, file: string, isOutput: IsOutput) =>
+  /(^|\/)\.verdict\//.test(file) || isOutput(join(root, file)) || isPlanOrResults(join(root, file));
+
+function isPlanOrResults(file: string): boolean {
+  if (!file.endsWith('.json') || !lstatSync(file, { throwIfNoEntry: false })?.isFile()) return false;
+  const start = Buffer.alloc(64);
+  const descriptor = openSync(file, 'r');
+  readSync(descriptor, start);
+  closeSync(descriptor);
+  return /^\{\s*"format": "verdict-(plan|results)"/.test(start.toString());
+}
+
+export function sourcesOf(checkout: Checkout, manifest: Manifest, isOutput: IsOutput): Sources {
+  const changed = checkout.changedFiles().filter((file) => !isLeftByVerdict(checkout, file, isOutput));
+  const among = (globs: string[] = []) => new Set(filesMatching(globs, changed, folderOf(checkout, manifest)));
+  const ignored = among(manifest.ignoredPaths);
+  for (const { paths } of Object.values(manifest.requirements ?? {}))
+    for (const file of among(paths)) ignored.delete(file);
+  const edits = changed.filter((file) => !ignored.has(file)).map((file) => [file, hashOf(join(checkout.root, file))]);
+  return { head: checkout.head(), edits: Object.fromEntries(edits) };
+}
+
+function hashOf(path: string): string {
+  const found = lstatSync(path, { throwIfNoEntry: false });
+  if (!found) return 'deleted';
+  // Git lists a folder only when it is a repository of its own.
+  if (found.isDirectory()) return sha256(JSON.stringify(sourcesOfSubmodule(new Checkout(path)))).slice(0, 16);
+  return sha256(found.isFile() ? readFileSync(path) : found.isSymbolicLink() ? readlinkSync(path) : '').slice(0, 16);
+}
+
+const sourcesOfSubmodule = (checkout: Checkout) => [
+  checkout.head(),
+  checkout.changedFiles().map((file) => [file, hashOf(join(checkout.root, file))]),
+];
+
+/** What has happened to the sources since, if anything has. */
+export function changeSince(planned: Sources, now: Sources): string | undefined {
+  if (planned.head !== now.head)
+    return `it was made at the commit ${planned.head.slice(0, 12)}, and ${now.head.slice(0, 12)} is checked out`;
+  const file = Object.keys({ ...planned.edits, ...now.edits }).find((name) => planned.edits[name] !== now.edits[name]);
+  return file && `${file} has changed since it was made`;
+}
