@@ -3,6 +3,7 @@ import type { Locator } from 'playwright-core';
 import { messageOf } from '../../environments/mishap.ts';
 import type { Element } from '../../manifest-schema/types.ts';
 import type { Attempt } from './attempt.ts';
+import { standInFor, theOneOrLabelled } from './checkbox.ts';
 import { markAsSecret, masked } from './masking.ts';
 import { listing, mention, theOne } from './matches.ts';
 import { causeOf, Miss } from './miss.ts';
@@ -69,7 +70,22 @@ export const actions: Performers<
   click: (step, attempt) => on(step.element, attempt, (one, limits) => one.click(limits)),
   doubleClick: (step, attempt) => on(step.element, attempt, (one, limits) => one.dblclick(limits)),
   hover: (step, attempt) => on(step.element, attempt, (one, limits) => one.hover(limits)),
-  check: (step, attempt) => on(step.element, attempt, (one, limits) => one.setChecked(step.checked ?? true, limits)),
+
+  async check({ element, checked = true }, attempt) {
+    const input = await attempt.until('nothing', (frame) => theOneOrLabelled(frame, element));
+    const standIn = await once(attempt, (limits) => standInFor(input, limits));
+    if (!standIn) return once(attempt, (limits) => input.setChecked(checked, limits));
+    await once(attempt, async (limits) => {
+      // The input is held on to, as a page may hide it or its label once it is checked.
+      const held = await input.elementHandle(limits);
+      if ((await held.isChecked()) === checked) return;
+      await held.waitForElementState('enabled', limits);
+      await standIn.label.click({ ...limits, position: standIn.position });
+      // An input that has gone was changed: the page has moved on.
+      if ((await held.isChecked().catch(() => checked)) !== checked)
+        throw new Miss('a click on its label did not change it');
+    });
+  },
 
   fill: (step, attempt, { context, isSignIn }) =>
     on(step.element, attempt, async (one, limits) => {

@@ -1,10 +1,10 @@
 import type { Frame } from 'playwright-core';
 import type { Cancellation } from '../../environments/cancellation.ts';
-import { visible } from './elements.ts';
+import { showsNothing, visible } from './elements.ts';
 import { causeOf, DeadEnd, Miss } from './miss.ts';
 import type { Session } from './session.ts';
 import { inTime } from './time.ts';
-import { complaintAbout, isUnexpected, PATIENCE_MS } from './traffic.ts';
+import { complaintAbout, isUnexpected, PATIENCE_MS, REACTION_MS } from './traffic.ts';
 
 /** A look that is under way at the deadline may finish, so that a busy machine is not taken for a hung page. */
 const GRACE_MS = 2000;
@@ -58,6 +58,15 @@ export class Attempt {
     while (this.#awaitsCalm) await this.cancellation.sleep(10);
   }
 
+  /** Waits for the answers that could yet fail the test, and for the requests that those lead to. */
+  async answers(): Promise<void> {
+    const mayCome = () => this.session.serverErrors.mayCome && this.remainingMs > 0;
+    while (mayCome()) {
+      while (mayCome()) await this.cancellation.sleep(10);
+      await this.cancellation.sleep(REACTION_MS);
+    }
+  }
+
   get #awaitsCalm(): boolean {
     return !this.session.traffic.calm && this.remainingMs > 0 && performance.now() - this.#patientSince < PATIENCE_MS;
   }
@@ -85,6 +94,7 @@ export class Attempt {
     }
     const result = await look(frame);
     if (proof === 'nothing') return result;
+    if (proof === 'absence') await this.refuseBlankPage(frame);
     this.#refuseLoading(frame);
     if (traffic.shownIn(frame) !== load || (needsCalm && this.#awaitsCalm)) throw stillLoading(frame.url());
     if (load && proof !== 'absence') load.expected = true;
@@ -97,6 +107,14 @@ export class Attempt {
     if (load && isUnexpected(load) && (load.failure || load.recorded || Number(load.status) >= 500)) {
       throw new (load.recorded ? Miss : DeadEnd)(...complaintAbout(load));
     }
+  }
+
+  /** An application that did not start hides everything. One that shows something may have errors that are beside the point. */
+  async refuseBlankPage(frame: Frame): Promise<void> {
+    const { page, traffic } = this.session;
+    const trouble = traffic.shownIn(page.mainFrame())?.scriptTrouble;
+    if (!trouble || !(await showsNothing(frame))) return;
+    throw new Miss(`the ${frame === page.mainFrame() ? 'page' : 'frame'} shows nothing, and ${trouble}`);
   }
 
   #refuseLoading(frame: Frame): void {

@@ -4,14 +4,15 @@ import type { Frame, Locator } from 'playwright-core';
 import { matchPattern } from '../../manifest-schema/patterns.ts';
 import type { Element } from '../../manifest-schema/types.ts';
 import type { Attempt } from './attempt.ts';
+import { theOneOrLabelled } from './checkbox.ts';
 import { describeText } from './describe.ts';
 import { locate, textOfPage, textsOf, visible } from './elements.ts';
+import { showing } from './engines.ts';
 import { SECRET_MARK } from './masking.ts';
 import { listing, mention, notVisible, theOne } from './matches.ts';
 import { DeadEnd, Miss, quote } from './miss.ts';
 import type { Performers, StepOf } from './stage.ts';
 import { fold, shows } from './text.ts';
-import { showing } from './text-engine.ts';
 
 export const untilVisible = (element: Element, attempt: Attempt) =>
   attempt.until('presence', async (frame) => {
@@ -62,7 +63,12 @@ async function untilText(step: StepOf<'expectText' | 'waitForText'>, attempt: At
       if (!attempt.isLastLook) throw new Miss('not yet');
     }
     const texts = element ? await textsOf(frame, visible(locate(frame, element))) : [await textOfPage(frame)];
-    for (const shown of texts) if (await shows(shown, step)) return;
+    for (const shown of texts) {
+      if (!(await shows(shown, step))) continue;
+      // A pattern may match no text at all.
+      if (fold(shown) === '') await attempt.refuseBlankPage(frame);
+      return;
+    }
     const seen = texts.map(fold);
     const details = { expected, actual: seen.length === 1 ? seen[0] : seen };
     if (!element) throw new Miss('the page does not show that text', details);
@@ -76,9 +82,9 @@ async function untilText(step: StepOf<'expectText' | 'waitForText'>, attempt: At
   });
 }
 
-/** With no visible match, a sole hidden one will do: a styled checkbox or a hidden input still has a value. */
+/** With no visible match, a sole hidden one will do: a hidden input still has a value. */
 async function theField(frame: Frame, element: Element): Promise<Locator> {
-  return theOne(frame, element).catch(async (error) => {
+  return theOneOrLabelled(frame, element).catch(async (error) => {
     const all = locate(frame, element);
     if (error instanceof Miss && (await all.count()) === 1) return all;
     throw error;
@@ -89,7 +95,7 @@ async function theField(frame: Frame, element: Element): Promise<Locator> {
 async function countOf(frame: Frame, element: Element): Promise<number> {
   const all = locate(frame, element);
   const count = await visible(all).count();
-  return count || all.and(frame.locator('select:visible option:not([hidden])')).count();
+  return count || all.and(visible(frame.locator('select')).locator('option:not([hidden])')).count();
 }
 
 export const checks: Performers<
@@ -152,10 +158,13 @@ export const checks: Performers<
     context.captured[as] = await attempt.until('reading', async (frame) => {
       // An empty element takes no room, but it can be read, once it has had its time to fill.
       const sole = locate(frame, element);
-      if (attempt.isLastLook && (await sole.count()) === 1 && (await sole.textContent(AT_ONCE))?.trim() === '')
+      if (attempt.isLastLook && (await sole.count()) === 1 && (await sole.textContent(AT_ONCE))?.trim() === '') {
+        await attempt.refuseBlankPage(frame);
         return '';
+      }
       const [text] = await textsOf(frame, await theOne(frame, element));
       if (text === undefined) throw await notVisible(frame, element);
+      if (fold(text) === '') await attempt.refuseBlankPage(frame);
       return fold(text);
     });
   },

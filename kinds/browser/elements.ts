@@ -2,9 +2,11 @@
 import type { Frame, Locator } from 'playwright-core';
 import { didYouMean } from '../../manifest-schema/suggest.ts';
 import type { Element, ElementQuery } from '../../manifest-schema/types.ts';
-import { visibleTexts } from './in-page.ts';
+import { UNCLIPPED } from './engines.ts';
+import { hasPicturesOrControls, visibleTexts } from './in-page.ts';
 import { DeadEnd, quote } from './miss.ts';
-import { finderOf, hasDigitAtAnEnd } from './text.ts';
+import { sight } from './sight.ts';
+import { finderOf, fold, hasDigitAtAnEnd } from './text.ts';
 
 type Role = Parameters<Frame['getByRole']>[0];
 
@@ -46,7 +48,12 @@ function query(scope: Frame | Locator, element: ElementQuery, includeHidden: boo
   return scope.locator(`css=${css}`);
 }
 
-export const visible = (matches: Locator) => matches.filter({ visible: true });
+export const visible = (matches: Locator) => matches.filter({ visible: true }).locator(UNCLIPPED);
+
+/** Playwright sends a page one function, so the two that it needs are joined. It is never called here. */
+const readTexts = new Function('elements', `return (${visibleTexts})(elements, (${sight})())`) as (
+  elements: Node[] | null,
+) => string[];
 
 /** Past this many, one script for all elements costs less than a handle for each. */
 const FEW = 8;
@@ -55,7 +62,14 @@ const FEW = 8;
 export async function textsOf(frame: Frame, matches: Locator): Promise<string[]> {
   const count = await matches.count();
   if (count === 0) return [];
-  return count > FEW ? matches.evaluateAll(visibleTexts) : frame.evaluate(visibleTexts, await matches.elementHandles());
+  return count > FEW ? matches.evaluateAll(readTexts) : frame.evaluate(readTexts, await matches.elementHandles());
 }
 
-export const textOfPage = async (frame: Frame) => (await frame.evaluate(visibleTexts, null)).join('');
+export const textOfPage = async (frame: Frame) => (await frame.evaluate(readTexts, null)).join('');
+
+/** A word that promises content is none. */
+const placeholder = /^(loading|please wait)?[ .…]*$/i;
+
+export const showsNothing = async (frame: Frame) =>
+  placeholder.test(fold(await textOfPage(frame))) &&
+  !(await frame.evaluate(`(${hasPicturesOrControls})((${sight})())`));

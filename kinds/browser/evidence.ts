@@ -1,5 +1,6 @@
 import type { Secrets } from '../../environments/secrets.ts';
 import type { Failure } from '../../manifest-schema/types.ts';
+import { learnDisguises } from './disguises.ts';
 import { textOfPage } from './elements.ts';
 import { markup } from './in-page.ts';
 import { MASK_MARK, masked, SECRET_MARK } from './masking.ts';
@@ -30,7 +31,7 @@ export async function gatherEvidence(session: Session, secrets: Secrets): Promis
       return page.screenshot({ mask, timeout: GATHER_MS });
     }),
   );
-  return {
+  const evidence = {
     png,
     page: {
       url: session.url,
@@ -40,4 +41,6 @@ export async function gatherEvidence(session: Session, secrets: Secrets): Promis
       failedRequests: [...journal.failedRequests],
     },
   };
+  learnDisguises(evidence.page, secrets);
+  return evidence;
 }

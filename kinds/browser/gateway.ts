@@ -52,6 +52,10 @@ export class Gateway {
     });
   }
 
+  get targets(): Target[] {
+    return [...this.#admitted.values()].map(({ target }) => target);
+  }
+
   failureOf = (request: PageRequest) =>
     this.#failures.get(request.url()) ?? request.failure()?.errorText ?? 'net::ERR_FAILED';
 

@@ -1,22 +1,13 @@
 /** Functions that are sent to the page as source text. Each must stand alone: no imports, and no calls to another. */
+import type { Sight } from './sight.ts';
 
 /**
  * The text that a person can see in each element, or in the whole document. Unlike `innerText` it enters shadow trees,
- * leaves out what is transparent or collapsed, and keeps the case as written, so that a secret is still recognised.
+ * leaves out what is transparent or clipped, and keeps the case as written, so that a secret is still recognised.
  */
-export function visibleTexts(elements: Node[] | null): string[] {
-  function conceals(element: Element, style: CSSStyleDeclaration): boolean {
-    if (style.display === 'none' || style.opacity === '0' || style.contentVisibility === 'hidden') return true;
-    // The overflow of the root and the body belongs to the viewport.
-    if (style.overflowY === 'visible' || /^(inline|contents)$/.test(style.display) || element.matches('html, body')) {
-      return false;
-    }
-    const box = element.getBoundingClientRect();
-    if (box.width > 0 && box.height > 0) return false;
-    // What is positioned against something outside a collapsed box escapes it.
-    const escapes = style.position === 'static' ? /fixed|absolute/ : /fixed/;
-    return ![...element.querySelectorAll('*')].some((inner) => escapes.test(getComputedStyle(inner).position));
-  }
+export function visibleTexts(elements: Node[] | null, { reaches }: Sight): string[] {
+  const conceals = (style: CSSStyleDeclaration) =>
+    style.display === 'none' || style.opacity === '0' || style.contentVisibility === 'hidden';
 
   function contentOf(element: Element): Iterable<Node | string> {
     if (element instanceof HTMLInputElement) return /^(button|submit|reset)$/.test(element.type) ? [element.value] : [];
@@ -33,13 +24,16 @@ export function visibleTexts(elements: Node[] | null): string[] {
 
   function textOf(element: Element): string {
     const style = getComputedStyle(element);
-    if (conceals(element, style)) return '';
+    if (conceals(style)) return '';
     const isShown = style.visibility === 'visible' && style.fontSize !== '0px';
+    // An option's text has no box of its own.
+    const isOption = element instanceof HTMLOptionElement;
     let text = '';
     for (const part of contentOf(element)) {
       if (part instanceof Element) text += textOf(part);
-      else if (isShown && typeof part === 'string') text += part;
-      else if (isShown && part instanceof Text) text += part.data.replace(/\s+/g, ' ');
+      else if (isShown && typeof part === 'string') text += reaches(element) ? part : '';
+      else if (isShown && part instanceof Text && (part.data.trim() === '' || isOption || reaches(part)))
+        text += part.data.replace(/[^\S\ufeff]+/g, ' ');
     }
     const isInline = /^(inline|contents|ruby)/.test(style.display) && element.localName !== 'br';
     return isInline ? text : `\n${text}\n`;
@@ -47,11 +41,30 @@ export function visibleTexts(elements: Node[] | null): string[] {
 
   function isConcealedFromAbove(element: Element): boolean {
     const parent = element.assignedSlot ?? element.parentElement ?? (element.parentNode as ShadowRoot | null)?.host;
-    return parent ? conceals(parent, getComputedStyle(parent)) || isConcealedFromAbove(parent) : false;
+    return parent ? conceals(getComputedStyle(parent)) || isConcealedFromAbove(parent) : false;
   }
 
   if (!elements) return [document.documentElement ? textOf(document.documentElement) : ''];
   return (elements as Element[]).map((element) => (isConcealedFromAbove(element) ? '' : textOf(element)));
+}
+
+/** Whether the document has anything but text to look at or to use. */
+export function hasPicturesOrControls({ reaches }: Sight): boolean {
+  const kinds = 'img, svg, canvas, video, iframe, embed, object, input, select, textarea, button, [contenteditable]';
+  const isShown = (element: Element) =>
+    getComputedStyle(element).visibility === 'visible' && reaches(element) && !element.closest('[role=progressbar]');
+  const has = (root: Document | ShadowRoot): boolean =>
+    [...root.querySelectorAll('*')].some(
+      (element) => (element.matches(kinds) && isShown(element)) || (element.shadowRoot && has(element.shadowRoot)),
+    );
+  return has(document);
+}
+
+/** The labels of a checkbox or a radio button. Some libraries only put one next to it, and tie them by script. */
+export function labelsOf(input: Element): Element[] {
+  if (!(input instanceof HTMLInputElement) || !/^(checkbox|radio)$/.test(input.type)) return [];
+  const next = input.nextElementSibling;
+  return [...(input.labels ?? []), ...(next instanceof HTMLLabelElement && !next.control ? [next] : [])];
 }
 
 /** The document's markup, without passwords and without the secrets that redaction would not recognise. */
@@ -68,36 +81,45 @@ export function markup({ typed, masked }: { typed: string; masked: string }): st
   return copy.outerHTML;
 }
 
+/** What a field holds or a text node says. */
+export interface Piece {
+  text: string;
+  /** The same for all pieces that run on in one line of text. */
+  line: number;
+  /** It is no part of the text that a person reads through: it is hidden, or is in a field. */
+  isAside: boolean;
+}
+
 export interface Writing {
-  /** What fields hold and text nodes say, each with its element. */
-  pieces: [Element, string][];
-  /** The text that runs through each block, since markup may split a word; with the indexes of its pieces. */
-  blocks: [Element, string, number[]][];
+  pieces: Piece[];
+  /** Where each piece is. */
+  places: { element: Element; block: Element }[];
 }
 
 /** Everything that is written in the document, for the runner to search. Secrets are never sent to a page. */
 export function writing(): Writing {
-  const pieces: Writing['pieces'] = [];
-  const blocks: Writing['blocks'] = [];
-  function visit(element: Element, around?: Writing['blocks'][number]): void {
+  const { pieces, places }: Writing = { pieces: [], places: [] };
+  let line = 0;
+  function visit(element: Element, around: Element, isInHidden: boolean): void {
     const { display } = getComputedStyle(element);
-    if (display === 'none') return;
-    let block = around;
-    if (!block || !/^(inline|contents)/.test(display)) {
-      block = [element, '', []];
-      blocks.push(block);
-    }
+    if (display === 'none' && element.matches('script, style')) return;
+    const isHidden = isInHidden || display === 'none';
+    const isInline = /^(inline|contents)/.test(display) && element.localName !== 'br';
+    const block = isInline ? around : element;
+    const add = (text: string, isAside: boolean) => {
+      pieces.push({ text, line, isAside });
+      places.push({ element: element.closest('select') ?? element, block });
+    };
+    if (!isInline && !isHidden) line++;
     if (element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement) {
-      pieces.push([element, `${element.value}\n${element.placeholder}`]);
+      add(`${element.value}\n${element.placeholder}`, true);
     }
     for (const node of [...(element.shadowRoot?.childNodes ?? []), ...element.childNodes]) {
-      if (node instanceof Element) visit(node, block);
-      else if (node instanceof Text) {
-        block[1] += node.data;
-        block[2].push(pieces.push([element.closest('select') ?? element, node.data]) - 1);
-      }
+      if (node instanceof Element) visit(node, block, isHidden);
+      else if (node instanceof Text) add(node.data, isHidden);
     }
+    if (!isInline && !isHidden) line++;
   }
-  if (document.documentElement) visit(document.documentElement);
-  return { pieces, blocks };
+  if (document.documentElement) visit(document.documentElement, document.documentElement, false);
+  return { pieces, places };
 }

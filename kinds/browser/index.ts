@@ -1,12 +1,13 @@
-import type { Cancellation } from '../../environments/cancellation.ts';
 import { Mishap } from '../../environments/mishap.ts';
 import type { Specs } from '../../manifest-schema/types.ts';
 import type { Kind, Observation, OpenKind, RunContext, StepContext } from '../kind.ts';
-import { gatherEvidence, type PageEvidence } from './evidence.ts';
+import { learnDisguises } from './disguises.ts';
+import { gatherEvidence } from './evidence.ts';
 import { findBrowser } from './executable.ts';
 import { Launcher } from './launch.ts';
+import { Pages } from './pages.ts';
 import { perform } from './perform.ts';
-import { openSession, type Session } from './session.ts';
+import type { Session } from './session.ts';
 import { SignInFailure, SignIns } from './sign-in.ts';
 import type { Stage } from './stage.ts';
 import { inTime, millisecondsSince } from './time.ts';
@@ -23,20 +24,6 @@ export const open: OpenKind<Spec> = (run) => {
   return { unavailable: NO_BROWSER, observe: () => Promise.reject(new Mishap('outage', NO_BROWSER)) };
 };
 
-/** What the browser steps of one test share. */
-interface Tab {
-  session?: Session;
-  /** Stands in for the session's own evidence. */
-  failedSignIn?: PageEvidence;
-}
-
-const tabOf = (context: StepContext) =>
-  context.shared<Tab>(
-    'browser',
-    () => ({}),
-    (tab) => tab.session?.close(),
-  );
-
 const titleIfAble = ({ page }: Session) => inTime(500, page.title()).catch(() => undefined);
 
 class BrowserKind implements Kind<Spec> {
@@ -50,42 +37,51 @@ class BrowserKind implements Kind<Spec> {
   }
 
   async observe(spec: Spec, context: StepContext): Promise<Observation> {
-    const tab = tabOf(context);
-    const observation = await this.#observeOnce(spec, context, tab);
+    const pages = this.#pagesOf(context);
+    const observation = await this.#observeOnce(spec, context, pages);
     // A crash of the whole browser is seldom the doing of this test.
-    if (!observation.fault || !tab.session?.chromium.ended.reason || !context.repeatable) return observation;
-    await tab.session.close();
-    tab.session = undefined;
-    return this.#observeOnce(spec, context, tab);
+    if (!observation.fault || !pages.all[0]?.chromium.ended.reason || !context.repeatable) return observation;
+    await pages.close();
+    return this.#observeOnce(spec, context, pages);
   }
 
   async explain(context: StepContext) {
-    const { session, failedSignIn } = tabOf(context);
-    const evidence = failedSignIn ?? (session && (await gatherEvidence(session, context.secrets)));
+    const { all, failedSignIn } = this.#pagesOf(context);
+    const evidence = failedSignIn ?? (all[0] && (await gatherEvidence(all[0], context.secrets)));
     if (evidence?.png) await context.attach('failure', evidence.png);
     return evidence?.page;
   }
 
   close = () => this.launcher.close();
 
-  async #observeOnce(spec: Spec, context: StepContext, tab: Tab): Promise<Observation> {
-    const { consoleErrors = 'record', anonymous = false } = spec;
+  #pagesOf = (context: StepContext) =>
+    context.shared(
+      'browser',
+      () => new Pages(this.run, this.launcher),
+      (pages) => pages.close(),
+    );
+
+  async #observeOnce(spec: Spec, context: StepContext, pages: Pages): Promise<Observation> {
+    const { consoleErrors = 'record', failedRequests = 'fail', anonymous = false } = spec;
     const { cancellation } = context;
-    const session = await this.#sessionFor(spec, cancellation, tab);
+    const visitor = { anonymous, cancellation };
+    const serverErrors = () => pages.all.flatMap((page) => page.serverErrors.take());
+    pages.viewport = spec.viewport ?? pages.viewport;
     const screenshots: unknown[] = [];
-    let startedAt = performance.now();
     const stage: Stage = {
       run: this.run,
-      session,
+      session: await pages.resume(context.target, spec.target !== undefined, visitor),
       context,
       cancellation,
       consoleErrors,
+      serverErrors: failedRequests === 'fail' ? serverErrors : undefined,
       enter: async (target) => {
         const enteredAt = performance.now();
         try {
-          await cancellation.race(this.#signIns.admit(session, target, anonymous));
+          stage.session = await pages.choose(target, visitor);
+          await cancellation.race(this.#signIns.admit(stage.session, target, anonymous, context.attempt));
         } catch (error) {
-          if (error instanceof SignInFailure) tab.failedSignIn = error.evidence;
+          if (error instanceof SignInFailure) pages.failedSignIn = error.evidence;
           throw error;
         } finally {
           startedAt += performance.now() - enteredAt;
@@ -93,11 +89,15 @@ class BrowserKind implements Kind<Spec> {
       },
       keep: async (name, png) => void screenshots.push({ name, ...(await context.attach(name, png)) }),
     };
+    let startedAt = performance.now();
     const judgesConsole =
       consoleErrors === 'fail' || spec.assertions?.some(({ path }) => path.includes('consoleErrors'));
     const fault = await perform(spec.steps, stage, judgesConsole ? LATE_ERRORS_MS : undefined);
+    const { session } = stage;
     context.call = `${context.target.name} ${session.url}`;
-    const errors = session.journal.errors.splice(0);
+    // A flow's next step is not to answer for these.
+    serverErrors();
+    const errors = pages.all.flatMap(({ journal }) => journal.errors.splice(0));
     const subject = {
       url: session.url,
       title: fault ? await titleIfAble(session) : session.title,
@@ -107,24 +107,7 @@ class BrowserKind implements Kind<Spec> {
       consoleErrors: consoleErrors === 'ignore' ? [] : errors,
       durationMs: millisecondsSince(startedAt),
     };
+    learnDisguises([subject, fault], context.secrets);
     return { subject, fault };
-  }
-
-  /** The test's page, or a new one where an anonymous step follows steps that were signed in. */
-  async #sessionFor({ viewport, anonymous = false }: Spec, cancellation: Cancellation, tab: Tab): Promise<Session> {
-    const { session } = tab;
-    if (session && !(anonymous && session.signedInto.size > 0)) {
-      if (viewport) await session.page.setViewportSize(viewport);
-      await session.gateway.reconsider(anonymous);
-      return session;
-    }
-    await session?.close();
-    const opened = await openSession(this.run, this.launcher, viewport);
-    if (cancellation.reason) {
-      await opened.close();
-      throw cancellation.reason;
-    }
-    tab.session = opened;
-    return opened;
   }
 }

@@ -1,5 +1,6 @@
 import type { ConsoleMessage, Dialog, Page, Request } from 'playwright-core';
 import { quote } from './miss.ts';
+import { isIcon } from './traffic.ts';
 
 /** A page that logs in a loop must not fill the memory. */
 const MOST_ENTRIES = 1000;
@@ -23,16 +24,20 @@ export class Journal {
   /** The last question that was dismissed. */
   dismissed: string | undefined;
 
-  constructor(page: Page, failureOf: (request: Request) => string) {
+  constructor(
+    page: Page,
+    failureOf: (request: Request) => string,
+    readonly onScriptError: (text: string) => void,
+  ) {
     page.on('console', (message) => this.#logged(message));
     page.on('pageerror', (error) => {
       const text = `Uncaught ${[error.name, error.message].filter(Boolean).join(': ')}`;
       note(this.console, `error: ${text}`);
       note(this.errors, text);
+      onScriptError(text);
     });
     page.on('request', (request) => {
-      const isIcon = request.resourceType() === 'other' && /\.(ico|png|svg|gif)(\?|$)/.test(request.url());
-      if (isIcon) this.#excused.add(request.url());
+      if (isIcon(request)) this.#excused.add(request.url());
     });
     page.on('response', (response) => {
       if (response.status() < 400) return;
@@ -56,6 +61,8 @@ export class Journal {
     note(this.console, `${type}: ${text}`);
     if ((type === 'error' || type === 'assert') && !(isAboutResource && this.#excused.has(url)))
       note(this.errors, text);
+    // Frameworks catch what their components throw, and only log it.
+    if (type === 'error' && !isAboutResource) this.onScriptError(text);
   }
 
   #answer(dialog: Dialog): Promise<void> {

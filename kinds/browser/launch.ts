@@ -9,11 +9,12 @@ import { Cancellation } from '../../environments/cancellation.ts';
 import type { Variables } from '../../environments/environment.ts';
 import { Mishap, messageOf } from '../../environments/mishap.ts';
 import { signalGroup } from '../../environments/process-tree.ts';
+import { registerEngines } from './engines.ts';
 import { pipeTransport } from './pipe.ts';
 import { proxySwitches } from './proxy.ts';
 import { switches } from './switches.ts';
-import { registerTextEngine } from './text-engine.ts';
 import { inTime } from './time.ts';
+import { browserVariables } from './variables.ts';
 
 const START_MS = 30_000;
 const EXIT_MS = 2000;
@@ -26,15 +27,22 @@ export class Chromium {
   readonly browser: Promise<Browser>;
   /** Fires when the process has gone, or has been told to. */
   readonly ended = new Cancellation();
+  /** Whether it has said that this machine does not let it have its sandbox. */
+  lacksSandbox = false;
   readonly #profile = mkdtempSync(join(tmpdir(), 'verdict-'));
   readonly #process: ChildProcess;
   readonly #exited: Promise<unknown>;
   #stopped: Promise<void> | undefined;
   #lastWords = '';
 
-  constructor(executable: string, variables: Variables) {
-    const child = spawn(executable, [...switches, ...proxySwitches(variables), `--user-data-dir=${this.#profile}`], {
-      env: { ...variables, TMPDIR: this.#profile },
+  constructor(executable: string, variables: Variables, sandboxed: boolean) {
+    const own = [
+      ...proxySwitches(variables),
+      `--user-data-dir=${this.#profile}`,
+      ...(sandboxed ? [] : ['--no-sandbox']),
+    ];
+    const child = spawn(executable, [...switches, ...own], {
+      env: browserVariables(variables, this.#profile),
       stdio: ['ignore', 'ignore', 'pipe', 'pipe', 'pipe'],
       // A group of its own, so that one signal reaches a wrapper script and every helper.
       detached: process.platform !== 'win32',
@@ -43,6 +51,7 @@ export class Chromium {
     this.#exited = new Promise((resolve) => child.once('close', resolve));
     child.stderr?.setEncoding('utf8').on('data', (text: string) => {
       this.#lastWords = text.trim() || this.#lastWords;
+      this.lacksSandbox ||= sandboxed && /sandbox|namespace|zygote/i.test(text);
     });
     child.on('error', (error: NodeJS.ErrnoException) => {
       void this.stop(error.code === 'ENOENT' ? 'there is no such file' : error.message);
@@ -60,7 +69,7 @@ export class Chromium {
     const { stdio } = this.#process;
     const transport = pipeTransport(stdio[3] as Writable, stdio[4] as Readable);
     const { chromium, selectors } = await import('playwright-core');
-    await registerTextEngine(selectors);
+    await registerEngines(selectors);
     const connected = chromium.connectOverCDP(transport, { artifactsDir: this.#profile, timeout: 0 });
     const browser = await inTime(START_MS, this.ended.race(connected));
     if (!browser) throw new Error(`it did not answer in ${START_MS} ms`);
@@ -82,16 +91,18 @@ export class Chromium {
   }
 }
 
-/** A run's browser: started at once, and again after a crash. One that never started is not tried again. */
+/** A run's browser: started at once, and again after a crash. One that never started is not tried again, unless for want of its sandbox. */
 export class Launcher {
   readonly #launch: () => Chromium;
   readonly #launched: Chromium[] = [];
   #current: Chromium;
   #closed = false;
+  /** Chromium refuses its sandbox to root. Whether anyone else may have it, only starting it tells. */
+  #sandboxed = process.getuid?.() !== 0;
 
   constructor(executable: string, variables: Variables) {
     this.#launch = () => {
-      const chromium = new Chromium(executable, variables);
+      const chromium = new Chromium(executable, variables, this.#sandboxed);
       this.#launched.push(chromium);
       return chromium;
     };
@@ -100,11 +111,14 @@ export class Launcher {
 
   async running(): Promise<Chromium> {
     const chromium = this.#current;
-    await chromium.browser;
+    await chromium.browser.catch((error) => {
+      if (!chromium.lacksSandbox) throw error;
+      this.#sandboxed = false;
+    });
     if (!chromium.ended.reason) return chromium;
     if (this.#closed) throw new Mishap('outage', 'the browser was closed');
     if (this.#current === chromium) this.#current = this.#launch();
-    return this.#current;
+    return this.running();
   }
 
   async close(): Promise<void> {

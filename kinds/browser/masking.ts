@@ -1,7 +1,8 @@
 /** Keeps secrets out of what redaction cannot read: pictures, and text that markup has split. */
 import type { Frame, Locator, Page } from 'playwright-core';
 import type { Secrets } from '../../environments/secrets.ts';
-import { writing } from './in-page.ts';
+import { addDisguise, secretSpans } from './disguises.ts';
+import { type Piece, writing } from './in-page.ts';
 
 /** Stays on a field that a secret was typed into, whatever the page then makes of the value. */
 export const SECRET_MARK = 'data-verdict-secret';
@@ -30,24 +31,51 @@ export async function masked<T>(page: Page, secrets: Secrets, capture: (mask: Lo
   }
 }
 
+/** Markup may cut a word in two, wrap it, or stand for the space between two words. */
+const joints: ((before: Piece, after: Piece) => string)[] = [
+  () => '',
+  () => ' ',
+  (before, after) => (before.line === after.line ? '' : ' '),
+];
+
+/** The pieces that spell a secret only together with their neighbours. */
+function partsOfSecrets(all: Piece[], secrets: Secrets): Set<Piece> {
+  const found = new Set<Piece>();
+  for (const pieces of [all, all.filter(({ isAside }) => !isAside)]) {
+    for (const joint of joints) {
+      let text = '';
+      const placed = pieces.map((piece, at) => {
+        text += joint(pieces[at - 1] ?? piece, piece) + piece.text;
+        return { piece, from: text.length - piece.text.length, to: text.length };
+      });
+      for (const [start, end] of secretSpans(text, secrets)) {
+        const parts = placed.filter(({ from, to }) => from < end && to > start);
+        if (parts.length < 2) continue;
+        for (const { piece } of parts) if (piece.text.trim() !== '') found.add(piece);
+        // The page's text may run the parts together.
+        const slices = parts.map(({ from, to }) => text.slice(Math.max(from, start), Math.min(to, end)));
+        addDisguise(slices.join(''), secrets);
+      }
+    }
+  }
+  return found;
+}
+
 /** Marks what must be masked. Returns the function that undoes that, if there is anything. */
 async function concealSecrets(frame: Frame, secrets: Secrets): Promise<(() => Promise<void>) | undefined> {
   const written = await frame.evaluateHandle(writing);
-  const texts = await written.evaluate(({ pieces, blocks }) =>
-    JSON.stringify([pieces.map(([, text]) => text), blocks.map(([, text, members]) => [text, members])]),
-  );
-  const [pieces, blocks]: [string[], [string, number[]][]] = JSON.parse(texts);
-  const inPiece = pieces.map((text) => secrets.occursIn(text));
-  const isSplit = blocks.map(
-    ([text, members]) =>
-      secrets.occursIn(text) && secrets.redact(text) !== members.map((at) => secrets.redact(pieces[at] ?? '')).join(''),
-  );
+  const pieces: Piece[] = JSON.parse(await written.evaluate(({ pieces }) => JSON.stringify(pieces)));
+  const inPiece = pieces.map(({ text }) => secretSpans(text, secrets).length > 0);
+  const parts = partsOfSecrets(pieces, secrets);
+  const isSplit = pieces.map((piece) => parts.has(piece));
   const concealed = await written.evaluateHandle(
-    ({ pieces, blocks }, { inPiece, isSplit, typed, mark }) => {
-      const whole = pieces.filter(([element], at) => inPiece[at] || element.closest(`[${typed}]`));
-      const split = blocks.filter((_, at) => isSplit[at]);
+    ({ places }, { inPiece, isSplit, typed, mark }) => {
+      const whole = places
+        .map(({ element }) => element)
+        .filter((element, at) => inPiece[at] || element.closest(`[${typed}]`));
+      const split = new Set(places.filter((_, at) => isSplit[at]).map(({ block }) => block));
       // Text can overflow the box that a mask covers. An animation hides it under any Content Security Policy.
-      return [...whole, ...split].map(([element], at) => {
+      return [...whole, ...split].map((element, at) => {
         element.setAttribute(mark, at < whole.length ? '' : 'split');
         return { element, animation: element.animate({ opacity: [0, 0] }, { duration: 1e9 }) };
       });

@@ -39,13 +39,15 @@ export async function perform(steps: BrowserStep[], stage: Stage, lingerMs?: num
       results[index] = { index, name, verdict, durationMs: millisecondsSince(startedAt), ...(message && { message }) };
     };
     try {
+      if (step.action in navigations && stage.session.isUnsettled) await settle(stage);
       if (step.action === 'open') {
         refuseUnreadErrorPage(stage);
         await stage.enter(destinationOf(step, stage).target);
         startedAt = performance.now();
       }
       const missed = await performOne(step, stage);
-      if (index === steps.length - 1) await finish(step, stage, lingerMs);
+      if (index === steps.length - 1) await finish(stage, lingerMs);
+      refuseServerErrors(stage);
       refuseConsoleErrors(stage);
       record(missed ? 'skipped' : 'passed', missed && `optional: ${missed.message}`);
     } catch (error) {
@@ -66,6 +68,7 @@ async function performOne(step: BrowserStep, stage: Stage): Promise<Miss | undef
     // The answer stands until the next action, as a dialog may open some time after its click.
     session.journal.acceptsDialogs = 'dialog' in step && step.dialog === 'accept';
     session.journal.dismissed = undefined;
+    session.isUnsettled = !(step.action in navigations);
   }
   try {
     await session.ended.race(dispatch(step.action, step, attempt, stage));
@@ -76,16 +79,29 @@ async function performOne(step: BrowserStep, stage: Stage): Promise<Miss | undef
   }
 }
 
-/** What the last action set off is part of the test: its requests are let finish, and where it leads is judged. */
-async function finish(last: BrowserStep, stage: Stage, lingerMs: number | undefined): Promise<void> {
+/** What an action set off is part of the test, so its requests are let finish before the page is left. */
+async function settle(stage: Stage): Promise<void> {
+  const { session, cancellation } = stage;
+  const attempt = new Attempt(session, cancellation, STEP_MS);
+  if (session.isUnsettled) await attempt.calm();
+  session.isUnsettled = false;
+  if (stage.serverErrors) await attempt.answers();
+  refuseServerErrors(stage);
+}
+
+/** Judges where the steps have led. */
+async function finish(stage: Stage, lingerMs: number | undefined): Promise<void> {
   const { session, cancellation } = stage;
   const frame = session.page.mainFrame();
-  const attempt = new Attempt(session, cancellation, STEP_MS);
-  if (lingerMs !== undefined || (changesThePage(last) && last.action !== 'open')) await attempt.calm();
+  session.isUnsettled ||= lingerMs !== undefined;
+  await settle(stage);
   if (lingerMs) await cancellation.sleep(lingerMs);
+  const attempt = new Attempt(session, cancellation, STEP_MS);
   const load = session.traffic.shownIn(frame);
   // The title is also the proof that the page still runs, and has sent all that it logged.
   if (load && !load.recorded) session.title = await attempt.until('nothing', () => frame.title());
+  // It may also have told of one more request.
+  if (stage.serverErrors) await attempt.answers();
   refuseUnreadErrorPage(stage);
 }
 
@@ -96,6 +112,15 @@ function refuseUnreadErrorPage({ session }: Stage): void {
   const [complaint, details] = complaintAbout(load);
   throw new DeadEnd(load.failure ? complaint : `${complaint}, and no step expects anything on that page`, details);
 }
+
+function refuseServerErrors(stage: Stage): void {
+  const errors = stage.serverErrors?.() ?? [];
+  if (errors.length === 0) return;
+  throw new DeadEnd(inBrief(errors), { verdict: 'failed', expected: 'no request answered with a 5xx', actual: errors });
+}
+
+const inBrief = ([first, ...others]: string[]) =>
+  `the request ${first}${others.length > 0 ? `, and ${others.length} more failed` : ''}`;
 
 function refuseConsoleErrors({ session, consoleErrors }: Stage): void {
   const { errors } = session.journal;
@@ -125,7 +150,7 @@ async function faultOf(error: unknown, step: BrowserStep, stage: Stage): Promise
 }
 
 /** Adds what happened on the page before a miss, and likely caused it. */
-function withCircumstances(fault: Fault, { session, consoleErrors }: Stage): Fault {
+function withCircumstances(fault: Fault, { session, consoleErrors, serverErrors }: Stage): Fault {
   const { page, traffic, journal } = session;
   const load = traffic.shownIn(page.mainFrame());
   if (load?.recorded) return fault;
@@ -135,6 +160,12 @@ function withCircumstances(fault: Fault, { session, consoleErrors }: Stage): Fau
     const [complaint, details] = complaintAbout(load);
     notes.push(complaint);
     blame = details.blame;
+  }
+  const failed = serverErrors?.() ?? [];
+  if (failed.length > 0 && blame !== 'environment') {
+    notes.push(inBrief(failed));
+    verdict = 'failed';
+    blame = undefined;
   }
   if (journal.dismissed) notes.push(`${journal.dismissed} was dismissed (a click may say dialog: accept)`);
   if (consoleErrors === 'fail' && journal.errors.length > 0 && blame !== 'environment') {

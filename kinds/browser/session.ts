@@ -5,6 +5,7 @@ import type { RunContext } from '../kind.ts';
 import { Gateway } from './gateway.ts';
 import { Journal } from './journal.ts';
 import type { Chromium, Launcher } from './launch.ts';
+import { ServerErrors } from './server-errors.ts';
 import { inTime } from './time.ts';
 import { Traffic } from './traffic.ts';
 
@@ -19,12 +20,15 @@ export class Session {
   readonly traffic: Traffic;
   readonly journal: Journal;
   readonly gateway: Gateway;
+  readonly serverErrors: ServerErrors;
   /** Fires when the page or the browser has gone. */
   readonly ended = new Cancellation();
   /** The names of the targets whose sign-in the page has been given. */
   readonly signedInto = new Set<string>();
   /** As it was when the last list of steps ended. */
   title = '';
+  /** Whether an action has been done whose effects nothing has waited for. */
+  isUnsettled = false;
   readonly #leaveBrowser: () => void;
 
   constructor(
@@ -34,8 +38,11 @@ export class Session {
     readonly page: Page,
   ) {
     this.gateway = new Gateway(run, page, this.ended);
-    this.traffic = new Traffic(page, this.gateway.failureOf);
-    this.journal = new Journal(page, this.gateway.failureOf);
+    this.serverErrors = new ServerErrors(page);
+    this.traffic = new Traffic(page, this.gateway.failureOf, () => this.serverErrors.forgetUnanswered());
+    this.journal = new Journal(page, this.gateway.failureOf, (text) =>
+      this.traffic.noteScriptTrouble(`its console has ${text}`),
+    );
     page.on('crash', () => this.ended.cancel(new Error('the page crashed')));
     this.#leaveBrowser = chromium.ended.listen(() => this.ended.cancel(new Mishap('outage', 'the browser crashed')));
   }

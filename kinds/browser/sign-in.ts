@@ -2,10 +2,12 @@ import type { Target } from '../../environments/environment.ts';
 import { Mishap } from '../../environments/mishap.ts';
 import type { BrowserStep } from '../../manifest-schema/types.ts';
 import type { RunContext } from '../kind.ts';
+import { visible } from './elements.ts';
 import { gatherEvidence, type PageEvidence } from './evidence.ts';
 import type { Launcher } from './launch.ts';
 import { perform } from './perform.ts';
 import { openSession, type Session } from './session.ts';
+import { SignInRequests } from './sign-in-requests.ts';
 import type { Stage } from './stage.ts';
 import { credentialsIn, restoreState, type StoredState, saveState } from './stored-state.ts';
 import { inTime } from './time.ts';
@@ -17,9 +19,14 @@ export class SignInFailure extends Mishap {
   evidence: PageEvidence | undefined;
 }
 
+/** A page that cannot tell is taken to ask. */
+const asksForPassword = async ({ page }: Session) =>
+  (await inTime(1000, visible(page.locator('input[type=password]')).count()).catch(() => undefined)) !== 0;
+
 /** Each target's sign-in, performed when it is first needed and then handed to every page that needs it. */
 export class SignIns {
-  readonly #states = new Map<string, Promise<StoredState>>();
+  /** By target, with the attempt of the test that asked for it. */
+  readonly #latest = new Map<string, { state: Promise<StoredState>; attempt: number }>();
 
   constructor(
     readonly run: RunContext,
@@ -27,22 +34,39 @@ export class SignIns {
   ) {}
 
   /** Readies a page to open a target: with its headers, and unless anonymous with its auth and its sign-in. */
-  async admit(session: Session, target: Target, anonymous: boolean): Promise<void> {
+  async admit(session: Session, target: Target, anonymous: boolean, attempt = 1): Promise<void> {
     await session.gateway.admit(target, anonymous);
     if (anonymous || !target.signIn || session.signedInto.has(target.name)) return;
-    const state = this.#states.get(target.name) ?? this.#signIn(target, target.signIn);
-    this.#states.set(target.name, state);
-    await restoreState(session.page, await state);
+    await restoreState(session.page, await this.#stateOf(target, target.signIn, attempt));
     session.signedInto.add(target.name);
+  }
+
+  /** After an outage, the first test to reach a further attempt signs in again, for all. */
+  async #stateOf(target: Target, steps: BrowserStep[], attempt: number): Promise<StoredState> {
+    const latest = this.#latest.get(target.name) ?? { state: this.#signIn(target, steps), attempt };
+    this.#latest.set(target.name, latest);
+    return latest.state.catch((error) => {
+      if (this.#latest.get(target.name) === latest) {
+        const isOutage = error instanceof Mishap && error.type === 'outage';
+        if (!isOutage || attempt <= latest.attempt) throw error;
+        this.#latest.delete(target.name);
+      }
+      return this.#stateOf(target, steps, attempt);
+    });
   }
 
   async #signIn(target: Target, steps: BrowserStep[], isLastTry = false): Promise<StoredState> {
     const { run } = this;
     const session = await openSession(run, this.launcher);
+    const requests = new SignInRequests(session.page, run.secrets);
+    const expand = (step: BrowserStep) => {
+      if (step.action === 'fill') requests.noteTyping();
+      return step;
+    };
     const stage: Stage = {
       run,
       session,
-      context: { target, secrets: run.secrets, captured: {}, expand: (step) => step },
+      context: { target, secrets: run.secrets, captured: {}, expand },
       cancellation: run.cancellation,
       consoleErrors: 'ignore',
       isSignIn: true,
@@ -54,10 +78,14 @@ export class SignIns {
       if (session.chromium.ended.reason && !isLastTry) return await this.#signIn(target, steps, true);
       const state = await inTime(fault ? 1000 : SAVE_MS, saveState(session.page)).catch(() => undefined);
       for (const value of state ? credentialsIn(state) : []) run.secrets.add(value);
-      if (state && !fault) return state;
+      // Only a check at the end shows that a sign-in worked in spite of a failed request.
+      const isProven = /^(expect|waitFor)/.test(steps.at(-1)?.action ?? '') && !steps.at(-1)?.optional;
+      if (state && !fault && (isProven || !requests.lostCredentials)) return state;
+      const outage = fault?.blame === 'credentials' ? undefined : requests.outage(await asksForPassword(session));
+      const where = fault?.message ?? (state ? 'its end' : 'its end: the page does not respond');
       const failure = new SignInFailure(
-        fault?.blame === 'environment' ? 'outage' : 'login',
-        `signing in to ${target.name} failed at ${fault?.message ?? 'its end: the page does not respond'}`,
+        outage || fault?.blame === 'environment' ? 'outage' : 'login',
+        `signing in to ${target.name} failed at ${where}${outage && !where.includes(outage.replace(/^\w+ /, '')) ? `; ${outage}` : ''}`,
       );
       failure.evidence = await gatherEvidence(session, run.secrets);
       throw failure;

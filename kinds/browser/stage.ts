@@ -8,10 +8,13 @@ import type { Session } from './session.ts';
 /** What a list of steps is performed with, be it a test's or a sign-in's. */
 export interface Stage {
   run: RunContext;
+  /** The page that steps work on. Entering a target may turn to another. */
   session: Session;
   context: Pick<StepContext, 'target' | 'secrets' | 'captured' | 'call' | 'steps' | 'expand'>;
   cancellation: Cancellation;
   consoleErrors: 'record' | 'fail' | 'ignore';
+  /** Hands over the 5xx answers that have come, in any page of the test. Without it they fail nothing. */
+  serverErrors?(): string[];
   /** What a sign-in types into a password field is a secret; what a test types there is often a wrong one. */
   isSignIn?: boolean;
   /** Readies the page for a target that is about to be opened. Its time is not the step's. */

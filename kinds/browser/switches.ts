@@ -40,8 +40,7 @@ const unattended = {
     '--mute-audio',
     '--password-store=basic',
     '--use-mock-keychain',
-    // Containers and CI machines seldom allow the sandbox, or have much shared memory.
-    '--no-sandbox',
+    // Containers and CI machines seldom have much shared memory.
     '--disable-dev-shm-usage',
   ],
   without: [],

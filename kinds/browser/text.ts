@@ -3,7 +3,7 @@ import { matchPattern } from '../../manifest-schema/patterns.ts';
 
 export const fold = (text: string) =>
   text
-    .replace(/[\u00ad\u200b]/g, '')
+    .replace(/[\u00ad\u200b\u2060\ufeff]/g, '')
     .replace(/\s+/g, ' ')
     .trim();
 

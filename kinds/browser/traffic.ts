@@ -11,13 +11,23 @@ export interface Load {
   expected?: boolean;
   /** A step has already reported what is wrong with it. */
   recorded?: boolean;
+  /** The first thing that went wrong with a script of the page, in any of its frames. */
+  scriptTrouble?: string;
 }
 
 /** How long a page gets to show the effect of an action or a response. */
-const REACTION_MS = 50;
+export const REACTION_MS = 50;
 /** A request that is open for longer is taken to be a long poll. */
 export const PATIENCE_MS = 2000;
 const feedsThePage = new Set(['fetch', 'xhr', 'script']);
+
+/** A worker's own script is the one request with no user agent, and the page never hears of its response. */
+export const isWorkerScript = (request: Request) => !('user-agent' in request.headers());
+
+/** The browser asks for the page's icon by itself. */
+export const isIcon = (request: Request) =>
+  request.resourceType() === 'other' &&
+  (/\.(ico|png|svg|gif)(\?|$)/.test(request.url()) || /^image\//.test(request.headers().accept ?? ''));
 
 /** What a page has loaded and is still loading. Playwright tells only of the navigations that it starts itself. */
 export class Traffic {
@@ -27,10 +37,13 @@ export class Traffic {
   readonly #awaited = new Map<Request, number>();
   #stirredAt = 0;
 
-  constructor(page: Page, failureOf: (request: Request) => string) {
+  constructor(
+    readonly page: Page,
+    failureOf: (request: Request) => string,
+    onNewPage: () => void,
+  ) {
     page.on('request', (request) => {
-      // A worker's own script is the one request with no user agent, and the page never hears of its response.
-      if (feedsThePage.has(request.resourceType()) && 'user-agent' in request.headers())
+      if (feedsThePage.has(request.resourceType()) && !isWorkerScript(request))
         this.#awaited.set(request, performance.now());
       if (!request.isNavigationRequest()) return;
       const load = { url: request.url() };
@@ -40,6 +53,8 @@ export class Traffic {
     page.on('response', (response) => {
       const load = this.#loads.get(response.request());
       if (load) load.status = response.status();
+      if (response.status() >= 400 && response.request().resourceType() === 'script')
+        this.noteScriptTrouble(`its script ${response.url()} answered ${response.status()}`);
       if (this.#awaited.delete(response.request())) this.stir();
     });
     page.on('requestfailed', (request) => this.#failed(request, failureOf(request)));
@@ -49,13 +64,18 @@ export class Traffic {
       if (!load?.status && !load?.failure) return;
       this.#coming.delete(frame);
       this.#shown.set(frame, load);
-      if (frame === page.mainFrame()) this.#awaited.clear();
+      if (frame === page.mainFrame()) {
+        this.#awaited.clear();
+        onNewPage();
+      }
       this.stir();
     });
   }
 
   #failed(request: Request, failure: string): void {
     if (this.#awaited.delete(request)) this.stir();
+    if (request.resourceType() === 'script' && failure !== 'net::ERR_ABORTED')
+      this.noteScriptTrouble(`its script ${request.url()} could not be loaded: ${failure}`);
     const load = this.#loads.get(request);
     if (!load) return;
     // A download, a 204 or a newer navigation aborts this one, and leaves the old document in place.
@@ -66,6 +86,11 @@ export class Traffic {
 
   shownIn = (frame: Frame) => this.#shown.get(frame);
   comingTo = (frame: Frame) => this.#coming.get(frame);
+
+  noteScriptTrouble(trouble: string): void {
+    const load = this.shownIn(this.page.mainFrame());
+    if (load) load.scriptTrouble ??= trouble;
+  }
 
   /** Notes that something has just happened which the page may react to. */
   stir(): void {

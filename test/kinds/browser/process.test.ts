@@ -3,6 +3,7 @@ import { chmodSync, existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { findBrowser } from '../../../kinds/browser/executable.ts';
+import { browserVariables } from '../../../kinds/browser/variables.ts';
 import { eventually } from '../../support/servers.ts';
 import { folderWith, projectWith, start, withResults } from '../../support/verdict.ts';
 import { browserTest, flowTest, open, runTests, sees } from './run.ts';
@@ -58,6 +59,46 @@ describe('finding a browser', () => {
     const { results } = await run(env());
     expect(results.a).toMatchObject({ verdict: 'error', failure: { classification: 'environment-failure' } });
     expect(results.a.message).toContain(`could not start: ${cause}`);
+  });
+});
+
+describe('what the browser is given', () => {
+  const real = `exec '${findBrowser(process.env)}' --no-sandbox "$@"`;
+  const asUser = (id) => ['--import', `data:text/javascript,process.getuid = () => ${id}`];
+
+  /** The stand-in notes its switches and variables. The real browser behind it runs for any user. */
+  async function launched(id, then) {
+    const browser = command(`echo "$@" >> "$0.switches"; env > "$0.variables"\n${then}`);
+    const { verdicts } = await runTests(
+      ['a', 'b'].map((key) => browserTest(key, [open('/'), sees('Fine')])),
+      { app: { url: (await serve({ '/': 'Fine' })).url } },
+      { env: { ...browser.env, DEPLOY_TOKEN: 'abc', TZ: 'Asia/Tokyo' }, nodeArgs: asUser(id) },
+    );
+    const noted = (what) => readFileSync(`${browser.env.VERDICT_BROWSER}.${what}`, 'utf8').trim().split('\n');
+    const sandboxed = noted('switches').map((line) => !line.includes('--no-sandbox'));
+    return { verdict: [...new Set(Object.values(verdicts))].join(), sandboxed, variables: noted('variables') };
+  }
+
+  const refusing = (words) => `case "$*" in *--no-sandbox*) ${real};; esac; echo '${words}' >&2; exit 1`;
+  test.each([
+    ['its sandbox', 1000, real, 'passed', [true]],
+    ['none as root', 0, real, 'passed', [false]],
+    ['none where it cannot have one', 1000, refusing('No usable sandbox!'), 'passed', [true, false]],
+    ['no second start after another failure', 1000, refusing('Out of memory'), 'error', [true]],
+  ])('%s', async (_, id, then, verdict, sandboxed) => {
+    expect(await launched(id, then)).toMatchObject({ verdict, sandboxed });
+  });
+
+  test('only the variables that it needs', async () => {
+    const { variables } = await launched(0, real);
+    expect(variables).toContain('TZ=Asia/Tokyo');
+    expect(variables.join()).not.toMatch(/DEPLOY_TOKEN|VERDICT_BROWSER/);
+  });
+
+  test('which Windows spells in any case', () => {
+    const kept = { Path: 'C:/bin', SystemRoot: 'C:/Windows' };
+    const given = browserVariables({ ...kept, Temp: 'C:/old', GITHUB_TOKEN: 'abc' }, 'C:/new', 'win32');
+    expect(given).toEqual({ ...kept, TEMP: 'C:/new', TMP: 'C:/new' });
   });
 });
 

@@ -42,7 +42,7 @@ describe('text checks', () => {
   for (const [where, page] of Object.entries(unseen)) {
     fails(`miss text that is ${where}`, page, [sees('Saved', soon)], 'the page does not show that text');
   }
-  fails('miss text in a collapsed parent', unseen.collapsed, [sees('Saved', { element: 'p', ...soon })], 'shows ""');
+  fails('miss text in a collapsed parent', unseen.collapsed, [sees('Saved', { element: 'p', ...soon })], 'but hidden');
   fails('miss a hidden element', unseen.hidden, [sees('Saved', { element: 'p', ...soon })], 'there, but hidden');
   fails('miss a longer number', '<p>13 issues, 1.3 issues, -3 issues', [sees('3 issues', soon)], 'does not show');
   fails(

@@ -1,0 +1,53 @@
+/** Checkboxes and radio buttons that a person works through their labels, as the inputs are hidden or covered. */
+import type { Frame, Locator } from 'playwright-core';
+import type { Element } from '../../manifest-schema/types.ts';
+import { locate, visible } from './elements.ts';
+import { LABELS } from './engines.ts';
+import { theOne } from './matches.ts';
+import { Miss } from './miss.ts';
+
+/** The one visible match, or else the one input whose label is visible. */
+export async function theOneOrLabelled(frame: Frame, element: Element): Promise<Locator> {
+  return theOne(frame, element).catch(async (error) => {
+    if (!(error instanceof Miss) || (await visible(locate(frame, element)).count()) > 0) throw error;
+    const labelled = locate(frame, element, true).filter({ has: visible(frame.locator(LABELS)) });
+    const count = await labelled.count();
+    if (count === 1) return labelled;
+    if (count === 0) throw error;
+    throw new Miss(`${count} elements with visible labels match; choose one with exact, within or nth`, {
+      verdict: 'error',
+      blame: 'locator',
+    });
+  });
+}
+
+/** The label to click in place of an input that the pointer cannot reach. */
+export async function standInFor(input: Locator, limits: { timeout: number }) {
+  const label = visible(input.locator(LABELS)).first();
+  if ((await label.count()) === 0) return undefined;
+  await label.scrollIntoViewIfNeeded(limits);
+  if ((await visible(input).count()) > 0 && (await input.evaluate(takesClicks, undefined, limits))) return undefined;
+  return { label, position: await label.evaluate(plainSpot, undefined, limits) };
+}
+
+/** Runs in the page. */
+function takesClicks(input: HTMLElement): boolean {
+  const { x, y, width, height } = input.getBoundingClientRect();
+  return (input.getRootNode() as Document).elementFromPoint(x + width / 2, y + height / 2) === input;
+}
+
+/** Runs in the page. A point of a label that is not on a link or a button in it, as those keep a click to themselves. */
+function plainSpot(label: HTMLElement): { x: number; y: number } | undefined {
+  const others = [...label.querySelectorAll('a[href], button, select, textarea')];
+  if (others.length === 0) return undefined;
+  const taken = others.flatMap((other) => [...other.getClientRects()]);
+  const whole = label.getBoundingClientRect();
+  for (const line of label.getClientRects()) {
+    const y = line.top + line.height / 2;
+    for (let x = line.left + 3; x < line.right; x += 3) {
+      const isFree = taken.every((box) => x < box.left - 2 || x > box.right + 2 || y < box.top || y > box.bottom);
+      if (isFree) return { x: x - whole.left - label.clientLeft, y: y - whole.top - label.clientTop };
+    }
+  }
+  return undefined;
+}
