@@ -25,6 +25,7 @@ export class GuardedBrowser {
     const session = await openSession(this.guard.run, this.launcher);
     await this.signIns.admit(session, this.target, false);
     await this.guard.watch(session);
+    session.serverErrors.origins.add(new URL(this.target.url).origin);
     return session;
   }
 
@@ -47,6 +48,12 @@ export class GuardedBrowser {
       .replace(/^step \d+, open .*?: /, '')
       .replaceAll(target.url, '')
       .replaceAll(new URL(target.url).origin, '');
+  }
+
+  /** The first 5xx that the target has given the page, which would fail a test. */
+  async serverError(session: Session): Promise<string | undefined> {
+    await new Attempt(session, this.run.cancellation, 2000).answers();
+    return session.serverErrors.take()[0]?.replace(new URL(this.target.url).origin, '').replace(/\?\S*/, '');
   }
 
   calm = (session: Session) => new Attempt(session, this.run.cancellation, 2000).calm();

@@ -21,8 +21,9 @@ const samples: Record<string, string> = {
   ...{ date: '2030-01-15', time: '12:30', month: '2030-01', week: '2030-W03', 'datetime-local': '2030-01-15T12:30' },
 };
 
-/** A test that has passed its trial. `effect` is what the guard stopped meanwhile. */
-type Passed = { test: Test; effect?: string };
+/** A test that has passed its trial. `effect` is what the guard stopped meanwhile, and `serverError` a 5xx that came. */
+type Passed = Trial & { test: Test };
+type Trial = { effect?: string; serverError?: string };
 
 /** Writes the tests of a crawl. Each is tried in a fresh page under the guard, and only what passes there is kept. */
 export class PageTests {
@@ -51,7 +52,10 @@ export class PageTests {
       const { key, spec } = passed.test;
       const test = { ...passed.test, key: keys.has(key) ? `${key}-${sha256(stringifyJson(spec)).slice(0, 6)}` : key };
       keys.add(key);
-      if (!passed.effect) return [{ test }];
+      const broken =
+        passed.serverError &&
+        `${this.pool.run.secrets.redact(passed.serverError)}: remove failedRequests once that is mended`;
+      if (!passed.effect) return [broken ? { test, comment: broken } : { test }];
       const comment = `it could change data: the page sends ${this.pool.run.secrets.redact(passed.effect)}`;
       return [{ test: disabled(requiringWrites(test)), comment }];
     });
@@ -122,13 +126,15 @@ export class PageTests {
       const test: Test = { key: `${target.name}.${key}`, requirement, name, kind: 'browser', spec };
       if (credentialIn(stringifyJson(test)) || hostsAndSecretsIn(test, run.secrets).length > 0) continue;
       const passed = await this.#try(steps);
+      if (passed?.serverError)
+        return { test: { ...test, spec: { target: target.name, failedRequests: 'record', steps } }, ...passed };
       if (passed) return { test, ...passed };
     }
     return undefined;
   }
 
   /** Undefined unless the steps pass, and typing has no effect. */
-  async #try(steps: BrowserStep[]): Promise<{ effect?: string } | undefined> {
+  async #try(steps: BrowserStep[]): Promise<Trial | undefined> {
     const actions = steps.filter(({ action }) => !/^(open|expect)/.test(action));
     if (!this.pool.spend(actions.length)) return undefined;
     return this.pool.lend(async (browser) => {
@@ -141,7 +147,8 @@ export class PageTests {
         const types = actions.some(({ action }) => action !== 'click');
         // A field may save itself after a pause.
         if (types) await browser.run.cancellation.sleep(AUTOSAVE_MS);
-        return types && browser.guard.stopped.length > onLoad ? undefined : { effect: browser.guard.stopped[0] };
+        if (types && browser.guard.stopped.length > onLoad) return undefined;
+        return { effect: browser.guard.stopped[0], serverError: await browser.serverError(session) };
       } finally {
         await session.close();
       }

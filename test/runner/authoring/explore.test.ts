@@ -47,6 +47,21 @@ test('on the tracker, with widgets of every sort, it finds each page, harms noth
   );
 });
 
+test('a page with a failing request gets a test that says so, and passes', async () => {
+  const site = await siteOf({
+    '/': '<h1>Home</h1><img src=/avatar><a href=/sound>Sound</a>',
+    '/sound': '<h1>Sound</h1>',
+    '/avatar': (response) => response.writeHead(500).end(),
+  });
+  const cwd = folderFor({ url: site.url });
+  expect((await verdict(args, { cwd })).code).toBe(0);
+  const manifest = textIn(cwd, 'verdict.yaml');
+  expect(manifest).toContain('GET /avatar answered 500');
+  expect(manifest.match(/failedRequests: record/g)).toHaveLength(2);
+  const { code, document } = withResults(await verdict(['run'], { cwd }));
+  expect([code, document.results.length]).toEqual([0, 3]);
+});
+
 test.each([
   ['in the browser', {}],
   ['through Node', { Cookie: 'session=abcdefgh' }],
