@@ -22,6 +22,8 @@ const dispatch = <A extends Action>(action: A, step: StepOf<A>, attempt: Attempt
 const changesThePage = ({ action }: BrowserStep) =>
   !(action in checks || action === 'sleep' || action === 'screenshot');
 
+const acts = (step?: BrowserStep) => step !== undefined && changesThePage(step) && step.action !== 'open';
+
 /** `lingerMs` is how long the page is watched after the last step; without it, only an action's effects are awaited. */
 export async function perform(steps: BrowserStep[], stage: Stage, lingerMs?: number): Promise<Fault | undefined> {
   const { context, cancellation } = stage;
@@ -39,14 +41,15 @@ export async function perform(steps: BrowserStep[], stage: Stage, lingerMs?: num
       results[index] = { index, name, verdict, durationMs: millisecondsSince(startedAt), ...(message && { message }) };
     };
     try {
-      if (step.action in navigations && stage.session.isUnsettled) await settle(stage);
+      if (step.action in navigations && acts(steps.slice(0, index).findLast(changesThePage)))
+        await settle(stage, acts(steps[index - 1]));
       if (step.action === 'open') {
         refuseUnreadErrorPage(stage);
         await stage.enter(destinationOf(step, stage).target);
         startedAt = performance.now();
       }
       const missed = await performOne(step, stage);
-      if (index === steps.length - 1) await finish(stage, lingerMs);
+      if (index === steps.length - 1) await finish(step, stage, lingerMs);
       refuseServerErrors(stage);
       refuseConsoleErrors(stage);
       record(missed ? 'skipped' : 'passed', missed && `optional: ${missed.message}`);
@@ -68,7 +71,6 @@ async function performOne(step: BrowserStep, stage: Stage): Promise<Miss | undef
     // The answer stands until the next action, as a dialog may open some time after its click.
     session.journal.acceptsDialogs = 'dialog' in step && step.dialog === 'accept';
     session.journal.dismissed = undefined;
-    session.isUnsettled = !(step.action in navigations);
   }
   try {
     await session.ended.race(dispatch(step.action, step, attempt, stage));
@@ -80,21 +82,19 @@ async function performOne(step: BrowserStep, stage: Stage): Promise<Miss | undef
 }
 
 /** What an action set off is part of the test, so its requests are let finish before the page is left. */
-async function settle(stage: Stage): Promise<void> {
+async function settle(stage: Stage, needsCalm: boolean): Promise<void> {
   const { session, cancellation } = stage;
   const attempt = new Attempt(session, cancellation, STEP_MS);
-  if (session.isUnsettled) await attempt.calm();
-  session.isUnsettled = false;
+  if (needsCalm) await attempt.calm();
   if (stage.serverErrors) await attempt.answers();
   refuseServerErrors(stage);
 }
 
 /** Judges where the steps have led. */
-async function finish(stage: Stage, lingerMs: number | undefined): Promise<void> {
+async function finish(last: BrowserStep, stage: Stage, lingerMs: number | undefined): Promise<void> {
   const { session, cancellation } = stage;
   const frame = session.page.mainFrame();
-  session.isUnsettled ||= lingerMs !== undefined;
-  await settle(stage);
+  await settle(stage, lingerMs !== undefined || acts(last));
   if (lingerMs) await cancellation.sleep(lingerMs);
   const attempt = new Attempt(session, cancellation, STEP_MS);
   const load = session.traffic.shownIn(frame);

@@ -27,8 +27,6 @@ export class Session {
   readonly signedInto = new Set<string>();
   /** As it was when the last list of steps ended. */
   title = '';
-  /** Whether an action has been done whose effects nothing has waited for. */
-  isUnsettled = false;
   readonly #leaveBrowser: () => void;
 
   constructor(

@@ -11,7 +11,7 @@ const isBroken = ({ status = 0, failure }: Exchange) =>
   status >= 500 || (status === 0 && failure !== undefined && failure !== 'net::ERR_ABORTED');
 
 const inWords = ({ request, status, failure }: Exchange) =>
-  `${request.method()} ${request.url()} ${status ? `answered ${status}` : `got no answer${failure ? `: ${failure}` : ''}`}`;
+  `${request.url()} ${status ? `answered ${status}` : `got no answer${failure ? `: ${failure}` : ''}`}`;
 
 /** The requests of a sign-in. They tell an outage from a refusal, which must not be repeated: it could lock the account. */
 export class SignInRequests {

@@ -83,9 +83,10 @@ export class SignIns {
       if (state && !fault && (isProven || !requests.lostCredentials)) return state;
       const outage = fault?.blame === 'credentials' ? undefined : requests.outage(await asksForPassword(session));
       const where = fault?.message ?? (state ? 'its end' : 'its end: the page does not respond');
+      const cause = outage && !where.includes(outage) ? `; ${outage}` : '';
       const failure = new SignInFailure(
         outage || fault?.blame === 'environment' ? 'outage' : 'login',
-        `signing in to ${target.name} failed at ${where}${outage && !where.includes(outage.replace(/^\w+ /, '')) ? `; ${outage}` : ''}`,
+        `signing in to ${target.name} failed at ${where}${cause}`,
       );
       failure.evidence = await gatherEvidence(session, run.secrets);
       throw failure;

@@ -102,7 +102,7 @@ describe('a sign-in under --retries 2', async () => {
 
   test('an outage is named, and is not blamed on the credentials', () => {
     const { message, failure } = results['stays-down.a'];
-    expect(message).toContain(`POST ${site.url}/stays-down/session answered 503`);
+    expect(message).toContain(`${site.url}/stays-down/session answered 503`);
     expect(failure.classification).toBe('environment-failure');
   });
 });
