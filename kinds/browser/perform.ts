@@ -22,6 +22,8 @@ const dispatch = <A extends Action>(action: A, step: StepOf<A>, attempt: Attempt
 const changesThePage = ({ action }: BrowserStep) =>
   !(action in checks || action === 'sleep' || action === 'screenshot');
 
+const acts = (step?: BrowserStep) => step !== undefined && changesThePage(step) && step.action !== 'open';
+
 /** `lingerMs` is how long the page is watched after the last step; without it, only an action's effects are awaited. */
 export async function perform(steps: BrowserStep[], stage: Stage, lingerMs?: number): Promise<Fault | undefined> {
   const { context, cancellation } = stage;
@@ -39,6 +41,8 @@ export async function perform(steps: BrowserStep[], stage: Stage, lingerMs?: num
       results[index] = { index, name, verdict, durationMs: millisecondsSince(startedAt), ...(message && { message }) };
     };
     try {
+      if (step.action in navigations && acts(steps.slice(0, index).findLast(changesThePage)))
+        await settle(stage, acts(steps[index - 1]));
       if (step.action === 'open') {
         refuseUnreadErrorPage(stage);
         await stage.enter(destinationOf(step, stage).target);
@@ -46,6 +50,7 @@ export async function perform(steps: BrowserStep[], stage: Stage, lingerMs?: num
       }
       const missed = await performOne(step, stage);
       if (index === steps.length - 1) await finish(step, stage, lingerMs);
+      refuseServerErrors(stage);
       refuseConsoleErrors(stage);
       record(missed ? 'skipped' : 'passed', missed && `optional: ${missed.message}`);
     } catch (error) {
@@ -76,16 +81,27 @@ async function performOne(step: BrowserStep, stage: Stage): Promise<Miss | undef
   }
 }
 
-/** What the last action set off is part of the test: its requests are let finish, and where it leads is judged. */
+/** What an action set off is part of the test, so its requests are let finish before the page is left. */
+async function settle(stage: Stage, needsCalm: boolean): Promise<void> {
+  const { session, cancellation } = stage;
+  const attempt = new Attempt(session, cancellation, STEP_MS);
+  if (needsCalm) await attempt.calm();
+  if (stage.serverErrors) await attempt.answers();
+  refuseServerErrors(stage);
+}
+
+/** Judges where the steps have led. */
 async function finish(last: BrowserStep, stage: Stage, lingerMs: number | undefined): Promise<void> {
   const { session, cancellation } = stage;
   const frame = session.page.mainFrame();
-  const attempt = new Attempt(session, cancellation, STEP_MS);
-  if (lingerMs !== undefined || (changesThePage(last) && last.action !== 'open')) await attempt.calm();
+  await settle(stage, lingerMs !== undefined || acts(last));
   if (lingerMs) await cancellation.sleep(lingerMs);
+  const attempt = new Attempt(session, cancellation, STEP_MS);
   const load = session.traffic.shownIn(frame);
   // The title is also the proof that the page still runs, and has sent all that it logged.
   if (load && !load.recorded) session.title = await attempt.until('nothing', () => frame.title());
+  // It may also have told of one more request.
+  if (stage.serverErrors) await attempt.answers();
   refuseUnreadErrorPage(stage);
 }
 
@@ -96,6 +112,15 @@ function refuseUnreadErrorPage({ session }: Stage): void {
   const [complaint, details] = complaintAbout(load);
   throw new DeadEnd(load.failure ? complaint : `${complaint}, and no step expects anything on that page`, details);
 }
+
+function refuseServerErrors(stage: Stage): void {
+  const errors = stage.serverErrors?.() ?? [];
+  if (errors.length === 0) return;
+  throw new DeadEnd(inBrief(errors), { verdict: 'failed', expected: 'no request answered with a 5xx', actual: errors });
+}
+
+const inBrief = ([first, ...others]: string[]) =>
+  `the request ${first}${others.length > 0 ? `, and ${others.length} more failed` : ''}`;
 
 function refuseConsoleErrors({ session, consoleErrors }: Stage): void {
   const { errors } = session.journal;
@@ -125,7 +150,7 @@ async function faultOf(error: unknown, step: BrowserStep, stage: Stage): Promise
 }
 
 /** Adds what happened on the page before a miss, and likely caused it. */
-function withCircumstances(fault: Fault, { session, consoleErrors }: Stage): Fault {
+function withCircumstances(fault: Fault, { session, consoleErrors, serverErrors }: Stage): Fault {
   const { page, traffic, journal } = session;
   const load = traffic.shownIn(page.mainFrame());
   if (load?.recorded) return fault;
@@ -135,6 +160,12 @@ function withCircumstances(fault: Fault, { session, consoleErrors }: Stage): Fau
     const [complaint, details] = complaintAbout(load);
     notes.push(complaint);
     blame = details.blame;
+  }
+  const failed = serverErrors?.() ?? [];
+  if (failed.length > 0 && blame !== 'environment') {
+    notes.push(inBrief(failed));
+    verdict = 'failed';
+    blame = undefined;
   }
   if (journal.dismissed) notes.push(`${journal.dismissed} was dismissed (a click may say dialog: accept)`);
   if (consoleErrors === 'fail' && journal.errors.length > 0 && blame !== 'environment') {
