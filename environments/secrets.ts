@@ -1,7 +1,9 @@
+import { withoutAttributes } from '../manifest-schema/in-text/cookies.ts';
+import { flat } from '../manifest-schema/values/flat.ts';
 import { base64Of, patternOf, wholeTokenPatternOf } from './secret-patterns.ts';
 
 export const hidden = '[redacted]';
-export type Span = [start: number, end: number];
+export type Span = [start: number, end: number, name?: string];
 
 /** Long secrets are sought in pieces, which also finds most of one that a server has cut short or wrapped. */
 const pieceLength = 32;
@@ -39,8 +41,10 @@ export class Secrets {
     return this.#known.size + (this.#parent?.size ?? 0);
   }
 
-  add(value: string): void {
-    const secret = value.toWellFormed().trim();
+  add(given: string): void {
+    // A captured cookie's flags are those of every other cookie.
+    const value = withoutAttributes(given);
+    const secret = flat(value.toWellFormed().trim());
     if (secret === '' || secret === hidden || this.#known.has(secret)) return;
     this.#known.add(secret);
     if (value.length < 8) {

@@ -1,4 +1,6 @@
 /** The one table of the names that say their value is secret. */
+import { flat } from './values/flat.ts';
+import type { Fields } from './values/values.ts';
 
 /** Where a name stands. The same word may be a credential in one place and data in another. */
 export type Place =
@@ -60,15 +62,17 @@ const aboutASecret = new RegExp(
     enabled required supported policy`)}$`,
 );
 
-const patterns = new Map<Place, RegExp>();
+/** For each place, its pattern and the answers so far: a body or a page repeats a few names many times. */
+const judges = new Map<Place, { pattern: RegExp; answers: Map<string, boolean> }>();
 
-function patternFor(place: Place): RegExp {
-  let pattern = patterns.get(place);
-  if (!pattern) {
-    pattern = new RegExp(table.flatMap(([source, places]) => (places.includes(place) ? source : [])).join('|'));
-    patterns.set(place, pattern);
+function judgeFor(place: Place) {
+  let judge = judges.get(place);
+  if (!judge) {
+    const sources = table.flatMap(([source, places]) => (places.includes(place) ? source : []));
+    judge = { pattern: new RegExp(sources.join('|')), answers: new Map() };
+    judges.set(place, judge);
   }
-  return pattern;
+  return judge;
 }
 
 /** `x api key` for `X-API-Key`, `xAPIKey` and `X_API_KEY_2`. */
@@ -79,20 +83,41 @@ const wordsOf = (name: string) =>
 export function isSensitiveName(name: string, place: Place = 'field'): boolean {
   // The shell's working directory.
   if (place === 'variable' && name === 'PWD') return false;
-  const words = wordsOf(name);
-  if (!patternFor(place).test(words)) return false;
-  return place === 'signIn' || place === 'storage' || !aboutASecret.test(words);
+  const { pattern, answers } = judgeFor(place);
+  let answer = answers.get(name);
+  if (answer === undefined) {
+    const words = wordsOf(name.slice(0, 1000));
+    answer = pattern.test(words) && (place === 'signIn' || place === 'storage' || !aboutASecret.test(words));
+    if (answers.size > 5000) answers.clear();
+    if (name.length < 100) answers.set(flat(name), answer);
+  }
+  return answer;
 }
+
+/** A parameter of any address. A short `code` or `key` there is a country's or an issue's. */
+export const isSensitiveParameter = (name: string, value: string) =>
+  isSensitiveName(name, value.length < 12 ? 'field' : 'query');
 
 /** As `isSensitiveName`, for a field of a field: the `id` of a `session` is secret, though its `user` is not. */
 export const isSensitiveField = (name: string, parent: string, place: Place = 'field') =>
-  isSensitiveName(name, place) || (/^(id|key|code|value)$/i.test(name) && isSensitiveName(parent, place));
+  isSensitiveName(name, place) || (isSensitiveName(parent, place) && /^(id|key|code|value|content)$/i.test(name));
 
-/** Whether a path such as `body.users[0].password` leads to a secret, or into one. */
-export function isSensitivePath(path: string, place: Place = 'field'): boolean {
-  // The words of a filter count too, as in [?(@.name == 'token')].value.
-  const names = path.match(/[A-Za-z_][\w -]*/g) ?? [];
-  const last = names.pop() ?? '';
-  if (last === 'length' && place === 'number') return false;
-  return isSensitiveField(last, names.at(-1) ?? '', place) || names.some((name) => isSensitiveName(name, 'group'));
+/** Whether the names that lead to a value, from the outermost, say that it is secret. */
+export function isSensitiveTrail(names: string[], place: Place = 'field'): boolean {
+  const last = names.at(-1) ?? '';
+  if (isSensitiveField(last, names.at(-2) ?? '', place)) return true;
+  const group = names.find((name, index) => index < names.length - 1 && isSensitiveName(name, 'group'));
+  if (group === undefined || /^(type|kind|length|(user|file)?_?name|content_?type)$/i.test(last)) return false;
+  return place !== 'number' || isSensitiveName(group, 'number');
+}
+
+/** The names in a path such as `body.users[0].password`. Those of a filter count: `[?(@.name == 'token')].value`. */
+export const namesInPath = (path: string): string[] => path.match(/[A-Za-z_][\w -]*/g) ?? [];
+
+export const isSensitivePath = (path: string) => isSensitiveTrail(namesInPath(path));
+
+/** A field's name; but the `value` of `{name: 'password', value: '…'}` goes by the name beside it. */
+export function nameOfField(fields: Fields, key: string): string {
+  const label = /^value$/i.test(key) && (fields.name ?? fields.key ?? fields.Name ?? fields.Key);
+  return typeof label === 'string' && isSensitiveName(label) ? label : key;
 }

@@ -1,21 +1,25 @@
-import { credentialsInHeader } from '../../environments/resolve-target.ts';
-import { hidden, longestMatch, replaceSpans, Secrets, type Span } from '../../environments/secrets.ts';
-import { sensitiveWords } from '../../manifest-schema/credentials.ts';
-import { isSensitiveName, isSensitivePath } from '../../manifest-schema/secret-names.ts';
-import type { TestResult } from '../../manifest-schema/types.ts';
+import { hidden, longestMatch, replaceSpans, Secrets } from '../../environments/secrets.ts';
+import { credentialSpans, looksRandom } from '../../manifest-schema/credentials.ts';
+import { cookieValues, isCookieAttribute, isCookieName } from '../../manifest-schema/in-text/cookies.ts';
+import { secretsIn } from '../../manifest-schema/in-text/secrets-in.ts';
+import { operands } from '../../manifest-schema/operators.ts';
+import { isSensitiveTrail, nameOfField, namesInPath } from '../../manifest-schema/secret-names.ts';
+import type { Assertion, TestResult } from '../../manifest-schema/types.ts';
+import { flat } from '../../manifest-schema/values/flat.ts';
 import { stringifyJson } from '../../manifest-schema/values/json.ts';
-import { isNumeric } from '../../manifest-schema/values/numbers.ts';
+import { ExactNumber, isNumeric } from '../../manifest-schema/values/numbers.ts';
 import { type Fields, isObject, mapChildren, setField } from '../../manifest-schema/values/values.ts';
+import { namedSecrets } from './named-secrets.ts';
 
-/** A sensitive name with its value, inside a text: a JSON pair at any depth of escaping, or a URL's, form's or multipart field. */
-const namedValue = new RegExp(
-  String.raw`(?:${sensitiveWords})[\w-]{0,40}(?:(\\*)"\s*:\s*\1"(.*?)(?:(?<!\\)(?:\1\\\1\\)*\1"|$)|(?<!tokens|count)"\s*:\s*(\d[\d.]*)|=([^&\s"'<>;\\]+)|"\r\n\r\n(.+))`,
-  'gid',
-);
+type Replace = (secret: string) => string;
+
 /** The runner's own measurements, which a short secret must not garble. */
 const measurements = new Set(['status', 'size', 'durationMs', 'rowCount', 'toolCallCount']);
 
-/** Hides secrets in what one test recorded, and cuts it to size. Hiding always comes first. */
+/**
+ * Hides secrets in what one test recorded, and cuts it to size. Hiding always comes first.
+ * What it gives are copies, so that a result keeps no response alive.
+ */
 export class Redactor {
   #secrets: Secrets;
   #room = 0;
@@ -26,53 +30,69 @@ export class Redactor {
 
   /** Takes the values of sensitively named fields for secrets, so that they are hidden under other names too. */
   learnFrom(recorded: unknown): void {
-    const found: string[] = [];
-    const visit = (value: unknown, isSensitive: boolean): unknown => {
-      if (found.length > 200) return value;
-      if (typeof value !== 'string')
-        return mapChildren(value, (child, key) => visit(child, isSensitive || isSensitiveName(String(key))));
-      // A Set-Cookie's attributes are not secret.
-      const bare =
-        isSensitive && value.length < 10_000
-          ? value.replace(/; *(path|domain|expires|max-age|samesite|httponly|secure)\b.*/i, '')
-          : '';
-      if (bare) found.push(...credentialsInHeader(bare).filter((part) => part.length >= 8));
-      return value;
-    };
-    visit(recorded, false);
+    const found = namedSecrets(recorded);
     if (found.length > 0) this.#secrets = new Secrets(found, this.#secrets);
   }
 
   /** Text from a target or a kind, of at most about `room` characters. */
-  text(text: string, room = 4000, replace?: (secret: string) => string): string {
+  text(text: string, room = 4000, replace?: Replace): string {
     const window = text.length > room + longestMatch ? text.slice(0, room + longestMatch) : text;
-    const spans = this.#secrets.spans(window);
-    if (/[:="]/.test(window)) {
-      for (const { indices } of window.matchAll(namedValue)) {
-        const span = indices?.slice(2).find(Boolean) as Span | undefined;
-        if (span && span[0] < span[1]) spans.push(span);
-      }
-    }
-    if (text.length <= room) return replaceSpans(text, spans, text.length, replace);
-    return `${replaceSpans(window, spans, room, replace).toWellFormed()}… [cut: ${text.length - room} more characters]`;
+    const spans = this.#secrets.spans(window, secretsIn(window, room));
+    if (text.length <= room) return flat(replaceSpans(text, spans, text.length, replace));
+    const kept = replaceSpans(window, spans, room, replace).toWellFormed();
+    return flat(`${kept}… [cut: ${text.length - room} more characters]`);
   }
 
   /** Text that the manifest's author wrote. A word in it that happens to equal a very short secret reveals nothing. */
   written(text: string): string {
-    const spans = this.#secrets.spans(text);
-    return spans.length === 0
-      ? text
-      : replaceSpans(
-          text,
-          spans.filter(([start, end]) => end - start > 3),
-        );
+    const spans = this.#secrets.spans(text, credentialSpans(text));
+    return flat(
+      replaceSpans(
+        text,
+        spans.filter(([start, end]) => end - start > 3),
+      ),
+    );
+  }
+
+  /** A Cookie or Set-Cookie header, with its names and flags and without its values. */
+  cookies(header: string, replace: Replace = () => hidden, values = cookieValues(header)): string {
+    if (header.length > longestMatch) return replace(header);
+    let shown = '';
+    let from = 0;
+    // Piece by piece, as the whole header may be a known secret.
+    for (const [start, end] of values) {
+      shown += this.text(header.slice(from, start), longestMatch, replace) + replace(header.slice(start, end));
+      from = end;
+    }
+    return flat(shown + this.text(header.slice(from), longestMatch, replace));
   }
 
   /** A copy of any value whose JSON takes about `room` bytes at most. `name` is the path or field that it came from. */
   value(value: unknown, room: number, name = ''): unknown {
     if (measurements.has(name) && typeof value === 'number') return value;
     this.#room = room;
-    return this.#copy(value, isSensitivePath(name) ? name : undefined);
+    return this.#copy(value, namesInPath(name));
+  }
+
+  /** An assertion's own value. One that a secret field turns out to have is as secret as the field. */
+  expected({ path, op, value }: Assertion, actual: unknown, room: number): unknown {
+    if (operands[op] !== 'any' && operands[op] !== 'list')
+      return typeof value === 'string' && value.length < room ? this.written(value) : this.value(value, room);
+    if (!isCookieName(namesInPath(path).at(-1) ?? '')) return this.value(value, room, path);
+    const headers = [actual].flat().filter((header) => typeof header === 'string');
+    const shown = headers.map((header) => this.cookies(header)).join();
+    // A lone word is a cookie's name or a flag, unless it is found only in a value.
+    const isValue = (word: string) =>
+      !shown.includes(word) && (looksRandom(word) || headers.some((header) => header.includes(word)));
+    const hide = (item: unknown): unknown => {
+      if (typeof item !== 'string') return Array.isArray(item) ? item.map(hide) : this.value(item, room, path);
+      const values = cookieValues(item).filter(([start, end, name]) => {
+        const part = item.slice(start - (name ? name.length + 1 : 0), end);
+        return !isCookieAttribute(part) && (name || isValue(part));
+      });
+      return this.cookies(item, undefined, values);
+    };
+    return hide(value);
   }
 
   /** As `value`, but each field gets its share, so that a long body does not crowd out the status. */
@@ -95,37 +115,42 @@ export class Redactor {
     }
   }
 
-  #copy(value: unknown, sensitive: string | undefined): unknown {
+  /** `names` are those of the fields that lead to the value. */
+  #copy(value: unknown, names: string[]): unknown {
     if (typeof value === 'string') {
-      const text = sensitive && value !== '' ? hidden : this.text(value, Math.max(this.#room, 40));
+      const text =
+        value === '' || !isSensitiveTrail(names)
+          ? this.text(value, Math.max(this.#room, 40))
+          : isCookieName(names.at(-1) ?? '')
+            ? this.cookies(value)
+            : hidden;
       this.#room -= text.length + 3;
       return text;
     }
     if (isNumeric(value)) {
       const digits = String(value);
       this.#room -= digits.length + 1;
-      if (digits.length > 1000) return this.#copy(digits, sensitive);
-      return (sensitive && !/tokens|count|length|expir/i.test(sensitive)) || this.#secrets.occursIn(digits)
-        ? hidden
-        : value;
+      if (digits.length > 1000) return this.#copy(digits, names);
+      if (isSensitiveTrail(names, 'number') || this.#secrets.occursIn(digits)) return hidden;
+      return typeof value === 'number' ? value : new ExactNumber(flat(digits));
     }
     this.#room -= 6;
     if (Array.isArray(value)) {
       const items: unknown[] = [];
-      while (items.length < value.length && this.#room > 0) items.push(this.#copy(value[items.length], sensitive));
+      while (items.length < value.length && this.#room > 0) items.push(this.#copy(value[items.length], names));
       return items.length < value.length ? [...items, `… [cut: ${value.length - items.length} more items]`] : items;
     }
     if (!isObject(value)) return value;
     const copy: Fields = {};
-    const names = Object.keys(value);
-    for (const [index, name] of names.entries()) {
+    const keys = Object.keys(value);
+    for (const [index, name] of keys.entries()) {
       if (this.#room <= 0) {
-        copy['…'] = `[cut: ${names.length - index} more fields]`;
+        copy['…'] = `[cut: ${keys.length - index} more fields]`;
         break;
       }
       const shown = name.length > 2 ? this.text(name, 200) : name;
       this.#room -= shown.length + 3;
-      setField(copy, shown, this.#copy(value[name], sensitive ?? (isSensitiveName(name) ? name : undefined)));
+      setField(copy, shown, this.#copy(value[name], [...names, nameOfField(value, name)]));
     }
     return copy;
   }

@@ -1,24 +1,48 @@
 import { unescape as percentDecode } from 'node:querystring';
 import type { Environment } from '../../environments/environment.ts';
 import type { HttpRequest } from '../../environments/http/client.ts';
+import { type Placeholder, placeholdersIn } from '../../manifest-schema/placeholders.ts';
 import { isSensitiveName } from '../../manifest-schema/secret-names.ts';
+import type { Specs } from '../../manifest-schema/types.ts';
+import { asText } from '../../manifest-schema/values/json.ts';
+import { forEachString } from '../../manifest-schema/values/values.ts';
 import type { Redactor } from './redactor.ts';
 
 /** One word of a POSIX shell command. */
 export const shellWord = (text: string) =>
   /^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
 
-/** The same request as a curl command, in which each secret is a shell variable. */
-export function curlFor(request: HttpRequest, redactor: Redactor, { targets }: Environment): string {
+/** The same request as a curl command, in which each secret is a shell variable. `spec` is the step as it is written. */
+export function curlFor(request: HttpRequest, redactor: Redactor, { targets }: Environment, spec: object = {}): string {
+  const { headers: ownHeaders = {}, path, query, url: address, ...content } = spec as Specs['http'];
   const variable = (name: string) => `\0${name.toUpperCase().replace(/\W/g, '_').replace(/^\d/, '_$&')}\0`;
-  const variableFor = (secret: string, otherwise = 'SECRET') => {
-    for (const { name, values } of targets.values()) {
-      for (const [key, { value }] of values)
-        if (value === secret || value === percentDecode(secret)) return variable(`${name}_${key}`);
-    }
-    return variable(otherwise);
+  // Several keys may have one value. What this part of the test reads comes first, and then what its target has.
+  const keyOf = (secret: string, written: unknown) => {
+    const read: Placeholder[] = [];
+    forEachString(written, (text) => read.push(...placeholdersIn(text)));
+    const { name: scope = '', values = new Map() } = request.target ?? {};
+    const forms = [secret, percentDecode(secret), percentDecode(secret.replaceAll('+', ' '))];
+    const match = [...read, ...[...values.keys()].map((key) => ({ scope, key }))].find(({ scope, key }) =>
+      forms.includes(asText(targets.get(scope)?.values.get(key)?.value)),
+    );
+    return match && variable(`${match.scope}_${match.key}`);
   };
-  const hide = (text: string) => redactor.text(text.replaceAll('\0', ''), 8000, variableFor);
+  const unnamed: string[] = [];
+  const variableIn = (written: unknown) => (secret: string) => {
+    const known = keyOf(secret, written);
+    if (known) return known;
+    const number = unnamed.indexOf(secret) + 1 || unnamed.push(secret);
+    return variable(number > 1 ? `SECRET_${number}` : 'SECRET');
+  };
+  const hide = (text: string, written: unknown) => redactor.text(text.replaceAll('\0', ''), 8000, variableIn(written));
+  const hideHeader = (name: string, value: string) => {
+    const written = Object.entries(ownHeaders).find(([own]) => own.toLowerCase() === name)?.[1];
+    if (!isSensitiveName(name)) return hide(value, written);
+    const scheme = /^(Bearer|Basic|Token) /i.exec(value)?.[0] ?? '';
+    const known = keyOf(value.slice(scheme.length), written);
+    if (!known && name === 'cookie') return redactor.cookies(value, variableIn(written));
+    return keyOf(value, written) ?? scheme + (known ?? variable(name));
+  };
   const word = (marked: string) =>
     marked
       .split('\0')
@@ -29,11 +53,9 @@ export function curlFor(request: HttpRequest, redactor: Redactor, { targets }: E
   const words = ['curl', '--globoff', '--compressed', ...(followRedirects ? ['--location'] : [])];
   if (method === 'HEAD') words.push('--head');
   else if (method !== (body === undefined ? 'GET' : 'POST')) words.push('--request', shellWord(method));
-  for (const [name, value] of Object.entries(sentHeaders)) {
-    const scheme = /^(Bearer|Basic) /i.exec(value)?.[0] ?? '';
-    const shown = isSensitiveName(name) ? scheme + variableFor(value.slice(scheme.length), name) : hide(value);
-    words.push('--header', word(value === '' ? `${name};` : `${name}: ${shown}`));
-  }
-  if (body !== undefined) words.push('--data-raw', word(hide(String(body))));
-  return [...words, word(hide(url.origin + url.pathname + url.search))].join(' ');
+  for (const [name, value] of Object.entries(sentHeaders))
+    words.push('--header', word(value === '' ? `${name};` : `${name}: ${hideHeader(name, value)}`));
+  if (body !== undefined)
+    words.push('--data-raw', word(hide(String(body), [content.body, content.form, content.multipart])));
+  return [...words, word(hide(url.origin + url.pathname + url.search, [address, path, query]))].join(' ');
 }
