@@ -1,7 +1,6 @@
 /** The one place where an outcome, with its real values, becomes a result that may be shown and stored. */
 import type { Environment } from '../../environments/environment.ts';
 import { limits } from '../../manifest-schema/limits.ts';
-import { operands } from '../../manifest-schema/operators.ts';
 import { stepsOf, stepTrail } from '../../manifest-schema/steps.ts';
 import type {
   AssertionResult,
@@ -94,7 +93,9 @@ class Sealer {
     // A list of matches no longer has the names of the fields that they came from.
     const recordsList = outcome.steps.some(({ judgements }) => judgements.some(({ actual }) => Array.isArray(actual)));
     if (options.verbose || recordsList || this.#step.verdict !== 'passed') {
-      this.redactor.learnFrom(outcome.steps.map(({ subject, http, request }) => [http?.sentHeaders, request, subject]));
+      this.redactor.learnFrom(
+        outcome.steps.map(({ subject, http, request }) => [http?.sentHeaders, { body: http?.body }, request, subject]),
+      );
     }
     outcome.steps.forEach(({ judgements }, step) => {
       for (let index = 0; index < judgements.length; index++)
@@ -104,14 +105,12 @@ class Sealer {
 
   #addAssertion({ assertion, passed, actual, reason, item }: Judgement, step: number, index: number): void {
     const { redactor } = this;
-    const { path, op, value } = assertion;
+    const { path, op } = assertion;
     const size = passed ? room.passedValue : room.failedValue;
-    // An expected value that a sensitive field turns out to have is as secret as the field.
-    const revealing = operands[op] === 'any' || operands[op] === 'list';
     const result: AssertionResult = {
       path: redactor.written(path),
       op,
-      value: redactor.value(value, room.failedValue, revealing ? path : ''),
+      value: redactor.expected(assertion, actual, room.failedValue),
       passed,
       actual: redactor.value(actual, size, path),
     };
@@ -206,7 +205,7 @@ class Sealer {
       ? { method: http.method, url: http.url.href, headers: http.sentHeaders, body: http.body }
       : this.#step.request;
     if (request) failure.request = redactor.fields(request as Record<string, unknown>, room.exchange);
-    if (http) failure.curl = curlFor(http, redactor, options.environment);
+    if (http) failure.curl = curlFor(http, redactor, options.environment, stepsOf(test)[this.outcome.decisive]?.spec);
     if (subject && request)
       failure.response = redactor.fields(
         { ...subject, text: subject.body === undefined ? subject.text : undefined },
