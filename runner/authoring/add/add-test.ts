@@ -1,4 +1,6 @@
 import type { Environment } from '../../../environments/environment.ts';
+import { InvalidInput, trailText } from '../../../manifest-schema/problems.ts';
+import { literalCredentialsIn } from '../safety/literals.ts';
 import { secretsOf } from '../safety/portability.ts';
 import { checkedTests, type Draft } from '../writer/drafts.ts';
 import type { Change } from '../writer/propose.ts';
@@ -23,6 +25,11 @@ export async function addition({
 }: Addition): Promise<Change> {
   const secrets = environment && secretsOf(environment);
   const tests = await checkedTests([given], secrets);
+  const literals = tests.flatMap(literalCredentialsIn);
+  if (literals.length > 0)
+    throw new InvalidInput(
+      literals.map(({ trail, message }) => ({ path: trailText(['tests', 0, ...trail]), message })),
+    );
   const requirements = title ? Object.fromEntries(tests.map(({ requirement }) => [requirement, { title }])) : undefined;
   return { ...place, drafts: tests.map((test) => ({ test, comment })), requirements, secrets };
 }

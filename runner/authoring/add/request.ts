@@ -4,13 +4,16 @@ import { unescape as percentDecode } from 'node:querystring';
 import { isOn, targetAt } from '../../../environments/addresses.ts';
 import type { Environment } from '../../../environments/environment.ts';
 import { jsonIn } from '../../../environments/http/body.ts';
-import { credentialIn, sensitiveWords } from '../../../manifest-schema/credentials.ts';
+import { credentialIn } from '../../../manifest-schema/credentials.ts';
+import { secretsIn } from '../../../manifest-schema/in-text/secrets-in.ts';
 import { InvalidInput } from '../../../manifest-schema/problems.ts';
+import { isSensitiveParameter } from '../../../manifest-schema/secret-names.ts';
 import type { Specs } from '../../../manifest-schema/types.ts';
 import { mapChildren } from '../../../manifest-schema/values/values.ts';
-import { withPlaceholders } from '../safety/placeholders.ts';
+import { withinText, withPlaceholders } from '../safety/placeholders.ts';
 import { secretsOf } from '../safety/portability.ts';
-import { literal, placeholderFor } from '../safety/text.ts';
+import { placeholderFor } from '../safety/text.ts';
+import { partsOf } from './multipart.ts';
 
 type Spec = Specs['http'];
 
@@ -35,7 +38,6 @@ export function splitAt(text: string, sign: string): [string, string] {
 /** What the connection or a browser adds, and what would name the host or tie the test to one moment. */
 const incidental =
   /^(host|origin|referer|connection|content-length|accept-encoding|priority|if-(none-match|modified-since)|sec-.*|proxy-.*)$/i;
-const secretInText = new RegExp(String.raw`(?:${sensitiveWords})\w*\\?["']?\s*[:=>]\s*\\?["']?[^\s"'<\0$\\]`, 'i');
 
 /** `origin` is set when the environment lacks the target, and `keys` are the secrets that it has yet to define. */
 export function portableSpec(request: PlainRequest, named?: string, environment?: Environment) {
@@ -71,14 +73,17 @@ export function portableSpec(request: PlainRequest, named?: string, environment?
     .map((part) =>
       credentialIn(part) || (part.length >= 8 && isSecret(part))
         ? hide('PATH_SECRET', percentDecode(part))
-        : literal(part),
+        : withinText(part, 'PATH_SECRET', hide),
     )
     .join('/');
   const parts = { query: fieldsOf([...url.searchParams]), headers: fieldsOf(headers, ', '), ...body };
+  const inQuery = new Set(
+    [...url.searchParams].flatMap(([name, value]) => (isSensitiveParameter(name, value) ? value : [])),
+  );
   const method = request.method?.toUpperCase();
   const spec = {
     ...{ target, method: method === 'GET' ? undefined : method, path: path || '/' },
-    ...withPlaceholders(parts, hide, isSecret),
+    ...withPlaceholders(parts, hide, (text) => inQuery.has(text) || isSecret(text)),
     followRedirects: request.followRedirects === false ? false : undefined,
   };
 
@@ -134,13 +139,14 @@ function bodyOf({ body, multipart }: PlainRequest, headers: (readonly [string, s
   const isType = ([name]: readonly [string, string]) => /^content-type$/i.test(name);
   const type = headers.find(isType)?.[1] ?? '';
   const untyped = headers.filter((header) => !isType(header));
-  if (multipart) return { body: { multipart }, headers: untyped };
+  const parts = multipart ?? partsOf(body ?? '', type);
+  if (parts) return { body: { multipart: parts }, headers: untyped };
   if (body === undefined) return { body: {}, headers };
   const json = /^\s*[[{]/.test(body) ? jsonIn(body.replaceAll('\0', '\\u0000')) : undefined;
   if (json !== undefined) return { body: { body: json }, headers: type === 'application/json' ? untyped : headers };
   if (/x-www-form-urlencoded/i.test(type) && /^[^\s=&<{]+=/.test(body))
     return { body: { form: fieldsOf([...new URLSearchParams(body)]) }, headers: untyped };
-  if (secretInText.test(body))
+  if (secretsIn(body).some(([start, end]) => body.slice(start, end).replace(variables, '').trim() !== ''))
     throw new InvalidInput(
       'the body is neither JSON nor a form, and seems to hold a credential; write a $VARIABLE in its place',
     );

@@ -3,14 +3,14 @@ import { isOn } from '../../../environments/addresses.ts';
 import type { Environment } from '../../../environments/environment.ts';
 import { placeholdersIn, placeholderText } from '../../../manifest-schema/placeholders.ts';
 import { type Finding, InvalidInput, trailText } from '../../../manifest-schema/problems.ts';
-import { isSensitiveName } from '../../../manifest-schema/secret-names.ts';
 import { stepsOf, stepTrail, targetNameOf } from '../../../manifest-schema/steps.ts';
 import type { Step, Test } from '../../../manifest-schema/types.ts';
 import { forEachString, isObject } from '../../../manifest-schema/values/values.ts';
 import { planTests } from '../../engine/plan.ts';
 import { noSuchTarget, targetValue } from '../../engine/substitute.ts';
 import { checkedTests } from '../writer/drafts.ts';
-import { isLiteralCredential, literalCredential, secretsOf } from './portability.ts';
+import { literalCredentialsIn } from './literals.ts';
+import { secretsOf } from './portability.ts';
 
 /** A model's test, valid and fit for this environment. It is not yet held back. Throws `InvalidInput`. */
 export async function checkedModelTest(written: unknown, environment: Environment): Promise<Test> {
@@ -18,12 +18,13 @@ export async function checkedModelTest(written: unknown, environment: Environmen
   // The mark is the writer's to give, and what a gate may not skip is for people to say.
   const unmarked = isObject(written) ? { ...written, generated: undefined, required: undefined } : written;
   const [test] = (await checkedTests([unmarked], secrets)) as [Test];
-  const findings = stepsOf(test).flatMap((step, index) =>
+  const findings: Finding[] = stepsOf(test).flatMap((step, index) =>
     problemsIn(step, environment).map((found) => ({
       ...found,
       trail: [...stepTrail(test, index), 'spec', ...found.trail],
     })),
   );
+  findings.push(...literalCredentialsIn(test));
   if (findings.length > 0) {
     throw new InvalidInput(
       findings.map(({ trail, message }) => ({
@@ -67,17 +68,6 @@ function problemsIn(step: Step, environment: Environment): Finding[] {
           message: `${placeholderText(placeholder)} is a secret of another target, and cannot be sent to this one`,
         });
     }
-    const action = trail[0] === 'steps' && trail[2] === 'value' ? actions[Number(trail[1])] : undefined;
-    const fields: string[] = [];
-    if (action?.action === 'fill') forEachString(action.element, (name) => fields.push(name));
-    else fields.push(String(trail.findLast((key) => typeof key === 'string')));
-    if (
-      trail[0] !== 'assertions' &&
-      (action || (trail[0] !== 'steps' && trail.length > 1)) &&
-      fields.some((field) => isSensitiveName(field)) &&
-      isLiteralCredential(text)
-    )
-      findings.push({ trail, message: literalCredential });
   });
   return findings;
 }

@@ -27,6 +27,7 @@ export const placeholderFor = (target: string, field: string) =>
     field
       .replace(/([a-z])([A-Z])/g, '$1_$2')
       .replace(/\W+/g, '_')
+      .replace(/(?<=.)_$/, '')
       .toUpperCase() || 'SECRET'
   }}`;
 

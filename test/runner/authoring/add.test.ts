@@ -108,6 +108,59 @@ test('from curl: the host becomes a target, and no credential is written or show
     });
 });
 
+const rawMultipart = (...parts) =>
+  `${parts.map(([head, value]) => `--B\r\nContent-Disposition: form-data; ${head}\r\n\r\n${value}\r\n`).join('')}--B--\r\n`;
+const typed = (type) => ['-H', `Content-Type: ${type}`, '--data-raw'];
+
+test.each([
+  [['-F', 'user=al', '-F', 'pwd=hunter2'], { multipart: { user: 'al', pwd: '${api.PWD}' } }],
+  [['-F', 'meta={"password":"hunter2"}'], { multipart: { meta: '{"password":"${api.PASSWORD}"}' } }],
+  [
+    [
+      ...typed('multipart/form-data; boundary=B'),
+      rawMultipart(['name="password"', 'hunter2'], ['name="f"; filename="a.ini"', 'secret = hunter2b']),
+    ],
+    { multipart: { password: '${api.PASSWORD}', f: { filename: 'a.ini', content: 'secret = ${api.SECRET}' } } },
+  ],
+  [['-d', 'user[password]=hunter2&sort_key=a'], { form: { 'user[password]': '${api.USER_PASSWORD}', sort_key: 'a' } }],
+  [
+    ['--json', '{"credentials":{"username":"al","db":"hunter2"},"pin":4711,"env":[{"name":"JWT","value":"hunter2b"}]}'],
+    {
+      body: { credentials: { username: 'al', db: '${api.DB}' }, pin: '${api.PIN}', env: [{ value: '${api.JWT}' }] },
+    },
+  ],
+  [['-G', '-d', 'code=hunter2hunter2', '-d', 'page=2'], { query: { code: '${api.CODE}', page: '2' } }],
+])('from curl, a credential in any form of body becomes a placeholder: %j', async (args, spec) => {
+  const { added, text, stderr } = await add(['--requirement', 'R', '--', 'curl', 'http://localhost/in', ...args]);
+  expect(added.spec).toMatchObject(spec);
+  expect(text + stderr).not.toContain('hunter2');
+});
+
+const flags = ['--key', 'a', '--requirement', 'R', '--target', 'api', '--path', '/in', '--method', 'POST'];
+const curl = ['--requirement', 'R', '--', 'curl', 'http://localhost/in'];
+const testWith = (kind, spec) => JSON.stringify(testOf('a', kind, spec));
+
+test.each([
+  [[...flags, '--body', '{"user":{"pwd":"hunter2"}}']],
+  [[...flags, '--body', '<login user="${api.USER}" password="hunter2"/>']],
+  [[...flags, '--body', rawMultipart(['name="password"', 'hunter2'])]],
+  [[...flags, '--spec', '{multipart: {password: hunter2}}']],
+  [[...curl, ...typed('multipart/mixed'), rawMultipart(['name="password"', 'hunter2'])]],
+  [[...curl, ...typed('text/xml'), '<w:Password Type="text">hunter2</w:Password>']],
+  [[], testWith('http', { target: 'api', path: '/in', method: 'POST', form: { password: 'hunter2' } })],
+  [[], testWith('http', { target: 'api', path: '/in?access_key=hunter2' })],
+  [[], testWith('endpoint', { endpoint: 'signIn', input: { password: 'hunter2' } })],
+])('a credential that is written out is refused: %j %s', async (args, input) => {
+  const { code, stderr, text } = await add(args, { input });
+  expect([code, text, stderr]).toEqual([2, empty, expect.stringContaining('credential')]);
+  expect(stderr).not.toContain('hunter2');
+});
+
+test('placeholders, wrong passwords and ordinary fields are written', async () => {
+  const body = { password: '${api.PASSWORD}', old_password: 'wrong', key: 'SHOP-1', max_tokens: 5, a: 'pwd=${api.P}' };
+  expect((await add([...flags, '--body', JSON.stringify(body)])).added.spec.body).toEqual(body);
+});
+
 test("from curl: the environment's own target and secret are used, and the test sends the same request", async () => {
   const server = await serve(() => ({}));
   const cwd = projectWith(
