@@ -1,3 +1,4 @@
+import { relative } from 'node:path';
 import type { Command } from 'commander';
 import { InvalidInput } from '../../../manifest-schema/problems.ts';
 import { planTests } from '../../engine/plan.ts';
@@ -6,7 +7,7 @@ import { plural } from '../../reports/plain-text.ts';
 import { inert } from '../../reports/terminal/style.ts';
 import { envOption, manifestsArgument, withExamples } from '../flags.ts';
 import { loadInputs } from '../inputs.ts';
-import { print } from '../terminal.ts';
+import { print, warn } from '../terminal.ts';
 
 export function define(command: Command): void {
   command
@@ -22,8 +23,12 @@ async function packCommand(paths: string[], flags: { env?: string; out: string }
   if (!environment.file) throw new InvalidInput('pack needs --env FILE');
   // For its refusal of targets of the wrong type, which is better met here than where the archive lands.
   planTests(manifest, manifest.tests, environment);
-  const variables = await pack(manifest, { ...environment, file: environment.file }, flags.out);
+  const { variables, leftOut } = await pack(manifest, { ...environment, file: environment.file }, flags.out);
   const out = inert(flags.out);
+  for (const file of leftOut)
+    warn(
+      `${relative('.', file)} seems to hold credentials, and is left out; have the module read them from a variable, or put the file in place where the archive runs`,
+    );
   await print(
     `Packed ${plural(manifest.tests.length, 'test')} into ${out}; run them with ${out}/run-tests\nIt reads at run time: ${variables.join(', ') || 'no variable'}\n`,
   );

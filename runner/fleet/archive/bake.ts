@@ -1,9 +1,10 @@
 import { resolve } from 'node:path';
 import type { Environment } from '../../../environments/environment.ts';
 import { secretsOf } from '../../../environments/load.ts';
-import { isSecretVariable } from '../../../environments/resolver.ts';
+import { isSecretVariable, Resolver } from '../../../environments/resolver.ts';
 import { Secrets } from '../../../environments/secrets.ts';
-import { credentialIn } from '../../../manifest-schema/credentials.ts';
+import { credentialIn, looksRandom } from '../../../manifest-schema/credentials.ts';
+import { secretsIn } from '../../../manifest-schema/in-text/secrets-in.ts';
 import type { Finding } from '../../../manifest-schema/problems.ts';
 import type { EnvironmentFile, Trail } from '../../../manifest-schema/types.ts';
 import { forEachString, mapChildren } from '../../../manifest-schema/values/values.ts';
@@ -47,9 +48,21 @@ export async function literalSecrets(description: EnvironmentFile): Promise<Find
   return findings;
 }
 
-/** Where an address or a setting stands. A variable anywhere else might be a secret, and is never baked. */
+/**
+ * Where an address or a setting stands. A variable anywhere else might be a secret, and is never baked. Nor is a label's:
+ * that tests may write where the archive was packed does not mean that they may where it runs.
+ */
 const bakeable =
-  /^(name|labels\.\d+|watchdog\.\w+|alerts\.statusUrl|targets\.[\w-]+\.(url|view|model|healthCheck|vars\..*|auth\.(tokenUrl|scope)))$/;
+  /^(name|watchdog\.\w+|alerts\.statusUrl|targets\.[\w-]+\.(url|view|model|healthCheck|vars\..*|auth\.(tokenUrl|scope)))$/;
+
+/** Whether a setting holds a secret, even if its target lacks a value and so has not made it known. */
+function holdsSecret(text: string): boolean {
+  const resolver = new Resolver({}, '.');
+  resolver.keepSecretsOfUrl(text.replace(/\$\{[^}]*\}/g, ''));
+  const [, path = ''] = /:\/\/[^/]*([^?#]*)/.exec(text) ?? [];
+  const hasUser = /:\/\/[^/]*@/.test(text.replace(/^postgres(ql)?:\/\/[^:@]*@/, ''));
+  return resolver.secrets.size > 0 || hasUser || looksRandom(path) || secretsIn(text).length > 0;
+}
 
 /**
  * The description as an archive holds it. Today's addresses become the defaults of their variables, and secrets stay
@@ -83,11 +96,11 @@ export function bake(
       return `\${env.${variable}:-${file}}`;
     }
     if (!bakeable.test(trail.join('.'))) return text;
-    const mayHoldSecret =
-      secrets.occursIn(valueNow(text)) || /:\/\/[^/]*@/.test(valueNow(text).replace(/^postgres(ql)?:\/\/[^:@]*@/, ''));
+    const isNamed = field === 'vars' && trail.slice(3).some((key) => isSecretVariable(String(key)));
+    const mayHoldSecret = isNamed || secrets.occursIn(valueNow(text)) || holdsSecret(valueNow(text));
     return text.replace(/(?<!\$)\$\{env\.([\w.-]+)(?::-[^}]*)?\}/g, (whole, variable) => {
       const value = environment.variables[variable];
-      return !value || mayHoldSecret || isSecretVariable(variable) || credentialIn(value) || /[{}]/.test(value)
+      return !value || mayHoldSecret || isSecretVariable(variable) || /[{}]/.test(value)
         ? whole
         : `\${env.${variable}:-${value}}`;
     });

@@ -1,6 +1,7 @@
 import { cpSync, existsSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { createRequire, isBuiltin } from 'node:module';
-import { basename, dirname, join } from 'node:path';
+import { basename, dirname, join, sep } from 'node:path';
+import { isCode, isSecretFile, isSecretFileOfPackage } from './secret-files.ts';
 
 const ancestorsOf = (folder: string): string[] =>
   dirname(folder) === folder ? [folder] : [folder, ...ancestorsOf(dirname(folder))];
@@ -12,11 +13,15 @@ export function moduleTypeOf(file: string): string | undefined {
   return home && packageOf(home).type;
 }
 
-/** Copies an installed package, and all that it depends on, into `into`/node_modules. One that is not installed is passed over. */
+/**
+ * Copies an installed package, and all that it depends on, into `into`/node_modules. One that is not installed is passed
+ * over. Files that hold credentials are added to `leftOut`.
+ */
 export function copyPackage(
   name: string,
   from: string,
   into: string,
+  leftOut: Set<string>,
   placed = new Map<string, string>(),
   dependant = into,
 ): void {
@@ -30,28 +35,33 @@ export function copyPackage(
   const destination = (placed.get(top) ?? source) === source ? top : join(dependant, 'node_modules', name);
   if (placed.has(destination)) return;
   placed.set(destination, source);
+  // A package that is linked in from a workspace is the project's own.
+  const isSecret = source.split(sep).includes('node_modules') ? isSecretFileOfPackage : isSecretFile;
+  const isWanted = (path: string) => {
+    if (/^(node_modules|\.git)$/.test(basename(path))) return false;
+    if (statSync(path).isFile() && basename(path) !== 'package.json' && isSecret(path)) leftOut.add(path);
+    return !leftOut.has(path);
+  };
   cpSync(source, destination, {
     recursive: true,
     dereference: true,
-    filter: (path) => path === source || !/^(node_modules|\.git|\.env.*)$/.test(basename(path)),
+    filter: (path) => path === source || isWanted(path),
   });
   const { dependencies, optionalDependencies, peerDependencies } = packageOf(source);
   for (const needed of Object.keys({ ...dependencies, ...optionalDependencies, ...peerDependencies }))
-    copyPackage(needed, source, into, placed, destination);
+    copyPackage(needed, source, into, leftOut, placed, destination);
 }
 
-const holdsSecrets = /^\.env|\.(env|key|pem)$/;
-
 /** A module's own files, which are those that it names by a relative path, and the packages that they import. */
-export function filesOfModule(entry: string): { files: string[]; packages: Map<string, string> } {
+export function filesOfModule(entry: string, leftOut: Set<string>): { files: string[]; packages: Map<string, string> } {
   const files = new Set([realpathSync(entry)]);
   const packages = new Map<string, string>();
   for (const file of files) {
-    if (!/\.[cm]?[jt]s$/.test(file)) continue;
+    if (!isCode(file)) continue;
     const code = readFileSync(file, 'utf8');
     for (const [, , path = ''] of code.matchAll(/(['"`])(\.\.?\/[^'"`\n]*)\1/g)) {
       const found = resolveFrom(file, path);
-      if (found && !holdsSecrets.test(basename(found))) files.add(found);
+      if (found) (isSecretFile(found) ? leftOut : files).add(found);
     }
     for (const [, name = ''] of code.matchAll(/\b(?:from|import|require)\s*\(?\s*['"]((?:@[\w.-]+\/)?\w[\w.:-]*)/g)) {
       if (!isBuiltin(name)) packages.set(name, dirname(file));

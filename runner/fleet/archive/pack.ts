@@ -20,17 +20,21 @@ import type { EnvironmentFile, Manifest } from '../../../manifest-schema/types.t
 import { stringifyJson } from '../../../manifest-schema/values/json.ts';
 import { bake, literalSecrets } from './bake.ts';
 import { copyPackage, filesOfModule, moduleTypeOf } from './dependencies.ts';
+import { isCode, lineOfSecretIn } from './secret-files.ts';
 import { scripts, supportFiles } from './templates.ts';
 
 /** The runner's dependencies that a run and the Status page need. */
 const runnerPackages = ['playwright-core', 'libsql'];
 
-/** Writes an archive whole or not at all, and gives the variables that it reads. Throws `InvalidInput`. */
+/**
+ * Writes an archive whole or not at all, and gives the variables that it reads and the files that it leaves out as
+ * they hold credentials. Throws `InvalidInput`.
+ */
 export async function pack(
   manifest: Manifest,
   environment: Environment & { file: string },
   out: string,
-): Promise<string[]> {
+): Promise<{ variables: string[]; leftOut: string[] }> {
   if (existsSync(out) && (!statSync(out).isDirectory() || readdirSync(out).length > 0)) {
     throw new InvalidInput([
       { file: out, message: 'this already exists and is not empty; it may hold results, so nothing was written' },
@@ -63,13 +67,15 @@ export async function pack(
     archive.addRunner();
     rmSync(out, { recursive: true, force: true });
     renameSync(archive.folder, out);
-    return variables;
+    return { variables, leftOut: [...archive.leftOut] };
   } finally {
     rmSync(draft, { recursive: true, force: true });
   }
 }
 
 class Archive {
+  readonly leftOut = new Set<string>();
+
   constructor(
     readonly folder: string,
     readonly secrets: Secrets,
@@ -95,14 +101,20 @@ class Archive {
     if (!existsSync(file)) throw new InvalidInput([{ file, message: `no such file; the target "${target}" needs it` }]);
     const home = `targets/${target}`;
     if (part !== 'module') return this.#copy(file, `${home}/${part}.pem`);
-    const { files, packages } = filesOfModule(file);
+    const { files, packages } = filesOfModule(file, this.leftOut);
+    // Without its code a module cannot run, so that is refused and not left out.
+    for (const own of files.filter(isCode)) {
+      const line = lineOfSecretIn(readFileSync(own, 'utf8'));
+      const message = `line ${line} holds a literal credential, which an archive must not; read it from a variable`;
+      if (line) throw new InvalidInput([{ file: own, message }]);
+    }
     let top = dirname(files[0] ?? file);
     while (!files.every((other) => !relative(top, other).startsWith(`..${sep}`))) top = dirname(top);
     const [entry = ''] = files.map((own) => this.#copy(own, `${home}/${relative(top, own).replaceAll(sep, '/')}`));
     if (!existsSync(join(this.folder, home, 'package.json')))
       this.write(`${home}/package.json`, stringifyJson({ type: moduleTypeOf(file) }));
     const placed = new Map<string, string>();
-    for (const [name, from] of packages) copyPackage(name, from, join(this.folder, home), placed);
+    for (const [name, from] of packages) copyPackage(name, from, join(this.folder, home), this.leftOut, placed);
     return entry;
   }
 
@@ -120,7 +132,7 @@ class Archive {
       stringifyJson({ name, version, license, private: true, dependencies: needed }, 2),
     );
     const placed = new Map<string, string>();
-    for (const dependency of runnerPackages) copyPackage(dependency, packageRoot, runner, placed);
+    for (const dependency of runnerPackages) copyPackage(dependency, packageRoot, runner, new Set(), placed);
   }
 
   #copy(file: string, name: string): string {

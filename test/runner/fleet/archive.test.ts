@@ -118,6 +118,70 @@ test.each([
   expect(stderr).not.toContain('Zq7Kx9');
 });
 
+test('files of credentials are left out and named, and neither a secret nor a label is baked', async () => {
+  const planted = 'Zq7Kx9';
+  const data = {
+    'credentials.json': { blob: planted },
+    'settings.json': { db: { host: 'db', pwd: planted } },
+    'app.ini': `url = postgres://app:${planted}@db/app`,
+    '.netrc': `machine db login app password ${planted}`,
+  };
+  const names = [...Object.keys(data), 'prices.json', 'token.js'].map((name) => `./${name}`);
+  const cwd = projectWith(
+    [],
+    {
+      api: {
+        type: 'http',
+        url: '${env.API_URL}',
+        vars: { A: '${env.STRIPE_KEY}', SIGNING_KEY: '${env.B}', HOOK: '${env.HOOK}', SORT_KEY: '${env.SORT_KEY}' },
+      },
+      function: { type: 'http', url: '${env.UNSET}/run?code=${env.C}' },
+      endpoints: { type: 'endpoints', module: 'main.js' },
+    },
+    {
+      environment: { labels: ['${env.LABEL}', 'smoke'] },
+      files: {
+        ...data,
+        'main.js': `require('sdk'); exports.files = ${JSON.stringify(names)};`,
+        'prices.json': { key: 'apple', max_tokens: 3 },
+        'token.js': "exports.tokenHeader = 'x-auth'; exports.token = process.env.TOKEN;",
+        'node_modules/sdk/package.json': {},
+        'node_modules/sdk/credentials.json': { client_secret: planted },
+      },
+    },
+  );
+  const env = {
+    ...{ API_URL: `http://a.test/?access_key=${planted}a`, HOOK: `http://a.test/hooks/${planted.repeat(3)}` },
+    ...{ STRIPE_KEY: `${planted}s`, B: `${planted}b`, C: `${planted}c`, SORT_KEY: 'price', LABEL: 'writes' },
+  };
+  const { code, stderr } = await verdict(['pack', '--out', 'packed'], { cwd, env });
+  expect(code).toBe(0);
+  for (const name of Object.keys(data)) expect(stderr).toContain(`${name} seems to hold credentials, and is left out`);
+  expect(readdirSync(join(cwd, 'packed/targets/endpoints'))).toEqual(
+    expect.arrayContaining(['prices.json', 'token.js']),
+  );
+  const baked = readFileSync(join(cwd, 'packed/verdict.env.yaml'), 'utf8');
+  expect(stderr + baked + everyFileIn(join(cwd, 'packed/targets'))).not.toContain(planted);
+  expect(parse(baked)).toMatchObject({
+    labels: ['${env.LABEL}', 'smoke'],
+    targets: { api: { vars: { SORT_KEY: '${env.SORT_KEY:-price}' } } },
+  });
+});
+
+test.each(["exports.config = { password: 'Zq7Kx9' };", "connect('postgres://app:Zq7Kx9@db/app');"])(
+  'a module whose code holds a credential is refused: %s',
+  async (line) => {
+    const cwd = projectWith(
+      [],
+      { endpoints: { type: 'endpoints', module: 'main.js' } },
+      { files: { 'main.js': `\n${line}` } },
+    );
+    const { code, stderr } = await verdict(['pack', '--out', 'packed'], { cwd });
+    expect([code, stderr]).toEqual([2, expect.stringContaining('line 2 holds a literal credential')]);
+    expect(stderr).not.toContain('Zq7Kx9');
+  },
+);
+
 test('a folder that holds anything is left alone', async () => {
   const cwd = projectWith([], {}, { files: { 'packed/results/run.json': '{}' } });
   expect((await verdict(['pack', '--out', 'packed'], { cwd })).code).toBe(2);
