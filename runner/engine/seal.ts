@@ -94,7 +94,12 @@ class Sealer {
     const recordsList = outcome.steps.some(({ judgements }) => judgements.some(({ actual }) => Array.isArray(actual)));
     if (options.verbose || recordsList || this.#step.verdict !== 'passed') {
       this.redactor.learnFrom(
-        outcome.steps.map(({ subject, http, request }) => [http?.sentHeaders, { body: http?.body }, request, subject]),
+        outcome.steps.map(({ subject, http, request, page }) => [
+          http?.sentHeaders,
+          { body: http?.body ?? page?.text },
+          request,
+          subject,
+        ]),
       );
     }
     outcome.steps.forEach(({ judgements }, step) => {
