@@ -10,7 +10,7 @@ const formats: [name: string, pattern: string][] = [
   ['an API key', String.raw`\b(sk-(?:(?:ant|proj|svcacct)-[\w-]{24,}|[A-Za-z0-9]{32,}))`],
   ['a Google API key', String.raw`\b(AIza[\w-]{35})`],
   ['an npm token', String.raw`\b(npm_[A-Za-z0-9]{36})`],
-  ['a JSON Web Token', String.raw`(?<![\w-])(eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{20,})`],
+  ['a JSON Web Token', String.raw`\b(?<!-)(eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{20,})`],
   ['a password in a URL', String.raw`://[^\s/?#@:"']*:([^\s/?#@"']+)@`],
 ];
 
@@ -48,25 +48,33 @@ const likelyFormats = [
   String.raw`-----BEGIN [A-Z ]{0,40}PRIVATE KEY(?: BLOCK)?-----([\s\S]*?)(?=-----END|$)`,
   String.raw`\b((?:gh[pousr]_|github_pat_|glpat-|xox[abeprs]-|xapp-|[sr]k_(?:live|test)_|whsec_|hvs\.|ya29\.|pypi-Ag)[\w-]{8,})`,
   String.raw`\b(hf_[A-Za-z]{30,}|SG\.[\w-]{20,24}\.[\w-]{20,})`,
-  String.raw`(?<![\w-])(eyJ[\w-]{8,}\.[\w-]*(?:\.[\w-]+){0,3})`,
+  String.raw`\b(?<!-)(eyJ[\w-]{8,}\.[\w-]*(?:\.[\w-]+){0,3})`,
   String.raw`\bBearer(?: |%20)((?=[\w.~+/-]{0,40}\d)[\w.~+/-]{12,}=*)`,
   String.raw`:\\{0,8}/\\{0,8}/[^\s/?#@:"']*:((?!\$\{)[^\s/?#"<>]+)@`,
   String.raw`%3A%2F%2F[\w.-]*%3A([^\s&"'<>]{1,200}?)%40`,
 ];
 
 /** A word starts after an escape too, as in `%20ghp_…`. */
-const afterEscape = String.raw`(?<=%[\dA-Fa-f]{2}|\\[nrt]|\\u[\dA-Fa-f]{4})`;
-let anyLikelyFormat: RegExp | undefined;
+const wordStart = String.raw`(?:\b|%[\dA-Fa-f]{2}|\\[nrt]|\\u[\dA-Fa-f]{4})`;
+let searches: RegExp[] | undefined;
 
-/** Where a text holds something that has the form of a credential. */
-export function credentialSpans(text: string): [start: number, end: number][] {
-  if (text.length < 12) return [];
-  anyLikelyFormat ??= new RegExp(
-    [...likelyFormats, ...formats.map(([, pattern]) => pattern)]
-      .map((pattern) => pattern.replace(/^\\b|^\(\?<!\[\\w-\]\)/, (start) => `(?:${start}|${afterEscape})`))
-      .join('|'),
-    'dg',
-  );
-  if (text.search(anyLikelyFormat) < 0) return [];
-  return Array.from(text.matchAll(anyLikelyFormat), ({ indices }) => indices?.slice(1).find(Boolean) ?? [0, 0]);
+/** Where a text holds something that has the form of a credential, and starts before `until`. */
+export function credentialSpans(text: string, until = text.length): [start: number, end: number][] {
+  const spans: [number, number][] = [];
+  if (text.length < 12) return spans;
+  searches ??= compileSearches();
+  for (const search of searches) {
+    search.lastIndex = 0;
+    for (let match = search.exec(text); match && match.index < until; match = search.exec(text))
+      spans.push(match.indices?.slice(1).find(Boolean) ?? [0, 0]);
+  }
+  return spans;
+}
+
+/** The patterns that start at a word share that test, which is most of their cost. */
+function compileSearches(): RegExp[] {
+  const all = [...likelyFormats, ...formats.map(([, pattern]) => pattern)];
+  const words = all.flatMap((pattern) => (pattern.startsWith('\\b') ? pattern.slice(2) : []));
+  const others = all.filter((pattern) => !pattern.startsWith('\\b'));
+  return [`${wordStart}(?:${words.join('|')})`, others.join('|')].map((source) => new RegExp(source, 'dg'));
 }

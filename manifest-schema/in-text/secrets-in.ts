@@ -11,14 +11,14 @@ const parts = new RegExp(
   'gi',
 );
 const partEnd = new RegExp(`${lineEnd}--`, 'g');
-const flags = /(?<![\w-])--([a-z][\w-]{1,40}) (?:"([^"\n]{1,500})"|'([^'\n]{1,500})'|([^\s"'<[\\-][^\s"'\\]*))/dg;
+const flags = /--(?<![\w-]--)([a-z][\w-]{1,40}) (?:"([^"\n]{1,500})"|'([^'\n]{1,500})'|([^\s"'<[\\-][^\s"'\\]*))/dg;
 
 /**
  * Where a text holds what is secret by its form or its name, in no order and perhaps overlapping. With `until`, only
  * what starts before that place is sure to be found.
  */
 export function secretsIn(text: string, until = text.length): Found[] {
-  const found: Found[] = credentialSpans(text);
+  const found: Found[] = credentialSpans(text, until);
   if (text.length < 4) return found;
   findPairs(text, until, found);
   findInMarkup(text, until, found);

@@ -1,4 +1,5 @@
 import { cookieValues, isCookieName } from '../../manifest-schema/in-text/cookies.ts';
+import type { Found } from '../../manifest-schema/in-text/reading.ts';
 import { secretsIn } from '../../manifest-schema/in-text/secrets-in.ts';
 import { isSensitiveTrail, nameOfField } from '../../manifest-schema/secret-names.ts';
 import { isObject } from '../../manifest-schema/values/values.ts';
@@ -13,15 +14,16 @@ export function namedSecrets(recorded: unknown): string[] {
   const visit = (value: unknown): void => {
     if (found.length > most) return;
     if (typeof value === 'string') {
-      if (value.length >= 8 && value.length < longest)
-        found.push(...secretsOf(value, names).filter((secret) => secret.length >= 8));
+      if (value.length >= 8) found.push(...secretsOf(value, names).filter((secret) => secret.length >= 8));
     } else if (Array.isArray(value)) for (const item of value) visit(item);
     else if (isObject(value) && !ArrayBuffer.isView(value)) {
+      const before = found.length;
       for (const key in value) {
         names.push(nameOfField(value, key));
         visit(value[key]);
         names.pop();
       }
+      if (found.length > before) found.push(...wholesOf(found.slice(before), Object.values(value)));
     }
   };
   visit(recorded);
@@ -30,13 +32,22 @@ export function namedSecrets(recorded: unknown): string[] {
 
 function secretsOf(text: string, names: string[]): string[] {
   const name = names.at(-1) ?? '';
-  const slice = ([start, end]: [number, number, string?]) => text.slice(start, end);
-  if (isSensitiveTrail(names))
+  const slice = ([start, end]: Found) => text.slice(start, end);
+  if (text.length < longest && isSensitiveTrail(names))
     return isCookieName(name) ? cookieValues(text).map(slice) : [text.replace(/^(Bearer|Basic|Token|ApiKey) +/i, '')];
-  // A body that is a text has fields too. What follows such a name in a script is code, and would garble the rest.
-  return names.length === 1 && name === 'body'
-    ? secretsIn(text)
-        .map(slice)
-        .filter((secret) => !/[\s(]/.test(secret))
-    : [];
+  if (names.length > 1 || name !== 'body') return [];
+  // A body that is a text has fields too. But a word or a piece of code that follows such a name would garble the rest.
+  const isToken = (secret: string) => !/[\s("]|^[A-Za-z.]+$/.test(secret);
+  return secretsIn(text.slice(0, 2 * longest), longest)
+    .map(slice)
+    .filter(isToken);
 }
+
+/** A field such as `token_last_eight` gives away the token beside it, whatever that is called. */
+const wholesOf = (parts: string[], fields: unknown[]) =>
+  fields.filter(
+    (field): field is string =>
+      typeof field === 'string' &&
+      /^[\w-]{9,200}$/.test(field) &&
+      parts.some((part) => part !== field && (field.startsWith(part) || field.endsWith(part))),
+  );

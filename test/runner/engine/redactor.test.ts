@@ -105,6 +105,15 @@ test('what is recorded or known as a secret keeps no body alive', () => {
   expect(kept[0][1]).toHaveLength(50);
 });
 
+test('a secret that is named in one place is hidden in the others', () => {
+  const redactor = new Redactor(new Secrets());
+  redactor.learnFrom([
+    { body: `Or enter the secret: ${core}AB` },
+    { sha1: `abc${core}CD`, token_last_eight: `${core}CD` },
+  ]);
+  expect(redactor.text(`<img alt="${core}AB"> abc${core}CD`)).toBe('<img alt="[redacted]"> [redacted]');
+});
+
 const http = (key, spec) => testOf(key, 'http', { target: 'api', path: '/', ...spec });
 
 test('a failed cookie check shows names and flags, and no value', async () => {
