@@ -55,7 +55,7 @@ const likelyFormats = [
 ];
 
 /** A word starts after an escape too, as in `%20ghp_…`. */
-const wordStart = String.raw`(?:\b|%[\dA-Fa-f]{2}|\\[nrt]|\\u[\dA-Fa-f]{4})`;
+const wordStart = String.raw`(?:\b|_|%[\dA-Fa-f]{2}|\\[nrt]|\\u[\dA-Fa-f]{4})`;
 let searches: RegExp[] | undefined;
 
 /** Where a text holds something that has the form of a credential, and starts before `until`. */

@@ -118,6 +118,6 @@ export const isSensitivePath = (path: string) => isSensitiveTrail(namesInPath(pa
 
 /** A field's name; but the `value` of `{name: 'password', value: '…'}` goes by the name beside it. */
 export function nameOfField(fields: Fields, key: string): string {
-  const label = /^value$/i.test(key) && (fields.name ?? fields.key ?? fields.Name ?? fields.Key);
+  const label = (key === 'value' || key === 'Value') && (fields.name ?? fields.key ?? fields.Name ?? fields.Key);
   return typeof label === 'string' && isSensitiveName(label) ? label : key;
 }

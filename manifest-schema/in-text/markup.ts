@@ -9,6 +9,8 @@ const attribute = new RegExp(
   String.raw`(?:\s|\\{1,8}[nrt]){1,200}([\w:.@-]{1,80})(?:\s?=\s?(?:(${quote})|([^\s<>]*)))?`,
   'y',
 );
+/** The rest of `<name>password</name><value>`. */
+const nameThenValue = />([\w. -]{1,80})<\\?\/\w{1,8}>(?:\s|\\{1,8}[nrt]){0,200}<(?:value|string)>(?!<\/)/iy;
 const tagEnd = /\s{0,200}(?:>|&gt;|\\{1,8}u003e)/iy;
 
 /** Adds the secrets of the elements that start before `until`. */
@@ -32,6 +34,11 @@ export function findInMarkup(text: string, until: number, found: Found[]): void 
     for (const [start, end] of values) {
       const isSecret = isNamed || type === 'password' || (type === 'hidden' && looksRandom(text.slice(start, end)));
       if (isSecret && start < end) found.push([start, end, isNamed ? name : 'password']);
+    }
+    const setting = /^(name|key)$/i.test(element) && matchAt(nameThenValue, text, at);
+    if (setting && isSensitiveName(setting[1] ?? '')) {
+      const start = at + setting[0].length;
+      found.push([start, contentEnd(text, start, opener, fullName, false), setting[1]]);
     }
     const closer = isNamed && !/^(input|meta|button|select|form|a)$/i.test(element) && matchAt(tagEnd, text, at);
     if (!closer) continue;

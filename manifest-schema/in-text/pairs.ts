@@ -16,7 +16,9 @@ const afterClosing = /,\s*\\*["'{[]|[}\]]+(?:[,\s]|$)|\/?>|$/y;
 const nothing =
   /(?:true|false|null|nil|none|undefined)(?![^\s,;&}\])<"'\\])|\[redacted\]|\$\{[\w-]+\.|\[\s*\]|\{\s*\}|<[a-z/]/iy;
 const scheme = /(?:Bearer|Basic|Token|ApiKey|Negotiate)(?: |%20|\+)/iy;
-const prose = /[a-z]{1,12}[ ,] ?[a-z"]/iy;
+/** A sentence that goes on after a colon, as in `invalid token: it has expired`. */
+const prose = /[A-Za-z](?:[a-z]{0,6}|[a-z]{1,12}(?:ed|ure|ing|ion)) [A-Za-z"]/y;
+const port = /\d{2,5}(?!\w)/y;
 const quotesAndBrackets = new RegExp(String.raw`${quote}|[[\]{}]`, 'g');
 
 /** Where a value without quotes ends. */
@@ -118,6 +120,8 @@ function secretValue(pair: Pair, parent: string, text: string): Found | undefine
     const isWhole = isSensitiveName(name, 'group') || (bracket === '[' && !matchAt(objectAfter, text, at + 1));
     return isWhole ? [at, bracketEnd(text, at)] : undefined;
   }
+  const mayBeHost = sign === ':' && !gap && !isQuoted && (/[.-]/.test(name) || !isSensitiveName(name, 'number'));
+  if (mayBeHost && matchAt(port, text, at)) return undefined;
   const from = at + (matchAt(scheme, text, at)?.[0].length ?? 0);
   const isHeader = isCookieName(name) && sign === ':' && gap !== '';
   if (!line && !isQuoted && !isHeader && sign === ':' && from === at && matchAt(prose, text, at)) return undefined;

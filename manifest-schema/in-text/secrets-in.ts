@@ -19,7 +19,7 @@ const flags = /--(?<![\w-]--)([a-z][\w-]{1,40}) (?:"([^"\n]{1,500})"|'([^'\n]{1,
  */
 export function secretsIn(text: string, until = text.length): Found[] {
   const found: Found[] = credentialSpans(text, until);
-  if (text.length < 4) return found;
+  if (!/[:=<%&\\]|--/.test(text)) return found;
   findPairs(text, until, found);
   findInMarkup(text, until, found);
   for (let at = 0, part = matchAt(parts, text, 0); part && part.index < until; part = matchAt(parts, text, at)) {

@@ -1,7 +1,7 @@
 import { cookieValues, isCookieName } from '../../manifest-schema/in-text/cookies.ts';
 import type { Found } from '../../manifest-schema/in-text/reading.ts';
 import { secretsIn } from '../../manifest-schema/in-text/secrets-in.ts';
-import { isSensitiveTrail, nameOfField } from '../../manifest-schema/secret-names.ts';
+import { isSensitiveName, isSensitiveTrail, nameOfField } from '../../manifest-schema/secret-names.ts';
 import { isObject } from '../../manifest-schema/values/values.ts';
 
 const most = 200;
@@ -11,22 +11,25 @@ const longest = 10_000;
 export function namedSecrets(recorded: unknown): string[] {
   const found: string[] = [];
   const names: string[] = [];
-  const visit = (value: unknown): void => {
+  // Most values have no such name anywhere above them, and need no closer look.
+  const visit = (value: unknown, isSuspect: boolean): void => {
     if (found.length > most) return;
     if (typeof value === 'string') {
-      if (value.length >= 8) found.push(...secretsOf(value, names).filter((secret) => secret.length >= 8));
-    } else if (Array.isArray(value)) for (const item of value) visit(item);
+      if (value.length >= 8 && (isSuspect || names.length === 1))
+        found.push(...secretsOf(value, names).filter((secret) => secret.length >= 8));
+    } else if (Array.isArray(value)) for (const item of value) visit(item, isSuspect);
     else if (isObject(value) && !ArrayBuffer.isView(value)) {
       const before = found.length;
       for (const key in value) {
-        names.push(nameOfField(value, key));
-        visit(value[key]);
+        const name = nameOfField(value, key);
+        names.push(name);
+        visit(value[key], isSuspect || isSensitiveName(name));
         names.pop();
       }
       if (found.length > before) found.push(...wholesOf(found.slice(before), Object.values(value)));
     }
   };
-  visit(recorded);
+  visit(recorded, false);
   return found;
 }
 

@@ -1,4 +1,4 @@
-import { hidden, longestMatch, replaceSpans, Secrets } from '../../environments/secrets.ts';
+import { hidden, longestMatch, replaceSpans, Secrets, type Span } from '../../environments/secrets.ts';
 import { credentialSpans, looksRandom } from '../../manifest-schema/credentials.ts';
 import { cookieValues, isCookieAttribute, isCookieName } from '../../manifest-schema/in-text/cookies.ts';
 import { secretsIn } from '../../manifest-schema/in-text/secrets-in.ts';
@@ -23,6 +23,8 @@ const measurements = new Set(['status', 'size', 'durationMs', 'rowCount', 'toolC
 export class Redactor {
   #secrets: Secrets;
   #room = 0;
+  /** A failure records one long body several times over. */
+  #searched?: { text: string; room: number; spans: Span[] };
 
   constructor(secrets: Secrets) {
     this.#secrets = secrets;
@@ -37,10 +39,17 @@ export class Redactor {
   /** Text from a target or a kind, of at most about `room` characters. */
   text(text: string, room = 4000, replace?: Replace): string {
     const window = text.length > room + longestMatch ? text.slice(0, room + longestMatch) : text;
-    const spans = this.#secrets.spans(window, secretsIn(window, room));
+    const spans = this.#secrets.spans(window, this.#secretsIn(text, window, room));
     if (text.length <= room) return flat(replaceSpans(text, spans, text.length, replace));
     const kept = replaceSpans(window, spans, room, replace).toWellFormed();
     return flat(`${kept}… [cut: ${text.length - room} more characters]`);
+  }
+
+  #secretsIn(text: string, window: string, room: number): Span[] {
+    if (text.length < 1000) return secretsIn(window, room);
+    if (this.#searched?.text !== text || this.#searched.room < room)
+      this.#searched = { text, room, spans: secretsIn(window, room) };
+    return [...this.#searched.spans];
   }
 
   /** Text that the manifest's author wrote. A word in it that happens to equal a very short secret reveals nothing. */

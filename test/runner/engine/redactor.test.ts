@@ -33,6 +33,8 @@ const texts = [
   `/in?next=%2Fa%3Fjwt%3D«${core}»%26b%3D1`,
   `> Authorization: Bearer «${core}»\r\n> Cookie: a=«${core}»; b=«${core}»\r\n> Accept: */*`,
   `sent x-api-key: «${core}», and failed`,
+  `no entry for {password: «swordfish», user: al}`,
+  `<name>db.password</name>\n<value>«${core}»</value>`,
   `Your API key: «${core}»`,
   `mysqld --password «${core}» --port 80`,
   `<user><name>al</name><password>«${core}»</password></user>`,
@@ -72,6 +74,7 @@ test.each([
   'TOKEN_URL=https://auth:8080/token?code=US&key=SHOP-1\nPASSWORD=\nUSER=al',
   '<a href="/in?token=">Sign in</a><label for="password">Password</label><input type="hidden" name="next" value="/home">',
   'invalid token: the signature does not match; send Bearer <token> in a header, or use --token to give one',
+  'getaddrinfo ENOTFOUND token-service:8080; bad token: signature is invalid',
   'if (token === other) return npm_package_version; access-control-allow-credentials: true',
 ])('ordinary text is left alone: %j', (text) => {
   expect(redact(text)).toBe(text);
