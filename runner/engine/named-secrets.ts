@@ -1,0 +1,56 @@
+import { cookieValues, isCookieName } from '../../manifest-schema/in-text/cookies.ts';
+import type { Found } from '../../manifest-schema/in-text/reading.ts';
+import { secretsIn } from '../../manifest-schema/in-text/secrets-in.ts';
+import { isSensitiveName, isSensitiveTrail, nameOfField } from '../../manifest-schema/secret-names.ts';
+import { isObject } from '../../manifest-schema/values/values.ts';
+
+const most = 200;
+const longest = 10_000;
+
+/** The values in a record that their names give away, if they are long enough to be sought elsewhere. */
+export function namedSecrets(recorded: unknown): string[] {
+  const found: string[] = [];
+  const names: string[] = [];
+  // Most values have no such name anywhere above them, and need no closer look.
+  const visit = (value: unknown, isSuspect: boolean): void => {
+    if (found.length > most) return;
+    if (typeof value === 'string') {
+      if (value.length >= 8 && (isSuspect || names.length === 1))
+        found.push(...secretsOf(value, names).filter((secret) => secret.length >= 8));
+    } else if (Array.isArray(value)) for (const item of value) visit(item, isSuspect);
+    else if (isObject(value) && !ArrayBuffer.isView(value)) {
+      const before = found.length;
+      for (const key in value) {
+        const name = nameOfField(value, key);
+        names.push(name);
+        visit(value[key], isSuspect || isSensitiveName(name));
+        names.pop();
+      }
+      if (found.length > before) found.push(...wholesOf(found.slice(before), Object.values(value)));
+    }
+  };
+  visit(recorded, false);
+  return found;
+}
+
+function secretsOf(text: string, names: string[]): string[] {
+  const name = names.at(-1) ?? '';
+  const slice = ([start, end]: Found) => text.slice(start, end);
+  if (text.length < longest && isSensitiveTrail(names))
+    return isCookieName(name) ? cookieValues(text).map(slice) : [text.replace(/^(Bearer|Basic|Token|ApiKey) +/i, '')];
+  if (names.length > 1 || name !== 'body') return [];
+  // A body that is a text has fields too. But a word or a piece of code that follows such a name would garble the rest.
+  const isToken = (secret: string) => !/[\s("]|^[A-Za-z.]+$/.test(secret);
+  return secretsIn(text.slice(0, 2 * longest), longest)
+    .map(slice)
+    .filter(isToken);
+}
+
+/** A field such as `token_last_eight` gives away the token beside it, whatever that is called. */
+const wholesOf = (parts: string[], fields: unknown[]) =>
+  fields.filter(
+    (field): field is string =>
+      typeof field === 'string' &&
+      /^[\w-]{9,200}$/.test(field) &&
+      parts.some((part) => part !== field && (field.startsWith(part) || field.endsWith(part))),
+  );
