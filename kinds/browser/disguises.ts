@@ -30,7 +30,7 @@ export function addDisguise(disguise: string, secrets: Secrets): void {
 export function learnDisguises(value: unknown, secrets: Secrets): void {
   if (secrets.size === 0) return;
   if (typeof value === 'string') {
-    for (const span of secretSpans(value, secrets)) addDisguise(value.slice(...span), secrets);
+    for (const [start, end] of secretSpans(value, secrets)) addDisguise(value.slice(start, end), secrets);
   } else if (typeof value === 'object' && value !== null) {
     for (const inner of Object.values(value)) learnDisguises(inner, secrets);
   }
