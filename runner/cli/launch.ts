@@ -3,6 +3,7 @@ import { accessSync, constants, mkdirSync, readFileSync, renameSync, writeFileSy
 import { createRequire } from 'node:module';
 import { dirname } from 'node:path';
 import { Script } from 'node:vm';
+import { crc32 } from 'node:zlib';
 import { builtFile } from '../../environments/installation.ts';
 
 /** Set by the build. V8 itself checks only that a cache was made from a source of the same length. */
@@ -21,24 +22,31 @@ function attempt<T>(work: () => T): T | undefined {
   }
 }
 
+/** V8 crashes on a damaged cache, so the file ends with a checksum. */
+function readCache(): Buffer | undefined {
+  const file = readFileSync(cache);
+  const data = file.subarray(0, -4);
+  return data.length > 0 && crc32(data) === file.readUInt32BE(data.length) ? data : undefined;
+}
+
+function writeCache(data: Buffer): void {
+  const checksum = Buffer.alloc(4);
+  checksum.writeUInt32BE(crc32(data));
+  const draft = `${cache}.${process.pid}`;
+  mkdirSync(dirname(cache), { recursive: true });
+  writeFileSync(draft, Buffer.concat([data, checksum]));
+  renameSync(draft, cache);
+}
+
 const load = createRequire(bundle);
-const cachedData = attempt(() => readFileSync(cache));
+const cachedData = attempt(readCache);
 const script = new Script(readFileSync(bundle, 'latin1'), { filename: bundle, cachedData });
-const draft = `${cache}.${process.pid}`;
 const isDue = !cachedData || script.cachedDataRejected;
 
 const writesCache = isDue && attempt(() => accessSync(dirname(bundle), constants.W_OK) ?? true);
 
-if (writesCache) {
-  // At the end, when the functions that this command uses have been compiled.
-  process.on('exit', () =>
-    attempt(() => {
-      mkdirSync(dirname(cache), { recursive: true });
-      writeFileSync(draft, script.createCachedData());
-      renameSync(draft, cache);
-    }),
-  );
-}
+// At the end, when the functions that this command uses have been compiled.
+if (writesCache) process.on('exit', () => attempt(() => writeCache(script.createCachedData())));
 // A cache that is made under other flags is of no use to the next start.
 const setV8Flag = (flag: string) => writesCache || load('node:v8').setFlagsFromString(flag);
 script.runInThisContext()(load, bundle, dirname(bundle), setV8Flag);
