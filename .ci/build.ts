@@ -61,6 +61,19 @@ const deferred: Plugin = {
   },
 };
 
+/** undici ends the connection at a `100 Continue`, and has no option for that. RFC 9110 has a client read past it. */
+const interimResponses: Plugin = {
+  name: 'interim-responses',
+  setup(builder) {
+    builder.onLoad({ filter: /node_modules.undici.lib.dispatcher.client-h1\.js$/ }, ({ path }) => {
+      const parts = readFileSync(path, 'utf8').split('if (statusCode === 100)');
+      if (parts.length !== 2)
+        throw new Error('undici has changed how it treats 100 Continue; see if this is still needed');
+      return { contents: parts.join('if (false)') };
+    });
+  },
+};
+
 const forNode = (entry: string, name: string, options: BuildOptions = {}) =>
   bundle({
     entryPoints: [entry],
@@ -69,7 +82,9 @@ const forNode = (entry: string, name: string, options: BuildOptions = {}) =>
     target: 'node20.20',
     format: 'cjs',
     external: [...Object.keys(dependencies), 'pg-native'],
-    plugins: [inline, deferred],
+    plugins: [inline, deferred, interimResponses],
+    // The sniffer needs only the names of charsets, and not their tables.
+    alias: { '@exodus/bytes/encoding.js': '@exodus/bytes/encoding-lite.js' },
     // Names are kept, for a readable stack in a bug report.
     minify: false,
     minifyWhitespace: true,

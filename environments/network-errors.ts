@@ -16,9 +16,7 @@ const meanings: Record<string, string> = {
 
 /** A socket's or TLS's error, saying what happened and where. */
 export function networkMishap(error: unknown, where: string, during = ''): Mishap {
-  // A host with several addresses gives one error for each, and none of its own.
-  const first = error instanceof AggregateError ? error.errors[0] : error;
-  const { code = 'ENETWORK', message, reason } = first as { code?: string; message: string; reason?: string };
+  const { code = 'ENETWORK', message, reason } = error as { code?: string; message: string; reason?: string };
   const untrusted = /SELF_SIGNED|UNABLE_TO_(VERIFY|GET)/.test(code)
     ? "; name its authority in the target's tls.ca"
     : '';

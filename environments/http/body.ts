@@ -2,6 +2,7 @@ import { promisify } from 'node:util';
 import { limits } from '../../manifest-schema/limits.ts';
 import { parseJson, TooDeep } from '../../manifest-schema/values/json.ts';
 import { messageOf } from '../mishap.ts';
+import { declaredCharset, read } from './charset.ts';
 import { type RawResponse, responseTooLarge } from './route.ts';
 
 export async function decompress(body: Buffer, contentEncoding: string): Promise<Buffer> {
@@ -29,25 +30,8 @@ export async function decompress(body: Buffer, contentEncoding: string): Promise
   return bytes;
 }
 
-const utf8 = new TextDecoder();
-
-/** The body in its declared charset, without a byte order mark. */
-export function textOf({ body, headers }: RawResponse): string {
-  const charset = /charset=["']?([\w:.-]+)/i.exec(String(headers['content-type']))?.[1];
-  if (!charset || /^utf-?8/i.test(charset)) return utf8.decode(body);
-  const decoder = decoderFor(/^utf-16$/i.test(charset) && body[0] === 0xfe ? 'utf-16be' : charset);
-  // As a stream, because Node's shortcut for whole buffers misreads Windows-1252.
-  return decoder.decode(body, { stream: true }) + decoder.decode();
-}
-
-/** As in a browser, a label that names no known charset is passed over. */
-function decoderFor(charset: string) {
-  try {
-    return new TextDecoder(charset);
-  } catch {
-    return new TextDecoder();
-  }
-}
+/** The body with any invalid bytes replaced. That will do for a message; what assertions read comes from `decode`. */
+export const textOf = (response: RawResponse) => read(response.body, new TextDecoder(declaredCharset(response)));
 
 export const saysJson = ({ headers }: RawResponse) =>
   /^[^;]*[/+]json\s*([;,]|$)/i.test(String(headers['content-type']));

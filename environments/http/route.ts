@@ -1,14 +1,13 @@
-import type { Socket } from 'node:net';
 import type { buildConnector, Dispatcher } from 'undici';
 // The package's own entry point takes five times as long to load.
-import buildConnect from 'undici/lib/core/connect.js';
 import Client from 'undici/lib/dispatcher/client.js';
 import { limits, mebibytes } from '../../manifest-schema/limits.ts';
 import { isSafeMethod } from '../../manifest-schema/steps.ts';
 import { setField } from '../../manifest-schema/values/values.ts';
-import type { Cancellation } from '../cancellation.ts';
+import { Cancellation } from '../cancellation.ts';
 import type { Target } from '../environment.ts';
 import { networkMishap } from '../network-errors.ts';
+import { connectorWith } from './connector.ts';
 
 export type ResponseHeaders = Record<string, string | string[] | undefined>;
 
@@ -35,6 +34,7 @@ interface Connection {
 
 // The engine's timeout is the only one.
 const clientOptions = { headersTimeout: 0, bodyTimeout: 0, maxHeaderSize: 256 * 1024 };
+const closed = new Error('the connection was closed');
 
 /** The connections to one origin. Each carries one exchange at a time, so that ending one disturbs no other. */
 export class Route {
@@ -48,20 +48,17 @@ export class Route {
   ) {}
 
   static direct(origin: string, tls: Target['tls']): Route {
-    // It returns the socket, which is the only way to end a handshake that has stalled.
-    const connector = buildConnect({ ...tls, timeout: 0 }) as (
-      ...args: Parameters<buildConnector.connector>
-    ) => unknown;
+    const connector = connectorWith(tls);
     return new Route(origin, origin, () => {
-      let socket: Socket | undefined;
+      const ended = new Cancellation();
       const connect: buildConnector.connector = (options, callback) => {
         connection.reused = false;
-        socket = connector(options, callback) as Socket;
+        connector(ended)(options, callback);
       };
       const dispatcher = new Client(origin, { ...clientOptions, connect });
       const destroy = () => {
         dispatcher.destroy(null, () => {});
-        socket?.destroy();
+        ended.cancel(closed);
       };
       const connection = { dispatcher, reused: false, destroy };
       return connection;
@@ -71,21 +68,27 @@ export class Route {
   static async proxied(origin: string, tls: Target['tls'], proxy: URL): Promise<Route> {
     const { default: ProxyAgent } = await import('undici/lib/dispatcher/proxy-agent.js');
     const { default: connect } = await import('undici/lib/api/api-connect.js');
+    const connector = connectorWith({ ca: tls?.ca });
+    const isTunnelled = !(origin.startsWith('http:') && proxy.protocol === 'http:');
     return new Route(origin, `${origin} through the proxy ${proxy.host}`, () => {
       const stop = new AbortController();
+      const ended = new Cancellation();
+      const toProxy = (address: string | URL) => new Client(address, { ...clientOptions, connect: connector(ended) });
       const socketOptions = { timeout: 0, signal: stop.signal };
       const dispatcher = new ProxyAgent({
         ...clientOptions,
         uri: proxy.href,
         proxyTunnel: false,
         // The package's entry point would add this method, but also install a dispatcher for the whole process.
-        clientFactory: (address, options) => Object.assign(new Client(address, options), { connect }),
+        clientFactory: (address) => Object.assign(toProxy(address), { connect }),
+        factory: isTunnelled ? undefined : toProxy,
         proxyTls: { ...socketOptions, ca: tls?.ca },
         requestTls: { ...socketOptions, ...tls },
       });
       const destroy = () => {
         dispatcher.destroy(null, () => {});
         stop.abort();
+        ended.cancel(closed);
       };
       return { dispatcher, reused: false, destroy };
     });
@@ -127,6 +130,8 @@ export class Route {
             started = true;
           },
           onHeaders(code, raw) {
+            // An interim response, such as 100 Continue, comes before the real one.
+            if (code < 200) return true;
             status = code;
             headers = readHeaders(raw);
             return true;

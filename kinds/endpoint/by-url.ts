@@ -1,4 +1,5 @@
 import { jsonIn, saysJson, textOf } from '../../environments/http/body.ts';
+import { decode } from '../../environments/http/charset.ts';
 import type { HttpClient } from '../../environments/http/client.ts';
 import { Mishap } from '../../environments/mishap.ts';
 import { isObject } from '../../manifest-schema/values/values.ts';
@@ -18,10 +19,12 @@ export async function callByUrl(
   const path = `/${endpoint.split('/').map(encodeURIComponent).join('/')}`;
   const response = await postJson(http, context, path, input === undefined ? {} : input);
   const { status, durationMs } = response;
-  const text = textOf(response);
+  const { text = textOf(response), problem } = await decode(response);
   const json = jsonIn(text);
 
   if (status >= 200 && status < 300) {
+    if (problem && saysJson(response)) throw new Error(`the reply says that it is JSON, but ${problem}`);
+    if (problem) return { subject: { ok: true, durationMs }, outcome: String(status), absences: { payload: problem } };
     if (json === undefined && text !== '' && saysJson(response))
       throw new Error('the reply says that it is JSON, but it does not parse');
     const payload = json !== undefined ? json : text || undefined;

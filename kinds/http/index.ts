@@ -1,8 +1,10 @@
-import { jsonIn, saysJson, textOf } from '../../environments/http/body.ts';
+import { jsonIn, saysJson } from '../../environments/http/body.ts';
+import { decode } from '../../environments/http/charset.ts';
 import { Cookies } from '../../environments/http/cookies.ts';
 import { parsePath } from '../../manifest-schema/path.ts';
 import type { Assertion, Specs } from '../../manifest-schema/types.ts';
 import type { Fault, OpenKind } from '../kind.ts';
+import { asksForPassword } from './login-page.ts';
 import { requestFor } from './request.ts';
 
 const newCookies = () => new Cookies();
@@ -10,7 +12,7 @@ const newCookies = () => new Cookies();
 export const open: OpenKind<Specs['http']> = ({ http }) => ({
   async observe(spec, context) {
     const request = requestFor(spec, context.target);
-    request.cookies = context.shared('cookies', newCookies);
+    request.cookies = spec.anonymous ? newCookies() : context.shared('cookies', newCookies);
     request.secrets = context.secrets;
     context.call = `${request.method} ${context.target.name} ${spec.url ?? spec.path}`;
     context.http = request;
@@ -18,16 +20,18 @@ export const open: OpenKind<Specs['http']> = ({ http }) => ({
 
     const { status, headers, durationMs } = response;
     const ok = status >= 200 && status < 300;
-    const text = textOf(response);
-    const body = saysJson(response) ? jsonIn(text) : text;
+    const { text, problem } = await decode(response);
+    const body = text !== undefined && saysJson(response) ? jsonIn(text) : text;
     const url = response.url.href;
     const size = response.body.length;
     const why = text === '' ? 'the response has no body' : 'the response says that it is JSON, but it does not parse';
+    const wasRedirected = response.url !== request.url;
+    const isAtLogin = wasRedirected && !readsPage(spec.assertions) && (await asksForPassword(response, text));
     return {
       subject: { ok, status, headers, body, text, size, url, durationMs },
       outcome: String(status),
-      absences: body === undefined ? { body: why } : undefined,
-      fault: ok ? undefined : unexpectedStatus(status, spec.assertions),
+      absences: body === undefined ? { body: problem ?? why, ...(problem && { text: problem }) } : undefined,
+      fault: (ok ? undefined : unexpectedStatus(status, spec.assertions)) ?? (isAtLogin ? atLogin(url) : undefined),
       blame: status === 401 || status === 403 ? blameFor(status, spec.assertions) : undefined,
     };
   },
@@ -35,6 +39,16 @@ export const open: OpenKind<Specs['http']> = ({ http }) => ({
 
 const on = (field: string, assertions: Assertion[] = []) =>
   assertions.filter(({ path }) => parsePath(path).field === field);
+
+const readsPage = (assertions?: Assertion[]) =>
+  ['url', 'text', 'body'].some((field) => on(field, assertions).length > 0);
+
+const atLogin = (url: string): Fault => ({
+  verdict: 'failed',
+  // A login page's query may hold a token that nobody has named.
+  message: `a redirect ended on ${url.split(/[?#;]/)[0]}, a page with a password field, and no assertion reads url, text or body`,
+  blame: 'credentials',
+});
 
 const isNamed = (status: number, assertions?: Assertion[]) =>
   on('status', assertions).some(
