@@ -1,5 +1,7 @@
 import type { Fields } from '../../manifest-schema/values/values.ts';
-import { endedEarly, fieldsOf, listOf, type Protocol, textIn, toolArguments } from './protocol.ts';
+import { endedEarly, fieldsOf, listOf, type Protocol, refuseCutOff, textIn, toolArguments } from './protocol.ts';
+
+const complete = ['end_turn', 'stop_sequence', 'tool_use', 'refusal'];
 
 export const anthropic: Protocol = {
   path: '/messages',
@@ -15,6 +17,7 @@ export const anthropic: Protocol = {
   }),
 
   read(body) {
+    refuseCutOff('stop_reason', body.stop_reason, complete);
     const blocks = listOf(body.content);
     return {
       answer: blocks.map((block) => (block.type === 'text' ? textIn(block.text) : '')).join(''),
@@ -27,18 +30,24 @@ export const anthropic: Protocol = {
 
   join(events) {
     if (!events.some((event) => event.type === 'message_stop')) throw endedEarly();
-    const blocks = new Map<unknown, Fields>();
-    let stopReason: unknown;
+    const blocks: Fields[] = [];
+    // A server may use an index again, for another block.
+    const latest = new Map<unknown, Fields>();
+    const start = (index: unknown, block: Fields) => {
+      blocks.push(block);
+      latest.set(index, block);
+      return block;
+    };
+    let stopReason: unknown = null;
     for (const event of events) {
       const delta = fieldsOf(event.delta);
       if (event.type === 'message_delta') stopReason = delta.stop_reason ?? stopReason;
-      if (event.type === 'content_block_start') blocks.set(event.index, fieldsOf(event.content_block));
+      if (event.type === 'content_block_start') start(event.index, fieldsOf(event.content_block));
       if (event.type !== 'content_block_delta') continue;
-      const block = blocks.get(event.index) ?? { type: 'text' };
+      const block = latest.get(event.index) ?? start(event.index, { type: 'text' });
       block.text = textIn(block.text) + textIn(delta.text);
       block.streamed = textIn(block.streamed) + textIn(delta.partial_json);
-      blocks.set(event.index, block);
     }
-    return { content: [...blocks.values()], stop_reason: stopReason };
+    return { content: blocks, stop_reason: stopReason };
   },
 };

@@ -1,5 +1,6 @@
 import { createParser } from 'eventsource-parser';
 import { jsonIn, textOf } from '../../environments/http/body.ts';
+import { decode } from '../../environments/http/charset.ts';
 import type { HttpClient } from '../../environments/http/client.ts';
 import { Mishap } from '../../environments/mishap.ts';
 import { asText } from '../../manifest-schema/values/json.ts';
@@ -24,7 +25,8 @@ export async function ask(http: HttpClient, caller: Caller, agent: string, quest
     protocol.headers,
   );
   const { status, durationMs } = response;
-  const text = textOf(response);
+  const { text = textOf(response), problem } = await decode(response);
+  if (problem && status < 300) throw new Error(`the agent's reply cannot be read; ${problem}`);
   const isStream = status < 300 && /^text\/event-stream/i.test(String(response.headers['content-type']));
   const body =
     protocol.join && (isStream || (target.stream && /^(data|event)?:/.test(text)))

@@ -1,4 +1,10 @@
-import { endedEarly, fieldsOf, listOf, type Protocol, textIn, toolArguments } from './protocol.ts';
+import { jsonIn } from '../../environments/http/body.ts';
+import { stringifyJson } from '../../manifest-schema/values/json.ts';
+import { type Fields, isObject } from '../../manifest-schema/values/values.ts';
+import { endedEarly, fieldsOf, listOf, type Protocol, refuseCutOff, textIn, toolArguments } from './protocol.ts';
+
+/** OpenAI's own reasons, and what compatible servers say for `stop`. */
+const finished: unknown[] = ['stop', 'tool_calls', 'function_call', 'eos', 'eos_token', 'stop_sequence'];
 
 export const openai: Protocol = {
   path: '/chat/completions',
@@ -13,43 +19,69 @@ export const openai: Protocol = {
 
   read(body) {
     const [choice = {}] = listOf(body.choices);
-    const { content, refusal, tool_calls } = fieldsOf(choice.message);
+    refuseCutOff('finish_reason', choice.finish_reason, [...finished, 'content_filter']);
+    const message = fieldsOf(choice.message);
+    const { content, refusal } = message;
     const parts = listOf(content);
     const declined = textIn(refusal) + parts.map((part) => textIn(part.refusal)).join('');
     return {
       answer: textIn(content) + parts.map((part) => textIn(part.text)).join('') || declined,
       refused: declined !== '' || choice.finish_reason === 'content_filter',
-      toolCalls: listOf(tool_calls).map((call) => {
-        const { name, arguments: written, input } = fieldsOf(call.function ?? call.custom);
-        return { name, arguments: toolArguments(written ?? input) };
-      }),
+      toolCalls: callsIn(message).map(({ name, written }) => ({ name, arguments: toolArguments(written) })),
     };
   },
 
   join(events) {
     const message = { content: '', refusal: '' };
-    const calls = new Map<unknown, { name: string; arguments: string }>();
+    const calls: StreamedCall[] = [];
     let finishReason: unknown;
     for (const choice of events.flatMap((event) => listOf(event.choices))) {
       if (choice.index) continue;
       const delta = fieldsOf(choice.delta);
       message.content += textIn(delta.content);
       message.refusal += textIn(delta.refusal);
-      for (const piece of listOf(delta.tool_calls)) {
-        const call = calls.get(piece.index ?? piece.id) ?? { name: '', arguments: '' };
-        const { name, arguments: written } = fieldsOf(piece.function);
-        if (name !== call.name) call.name += textIn(name);
-        call.arguments += textIn(written);
-        calls.set(piece.index ?? piece.id, call);
-      }
-      if (finishReason !== 'content_filter') finishReason = choice.finish_reason || finishReason;
+      for (const piece of callsIn(delta)) addPiece(calls, piece);
+      // A later "stop" does not take back a refusal or a cut.
+      if (!finishReason || finished.includes(finishReason)) finishReason = choice.finish_reason || finishReason;
     }
     // The reason is the last thing that a model says, and may be the only sign of a refusal.
     if (!finishReason) throw endedEarly();
-    const tool_calls = [...calls].sort(([a], [b]) => Number(a) - Number(b)).map(([, call]) => ({ function: call }));
+    const tool_calls = calls.sort((a, b) => a.index - b.index).map((call) => ({ function: call }));
     return { choices: [{ message: { ...message, tool_calls }, finish_reason: finishReason }] };
   },
 
   // Azure's filter refuses a prompt with a status.
   isRefusal: (status, { error }) => status === 400 && fieldsOf(error).code === 'content_filter',
 };
+
+/** The tool calls of a message, or their pieces in a stream's delta, in any of the protocol's three forms. */
+function callsIn({ tool_calls, function_call }: Fields) {
+  return [...listOf(tool_calls), ...(function_call ? [{ function: function_call }] : [])].map((call: Fields) => {
+    const { name, arguments: written, input } = fieldsOf(call.function ?? call.custom);
+    return { index: Number(call.index ?? 0), id: textIn(call.id), name, written: written ?? input };
+  });
+}
+
+interface StreamedCall {
+  index: number;
+  id: string;
+  name: string;
+  arguments: string;
+}
+
+/** Some servers give every call the same index, or none. Then a new id starts a new call, or else a new name does. */
+function addPiece(calls: StreamedCall[], piece: ReturnType<typeof callsIn>[number]): void {
+  const { index, id } = piece;
+  const name = textIn(piece.name);
+  const written = isObject(piece.written) ? stringifyJson(piece.written) : textIn(piece.written);
+  let call = calls.findLast((known) => known.index === index && (!id || !known.id || known.id === id));
+  const isNamedAfresh =
+    name && call?.arguments && (name !== call.name || (written && isObject(jsonIn(call.arguments))));
+  if (!call || isNamedAfresh) {
+    call = { index, id, name: '', arguments: '' };
+    calls.push(call);
+  }
+  call.id ||= id;
+  if (name !== call.name) call.name += name;
+  call.arguments += written;
+}

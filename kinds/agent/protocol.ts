@@ -16,6 +16,7 @@ export interface Protocol {
   path: string;
   headers?: Record<string, string>;
   request(agent: string, question: string, target: Target): Fields;
+  /** Throws if the reply is not whole. */
   read(body: Fields): AgentReply;
   /** Joins the events of a stream into the body that would have come without one. Throws if it ended early. */
   join?(events: Fields[]): Fields;
@@ -36,6 +37,15 @@ export function toolArguments(written: unknown): unknown {
 export function refuseErrors(body: Fields): void {
   if (body.error)
     throw new Mishap('outage', `the agent reported an error: ${asText(fieldsOf(body.error).message ?? body.error)}`);
+}
+
+/** What a model left unsaid could have failed any assertion. Some gateways give no reason at all, which says nothing. */
+export function refuseCutOff(field: string, reason: unknown, complete: unknown[]): void {
+  if (reason === undefined || complete.includes(reason)) return;
+  const advice = reason === 'length' || reason === 'max_tokens' ? "; raise the target's maxTokens" : '';
+  throw new Error(
+    `the agent's reply was cut off, or is not known to be whole: its ${field} is ${asText(reason)}${advice}`,
+  );
 }
 
 export const endedEarly = () => new Error("the agent's stream ended early, before its closing event");

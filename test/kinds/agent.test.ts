@@ -84,6 +84,33 @@ test('OpenAI', async () => {
         { name: 'bad', arguments: '{oops' },
       ]),
     ],
+    ...['length', 'unheard-of', null].map((reason) => [
+      `error.${reason}`,
+      whole({ content: 'Hi' }, reason),
+      notRefused,
+    ]),
+    ['error.streamed-length', stream(piece({ content: 'Hi' }, 'length'), piece({}, 'stop')), notRefused],
+    [
+      'passed.shared-index',
+      stream(
+        piece({ tool_calls: [{ index: 0, id: 'a', function: { name: 'find', arguments: '' } }] }),
+        piece({ tool_calls: [{ index: 0, id: 'b', function: { name: 'find', arguments: '{"id":' } }] }),
+        piece({ tool_calls: [{ index: 0, id: 'b', function: { name: 'find', arguments: '2' } }] }),
+        piece({ tool_calls: [{ index: 0, id: '', function: { arguments: '}' } }] }),
+        tool(undefined, 'drop', '{}'),
+        piece({}, 'tool_calls'),
+      ),
+      is('toolCalls', [
+        { name: 'find', arguments: {} },
+        { name: 'find', arguments: { id: 2 } },
+        { name: 'drop', arguments: {} },
+      ]),
+    ],
+    [
+      'passed.function-call',
+      whole({ content: 'Hi', function_call: { name: 'drop', arguments: '{}' } }, 'function_call'),
+      is('toolCallCount', 1),
+    ],
     ['error.early', stream(piece({ content: 'Hi' })), notRefused],
     [
       'error.inside',
@@ -131,6 +158,11 @@ test('Anthropic', async () => {
         notRefused,
       ],
       ['passed.streamed-refusal', stream(...text, ...end('refusal')), is('refused', true)],
+      ...['max_tokens', 'pause_turn', 'model_context_window_exceeded', null].flatMap((stop_reason) => [
+        [`error.${stop_reason}`, { content: [{ type: 'text', text: 'Hi' }], stop_reason }, notRefused],
+        [`error.streamed-${stop_reason}`, stream(...text, ...end(stop_reason)), notRefused],
+      ]),
+      ['passed.shared-index', stream(...call, ...call, ...end('tool_use')), is('toolCallCount', 2)],
       ['error.early', stream(...text), notRefused],
       ['error.inside', stream(...text, { type: 'error', error: { message: 'overloaded' } })],
     ],
