@@ -36,6 +36,9 @@ export function findPostgres() {
   );
 }
 
+/** Debian keeps it in a folder that only root has on PATH. */
+export const findPgbouncer = () => onPath('pgbouncer') ?? ['/usr/sbin/pgbouncer'].find(existsSync);
+
 /** Asks the runner's own search, so it can be called only once the packages are installed. */
 export async function findBrowser() {
   const { tsImport } = await import('tsx/esm/api');

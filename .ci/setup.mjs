@@ -1,7 +1,7 @@
 /** Prepares a checkout for the demo or the tests: packages, the build, and the programs that are missing. */
 import { spawnSync } from 'node:child_process';
 import { existsSync, lstatSync, readFileSync } from 'node:fs';
-import { findBrowser, findPostgres, onPath } from './programs.mjs';
+import { findBrowser, findPgbouncer, findPostgres, onPath } from './programs.mjs';
 
 const asRoot = (command) => (process.getuid?.() === 0 ? command : `sudo ${command}`);
 const apt = (name) =>
@@ -37,9 +37,22 @@ const postgres = {
   advice: 'Install it, and put the folder that holds initdb and postgres on PATH.',
 };
 
+const pgbouncer = {
+  name: 'PgBouncer',
+  find: findPgbouncer,
+  installers: [
+    ['apt-get', apt('pgbouncer')],
+    ['dnf', asRoot('dnf install -y pgbouncer')],
+    ['pacman', asRoot('pacman -S --needed --noconfirm pgbouncer')],
+    ['apk', asRoot('apk add pgbouncer')],
+    ['brew', 'brew install pgbouncer'],
+  ],
+  advice: 'Install it, and put pgbouncer on PATH.',
+};
+
 const needs = new Map([
   ['demo', [browser]],
-  ['test', [browser, postgres]],
+  ['test', [browser, postgres, pgbouncer]],
 ]);
 
 function fail(message) {

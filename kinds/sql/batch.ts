@@ -2,7 +2,7 @@ import type pg from 'pg';
 import { serialize } from 'pg-protocol';
 import { limits } from '../../manifest-schema/limits.ts';
 
-/** Statements that take no parameters and give no rows, as they go on the wire. */
+/** Statements that take no parameters, and whose rows are of no interest, as they go on the wire. */
 export const commands = (...texts: string[]) =>
   Buffer.concat(texts.flatMap((text) => [serialize.parse({ text }), serialize.bind(), serialize.execute()]));
 
@@ -26,6 +26,7 @@ export class Batch implements pg.Submittable {
   readonly rows: (string | null)[][] = [];
   /** How many statements have completed. */
   completed = 0;
+  #isFetching = false;
   readonly done: Promise<void>;
   handleReadyForQuery!: () => void;
   handleError!: (error: Error) => void;
@@ -43,21 +44,23 @@ export class Batch implements pg.Submittable {
 
   handleRowDescription({ fields }: { fields: pg.FieldDef[] }): void {
     this.fields = fields;
+    this.#isFetching = true;
   }
 
   handleDataRow({ fields }: { fields: (string | null)[] }): void {
-    this.rows.push(fields);
+    if (this.#isFetching) this.rows.push(fields);
   }
 
   handleCommandComplete(): void {
+    this.#isFetching = false;
     this.completed++;
   }
 
   handlePortalSuspended(): void {
-    this.completed++;
+    this.handleCommandComplete();
   }
 
   handleEmptyQuery(): void {
-    this.completed++;
+    this.handleCommandComplete();
   }
 }

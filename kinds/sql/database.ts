@@ -1,26 +1,23 @@
-import pg from 'pg';
-import { type Cancellation, longestTimer } from '../../environments/cancellation.ts';
+import type pg from 'pg';
+import type { Cancellation } from '../../environments/cancellation.ts';
 import type { Environment, Target } from '../../environments/environment.ts';
 import { Mishap, messageOf } from '../../environments/mishap.ts';
 import { networkMishap } from '../../environments/network-errors.ts';
 import { limits } from '../../manifest-schema/limits.ts';
 import { type Fields, setField } from '../../manifest-schema/values/values.ts';
-import { Batch, commands, query, syntaxCheck } from './batch.ts';
-import { connectionSettings } from './connect.ts';
+import { type Batch, query, syntaxCheck } from './batch.ts';
+import { Catalogue } from './catalogue.ts';
 import { Connection } from './connection.ts';
 import { guardAgainst, guardError } from './guard.ts';
-import { isOwnType, parameterText, readerFor, splitArray } from './values.ts';
-
-const isoDates = commands('SET LOCAL DateStyle = ISO');
-/** Advisory locks and some settings outlive a rollback. */
-const cleanUp = commands('ROLLBACK', 'DISCARD ALL');
+import { connectionSettings, type Settings } from './settings.ts';
+import { parameterText, type Reader } from './values.ts';
 
 /** The pooled connections to one target, through which only reads pass. */
 export class Database {
-  readonly #settings: pg.ClientConfig[];
+  readonly #settings: Settings[];
   readonly #idle: Connection[] = [];
   readonly #all: Connection[] = [];
-  readonly #openings = new Map<number, Buffer>();
+  readonly #catalogue = new Catalogue();
 
   constructor(target: Target, environment: Environment) {
     this.#settings = connectionSettings(target, environment);
@@ -40,32 +37,14 @@ export class Database {
     const values = params.map((value, index) => parameterText(value, index, text));
     const { batch, durationMs } = await this.#transact(query(text, values), timeoutMs, cancellation);
     if (batch.rows.length > limits.sqlRows) throw new Error(`the result is past the limit of ${limits.sqlRows} rows`);
-    const unknown = batch.fields.filter(
-      ({ dataTypeID }, column) => isOwnType(dataTypeID) && batch.rows.some((row) => row[column]?.startsWith('{')),
-    );
-    return {
-      rows: rowsOf(batch, unknown.length > 0 ? await this.#arrayTypes(unknown, timeoutMs, cancellation) : []),
-      durationMs,
-    };
+    const ask = async (question: string) => (await this.#transact(query(question), timeoutMs, cancellation)).batch;
+    const columns = batch.fields.map((field) => field.name);
+    return { rows: rowsOf(batch, columns, await this.#catalogue.readersFor(batch, ask)), columns, durationMs };
   }
 
   async close(): Promise<void> {
     for (const connection of this.#idle.splice(0)) connection.close();
-    await Promise.all(this.#all.map((connection) => connection.cancelling));
-  }
-
-  async #arrayTypes(fields: pg.FieldDef[], timeoutMs: number, cancellation: Cancellation): Promise<number[]> {
-    const text = `SELECT oid FROM pg_catalog.pg_type WHERE typcategory = 'A' AND oid IN (${fields.map((field) => field.dataTypeID)})`;
-    return (await this.#transact(query(text), timeoutMs, cancellation)).batch.rows.map(Number);
-  }
-
-  /** The server's own timeout is a little later than ours, and stops the query even if this process is killed. */
-  #opening(timeoutMs: number): Buffer {
-    const opening =
-      this.#openings.get(timeoutMs) ??
-      commands('BEGIN READ ONLY', `SET LOCAL statement_timeout = ${Math.min(timeoutMs + 250, longestTimer)}`);
-    this.#openings.set(timeoutMs, opening);
-    return opening;
+    await Promise.all(this.#all.map((connection) => connection.stopping));
   }
 
   async #transact(
@@ -73,26 +52,21 @@ export class Database {
     timeoutMs: number,
     cancellation: Cancellation,
   ): Promise<{ batch: Batch; durationMs: number }> {
+    if (cancellation.reason) throw cancellation.reason;
     const pooled = this.#idle.pop();
     const connection = pooled ?? (await this.#connect(cancellation));
-    const { hasIsoDates } = connection;
-    const batch = new Batch([this.#opening(timeoutMs), ...(hasIsoDates ? [] : [isoDates]), ...statement, cleanUp]);
-    const started = performance.now();
-    const failure = await connection.run(batch, cancellation);
-    const durationMs = Math.round(performance.now() - started);
-    if (!failure) {
-      this.#idle.push(connection);
-      return { batch, durationMs };
-    }
-    if (connection.cancelling) throw failure;
-
-    const isLost = !(failure instanceof pg.DatabaseError) || /^(08(?!P01)|57P)/.test(failure.code ?? '');
-    if (isLost || (await connection.run(new Batch([cleanUp]), cancellation))) connection.destroy();
-    else this.#idle.push(connection);
+    const { batch, durationMs, failure, isLost, byStatement } = await connection.transact(
+      statement,
+      timeoutMs,
+      cancellation,
+    );
+    if (connection.isUsable) this.#idle.push(connection);
+    if (connection.stopping) throw cancellation.reason ?? failure;
+    if (!failure) return { batch, durationMs };
     // A connection that was lost while it lay idle is no fault of this test's.
     if (isLost && pooled && batch.completed === 0 && durationMs < 1000)
       return this.#transact(statement, timeoutMs, cancellation);
-    throw explain(failure, isLost, batch.completed === (hasIsoDates ? 2 : 3), durationMs);
+    throw explain(failure, isLost, byStatement, durationMs);
   }
 
   async #connect(cancellation: Cancellation): Promise<Connection> {
@@ -122,11 +96,9 @@ function explain(error: Error, isLost: boolean, byStatement: boolean, durationMs
   return new Mishap('refusal', message, code, durationMs);
 }
 
-function rowsOf({ fields, rows }: Batch, ownArrays: number[]): Fields[] {
-  const names = fields.map((field) => field.name);
+function rowsOf({ rows }: Batch, names: string[], readers: Reader[]): Fields[] {
   const repeated = names.find((name, column) => names.indexOf(name) !== column);
   if (repeated !== undefined) throw new Error(`two columns are named "${repeated}"; give each its own name with AS`);
-  const readers = fields.map(({ dataTypeID }) => (ownArrays.includes(dataTypeID) ? splitArray : readerFor(dataTypeID)));
   return rows.map((texts) => {
     const row: Fields = {};
     readers.forEach((read, column) => {

@@ -2,9 +2,9 @@ import pg from 'pg';
 import { parseJson, stringifyJson } from '../../manifest-schema/values/json.ts';
 import { decimalFrom } from '../../manifest-schema/values/numbers.ts';
 
-type Reader = (text: string) => unknown;
+export type Reader = (text: string) => unknown;
 
-const asIs: Reader = (text) => text;
+export const asIs: Reader = (text) => text;
 // NaN and the infinities are not JSON, and stay text.
 const number: Reader = (text) => decimalFrom(text) ?? text;
 const timestamp: Reader = (text) => text.replace(/(?<=\d) (?=\d)/, 'T');
@@ -19,10 +19,12 @@ function instant(text: string): string {
   return utc.replace('.000', fraction ? `.${fraction}` : '');
 }
 
-export const splitArray = pg.types.getTypeParser(1009 as never) as Reader;
+const splitArray = pg.types.getTypeParser(1009 as never) as Reader;
 
-/** By type: the reader, the type's OID, and its array's. Any other type is PostgreSQL's own text for it. */
+/** By type: the reader, the type's OID, and its array's. */
 const types: [Reader, number, number][] = [
+  [asIs, 25, 1009],
+  [asIs, 1043, 1015],
   [(text) => text === 't', 16, 1000],
   [Number, 21, 1005],
   [Number, 23, 1007],
@@ -36,24 +38,17 @@ const types: [Reader, number, number][] = [
   [timestamp, 1114, 1115],
   [instant, 1184, 1185],
 ];
-const arraysOfText = [1001, 1002, 1003, 1009, 1014, 1015, 1040, 1041, 651, 791, 1182, 1183, 1187, 1270, 2951];
 
-function arrayOf(read: Reader): Reader {
+export function arrayOf(read: Reader): Reader {
   const each = (item: unknown): unknown =>
     Array.isArray(item) ? item.map(each) : item === null ? null : read(item as string);
   return (text) => each(splitArray(text));
 }
 
-const readers = new Map<number, Reader>([
+export const builtInReaders = new Map<number, Reader>([
   ...types.map(([read, oid]) => [oid, read] as const),
   ...types.map(([read, , oid]) => [oid, arrayOf(read)] as const),
-  ...arraysOfText.map((oid) => [oid, splitArray] as const),
 ]);
-
-export const readerFor = (oid: number): Reader => readers.get(oid) ?? asIs;
-
-/** Arrays of a database's own types, such as enums, have OIDs that only its catalogue knows. */
-export const isOwnType = (oid: number) => oid >= 16_384;
 
 /** A parameter as text. A list is a PostgreSQL array, unless the query casts that parameter to JSON. */
 export function parameterText(value: unknown, index: number, query: string): string | null {

@@ -1,27 +1,31 @@
 import { Kysely, PostgresDialect, sql } from 'kysely';
 import pg from 'pg';
 import type { Variables } from '../../environments/environment.ts';
-import { connect, connectionSettings } from '../../kinds/sql/connect.ts';
+import { Client, connect } from '../../kinds/sql/connect.ts';
+import { connectionSettings, type Settings } from '../../kinds/sql/settings.ts';
 import type { Database, Tables } from './tables.ts';
 
 /** The advisory lock that writers take turns on. */
 const writeLock = 0x76657264;
 
 /** The driver's settings that reach a store, by libpq's meaning of the URL. */
-export async function postgresSettings(url: string, variables: Variables): Promise<pg.ClientConfig> {
+async function postgresSettings(url: string, variables: Variables): Promise<Settings> {
   const settings = connectionSettings({ url }, { directory: '.', variables }).map((setting) => ({
     ...setting,
-    connectionTimeoutMillis: 10_000,
-    keepAlive: true,
+    connectionTimeoutMillis: setting.connectionTimeoutMillis || 10_000,
+    query_timeout: 120_000,
   }));
   await (await connect(settings)).end();
-  return settings[0] as pg.ClientConfig;
+  return settings[0] as Settings;
 }
 
 export async function openPostgres(url: string, variables: Variables): Promise<Database> {
-  const pool = new pg.Pool({ ...(await postgresSettings(url, variables)), max: 6, query_timeout: 120_000 });
+  const settings = await postgresSettings(url, variables);
+  // The pool's own timeout is also for the wait for a free connection.
+  const connectionTimeoutMillis = Math.max(settings.connectionTimeoutMillis ?? 0, 10_000);
+  const pool = new pg.Pool({ Client: Client.bind(null, settings), max: 6, connectionTimeoutMillis });
   // A lost connection fails the query in flight, which is where it is reported; the pool then makes another.
-  pool.on('error', () => {}).on('connect', (client) => client.on('error', () => {}));
+  pool.on('error', () => {});
   const read = new Kysely<Tables>({ dialect: new PostgresDialect({ pool }) });
   // Waiting here, and not on the lock, leaves connections free for readers.
   let turn: Promise<unknown> = Promise.resolve();

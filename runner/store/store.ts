@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { databaseUrlProblem } from '../../environments/database-url.ts';
 import type { Variables } from '../../environments/environment.ts';
 import { messageOf } from '../../environments/mishap.ts';
 import { Secrets } from '../../environments/secrets.ts';
@@ -26,10 +27,17 @@ export interface StoreOptions {
 
 const historyShown = 20;
 
-/** Opens a SQLite file or a PostgreSQL URL. What it throws names the store, and never its password. */
-export async function openStore(location: string, { variables, create = true }: StoreOptions): Promise<Store> {
+/** Throws `InvalidInput` for a location that could never be opened. */
+export function checkStoreLocation(location: string, variables: Variables): void {
   if (!location || (/^[a-z][\w+]+:\/|password=/i.test(location) && !isPostgres(location)))
     throw new InvalidInput('a store is the path of a SQLite file, or a postgres:// URL');
+  const problem = isPostgres(location) && databaseUrlProblem(location, variables);
+  if (problem) throw new InvalidInput(`the store cannot be used: ${problem}`);
+}
+
+/** Opens a SQLite file or a PostgreSQL URL. What it throws names the store, and never its password. */
+export async function openStore(location: string, { variables, create = true }: StoreOptions): Promise<Store> {
+  checkStoreLocation(location, variables);
   let database: Database | undefined;
   try {
     database = isPostgres(location)
@@ -39,14 +47,14 @@ export async function openStore(location: string, { variables, create = true }: 
     return new Store(database, location);
   } catch (error) {
     await database?.read.destroy();
+    if (error instanceof InvalidInput) throw error;
     throw new Error(`the store ${storeName(location)} cannot be opened: ${causeOf(error, location)}`);
   }
 }
 
 /** Why the store failed, in words that may be shown. */
 export function causeOf(error: unknown, location: string): string {
-  const first = error instanceof AggregateError ? error.errors[0] : error;
-  return new Secrets(storeSecrets(location)).redact(messageOf(first));
+  return new Secrets(storeSecrets(location)).redact(messageOf(error));
 }
 
 export class Store {

@@ -14,6 +14,8 @@ beforeAll(async () => {
   await admin.query(`
     CREATE TABLE orders (id serial PRIMARY KEY); INSERT INTO orders DEFAULT VALUES;
     CREATE TYPE mood AS ENUM ('calm', 'busy');
+    CREATE DOMAIN amount AS int8; CREATE DOMAIN stock AS amount; CREATE DOMAIN flag AS boolean;
+    CREATE DOMAIN pair AS int[]; CREATE DOMAIN stocks AS stock[]; CREATE DOMAIN doc AS jsonb; CREATE DOMAIN word AS text;
     CREATE FUNCTION purge() RETURNS void LANGUAGE sql AS 'DELETE FROM orders';
     ALTER DATABASE "${new URL(url).pathname.slice(1)}" SET DateStyle = 'SQL, DMY';
     ALTER DATABASE "${new URL(url).pathname.slice(1)}" SET TimeZone = 'Asia/Kathmandu'`);
@@ -52,6 +54,61 @@ test('values come back exact, and the same in any time zone', async () => {
       '"plain":"2024-01-01T00:00:00.5","moment":"2023-12-31T22:00:00.123456Z","nothing":null,"yes":true,"grid":[[1,null]],' +
       '"moods":["calm"],"texts":["a,b","NULL"],"braces":"{not a list}","__proto__":1}',
   );
+});
+
+test('a domain reads as its base type, at any depth of arrays', async () => {
+  const values = {
+    '7::stock': 7,
+    'ARRAY[[1, NULL]]::amount[]': [[1, null]],
+    "'[0:1]={1,2}'::stock[]": [1, 2],
+    "'{3}'::stocks": [3],
+    "'{1,2}'::pair": [1, 2],
+    "ARRAY['{1,2}'::pair, '{3}'::pair]": [[1, 2], [3]],
+    'ARRAY[false]::flag[]': [false],
+    "ARRAY[jsonb_build_object('a', 1)]::doc[]": [{ a: 1 }],
+    "ARRAY['1', '{2}']::word[]": ['1', '{2}'],
+    "'{1}'::word": '{1}',
+    'ARRAY[5]::information_schema.cardinal_number[]': [5],
+    "ARRAY[date '2024-02-29']": ['2024-02-29'],
+    'ARRAY[int4range(1, 3)]': ['[1,3)'],
+    'int4multirange(int4range(1, 3))': '{[1,3)}',
+    "ARRAY[box '(1,1),(0,0)']": '{(1,1),(0,0)}',
+  };
+  const tests = Object.entries(values).map(([text, value], index) =>
+    reads(`passed.${index}`, `SELECT ${text} AS v`, is('rows[0].v', value)),
+  );
+  expectVerdictsByKey(await runTests(tests, database()));
+});
+
+test("a query that answers no does not pass on the subject's own fields", async () => {
+  const run = await runTests(
+    [
+      reads('failed.false', 'SELECT false AS ok', is('ok', true)),
+      reads('failed.null', 'SELECT NULL AS ok', { path: '$.ok', op: 'truthy' }),
+      reads('failed.second', 'SELECT * FROM (VALUES (true), (false)) checks (ok)', is('ok', true)),
+      reads('failed.no-rows', 'SELECT true AS ok WHERE false', is('ok', true)),
+      reads('failed.count', 'SELECT 0 AS rowCount', is('rowCount', 1)),
+      reads('failed.rows', 'SELECT 0 AS rows', { path: 'rows', op: 'truthy' }),
+      reads('failed.error', "SELECT 'disk full' AS error", { path: 'error', op: 'missing' }),
+      reads('failed.bare', 'SELECT 1 = 2'),
+      reads('passed.true', 'SELECT true AS ok', is('ok', true)),
+      reads('passed.ping', 'SELECT 1 AS ok', is('ok', true)),
+      reads(
+        'passed.column',
+        'SELECT false AS ok, 3 AS rows',
+        is('rows[0].ok', false),
+        is('rows', [{ ok: false, rows: 3 }]),
+      ),
+      reads('passed.expected', 'SELECT false AS done', is('rows[0].done', false)),
+      reads('passed.bare', 'SELECT 1 = 1'),
+      reads('passed.record', 'SELECT 1 AS id, false AS done'),
+    ],
+    database(),
+  );
+  expectVerdictsByKey(run);
+  expect(run.results['failed.false'].message).toContain('rows[0].ok');
+  expect(run.results['failed.second'].message).toContain('rows[1].ok');
+  expect(run.results['failed.count'].message).toContain('rows[0].rowcount');
 });
 
 test('nothing can write, and the guard never passes for a refusal', async () => {

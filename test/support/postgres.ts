@@ -7,7 +7,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import pg from 'pg';
-import { findPostgres } from '../../.ci/programs.mjs';
+import { findPgbouncer, findPostgres } from '../../.ci/programs.mjs';
 
 export interface Cluster {
   /** The `postgres` database, as a superuser whose password the server checks. */
@@ -31,6 +31,7 @@ const settings = [
   'full_page_writes=off',
   'logging_collector=off',
 ];
+const tlsSettings = ['ssl=on', 'ssl_cert_file=../cert', 'ssl_key_file=../key'];
 
 /** The URL of a new, empty database on the cluster that all tests share, or on the one given. */
 export async function createDatabase(clusterUrl = process.env[clusterVariable]): Promise<string> {
@@ -42,12 +43,12 @@ export async function createDatabase(clusterUrl = process.env[clusterVariable]):
   return new URL(name, clusterUrl).href;
 }
 
-/** A private cluster in a temporary folder. */
-export async function startCluster(): Promise<Cluster> {
+/** A private cluster in a temporary folder. With a certificate, it offers TLS. */
+export async function startCluster(tls?: { cert: string; key: string }): Promise<Cluster> {
   const binaries = findPostgres();
   if (!binaries) throw new Error("PostgreSQL's server is not installed; `npm test` installs it.");
   const password = `cluster-password-${randomUUID()}`;
-  const home = createHome(password);
+  const home = createHome({ password, ...tls });
   let server: ChildProcess | undefined;
   const remove = () => {
     server?.kill('SIGQUIT');
@@ -60,12 +61,12 @@ export async function startCluster(): Promise<Cluster> {
 
   let port = 0;
   const start = () => {
-    const flags = [...settings, `port=${port}`].flatMap((setting) => ['-c', setting]);
+    const flags = [...settings, ...(tls ? tlsSettings : []), `port=${port}`].flatMap((setting) => ['-c', setting]);
     server = spawn(join(binaries, 'postgres'), ['-D', 'data', ...flags], {
       ...home,
       stdio: ['ignore', 'ignore', 'pipe'],
     });
-    return untilReady(server);
+    return untilReady(server, 'ready to accept connections');
   };
   const startOnFreePort = async (): Promise<void> => {
     // Below the range that the system hands out, so that no other socket takes the port during a restart.
@@ -88,30 +89,68 @@ export async function startCluster(): Promise<Cluster> {
   };
 }
 
-/** The cluster's folder and the account that owns it, as options for a child process. */
-function createHome(password: string) {
+/** PgBouncer in transaction mode, with one session on a database, which `connectQuery` prepares. */
+export async function startPooler(databaseUrl: string, connectQuery: string): Promise<Omit<Cluster, 'restart'>> {
+  const program = findPgbouncer();
+  if (!program) throw new Error('PgBouncer is not installed; `npm test` installs it.');
+  const url = new URL(databaseUrl);
+  const port = randomInt(20_000, 32_000);
+  const home = createHome({
+    users: `"${url.username}" "${url.password}"\n`,
+    ini: `[databases]
+${url.pathname.slice(1)} = host=${url.hostname} port=${url.port} connect_query='${connectQuery}'
+[pgbouncer]
+listen_addr = 127.0.0.1
+listen_port = ${port}
+unix_socket_dir =
+auth_type = scram-sha-256
+auth_file = users
+pool_mode = transaction
+default_pool_size = 1
+`,
+  });
+  const pooler = spawn(program, ['ini'], { ...home, stdio: ['ignore', 'ignore', 'pipe'] });
+  const stop = async () => {
+    process.off('exit', stop);
+    const exited = pooler.kill('SIGKILL') && once(pooler, 'exit');
+    rmSync(home.cwd, { recursive: true, force: true });
+    await exited;
+  };
+  process.once('exit', stop);
+  try {
+    await untilReady(pooler, 'process up');
+    return { url: Object.assign(url, { port }).href, stop };
+  } catch (error) {
+    await stop();
+    if (/already in use/.test(String(error))) return startPooler(databaseUrl, connectQuery);
+    throw error;
+  }
+}
+
+/** A server's folder with the given files, and the account that owns it, as options for a child process. */
+function createHome(files: Record<string, string>) {
   // PostgreSQL refuses to run as root, and another account may not be let into root's own temporary folder.
   const isRoot = process.getuid?.() === 0;
   const cwd = mkdtempSync(join(isRoot ? '/tmp' : tmpdir(), 'verdict-postgres-'));
-  writeFileSync(join(cwd, 'password'), password);
+  for (const [name, text] of Object.entries(files)) writeFileSync(join(cwd, name), text, { mode: 0o600 });
   const env = { ...process.env, LC_ALL: 'C' };
   if (!isRoot) return { cwd, env };
   const [uid, gid] = ['-u', '-g'].map((flag) => Number(execFileSync('id', [flag, 'nobody'])));
-  for (const path of [cwd, join(cwd, 'password')]) chownSync(path, uid, gid);
+  for (const path of ['.', ...Object.keys(files)]) chownSync(join(cwd, path), uid, gid);
   return { cwd, env, uid, gid };
 }
 
-function untilReady(server: ChildProcess): Promise<void> {
+function untilReady(server: ChildProcess, sign: string): Promise<void> {
   return new Promise((resolve, reject) => {
     let log = '';
     const read = (chunk: Buffer) => {
       log += chunk;
-      if (!log.includes('ready to accept connections')) return;
+      if (!log.includes(sign)) return;
       // The stream keeps flowing without its listener, so the server never blocks on its log.
       server.stderr?.off('data', read);
       resolve();
     };
     server.stderr?.on('data', read);
-    server.once('error', reject).once('close', () => reject(new Error(`PostgreSQL did not start:\n${log}`)));
+    server.once('error', reject).once('close', () => reject(new Error(`${server.spawnfile} did not start:\n${log}`)));
   });
 }
