@@ -1,9 +1,12 @@
+import { once } from 'node:events';
 import { connect } from 'node:net';
 import { formatDuration } from '../manifest-schema/values/duration.ts';
 import { isOn, urlOn } from './addresses.ts';
 import { Cancellation, TimedOut } from './cancellation.ts';
+import { readDatabaseUrl } from './database-url.ts';
+import { dial } from './dial.ts';
 import { readEnvFileAgain } from './env-files.ts';
-import type { Environment, Target } from './environment.ts';
+import type { Environment, Target, Variables } from './environment.ts';
 import type { HttpClient } from './http/client.ts';
 import { Mishap, messageOf } from './mishap.ts';
 import { networkMishap } from './network-errors.ts';
@@ -21,7 +24,7 @@ export function probe(
   const ask = async (limit: Cancellation) => {
     const { healthCheck = '' } = target;
     const isAbsolute = /^https?:\/\//i.test(healthCheck);
-    if (!isAbsolute && target.type === 'postgres') return probePort(target.url, limit);
+    if (!isAbsolute && target.type === 'postgres') return probePort(target.url, limit, http.environment.variables);
     if (!isAbsolute && target.url === '') return undefined;
     const url = isAbsolute ? new URL(healthCheck) : urlOn(target, healthCheck);
     const anonymous = target.auth?.type === 'oauth2';
@@ -34,15 +37,18 @@ export function probe(
   return cancellation.within(ms, ask, 'the health check').catch(messageOf);
 }
 
-async function probePort(url: string, limit: Cancellation): Promise<undefined> {
-  const { host, port } = (await import('pg-connection-string')).parse(url, { useLibpqCompat: true });
-  const address = { host: host || 'localhost', port: Number(port || 5432) };
-  const socket = connect(host?.startsWith('/') ? { path: `${host}/.s.PGSQL.${address.port}` } : address);
-  const connected = new Promise<undefined>((resolve, reject) => {
-    socket.on('connect', () => resolve(undefined));
-    socket.on('error', (error) => reject(networkMishap(error, `${address.host}:${address.port}`)));
+async function probePort(url: string, limit: Cancellation, variables: Variables): Promise<undefined> {
+  const { host = 'localhost', port = '5432' } = readDatabaseUrl(url, variables);
+  const reach = async () => {
+    if (!host.startsWith('/')) return dial(host, Number(port), limit);
+    const socket = connect(`${host}/.s.PGSQL.${port}`);
+    await once(socket, 'connect');
+    return socket;
+  };
+  const socket = await reach().catch((error) => {
+    throw limit.reason ?? networkMishap(error, `${host}:${port}`);
   });
-  return limit.race(connected).finally(() => socket.destroy());
+  socket.destroy();
 }
 
 /** Brings a run's targets up, and takes down what it brought up. */

@@ -3,6 +3,7 @@ import { unescape as percentDecode } from 'node:querystring';
 import { checkBrowserStep, checkChoice } from '../manifest-schema/browser-rules.ts';
 import { isSensitiveName } from '../manifest-schema/secret-names.ts';
 import type { Auth, BrowserStep, TargetDescription } from '../manifest-schema/types.ts';
+import { databaseUrlProblem } from './database-url.ts';
 import type { Target } from './environment.ts';
 import type { Resolved, Resolver } from './resolver.ts';
 import { readBeside, readValues } from './target-values.ts';
@@ -99,6 +100,8 @@ function readUrl(target: Target, address: string, report: (message: string) => v
   }
   resolver.keepSecretsOfUrl(url.href);
   if (isDatabase) {
+    const problem = databaseUrlProblem(address, resolver.variables);
+    if (problem) report(`the target "${target.name}" cannot be used: ${problem}`);
     target.url = address;
     return;
   }

@@ -12,7 +12,9 @@ const newCookies = () => new Cookies();
 export const open: OpenKind<Specs['http']> = ({ http }) => ({
   async observe(spec, context) {
     const request = requestFor(spec, context.target);
-    request.cookies = spec.anonymous ? newCookies() : context.shared('cookies', newCookies);
+    const cookies = context.shared('cookies', newCookies);
+    // While the flow has none, an anonymous step may be the one that signs it in.
+    request.cookies = spec.anonymous && !cookies.isEmpty ? newCookies() : cookies;
     request.secrets = context.secrets;
     context.call = `${request.method} ${context.target.name} ${spec.url ?? spec.path}`;
     context.http = request;

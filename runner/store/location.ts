@@ -1,6 +1,9 @@
 /** Where a store is: the path of a SQLite file, or a PostgreSQL URL. */
 
+import { databaseUrlProblem } from '../../environments/database-url.ts';
+import type { Variables } from '../../environments/environment.ts';
 import { Resolver } from '../../environments/resolver.ts';
+import { InvalidInput } from '../../manifest-schema/problems.ts';
 
 export const isPostgres = (location: string) => /^postgres(ql)?:\/\//i.test(location);
 
@@ -15,3 +18,11 @@ export function storeSecrets(location: string): string[] {
 /** A location as it may be shown. */
 export const storeName = (location: string) =>
   location.includes('://') ? location.replace(/\/\/.*@/s, '//').replace(/\?.*/s, '') : location;
+
+/** Throws `InvalidInput` for a location that could never be opened. */
+export function checkStoreLocation(location: string, variables: Variables): void {
+  if (!location || (/^[a-z][\w+]+:\/|password=/i.test(location) && !isPostgres(location)))
+    throw new InvalidInput('a store is the path of a SQLite file, or a postgres:// URL');
+  const problem = isPostgres(location) && databaseUrlProblem(location, variables);
+  if (problem) throw new InvalidInput(`the store cannot be used: ${problem}`);
+}

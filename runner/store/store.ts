@@ -1,5 +1,4 @@
 import { existsSync } from 'node:fs';
-import { databaseUrlProblem } from '../../environments/database-url.ts';
 import type { Variables } from '../../environments/environment.ts';
 import { messageOf } from '../../environments/mishap.ts';
 import { Secrets } from '../../environments/secrets.ts';
@@ -9,7 +8,7 @@ import { healthReport, testStatuses } from '../health/standing.ts';
 import type { Alert, HealthReport, ProjectStatus, ProjectSummary, RunSummary, Scope } from '../health/views.ts';
 import { groupBy } from '../reports/grouping.ts';
 import { Agenda } from './agenda.ts';
-import { isPostgres, storeName, storeSecrets } from './location.ts';
+import { checkStoreLocation, isPostgres, storeName, storeSecrets } from './location.ts';
 import { migrate } from './migrations.ts';
 import { alertOf, Outbox } from './outbox.ts';
 import { type Recorded, type RecordOptions, recordIn } from './recording.ts';
@@ -26,14 +25,6 @@ export interface StoreOptions {
 }
 
 const historyShown = 20;
-
-/** Throws `InvalidInput` for a location that could never be opened. */
-export function checkStoreLocation(location: string, variables: Variables): void {
-  if (!location || (/^[a-z][\w+]+:\/|password=/i.test(location) && !isPostgres(location)))
-    throw new InvalidInput('a store is the path of a SQLite file, or a postgres:// URL');
-  const problem = isPostgres(location) && databaseUrlProblem(location, variables);
-  if (problem) throw new InvalidInput(`the store cannot be used: ${problem}`);
-}
 
 /** Opens a SQLite file or a PostgreSQL URL. What it throws names the store, and never its password. */
 export async function openStore(location: string, { variables, create = true }: StoreOptions): Promise<Store> {

@@ -7,7 +7,7 @@ import { shellWord } from '../../engine/shell-text.ts';
 import { exitCode } from '../../health/exit-code.ts';
 import { type LogLevel, openLog, withLogging } from '../../logging.ts';
 import { Progress } from '../../reports/terminal/progress.ts';
-import { storeSecrets } from '../../store/location.ts';
+import { checkStoreLocation, storeSecrets } from '../../store/location.ts';
 import { tuneCompilerFor } from '../compiler.ts';
 import {
   addRunningFlags,
@@ -113,6 +113,7 @@ export async function runCommand(paths: string[], given: RunFlags): Promise<void
   if (store === undefined && (prune || keepMs)) throw new InvalidInput('--prune and --keep need --store');
   if (store === '') throw new InvalidInput('--store is empty; is its variable set?');
   if (store) environment.secrets.push(...storeSecrets(store));
+  if (store) checkStoreLocation(store, process.env);
   const log = await openLog(flags.logLevel);
   let progress: Progress | undefined;
   let isTuned = false;
