@@ -1,6 +1,8 @@
 /** Keeps secrets out of what redaction cannot read: pictures, and text that markup has split. */
 import type { Frame, Locator, Page } from 'playwright-core';
 import type { Secrets } from '../../environments/secrets.ts';
+import { credentialSpans } from '../../manifest-schema/credentials.ts';
+import { secretsIn } from '../../manifest-schema/in-text/secrets-in.ts';
 import { addDisguise, secretSpans } from './disguises.ts';
 import { type Piece, writing } from './in-page.ts';
 
@@ -18,7 +20,6 @@ export const markAsSecret = (field: Locator, limits: { timeout: number }) =>
 
 /** Captures a page while its secrets are marked. If any frame cannot be searched for them, nothing is captured. */
 export async function masked<T>(page: Page, secrets: Secrets, capture: (mask: Locator[]) => Promise<T>): Promise<T> {
-  if (secrets.size === 0) return capture([]);
   const frames = page.frames().filter((frame) => frame.url() !== '');
   const searches = await Promise.allSettled(frames.map((frame) => concealSecrets(frame, secrets)));
   const restorers = searches.map((search) => (search.status === 'fulfilled' ? search.value : undefined));
@@ -31,12 +32,9 @@ export async function masked<T>(page: Page, secrets: Secrets, capture: (mask: Lo
   }
 }
 
+const asItReads = (before: Piece, after: Piece): string => (before.line === after.line ? '' : ' ');
 /** Markup may cut a word in two, wrap it, or stand for the space between two words. */
-const joints: ((before: Piece, after: Piece) => string)[] = [
-  () => '',
-  () => ' ',
-  (before, after) => (before.line === after.line ? '' : ' '),
-];
+const joints = [() => '', () => ' ', asItReads];
 
 /** The pieces that spell a secret only together with their neighbours. */
 function partsOfSecrets(all: Piece[], secrets: Secrets): Set<Piece> {
@@ -48,7 +46,9 @@ function partsOfSecrets(all: Piece[], secrets: Secrets): Set<Piece> {
         text += joint(pieces[at - 1] ?? piece, piece) + piece.text;
         return { piece, from: text.length - piece.text.length, to: text.length };
       });
-      for (const [start, end] of secretSpans(text, secrets)) {
+      // A token that is known only by its form would run on into the next line.
+      const tokens = joint === asItReads ? credentialSpans(text) : [];
+      for (const [start, end] of [...secretSpans(text, secrets), ...tokens]) {
         const parts = placed.filter(({ from, to }) => from < end && to > start);
         if (parts.length < 2) continue;
         for (const { piece } of parts) if (piece.text.trim() !== '') found.add(piece);
@@ -65,7 +65,7 @@ function partsOfSecrets(all: Piece[], secrets: Secrets): Set<Piece> {
 async function concealSecrets(frame: Frame, secrets: Secrets): Promise<(() => Promise<void>) | undefined> {
   const written = await frame.evaluateHandle(writing);
   const pieces: Piece[] = JSON.parse(await written.evaluate(({ pieces }) => JSON.stringify(pieces)));
-  const inPiece = pieces.map(({ text }) => secretSpans(text, secrets).length > 0);
+  const inPiece = pieces.map(({ text }) => secretSpans(text, secrets).length > 0 || secretsIn(text).length > 0);
   const parts = partsOfSecrets(pieces, secrets);
   const isSplit = pieces.map((piece) => parts.has(piece));
   const concealed = await written.evaluateHandle(

@@ -45,3 +45,25 @@ test.each(Object.keys(disguises))('a secret is hidden in its disguise: %s', (nam
   const letters = JSON.stringify(a).replace(/<[^>]*>|[^a-z]/g, '');
   for (const word of secrets.A.split(' ')) expect(letters).not.toContain(word);
 });
+
+test('a screenshot masks what only its form or its name gives away, and nothing else', async () => {
+  const jwt = (letter) => [`eyJ${letter.repeat(10)}`, `eyJ${letter.repeat(10)}`, letter.repeat(20)];
+  const pages = {
+    whole: (letter) => jwt(letter).join('.'),
+    coloured: (letter) => `<b>${jwt(letter).join('</b>.<b>')}</b>`,
+    field: (letter) => `<input size=60 value="${jwt(letter).join('.')}">`,
+    named: (letter) => `{"access_key": "${letter.repeat(12)}"}`,
+    beside: (letter) => `<p>${jwt('A').join('.')}</p><p>${letter}</p>`,
+  };
+  const page = (name, letter) => reply(200, `<main style="font: 16px/20px monospace">${pages[name](letter)}</main>`);
+  const shown = Object.keys(pages).flatMap((name) => ['A', 'B'].map((letter) => [name, letter]));
+  const site = await serve(Object.fromEntries(shown.map((each) => [`/${each.join('.')}`, page(...each)])));
+  const { results } = await runTests(
+    shown.map((each) =>
+      browserTest(each.join('.'), [open(`/${each.join('.')}`), { action: 'screenshot', name: 'it' }]),
+    ),
+    { app: { url: site.url } },
+  );
+  const picture = (key) => results[key].evidence[0].sha256;
+  expect(Object.keys(pages).filter((name) => picture(`${name}.A`) !== picture(`${name}.B`))).toEqual(['beside']);
+});
