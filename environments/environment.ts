@@ -51,6 +51,8 @@ export interface Target {
   envFile?: { path: string; description: TargetDescription; url?: string };
   /** With names in lower case. */
   headers: Record<string, string>;
+  /** Each header as it is written, and `auth` under `authorization`. That tells which of its keys a header reads. */
+  writtenHeaders?: Record<string, unknown>;
   /** The headers that `anonymous` drops. */
   secretHeaders: string[];
   auth?: Auth;

@@ -52,7 +52,9 @@ export async function resolveTarget(name: string, description: TargetDescription
   for (const field of ['setup', 'start', 'teardown'] as const)
     target[field] = fill(written[field]?.replace(/(?<!\$)\$\{(?![\w-]+\.\w)/g, '$$$&'), field);
 
+  target.writtenHeaders = { authorization: written.auth };
   for (const [header, template] of Object.entries(written.headers ?? {})) {
+    target.writtenHeaders[header.toLowerCase()] = template;
     const named = isSensitiveName(header, 'header');
     const { value, unset, readsSecret } = resolver.fill(template, [...trail, 'headers', header], {
       owner: target,

@@ -36,7 +36,8 @@ export function curlFor(request: HttpRequest, redactor: Redactor, { targets }: E
   };
   const hide = (text: string, written: unknown) => redactor.text(text.replaceAll('\0', ''), 8000, variableIn(written));
   const hideHeader = (name: string, value: string) => {
-    const written = Object.entries(ownHeaders).find(([own]) => own.toLowerCase() === name)?.[1];
+    const [, written = request.target?.writtenHeaders?.[name]] =
+      Object.entries(ownHeaders).find(([own]) => own.toLowerCase() === name) ?? [];
     if (!isSensitiveName(name)) return hide(value, written);
     const scheme = /^(Bearer|Basic|Token) /i.exec(value)?.[0] ?? '';
     const known = keyOf(value.slice(scheme.length), written);

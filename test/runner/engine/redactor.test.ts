@@ -156,10 +156,15 @@ test('curl names the variable that the request read, of several with one value',
       http('own', fails),
       http('read', { ...fails, query: { a: '${api.SECOND}' }, headers: { 'X-Token': '${other.SECOND}' } }),
       http('none', { ...fails, target: 'bare' }),
+      http('later', { ...fails, target: 'late' }),
     ],
     {
       other: { type: 'http', url, secrets },
       api: { type: 'http', url, secrets, auth: { type: 'bearer', token: '${api.FIRST}' } },
+      late: {
+        ...{ type: 'http', url, secrets: { ...secrets, THIRD: secrets.FIRST } },
+        ...{ auth: { type: 'bearer', token: '${late.SECOND}' }, headers: { 'X-Api-Key': '${late.THIRD}' } },
+      },
       bare: { type: 'http', url, auth: { type: 'bearer', token: secrets.FIRST } },
     },
   );
@@ -169,6 +174,7 @@ test('curl names the variable that the request read, of several with one value',
     ['OTHER_SECOND', 'API_FIRST', 'API_SECOND'],
     ['AUTHORIZATION'],
   ]);
+  expect(variables('later').sort()).toEqual(['LATE_SECOND', 'LATE_THIRD']);
 });
 
 test("a target's query, a request's fields and a command's output are hidden wherever they come back", async () => {
