@@ -35,16 +35,23 @@ const ordered =
 
 const truthy: Test = (actual) => (isNumeric(actual) ? compareNumbers(actual, 0) !== 0 : Boolean(actual));
 
-/** Whether a value has the wanted fields, at any depth. A list is matched item by item, and all else must be equal. */
-function hasPart(actual: unknown, wanted: unknown): boolean {
-  if (Array.isArray(wanted))
-    return (
-      Array.isArray(actual) && actual.length === wanted.length && wanted.every((it, at) => hasPart(actual[at], it))
-    );
+type ListTest = (actual: unknown[], wanted: unknown[]) => boolean;
+
+const itemByItem: ListTest = (actual, wanted) =>
+  actual.length === wanted.length && wanted.every((item, at) => hasPart(actual[at], item, itemByItem));
+
+const amongOthers: ListTest = (actual, wanted) =>
+  wanted.every((item) => actual.some((other) => hasPart(other, item, amongOthers)));
+
+/** Whether a value has the wanted fields, at any depth. All else must be equal, but for lists that have items. */
+function hasPart(actual: unknown, wanted: unknown, lists: ListTest): boolean {
+  if (Array.isArray(wanted) && wanted.length > 0) return Array.isArray(actual) && lists(actual, wanted);
   if (!isObject(wanted) || !isObject(actual)) return equal(actual, wanted);
   const isEmpty = (value: unknown) => isObject(value) && Object.keys(value).length === 0;
   return Object.entries(wanted).every(
-    ([name, field]) => Object.hasOwn(actual, name) && (isEmpty(field) ? equal : hasPart)(actual[name], field),
+    ([name, field]) =>
+      Object.hasOwn(actual, name) &&
+      (isEmpty(field) ? equal(actual[name], field) : hasPart(actual[name], field, lists)),
   );
 }
 
@@ -54,7 +61,11 @@ const contains: Test = (actual, value) => {
   if (isObject(actual) && !isObject(value)) return 'an object can only contain fields';
   const items = isObject(actual) ? [actual] : actual;
   if (!Array.isArray(items)) return 'it is not text, a list or an object';
-  return items.some((item) => hasPart(item, value)) || (slipInValue(items, value)?.reason ?? false);
+  if (items.some((item) => hasPart(item, value, itemByItem))) return true;
+  // `{tags: [a]}` may mean just that tag, or any tags with it. Neither operator holds on one reading alone.
+  if (isObject(value) && items.some((item) => hasPart(item, value, amongOthers)))
+    return 'a list there has those items, but among others or in another order; assert on that list itself';
+  return slipInValue(items, value)?.reason ?? false;
 };
 
 const matches: Test = (actual, value, flags) =>

@@ -160,6 +160,10 @@ const table = `
 + body.issues notContains {"assignee":{"login":"bob"}}
 + body.issues contains {"labels":[{"name":"bug"}]}
 - body.issues contains {"labels":[]}
++ body.issues notContains {"labels":[]}
+- body contains {"items":[{"id":2}]}
+- body notContains {"items":[{"id":2}]}
++ body notContains {"items":[{"id":5}]}
 - body.issues[0] notContains {"titel":"x"}
 - body.issues[*].number notEquals ["3"]
 + body.issues[*].number notEquals [4]
