@@ -27,16 +27,20 @@ export const targetValue = ({ scope, key }: Placeholder, { targets }: Environmen
 export function fillText(text: string, lookup: Lookup, encode?: (value: string) => string): unknown {
   if (!hasPlaceholder(text)) return text;
   const parts = parseTemplate(text);
-  const isLone = parts.length === 1 && typeof parts[0] === 'object';
-  const read = (placeholder: Placeholder) => {
-    const value = lookup(placeholder);
-    if (!encode || value instanceof AsTyped || !(Array.isArray(value) || isObject(value))) return value;
-    const what = Array.isArray(value) ? 'a list, as a path with a selector always gives' : 'an object';
-    throw new Error(`${placeholderText(placeholder)} is ${what}; only a single value can stand in a path or a URL`);
-  };
-  if (isLone) return read(parts[0] as Placeholder);
+  const read = encode ? singly(lookup, 'a path or a URL') : lookup;
+  if (parts.length === 1 && typeof parts[0] === 'object') return read(parts[0]);
   return parts.map((part) => (typeof part === 'string' ? part : (encode ?? String)(spelling(read(part))))).join('');
 }
+
+/** Refuses lists and objects, for a place where their JSON would match nothing and so prove an absence. */
+const singly =
+  (lookup: Lookup, place: string): Lookup =>
+  (placeholder) => {
+    const value = lookup(placeholder);
+    if (value instanceof AsTyped || !(Array.isArray(value) || isObject(value))) return value;
+    const what = Array.isArray(value) ? 'a list, as a path with a selector always gives' : 'an object';
+    throw new Error(`${placeholderText(placeholder)} is ${what}; only a single value can stand in ${place}`);
+  };
 
 const spelling = (value: unknown) => (value instanceof AsTyped ? value.source : asText(value));
 
@@ -53,6 +57,7 @@ function inUrlPath(value: string): string {
 function fillFields(fields: object, lookup: Lookup, leave: string[] = []): object {
   const filled = mapChildren(fields, (value, field) => {
     if (leave.includes(String(field))) return value;
+    if (field === 'element') return fill(value, singly(lookup, 'an element'));
     if (field !== 'path' && field !== 'url') return fill(value, lookup);
     return fillText(String(value), lookup, field === 'path' ? inUrlPath : String);
   }) as { path?: unknown };
@@ -94,7 +99,13 @@ export const fillPath = (path: string, lookup: Lookup) =>
 export function fillAssertion(assertion: Assertion, lookup: Lookup): Assertion {
   const filled = mapChildren(assertion, (value, field) => {
     if (field === 'path') return fillPath(String(value), lookup);
-    return field === 'message' ? spelling(fill(value, lookup)) : readAsTyped(fill(value, lookup), undefined, {});
+    if (field === 'message') return spelling(fill(value, lookup));
+    const isAbsentText = assertion.op.startsWith('not') && typeof value === 'string' && parseTemplate(value).length > 1;
+    return readAsTyped(
+      fill(value, isAbsentText ? singly(lookup, 'a text that is to be absent') : lookup),
+      undefined,
+      {},
+    );
   }) as Assertion;
   const problem = filled.value !== assertion.value && operandProblem(filled);
   if (problem)

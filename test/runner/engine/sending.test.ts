@@ -53,6 +53,16 @@ test('a capture is used only for what it is', async () => {
         flow('error.list', first, gone({ path: '/gone/${captured.ids}' })),
         flow('error.object', first, gone({ url: `${url}/gone/\${captured.one}` })),
         flow(
+          'error.in-absent-text',
+          first,
+          step({ path: '/', assertions: [{ path: 'text', op: 'notContains', value: 'Order ${captured.ids}' }] }),
+        ),
+        flow(
+          'passed.as-a-value',
+          first,
+          step({ path: '/', assertions: [{ path: 'body', op: 'notEquals', value: '${captured.one}' }] }),
+        ),
+        flow(
           'error.in-assertion',
           first,
           step({ path: '/', assertions: [{ path: "body['${captured.ids}']", op: 'missing' }] }),
