@@ -116,7 +116,11 @@ function refuseUnreadErrorPage({ session }: Stage): void {
 function refuseServerErrors(stage: Stage): void {
   const errors = stage.serverErrors?.() ?? [];
   if (errors.length === 0) return;
-  throw new DeadEnd(inBrief(errors), { verdict: 'failed', expected: 'no request answered with a 5xx', actual: errors });
+  throw new DeadEnd(inBrief(errors), {
+    verdict: 'failed',
+    expected: 'no request that gets a 5xx or breaks off',
+    actual: errors,
+  });
 }
 
 const inBrief = ([first, ...others]: string[]) =>

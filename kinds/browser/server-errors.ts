@@ -5,8 +5,10 @@ import { isIcon, isWorkerScript, PATIENCE_MS } from './traffic.ts';
 const WRITE_PATIENCE_MS = 5000;
 /** A page that fails in a loop must not fill the memory. */
 const MOST_KEPT = 100;
+/** The server's doing, unlike a request that the page gives up or the browser blocks. */
+const brokenOff = /ERR_(CONNECTION_|EMPTY_RESPONSE|CONTENT_LENGTH|INCOMPLETE_CHUNKED|INVALID_(HTTP|CHUNKED)|HTTP2_)/;
 
-/** The 5xx answers that a page's requests get from the targets' own origins. The page's own status is judged elsewhere. */
+/** A page's requests to the targets' own origins that get a 5xx or break off. The page itself is judged elsewhere. */
 export class ServerErrors {
   /** Of the targets that the test has opened. */
   readonly origins = new Set<string>();
@@ -23,13 +25,19 @@ export class ServerErrors {
       if (!counts(request) || isWorkerScript(request)) return;
       this.#unanswered.set(request, performance.now() + (request.method() === 'GET' ? PATIENCE_MS : WRITE_PATIENCE_MS));
     });
-    context.on('requestfailed', (request) => this.#unanswered.delete(request));
-    context.on('response', (response) => {
-      const request = response.request();
+    const ended = (request: Request, fault: string | false) => {
       this.#unanswered.delete(request);
-      if (response.status() >= 500 && counts(request) && this.#found.size < MOST_KEPT)
-        this.#found.add(`${request.method()} ${request.url()} answered ${response.status()}`);
+      if (fault && counts(request) && this.#found.size < MOST_KEPT)
+        this.#found.add(`${request.method()} ${request.url()} ${fault}`);
+    };
+    context.on('requestfailed', (request) => {
+      const failure = request.failure()?.errorText ?? '';
+      // A stream of events is meant to be cut, and connects again.
+      ended(request, request.resourceType() !== 'eventsource' && brokenOff.test(failure) && `broke off: ${failure}`);
     });
+    context.on('response', (response) =>
+      ended(response.request(), response.status() >= 500 && `answered ${response.status()}`),
+    );
   }
 
   /** Whether an answer is still to come, which could be the first error. */

@@ -82,7 +82,7 @@ export const specSchemas = {
     ),
     consoleErrors: Optional(Choice(['record', 'fail', 'ignore'], 'Default: record.')),
     failedRequests: Optional(
-      Choice(['fail', 'record'], "What a 5xx from the target's own origin does. Default: fail."),
+      Choice(['fail', 'record'], "What a 5xx or a broken connection at the target's own origin does. Default: fail."),
     ),
     anonymous,
     ...commonFields,

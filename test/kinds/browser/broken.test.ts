@@ -3,7 +3,7 @@ import { cases, soon } from './cases.ts';
 import { browserTest, flowTest, open, runTests, sees } from './run.ts';
 import { after, reply, serve } from './site.ts';
 
-const stranger = await serve({ '/broken': reply(500) });
+const stranger = await serve({ '/broken': reply(500), '/reset': (request) => request.socket.destroy() });
 const routes = {
   '/broken': reply(500, 'Oops'),
   '/slow': after(600, reply(503)),
@@ -26,7 +26,7 @@ describe('a page that shows nothing', () => {
   const troubles = {
     'answered 404': `${root}<script src=/gone.js></script>`,
     'answered 500': `${root}<script src=${stranger.url}/broken></script>`,
-    'could not be loaded': `${root}<script src=/reset></script>`,
+    'could not be loaded': `${root}<script src=${stranger.url}/reset></script>`,
     'Uncaught TypeError': threw,
     'Failed to load module script': `${root}<script type=module src=/html></script>`,
     'render failed': `<p>Loading…</p><script>console.error('render failed')</script>`,
@@ -77,10 +77,30 @@ describe('a 5xx from the target', () => {
   passes('unless it is to be recorded', post('/broken'), { failedRequests: 'record', steps: [click] }, ({ subject }) =>
     expect(subject.consoleErrors).toEqual([expect.stringMatching(/500.*\/broken/)]),
   );
+  fails('as does a connection that breaks', post('/reset'), [click], '/reset broke off');
+  passes('but not one that the page gives up', button(`fetch('/silent', { signal: AbortSignal.timeout(50) })`), [
+    click,
+  ]);
+  passes('nor that of a stream of events', button(`new EventSource('/reset')`), [click]);
   passes('is no 4xx', post('/gone'), [click]);
   passes("no stranger's", `<img src=${stranger.url}/broken>`, []);
   passes('no icon', '<link rel=icon href=/icon.png>Hi', [sees('Hi')]);
   passes('and no long poll', button(`fetch('/silent')`), [click]);
+});
+
+test('a captured list names no element, and so is not taken for hidden', async () => {
+  const app = await serve({ '/': 'Order 3', '/ids': reply(200, '[3]', { 'content-type': 'application/json' }) });
+  const hidden = { action: 'expectHidden', element: { text: 'Order ${captured.id}' } };
+  const { results } = await runTests(
+    [
+      flowTest('list', [
+        { kind: 'http', spec: { target: 'app', path: '/ids' }, capture: { id: 'body[*]' } },
+        { kind: 'browser', spec: { steps: [open('/'), hidden] } },
+      ]),
+    ],
+    { app: { url: app.url } },
+  );
+  expect(results.list).toMatchObject({ verdict: 'error', message: expect.stringContaining('is a list') });
 });
 
 test("every opened target's 5xx counts, and a flow's clean-up does not answer for it", async () => {
