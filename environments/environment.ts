@@ -12,7 +12,10 @@ export interface Environment {
   /** What may be absent here: targets, `target.KEY`, labels, `browser`. */
   optional: string[];
   targets: Map<string, Target>;
-  alerts: { slackWebhook?: string; statusUrl?: string };
+  /** The targets whose declared address was replaced by another. */
+  moved: string[];
+  /** `off` says why there is no webhook, though the description has one. */
+  alerts: { slackWebhook?: string; statusUrl?: string; off?: string };
   watchdog: { enabled: boolean; everyMs: number; afterStartupMs: number; afterDeployMs: number; agents: boolean };
   /** The description's path, as it was given. */
   file?: string;

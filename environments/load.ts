@@ -67,9 +67,14 @@ async function resolveAll(file: EnvironmentFile, resolver: Resolver, { variables
   const targets = new Map<string, Target>();
   const descriptions = new Map(Object.entries(file.targets ?? {}));
   for (const { name, type } of urls) if (!descriptions.has(name)) descriptions.set(name, { type, url: '' });
+  const moved: string[] = [];
   for (const [name, description] of descriptions) {
     const url = urls.findLast((given) => given.name === name)?.url;
-    targets.set(name, await resolveTarget(name, description, resolver, url));
+    const target = await resolveTarget(name, description, resolver, url);
+    targets.set(name, target);
+    if (url === undefined || !Object.hasOwn(file.targets ?? {}, name)) continue;
+    const declared = await resolveTarget(name, description, new Resolver(variables, resolver.directory));
+    if (declared.url !== target.url) moved.push(name);
   }
 
   const name = resolver.fill(file.name, ['name']);
@@ -83,7 +88,9 @@ async function resolveAll(file: EnvironmentFile, resolver: Resolver, { variables
     }
     return url;
   };
-  const alerts = { slackWebhook: link('slackWebhook'), statusUrl: link('statusUrl') };
+  const alerts: Environment['alerts'] = { slackWebhook: link('slackWebhook'), statusUrl: link('statusUrl') };
+  const { unset } = new Resolver(variables, '.').fill(file.alerts?.slackWebhook, []);
+  if (unset) alerts.off = `nobody will be alerted, as the Slack webhook has no value: ${unset.reason}`;
   resolver.keepSecret(alerts.slackWebhook?.replace(/^https?:\/\/[^/]*(?=\/.{8})/i, ''));
 
   const period = (field: 'every' | 'afterStartup' | 'afterDeploy', otherwise: string) => {
@@ -110,6 +117,7 @@ async function resolveAll(file: EnvironmentFile, resolver: Resolver, { variables
     labels,
     optional: file.optional ?? [],
     targets,
+    moved,
     alerts,
     watchdog,
     directory,

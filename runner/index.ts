@@ -15,7 +15,7 @@ export type * from '../manifest-schema/types.ts';
 export { stringifyJson } from '../manifest-schema/values/json.ts';
 export { ExactNumber } from '../manifest-schema/values/numbers.ts';
 export { exitCode } from './health/exit-code.ts';
-export { foldHealth } from './health/standing.ts';
+export { foldHealth } from './health/summary.ts';
 export type { HealthReport } from './health/views.ts';
 
 export interface RunOptions extends Omit<EngineOptions, 'targetNames'> {

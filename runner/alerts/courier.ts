@@ -21,7 +21,7 @@ export class Courier {
   async send(patience = { forMs: 1000, answerMs: 10_000 }): Promise<void> {
     const { store, warn, complain } = this.chores;
     const listening = this.addressees().filter(([, environment]) => environment.alerts.slackWebhook);
-    const waiting = listening.length > 0 ? await store.outbox.waitingScopes() : undefined;
+    const waiting = listening.length > 0 ? await store.outbox.backlogs() : undefined;
     if (!waiting?.size) return;
     for (const [scope, environment] of listening) {
       const id = scopeId(scope);

@@ -4,7 +4,7 @@ import type { Environment } from '../../environments/environment.ts';
 import { HttpClient } from '../../environments/http/client.ts';
 import { messageOf } from '../../environments/mishap.ts';
 import { Secrets } from '../../environments/secrets.ts';
-import type { Alert, Scope } from '../health/views.ts';
+import type { Scope } from '../health/views.ts';
 import type { Attempt, Outbox } from '../store/outbox.ts';
 import { slackMessage } from './message.ts';
 
@@ -29,36 +29,35 @@ export async function deliverAlerts(
   environment: Environment,
   { forMs, answerMs }: Patience,
 ): Promise<string | undefined> {
-  const { slackWebhook } = environment.alerts;
+  const { slackWebhook, statusUrl } = environment.alerts;
   if (!slackWebhook) return undefined;
   const end = Date.now() + forMs;
-  let refusal: string | undefined;
   let failure: string | undefined;
   for (let backOffMs = 500; Date.now() < end; ) {
     const alert = await outbox.claim(scope, longestSendingMs);
-    if (alert === undefined) return refusal;
+    if (alert === undefined) return undefined;
     if (typeof alert === 'number') {
-      if (alert > Date.now() + longestSendingMs) return 'Slack has asked for a pause';
+      if (alert > longestSendingMs) return 'Slack has asked for a pause';
       await sleep(100);
       continue;
     }
-    const attempt = await post(alert, new URL(slackWebhook), environment, answerMs);
+    const attempt = await post(slackMessage(alert, statusUrl), environment, answerMs);
     await outbox.settle(alert, attempt);
-    if (attempt.state === 'refused') refusal = attempt.error;
-    failure = attempt.state === 'pending' ? attempt.error : undefined;
-    if (attempt.state !== 'pending') continue;
+    failure = attempt.state === 'delivered' ? undefined : attempt.error;
+    if (attempt.state === 'delivered') continue;
     const waitMs = attempt.pauseMs ?? backOffMs;
-    if (Date.now() + waitMs >= end) break;
+    if (attempt.state === 'refused' || Date.now() + waitMs >= end) break;
     await sleep(waitMs);
     backOffMs *= 2;
   }
-  return failure ?? refusal;
+  return failure;
 }
 
 /** On a connection of its own, since one that has been idle may be found closed only after sending. */
-async function post(alert: Alert, url: URL, environment: Environment, answerMs: number): Promise<Attempt> {
+export async function post(message: object, environment: Environment, answerMs: number): Promise<Attempt> {
+  const url = new URL(environment.alerts.slackWebhook ?? '');
   const http = new HttpClient({ variables: environment.variables });
-  const body = JSON.stringify(slackMessage(alert, environment.alerts.statusUrl));
+  const body = JSON.stringify(message);
   const request = { method: 'POST', url, headers: { 'content-type': 'application/json' }, body };
   const secrets = new Secrets(environment.secrets);
   try {

@@ -15,24 +15,33 @@ function inert(text: string, most: number): string {
   return escaped(shortened(line, room));
 }
 
-function headline({ type, failing, cause = '' }: Alert): string {
+type Told = Omit<Alert, 'id' | 'at' | 'delivery'>;
+
+function headline({ type, failing, cause = '' }: Told): string {
   const count = `${plural(failing.length, 'test')} failing`;
   if (type === 'crashed') return `crashed 💥 ${inert(cause, 300)}`;
-  if (type === 'went-green') return 'went green ✅';
-  return type === 'went-red' ? `went red ❌ ${count}` : `is still red ❌ now with ${count}`;
+  if (type === 'went-stale') return `went stale ⚠️ ${inert(cause, 300)}`;
+  const why = cause && ` (${inert(cause, 300)})`;
+  if (type === 'went-green') return `went green ✅${why}`;
+  return (type === 'went-red' ? `went red ❌ ${count}` : `is still red ❌ now with ${count}`) + why;
 }
 
 /** The body of a request to an incoming webhook. Slack's markup is off, so users' text stays text. */
-export function slackMessage(alert: Alert, statusUrl?: string) {
+export function slackMessage(alert: Told, statusUrl?: string) {
   const lines = [`${inert(alert.environment, 150)}: ${inert(alert.project, 150)} ${headline(alert)}`];
   const link = statusUrl ? [`Status page: ${inert(statusUrl, 1000)}`] : [];
   let room = longestText - [...lines, ...link, '… and 1000000 more', ''].join('\n').length;
-  for (const { key, requirement, message } of alert.reasons) {
-    const line = `• ${inert(key, 200)} (${inert(requirement, 80)}): ${inert(message, 200)}`;
+  const items = alert.unchecked
+    ? alert.unchecked.map(({ key, reason }) => `• ${inert(key, 200)}: ${inert(reason, 200)}`)
+    : alert.reasons.map(
+        ({ key, requirement, message }) => `• ${inert(key, 200)} (${inert(requirement, 80)}): ${inert(message, 200)}`,
+      );
+  for (const line of items) {
     room -= line.length + 1;
     if (room >= 0) lines.push(line);
   }
-  const unnamed = alert.failing.length - (lines.length - 1);
+  // The headline has counted the unchecked tests.
+  const unnamed = alert.unchecked ? 0 : alert.failing.length - (lines.length - 1);
   if (unnamed > 0) lines.push(`… and ${unnamed} more`);
   return { text: [...lines, ...link].join('\n'), mrkdwn: false, unfurl_links: false, unfurl_media: false };
 }

@@ -28,6 +28,8 @@ export const commaSeparated = (value: string, earlier: string[] = []) => [...ear
 export const manifestsArgument = ['[manifest...]', `manifest files or folders (default: ${defaultManifest})`] as const;
 export const envOption = () =>
   new Option('--env <file>', `the environment description (default: ${defaultEnvironment})`);
+export const environmentNameOption = () =>
+  new Option('--environment <name>', "the environment's name in the results and the store, such as a preview's");
 export const targetOption = () =>
   new Option('--target <name=url>', "set a target's URL; repeatable").argParser(repeatable);
 export const logLevelOption = () => new Option('--log-level <level>', 'log to standard error').choices(logLevels);

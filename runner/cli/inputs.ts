@@ -98,3 +98,16 @@ export function refuseUnusedTargets(
   if (!names.some((name) => selected.has(name)))
     throw new InvalidInput(`--target ${names.join(', ')}: none of the selected tests uses that`);
 }
+
+/** Applies `--environment`. What a preview does must not pass for the health of the place whose URL it replaced. */
+export function nameEnvironment(environment: Environment, flags: { store?: string; environment?: string }): void {
+  const { environment: name, store } = flags;
+  if (name === '') throw new InvalidInput('--environment needs a name');
+  if (name === undefined && store && environment.moved.length > 0) {
+    throw new InvalidInput(
+      `--target replaces the URL of ${environment.moved.join(', ')}, so this may not be "${environment.name}" any more; say with --environment NAME what to record it as`,
+    );
+  }
+  // Its alerts are not those that the description's channel is for.
+  if (name !== undefined && name !== environment.name) Object.assign(environment, { name, alerts: {} });
+}

@@ -20,6 +20,7 @@ const commands: Record<string, [summary: string, load: () => Promise<{ define(co
   merge: ["join shards' results into one document", () => import('./commands/merge.ts')],
   import: ['record runs that were made elsewhere', () => import('./commands/import.ts')],
   health: ["show a project's folded health", () => import('./commands/health.ts')],
+  forget: ['retire a test or an environment from health', () => import('./commands/forget.ts')],
   alerts: ['show the feed of transitions', () => import('./commands/alerts.ts')],
   serve: ['serve the Status page, the API and the watchdog', () => import('./commands/serve.ts')],
   gate: ['start a fresh run, wait for it, and judge it', () => import('./commands/gate.ts')],

@@ -1,10 +1,12 @@
 import type { Environment } from '../../environments/environment.ts';
-import type { Manifest, Results } from '../../manifest-schema/types.ts';
+import { summarize } from '../../manifest-schema/summary.ts';
+import type { Manifest, Results, Test } from '../../manifest-schema/types.ts';
 import { briefly, deliverAlerts } from '../alerts/deliver.ts';
-import { inHand } from '../health/catalogue.ts';
-import type { Scope } from '../health/views.ts';
+import { type Means, summarizeManifest } from '../health/manifest-summary.ts';
+import type { ActiveRun, Scope } from '../health/views.ts';
 import { evidenceFiles } from '../store/evidence-files.ts';
-import { causeOf, type Store } from '../store/store.ts';
+import { RunConflict } from '../store/recording.ts';
+import { causeOf, openStore, type Store } from '../store/store.ts';
 import { withStore } from './store-access.ts';
 import { warn } from './terminal.ts';
 
@@ -13,19 +15,61 @@ export interface Recording {
   store: string;
   manifest: Manifest;
   environment: Environment;
+  means?: Means;
   prune?: boolean;
   keepMs?: number;
 }
 
 /** Records a run, and gives it back with its failures classified by their history. Throws if it is not recorded. */
 export function recordRun(document: Results, recording: Recording): Promise<Results> {
-  const { manifest, environment, prune } = recording;
+  const { manifest, environment, means, prune } = recording;
   return withStore(recording.store, { create: true }, async (store) => {
-    const evidence = evidenceFiles(document, ['.']);
-    const recorded = await store.record(document, { manifest: inHand(manifest, environment), prune, evidence });
+    const options = {
+      manifest: summarizeManifest(manifest, environment, means),
+      prune,
+      evidence: evidenceFiles(document, ['.']),
+    };
+    const recorded = await store.activeRuns.end(document, options).catch((error) => {
+      // This process was paused for so long that its run was taken for crashed. The verdicts still count.
+      if (error instanceof RunConflict) return store.record({ ...document, runId: `${document.runId}-late` }, options);
+      throw error;
+    });
+    if (environment.alerts.off) warn(environment.alerts.off);
     await afterRecording(store, document, recording);
-    return recorded.document;
+    return recorded?.document ?? document;
   });
+}
+
+/**
+ * Runs under a lease in the store, so that a run whose process dies counts as crashed. A store that cannot give one stops
+ * nothing: the results are still wanted, and recording them will say what is wrong.
+ */
+export async function underLease(
+  { store: location, manifest, environment, means }: Recording,
+  { runId, trigger, tests }: Pick<ActiveRun, 'runId' | 'trigger'> & { tests: Test[] },
+  work: () => Promise<Results>,
+): Promise<Results> {
+  const keys = new Set(tests.map(({ key }) => key));
+  const { project, tests: listed } = summarizeManifest(manifest, environment, means);
+  const run: ActiveRun = {
+    ...{ runId, project, environment: environment.name, trigger, status: 'running' },
+    ...{ startedAt: new Date().toISOString(), total: tests.length, summary: summarize([]).summary },
+  };
+  const store = await openStore(location, { variables: process.env }).catch(() => undefined);
+  const ignore = () => {};
+  await store?.activeRuns
+    .begin(run, { source: 'command', tests: listed.filter(({ key }) => keys.has(key)) })
+    .catch(ignore);
+  const timer = setInterval(() => store?.activeRuns.renew([run]).catch(ignore), 3000);
+  try {
+    return await work();
+  } catch (error) {
+    await store?.activeRuns.cancel(runId).catch(ignore);
+    throw error;
+  } finally {
+    clearInterval(timer);
+    await store?.close().catch(ignore);
+  }
 }
 
 /** Sends alerts and applies retention. The run is safe by now, so neither changes an exit code. */

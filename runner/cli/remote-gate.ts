@@ -16,7 +16,7 @@ import { publish, removeOldOutputs } from './publish.ts';
 import { RemoteServer, Unavailable } from './remote.ts';
 import { CannotFinish, screen, stopSignal } from './terminal.ts';
 
-export interface GateFlags extends RunFlags, Partial<Scope> {
+export interface GateFlags extends RunFlags, Partial<Pick<Scope, 'project'>> {
   server: string;
   deadline: number;
 }

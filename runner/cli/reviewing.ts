@@ -46,7 +46,7 @@ export async function runAndReview(
     screen.write(renderReport(results, screen.style));
     const { store } = flags;
     return store
-      ? (await import('./record.ts')).recordRun(results, { store, manifest: current, environment })
+      ? (await import('./record.ts')).recordRun(results, { store, manifest: current, environment, means: options })
       : results;
   };
   const results = await run(manifest, keys);

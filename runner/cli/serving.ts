@@ -1,4 +1,5 @@
 /** Wires a server from the flags of `serve`. */
+import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { InvalidInput } from '../../manifest-schema/problems.ts';
 import { formatDuration } from '../../manifest-schema/values/duration.ts';
@@ -12,6 +13,7 @@ import { causeOf, openStore, type Store } from '../store/store.ts';
 import { type InputFlags, loadInputs, manifestPaths, refuseUnusedTargets, tellPassedOver } from './inputs.ts';
 import { log } from './log.ts';
 import { loadProjectsFile } from './projects-file.ts';
+import { rerunCommand } from './rerun.ts';
 import { requirePostgres } from './store-access.ts';
 import { CannotFinish, screen, stopSignal, warn } from './terminal.ts';
 
@@ -45,11 +47,12 @@ export async function serve(paths: string[], flags: ServeFlags): Promise<void> {
     throw new InvalidInput(`others can reach ${host || 'every address'}, so set VERDICT_TOKEN, or listen on 127.0.0.1`);
   if (flags.fleet) requirePostgres(flags.store, '--fleet');
   else if (flags.lease !== undefined) throw new InvalidInput('--lease needs --fleet');
-  const projects = await openProjects(paths, flags);
+  const id = randomUUID();
+  const projects = await openProjects(paths, flags, id);
   const store = await openStore(flags.store, { variables: process.env });
   try {
     const server = await startServer({
-      ...{ store, projects, host, port, token, publicBadge, parallelRuns, log, warn },
+      ...{ id, store, projects, host, port, token, publicBadge, parallelRuns, log, warn },
       allowedHosts: (flags.allowHost ?? []).map((name) => name.toLowerCase().replace(/:\d+$/, '')),
       suiteOptions: { concurrency, retries, browser, allowCommands, revision, verbose, deadlineMs: flags.deadline },
       keepMs: flags.keep,
@@ -77,7 +80,7 @@ async function openFleet({ database, location }: Store, leaseMs = 15_000) {
   });
 }
 
-async function openProjects(given: string[], flags: ServeFlags): Promise<ServedProject[]> {
+async function openProjects(given: string[], flags: ServeFlags, serverId: string): Promise<ServedProject[]> {
   if (flags.projects !== undefined && given.length > 0)
     throw new InvalidInput('give manifests or --projects, not both');
   const pairs = flags.projects
@@ -92,7 +95,9 @@ async function openProjects(given: string[], flags: ServeFlags): Promise<ServedP
       inputs.environment.secrets.push(...storeSecrets(flags.store));
       return inputs;
     };
-    const served = await ServedProject.open({ paths, load });
+    const means = { browser: flags.browser, allowCommands: flags.allowCommands, fleet: flags.fleet };
+    const command = rerunCommand('verdict run', paths, { ...flags, env });
+    const served = await ServedProject.open({ paths, load, serverId, means, command });
     tellPassedOver(served.edition.manifest, served.edition.environment);
     const name = scopeText(served);
     if (projects.has(name)) throw new InvalidInput([{ file: flags.projects, message: `${name} is listed twice` }]);

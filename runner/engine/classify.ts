@@ -74,10 +74,13 @@ export function classify(signs: Signs): Diagnosis {
   return { classification, confidence, evidence: [evidence], nextSteps: nextSteps[classification] };
 }
 
-/** A failure as it is classified once its test's history is known too. */
-export function withHistory(failure: Failure, history: Pick<Signs, 'historyFlips' | 'passedBefore'>): Failure {
+/** What a failure is taken for once its test's history is known too. It has more than its classification only if that is new. */
+export function classifyByHistory(
+  classification: Classification,
+  history: Pick<Signs, 'historyFlips' | 'passedBefore'>,
+): Pick<Diagnosis, 'classification'> & Partial<Diagnosis> {
   const byHistory = classify(history);
-  const isDisproved = failure.classification === 'generated-test-weakness' && history.passedBefore;
-  const rank = ({ classification }: Diagnosis) => classifications.indexOf(classification);
-  return isDisproved || rank(byHistory) < rank(failure) ? { ...failure, ...byHistory } : failure;
+  const isDisproved = classification === 'generated-test-weakness' && history.passedBefore;
+  const rank = (name: Classification) => classifications.indexOf(name);
+  return isDisproved || rank(byHistory.classification) < rank(classification) ? byHistory : { classification };
 }

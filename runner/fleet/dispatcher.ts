@@ -9,9 +9,9 @@ import type { Manifest, Test } from '../../manifest-schema/types.ts';
 import { targetNamesIn } from '../engine/plan.ts';
 import { Redactor } from '../engine/redactor.ts';
 import { blankResult } from '../engine/run.ts';
-import type { InHand } from '../health/catalogue.ts';
 import type { ActiveRun, FleetView, Lane } from '../health/views.ts';
 import { openRun, type Part } from '../store/parts.ts';
+import type { Held } from '../store/recording.ts';
 import { type Database, runKey, scopeId } from '../store/tables.ts';
 import { type JobOptions, jobText } from './job.ts';
 import { Leases } from './leases.ts';
@@ -26,7 +26,8 @@ export interface Booking {
   run: ActiveRun;
   /** All of the run's, in order. */
   tests: Test[];
-  edition: { manifest: Manifest; environment: Environment; inHand: InHand };
+  edition: { manifest: Manifest; environment: Environment };
+  held: Held;
   options: JobOptions & { deadlineMs: number; waitMs?: number };
   /** The watchdog made it, and nobody waits for it. */
   byWatchdog: boolean;
@@ -47,7 +48,7 @@ export class Dispatcher {
   }
 
   /** Books all of a run's jobs or none. False for a scheduled run while the watchdog's earlier jobs are not done. */
-  async book({ run, tests, edition, options, byWatchdog }: Booking): Promise<boolean> {
+  async book({ run, tests, edition, held, options, byWatchdog }: Booking): Promise<boolean> {
     const { boss, database } = this.queues;
     const { project, environment, runId } = run;
     const { everyMs } = edition.environment.watchdog;
@@ -81,7 +82,7 @@ export class Dispatcher {
     }));
 
     await database.write(async (queries) => {
-      await openRun(queries, run, parts, edition.inHand);
+      await openRun(queries, run, parts, held);
       await boss.insert(queued, on(queries));
       const { now } = await queries.selectNoFrom(databaseTime.as('now')).executeTakeFirstOrThrow();
       const terms = {

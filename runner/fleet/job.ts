@@ -13,7 +13,7 @@ import type { RunOptions } from '../engine/run.ts';
 const version = 1;
 
 /** All that a server decides of how a job is run. */
-export type JobOptions = Pick<RunOptions, 'runId' | 'retries' | 'verbose' | 'targetNames'>;
+export type JobOptions = Pick<RunOptions, 'runId' | 'retries' | 'verbose' | 'targetNames' | 'command'>;
 
 export interface Job {
   manifest: Manifest;
@@ -37,7 +37,7 @@ function trailsOf(test: Test): Trail[] {
 /** A job travels as text, since PostgreSQL's own JSON reorders keys and refuses NUL, and its driver rounds numbers. */
 export function jobText(manifest: Manifest, tests: Test[], options: JobOptions, redactor: Redactor): string {
   const { project, requirements, files } = manifest;
-  const { runId, retries, verbose, targetNames } = options;
+  const { runId, retries, verbose, targetNames, command } = options;
   const places = tests.flatMap((test) =>
     trailsOf(test).flatMap((trail) => {
       const place = manifest.locate?.(test, trail);
@@ -46,7 +46,7 @@ export function jobText(manifest: Manifest, tests: Test[], options: JobOptions, 
   );
   const theirs = requirements && Object.fromEntries(tests.map(({ requirement: id }) => [id, requirements[id]]));
   return stringifyJson({
-    ...{ version, runId, retries, verbose, targetNames, files },
+    ...{ version, runId, retries, verbose, targetNames, files, command: command && redactor.written(command) },
     manifest: { project, requirements: theirs, tests },
     places: Object.fromEntries(places),
   });
@@ -58,7 +58,7 @@ export async function parseJob(text: string): Promise<Job> {
   const { value: job, hasAsTyped } = parseAsTyped(text, Infinity);
   if (!isObject(job) || job.version !== version)
     throw new InvalidInput('it is of another release of Verdict; give servers and workers the same one');
-  const { runId, retries, verbose, targetNames, files, places } = job;
+  const { runId, retries, verbose, targetNames, command, files, places } = job;
   const placeAt = (name: string) => (isObject(places) ? (places[name] as SourcePlace | undefined) : undefined);
   return {
     manifest: {
@@ -70,6 +70,7 @@ export async function parseJob(text: string): Promise<Job> {
       runId: String(runId),
       retries: Number(retries ?? 0),
       verbose: verbose === true,
+      command: typeof command === 'string' ? command : undefined,
       targetNames: Array.isArray(targetNames) ? targetNames.map(String) : undefined,
     },
   };

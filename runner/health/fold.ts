@@ -1,137 +1,163 @@
-/** Results and manifests in, each test's newest verdict out. Whatever order results arrive in, the state is the same. */
-import { isRed } from '../../manifest-schema/summary.ts';
-import type { Classification, Results, TestKind, TestResult, Verdict } from '../../manifest-schema/types.ts';
-import { marksOf, type Strip, severity, specPrefix, withMark } from './strip.ts';
+/** Folds manifests and runs into a project's state. What that state comes to is in summary.ts. */
+import { isRed, isUnexpected } from '../../manifest-schema/summary.ts';
+import type { Results, TestResult } from '../../manifest-schema/types.ts';
+import type { HealthState, LatestResult, ListedTest, Source, TestState } from './state.ts';
+import { markOf, severity, withMark } from './strip.ts';
 import type { Lane } from './views.ts';
 
-/** What is kept of a result. `at` is the earlier of its own time and its receipt, so that a fast clock pins nothing. */
-export interface Seen {
+export interface Listing {
+  /** When the manifest came into force. */
   at: number;
-  runId: string;
-  verdict: Verdict;
-  finishedAt: string;
-  durationMs: number;
-  specHash: string;
-  message?: string;
-  classification?: Classification;
-  flaky?: boolean;
-  screenshots?: string[];
-  /** It came with no manifest in hand. */
-  imported?: boolean;
+  byServer?: boolean;
+  /** Retires every test that the manifest lacks. A server retires only those that a server has held. */
+  prune?: boolean;
 }
 
-export interface TestState {
-  key: string;
-  requirement: string;
-  name: string;
-  kind: TestKind;
-  /** Its spec's hash in the manifest that was last in hand. */
-  specHash?: string;
-  /** Out of the fold. Only a manifest in hand sets or clears this. */
-  retired?: 'disabled' | 'gone';
-  /** The fleet has it, and has yet to give it its first result. */
-  awaited?: boolean;
-  /** A skip, only for as long as there is no real verdict. */
-  newest?: Seen;
-  /** While `newest` is an imported pass, the newest result that is not: it counts again if that spec is edited. */
-  standby?: Seen;
-  /** The newest pass, where `newest` is not it. */
-  lastPass?: Pick<Seen, 'at' | 'specHash'>;
-  recent: Strip;
+export function foldManifest(state: HealthState, tests: ListedTest[], { at, byServer, prune }: Listing): void {
+  const listed = new Map<string, TestState>();
+  for (const { enabled, declined, lacksBrowser, byFleet, asksAgent, ...names } of tests) {
+    const test: TestState = Object.assign(state.tests.get(names.key) ?? { recent: '' }, names);
+    // What a server can run is not for a command on some other machine to say.
+    if (byServer) Object.assign(test, { served: true, declined, lacksBrowser, byFleet, asksAgent });
+    else if (!test.served) test.declined = declined;
+    if (enabled && test.retired) {
+      Object.assign(test, { enabledAt: at, skip: undefined, firstFailure: undefined });
+      if (test.newest?.verdict !== 'passed') test.newest = undefined;
+    }
+    test.retired = enabled ? undefined : 'disabled';
+    if (!enabled || (byServer && declined)) test.leftBy = undefined;
+    listed.set(test.key, test);
+  }
+  for (const [key, test] of state.tests) {
+    if (listed.has(key)) continue;
+    listed.set(key, prune || (byServer && test.served) ? { ...test, retired: 'gone', leftBy: undefined } : test);
+  }
+  state.tests = listed;
+  state.isServed ||= byServer;
+  endCrashes(state);
 }
 
-export interface LaneState {
-  completedAt?: number;
-  crash?: { at: number; runId: string; reason: string };
-}
-
-export interface Fold {
-  tests: Map<string, TestState>;
-  lanes: Partial<Record<Lane, LaneState>>;
-}
-
-/** What health needs of a manifest. */
-export interface Catalogue {
-  requirements: Results['requirements'];
-  tests: (Pick<TestResult, 'key' | 'requirement' | 'name' | 'kind' | 'specHash'> & { enabled: boolean })[];
+/** Drops all that is known of some tests. One that is listed or imported again starts afresh. */
+export function forgetTests(state: HealthState, keys: string[]): void {
+  for (const key of keys) state.tests.delete(key);
+  endCrashes(state);
 }
 
 export interface Arrival {
+  source: Source;
+  /** By the store's clock. */
   receivedAt: number;
-  lane?: Lane;
-  imported?: boolean;
+  /** How far the clock that dated the run is behind the store's. Unknown for an import. */
+  skewMs?: number;
 }
 
+/** The keys of results that do not count. */
+export interface Ignored {
+  ofOtherSpec: string[];
+  retired: string[];
+}
+
+/** An import that says it ended up to this long ago may have only just ended, by a slow clock. */
+const doubtfulMs = 5 * 60_000;
 const longestMessage = 500;
 
-export const emptyFold = (): Fold => ({ tests: new Map(), lanes: {} });
+export const storeTime = (time: string, { receivedAt, skewMs = 0 }: Arrival) =>
+  Math.min(Date.parse(time) + skewMs, receivedAt);
 
-/** Brings a fold in line with a manifest in hand. With `prune`, tests that the manifest lacks leave it. */
-export function foldManifest(fold: Fold, catalogue: Catalogue, prune: boolean): void {
-  const listed = new Map<string, TestState>();
-  for (const { key, requirement, name, kind, specHash, enabled } of catalogue.tests) {
-    const { awaited, newest, standby, lastPass, recent = '' } = fold.tests.get(key) ?? {};
-    const isOutdated = isImportedPass(newest) && newest?.specHash !== specHash;
-    const retired = enabled ? undefined : 'disabled';
-    listed.set(key, {
-      key,
-      requirement,
-      name,
-      kind,
-      specHash,
-      retired,
-      awaited,
-      newest: isOutdated ? standby : newest,
-      standby: isOutdated ? undefined : standby,
-      lastPass,
-      recent,
-    });
-  }
-  for (const [key, test] of fold.tests)
-    if (!listed.has(key)) listed.set(key, prune ? { ...test, retired: 'gone' } : test);
-  fold.tests = listed;
-}
-
-/** Notes the tests that a fleet has been given. */
-export function awaitFleet(fold: Fold, keys: string[]): void {
-  for (const key of keys) {
-    const test = fold.tests.get(key);
-    if (test && !test.newest) test.awaited = true;
-  }
-}
-
-/** Adds a run to a fold. */
-export function foldRun(fold: Fold, document: Results, { receivedAt, lane = 'local', imported }: Arrival): void {
+export function foldRun(state: HealthState, document: Results, arrival: Arrival): Ignored {
+  const { source, receivedAt, skewMs } = arrival;
+  const lane = source === 'fleet' ? 'fleet' : 'local';
+  const endedAt = storeTime(document.finishedAt, arrival);
+  const doubtMs = skewMs === undefined && receivedAt - endedAt <= doubtfulMs ? receivedAt - endedAt : 0;
+  // A server's own state is for its own runs to crash.
+  const mayCrash = source !== 'import' || !state.isServed;
+  const ignored: Ignored = { ofOtherSpec: [], retired: [] };
+  let hasLeftTests = false;
   for (const result of document.results) {
-    if (result.interrupted) continue;
     const { key, requirement, name, kind } = result;
-    const test = fold.tests.get(key) ?? { key, requirement, name, kind, recent: '' };
-    fold.tests.set(key, test);
-    if (result.verdict === 'passed' && test.specHash !== undefined && test.specHash !== result.specHash) continue;
-    const seen = seenOf(result, document.runId, receivedAt, imported);
-    if (test.awaited && (seen.verdict !== 'skipped' || lane === 'fleet')) test.awaited = undefined;
-    if (seen.verdict !== 'skipped')
-      test.recent = withMark(test.recent, [seen.at, seen.verdict, seen.durationMs, seen.specHash]);
-    const isNewest = !test.newest || outranks(seen, test.newest);
-    const displaced = isNewest ? test.newest : seen;
-    if (isNewest) test.newest = seen;
-    if (!isImportedPass(test.newest)) test.standby = undefined;
-    else if (displaced && !isImportedPass(displaced) && (!test.standby || outranks(displaced, test.standby)))
-      test.standby = displaced;
-    if (isNewest && test.specHash === undefined) Object.assign(test, { requirement, name, kind });
-    if (test.newest?.verdict === 'passed') test.lastPass = undefined;
-    else if (displaced?.verdict === 'passed' && displaced.at >= (test.lastPass?.at ?? -Infinity))
-      test.lastPass = { at: displaced.at, specHash: displaced.specHash };
+    const known = state.tests.get(key);
+    const test = known ?? { key, requirement, name, kind, recent: '' };
+    if (test.retired) {
+      if (result.verdict !== 'skipped') ignored.retired.push(key);
+    } else if (!isOfPresentSpec(test, result, source)) {
+      if (result.verdict !== 'skipped') ignored.ofOtherSpec.push(key);
+    } else if (!result.interrupted) {
+      state.tests.set(key, test);
+      addResult(test, result, document, arrival, doubtMs);
+    } else if (!mayCrash) {
+      if (known && !isRunByServer(test)) addSkip(test, { ...latestOf(result, document, arrival), isGap: true });
+    } else if (isLeft(test, endedAt, source)) {
+      state.tests.set(key, test);
+      if (endedAt >= (test.leftBy?.at ?? -Infinity)) test.leftBy = { lane, at: endedAt };
+      hasLeftTests = true;
+    }
   }
-  fold.lanes[lane] = foldEnding(fold.lanes[lane] ?? {}, document, receivedAt);
+  foldEnding(state, lane, document, { endedAt, mayCrash, hasLeftTests });
+  return ignored;
 }
 
-const isImportedPass = (seen?: Seen) => seen?.imported && seen.verdict === 'passed';
+/** A server's runs count only for the manifest in force. From elsewhere, a failure of any spec does. */
+function isOfPresentSpec(test: TestState, result: TestResult, source: Source): boolean {
+  if (source === 'server' || source === 'fleet') return test.specHash === result.specHash;
+  return test.specHash === undefined || test.specHash === result.specHash || isRed(result.verdict);
+}
 
-function seenOf(result: TestResult, runId: string, receivedAt: number, imported?: boolean): Seen {
+const isRunByServer = ({ served, lacksBrowser, declined }: TestState) => served && !lacksBrowser && !declined;
+
+/** One that would only have been skipped has lost nothing, nor has one that has a later verdict. */
+const isLeft = (test: TestState, endedAt: number, source: Source) =>
+  (source !== 'server' || isRunByServer(test)) && (test.newest?.at ?? -Infinity) <= endedAt;
+
+function addResult(test: TestState, result: TestResult, document: Results, arrival: Arrival, doubtMs: number): void {
+  const latest = latestOf(result, document, arrival);
+  const isBad = isRed(result.verdict);
+  if (latest.at + (isBad ? doubtMs : 0) < (test.enabledAt ?? -Infinity)) return;
+  if (result.verdict === 'skipped') {
+    const isGap = isUnexpected(result) || (result.required && !result.disabled);
+    // A server's skip of a test that it has left to workers says nothing of the test.
+    if (!(test.byFleet && arrival.source === 'server')) addSkip(test, { ...latest, isGap });
+    return;
+  }
+  const { newest } = test;
+  // A time in the store's future was set by a clock that was wrong.
+  if (newest && newest.at > arrival.receivedAt) newest.at = latest.at - 1;
+  if (isBad && newest?.verdict === 'passed' && latest.at < newest.at && newest.at <= latest.at + doubtMs)
+    latest.at = newest.at;
+
+  const { at, runId, finishedAt, specHash } = latest;
+  const run = { at, runId, finishedAt, revision: document.revision ?? undefined };
+  test.recent = withMark(test.recent, markOf(result, at));
+  if (isBad && at >= (test.lastPass?.at ?? -Infinity) && at < (test.firstFailure?.at ?? Infinity))
+    test.firstFailure = run;
+  if (!isBad && at >= (test.lastPass?.at ?? -Infinity)) {
+    test.lastPass = { ...run, specHash };
+    if (test.firstFailure && test.firstFailure.at < at) test.firstFailure = undefined;
+  }
+  if (test.leftBy && test.leftBy.at < at) test.leftBy = undefined;
+  if (newest && !outranks(latest, newest)) return;
+  test.newest = latest;
+  if (test.skip && test.skip.at <= at) test.skip = undefined;
+  if (test.specHash === undefined)
+    Object.assign(test, { requirement: result.requirement, name: result.name, kind: result.kind });
+}
+
+function addSkip(test: TestState, skip: LatestResult & { isGap?: boolean }): void {
+  const { at, source, runId, finishedAt, specHash, message, isGap } = skip;
+  const earlier = test.skip;
+  const isLater =
+    !earlier ||
+    (at - earlier.at ||
+      Number(isGap ?? false) - Number(earlier.isGap ?? false) ||
+      (runId > (earlier.runId ?? '') ? 1 : -1)) > 0;
+  if (isLater && at > (test.newest?.at ?? -Infinity))
+    test.skip = { at, source, runId, finishedAt, specHash, message, isGap };
+}
+
+function latestOf(result: TestResult, { runId }: Results, arrival: Arrival): LatestResult {
   const { verdict, finishedAt, durationMs, specHash, message, flaky, failure, evidence } = result;
   return {
-    at: Math.min(Date.parse(finishedAt), receivedAt),
+    at: storeTime(finishedAt, arrival),
+    source: arrival.source,
     runId,
     verdict,
     finishedAt,
@@ -141,39 +167,42 @@ function seenOf(result: TestResult, runId: string, receivedAt: number, imported?
     classification: failure?.classification,
     flaky,
     screenshots: evidence?.length ? evidence.map(({ sha256 }) => sha256) : undefined,
-    imported,
   };
 }
 
 export const shortened = (text: string, most: number) =>
   text.length > most ? `${text.slice(0, most - 1).toWellFormed()}…` : text;
 
-function outranks(one: Seen, other: Seen): boolean {
-  const isReal = ({ verdict }: Seen) => Number(verdict !== 'skipped');
-  const lead = isReal(one) - isReal(other) || one.at - other.at || severity(one.verdict) - severity(other.verdict);
+/** A failure wins a tie. */
+function outranks(one: LatestResult, other: LatestResult): boolean {
+  const lead = one.at - other.at || severity(one.verdict) - severity(other.verdict);
   return lead === 0 ? one.runId > other.runId : lead > 0;
 }
 
-/** A run that is incomplete only because a target never became ready has its verdicts: it neither crashes nor recovers. */
-function foldEnding(lane: LaneState, document: Results, receivedAt: number): LaneState {
-  const { status, results, runId, reason = 'the run left tests without verdicts' } = document;
-  const at = Math.min(Date.parse(document.finishedAt), receivedAt);
-  if (results.some((result) => result.interrupted) || (status !== 'completed' && results.length === 0)) {
-    const isNewer = !lane.crash || at > lane.crash.at || (at === lane.crash.at && runId > lane.crash.runId);
-    return isNewer ? { ...lane, crash: { at, runId, reason: shortened(reason, longestMessage) } } : lane;
+/** A run that is incomplete only because a target never became ready has its verdicts, and is no crash. */
+function foldEnding(
+  state: HealthState,
+  lane: Lane,
+  { status, results, runId, reason = 'the run left tests without verdicts' }: Results,
+  { endedAt: at, mayCrash, hasLeftTests }: { endedAt: number; mayCrash: boolean; hasLeftTests: boolean },
+): void {
+  const earlier = state.crashes[lane];
+  const leftUnknown = mayCrash && status !== 'completed' && results.length === 0;
+  if (hasLeftTests || leftUnknown) {
+    const isNewer = !earlier || at > earlier.at || (at === earlier.at && runId > earlier.runId);
+    const crash = isNewer ? { at, runId, reason: shortened(reason, longestMessage) } : earlier;
+    state.crashes[lane] = { ...crash, leftUnknown: leftUnknown || earlier?.leftUnknown };
+  } else if (earlier && mayCrash && at > earlier.at && status === 'completed') {
+    if (results.some(({ verdict }) => verdict !== 'skipped')) earlier.leftUnknown = undefined;
   }
-  return status === 'completed' ? { ...lane, completedAt: Math.max(at, lane.completedAt ?? at) } : lane;
+  endCrashes(state);
 }
 
-/** What a test's past says of a failure that is about to be folded. */
-export function historyOf(test: TestState | undefined, { specHash, verdict, finishedAt }: TestResult) {
-  const at = Date.parse(finishedAt);
-  const pass = test?.newest?.verdict === 'passed' ? test.newest : test?.lastPass;
-  const earlier = marksOf(test?.recent ?? '').filter((mark) => mark[0] <= at && mark[3] === specPrefix(specHash));
-  const reds = [...earlier.slice(-9).map((mark) => mark[1]), verdict].map(isRed);
-  return {
-    passedBefore: (pass?.specHash === specHash && pass.at <= at) || reds.slice(0, -1).includes(false),
-    // Two changes are one regression and its repair.
-    historyFlips: reds.filter((red, index) => index > 0 && red !== reds[index - 1]).length >= 3,
-  };
+function endCrashes(state: HealthState): void {
+  const { local, fleet } = state.crashes;
+  if (!local && !fleet) return;
+  const waiting = new Set<Lane>();
+  for (const test of state.tests.values()) if (test.leftBy) waiting.add(test.leftBy.lane);
+  for (const lane of ['local', 'fleet'] as const)
+    if (!waiting.has(lane) && !state.crashes[lane]?.leftUnknown) delete state.crashes[lane];
 }

@@ -11,6 +11,7 @@
  *   GET  /api/health?SCOPE&maxAge=D          HealthReport
  *   GET  /api/runs?SCOPE&before=R&limit=N    RunSummary[], newest first; `before` is a runId
  *   GET  /api/runs/:id                       ActiveRun while it goes on, then its Results; with ?from=N, a page of them
+ *   GET  /api/runs/:id/summary               RunSummary, once it is recorded
  *   GET  /api/alerts?SCOPE&limit=N           Alert[], oldest first
  *   POST /api/runs?SCOPE                     202 {runId}
  *   POST /api/imports, /api/deploys
@@ -33,6 +34,9 @@ export type Lane = 'local' | 'fleet';
 
 export type Counts = Results['summary'];
 
+/** Of the tests as they stand. One that is unchecked counts as that alone; one with no verdict, as skipped. */
+export type HealthCounts = Counts & { unchecked: number };
+
 export interface Overview {
   /** The server's clock, for ages. */
   now: string;
@@ -48,14 +52,18 @@ export interface ProjectSummary extends Scope {
   health: Health;
   crashed: boolean;
   stale: boolean;
-  /** When `health` or `crashed` last changed. */
+  /** The watchdog has recorded nothing for three periods, which is one cause of `stale`. */
+  silent: boolean;
+  /** When the state that is shown began. For an import, that is when its run was made. */
   since?: string;
-  crashes: { lane: Lane; at: string; runId: string; reason: string }[];
-  /** Of the tests' newest verdicts; a test that has none counts as skipped. */
-  counts: Counts;
+  /** `left` has the first 20 keys of the tests that a crash is waiting for. */
+  crashes: { lane: Lane; at: string; runId: string; reason: string; left: string[] }[];
+  counts: HealthCounts;
   latestRun?: RunSummary;
   activeRuns: ActiveRun[];
   undeliveredAlerts: number;
+  /** Why nobody will be alerted, though the environment has a webhook. */
+  alertsOff?: string;
   watchdog?: { everyMs: number; nextRunAt?: string };
   /** Changes whenever the tests, runs or alerts of its `ProjectStatus` do. */
   version: number;
@@ -63,6 +71,10 @@ export interface ProjectSummary extends Scope {
   runnable?: boolean;
   /** The problems of an edit that is not in force, each as `file:line:column: message`. */
   invalidEdit?: string[];
+  /** Another server on the store has a newer manifest, which is in force in place of this server's. */
+  superseded?: boolean;
+  /** Why this server cannot read or write its store. The project is then stale, and the rest may be out of date. */
+  storeFailure?: string;
 }
 
 export interface ProjectStatus extends ProjectSummary {
@@ -76,7 +88,19 @@ export interface ProjectStatus extends ProjectSummary {
 }
 
 /** A verdict in a test's history. `at` is in milliseconds since 1970; `spec` is the start of the spec's hash. */
-export type Mark = [at: number, verdict: Verdict, durationMs: number, spec: string];
+export type Mark = [at: number, verdict: Verdict, durationMs: number, spec: string, note?: 'retried' | 'outage'];
+
+export interface RunReference {
+  runId: string;
+  revision?: string;
+  finishedAt: string;
+}
+
+/** Either run is unknown if it was recorded before the store kept them. */
+export interface Regression {
+  firstFailure?: RunReference;
+  lastPass?: RunReference;
+}
 
 export interface TestStatus {
   key: string;
@@ -86,12 +110,20 @@ export interface TestStatus {
   /** The folded one. `skipped` when there is none: it is disabled, has only been skipped, or has not run (no `runId`). */
   verdict: Verdict;
   disabled?: boolean;
+  /** Why it has no pass that counts, though it is not failing. Show this before its verdict. */
+  unchecked?: string;
+  /** Why the watchdog, which is on, leaves it out. */
+  unscheduled?: string;
+  /** This server can run it: POST /api/runs with its key. */
+  runnable?: boolean;
   message?: string;
   /** With the key, this finds the whole result. */
   runId?: string;
   finishedAt?: string;
   durationMs?: number;
+  /** In the light of `recent`. A test that passes now has one only if it is flaky. */
   classification?: Classification;
+  regression?: Regression;
   flaky?: boolean;
   /** The hashes of that result's screenshots. */
   screenshots?: string[];
@@ -104,6 +136,10 @@ export interface RunSummary extends Scope {
   trigger: Trigger;
   /** `fleet` if workers had a part in it. */
   lane: Lane;
+  /** It was made elsewhere. */
+  imported?: boolean;
+  /** It left tests without verdicts. */
+  crashed?: boolean;
   revision?: string | null;
   startedAt: string;
   finishedAt: string;
@@ -133,7 +169,7 @@ export interface ActiveRun extends Scope {
   workers?: number;
 }
 
-export type AlertType = 'went-red' | 'went-green' | 'failing-set-changed' | 'crashed';
+export type AlertType = 'went-red' | 'went-green' | 'failing-set-changed' | 'crashed' | 'went-stale';
 
 export interface Alert extends Scope {
   id: number;
@@ -143,10 +179,15 @@ export interface Alert extends Scope {
   at: string;
   /** Of the first 20 failing tests. */
   reasons: { key: string; requirement: string; message: string }[];
-  /** Why it crashed. */
+  /** Why it crashed or went stale, and which failing tests have only stopped counting. */
   cause?: string;
-  /** `none`: no webhook is known. `refused`: Slack will never take it. `pending` and `refused` are undelivered. */
-  delivery: { state: 'none' | 'pending' | 'delivered' | 'refused'; attempts: number; error?: string };
+  /** With `went-stale`, the first 20. */
+  unchecked?: HealthReport['unchecked'];
+  /**
+   * `none`: no webhook was known. `pending` and `refused` are undelivered. `superseded`: the channel missed it, and has
+   * since been told the present state.
+   */
+  delivery: { state: 'none' | 'pending' | 'delivered' | 'refused' | 'superseded'; attempts: number; error?: string };
 }
 
 export interface HealthReport extends Scope {
@@ -154,6 +195,10 @@ export interface HealthReport extends Scope {
   crashed: boolean;
   stale: boolean;
   failing: string[];
+  /** Tests that are not failing, and have no pass that counts, by key. Any makes it stale. */
+  unchecked: { key: string; reason: string }[];
+  alertsOff?: string;
+  storeFailure?: string;
   /** The folded results, by key. */
   tests: { key: string; requirement: string; verdict: Verdict; runId: string; finishedAt: string }[];
 }

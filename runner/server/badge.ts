@@ -1,5 +1,5 @@
 import { shortened } from '../health/fold.ts';
-import type { stateWord } from '../health/standing.ts';
+import type { stateWord } from '../health/summary.ts';
 import { escapeMarkup } from '../reports/markup.ts';
 import { visible } from '../reports/plain-text.ts';
 

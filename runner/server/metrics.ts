@@ -1,5 +1,5 @@
 import { verdicts } from '../../manifest-schema/vocabulary.ts';
-import { stateWord } from '../health/standing.ts';
+import { stateWord } from '../health/summary.ts';
 import type { ProjectSummary } from '../health/views.ts';
 
 type Sample = [value: number | boolean, labels?: Record<string, string>];
@@ -16,12 +16,12 @@ const gauges: [name: string, help: string, samples: (project: ProjectSummary) =>
     '1 for the folded health, and 0 for the others.',
     ({ health }) => ['green', 'red', 'none'].map((state) => [state === health, { state }]),
   ],
-  ['crashed', '1 if a run left tests without verdicts, until the next completes.', ({ crashed }) => [[crashed]]],
-  ['stale', '1 if the watchdog has recorded nothing for three periods.', ({ stale }) => [[stale]]],
+  ['crashed', '1 if a run left tests without verdicts, until they have some.', ({ crashed }) => [[crashed]]],
+  ['stale', '1 if a test is unchecked, the watchdog is silent or the store has failed.', ({ stale }) => [[stale]]],
   [
     'tests',
-    'Tests by their newest verdict.',
-    ({ counts }) => verdicts.map((verdict) => [counts[verdict], { verdict }]),
+    'Tests by their newest verdict, or as unchecked.',
+    ({ counts }) => [...verdicts, 'unchecked' as const].map((verdict) => [counts[verdict], { verdict }]),
   ],
   [
     'last_run_timestamp_seconds',
@@ -35,6 +35,16 @@ const gauges: [name: string, help: string, samples: (project: ProjectSummary) =>
   ],
   ['active_runs', 'Runs that are queued or going on.', ({ activeRuns }) => [[activeRuns.length]]],
   ['undelivered_alerts', 'Alerts that Slack has not taken.', ({ undeliveredAlerts }) => [[undeliveredAlerts]]],
+  [
+    'alerts_off',
+    "1 if nobody will be alerted, as the webhook's variable is unset.",
+    ({ alertsOff }) => [[alertsOff !== undefined]],
+  ],
+  [
+    'store_failed',
+    '1 if this server cannot read or write its store.',
+    ({ storeFailure }) => [[storeFailure !== undefined]],
+  ],
   ['invalid_edit', '1 if an edit is invalid, and so not in force.', ({ invalidEdit }) => [[invalidEdit !== undefined]]],
 ];
 

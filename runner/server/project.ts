@@ -1,20 +1,27 @@
 import { statSync } from 'node:fs';
-import { dirname } from 'node:path';
+import { hostname } from 'node:os';
+import { dirname, resolve } from 'node:path';
 import type { Environment } from '../../environments/environment.ts';
 import { messageOf } from '../../environments/mishap.ts';
 import { Secrets } from '../../environments/secrets.ts';
+import { sha256 } from '../../manifest-schema/hash.ts';
 import { describeProblem, InvalidInput, type Problem } from '../../manifest-schema/problems.ts';
 import { readText } from '../../manifest-schema/source/source.ts';
 import type { Manifest } from '../../manifest-schema/types.ts';
-import { planTests } from '../engine/plan.ts';
-import { type InHand, inHand } from '../health/catalogue.ts';
+import { type ManifestSummary, type Means, summarizeManifest } from '../health/manifest-summary.ts';
 import { scopeText } from '../health/scope.ts';
 import type { Scope } from '../health/views.ts';
+import type { Held } from '../store/recording.ts';
 import { type ManifestText, manifestOfTexts } from './order.ts';
 
 export interface ProjectSource {
   /** The manifest's files and folders. */
   paths: string[];
+  /** The server's id among those on its store. */
+  serverId: string;
+  means: Means;
+  /** What a failure's rerun command starts with. */
+  command: string;
   /** Throws `InvalidInput`. */
   load(): Promise<{ manifest: Manifest; environment: Environment }>;
 }
@@ -24,7 +31,9 @@ export interface Edition {
   manifest: Manifest;
   texts: ManifestText[];
   environment: Environment;
-  inHand: InHand;
+  summary: ManifestSummary;
+  /** When the newest of the manifest's files was written. */
+  modifiedAt: number;
 }
 
 /** A manifest and an environment that a server follows. The last valid edition stays in force. */
@@ -32,6 +41,8 @@ export class ServedProject implements Scope {
   readonly project: string;
   readonly environment: string;
   invalidEdit?: string[];
+  /** Another server's manifest is newer, and in force. */
+  isSuperseded = false;
   #loaded = '';
   #seen = '';
   /** The files that an invalid edit is in, which the edition in force may not know. */
@@ -49,6 +60,14 @@ export class ServedProject implements Scope {
   /** Throws `InvalidInput`. */
   static async open(source: ProjectSource): Promise<ServedProject> {
     return new ServedProject(source, await editionOf(source));
+  }
+
+  /** The manifest as the store is told of it. */
+  get held(): Required<Omit<Held, 'prune'>> {
+    const { serverId, paths } = this.source;
+    const { summary, modifiedAt } = this.edition;
+    const place = sha256(JSON.stringify([hostname(), ...paths.map((path) => resolve(path))])).slice(0, 16);
+    return { manifest: summary, holder: { serverId, place, modifiedAt } };
   }
 
   /** Reloads once the files have changed and then stood still from one call to the next, so that none is half written. */
@@ -103,6 +122,6 @@ async function editionOf(source: ProjectSource, last?: Edition): Promise<Edition
   const isSame = JSON.stringify(texts) === JSON.stringify(last?.texts);
   const manifest =
     last && isSame ? last.manifest : { ...(await manifestOfTexts(texts)), passedOver: loaded.passedOver };
-  planTests(manifest, manifest.tests, environment);
-  return { manifest, texts, environment, inHand: inHand(manifest, environment) };
+  const modifiedAt = texts.reduce((newest, { file }) => Math.max(newest, statSync(file).mtimeMs), 0);
+  return { manifest, texts, environment, modifiedAt, summary: summarizeManifest(manifest, environment, source.means) };
 }

@@ -4,27 +4,22 @@ import type { Results } from '../../manifest-schema/types.ts';
 import { durationHint, parseDuration } from '../../manifest-schema/values/duration.ts';
 import { stringifyJson } from '../../manifest-schema/values/json.ts';
 import { theOne } from '../health/scope.ts';
-import { stateWord } from '../health/standing.ts';
-import type { Overview, ProjectSummary, Scope } from '../health/views.ts';
-import { scopeId } from '../store/tables.ts';
+import { stateWord } from '../health/summary.ts';
+import type { Overview, Scope } from '../health/views.ts';
 import { badge } from './badge.ts';
 import { metricsText } from './metrics.ts';
+import type { ProjectStates } from './project-states.ts';
 import { answer, notFound, wantedScope, wholeNumberIn } from './requests.ts';
 import type { ServerSettings } from './settings.ts';
 
 /** In characters, well within the limit of a response. */
 const longestPage = 8 * 2 ** 20;
 
-export function readRoutes({ store, projects, fleet, token, authoring }: ServerSettings): Hono {
-  const served = new Map(projects.map((project) => [scopeId(project), project]));
-  const withServing = <T extends ProjectSummary>(summary: T): T => {
-    const project = served.get(scopeId(summary));
-    return { ...summary, runnable: project !== undefined, invalidEdit: project?.invalidEdit };
-  };
+export function readRoutes({ store, projects, fleet, token, authoring }: ServerSettings, states: ProjectStates): Hono {
   /** What this server serves comes before what was only imported. */
   const scopeOf = async (context: Context): Promise<Scope> => {
     const wanted = wantedScope(context);
-    const scope = theOne<Scope>(projects, wanted) ?? theOne(await store.scopes(), wanted);
+    const scope = theOne<Scope>(projects, wanted) ?? theOne(await states.all(), wanted);
     return scope ?? notFound('no such project and environment');
   };
   const scopeIfNamed = (context: Context) =>
@@ -34,22 +29,19 @@ export function readRoutes({ store, projects, fleet, token, authoring }: ServerS
     .get('/api/overview', async (context) =>
       context.json({
         now: new Date().toISOString(),
-        projects: (await store.projects()).map(withServing),
+        projects: await states.all(),
         signedIn: token !== undefined,
         authoring: authoring === true,
-        fleet: await fleet?.view(),
+        // Each project says that the store has failed.
+        fleet: await fleet?.view().catch(() => undefined),
       } satisfies Overview),
     )
-    .get('/api/status', async (context) => context.json(withServing(await store.status(await scopeOf(context)))))
+    .get('/api/status', async (context) => context.json(await states.status(await scopeOf(context))))
     .get('/api/health', async (context) => {
       const maxAge = context.req.query('maxAge');
       const maxAgeMs = maxAge === undefined ? undefined : parseDuration(maxAge);
       if (maxAge !== undefined && !maxAgeMs) throw new InvalidInput(`"maxAge" is not a duration; ${durationHint}`);
-      const scope = await scopeOf(context);
-      return context.json({
-        ...(await store.health(scope, maxAgeMs)),
-        invalidEdit: served.get(scopeId(scope))?.invalidEdit,
-      });
+      return context.json(await states.health(await scopeOf(context), maxAgeMs));
     })
     .get('/api/runs', async (context) => {
       const limit = wholeNumberIn(context, 'limit') ?? 100;
@@ -60,12 +52,15 @@ export function readRoutes({ store, projects, fleet, token, authoring }: ServerS
     .get('/api/runs/:id', async (context) => {
       const runId = context.req.param('id');
       // In this order, since a run passes from the one to the other.
-      const [active] = await store.agenda.active(runId);
+      const [active] = await store.activeRuns.list(runId);
       if (active?.withFleet) active.workers = await fleet?.workersFor(active.environment);
       const run = active ?? (await store.document(runId)) ?? notFound('no such run');
       const from = wholeNumberIn(context, 'from');
       return answer(context, 'results' in run && from !== undefined ? pageOf(run, from) : run);
     })
+    .get('/api/runs/:id/summary', async (context) =>
+      context.json((await store.runSummary(context.req.param('id'))) ?? notFound('no such run')),
+    )
     .get('/api/result', async (context) => {
       const { runId = '', key = '' } = context.req.query();
       return answer(context, (await store.result(runId, key)) ?? notFound('no such result'));
@@ -82,13 +77,13 @@ export function readRoutes({ store, projects, fleet, token, authoring }: ServerS
       context.json(await store.alerts({ scope: await scopeIfNamed(context), limit: wholeNumberIn(context, 'limit') })),
     )
     .get('/metrics', async (context) => {
-      const text = metricsText((await store.projects()).map(withServing));
+      const text = metricsText(await states.all());
       return context.body(text, 200, { 'content-type': 'text/plain; version=0.0.4; charset=utf-8' });
     })
     .get('/badge.svg', async (context) => {
       // A refusal would name the projects, and the badge may be public.
       const scope = await scopeOf(context).catch(() => undefined);
-      const word = scope ? stateWord(await store.health(scope)) : 'none';
+      const word = scope ? stateWord(await states.health(scope)) : 'none';
       return context.body(badge(scope?.environment ?? 'verdict', word), 200, { 'content-type': 'image/svg+xml' });
     });
 }

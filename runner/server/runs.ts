@@ -16,6 +16,7 @@ import { scopeText } from '../health/scope.ts';
 import type { ActiveRun } from '../health/views.ts';
 import { plural } from '../reports/plain-text.ts';
 import { countsText } from '../reports/terminal/report.ts';
+import type { Terms } from '../store/active-runs.ts';
 import { evidenceFiles, withoutPaths } from '../store/evidence-files.ts';
 import { abandonedRun } from '../store/parts.ts';
 import { RunConflict } from '../store/recording.ts';
@@ -23,6 +24,7 @@ import { causeOf } from '../store/store.ts';
 import type { RunRequest } from './order.ts';
 import type { Edition, ServedProject } from './project.ts';
 import type { ServerSettings } from './settings.ts';
+import type { StoreWatch } from './store-watch.ts';
 import { defaultDeadlineMs, runSuite } from './suite.ts';
 
 const mostQueued = 100;
@@ -35,6 +37,7 @@ interface Job {
   served: ServedProject;
   edition: Edition;
   tests: Test[];
+  keys: Set<string>;
   options: RunRequest;
   byWatchdog: boolean;
   /** How many of its tests the fleet was given. */
@@ -49,7 +52,10 @@ export class Runs {
   #isClosing = false;
   #renewed = { at: 0, text: '' };
 
-  constructor(readonly settings: ServerSettings) {}
+  constructor(
+    readonly settings: ServerSettings,
+    readonly storeWatch: StoreWatch,
+  ) {}
 
   get hasRoom(): boolean {
     return !this.#isClosing && this.#jobs.size < this.settings.parallelRuns;
@@ -64,13 +70,22 @@ export class Runs {
     await served.reload();
     if (options.failOnInvalidEdit && served.invalidEdit)
       throw new InvalidInput(`an edit on the server is invalid, so nothing was run: ${served.invalidEdit.join('; ')}`);
+    return this.start(served, trigger, selectTests(served.edition.manifest.tests, options).tests, options);
+  }
+
+  /** Whether a test, as it is now written, is in a run that is going on. */
+  isRunning(served: ServedProject, key: string): boolean {
+    const { manifest } = served.edition;
+    return [...this.#jobs.values()].some((job) => job.edition.manifest === manifest && job.keys.has(key));
+  }
+
+  async start(served: ServedProject, trigger: Trigger, tests: Test[], options: RunRequest): Promise<ActiveRun> {
     if (this.#isClosing) throw new Busy('the server is stopping');
     if (this.#jobs.size >= this.settings.parallelRuns + mostQueued)
       throw new Busy(`past the limit of ${mostQueued} waiting runs`);
     const { edition } = served;
-    const { tests } = selectTests(edition.manifest.tests, options);
     const run = describe(served, trigger, tests);
-    await this.settings.store.agenda.begin(run);
+    await this.settings.store.activeRuns.begin(run, termsOf(edition, tests));
     this.#add({ run, served, edition, tests, options, byWatchdog: false });
     return run;
   }
@@ -82,9 +97,10 @@ export class Runs {
     const { everyMs, agents } = edition.environment.watchdog;
     const testsFor = (trigger: Trigger) =>
       edition.manifest.tests.filter((test) => agents || trigger === 'deploy' || !usesKind(test, 'agent'));
-    const run = await this.settings.store.agenda.claim(served, everyMs, (trigger) =>
+    const run = await this.settings.store.agenda.claim(served, everyMs, (trigger) => [
       describe(served, trigger, testsFor(trigger)),
-    );
+      termsOf(edition, testsFor(trigger)),
+    ]);
     if (run) this.#add({ run, served, edition, tests: testsFor(run.trigger), options: {}, byWatchdog: true });
   }
 
@@ -93,7 +109,7 @@ export class Runs {
     const runs = Array.from(this.#jobs.values(), (job) => job.run);
     const text = JSON.stringify(runs);
     if (runs.length === 0 || (text === this.#renewed.text && Date.now() - this.#renewed.at < 2000)) return;
-    await this.settings.store.agenda.renew(runs);
+    await this.settings.store.activeRuns.renew(runs);
     this.#renewed = { at: Date.now(), text };
   }
 
@@ -105,8 +121,8 @@ export class Runs {
     clearTimeout(timer);
   }
 
-  #add(job: Job): void {
-    this.#jobs.set(job.run.runId, job);
+  #add(job: Omit<Job, 'keys'>): void {
+    this.#jobs.set(job.run.runId, { ...job, keys: new Set(job.tests.map(({ key }) => key)) });
     this.#startQueued();
   }
 
@@ -146,17 +162,24 @@ export class Runs {
   }
 
   async #execute(job: Job, artifacts: string): Promise<Results> {
-    const { run, edition, tests, byWatchdog } = job;
+    const { run, served, edition, tests, byWatchdog } = job;
     const { fleet, suiteOptions, warn } = this.settings;
     const deadlineMs = suiteOptions.deadlineMs ?? defaultDeadlineMs;
-    const options = { ...suiteOptions, ...job.options, deadlineMs, runId: run.runId, trigger: run.trigger };
-    const names = new Map(edition.inHand.tests.map((test) => [test.key, test.name]));
+    const options = {
+      ...suiteOptions,
+      ...job.options,
+      command: served.source.command,
+      deadlineMs,
+      runId: run.runId,
+      trigger: run.trigger,
+    };
+    const names = new Map(edition.summary.tests.map((test) => [test.key, test.name]));
     const blankOf = (test: Test) => ({ ...blankResult(test), name: names.get(test.key) ?? '' });
     try {
       if (this.#stopped.reason) throw this.#stopped.reason;
       const own = fleet ? tests.filter((test) => !isForFleet(test)) : tests;
       const isShared = own.length < tests.length;
-      if (isShared && (await fleet?.book({ run, tests, edition, options, byWatchdog })))
+      if (isShared && (await fleet?.book({ run, tests, edition, held: served.held, options, byWatchdog })))
         job.withFleet = tests.length - own.length;
       const order = {
         texts: edition.texts,
@@ -179,12 +202,9 @@ export class Runs {
     for (const end = Date.now() + recordingPatienceMs; ; await sleep(1000)) {
       try {
         // The edition in force now, so that a long run does not undo an edit.
-        await store.agenda.end(withoutPaths(finished), {
-          manifest: served.edition.inHand,
-          prune: true,
-          evidence,
-          byServer: true,
-        });
+        await this.storeWatch.watching(served, () =>
+          store.activeRuns.end(withoutPaths(finished), { ...served.held, evidence }),
+        );
         if (keepMs !== undefined) await store.keepOnly(served, keepMs);
         return;
       } catch (error) {
@@ -209,4 +229,9 @@ function withUnbooked(own: Results, tests: Test[], blankOf: (test: Test) => Test
 function describe({ project, environment }: ServedProject, trigger: Trigger, tests: Test[]): ActiveRun {
   const start = { status: 'queued', startedAt: new Date().toISOString(), total: tests.length } as const;
   return { runId: randomUUID(), project, environment, trigger, ...start, summary: summarize([]).summary };
+}
+
+function termsOf({ summary }: Edition, tests: Test[]): Terms {
+  const keys = new Set(tests.map(({ key }) => key));
+  return { source: 'server', tests: summary.tests.filter(({ key }) => keys.has(key)) };
 }

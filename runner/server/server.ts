@@ -9,9 +9,11 @@ import { RunConflict } from '../store/recording.ts';
 import { causeOf } from '../store/store.ts';
 import { authoringRoutes } from './authoring/routes.ts';
 import { guard } from './guard.ts';
+import { ProjectStates } from './project-states.ts';
 import { readRoutes } from './read-routes.ts';
 import { Busy, Runs } from './runs.ts';
 import type { ServerSettings } from './settings.ts';
+import { StoreWatch } from './store-watch.ts';
 import { Watchdog } from './watchdog.ts';
 import { writeRoutes } from './write-routes.ts';
 
@@ -23,7 +25,9 @@ function appOf(settings: ServerSettings, runs: Runs, started: Promise<void>): Ho
   app.route('/', guard(settings));
   for (const [path, { type, body }] of Object.entries(settings.page.pageAssets))
     app.get(path, (context) => context.body(body, 200, { 'content-type': type }));
-  app.route('/', readRoutes(settings)).route('/', writeRoutes(settings, runs));
+  app
+    .route('/', readRoutes(settings, new ProjectStates(settings, runs.storeWatch)))
+    .route('/', writeRoutes(settings, runs));
   if (settings.authoring) app.route('/', authoringRoutes(settings, runs));
   app.notFound((context) => context.json({ error: 'no such route' }, 404));
   return app.onError((error, context) => {
@@ -38,7 +42,7 @@ function appOf(settings: ServerSettings, runs: Runs, started: Promise<void>): Ho
 /** Listens, and starts the watchdog. */
 export async function startServer(settings: ServerSettings): Promise<{ url: string; close(): Promise<void> }> {
   const { host, port } = settings;
-  const runs = new Runs(settings);
+  const runs = new Runs(settings, new StoreWatch(settings));
   const watchdog = new Watchdog(settings, runs);
   const server = createServer();
   // The port first, so that a server which cannot start changes nothing in the store.

@@ -4,6 +4,8 @@ import type { SuiteOptions } from './order.ts';
 import type { ServedProject } from './project.ts';
 
 export interface ServerSettings {
+  /** Among the servers on its store. */
+  id: string;
   store: Store;
   projects: ServedProject[];
   page: { pageAssets: Record<string, { type: string; body: string }>; signInPage(failed: boolean): string };

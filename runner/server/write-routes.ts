@@ -39,10 +39,10 @@ export function writeRoutes({ store, projects, keepMs }: ServerSettings, runs: R
       const sent = parseResults(await context.req.text());
       const document = { ...sent, environment: context.req.query('environment') || sent.environment };
       const { runId } = document;
-      if ((await store.agenda.active(runId)).length > 0) throw new RunConflict(`the run "${runId}" is going on`);
-      const { document: recorded, isNew, missingEvidence } = await store.record(document);
+      if ((await store.activeRuns.list(runId)).length > 0) throw new RunConflict(`the run "${runId}" is going on`);
+      const { document: recorded, isNew, missingEvidence, ignored } = await store.record(document);
       if (keepMs !== undefined) await store.keepOnly(document, keepMs);
-      return context.json({ runId: recorded.runId, recorded: isNew, missingEvidence });
+      return context.json({ runId: recorded.runId, recorded: isNew, missingEvidence, ignored });
     })
     .put('/api/evidence/:sha256{[0-9a-f]{64}}', atMost(limits.responseBytes), async (context) => {
       const sha256 = context.req.param('sha256');

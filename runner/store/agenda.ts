@@ -1,36 +1,50 @@
-/** What servers on one store agree on: which runs are due, and which are going on, each under a lease. */
+/** What servers on one store agree on: which manifest is in force, and which runs are due. */
 import type { Environment } from '../../environments/environment.ts';
-import type { Results, Trigger } from '../../manifest-schema/types.ts';
-import type { InHand } from '../health/catalogue.ts';
+import type { Trigger } from '../../manifest-schema/types.ts';
+import { isUnobserved } from '../health/unchecked.ts';
 import type { ActiveRun, Scope } from '../health/views.ts';
-import { abandonedRun, type OpenRun, recordOwn, sumOf } from './parts.ts';
-import { applyManifest, type RecordOptions } from './recording.ts';
+import { beginRun, type Terms } from './active-runs.ts';
+import { applyManifest, type Held } from './recording.ts';
 import { changeScope } from './scopes.ts';
-import { type Database, type Queries, runKey, scopeId } from './tables.ts';
+import { type Database, type Queries, scopeId } from './tables.ts';
 
-/** How long a run outlives its server's last sign of life. */
-const leaseMs = 15_000;
 const watchdogTriggers: Trigger[] = ['deploy', 'startup', 'schedule'];
+
+export interface Adopted {
+  /** Of the tests that are new, edited or enabled again. */
+  keys: string[];
+  /** Whether the project has had a run before. */
+  hasRun: boolean;
+}
 
 export class Agenda {
   constructor(readonly database: Database) {}
 
-  /** Puts a served manifest in force, with its watchdog. A tick that another server has booked stays, if it is sooner. */
-  adopt(manifest: InHand, { enabled, everyMs }: Environment['watchdog']): Promise<void> {
+  /**
+   * Puts a served manifest in force, with its watchdog. A tick that another server has booked stays, if it is sooner.
+   * Gives nothing if a newer manifest is in force.
+   */
+  adopt(held: Held, { enabled, everyMs }: Environment['watchdog']): Promise<Adopted | undefined> {
+    const { manifest } = held;
     return this.database.write(async (queries) => {
-      const now = Date.now();
-      await changeScope(queries, manifest, (state) => {
-        applyManifest(state, manifest, true);
-        const { watchdog } = state.head;
+      const fresh = await changeScope(queries, manifest, async (change) => {
+        const { state, now } = change;
+        const hasRun = state.head.latestRun !== undefined;
+        if (!(await applyManifest(queries, change, held))) return undefined;
         // A restart does not make a silent watchdog heard, but a new period starts the count again.
-        const heardAt = watchdog?.everyMs === everyMs ? watchdog.heardAt : now;
-        state.head.watchdog = enabled ? { everyMs, heardAt } : undefined;
+        if (!enabled) state.watchdog = undefined;
+        else if (state.watchdog?.everyMs !== everyMs) state.watchdog = { everyMs, heardAt: now, since: now };
+        const tests = [...state.tests.values()].filter((test) => test.served && !test.retired && isUnobserved(test));
+        return { keys: tests.map(({ key }) => key), hasRun };
       });
+      if (!fresh) return undefined;
       const scope = scopeId(manifest);
-      if (!enabled) return void (await queries.deleteFrom('verdict_schedule').where('scope', '=', scope).execute());
-      const ticks = queries.selectFrom('verdict_schedule').select('due_at').where('scope', '=', scope);
-      const booked = await ticks.where('trigger', '=', 'schedule').executeTakeFirst();
-      await book(queries, scope, 'schedule', Math.min(now + everyMs, booked?.due_at ?? Infinity));
+      if (enabled) {
+        const ticks = queries.selectFrom('verdict_schedule').select('due_at').where('scope', '=', scope);
+        const booked = await ticks.where('trigger', '=', 'schedule').executeTakeFirst();
+        await book(queries, scope, 'schedule', Math.min(Date.now() + everyMs, booked?.due_at ?? Infinity));
+      } else await queries.deleteFrom('verdict_schedule').where('scope', '=', scope).execute();
+      return fresh;
     });
   }
 
@@ -45,7 +59,11 @@ export class Agenda {
   }
 
   /** Takes a scope's due run, which no other server then can. */
-  claim(scope: Scope, everyMs: number, describe: (trigger: Trigger) => ActiveRun): Promise<ActiveRun | undefined> {
+  claim(
+    scope: Scope,
+    everyMs: number,
+    describe: (trigger: Trigger) => [ActiveRun, Terms],
+  ): Promise<ActiveRun | undefined> {
     const id = scopeId(scope);
     return this.database.write(async (queries) => {
       const rows = await due(queries).where('scope', '=', id).execute();
@@ -61,57 +79,9 @@ export class Agenda {
           .where('scope', '=', id)
           .where('trigger', '=', row.trigger)
           .execute();
-      const run = describe(row.trigger);
-      await begin(queries, run);
+      const [run, terms] = describe(row.trigger);
+      await beginRun(queries, run, terms);
       return run;
-    });
-  }
-
-  begin(run: ActiveRun): Promise<unknown> {
-    return this.database.write((queries) => begin(queries, run));
-  }
-
-  /** Publishes the runs' progress, and renews their leases. */
-  renew(runs: ActiveRun[]): Promise<void> {
-    return this.database.write(async (queries) => {
-      for (const run of runs)
-        await queries.updateTable('verdict_active_runs').set(leased(run)).where('id', '=', runKey(run.runId)).execute();
-    });
-  }
-
-  /** Records what a server ran, and ends its lease. Throws `RunConflict` if another has recorded it as crashed. */
-  end(document: Results, options: RecordOptions): Promise<void> {
-    return this.database.write((queries) => recordOwn(queries, document, options));
-  }
-
-  /** The runs that a server is working, and those that await the fleet. */
-  async active(runId?: string): Promise<ActiveRun[]> {
-    const bodies = async <T>(table: 'verdict_active_runs' | 'verdict_open_runs'): Promise<T[]> => {
-      const query = this.database.read.selectFrom(table).select('body');
-      const rows = await (runId === undefined ? query : query.where('id', '=', runKey(runId))).execute();
-      return rows.map((row) => JSON.parse(row.body));
-    };
-    const runs = new Map((await bodies<ActiveRun>('verdict_active_runs')).map((run) => [run.runId, run]));
-    for (const { run, partsLeft } of await bodies<OpenRun>('verdict_open_runs')) {
-      const own = partsLeft.local > 0 && runs.get(run.runId);
-      runs.set(run.runId, own ? { ...run, summary: sumOf(run.summary, own.summary) } : run);
-    }
-    return [...runs.values()].sort((a, b) => a.startedAt.localeCompare(b.startedAt));
-  }
-
-  /** Runs whose server has gone silent. */
-  async lapsed(queries = this.database.read): Promise<ActiveRun[]> {
-    const query = queries.selectFrom('verdict_active_runs').select('body').where('lease_until', '<', Date.now());
-    return (await query.execute()).map((row) => JSON.parse(row.body));
-  }
-
-  /** Records lapsed runs as crashed, but for those that the caller knows to be alive. */
-  async reap(isAlive: (run: ActiveRun) => boolean): Promise<void> {
-    if ((await this.lapsed()).every(isAlive)) return;
-    await this.database.write(async (queries) => {
-      for (const run of await this.lapsed(queries))
-        if (!isAlive(run))
-          await recordOwn(queries, abandonedRun(run, 'the server stopped while the run was going on'), {});
     });
   }
 
@@ -125,14 +95,6 @@ export class Agenda {
     return new Map(rows.map((row) => [row.scope, row.due_at]));
   }
 }
-
-const leased = (run: ActiveRun) => ({ lease_until: Date.now() + leaseMs, body: JSON.stringify(run) });
-
-const begin = (queries: Queries, run: ActiveRun) =>
-  queries
-    .insertInto('verdict_active_runs')
-    .values({ id: runKey(run.runId), scope: scopeId(run), trigger: run.trigger, ...leased(run) })
-    .execute();
 
 const book = (queries: Queries, scope: string, trigger: Trigger, dueAt: number) =>
   queries

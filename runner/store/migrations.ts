@@ -1,13 +1,22 @@
 import { sql } from 'kysely';
 import type { Database, Queries } from './tables.ts';
+import { upgradeScopes } from './upgrade-scopes.ts';
 
-const columnTypes = {
-  sqlite: { serial: 'integer primary key autoincrement', bytes: 'blob' },
-  postgres: { serial: 'serial primary key', bytes: 'bytea' },
+const dialects = {
+  sqlite: {
+    serial: 'integer primary key autoincrement',
+    bytes: 'blob',
+    now: "(julianday('now') - 2440587.5) * 86400000",
+  },
+  postgres: {
+    serial: 'serial primary key',
+    bytes: 'bytea',
+    now: '(1000 * extract(epoch from clock_timestamp()))::float8',
+  },
 };
 
 /** A store's version is how many of these it has had. Add to the end, and never edit one that was released. */
-const migrations: ((types: (typeof columnTypes)['sqlite']) => string[])[] = [
+const migrations: ((dialect: (typeof dialects)['sqlite']) => (string | ((queries: Queries) => Promise<void>))[])[] = [
   ({ serial, bytes }) => [
     'create table verdict_migrations (version integer primary key)',
     'create table verdict_scopes (id text primary key, head text not null, tests text not null)',
@@ -36,6 +45,13 @@ const migrations: ((types: (typeof columnTypes)['sqlite']) => string[])[] = [
     `create table verdict_workers (id text primary key, queue text not null, environment text not null,
        pages integer not null, seen_at double precision not null, has_left integer not null)`,
   ],
+  ({ now }) => [
+    `create view verdict_clock as select ${now} as now`,
+    'alter table verdict_active_runs add column terms text',
+    'create table verdict_servers (id text primary key, seen_at double precision not null)',
+    'create table verdict_ended_sessions (id text primary key, ends_at double precision not null)',
+    upgradeScopes,
+  ],
 ];
 
 async function versionOf(queries: Queries, engine: Database['engine']): Promise<number> {
@@ -60,7 +76,8 @@ export async function migrate(database: Database): Promise<void> {
   await database.write(async (queries) => {
     let version = await versionOf(queries, engine);
     for (const statements of migrations.slice(version)) {
-      for (const statement of statements(columnTypes[engine])) await sql.raw(statement).execute(queries);
+      for (const step of statements(dialects[engine]))
+        await (typeof step === 'string' ? sql.raw(step).execute(queries) : step(queries));
       await queries.insertInto('verdict_migrations').values({ version: ++version }).execute();
     }
   });

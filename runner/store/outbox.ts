@@ -1,28 +1,10 @@
 /** The feed of alerts, which is also the queue of messages for Slack. */
 import type { Selectable } from 'kysely';
-import type { Fold } from '../health/fold.ts';
+import { summaryOf } from '../health/summary.ts';
+import { presentNews } from '../health/transitions.ts';
 import type { Alert, Scope } from '../health/views.ts';
-import { type Database, type Queries, scopeId, type Tables } from './tables.ts';
-
-const reasonsKept = 20;
-
-export async function fileAlert(
-  queries: Queries,
-  { project, environment }: Scope,
-  fold: Fold,
-  { type, failing, cause }: Pick<Alert, 'type' | 'failing' | 'cause'>,
-  at: number,
-): Promise<void> {
-  const reasons = failing.slice(0, reasonsKept).map((key) => {
-    const test = fold.tests.get(key);
-    return { key, requirement: test?.requirement, message: test?.newest?.message ?? test?.newest?.verdict };
-  });
-  const body = JSON.stringify({ type, project, environment, failing, at: new Date(at).toISOString(), reasons, cause });
-  await queries
-    .insertInto('verdict_alerts')
-    .values({ scope: scopeId({ project, environment }), at, body, state: 'pending', attempts: 0, held_until: 0 })
-    .execute();
-}
+import { readScope } from './scopes.ts';
+import { type Database, type Queries, scopeId, storeNow, type Tables } from './tables.ts';
 
 export function alertOf({ id, body, state, attempts, error }: Selectable<Tables['verdict_alerts']>): Alert {
   return { id, ...JSON.parse(body), delivery: { state, attempts, error: error ?? undefined } };
@@ -31,55 +13,89 @@ export function alertOf({ id, body, state, attempts, error }: Selectable<Tables[
 /** How an attempt to send an alert ended. `pauseMs` keeps every process from trying again too soon. */
 export type Attempt = { state: 'delivered' } | { state: 'pending' | 'refused'; error: string; pauseMs?: number };
 
+/** The alerts that a channel has not had, nor any later one. */
+const unheard = (queries: Queries) =>
+  queries
+    .selectFrom('verdict_alerts')
+    .where('state', 'in', ['none', 'pending', 'refused'])
+    .where(({ not, exists, selectFrom }) =>
+      not(
+        exists(
+          selectFrom('verdict_alerts as later')
+            .select('later.id')
+            .where('later.state', '=', 'delivered')
+            .whereRef('later.scope', '=', 'verdict_alerts.scope')
+            .whereRef('later.id', '>', 'verdict_alerts.id'),
+        ),
+      ),
+    );
+
 export class Outbox {
   constructor(readonly database: Database) {}
 
-  /** The ids of the scopes that have an alert to send. */
-  async waitingScopes(): Promise<Set<string>> {
-    const query = this.database.read.selectFrom('verdict_alerts').select('scope').distinct();
-    return new Set((await query.where('state', '=', 'pending').execute()).map((row) => row.scope));
+  /** How many alerts each scope's channel has yet to hear, by the scope's id. */
+  async backlogs(): Promise<Map<string, number>> {
+    const query = unheard(this.database.read).select(({ fn }) => ['scope', fn.countAll().as('count')]);
+    return new Map((await query.groupBy('scope').execute()).map((row) => [row.scope, Number(row.count)]));
   }
 
-  /** Takes a scope's oldest unsent alert for `holdMs`. Gives a time if it is held until then, and nothing if there is none. */
+  /** Takes what a scope's channel is to hear next, for `holdMs`. Gives how long to wait if it is held, and nothing if there is none. */
   async claim(scope: Scope, holdMs: number): Promise<Alert | number | undefined> {
-    const oldest = (queries: Queries) =>
-      queries
-        .selectFrom('verdict_alerts')
-        .selectAll()
-        .where('state', '=', 'pending')
-        .where('scope', '=', scopeId(scope))
-        .orderBy('id')
-        .limit(1)
-        .executeTakeFirst();
-    const seen = await oldest(this.database.read);
-    if (!seen || seen.held_until > Date.now()) return seen?.held_until;
+    const look = async (queries: Queries) => {
+      const query = unheard(queries).select(['id', 'state', 'held_until']).where('scope', '=', scopeId(scope));
+      const rows = await query.orderBy('id').execute();
+      const now = rows.length > 0 ? await storeNow(queries) : 0;
+      return { rows, now, waitMs: rows.reduce((latest, row) => Math.max(latest, row.held_until), 0) - now };
+    };
+    const seen = await look(this.database.read);
+    if (seen.rows.length === 0 || seen.waitMs > 0) return seen.waitMs > 0 ? seen.waitMs : undefined;
     return this.database.write(async (queries) => {
-      const row = await oldest(queries);
-      if (!row || row.held_until > Date.now()) return row?.held_until;
-      const held = { held_until: Date.now() + holdMs, attempts: row.attempts + 1 };
-      await queries.updateTable('verdict_alerts').set(held).where('id', '=', row.id).execute();
-      return alertOf(row);
+      const { rows, now, waitMs } = await look(queries);
+      // Alerts that only met a passing failure go in order. A channel that was missing or broken needs no history.
+      const isBehind = rows.some(({ state }) => state !== 'pending');
+      const next = rows.at(isBehind ? -1 : 0);
+      if (!next || waitMs > 0) return next && waitMs;
+      const state = isBehind ? await readScope(queries, scope) : undefined;
+      const present = state && presentNews(state, summaryOf(state, now));
+      if (state && !present) return void (await supersede(queries, scope, next.id));
+      const row = await queries
+        .updateTable('verdict_alerts')
+        .set((row) => ({ held_until: now + holdMs, attempts: row('attempts', '+', 1) }))
+        .where('id', '=', next.id)
+        .returningAll()
+        .executeTakeFirstOrThrow();
+      const alert = alertOf(row);
+      return present && present.type !== alert.type ? { ...alert, cause: undefined, ...present } : alert;
     });
   }
 
   async settle(alert: Alert, attempt: Attempt): Promise<void> {
     const { error = null, pauseMs } = attempt.state === 'delivered' ? {} : attempt;
     await this.database.write(async (queries) => {
+      // One that was refused stays so, for the channel to be told the present state once it works.
+      const state = attempt.state === 'pending' && alert.delivery.state === 'refused' ? 'refused' : attempt.state;
       await queries
         .updateTable('verdict_alerts')
-        .set({ state: attempt.state, error, held_until: pauseMs ? Date.now() + pauseMs : 0 })
+        .set({ state, error, held_until: pauseMs ? (await storeNow(queries)) + pauseMs : 0 })
         .where('id', '=', alert.id)
-        .where('state', '=', 'pending')
+        .where('state', '!=', 'delivered')
         .execute();
+      if (state === 'delivered') await supersede(queries, alert, alert.id);
       const id = scopeId(alert);
-      const row = await queries
-        .selectFrom('verdict_scopes')
-        .select('head')
-        .where('id', '=', id)
-        .executeTakeFirstOrThrow();
+      const row = await queries.selectFrom('verdict_scopes').select('head').where('id', '=', id).executeTakeFirst();
+      if (!row) return;
       const head = JSON.parse(row.head);
       const changed = JSON.stringify({ ...head, hasWebhook: true, version: head.version + 1 });
       await queries.updateTable('verdict_scopes').set({ head: changed }).where('id', '=', id).execute();
     });
   }
 }
+
+export const supersede = (queries: Queries, scope: Scope, upToId = 2 ** 31 - 1) =>
+  queries
+    .updateTable('verdict_alerts')
+    .set({ state: 'superseded' })
+    .where('scope', '=', scopeId(scope))
+    .where('id', '<=', upToId)
+    .where('state', 'in', ['none', 'pending', 'refused'])
+    .execute();

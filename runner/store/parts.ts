@@ -5,10 +5,8 @@
 import { summarize } from '../../manifest-schema/summary.ts';
 import type { Results, TestResult } from '../../manifest-schema/types.ts';
 import { stringifyJson } from '../../manifest-schema/values/json.ts';
-import type { InHand } from '../health/catalogue.ts';
-import { awaitFleet } from '../health/fold.ts';
 import type { ActiveRun, Counts, Lane } from '../health/views.ts';
-import { applyManifest, foldIn, noteLatest, type RecordOptions, recordIn } from './recording.ts';
+import { applyManifest, foldIn, type Held, noteLatest, type RecordOptions } from './recording.ts';
 import { attachEvidence, insertResults, readResults, runSummary } from './runs.ts';
 import { changeScope } from './scopes.ts';
 import { type Queries, runKey, scopeId } from './tables.ts';
@@ -45,12 +43,12 @@ const cutShort = (result: TestResult, reason: string): TestResult =>
     : { ...result, verdict: 'error', interrupted: true, message: reason };
 
 /** The document of a run that ended without one. */
-export function abandonedRun(run: ActiveRun, reason: string, unfinished: TestResult[] = []): Results {
+export function abandonedRun(run: ActiveRun, reason: string, unfinished: TestResult[] = [], at = Date.now()): Results {
   const { runId, project, environment, trigger, startedAt } = run;
   const results = unfinished.map((result) => cutShort(result, reason));
   return {
     ...{ format: 'verdict-results', version: 1, runId, project, environment, manifestHash: '', trigger, startedAt },
-    finishedAt: new Date().toISOString(),
+    finishedAt: new Date(at).toISOString(),
     status: 'incomplete',
     reason,
     ...summarize(results),
@@ -58,14 +56,13 @@ export function abandonedRun(run: ActiveRun, reason: string, unfinished: TestRes
   };
 }
 
-export async function openRun(queries: Queries, run: ActiveRun, parts: Part[], manifest: InHand): Promise<void> {
+export async function openRun(queries: Queries, run: ActiveRun, parts: Part[], held: Held): Promise<void> {
   const id = runKey(run.runId);
   const jobs = parts.filter((part) => part.lane === 'fleet');
   const awaited = jobs.flatMap((part) => part.blanks.map((blank) => blank.key));
-  await changeScope(queries, run, (state) => {
-    applyManifest(state, manifest, true);
-    awaitFleet(state.fold, awaited);
-    state.isProvisional = true;
+  await changeScope(queries, run, async (change) => {
+    await applyManifest(queries, change, held);
+    change.isProvisional = true;
   });
   const { seq } = await queries
     .insertInto('verdict_runs')
@@ -86,13 +83,6 @@ export async function openRun(queries: Queries, run: ActiveRun, parts: Part[], m
       .insertInto('verdict_parts')
       .values({ id: part.id, run: id, body: JSON.stringify(part) })
       .execute();
-}
-
-/** Records what a server ran: its part of a shared run, or else a whole one. */
-export async function recordOwn(queries: Queries, document: Results, options: RecordOptions): Promise<void> {
-  const id = runKey(document.runId);
-  if (!(await recordPart(queries, id, document, options))) await recordIn(queries, document, options);
-  await queries.deleteFrom('verdict_active_runs').where('id', '=', id).execute();
 }
 
 /** Records a part's results, or the reason why it has none. Gives its run, or nothing if the part is not awaited. */
@@ -119,15 +109,17 @@ export async function recordPart(
   if (lane === 'fleet') run.withFleet = (run.withFleet ?? 0) - blanks.length;
   const isLast = partsLeft.local + partsLeft.fleet === 0;
 
-  await changeScope(queries, run, async (state) => {
-    // Only all of a lane's parts, complete, end its crash.
+  await changeScope(queries, run, async (change) => {
+    // Only all of a lane's parts make a complete run of it.
     const status = partsLeft[lane] === 0 && reasons[lane] === undefined ? 'completed' : 'incomplete';
-    const { results, ...head } = foldIn(state, { ...given, runId: run.runId, status }, { ...options, lane });
+    const source = lane === 'fleet' ? 'fleet' : 'server';
+    const { document } = await foldIn(queries, change, { ...given, runId: run.runId, status }, { ...options, source });
+    const { results, ...head } = document;
     await insertResults(queries, seq, results, positions);
     await attachEvidence(queries, seq, given, options.evidence);
     if (lane === 'local') await updateRun(queries, seq, { head: stringifyJson(head) });
-    if (isLast) noteLatest(state, await closeRun(queries, seq, open), Date.now());
-    state.isProvisional = !isLast;
+    if (isLast) noteLatest(change.state, await closeRun(queries, seq, open, change.now), change.now);
+    change.isProvisional = !isLast;
   });
   if (isLast) await queries.deleteFrom('verdict_open_runs').where('id', '=', row.run).execute();
   else
@@ -152,7 +144,7 @@ const updateRun = (queries: Queries, seq: number, fields: { head: string; summar
   queries.updateTable('verdict_runs').set(fields).where('seq', '=', seq).execute();
 
 /** Makes the one document of all the parts, under the head that the server's own brought. */
-async function closeRun(queries: Queries, seq: number, { run, reasons }: OpenRun) {
+async function closeRun(queries: Queries, seq: number, { run, reasons }: OpenRun, at: number) {
   const own = await queries.selectFrom('verdict_runs').select('head').where('seq', '=', seq).executeTakeFirstOrThrow();
   const results = await readResults(queries, seq);
   const reason = reasons.local ?? reasons.fleet;
@@ -163,6 +155,6 @@ async function closeRun(queries: Queries, seq: number, { run, reasons }: OpenRun
     reason,
   };
   const summary = runSummary({ ...head, results }, 'fleet');
-  await updateRun(queries, seq, { head: stringifyJson(head), summary: JSON.stringify(summary), at: Date.now() });
+  await updateRun(queries, seq, { head: stringifyJson(head), summary: JSON.stringify(summary), at });
   return summary;
 }

@@ -1,10 +1,11 @@
 /** A run, its evidence, the fold and the alerts, as one transaction writes them. */
 import { InvalidInput } from '../../manifest-schema/problems.ts';
 import type { Results, TestResult } from '../../manifest-schema/types.ts';
-import { withHistory } from '../engine/classify.ts';
-import type { InHand } from '../health/catalogue.ts';
-import { type Fold, foldManifest, foldRun, historyOf } from '../health/fold.ts';
-import type { Lane, RunSummary } from '../health/views.ts';
+import { type Arrival, foldManifest, foldRun, type Ignored, storeTime } from '../health/fold.ts';
+import { withHistory } from '../health/history.ts';
+import type { ManifestSummary } from '../health/manifest-summary.ts';
+import type { Source } from '../health/state.ts';
+import type { RunSummary } from '../health/views.ts';
 import {
   attachEvidence,
   type EvidenceSource,
@@ -14,19 +15,29 @@ import {
   readDocument,
   runSummary,
 } from './runs.ts';
-import { addTitles, changeScope, type ScopeState } from './scopes.ts';
+import { addTitles, type Change, changeScope, type ScopeState } from './scopes.ts';
+import { type Holder, heldBy, isSuperseded } from './servers.ts';
 import type { Queries } from './tables.ts';
 
-export interface RecordOptions {
-  /** The manifest in hand. Without one, the run is an import. */
-  manifest?: InHand;
-  /** Retires the tests that the manifest lacks. */
+/** A manifest, and who has it. */
+export interface Held {
+  manifest: ManifestSummary;
+  /** Given by a server. */
+  holder?: Holder;
+  /** Retires every test that the manifest lacks. */
   prune?: boolean;
-  lane?: Lane;
-  evidence?: EvidenceSource;
-  /** A server ran it, which shows that its watchdog is alive. */
-  byServer?: boolean;
 }
+
+export interface RecordOptions extends Partial<Held> {
+  /** By default, what the manifest and its holder show; with neither, the run is an import. */
+  source?: Source;
+  /** For an import: this process can send its alerts. */
+  hasWebhook?: boolean;
+  evidence?: EvidenceSource;
+}
+
+const sourceOf = ({ source, holder, manifest }: RecordOptions): Source =>
+  source ?? (holder ? 'server' : manifest ? 'command' : 'import');
 
 export interface Recorded {
   /** With its failures classified in the light of their history. */
@@ -34,12 +45,13 @@ export interface Recorded {
   /** False if the store had this run already. */
   isNew: boolean;
   missingEvidence: string[];
+  ignored?: Ignored;
 }
 
 export class RunConflict extends InvalidInput {}
 
 export async function recordIn(queries: Queries, given: Results, options: RecordOptions): Promise<Recorded> {
-  const { lane = 'local', evidence } = options;
+  const { evidence } = options;
   const known = await findRun(queries, given.runId);
   if (known) {
     const document = await readDocument(queries, given.runId);
@@ -53,44 +65,72 @@ export async function recordIn(queries: Queries, given: Results, options: Record
       throw new RunConflict(`the store already holds the run "${given.runId}", with other content`);
     return { document, isNew: false, missingEvidence: await attachEvidence(queries, known.seq, document, evidence) };
   }
-  const at = Math.min(Date.parse(given.finishedAt), Date.now());
-  const { document, summary } = await changeScope(queries, given, (state) => {
-    const document = foldIn(state, given, options);
-    const summary = runSummary(document, lane);
-    noteLatest(state, summary, at);
-    return { document, summary };
+  const { document, ignored, summary, at } = await changeScope(queries, given, async (change) => {
+    const folded = await foldIn(queries, change, given, options);
+    const summary = runSummary(folded.document, sourceOf(options));
+    noteLatest(change.state, summary, folded.at);
+    return { ...folded, summary };
   });
   const run = await insertRun(queries, document, summary, at);
-  return { document, isNew: true, missingEvidence: await attachEvidence(queries, run, document, evidence) };
+  return { document, ignored, isNew: true, missingEvidence: await attachEvidence(queries, run, document, evidence) };
 }
 
 /** Folds a run, or a part of one, and gives it with its failures classified in the light of their history. */
-export function foldIn(state: ScopeState, given: Results, options: RecordOptions): Results {
-  const { manifest, prune = false, lane } = options;
-  const { head, fold } = state;
-  const receivedAt = Date.now();
-  // A job's manifest was put in hand when it was booked.
-  const imported = manifest || lane === 'fleet' ? undefined : true;
-  if (manifest) applyManifest(state, manifest, prune);
-  if (imported) addTitles(state, given.requirements, false);
-  const document = { ...given, results: given.results.map((result) => diagnosed(result, fold)) };
-  foldRun(fold, document, { receivedAt, lane, imported });
-  if (options.byServer && head.watchdog) head.watchdog.heardAt = receivedAt;
-  return document;
+export async function foldIn(queries: Queries, change: Change, given: Results, options: RecordOptions) {
+  const { state, now } = change;
+  const { manifest, holder } = options;
+  const source = sourceOf(options);
+  // This process made the run, so the clock that dated it can be compared with the store's.
+  const arrival: Arrival = { source, receivedAt: now, skewMs: source === 'import' ? undefined : skewOf(now) };
+  if (manifest) await applyManifest(queries, change, { ...options, manifest }, storeTime(given.startedAt, arrival));
+  if (source === 'import') addTitles(state, given.requirements, false);
+  if (options.hasWebhook) state.head.hasWebhook = true;
+  const diagnosed = (result: TestResult): TestResult => {
+    const { failure, finishedAt, interrupted, key } = result;
+    if (!failure || interrupted) return result;
+    const run = { runId: given.runId, revision: given.revision ?? undefined, finishedAt };
+    return {
+      ...result,
+      failure: withHistory(failure, result, run, storeTime(finishedAt, arrival), state.tests.get(key)),
+    };
+  };
+  const document = { ...given, results: given.results.map(diagnosed) };
+  const ignored = foldRun(state, document, arrival);
+  if (holder && state.watchdog) state.watchdog.heardAt = now;
+  change.happenedAt = storeTime(given.finishedAt, arrival);
+  return { document, ignored, at: change.happenedAt };
+}
+
+/** Reading the store's clock takes a moment, which must not pass for a difference between the two. */
+function skewOf(storeNow: number): number {
+  const skewMs = storeNow - Date.now();
+  return skewMs < 0 && skewMs > -250 ? 0 : skewMs;
 }
 
 export function noteLatest({ head }: ScopeState, latestRun: RunSummary, at: number): void {
   if (at >= (head.latestAt ?? at)) Object.assign(head, { latestRun, latestAt: at });
 }
 
-export function applyManifest(state: ScopeState, manifest: InHand, prune: boolean): void {
-  foldManifest(state.fold, manifest, prune);
-  if (prune) state.titles.clear();
-  addTitles(state, manifest.requirements, true);
-  if (prune || manifest.hasWebhook) state.head.hasWebhook = manifest.hasWebhook;
-}
-
-function diagnosed(result: TestResult, fold: Fold): TestResult {
-  if (!result.failure || result.interrupted) return result;
-  return { ...result, failure: withHistory(result.failure, historyOf(fold.tests.get(result.key), result)) };
+/** False, with nothing changed, for a server's manifest while a newer one is in force. */
+export async function applyManifest(queries: Queries, { state, now }: Change, held: Held, at = now): Promise<boolean> {
+  const { manifest, holder, prune } = held;
+  const { head } = state;
+  if (holder) {
+    if (await isSuperseded(queries, head.inForce, manifest.hash, holder)) return false;
+    head.inForce = heldBy(head.inForce, manifest.hash, holder);
+  }
+  foldManifest(state, manifest.tests, { at, byServer: holder !== undefined, prune });
+  if (holder || prune) {
+    const used = new Set(
+      [...state.tests.values()].flatMap((test) => (test.retired === 'gone' ? [] : test.requirement)),
+    );
+    const kept = [...state.titles].filter(([id]) => used.has(id));
+    state.titles.clear();
+    addTitles(state, manifest.requirements, true);
+    for (const [id, title] of kept) if (!state.titles.has(id)) state.titles.set(id, title);
+  } else addTitles(state, manifest.requirements, true);
+  // Where there is a server, it is what sends the alerts.
+  if (holder || !state.isServed) head.alertsOff = manifest.alertsOff;
+  if (holder || manifest.hasWebhook) head.hasWebhook = manifest.hasWebhook;
+  return true;
 }

@@ -7,12 +7,13 @@ const runsAtOnce = 100;
 /** Deletes some of a scope's past before a time, but no run that the fold points to. False when no more is left. */
 export async function deleteBefore(queries: Queries, scope: Scope, time: number): Promise<boolean> {
   const id = scopeId(scope);
-  await queries
-    .deleteFrom('verdict_alerts')
+  const heard = queries
+    .selectFrom('verdict_alerts')
+    .select(({ fn }) => fn.max('id').as('id'))
     .where('scope', '=', id)
     .where('state', '=', 'delivered')
-    .where('at', '<', time)
-    .execute();
+    .where('at', '<', time);
+  await queries.deleteFrom('verdict_alerts').where('scope', '=', id).where('id', '<=', heard).execute();
   const old = await queries
     .selectFrom('verdict_runs')
     .select(['seq', 'id'])
@@ -22,8 +23,13 @@ export async function deleteBefore(queries: Queries, scope: Scope, time: number)
     .execute();
   if (old.length === 0) return false;
 
-  const { head, fold } = await readScope(queries, scope);
-  const pointers = [...Array.from(fold.tests.values(), (test) => test.newest), ...head.crashes, head.latestRun];
+  const { head, tests } = await readScope(queries, scope);
+  const ofTests = [...tests.values()].flatMap(({ newest, skip, lastPass, firstFailure }) => [
+    newest ?? skip,
+    lastPass,
+    firstFailure,
+  ]);
+  const pointers = [...ofTests, ...head.crashes, head.latestRun];
   const kept = new Set([...new Set(pointers.flatMap((pointer) => pointer?.runId ?? []))].map(runKey));
   const doomed = old.filter((run) => !kept.has(run.id)).map((run) => run.seq);
   const runs = doomed.slice(0, runsAtOnce);

@@ -6,7 +6,8 @@ import type { Results, TestResult } from '../../manifest-schema/types.ts';
 import { fingerprint } from '../../manifest-schema/values/fingerprint.ts';
 import { parseJson, stringifyJson } from '../../manifest-schema/values/json.ts';
 import { decide } from '../health/exit-code.ts';
-import type { Lane, RunSummary } from '../health/views.ts';
+import type { Source } from '../health/state.ts';
+import type { RunSummary } from '../health/views.ts';
 import { type Queries, runKey, scopeId } from './tables.ts';
 
 /** Gives the bytes that a hash stands for, if they are to be had. */
@@ -15,13 +16,17 @@ export type EvidenceSource = (sha256: string) => Uint8Array | undefined;
 const parse = (text: string) => parseJson(text, { maxDepth: 2 * limits.nesting });
 const rowsAtOnce = 250;
 
-export function runSummary(document: Results, lane: Lane): RunSummary {
-  const { runId, project, environment, trigger, revision, startedAt, finishedAt, status, reason } = document;
+export function runSummary(document: Results, source: Source): RunSummary {
+  const { runId, project, environment, trigger, revision, startedAt, finishedAt, status, reason, results } = document;
+  const lane = source === 'fleet' ? 'fleet' : 'local';
   const classifications: RunSummary['classifications'] = {};
   for (const { failure } of document.results)
     if (failure) classifications[failure.classification] = (classifications[failure.classification] ?? 0) + 1;
   const { code: exitCode, why } = decide(document);
   const outcome = {
+    imported: source === 'import' || undefined,
+    crashed:
+      results.some((result) => result.interrupted) || (status !== 'completed' && results.length === 0) || undefined,
     status,
     exitCode,
     why,

@@ -1,39 +1,45 @@
 /** The folded state of each project and environment. */
-import type { Health, Results } from '../../manifest-schema/types.ts';
-import { emptyFold, type Fold, type TestState } from '../health/fold.ts';
-import { type Standing, standingOf, transitions } from '../health/standing.ts';
-import type { Counts, RunSummary, Scope } from '../health/views.ts';
-import { fileAlert } from './outbox.ts';
-import { type Queries, scopeId } from './tables.ts';
+import type { Results } from '../../manifest-schema/types.ts';
+import { emptyState, type HealthState, type TestState } from '../health/state.ts';
+import { type HealthSummary, stateWord, summaryOf } from '../health/summary.ts';
+import { type Announced, type News, nothingAnnounced, transitions } from '../health/transitions.ts';
+import type { RunSummary, Scope } from '../health/views.ts';
+import type { ManifestInForce } from './servers.ts';
+import { type Queries, scopeId, storeNow } from './tables.ts';
 
-/** All that is known of a scope but its tests. */
-export interface Head extends Scope {
+/** All that a list of projects shows of a scope. It is small, so that such a list does not read every test. */
+export interface Head extends Scope, Pick<HealthSummary, 'health' | 'stale' | 'silent' | 'counts' | 'crashes'> {
   version: number;
-  health: Health;
-  counts: Counts;
-  crashes: Standing['crashes'];
+  /** Past this, the head must be summed up again. Absent for never. */
+  validUntil?: number;
   since?: string;
-  lanes: Fold['lanes'];
   latestRun?: RunSummary;
   latestAt?: number;
   hasWebhook?: boolean;
-  /** `heardAt` is when a server last recorded a run, or else when its watchdog was first seen. */
-  watchdog?: { everyMs: number; heardAt: number };
+  alertsOff?: string;
+  everyMs?: number;
+  inForce?: ManifestInForce;
 }
 
-export interface ScopeState {
+export interface ScopeState extends HealthState {
   head: Head;
-  fold: Fold;
   /** Requirements' titles. */
   titles: Map<string, string>;
-  /** Set by a change that is a part of a run with more to come. Of such a change, only bad news is announced. */
-  isProvisional?: boolean;
-  /** The standing that was last announced, while news is held back. */
-  announced?: Standing;
+  announced: Announced;
 }
 
-export const isWatchdogSilent = ({ watchdog }: Head, now: number) =>
-  watchdog !== undefined && now - watchdog.heardAt > 3 * watchdog.everyMs;
+/** One change of a scope. */
+export interface Change {
+  state: ScopeState;
+  /** The store's time. */
+  now: number;
+  /** When what changed took place, if that was earlier. */
+  happenedAt?: number;
+  /** It is a part of a run with more to come. Of such a change, only a failure or a crash is announced. */
+  isProvisional?: boolean;
+}
+
+export const isOutdated = ({ validUntil = Infinity }: Head, now: number) => now > validUntil;
 
 export async function readHeads(queries: Queries): Promise<Head[]> {
   const rows = await queries.selectFrom('verdict_scopes').select('head').execute();
@@ -43,49 +49,54 @@ export async function readHeads(queries: Queries): Promise<Head[]> {
 }
 
 /** A scope that the store has not met is empty, at version 0. */
-export async function readScope(queries: Queries, { project, environment }: Scope): Promise<ScopeState> {
-  const id = scopeId({ project, environment });
-  const row = await queries
-    .selectFrom('verdict_scopes')
-    .select(['head', 'tests'])
-    .where('id', '=', id)
-    .executeTakeFirst();
-  if (!row) {
-    const fold = emptyFold();
-    const { health, counts, crashes } = standingOf(fold);
-    return { head: { project, environment, version: 0, health, counts, crashes, lanes: {} }, fold, titles: new Map() };
+export function emptyScope({ project, environment }: Scope): ScopeState {
+  const state = emptyState();
+  const { health, stale, silent, counts, crashes } = summaryOf(state, 0);
+  const head = { project, environment, version: 0, health, stale, silent, counts, crashes };
+  return { ...state, head, titles: new Map(), announced: nothingAnnounced };
+}
+
+export async function readScope(queries: Queries, scope: Scope): Promise<ScopeState> {
+  const query = queries.selectFrom('verdict_scopes').select(['head', 'tests']).where('id', '=', scopeId(scope));
+  const row = await query.executeTakeFirst();
+  if (!row) return emptyScope(scope);
+  const body = JSON.parse(row.tests);
+  const tests = new Map<string, TestState>(body.tests.map((test: TestState) => [test.key, test]));
+  return { ...body, head: JSON.parse(row.head), tests, titles: new Map(body.titles) };
+}
+
+/** Brings a scope's head in line with its state. */
+export function sumUp({ state, now, happenedAt }: Change): HealthSummary {
+  const { head } = state;
+  const summary = summaryOf(state, now);
+  const { health, stale, silent, counts, crashes, validUntil } = summary;
+  const wordOf = (it: Pick<Head, 'health' | 'stale' | 'crashes'>) =>
+    stateWord({ ...it, crashed: it.crashes.length > 0 });
+  if (wordOf(head) !== wordOf(summary)) {
+    const at = happenedAt ?? Math.min(head.validUntil || now, now);
+    head.since = new Date(Math.max(at, head.since ? Date.parse(head.since) : 0)).toISOString();
   }
-  const head: Head = JSON.parse(row.head);
-  const { tests, titles, announced }: { tests: TestState[]; titles: [string, string][]; announced?: Standing } =
-    JSON.parse(row.tests);
-  const fold = { tests: new Map(tests.map((test) => [test.key, test])), lanes: head.lanes };
-  return { head, fold, titles: new Map(titles), announced };
+  Object.assign(head, { health, stale, silent, counts, crashes, everyMs: state.watchdog?.everyMs });
+  head.validUntil = Number.isFinite(validUntil) ? validUntil : undefined;
+  return summary;
 }
 
 /** Changes a scope, and files the alerts that the change calls for. To be called in a transaction. */
 export async function changeScope<T>(
   queries: Queries,
   scope: Scope,
-  change: (state: ScopeState) => T | Promise<T>,
+  work: (change: Change) => T | Promise<T>,
 ): Promise<T> {
-  const state = await readScope(queries, scope);
-  const before = standingOf(state.fold);
-  const outcome = await change(state);
-  const { head, fold, titles, isProvisional, announced = before } = state;
-  const after = standingOf(fold);
-  const { health, counts, crashes } = after;
-  const now = Date.now();
-  if (health !== before.health || crashes.length > 0 !== before.crashes.length > 0)
-    head.since = new Date(now).toISOString();
-  const news = transitions(announced, after);
-  const isHeld = isProvisional && !news.includes('went-red') && !news.includes('crashed');
+  const change: Change = { state: await readScope(queries, scope), now: await storeNow(queries) };
+  const outcome = await work(change);
+  const { state, now, isProvisional } = change;
+  const { news, announced } = transitions(state.announced, state, sumUp(change), now);
+  const isHeld = isProvisional && !news.some(({ type }) => type === 'went-red' || type === 'crashed');
+  if (!isHeld) state.announced = announced;
+  const { head, tests, titles, ...rest } = state;
   const row = {
-    head: JSON.stringify({ ...head, health, counts, crashes, lanes: fold.lanes, version: head.version + 1 }),
-    tests: JSON.stringify({
-      tests: [...fold.tests.values()],
-      titles: [...titles],
-      announced: isHeld ? announced : undefined,
-    }),
+    head: JSON.stringify({ ...head, version: head.version + 1 }),
+    tests: JSON.stringify({ ...rest, tests: [...tests.values()], titles: [...titles] }),
   };
   const id = scopeId(scope);
   if (head.version === 0)
@@ -94,12 +105,17 @@ export async function changeScope<T>(
       .values({ id, ...row })
       .execute();
   else await queries.updateTable('verdict_scopes').set(row).where('id', '=', id).execute();
-  for (const type of isHeld ? [] : news) {
-    const crash = crashes.find(({ lane }) => !announced.crashes.some((earlier) => earlier.lane === lane));
-    const cause = type === 'crashed' ? crash?.reason : undefined;
-    await fileAlert(queries, head, fold, { type, failing: after.failing, cause }, now);
-  }
+  for (const item of isHeld ? [] : news) await fileAlert(queries, head, item, now);
   return outcome;
+}
+
+function fileAlert(queries: Queries, head: Head, { type, failing, ...details }: News, at: number) {
+  const { project, environment, hasWebhook } = head;
+  const body = JSON.stringify({ type, project, environment, failing, at: new Date(at).toISOString(), ...details });
+  return queries
+    .insertInto('verdict_alerts')
+    .values({ scope: scopeId(head), at, body, state: hasWebhook ? 'pending' : 'none', attempts: 0, held_until: 0 })
+    .execute();
 }
 
 export function addTitles({ titles }: ScopeState, requirements: Results['requirements'], replace: boolean): void {

@@ -5,7 +5,7 @@
 import type { Generated, Kysely } from 'kysely';
 import { sha256 } from '../../manifest-schema/hash.ts';
 import type { Trigger } from '../../manifest-schema/types.ts';
-import type { Scope } from '../health/views.ts';
+import type { Alert, Scope } from '../health/views.ts';
 
 /** Times are in milliseconds since 1970. */
 export interface Tables {
@@ -22,13 +22,26 @@ export interface Tables {
     scope: string;
     at: number;
     body: string;
-    state: 'pending' | 'delivered' | 'refused';
+    state: Alert['delivery']['state'];
     attempts: number;
     error: string | null;
     /** Until then it is being sent, or Slack has asked for a pause. */
     held_until: number;
   };
-  verdict_active_runs: { id: string; scope: string; trigger: Trigger; lease_until: number; body: string };
+  /** `terms` is what it takes to record the run as crashed, and is written only once. */
+  verdict_active_runs: {
+    id: string;
+    scope: string;
+    trigger: Trigger;
+    lease_until: number;
+    body: string;
+    terms: string | null;
+  };
+  verdict_servers: { id: string; seen_at: number };
+  /** Sessions of the Status page that were signed out of, by a hash, until they would have ended anyway. */
+  verdict_ended_sessions: { id: string; ends_at: number };
+  /** A view of one row. */
+  verdict_clock: { now: number };
   verdict_schedule: { scope: string; trigger: Trigger; due_at: number };
   verdict_open_runs: { id: string; seq: number; body: string };
   verdict_parts: { id: string; run: string; body: string };
@@ -65,3 +78,7 @@ export interface Database {
 
 export const scopeId = ({ project, environment }: Scope) => sha256(JSON.stringify([project, environment]));
 export const runKey = (runId: string) => sha256(JSON.stringify(runId));
+
+/** The store's own time, by which it orders what writers with other clocks record. */
+export const storeNow = async (queries: Queries) =>
+  Math.round((await queries.selectFrom('verdict_clock').select('now').executeTakeFirstOrThrow()).now);

@@ -3,17 +3,19 @@ import { InvalidInput } from '../../../manifest-schema/problems.ts';
 import { withExamples } from '../flags.ts';
 import { addOutputFlags } from '../publish.ts';
 import { type GateFlags, gateOnServer } from '../remote-gate.ts';
-import { addScopeFlags, serverOption } from '../store-flags.ts';
+import { serverOption } from '../store-flags.ts';
 import { addRunFlags, runCommand } from './run.ts';
 
 const defaultDeadlineMs = 10 * 60_000;
-const onlyForServer = ['project', 'environment'];
+const onlyForServer = ['project'];
 /** The rest is for the server to decide. */
 const alsoForServer =
-  'server key kind requirement tag deadline retries failOnFlaky failOnSkip allowSkips trigger revision output report verbose logLevel';
+  'server environment key kind requirement tag deadline retries failOnFlaky failOnSkip allowSkips trigger revision output report verbose logLevel';
 
 export function define(command: Command): void {
-  addScopeFlags(command.addOption(serverOption()));
+  command
+    .addOption(serverOption())
+    .option('--project <name>', "which of the server's projects, where there are several");
   addOutputFlags(addRunFlags(command)).action((paths: string[], given: Partial<GateFlags> & { browser: boolean }) => {
     const { server, trigger = 'push', deadline = defaultDeadlineMs } = given;
     const fits = (name: string) =>

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { exit } from '../../health/exit-code.ts';
 import { isIn, theOne, unknownScope } from '../../health/scope.ts';
-import { healthExitCode } from '../../health/standing.ts';
+import { healthExitCode } from '../../health/summary.ts';
 import type { Scope } from '../../health/views.ts';
 import { renderHealth } from '../../reports/terminal/health.ts';
 import { duration, withExamples } from '../flags.ts';

@@ -5,10 +5,12 @@ import { InvalidInput, type Problem, problemsOf } from '../../../manifest-schema
 import { loadResults } from '../../../manifest-schema/results.ts';
 import type { Results } from '../../../manifest-schema/types.ts';
 import { stringifyJson } from '../../../manifest-schema/values/json.ts';
+import type { Ignored } from '../../health/fold.ts';
 import { scopeText } from '../../health/scope.ts';
 import { plural } from '../../reports/plain-text.ts';
 import { countsText } from '../../reports/terminal/report.ts';
 import { inert } from '../../reports/terminal/style.ts';
+import { recordLapsed } from '../../store/active-runs.ts';
 import { evidenceFiles } from '../../store/evidence-files.ts';
 import { type Recorded, recordIn } from '../../store/recording.ts';
 import type { EvidenceSource } from '../../store/runs.ts';
@@ -86,11 +88,17 @@ async function toStore(runs: SavedRun[], flags: ImportFlags): Promise<void> {
   await withStore(flags.store, { create: true }, async (store) => {
     const outcomes = await store.database.write(async (queries) => {
       const recorded = new Map<SavedRun, Recorded>();
-      for (const run of runs)
-        recorded.set(run, await recordIn(queries, run.document, { evidence: run.evidence }).catch(blaming(run.file)));
+      for (const run of runs) {
+        const { document, evidence, file } = run;
+        const hasWebhook = description?.name === document.environment && Boolean(description.alerts.slackWebhook);
+        await recordLapsed(queries, () => false, document);
+        recorded.set(run, await recordIn(queries, document, { evidence, hasWebhook }).catch(blaming(file)));
+      }
       return recorded;
     });
-    for (const [run, { isNew, missingEvidence }] of outcomes) tell(run, isNew, missingEvidence.length);
+    for (const [run, { isNew, missingEvidence, ignored }] of outcomes)
+      tell(run, isNew, missingEvidence.length, ignored);
+    if (description?.alerts.off) warn(description.alerts.off);
     for (const scope of new Map(runs.map(({ document }) => [scopeText(document), document])).values()) {
       const environment = description?.name === scope.environment ? description : undefined;
       await afterRecording(store, scope, { environment, keepMs: flags.keep });
@@ -104,7 +112,11 @@ async function toServer(runs: SavedRun[], server: RemoteServer): Promise<void> {
       new Cancellation()
         .within(uploadMs, (limit) => server.ask(method, path, limit, body), 'the upload')
         .catch(blaming(run.file));
-    const { runId, recorded, missingEvidence } = await send('POST', 'api/imports', stringifyJson(run.document));
+    const { runId, recorded, missingEvidence, ignored } = await send(
+      'POST',
+      'api/imports',
+      stringifyJson(run.document),
+    );
     if (runId !== run.document.runId || !Array.isArray(missingEvidence)) throw server.notVerdict();
     let lacking = 0;
     for (const hash of missingEvidence) {
@@ -112,12 +124,20 @@ async function toServer(runs: SavedRun[], server: RemoteServer): Promise<void> {
       if (bytes) await send('PUT', `api/evidence/${hash}`, Buffer.from(bytes));
       else lacking++;
     }
-    tell(run, recorded === true, lacking);
+    tell(run, recorded === true, lacking, ignored as Ignored | undefined);
   }
 }
 
-function tell({ file, document }: SavedRun, isNew: boolean, lacking: number): void {
+function tell({ file, document }: SavedRun, isNew: boolean, lacking: number, ignored?: Ignored): void {
   const what = `${scopeText(document)} (${countsText(document.summary) || 'no tests'})`;
   screen.write(`${inert(`${file}: ${isNew ? 'recorded' : 'already recorded'} for ${what}`)}\n`);
+  const whys: [string[] | undefined, string][] = [
+    [ignored?.ofOtherSpec, 'of another spec than the manifest in force has'],
+    [ignored?.retired, 'of tests that are disabled or retired here'],
+  ];
+  for (const [keys = [], why] of whys) {
+    const some = keys.slice(0, 10).join(', ') + (keys.length > 10 ? ', …' : '');
+    if (keys.length > 0) warn(`${file}: health does not count ${plural(keys.length, 'result')} ${why}: ${some}`);
+  }
   if (lacking > 0) warn(`${file}: no file with the right hash was found for ${plural(lacking, 'screenshot')}`);
 }

@@ -1,12 +1,20 @@
 import { once } from 'node:events';
 import type { Command } from 'commander';
 import type { Store } from '../../store/store.ts';
-import { defaultStore, envOption, manifestsArgument, targetOption, withExamples } from '../flags.ts';
-import { environmentOf, type InputFlags, manifestPaths } from '../inputs.ts';
+import {
+  defaultStore,
+  environmentNameOption,
+  envOption,
+  manifestsArgument,
+  targetOption,
+  withExamples,
+} from '../flags.ts';
+import { environmentOf, type InputFlags, manifestPaths, nameEnvironment } from '../inputs.ts';
 import { stopSignal } from '../terminal.ts';
 
 interface Flags extends InputFlags {
   store?: string;
+  environment?: string;
   allowCommands?: boolean;
   allowSkips?: boolean;
 }
@@ -17,6 +25,7 @@ export function define(command: Command): void {
     .addOption(envOption())
     .addOption(targetOption())
     .option('--store <file or url>', `record runs here, and read health from it (default: only read ${defaultStore})`)
+    .addOption(environmentNameOption())
     .option('--allow-commands', "run targets' setup, start and teardown commands")
     .option('--allow-skips', 'accept skips that nobody chose, such as for an unset variable')
     .action(serve);
@@ -27,6 +36,7 @@ async function serve(given: string[], { store, allowCommands, allowSkips, ...fla
   const signal = stopSignal();
   const paths = manifestPaths(given);
   const environment = await environmentOf(flags);
+  nameEnvironment(environment, { ...flags, store });
   const { Workbench } = await import('../../authoring/mcp/workbench.ts');
   const { mcpServer } = await import('../../authoring/mcp/server.ts');
   const { StdioServerTransport } = await import('@modelcontextprotocol/sdk/server/stdio.js');
@@ -35,7 +45,8 @@ async function serve(given: string[], { store, allowCommands, allowSkips, ...fla
   const bench = new Workbench({
     ...{ paths, environment, allowCommands, allowSkips },
     record: async (results, manifest) =>
-      store && (await import('../record.ts')).recordRun(results, { store, manifest, environment }),
+      store &&
+      (await import('../record.ts')).recordRun(results, { store, manifest, environment, means: { allowCommands } }),
     health: (project) => reading((open) => open.health({ project, environment: environment.name })),
     folded: (project, key) =>
       reading(async (open) => {

@@ -1,9 +1,10 @@
+import { randomUUID } from 'node:crypto';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { InvalidInput } from '../../../manifest-schema/problems.ts';
-import type { Manifest, Trigger } from '../../../manifest-schema/types.ts';
+import type { Manifest, Results, Trigger } from '../../../manifest-schema/types.ts';
 import { triggers } from '../../../manifest-schema/vocabulary.ts';
 import { type RunOptions, runManifest } from '../../engine/run.ts';
-import { shellWord } from '../../engine/shell-text.ts';
+import { selectTests } from '../../engine/select.ts';
 import { exitCode } from '../../health/exit-code.ts';
 import { type LogLevel, openLog, withLogging } from '../../logging.ts';
 import { Progress } from '../../reports/terminal/progress.ts';
@@ -14,6 +15,7 @@ import {
   commaSeparated,
   defaultEnvironment,
   defaultManifest,
+  environmentNameOption,
   envOption,
   logLevelOption,
   manifestsArgument,
@@ -21,8 +23,17 @@ import {
   targetOption,
   withExamples,
 } from '../flags.ts';
-import { findDefault, type InputFlags, loadInputs, refuseUnusedTargets, tellPassedOver } from '../inputs.ts';
+import {
+  findDefault,
+  type InputFlags,
+  loadInputs,
+  nameEnvironment,
+  refuseUnusedTargets,
+  tellPassedOver,
+} from '../inputs.ts';
 import { addOutputFlags, type OutputFlags, outputFiles, publish, removeOldOutputs } from '../publish.ts';
+import type { Recording } from '../record.ts';
+import { rerunCommand } from '../rerun.ts';
 import { keepOption } from '../store-flags.ts';
 import { outputsAmong, screen, stopSignal, warn } from '../terminal.ts';
 
@@ -45,6 +56,7 @@ export interface RunFlags extends InputFlags, OutputFlags {
   browser: boolean;
   allowCommands?: boolean;
   store?: string;
+  environment?: string;
   prune?: boolean;
   keep?: number;
   trigger?: Trigger;
@@ -85,6 +97,7 @@ export function addRunFlags(command: Command): Command {
     .option('--allow-skips', 'accept skips that nobody chose, such as for an unset variable')
     .optionsGroup('Recording:')
     .option('--store <store>', 'record the run in a SQLite file or at a postgres:// URL')
+    .addOption(environmentNameOption())
     .option('--prune', 'retire from the store the tests that this manifest no longer has')
     .addOption(keepOption())
     .addOption(new Option('--trigger <trigger>', 'why this run was made').choices(triggers))
@@ -113,12 +126,14 @@ export async function runCommand(paths: string[], given: RunFlags): Promise<void
   if (store === undefined && (prune || keepMs)) throw new InvalidInput('--prune and --keep need --store');
   if (store === '') throw new InvalidInput('--store is empty; is its variable set?');
   if (store) environment.secrets.push(...storeSecrets(store));
+  nameEnvironment(environment, flags);
   const log = await openLog(flags.logLevel);
   let progress: Progress | undefined;
   let isTuned = false;
   const options: RunOptions = {
     ...flags,
     ...selection,
+    runId: randomUUID(),
     deadlineMs: flags.deadline,
     filter: await plannedTests(flags, manifest),
     command: rerunCommand(archive?.command ?? 'verdict run', paths, given),
@@ -140,16 +155,11 @@ export async function runCommand(paths: string[], given: RunFlags): Promise<void
     },
     onWarning: warn,
   };
-  let document = await runManifest(manifest, environment, withLogging(options, log)).finally(() => progress?.stop());
+  const run = () => runManifest(manifest, environment, withLogging(options, log)).finally(() => progress?.stop());
+  const recording = store && { store, manifest, environment, means: flags, prune, keepMs };
+  let document = await (recording ? runLeased(recording, options, run) : run());
   try {
-    if (store)
-      document = await (await import('../record.ts')).recordRun(document, {
-        store,
-        manifest,
-        environment,
-        prune,
-        keepMs,
-      });
+    if (recording) document = await (await import('../record.ts')).recordRun(document, recording);
   } finally {
     // A run that cannot be recorded is still shown; the error then gives the exit code.
     await publish(document, flags);
@@ -158,18 +168,14 @@ export async function runCommand(paths: string[], given: RunFlags): Promise<void
   process.exitCode = exitCode(document);
 }
 
+async function runLeased(recording: Recording, options: RunOptions, run: () => Promise<Results>) {
+  const { runId = '', trigger = 'manual' } = options;
+  const { tests } = selectTests(recording.manifest.tests, options);
+  return (await import('../record.ts')).underLease(recording, { runId, trigger, tests }, run);
+}
+
 async function plannedTests({ plan, artifacts, store, ...flags }: RunFlags, manifest: Manifest) {
   if (!plan) return undefined;
   const isOutput = outputsAmong([...outputFiles(flags), artifacts, store]);
   return (await import('../../planning/plan.ts')).loadPlan(plan, manifest, isOutput);
-}
-
-function rerunCommand(command: string, paths: string[], { env, target = [], allowCommands }: RunFlags): string {
-  const words = [
-    ...paths,
-    ...(env ? ['--env', env] : []),
-    ...target.flatMap((flag) => ['--target', flag]),
-    ...(allowCommands ? ['--allow-commands'] : []),
-  ];
-  return [command, ...words.map(shellWord)].join(' ');
 }

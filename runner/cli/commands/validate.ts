@@ -49,6 +49,7 @@ async function validate(paths: string[], flags: InputFlags): Promise<void> {
       `On ${inert(environment.name)}, ${manifest.tests.length - skips.length} would run and ${skips.length} would be skipped.`,
     );
     if (skips.length > 0) lines.push(renderSkips(skips, style));
+    if (environment.alerts.off) lines.push(`${style.yellow('warning')}: ${inert(environment.alerts.off)}`);
   }
   await print(`${lines.join('\n')}\n`);
 }

@@ -1,6 +1,6 @@
 import { isRed } from '../../../manifest-schema/summary.ts';
 import { scopeText } from '../../health/scope.ts';
-import { stateWord } from '../../health/standing.ts';
+import { stateWord } from '../../health/summary.ts';
 import type { Alert, HealthReport, ProjectStatus } from '../../health/views.ts';
 import { plural } from '../plain-text.ts';
 import { countsText } from './report.ts';
@@ -13,25 +13,29 @@ export function renderHealth(report: HealthReport, status: ProjectStatus, style:
   const word = stateWord(report);
   const paint = word === 'green' ? style.green : word === 'red' ? style.red : style.yellow;
   const title = style.bold(paint(word.toUpperCase()));
-  if (status.version === 0)
+  if (status.version === 0 && !report.crashed)
     return `${title}  no run is recorded${report.project || report.environment ? ' under that name' : ''}\n`;
 
-  const since =
-    status.since && word === stateWord({ ...status, stale: false }) ? `  since ${timeText(status.since)}` : '';
-  const lines = [
-    `${title}  ${inert(scopeText(report))}: ${countsText(status.counts) || 'no tests'}${style.dim(since)}`,
-  ];
-  for (const { lane, at, reason } of status.crashes)
+  const since = status.since && word === stateWord(status) ? `  since ${timeText(status.since)}` : '';
+  const { counts } = status;
+  const tally = [countsText(counts), counts.unchecked > 0 && `${counts.unchecked} unchecked`]
+    .filter(Boolean)
+    .join(', ');
+  const lines = [`${title}  ${inert(scopeText(report))}: ${tally || 'no tests'}${style.dim(since)}`];
+  for (const { lane, at, reason, left } of status.crashes) {
     lines.push(`  a ${lane} run crashed at ${timeText(at)}: ${inert(reason)}`);
-  if (report.crashed && !status.crashed) lines.push('  a server stopped while a run was going on');
-  if (report.stale)
-    lines.push(
-      status.stale ? '  the watchdog has recorded nothing for three periods' : '  a pass is older than --max-age',
-    );
+    if (left.length > 0) lines.push(`    still without a verdict: ${inert(left.join(', '))}`);
+  }
+  if (status.silent) lines.push('  the watchdog has recorded nothing for three periods');
+  if (report.stale && !status.stale) lines.push('  a pass is older than --max-age');
   const failing = status.tests.filter((test) => isRed(test.verdict));
   for (const { verdict, key, requirement, message = verdict } of failing.slice(0, mostListed))
     lines.push(`  ${markOf(verdict, style)} ${inert(key)}  ${style.dim(inert(requirement))}  ${inert(message)}`);
   if (failing.length > mostListed) lines.push(`  and ${failing.length - mostListed} more`);
+  for (const { key, reason } of report.unchecked.slice(0, mostListed))
+    lines.push(`  ${style.yellow('?')} ${inert(key)}  ${inert(reason)}`);
+  if (report.unchecked.length > mostListed) lines.push(`  and ${report.unchecked.length - mostListed} more unchecked`);
+  if (report.alertsOff) lines.push(style.yellow(`  ${inert(report.alertsOff)}`));
   if (status.undeliveredAlerts > 0)
     lines.push(style.yellow(`  ${plural(status.undeliveredAlerts, 'alert')} not delivered`));
   return `${lines.join('\n')}\n`;
@@ -40,9 +44,11 @@ export function renderHealth(report: HealthReport, status: ProjectStatus, style:
 export function renderAlerts(alerts: Alert[], style: Style): string {
   const lines = alerts.map((alert) => {
     const { at, type, failing, cause, delivery } = alert;
-    const paint = type === 'went-green' ? style.green : type === 'crashed' ? style.yellow : style.red;
-    const detail =
-      cause ?? failing.slice(0, 5).join(', ') + (failing.length > 5 ? ` and ${failing.length - 5} more` : '');
+    const paint =
+      type === 'went-green' ? style.green : type === 'crashed' || type === 'went-stale' ? style.yellow : style.red;
+    const keys = type === 'crashed' ? [] : (alert.unchecked?.map(({ key }) => key) ?? failing);
+    const named = keys.slice(0, 5).join(', ') + (keys.length > 5 ? ' and more' : '');
+    const detail = [cause, named].filter(Boolean).join('; ');
     const isUndelivered = delivery.state === 'pending' || delivery.state === 'refused';
     const note = isUndelivered
       ? style.yellow(`  (not delivered${delivery.error ? `: ${inert(delivery.error)}` : ''})`)

@@ -68,6 +68,7 @@ const alertLooks: Record<AlertType, [Tone, string]> = {
   'went-green': ['green', 'Went green'],
   'failing-set-changed': ['red', 'Other tests are failing'],
   crashed: ['amber', 'Crashed'],
+  'went-stale': ['amber', 'Went stale'],
 };
 
 const isUndelivered = ({ delivery }: Alert) => delivery.state === 'pending' || delivery.state === 'refused';

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { emptyFold, foldManifest, foldRun, historyOf } from '../../../runner/health/fold.ts';
-import { foldHealth, standingOf, testStatuses, transitions } from '../../../runner/health/standing.ts';
+import { foldHealth, standingOf, testStatuses, transitions } from '../../../runner/health/summary.ts';
 import { cutShort, manifestOf, runOf } from '../../support/documents.ts';
 
 const later = Date.parse('2025-01-01T00:00:00Z');

@@ -1,0 +1,62 @@
+import type { Environment } from '../../environments/environment.ts';
+import { Secrets } from '../../environments/secrets.ts';
+import { findBrowser } from '../../kinds/browser/executable.ts';
+import { manifestHash, specHash } from '../../manifest-schema/hash.ts';
+import { usesKind } from '../../manifest-schema/steps.ts';
+import type { Manifest, Results } from '../../manifest-schema/types.ts';
+import { planTests } from '../engine/plan.ts';
+import { Redactor } from '../engine/redactor.ts';
+import type { RunOptions } from '../engine/run.ts';
+import type { ListedTest } from './state.ts';
+import type { Scope } from './views.ts';
+
+/** What health needs of a manifest and its environment. It holds no secret. */
+export interface ManifestSummary extends Scope {
+  hash: string;
+  requirements: Results['requirements'];
+  tests: ListedTest[];
+  hasWebhook: boolean;
+  /** Why nobody will be alerted, though the environment has a webhook. */
+  alertsOff?: string;
+}
+
+/** How the manifest's tests are run. */
+export type Means = Pick<RunOptions, 'browser' | 'allowCommands'> & { fleet?: boolean };
+
+/** Throws `InvalidInput` if the environment does not fit. */
+export function summarizeManifest(manifest: Manifest, environment: Environment, means: Means = {}): ManifestSummary {
+  const redactor = new Redactor(new Secrets(environment.secrets));
+  const titles = Object.entries(manifest.requirements ?? {});
+  let hasBrowser: boolean | undefined;
+  const tests = planTests(manifest, manifest.tests, environment, means).map(({ test, skip }): ListedTest => {
+    const enabled = test.enabled !== false;
+    const needsBrowser = enabled && usesKind(test, 'browser');
+    // Workers have an environment of their own.
+    const byFleet = needsBrowser && means.fleet;
+    if (needsBrowser) hasBrowser ??= means.browser !== false && findBrowser(environment.variables) !== undefined;
+    return {
+      key: test.key,
+      requirement: test.requirement,
+      name: redactor.written(test.name),
+      kind: test.kind,
+      specHash: specHash(test),
+      enabled,
+      declined: (enabled && !byFleet && skip && !skip.unexpected && !test.required) || undefined,
+      lacksBrowser: (needsBrowser && !byFleet && !hasBrowser) || undefined,
+      byFleet: byFleet || undefined,
+      asksAgent: (!environment.watchdog.agents && usesKind(test, 'agent')) || undefined,
+    };
+  });
+  return {
+    project: manifest.project,
+    environment: environment.name,
+    hash: manifestHash(
+      manifest,
+      tests.map((test) => test.specHash),
+    ),
+    hasWebhook: environment.alerts.slackWebhook !== undefined,
+    alertsOff: environment.alerts.off,
+    requirements: Object.fromEntries(titles.map(([id, { title }]) => [id, { title: redactor.written(title) }])),
+    tests,
+  };
+}

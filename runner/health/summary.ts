@@ -1,0 +1,147 @@
+/** What a project's state comes to at some moment. Every command, page and metric has its answer from here. */
+import { InvalidInput } from '../../manifest-schema/problems.ts';
+import { isRed, summarize } from '../../manifest-schema/summary.ts';
+import type { Health, Results } from '../../manifest-schema/types.ts';
+import { exit } from './exit-code.ts';
+import { foldRun } from './fold.ts';
+import { historyOf } from './history.ts';
+import { emptyState, type HealthState, type TestState } from './state.ts';
+import { marksOf } from './strip.ts';
+import { expiryOf, silenceAt, whyUnchecked, whyUnscheduled } from './unchecked.ts';
+import type { HealthCounts, HealthReport, Lane, ProjectSummary, Scope, TestStatus } from './views.ts';
+
+export interface HealthSummary {
+  health: Health;
+  stale: boolean;
+  /** The watchdog has recorded nothing for three periods. */
+  silent: boolean;
+  /** Keys, sorted. */
+  failing: string[];
+  unchecked: HealthReport['unchecked'];
+  counts: HealthCounts;
+  crashes: ProjectSummary['crashes'];
+  /** Until then, time alone changes none of this. */
+  validUntil: number;
+}
+
+const verdictOf = ({ retired, newest }: TestState) => (retired || !newest ? 'skipped' : newest.verdict);
+const shownTests = (state: HealthState) => [...state.tests.values()].filter((test) => test.retired !== 'gone');
+const byKey = (a: { key: string }, b: { key: string }) => (a.key < b.key ? -1 : 1);
+
+export function summaryOf(state: HealthState, now: number): HealthSummary {
+  const tests = shownTests(state);
+  const { health, summary } = summarize(tests.map((test) => ({ verdict: verdictOf(test) })));
+  const counts = { ...summary, unchecked: 0 };
+  const unchecked: HealthSummary['unchecked'] = [];
+  const silent = now > silenceAt(state);
+  let validUntil = Infinity;
+  const changesAt = (time: number) => {
+    if (time >= now && time < validUntil) validUntil = time;
+  };
+  for (const from of [state.watchdog?.heardAt, state.watchdog?.since]) changesAt(silenceAt(state, from));
+  for (const test of tests) {
+    changesAt(expiryOf(test, state));
+    const reason = whyUnchecked(test, state, now);
+    if (reason === undefined) continue;
+    unchecked.push({ key: test.key, reason });
+    counts[verdictOf(test)]--;
+    counts.unchecked++;
+  }
+  const crashes = (['local', 'fleet'] satisfies Lane[]).flatMap((lane) => {
+    const crash = state.crashes[lane];
+    if (!crash) return [];
+    const left = tests.filter(({ leftBy }) => leftBy?.lane === lane).map(({ key }) => key);
+    return {
+      lane,
+      at: new Date(crash.at).toISOString(),
+      runId: crash.runId,
+      reason: crash.reason,
+      left: left.sort().slice(0, 20),
+    };
+  });
+  // A server's own passes are only a part of its first run. A crash says more.
+  const awaitsFleet =
+    crashes.length === 0 && tests.some((test) => test.byFleet && !test.retired && !test.newest && !test.skip);
+  return {
+    health: health === 'green' && awaitsFleet ? 'none' : health,
+    stale: silent || unchecked.length > 0,
+    silent,
+    failing: tests.flatMap((test) => (isRed(verdictOf(test)) ? test.key : [])).sort(),
+    unchecked: unchecked.sort(byKey),
+    counts,
+    crashes,
+    validUntil,
+  };
+}
+
+export function testStatuses(state: HealthState, now: number): TestStatus[] {
+  return shownTests(state).map((test) => {
+    const { key, requirement, name, kind, retired, newest, skip } = test;
+    const recent = marksOf(test.recent);
+    const status: TestStatus = { key, requirement, name, kind, verdict: 'skipped', recent };
+    if (retired) return { ...status, disabled: true, message: 'disabled' };
+    status.unchecked = whyUnchecked(test, state, now);
+    status.unscheduled = state.watchdog && whyUnscheduled(test);
+    if (!newest) {
+      const { message = status.unchecked ? undefined : 'not run yet', runId, finishedAt } = skip ?? {};
+      return Object.assign(status, { message, runId, finishedAt });
+    }
+    const { verdict, message, runId, finishedAt, durationMs, flaky, screenshots } = newest;
+    return Object.assign(
+      status,
+      { verdict, message, runId, finishedAt, durationMs, flaky, screenshots },
+      historyOf(test, recent),
+    );
+  });
+}
+
+export interface Freshness {
+  /** In milliseconds since 1970. */
+  now: number;
+  /** A folded pass that is older than this makes the state stale. */
+  maxAgeMs?: number;
+}
+
+export function healthReport({ project, environment }: Scope, state: HealthState, freshness: Freshness): HealthReport {
+  let { health, stale, failing, unchecked, crashes } = summaryOf(state, freshness.now);
+  const oldest = freshness.now - (freshness.maxAgeMs ?? Infinity);
+  const tests: HealthReport['tests'] = [];
+  for (const { key, requirement, retired, newest } of state.tests.values()) {
+    if (retired || !newest) continue;
+    const { verdict, runId, finishedAt, at } = newest;
+    tests.push({ key, requirement, verdict, runId, finishedAt });
+    stale ||= verdict === 'passed' && at < oldest;
+  }
+  return {
+    project,
+    environment,
+    health,
+    crashed: crashes.length > 0,
+    stale,
+    failing,
+    unchecked,
+    tests: tests.sort(byKey),
+  };
+}
+
+type State = Pick<HealthReport, 'health' | 'crashed' | 'stale'>;
+
+/** The state in one word. */
+export const stateWord = ({ health, crashed, stale }: State) => (crashed ? 'crashed' : stale ? 'stale' : health);
+
+export const healthExitCode = ({ health, crashed, stale }: State): number =>
+  crashed || stale ? exit.incomplete : { green: exit.green, red: exit.red, none: exit.nothingRan }[health];
+
+/** The health that some runs of one project and environment come to, as a store that imported them would give it. */
+export function foldHealth(documents: Results[], options: Partial<Freshness> = {}): HealthReport {
+  const { project = '', environment = '' } = documents[0] ?? {};
+  if (documents.some((document) => document.project !== project || document.environment !== environment)) {
+    throw new InvalidInput('these runs are of several projects or environments, and health is kept for each');
+  }
+  const { now = Date.now(), maxAgeMs } = options;
+  const state = emptyState();
+  // They have no order of arrival that could cast doubt on their own times.
+  for (const document of documents.toSorted((a, b) => Date.parse(a.finishedAt) - Date.parse(b.finishedAt)))
+    foldRun(state, document, { source: 'import', receivedAt: now, skewMs: 0 });
+  return healthReport({ project, environment }, state, { now, maxAgeMs });
+}

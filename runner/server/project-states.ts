@@ -1,0 +1,71 @@
+/** How projects stand, as this server sees them. The page, the API, the metrics and the badge all ask here. */
+import { healthReport } from '../health/summary.ts';
+import type { HealthReport, ProjectStatus, ProjectSummary, Scope } from '../health/views.ts';
+import { summaryOfHead } from '../store/projects.ts';
+import { emptyScope } from '../store/scopes.ts';
+import { causeOf } from '../store/store.ts';
+import { scopeId } from '../store/tables.ts';
+import type { ServedProject } from './project.ts';
+import type { ServerSettings } from './settings.ts';
+import type { StoreWatch } from './store-watch.ts';
+
+export class ProjectStates {
+  readonly #served: Map<string, ServedProject>;
+  /** The projects that the store last listed. */
+  #known: Scope[];
+
+  constructor(
+    readonly settings: ServerSettings,
+    readonly watch: StoreWatch,
+  ) {
+    this.#served = new Map(settings.projects.map((served) => [scopeId(served), served]));
+    this.#known = settings.projects;
+  }
+
+  async all(): Promise<ProjectSummary[]> {
+    const summaries = await this.settings.store
+      .projects()
+      .catch((error) =>
+        this.#known.map((scope) => ({ ...summaryOfHead(emptyScope(scope).head), storeFailure: this.#cause(error) })),
+      );
+    this.#known = summaries;
+    return summaries.map((summary) => this.#withServing(summary));
+  }
+
+  async health(scope: Scope, maxAgeMs?: number): Promise<HealthReport> {
+    const report = await this.settings.store.health(scope, maxAgeMs).catch((error) => ({
+      ...healthReport(scope, emptyScope(scope), { now: 0 }),
+      storeFailure: this.#cause(error),
+    }));
+    return this.#withTroubles(report);
+  }
+
+  async status(scope: Scope): Promise<ProjectStatus> {
+    const status = await this.settings.store.status(scope);
+    const listed = this.#served.get(scopeId(scope))?.edition.summary.tests ?? [];
+    const runnable = new Set(
+      listed.flatMap(({ key, enabled, declined, lacksBrowser }) => (enabled && !declined && !lacksBrowser ? key : [])),
+    );
+    for (const test of status.tests) if (runnable.has(test.key)) test.runnable = true;
+    return this.#withServing(status);
+  }
+
+  #withServing<T extends ProjectSummary>(summary: T): T {
+    const served = this.#served.get(scopeId(summary));
+    return {
+      ...this.#withTroubles(summary),
+      runnable: served !== undefined,
+      superseded: served?.isSuperseded || undefined,
+    };
+  }
+
+  #withTroubles<T extends HealthReport | ProjectSummary>(state: T): T {
+    const storeFailure = state.storeFailure ?? this.watch.failure;
+    const invalidEdit = this.#served.get(scopeId(state))?.invalidEdit;
+    return { ...state, stale: state.stale || storeFailure !== undefined, storeFailure, invalidEdit };
+  }
+
+  #cause(error: unknown): string {
+    return causeOf(error, this.settings.store.location);
+  }
+}

@@ -1,0 +1,93 @@
+/** A server that cannot use its store can neither record an outage nor file an alert. So it says that itself. */
+
+import { post } from '../alerts/deliver.ts';
+import { slackMessage } from '../alerts/message.ts';
+import { nothingAnnounced } from '../health/transitions.ts';
+import { RunConflict } from '../store/recording.ts';
+import { changeScope } from '../store/scopes.ts';
+import { checkIn } from '../store/servers.ts';
+import { causeOf } from '../store/store.ts';
+import type { ServedProject } from './project.ts';
+import type { ServerSettings } from './settings.ts';
+
+/** A database that is back within this has only been restarted. */
+const outageMs = 5000;
+/** Longer than a writer waits for its turn. */
+const answerMs = 35_000;
+const resendMs = 15_000;
+
+export class StoreWatch {
+  /** By what failed: the check-in, or a project's recording. A full disk may take a small write and refuse a large one. */
+  readonly #failures = new Map<ServedProject | 'check-in', { since: number; cause: string }>();
+  readonly #told = new Map<ServedProject, { isDelivered: boolean; notBefore: number }>();
+  #checkingSince?: number;
+
+  constructor(readonly settings: ServerSettings) {}
+
+  /** Why the store cannot be used, if it cannot. */
+  get failure(): string | undefined {
+    return this.#oldest()?.cause;
+  }
+
+  async checkIn(): Promise<void> {
+    const { store, id } = this.settings;
+    this.#checkingSince = performance.now();
+    try {
+      await this.watching('check-in', () => store.database.write((queries) => checkIn(queries, id)));
+    } finally {
+      this.#checkingSince = undefined;
+    }
+  }
+
+  async watching<T>(what: ServedProject | 'check-in', write: () => Promise<T>): Promise<T> {
+    try {
+      const outcome = await write();
+      this.#failures.delete(what);
+      return outcome;
+    } catch (error) {
+      // The store did answer: it has that run already.
+      const { since = performance.now() } = this.#failures.get(what) ?? {};
+      if (error instanceof RunConflict) this.#failures.delete(what);
+      else this.#failures.set(what, { since, cause: causeOf(error, this.settings.store.location) });
+      throw error;
+    }
+  }
+
+  /** Tells each project's channel of an outage, once. Afterwards the project's state is announced again. */
+  async announce(): Promise<void> {
+    const failure = this.#oldest();
+    if (failure) {
+      if (performance.now() - failure.since >= outageMs)
+        await Promise.all(this.settings.projects.map((served) => this.#tell(served, failure.cause)));
+      return;
+    }
+    for (const [served, { isDelivered }] of this.#told) {
+      if (isDelivered)
+        await this.settings.store.database.write((queries) =>
+          changeScope(queries, served, ({ state }) => {
+            state.announced = nothingAnnounced;
+          }),
+        );
+      this.#told.delete(served);
+    }
+  }
+
+  async #tell(served: ServedProject, cause: string): Promise<void> {
+    const { environment } = served.edition;
+    const told = this.#told.get(served);
+    if (!environment.alerts.slackWebhook || told?.isDelivered || performance.now() < (told?.notBefore ?? 0)) return;
+    const alert = {
+      ...{ project: served.project, environment: served.environment, failing: [], reasons: [] },
+      type: 'went-stale' as const,
+      cause: `the store has failed, so nothing is recorded and no alert is filed: ${cause}`,
+    };
+    const { state } = await post(slackMessage(alert, environment.alerts.statusUrl), environment, 10_000);
+    this.#told.set(served, { isDelivered: state === 'delivered', notBefore: performance.now() + resendMs });
+  }
+
+  #oldest(): { since: number; cause: string } | undefined {
+    const since = this.#checkingSince ?? Infinity;
+    const [first] = this.#failures.values();
+    return first ?? (performance.now() - since > answerMs ? { since, cause: 'it does not answer' } : undefined);
+  }
+}

@@ -1,0 +1,163 @@
+/** Runs that are going on, each under a lease. One whose process has gone is a crash, whoever notices. */
+
+import { readlinkSync } from 'node:fs';
+import { hostname } from 'node:os';
+import type { Results, TestResult } from '../../manifest-schema/types.ts';
+import type { ListedTest, Source } from '../health/state.ts';
+import type { ActiveRun, Scope } from '../health/views.ts';
+import { abandonedRun, type OpenRun, recordPart, sumOf } from './parts.ts';
+import { type Recorded, type RecordOptions, recordIn } from './recording.ts';
+import { type Database, type Queries, runKey, scopeId, storeNow } from './tables.ts';
+
+/** How long a run outlives its process's last sign of life. */
+const leaseMs = 15_000;
+
+/** Who works a run, and the tests that it is to give verdicts. */
+export interface Terms {
+  source: Extract<Source, 'server' | 'command'>;
+  tests: ListedTest[];
+}
+
+type Body = ActiveRun & { process?: { machine: string; pid: number } };
+
+/** A process's id means the same only within this. */
+function thisMachine(): string {
+  return process.platform === 'linux' ? `${hostname()} ${readlinkSync('/proc/self/ns/pid')}` : hostname();
+}
+
+function isKnownDead(worker: Body['process']): boolean {
+  if (worker?.machine !== thisMachine()) return false;
+  try {
+    return !process.kill(worker.pid, 0);
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code === 'ESRCH';
+  }
+}
+
+const leased = (run: ActiveRun, now: number) => ({
+  lease_until: now + leaseMs,
+  body: JSON.stringify({ ...run, process: { machine: thisMachine(), pid: process.pid } } satisfies Body),
+});
+
+export async function beginRun(queries: Queries, run: ActiveRun, { source, tests }: Terms): Promise<void> {
+  const left = tests.filter(({ enabled, declined, lacksBrowser }) => enabled && !declined && !lacksBrowser);
+  await queries
+    .insertInto('verdict_active_runs')
+    .values({
+      ...{ id: runKey(run.runId), scope: scopeId(run), ...leased(run, await storeNow(queries)) },
+      // The watchdog waits only for its own runs.
+      trigger: source === 'server' ? run.trigger : 'manual',
+      terms: JSON.stringify({ source, tests: left }),
+    })
+    .execute();
+}
+
+/** A run whose process has gone, as the document of its crash. */
+export interface LapsedRun {
+  document: Results;
+  source: Terms['source'];
+}
+
+export async function lapsedRuns(queries: Queries, now: number, scope?: Scope): Promise<LapsedRun[]> {
+  const all = queries.selectFrom('verdict_active_runs').select(['id', 'lease_until', 'body']);
+  const lapsed: LapsedRun[] = [];
+  for (const { id, lease_until, body } of await (scope ? all.where('scope', '=', scopeId(scope)) : all).execute()) {
+    const run: Body = JSON.parse(body);
+    if (lease_until >= now && !isKnownDead(run.process)) continue;
+    const row = await queries.selectFrom('verdict_active_runs').select('terms').where('id', '=', id).executeTakeFirst();
+    if (!row) continue;
+    const { source, tests }: Terms = row.terms ? JSON.parse(row.terms) : { source: 'server', tests: [] };
+    // At its last sign of life, by this process's clock, as any run that it records is dated.
+    const at = Date.now() - (now - (lease_until - leaseMs));
+    const blanks = tests.map(({ key, requirement, name, kind, specHash }): TestResult => {
+      return {
+        key,
+        requirement,
+        name,
+        kind,
+        specHash,
+        verdict: 'skipped',
+        durationMs: 0,
+        finishedAt: new Date(at).toISOString(),
+      };
+    });
+    const reason = source === 'server' ? 'the server stopped while the run was going on' : "the run's process died";
+    lapsed.push({ document: abandonedRun(run, reason, blanks, at), source });
+  }
+  return lapsed;
+}
+
+/** Records a run, or a server's part of one that it shares with a fleet, and ends its lease. */
+async function endRun(queries: Queries, document: Results, options: RecordOptions): Promise<Recorded | undefined> {
+  const id = runKey(document.runId);
+  await queries.deleteFrom('verdict_active_runs').where('id', '=', id).execute();
+  return (await recordPart(queries, id, document, options)) ? undefined : recordIn(queries, document, options);
+}
+
+/** Records lapsed runs as crashed, but for those that the caller knows to be alive. */
+export async function recordLapsed(
+  queries: Queries,
+  isAlive: (runId: string) => boolean,
+  scope?: Scope,
+): Promise<void> {
+  for (const { document, source } of await lapsedRuns(queries, await storeNow(queries), scope))
+    if (!isAlive(document.runId)) await endRun(queries, document, { source });
+}
+
+export class ActiveRuns {
+  constructor(readonly database: Database) {}
+
+  begin(run: ActiveRun, terms: Terms): Promise<void> {
+    return this.database.write((queries) => beginRun(queries, run, terms));
+  }
+
+  /** Publishes the runs' progress, and renews their leases. */
+  renew(runs: ActiveRun[]): Promise<void> {
+    return this.database.write(async (queries) => {
+      const now = await storeNow(queries);
+      for (const run of runs)
+        await queries
+          .updateTable('verdict_active_runs')
+          .set(leased(run, now))
+          .where('id', '=', runKey(run.runId))
+          .execute();
+    });
+  }
+
+  /** Throws `RunConflict` if another process has recorded the run as crashed. */
+  end(document: Results, options: RecordOptions): Promise<Recorded | undefined> {
+    return this.database.write(async (queries) => {
+      await recordLapsed(queries, (runId) => runId === document.runId, document);
+      return endRun(queries, document, options);
+    });
+  }
+
+  /** For a run that never started. */
+  async cancel(runId: string): Promise<void> {
+    await this.database.write((queries) =>
+      queries.deleteFrom('verdict_active_runs').where('id', '=', runKey(runId)).execute(),
+    );
+  }
+
+  /** The runs that a process is working, and those that await the fleet. */
+  async list(runId?: string): Promise<ActiveRun[]> {
+    const bodies = async <T>(table: 'verdict_active_runs' | 'verdict_open_runs'): Promise<T[]> => {
+      const query = this.database.read.selectFrom(table).select('body');
+      const rows = await (runId === undefined ? query : query.where('id', '=', runKey(runId))).execute();
+      return rows.map((row) => JSON.parse(row.body));
+    };
+    const runs = new Map((await bodies<Body>('verdict_active_runs')).map(({ process: _, ...run }) => [run.runId, run]));
+    for (const { run, partsLeft } of await bodies<OpenRun>('verdict_open_runs')) {
+      const own = partsLeft.local > 0 && runs.get(run.runId);
+      runs.set(run.runId, own ? { ...run, summary: sumOf(run.summary, own.summary) } : run);
+    }
+    return [...runs.values()].sort((a, b) => a.startedAt.localeCompare(b.startedAt));
+  }
+
+  async reap(isAlive: (runId: string) => boolean): Promise<void> {
+    const { read } = this.database;
+    const lapsed = await lapsedRuns(read, await storeNow(read));
+    if (lapsed.some(({ document }) => !isAlive(document.runId)))
+      await this.database.write((queries) => recordLapsed(queries, isAlive));
+  }
+}

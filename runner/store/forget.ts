@@ -1,0 +1,24 @@
+/** Retiring a test or an environment on purpose. Its runs stay, as history. */
+import { InvalidInput } from '../../manifest-schema/problems.ts';
+import { didYouMean } from '../../manifest-schema/suggest.ts';
+import { forgetTests } from '../health/fold.ts';
+import { scopeText } from '../health/scope.ts';
+import type { Scope } from '../health/views.ts';
+import { recordLapsed } from './active-runs.ts';
+import { supersede } from './outbox.ts';
+import { changeScope, readScope } from './scopes.ts';
+import { type Queries, scopeId } from './tables.ts';
+
+/** Without keys, the whole scope. Throws `InvalidInput` for what the store does not hold. */
+export async function forget(queries: Queries, scope: Scope, keys?: string[]): Promise<void> {
+  await recordLapsed(queries, () => false, scope);
+  const { head, tests } = await readScope(queries, scope);
+  if (head.version === 0) throw new InvalidInput(`the store holds nothing of ${scopeText(scope)}`);
+  const unknown = keys?.find((key) => !tests.has(key));
+  if (unknown !== undefined)
+    throw new InvalidInput(`${scopeText(scope)} has no test "${unknown}"${didYouMean(unknown, tests.keys())}`);
+  if (keys) return changeScope(queries, scope, ({ state }) => forgetTests(state, keys));
+  await supersede(queries, scope);
+  await queries.deleteFrom('verdict_schedule').where('scope', '=', scopeId(scope)).execute();
+  await queries.deleteFrom('verdict_scopes').where('id', '=', scopeId(scope)).execute();
+}

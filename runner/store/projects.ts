@@ -1,0 +1,89 @@
+/** Projects as they stand now. What was last written may be out of date: passes grow old, and runs die unseen. */
+import { foldRun } from '../health/fold.ts';
+import { healthReport, testStatuses } from '../health/summary.ts';
+import type { HealthReport, ProjectStatus, ProjectSummary, Scope } from '../health/views.ts';
+import { groupBy } from '../reports/grouping.ts';
+import { type LapsedRun, lapsedRuns } from './active-runs.ts';
+import { type Head, isOutdated, readHeads, readScope, type ScopeState, sumUp } from './scopes.ts';
+import type { Store } from './store.ts';
+import { type Queries, scopeId, storeNow } from './tables.ts';
+
+const historyShown = 20;
+
+/** A scope as it would be if everything that has happened to it had been recorded. */
+async function presentState(queries: Queries, scope: Scope, now: number, lapsed: LapsedRun[]): Promise<ScopeState> {
+  const state = await readScope(queries, scope);
+  for (const { document, source } of lapsed)
+    foldRun(state, document, { source, receivedAt: now, skewMs: now - Date.now() });
+  sumUp({ state, now });
+  return state;
+}
+
+async function readPresent(queries: Queries, scope: Scope) {
+  const now = await storeNow(queries);
+  // Before the scope, since a run passes from the one to the other.
+  const lapsed = await lapsedRuns(queries, now, scope);
+  return { now, lapsed, state: await presentState(queries, scope, now, lapsed) };
+}
+
+export async function readHealth({ database }: Store, scope: Scope, maxAgeMs?: number): Promise<HealthReport> {
+  const { state, now } = await readPresent(database.read, scope);
+  return { ...healthReport(scope, state, { now, maxAgeMs }), alertsOff: state.head.alertsOff };
+}
+
+export async function readProjects(store: Store): Promise<ProjectSummary[]> {
+  const { read } = store.database;
+  const now = await storeNow(read);
+  const lapsed = await lapsedRuns(read, now);
+  const lapsedOf = groupBy(lapsed, ({ document }) => scopeId(document));
+  const summarize = await summarizer(store, lapsed);
+  const heads = new Map((await readHeads(read)).map((head): [string, Scope] => [scopeId(head), head]));
+  // A project's very first run may have died.
+  for (const { document } of lapsed) if (!heads.has(scopeId(document))) heads.set(scopeId(document), document);
+  const summaries: ProjectSummary[] = [];
+  for (const [id, head] of heads) {
+    const died = lapsedOf.get(id);
+    const isCurrent = !died && !isOutdated(head as Head, now);
+    summaries.push(summarize(isCurrent ? (head as Head) : (await presentState(read, head, now, died ?? [])).head));
+  }
+  return summaries;
+}
+
+export async function readStatus(store: Store, scope: Scope): Promise<ProjectStatus> {
+  const { state, now, lapsed } = await readPresent(store.database.read, scope);
+  const tests = testStatuses(state, now);
+  const ids = new Set([...state.titles.keys(), ...tests.map((test) => test.requirement)]);
+  return {
+    ...(await summarizer(store, lapsed))(state.head),
+    requirements: [...ids].map((id) => ({ id, title: state.titles.get(id) ?? '' })),
+    tests,
+    runs: await store.runs({ scope, limit: historyShown }),
+    alerts: await store.alerts({ scope, limit: historyShown }),
+  };
+}
+
+export function summaryOfHead(head: Head): ProjectSummary {
+  const { project, environment, health, stale, silent, since, crashes, counts, latestRun, version, alertsOff } = head;
+  return {
+    ...{ project, environment, health, crashed: crashes.length > 0, stale, silent },
+    ...{ since, crashes, counts, latestRun, version, alertsOff, activeRuns: [], undeliveredAlerts: 0 },
+  };
+}
+
+async function summarizer(store: Store, lapsed: LapsedRun[]): Promise<(head: Head) => ProjectSummary> {
+  const isAlive = ({ runId }: { runId: string }) => !lapsed.some(({ document }) => document.runId === runId);
+  const active = groupBy((await store.activeRuns.list()).filter(isAlive), scopeId);
+  const nextRuns = await store.agenda.nextRuns();
+  const backlogs = await store.outbox.backlogs();
+  return (head) => {
+    const id = scopeId(head);
+    const next = nextRuns.get(id);
+    const { everyMs } = head;
+    return {
+      ...summaryOfHead(head),
+      activeRuns: active.get(id) ?? [],
+      undeliveredAlerts: (head.hasWebhook && backlogs.get(id)) || 0,
+      watchdog: everyMs ? { everyMs, nextRunAt: next ? new Date(next).toISOString() : undefined } : undefined,
+    };
+  };
+}

@@ -1,0 +1,95 @@
+/** Rewrites the folded state of a store of version 1, so that the upgrade announces nothing and makes nothing unchecked. */
+import { type Queries, storeNow } from './tables.ts';
+
+interface OldResult {
+  at: number;
+  runId: string;
+  verdict: string;
+  finishedAt: string;
+  specHash: string;
+  message?: string;
+  imported?: boolean;
+}
+
+interface OldTest {
+  key: string;
+  specHash?: string;
+  retired?: string;
+  awaited?: boolean;
+  newest?: OldResult;
+  standby?: OldResult;
+  lastPass?: { at: number; specHash: string };
+}
+
+interface OldStanding {
+  health: string;
+  failing: string[];
+  crashes: { lane: string; at: string; runId: string; reason: string }[];
+}
+
+export async function upgradeScopes(queries: Queries): Promise<void> {
+  const now = await storeNow(queries);
+  for (const { id } of await queries.selectFrom('verdict_scopes').select('id').execute()) {
+    const row = await queries.selectFrom('verdict_scopes').selectAll().where('id', '=', id).executeTakeFirstOrThrow();
+    const { lanes: _, watchdog, ...head } = JSON.parse(row.head);
+    const body: { tests: OldTest[]; titles: unknown; announced?: OldStanding } = JSON.parse(row.tests);
+    const isFailing = ({ retired, newest }: OldTest) => !retired && /failed|error/.test(newest?.verdict ?? '');
+    const standing: OldStanding = {
+      ...head,
+      failing: body.tests
+        .filter(isFailing)
+        .map(({ key }) => key)
+        .sort(),
+    };
+    const { health, failing, crashes } = body.announced ?? standing;
+    const upgraded = {
+      titles: body.titles,
+      // Servers used to retire the tests that only imports bring. Those count again from their next import.
+      tests: body.tests
+        .filter(({ retired, specHash }) => !retired || specHash !== undefined)
+        .map((test) => upgradeTest(test, watchdog !== undefined, now)),
+      crashes: Object.fromEntries(
+        standing.crashes.map(({ lane, at, ...rest }) => [
+          lane,
+          { ...rest, at: Math.min(Date.parse(at), now), leftUnknown: true },
+        ]),
+      ),
+      isServed: watchdog !== undefined,
+      watchdog: watchdog && { ...watchdog, since: now },
+      announced: { health, failing, crashed: crashes.map(({ lane }) => lane) },
+    };
+    await queries
+      .updateTable('verdict_scopes')
+      // The head is summed up afresh when it is next read.
+      .set({ head: JSON.stringify({ ...head, silent: false, validUntil: 0 }), tests: JSON.stringify(upgraded) })
+      .where('id', '=', id)
+      .execute();
+    if (!head.hasWebhook)
+      await queries
+        .updateTable('verdict_alerts')
+        .set({ state: 'none' })
+        .where('scope', '=', id)
+        .where('state', '=', 'pending')
+        .execute();
+  }
+}
+
+function upgradeTest({ newest, standby: _, awaited, ...test }: OldTest, isServed: boolean, now: number) {
+  const served = (isServed && test.specHash !== undefined) || undefined;
+  const specHash = test.specHash ?? newest?.specHash;
+  // What counted before goes on counting: a test with no verdict stays a skip, and a pass is of the present spec.
+  if (!newest || newest.verdict === 'skipped') {
+    const { at = 0, runId, finishedAt, message = awaited ? 'waiting for the fleet' : 'not run yet' } = newest ?? {};
+    return { ...test, served, skip: { at: Math.min(at, now), runId, finishedAt, message, specHash } };
+  }
+  const { imported, ...result } = newest;
+  const latest = { ...result, at: Math.min(result.at, now), source: imported ? 'import' : 'server' };
+  if (result.verdict !== 'passed') return { ...test, served, newest: latest };
+  const { at, runId, finishedAt } = latest;
+  return {
+    ...test,
+    served,
+    newest: { ...latest, specHash },
+    lastPass: { at, runId, finishedAt, specHash: result.specHash },
+  };
+}
