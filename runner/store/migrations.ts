@@ -69,13 +69,13 @@ async function versionOf(queries: Queries, engine: Database['engine']): Promise<
 }
 
 /** Brings a store up to date, in one transaction. One from a newer release is refused untouched. */
-export async function migrate(database: Database): Promise<void> {
+export async function migrate(database: Database, to = migrations.length): Promise<void> {
   const { engine } = database;
-  if ((await versionOf(database.read, engine)) === migrations.length) return;
+  if ((await versionOf(database.read, engine)) === to) return;
   await database.prepare?.();
   await database.write(async (queries) => {
     let version = await versionOf(queries, engine);
-    for (const statements of migrations.slice(version)) {
+    for (const statements of migrations.slice(version, to)) {
       for (const step of statements(dialects[engine]))
         await (typeof step === 'string' ? sql.raw(step).execute(queries) : step(queries));
       await queries.insertInto('verdict_migrations').values({ version: ++version }).execute();

@@ -24,9 +24,10 @@ export function runOf(tests, { at = 0, ...fields } = {}) {
 export const scope = { project: 'sample', environment: 'test' };
 export const cutShort = { verdict: 'error', interrupted: true };
 
-/** A manifest in hand. Each test is `true` for enabled, `false` for disabled, or its spec's hash. */
+/** What a store is told of a manifest. Each test is `true` for enabled, `false` for disabled, or its spec's hash. */
 export const manifestOf = (tests) => ({
   ...scope,
+  hash: JSON.stringify(tests),
   hasWebhook: false,
   requirements: { R: { title: 'A requirement' } },
   tests: Object.entries(tests).map(([key, given]) => ({

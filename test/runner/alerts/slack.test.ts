@@ -50,7 +50,7 @@ describe('the message', () => {
 
 describe.each(engines)('delivery on %s', (_, newLocation) => {
   /** A store with three alerts, and a Slack that gives the answers in turn and then takes everything. */
-  async function setUp(answers) {
+  async function setUp(answers, hasWebhook = true) {
     const taken = [];
     const slack = await serve(({ body }, response) => {
       const [status, headers] = answers.shift() ?? [200];
@@ -60,7 +60,7 @@ describe.each(engines)('delivery on %s', (_, newLocation) => {
     const location = await newLocation();
     const store = await storeAt(location);
     for (const [at, tests] of [{ a: 'passed' }, { a: 'failed' }, { b: 'failed' }].entries())
-      await store.record(runOf(tests, { at }));
+      await store.record(runOf(tests, { at }), { hasWebhook });
     const environment = await readEnvironment(
       { name: 'test', alerts: { slackWebhook: `${slack.url}/services/hook` } },
       { variables: {} },
@@ -85,10 +85,26 @@ describe.each(engines)('delivery on %s', (_, newLocation) => {
     expect((await store.status(scope)).undeliveredAlerts).toBe(3);
   });
 
-  it('shows one that Slack refuses, and goes on with the next', async () => {
-    const { store, deliver } = await setUp([[400]]);
-    expect(await deliver(store)).toMatch(/400/);
-    expect((await store.alerts()).map(({ delivery }) => delivery.state)).toEqual(['refused', 'delivered', 'delivered']);
+  it('tells a channel that refused the present state, once, when it works', async () => {
+    const { slack, taken, store, deliver } = await setUp([[403], [503], [403]]);
+    for (const _ of [1, 2]) expect(await deliver(store)).toMatch(/403/);
+    expect((await store.status(scope)).undeliveredAlerts).toBe(3);
+    for (const _ of [1, 2]) expect(await deliver(store)).toBeUndefined();
+    expect(taken).toEqual(['went red']);
+    expect(slack.requests.at(-1).body).toContain('2 tests failing');
+    expect((await store.alerts()).map(({ delivery }) => delivery.state)).toEqual([
+      'superseded',
+      'superseded',
+      'delivered',
+    ]);
+    expect((await store.status(scope)).undeliveredAlerts).toBe(0);
+  });
+
+  it('gives a new webhook the present state, and not the past', async () => {
+    const { taken, store, deliver } = await setUp([], false);
+    expect((await store.status(scope)).undeliveredAlerts).toBe(0);
+    for (const _ of [1, 2]) await deliver(store);
+    expect(taken).toEqual(['went red']);
   });
 });
 

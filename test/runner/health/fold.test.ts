@@ -1,7 +1,10 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { emptyFold, foldManifest, foldRun, historyOf } from '../../../runner/health/fold.ts';
-import { foldHealth, standingOf, testStatuses, transitions } from '../../../runner/health/summary.ts';
+import { foldManifest, foldRun, forgetTests } from '../../../runner/health/fold.ts';
+import { judgeHistory, withHistory } from '../../../runner/health/history.ts';
+import { emptyState } from '../../../runner/health/state.ts';
+import { foldHealth, healthReport, stateWord, summaryOf, testStatuses } from '../../../runner/health/summary.ts';
+import { nothingAnnounced, transitions } from '../../../runner/health/transitions.ts';
 import { cutShort, manifestOf, runOf } from '../../support/documents.ts';
 
 const later = Date.parse('2025-01-01T00:00:00Z');
@@ -12,10 +15,16 @@ const run = fc
 const runs = fc.array(run, { minLength: 1, maxLength: 40 });
 const check = (property) => fc.assert(property, { seed: 4, numRuns: 200 });
 
+const imported = { source: 'import', receivedAt: later };
+const timeOf = (at) => Date.parse(runOf({}, { at }).finishedAt);
+
 function stateOf(documents) {
-  const fold = emptyFold();
-  for (const document of documents) foldRun(fold, document, { receivedAt: later });
-  return { ...standingOf(fold), tests: Object.fromEntries(testStatuses(fold).map((test) => [test.key, test])) };
+  const state = emptyState();
+  for (const document of documents) foldRun(state, document, imported);
+  const { crashes, ...summary } = summaryOf(state, later);
+  const tests = testStatuses(state, later).map(({ regression: _, ...test }) => [test.key, test]);
+  // A test that has only been cut short is unchecked, and a crash waits for it.
+  return { ...summary, left: crashes.flatMap(({ left }) => left), tests: Object.fromEntries(tests) };
 }
 
 describe('the fold', () => {
@@ -58,20 +67,24 @@ describe('the fold', () => {
     );
   });
 
-  it('has a failure count again when the spec of the imported pass that hid it is edited', () => {
-    const fold = emptyFold();
-    foldRun(fold, runOf({ a: 'failed', b: 'passed' }), { receivedAt: later });
-    foldRun(fold, runOf({ a: 'passed' }, { at: 1 }), { receivedAt: later, imported: true });
-    expect(standingOf(fold).health).toBe('green');
-    foldManifest(fold, { tests: [{ key: 'a', specHash: 'edited', enabled: true }] }, false);
-    expect(standingOf(fold)).toMatchObject({ health: 'red', failing: ['a'] });
+  it('does not let a clock in the future pin a pass', () => {
+    for (const receivedAt of [timeOf(1), timeOf(3600)]) {
+      const state = emptyState();
+      foldRun(state, runOf({ a: 'passed' }, { at: 1e9 }), { source: 'import', receivedAt });
+      foldRun(state, runOf({ a: 'failed' }, { at: 2 }), { source: 'import', receivedAt: timeOf(3) });
+      expect(summaryOf(state, later).health).toBe('red');
+    }
   });
 
-  it('does not let a clock in the future pin a pass', () => {
-    const fold = emptyFold();
-    foldRun(fold, runOf({ a: 'passed' }, { at: 1e9 }), { receivedAt: Date.parse('2024-01-01T00:00:01Z') });
-    foldRun(fold, runOf({ a: 'failed' }, { at: 2 }), { receivedAt: later });
-    expect(standingOf(fold).health).toBe('red');
+  it.each([
+    ['a failure by a clock two minutes slow', 'passed', 'failed', 120, 'red'],
+    ['a failure of an hour ago', 'passed', 'failed', 3600, 'green'],
+    ['a pass by a clock two minutes slow', 'failed', 'passed', 120, 'red'],
+  ])('gives doubt to the failure: %s', (_, first, second, secondsBehind, health) => {
+    const state = emptyState();
+    foldRun(state, runOf({ a: first }), { source: 'command', receivedAt: timeOf(0), skewMs: 0 });
+    foldRun(state, runOf({ a: second }, { at: 1 - secondsBehind }), { source: 'import', receivedAt: timeOf(1) });
+    expect(summaryOf(state, later).health).toBe(health);
   });
 
   it('is stale when a pass is too old, and refuses runs of several projects', () => {
@@ -82,16 +95,90 @@ describe('the fold', () => {
   });
 });
 
-/** Applies steps in turn, and gives each one's alerts. A step is a run's tests, with its lane, or a manifest. */
-function alertsOf(...steps) {
-  const fold = emptyFold();
-  return steps.map(({ manifest, prune, lane, ...tests }, at) => {
-    const before = standingOf(fold);
-    if (manifest) foldManifest(fold, manifestOf(manifest), prune);
-    else foldRun(fold, runOf(tests, { at }), { receivedAt: later, lane, imported: true });
-    return transitions(before, standingOf(fold)).join(' ');
+describe('green', () => {
+  const keys = ['a', 'b', 'c'];
+  const key = fc.constantFrom(...keys);
+  const spec = fc.constantFrom('one', 'two');
+  const sort = fc.constantFrom('passed', 'passed', 'passed', 'passed', 'failed', 'chosen', 'unexpected', 'cut');
+  const event = fc.oneof(
+    { weight: 4, arbitrary: fc.record({ run: fc.dictionary(key, sort, { minKeys: 1 }) }) },
+    fc.record({ run: fc.dictionary(key, sort), importedSpec: spec }),
+    fc.record({ edit: key, to: fc.oneof(spec, fc.constant(false)) }),
+    fc.record({ waitS: fc.constant(200) }),
+  );
+  const results = {
+    chosen: { verdict: 'skipped' },
+    unexpected: { verdict: 'skipped', unexpected: true },
+    cut: cutShort,
+  };
+  const everyS = 100;
+
+  it('needs a current pass of the present spec of every test that should be checked', () => {
+    let greens = 0;
+    const property = fc.property(fc.array(event, { maxLength: 40, size: 'max' }), (events) => {
+      const specs = { a: 'one', b: 'one', c: 'one' };
+      /** What has really happened to each test since it was last enabled, oldest first. */
+      const log = { a: [], b: [], c: [] };
+      const state = emptyState();
+      let at = 0;
+      const list = () => foldManifest(state, manifestOf(specs).tests, { at: timeOf(at), byServer: true });
+      list();
+      state.watchdog = { everyMs: 1000 * everyS, heardAt: Infinity, since: timeOf(0) };
+      for (const { run, importedSpec, edit, to, waitS = 1 } of events) {
+        at += waitS;
+        if (edit) {
+          if (!specs[edit]) log[edit] = [];
+          specs[edit] = to;
+          list();
+        }
+        if (run) {
+          const ran = Object.entries(run).filter(([name]) => importedSpec || specs[name]);
+          const specOf = (name) => importedSpec ?? specs[name];
+          const tests = ran.map(([name, it]) => [
+            name,
+            { ...(results[it] ?? { verdict: it }), specHash: specOf(name) },
+          ]);
+          const source = importedSpec ? 'import' : 'server';
+          foldRun(state, runOf(Object.fromEntries(tests), { at }), { source, receivedAt: timeOf(at) });
+          for (const [name, it] of ran)
+            if ((specOf(name) === specs[name] || it === 'failed') && !(importedSpec && it === 'cut'))
+              log[name].push({ it, at, spec: specOf(name) });
+        }
+        if (stateWord(healthReport({}, state, { now: timeOf(at) })) !== 'green') continue;
+        greens++;
+        for (const name of keys.filter((name) => specs[name])) {
+          const last = log[name].findLast(({ it }) => it !== 'chosen' && it !== 'unexpected');
+          const latest = log[name].at(-1);
+          // One that has only ever been skipped by choice is not this environment's to check.
+          if (!last) expect(latest).toMatchObject({ it: 'chosen', spec: specs[name] });
+          else expect(last).toMatchObject({ it: 'passed', spec: specs[name] });
+          if (last) expect(at - last.at).toBeLessThanOrEqual(3 * everyS);
+          if (latest.spec === specs[name]) expect(latest.it).not.toBe('unexpected');
+        }
+      }
+    });
+    fc.assert(property, { seed: 12, numRuns: 1500 });
+    expect(greens).toBeGreaterThan(500);
+  });
+});
+
+/** Applies steps in turn, and gives each one's alerts. A step is a run's tests with its source, a manifest, or keys to forget. */
+function newsOf(...steps) {
+  const state = emptyState();
+  let before = nothingAnnounced;
+  return steps.map(({ manifest, prune, byServer, forget, source = 'import', ...tests }, at) => {
+    const now = timeOf(at);
+    if (manifest) foldManifest(state, manifestOf(manifest).tests, { at: now, prune, byServer });
+    else if (forget) forgetTests(state, forget);
+    else foldRun(state, runOf(tests, { at }), { source, receivedAt: now });
+    const { news, announced } = transitions(before, state, summaryOf(state, now), now);
+    before = announced;
+    return news;
   });
 }
+const alertsOf = (...steps) => newsOf(...steps).map((news) => news.map(({ type }) => type).join(' '));
+const served = (manifest) => ({ manifest, byServer: true });
+const lost = { verdict: 'skipped', unexpected: true, message: 'the variable is not set' };
 
 describe('transitions', () => {
   it('announces only changes', () => {
@@ -108,11 +195,18 @@ describe('transitions', () => {
     ]);
   });
 
-  it('announces a crash once, and the state again when its own lane recovers', () => {
-    const fleet = (a) => ({ a, lane: 'fleet' });
-    expect(alertsOf({ a: 'passed' }, fleet(cutShort), fleet(cutShort), { a: 'passed' }, fleet('passed'))).toEqual([
-      ...['went-green', 'crashed', '', '', 'went-green'],
-    ]);
+  it('announces a crash once, and the state again when the tests that it left have verdicts', () => {
+    expect(
+      alertsOf(
+        { a: 'passed', b: 'passed' },
+        { a: cutShort },
+        { a: cutShort },
+        { b: 'passed' },
+        { a: 'skipped' },
+        {},
+        { a: 'passed' },
+      ),
+    ).toEqual(['went-green', 'crashed', '', '', '', '', 'went-green']);
     expect(alertsOf({ a: 'failed' }, { a: cutShort }, { a: 'failed' })).toEqual(['went-red', 'crashed', 'went-red']);
   });
 
@@ -120,14 +214,64 @@ describe('transitions', () => {
     expect(alertsOf({ a: 'passed', b: cutShort })).toEqual(['crashed']);
   });
 
-  it('retires a test only by a manifest, and no import brings it back', () => {
+  it("lets no import crash a server's state, but does not go on trusting a test that only imports bring", () => {
+    const own = { a: 'passed', source: 'server' };
+    expect(alertsOf(served({ a: true }), own, { ci: 'passed' }, { a: cutShort }, { ci: cutShort })).toEqual([
+      ...['', 'went-green', '', '', 'went-stale'],
+    ]);
+  });
+
+  it('announces staleness once, with its causes, and green when nothing is unchecked', () => {
+    const news = newsOf({ a: 'passed', b: 'passed' }, { a: lost }, { b: lost }, { a: 'passed' }, { b: 'passed' });
+    expect(news.map((list) => list.map(({ type }) => type).join())).toEqual([
+      'went-green',
+      'went-stale',
+      '',
+      '',
+      'went-green',
+    ]);
+    expect(news[1][0].unchecked).toEqual([{ key: 'a', reason: 'it was not run: the variable is not set' }]);
+    expect(alertsOf({ a: 'passed' }, { a: { verdict: 'skipped', required: true } })).toEqual([
+      'went-green',
+      'went-stale',
+    ]);
+  });
+
+  it('announces no recovery for a failing test that is renamed', () => {
+    const start = [served({ a: true, b: true }), { a: 'passed', b: 'failed' }];
+    expect(alertsOf(...start, served({ a: true, c: true }), { c: 'failed' })).toEqual([
+      '',
+      'went-red',
+      'went-stale',
+      'went-red',
+    ]);
+  });
+
+  it('says when a failing test has only stopped counting, and forgets its failure when it is back', () => {
+    const red = { a: 'passed', b: 'failed' };
+    const news = newsOf(red, { manifest: { b: false } }, red, { manifest: { b: true } }, red, { forget: ['b'] });
+    expect(news.map(([alert]) => alert && `${alert.type}: ${alert.cause}`)).toEqual([
+      ...[
+        'went-red: undefined',
+        'went-green: b was disabled while failing',
+        undefined,
+        'went-stale: 1 test is unchecked',
+      ],
+      ...['went-red: undefined', 'went-green: b was forgotten while failing'],
+    ]);
+  });
+
+  it('retires a test only by a manifest, and by a server only if a server has held it', () => {
     const red = { a: 'passed', b: 'failed' };
     const disabledElsewhere = { b: { verdict: 'skipped', disabled: true } };
-    expect(alertsOf(red, disabledElsewhere, { manifest: { a: true } })).toEqual(['went-red', '', '']);
-    expect(alertsOf(red, { manifest: { a: true }, prune: true }, red)).toEqual(['went-red', 'went-green', '']);
-    expect(alertsOf(red, { manifest: { b: false } }, red, { manifest: { b: true } })).toEqual([
-      ...['went-red', 'went-green', '', 'went-red'],
+    expect(alertsOf(red, disabledElsewhere, { manifest: { a: true } }, served({ a: true }))).toEqual([
+      'went-red',
+      '',
+      '',
+      '',
     ]);
+    expect(alertsOf(red, { manifest: { a: true }, prune: true }, red)).toEqual(['went-red', 'went-green', '']);
+    expect(alertsOf(red, served({ a: true, b: true }), served({ a: true }))).toEqual(['went-red', '', 'went-green']);
   });
 
   it('folds no imported pass of an edited spec', () => {
@@ -135,23 +279,75 @@ describe('transitions', () => {
     expect(alertsOf({ manifest: { a: 'edited' } }, { a: 'failed' }, { a: 'passed' }, current)).toEqual([
       ...['', 'went-red', '', 'went-green'],
     ]);
-    expect(alertsOf({ a: 'passed' }, { manifest: { a: 'edited' } }, current)).toEqual(['went-green', '', 'went-green']);
+    expect(alertsOf({ a: 'passed' }, { manifest: { a: 'edited' } }, current)).toEqual([
+      'went-green',
+      'went-stale',
+      'went-green',
+    ]);
   });
 });
 
-it.each([
-  ['', false, false],
-  ['p', true, false],
-  [`p${'f'.repeat(30)}`, true, false],
-  ['fp', true, false],
-  ['pfp', true, true],
-  ['PFP', false, false],
-])('reads the history "%s" before a failure', (past, passedBefore, historyFlips) => {
-  const fold = emptyFold();
-  for (const [at, letter] of [...past].entries()) {
-    const a = { verdict: /p/i.test(letter) ? 'passed' : 'failed', specHash: /[PF]/.test(letter) ? 'other' : 'spec' };
-    foldRun(fold, runOf({ a }, { at }), { receivedAt: later });
-  }
-  const [failure] = runOf({ a: 'failed' }, { at: 99 }).results;
-  expect(historyOf(fold.tests.get('a'), failure)).toEqual({ passedBefore, historyFlips });
+it("holds a server's lack of a browser against its own pass, and not against one that is supplied", () => {
+  const uncheckedAfter = (source) => {
+    const state = emptyState();
+    const tests = manifestOf({ page: true }).tests.map((test) => ({ ...test, lacksBrowser: true }));
+    foldManifest(state, tests, { at: timeOf(0), byServer: true });
+    state.watchdog = { everyMs: 1000, heardAt: Infinity, since: 0 };
+    foldRun(state, runOf({ page: 'passed' }), { source, receivedAt: timeOf(0) });
+    foldRun(state, runOf({ page: lost }, { at: 1 }), { source: 'server', receivedAt: timeOf(1) });
+    return summaryOf(state, later).unchecked.length;
+  };
+  expect(['server', 'import', 'fleet'].map(uncheckedAfter)).toEqual([1, 0, 0]);
+});
+
+describe('history', () => {
+  const range = (from, to) => Array.from({ length: to - from + 1 }, (_, index) => from + index);
+  const marksOf = (failing, note) =>
+    range(1, 30).map((run) => (failing.includes(run) ? [run, 'failed', 0, 'spec', note] : [run, 'passed', 0, 'spec']));
+
+  it.each([
+    [[4, 9, 15, 16, 21, 27], { sort: 'flaky' }],
+    [[12, ...range(15, 30)], { sort: 'regression', failedAt: 14, passedAt: 13, isMended: false }],
+    [[3, 14, 25], { sort: 'flaky' }],
+    [range(5, 9), { sort: 'regression', failedAt: 4, passedAt: 3, isMended: true }],
+    [range(1, 30), undefined],
+    [[], undefined],
+  ])('judges failures in the runs %j', (failing, judgement) => {
+    expect(judgeHistory(marksOf(failing))).toEqual(judgement);
+  });
+
+  it('holds no outage against a test', () => {
+    expect(judgeHistory(marksOf([3, 14, 25], 'outage'))).toBeUndefined();
+  });
+
+  it.each([
+    ['', 'unknown'],
+    ['p', 'confirmed-regression'],
+    [`p${'f'.repeat(30)}`, 'confirmed-regression'],
+    ['fp', 'confirmed-regression'],
+    ['pfp', 'likely-flaky'],
+    ['pfpff', 'confirmed-regression'],
+    ['PFP', 'unknown'],
+  ])('classifies a failure after "%s"', (past, classification) => {
+    const state = emptyState();
+    for (const [at, letter] of [...past].entries()) {
+      const a = { verdict: /p/i.test(letter) ? 'passed' : 'failed', specHash: /[PF]/.test(letter) ? 'other' : 'spec' };
+      foldRun(state, runOf({ a }, { at, runId: `r${at}`, revision: `v${at}` }), imported);
+    }
+    const document = runOf({ a: 'failed' }, { at: 99, runId: 'new' });
+    const failure = withHistory(
+      { classification: 'unknown' },
+      document.results[0],
+      document,
+      timeOf(99),
+      state.tests.get('a'),
+    );
+    foldRun(state, document, imported);
+    expect([failure.classification, testStatuses(state, later)[0].classification]).toEqual([
+      classification,
+      classification,
+    ]);
+    if (past === 'pfpff')
+      expect(failure.evidence.join()).toMatch(/first failed in the run r3 .*v3.*last passed in the run r2 /);
+  });
 });

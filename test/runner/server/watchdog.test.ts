@@ -1,11 +1,10 @@
 import { execFileSync } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { sql } from 'kysely';
 import { describe, expect, it } from 'vitest';
 import { startCluster } from '../../support/postgres.ts';
 import { eventually, serve } from '../../support/servers.ts';
-import { engines, startServer, storeAt } from '../../support/stores.ts';
+import { engines, startServer } from '../../support/stores.ts';
 import { folderWith, projectWith, testOf, verdict } from '../../support/verdict.ts';
 
 const get = (key, path = '/') => testOf(key, 'http', { target: 'api', path });
@@ -34,7 +33,9 @@ it('runs after start-up, on schedule and after a deploy, and asks agents only wh
     return Object.keys(found).length === 4 && found;
   });
   expect(totals).toEqual({ startup: 1, schedule: 1, deploy: 2, manual: 2 });
-  expect(await typesOf(server)).toEqual(['went-green']);
+  // The agent's test is unchecked until a run that asks it has ended.
+  expect((await typesOf(server)).filter((type) => type !== 'went-stale')).toContain('went-green');
+  expect(await typesOf(server)).not.toContain('went-red');
 
   server.child.kill();
   expect((await server.done).code).toBe(0);
@@ -95,8 +96,7 @@ describe.each(engines)('on %s', (_, newLocation) => {
     await eventually(() => target.held.length === 1);
     killed.child.kill('SIGKILL');
     await eventually(() => target.held[0].closed);
-    // In place of waiting for the lease to run out.
-    await sql`update verdict_active_runs set lease_until = 0`.execute((await storeAt(location)).database.read);
+    await killed.done;
     expect((await verdict(['health', '--store', location])).code).toBe(4);
     const server = await startServer(cwd, ['--store', location]);
     expect(await server.finished(runId)).toMatchObject({

@@ -15,14 +15,15 @@ async function sharedRun(store, runId) {
     ...{ id: idOf(blank.key), lane: position === 0 ? 'local' : 'fleet' },
     ...{ blanks: [blank], positions: [position] },
   }));
-  const manifest = { ...run, tests: results.map((result) => ({ ...result, enabled: true })) };
-  await store.agenda.begin(run);
-  await store.database.write((queries) => openRun(queries, run, parts, manifest));
+  const manifest = { ...run, hash: runId, tests: results.map((result) => ({ ...result, enabled: true })) };
+  const held = { manifest, holder: { serverId: 'one', place: 'here', modifiedAt: 0 } };
+  await store.activeRuns.begin(run, { source: 'server', tests: [] });
+  await store.database.write((queries) => openRun(queries, run, parts, held));
   return async (key, verdict) => {
     const before = (await store.alerts()).length;
     const part = runOf({ [key]: verdict }, { runId });
     for (const timed of [part, ...part.results]) timed.finishedAt = new Date().toISOString();
-    if (key === 'own') await store.agenda.end(part, { manifest });
+    if (key === 'own') await store.activeRuns.end(part, held);
     else await store.database.write((queries) => recordPart(queries, idOf(key), part));
     return (await store.alerts()).slice(before).map((alert) => alert.type);
   };
@@ -64,10 +65,10 @@ it('keeps a run that awaits parts, and closes it as incomplete if its server die
   const [scope] = await store.scopes();
   await store.keepOnly(scope, -1000);
   await store.database.read.updateTable('verdict_active_runs').set({ lease_until: 0 }).execute();
-  await store.agenda.reap(() => false);
+  await store.activeRuns.reap(() => false);
   await expect(record('own', 'passed')).rejects.toThrow('already holds');
   expect([await store.document('run'), await store.runs({ limit: 9 })]).toEqual([undefined, []]);
   for (const key of ['a', 'b', 'c']) await record(key, 'passed');
   expect(await store.runs({ limit: 9 })).toMatchObject([{ exitCode: 4, summary: { passed: 3, error: 1 } }]);
-  expect([(await store.health(scope)).crashed, await store.agenda.active()]).toEqual([true, []]);
+  expect([(await store.health(scope)).crashed, await store.activeRuns.list()]).toEqual([true, []]);
 });

@@ -95,7 +95,10 @@ describe.each(engines)('a store on %s', (_, newLocation) => {
     const [kept, dropped] = [picture('kept'), picture('dropped')];
     const evidence = (hash) => [kept, dropped].find((item) => item.hash === hash).bytes;
     const both = [...kept.evidence, ...dropped.evidence];
-    await store.record(runOf({ a: { verdict: 'failed', evidence: both } }, { runId: 'old' }), { evidence });
+    await store.record(runOf({ a: { verdict: 'failed', evidence: both } }, { runId: 'old' }), {
+      evidence,
+      hasWebhook: true,
+    });
     await store.record(runOf({ b: { verdict: 'passed', evidence: kept.evidence } }, { runId: 'folded', at: 1 }));
     await store.record(runOf({ a: 'passed' }, { runId: 'new', at: 2 }));
     await store.outbox.settle(await store.outbox.claim(scope, 1000), { state: 'delivered' });
@@ -115,12 +118,16 @@ describe.each(engines)('a store on %s', (_, newLocation) => {
   it('gives a due run to one server, and none while it goes on', async () => {
     const location = await newLocation();
     const [one, other] = [await storeAt(location), await storeAt(location)];
-    const claim = (store) => store.agenda.claim(scope, 1, (trigger) => ({ ...scope, runId: 'tick', trigger }));
+    const claim = (store) =>
+      store.agenda.claim(scope, 1, (trigger) => [
+        { ...scope, runId: 'tick', trigger },
+        { source: 'server', tests: [] },
+      ]);
     await one.agenda.book(scope, 'schedule', 0);
     expect((await Promise.all([one, other, one, other].map(claim))).filter(Boolean)).toHaveLength(1);
     await one.agenda.book(scope, 'deploy', 0);
     expect(await claim(other)).toBeUndefined();
-    await one.agenda.end(runOf({}, { runId: 'tick' }), {});
+    await one.activeRuns.end(runOf({}, { runId: 'tick' }), {});
     expect(await claim(other)).toMatchObject({ trigger: 'deploy' });
   });
 
