@@ -7,7 +7,7 @@ import type { Results, TestResult } from '../../manifest-schema/types.ts';
 import type { Alert, HealthReport, ProjectStatus, ProjectSummary, RunSummary, Scope } from '../health/views.ts';
 import { ActiveRuns, recordLapsed } from './active-runs.ts';
 import { Agenda } from './agenda.ts';
-import { isPostgres, storeName, storeSecrets } from './location.ts';
+import { checkStoreLocation, isPostgres, storeName, storeSecrets } from './location.ts';
 import { migrate } from './migrations.ts';
 import { alertOf, Outbox } from './outbox.ts';
 import { readHealth, readProjects, readStatus } from './projects.ts';
@@ -25,8 +25,7 @@ export interface StoreOptions {
 
 /** Opens a SQLite file or a PostgreSQL URL. What it throws names the store, and never its password. */
 export async function openStore(location: string, { variables, create = true }: StoreOptions): Promise<Store> {
-  if (!location || (/^[a-z][\w+]+:\/|password=/i.test(location) && !isPostgres(location)))
-    throw new InvalidInput('a store is the path of a SQLite file, or a postgres:// URL');
+  checkStoreLocation(location, variables);
   let database: Database | undefined;
   try {
     database = isPostgres(location)
@@ -36,14 +35,14 @@ export async function openStore(location: string, { variables, create = true }: 
     return new Store(database, location);
   } catch (error) {
     await database?.read.destroy();
+    if (error instanceof InvalidInput) throw error;
     throw new Error(`the store ${storeName(location)} cannot be opened: ${causeOf(error, location)}`);
   }
 }
 
 /** Why the store failed, in words that may be shown. */
 export function causeOf(error: unknown, location: string): string {
-  const first = error instanceof AggregateError ? error.errors[0] : error;
-  return new Secrets(storeSecrets(location)).redact(messageOf(first));
+  return new Secrets(storeSecrets(location)).redact(messageOf(error));
 }
 
 export class Store {
