@@ -10,7 +10,15 @@ import { ServedProject } from '../server/project.ts';
 import { startServer } from '../server/server.ts';
 import { storeSecrets } from '../store/location.ts';
 import { causeOf, openStore, type Store } from '../store/store.ts';
-import { type InputFlags, loadInputs, manifestPaths, refuseUnusedTargets, tellPassedOver } from './inputs.ts';
+import { defaultEnvironment } from './flags.ts';
+import {
+  findDefault,
+  type InputFlags,
+  loadInputs,
+  manifestPaths,
+  refuseUnusedTargets,
+  tellPassedOver,
+} from './inputs.ts';
 import { log } from './log.ts';
 import { loadProjectsFile } from './projects-file.ts';
 import { rerunCommand } from './rerun.ts';
@@ -96,7 +104,7 @@ async function openProjects(given: string[], flags: ServeFlags, serverId: string
       return inputs;
     };
     const means = { browser: flags.browser, allowCommands: flags.allowCommands, fleet: flags.fleet };
-    const command = rerunCommand('verdict run', paths, { ...flags, env });
+    const command = rerunCommand('verdict run', paths, { ...flags, env: env ?? findDefault(defaultEnvironment) });
     const served = await ServedProject.open({ paths, load, serverId, means, command });
     tellPassedOver(served.edition.manifest, served.edition.environment);
     const name = scopeText(served);

@@ -20,7 +20,13 @@ export type News = Pick<Alert, 'type' | 'failing' | 'reasons' | 'cause' | 'unche
 const mostNamed = 20;
 
 /** The alerts that bring their readers up to date, in order, and what they then know. */
-export function transitions(before: Announced, state: HealthState, summary: HealthSummary, now: number) {
+export function transitions(
+  before: Announced,
+  state: HealthState,
+  summary: HealthSummary,
+  now: number,
+  holdsStale = false,
+) {
   const { health, failing, stale } = summary;
   const crashed = summary.crashes.map(({ lane }) => lane);
   const hasRecovered = before.crashed.some((lane) => !crashed.includes(lane));
@@ -32,7 +38,8 @@ export function transitions(before: Announced, state: HealthState, summary: Heal
   else if (isGreen && (before.health !== 'green' || before.stale || hasRecovered)) types.push('went-green');
   if (crashed.some((lane) => !before.crashed.includes(lane))) types.push('crashed');
   // A crash says more, and staleness that outlasts it is announced then.
-  else if (crashed.length === 0 && !before.stale && isStalenessNews(state, summary, now)) types.push('went-stale');
+  else if (crashed.length === 0 && !before.stale && !holdsStale && isStalenessNews(state, summary, now))
+    types.push('went-stale');
 
   const announced: Announced = {
     // A green that was held back has yet to be announced.

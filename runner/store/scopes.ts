@@ -90,7 +90,10 @@ export async function changeScope<T>(
   const change: Change = { state: await readScope(queries, scope), now: await storeNow(queries) };
   const outcome = await work(change);
   const { state, now, isProvisional } = change;
-  const { news, announced } = transitions(state.announced, state, sumUp(change), now);
+  const summary = sumUp(change);
+  // A run that is still coming in may yet check what is unchecked.
+  const holdsStale = summary.stale && (isProvisional ?? (await hasOpenRun(queries, scope)));
+  const { news, announced } = transitions(state.announced, state, summary, now, holdsStale);
   const isHeld = isProvisional && !news.some(({ type }) => type === 'went-red' || type === 'crashed');
   if (!isHeld) state.announced = announced;
   const { head, tests, titles, ...rest } = state;
@@ -107,6 +110,13 @@ export async function changeScope<T>(
   else await queries.updateTable('verdict_scopes').set(row).where('id', '=', id).execute();
   for (const item of isHeld ? [] : news) await fileAlert(queries, head, item, now);
   return outcome;
+}
+
+async function hasOpenRun(queries: Queries, scope: Scope): Promise<boolean> {
+  const open = queries
+    .selectFrom('verdict_open_runs')
+    .innerJoin('verdict_runs', 'verdict_runs.seq', 'verdict_open_runs.seq');
+  return (await open.select('scope').where('scope', '=', scopeId(scope)).executeTakeFirst()) !== undefined;
 }
 
 function fileAlert(queries: Queries, head: Head, { type, failing, ...details }: News, at: number) {

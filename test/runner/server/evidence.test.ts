@@ -149,7 +149,7 @@ it('says everywhere that nobody will be alerted, and keeps --target in the rerun
   const { cwd, api } = await project([get('a', '/missing')], { alerts: { slackWebhook: '${env.NO_SUCH_HOOK}' } });
   const server = await startServer(cwd, ['--target', `api=${api.url}`]);
   expect((await server.run()).results[0].failure.rerun).toBe(
-    `verdict run verdict.yaml --target api=${api.url} --key a`,
+    `verdict run verdict.yaml --env verdict.env.yaml --target api=${api.url} --key a`,
   );
   const printed = async (...args) => (await verdict(args, { cwd })).stdout;
   const said = [
