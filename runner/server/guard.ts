@@ -1,9 +1,10 @@
 /** Who may ask: no other site, and with a token, nobody who lacks it. */
-import { createHmac, timingSafeEqual } from 'node:crypto';
+import { createHmac, randomUUID, timingSafeEqual } from 'node:crypto';
 import { type Context, Hono } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
 import { deleteCookie, getCookie, setCookie } from 'hono/cookie';
 import { sha256 } from '../../manifest-schema/hash.ts';
+import { EndedSessions } from '../store/sessions.ts';
 import type { ServerSettings } from './settings.ts';
 
 const sessionSeconds = 90 * 86_400;
@@ -19,20 +20,26 @@ export const isLoopback = (host: string) => /^(localhost|127(\.\d{1,3}){3}|::1|\
 
 const isSame = (one: string, other: string) => timingSafeEqual(Buffer.from(sha256(one)), Buffer.from(sha256(other)));
 
-/** A session names its end and is signed with the token, so it outlives a restart and ends with a change of token. */
-const sessionUntil = (end: number, token: string) =>
-  `${end}.${createHmac('sha256', token).update(`verdict session until ${end}`).digest('base64url')}`;
+/** A session is signed with the token, so it outlives a restart and ends with a change of token. */
+const signed = (terms: string, token: string) =>
+  `${terms}.${createHmac('sha256', token).update(`verdict session until ${terms}`).digest('base64url')}`;
+
+/** Its terms begin with its end. The rest sets it apart, so that signing out of it ends no other. */
+const newSession = (token: string) => signed(`${Date.now() + 1000 * sessionSeconds}-${randomUUID()}`, token);
+const endOf = (session: string) => Number.parseInt(session, 10);
 
 /** Browsers share cookies between the ports of a host. */
 const cookieName = (context: Context) => `verdict-session${new URL(context.req.url).port}`;
 
-function holdsToken(context: Context, token: string): boolean {
-  const bearer = /^Bearer +(.+)$/i.exec(context.req.header('authorization') ?? '')?.[1];
-  if (bearer !== undefined) return isSame(bearer, token);
+/** The request's session, if this token signed it and its time is not up. */
+function sessionOf(context: Context, token: string): string | undefined {
   const session = getCookie(context, cookieName(context)) ?? '';
-  const end = Number.parseInt(session, 10);
-  return end > Date.now() && isSame(session, sessionUntil(end, token));
+  const [terms = ''] = session.split('.');
+  return endOf(session) > Date.now() && isSame(session, signed(terms, token)) ? session : undefined;
 }
+
+/** The addresses that a person opens. Each may give the sign-in form, which posts to where it is shown. */
+const entrances = ['/', '/sign-in'];
 
 /** Why a request may come from another site's page, if it may. */
 function foreignness({ req }: Context, { host: address, allowedHosts, projects }: ServerSettings): string | undefined {
@@ -46,7 +53,8 @@ function foreignness({ req }: Context, { host: address, allowedHosts, projects }
 
   const origin = req.header('origin');
   const site = req.header('sec-fetch-site');
-  const isLinkToPage = req.method === 'GET' && req.path === '/' && req.header('sec-fetch-dest') === 'document';
+  const isLinkToPage =
+    req.method === 'GET' && entrances.includes(req.path) && req.header('sec-fetch-dest') === 'document';
   if ((site === 'cross-site' || site === 'same-site') && !isLinkToPage) return 'requests from other sites are refused';
   if (origin === undefined) return undefined;
   const from = URL.parse(origin);
@@ -59,6 +67,23 @@ function foreignness({ req }: Context, { host: address, allowedHosts, projects }
 export function guard(settings: ServerSettings): Hono {
   const { token, publicBadge } = settings;
   const { pageAssets, signInPage } = settings.page;
+  const ended = new EndedSessions(settings.store.database);
+
+  async function holdsToken(context: Context, token: string): Promise<boolean> {
+    const { path } = context.req;
+    const bearer = /^Bearer +(.+)$/i.exec(context.req.header('authorization') ?? '')?.[1];
+    if (bearer !== undefined) return isSame(bearer, token);
+    const session = sessionOf(context, token);
+    if (!session) return false;
+    try {
+      return !(await ended.has(session));
+    } catch (error) {
+      // It may have been signed out of, so it gets only what it takes to show that the store has failed.
+      if (path in pageAssets || path === '/api/overview' || path === '/sign-in') return true;
+      throw error;
+    }
+  }
+
   const app = new Hono();
   app.use(async (context, next) => {
     const { method, path } = context.req;
@@ -72,19 +97,24 @@ export function guard(settings: ServerSettings): Hono {
     const error = foreignness(context, settings);
     if (error) return context.json({ error }, 403);
     const isForSignIn =
-      method === 'POST' ? /^\/sign-(in|out)$/.test(path) : /^(text\/css|image\/)/.test(pageAssets[path]?.type ?? '');
-    if (!token || isForSignIn || holdsToken(context, token)) return next();
+      method === 'POST'
+        ? [...entrances, '/sign-out'].includes(path)
+        : path === '/sign-in' || /^(text\/css|image\/)/.test(pageAssets[path]?.type ?? '');
+    if (!token || isForSignIn || (await holdsToken(context, token))) return next();
     context.header('www-authenticate', 'Bearer realm="verdict"');
     return path === '/' ? context.html(signInPage(false), 401) : context.json({ error: 'this needs the token' }, 401);
   });
 
-  // Relative, so that the page works behind a path prefix.
-  const home = (context: Context) => context.redirect('./', 303);
-  app.post('/sign-in', bodyLimit({ maxSize: 16_384 }), async (context) => {
+  // Relative, so that the page works behind a path prefix. A browser carries the address's fragment over by itself.
+  const home = (context: Context) => context.redirect(`./${new URL(context.req.url).search}`, 303);
+  app.get('/sign-in', async (context) =>
+    !token || (await holdsToken(context, token)) ? home(context) : context.html(signInPage(false)),
+  );
+  app.on('POST', entrances, bodyLimit({ maxSize: 16_384 }), async (context) => {
     if (!token) return home(context);
     const given = new URLSearchParams(await context.req.text()).get('token') ?? '';
     if (!isSame(given.trim(), token)) return context.html(signInPage(true), 401);
-    setCookie(context, cookieName(context), sessionUntil(Date.now() + 1000 * sessionSeconds, token), {
+    setCookie(context, cookieName(context), newSession(token), {
       httpOnly: true,
       sameSite: 'Lax',
       maxAge: sessionSeconds,
@@ -92,7 +122,9 @@ export function guard(settings: ServerSettings): Hono {
     });
     return home(context);
   });
-  app.post('/sign-out', (context) => {
+  app.post('/sign-out', async (context) => {
+    const session = token && sessionOf(context, token);
+    if (session) await ended.add(session, endOf(session));
     deleteCookie(context, cookieName(context));
     return home(context);
   });

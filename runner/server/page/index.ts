@@ -28,11 +28,12 @@ export const pageAssets: Record<string, { type: string; body: string }> = {
   '/icon.svg': { type: 'image/svg+xml', body: iconSvg('grey') },
 };
 
+/** The form has no `action`, so it posts to the address as it stands, and a link's fragment survives. */
 export const signInPage = (failed: boolean) =>
   page(
     'Sign in to Verdict',
     `<main class="sign-in">
-<form class="card stack" method="post" action="sign-in">
+<form class="card stack" method="post">
 <h1 class="brand">Verdict</h1>
 ${failed ? '<p class="notice red" role="alert">That is not this server’s token.</p>' : ''}
 <label class="stack">Token <input type="password" name="token" autocomplete="current-password" required autofocus></label>
