@@ -1,6 +1,7 @@
 import { isRed } from '../../manifest-schema/summary.ts';
 import type { Results, TestResult } from '../../manifest-schema/types.ts';
 import { decide, exit } from '../health/exit-code.ts';
+import type { RunSummary } from '../health/views.ts';
 
 export type Tone = 'green' | 'red' | 'amber' | 'grey';
 
@@ -20,6 +21,12 @@ export function standingOf(document: Results): Standing {
   const word = { green: 'Green', red: 'Red', amber: code === exit.incomplete ? 'Incomplete' : 'Not green' }[tone];
   return { tone, word, code, why, needsSaying: tone !== 'green' && tone !== document.health };
 }
+
+/** The same for a run that a store holds, which knows whether it crashed. */
+export const recordedStanding = (document: Results, recorded?: RunSummary): Standing => ({
+  ...standingOf(document),
+  ...(recorded?.crashed && { word: 'Crashed' }),
+});
 
 export const toneOf = (code: number) => (code === exit.green ? 'green' : code === exit.red ? 'red' : 'amber');
 

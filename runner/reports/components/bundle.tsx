@@ -1,4 +1,5 @@
 import type { ComponentChildren } from 'preact';
+import { useState } from 'preact/hooks';
 import { isRed } from '../../../manifest-schema/summary.ts';
 import type {
   AssertionResult,
@@ -12,7 +13,8 @@ import { formatDuration } from '../../../manifest-schema/values/duration.ts';
 import { typeOf } from '../../../manifest-schema/values/values.ts';
 import { differences } from '../difference.ts';
 import { plural, visible } from '../plain-text.ts';
-import { Mark, Tag } from './marks.tsx';
+import { ClassificationTag } from './judgement.tsx';
+import { Mark } from './marks.tsx';
 import { jsonText, visibleLines } from './text.ts';
 
 /** Where a page gets a screenshot from, if it has it. */
@@ -21,18 +23,26 @@ export type ImageSource = (evidence: Evidence) => string | undefined;
 interface BundleProps {
   result: TestResult;
   imageOf: ImageSource;
+  /** In place of the classification that the result was recorded with. */
+  diagnosis?: ComponentChildren;
   children?: ComponentChildren;
 }
 
 /** Everything that a result says of itself: for a failure, its bundle. */
-export function Bundle({ result, imageOf, children }: BundleProps) {
+export function Bundle({ result, imageOf, diagnosis, children }: BundleProps) {
   const { failure, assertions = [], source, message, subject } = result;
   const failing = assertions.filter((assertion) => !assertion.passed);
   const holding = assertions.filter((assertion) => assertion.passed);
   const hasOwnValues = failing.length === 0 && (failure?.expected !== undefined || failure?.actual !== undefined);
   return (
     <div class="bundle">
-      {failure && <Diagnosis failure={failure} />}
+      {(failure || diagnosis) && (
+        <div class="diagnosis">
+          {failure?.call && <code>{visible(failure.call)}</code>}
+          {diagnosis ?? (failure && <Diagnosis failure={failure} />)}
+        </div>
+      )}
+      {result.shortened && <p class="place">This result is shortened: its run had no room to record all of it.</p>}
       {message && failing.length === 0 && <pre class="reason">{visibleLines(message)}</pre>}
       {failing.length === 0 && source && <Place source={source} />}
       {failing.map((assertion, index) => (
@@ -69,16 +79,11 @@ function innerSteps({ failure, steps = [] }: TestResult): StepResult[] {
   return [step, ...(failure.neighbours ?? [])].sort((a, b) => a.index - b.index);
 }
 
-const Diagnosis = ({ failure: { classification, confidence, evidence = [], call } }: { failure: Failure }) => (
-  <div class="diagnosis">
-    {call && <code>{visible(call)}</code>}
-    <p>
-      <Tag tone={classification === 'confirmed-regression' ? 'red' : classification === 'unknown' ? 'grey' : 'amber'}>
-        {classification}
-      </Tag>
-      {` ${visible(evidence.join('; '))} (${confidence} confidence)`}
-    </p>
-  </div>
+export const Diagnosis = ({ failure: { classification, confidence, evidence = [] } }: { failure: Failure }) => (
+  <p>
+    <ClassificationTag of={classification} />
+    {` ${visible(evidence.join('; '))} (${confidence} confidence)`}
+  </p>
 );
 
 const Place = ({ source: { file, line, column, text } }: { source: SourcePlace }) => (
@@ -153,23 +158,26 @@ function Steps({ steps, inner = [] }: { steps: StepResult[]; inner?: StepResult[
 export const Screenshots = ({ evidence = [], imageOf }: { evidence?: Evidence[]; imageOf: ImageSource }) =>
   evidence.length > 0 && (
     <div class="screenshots">
-      {evidence.map((shot, index) => {
-        const source = imageOf(shot);
-        const name = visible(shot.name);
-        return (
-          <figure key={index}>
-            {source && (
-              <label>
-                <input type="checkbox" aria-label={`Enlarge ${name}`} />
-                <img src={source} alt={`Screenshot: ${name}`} loading="lazy" />
-              </label>
-            )}
-            <figcaption>{source ? name : `The screenshot "${name}" is not included.`}</figcaption>
-          </figure>
-        );
-      })}
+      {evidence.map((shot, index) => (
+        <Screenshot key={`${index} ${shot.sha256}`} name={visible(shot.name)} source={imageOf(shot)} />
+      ))}
     </div>
   );
+
+function Screenshot({ name, source }: { name: string; source?: string }) {
+  const [isMissing, setMissing] = useState(false);
+  if (!source || isMissing)
+    return <p class="place">{`The screenshot "${name}" is ${isMissing ? 'missing' : 'not included'}.`}</p>;
+  return (
+    <figure>
+      <label>
+        <input type="checkbox" aria-label={`Enlarge ${name}`} />
+        <img src={source} alt={`Screenshot: ${name}`} loading="lazy" onError={() => setMissing(true)} />
+      </label>
+      <figcaption>{name}</figcaption>
+    </figure>
+  );
+}
 
 const Command = ({ label, text }: { label: string; text: string }) => (
   <p class="command">

@@ -4,10 +4,12 @@ import { verdicts } from '../../../manifest-schema/vocabulary.ts';
 import type { Tone } from '../standing.ts';
 import { countText } from './text.ts';
 
-export type Summary = Results['summary'];
+/** How a test is counted. Only a project's tests can be unchecked, and not a run's. */
+export type State = Verdict | 'unchecked';
+export type Summary = Results['summary'] & { unchecked?: number };
 
 /** A shape as well as a colour, so that it reads without telling red from green. */
-export const Mark = ({ of }: { of: Verdict | Tone | 'flaky' }) => (
+export const Mark = ({ of }: { of: State | Tone | 'flaky' | 'unexpected' }) => (
   <span class={`mark ${of}`} role="img" aria-label={of} />
 );
 
@@ -15,28 +17,32 @@ export const Tag = ({ tone = 'grey', children }: { tone?: Tone; children: Compon
   <span class={`tag ${tone}`}>{children}</span>
 );
 
-const nounOf = (verdict: Verdict, count: number) => (verdict === 'error' && count !== 1 ? 'errors' : verdict);
+const countsOf = (summary: Summary) =>
+  [...verdicts, 'unchecked' as const].flatMap((state) => {
+    const count = summary[state];
+    return count === undefined ? [] : { state, count, noun: state === 'error' && count !== 1 ? 'errors' : state };
+  });
 
-/** The verdicts that occur, each with its count. */
+/** The states that occur, each with its count. */
 export const Counts = ({ summary }: { summary: Summary }) => (
   <span class="counts">
-    {verdicts
-      .filter((verdict) => summary[verdict] > 0)
-      .map((verdict) => (
-        <span key={verdict} class={verdict}>
-          {`${countText(summary[verdict])} ${nounOf(verdict, summary[verdict])} `}
+    {countsOf(summary)
+      .filter(({ count }) => count > 0)
+      .map(({ state, count, noun }) => (
+        <span key={state} class={state}>
+          {`${countText(count)} ${noun} `}
         </span>
       ))}
   </span>
 );
 
-/** Every verdict's count, large enough to read across a room. */
+/** Every state's count, large enough to read across a room. */
 export const Tally = ({ summary }: { summary: Summary }) => (
   <dl class="tally">
-    {verdicts.map((verdict) => (
-      <div key={verdict} class={summary[verdict] > 0 ? verdict : 'zero'}>
-        <dt>{nounOf(verdict, summary[verdict])}</dt>
-        <dd>{countText(summary[verdict])}</dd>
+    {countsOf(summary).map(({ state, count, noun }) => (
+      <div key={state} class={count > 0 ? state : 'zero'}>
+        <dt>{noun}</dt>
+        <dd>{countText(count)}</dd>
       </div>
     ))}
   </dl>

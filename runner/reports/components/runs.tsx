@@ -5,17 +5,18 @@ import type { RunSummary } from '../../health/views.ts';
 import { visible } from '../plain-text.ts';
 import { runDurationMs, toneOf } from '../standing.ts';
 import { Facts } from './layout.tsx';
-import { Counts, Mark } from './marks.tsx';
+import { Counts, Mark, Tag } from './marks.tsx';
 import { revisionText } from './text.ts';
 
 type Run = Pick<Results, 'runId' | 'trigger' | 'revision' | 'startedAt' | 'finishedAt' | 'shard'>;
 
-export const RunFacts = ({ run, time }: { run: Run; time: ComponentChildren }) => (
+export const RunFacts = ({ run, time, imported }: { run: Run; time: ComponentChildren; imported?: boolean }) => (
   <Facts
     of={{
       Finished: time,
       Took: formatDuration(runDurationMs(run)),
       Trigger: run.trigger,
+      Source: imported && 'imported',
       Revision: revisionText(run.revision),
       Shard: run.shard && `${run.shard.index} of ${run.shard.count}`,
       Run: visible(run.runId),
@@ -46,7 +47,8 @@ export const RunEntry = ({ run, href, time, children }: EntryProps) => (
   <li>
     <Mark of={toneOf(run.exitCode)} />
     <div class="what">
-      <a href={href}>{`${runName(run)}${run.lane === 'fleet' ? ' (fleet)' : ''}`}</a>
+      <a href={href}>{`${runName(run)}${run.lane === 'fleet' ? ' (fleet)' : ''}`}</a>{' '}
+      {run.imported && <Tag>imported</Tag>} {run.crashed && <Tag tone="amber">crashed</Tag>}
       <Counts summary={run.summary} />
       {run.exitCode !== 0 && toneOf(run.exitCode) !== run.health && <small>{visible(run.why)}</small>}
       {children}

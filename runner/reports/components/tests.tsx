@@ -1,11 +1,11 @@
 import type { ComponentChildren } from 'preact';
-import { isRed } from '../../../manifest-schema/summary.ts';
 import type { TestResult, Verdict } from '../../../manifest-schema/types.ts';
 import { formatDuration } from '../../../manifest-schema/values/duration.ts';
 import { groupBy } from '../grouping.ts';
 import { visible } from '../plain-text.ts';
+import { anchorOf } from './anchor.ts';
 import { type Filter, readFilter } from './filter.ts';
-import { Counts, Mark, type Summary } from './marks.tsx';
+import { Counts, Mark, type State, type Summary } from './marks.tsx';
 
 /** What a row needs of a test. */
 export interface Listed {
@@ -16,11 +16,39 @@ export interface Listed {
   verdict: Verdict;
   flaky?: boolean;
   message?: string;
+  /** Why it has no pass that counts. */
+  unchecked?: string;
+  unexpected?: boolean;
+  shortened?: boolean;
 }
 
-const urgency = ({ verdict, flaky }: Listed) => (isRed(verdict) ? 0 : flaky ? 1 : 2);
+/** A pass that no longer counts is never shown, counted or found as a pass. */
+export const stateOf = ({ verdict, unchecked }: Listed): State => (unchecked ? 'unchecked' : verdict);
 
-/** Tests under their requirements, with failures first at both levels and otherwise in the given order. */
+export function countStates(tests: Listed[]): Summary {
+  const summary = { total: tests.length, passed: 0, failed: 0, error: 0, skipped: 0, unchecked: 0 };
+  for (const test of tests) summary[stateOf(test)]++;
+  return summary;
+}
+
+export function lookOf(test: Listed) {
+  const state = stateOf(test);
+  if (state === 'skipped' && test.unexpected) return 'unexpected';
+  return state === 'passed' && test.flaky ? 'flaky' : state;
+}
+
+const urgencies = { failed: 0, error: 0, unchecked: 1, unexpected: 1, flaky: 2, passed: 3, skipped: 3 };
+const urgency = (test: Listed) => urgencies[lookOf(test)];
+
+/** What a row says under its name. */
+export function remarkOf(test: Listed): string | undefined {
+  if (test.unchecked) return `Unchecked: ${test.unchecked}`;
+  return lookOf(test) === 'unexpected'
+    ? `Skipped unexpectedly: ${test.message ?? 'no reason was given'}`
+    : test.message;
+}
+
+/** Tests under their requirements, the most urgent first at both levels and otherwise in the given order. */
 export const byRequirement = <T extends Listed>(tests: T[]) =>
   [...groupBy(tests, (test) => test.requirement)]
     .map(([id, group]) => ({ id, tests: group.sort((a, b) => urgency(a) - urgency(b)) }))
@@ -53,28 +81,33 @@ interface RowProps {
   test: Listed;
   /** The right-hand side of the row. */
   measures: ComponentChildren;
+  /** A button or a link, at the row's end. */
+  action?: ComponentChildren;
+  /** A further line under its name. */
+  note?: ComponentChildren;
   /** What the row opens to. Without it, the row is only a line. */
   children?: ComponentChildren;
   open?: boolean;
   onToggle?: (open: boolean) => void;
 }
 
-export const anchorOf = (key: string) => `test-${encodeURIComponent(key.toWellFormed())}`;
-
-export function TestRow({ test, measures, children, open, onToggle }: RowProps) {
-  const { key, name, kind, verdict, flaky, message } = test;
+export function TestRow({ test, measures, action, note, children, open, onToggle }: RowProps) {
+  const { key, name, kind, flaky, shortened } = test;
+  const remark = remarkOf(test);
   const line = (
     <>
-      <Mark of={flaky && verdict === 'passed' ? 'flaky' : verdict} />
+      <Mark of={lookOf(test)} />
       <span class="name">
         {`${visible(name)}\u2002`}
-        <small>{`${visible(key)} · ${kind}${flaky ? ' · flaky' : ''} `}</small>
+        <small>{`${visible(key)} · ${kind}${flaky ? ' · flaky' : ''}${shortened ? ' · shortened' : ''} `}</small>
       </span>
       {measures}
-      {message && <span class="message">{` ${visible(message)}`}</span>}
+      {remark && <span class="message">{` ${visible(remark)}`}</span>}
+      {note && <small class="note">{note}</small>}
+      {action}
     </>
   );
-  const identity = { id: anchorOf(key), 'data-verdict': verdict, 'data-kind': kind };
+  const identity = { id: anchorOf(key), 'data-state': stateOf(test), 'data-kind': kind };
   if (!children && !onToggle) {
     return (
       <div class="test line" {...identity}>
@@ -98,22 +131,32 @@ export function TestRow({ test, measures, children, open, onToggle }: RowProps) 
 export const Duration = ({ result: { verdict, durationMs } }: { result: TestResult }) =>
   verdict !== 'skipped' && <span class="measure">{formatDuration(durationMs)}</span>;
 
-const groups = { all: 'All', failing: 'Failing', passed: 'Passed', skipped: 'Skipped' };
+const groups = { all: 'All', failing: 'Failing', unchecked: 'Unchecked', passed: 'Passed', skipped: 'Skipped' };
+
+interface FiltersProps {
+  tests: Listed[];
+  /** They are a project's tests, and not a run's. */
+  mayBeUnchecked?: boolean;
+  onFilter?: (filter: Filter) => void;
+}
 
 /** Without `onFilter` it stays hidden until the page's script takes it up. */
-export function Filters({ tests, onFilter }: { tests: Listed[]; onFilter?: (filter: Filter) => void }) {
+export function Filters({ tests, mayBeUnchecked, onFilter }: FiltersProps) {
+  const offered = Object.entries(groups).filter(([value]) => mayBeUnchecked || value !== 'unchecked');
   const kinds = [...new Set(tests.map((test) => test.kind))].sort();
   return (
     <form
       class="filters"
       aria-label="Filters"
+      // A browser would put back the fields, but not the list that goes with them.
+      autocomplete="off"
       hidden={!onFilter}
       onInput={(event) => onFilter?.(readFilter(event.currentTarget))}
       onSubmit={(event) => event.preventDefault()}
     >
-      <input type="search" name="search" placeholder="Search tests" aria-label="Search tests" autocomplete="off" />
+      <input type="search" name="search" placeholder="Search tests" aria-label="Search tests" />
       <fieldset aria-label="Verdict">
-        {Object.entries(groups).map(([value, label]) => (
+        {offered.map(([value, label]) => (
           <label key={value}>
             <input type="radio" name="show" value={value} defaultChecked={value === 'all'} />
             {label}

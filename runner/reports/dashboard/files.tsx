@@ -2,13 +2,18 @@ import { isRed } from '../../../manifest-schema/summary.ts';
 import type { Results } from '../../../manifest-schema/types.ts';
 import type { ProjectStatus, RunSummary, Scope } from '../../health/views.ts';
 import { renderHtml, screenshotRoom } from '../html/report.tsx';
-import { findingsOf, type ProjectHistory } from './findings.ts';
-import { renderIndex, runPage } from './index-page.tsx';
+import { hasBundle } from '../standing.ts';
+import { Trails } from './findings.ts';
+import { type ProjectHistory, renderIndex } from './index-page.tsx';
+import { runPage } from './links.ts';
+
+const mostNamed = 20;
 
 /** The part of a store that a dashboard reads. */
 export interface History {
   status(scope: Scope): Promise<ProjectStatus>;
   runs(query: { scope: Scope; limit: number }): Promise<RunSummary[]>;
+  runSummary(runId: string): Promise<RunSummary | undefined>;
   document(runId: string): Promise<Results | undefined>;
   evidence(sha256: string): Promise<Uint8Array | undefined>;
 }
@@ -20,26 +25,52 @@ export async function* dashboardFiles(
   limit: number,
 ): AsyncGenerator<[string, string]> {
   const projects: ProjectHistory[] = [];
-  for (const scope of scopes) {
-    const status = await history.status(scope);
-    const project: ProjectHistory = { status, runs: [], findings: [] };
-    const recent = new Map((await history.runs({ scope, limit })).map((run) => [run.runId, run]));
-    // A test that still fails has its bundle, however old its run is.
-    const failing = status.tests.flatMap(({ verdict, runId }) => (isRed(verdict) && runId) || []);
-    for (const runId of new Set([...recent.keys(), ...failing])) {
-      const document = await history.document(runId);
-      if (!document) continue;
-      const screenshots = await screenshotsOf(document, history);
-      const back = <a href="../index.html">← Dashboard</a>;
-      yield [runPage(runId), renderHtml(document, (hash) => screenshots.get(hash), back)];
-      const run = recent.get(runId);
-      if (!run) continue;
-      project.runs.push(run);
-      for (const finding of findingsOf(document)) project.findings.push(finding);
-    }
-    projects.push(project);
-  }
+  for (const scope of scopes) projects.push(yield* runPages(history, scope, limit));
   yield ['index.html', renderIndex(projects, new Date().toISOString())];
+}
+
+/** Yields the pages of a project's runs, and returns what the index says of it. */
+async function* runPages(
+  history: History,
+  scope: Scope,
+  limit: number,
+): AsyncGenerator<[string, string], ProjectHistory> {
+  const status = await history.status(scope);
+  const runs: ProjectHistory['runs'] = [];
+  const trails = new Trails();
+  for (const run of await history.runs({ scope, limit })) {
+    const document = await history.document(run.runId);
+    if (!document) continue;
+    yield await pageOf(document, run, history);
+    trails.add(document);
+    const keys = document.results.filter(hasBundle).map(({ key }) => key);
+    runs.push({ ...run, named: keys.slice(0, mostNamed), unnamed: Math.max(0, keys.length - mostNamed) });
+  }
+  const findings = trails.judge(status.tests);
+  const pages = new Set(runs.map(({ runId }) => runId));
+  // A test that still fails has its bundle, and a regression the runs between which it began, however old they are.
+  const linked = findings.flatMap(({ now, regression }) => [
+    now && isRed(now.verdict) ? now.runId : undefined,
+    regression?.firstFailure?.runId,
+    regression?.lastPass?.runId,
+  ]);
+  for (const runId of new Set(linked)) {
+    const document = runId !== undefined && !pages.has(runId) && (await history.document(runId));
+    if (!document) continue;
+    yield await pageOf(document, await history.runSummary(runId), history);
+    pages.add(runId);
+  }
+  return { status, runs, findings, pages };
+}
+
+async function pageOf(
+  document: Results,
+  recorded: RunSummary | undefined,
+  history: History,
+): Promise<[string, string]> {
+  const screenshots = await screenshotsOf(document, history);
+  const navigation = <a href="../index.html">← Dashboard</a>;
+  return [runPage(document.runId), renderHtml(document, (hash) => screenshots.get(hash), { navigation, recorded })];
 }
 
 async function screenshotsOf({ results }: Results, history: History): Promise<Map<string, Uint8Array | undefined>> {

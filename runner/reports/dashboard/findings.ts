@@ -1,48 +1,89 @@
+/** What the runs shown say of each test. */
+import { isRed } from '../../../manifest-schema/summary.ts';
 import type { Classification, Results } from '../../../manifest-schema/types.ts';
-import { classifications } from '../../../manifest-schema/vocabulary.ts';
-import type { ProjectStatus, RunSummary } from '../../health/views.ts';
-import { groupBy } from '../grouping.ts';
+import { judgeHistory } from '../../health/history.ts';
+import { markOf } from '../../health/strip.ts';
+import type { Mark, Regression, RunReference, TestStatus } from '../../health/views.ts';
 import { hasBundle, reasonOf } from '../standing.ts';
 
-/** A failure or a flaky pass, without its bundle. */
+/** A test that fails now, or that failed or passed only on a retry in the runs shown. */
 export interface Finding {
   key: string;
   name: string;
-  reason: string;
+  /** Of its newest failure. */
+  reason?: string;
+  runId?: string;
+  finishedAt?: string;
+  /** In how many of the runs shown. */
+  count: number;
   classification: Classification;
-  runId: string;
-  finishedAt: string;
+  regression?: Regression;
+  /** The test as it stands, unless it has been retired. */
+  now?: TestStatus;
 }
 
-export interface ProjectHistory {
-  status: ProjectStatus;
-  /** Newest first, as are the findings. */
-  runs: RunSummary[];
-  findings: Finding[];
+interface Trail {
+  /** Newest first, each with its run. */
+  marks: [Mark, RunReference][];
+  /** With the classification that it was recorded with. An outage gives way to any other failure. */
+  failure?: Omit<Finding, 'count'>;
+  count: number;
 }
 
-export const findingsOf = ({ runId, results }: Results): Finding[] =>
-  results.filter(hasBundle).map((result) => ({
-    key: result.key,
-    name: result.name,
-    reason: reasonOf(result),
-    classification: result.failure?.classification ?? (result.flaky ? 'likely-flaky' : 'unknown'),
-    runId,
-    finishedAt: result.finishedAt,
-  }));
+/** Takes a project's runs, newest first, and keeps only what it takes to judge their tests. */
+export class Trails {
+  readonly #byKey = new Map<string, Trail>();
 
-export function countByClassification(findings: Finding[]): [Classification, number][] {
-  const groups = groupBy(findings, (finding) => finding.classification);
-  return classifications.map((name) => [name, groups.get(name)?.length ?? 0]);
+  add({ runId, revision, finishedAt, results }: Results): void {
+    const run = { runId, revision: revision ?? undefined, finishedAt };
+    for (const result of results) {
+      const { key, name, verdict, interrupted, failure } = result;
+      if (verdict === 'skipped' || interrupted) continue;
+      const trail = this.#byKey.get(key) ?? { marks: [], count: 0 };
+      this.#byKey.set(key, trail);
+      const mark = markOf(result, Date.parse(finishedAt));
+      if (!repeatsPass(mark, trail.marks.at(-1)?.[0])) trail.marks.push([mark, run]);
+      if (!hasBundle(result)) continue;
+      trail.count++;
+      const classification = failure?.classification ?? 'unknown';
+      if (!trail.failure || (isOutage(trail.failure.classification) && !isOutage(classification)))
+        trail.failure = { key, name, reason: reasonOf(result), classification, runId, finishedAt };
+    }
+  }
+
+  /** Each test once, the most frequent failures first. */
+  judge(tests: TestStatus[]): Finding[] {
+    const present = new Map(tests.map((test) => [test.key, test]));
+    const findings: Finding[] = [];
+    for (const key of new Set([...this.#byKey.keys(), ...present.keys()])) {
+      const trail = this.#byKey.get(key) ?? { marks: [], count: 0 };
+      const now = present.get(key);
+      const failure = trail.failure ?? (now && isRed(now.verdict) && { ...now, reason: now.message });
+      if (failure) findings.push({ ...failure, ...judged(trail, now), count: trail.count, now });
+    }
+    return findings.sort((a, b) => b.count - a.count);
+  }
 }
 
-/** For each test that was classified so, its newest such finding and how many there are; the most frequent first. */
-export const testsClassified = (findings: Finding[], wanted: Classification) =>
-  [
-    ...groupBy(
-      findings.filter(({ classification }) => classification === wanted),
-      (finding) => finding.key,
-    ).values(),
-  ]
-    .map((group) => ({ ...(group[0] as Finding), count: group.length }))
-    .sort((a, b) => b.count - a.count);
+const isOutage = (classification: Classification) => classification === 'environment-failure';
+
+/** Of clean passes in a row only the newest bears on a judgement, so a steady test costs one mark. */
+const repeatsPass = ([, verdict, , spec, note]: Mark, later?: Mark) =>
+  verdict === 'passed' && !note && later?.[1] === 'passed' && later[3] === spec;
+
+function judged({ marks, failure }: Trail, now?: TestStatus): Pick<Finding, 'classification' | 'regression'> {
+  const recorded = failure?.classification ?? 'unknown';
+  // A refused login is a cause that the run itself saw, which no history overrules.
+  if (recorded === 'auth-or-test-data-failure') return { classification: recorded };
+  const oldestFirst = marks.toReversed();
+  const judgement = judgeHistory(oldestFirst.map(([mark]) => mark));
+  if (judgement?.sort === 'flaky') return { classification: 'likely-flaky' };
+  if (judgement) {
+    const [firstFailure, lastPass] = [judgement.failedAt, judgement.passedAt].map((place) => oldestFirst[place]?.[1]);
+    return { classification: 'confirmed-regression', regression: { firstFailure, lastPass } };
+  }
+  // Its last pass, if it has one, is older than the runs shown.
+  if (now && isRed(now.verdict)) return { classification: now.classification ?? 'unknown', regression: now.regression };
+  const isOfOtherRuns = recorded === 'likely-flaky' || recorded === 'confirmed-regression';
+  return { classification: isOfOtherRuns ? 'unknown' : recorded };
+}

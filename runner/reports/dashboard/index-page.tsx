@@ -1,25 +1,35 @@
-import { sha256 } from '../../../manifest-schema/hash.ts';
+import type { ComponentChildren } from 'preact';
 import { isRed } from '../../../manifest-schema/summary.ts';
-import type { Classification } from '../../../manifest-schema/types.ts';
-import type { RunSummary, TestStatus } from '../../health/views.ts';
+import { classifications } from '../../../manifest-schema/vocabulary.ts';
+import type { ProjectStatus, RunSummary, TestStatus } from '../../health/views.ts';
 import { Strip } from '../components/history.tsx';
+import { RegressionSince } from '../components/judgement.tsx';
 import { Banner, Empty, Panel, TopBar } from '../components/layout.tsx';
 import { Mark, Tag } from '../components/marks.tsx';
-import { projectStanding, scopeLabel } from '../components/project.tsx';
+import { causesOf, projectStanding, scopeLabel } from '../components/project.tsx';
 import { RunEntry } from '../components/runs.tsx';
-import { anchorOf } from '../components/tests.tsx';
+import { stateOf } from '../components/tests.tsx';
 import { countText, utcText } from '../components/text.ts';
 import { groupBy } from '../grouping.ts';
 import { htmlFile } from '../html/file.tsx';
 import { plural, visible } from '../plain-text.ts';
 import { toneOf } from '../standing.ts';
-import { countByClassification, type Finding, type ProjectHistory, testsClassified } from './findings.ts';
+import type { Finding } from './findings.ts';
+import { runPage, testLink } from './links.ts';
 
-const most = { entries: 200, linksOfRun: 20 };
+const mostEntries = 200;
 
-/** By hash, because an imported run's id may be any text. */
-export const runPage = (runId: string) => `runs/${sha256(runId).slice(0, 20)}.html`;
-const bundleLink = ({ runId = '', key }: { runId?: string; key: string }) => `${runPage(runId)}#${anchorOf(key)}`;
+/** `named` has the keys of its first failures and flaky passes, and `unnamed` counts the rest. */
+type ShownRun = RunSummary & { named: string[]; unnamed: number };
+
+export interface ProjectHistory {
+  status: ProjectStatus;
+  /** Newest first. */
+  runs: ShownRun[];
+  findings: Finding[];
+  /** The ids of the runs that have a page. */
+  pages: Set<string>;
+}
 
 export const renderIndex = (projects: ProjectHistory[], now: string) =>
   htmlFile(
@@ -33,21 +43,39 @@ export const renderIndex = (projects: ProjectHistory[], now: string) =>
 
 const isGreen = ({ status }: ProjectHistory) => projectStanding(status).tone === 'green';
 
-function Project({ status, runs, findings }: ProjectHistory) {
+function Project({ status, runs, findings, pages }: ProjectHistory) {
   const { tone, word } = projectStanding(status);
-  const tests = new Map(status.tests.map((test) => [test.key, test]));
-  const byRun = groupBy(findings, (finding) => finding.runId);
-  const failing = status.tests.filter(({ verdict }) => isRed(verdict));
-  const classified = (classification: Classification) =>
-    testsClassified(findings, classification).map(({ count, ...finding }) => ({
+  const causes = causesOf(status);
+  const classified = groupBy(findings, (finding) => finding.classification);
+  const linkOf = (key: string, runId?: string) => (runId && pages.has(runId) ? testLink(runId, key) : undefined);
+  const failing = findings.flatMap(({ now, classification }): Entry[] => {
+    if (!now || !isRed(now.verdict)) return [];
+    // An outage is no part of a test's history, but it is what is wrong now.
+    const note = now.classification === 'environment-failure' ? now.classification : classification;
+    return [{ ...now, now, reason: now.message, note }];
+  });
+  const unchecked = status.tests
+    .filter((test) => test.unchecked)
+    .map((now): Entry => ({ ...now, now, reason: now.unchecked }));
+  const entryOf = (finding: Finding): Entry => {
+    const { key, count, finishedAt, regression } = finding;
+    const last = finishedAt ? `, last at ${utcText(finishedAt)}` : '';
+    return {
       ...finding,
-      now: tests.get(finding.key),
-      note: `in ${count} of ${plural(runs.length, 'run')}, last at ${utcText(finding.finishedAt)}`,
-    }));
+      note: `in ${count} of ${plural(runs.length, 'run')}${last}`,
+      since: regression && (
+        <RegressionSince regression={regression} linkOf={(runId) => linkOf(key, runId)} timeText={utcText} />
+      ),
+    };
+  };
+  const regressions = classified.get('confirmed-regression') ?? [];
+  const flaky = classified.get('likely-flaky') ?? [];
   return (
     <section class={`project stack ${status.stale || status.crashed ? 'unsure' : ''}`}>
       <Banner tone={tone} word={word} subject={scopeLabel(status)} summary={status.counts}>
+        {causes && <p>{causes}</p>}
         {status.since && !status.stale && <p>since {utcText(status.since)}</p>}
+        {status.latestRun && <p>Last heard of at {utcText(status.latestRun.finishedAt)}</p>}
         {status.crashes.map(({ lane, reason }) => (
           <p key={lane}>{visible(reason)}</p>
         ))}
@@ -57,21 +85,19 @@ function Project({ status, runs, findings }: ProjectHistory) {
           <Panel title={`History: the last ${plural(runs.length, 'run')}`}>
             <RunChart runs={runs} />
           </Panel>
-          <Tests
-            title="Failing now"
-            entries={failing.map((test) => ({ ...test, now: test, reason: test.message, note: test.classification }))}
-          />
-          <Tests title="Regressions" entries={classified('confirmed-regression')} />
-          <Tests title="Flaky tests" entries={classified('likely-flaky')} />
+          <Tests title="Failing now" entries={failing} linkOf={linkOf} />
+          {unchecked.length > 0 && <Tests title="Unchecked tests" entries={unchecked} linkOf={linkOf} />}
+          <Tests title="Regressions" entries={regressions.map(entryOf)} linkOf={linkOf} />
+          <Tests title="Flaky tests" entries={flaky.map(entryOf)} linkOf={linkOf} />
         </div>
         <div class="stack">
-          <Classifications findings={findings} />
+          <Classifications classified={classified} />
           <Panel title="Runs">
             <ol class="entries">
               {runs.map((run) => (
                 <RunEntry key={run.runId} run={run} href={runPage(run.runId)}>
                   <small>{utcText(run.finishedAt)}</small>
-                  <BundleLinks findings={byRun.get(run.runId) ?? []} />
+                  <BundleLinks run={run} />
                 </RunEntry>
               ))}
             </ol>
@@ -111,52 +137,65 @@ interface Entry {
   runId?: string;
   reason?: string;
   note?: string;
+  since?: ComponentChildren;
   /** The test as it stands, unless it has been retired. */
   now?: TestStatus;
 }
 
-const Tests = ({ title, entries }: { title: string; entries: Entry[] }) => (
+interface TestsProps {
+  title: string;
+  entries: Entry[];
+  linkOf: (key: string, runId?: string) => string | undefined;
+}
+
+const Tests = ({ title, entries, linkOf }: TestsProps) => (
   <Panel title={`${title} (${countText(entries.length)})`}>
     <ul class="entries">
-      {entries.slice(0, most.entries).map((entry) => (
-        <li key={entry.key}>
-          <Mark of={entry.now?.verdict ?? 'skipped'} />
-          <div class="what">
-            <a href={bundleLink(entry)}>{visible(entry.name)}</a> <small class="inline">{visible(entry.key)} </small>
-            {entry.now?.verdict === 'passed' && <Tag>passes now</Tag>}
-            <small>{visible(entry.reason ?? '')}</small>
-            <small>{entry.note}</small>
-          </div>
-          {entry.now && <Strip verdicts={entry.now.recent.map(([, verdict]) => verdict)} />}
-        </li>
+      {entries.slice(0, mostEntries).map((entry) => (
+        <TestEntry key={entry.key} entry={entry} href={linkOf(entry.key, entry.runId)} />
       ))}
     </ul>
-    {entries.length > most.entries && (
-      <Empty>{countText(entries.length - most.entries)} more are on their runs' pages.</Empty>
-    )}
+    {entries.length > mostEntries && <Empty>and {countText(entries.length - mostEntries)} more</Empty>}
   </Panel>
 );
 
-const Classifications = ({ findings }: { findings: Finding[] }) => (
+function TestEntry({ entry: { key, name, reason, note, since, now }, href }: { entry: Entry; href?: string }) {
+  const state = now ? stateOf(now) : 'skipped';
+  return (
+    <li>
+      <Mark of={state} />
+      <div class="what">
+        {href ? <a href={href}>{visible(name)}</a> : visible(name)} <small class="inline">{visible(key)} </small>
+        {state === 'passed' && <Tag>passes now</Tag>}
+        <small>{visible(reason ?? '')}</small>
+        <small>{note}</small>
+        {since && <small>{since}</small>}
+      </div>
+      {now && <Strip verdicts={now.recent.map(([, verdict]) => verdict)} />}
+    </li>
+  );
+}
+
+const Classifications = ({ classified }: { classified: Map<string, Finding[]> }) => (
   <Panel title="Failures by classification">
     <ul class="entries">
-      {countByClassification(findings).map(([classification, count]) => (
-        <li key={classification}>
-          <span class="what">{classification} </span>
-          {count > 0 ? <b>{countText(count)}</b> : <small>0</small>}
+      {classifications.map((name) => (
+        <li key={name}>
+          <span class="what">{name} </span>
+          {classified.has(name) ? <b>{countText(classified.get(name)?.length ?? 0)}</b> : <small>0</small>}
         </li>
       ))}
     </ul>
   </Panel>
 );
 
-const BundleLinks = ({ findings }: { findings: Finding[] }) => (
+const BundleLinks = ({ run: { runId, named, unnamed } }: { run: ShownRun }) => (
   <small class="links">
-    {findings.slice(0, most.linksOfRun).map((finding) => (
-      <a key={finding.key} href={bundleLink(finding)}>
-        {`${visible(finding.key)} `}
+    {named.map((key) => (
+      <a key={key} href={testLink(runId, key)}>
+        {`${visible(key)} `}
       </a>
     ))}
-    {findings.length > most.linksOfRun && `and ${countText(findings.length - most.linksOfRun)} more`}
+    {unnamed > 0 && `and ${countText(unnamed)} more`}
   </small>
 );

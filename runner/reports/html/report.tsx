@@ -2,13 +2,15 @@ import type { ComponentChildren } from 'preact';
 import { summarize } from '../../../manifest-schema/summary.ts';
 import type { Results, TestResult } from '../../../manifest-schema/types.ts';
 import { scopeText } from '../../health/scope.ts';
+import type { RunSummary } from '../../health/views.ts';
+import { anchorOf } from '../components/anchor.ts';
 import { Bundle, type ImageSource, Screenshots } from '../components/bundle.tsx';
 import { Banner, Empty, TopBar } from '../components/layout.tsx';
 import { RunFacts } from '../components/runs.tsx';
 import { byRequirement, Duration, Filters, RequirementCard, TestRow } from '../components/tests.tsx';
 import { utcText } from '../components/text.ts';
 import { visible } from '../plain-text.ts';
-import { hasBundle, requirementTitle, standingOf } from '../standing.ts';
+import { hasBundle, recordedStanding, requirementTitle } from '../standing.ts';
 import { htmlFile } from './file.tsx';
 
 type ScreenshotReader = (sha256: string) => Uint8Array | undefined;
@@ -19,10 +21,20 @@ export const screenshotRoom = 48 * 2 ** 20;
 /** Past these counts, failures start closed, and then are told in brief, to keep the page quick. */
 const most = { open: 10, bundles: 500, rowsLaidOut: 300 };
 
+/** What a dashboard adds to a run's page. */
+interface Surroundings {
+  navigation?: ComponentChildren;
+  recorded?: RunSummary;
+}
+
 /** One run as one file. Every test is in the markup, so it reads and can be searched without scripts. */
-export function renderHtml(document: Results, read: ScreenshotReader, navigation?: ComponentChildren): string {
+export function renderHtml(
+  document: Results,
+  read: ScreenshotReader,
+  { navigation, recorded }: Surroundings = {},
+): string {
   const { summary, results } = document;
-  const { tone, word, why } = standingOf(document);
+  const { tone, word, why } = recordedStanding(document, recorded);
   const subject = scopeText(document);
   const imageOf = embedder(read);
   const failures = results.filter(hasBundle);
@@ -31,7 +43,12 @@ export function renderHtml(document: Results, read: ScreenshotReader, navigation
 
   // A component, so that each row's elements are made as it is written, and are not all held at once.
   const Row = ({ result }: { result: TestResult }) => (
-    <TestRow test={result} open={opened.has(result)} measures={<Duration result={result} />}>
+    <TestRow
+      test={result}
+      open={opened.has(result)}
+      measures={<Duration result={result} />}
+      action={<Link to={result.key} />}
+    >
       {detailed.has(result) ? <Bundle result={result} imageOf={imageOf} /> : brief(result, imageOf)}
     </TestRow>
   );
@@ -44,7 +61,7 @@ export function renderHtml(document: Results, read: ScreenshotReader, navigation
           <p>{visible(why)}</p>
         </Banner>
         <div class="card toolbar">
-          <RunFacts run={document} time={utcText(document.finishedAt)} />
+          <RunFacts run={document} time={utcText(document.finishedAt)} imported={recorded?.imported} />
         </div>
         {results.length > 0 ? <Filters tests={results} /> : <Empty>This run has no tests.</Empty>}
         {byRequirement(results).map(({ id, tests }) => (
@@ -61,6 +78,11 @@ export function renderHtml(document: Results, read: ScreenshotReader, navigation
     </>,
   );
 }
+
+const Link = ({ to }: { to: string }) => (
+  // biome-ignore lint/a11y/useAnchorContent: its sign is drawn by the style, and its label names it
+  <a class="action" href={`#${anchorOf(to)}`} aria-label="Link to this test" />
+);
 
 const hasDetails = (result: TestResult) =>
   !hasBundle(result) &&

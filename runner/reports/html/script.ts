@@ -1,4 +1,5 @@
 /** Runs in a written page, which is whole without it: it adds the filters, and opens the test that a link names. */
+import { anchorOf } from '../components/anchor.ts';
 import { focusSearchOnSlash, matches, readFilter } from '../components/filter.ts';
 
 const textOf = (parent: Element, selector: string) => parent.querySelector(selector)?.textContent ?? '';
@@ -10,7 +11,8 @@ function applyFilter(form: HTMLFormElement): void {
     const heading = textOf(requirement, 'h3');
     let any = false;
     for (const row of requirement.querySelectorAll<HTMLElement>('.test')) {
-      row.hidden = !matches(filter, row.dataset, () => `${heading} ${textOf(row, '.name')} ${textOf(row, '.message')}`);
+      const text = () => [heading, ...['.name', '.message', '.bundle'].map((part) => textOf(row, part))].join(' ');
+      row.hidden = !matches(filter, row.dataset, text);
       any ||= !row.hidden;
     }
     requirement.hidden = !any;
@@ -19,12 +21,50 @@ function applyFilter(form: HTMLFormElement): void {
   document.getElementById('no-match')?.toggleAttribute('hidden', found);
 }
 
-const openLinked = () => document.getElementById(location.hash.slice(1))?.setAttribute('open', '');
+/** Each entry of the browser's history keeps its filter, for Back to restore. */
+const keepFilter = (form: HTMLFormElement) => history.replaceState({ fields: [...new FormData(form)] }, '');
+
+function restoreFilter(form: HTMLFormElement, fields: [name: string, value: string][]): void {
+  for (const [name, value] of fields) (form.elements.namedItem(name) as HTMLInputElement).value = value;
+  applyFilter(form);
+}
+
+function linkedRow(): HTMLElement | null {
+  const fragment = location.hash.slice(1);
+  try {
+    const key = decodeURIComponent(fragment).replace(/^test-/, '');
+    return document.getElementById(fragment) ?? document.getElementById(anchorOf(key));
+  } catch {
+    // A `%` that escapes nothing names no test.
+    return null;
+  }
+}
+
+function arrive(form: HTMLFormElement): void {
+  const row = linkedRow();
+  row?.setAttribute('open', '');
+  if (history.state?.fields) {
+    restoreFilter(form, history.state.fields);
+    return;
+  }
+  if (row?.hidden) {
+    form.reset();
+    applyFilter(form);
+  }
+  row?.scrollIntoView();
+  keepFilter(form);
+}
 
 const form = document.querySelector<HTMLFormElement>('.filters');
-form?.removeAttribute('hidden');
-form?.addEventListener('input', () => applyFilter(form));
-form?.addEventListener('submit', (event) => event.preventDefault());
-focusSearchOnSlash();
-addEventListener('hashchange', openLinked);
-openLinked();
+if (form) {
+  form.hidden = false;
+  form.addEventListener('input', () => {
+    applyFilter(form);
+    keepFilter(form);
+  });
+  form.addEventListener('submit', (event) => event.preventDefault());
+  focusSearchOnSlash();
+  // Following a link within the page gives this event too.
+  addEventListener('popstate', () => arrive(form));
+  arrive(form);
+}

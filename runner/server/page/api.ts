@@ -3,7 +3,7 @@ import { limits } from '../../../manifest-schema/limits.ts';
 import { parseJson } from '../../../manifest-schema/values/json.ts';
 import type { Overview, Scope } from '../../health/views.ts';
 
-const pollMs = 1000;
+export const pollMs = 1000;
 /** An overview older than this is no longer vouched for, whether requests fail, hang or were never sent. */
 const trustMs = 6000;
 

@@ -30,8 +30,8 @@ function App() {
     // A page that has stopped drawing would go on showing its last verdict.
     if (fault) return <Unknown word="Out of order" text={`Reload the page: ${fault}`} />;
     if (!overview) return lost && <Unknown word="No connection" text={`Trying again: ${lost}.`} />;
+    if (runId && !lost) return <RunView key={runId} runId={runId} projects={projects} />;
     if (!project) return <Wall overview={overview} projects={asked} lost={lost} />;
-    if (runId && !lost) return <RunView key={runId} project={project} runId={runId} />;
     return <ProjectView key={scopeQuery(project)} project={project} overview={overview} lost={lost} />;
   }
 

@@ -1,9 +1,16 @@
 import type { ComponentChildren } from 'preact';
 import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
-import { summarize } from '../../../manifest-schema/summary.ts';
 import { isUnfiltered, matches, noFilter } from '../../reports/components/filter.ts';
 import { Empty } from '../../reports/components/layout.tsx';
-import { byRequirement, Filters, type Listed, RequirementCard } from '../../reports/components/tests.tsx';
+import {
+  byRequirement,
+  countStates,
+  Filters,
+  type Listed,
+  RequirementCard,
+  remarkOf,
+  stateOf,
+} from '../../reports/components/tests.tsx';
 import { countText } from '../../reports/components/text.ts';
 
 /** The first rows are drawn at once, and the rest a batch at a time, so that the page answers throughout. */
@@ -20,10 +27,11 @@ export interface BoardProps<T> {
   actions?: (requirement: string) => ComponentChildren;
   /** The keys of tests that were just written. They are marked, and shown whatever the filter. */
   fresh?: string[];
+  mayBeUnchecked?: boolean;
 }
 
 /** Tests under their requirements, with search and filters. */
-export function Board<T extends Listed>({ tests, titles, row, footer, actions, fresh }: BoardProps<T>) {
+export function Board<T extends Listed>({ tests, titles, row, footer, actions, fresh, mayBeUnchecked }: BoardProps<T>) {
   const [filter, setFilter] = useState(noFilter);
   const [drawn, setDrawn] = useState(rows.first);
   const [allowed, setAllowed] = useState(rows.unasked);
@@ -33,12 +41,13 @@ export function Board<T extends Listed>({ tests, titles, row, footer, actions, f
     const tested = new Set(all.map(({ id }) => id));
     for (const id of titles.keys()) if (!tested.has(id)) all.push({ id, tests: [] });
     const textOf = (test: T) =>
-      [test.requirement, titles.get(test.requirement), test.name, test.key, test.message].join(' ');
+      [test.requirement, titles.get(test.requirement), test.name, test.key, remarkOf(test)].join(' ');
+    const isFound = (test: T) => matches(filter, { state: stateOf(test), kind: test.kind }, () => textOf(test));
     return all
       .map((group) => ({
         ...group,
-        summary: summarize(group.tests).summary,
-        found: group.tests.filter((test) => isFresh(test) || matches(filter, test, () => textOf(test))),
+        summary: countStates(group.tests),
+        found: group.tests.filter((test) => isFresh(test) || isFound(test)),
       }))
       .filter(({ found }) => found.length > 0 || isUnfiltered(filter));
   }, [tests, titles, filter, fresh]);
@@ -72,6 +81,7 @@ export function Board<T extends Listed>({ tests, titles, row, footer, actions, f
       {tests.length > 0 && (
         <Filters
           tests={tests}
+          mayBeUnchecked={mayBeUnchecked}
           onFilter={(next) => {
             setFilter(next);
             setDrawn(rows.first);

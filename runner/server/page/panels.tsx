@@ -71,17 +71,21 @@ const alertLooks: Record<AlertType, [Tone, string]> = {
   'went-stale': ['amber', 'Went stale'],
 };
 
-const isUndelivered = ({ delivery }: Alert) => delivery.state === 'pending' || delivery.state === 'refused';
+const mostNamed = 3;
 
 export function Alerts({ alerts }: { alerts: Alert[] }) {
   const [all, setAll] = useState(false);
+  // A channel that has had a later alert knows how things stand.
+  const heard = alerts.findLast(({ delivery }) => delivery.state === 'delivered')?.id ?? -Infinity;
+  const isUndelivered = ({ id, delivery: { state } }: Alert) =>
+    id > heard && (state === 'pending' || state === 'refused');
   const shown = alerts.toReversed().filter((alert, index) => all || index < shownAtFirst || isUndelivered(alert));
   return (
     <Panel title="Alerts">
       {alerts.length === 0 && <Empty>Nothing has been announced.</Empty>}
       <ol class="entries">
         {shown.map((alert) => (
-          <AlertEntry key={alert.id} alert={alert} />
+          <AlertEntry key={alert.id} alert={alert} isUndelivered={isUndelivered(alert)} />
         ))}
       </ol>
       {shown.length < alerts.length && <More onClick={() => setAll(true)}>Older alerts</More>}
@@ -89,18 +93,23 @@ export function Alerts({ alerts }: { alerts: Alert[] }) {
   );
 }
 
-function AlertEntry({ alert }: { alert: Alert }) {
-  const { type, failing, cause, at, delivery } = alert;
+function AlertEntry({ alert, isUndelivered }: { alert: Alert; isUndelivered: boolean }) {
+  const { type, failing, cause, unchecked = [], at, delivery } = alert;
   const [tone, words] = alertLooks[type];
-  const keys = `${failing.slice(0, 3).join(', ')}${failing.length > 3 ? ` and ${failing.length - 3} more` : ''}`;
+  const more = failing.length > mostNamed ? ` and ${failing.length - mostNamed} more` : '';
+  const keys = `${tone === 'red' ? '' : 'Failing: '}${failing.slice(0, mostNamed).join(', ')}${more}`;
   return (
     <li>
       <Mark of={tone} />
       <div class="what">
         {`${words} `}
-        {isUndelivered(alert) && <Tag tone="amber">undelivered</Tag>}
-        <small>{visible(cause ?? keys)}</small>
-        {isUndelivered(alert) && delivery.error && (
+        {isUndelivered && <Tag tone="amber">undelivered</Tag>}
+        {failing.length > 0 && <small>{visible(keys)}</small>}
+        {cause && <small>{visible(cause)}</small>}
+        {unchecked.slice(0, mostNamed).map(({ key, reason }) => (
+          <small key={key}>{visible(`${key}: ${reason}`)}</small>
+        ))}
+        {isUndelivered && delivery.error && (
           <small>{`Slack, after ${plural(delivery.attempts, 'attempt')}: ${visible(delivery.error)}`}</small>
         )}
       </div>

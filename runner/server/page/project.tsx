@@ -2,17 +2,17 @@ import type { ComponentChildren } from 'preact';
 import { useMemo } from 'preact/hooks';
 import type { Overview, ProjectStatus, ProjectSummary } from '../../health/views.ts';
 import { Banner, Empty } from '../../reports/components/layout.tsx';
-import { projectStanding, scopeLabel } from '../../reports/components/project.tsx';
-import { visibleLines } from '../../reports/components/text.ts';
-import { plural, visible } from '../../reports/plain-text.ts';
+import { causesOf, projectStanding, scopeLabel, UncheckedReasons } from '../../reports/components/project.tsx';
 import { scopeQuery, useLoaded } from './api.ts';
 import { useAuthoring } from './authoring/authoring.tsx';
 import { Board, type BoardProps } from './board.tsx';
+import { Notice, Troubles } from './notices.tsx';
 import { Alerts, Fleet, RunHistory } from './panels.tsx';
 import { useTab } from './place.ts';
 import { StatusRow, Thumbnails } from './rows.tsx';
 import { RunBar } from './run-bar.tsx';
-import { liveStanding } from './standing.tsx';
+import { RunsUnderWay } from './run-button.tsx';
+import { isUnread, liveStanding } from './standing.tsx';
 import { Ago, localText, Span } from './time.tsx';
 
 interface ProjectProps {
@@ -22,8 +22,12 @@ interface ProjectProps {
   lost?: string;
 }
 
+/** A pass that grows old, or a run that dies unseen, changes the tests but not the version. */
+const editionOf = ({ version, stale, crashes, counts, superseded }: ProjectSummary) =>
+  JSON.stringify([version, stale, crashes.map(({ runId }) => runId), counts, superseded]);
+
 export function ProjectView({ project, overview, lost }: ProjectProps) {
-  const { data: status, error } = useLoaded<ProjectStatus>(`status?${scopeQuery(project)}`, project.version);
+  const { data: status, error } = useLoaded<ProjectStatus>(`status?${scopeQuery(project)}`, editionOf(project));
   const { tone, word } = liveStanding(project, lost);
   useTab(tone, `${word}: ${scopeLabel(project)}`);
   const { actions, fresh, dialog, notice } = useAuthoring(project);
@@ -32,24 +36,31 @@ export function ProjectView({ project, overview, lost }: ProjectProps) {
     () => status && <Tests status={status} actions={isWritable ? actions : undefined} fresh={fresh} />,
     [status, isWritable, fresh],
   );
+  const reasons = useMemo(() => status && <UncheckedReasons tests={status.tests} />, [status]);
+  const isKnown = !isUnread(project);
   return (
-    <>
+    <RunsUnderWay.Provider value={project.activeRuns.map(({ runId }) => runId).join()}>
       <main class={lost || error || project.stale || project.crashed ? 'unsure' : undefined}>
-        <Banner tone={tone} word={word} subject={scopeLabel(project)} summary={lost ? undefined : project.counts}>
+        <Banner
+          tone={tone}
+          word={word}
+          subject={scopeLabel(project)}
+          summary={isKnown && !lost ? project.counts : undefined}
+        >
           {lost ? (
             <p>
               Last known state: {projectStanding(project).word.toLowerCase()}, <Ago time={overview.now} />. Trying
               again: {lost}.
             </p>
           ) : (
-            <Since project={project} />
+            <Explanation project={project}>{project.counts.unchecked > 0 && reasons}</Explanation>
           )}
         </Banner>
-        {error && !lost && <Notice>The tests below are out of date: {error}.</Notice>}
+        {error && !lost && !project.storeFailure && <Notice>The tests below are out of date: {error}.</Notice>}
         <Troubles project={project} />
-        <RunBar project={project} lost={lost} />
+        {isKnown && <RunBar project={project} lost={lost} />}
         <div class="columns">
-          {board ?? <Empty>Loading…</Empty>}
+          {board ?? <Empty>{error ? 'The tests cannot be loaded.' : 'Loading…'}</Empty>}
           <aside class="stack">
             {overview.fleet && <Fleet fleet={overview.fleet} />}
             {status && <Alerts alerts={status.alerts} />}
@@ -59,7 +70,7 @@ export function ProjectView({ project, overview, lost }: ProjectProps) {
       </main>
       {dialog}
       {notice}
-    </>
+    </RunsUnderWay.Provider>
   );
 }
 
@@ -70,49 +81,32 @@ const Tests = ({
   <Board
     {...authoring}
     tests={status.tests}
+    mayBeUnchecked
     titles={new Map(status.requirements.map(({ id, title }) => [id, title]))}
-    row={(test) => <StatusRow key={test.key} test={test} scope={status} />}
+    row={(test) => <StatusRow key={test.key} test={test} project={status} />}
     footer={(tests) => <Thumbnails tests={tests} />}
   />
 );
 
-function Since({ project: { since, health, stale, crashed, counts } }: { project: ProjectSummary }) {
-  if (stale && !crashed) return <p>The watchdog has recorded nothing for three periods, so these verdicts are old.</p>;
-  if (health === 'none' && !crashed)
-    return (
-      <p>{counts.passed > 0 ? 'Browser tests are waiting for the fleet.' : 'No test has passed or failed yet.'}</p>
-    );
-  return since ? (
-    <p>
-      for <Span time={since} />, since {localText(since)}
-    </p>
-  ) : null;
+/** Why a project stands as it does, since when, and how fresh that is. */
+function Explanation({ project, children }: { project: ProjectSummary; children: ComponentChildren }) {
+  const { since, health, stale, crashed, storeFailure, latestRun } = project;
+  const hasNoVerdict = health === 'none' && !stale && !crashed;
+  const causes = hasNoVerdict ? 'No test has passed or failed yet.' : causesOf(project);
+  return (
+    <>
+      {causes && <p>{causes}</p>}
+      {children}
+      {since && !hasNoVerdict && !storeFailure && (
+        <p>
+          {crashed ? 'Crashed for' : stale ? 'Stale for' : 'for'} <Span time={since} />, since {localText(since)}
+        </p>
+      )}
+      {latestRun && (
+        <p>
+          Last heard of <Ago time={latestRun.finishedAt} />
+        </p>
+      )}
+    </>
+  );
 }
-
-const Notice = ({ children }: { children: ComponentChildren }) => (
-  <div class="notice amber" role="status">
-    {children}
-  </div>
-);
-
-/** What is wrong with the watching itself. */
-const Troubles = ({ project: { crashes, invalidEdit = [], undeliveredAlerts } }: { project: ProjectSummary }) => (
-  <>
-    {crashes.map(({ lane, at, reason }) => (
-      <Notice key={lane}>
-        <b>{lane === 'fleet' ? 'A fleet job' : 'A run'} crashed</b> <Ago time={at} />: {visible(reason)}
-      </Notice>
-    ))}
-    {invalidEdit.length > 0 && (
-      <Notice>
-        <b>An edit is invalid.</b> The last good version stays in force.
-        <pre>{visibleLines(invalidEdit.join('\n'))}</pre>
-      </Notice>
-    )}
-    {undeliveredAlerts > 0 && (
-      <Notice>
-        <b>{plural(undeliveredAlerts, 'alert')} undelivered.</b> The feed says what Slack answered.
-      </Notice>
-    )}
-  </>
-);

@@ -1,24 +1,29 @@
 import type { ComponentChildren } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
 import type { Evidence, TestResult } from '../../../manifest-schema/types.ts';
-import type { Scope, TestStatus } from '../../health/views.ts';
-import { Bundle } from '../../reports/components/bundle.tsx';
+import { classify } from '../../engine/classify.ts';
+import type { ProjectSummary, Scope, TestStatus } from '../../health/views.ts';
+import { Bundle, Diagnosis } from '../../reports/components/bundle.tsx';
+import { ClassificationTag, RegressionSince } from '../../reports/components/judgement.tsx';
 import { TestMeasures } from '../../reports/components/project.tsx';
 import { Duration, type Listed, TestRow } from '../../reports/components/tests.tsx';
 import { visible } from '../../reports/plain-text.ts';
 import { evidenceUrl, useLoaded } from './api.ts';
 import { linkTo } from './place.ts';
+import { RunButton } from './run-button.tsx';
 import { Ago, localText } from './time.tsx';
 
 const imageOf = ({ sha256 }: Evidence) => evidenceUrl(sha256);
 const mostThumbnails = 8;
 
+type Line = Pick<Parameters<typeof TestRow>[0], 'measures' | 'action' | 'note'>;
+
 /** A row whose details are made when it is opened, and which is drawn again only when its test changes. */
-function useRow(test: Listed, measures: () => ComponentChildren, details?: () => ComponentChildren) {
+function useRow(test: Listed, line: () => Line, details?: () => ComponentChildren) {
   const [open, setOpen] = useState(false);
   return useMemo(
     () => (
-      <TestRow test={test} measures={measures()} onToggle={details && setOpen}>
+      <TestRow test={test} {...line()} onToggle={details && setOpen}>
         {open && details?.()}
       </TestRow>
     ),
@@ -29,27 +34,55 @@ function useRow(test: Listed, measures: () => ComponentChildren, details?: () =>
 export const ResultRow = ({ result }: { result: TestResult }) =>
   useRow(
     result,
-    () => <Duration result={result} />,
+    () => ({ measures: <Duration result={result} /> }),
     result.verdict === 'skipped' ? undefined : () => <Bundle result={result} imageOf={imageOf} />,
   );
 
-export function StatusRow({ test, scope }: { test: TestStatus; scope: Scope }) {
-  const { runId, key, finishedAt, verdict, disabled } = test;
-  const age = finishedAt ? <Ago time={finishedAt} /> : disabled ? 'disabled' : 'not run';
+export function StatusRow({ test, project }: { test: TestStatus; project: ProjectSummary }) {
+  const { runId, finishedAt, verdict, disabled, runnable, unscheduled } = test;
+  const age = () => (finishedAt ? <Ago time={finishedAt} /> : disabled ? 'disabled' : 'not run');
+  const hasVerdict = verdict !== 'skipped';
   return useRow(
     test,
-    () => <TestMeasures test={test} age={age} />,
-    runId && verdict !== 'skipped' ? () => <StoredResult scope={scope} runId={runId} testKey={key} /> : undefined,
+    () => ({
+      measures: <TestMeasures test={test} age={age()} />,
+      // The other rows keep the button's room.
+      action: runnable ? <RunButton scope={project} test={test} /> : project.runnable && <span class="action run" />,
+      note: unscheduled && (
+        <>
+          Not on the schedule: {unscheduled}. {hasVerdict ? <>Last checked {age()}.</> : 'Never checked.'}
+        </>
+      ),
+    }),
+    runId && hasVerdict ? () => <StoredResult scope={project} runId={runId} test={test} /> : undefined,
   );
 }
 
-function StoredResult({ scope, runId, testKey }: { scope: Scope; runId: string; testKey: string }) {
-  const { data, error } = useLoaded<TestResult>(`result?${new URLSearchParams({ runId, key: testKey })}`);
+function StoredResult({ scope, runId, test }: { scope: Scope; runId: string; test: TestStatus }) {
+  const { data, error } = useLoaded<TestResult>(`result?${new URLSearchParams({ runId, key: test.key })}`);
   if (!data) return <p class="bundle place">{error ? `The result cannot be loaded: ${error}.` : 'Loading…'}</p>;
   return (
-    <Bundle result={data} imageOf={imageOf}>
-      <a href={linkTo(scope, runId)}>The run of {localText(data.finishedAt)}</a>
+    <Bundle result={data} imageOf={imageOf} diagnosis={diagnosisOf(test, data, scope)}>
+      <a href={linkTo(scope, runId)}>
+        The run of {localText(data.finishedAt)}
+        {test.unchecked && ', whose pass no longer counts'}
+      </a>
     </Bundle>
+  );
+}
+
+/** What the test's history says now, which may not be what it said when the result was recorded. */
+function diagnosisOf({ classification, regression }: TestStatus, { failure }: TestResult, scope: Scope) {
+  if (!classification) return undefined;
+  if (!regression && failure?.classification === classification) return <Diagnosis failure={failure} />;
+  return (
+    <p>
+      <ClassificationTag of={classification} />{' '}
+      {regression && (
+        <RegressionSince regression={regression} linkOf={(runId) => linkTo(scope, runId)} timeText={localText} />
+      )}
+      {classification === 'likely-flaky' && classify({ historyFlips: true }).evidence}
+    </p>
   );
 }
 
@@ -62,11 +95,22 @@ export function Thumbnails({ tests }: { tests: TestStatus[] }) {
   return (
     <div class="thumbnails">
       {shots.slice(0, mostThumbnails).map(({ key, name, sha256 }) => (
-        <a key={key + sha256} href={evidenceUrl(sha256)} target="_blank" rel="noreferrer" title={visible(name)}>
-          <img src={evidenceUrl(sha256)} alt={`Screenshot from ${visible(name)}`} loading="lazy" />
-        </a>
+        <Thumbnail key={key + sha256} name={visible(name)} source={evidenceUrl(sha256)} />
       ))}
       {shots.length > mostThumbnails && <small>and {shots.length - mostThumbnails} more, under their tests</small>}
     </div>
+  );
+}
+
+function Thumbnail({ name, source }: { name: string; source: string }) {
+  const [isMissing, setMissing] = useState(false);
+  return isMissing ? (
+    <small class="missing" title={name}>
+      Screenshot missing
+    </small>
+  ) : (
+    <a href={source} target="_blank" rel="noreferrer" title={name}>
+      <img src={source} alt={`Screenshot from ${name}`} loading="lazy" onError={() => setMissing(true)} />
+    </a>
   );
 }

@@ -1,31 +1,19 @@
-import { useState } from 'preact/hooks';
 import { formatDuration } from '../../../manifest-schema/values/duration.ts';
 import type { ActiveRun, ProjectSummary } from '../../health/views.ts';
 import { Facts } from '../../reports/components/layout.tsx';
-import { Counts, Mark } from '../../reports/components/marks.tsx';
+import { Counts, Mark, Tag } from '../../reports/components/marks.tsx';
 import { runName } from '../../reports/components/runs.tsx';
 import { countText, revisionText } from '../../reports/components/text.ts';
 import { runDurationMs, toneOf } from '../../reports/standing.ts';
-import { call, scopeQuery } from './api.ts';
 import { linkTo } from './place.ts';
+import { useRunRequest } from './run-button.tsx';
 import { Ago, Span, spanText } from './time.tsx';
 
 /** The latest run, the next, those under way, and the button that starts one. */
 export function RunBar({ project, lost }: { project: ProjectSummary; lost?: string }) {
   const { latestRun: run, watchdog, activeRuns, runnable } = project;
-  const [asking, setAsking] = useState(false);
-  const [refusal, setRefusal] = useState<string>();
-  const busy = asking || activeRuns.some(({ trigger }) => trigger === 'manual');
-
-  async function runAll() {
-    if (busy || lost) return;
-    setAsking(true);
-    setRefusal(undefined);
-    await call(`runs?${scopeQuery(project)}`, { method: 'POST' }).catch(({ message }: Error) => setRefusal(message));
-    // By then the next overview has the run.
-    setTimeout(() => setAsking(false), 1500);
-  }
-
+  const { asking, refusal, ask } = useRunRequest(project);
+  const busy = asking || Boolean(lost) || activeRuns.some(({ trigger }) => trigger === 'manual');
   return (
     <section class="card toolbar" aria-label="Runs">
       <Facts
@@ -34,6 +22,8 @@ export function RunBar({ project, lost }: { project: ProjectSummary; lost?: stri
             <a class="marked" href={linkTo(project, run.runId)}>
               <Mark of={toneOf(run.exitCode)} />
               <Ago time={run.finishedAt} />
+              {run.imported && <Tag>imported</Tag>}
+              {run.crashed && <Tag tone="amber">crashed</Tag>}
             </a>
           ) : (
             'none yet'
@@ -46,13 +36,13 @@ export function RunBar({ project, lost }: { project: ProjectSummary; lost?: stri
       />
       {runnable && (
         // Not `disabled`, which would take the keyboard's focus away.
-        <button type="button" class="primary" aria-disabled={busy || Boolean(lost)} onClick={runAll}>
+        <button type="button" class="primary" aria-disabled={busy} onClick={busy ? undefined : ask}>
           Run all
         </button>
       )}
       {refusal && (
         <p class="notice red wide" role="alert">
-          The run was not started: {refusal}
+          {refusal}
         </p>
       )}
       {!lost && activeRuns.map((active) => <Progress key={active.runId} run={active} />)}

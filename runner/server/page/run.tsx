@@ -1,43 +1,64 @@
-import { useMemo } from 'preact/hooks';
+import { useEffect, useMemo, useState } from 'preact/hooks';
 import type { Results } from '../../../manifest-schema/types.ts';
-import type { ActiveRun, ProjectSummary } from '../../health/views.ts';
+import type { ActiveRun, ProjectSummary, RunSummary } from '../../health/views.ts';
 import { Banner, Empty } from '../../reports/components/layout.tsx';
 import { scopeLabel } from '../../reports/components/project.tsx';
 import { RunFacts } from '../../reports/components/runs.tsx';
 import { visible } from '../../reports/plain-text.ts';
-import { requirementTitle, standingOf } from '../../reports/standing.ts';
-import { useLoaded } from './api.ts';
+import { recordedStanding, requirementTitle } from '../../reports/standing.ts';
+import { pollMs, useLoaded } from './api.ts';
 import { Board } from './board.tsx';
+import { Notice } from './notices.tsx';
 import { linkTo, useTab } from './place.ts';
 import { ResultRow } from './rows.tsx';
 import { Progress } from './run-bar.tsx';
 import { Ago, localText } from './time.tsx';
 
-/** One run from the history. */
-export function RunView({ project, runId }: { project: ProjectSummary; runId: string }) {
-  const active = project.activeRuns.find((run) => run.runId === runId);
-  const { data, error } = useLoaded<Results | ActiveRun>(`runs/${encodeURIComponent(runId)}`, Boolean(active));
-  const finished = useMemo(() => data && 'results' in data && <FinishedRun run={data} />, [data]);
-  useTab('grey', `A run of ${scopeLabel(project)}`);
+const runPath = (runId: string) => `runs/${encodeURIComponent(runId)}`;
+
+/** One run from the history. Its id alone finds it, whatever project the address names. */
+export function RunView({ runId, projects }: { runId: string; projects: ProjectSummary[] }) {
+  const [turn, setTurn] = useState(0);
+  const { data: run, error } = useLoaded<Results | ActiveRun>(runPath(runId), turn);
+  const link = run && linkTo(run, runId);
+  // So that the top bar, and a link copied from here, name the run's own project.
+  useEffect(() => {
+    if (link && location.hash !== link) location.replace(link);
+  }, [link]);
+  useEffect(() => {
+    if (!run || 'results' in run) return;
+    const timer = setTimeout(() => setTurn(turn + 1), pollMs);
+    return () => clearTimeout(timer);
+  }, [run]);
+  const finished = useMemo(() => run && 'results' in run && <FinishedRun run={run} />, [run]);
+  useTab('grey', run ? `A run of ${scopeLabel(run)}` : 'A run');
+  // A run whose process has gone is a crash before it is recorded as one.
+  const crash = projects.flatMap(({ crashes }) => crashes).find((crash) => crash.runId === runId);
   return (
     <main>
-      <a href={linkTo(project)}>← Current state of {scopeLabel(project)}</a>
-      {active && <Progress run={active} />}
-      {finished || active ? finished : <Empty>{error ? `The run cannot be shown: ${error}` : 'Loading…'}</Empty>}
+      {run ? <a href={linkTo(run)}>← Current state of {scopeLabel(run)}</a> : <a href="#all">← Current state</a>}
+      {!run && <Empty>{error ? `The run cannot be shown: ${error}` : 'Loading…'}</Empty>}
+      {run &&
+        !('results' in run) &&
+        (crash ? <Notice>This run crashed: {visible(crash.reason)}</Notice> : <Progress run={run} />)}
+      {finished}
     </main>
   );
 }
 
 function FinishedRun({ run }: { run: Results }) {
-  const { tone, word, why } = standingOf(run);
+  const { data: recorded, error } = useLoaded<RunSummary>(`${runPath(run.runId)}/summary`);
+  if (!recorded && !error) return <Empty>Loading…</Empty>;
+  const { tone, word, why } = recordedStanding(run, recorded);
+  const subject = `The run of ${localText(run.finishedAt)} in ${scopeLabel(run)}`;
   const titles = new Map(run.results.map(({ requirement }) => [requirement, requirementTitle(run, requirement) ?? '']));
   return (
     <>
-      <Banner tone={tone} word={word} subject={`The run of ${localText(run.finishedAt)}`} summary={run.summary}>
+      <Banner tone={tone} word={word} subject={subject} summary={run.summary}>
         <p>{visible(why)}</p>
       </Banner>
       <div class="card toolbar">
-        <RunFacts run={run} time={<Ago time={run.finishedAt} />} />
+        <RunFacts run={run} time={<Ago time={run.finishedAt} />} imported={recorded?.imported} />
       </div>
       <Board tests={run.results} titles={titles} row={(result) => <ResultRow key={result.key} result={result} />} />
     </>

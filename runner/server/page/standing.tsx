@@ -9,6 +9,9 @@ export const noConnection = { tone: 'grey', word: 'No connection' } as const;
 export const liveStanding = (project: ProjectSummary, lost?: string) =>
   lost ? noConnection : projectStanding(project);
 
+/** A store that cannot be read gives only a project's name. Its zeros and blanks are not facts. */
+export const isUnread = ({ storeFailure, version }: ProjectSummary) => storeFailure !== undefined && version === 0;
+
 /** In place of a view that cannot be shown. */
 export function Unknown({ word, text }: { word: string; text: string }) {
   useTab('grey', word);

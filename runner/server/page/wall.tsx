@@ -6,7 +6,7 @@ import type { Tone } from '../../reports/standing.ts';
 import { scopeQuery } from './api.ts';
 import { Fleet } from './panels.tsx';
 import { linkTo, useTab } from './place.ts';
-import { liveStanding, noConnection } from './standing.tsx';
+import { isUnread, liveStanding, noConnection } from './standing.tsx';
 import { Ago, Span } from './time.tsx';
 
 const worstFirst: Tone[] = ['red', 'amber', 'grey', 'green'];
@@ -48,8 +48,22 @@ export function Wall({ overview, projects, lost }: { overview: Overview; project
 }
 
 function Tile({ project, tone, word }: { project: ProjectSummary; tone: Tone; word: string }) {
-  const { since, stale, counts, latestRun, activeRuns, undeliveredAlerts, invalidEdit } = project;
+  const {
+    since,
+    stale,
+    counts,
+    latestRun,
+    activeRuns,
+    undeliveredAlerts,
+    invalidEdit,
+    alertsOff,
+    storeFailure,
+    silent,
+  } = project;
   const notes = [
+    storeFailure && 'the store has failed',
+    silent && 'the watchdog is silent',
+    alertsOff && 'nobody will be alerted',
     activeRuns.length > 0 && 'running now',
     undeliveredAlerts > 0 && `${plural(undeliveredAlerts, 'alert')} undelivered`,
     invalidEdit?.length && 'invalid edit',
@@ -74,6 +88,8 @@ function Tile({ project, tone, word }: { project: ProjectSummary; tone: Tone; wo
           <>
             Ran <Ago time={latestRun.finishedAt} />
           </>
+        ) : isUnread(project) ? (
+          'Nothing is known'
         ) : (
           'No run yet'
         )}

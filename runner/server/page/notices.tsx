@@ -1,0 +1,65 @@
+import type { ComponentChildren } from 'preact';
+import type { ProjectSummary } from '../../health/views.ts';
+import { visibleLines } from '../../reports/components/text.ts';
+import { plural, visible } from '../../reports/plain-text.ts';
+import { linkTo } from './place.ts';
+import { Ago } from './time.tsx';
+
+/** As many as a crash names. */
+const mostLeft = 20;
+
+export const Notice = ({ children }: { children: ComponentChildren }) => (
+  <div class="notice amber" role="status">
+    {children}
+  </div>
+);
+
+/** What is wrong with the watching itself. */
+export function Troubles({ project }: { project: ProjectSummary }) {
+  const { storeFailure, crashes, superseded, invalidEdit = [], alertsOff, undeliveredAlerts } = project;
+  return (
+    <>
+      {storeFailure && (
+        <Notice>
+          <b>The store has failed:</b> {visible(storeFailure)}
+          <p>Nothing is being recorded, and what is shown here may be out of date.</p>
+        </Notice>
+      )}
+      {crashes.map(({ lane, at, runId, reason, left }) => (
+        <Notice key={lane}>
+          <b>
+            <a href={linkTo(project, runId)}>{lane === 'fleet' ? 'A fleet job' : 'A run'}</a> crashed
+          </b>{' '}
+          <Ago time={at} />: {visible(reason)}
+          {left.length > 0 && (
+            <p>
+              The crash lasts until {left.length < mostLeft ? 'these tests' : 'its tests, starting with these,'} have
+              verdicts: {visible(left.join(', '))}
+            </p>
+          )}
+        </Notice>
+      ))}
+      {superseded && (
+        <Notice>
+          <b>This server's manifest is not in force.</b> Another server on the store has a newer one.
+        </Notice>
+      )}
+      {invalidEdit.length > 0 && (
+        <Notice>
+          <b>An edit is invalid.</b> The last good version stays in force.
+          <pre>{visibleLines(invalidEdit.join('\n'))}</pre>
+        </Notice>
+      )}
+      {alertsOff && (
+        <Notice>
+          <b>Nobody will be alerted:</b> {visible(alertsOff)}
+        </Notice>
+      )}
+      {undeliveredAlerts > 0 && (
+        <Notice>
+          <b>{plural(undeliveredAlerts, 'alert')} undelivered.</b> The feed says what Slack answered.
+        </Notice>
+      )}
+    </>
+  );
+}
