@@ -18,8 +18,8 @@ export function readFilter(form: HTMLFormElement): Filter {
 }
 
 /** `text` is asked for only when there are words to find in it. */
-export function matches({ words, show, kind }: Filter, test: { state?: string; kind?: string }, text: () => string) {
-  const group = test.state === 'failed' || test.state === 'error' ? 'failing' : test.state;
+export function matches({ words, show, kind }: Filter, test: { verdict?: string; kind?: string }, text: () => string) {
+  const group = test.verdict === 'failed' || test.verdict === 'error' ? 'failing' : test.verdict;
   if ((show !== 'all' && show !== group) || (kind && kind !== test.kind)) return false;
   const haystack = words.length > 0 ? text().toLowerCase() : '';
   return words.every((word) => haystack.includes(word));

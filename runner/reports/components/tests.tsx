@@ -107,7 +107,7 @@ export function TestRow({ test, measures, action, note, children, open, onToggle
       {action}
     </>
   );
-  const identity = { id: anchorOf(key), 'data-state': stateOf(test), 'data-kind': kind };
+  const identity = { id: anchorOf(key), 'data-verdict': stateOf(test), 'data-kind': kind };
   if (!children && !onToggle) {
     return (
       <div class="test line" {...identity}>

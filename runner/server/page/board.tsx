@@ -42,7 +42,7 @@ export function Board<T extends Listed>({ tests, titles, row, footer, actions, f
     for (const id of titles.keys()) if (!tested.has(id)) all.push({ id, tests: [] });
     const textOf = (test: T) =>
       [test.requirement, titles.get(test.requirement), test.name, test.key, remarkOf(test)].join(' ');
-    const isFound = (test: T) => matches(filter, { state: stateOf(test), kind: test.kind }, () => textOf(test));
+    const isFound = (test: T) => matches(filter, { verdict: stateOf(test), kind: test.kind }, () => textOf(test));
     return all
       .map((group) => ({
         ...group,

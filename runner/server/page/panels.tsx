@@ -4,6 +4,7 @@ import { Empty, Panel } from '../../reports/components/layout.tsx';
 import { Mark, Tag } from '../../reports/components/marks.tsx';
 import { scopeLabel } from '../../reports/components/project.tsx';
 import { RunEntry } from '../../reports/components/runs.tsx';
+import { groupBy } from '../../reports/grouping.ts';
 import { plural, visible } from '../../reports/plain-text.ts';
 import type { Tone } from '../../reports/standing.ts';
 import { scopeQuery, useLoaded } from './api.ts';
@@ -73,6 +74,8 @@ const alertLooks: Record<AlertType, [Tone, string]> = {
 
 const mostNamed = 3;
 
+const firstOf = (keys: string[]) => keys.slice(0, mostNamed).join(', ');
+
 export function Alerts({ alerts }: { alerts: Alert[] }) {
   const [all, setAll] = useState(false);
   // A channel that has had a later alert knows how things stand.
@@ -97,7 +100,8 @@ function AlertEntry({ alert, isUndelivered }: { alert: Alert; isUndelivered: boo
   const { type, failing, cause, unchecked = [], at, delivery } = alert;
   const [tone, words] = alertLooks[type];
   const more = failing.length > mostNamed ? ` and ${failing.length - mostNamed} more` : '';
-  const keys = `${tone === 'red' ? '' : 'Failing: '}${failing.slice(0, mostNamed).join(', ')}${more}`;
+  const keys = `${tone === 'red' ? '' : 'Failing: '}${firstOf(failing)}${more}`;
+  const reasons = [...groupBy(unchecked, ({ reason }) => reason)].slice(0, mostNamed);
   return (
     <li>
       <Mark of={tone} />
@@ -106,8 +110,12 @@ function AlertEntry({ alert, isUndelivered }: { alert: Alert; isUndelivered: boo
         {isUndelivered && <Tag tone="amber">undelivered</Tag>}
         {failing.length > 0 && <small>{visible(keys)}</small>}
         {cause && <small>{visible(cause)}</small>}
-        {unchecked.slice(0, mostNamed).map(({ key, reason }) => (
-          <small key={key}>{visible(`${key}: ${reason}`)}</small>
+        {reasons.map(([reason, tests]) => (
+          <small key={reason}>
+            {visible(
+              `${firstOf(tests.map(({ key }) => key))}${tests.length > mostNamed ? ' and more' : ''}: ${reason}`,
+            )}
+          </small>
         ))}
         {isUndelivered && delivery.error && (
           <small>{`Slack, after ${plural(delivery.attempts, 'attempt')}: ${visible(delivery.error)}`}</small>
