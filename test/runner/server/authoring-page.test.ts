@@ -11,7 +11,7 @@ const field = (path) => `dialog [name="${path}"]`;
 const set = (path, value) => ({ action: 'fill', element: field(path), value });
 const problemAt = (path, text) => sees(text, `${field(path)} + .problems`);
 /** Chromium logs each refusal as a console error. */
-const withRefusals = { consoleErrors: 'record' };
+const withRefusals = { consoleErrors: 'record', failedRequests: 'record' };
 
 test('without --authoring there are no buttons', async () => {
   const { url } = await startShop({ args: [] });
