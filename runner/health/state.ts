@@ -80,8 +80,10 @@ export interface HealthState {
   crashes: Partial<Record<Lane, Crash>>;
   /** A server holds its manifest, or once did. */
   isServed?: boolean;
-  /** `heardAt` is when a server last recorded a run. Nothing counts as older than `since`, when this period was set. */
-  watchdog?: { everyMs: number; heardAt: number; since: number };
+  /** `heardAt` is when a server last recorded a run. */
+  watchdog?: { everyMs: number; heardAt: number };
+  /** When it came from a store whose passes never grew old. They count as no older than this. */
+  upgradedAt?: number;
 }
 
 export const emptyState = (): HealthState => ({ tests: new Map(), crashes: {} });

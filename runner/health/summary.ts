@@ -38,7 +38,7 @@ export function summaryOf(state: HealthState, now: number): HealthSummary {
   const changesAt = (time: number) => {
     if (time >= now && time < validUntil) validUntil = time;
   };
-  for (const from of [state.watchdog?.heardAt, state.watchdog?.since]) changesAt(silenceAt(state, from));
+  for (const from of [state.watchdog?.heardAt, state.upgradedAt]) changesAt(silenceAt(state, from));
   for (const test of tests) {
     changesAt(expiryOf(test, state));
     const reason = whyUnchecked(test, state, now);

@@ -51,9 +51,9 @@ export function transitions(
   return { news: types.map((type) => newsOf(type, state, summary, before)), announced };
 }
 
-/** A project that has yet to run at all has not gone stale, nor has a watchdog that was only just set. */
+/** A project that has yet to run at all has not gone stale, nor has one that was stopped to be upgraded. */
 function isStalenessNews(state: HealthState, { unchecked, silent }: HealthSummary, now: number): boolean {
-  if (silent && now > silenceAt(state, state.watchdog?.since)) return true;
+  if (silent && now > silenceAt(state, state.upgradedAt)) return true;
   return (
     unchecked.length > 0 && [...state.tests.values()].some(({ newest, skip, enabledAt }) => newest || skip || enabledAt)
   );

@@ -17,9 +17,9 @@ export function whyUnscheduled(test: TestState): string | undefined {
 }
 
 /** When a test's pass stops counting, if it ever does. */
-export function expiryOf(test: TestState, { watchdog }: HealthState): number {
+export function expiryOf(test: TestState, { watchdog, upgradedAt = 0 }: HealthState): number {
   if (!watchdog || test.retired || test.newest?.verdict !== 'passed' || whyUnscheduled(test)) return Infinity;
-  return Math.max(test.newest.at, watchdog.since) + periods * watchdog.everyMs;
+  return Math.max(test.newest.at, upgradedAt) + periods * watchdog.everyMs;
 }
 
 /** When a watchdog that records nothing more counts as silent. */

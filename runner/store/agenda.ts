@@ -33,7 +33,7 @@ export class Agenda {
         if (!(await applyManifest(queries, change, held))) return undefined;
         // A restart does not make a silent watchdog heard, but a new period starts the count again.
         if (!enabled) state.watchdog = undefined;
-        else if (state.watchdog?.everyMs !== everyMs) state.watchdog = { everyMs, heardAt: now, since: now };
+        else if (state.watchdog?.everyMs !== everyMs) state.watchdog = { everyMs, heardAt: now };
         const tests = [...state.tests.values()].filter((test) => test.served && !test.retired && isUnobserved(test));
         return { keys: tests.map(({ key }) => key), hasRun };
       });

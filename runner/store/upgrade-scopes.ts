@@ -55,7 +55,8 @@ export async function upgradeScopes(queries: Queries): Promise<void> {
         ]),
       ),
       isServed: watchdog !== undefined,
-      watchdog: watchdog && { ...watchdog, since: now },
+      watchdog,
+      upgradedAt: now,
       announced: { health, failing, crashed: crashes.map(({ lane }) => lane) },
     };
     await queries

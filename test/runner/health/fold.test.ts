@@ -123,7 +123,7 @@ describe('green', () => {
       let at = 0;
       const list = () => foldManifest(state, manifestOf(specs).tests, { at: timeOf(at), byServer: true });
       list();
-      state.watchdog = { everyMs: 1000 * everyS, heardAt: Infinity, since: timeOf(0) };
+      state.watchdog = { everyMs: 1000 * everyS, heardAt: Infinity };
       for (const { run, importedSpec, edit, to, waitS = 1 } of events) {
         at += waitS;
         if (edit) {
@@ -292,7 +292,7 @@ it("holds a server's lack of a browser against its own pass, and not against one
     const state = emptyState();
     const tests = manifestOf({ page: true }).tests.map((test) => ({ ...test, lacksBrowser: true }));
     foldManifest(state, tests, { at: timeOf(0), byServer: true });
-    state.watchdog = { everyMs: 1000, heardAt: Infinity, since: 0 };
+    state.watchdog = { everyMs: 1000, heardAt: Infinity };
     foldRun(state, runOf({ page: 'passed' }), { source, receivedAt: timeOf(0) });
     foldRun(state, runOf({ page: lost }, { at: 1 }), { source: 'server', receivedAt: timeOf(1) });
     return summaryOf(state, later).unchecked.length;

@@ -1,5 +1,5 @@
 /** A served project is green only on current evidence. */
-import { rmSync, utimesSync, writeFileSync } from 'node:fs';
+import { readFileSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { sql } from 'kysely';
 import { describe, expect, it } from 'vitest';
@@ -53,6 +53,16 @@ async function wordOf(server) {
   return new Set(words).size === 1 && isGreen === (words[0] === 'green') ? words[0] : 'in doubt';
 }
 const becomes = (server, word) => eventually(async () => (await wordOf(server)) === word);
+
+it('does not make an old pass young by starting a watchdog', async () => {
+  const { cwd } = await project([get('a')], { watchdog: { every: '1h', afterStartup: '1h' } });
+  await verdict(['run', '--output', 'run.json'], { cwd });
+  const [{ specHash }] = JSON.parse(readFileSync(join(cwd, 'run.json'), 'utf8')).results;
+  const server = await startServer(cwd);
+  const { environment } = await server.get('/api/health');
+  await server.post('/api/imports', runOf({ a: { verdict: 'passed', specHash } }, { environment, ...now(-4 * 3600) }));
+  expect((await server.get('/api/health')).unchecked).toEqual([{ key: 'a', reason: expect.stringContaining('older') }]);
+});
 
 it('goes stale when its secrets are lost, says so once, and recovers', async () => {
   const tests = [get('open'), get('guarded', '/', { headers: { 'X-Token': '${api.TOKEN}' } })];
