@@ -39,6 +39,10 @@ export async function checkIn(queries: Queries, id: string): Promise<void> {
 export const checkOut = (queries: Queries, id: string) =>
   queries.deleteFrom('verdict_servers').where('id', '=', id).execute();
 
+/** Whether a manifest takes the place of the one in force by right, and not just because nobody else holds that. */
+const isNewer = ({ holders, replaced, modifiedAt }: ManifestInForce, hash: string, holder: Holder) =>
+  holder.place in holders || (!replaced.includes(hash) && holder.modifiedAt >= modifiedAt);
+
 /** An older manifest waits for as long as another server holds the one in force. So a rollback takes effect, and a laggard does not. */
 export async function isSuperseded(
   queries: Queries,
@@ -46,22 +50,20 @@ export async function isSuperseded(
   hash: string,
   holder: Holder,
 ) {
-  if (!inForce || inForce.hash === hash || holder.place in inForce.holders) return false;
-  if (!inForce.replaced.includes(hash) && holder.modifiedAt >= inForce.modifiedAt) return false;
+  if (!inForce || inForce.hash === hash || isNewer(inForce, hash, holder)) return false;
   const since = (await storeNow(queries)) - presentMs;
   const others = queries.selectFrom('verdict_servers').select('id').where('id', 'in', Object.values(inForce.holders));
   return (await others.where('seen_at', '>', since).executeTakeFirst()) !== undefined;
 }
 
-export function heldBy(
-  earlier: ManifestInForce | undefined,
-  hash: string,
-  { serverId, place, modifiedAt }: Holder,
-): ManifestInForce {
+export function heldBy(earlier: ManifestInForce | undefined, hash: string, holder: Holder): ManifestInForce {
+  const { serverId, place, modifiedAt } = holder;
   if (earlier?.hash === hash) {
     const holders = Object.entries({ ...earlier.holders, [place]: serverId }).slice(-manifestsRemembered);
     return { ...earlier, holders: Object.fromEntries(holders) };
   }
-  const replaced = earlier ? [...earlier.replaced.filter((other) => other !== hash), earlier.hash] : [];
+  const replaced = earlier?.replaced.filter((other) => other !== hash) ?? [];
+  // A newer manifest whose server is only restarting must be able to come back.
+  if (earlier && isNewer(earlier, hash, holder)) replaced.push(earlier.hash);
   return { hash, modifiedAt, holders: { [place]: serverId }, replaced: replaced.slice(-manifestsRemembered) };
 }

@@ -253,6 +253,11 @@ describe.each(engines)('on %s', (_, newLocation) => {
     // A rollback.
     servers.new.child.kill();
     await eventually(async () => (await servers.old.get('/api/health')).failing.length === 2);
+
+    // Or only a restart.
+    await startServer(projects.new.cwd, store);
+    await eventually(async () => (await servers.old.get('/api/status')).superseded);
+    await becomes(servers.old, 'green');
   });
 });
 
