@@ -7,6 +7,7 @@ import { RunConflict } from '../store/recording.ts';
 import { changeScope } from '../store/scopes.ts';
 import { checkIn } from '../store/servers.ts';
 import { causeOf } from '../store/store.ts';
+import { scopeId } from '../store/tables.ts';
 import type { ServedProject } from './project.ts';
 import type { ServerSettings } from './settings.ts';
 
@@ -19,7 +20,7 @@ const resendMs = 15_000;
 export class StoreWatch {
   /** By what failed: the check-in, or a project's recording. A full disk may take a small write and refuse a large one. */
   readonly #failures = new Map<ServedProject | 'check-in', { since: number; cause: string }>();
-  readonly #told = new Map<ServedProject, { isDelivered: boolean; notBefore: number }>();
+  readonly #told = new Map<ServedProject, { isDelivered: boolean; at: number }>();
   #checkingSince?: number;
 
   constructor(readonly settings: ServerSettings) {}
@@ -61,28 +62,35 @@ export class StoreWatch {
         await Promise.all(this.settings.projects.map((served) => this.#tell(served, failure.cause)));
       return;
     }
-    for (const [served, { isDelivered }] of this.#told) {
-      if (isDelivered)
-        await this.settings.store.database.write((queries) =>
-          changeScope(queries, served, ({ state }) => {
-            state.announced = nothingAnnounced;
-          }),
-        );
+    for (const [served, { isDelivered, at }] of this.#told) {
+      if (isDelivered) await this.#announceAgain(served, at);
       this.#told.delete(served);
     }
+  }
+
+  /** An alert that was filed after the message has done that already. */
+  #announceAgain(served: ServedProject, toldAt: number): Promise<void> {
+    return this.settings.store.database.write((queries) =>
+      changeScope(queries, served, async ({ state, now }) => {
+        const alerts = queries.selectFrom('verdict_alerts').select('id').where('scope', '=', scopeId(served));
+        const later = await alerts.where('at', '>', now - (performance.now() - toldAt)).executeTakeFirst();
+        if (!later) state.announced = nothingAnnounced;
+      }),
+    );
   }
 
   async #tell(served: ServedProject, cause: string): Promise<void> {
     const { environment } = served.edition;
     const told = this.#told.get(served);
-    if (!environment.alerts.slackWebhook || told?.isDelivered || performance.now() < (told?.notBefore ?? 0)) return;
+    if (!environment.alerts.slackWebhook || (told && (told.isDelivered || performance.now() < told.at + resendMs)))
+      return;
     const alert = {
       ...{ project: served.project, environment: served.environment, failing: [], reasons: [] },
       type: 'went-stale' as const,
       cause: `the store has failed, so nothing is recorded and no alert is filed: ${cause}`,
     };
     const { state } = await post(slackMessage(alert, environment.alerts.statusUrl), environment, 10_000);
-    this.#told.set(served, { isDelivered: state === 'delivered', notBefore: performance.now() + resendMs });
+    this.#told.set(served, { isDelivered: state === 'delivered', at: performance.now() });
   }
 
   #oldest(): { since: number; cause: string } | undefined {

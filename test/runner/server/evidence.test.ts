@@ -262,21 +262,25 @@ describe.each(engines)('on %s', (_, newLocation) => {
 });
 
 describe('a store that fails', () => {
-  async function expectOneMessage(location, fail, mend) {
-    const { cwd, heard } = await project([get('a')]);
+  async function expectOneMessage(location, fail, mend, after = 'green') {
+    const { cwd, target, heard } = await project([get('a')]);
     const server = await startServer(cwd, ['--store', location]);
     await eventually(() => heard().length === 1);
+    if (after === 'red') target.status = 404;
     await fail(server);
     await eventually(() => heard().length === 2);
     expect(await wordOf(server)).toBe('stale');
     expect((await server.get('/api/health')).storeFailure).toEqual(expect.any(String));
     await mend();
-    await becomes(server, 'green');
-    await eventually(() => heard().length === 3);
-    expect(heard().map((text) => /went green|the store has failed/.exec(text)[0])).toEqual([
+    await becomes(server, after);
+    await eventually(() => heard().length >= 3);
+    // By the end of these, any repeat has been filed.
+    for (const _ of [1, 2, 3]) await server.run();
+    expect(await typesOf(server)).toEqual(['went-green', `went-${after}`]);
+    expect(heard().map((text) => /went (green|red)|the store has failed/.exec(text)[0])).toEqual([
       'went green',
       'the store has failed',
-      'went green',
+      `went ${after}`,
     ]);
   }
 
@@ -292,7 +296,7 @@ describe('a store that fails', () => {
     await expectOneMessage(new URL('down', cluster.url).href, fail, () => allow(true)).finally(cluster.stop);
   });
 
-  it('only when it records is announced too', async () => {
+  it.each(['green', 'red'])('only when it records is announced too, and then %s once', async (after) => {
     const location = await engines[0][1]();
     const { read } = (await storeAt(location)).database;
     const fail = async (server) => {
@@ -301,6 +305,6 @@ describe('a store that fails', () => {
       );
       await server.post('/api/runs');
     };
-    await expectOneMessage(location, fail, () => sql`drop trigger no_room`.execute(read));
+    await expectOneMessage(location, fail, () => sql`drop trigger no_room`.execute(read), after);
   });
 });
