@@ -17,9 +17,12 @@ export function foldManifest(state: HealthState, tests: ListedTest[], { at, bySe
   const listed = new Map<string, TestState>();
   for (const { enabled, declined, lacksBrowser, byFleet, asksAgent, ...names } of tests) {
     const test: TestState = Object.assign(state.tests.get(names.key) ?? { recent: '' }, names);
+    const wasExcused = test.declined || (byServer && !test.served && test.skip?.source);
     // What a server can run is not for a command on some other machine to say.
     if (byServer) Object.assign(test, { served: true, declined, lacksBrowser, byFleet, asksAgent });
     else if (!test.served) test.declined = declined;
+    // A skip by choice holds only while that is the environment's choice.
+    if (wasExcused && !test.declined && !test.skip?.isGap) test.skip = undefined;
     if (enabled && test.retired) {
       Object.assign(test, { enabledAt: at, skip: undefined, firstFailure: undefined });
       if (test.newest?.verdict !== 'passed') test.newest = undefined;
@@ -114,8 +117,7 @@ function addResult(test: TestState, result: TestResult, document: Results, arriv
   if (latest.at + (isBad ? doubtMs : 0) < (test.enabledAt ?? -Infinity)) return;
   if (result.verdict === 'skipped') {
     const isGap = isUnexpected(result) || (result.required && !result.disabled);
-    // A server's skip of a test that it has left to workers says nothing of the test.
-    if (!(test.byFleet && arrival.source === 'server')) addSkip(test, { ...latest, isGap });
+    if (skipCounts(test, arrival.source, isGap)) addSkip(test, { ...latest, isGap });
     return;
   }
   const { newest } = test;
@@ -139,6 +141,13 @@ function addResult(test: TestState, result: TestResult, document: Results, arriv
   if (test.skip && test.skip.at <= at) test.skip = undefined;
   if (test.specHash === undefined)
     Object.assign(test, { requirement: result.requirement, name: result.name, kind: result.kind });
+}
+
+/** A skip by one who was never going to run a test must not hide that whoever should have has not. */
+function skipCounts(test: TestState, source: Source, isGap?: boolean): boolean {
+  if (source !== 'server') return isGap || source === 'fleet' || !test.served;
+  const isMissedElsewhere = test.newest && test.skip?.isGap && test.skip.source !== 'server';
+  return !test.byFleet && (isRunByServer(test) || !isMissedElsewhere);
 }
 
 function addSkip(test: TestState, skip: LatestResult & { isGap?: boolean }): void {

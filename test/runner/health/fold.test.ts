@@ -141,7 +141,7 @@ describe('green', () => {
           const source = importedSpec ? 'import' : 'server';
           foldRun(state, runOf(Object.fromEntries(tests), { at }), { source, receivedAt: timeOf(at) });
           for (const [name, it] of ran)
-            if ((specOf(name) === specs[name] || it === 'failed') && !(importedSpec && it === 'cut'))
+            if ((specOf(name) === specs[name] || it === 'failed') && !(importedSpec && ['cut', 'chosen'].includes(it)))
               log[name].push({ it, at, spec: specOf(name) });
         }
         if (stateWord(healthReport({}, state, { now: timeOf(at) })) !== 'green') continue;
@@ -298,6 +298,30 @@ it("holds a server's lack of a browser against its own pass, and not against one
     return summaryOf(state, later).unchecked.length;
   };
   expect(['server', 'import', 'fleet'].map(uncheckedAfter)).toEqual([1, 0, 0]);
+});
+
+describe('a skip by one who was not going to run the test', () => {
+  /** A step is how a server lists the one test, or a source and its result. */
+  function isUncheckedAfter(...steps) {
+    const state = emptyState();
+    for (const [at, step] of steps.entries()) {
+      if (Array.isArray(step))
+        foldRun(state, runOf({ a: step[1] }, { at }), { source: step[0], receivedAt: timeOf(at) });
+      else foldManifest(state, [{ ...manifestOf({ a: true }).tests[0], ...step }], { at: timeOf(at), byServer: true });
+    }
+    return summaryOf(state, later).unchecked.length === 1;
+  }
+
+  it.each([
+    ['that the server has yet to run it', [{}, ['import', 'skipped']]],
+    ['that a new server has yet to run it', [['command', 'skipped'], {}]],
+    ['that the server can now run it', [{ declined: true }, ['server', 'skipped'], {}]],
+    ["the server's lost secret", [{}, ['server', 'passed'], ['server', lost], ['import', 'skipped']]],
+    ["CI's lost secret", [{ declined: true }, ['import', 'passed'], ['import', lost], ['server', 'skipped']]],
+    ["CI's lost browser", [{ lacksBrowser: true }, ['import', 'passed'], ['import', lost], ['server', lost]]],
+  ])('does not hide %s', (_, steps) => {
+    expect([isUncheckedAfter(...steps), isUncheckedAfter(...steps, ['import', 'passed'])]).toEqual([true, false]);
+  });
 });
 
 describe('history', () => {
