@@ -203,7 +203,7 @@ export class Runs {
       try {
         // The edition in force now, so that a long run does not undo an edit.
         await this.storeWatch.watching(served, () =>
-          store.activeRuns.end(withoutPaths(finished), { ...served.held, evidence }),
+          store.activeRuns.end(withoutPaths(finished), { ...served.held, evidence }, (runId) => this.has(runId)),
         );
         if (keepMs !== undefined) await store.keepOnly(served, keepMs);
         return;

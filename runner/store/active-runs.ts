@@ -124,10 +124,14 @@ export class ActiveRuns {
     });
   }
 
-  /** Throws `RunConflict` if another process has recorded the run as crashed. */
-  end(document: Results, options: RecordOptions): Promise<Recorded | undefined> {
+  /** Throws `RunConflict` if another process has recorded the run as crashed. `isAlive` is as for `reap`. */
+  end(
+    document: Results,
+    options: RecordOptions,
+    isAlive = (runId: string) => runId === document.runId,
+  ): Promise<Recorded | undefined> {
     return this.database.write(async (queries) => {
-      await recordLapsed(queries, (runId) => runId === document.runId, document);
+      await recordLapsed(queries, isAlive, document);
       return endRun(queries, document, options);
     });
   }

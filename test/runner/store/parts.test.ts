@@ -59,6 +59,16 @@ it('announces red at once, and all else when the run is whole', async () => {
   expect((await store.document('2')).results.map((result) => result.key)).toEqual(keys);
 });
 
+it("does not take a server's other runs for crashed when an outage has let their leases lapse", async () => {
+  const store = await storeAt(await createDatabase());
+  const runs = ['a', 'b'].map((key) => runOf({ [key]: 'passed' }));
+  for (const run of runs) await store.activeRuns.begin(run, { source: 'server', tests: [] });
+  await store.database.read.updateTable('verdict_active_runs').set({ lease_until: 0 }).execute();
+  for (const run of runs) await store.activeRuns.end(run, {}, () => true);
+  expect((await store.runs({ limit: 9 })).map(({ status }) => status)).toEqual(['completed', 'completed']);
+  expect((await store.alerts()).map(({ type }) => type)).toEqual(['went-green']);
+});
+
 it('keeps a run that awaits parts, and closes it as incomplete if its server died', async () => {
   const store = await storeAt(await createDatabase());
   const record = await sharedRun(store, 'run');
