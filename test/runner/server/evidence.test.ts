@@ -1,5 +1,5 @@
 /** A served project is green only on current evidence. */
-import { rmSync, utimesSync, writeFileSync } from 'node:fs';
+import { readFileSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { sql } from 'kysely';
 import { describe, expect, it } from 'vitest';
@@ -53,6 +53,16 @@ async function wordOf(server) {
   return new Set(words).size === 1 && isGreen === (words[0] === 'green') ? words[0] : 'in doubt';
 }
 const becomes = (server, word) => eventually(async () => (await wordOf(server)) === word);
+
+it('does not make an old pass young by starting a watchdog', async () => {
+  const { cwd } = await project([get('a')], { watchdog: { every: '1h', afterStartup: '1h' } });
+  await verdict(['run', '--output', 'run.json'], { cwd });
+  const [{ specHash }] = JSON.parse(readFileSync(join(cwd, 'run.json'), 'utf8')).results;
+  const server = await startServer(cwd);
+  const { environment } = await server.get('/api/health');
+  await server.post('/api/imports', runOf({ a: { verdict: 'passed', specHash } }, { environment, ...now(-4 * 3600) }));
+  expect((await server.get('/api/health')).unchecked).toEqual([{ key: 'a', reason: expect.stringContaining('older') }]);
+});
 
 it('goes stale when its secrets are lost, says so once, and recovers', async () => {
   const tests = [get('open'), get('guarded', '/', { headers: { 'X-Token': '${api.TOKEN}' } })];
@@ -243,25 +253,34 @@ describe.each(engines)('on %s', (_, newLocation) => {
     // A rollback.
     servers.new.child.kill();
     await eventually(async () => (await servers.old.get('/api/health')).failing.length === 2);
+
+    // Or only a restart.
+    await startServer(projects.new.cwd, store);
+    await eventually(async () => (await servers.old.get('/api/status')).superseded);
+    await becomes(servers.old, 'green');
   });
 });
 
 describe('a store that fails', () => {
-  async function expectOneMessage(location, fail, mend) {
-    const { cwd, heard } = await project([get('a')]);
+  async function expectOneMessage(location, fail, mend, after = 'green') {
+    const { cwd, target, heard } = await project([get('a')]);
     const server = await startServer(cwd, ['--store', location]);
     await eventually(() => heard().length === 1);
+    if (after === 'red') target.status = 404;
     await fail(server);
     await eventually(() => heard().length === 2);
     expect(await wordOf(server)).toBe('stale');
     expect((await server.get('/api/health')).storeFailure).toEqual(expect.any(String));
     await mend();
-    await becomes(server, 'green');
-    await eventually(() => heard().length === 3);
-    expect(heard().map((text) => /went green|the store has failed/.exec(text)[0])).toEqual([
+    await becomes(server, after);
+    await eventually(() => heard().length >= 3);
+    // By the end of these, any repeat has been filed.
+    for (const _ of [1, 2, 3]) await server.run();
+    expect(await typesOf(server)).toEqual(['went-green', `went-${after}`]);
+    expect(heard().map((text) => /went (green|red)|the store has failed/.exec(text)[0])).toEqual([
       'went green',
       'the store has failed',
-      'went green',
+      `went ${after}`,
     ]);
   }
 
@@ -277,7 +296,7 @@ describe('a store that fails', () => {
     await expectOneMessage(new URL('down', cluster.url).href, fail, () => allow(true)).finally(cluster.stop);
   });
 
-  it('only when it records is announced too', async () => {
+  it.each(['green', 'red'])('only when it records is announced too, and then %s once', async (after) => {
     const location = await engines[0][1]();
     const { read } = (await storeAt(location)).database;
     const fail = async (server) => {
@@ -286,6 +305,6 @@ describe('a store that fails', () => {
       );
       await server.post('/api/runs');
     };
-    await expectOneMessage(location, fail, () => sql`drop trigger no_room`.execute(read));
+    await expectOneMessage(location, fail, () => sql`drop trigger no_room`.execute(read), after);
   });
 });
