@@ -1,12 +1,12 @@
 import { dirname, resolve } from 'node:path';
 import * as compiled from '../manifest-schema/compiled/environment.js';
 import { conform } from '../manifest-schema/conform.ts';
-import { type Finding, InvalidInput, trailText } from '../manifest-schema/problems.ts';
+import { type Finding, InvalidInput, pathText } from '../manifest-schema/problems.ts';
 import { maskLine } from '../manifest-schema/source/mask-line.ts';
 import { type Parsed, readText, Source } from '../manifest-schema/source/source.ts';
 import type { EnvironmentFile } from '../manifest-schema/types.ts';
-import { durationHint, parseDuration } from '../manifest-schema/values/duration.ts';
-import { isObject } from '../manifest-schema/values/values.ts';
+import { durationHint, parseDuration } from '../runner/values/duration.ts';
+import { isObject } from '../runner/values/values.ts';
 import type { Environment, Target, TargetType, Variables } from './environment.ts';
 import { proxyVariables } from './http/proxy.ts';
 import { resolveTarget } from './resolve-target.ts';
@@ -34,7 +34,8 @@ export async function readEnvironment(
     all
       .map((found) => ({ ...found, message: found.message.replace(/^this entry/, 'an environment description') }))
       .map(
-        (found) => source?.problem(found) ?? { path: trailText(found.trail), message: found.message, line: undefined },
+        (found) =>
+          source?.problem(found) ?? { path: pathText(found.segments), message: found.message, line: undefined },
       )
       .sort((a, b) => (a.line ?? 0) - (b.line ?? 0)),
   );
@@ -43,22 +44,22 @@ export async function readEnvironment(
 /** A description as it is written, and how it departs from the format. */
 export async function readDescription(from: string | EnvironmentFile) {
   const source = typeof from === 'string' ? new Source(from, readText(from), maskLine) : undefined;
-  const parsed: Parsed = source ? await source.parse() : { value: from, hasAsTyped: false };
+  const parsed: Parsed = source ? await source.parse() : { value: from, hasRawScalars: false };
   const format = { validate: compiled.file, shape: compiled.shape, root: compiled.shape };
-  return { source, ...conform(parsed.value, format, parsed.hasAsTyped) };
+  return { source, ...conform(parsed.value, format, parsed.hasRawScalars) };
 }
 
 /** The secrets that a description gives with no variable set, whatever else is wrong with it. */
-export const secretsOf = async (file: EnvironmentFile) =>
+export const literalSecretsOf = async (file: EnvironmentFile) =>
   (await resolveAll(file, new Resolver({}, '.'), { variables: {} })).secrets;
 
 /** The well-formed parts of a description, so that their problems are found in the same pass. */
 function withoutMalformed(value: unknown, findings: Finding[]): EnvironmentFile {
   const keep = (fields: unknown, isBroken: (key: string) => boolean) =>
     Object.fromEntries(Object.entries(isObject(fields) ? fields : {}).filter(([key]) => !isBroken(key)));
-  const file = keep(value, (key) => key !== 'targets' && findings.some(({ trail }) => trail[0] === key));
+  const file = keep(value, (key) => key !== 'targets' && findings.some(({ segments }) => segments[0] === key));
   const targets = keep(file.targets, (name) =>
-    findings.some(({ trail }) => trail[0] === 'targets' && trail[1] === name),
+    findings.some(({ segments }) => segments[0] === 'targets' && segments[1] === name),
   );
   return { name: 'unnamed', ...file, targets } as EnvironmentFile;
 }

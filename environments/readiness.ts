@@ -1,15 +1,15 @@
 import { once } from 'node:events';
 import { connect } from 'node:net';
-import { formatDuration } from '../manifest-schema/values/duration.ts';
+import { messageOf, TargetError } from '../runner/errors/target-error.ts';
+import { dial } from '../runner/network/dial.ts';
+import { networkError } from '../runner/network/errors.ts';
+import { Cancellation, TimedOut } from '../runner/process/cancellation.ts';
+import { formatDuration } from '../runner/values/duration.ts';
 import { isOn, urlOn } from './addresses.ts';
-import { Cancellation, TimedOut } from './cancellation.ts';
 import { readDatabaseUrl } from './database-url.ts';
-import { dial } from './dial.ts';
 import { readEnvFileAgain } from './env-files.ts';
 import type { Environment, Target, Variables } from './environment.ts';
 import type { HttpClient } from './http/client.ts';
-import { Mishap, messageOf } from './mishap.ts';
-import { networkMishap } from './network-errors.ts';
 import type { ShellCommand } from './shell-command.ts';
 
 const teardownMs = 60_000;
@@ -46,7 +46,7 @@ async function probePort(url: string, limit: Cancellation, variables: Variables)
     return socket;
   };
   const socket = await reach().catch((error) => {
-    throw limit.reason ?? networkMishap(error, `${host}:${port}`);
+    throw limit.reason ?? networkError(error, `${host}:${port}`);
   });
   socket.destroy();
 }
@@ -63,7 +63,7 @@ export class Readiness {
     readonly cancellation: Cancellation,
   ) {}
 
-  /** Settles once for each target. Throws a `Mishap` if the target never becomes ready. */
+  /** Settles once for each target. Throws a `TargetError` if the target never becomes ready. */
   prepare(target: Target): Promise<void> {
     const prepared = this.#prepared.get(target) ?? this.#bringUp(target);
     this.#prepared.set(target, prepared);
@@ -88,7 +88,7 @@ export class Readiness {
     const { setup, readyTimeoutMs = 120_000 } = target;
     const commands: ShellCommand[] = [];
     const notReady = (why: string, type: 'outage' | 'login' = 'outage') =>
-      new Mishap(type, `the target "${target.name}" is not ready: ${why}`);
+      new TargetError(type, `the target "${target.name}" is not ready: ${why}`);
     const readEnvFile = async () => {
       const secrets = await readEnvFileAgain(this.environment, target).catch((error) => {
         throw notReady(messageOf(error), 'login');
@@ -128,7 +128,7 @@ export class Readiness {
     };
     await this.cancellation.within(Math.max(1, deadline - performance.now()), wait).catch((error) => {
       const why = error instanceof TimedOut ? `after ${formatDuration(readyTimeoutMs)}, ${down}` : messageOf(error);
-      throw notReady(why + (server?.lastWords(this.http.secrets) ?? ''));
+      throw notReady(why + (server?.outputTail(this.http.secrets) ?? ''));
     });
     if (server) await readEnvFile();
   }
@@ -143,7 +143,7 @@ export class Readiness {
     keep?.push(command);
     try {
       const how = await limit.race(command.ended);
-      if (how) throw new Error(`its ${name} command ${how}${command.lastWords(this.http.secrets)}`);
+      if (how) throw new Error(`its ${name} command ${how}${command.outputTail(this.http.secrets)}`);
     } finally {
       if (!keep) await (limit.reason ? command.stop() : command.release());
     }

@@ -17,7 +17,7 @@ const plainFields = ['view', 'model', 'system', 'tools', 'healthCheck'] as const
 /** Reads one target's variables and files. `url` replaces the address that the description gives. */
 export async function resolveTarget(name: string, description: TargetDescription, resolver: Resolver, url?: string) {
   const written: AnyDescription = description;
-  const trail = ['targets', name];
+  const segments = ['targets', name];
   const { type, concurrency, protocol, stream, maxTokens, readyTimeoutMs } = written as Target;
   const target: Target = {
     ...{ name, type, concurrency, protocol, stream, maxTokens, readyTimeoutMs },
@@ -27,20 +27,20 @@ export async function resolveTarget(name: string, description: TargetDescription
     target.lacks[stops] ??= { name, ...why, reason: `the target "${name}" lacks its ${what}: ${why.reason}` };
   };
   const fill = <T>(value: T, field: string, stops: keyof Target['lacks'] = 'anything'): T | undefined => {
-    const filled = resolver.fill(value, [...trail, field], { owner: target });
+    const filled = resolver.fill(value, [...segments, field], { owner: target });
     if (filled.unset) lack(stops, field, filled.unset);
     return filled.value;
   };
 
   if (['env', 'captured', 'run'].includes(name))
-    resolver.report(trail, `"${name}" is taken by placeholders; name the target otherwise`);
-  if (type === 'endpoints') checkChoice(written, ['module', 'url'], true, trail, resolver.findings);
-  await readValues(target, description, trail, resolver);
+    resolver.report(segments, `"${name}" is taken by placeholders; name the target otherwise`);
+  if (type === 'endpoints') checkChoice(written, ['module', 'url'], true, segments, resolver.findings);
+  await readValues(target, description, segments, resolver);
   if (target.envFile) target.envFile.url = url;
 
   const address = (url ?? fill(written.url, 'url'))?.trim();
   if (address === '') lack('anything', 'url', empty);
-  else if (address) readUrl(target, address, (message) => resolver.report([...trail, 'url'], message), resolver);
+  else if (address) readUrl(target, address, (message) => resolver.report([...segments, 'url'], message), resolver);
   const module = url === undefined && fill(written.module, 'module');
   if (module) {
     target.module = resolve(resolver.directory, module);
@@ -56,7 +56,7 @@ export async function resolveTarget(name: string, description: TargetDescription
   for (const [header, template] of Object.entries(written.headers ?? {})) {
     target.writtenHeaders[header.toLowerCase()] = template;
     const named = isSensitiveName(header, 'header');
-    const { value, unset, readsSecret } = resolver.fill(template, [...trail, 'headers', header], {
+    const { value, unset, readsSecret } = resolver.fill(template, [...segments, 'headers', header], {
       owner: target,
       secret: named,
     });
@@ -68,18 +68,18 @@ export async function resolveTarget(name: string, description: TargetDescription
   }
   if (written.auth) target.auth = fill(written.auth, 'auth', 'credentials');
   if (target.auth)
-    readAuth(target, target.auth, (message) => resolver.report([...trail, 'auth', 'tokenUrl'], message), resolver);
+    readAuth(target, target.auth, (message) => resolver.report([...segments, 'auth', 'tokenUrl'], message), resolver);
 
   written.signIn?.forEach((step, index) => {
-    checkBrowserStep(step, [...trail, 'signIn', index], resolver.findings);
+    checkBrowserStep(step, [...segments, 'signIn', index], resolver.findings);
   });
   target.signIn = fill(written.signIn, 'signIn', 'signIn');
   for (const step of target.signIn ?? []) resolver.keepSecret(passwordTypedBy(step));
 
   for (const [part, source] of Object.entries(fill(written.tls, 'tls') ?? {})) {
-    const pem = source.includes('-----BEGIN') ? source : readBeside(source, [...trail, 'tls', part], resolver);
+    const pem = source.includes('-----BEGIN') ? source : readBeside(source, [...segments, 'tls', part], resolver);
     if (pem !== undefined && !pem.includes('-----BEGIN'))
-      resolver.report([...trail, 'tls', part], 'this file is not in the PEM format');
+      resolver.report([...segments, 'tls', part], 'this file is not in the PEM format');
     target.tls = { ...target.tls, [part]: pem };
   }
   resolver.keepSecret(target.tls?.key?.replace(/-----[^\n]*-----/g, ''));

@@ -10,9 +10,9 @@ import {
 import type { Finding } from '../manifest-schema/problems.ts';
 import { isSensitiveName } from '../manifest-schema/secret-names.ts';
 import { didYouMean, nearMiss } from '../manifest-schema/suggest.ts';
-import type { Trail } from '../manifest-schema/types.ts';
-import { asText } from '../manifest-schema/values/json.ts';
-import { mapChildren } from '../manifest-schema/values/values.ts';
+import type { PathSegments } from '../manifest-schema/types.ts';
+import { asText } from '../runner/values/json.ts';
+import { mapChildren } from '../runner/values/values.ts';
 import type { Lack, Target, Variables } from './environment.ts';
 
 /** A value with its placeholders filled, or why it has none. */
@@ -38,8 +38,8 @@ export class Resolver {
     readonly directory: string,
   ) {}
 
-  report(trail: Trail, message: string): void {
-    this.findings.push({ trail, message });
+  report(segments: PathSegments, message: string): void {
+    this.findings.push({ segments, message });
   }
 
   keepSecret(value: string | undefined): void {
@@ -56,10 +56,14 @@ export class Resolver {
   }
 
   /** `owner` is the target whose own `${TARGET.KEY}` may be read here. With `secret`, each variable read is one. */
-  fill<T>(written: T, trail: Trail, { owner, secret }: { owner?: Target; secret?: boolean } = {}): Resolved<T> {
+  fill<T>(
+    written: T,
+    segments: PathSegments,
+    { owner, secret }: { owner?: Target; secret?: boolean } = {},
+  ): Resolved<T> {
     let unset: Resolved<T>['unset'];
     let readsSecret = false;
-    const read = (placeholder: Placeholder, at: Trail): string => {
+    const read = (placeholder: Placeholder, at: PathSegments): string => {
       const { scope, key, fallback } = placeholder;
       if (scope === 'env') {
         // CI systems give an empty string for a secret that nobody has set.
@@ -81,7 +85,7 @@ export class Resolver {
       else if (entry.secret) this.keepSecret(asText(entry.value));
       return entry ? (entry.text ?? asText(entry.value)) : '';
     };
-    const walk = (value: unknown, at: Trail): unknown => {
+    const walk = (value: unknown, at: PathSegments): unknown => {
       if (typeof value !== 'string') return mapChildren(value, (child, key) => walk(child, [...at, key]));
       if (!hasPlaceholder(value)) return value;
       try {
@@ -95,7 +99,7 @@ export class Resolver {
         return value;
       }
     };
-    const value = walk(written, trail) as T;
+    const value = walk(written, segments) as T;
     return unset === undefined ? { value, readsSecret } : { unset, readsSecret };
   }
 }

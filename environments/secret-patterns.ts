@@ -1,5 +1,5 @@
 /** Turns a secret into patterns that find it however it was encoded. */
-import { unicodeEscape } from '../manifest-schema/values/escape.ts';
+import { unicodeEscape } from '../runner/values/escape.ts';
 
 const entityNames: Record<string, string> = {
   '&': 'amp',

@@ -1,5 +1,5 @@
 import { withoutAttributes } from '../manifest-schema/in-text/cookies.ts';
-import { flat } from '../manifest-schema/values/flat.ts';
+import { flat } from '../runner/values/flat.ts';
 import { base64Of, patternOf, wholeTokenPatternOf } from './secret-patterns.ts';
 
 export const hidden = '[redacted]';

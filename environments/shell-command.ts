@@ -1,8 +1,8 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { secretsIn } from '../manifest-schema/in-text/secrets-in.ts';
+import { killTree, signalGroup } from '../runner/process/process-tree.ts';
 import type { Environment } from './environment.ts';
-import { killTree, signalGroup } from './process-tree.ts';
 import { longestMatch, replaceSpans, type Secrets } from './secrets.ts';
 
 /** One of a target's commands, in a process group of its own so that all that it starts can be stopped. */
@@ -43,7 +43,7 @@ export class ShellCommand {
   }
 
   /** The end of what it printed, as the close of a message. */
-  lastWords(secrets: Secrets): string {
+  outputTail(secrets: Secrets): string {
     const redacted = replaceSpans(this.#output, secrets.spans(this.#output, secretsIn(this.#output)));
     const tail = redacted.trimEnd().slice(-2000).split('\n').slice(-20).join('\n');
     return tail ? `; its output ended:\n${tail}` : '; it printed nothing';

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { Cancellation } from './cancellation.ts';
+import { Cancellation } from '../runner/process/cancellation.ts';
 import type { Environment, Target, TargetType } from './environment.ts';
 import { HttpClient } from './http/client.ts';
 import { probe } from './readiness.ts';

@@ -1,26 +1,31 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { problemsOf } from '../manifest-schema/problems.ts';
-import { AsTyped, readAsTyped } from '../manifest-schema/source/as-typed.ts';
+import { RawScalar, resolveScalars } from '../manifest-schema/source/raw-scalar.ts';
 import { readText } from '../manifest-schema/source/source.ts';
-import type { TargetDescription, Trail } from '../manifest-schema/types.ts';
+import type { PathSegments, TargetDescription } from '../manifest-schema/types.ts';
 import type { Target } from './environment.ts';
 import { isSecretVariable, type Resolved, type Resolver } from './resolver.ts';
 
 /** Reads what `${TARGET.KEY}` stands for. A secret wins over the env file, and that over a variable. */
-export async function readValues(target: Target, written: TargetDescription, trail: Trail, resolver: Resolver) {
+export async function readValues(
+  target: Target,
+  written: TargetDescription,
+  segments: PathSegments,
+  resolver: Resolver,
+) {
   const define = (key: string, { value, unset }: Partial<Resolved<unknown>>, secret: boolean) => {
     if (typeof value === 'string') resolver.keepSecretsOfUrl(value);
-    if (value instanceof AsTyped)
-      target.values.set(key, { value: readAsTyped(value, undefined, {}), secret, text: value.source });
+    if (value instanceof RawScalar)
+      target.values.set(key, { value: resolveScalars(value, undefined, {}), secret, text: value.source });
     else if (unset === undefined && value !== '' && value !== null) target.values.set(key, { value, secret });
     else target.unset.set(key, unset ?? { reason: 'it is empty', intended: true });
   };
   for (const [key, value] of Object.entries(written.vars ?? {})) {
-    define(key, resolver.fill(value, [...trail, 'vars', key]), false);
+    define(key, resolver.fill(value, [...segments, 'vars', key]), false);
   }
   if (written.envFile !== undefined) {
-    const at = [...trail, 'envFile'];
+    const at = [...segments, 'envFile'];
     const { value: file, unset } = resolver.fill(written.envFile, at);
     const path = file && resolve(resolver.directory, file);
     if (path) target.envFile = { path, description: written };
@@ -46,21 +51,21 @@ export async function readValues(target: Target, written: TargetDescription, tra
     }
   }
   for (const [key, value] of Object.entries(written.secrets ?? {})) {
-    const secret = resolver.fill(value, [...trail, 'secrets', key], { secret: true });
+    const secret = resolver.fill(value, [...segments, 'secrets', key], { secret: true });
     resolver.keepSecret(secret.value);
     define(key, secret, true);
   }
 }
 
 /** A file that the description names; a failure is reported at the place that names it. */
-export function readBeside(file: string, trail: Trail, resolver: Resolver): string | undefined {
+export function readBeside(file: string, segments: PathSegments, resolver: Resolver): string | undefined {
   try {
     const path = resolve(resolver.directory, file);
     resolver.files.push(path);
     return readText(path);
   } catch (error) {
     const shown = file.length < 300 && !file.includes('\n') ? `"${file}": ` : '';
-    resolver.report(trail, `${shown}${problemsOf(error)[0]?.message.split(',')[0]}`);
+    resolver.report(segments, `${shown}${problemsOf(error)[0]?.message.split(',')[0]}`);
     return undefined;
   }
 }

@@ -1,14 +1,14 @@
-import type { Cancellation } from '../environments/cancellation.ts';
 import type { Environment, Target } from '../environments/environment.ts';
 import type { HttpClient, HttpRequest } from '../environments/http/client.ts';
 import type { Secrets } from '../environments/secrets.ts';
 import type { BrowserStep, Failure, StepResult } from '../manifest-schema/types.ts';
+import type { Cancellation } from '../runner/process/cancellation.ts';
 
 /** A kind turns specs into subjects. It opens once a run; the engine alone skips, times out, judges and redacts. */
 export interface Kind<Spec> {
   /** Why no test of this kind can run here, if none can. They are skipped with this reason. */
   unavailable?: string;
-  /** Throws when there is nothing to observe; a `Mishap` says more about why than a plain error. */
+  /** Throws when there is nothing to observe; a `TargetError` says more about why than a plain error. */
   observe(spec: Spec, context: StepContext): Promise<Observation>;
   /** Gathers what explains a step that did not pass, while the test's resources are still open. */
   explain?(context: StepContext): Promise<Failure['page']>;

@@ -1,6 +1,6 @@
 import { urlOn } from '../environments/addresses.ts';
 import type { HttpClient } from '../environments/http/client.ts';
-import { stringifyJson } from '../manifest-schema/values/json.ts';
+import { stringifyJson } from '../runner/values/json.ts';
 import type { StepContext } from './kind.ts';
 
 export type Caller = Pick<StepContext, 'target' | 'cancellation' | 'http'>;

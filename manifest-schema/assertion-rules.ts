@@ -1,11 +1,11 @@
+import { rankOf } from '../runner/values/order.ts';
+import { isObject } from '../runner/values/values.ts';
 import { operands } from './operators.ts';
 import { BadPath, type Path, parsePath } from './path.ts';
 import { hasPlaceholder, parseTemplate } from './placeholders.ts';
 import { kindFacts } from './steps.ts';
 import { chooseFrom } from './suggest.ts';
 import type { Assertion, TestKind } from './types.ts';
-import { rankOf } from './values/order.ts';
-import { isObject } from './values/values.ts';
 
 const typeNames = ['string', 'number', 'integer', 'boolean', 'null', 'array', 'object'];
 

@@ -1,9 +1,9 @@
 import type { ErrorObject, ValidateFunction } from 'ajv';
+import { type Fields, typeOf } from '../runner/values/values.ts';
 import type { Finding } from './problems.ts';
-import { childShape, readAsTyped, type Shape, shapeFor } from './source/as-typed.ts';
+import { childShape, resolveScalars, type Shape, shapeFor } from './source/raw-scalar.ts';
 import { chooseFrom, didYouMean, nearest } from './suggest.ts';
-import type { Trail } from './types.ts';
-import { type Fields, typeOf } from './values/values.ts';
+import type { PathSegments } from './types.ts';
 
 export interface Format {
   validate: ValidateFunction;
@@ -15,21 +15,21 @@ export interface Format {
 const none: Finding[] = [];
 
 /** A value with text read as typed, and each way in which it departs from its format, in a user's words. */
-export function conform(raw: unknown, format: Format, hasAsTyped = false): { value: unknown; findings: Finding[] } {
+export function conform(raw: unknown, format: Format, hasRawScalars = false): { value: unknown; findings: Finding[] } {
   const { validate, shape, root } = format;
-  if (!hasAsTyped && validate(raw)) return { value: raw, findings: none };
-  const value = readAsTyped(raw, shape, root);
+  if (!hasRawScalars && validate(raw)) return { value: raw, findings: none };
+  const value = resolveScalars(raw, shape, root);
   if (validate(value)) return { value, findings: none };
   const findings = (validate.errors ?? []).flatMap((error) => explain(error, value, format));
   // A field that every variant needs is missed twice.
   return {
     value,
-    findings: [...new Map(findings.map((found) => [`${found.trail} ${found.message}`, found])).values()],
+    findings: [...new Map(findings.map((found) => [`${found.segments} ${found.message}`, found])).values()],
   };
 }
 
 function explain(error: ErrorObject, document: unknown, { shape: top, root }: Format): Finding | [] {
-  const trail: (string | number)[] = [];
+  const segments: (string | number)[] = [];
   let value = document;
   let declared: Shape | undefined = top;
   let parent: Shape | undefined;
@@ -38,11 +38,11 @@ function explain(error: ErrorObject, document: unknown, { shape: top, root }: Fo
     parent = shapeFor(value, declared, root);
     declared = childShape(parent, key);
     value = (value as Fields)[key];
-    trail.push(key);
+    segments.push(key);
   }
   const shape = shapeFor(value, declared, root);
   const known = Object.keys(shape?.properties ?? {});
-  const name = nameOf(trail);
+  const name = nameOf(segments);
   const { params } = error;
   const fields = value as Fields;
 
@@ -55,16 +55,20 @@ function explain(error: ErrorObject, document: unknown, { shape: top, root }: Fo
         hint = '; it belongs under "spec": indent it further';
       else if (!hint && parent?.properties && Object.hasOwn(parent.properties, key))
         hint = `; it belongs beside ${name}, not under it`;
-      return { trail: [...trail, key], atKey: true, message: `unknown key "${key}"${hint || chooseFrom(key, known)}` };
+      return {
+        segments: [...segments, key],
+        atKey: true,
+        message: `unknown key "${key}"${hint || chooseFrom(key, known)}`,
+      };
     }
     case 'required': {
       const missing: string = params.missingProperty;
       const typo = Object.keys(fields).find((key) => !known.includes(key) && nearest(key, [missing]).length > 0);
-      if (!typo) return { trail, atKey: true, message: `${name} needs "${missing}"` };
+      if (!typo) return { segments, atKey: true, message: `${name} needs "${missing}"` };
       // With a shape, the unknown key is reported as such; without one, the missing key was to choose the shape.
       if (shape && nearest(typo, known)[0] === missing) return [];
       return {
-        trail: [...trail, typo],
+        segments: [...segments, typo],
         atKey: true,
         message: `${name} needs "${missing}"; did you mean that by "${typo}"?`,
       };
@@ -75,31 +79,34 @@ function explain(error: ErrorObject, document: unknown, { shape: top, root }: Fo
       const choice = declared?.$ref ? root.definitions?.[declared.$ref.split('/').pop() ?? ''] : declared;
       const tags = choice?.oneOf?.map((variant) => String(variant.properties?.[tag]?.const)) ?? [];
       return {
-        trail: [...trail, tag],
+        segments: [...segments, tag],
         message: `unknown ${tag} "${fields[tag]}"${chooseFrom(String(fields[tag]), tags)}`,
       };
     }
     case 'enum':
-      return { trail, message: `unknown ${trail.at(-1)} "${value}"${chooseFrom(String(value), params.allowedValues)}` };
+      return {
+        segments,
+        message: `unknown ${segments.at(-1)} "${value}"${chooseFrom(String(value), params.allowedValues)}`,
+      };
     case 'type':
-      return { trail, message: wrongType(name, [params.type].flat(), value) };
+      return { segments, message: wrongType(name, [params.type].flat(), value) };
     case 'propertyNames':
       return {
-        trail: [...trail, params.propertyName],
+        segments: [...segments, params.propertyName],
         atKey: true,
         message: `"${params.propertyName}" is not a valid name in ${name}`,
       };
     case 'pattern':
       return error.propertyName === undefined
-        ? { trail, message: `${name} ${patternRules[String(trail.at(-1))] ?? 'is not valid'}` }
+        ? { segments, message: `${name} ${patternRules[String(segments.at(-1))] ?? 'is not valid'}` }
         : [];
     case 'const':
-      return { trail, message: `${name} must be ${params.allowedValue}` };
+      return { segments, message: `${name} must be ${params.allowedValue}` };
     case 'minLength':
     case 'minItems':
-      return { trail, message: `${name} must not be empty` };
+      return { segments, message: `${name} must not be empty` };
     default:
-      return { trail, message: `${name} ${error.message}` };
+      return { segments, message: `${name} ${error.message}` };
   }
 }
 
@@ -110,10 +117,10 @@ const patternRules: Record<string, string> = {
   count: 'must be a whole number',
 };
 
-function nameOf(trail: Trail): string {
-  const last = trail.at(-1);
+function nameOf(segments: PathSegments): string {
+  const last = segments.at(-1);
   if (last === undefined) return 'this entry';
-  return typeof last === 'number' ? `item ${last + 1} of "${trail.at(-2)}"` : `"${last}"`;
+  return typeof last === 'number' ? `item ${last + 1} of "${segments.at(-2)}"` : `"${last}"`;
 }
 
 const typeWords: Record<string, string> = {

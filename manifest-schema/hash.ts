@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
+import { fingerprint } from '../runner/values/fingerprint.ts';
 import type { Test } from './types.ts';
-import { fingerprint } from './values/fingerprint.ts';
 
 export const sha256 = (data: string | Uint8Array) => hash('sha256', data);
 

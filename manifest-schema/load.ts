@@ -1,12 +1,12 @@
 import { readdirSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { limits, mebibytes } from './limits.ts';
+import { limits, mebibytes } from '../runner/values/limits.ts';
+import { isObject } from '../runner/values/values.ts';
 import { type Problem, problemsOf } from './problems.ts';
 import { maskLine } from './source/mask-line.ts';
 import { readText, Source } from './source/source.ts';
 import type { Manifest } from './types.ts';
 import { assembleManifest, type ManifestPart, refuseTooMany } from './validate.ts';
-import { isObject } from './values/values.ts';
 
 /** Reads files, or folders of them, as one manifest. Throws `InvalidInput` with every problem. */
 export async function loadManifest(paths: string | string[]): Promise<Manifest> {
@@ -64,7 +64,7 @@ export async function parseManifest(text: string, file = 'manifest'): Promise<Ma
 /** A manifest from data that a program built, or from one already loaded. Throws `InvalidInput`. */
 export function manifestFrom(data: unknown): Promise<Manifest> {
   const { files: _files, locate: _locate, passedOver: _passedOver, ...written } = isObject(data) ? data : {};
-  return assembleManifest([{ value: isObject(data) ? written : data, hasAsTyped: false }]);
+  return assembleManifest([{ value: isObject(data) ? written : data, hasRawScalars: false }]);
 }
 
 /** Every problem in a manifest, given as YAML or JSON text or as data. None means that it is valid. */

@@ -1,6 +1,6 @@
 /** The paths that assertions and captures read: JSONPath (RFC 9535) without functions, and with `$.` optional. */
-import { limits } from './limits.ts';
-import { numberFrom } from './values/numbers.ts';
+import { limits } from '../runner/values/limits.ts';
+import { numberFrom } from '../runner/values/numbers.ts';
 
 export type Selector =
   | { type: 'name'; name: string }

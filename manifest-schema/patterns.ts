@@ -1,6 +1,6 @@
 /** Users' patterns, under a time limit. One that could backtrack for long runs on another thread, holding up no test. */
 import type { Worker } from 'node:worker_threads';
-import { limits } from './limits.ts';
+import { limits } from '../runner/values/limits.ts';
 
 export type PatternTest = (source: string, flags: string, text: string) => boolean;
 type Job = [source: string, flags: string, text: string];

@@ -1,7 +1,8 @@
 /** Tells, without compiling it, that an everyday JSON Schema is valid. Compiling takes milliseconds for each. */
+
+import { isNumeric } from '../runner/values/numbers.ts';
+import { type Fields, isObject } from '../runner/values/values.ts';
 import { patternProblem } from './assertion-rules.ts';
-import { isNumeric } from './values/numbers.ts';
-import { type Fields, isObject } from './values/values.ts';
 
 type Check = (value: unknown) => boolean;
 

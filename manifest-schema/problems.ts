@@ -1,4 +1,4 @@
-import type { SourcePlace, Trail } from './types.ts';
+import type { PathSegments, SourcePlace } from './types.ts';
 
 /** Something wrong with an input, and where. It stays data until the command line prints it. */
 export interface Problem extends Partial<SourcePlace> {
@@ -9,7 +9,7 @@ export interface Problem extends Partial<SourcePlace> {
 
 /** A problem that knows its place in a document but not yet in a file. */
 export interface Finding {
-  trail: Trail;
+  segments: PathSegments;
   message: string;
   /** Point at the key and not at its value. */
   atKey?: boolean;
@@ -32,8 +32,8 @@ export function describeProblem({ file, line, column, path, message }: Problem):
   return place ? `${place}: ${message}` : message;
 }
 
-export const trailText = (trail: Trail) =>
-  trail.map((key, index) => (typeof key === 'number' ? `[${key}]` : index === 0 ? key : `.${key}`)).join('');
+export const pathText = (segments: PathSegments) =>
+  segments.map((key, index) => (typeof key === 'number' ? `[${key}]` : index === 0 ? key : `.${key}`)).join('');
 
 /** The problems of an `InvalidInput`. Any other error is thrown on. */
 export function problemsOf(error: unknown): Problem[] {

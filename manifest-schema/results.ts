@@ -1,11 +1,11 @@
+import { parseJson, TooDeep } from '../runner/values/json.ts';
+import { limits } from '../runner/values/limits.ts';
+import { isObject } from '../runner/values/values.ts';
 import { file as validate } from './compiled/results.js';
-import { limits } from './limits.ts';
 import { InvalidInput } from './problems.ts';
 import { readText } from './source/source.ts';
 import { summarize } from './summary.ts';
 import type { Results } from './types.ts';
-import { parseJson, TooDeep } from './values/json.ts';
-import { isObject } from './values/values.ts';
 
 /** Reads a saved results document. Throws `InvalidInput`. */
 export const loadResults = (file: string) => parseResults(readText(file, limits.importBytes), file);

@@ -1,6 +1,6 @@
 /** The one table of the names that say their value is secret. */
-import { flat } from './values/flat.ts';
-import type { Fields } from './values/values.ts';
+import { flat } from '../runner/values/flat.ts';
+import type { Fields } from '../runner/values/values.ts';
 
 /** Where a name stands. The same word may be a credential in one place and data in another. */
 export type Place =
@@ -103,7 +103,7 @@ export const isSensitiveField = (name: string, parent: string, place: Place = 'f
   isSensitiveName(name, place) || (isSensitiveName(parent, place) && /^(id|key|code|value|content)$/i.test(name));
 
 /** Whether the names that lead to a value, from the outermost, say that it is secret. */
-export function isSensitiveTrail(names: string[], place: Place = 'field'): boolean {
+export function isSensitiveNames(names: string[], place: Place = 'field'): boolean {
   const last = names.at(-1) ?? '';
   if (isSensitiveField(last, names.at(-2) ?? '', place)) return true;
   const group = names.find((name, index) => index < names.length - 1 && isSensitiveName(name, 'group'));
@@ -114,7 +114,7 @@ export function isSensitiveTrail(names: string[], place: Place = 'field'): boole
 /** The names in a path such as `body.users[0].password`. Those of a filter count: `[?(@.name == 'token')].value`. */
 export const namesInPath = (path: string): string[] => path.match(/[A-Za-z_][\w -]*/g) ?? [];
 
-export const isSensitivePath = (path: string) => isSensitiveTrail(namesInPath(path));
+export const isSensitivePath = (path: string) => isSensitiveNames(namesInPath(path));
 
 /** A field's name; but the `value` of `{name: 'password', value: '…'}` goes by the name beside it. */
 export function nameOfField(fields: Fields, key: string): string {

@@ -1,4 +1,4 @@
-import type { Step, StepKind, Test, TestKind, Trail } from './types.ts';
+import type { PathSegments, Step, StepKind, Test, TestKind } from './types.ts';
 
 /** What the format says of each kind: its target by default, and the fields of its subject. */
 export const kindFacts = {
@@ -26,7 +26,8 @@ export const kindFacts = {
 export const stepsOf = (test: Test): Step[] => (test.kind === 'flow' ? test.spec.steps : [test]);
 
 /** The way from a test to one of its steps. */
-export const stepTrail = (test: Test, index: number): Trail => (test.kind === 'flow' ? ['spec', 'steps', index] : []);
+export const stepTrail = (test: Test, index: number): PathSegments =>
+  test.kind === 'flow' ? ['spec', 'steps', index] : [];
 
 export const targetNameOf = (step: Step): string | undefined => step.spec.target ?? kindFacts[step.kind].target;
 

@@ -1,3 +1,4 @@
+import { forEachString } from '../runner/values/values.ts';
 import { checkAssertion, checkPath } from './assertion-rules.ts';
 import { checkAddress, checkBrowserStep, checkChoice } from './browser-rules.ts';
 import { credentialIn } from './credentials.ts';
@@ -5,14 +6,13 @@ import { BadPlaceholder, hasPlaceholder, type Placeholder, placeholdersIn, place
 import type { Finding } from './problems.ts';
 import { isSentOnce, requiredLabels, stepsOf, stepTrail } from './steps.ts';
 import { didYouMean } from './suggest.ts';
-import type { Assertion, Step, Test, TestKind, Trail } from './types.ts';
-import { forEachString } from './values/values.ts';
+import type { Assertion, PathSegments, Step, Test, TestKind } from './types.ts';
 
 /** What a schema cannot say about one test. Trails start at the test. */
 export class TestRules {
   readonly findings: Finding[] = [];
   /** The values of `schema` assertions. Compiling them needs a library that is loaded only then. */
-  readonly schemas: { trail: Trail; schema: unknown }[] = [];
+  readonly schemas: { segments: PathSegments; schema: unknown }[] = [];
   readonly #captured: string[] = [];
 
   check(test: Test): void {
@@ -20,7 +20,7 @@ export class TestRules {
       this.#step(step, stepTrail(test, index));
       if ('poll' in step.spec && step.spec.poll && repeatsWrite(step, test)) {
         this.findings.push({
-          trail: [...stepTrail(test, index), 'spec', 'poll'],
+          segments: [...stepTrail(test, index), 'spec', 'poll'],
           atKey: true,
           message:
             'polling would repeat a call that may change data; poll a read in a later step, or if repeating it does no harm, add "repeatable: true"',
@@ -34,41 +34,41 @@ export class TestRules {
     }
   }
 
-  #report(trail: Trail, message: string): void {
-    this.findings.push({ trail, message });
+  #report(segments: PathSegments, message: string): void {
+    this.findings.push({ segments, message });
   }
 
-  #step(step: Step, at: Trail): void {
-    const trail = [...at, 'spec'];
+  #step(step: Step, at: PathSegments): void {
+    const segments = [...at, 'spec'];
     const { spec } = step;
     for (const field in spec) {
-      if (field !== 'steps' && field !== 'assertions') this.#texts(spec[field as keyof typeof spec], trail, field);
+      if (field !== 'steps' && field !== 'assertions') this.#texts(spec[field as keyof typeof spec], segments, field);
     }
     if (spec.target && hasPlaceholder(spec.target))
-      this.#report([...trail, 'target'], 'a target is named as it is, without placeholders');
+      this.#report([...segments, 'target'], 'a target is named as it is, without placeholders');
     if (step.kind === 'http') {
-      checkChoice(spec, ['path', 'url'], true, trail, this.findings);
-      checkChoice(spec, ['body', 'form', 'multipart'], false, trail, this.findings);
-      checkAddress(step.spec, trail, this.findings);
+      checkChoice(spec, ['path', 'url'], true, segments, this.findings);
+      checkChoice(spec, ['body', 'form', 'multipart'], false, segments, this.findings);
+      checkAddress(step.spec, segments, this.findings);
       if (spec.target === undefined && step.spec.url === undefined) {
-        this.findings.push({ trail, atKey: true, message: '"spec" needs "target"' });
+        this.findings.push({ segments, atKey: true, message: '"spec" needs "target"' });
       }
     } else if (step.kind === 'sql' && /(?<!\$)\$\{/.test(step.spec.query)) {
       this.#report(
-        [...trail, 'query'],
+        [...segments, 'query'],
         'a query cannot hold a placeholder; write $1 here, and put the value in "params"',
       );
     } else if (step.kind === 'browser') {
       step.spec.steps.forEach((action, index) => {
-        this.#texts(action, [...trail, 'steps'], index);
-        checkBrowserStep(action, [...trail, 'steps', index], this.findings);
+        this.#texts(action, [...segments, 'steps'], index);
+        checkBrowserStep(action, [...segments, 'steps', index], this.findings);
         if ('as' in action) this.#captured.push(action.as);
       });
     }
     if ('allowError' in spec && spec.allowError && !spec.assertions?.length) {
-      this.#report([...trail, 'allowError'], 'allowError needs at least one assertion, or any outcome would pass');
+      this.#report([...segments, 'allowError'], 'allowError needs at least one assertion, or any outcome would pass');
     }
-    this.#assertions(spec.assertions, step.kind, trail);
+    this.#assertions(spec.assertions, step.kind, segments);
     for (const name in step.capture) {
       const text = step.capture[name] ?? '';
       const path = this.#texts(text, [...at, 'capture'], name) === 'malformed' ? undefined : checkPath(text, step.kind);
@@ -77,20 +77,20 @@ export class TestRules {
     if (step.capture) this.#captured.push(...Object.keys(step.capture));
   }
 
-  #assertions(assertions: Assertion[] | undefined, kind: TestKind, spec: Trail): void {
+  #assertions(assertions: Assertion[] | undefined, kind: TestKind, spec: PathSegments): void {
     assertions?.forEach((assertion, index) => {
-      const trail = [...spec, 'assertions', index];
-      if (this.#texts(assertion.path, trail, 'path') === 'malformed') return;
-      this.#texts(assertion.message, trail, 'message');
-      const pending = this.#texts(assertion.value, trail, 'value') !== 'literal';
-      checkAssertion(assertion, kind, pending, (field, message) => this.#report([...trail, field], message));
+      const segments = [...spec, 'assertions', index];
+      if (this.#texts(assertion.path, segments, 'path') === 'malformed') return;
+      this.#texts(assertion.message, segments, 'message');
+      const pending = this.#texts(assertion.value, segments, 'value') !== 'literal';
+      checkAssertion(assertion, kind, pending, (field, message) => this.#report([...segments, field], message));
       if (assertion.op === 'schema' && !pending)
-        this.schemas.push({ trail: [...trail, 'value'], schema: assertion.value });
+        this.schemas.push({ segments: [...segments, 'value'], schema: assertion.value });
     });
   }
 
   /** Checks every string in a field for credentials and placeholders. */
-  #texts(value: unknown, parent: Trail, field: string | number) {
+  #texts(value: unknown, parent: PathSegments, field: string | number) {
     const isPlain =
       typeof value === 'string' ? !hasPlaceholder(value) && !credentialIn(value) : typeof value !== 'object';
     if (isPlain) return 'literal';

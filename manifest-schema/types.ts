@@ -17,7 +17,7 @@ export type { Assertion, Specs, StepKind } from './formats/specs.ts';
 export type { Classification, Health, Trigger, Verdict } from './vocabulary.ts';
 
 /** The way from a document's root to one of its values. */
-export type Trail = readonly (string | number)[];
+export type PathSegments = readonly (string | number)[];
 
 /** One or more valid manifest files of one project. */
 export interface Manifest {
@@ -30,5 +30,5 @@ export interface Manifest {
   /** Files in its folders that were not read as a part of it. */
   passedOver?: string[];
   /** Where a test, or a part of it, is written. */
-  locate?(test: Test, trail?: Trail): SourcePlace | undefined;
+  locate?(test: Test, segments?: PathSegments): SourcePlace | undefined;
 }

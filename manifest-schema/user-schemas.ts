@@ -2,12 +2,12 @@
 import { Ajv, type AnySchemaObject, type ErrorObject, type Format, type Options, type ValidateFunction } from 'ajv';
 import { Ajv2020 } from 'ajv/dist/2020.js';
 import addFormats from 'ajv-formats';
+import { fingerprint } from '../runner/values/fingerprint.ts';
+import { stringifyJson } from '../runner/values/json.ts';
+import { compareNumbers, ExactNumber, isInteger, isMultiple, type Numeric } from '../runner/values/numbers.ts';
+import { equal, type Fields, isObject, mapChildren } from '../runner/values/values.ts';
 import { type PatternTest, withPatterns } from './patterns.ts';
 import { didYouMean } from './suggest.ts';
-import { fingerprint } from './values/fingerprint.ts';
-import { stringifyJson } from './values/json.ts';
-import { compareNumbers, ExactNumber, isInteger, isMultiple, type Numeric } from './values/numbers.ts';
-import { equal, type Fields, isObject, mapChildren } from './values/values.ts';
 
 /** ajv knows only doubles, so it sees a copy that has them, and the keywords that compare look here for the real values. */
 const originals = new WeakMap<object, Fields>();

@@ -1,13 +1,13 @@
+import { limits } from '../runner/values/limits.ts';
+import { equal, isObject, setField } from '../runner/values/values.ts';
 import { browserStep, file, shape as root, step, test } from './compiled/manifest.js';
 import { conform, type Format } from './conform.ts';
-import { limits } from './limits.ts';
 import { isPlainlyValid } from './plain-schemas.ts';
-import { type Finding, InvalidInput, type Problem, trailText } from './problems.ts';
+import { type Finding, InvalidInput, type Problem, pathText } from './problems.ts';
 import type { Parsed, Source } from './source/source.ts';
 import { didYouMean } from './suggest.ts';
 import { TestRules } from './test-rules.ts';
-import type { Manifest, ManifestFile, Test, Trail } from './types.ts';
-import { equal, isObject, setField } from './values/values.ts';
+import type { Manifest, ManifestFile, PathSegments, Test } from './types.ts';
 
 const formatOf = (name: string, validate: Format['validate']): Format => ({
   validate,
@@ -38,9 +38,9 @@ export async function assembleManifest(parts: ManifestPart[], problems: Problem[
   const all = [...problems, ...files.flatMap((file) => file.problems())];
   if (all.length > 0) throw new InvalidInput(all);
   manifest.files = parts.flatMap((part) => part.source?.file ?? []);
-  manifest.locate = (test, trail = []) => {
+  manifest.locate = (test, segments = []) => {
     const home = homes.get(test.key);
-    return home?.file.source?.locate(['tests', home.index, ...trail]);
+    return home?.file.source?.locate(['tests', home.index, ...segments]);
   };
   return manifest;
 }
@@ -54,14 +54,18 @@ class CheckedFile {
   readonly source?: Source;
   readonly data: Partial<ManifestFile>;
   readonly tests: unknown[];
-  readonly #hasAsTyped: boolean;
+  readonly #hasRawScalars: boolean;
   readonly #findings: Finding[];
 
-  constructor({ value, hasAsTyped, source }: ManifestPart) {
+  constructor({ value, hasRawScalars, source }: ManifestPart) {
     this.source = source;
-    this.#hasAsTyped = hasAsTyped;
+    this.#hasRawScalars = hasRawScalars;
     this.tests = isObject(value) && Array.isArray(value.tests) ? value.tests : [];
-    const head = conform(this.tests.length > 0 ? { ...(value as object), tests: [] } : value, fileFormat, hasAsTyped);
+    const head = conform(
+      this.tests.length > 0 ? { ...(value as object), tests: [] } : value,
+      fileFormat,
+      hasRawScalars,
+    );
     this.data = isObject(head.value) ? head.value : {};
     this.#findings = head.findings.map((found) => ({
       ...found,
@@ -90,10 +94,11 @@ class CheckedFile {
 
   async addTestsTo(manifest: Manifest, homes: Map<string, { file: CheckedFile; index: number }>): Promise<void> {
     for (let index = 0; index < this.tests.length; index++) {
-      const { value, findings } = conform(this.tests[index], testFormat, this.#hasAsTyped);
-      const report = (trail: Trail, message: string, atKey?: boolean) =>
-        this.#report(['tests', index, ...trail], message, atKey);
-      for (const { trail, message, atKey } of findings) report(trail, message.replace(/^this entry/, 'a test'), atKey);
+      const { value, findings } = conform(this.tests[index], testFormat, this.#hasRawScalars);
+      const report = (segments: PathSegments, message: string, atKey?: boolean) =>
+        this.#report(['tests', index, ...segments], message, atKey);
+      for (const { segments, message, atKey } of findings)
+        report(segments, message.replace(/^this entry/, 'a test'), atKey);
       if (!isObject(value)) continue;
       const test = value as Test;
       manifest.tests.push(test);
@@ -121,46 +126,50 @@ class CheckedFile {
       }
       if (!rules.schemas.every(({ schema }) => isPlainlyValid(schema))) await checkSchemas(rules);
       for (const found of rules.findings) {
-        if (!findings.some((known) => explains(known, found))) report(found.trail, found.message, found.atKey);
+        if (!findings.some((known) => explains(known, found))) report(found.segments, found.message, found.atKey);
       }
     }
   }
 
   problems(): Problem[] {
     return this.#findings
-      .map((found): Problem => this.source?.problem(found) ?? { path: trailText(found.trail), message: found.message })
+      .map(
+        (found): Problem => this.source?.problem(found) ?? { path: pathText(found.segments), message: found.message },
+      )
       .sort((a, b) => (a.line ?? 0) - (b.line ?? 0) || (a.column ?? 0) - (b.column ?? 0));
   }
 
-  #report(trail: Trail, message: string, atKey?: boolean): void {
-    this.#findings.push({ trail, message, atKey });
+  #report(segments: PathSegments, message: string, atKey?: boolean): void {
+    this.#findings.push({ segments, message, atKey });
   }
 }
 
 /** Whether a broken rule is likely to be just the echo of a malformed value, or of a mistyped key beside it. */
 function explains(malformed: Finding, broken: Finding): boolean {
-  const within = (outer: Trail) => outer.every((key, index) => broken.trail[index] === key);
+  const within = (outer: PathSegments) => outer.every((key, index) => broken.segments[index] === key);
   if (!malformed.atKey)
     return (
-      within(malformed.trail) ||
-      (malformed.trail.at(-1) === 'op' && broken.trail.at(-1) !== 'path' && within(malformed.trail.slice(0, -1)))
+      within(malformed.segments) ||
+      (malformed.segments.at(-1) === 'op' &&
+        broken.segments.at(-1) !== 'path' &&
+        within(malformed.segments.slice(0, -1)))
     );
   return (
     /needs|needed/.test(broken.message) &&
-    within(malformed.trail.slice(0, -1)) &&
-    broken.trail.length <= malformed.trail.length + 1
+    within(malformed.segments.slice(0, -1)) &&
+    broken.segments.length <= malformed.segments.length + 1
   );
 }
 
 async function checkSchemas({ schemas, findings }: TestRules): Promise<void> {
   const { compileSchema } = await import('./user-schemas.ts');
-  for (const { trail, schema } of schemas) {
+  for (const { segments, schema } of schemas) {
     if (!isObject(schema)) continue;
     try {
       compileSchema(schema);
     } catch (error) {
       findings.push({
-        trail,
+        segments,
         message: `the JSON Schema is invalid: ${(error as Error).message.replace(/^schema is invalid: /, '')}`,
       });
     }

@@ -12,11 +12,11 @@ export type { Environment, Target } from '../environments/environment.ts';
 export { loadManifest, validateManifest } from '../manifest-schema/load.ts';
 export { InvalidInput, type Problem } from '../manifest-schema/problems.ts';
 export type * from '../manifest-schema/types.ts';
-export { stringifyJson } from '../manifest-schema/values/json.ts';
-export { ExactNumber } from '../manifest-schema/values/numbers.ts';
 export { exitCode } from './health/exit-code.ts';
 export { foldHealth } from './health/summary.ts';
-export type { HealthReport } from './health/views.ts';
+export type { HealthReport } from './health/types.ts';
+export { stringifyJson } from './values/json.ts';
+export { ExactNumber } from './values/numbers.ts';
 
 export interface RunOptions extends Omit<EngineOptions, 'targetNames'> {
   /** Logs to standard error from this level up. Default: nothing is logged. */

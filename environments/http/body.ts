@@ -1,7 +1,7 @@
 import { promisify } from 'node:util';
-import { limits } from '../../manifest-schema/limits.ts';
-import { parseJson, TooDeep } from '../../manifest-schema/values/json.ts';
-import { messageOf } from '../mishap.ts';
+import { messageOf } from '../../runner/errors/target-error.ts';
+import { parseJson, TooDeep } from '../../runner/values/json.ts';
+import { limits } from '../../runner/values/limits.ts';
 import { declaredCharset, read } from './charset.ts';
 import { type RawResponse, responseTooLarge } from './route.ts';
 

@@ -1,7 +1,7 @@
-import { limits } from '../../manifest-schema/limits.ts';
 import { isSensitiveName } from '../../manifest-schema/secret-names.ts';
+import { Cancellation } from '../../runner/process/cancellation.ts';
+import { limits } from '../../runner/values/limits.ts';
 import { targetAt } from '../addresses.ts';
-import { Cancellation } from '../cancellation.ts';
 import type { Environment, Target } from '../environment.ts';
 import { credentialsInHeader } from '../resolve-target.ts';
 import { Secrets } from '../secrets.ts';
@@ -50,7 +50,7 @@ export class HttpClient {
     readonly secrets = new Secrets(),
   ) {}
 
-  /** The whole, decompressed response. Throws a `Mishap` when the network fails. */
+  /** The whole, decompressed response. Throws a `TargetError` when the network fails. */
   async send(request: HttpRequest, cancellation: Cancellation): Promise<HttpResponse> {
     const { target } = request;
     let { method, url, body } = request;

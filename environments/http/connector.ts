@@ -1,7 +1,7 @@
 import type { buildConnector } from 'undici';
 import buildConnect from 'undici/lib/core/connect.js';
-import type { Cancellation } from '../cancellation.ts';
-import { dial } from '../dial.ts';
+import { dial } from '../../runner/network/dial.ts';
+import type { Cancellation } from '../../runner/process/cancellation.ts';
 import type { Target } from '../environment.ts';
 
 /** Gives undici's `connect` option for a connection that lasts until `ended`. All share their TLS sessions. */

@@ -1,6 +1,6 @@
 import type { Auth } from '../../manifest-schema/types.ts';
-import { isObject } from '../../manifest-schema/values/values.ts';
-import { Mishap, messageOf } from '../mishap.ts';
+import { messageOf, TargetError } from '../../runner/errors/target-error.ts';
+import { isObject } from '../../runner/values/values.ts';
 import { jsonIn, textOf } from './body.ts';
 import type { RawResponse } from './route.ts';
 
@@ -38,7 +38,7 @@ export class OAuthToken {
         String(new URLSearchParams({ grant_type: 'client_credentials', ...(scope ? { scope } : {}), ...fields })),
       ).catch((error) => {
         this.#renewAt = 0;
-        throw new Mishap('outage', `no OAuth token could be fetched: ${messageOf(error)}`);
+        throw new TargetError('outage', `no OAuth token could be fetched: ${messageOf(error)}`);
       });
     const asked = performance.now();
     const basic = basicCredentials(encodeURIComponent(clientId), encodeURIComponent(clientSecret));
@@ -58,7 +58,7 @@ export class OAuthToken {
     const isOutage = response.status >= 500 || response.status === 429;
     if (isOutage) this.#renewAt = 0;
     const detail = typeof error === 'string' ? ` (${error})` : '';
-    throw new Mishap(
+    throw new TargetError(
       isOutage ? 'outage' : 'login',
       `${url.origin}${url.pathname} gave no OAuth token: status ${response.status}${detail}`,
     );

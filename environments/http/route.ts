@@ -1,12 +1,12 @@
 import type { buildConnector, Dispatcher } from 'undici';
 // The package's own entry point takes five times as long to load.
 import Client from 'undici/lib/dispatcher/client.js';
-import { limits, mebibytes } from '../../manifest-schema/limits.ts';
 import { isSafeMethod } from '../../manifest-schema/steps.ts';
-import { setField } from '../../manifest-schema/values/values.ts';
-import { Cancellation } from '../cancellation.ts';
+import { networkError } from '../../runner/network/errors.ts';
+import { Cancellation } from '../../runner/process/cancellation.ts';
+import { limits, mebibytes } from '../../runner/values/limits.ts';
+import { setField } from '../../runner/values/values.ts';
 import type { Target } from '../environment.ts';
-import { networkMishap } from '../network-errors.ts';
 import { connectorWith } from './connector.ts';
 
 export type ResponseHeaders = Record<string, string | string[] | undefined>;
@@ -157,7 +157,7 @@ export class Route {
               reject(new Error(`the request cannot be sent: ${error.message}`));
             } else
               reject(
-                networkMishap(error, this.where, status ? ` after ${size} bytes of the body, which is cut short` : ''),
+                networkError(error, this.where, status ? ` after ${size} bytes of the body, which is cut short` : ''),
               );
           },
         },

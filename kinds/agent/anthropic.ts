@@ -1,4 +1,4 @@
-import type { Fields } from '../../manifest-schema/values/values.ts';
+import type { Fields } from '../../runner/values/values.ts';
 import { endedEarly, fieldsOf, listOf, type Protocol, refuseCutOff, textIn, toolArguments } from './protocol.ts';
 
 const complete = ['end_turn', 'stop_sequence', 'tool_use', 'refusal'];

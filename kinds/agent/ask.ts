@@ -2,9 +2,9 @@ import { createParser } from 'eventsource-parser';
 import { jsonIn, textOf } from '../../environments/http/body.ts';
 import { decode } from '../../environments/http/charset.ts';
 import type { HttpClient } from '../../environments/http/client.ts';
-import { Mishap } from '../../environments/mishap.ts';
-import { asText } from '../../manifest-schema/values/json.ts';
-import { type Fields, isObject } from '../../manifest-schema/values/values.ts';
+import { TargetError } from '../../runner/errors/target-error.ts';
+import { asText } from '../../runner/values/json.ts';
+import { type Fields, isObject } from '../../runner/values/values.ts';
 import { type Caller, postJson } from '../post-json.ts';
 import { anthropic } from './anthropic.ts';
 import { evaluation } from './evaluation.ts';
@@ -37,8 +37,8 @@ export async function ask(http: HttpClient, caller: Caller, agent: string, quest
   if (status >= 300) {
     const detail = asText(fieldsOf(fieldsOf(body).error).message ?? text);
     const message = `the agent's server answered ${status}${detail ? `: ${detail}` : ''}`;
-    if (status === 401 || status === 403) throw new Mishap('login', message);
-    throw status >= 500 || status === 429 ? new Mishap('outage', message) : new Error(message);
+    if (status === 401 || status === 403) throw new TargetError('login', message);
+    throw status >= 500 || status === 429 ? new TargetError('outage', message) : new Error(message);
   }
   if (!isObject(body)) throw new Error("the agent's reply is not a JSON object");
   refuseErrors(body);

@@ -1,6 +1,6 @@
 import { jsonIn } from '../../environments/http/body.ts';
-import { stringifyJson } from '../../manifest-schema/values/json.ts';
-import { type Fields, isObject } from '../../manifest-schema/values/values.ts';
+import { stringifyJson } from '../../runner/values/json.ts';
+import { type Fields, isObject } from '../../runner/values/values.ts';
 import { endedEarly, fieldsOf, listOf, type Protocol, refuseCutOff, textIn, toolArguments } from './protocol.ts';
 
 /** OpenAI's own reasons, and what compatible servers say for `stop`. */

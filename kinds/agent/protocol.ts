@@ -1,8 +1,8 @@
 import type { Target } from '../../environments/environment.ts';
 import { jsonIn } from '../../environments/http/body.ts';
-import { Mishap } from '../../environments/mishap.ts';
-import { asText } from '../../manifest-schema/values/json.ts';
-import { type Fields, isObject } from '../../manifest-schema/values/values.ts';
+import { TargetError } from '../../runner/errors/target-error.ts';
+import { asText } from '../../runner/values/json.ts';
+import { type Fields, isObject } from '../../runner/values/values.ts';
 
 /** What an agent said. A field that its protocol cannot report is left out. */
 export interface AgentReply {
@@ -36,7 +36,10 @@ export function toolArguments(written: unknown): unknown {
 
 export function refuseErrors(body: Fields): void {
   if (body.error)
-    throw new Mishap('outage', `the agent reported an error: ${asText(fieldsOf(body.error).message ?? body.error)}`);
+    throw new TargetError(
+      'outage',
+      `the agent reported an error: ${asText(fieldsOf(body.error).message ?? body.error)}`,
+    );
 }
 
 /** What a model left unsaid could have failed any assertion. Some gateways give no reason at all, which says nothing. */

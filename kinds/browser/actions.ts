@@ -1,13 +1,13 @@
 /** The steps that act on a page. */
 import type { Locator } from 'playwright-core';
-import { messageOf } from '../../environments/mishap.ts';
 import type { Element } from '../../manifest-schema/types.ts';
-import type { Attempt } from './attempt.ts';
+import { messageOf } from '../../runner/errors/target-error.ts';
 import { standInFor, theOneOrLabelled } from './checkbox.ts';
 import { markAsSecret, masked } from './masking.ts';
-import { listing, mention, theOne } from './matches.ts';
-import { causeOf, Miss } from './miss.ts';
-import type { Performers } from './stage.ts';
+import { listing, mention, singleMatch } from './matches.ts';
+import type { Performers } from './step-context.ts';
+import { firstLineOf, StepFailure } from './step-failure.ts';
+import type { StepTimer } from './step-timer.ts';
 
 /** An action takes a few frames even when the element is ready, as it may be only at the deadline. */
 const LEAST_ACTION_MS = 500;
@@ -29,18 +29,19 @@ const obstacles: [RegExp, string][] = [
   [/element was detached/, 'the element was removed'],
 ];
 
-function obstacleIn(error: unknown): Miss {
-  if (error instanceof Miss) return error;
-  const cause = causeOf(error);
-  if (/strict mode violation/.test(cause)) return new Miss('several visible elements match', { blame: 'locator' });
-  if (!cause.startsWith('Timeout')) return new Miss(cause);
+function obstacleIn(error: unknown): StepFailure {
+  if (error instanceof StepFailure) return error;
+  const cause = firstLineOf(error);
+  if (/strict mode violation/.test(cause))
+    return new StepFailure('several visible elements match', { blame: 'locator' });
+  if (!cause.startsWith('Timeout')) return new StepFailure(cause);
   const log = messageOf(error).split('\n').reverse();
   const found = log.flatMap((line) => obstacles.filter(([sign]) => sign.test(line)));
-  return new Miss(found[0]?.[1] ?? 'the element was not ready in time');
+  return new StepFailure(found[0]?.[1] ?? 'the element was not ready in time');
 }
 
 /** Does something once, and stops trying if the test ends: a flow's clean-up goes on with the same page. */
-async function once<T>(attempt: Attempt, action: (limits: Limits) => Promise<T>): Promise<T> {
+async function once<T>(attempt: StepTimer, action: (limits: Limits) => Promise<T>): Promise<T> {
   const controller = new AbortController();
   const withdraw = attempt.cancellation.listen(() => controller.abort());
   try {
@@ -50,18 +51,20 @@ async function once<T>(attempt: Attempt, action: (limits: Limits) => Promise<T>)
     throw attempt.cancellation.reason ?? obstacleIn(error);
   } finally {
     withdraw();
-    attempt.session.traffic.stir();
+    attempt.session.traffic.markActivity();
   }
 }
 
-async function on<T>(element: Element, attempt: Attempt, action: (one: Locator, limits: Limits) => Promise<T>) {
-  const one = await attempt.until('nothing', (frame) => theOne(frame, element));
+async function on<T>(element: Element, attempt: StepTimer, action: (one: Locator, limits: Limits) => Promise<T>) {
+  const one = await attempt.until('nothing', (frame) => singleMatch(frame, element));
   return once(attempt, (limits) => action(one, limits));
 }
 
-async function withOptions(miss: Miss, select: Locator): Promise<Miss> {
+async function withOptions(miss: StepFailure, select: Locator): Promise<StepFailure> {
   const labels = await select.locator('option').allTextContents();
-  return new Miss(`${miss.message}; it offers ${listing(labels.map((label) => mention(label.trim()))) || 'none'}`);
+  return new StepFailure(
+    `${miss.message}; it offers ${listing(labels.map((label) => mention(label.trim()))) || 'none'}`,
+  );
 }
 
 export const actions: Performers<
@@ -83,7 +86,7 @@ export const actions: Performers<
       await standIn.label.click({ ...limits, position: standIn.position });
       // An input that has gone was changed: the page has moved on.
       if ((await held.isChecked().catch(() => checked)) !== checked)
-        throw new Miss('a click on its label did not change it');
+        throw new StepFailure('a click on its label did not change it');
     });
   },
 
@@ -110,7 +113,7 @@ export const actions: Performers<
   },
 
   async screenshot({ name, element, fullPage }, attempt, { session, context, keep }) {
-    const one = await attempt.until('nothing', async (frame) => element && theOne(frame, element));
+    const one = await attempt.until('nothing', async (frame) => element && singleMatch(frame, element));
     const { page } = session;
     const png = await once(attempt, ({ timeout }) =>
       masked(page, context.secrets, (mask) =>

@@ -3,18 +3,18 @@ import type { Frame, Locator } from 'playwright-core';
 import type { Element } from '../../manifest-schema/types.ts';
 import { locate, visible } from './elements.ts';
 import { LABELS } from './engines.ts';
-import { theOne } from './matches.ts';
-import { Miss } from './miss.ts';
+import { singleMatch } from './matches.ts';
+import { StepFailure } from './step-failure.ts';
 
 /** The one visible match, or else the one input whose label is visible. */
 export async function theOneOrLabelled(frame: Frame, element: Element): Promise<Locator> {
-  return theOne(frame, element).catch(async (error) => {
-    if (!(error instanceof Miss) || (await visible(locate(frame, element)).count()) > 0) throw error;
+  return singleMatch(frame, element).catch(async (error) => {
+    if (!(error instanceof StepFailure) || (await visible(locate(frame, element)).count()) > 0) throw error;
     const labelled = locate(frame, element, true).filter({ has: visible(frame.locator(LABELS)) });
     const count = await labelled.count();
     if (count === 1) return labelled;
     if (count === 0) throw error;
-    throw new Miss(`${count} elements with visible labels match; choose one with exact, within or nth`, {
+    throw new StepFailure(`${count} elements with visible labels match; choose one with exact, within or nth`, {
       verdict: 'error',
       blame: 'locator',
     });

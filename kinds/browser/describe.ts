@@ -1,6 +1,6 @@
 /** Steps in words, for results and messages. */
 import type { BrowserStep, Element } from '../../manifest-schema/types.ts';
-import { quote } from './miss.ts';
+import { quote } from './step-failure.ts';
 import type { WantedText } from './text.ts';
 
 export function describeElement(element: Element): string {

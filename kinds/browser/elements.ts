@@ -4,8 +4,8 @@ import { didYouMean } from '../../manifest-schema/suggest.ts';
 import type { Element, ElementQuery } from '../../manifest-schema/types.ts';
 import { UNCLIPPED } from './engines.ts';
 import { hasPicturesOrControls, visibleTexts } from './in-page.ts';
-import { DeadEnd, quote } from './miss.ts';
 import { sight } from './sight.ts';
+import { FatalStepError, quote } from './step-failure.ts';
 import { finderOf, fold, hasDigitAtAnEnd } from './text.ts';
 
 type Role = Parameters<Frame['getByRole']>[0];
@@ -32,12 +32,12 @@ function query(scope: Frame | Locator, element: ElementQuery, includeHidden: boo
   const role = element.role === 'image' ? 'img' : element.role;
   const { name, testId, text, label, placeholder, css, exact } = element;
   const words = (wanted: string) => {
-    if (wanted.trim() === '') throw new DeadEnd('an empty text would match any element');
+    if (wanted.trim() === '') throw new FatalStepError('an empty text would match any element');
     return !exact && hasDigitAtAnEnd(wanted) ? finderOf(wanted) : wanted;
   };
   if (role !== undefined) {
     if (!roles.has(role.toLowerCase())) {
-      throw new DeadEnd(`${quote(role)} is not an ARIA role${didYouMean(role, roles)}`, { blame: 'locator' });
+      throw new FatalStepError(`${quote(role)} is not an ARIA role${didYouMean(role, roles)}`, { blame: 'locator' });
     }
     return scope.getByRole(role as Role, { name: name === undefined ? undefined : words(name), exact, includeHidden });
   }

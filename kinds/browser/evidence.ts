@@ -4,7 +4,7 @@ import { learnDisguises } from './disguises.ts';
 import { textOfPage } from './elements.ts';
 import { markup } from './in-page.ts';
 import { MASK_MARK, masked, SECRET_MARK } from './masking.ts';
-import type { Session } from './session.ts';
+import type { PageSession } from './session.ts';
 import { fold } from './text.ts';
 import { inTime } from './time.ts';
 
@@ -16,8 +16,8 @@ export interface PageEvidence {
 }
 
 /** The page as it stands. What a hung or crashed one cannot give is left empty. */
-export async function gatherEvidence(session: Session, secrets: Secrets): Promise<PageEvidence> {
-  const { page, journal } = session;
+export async function gatherEvidence(session: PageSession, secrets: Secrets): Promise<PageEvidence> {
+  const { page, log } = session;
   const deadline = performance.now() + GATHER_MS;
   const ifAble = async <T>(ask: () => Promise<T>) => {
     const leftMs = deadline - performance.now();
@@ -37,8 +37,8 @@ export async function gatherEvidence(session: Session, secrets: Secrets): Promis
       url: session.url,
       text: text.split('\n').map(fold).filter(Boolean).join('\n'),
       html,
-      console: [...journal.console],
-      failedRequests: [...journal.failedRequests],
+      console: [...log.console],
+      failedRequests: [...log.failedRequests],
     },
   };
   learnDisguises(evidence.page, secrets);

@@ -1,9 +1,9 @@
 import { unescape as decoded } from 'node:querystring';
 import type { CDPSession, Page, Request as PageRequest } from 'playwright-core';
 import { targetAt } from '../../environments/addresses.ts';
-import type { Cancellation } from '../../environments/cancellation.ts';
 import type { Target } from '../../environments/environment.ts';
-import { messageOf } from '../../environments/mishap.ts';
+import { messageOf } from '../../runner/errors/target-error.ts';
+import type { Cancellation } from '../../runner/process/cancellation.ts';
 import type { RunContext } from '../kind.ts';
 import { proxiesOf } from './proxy.ts';
 

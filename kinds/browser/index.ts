@@ -1,5 +1,5 @@
-import { Mishap } from '../../environments/mishap.ts';
 import type { Specs } from '../../manifest-schema/types.ts';
+import { TargetError } from '../../runner/errors/target-error.ts';
 import type { Kind, Observation, OpenKind, RunContext, StepContext } from '../kind.ts';
 import { learnDisguises } from './disguises.ts';
 import { gatherEvidence } from './evidence.ts';
@@ -7,9 +7,9 @@ import { findBrowser } from './executable.ts';
 import { Launcher } from './launch.ts';
 import { Pages } from './pages.ts';
 import { perform } from './perform.ts';
-import type { Session } from './session.ts';
+import type { PageSession } from './session.ts';
 import { SignInFailure, SignIns } from './sign-in.ts';
-import type { Stage } from './stage.ts';
+import type { BrowserStepContext } from './step-context.ts';
 import { inTime, millisecondsSince } from './time.ts';
 
 type Spec = Specs['browser'];
@@ -21,10 +21,10 @@ const LATE_ERRORS_MS = 300;
 export const open: OpenKind<Spec> = (run) => {
   const executable = findBrowser(run.environment.variables);
   if (executable) return new BrowserKind(run, new Launcher(executable, run.environment.variables));
-  return { unavailable: NO_BROWSER, observe: () => Promise.reject(new Mishap('outage', NO_BROWSER)) };
+  return { unavailable: NO_BROWSER, observe: () => Promise.reject(new TargetError('outage', NO_BROWSER)) };
 };
 
-const titleIfAble = ({ page }: Session) => inTime(500, page.title()).catch(() => undefined);
+const titleIfAble = ({ page }: PageSession) => inTime(500, page.title()).catch(() => undefined);
 
 class BrowserKind implements Kind<Spec> {
   readonly #signIns: SignIns;
@@ -68,7 +68,7 @@ class BrowserKind implements Kind<Spec> {
     const serverErrors = () => pages.all.flatMap((page) => page.serverErrors.take());
     pages.viewport = spec.viewport ?? pages.viewport;
     const screenshots: unknown[] = [];
-    const stage: Stage = {
+    const stage: BrowserStepContext = {
       run: this.run,
       session: await pages.resume(context.target, spec.target !== undefined, visitor),
       context,
@@ -97,7 +97,7 @@ class BrowserKind implements Kind<Spec> {
     context.call = `${context.target.name} ${session.url}`;
     // A flow's next step is not to answer for these.
     serverErrors();
-    const errors = pages.all.flatMap(({ journal }) => journal.errors.splice(0));
+    const errors = pages.all.flatMap(({ log }) => log.errors.splice(0));
     const subject = {
       url: session.url,
       title: fault ? await titleIfAble(session) : session.title,

@@ -5,10 +5,10 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Readable, Writable } from 'node:stream';
 import type { Browser } from 'playwright-core';
-import { Cancellation } from '../../environments/cancellation.ts';
 import type { Variables } from '../../environments/environment.ts';
-import { Mishap, messageOf } from '../../environments/mishap.ts';
-import { signalGroup } from '../../environments/process-tree.ts';
+import { messageOf, TargetError } from '../../runner/errors/target-error.ts';
+import { Cancellation } from '../../runner/process/cancellation.ts';
+import { signalGroup } from '../../runner/process/process-tree.ts';
 import { registerEngines } from './engines.ts';
 import { pipeTransport } from './pipe.ts';
 import { proxySwitches } from './proxy.ts';
@@ -33,7 +33,7 @@ export class Chromium {
   readonly #process: ChildProcess;
   readonly #exited: Promise<unknown>;
   #stopped: Promise<void> | undefined;
-  #lastWords = '';
+  #outputTail = '';
 
   constructor(executable: string, variables: Variables, sandboxed: boolean) {
     const own = [
@@ -50,7 +50,7 @@ export class Chromium {
     this.#process = child;
     this.#exited = new Promise((resolve) => child.once('close', resolve));
     child.stderr?.setEncoding('utf8').on('data', (text: string) => {
-      this.#lastWords = text.trim() || this.#lastWords;
+      this.#outputTail = text.trim() || this.#outputTail;
       this.lacksSandbox ||= sandboxed && /sandbox|namespace|zygote/i.test(text);
     });
     child.on('error', (error: NodeJS.ErrnoException) => {
@@ -59,8 +59,8 @@ export class Chromium {
     child.on('exit', (code, signal) => void this.stop(`it exited with ${signal ?? `code ${code}`}`));
     this.browser = this.#connect().catch(async (error) => {
       await this.stop(messageOf(error));
-      const cause = [this.ended.reason?.message, this.#lastWords].filter(Boolean).join(': ');
-      throw new Mishap('outage', `the browser ${executable} could not start: ${cause}`);
+      const cause = [this.ended.reason?.message, this.#outputTail].filter(Boolean).join(': ');
+      throw new TargetError('outage', `the browser ${executable} could not start: ${cause}`);
     });
     this.browser.catch(() => {});
   }
@@ -116,7 +116,7 @@ export class Launcher {
       this.#sandboxed = false;
     });
     if (!chromium.ended.reason) return chromium;
-    if (this.#closed) throw new Mishap('outage', 'the browser was closed');
+    if (this.#closed) throw new TargetError('outage', 'the browser was closed');
     if (this.#current === chromium) this.#current = this.#launch();
     return this.running();
   }

@@ -2,7 +2,7 @@
 import type { Frame, Locator } from 'playwright-core';
 import type { Element } from '../../manifest-schema/types.ts';
 import { locate, textsOf, visible } from './elements.ts';
-import { Miss, quote } from './miss.ts';
+import { quote, StepFailure } from './step-failure.ts';
 import { fold } from './text.ts';
 
 const MOST_LISTED = 10;
@@ -17,17 +17,17 @@ export function listing(items: string[], count = items.length): string {
 }
 
 /** Why an element has no visible match. */
-export async function notVisible(frame: Frame, element: Element): Promise<Miss> {
+export async function notVisible(frame: Frame, element: Element): Promise<StepFailure> {
   const count = await locate(frame, element, true).count();
   if (count > 0) {
     const message = count === 1 ? 'the element is there, but hidden' : `${count} elements match, but all are hidden`;
-    return new Miss(message, { expected: 'visible', actual: 'hidden' });
+    return new StepFailure(message, { expected: 'visible', actual: 'hidden' });
   }
-  return new Miss('the element was not found', { expected: 'visible', actual: 'not found', blame: 'locator' });
+  return new StepFailure('the element was not found', { expected: 'visible', actual: 'not found', blame: 'locator' });
 }
 
 /** The one visible match. */
-export async function theOne(frame: Frame, element: Element): Promise<Locator> {
+export async function singleMatch(frame: Frame, element: Element): Promise<Locator> {
   const shown = visible(locate(frame, element));
   const count = await shown.count();
   if (count === 1) return shown;
@@ -38,7 +38,7 @@ export async function theOne(frame: Frame, element: Element): Promise<Locator> {
     const text = fold(texts[index] ?? '');
     return text ? `${tag} ${mention(text)}` : tag;
   });
-  throw new Miss(`${count} visible elements match: ${listing(matches)}; choose one with exact, within or nth`, {
+  throw new StepFailure(`${count} visible elements match: ${listing(matches)}; choose one with exact, within or nth`, {
     verdict: 'error',
     blame: 'locator',
   });

@@ -2,45 +2,49 @@
 import type { Response } from 'playwright-core';
 import { targetAt, urlOn } from '../../environments/addresses.ts';
 import type { Target } from '../../environments/environment.ts';
-import type { Attempt } from './attempt.ts';
 import { untilVisible } from './checks.ts';
 import { describeElement } from './describe.ts';
-import { causeOf, DeadEnd, Miss } from './miss.ts';
-import type { Performers, Stage, StepOf } from './stage.ts';
+import type { BrowserStepContext, Performers, StepOf } from './step-context.ts';
+import { FatalStepError, firstLineOf, StepFailure } from './step-failure.ts';
+import type { StepTimer } from './step-timer.ts';
 import { complaintAbout, isUnexpected, type Load } from './traffic.ts';
 
-export function destinationOf(step: StepOf<'open'>, { run, context }: Stage): { target: Target; url: URL } {
+export function destinationOf(
+  step: StepOf<'open'>,
+  { run, context }: BrowserStepContext,
+): { target: Target; url: URL } {
   const named = step.target === undefined ? context.target : run.environment.targets.get(step.target);
-  if (!named) throw new DeadEnd(`the environment has no target ${step.target}`);
+  if (!named) throw new FatalStepError(`the environment has no target ${step.target}`);
   if (step.url === undefined) return { target: named, url: urlOn(named, step.path ?? named.view) };
   const url = new URL(step.url);
   const target = targetAt(run.environment, url, named);
-  if (!target) throw new DeadEnd(`${step.url} is not on the origin of any target`);
+  if (!target) throw new FatalStepError(`${step.url} is not on the origin of any target`);
   return { target, url };
 }
 
 /** The load that a navigation ends in. */
-async function arrive(attempt: Attempt, url: string, navigation: Promise<Response | null>): Promise<Load> {
+async function arrive(attempt: StepTimer, url: string, navigation: Promise<Response | null>): Promise<Load> {
   const { page, traffic } = attempt.session;
   const frame = page.mainFrame();
   const before = traffic.shownIn(frame);
   try {
     await attempt.cancellation.race(navigation);
   } catch (error) {
-    const cause = causeOf(error);
+    const cause = firstLineOf(error);
     const failure = cause.match(/net::\w+/)?.[0];
     // Chromium goes on to an error page of its own, which would interrupt the next navigation.
     while (failure && traffic.comingTo(frame) && attempt.remainingMs > 0) await attempt.cancellation.sleep(10);
     const load = traffic.shownIn(frame);
     const hasArrived = load && load !== before;
     if (hasArrived && isUnexpected(load)) return load;
-    if (failure) throw new Miss(...complaintAbout({ url, failure }));
-    if (/Download is starting/.test(cause)) throw new Miss(`${url} is a download, not a page`);
+    if (failure) throw new StepFailure(...complaintAbout({ url, failure }));
+    if (/Download is starting/.test(cause)) throw new StepFailure(`${url} is a download, not a page`);
     if (!/Timeout \d/.test(cause)) throw error;
-    if (hasArrived) throw new Miss(`${load.url} answered, but had not finished loading after ${attempt.timeoutMs} ms`);
-    throw new Miss(`${url} did not answer in ${attempt.timeoutMs} ms`, { blame: 'environment' });
+    if (hasArrived)
+      throw new StepFailure(`${load.url} answered, but had not finished loading after ${attempt.timeoutMs} ms`);
+    throw new StepFailure(`${url} did not answer in ${attempt.timeoutMs} ms`, { blame: 'environment' });
   }
-  traffic.stir();
+  traffic.markActivity();
   return traffic.shownIn(frame) ?? { url };
 }
 
@@ -50,22 +54,22 @@ function judge(load: Load, status: number | undefined): void {
   if (!isUnexpected(load) && !isOtherStatus) return;
   load.recorded = true;
   const [complaint, details] = complaintAbout(load);
-  if (load.failure || !isOtherStatus) throw new Miss(complaint, details);
-  throw new Miss(`${complaint}, not ${status}`, { ...details, expected: status });
+  if (load.failure || !isOtherStatus) throw new StepFailure(complaint, details);
+  throw new StepFailure(`${complaint}, not ${status}`, { ...details, expected: status });
 }
 
 export const navigations: Performers<'open' | 'reload'> = {
   async open(step, attempt, stage) {
-    const { page, journal } = attempt.session;
+    const { page, log } = attempt.session;
     const { href } = destinationOf(step, stage).url;
-    journal.expectedStatus = step.status;
+    log.expectedStatus = step.status;
     const navigation = page.goto(href, { waitUntil: step.waitUntil ?? 'load', timeout: attempt.timeoutMs });
     judge(await arrive(attempt, href, navigation), step.status);
     if (step.ready === undefined) return;
     const ready = describeElement(step.ready);
     await untilVisible(step.ready, attempt).catch((error) => {
-      if (!(error instanceof Miss) || error instanceof DeadEnd) throw error;
-      throw new Miss(`waiting for ${ready}: ${error.message}`, error.details);
+      if (!(error instanceof StepFailure) || error instanceof FatalStepError) throw error;
+      throw new StepFailure(`waiting for ${ready}: ${error.message}`, error.details);
     });
   },
 

@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Cancellation } from '../../environments/cancellation.ts';
 import type { Target } from '../../environments/environment.ts';
+import type { Cancellation } from '../../runner/process/cancellation.ts';
 import type { RunContext } from '../kind.ts';
 import type { PageEvidence } from './evidence.ts';
 import type { Launcher } from './launch.ts';
-import { openSession, type Session, type Viewport } from './session.ts';
+import { openSession, type PageSession, type Viewport } from './session.ts';
 
 const originOf = (target: Target) => new URL(target.url).origin;
 
@@ -20,7 +20,7 @@ export interface Visitor {
 /** The pages of one test. Targets share a page, as they would a person's browser, unless their sessions would mix. */
 export class Pages {
   /** The one that was used last comes first. */
-  all: Session[] = [];
+  all: PageSession[] = [];
   viewport: Viewport | undefined;
   /** Stands in for the current page's own evidence. */
   failedSignIn: PageEvidence | undefined;
@@ -32,13 +32,13 @@ export class Pages {
   ) {}
 
   /** The page that a flow's step goes on with: its target's, or the last one if it names no target. */
-  resume(target: Target, isNamed: boolean, visitor: Visitor): Promise<Session> {
+  resume(target: Target, isNamed: boolean, visitor: Visitor): Promise<PageSession> {
     const fit = this.#fitFor(visitor);
     return this.#turnTo(pageOf(target, fit) ?? (isNamed ? roomFor(target, fit) : fit[0]), visitor);
   }
 
   /** The page to open a target in. */
-  async choose(target: Target, visitor: Visitor): Promise<Session> {
+  async choose(target: Target, visitor: Visitor): Promise<PageSession> {
     const fit = this.#fitFor(visitor);
     const signedIn = fit.find(({ signedInto }) => signedInto.has(target.name));
     const chosen = await this.#turnTo(signedIn ?? pageOf(target, fit) ?? roomFor(target, fit), visitor);
@@ -53,7 +53,7 @@ export class Pages {
 
   #fitFor = ({ anonymous }: Visitor) => this.all.filter(({ signedInto }) => !anonymous || signedInto.size === 0);
 
-  async #turnTo(known: Session | undefined, { anonymous, cancellation }: Visitor): Promise<Session> {
+  async #turnTo(known: PageSession | undefined, { anonymous, cancellation }: Visitor): Promise<PageSession> {
     const { viewport } = this;
     const session = known ?? (await openSession(this.run, this.launcher, viewport));
     if (!known && cancellation.reason) {
@@ -68,8 +68,8 @@ export class Pages {
   }
 }
 
-const pageOf = (target: Target, sessions: Session[]) =>
+const pageOf = (target: Target, sessions: PageSession[]) =>
   sessions.find(({ gateway }) => gateway.targets.some(({ name }) => name === target.name));
 
-const roomFor = (target: Target, sessions: Session[]) =>
+const roomFor = (target: Target, sessions: PageSession[]) =>
   sessions.find(({ gateway }) => !gateway.targets.some((other) => clash(target, other)));

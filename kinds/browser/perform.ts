@@ -1,14 +1,15 @@
 /** Performs steps in order, up to the first that decides the verdict. */
-import { Mishap } from '../../environments/mishap.ts';
+
 import type { BrowserStep, StepResult } from '../../manifest-schema/types.ts';
+import { TargetError } from '../../runner/errors/target-error.ts';
 import type { Fault } from '../kind.ts';
 import { actions } from './actions.ts';
-import { Attempt } from './attempt.ts';
 import { checks } from './checks.ts';
 import { describeStep } from './describe.ts';
-import { causeOf, DeadEnd, Miss } from './miss.ts';
 import { destinationOf, navigations } from './navigation.ts';
-import type { Action, Performers, Stage, StepOf } from './stage.ts';
+import type { Action, BrowserStepContext, Performers, StepOf } from './step-context.ts';
+import { FatalStepError, firstLineOf, StepFailure } from './step-failure.ts';
+import { StepTimer } from './step-timer.ts';
 import { millisecondsSince } from './time.ts';
 import { complaintAbout, isUnexpected } from './traffic.ts';
 
@@ -16,7 +17,7 @@ const STEP_MS = 5000;
 const OPEN_MS = 30_000;
 
 const performers: Performers<Action> = { ...navigations, ...actions, ...checks };
-const dispatch = <A extends Action>(action: A, step: StepOf<A>, attempt: Attempt, stage: Stage) =>
+const dispatch = <A extends Action>(action: A, step: StepOf<A>, attempt: StepTimer, stage: BrowserStepContext) =>
   performers[action](step, attempt, stage);
 
 const changesThePage = ({ action }: BrowserStep) =>
@@ -25,7 +26,11 @@ const changesThePage = ({ action }: BrowserStep) =>
 const acts = (step?: BrowserStep) => step !== undefined && changesThePage(step) && step.action !== 'open';
 
 /** `lingerMs` is how long the page is watched after the last step; without it, only an action's effects are awaited. */
-export async function perform(steps: BrowserStep[], stage: Stage, lingerMs?: number): Promise<Fault | undefined> {
+export async function perform(
+  steps: BrowserStep[],
+  stage: BrowserStepContext,
+  lingerMs?: number,
+): Promise<Fault | undefined> {
   const { context, cancellation } = stage;
   const results = steps.map((step, index): StepResult => ({ index, name: describeStep(step), verdict: 'skipped' }));
   context.steps = results;
@@ -63,40 +68,41 @@ export async function perform(steps: BrowserStep[], stage: Stage, lingerMs?: num
 }
 
 /** Returns an optional step's miss. */
-async function performOne(step: BrowserStep, stage: Stage): Promise<Miss | undefined> {
+async function performOne(step: BrowserStep, stage: BrowserStepContext): Promise<StepFailure | undefined> {
   const { session, cancellation } = stage;
   const timeoutMs = step.timeoutMs ?? (step.action === 'open' ? OPEN_MS : STEP_MS);
-  const attempt = new Attempt(session, cancellation, timeoutMs, step.frame);
+  const attempt = new StepTimer(session, cancellation, timeoutMs, step.frame);
   if (changesThePage(step)) {
     // The answer stands until the next action, as a dialog may open some time after its click.
-    session.journal.acceptsDialogs = 'dialog' in step && step.dialog === 'accept';
-    session.journal.dismissed = undefined;
+    session.log.acceptsDialogs = 'dialog' in step && step.dialog === 'accept';
+    session.log.dismissed = undefined;
   }
   try {
     await session.ended.race(dispatch(step.action, step, attempt, stage));
     if (changesThePage(step)) attempt.refuseBrokenPage();
   } catch (error) {
-    if (step.optional && error instanceof Miss && !(error instanceof DeadEnd) && !session.ended.reason) return error;
+    if (step.optional && error instanceof StepFailure && !(error instanceof FatalStepError) && !session.ended.reason)
+      return error;
     throw error;
   }
 }
 
 /** What an action set off is part of the test, so its requests are let finish before the page is left. */
-async function settle(stage: Stage, needsCalm: boolean): Promise<void> {
+async function settle(stage: BrowserStepContext, needsCalm: boolean): Promise<void> {
   const { session, cancellation } = stage;
-  const attempt = new Attempt(session, cancellation, STEP_MS);
+  const attempt = new StepTimer(session, cancellation, STEP_MS);
   if (needsCalm) await attempt.calm();
   if (stage.serverErrors) await attempt.answers();
   refuseServerErrors(stage);
 }
 
 /** Judges where the steps have led. */
-async function finish(last: BrowserStep, stage: Stage, lingerMs: number | undefined): Promise<void> {
+async function finish(last: BrowserStep, stage: BrowserStepContext, lingerMs: number | undefined): Promise<void> {
   const { session, cancellation } = stage;
   const frame = session.page.mainFrame();
   await settle(stage, lingerMs !== undefined || acts(last));
   if (lingerMs) await cancellation.sleep(lingerMs);
-  const attempt = new Attempt(session, cancellation, STEP_MS);
+  const attempt = new StepTimer(session, cancellation, STEP_MS);
   const load = session.traffic.shownIn(frame);
   // The title is also the proof that the page still runs, and has sent all that it logged.
   if (load && !load.recorded) session.title = await attempt.until('nothing', () => frame.title());
@@ -106,17 +112,20 @@ async function finish(last: BrowserStep, stage: Stage, lingerMs: number | undefi
 }
 
 /** On an error page nearly everything is hidden and the URL is right, so a test must show that it expected one. */
-function refuseUnreadErrorPage({ session }: Stage): void {
+function refuseUnreadErrorPage({ session }: BrowserStepContext): void {
   const load = session.traffic.shownIn(session.page.mainFrame());
   if (!load || load.recorded || !isUnexpected(load)) return;
   const [complaint, details] = complaintAbout(load);
-  throw new DeadEnd(load.failure ? complaint : `${complaint}, and no step expects anything on that page`, details);
+  throw new FatalStepError(
+    load.failure ? complaint : `${complaint}, and no step expects anything on that page`,
+    details,
+  );
 }
 
-function refuseServerErrors(stage: Stage): void {
+function refuseServerErrors(stage: BrowserStepContext): void {
   const errors = stage.serverErrors?.() ?? [];
   if (errors.length === 0) return;
-  throw new DeadEnd(inBrief(errors), {
+  throw new FatalStepError(inBrief(errors), {
     verdict: 'failed',
     expected: 'no request that gets a 5xx or breaks off',
     actual: errors,
@@ -126,36 +135,40 @@ function refuseServerErrors(stage: Stage): void {
 const inBrief = ([first, ...others]: string[]) =>
   `the request ${first}${others.length > 0 ? `, and ${others.length} more failed` : ''}`;
 
-function refuseConsoleErrors({ session, consoleErrors }: Stage): void {
-  const { errors } = session.journal;
+function refuseConsoleErrors({ session, consoleErrors }: BrowserStepContext): void {
+  const { errors } = session.log;
   if (consoleErrors !== 'fail' || errors.length === 0) return;
   throw new ConsoleErrors(errors);
 }
 
-class ConsoleErrors extends DeadEnd {
+class ConsoleErrors extends FatalStepError {
   constructor(errors: string[]) {
     const count = errors.length === 1 ? 'an error' : `${errors.length} errors, first`;
     super(`the console has ${count}: ${errors[0]}`, { verdict: 'failed', expected: [], actual: [...errors] });
   }
 }
 
-async function faultOf(error: unknown, step: BrowserStep, stage: Stage): Promise<Fault> {
+async function faultOf(error: unknown, step: BrowserStep, stage: BrowserStepContext): Promise<Fault> {
   const { session } = stage;
   const ending = await session.endingBehind(error);
   if (ending)
-    return { verdict: 'error', message: ending.message, blame: ending instanceof Mishap ? 'environment' : undefined };
-  if (error instanceof Mishap) {
+    return {
+      verdict: 'error',
+      message: ending.message,
+      blame: ending instanceof TargetError ? 'environment' : undefined,
+    };
+  if (error instanceof TargetError) {
     return { verdict: 'error', message: error.message, blame: error.type === 'login' ? 'credentials' : 'environment' };
   }
-  if (!(error instanceof Miss)) return { verdict: 'error', message: causeOf(error) };
+  if (!(error instanceof StepFailure)) return { verdict: 'error', message: firstLineOf(error) };
   const verdict = error.details.verdict ?? (step.action.startsWith('expect') ? 'failed' : 'error');
   const fault = { ...error.details, verdict, message: error.message };
-  return error instanceof DeadEnd ? fault : withCircumstances(fault, stage);
+  return error instanceof FatalStepError ? fault : withCircumstances(fault, stage);
 }
 
 /** Adds what happened on the page before a miss, and likely caused it. */
-function withCircumstances(fault: Fault, { session, consoleErrors, serverErrors }: Stage): Fault {
-  const { page, traffic, journal } = session;
+function withCircumstances(fault: Fault, { session, consoleErrors, serverErrors }: BrowserStepContext): Fault {
+  const { page, traffic, log } = session;
   const load = traffic.shownIn(page.mainFrame());
   if (load?.recorded) return fault;
   const notes = [fault.message];
@@ -171,9 +184,9 @@ function withCircumstances(fault: Fault, { session, consoleErrors, serverErrors 
     verdict = 'failed';
     blame = undefined;
   }
-  if (journal.dismissed) notes.push(`${journal.dismissed} was dismissed (a click may say dialog: accept)`);
-  if (consoleErrors === 'fail' && journal.errors.length > 0 && blame !== 'environment') {
-    notes.push(new ConsoleErrors(journal.errors).message);
+  if (log.dismissed) notes.push(`${log.dismissed} was dismissed (a click may say dialog: accept)`);
+  if (consoleErrors === 'fail' && log.errors.length > 0 && blame !== 'environment') {
+    notes.push(new ConsoleErrors(log.errors).message);
     verdict = 'failed';
   }
   return { ...fault, verdict, blame, message: notes.join('; ') };

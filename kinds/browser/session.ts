@@ -1,10 +1,10 @@
 import type { BrowserContext, Page } from 'playwright-core';
-import { Cancellation } from '../../environments/cancellation.ts';
-import { Mishap, messageOf } from '../../environments/mishap.ts';
+import { messageOf, TargetError } from '../../runner/errors/target-error.ts';
+import { Cancellation } from '../../runner/process/cancellation.ts';
 import type { RunContext } from '../kind.ts';
 import { Gateway } from './gateway.ts';
-import { Journal } from './journal.ts';
 import type { Chromium, Launcher } from './launch.ts';
+import { PageLog } from './page-log.ts';
 import { ServerErrors } from './server-errors.ts';
 import { inTime } from './time.ts';
 import { Traffic } from './traffic.ts';
@@ -16,9 +16,9 @@ const OPEN_MS = 30_000;
 const CLOSE_MS = 2000;
 
 /** One page in a context of its own: it shares no cookies, storage or cache with any other. */
-export class Session {
+export class PageSession {
   readonly traffic: Traffic;
-  readonly journal: Journal;
+  readonly log: PageLog;
   readonly gateway: Gateway;
   readonly serverErrors: ServerErrors;
   /** Fires when the page or the browser has gone. */
@@ -38,11 +38,13 @@ export class Session {
     this.gateway = new Gateway(run, page, this.ended);
     this.serverErrors = new ServerErrors(page);
     this.traffic = new Traffic(page, this.gateway.failureOf, () => this.serverErrors.forgetUnanswered());
-    this.journal = new Journal(page, this.gateway.failureOf, (text) =>
+    this.log = new PageLog(page, this.gateway.failureOf, (text) =>
       this.traffic.noteScriptTrouble(`its console has ${text}`),
     );
     page.on('crash', () => this.ended.cancel(new Error('the page crashed')));
-    this.#leaveBrowser = chromium.ended.listen(() => this.ended.cancel(new Mishap('outage', 'the browser crashed')));
+    this.#leaveBrowser = chromium.ended.listen(() =>
+      this.ended.cancel(new TargetError('outage', 'the browser crashed')),
+    );
   }
 
   /** Where the page is, or where it failed to go. */
@@ -65,13 +67,13 @@ export class Session {
 }
 
 /** Opens a blank page. Nothing has been done in it yet, so if the browser dies meanwhile another is tried. */
-export async function openSession(run: RunContext, launcher: Launcher, viewport?: Viewport): Promise<Session> {
+export async function openSession(run: RunContext, launcher: Launcher, viewport?: Viewport): Promise<PageSession> {
   for (let isLastTry = false; ; isLastTry = true) {
     const chromium = await launcher.running();
     const browser = await chromium.browser;
     const opening = async () => {
       const context = await browser.newContext({ viewport, acceptDownloads: false });
-      return new Session(run, chromium, context, await context.newPage());
+      return new PageSession(run, chromium, context, await context.newPage());
     };
     try {
       const session = await inTime(OPEN_MS, chromium.ended.race(opening()));
@@ -79,7 +81,7 @@ export async function openSession(run: RunContext, launcher: Launcher, viewport?
       await chromium.stop(`it did not answer in ${OPEN_MS} ms`);
       throw chromium.ended.reason;
     } catch (error) {
-      if (isLastTry) throw new Mishap('outage', `the browser could not open a page: ${messageOf(error)}`);
+      if (isLastTry) throw new TargetError('outage', `the browser could not open a page: ${messageOf(error)}`);
     }
   }
 }

@@ -1,26 +1,26 @@
 import type { Target } from '../../environments/environment.ts';
-import { Mishap } from '../../environments/mishap.ts';
 import type { BrowserStep } from '../../manifest-schema/types.ts';
+import { TargetError } from '../../runner/errors/target-error.ts';
 import type { RunContext } from '../kind.ts';
 import { visible } from './elements.ts';
 import { gatherEvidence, type PageEvidence } from './evidence.ts';
 import type { Launcher } from './launch.ts';
 import { perform } from './perform.ts';
-import { openSession, type Session } from './session.ts';
+import { openSession, type PageSession } from './session.ts';
 import { SignInRequests } from './sign-in-requests.ts';
-import type { Stage } from './stage.ts';
+import type { BrowserStepContext } from './step-context.ts';
 import { credentialsIn, restoreState, type StoredState, saveState } from './stored-state.ts';
 import { inTime } from './time.ts';
 
 const SAVE_MS = 10_000;
 
-export class SignInFailure extends Mishap {
+export class SignInFailure extends TargetError {
   /** The sign-in's own page, which explains more than the blank one of a test that needed it. */
   evidence: PageEvidence | undefined;
 }
 
 /** A page that cannot tell is taken to ask. */
-const asksForPassword = async ({ page }: Session) =>
+const asksForPassword = async ({ page }: PageSession) =>
   (await inTime(1000, visible(page.locator('input[type=password]')).count()).catch(() => undefined)) !== 0;
 
 /** Each target's sign-in, performed when it is first needed and then handed to every page that needs it. */
@@ -34,7 +34,7 @@ export class SignIns {
   ) {}
 
   /** Readies a page to open a target: with its headers, and unless anonymous with its auth and its sign-in. */
-  async admit(session: Session, target: Target, anonymous: boolean, attempt = 1): Promise<void> {
+  async admit(session: PageSession, target: Target, anonymous: boolean, attempt = 1): Promise<void> {
     await session.gateway.admit(target, anonymous);
     if (anonymous || !target.signIn || session.signedInto.has(target.name)) return;
     await restoreState(session.page, await this.#stateOf(target, target.signIn, attempt));
@@ -47,7 +47,7 @@ export class SignIns {
     this.#latest.set(target.name, latest);
     return latest.state.catch((error) => {
       if (this.#latest.get(target.name) === latest) {
-        const isOutage = error instanceof Mishap && error.type === 'outage';
+        const isOutage = error instanceof TargetError && error.type === 'outage';
         if (!isOutage || attempt <= latest.attempt) throw error;
         this.#latest.delete(target.name);
       }
@@ -63,7 +63,7 @@ export class SignIns {
       if (step.action === 'fill') requests.noteTyping();
       return step;
     };
-    const stage: Stage = {
+    const stage: BrowserStepContext = {
       run,
       session,
       context: { target, secrets: run.secrets, captured: {}, expand },

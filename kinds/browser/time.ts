@@ -1,4 +1,4 @@
-import { Cancellation } from '../../environments/cancellation.ts';
+import { Cancellation } from '../../runner/process/cancellation.ts';
 
 /** The work's outcome, or undefined if it takes too long. A hung page or browser never answers at all. */
 export async function inTime<T>(ms: number, work: Promise<T>): Promise<T | undefined> {

@@ -1,5 +1,5 @@
 import type { Frame, Page, Request } from 'playwright-core';
-import type { Miss } from './miss.ts';
+import type { StepFailure } from './step-failure.ts';
 
 /** How a frame came by the document that it shows. */
 export interface Load {
@@ -35,7 +35,7 @@ export class Traffic {
   readonly #coming = new Map<Frame, Load>();
   readonly #loads = new WeakMap<Request, Load>();
   readonly #awaited = new Map<Request, number>();
-  #stirredAt = 0;
+  #activeAt = 0;
 
   constructor(
     readonly page: Page,
@@ -55,7 +55,7 @@ export class Traffic {
       if (load) load.status = response.status();
       if (response.status() >= 400 && response.request().resourceType() === 'script')
         this.noteScriptTrouble(`its script ${response.url()} answered ${response.status()}`);
-      if (this.#awaited.delete(response.request())) this.stir();
+      if (this.#awaited.delete(response.request())) this.markActivity();
     });
     page.on('requestfailed', (request) => this.#failed(request, failureOf(request)));
     page.on('framenavigated', (frame) => {
@@ -68,12 +68,12 @@ export class Traffic {
         this.#awaited.clear();
         onNewPage();
       }
-      this.stir();
+      this.markActivity();
     });
   }
 
   #failed(request: Request, failure: string): void {
-    if (this.#awaited.delete(request)) this.stir();
+    if (this.#awaited.delete(request)) this.markActivity();
     if (request.resourceType() === 'script' && failure !== 'net::ERR_ABORTED')
       this.noteScriptTrouble(`its script ${request.url()} could not be loaded: ${failure}`);
     const load = this.#loads.get(request);
@@ -93,20 +93,20 @@ export class Traffic {
   }
 
   /** Notes that something has just happened which the page may react to. */
-  stir(): void {
-    this.#stirredAt = performance.now();
+  markActivity(): void {
+    this.#activeAt = performance.now();
   }
 
   get calm(): boolean {
     const now = performance.now();
-    return now - this.#stirredAt >= REACTION_MS && [...this.#awaited.values()].every((at) => now - at > PATIENCE_MS);
+    return now - this.#activeAt >= REACTION_MS && [...this.#awaited.values()].every((at) => now - at > PATIENCE_MS);
   }
 }
 
 export const isUnexpected = (load: Load) => Boolean(load.failure) || ((load.status ?? 0) >= 400 && !load.expected);
 
 /** What is wrong with a load, as the arguments of a miss. */
-export function complaintAbout({ url, status, failure }: Load): [string, Miss['details']] {
+export function complaintAbout({ url, status, failure }: Load): [string, StepFailure['details']] {
   if (failure) return [`${url} could not be loaded: ${failure}`, { verdict: 'error', blame: 'environment' }];
   const blame = status === 401 || status === 403 ? 'credentials' : undefined;
   return [`${url} answered ${status}`, { verdict: 'failed', expected: 'a status below 400', actual: status, blame }];

@@ -1,8 +1,8 @@
 import { jsonIn, saysJson, textOf } from '../../environments/http/body.ts';
 import { decode } from '../../environments/http/charset.ts';
 import type { HttpClient } from '../../environments/http/client.ts';
-import { Mishap } from '../../environments/mishap.ts';
-import { isObject } from '../../manifest-schema/values/values.ts';
+import { TargetError } from '../../runner/errors/target-error.ts';
+import { isObject } from '../../runner/values/values.ts';
 import type { Observation, StepContext } from '../kind.ts';
 import { postJson } from '../post-json.ts';
 
@@ -34,10 +34,10 @@ export async function callByUrl(
   const error = isObject(json) ? json.error : undefined;
   const { code, message = typeof error === 'string' ? error : text } = isObject(error) ? error : {};
   const answer = `status ${status}${message ? `: ${message}` : ''}`;
-  if (status === 401) throw new Mishap('login', `the target did not accept the login; ${answer}`);
+  if (status === 401) throw new TargetError('login', `the target did not accept the login; ${answer}`);
   if (status === 404 && (!text.trim() || routersAnswer.test(text.trim())))
     throw new Error(`unknown endpoint "${endpoint}"; ${answer}`);
   if (status < 400 || status === 429 || status > 500)
-    throw new Mishap('outage', `the endpoint did not answer; ${answer}`);
-  throw new Mishap('refusal', String(message) || answer, code, durationMs);
+    throw new TargetError('outage', `the endpoint did not answer; ${answer}`);
+  throw new TargetError('refusal', String(message) || answer, code, durationMs);
 }

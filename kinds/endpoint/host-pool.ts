@@ -1,11 +1,11 @@
 import { type ChildProcess, fork } from 'node:child_process';
-import type { Cancellation } from '../../environments/cancellation.ts';
 import type { Variables } from '../../environments/environment.ts';
-import { builtFile } from '../../environments/installation.ts';
-import { Mishap } from '../../environments/mishap.ts';
-import { signalGroup } from '../../environments/process-tree.ts';
-import { limits, mebibytes } from '../../manifest-schema/limits.ts';
-import { parseJson, stringifyJson } from '../../manifest-schema/values/json.ts';
+import { TargetError } from '../../runner/errors/target-error.ts';
+import { builtFile } from '../../runner/files/installation.ts';
+import type { Cancellation } from '../../runner/process/cancellation.ts';
+import { signalGroup } from '../../runner/process/process-tree.ts';
+import { parseJson, stringifyJson } from '../../runner/values/json.ts';
+import { limits, mebibytes } from '../../runner/values/limits.ts';
 import type { StepContext } from '../kind.ts';
 import type { Call, Reply } from './host.ts';
 
@@ -75,7 +75,7 @@ export class HostPool {
   /** A process for one test's calls. */
   lease() {
     let host: Host | undefined;
-    let isRestless = false;
+    let hasPendingTimers = false;
     const call = async (
       endpoint: string,
       input: unknown,
@@ -89,14 +89,14 @@ export class HostPool {
       if (reply.type === 'ready')
         reply = await held.ask({ endpoint, input: input === undefined ? input : stringifyJson(input) });
       withdraw();
-      isRestless ||= reply.isRestless === true;
+      hasPendingTimers ||= reply.hasPendingTimers === true;
       // A process that has served another test may have died of what that one left behind.
       if (!held.isAlive && held.calls > 1 && context.repeatable && !cancellation.reason)
         return call(endpoint, input, context);
       return outcomeOf(reply);
     };
     const release = () => {
-      if (isRestless) host?.retire();
+      if (hasPendingTimers) host?.retire();
       if (host) this.#offer(host);
     };
     return { call, release };
@@ -159,12 +159,12 @@ const networkCodes = /^(ECONN(REFUSED|RESET)|ENOTFOUND|EAI_AGAIN|ETIMEDOUT|E(HOS
 type Outcome = { payload: unknown; durationMs: number };
 
 function outcomeOf(reply: Reply): Outcome {
-  if (reply.type === 'broken') throw new Mishap('outage', reply.message);
+  if (reply.type === 'broken') throw new TargetError('outage', reply.message);
   if (reply.type === 'threw') {
     const code = reply.code && parseJson(reply.code);
     // The endpoint could not reach something of its own, which is no refusal.
     const isOutage = networkCodes.test(String(code)) || reply.message === 'fetch failed';
-    throw new Mishap(isOutage ? 'outage' : 'refusal', reply.message, code, reply.durationMs);
+    throw new TargetError(isOutage ? 'outage' : 'refusal', reply.message, code, reply.durationMs);
   }
   const text = reply.type === 'returned' ? reply.payload : undefined;
   if (text && text.length > limits.responseBytes)

@@ -1,16 +1,16 @@
 /** The process in which an endpoints module runs, so that nothing it does can reach the runner. */
 import { pathToFileURL } from 'node:url';
 import { didYouMean } from '../../manifest-schema/suggest.ts';
-import { parseJson, stringifyJson } from '../../manifest-schema/values/json.ts';
-import { ExactNumber, numberFrom } from '../../manifest-schema/values/numbers.ts';
-import { mapChildren } from '../../manifest-schema/values/values.ts';
+import { parseJson, stringifyJson } from '../../runner/values/json.ts';
+import { ExactNumber, numberFrom } from '../../runner/values/numbers.ts';
+import { mapChildren } from '../../runner/values/values.ts';
 
 export interface Call {
   endpoint: string;
   input?: string;
 }
 /** `payload` and `code` are JSON text. */
-export type Reply = { verdictReply: true; durationMs: number; isRestless?: boolean } & (
+export type Reply = { verdictReply: true; durationMs: number; hasPendingTimers?: boolean } & (
   | { type: 'ready' }
   | { type: 'returned'; payload?: string }
   | { type: 'threw'; message: string; code?: string }
@@ -20,7 +20,7 @@ export type Reply = { verdictReply: true; durationMs: number; isRestless?: boole
 const pending = (kind: RegExp) => process.getActiveResourcesInfo().filter((name) => kind.test(name)).length;
 let timersBefore = Infinity;
 /** Whether a call has left a timer behind, which could go off in the next test. A pool of sockets keeps timers of its own. */
-const isRestless = () => pending(/Timeout|Immediate/) > timersBefore && pending(/TCP|TLS/) === 0;
+const hasPendingTimers = () => pending(/Timeout|Immediate/) > timersBefore && pending(/TCP|TLS/) === 0;
 
 const send = process.send?.bind(process);
 // A module that finds this would take the process for a worker of its own.
@@ -28,7 +28,7 @@ process.send = undefined;
 const reply = (fields: object, started = performance.now()) =>
   send?.({
     verdictReply: true,
-    isRestless: isRestless(),
+    hasPendingTimers: hasPendingTimers(),
     durationMs: Math.round(performance.now() - started),
     ...fields,
   });
@@ -66,7 +66,7 @@ async function answer(exports: Record<string, unknown>, { endpoint, input }: Cal
   try {
     value = await handler(argument);
     // A timer counts as pending while its own callback runs.
-    if (isRestless()) await new Promise(setImmediate);
+    if (hasPendingTimers()) await new Promise(setImmediate);
   } catch (error) {
     reply(
       { type: 'threw', message: messageOf(error), code: toJson((error as { code?: unknown } | null)?.code) },

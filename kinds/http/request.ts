@@ -3,7 +3,7 @@ import { urlOn } from '../../environments/addresses.ts';
 import type { Target } from '../../environments/environment.ts';
 import type { HttpRequest } from '../../environments/http/client.ts';
 import type { Specs } from '../../manifest-schema/types.ts';
-import { stringifyJson } from '../../manifest-schema/values/json.ts';
+import { stringifyJson } from '../../runner/values/json.ts';
 
 type Spec = Specs['http'];
 

@@ -1,8 +1,8 @@
 import type { Target } from '../../environments/environment.ts';
 import type { Specs } from '../../manifest-schema/types.ts';
 import type { OpenKind } from '../kind.ts';
-import { Database } from './database.ts';
 import { misreading } from './misreading.ts';
+import { Database } from './postgres/database.ts';
 
 export const open: OpenKind<Specs['sql']> = ({ environment }) => {
   const databases = new Map<Target, Database>();

@@ -1,7 +1,7 @@
 /** Catches a test that would pass although its query's answer is no. */
 import { parsePath } from '../../manifest-schema/path.ts';
 import type { Assertion } from '../../manifest-schema/types.ts';
-import { equal, type Fields } from '../../manifest-schema/values/values.ts';
+import { equal, type Fields } from '../../runner/values/values.ts';
 import type { Fault } from '../kind.ts';
 
 type Subject = Fields & { rows: Fields[] };

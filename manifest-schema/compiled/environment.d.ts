@@ -1,5 +1,5 @@
 import type { ValidateFunction } from 'ajv';
-import type { Shape } from '../source/as-typed.ts';
+import type { Shape } from '../source/raw-scalar.ts';
 
 export const shape: Shape;
 export const file: ValidateFunction;

@@ -1,6 +1,6 @@
 /** The build writes the JavaScript beside these declarations, from the formats. */
 import type { ValidateFunction } from 'ajv';
-import type { Shape } from '../source/as-typed.ts';
+import type { Shape } from '../source/raw-scalar.ts';
 
 export const shape: Shape;
 /** Checks a file but for its tests, which are checked one by one. */

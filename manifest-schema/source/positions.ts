@@ -1,4 +1,4 @@
-import type { Trail } from '../types.ts';
+import type { PathSegments } from '../types.ts';
 import { EVENT_ID, getScalarValue, yamlEvents } from './yaml.ts';
 
 /** Finds values in a YAML or JSON text. Built only when a message needs a place, as it parses the text again. */
@@ -28,10 +28,10 @@ export class Positions {
   }
 
   /** The offset of the value at a trail, or of its key. A trail that leads nowhere gives the last place on the way. */
-  offsetOf(trail: Trail, atKey = false): number {
+  offsetOf(segments: PathSegments, atKey = false): number {
     let node = 1;
     let label = node;
-    for (const key of trail) {
+    for (const key of segments) {
       const entry = this.#entries(node).get(key);
       if (entry === undefined) return this.#start(label);
       label = entry;

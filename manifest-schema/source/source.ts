@@ -1,12 +1,12 @@
 import { readFileSync, statSync } from 'node:fs';
+import { TooDeep } from '../../runner/values/json.ts';
+import { limits, mebibytes } from '../../runner/values/limits.ts';
 import { maskCredentials } from '../credentials.ts';
-import { limits, mebibytes } from '../limits.ts';
-import { type Finding, InvalidInput, type Problem, trailText } from '../problems.ts';
-import type { SourcePlace, Trail } from '../types.ts';
-import { TooDeep } from '../values/json.ts';
-import { AsTyped, parseAsTyped } from './as-typed.ts';
+import { type Finding, InvalidInput, type Problem, pathText } from '../problems.ts';
+import type { PathSegments, SourcePlace } from '../types.ts';
 import { Positions } from './positions.ts';
-import { type Span, testSpans } from './test-spans.ts';
+import { parseRawJson, RawScalar } from './raw-scalar.ts';
+import { type TestSpan, testSpans } from './test-spans.ts';
 import { parseYaml, TooLarge } from './yaml.ts';
 
 const fileErrors: Record<string, string> = {
@@ -31,14 +31,14 @@ export function readText(file: string, maxBytes = limits.manifestBytes): string 
 
 export interface Parsed {
   value: unknown;
-  /** Whether some scalars are `AsTyped`, and so wait for the schema. */
-  hasAsTyped: boolean;
+  /** Whether some scalars are `RawScalar`, and so wait for the schema. */
+  hasRawScalars: boolean;
 }
 
 /** The text of a YAML or JSON file: it parses it, and turns places in the data into lines and columns. */
 export class Source {
   #positions?: { start: number; within: Positions };
-  #testSpans?: Span[];
+  #testSpans?: TestSpan[];
   #lineStarts?: number[];
 
   constructor(
@@ -58,43 +58,43 @@ export class Source {
     } catch (error) {
       throw new InvalidInput(await this.#syntaxProblems(error));
     }
-    const { documents, hasAsTyped, cutValues } = yaml;
+    const { documents, hasRawScalars, cutValues } = yaml;
     if (cutValues.length > 0) {
       const message = 'an unquoted # starts a comment; quote the whole value, or put a space after the # if it is one';
       throw new InvalidInput(cutValues.map((offset) => ({ ...this.#placeAt(offset), message })));
     }
     const [value, ...others] = documents.filter((document) => document !== null);
     if (value === undefined) throw new InvalidInput([{ ...this.#placeAt(0), message: 'the file is empty' }]);
-    if (others.length === 0) return { value, hasAsTyped };
+    if (others.length === 0) return { value, hasRawScalars };
     const second = [...this.text.matchAll(/^---/gm)].at(1 - documents.length)?.index ?? 0;
     throw new InvalidInput([{ ...this.#placeAt(second), message: 'a second YAML document; give each its own file' }]);
   }
 
   /** Empty for a file that is small enough to parse whole. */
-  get testSpans(): Span[] {
+  get testSpans(): TestSpan[] {
     this.#testSpans ??= this.text.length > 500_000 ? testSpans(this.text) : [];
     return this.#testSpans;
   }
 
-  locate(trail: Trail, atKey = false): SourcePlace {
-    const [first, index, ...inner] = trail;
+  locate(segments: PathSegments, atKey = false): SourcePlace {
+    const [first, index, ...inner] = segments;
     const span = first === 'tests' && typeof index === 'number' ? this.testSpans[index] : undefined;
     const [start, end] = span ?? [0, this.text.length];
     if (this.#positions?.start !== start) this.#positions = { start, within: positionsIn(this.text.slice(start, end)) };
     // A test's own text is a map in JSON, and a list of one in YAML.
-    const way = !span ? trail : this.text[start] === '{' ? inner : [0, ...inner];
+    const way = !span ? segments : this.text[start] === '{' ? inner : [0, ...inner];
     return this.#placeAt(start + this.#positions.within.offsetOf(way, atKey));
   }
 
-  problem({ trail, message, atKey }: Finding): Problem {
-    const place = this.locate(trail, atKey);
+  problem({ segments, message, atKey }: Finding): Problem {
+    const place = this.locate(segments, atKey);
     // A slip such as {TOKEN:value} makes a key of a secret, so a message quotes only what the line may show.
     const line = this.#lineAt(place.line);
     const shown = this.mask(line);
     const guarded = message.replace(/"(.+?)"(?=[\s;:,?]|$)/g, (whole, quoted) =>
       line.includes(quoted) && !shown.includes(quoted) ? '"***"' : whole,
     );
-    return { ...place, path: guarded === message ? trailText(trail) : undefined, message: guarded };
+    return { ...place, path: guarded === message ? pathText(segments) : undefined, message: guarded };
   }
 
   async #syntaxProblems(error: unknown): Promise<Problem[]> {
@@ -138,8 +138,8 @@ function positionsIn(text: string): Positions {
 function parseCleanJson(text: string): Parsed | undefined {
   if (!/^\s*\{/.test(text)) return undefined;
   try {
-    const { value, pairs, hasAsTyped } = parseAsTyped(text);
-    return countPairs(value) === pairs ? { value, hasAsTyped } : undefined;
+    const { value, pairs, hasRawScalars } = parseRawJson(text);
+    return countPairs(value) === pairs ? { value, hasRawScalars } : undefined;
   } catch (error) {
     if (error instanceof TooDeep) throw error;
     return undefined;
@@ -147,7 +147,7 @@ function parseCleanJson(text: string): Parsed | undefined {
 }
 
 function countPairs(value: unknown): number {
-  if (typeof value !== 'object' || value instanceof AsTyped) return 0;
+  if (typeof value !== 'object' || value instanceof RawScalar) return 0;
   let pairs = 0;
   if (Array.isArray(value)) for (const item of value) pairs += countPairs(item);
   else for (const name in value) pairs += 1 + countPairs(value[name as keyof typeof value]);

@@ -21,7 +21,7 @@ export function explainSyntax(text: string, first: SyntaxProblem): SyntaxProblem
     const start = offset === 0 ? 0 : text.lastIndexOf('\n', offset - 1) + 1;
     if (byLine.has(start)) continue;
     const line = text.slice(start, start + 2000).split('\n', 1)[0] ?? '';
-    const cause = causeOf(line, message, offset - start);
+    const cause = likelyCause(line, message, offset - start);
     // After one error the parser has lost its way, and only what has a cause of its own is worth telling.
     if (cause.isCertain || !isLost) byLine.set(start, { offset: start + cause.column, message: cause.message });
     isLost ||= message !== 'duplicated mapping key';
@@ -29,7 +29,7 @@ export function explainSyntax(text: string, first: SyntaxProblem): SyntaxProblem
   return [...byLine.values()];
 }
 
-function causeOf(line: string, message: string, column: number) {
+function likelyCause(line: string, message: string, column: number) {
   if (message === 'duplicated mapping key') {
     const key = /^["']?([^:"']*)/.exec(line.slice(column))?.[1];
     return { column, isCertain: true, message: `the key "${key}" is repeated; only one of the two could count` };

@@ -1,17 +1,17 @@
-export type Span = [start: number, end: number];
+export type TestSpan = [start: number, end: number];
 
 /**
  * Where each item of a manifest's `tests` is written, found without parsing. A parser needs some thirty times a file's
  * size in memory, too much to spend on counting a large file's tests or on placing one of them. Empty if it cannot tell.
  */
-export const testSpans = (text: string): Span[] => (/^\s*\{/.test(text) ? inJson(text) : inBlockYaml(text));
+export const testSpans = (text: string): TestSpan[] => (/^\s*\{/.test(text) ? inJson(text) : inBlockYaml(text));
 
-function inBlockYaml(text: string): Span[] {
+function inBlockYaml(text: string): TestSpan[] {
   const head = /^tests:[ \t]*(?:#.*)?\r?\n(?:[ \t]*(?:#.*)?\r?\n){0,100}(?=( *)-\s)/m.exec(text);
   if (!head) return [];
   const itemOrEnd = new RegExp(String.raw`^(?:(${head[1]}-\s)|[^\s#])`, 'gm');
   itemOrEnd.lastIndex = head.index + head[0].length;
-  const spans: Span[] = [];
+  const spans: TestSpan[] = [];
   for (let match = itemOrEnd.exec(text); match; match = itemOrEnd.exec(text)) {
     const last = spans.at(-1);
     if (last) last[1] = match.index;
@@ -21,8 +21,8 @@ function inBlockYaml(text: string): Span[] {
   return spans;
 }
 
-function inJson(text: string): Span[] {
-  const spans: Span[] = [];
+function inJson(text: string): TestSpan[] {
+  const spans: TestSpan[] = [];
   let depth = 0;
   let key = '';
   let start = 0;

@@ -13,11 +13,11 @@ import {
   SCALAR_STYLE,
   type ScalarTagDefinition,
 } from 'js-yaml';
-import { limits, mebibytes } from '../limits.ts';
-import { TooDeep } from '../values/json.ts';
-import { decimalFrom, numberFrom } from '../values/numbers.ts';
-import { type Fields, inOrder, mapChildren } from '../values/values.ts';
-import { AsTyped, scalar } from './as-typed.ts';
+import { TooDeep } from '../../runner/values/json.ts';
+import { limits, mebibytes } from '../../runner/values/limits.ts';
+import { decimalFrom, numberFrom } from '../../runner/values/numbers.ts';
+import { type Fields, inOrder, mapChildren } from '../../runner/values/values.ts';
+import { RawScalar, scalar } from './raw-scalar.ts';
 
 export { EVENT_ID, getScalarValue } from 'js-yaml';
 
@@ -39,15 +39,15 @@ export function yamlEvents(text: string) {
 }
 
 /** Every document in the text. Throws at the first syntax error. */
-export function parseYaml(text: string): { documents: unknown[]; hasAsTyped: boolean; cutValues: number[] } {
-  let hasAsTyped = false;
+export function parseYaml(text: string): { documents: unknown[]; hasRawScalars: boolean; cutValues: number[] } {
+  let hasRawScalars = false;
   const keepSource = (tag: ScalarTagDefinition, read: (source: string) => unknown): ScalarTagDefinition => ({
     ...tag,
     resolve(source, explicit, name) {
       const value = read(source) ?? tag.resolve(source, explicit, name);
       if (value === NOT_RESOLVED) return value;
       const kept = scalar(source, value);
-      hasAsTyped ||= kept instanceof AsTyped;
+      hasRawScalars ||= kept instanceof RawScalar;
       return kept;
     },
   });
@@ -69,7 +69,7 @@ export function parseYaml(text: string): { documents: unknown[]; hasAsTyped: boo
   };
   return {
     documents: orders.size > 0 ? documents.map(ordered) : documents,
-    hasAsTyped,
+    hasRawScalars,
     cutValues: /[ \t]#\w/.test(text) ? valuesCutByComments(text, events) : [],
   };
 }
@@ -94,7 +94,7 @@ function integerFrom(source: string) {
   return /^0(x[\da-fA-F]+|o[0-7]+)$/.test(source) ? numberFrom(BigInt(source).toString()) : undefined;
 }
 
-const keyText = (key: unknown) => (key instanceof AsTyped ? key.source : key);
+const keyText = (key: unknown) => (key instanceof RawScalar ? key.source : key);
 
 /** The keys, as they were written, of each map that has one which looks like a number. */
 type KeyOrders = Map<unknown, string[]>;
@@ -121,7 +121,7 @@ export class TooLarge extends Error {}
 function refuseAliasBombs(documents: unknown[]): void {
   const measured = new Map<object, { size: number; height: number }>();
   const measure = (value: unknown, depth: number) => {
-    if (typeof value !== 'object' || value === null || value instanceof AsTyped) {
+    if (typeof value !== 'object' || value === null || value instanceof RawScalar) {
       return { size: String(value).length + 2, height: 0 };
     }
     let extent = measured.get(value);

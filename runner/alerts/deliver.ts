@@ -1,14 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Cancellation } from '../../environments/cancellation.ts';
 import type { Environment } from '../../environments/environment.ts';
 import { HttpClient } from '../../environments/http/client.ts';
-import { messageOf } from '../../environments/mishap.ts';
 import { Secrets } from '../../environments/secrets.ts';
-import type { Scope } from '../health/views.ts';
-import type { Attempt, Outbox } from '../store/outbox.ts';
+import { messageOf } from '../errors/target-error.ts';
+import type { Scope } from '../health/types.ts';
+import { Cancellation } from '../process/cancellation.ts';
+import type { DeliveryOutcome, Outbox } from '../store/outbox.ts';
 import { slackMessage } from './message.ts';
 
-export interface Patience {
+export interface RetryBudget {
   /** No attempt starts after this long. */
   forMs: number;
   /** How long Slack gets to answer one. */
@@ -16,7 +16,7 @@ export interface Patience {
 }
 
 /** For a command, which must not be held up. What it leaves goes with the next run, or with a server. */
-export const briefly: Patience = { forMs: 2500, answerMs: 3000 };
+export const briefly: RetryBudget = { forMs: 2500, answerMs: 3000 };
 
 /** How long a sender holds an alert: more than any waits for an answer. After that it is taken for dead. */
 const longestSendingMs = 15_000;
@@ -27,7 +27,7 @@ export async function deliverAlerts(
   outbox: Outbox,
   scope: Scope,
   environment: Environment,
-  { forMs, answerMs }: Patience,
+  { forMs, answerMs }: RetryBudget,
 ): Promise<string | undefined> {
   const { slackWebhook, statusUrl } = environment.alerts;
   if (!slackWebhook) return undefined;
@@ -54,7 +54,7 @@ export async function deliverAlerts(
 }
 
 /** On a connection of its own, since one that has been idle may be found closed only after sending. */
-export async function post(message: object, environment: Environment, answerMs: number): Promise<Attempt> {
+export async function post(message: object, environment: Environment, answerMs: number): Promise<DeliveryOutcome> {
   const url = new URL(environment.alerts.slackWebhook ?? '');
   const http = new HttpClient({ variables: environment.variables });
   const body = JSON.stringify(message);

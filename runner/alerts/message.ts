@@ -1,6 +1,6 @@
 import { shortened } from '../health/fold.ts';
-import type { Alert } from '../health/views.ts';
-import { plural, visible } from '../reports/plain-text.ts';
+import type { Alert } from '../health/types.ts';
+import { plural, visible } from '../values/plain-text.ts';
 
 /** What one Slack section holds, and well within what a message does. */
 const longestText = 3000;

@@ -1,6 +1,6 @@
 import type { Operator } from '../../manifest-schema/operators.ts';
 import type { AssertionResult } from '../../manifest-schema/types.ts';
-import { stringifyJson } from '../../manifest-schema/values/json.ts';
+import { stringifyJson } from '../values/json.ts';
 import { operators } from './operators.ts';
 
 /** A value on one short line. Only for values that have been redacted: a cut could split a secret. */

@@ -38,7 +38,7 @@ function judgeOne(
 ): Judgement | Promise<Judgement> {
   const { op, value, flags = '', each } = assertion;
   const path = parsePath(assertion.path);
-  const { value: actual, isMissing, noMatch, slip, stray, absence } = readPath(path, subject);
+  const { value: actual, isMissing, noMatch, mistake, stray, absence } = readPath(path, subject);
   const [test] = operators[op];
   const judgement = (answer: Answer, item?: number): Judgement => ({
     assertion,
@@ -51,7 +51,7 @@ function judgeOne(
   if (op === 'missing' && !each && isMissing) return judgement(true);
   if (absence) return judgement(absences?.[path.field] ?? absence());
   // `equals` says exactly what a selector gives, as RFC 9535 defines that.
-  if (slip && (op !== 'equals' || each || slip.sort === 'typo')) return judgement(slip.reason);
+  if (mistake && (op !== 'equals' || each || mistake.sort === 'typo')) return judgement(mistake.reason);
   if (!each) {
     if (noMatch && op === 'exists') return judgement('nothing matches');
     if (stray && op.startsWith('not')) return judgement(stray.reason);

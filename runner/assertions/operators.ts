@@ -1,10 +1,10 @@
+import { mistakeInValue } from '../../manifest-schema/mistakes.ts';
 import type { Operator } from '../../manifest-schema/operators.ts';
 import { matchPattern } from '../../manifest-schema/patterns.ts';
-import { compareNumbers, isInteger, isNumeric } from '../../manifest-schema/values/numbers.ts';
-import { order } from '../../manifest-schema/values/order.ts';
-import { equal, isObject, typeOf } from '../../manifest-schema/values/values.ts';
+import { compareNumbers, isInteger, isNumeric } from '../values/numbers.ts';
+import { order } from '../values/order.ts';
+import { equal, isObject, typeOf } from '../values/values.ts';
 import { lengthOf } from './select.ts';
-import { slipInValue } from './slips.ts';
 
 /** True or false; or text, which says why the question does not apply and fails the negated operator too. */
 export type Answer = boolean | string;
@@ -22,8 +22,8 @@ const notEquals: Test = (actual, value) => {
   if (actual !== null && value !== null && typeOf(actual) !== typeOf(value)) return 'the types differ';
   if (equal(actual, value)) return false;
   // Two objects may well differ in which fields they have.
-  const slip = slipInValue([actual], value);
-  return !slip || slip.sort === 'absent' || slip.reason;
+  const mistake = mistakeInValue([actual], value);
+  return !mistake || mistake.sort === 'absent' || mistake.reason;
 };
 
 const ordered =
@@ -65,7 +65,7 @@ const contains: Test = (actual, value) => {
   // `{tags: [a]}` may mean just that tag, or any tags with it. Neither operator holds on one reading alone.
   if (isObject(value) && items.some((item) => hasPart(item, value, amongOthers)))
     return 'a list there has those items, but among others or in another order; assert on that list itself';
-  return slipInValue(items, value)?.reason ?? false;
+  return mistakeInValue(items, value)?.reason ?? false;
 };
 
 const matches: Test = (actual, value, flags) =>

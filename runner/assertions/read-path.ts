@@ -1,9 +1,9 @@
+import { type Mistake, strayName } from '../../manifest-schema/mistakes.ts';
 import type { Path } from '../../manifest-schema/path.ts';
-import { trailText } from '../../manifest-schema/problems.ts';
+import { pathText } from '../../manifest-schema/problems.ts';
 import { nearest, nearMiss } from '../../manifest-schema/suggest.ts';
-import { isObject, typeOf } from '../../manifest-schema/values/values.ts';
+import { isObject, typeOf } from '../values/values.ts';
 import { childOf, Search } from './select.ts';
-import { type Slip, strayName } from './slips.ts';
 
 /** What a path finds in a subject. */
 export interface Reading {
@@ -14,9 +14,9 @@ export interface Reading {
   /** The path can match many, and matched none. */
   noMatch?: boolean;
   /** Why the path, as it is written, could not have found what it is after. */
-  slip?: Slip;
+  mistake?: Mistake;
   /** A name in it, outside its filters, that nothing there has. That may be just what is being checked. */
-  stray?: Slip;
+  stray?: Mistake;
   /** Where an absent value's trail went cold. */
   absence?: () => string;
 }
@@ -39,20 +39,20 @@ export function readPath({ plain, rest }: Path, subject: Record<string, unknown>
   if (rest.length === 0) return { value, isMissing: false };
   const search = new Search(subject);
   const { matches, stray: cold } = search.select(rest, value);
-  const slips = search.filters.slips();
+  const mistakes = search.filters.mistakes();
   // `@.archived != true` rightly matches items that have no such field.
   if (matches.length > 0)
-    return { value: matches, isMissing: false, slip: slips.find(({ sort }) => sort !== 'absent') };
+    return { value: matches, isMissing: false, mistake: mistakes.find(({ sort }) => sort !== 'absent') };
   const stray = cold?.places.length ? strayName(cold.name, cold.places) : undefined;
-  if (stray?.sort === 'typo') slips.push(stray);
+  if (stray?.sort === 'typo') mistakes.push(stray);
   if (!isContainer(value))
-    slips.unshift({ sort: 'type', reason: `what it looks into is ${typeOf(value)}, not an object or a list` });
-  const slip = slips.find(({ sort }) => sort === 'typo') ?? slips[0];
-  return { value: matches, isMissing: !slip, noMatch: true, slip, stray };
+    mistakes.unshift({ sort: 'type', reason: `what it looks into is ${typeOf(value)}, not an object or a list` });
+  const mistake = mistakes.find(({ sort }) => sort === 'typo') ?? mistakes[0];
+  return { value: matches, isMissing: !mistake, noMatch: true, mistake, stray };
 }
 
-function describeAbsence(trail: (string | number)[], parent: unknown, key: string | number): string {
-  const place = trailText(trail) || 'the subject';
+function describeAbsence(segments: (string | number)[], parent: unknown, key: string | number): string {
+  const place = pathText(segments) || 'the subject';
   if (Array.isArray(parent)) return `${place} is a list of ${parent.length}`;
   if (!isObject(parent))
     return `${place} is ${parent === null ? 'null' : `a ${typeOf(parent)}`}, not an object or a list`;

@@ -1,9 +1,9 @@
 import { JSONPath } from 'jsonpath-plus';
-import { limits } from '../../manifest-schema/limits.ts';
+import { FilterLog } from '../../manifest-schema/mistakes.ts';
 import type { Comparator, Condition, Operand, Segment, Selector } from '../../manifest-schema/path.ts';
-import { compareNumbers, isNumeric } from '../../manifest-schema/values/numbers.ts';
-import { equal, isObject } from '../../manifest-schema/values/values.ts';
-import { FilterLog } from './slips.ts';
+import { limits } from '../values/limits.ts';
+import { compareNumbers, isNumeric } from '../values/numbers.ts';
+import { equal, isObject } from '../values/values.ts';
 
 export function lengthOf(value: unknown): number | undefined {
   if (Array.isArray(value)) return value.length;

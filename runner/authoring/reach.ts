@@ -1,12 +1,12 @@
-import { Cancellation } from '../../environments/cancellation.ts';
 import type { Environment, Target, TargetType } from '../../environments/environment.ts';
 import { HttpClient } from '../../environments/http/client.ts';
-import { messageOf } from '../../environments/mishap.ts';
 import { Readiness } from '../../environments/readiness.ts';
 import type { RunContext } from '../../kinds/kind.ts';
 import { InvalidInput } from '../../manifest-schema/problems.ts';
 import type { RunOptions } from '../engine/run.ts';
 import { lackOfTarget } from '../engine/skips.ts';
+import { messageOf } from '../errors/target-error.ts';
+import { Cancellation } from '../process/cancellation.ts';
 import { secretsOf } from './safety/portability.ts';
 
 export type ReachOptions = Pick<RunOptions, 'signal' | 'allowCommands' | 'onWarning'>;

@@ -1,12 +1,12 @@
 import { Command, CommanderError } from 'commander';
-import { messageOf } from '../../environments/mishap.ts';
 import { InvalidInput } from '../../manifest-schema/problems.ts';
 import { version } from '../../package.json';
+import { messageOf } from '../errors/target-error.ts';
 import { exit } from '../health/exit-code.ts';
 import { renderProblems } from '../reports/terminal/problems.ts';
-import { keepWebAssemblyUnoptimised } from './compiler.ts';
-import { withExamples } from './flags.ts';
-import { CannotFinish, screen } from './terminal.ts';
+import { withExamples } from './options/flags.ts';
+import { IncompleteError, screen } from './output/terminal.ts';
+import { keepWebAssemblyUnoptimised } from './start/compiler.ts';
 
 /** Only the command that is asked for is loaded. */
 const commands: Record<string, [summary: string, load: () => Promise<{ define(command: Command): void }>]> = {
@@ -61,7 +61,7 @@ function explain(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? exit.green : exit.invalid;
   const problems = error instanceof InvalidInput ? error.problems : [{ message: messageOf(error) }];
   screen.write(renderProblems(problems, screen.style));
-  if (error instanceof Error && !(error instanceof CannotFinish) && process.env.VERDICT_DEBUG)
+  if (error instanceof Error && !(error instanceof IncompleteError) && process.env.VERDICT_DEBUG)
     screen.write(`${error.stack}\n`);
   return error instanceof InvalidInput ? exit.invalid : exit.incomplete;
 }
@@ -79,7 +79,7 @@ keepWebAssemblyUnoptimised();
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
 process.on('uncaughtException', (error) => void leave(explain(error)));
 // If the event loop ever runs dry with a command unfinished, that must not read as success.
-process.on('beforeExit', () => void leave(explain(new CannotFinish('the command stopped before it had finished'))));
+process.on('beforeExit', () => void leave(explain(new IncompleteError('the command stopped before it had finished'))));
 dispatch(process.argv.slice(2)).then(
   () => leave(Number(process.exitCode ?? exit.green)),
   (error) => leave(explain(error)),

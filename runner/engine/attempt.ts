@@ -1,11 +1,11 @@
-import { Cancellation, TimedOut } from '../../environments/cancellation.ts';
 import { kindFacts } from '../../manifest-schema/steps.ts';
 import type { FlowSpec, Step } from '../../manifest-schema/types.ts';
 import { judge } from '../assertions/judge.ts';
+import { Cancellation, TimedOut } from '../process/cancellation.ts';
 import type { Outcome, StepOutcome } from './outcome.ts';
-import type { Plan } from './plan.ts';
-import type { Session } from './session.ts';
-import { erred, StepRun } from './step.ts';
+import type { TestPlan } from './plan.ts';
+import type { RunState } from './run-state.ts';
+import { errorOutcome, StepRun } from './step.ts';
 import { fillAssertion } from './substitute.ts';
 import { NotCaptured, TestScope } from './test-scope.ts';
 
@@ -14,7 +14,7 @@ const graceMs = 3000;
 const notRun: StepOutcome = { verdict: 'skipped', durationMs: 0, judgements: [] };
 
 /** Runs a test once. Never rejects. */
-export async function attempt(plan: Plan, session: Session, number = 1): Promise<Outcome> {
+export async function attempt(plan: TestPlan, session: RunState, number = 1): Promise<Outcome> {
   const { test } = plan;
   const scope = new TestScope(plan, session, number);
   const steps =
@@ -47,7 +47,7 @@ async function runFlow({ steps, timeoutMs = kindFacts.flow.timeoutMs, assertions
   const durationMs = outcomes.reduce((sum, outcome) => sum + outcome.durationMs, 0);
   const subject = { captured: scope.captured, durationMs };
   if (!isGreen()) return [...outcomes, { ...notRun, durationMs, subject }];
-  if (overrun instanceof TimedOut) return [...outcomes, erred(overrun, durationMs)];
+  if (overrun instanceof TimedOut) return [...outcomes, errorOutcome(overrun, durationMs)];
   try {
     const judgements = await judge(
       assertions.map((assertion) => fillAssertion(assertion, scope.lookup)),
@@ -56,7 +56,7 @@ async function runFlow({ steps, timeoutMs = kindFacts.flow.timeoutMs, assertions
     const verdict = judgements.every((judgement) => judgement.passed) ? 'passed' : 'failed';
     return [...outcomes, { verdict, durationMs, judgements, subject } as const];
   } catch (error) {
-    return [...outcomes, erred(error, durationMs)];
+    return [...outcomes, errorOutcome(error, durationMs)];
   }
 }
 

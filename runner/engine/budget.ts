@@ -1,7 +1,8 @@
 /** How much a run records. Without a bound, thousands of failures would fill the memory, and a document nobody can read. */
-import { limits } from '../../manifest-schema/limits.ts';
+
 import type { Results, TestResult } from '../../manifest-schema/types.ts';
-import { stringifyJson } from '../../manifest-schema/values/json.ts';
+import { stringifyJson } from '../values/json.ts';
+import { limits } from '../values/limits.ts';
 
 /** How much is kept of each recorded value, in characters. */
 const whole = {

@@ -1,8 +1,8 @@
 import { cookieValues, isCookieName } from '../../manifest-schema/in-text/cookies.ts';
 import type { Found } from '../../manifest-schema/in-text/reading.ts';
 import { secretsIn } from '../../manifest-schema/in-text/secrets-in.ts';
-import { isSensitiveName, isSensitiveTrail, nameOfField } from '../../manifest-schema/secret-names.ts';
-import { isObject } from '../../manifest-schema/values/values.ts';
+import { isSensitiveName, isSensitiveNames, nameOfField } from '../../manifest-schema/secret-names.ts';
+import { isObject } from '../values/values.ts';
 
 const most = 200;
 const longest = 10_000;
@@ -36,7 +36,7 @@ export function namedSecrets(recorded: unknown): string[] {
 function secretsOf(text: string, names: string[]): string[] {
   const name = names.at(-1) ?? '';
   const slice = ([start, end]: Found) => text.slice(start, end);
-  if (text.length < longest && isSensitiveTrail(names))
+  if (text.length < longest && isSensitiveNames(names))
     return isCookieName(name) ? cookieValues(text).map(slice) : [text.replace(/^(Bearer|Basic|Token|ApiKey) +/i, '')];
   if (names.length > 1 || name !== 'body') return [];
   // A body that is a text has fields too. But a word or a piece of code that follows such a name would garble the rest.

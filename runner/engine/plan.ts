@@ -6,14 +6,14 @@ import { kinds } from '../../kinds/registry.ts';
 import { type Placeholder, placeholdersIn, placeholderText } from '../../manifest-schema/placeholders.ts';
 import { InvalidInput, type Problem } from '../../manifest-schema/problems.ts';
 import { requiredLabels, stepsOf, stepTrail, targetNameOf } from '../../manifest-schema/steps.ts';
-import type { BrowserStep, Manifest, Step, StepKind, Test, Trail } from '../../manifest-schema/types.ts';
-import { asText } from '../../manifest-schema/values/json.ts';
-import { forEachString } from '../../manifest-schema/values/values.ts';
+import type { BrowserStep, Manifest, PathSegments, Step, StepKind, Test } from '../../manifest-schema/types.ts';
+import { asText } from '../values/json.ts';
+import { forEachString } from '../values/values.ts';
 import { lackOfLabel, lackOfOrigin, lackOfTarget, type Skip, withLack } from './skips.ts';
 import { fillText, targetValue } from './substitute.ts';
 
 /** What a test needs from an environment, or why it is skipped there. */
-export interface Plan {
+export interface TestPlan {
   test: Test;
   skip?: Skip;
   /** Every target that it is known to reach. */
@@ -33,7 +33,12 @@ export interface PlanOptions {
 }
 
 /** Decides, for all of each test's steps, whether it can run. Throws `InvalidInput` for a target that does not fit. */
-export function planTests(manifest: Manifest, tests: Test[], environment: Environment, options?: PlanOptions): Plan[] {
+export function planTests(
+  manifest: Manifest,
+  tests: Test[],
+  environment: Environment,
+  options?: PlanOptions,
+): TestPlan[] {
   const planner = new Planner(manifest, environment, options);
   const plans = tests.map((test) => planner.plan(test));
   if (planner.problems.length > 0) throw new InvalidInput(planner.problems);
@@ -44,17 +49,17 @@ export function planTests(manifest: Manifest, tests: Test[], environment: Enviro
 interface Destination {
   name?: string;
   address?: string;
-  trail: Trail;
+  segments: PathSegments;
 }
 
 const opened = (steps: BrowserStep[], name?: string): Destination[] =>
   steps.flatMap((step, index) =>
-    step.action === 'open' ? { name: step.target ?? name, address: addressIn(step), trail: ['steps', index] } : [],
+    step.action === 'open' ? { name: step.target ?? name, address: addressIn(step), segments: ['steps', index] } : [],
   );
 
 function destinationsOf(step: Step): Destination[] {
   const name = targetNameOf(step);
-  const own = { name, address: step.kind === 'http' ? addressIn(step.spec) : undefined, trail: [] };
+  const own = { name, address: step.kind === 'http' ? addressIn(step.spec) : undefined, segments: [] };
   return step.kind === 'browser' ? [own, ...opened(step.spec.steps, name)] : [own];
 }
 
@@ -87,8 +92,8 @@ class Planner {
     readonly options: PlanOptions = {},
   ) {}
 
-  plan(test: Test): Plan {
-    const plan: Plan = { test, targets: [], hasPlaceholders: false };
+  plan(test: Test): TestPlan {
+    const plan: TestPlan = { test, targets: [], hasPlaceholders: false };
     if (test.enabled === false) return { ...plan, skip: { reason: 'disabled' } };
     const { environment } = this;
     for (const label of requiredLabels(test))
@@ -99,7 +104,7 @@ class Planner {
         const [field, problem] = this.#reach(plan, step, destination) ?? [];
         if (!field || isReported) continue;
         isReported = true;
-        const place = this.manifest.locate?.(test, [...stepTrail(test, index), 'spec', ...destination.trail, field]);
+        const place = this.manifest.locate?.(test, [...stepTrail(test, index), 'spec', ...destination.segments, field]);
         this.problems.push({ ...place, message: `${test.key}: ${problem}` });
       }
     });
@@ -113,7 +118,7 @@ class Planner {
   }
 
   /** Returns a problem, with the field that it is in. */
-  #reach(plan: Plan, step: Step, { name, address }: Destination): [field: string, problem: string] | undefined {
+  #reach(plan: TestPlan, step: Step, { name, address }: Destination): [field: string, problem: string] | undefined {
     const { environment } = this;
     let target = name === undefined ? undefined : environment.targets.get(name);
     if (name !== undefined && !target) return void this.#lack(plan, lackOfTarget(name, environment));
@@ -135,7 +140,7 @@ class Planner {
     return undefined;
   }
 
-  #read(plan: Plan, placeholder: Placeholder): void {
+  #read(plan: TestPlan, placeholder: Placeholder): void {
     const { scope, key } = placeholder;
     const target = this.environment.targets.get(scope);
     if (target) {
@@ -155,14 +160,14 @@ class Planner {
   }
 
   /** What a target lacks now is no reason to skip while a command has yet to write its env file. */
-  #needs(plan: Plan, target: Target, lack: Lack | undefined): void {
+  #needs(plan: TestPlan, target: Target, lack: Lack | undefined): void {
     const writers =
       this.options.allowCommands && target.envFile ? writersOfEnvFile(this.environment, target) : undefined;
     if (writers?.length) plan.awaits = [...new Set([...(plan.awaits ?? []), ...writers])];
     if (lack && !(writers?.length && lack.awaitsFile)) this.#lack(plan, lack);
   }
 
-  #lack(plan: Plan, lack: Lack): void {
+  #lack(plan: TestPlan, lack: Lack): void {
     plan.skip = withLack(plan.skip, lack, this.environment);
   }
 }

@@ -3,12 +3,12 @@ import { credentialSpans, looksRandom } from '../../manifest-schema/credentials.
 import { cookieValues, isCookieAttribute, isCookieName } from '../../manifest-schema/in-text/cookies.ts';
 import { secretsIn } from '../../manifest-schema/in-text/secrets-in.ts';
 import { operands } from '../../manifest-schema/operators.ts';
-import { isSensitiveTrail, nameOfField, namesInPath } from '../../manifest-schema/secret-names.ts';
+import { isSensitiveNames, nameOfField, namesInPath } from '../../manifest-schema/secret-names.ts';
 import type { Assertion, TestResult } from '../../manifest-schema/types.ts';
-import { flat } from '../../manifest-schema/values/flat.ts';
-import { stringifyJson } from '../../manifest-schema/values/json.ts';
-import { ExactNumber, isNumeric } from '../../manifest-schema/values/numbers.ts';
-import { type Fields, isObject, mapChildren, setField } from '../../manifest-schema/values/values.ts';
+import { flat } from '../values/flat.ts';
+import { stringifyJson } from '../values/json.ts';
+import { ExactNumber, isNumeric } from '../values/numbers.ts';
+import { type Fields, isObject, mapChildren, setField } from '../values/values.ts';
 import { namedSecrets } from './named-secrets.ts';
 
 type Replace = (secret: string) => string;
@@ -128,7 +128,7 @@ export class Redactor {
   #copy(value: unknown, names: string[]): unknown {
     if (typeof value === 'string') {
       const text =
-        value === '' || !isSensitiveTrail(names)
+        value === '' || !isSensitiveNames(names)
           ? this.text(value, Math.max(this.#room, 40))
           : isCookieName(names.at(-1) ?? '')
             ? this.cookies(value)
@@ -140,7 +140,7 @@ export class Redactor {
       const digits = String(value);
       this.#room -= digits.length + 1;
       if (digits.length > 1000) return this.#copy(digits, names);
-      if (isSensitiveTrail(names, 'number') || this.#secrets.occursIn(digits)) return hidden;
+      if (isSensitiveNames(names, 'number') || this.#secrets.occursIn(digits)) return hidden;
       return typeof value === 'number' ? value : new ExactNumber(flat(digits));
     }
     this.#room -= 6;

@@ -1,28 +1,28 @@
 import { randomUUID } from 'node:crypto';
 import { dirname } from 'node:path';
-import { Cancellation, longestTimer } from '../../environments/cancellation.ts';
 import type { Environment, Lack, Target } from '../../environments/environment.ts';
-import { messageOf } from '../../environments/mishap.ts';
 import { Readiness } from '../../environments/readiness.ts';
 import { manifestHash, specHash } from '../../manifest-schema/hash.ts';
 import { isRepeatable, stepsOf, usesKind } from '../../manifest-schema/steps.ts';
 import { policyOf, summarize } from '../../manifest-schema/summary.ts';
 import type { Manifest, Results, Step, StepKind, Test, TestResult, Trigger } from '../../manifest-schema/types.ts';
-import { formatDuration } from '../../manifest-schema/values/duration.ts';
+import { messageOf } from '../errors/target-error.ts';
+import { Cancellation, longestTimer } from '../process/cancellation.ts';
+import { formatDuration } from '../values/duration.ts';
 import { attempt } from './attempt.ts';
 import { Budget } from './budget.ts';
-import { lanesOf, targetsToPrepare } from './lanes.ts';
+import { buildResult, type ResultOptions } from './build-result.ts';
 import { decisiveStep, type Outcome } from './outcome.ts';
-import { type Plan, type PlanOptions, planTests } from './plan.ts';
+import { type PlanOptions, planTests, type TestPlan } from './plan.ts';
+import { queuesOf, targetsToPrepare } from './queues.ts';
 import { Redactor, redactAgain } from './redactor.ts';
 import { findBatch, findRevision } from './revision.ts';
+import { RunState } from './run-state.ts';
 import { schedule } from './scheduler.ts';
-import { type SealOptions, seal } from './seal.ts';
 import { type Selection, selectTests } from './select.ts';
-import { Session } from './session.ts';
 import { shellWord } from './shell-text.ts';
 import { withLack } from './skips.ts';
-import { erred, Interrupted } from './step.ts';
+import { errorOutcome, Interrupted } from './step.ts';
 
 export interface RunOptions extends Selection, Pick<PlanOptions, 'targetNames'> {
   /** The most tests that run at once. By default only each target's own bound applies. */
@@ -60,7 +60,7 @@ export interface RunOptions extends Selection, Pick<PlanOptions, 'targetNames'> 
 }
 
 interface Job {
-  plan: Plan;
+  plan: TestPlan;
   /** Filled in when the test ends. */
   result: TestResult;
   /** How many secrets were known when the result was sealed. */
@@ -136,9 +136,9 @@ function now(): string {
 
 class Run {
   readonly #cancellation = new Cancellation();
-  readonly #session: Session;
+  readonly #session: RunState;
   readonly #readiness: Readiness;
-  readonly #sealing: SealOptions;
+  readonly #resultOptions: ResultOptions;
   readonly #budget: Budget;
   readonly #unready = new Map<Target, unknown>();
 
@@ -148,7 +148,7 @@ class Run {
     runId: string,
     readonly options: RunOptions,
   ) {
-    this.#session = new Session(runId, environment, this.#cancellation, options.artifacts ?? '.verdict/artifacts');
+    this.#session = new RunState(runId, environment, this.#cancellation, options.artifacts ?? '.verdict/artifacts');
     this.#readiness = new Readiness(
       environment,
       this.#session.http,
@@ -157,7 +157,7 @@ class Run {
     );
     const words = [...(manifest.files ?? []), ...(environment.file ? ['--env', environment.file] : [])];
     const command = options.command ?? ['verdict run', ...words.map(shellWord)].join(' ');
-    this.#sealing = { manifest, environment, verbose: options.verbose, command };
+    this.#resultOptions = { manifest, environment, verbose: options.verbose, command };
     this.#budget = new Budget(options.shard?.count);
   }
 
@@ -179,7 +179,7 @@ class Run {
       this.options.onStart?.(jobs.map((job) => job.plan.test));
       const runnable = await this.#withoutSkipped(jobs);
       await schedule(
-        lanesOf(runnable, concurrency, (targets) => this.#prepare(targets)),
+        queuesOf(runnable, concurrency, (targets) => this.#prepare(targets)),
         (job) => this.#work(job),
       );
     } finally {
@@ -245,7 +245,7 @@ class Run {
     const { result } = job;
     const { secrets } = this.#session;
     const stopped = (error: unknown): Outcome => ({
-      steps: [erred(error)],
+      steps: [errorOutcome(error)],
       decisive: 0,
       durationMs: 0,
       evidence: [],
@@ -261,7 +261,7 @@ class Run {
     try {
       if (job.plan.awaits && !obstacle) {
         const { targetNames } = this.options;
-        [job.plan] = planTests(this.manifest, [job.plan.test], this.environment, { targetNames }) as [Plan];
+        [job.plan] = planTests(this.manifest, [job.plan.test], this.environment, { targetNames }) as [TestPlan];
         for (const secret of job.plan.secrets ?? []) secrets.add(secret);
         if (this.#endIfSkipped(job)) return;
       }
@@ -274,18 +274,18 @@ class Run {
         if (!retry || decisiveStep(retry).interrupted) break;
         attempts.push(retry);
       }
-      this.#seal(job, attempts);
+      this.#buildResult(job, attempts);
     } catch (error) {
-      this.#seal(job, [stopped(error)]);
+      this.#buildResult(job, [stopped(error)]);
     }
     result.finishedAt = now();
     job.secretsKnown = secrets.size;
     this.#announce(result);
   }
 
-  #seal({ plan, result }: Job, attempts: Outcome[]): void {
+  #buildResult({ plan, result }: Job, attempts: Outcome[]): void {
     const isRed = decisiveStep(attempts[0] as Outcome).verdict !== 'passed';
-    this.#budget.spendOn(result, isRed, (room) => seal(result, plan.test, attempts, this.#sealing, room));
+    this.#budget.spendOn(result, isRed, (room) => buildResult(result, plan.test, attempts, this.#resultOptions, room));
   }
 
   #announce(result: TestResult): void {

@@ -4,7 +4,7 @@ export interface Resource {
 }
 
 /** Jobs that need the same resources, in order. */
-export interface Lane<Job> {
+export interface TargetQueue<Job> {
   resources: Resource[];
   jobs: Job[];
   /** The lane's jobs start when this settles. */
@@ -15,14 +15,14 @@ export interface Lane<Job> {
  * Runs every job. A job takes all its resources at once, so none can deadlock, and a lane that is full or waiting
  * holds up no other. `work` must not reject.
  */
-export function schedule<Job>(lanes: Lane<Job>[], work: (job: Job) => Promise<void>): Promise<void> {
+export function schedule<Job>(queues: TargetQueue<Job>[], work: (job: Job) => Promise<void>): Promise<void> {
   return new Promise((resolve) => {
-    let left = lanes.reduce((sum, lane) => sum + lane.jobs.length, 0);
-    const open: { lane: Lane<Job>; next: number }[] = [];
+    let left = queues.reduce((sum, queue) => sum + queue.jobs.length, 0);
+    const open: { queue: TargetQueue<Job>; next: number }[] = [];
     const pump = () => {
       for (let index = 0; index < open.length; index++) {
         const cursor = open[index] as (typeof open)[number];
-        const { resources, jobs } = cursor.lane;
+        const { resources, jobs } = cursor.queue;
         while (cursor.next < jobs.length && resources.every((resource) => resource.free > 0)) {
           for (const resource of resources) resource.free--;
           void work(jobs[cursor.next++] as Job).then(() => {
@@ -35,10 +35,10 @@ export function schedule<Job>(lanes: Lane<Job>[], work: (job: Job) => Promise<vo
       }
       if (left === 0) resolve();
     };
-    for (const lane of lanes) {
-      const cursor = { lane, next: 0 };
-      if (!lane.gate) open.push(cursor);
-      else void lane.gate.then(() => open.push(cursor)).then(pump);
+    for (const queue of queues) {
+      const cursor = { queue, next: 0 };
+      if (!queue.gate) open.push(cursor);
+      else void queue.gate.then(() => open.push(cursor)).then(pump);
     }
     pump();
   });

@@ -4,8 +4,8 @@ import type { HttpRequest } from '../../environments/http/client.ts';
 import { type Placeholder, placeholdersIn } from '../../manifest-schema/placeholders.ts';
 import { isSensitiveName } from '../../manifest-schema/secret-names.ts';
 import type { Specs } from '../../manifest-schema/types.ts';
-import { asText } from '../../manifest-schema/values/json.ts';
-import { forEachString } from '../../manifest-schema/values/values.ts';
+import { asText } from '../values/json.ts';
+import { forEachString } from '../values/values.ts';
 import type { Redactor } from './redactor.ts';
 
 /** One word of a POSIX shell command. */

@@ -1,12 +1,12 @@
 import { targetsFor } from '../../environments/addresses.ts';
-import { Cancellation, longestTimer, TimedOut } from '../../environments/cancellation.ts';
 import type { Target } from '../../environments/environment.ts';
-import { Mishap, messageOf } from '../../environments/mishap.ts';
 import type { Blame, Kind, Observation, StepContext } from '../../kinds/kind.ts';
 import { parsePath } from '../../manifest-schema/path.ts';
 import { isRepeatable, kindFacts, targetNameOf } from '../../manifest-schema/steps.ts';
 import type { Assertion, BrowserStep, Specs, Step } from '../../manifest-schema/types.ts';
 import { judge } from '../assertions/judge.ts';
+import { messageOf, TargetError } from '../errors/target-error.ts';
+import { Cancellation, longestTimer, TimedOut } from '../process/cancellation.ts';
 import type { StepOutcome } from './outcome.ts';
 import { severalTargetsAt } from './plan.ts';
 import { noTargetAt } from './skips.ts';
@@ -16,7 +16,7 @@ import type { Captures, TestScope } from './test-scope.ts';
 /** The run was stopped by its deadline or a signal. */
 export class Interrupted extends Error {}
 
-const blames: Record<Mishap['type'], Blame | undefined> = {
+const blames: Record<TargetError['type'], Blame | undefined> = {
   network: 'environment',
   outage: 'environment',
   login: 'credentials',
@@ -112,7 +112,7 @@ export class StepRun implements StepContext {
   }
 
   #mayChange({ verdict }: StepOutcome): boolean {
-    const isPassing = this.thrown === undefined || (this.thrown instanceof Mishap && this.thrown.type !== 'login');
+    const isPassing = this.thrown === undefined || (this.thrown instanceof TargetError && this.thrown.type !== 'login');
     return this.#poll !== undefined && verdict !== 'passed' && isPassing && !this.cancellation.reason;
   }
 
@@ -157,7 +157,7 @@ export class StepRun implements StepContext {
       };
     } catch (error) {
       this.thrown = error;
-      const outcome = erred(error, Math.round(performance.now() - started));
+      const outcome = errorOutcome(error, Math.round(performance.now() - started));
       return observation ? { ...outcome, subject: observation.subject } : outcome;
     }
   }
@@ -169,7 +169,7 @@ export class StepRun implements StepContext {
   /** The subject that `allowError` makes of a throw. Anything that is not the target's own refusal is thrown on. */
   #allowed(error: unknown): Observation {
     const { kind, spec } = this.#step;
-    if (!('allowError' in spec && spec.allowError && error instanceof Mishap) || this.cancellation.reason) {
+    if (!('allowError' in spec && spec.allowError && error instanceof TargetError) || this.cancellation.reason) {
       throw this.cancellation.reason ?? error;
     }
     const readsError = () => this.#assertions()?.some(({ path }) => parsePath(path).field === 'error');
@@ -207,15 +207,15 @@ const timeOut = (cancellation: Cancellation, ms: number) =>
   cancellation.cancel(new TimedOut(`timed out after ${ms} ms`));
 
 /** The outcome of a step that threw. */
-export function erred(error: unknown, durationMs = 0): StepOutcome {
-  const isRefusal = error instanceof Mishap && error.type === 'refusal' && error.code !== undefined;
+export function errorOutcome(error: unknown, durationMs = 0): StepOutcome {
+  const isRefusal = error instanceof TargetError && error.type === 'refusal' && error.code !== undefined;
   const message = `${messageOf(error)}${isRefusal ? ` (${error.code})` : ''}` || 'an error with no message';
   return {
     verdict: 'error',
     durationMs,
     judgements: [],
     fault: { verdict: 'error', message },
-    blame: error instanceof Mishap ? blames[error.type] : undefined,
+    blame: error instanceof TargetError ? blames[error.type] : undefined,
     interrupted: error instanceof Interrupted || undefined,
   };
 }

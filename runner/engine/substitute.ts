@@ -7,12 +7,12 @@ import {
   parseTemplate,
   placeholderText,
 } from '../../manifest-schema/placeholders.ts';
-import { AsTyped, readAsTyped } from '../../manifest-schema/source/as-typed.ts';
+import { RawScalar, resolveScalars } from '../../manifest-schema/source/raw-scalar.ts';
 import type { Assertion, BrowserStep, Step } from '../../manifest-schema/types.ts';
 import { browserStepFormat, stepFormat } from '../../manifest-schema/validate.ts';
-import { unicodeEscape } from '../../manifest-schema/values/escape.ts';
-import { asText } from '../../manifest-schema/values/json.ts';
-import { type Fields, isObject, mapChildren } from '../../manifest-schema/values/values.ts';
+import { unicodeEscape } from '../values/escape.ts';
+import { asText } from '../values/json.ts';
+import { type Fields, isObject, mapChildren } from '../values/values.ts';
 
 export type Lookup = (placeholder: Placeholder) => unknown;
 
@@ -37,12 +37,12 @@ const singly =
   (lookup: Lookup, place: string): Lookup =>
   (placeholder) => {
     const value = lookup(placeholder);
-    if (value instanceof AsTyped || !(Array.isArray(value) || isObject(value))) return value;
+    if (value instanceof RawScalar || !(Array.isArray(value) || isObject(value))) return value;
     const what = Array.isArray(value) ? 'a list, as a path with a selector always gives' : 'an object';
     throw new Error(`${placeholderText(placeholder)} is ${what}; only a single value can stand in ${place}`);
   };
 
-const spelling = (value: unknown) => (value instanceof AsTyped ? value.source : asText(value));
+const spelling = (value: unknown) => (value instanceof RawScalar ? value.source : asText(value));
 
 const fill = (value: unknown, lookup: Lookup): unknown =>
   typeof value === 'string' ? fillText(value, lookup) : mapChildren(value, (child) => fill(child, lookup));
@@ -101,7 +101,7 @@ export function fillAssertion(assertion: Assertion, lookup: Lookup): Assertion {
     if (field === 'path') return fillPath(String(value), lookup);
     if (field === 'message') return spelling(fill(value, lookup));
     const isAbsentText = assertion.op.startsWith('not') && typeof value === 'string' && parseTemplate(value).length > 1;
-    return readAsTyped(
+    return resolveScalars(
       fill(value, isAbsentText ? singly(lookup, 'a text that is to be absent') : lookup),
       undefined,
       {},

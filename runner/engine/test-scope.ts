@@ -2,14 +2,14 @@ import { Secrets } from '../../environments/secrets.ts';
 import { parsePath } from '../../manifest-schema/path.ts';
 import { type Placeholder, placeholdersIn, placeholderText } from '../../manifest-schema/placeholders.ts';
 import { isSensitiveName, isSensitivePath } from '../../manifest-schema/secret-names.ts';
-import { AsTyped } from '../../manifest-schema/source/as-typed.ts';
+import { RawScalar } from '../../manifest-schema/source/raw-scalar.ts';
 import { stepsOf } from '../../manifest-schema/steps.ts';
 import type { Evidence, Step } from '../../manifest-schema/types.ts';
-import { asText } from '../../manifest-schema/values/json.ts';
-import { forEachString, isObject } from '../../manifest-schema/values/values.ts';
 import { readPath } from '../assertions/read-path.ts';
-import type { Plan } from './plan.ts';
-import type { Session } from './session.ts';
+import { asText } from '../values/json.ts';
+import { forEachString, isObject } from '../values/values.ts';
+import type { TestPlan } from './plan.ts';
+import type { RunState } from './run-state.ts';
 import { fillPath, targetValue } from './substitute.ts';
 
 /** An earlier step did not get as far as capturing a value that this one needs. */
@@ -28,8 +28,8 @@ export class TestScope {
   readonly #resources: { key: string; resource: unknown; release?: (resource: never) => unknown }[] = [];
 
   constructor(
-    readonly plan: Plan,
-    readonly session: Session,
+    readonly plan: TestPlan,
+    readonly session: RunState,
     readonly attempt: number,
   ) {
     this.secrets = session.secrets;
@@ -41,7 +41,7 @@ export class TestScope {
     if (scope !== 'captured') {
       const entry = targetValue(placeholder, this.session.environment);
       if (!entry) throw new Error(`${placeholderText(placeholder)} has no value`);
-      return entry.text === undefined ? entry.value : new AsTyped(entry.text, entry.value);
+      return entry.text === undefined ? entry.value : new RawScalar(entry.text, entry.value);
     }
     const value = Object.hasOwn(this.captured, key) ? this.captured[key] : undefined;
     if (value === undefined || value === '') throw new NotCaptured(`${placeholderText(placeholder)} has no value`);

@@ -1,7 +1,6 @@
 /** A server's side of the fleet: it books a run's browser tests as jobs. */
 
 import { randomUUID } from 'node:crypto';
-import { longestTimer } from '../../environments/cancellation.ts';
 import type { Environment } from '../../environments/environment.ts';
 import { Secrets } from '../../environments/secrets.ts';
 import { isRepeatable } from '../../manifest-schema/steps.ts';
@@ -9,7 +8,8 @@ import type { Manifest, Test } from '../../manifest-schema/types.ts';
 import { targetNamesIn } from '../engine/plan.ts';
 import { Redactor } from '../engine/redactor.ts';
 import { blankResult } from '../engine/run.ts';
-import type { ActiveRun, FleetView, Lane } from '../health/views.ts';
+import type { ActiveRun, FleetView, Lane } from '../health/types.ts';
+import { longestTimer } from '../process/cancellation.ts';
 import { openRun, type Part } from '../store/parts.ts';
 import type { Held } from '../store/recording.ts';
 import { type Database, runKey, scopeId } from '../store/tables.ts';
@@ -22,11 +22,11 @@ import { isForFleet, splitIntoJobs } from './sizing.ts';
 /** A job that kills every worker must not go round for ever. */
 const repeats = 2;
 
-export interface Booking {
+export interface JobRequest {
   run: ActiveRun;
   /** All of the run's, in order. */
   tests: Test[];
-  edition: { manifest: Manifest; environment: Environment };
+  snapshot: { manifest: Manifest; environment: Environment };
   held: Held;
   options: JobOptions & { deadlineMs: number; waitMs?: number };
   /** The watchdog made it, and nobody waits for it. */
@@ -48,10 +48,10 @@ export class Dispatcher {
   }
 
   /** Books all of a run's jobs or none. False for a scheduled run while the watchdog's earlier jobs are not done. */
-  async book({ run, tests, edition, held, options, byWatchdog }: Booking): Promise<boolean> {
+  async enqueue({ run, tests, snapshot, held, options, byWatchdog }: JobRequest): Promise<boolean> {
     const { boss, database } = this.queues;
     const { project, environment, runId } = run;
-    const { everyMs } = edition.environment.watchdog;
+    const { everyMs } = snapshot.environment.watchdog;
     const { deadlineMs, waitMs = deadlineMs } = options;
     const scope = scopeId(run);
     // The watchdog's runs of one scope never overlap, so no other can book between this and the transaction.
@@ -64,7 +64,7 @@ export class Dispatcher {
     const idle = (await presentWorkers(database.read, queue)).flatMap(({ busy, pages }) => (busy ? [] : pages));
     const jobs = splitIntoJobs(tests.filter(isForFleet), idle).map((tests) => ({ id: randomUUID(), tests }));
 
-    const redactor = new Redactor(new Secrets(edition.environment.secrets));
+    const redactor = new Redactor(new Secrets(snapshot.environment.secrets));
     const positions = new Map(tests.map((test, position) => [test, position]));
     const partOf = (id: string, lane: Lane, tests: Test[]): Part => ({
       ...{ id, lane, positions: tests.map((test) => positions.get(test) ?? 0) },
@@ -72,9 +72,9 @@ export class Dispatcher {
     });
     const own = tests.filter((test) => !isForFleet(test));
     const parts = [partOf(runKey(runId), 'local', own), ...jobs.map(({ id, tests }) => partOf(id, 'fleet', tests))];
-    const jobOptions = { ...options, targetNames: targetNamesIn(edition.manifest.tests) };
+    const jobOptions = { ...options, targetNames: targetNamesIn(snapshot.manifest.tests) };
     const queued = jobs.map(({ id, tests }) => ({
-      ...{ id, name: queue, data: { text: jobText(edition.manifest, tests, jobOptions, redactor) } },
+      ...{ id, name: queue, data: { text: jobText(snapshot.manifest, tests, jobOptions, redactor) } },
       priority: byWatchdog ? 0 : 1,
       retryLimit: tests.every(isRepeatable) ? repeats : 0,
       // Never before the lease's own rules have ended it.

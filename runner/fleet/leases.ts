@@ -4,11 +4,11 @@
  */
 import { sql } from 'kysely';
 import type { Results } from '../../manifest-schema/types.ts';
-import { formatDuration } from '../../manifest-schema/values/duration.ts';
-import type { ActiveRun } from '../health/views.ts';
+import type { ActiveRun } from '../health/types.ts';
 import { recordPart } from '../store/parts.ts';
 import type { EvidenceSource } from '../store/runs.ts';
 import type { Queries } from '../store/tables.ts';
+import { formatDuration } from '../values/duration.ts';
 import { databaseTime, on, type Queues } from './queue.ts';
 import type { Member } from './roster.ts';
 

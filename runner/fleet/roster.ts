@@ -1,6 +1,6 @@
 /** Who is in the fleet, and what waits for them. */
 import { sql } from 'kysely';
-import type { FleetView } from '../health/views.ts';
+import type { FleetView } from '../health/types.ts';
 import type { Queries, Tables } from '../store/tables.ts';
 import { databaseTime } from './queue.ts';
 

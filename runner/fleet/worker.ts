@@ -4,21 +4,21 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { hostname, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { longestTimer } from '../../environments/cancellation.ts';
 import type { Environment } from '../../environments/environment.ts';
-import { messageOf } from '../../environments/mishap.ts';
 import { Secrets } from '../../environments/secrets.ts';
 import { parseResults } from '../../manifest-schema/results.ts';
 import type { Results } from '../../manifest-schema/types.ts';
-import { stringifyJson } from '../../manifest-schema/values/json.ts';
-import { Courier } from '../alerts/courier.ts';
+import { AlertSender } from '../alerts/sender.ts';
 import { runManifest } from '../engine/run.ts';
+import { messageOf } from '../errors/target-error.ts';
 import { scopeText } from '../health/scope.ts';
-import type { Scope } from '../health/views.ts';
+import type { Scope } from '../health/types.ts';
+import { longestTimer } from '../process/cancellation.ts';
 import { countsText } from '../reports/terminal/report.ts';
-import { Chores } from '../store/chores.ts';
+import { BackgroundTasks } from '../store/background-tasks.ts';
 import { evidenceFiles, withoutPaths } from '../store/evidence-files.ts';
 import type { Store } from '../store/store.ts';
+import { stringifyJson } from '../values/json.ts';
 import { parseJob } from './job.ts';
 import { type Lease, Leases } from './leases.ts';
 import { Queues } from './queue.ts';
@@ -40,7 +40,7 @@ export interface WorkerSettings {
 export class Worker {
   readonly member: Member;
   readonly #leases: Leases;
-  readonly #chores: Chores;
+  readonly #tasks: BackgroundTasks;
   /** The projects that it has worked for, whose alerts it sends. */
   readonly #served = new Map<string, [Scope, Environment]>();
   #held?: { lease: Lease; lost: AbortController };
@@ -57,7 +57,7 @@ export class Worker {
       pages: concurrency,
     };
     this.#leases = new Leases(queues);
-    this.#chores = new Chores(store, warn);
+    this.#tasks = new BackgroundTasks(store, warn);
   }
 
   static async join(settings: WorkerSettings): Promise<Worker> {
@@ -73,18 +73,18 @@ export class Worker {
   /** Works until the signal, and then finishes the job in hand. */
   async work(stopped: AbortSignal): Promise<void> {
     const { store, warn } = this.settings;
-    const chores = this.#chores;
-    const courier = new Courier(chores, () => [...this.#served.values()]);
-    chores.every(1000, () => this.#beat());
-    chores.every(2000, () => this.#leases.sweep(warn, this.member.queue));
-    chores.every(500, () => courier.send());
+    const tasks = this.#tasks;
+    const sender = new AlertSender(tasks, () => [...this.#served.values()]);
+    tasks.every(1000, () => this.#beat());
+    tasks.every(2000, () => this.#leases.sweep(warn, this.member.queue));
+    tasks.every(500, () => sender.send());
     while (!stopped.aborted) {
-      const lease = await this.#leases.take(this.member).catch(chores.complain);
+      const lease = await this.#leases.take(this.member).catch(tasks.reportError);
       await (lease ? this.#work(lease) : sleep(pollMs));
     }
-    await chores.stop();
-    await checkIn(store.database.read, this.member, true).catch(chores.complain);
-    await courier.close();
+    await tasks.stop();
+    await checkIn(store.database.read, this.member, true).catch(tasks.reportError);
+    await sender.close();
   }
 
   get isBusy(): boolean {
@@ -146,7 +146,7 @@ export class Worker {
           ? this.#leases.handIn(lease, outcome)
           : this.#leases.handIn(lease, withoutPaths(outcome), evidenceFiles(outcome, ['.'])));
       } catch (error) {
-        this.#chores.complain(error);
+        this.#tasks.reportError(error);
       }
     }
     return undefined;

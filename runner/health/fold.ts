@@ -1,9 +1,9 @@
 /** Folds manifests and runs into a project's state. What that state comes to is in summary.ts. */
 import { isRed, isUnexpected } from '../../manifest-schema/summary.ts';
 import type { Results, TestResult } from '../../manifest-schema/types.ts';
-import type { HealthState, LatestResult, ListedTest, Source, TestState } from './state.ts';
-import { markOf, severity, withMark } from './strip.ts';
-import type { Lane } from './views.ts';
+import { markOf, severity, withVerdict } from './recent-verdicts.ts';
+import type { HealthState, LatestResult, ListedTest, ResultSource, TestState } from './state.ts';
+import type { Lane } from './types.ts';
 
 export interface Listing {
   /** When the manifest came into force. */
@@ -47,7 +47,7 @@ export function forgetTests(state: HealthState, keys: string[]): void {
 }
 
 export interface Arrival {
-  source: Source;
+  source: ResultSource;
   /** By the store's clock. */
   receivedAt: number;
   /** How far the clock that dated the run is behind the store's. Unknown for an import. */
@@ -100,7 +100,7 @@ export function foldRun(state: HealthState, document: Results, arrival: Arrival)
 }
 
 /** A server's runs count only for the manifest in force. From elsewhere, a failure of any spec does. */
-function isOfPresentSpec(test: TestState, result: TestResult, source: Source): boolean {
+function isOfPresentSpec(test: TestState, result: TestResult, source: ResultSource): boolean {
   if (source === 'server' || source === 'fleet') return test.specHash === result.specHash;
   return test.specHash === undefined || test.specHash === result.specHash || isRed(result.verdict);
 }
@@ -108,7 +108,7 @@ function isOfPresentSpec(test: TestState, result: TestResult, source: Source): b
 const isRunByServer = ({ served, lacksBrowser, declined }: TestState) => served && !lacksBrowser && !declined;
 
 /** One that would only have been skipped has lost nothing, nor has one that has a later verdict. */
-const isLeft = (test: TestState, endedAt: number, source: Source) =>
+const isLeft = (test: TestState, endedAt: number, source: ResultSource) =>
   (source !== 'server' || isRunByServer(test)) && (test.newest?.at ?? -Infinity) <= endedAt;
 
 function addResult(test: TestState, result: TestResult, document: Results, arrival: Arrival, doubtMs: number): void {
@@ -128,7 +128,7 @@ function addResult(test: TestState, result: TestResult, document: Results, arriv
 
   const { at, runId, finishedAt, specHash } = latest;
   const run = { at, runId, finishedAt, revision: document.revision ?? undefined };
-  test.recent = withMark(test.recent, markOf(result, at));
+  test.recent = withVerdict(test.recent, markOf(result, at));
   if (isBad && at >= (test.lastPass?.at ?? -Infinity) && at < (test.firstFailure?.at ?? Infinity))
     test.firstFailure = run;
   if (!isBad && at >= (test.lastPass?.at ?? -Infinity)) {
@@ -144,7 +144,7 @@ function addResult(test: TestState, result: TestResult, document: Results, arriv
 }
 
 /** A skip by one who was never going to run a test must not hide that whoever should have has not. */
-function skipCounts(test: TestState, source: Source, isGap?: boolean): boolean {
+function skipCounts(test: TestState, source: ResultSource, isGap?: boolean): boolean {
   if (source !== 'server') return isGap || source === 'fleet' || !test.served;
   const isMissedElsewhere = test.newest && test.skip?.isGap && test.skip.source !== 'server';
   return !test.byFleet && (isRunByServer(test) || !isMissedElsewhere);

@@ -2,9 +2,9 @@
 import { isRed } from '../../manifest-schema/summary.ts';
 import type { Failure, TestResult } from '../../manifest-schema/types.ts';
 import { classifyByHistory } from '../engine/classify.ts';
+import { markOf, marksOf, specPrefix } from './recent-verdicts.ts';
 import type { TestState } from './state.ts';
-import { markOf, marksOf, specPrefix } from './strip.ts';
-import type { Mark, Regression, RunReference, TestStatus } from './views.ts';
+import type { Mark, Regression, RunReference, TestStatus } from './types.ts';
 
 /** A failure that lasts for this many runs is no flake. */
 const lastingRuns = 3;

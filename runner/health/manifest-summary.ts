@@ -8,7 +8,7 @@ import { planTests } from '../engine/plan.ts';
 import { Redactor } from '../engine/redactor.ts';
 import type { RunOptions } from '../engine/run.ts';
 import type { ListedTest } from './state.ts';
-import type { Scope } from './views.ts';
+import type { Scope } from './types.ts';
 
 /** What health needs of a manifest and its environment. It holds no secret. */
 export interface ManifestSummary extends Scope {
@@ -21,10 +21,10 @@ export interface ManifestSummary extends Scope {
 }
 
 /** How the manifest's tests are run. */
-export type Means = Pick<RunOptions, 'browser' | 'allowCommands'> & { fleet?: boolean };
+export type RunSetup = Pick<RunOptions, 'browser' | 'allowCommands'> & { fleet?: boolean };
 
 /** Throws `InvalidInput` if the environment does not fit. */
-export function summarizeManifest(manifest: Manifest, environment: Environment, means: Means = {}): ManifestSummary {
+export function summarizeManifest(manifest: Manifest, environment: Environment, means: RunSetup = {}): ManifestSummary {
   const redactor = new Redactor(new Secrets(environment.secrets));
   const titles = Object.entries(manifest.requirements ?? {});
   let hasBrowser: boolean | undefined;

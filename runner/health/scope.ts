@@ -1,5 +1,5 @@
 import { InvalidInput } from '../../manifest-schema/problems.ts';
-import type { Scope } from './views.ts';
+import type { Scope } from './types.ts';
 
 export const scopeText = ({ project, environment }: Scope) => `${project} on ${environment}`;
 
@@ -7,7 +7,7 @@ export const isIn = (scope: Scope, { project = scope.project, environment = scop
   scope.project === project && scope.environment === environment;
 
 /** The one that is meant, if any is. Throws `InvalidInput` where several could be. */
-export function theOne<T extends Scope>(scopes: T[], wanted: Partial<Scope>): T | undefined {
+export function findScope<T extends Scope>(scopes: T[], wanted: Partial<Scope>): T | undefined {
   const matches = scopes.filter((scope) => isIn(scope, wanted));
   if (matches.length <= 1) return matches[0];
   const some = matches.slice(0, 20).map(scopeText).join(', ');

@@ -1,14 +1,14 @@
 /** What is kept of one project in one environment. Times are the store's, in milliseconds since 1970. */
 import type { Classification, TestKind, Verdict } from '../../manifest-schema/types.ts';
-import type { Strip } from './strip.ts';
-import type { Lane, RunReference } from './views.ts';
+import type { RecentVerdicts } from './recent-verdicts.ts';
+import type { Lane, RunReference } from './types.ts';
 
 /** Who made a run: `serve`, its workers, a command that records, or something elsewhere. */
-export type Source = 'server' | 'fleet' | 'command' | 'import';
+export type ResultSource = 'server' | 'fleet' | 'command' | 'import';
 
 export interface LatestResult {
   at: number;
-  source: Source;
+  source: ResultSource;
   runId: string;
   verdict: Verdict;
   finishedAt: string;
@@ -63,7 +63,7 @@ export interface TestState extends Omit<ListedTest, 'specHash' | 'enabled'> {
   lastPass?: RunReference & { at: number; specHash: string };
   /** The first of the failures since that pass. */
   firstFailure?: RunReference & { at: number };
-  recent: Strip;
+  recent: RecentVerdicts;
 }
 
 export interface Crash {

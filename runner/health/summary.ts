@@ -5,10 +5,10 @@ import type { Health, Results } from '../../manifest-schema/types.ts';
 import { exit } from './exit-code.ts';
 import { foldRun } from './fold.ts';
 import { historyOf } from './history.ts';
+import { marksOf } from './recent-verdicts.ts';
 import { emptyState, type HealthState, type TestState } from './state.ts';
-import { marksOf } from './strip.ts';
+import type { HealthCounts, HealthReport, Lane, ProjectSummary, Scope, TestStatus } from './types.ts';
 import { expiryOf, silenceAt, whyUnchecked, whyUnscheduled } from './unchecked.ts';
-import type { HealthCounts, HealthReport, Lane, ProjectSummary, Scope, TestStatus } from './views.ts';
 
 export interface HealthSummary {
   health: Health;

@@ -2,8 +2,8 @@
 import type { Health } from '../../manifest-schema/types.ts';
 import type { HealthState } from './state.ts';
 import type { HealthSummary } from './summary.ts';
+import type { Alert, AlertType, Lane } from './types.ts';
 import { silenceAt } from './unchecked.ts';
-import type { Alert, AlertType, Lane } from './views.ts';
 
 /** What whoever reads the alerts now takes the state to be. */
 export interface Announced {

@@ -1,5 +1,5 @@
 /** The one rule of green: every enabled test that this environment should check has a pass that still counts. */
-import { formatDuration } from '../../manifest-schema/values/duration.ts';
+import { formatDuration } from '../values/duration.ts';
 import type { HealthState, TestState } from './state.ts';
 
 /** How many of a watchdog's periods a pass counts for. */

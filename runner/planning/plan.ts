@@ -5,12 +5,12 @@ import { InvalidInput } from '../../manifest-schema/problems.ts';
 import { readText, Source } from '../../manifest-schema/source/source.ts';
 import type { Manifest, Test } from '../../manifest-schema/types.ts';
 import { assembleManifest, type ManifestPart } from '../../manifest-schema/validate.ts';
-import { isObject } from '../../manifest-schema/values/values.ts';
+import { isObject } from '../values/values.ts';
 import { Checkout, UnknownHistory } from './git.ts';
-import { type Change, type Selected, selectByChange } from './select.ts';
+import { type Selected, type SourceChange, selectByChange } from './select.ts';
 import { changeSince, folderOf, fromRoot, type IsOutput, isLeftByVerdict, type Sources, sourcesOf } from './sources.ts';
 
-export interface Plan extends Selected {
+export interface SelectionPlan extends Selected {
   format: 'verdict-plan';
   version: 1;
   project: string;
@@ -20,7 +20,7 @@ export interface Plan extends Selected {
   sources?: Sources;
 }
 
-export interface PlanOptions {
+export interface SelectionPlanOptions {
   since: string;
   /** The environment's description and the files that it names. */
   environmentFiles: string[];
@@ -29,7 +29,7 @@ export interface PlanOptions {
 
 const checkoutOf = (manifest: Manifest) => new Checkout(dirname(manifest.files?.[0] ?? '.'));
 
-export async function makePlan(manifest: Manifest, options: PlanOptions): Promise<Plan> {
+export async function makePlan(manifest: Manifest, options: SelectionPlanOptions): Promise<SelectionPlan> {
   const head = {
     format: 'verdict-plan',
     version: 1,
@@ -52,8 +52,8 @@ async function changeOf(
   manifest: Manifest,
   checkout: Checkout,
   base: string,
-  { since, environmentFiles, isOutput }: PlanOptions,
-): Promise<Change> {
+  { since, environmentFiles, isOutput }: SelectionPlanOptions,
+): Promise<SourceChange> {
   const own = (manifest.files ?? []).map((file) => fromRoot(checkout, file));
   const environment = new Set(environmentFiles.filter(existsSync).map((file) => fromRoot(checkout, file)));
   const changed = new Set(
@@ -69,7 +69,7 @@ async function changeOf(
     if (!tracked.has(file) && !changed.has(file))
       fullRunReasons.push(`git does not track ${file}, so its tests may have changed`);
   const parts: ManifestPart[] = [];
-  let before: Change['before'] = manifest;
+  let before: SourceChange['before'] = manifest;
   try {
     if (own.some((file) => changed.has(file))) {
       for (const file of own) {

@@ -1,15 +1,15 @@
 import picomatch from 'picomatch';
 import { specHash } from '../../manifest-schema/hash.ts';
 import type { Manifest, Test } from '../../manifest-schema/types.ts';
-import { equal } from '../../manifest-schema/values/values.ts';
-import { plural } from '../reports/plain-text.ts';
+import { plural } from '../values/plain-text.ts';
+import { equal } from '../values/values.ts';
 
 export interface Selected {
   tests: { key: string; reasons: string[] }[];
   fullRunReasons: string[];
 }
 
-export interface Change {
+export interface SourceChange {
   /** From the repository's root. The manifest's own files are not among them. */
   files: string[];
   /** The manifest's folder, from the root and with a final slash; empty at the root. */
@@ -47,7 +47,7 @@ export function filesMatching(globs: string[], files: string[], folder: string):
 }
 
 /** The tests that a change can affect. Whatever cannot be ruled out is selected. */
-export function selectByChange(manifest: Manifest, { files, folder, before, ...change }: Change): Selected {
+export function selectByChange(manifest: Manifest, { files, folder, before, ...change }: SourceChange): Selected {
   const among = (globs: string[]) => filesMatching(globs, files, folder);
   const accounted = new Set(among(manifest.ignoredPaths ?? []));
   const byRequirement = new Map<string, string[]>();

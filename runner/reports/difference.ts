@@ -1,4 +1,4 @@
-import { equal, isObject } from '../../manifest-schema/values/values.ts';
+import { equal, isObject } from '../values/values.ts';
 
 export interface Difference {
   /** From the compared values down to the differing ones, such as `.items[2].id`. */

@@ -1,7 +1,7 @@
 import { isRed } from '../../manifest-schema/summary.ts';
 import type { Results, TestResult } from '../../manifest-schema/types.ts';
 import { scopeText } from '../health/scope.ts';
-import { hasBundle, reasonOf, standingOf } from './standing.ts';
+import { hasBundle, headlineOf, reasonOf } from './headline.ts';
 import { countsText } from './terminal/report.ts';
 import { inert } from './terminal/style.ts';
 
@@ -11,7 +11,7 @@ const property = (text: string) => data(text).replaceAll(':', '%3A').replaceAll(
 /** Workflow commands, which GitHub Actions turns into annotations when a step prints them. */
 export function renderGithub(document: Results): string {
   const { summary, results } = document;
-  const { word, why, needsSaying } = standingOf(document);
+  const { word, why, needsSaying } = headlineOf(document);
   const title = property(`${word}: ${scopeText(document)}`);
   const counts = countsText(summary) || 'no tests';
   // The run's own line comes first, since GitHub shows only a step's first few annotations.

@@ -1,11 +1,11 @@
 import { summarize } from '../../manifest-schema/summary.ts';
 import type { Results, TestResult } from '../../manifest-schema/types.ts';
 import { scopeText } from '../health/scope.ts';
+import { groupBy } from '../values/grouping.ts';
+import { visible } from '../values/plain-text.ts';
 import { failureText } from './failure-text.ts';
-import { groupBy } from './grouping.ts';
+import { headlineOf, reasonOf, requirementTitle, runDurationMs } from './headline.ts';
 import { escapeMarkup } from './markup.ts';
-import { visible } from './plain-text.ts';
-import { reasonOf, requirementTitle, runDurationMs, standingOf } from './standing.ts';
 
 const quoted = (text: string) => `"${escapeMarkup(visible(text))}"`;
 const seconds = (ms: number) => `"${(ms / 1000).toFixed(3)}"`;
@@ -13,7 +13,7 @@ const seconds = (ms: number) => `"${(ms / 1000).toFixed(3)}"`;
 /** JUnit XML: a suite for each requirement, and a case for each test. */
 export function renderJunit(document: Results): string {
   const { summary, results } = document;
-  const { needsSaying, why, code } = standingOf(document);
+  const { needsSaying, why, code } = headlineOf(document);
   const suites = [...groupBy(results, (result) => result.requirement)].map(([id, group]) => suite(document, id, group));
   // A reader of JUnit sees only cases, so a run that is not green with no red case gets one of its own.
   const extra = needsSaying && document.health !== 'red' ? 1 : 0;

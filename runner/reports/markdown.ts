@@ -1,13 +1,13 @@
 import { summarize } from '../../manifest-schema/summary.ts';
 import type { Results, TestResult } from '../../manifest-schema/types.ts';
-import { formatDuration } from '../../manifest-schema/values/duration.ts';
 import { scopeText } from '../health/scope.ts';
+import { formatDuration } from '../values/duration.ts';
+import { groupBy } from '../values/grouping.ts';
+import { plural } from '../values/plain-text.ts';
 import { revisionText } from './components/text.ts';
 import { failureText } from './failure-text.ts';
-import { groupBy } from './grouping.ts';
+import { hasBundle, headlineOf, reasonOf, requirementTitle, runDurationMs, type Tone } from './headline.ts';
 import { escapeMarkup } from './markup.ts';
-import { plural } from './plain-text.ts';
-import { hasBundle, reasonOf, requirementTitle, runDurationMs, standingOf, type Tone } from './standing.ts';
 import { countsText } from './terminal/report.ts';
 import { inert } from './terminal/style.ts';
 
@@ -31,7 +31,7 @@ const prose = (text: string, most?: number) =>
 export function renderMarkdown(document: Results): string {
   const { summary, results } = document;
   const revision = revisionText(document.revision);
-  const { tone, word, why, code, needsSaying } = standingOf(document);
+  const { tone, word, why, code, needsSaying } = headlineOf(document);
   const took = formatDuration(runDurationMs(document));
   const blocks = [
     `## ${marks[tone]} ${word}: ${prose(scopeText(document))}`,

@@ -1,15 +1,15 @@
 import { isRed } from '../../manifest-schema/summary.ts';
 import type { Results, SourcePlace, TestResult } from '../../manifest-schema/types.ts';
-import { stringifyJson } from '../../manifest-schema/values/json.ts';
 import { version } from '../../package.json';
 import { exit } from '../health/exit-code.ts';
-import { visible } from './plain-text.ts';
-import { hasBundle, reasonOf, standingOf } from './standing.ts';
+import { stringifyJson } from '../values/json.ts';
+import { visible } from '../values/plain-text.ts';
+import { hasBundle, headlineOf, reasonOf } from './headline.ts';
 
 /** SARIF 2.1.0: a rule and a result for each test that failed, errored or was flaky. */
 export function renderSarif(document: Results): string {
   const { project, environment, runId, revision, summary } = document;
-  const { code, why, needsSaying } = standingOf(document);
+  const { code, why, needsSaying } = headlineOf(document);
   const findings = document.results.filter(hasBundle);
   const rules = findings.map(({ key, name, requirement }) => ({
     id: key,

@@ -43,7 +43,7 @@ const entrances = ['/', '/sign-in'];
 
 /** Why a request may come from another site's page, if it may. */
 function foreignness({ req }: Context, { host: address, allowedHosts, projects }: ServerSettings): string | undefined {
-  const statusUrls = () => projects.map(({ edition }) => URL.parse(edition.environment.alerts.statusUrl ?? ''));
+  const statusUrls = () => projects.map(({ snapshot }) => URL.parse(snapshot.environment.alerts.statusUrl ?? ''));
   const isListed = (url: URL) =>
     allowedHosts.includes(url.hostname) || statusUrls().some((own) => own?.hostname === url.hostname);
   const asked = URL.parse(`http://${req.header('host') ?? ''}`);

@@ -1,6 +1,6 @@
 import { verdicts } from '../../manifest-schema/vocabulary.ts';
 import { stateWord } from '../health/summary.ts';
-import type { ProjectSummary } from '../health/views.ts';
+import type { ProjectSummary } from '../health/types.ts';
 
 type Sample = [value: number | boolean, labels?: Record<string, string>];
 const seconds = (time: string) => Date.parse(time) / 1000;

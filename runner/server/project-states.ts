@@ -1,9 +1,9 @@
 /** How projects stand, as this server sees them. The page, the API, the metrics and the badge all ask here. */
 import { healthReport } from '../health/summary.ts';
-import type { HealthReport, ProjectStatus, ProjectSummary, Scope } from '../health/views.ts';
+import type { HealthReport, ProjectStatus, ProjectSummary, Scope } from '../health/types.ts';
 import { summaryOfHead } from '../store/projects.ts';
 import { emptyScope } from '../store/scopes.ts';
-import { causeOf } from '../store/store.ts';
+import { storeErrorText } from '../store/store.ts';
 import { scopeId } from '../store/tables.ts';
 import type { ServedProject } from './project.ts';
 import type { ServerSettings } from './settings.ts';
@@ -42,7 +42,7 @@ export class ProjectStates {
 
   async status(scope: Scope): Promise<ProjectStatus> {
     const status = await this.settings.store.status(scope);
-    const listed = this.#served.get(scopeId(scope))?.edition.summary.tests ?? [];
+    const listed = this.#served.get(scopeId(scope))?.snapshot.summary.tests ?? [];
     const runnable = new Set(
       listed.flatMap(({ key, enabled, declined, lacksBrowser }) => (enabled && !declined && !lacksBrowser ? key : [])),
     );
@@ -66,6 +66,6 @@ export class ProjectStates {
   }
 
   #cause(error: unknown): string {
-    return causeOf(error, this.settings.store.location);
+    return storeErrorText(error, this.settings.store.location);
   }
 }

@@ -2,24 +2,24 @@ import { statSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { dirname, resolve } from 'node:path';
 import type { Environment } from '../../environments/environment.ts';
-import { messageOf } from '../../environments/mishap.ts';
 import { Secrets } from '../../environments/secrets.ts';
 import { sha256 } from '../../manifest-schema/hash.ts';
 import { describeProblem, InvalidInput, type Problem } from '../../manifest-schema/problems.ts';
 import { readText } from '../../manifest-schema/source/source.ts';
 import type { Manifest } from '../../manifest-schema/types.ts';
-import { type ManifestSummary, type Means, summarizeManifest } from '../health/manifest-summary.ts';
+import { messageOf } from '../errors/target-error.ts';
+import { type ManifestSummary, type RunSetup, summarizeManifest } from '../health/manifest-summary.ts';
 import { scopeText } from '../health/scope.ts';
-import type { Scope } from '../health/views.ts';
+import type { Scope } from '../health/types.ts';
 import type { Held } from '../store/recording.ts';
-import { type ManifestText, manifestOfTexts } from './order.ts';
+import { type ManifestText, manifestOfTexts } from './run-message.ts';
 
 export interface ProjectSource {
   /** The manifest's files and folders. */
   paths: string[];
   /** The server's id among those on its store. */
   serverId: string;
-  means: Means;
+  means: RunSetup;
   /** What a failure's rerun command starts with. */
   command: string;
   /** Throws `InvalidInput`. */
@@ -27,7 +27,7 @@ export interface ProjectSource {
 }
 
 /** A manifest and an environment as they were at one moment. */
-export interface Edition {
+export interface ProjectSnapshot {
   manifest: Manifest;
   texts: ManifestText[];
   environment: Environment;
@@ -51,21 +51,21 @@ export class ServedProject implements Scope {
 
   private constructor(
     readonly source: ProjectSource,
-    public edition: Edition,
+    public snapshot: ProjectSnapshot,
   ) {
-    this.project = edition.manifest.project;
-    this.environment = edition.environment.name;
+    this.project = snapshot.manifest.project;
+    this.environment = snapshot.environment.name;
   }
 
   /** Throws `InvalidInput`. */
   static async open(source: ProjectSource): Promise<ServedProject> {
-    return new ServedProject(source, await editionOf(source));
+    return new ServedProject(source, await snapshotOf(source));
   }
 
   /** The manifest as the store is told of it. */
   get held(): Required<Omit<Held, 'prune'>> {
     const { serverId, paths } = this.source;
-    const { summary, modifiedAt } = this.edition;
+    const { summary, modifiedAt } = this.snapshot;
     const place = sha256(JSON.stringify([hostname(), ...paths.map((path) => resolve(path))])).slice(0, 16);
     return { manifest: summary, holder: { serverId, place, modifiedAt } };
   }
@@ -81,13 +81,13 @@ export class ServedProject implements Scope {
     this.#loading = this.#loading.then(async () => {
       this.#loaded = this.#fingerprint();
       try {
-        const edition = await editionOf(this.source, this.edition);
-        if (edition.manifest.project !== this.project || edition.environment.name !== this.environment)
+        const snapshot = await snapshotOf(this.source, this.snapshot);
+        if (snapshot.manifest.project !== this.project || snapshot.environment.name !== this.environment)
           throw new InvalidInput(`this server serves ${scopeText(this)}; restart it to change those names`);
-        this.edition = edition;
+        this.snapshot = snapshot;
         this.invalidEdit = undefined;
       } catch (error) {
-        const secrets = new Secrets(this.edition.environment.secrets);
+        const secrets = new Secrets(this.snapshot.environment.secrets);
         const problems: Problem[] = error instanceof InvalidInput ? error.problems : [{ message: messageOf(error) }];
         this.#faulty = problems.flatMap((problem) => problem.file ?? []);
         this.invalidEdit = problems.slice(0, 50).map((problem) => secrets.redact(describeProblem(problem)));
@@ -97,7 +97,7 @@ export class ServedProject implements Scope {
   }
 
   #fingerprint(): string {
-    const { texts, environment } = this.edition;
+    const { texts, environment } = this.snapshot;
     const { paths: given } = this.source;
     const files = [...texts.map(({ file }) => file), ...this.#faulty];
     const folders = files.filter((file) => !given.includes(file)).map(dirname);
@@ -115,7 +115,7 @@ function stampOf(path: string): string {
   }
 }
 
-async function editionOf(source: ProjectSource, last?: Edition): Promise<Edition> {
+async function snapshotOf(source: ProjectSource, last?: ProjectSnapshot): Promise<ProjectSnapshot> {
   const { manifest: loaded, environment } = await source.load();
   const texts = (loaded.files ?? []).map((file) => ({ file, text: readText(file) }));
   // A suite's process gets these texts, and a file may have changed since it was loaded.

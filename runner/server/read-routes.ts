@@ -1,11 +1,11 @@
 import { type Context, Hono } from 'hono';
 import { InvalidInput } from '../../manifest-schema/problems.ts';
 import type { Results } from '../../manifest-schema/types.ts';
-import { durationHint, parseDuration } from '../../manifest-schema/values/duration.ts';
-import { stringifyJson } from '../../manifest-schema/values/json.ts';
-import { theOne } from '../health/scope.ts';
+import { findScope } from '../health/scope.ts';
 import { stateWord } from '../health/summary.ts';
-import type { Overview, Scope } from '../health/views.ts';
+import type { Overview, Scope } from '../health/types.ts';
+import { durationHint, parseDuration } from '../values/duration.ts';
+import { stringifyJson } from '../values/json.ts';
 import { badge } from './badge.ts';
 import { metricsText } from './metrics.ts';
 import type { ProjectStates } from './project-states.ts';
@@ -19,7 +19,7 @@ export function readRoutes({ store, projects, fleet, token, authoring }: ServerS
   /** What this server serves comes before what was only imported. */
   const scopeOf = async (context: Context): Promise<Scope> => {
     const wanted = wantedScope(context);
-    const scope = theOne<Scope>(projects, wanted) ?? theOne(await states.all(), wanted);
+    const scope = findScope<Scope>(projects, wanted) ?? findScope(await states.all(), wanted);
     return scope ?? notFound('no such project and environment');
   };
   const scopeIfNamed = (context: Context) =>

@@ -2,13 +2,13 @@
 import type { Context } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
 import { HTTPException } from 'hono/http-exception';
-import { mebibytes } from '../../manifest-schema/limits.ts';
 import { InvalidInput } from '../../manifest-schema/problems.ts';
 import type { Trigger } from '../../manifest-schema/types.ts';
-import { stringifyJson } from '../../manifest-schema/values/json.ts';
-import { type Fields, isObject } from '../../manifest-schema/values/values.ts';
-import type { Scope } from '../health/views.ts';
-import type { RunRequest } from './order.ts';
+import type { Scope } from '../health/types.ts';
+import { stringifyJson } from '../values/json.ts';
+import { mebibytes } from '../values/limits.ts';
+import { type Fields, isObject } from '../values/values.ts';
+import type { RunRequest } from './run-message.ts';
 
 export function notFound(message: string): never {
   throw new HTTPException(404, { message });
@@ -31,7 +31,7 @@ export function wholeNumberIn({ req }: Context, name: string): number | undefine
 }
 
 /** The fields of a JSON body. None if it is empty, and undefined if it is something else. */
-export async function fieldsOf({ req }: Context): Promise<Fields | undefined> {
+export async function jsonBody({ req }: Context): Promise<Fields | undefined> {
   try {
     const value = JSON.parse((await req.text()) || '{}');
     return isObject(value) ? value : undefined;

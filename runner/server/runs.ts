@@ -3,7 +3,6 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Cancellation } from '../../environments/cancellation.ts';
 import { Secrets } from '../../environments/secrets.ts';
 import { InvalidInput } from '../../manifest-schema/problems.ts';
 import { usesKind } from '../../manifest-schema/steps.ts';
@@ -13,16 +12,17 @@ import { blankResult } from '../engine/run.ts';
 import { selectTests } from '../engine/select.ts';
 import { isForFleet } from '../fleet/sizing.ts';
 import { scopeText } from '../health/scope.ts';
-import type { ActiveRun } from '../health/views.ts';
-import { plural } from '../reports/plain-text.ts';
+import type { ActiveRun } from '../health/types.ts';
+import { Cancellation } from '../process/cancellation.ts';
 import { countsText } from '../reports/terminal/report.ts';
 import type { Terms } from '../store/active-runs.ts';
 import { evidenceFiles, withoutPaths } from '../store/evidence-files.ts';
 import { abandonedRun } from '../store/parts.ts';
 import { RunConflict } from '../store/recording.ts';
-import { causeOf } from '../store/store.ts';
-import type { RunRequest } from './order.ts';
-import type { Edition, ServedProject } from './project.ts';
+import { storeErrorText } from '../store/store.ts';
+import { plural } from '../values/plain-text.ts';
+import type { ProjectSnapshot, ServedProject } from './project.ts';
+import type { RunRequest } from './run-message.ts';
 import type { ServerSettings } from './settings.ts';
 import type { StoreWatch } from './store-watch.ts';
 import { defaultDeadlineMs, runSuite } from './suite.ts';
@@ -35,7 +35,7 @@ export class Busy extends Error {}
 interface Job {
   run: ActiveRun;
   served: ServedProject;
-  edition: Edition;
+  snapshot: ProjectSnapshot;
   tests: Test[];
   keys: Set<string>;
   options: RunRequest;
@@ -70,38 +70,38 @@ export class Runs {
     await served.reload();
     if (options.failOnInvalidEdit && served.invalidEdit)
       throw new InvalidInput(`an edit on the server is invalid, so nothing was run: ${served.invalidEdit.join('; ')}`);
-    return this.start(served, trigger, selectTests(served.edition.manifest.tests, options).tests, options);
+    return this.start(served, trigger, selectTests(served.snapshot.manifest.tests, options).tests, options);
   }
 
   /** Whether a test, as it is now written, is in a run that is going on. */
   isRunning(served: ServedProject, key: string): boolean {
-    const { manifest } = served.edition;
-    return [...this.#jobs.values()].some((job) => job.edition.manifest === manifest && job.keys.has(key));
+    const { manifest } = served.snapshot;
+    return [...this.#jobs.values()].some((job) => job.snapshot.manifest === manifest && job.keys.has(key));
   }
 
   async start(served: ServedProject, trigger: Trigger, tests: Test[], options: RunRequest): Promise<ActiveRun> {
     if (this.#isClosing) throw new Busy('the server is stopping');
     if (this.#jobs.size >= this.settings.parallelRuns + mostQueued)
       throw new Busy(`past the limit of ${mostQueued} waiting runs`);
-    const { edition } = served;
+    const { snapshot } = served;
     const run = describe(served, trigger, tests);
-    await this.settings.store.activeRuns.begin(run, termsOf(edition, tests));
-    this.#add({ run, served, edition, tests, options, byWatchdog: false });
+    await this.settings.store.activeRuns.begin(run, termsOf(snapshot, tests));
+    this.#add({ run, served, snapshot, tests, options, byWatchdog: false });
     return run;
   }
 
   /** Starts the run that a project's watchdog has due, unless another server has taken it. */
   async startDue(served: ServedProject): Promise<void> {
     await served.reload();
-    const { edition } = served;
-    const { everyMs, agents } = edition.environment.watchdog;
+    const { snapshot } = served;
+    const { everyMs, agents } = snapshot.environment.watchdog;
     const testsFor = (trigger: Trigger) =>
-      edition.manifest.tests.filter((test) => agents || trigger === 'deploy' || !usesKind(test, 'agent'));
-    const run = await this.settings.store.agenda.claim(served, everyMs, (trigger) => [
+      snapshot.manifest.tests.filter((test) => agents || trigger === 'deploy' || !usesKind(test, 'agent'));
+    const run = await this.settings.store.schedule.claim(served, everyMs, (trigger) => [
       describe(served, trigger, testsFor(trigger)),
-      termsOf(edition, testsFor(trigger)),
+      termsOf(snapshot, testsFor(trigger)),
     ]);
-    if (run) this.#add({ run, served, edition, tests: testsFor(run.trigger), options: {}, byWatchdog: true });
+    if (run) this.#add({ run, served, snapshot, tests: testsFor(run.trigger), options: {}, byWatchdog: true });
   }
 
   /** Writes progress when there is some, and renews the leases every few seconds in any case. */
@@ -162,7 +162,7 @@ export class Runs {
   }
 
   async #execute(job: Job, artifacts: string): Promise<Results> {
-    const { run, served, edition, tests, byWatchdog } = job;
+    const { run, served, snapshot, tests, byWatchdog } = job;
     const { fleet, suiteOptions, warn } = this.settings;
     const deadlineMs = suiteOptions.deadlineMs ?? defaultDeadlineMs;
     const options = {
@@ -173,23 +173,23 @@ export class Runs {
       runId: run.runId,
       trigger: run.trigger,
     };
-    const names = new Map(edition.summary.tests.map((test) => [test.key, test.name]));
+    const names = new Map(snapshot.summary.tests.map((test) => [test.key, test.name]));
     const blankOf = (test: Test) => ({ ...blankResult(test), name: names.get(test.key) ?? '' });
     try {
       if (this.#stopped.reason) throw this.#stopped.reason;
       const own = fleet ? tests.filter((test) => !isForFleet(test)) : tests;
       const isShared = own.length < tests.length;
-      if (isShared && (await fleet?.book({ run, tests, edition, held: served.held, options, byWatchdog })))
+      if (isShared && (await fleet?.enqueue({ run, tests, snapshot, held: served.held, options, byWatchdog })))
         job.withFleet = tests.length - own.length;
-      const order = {
-        texts: edition.texts,
-        environment: edition.environment,
+      const runMessage = {
+        texts: snapshot.texts,
+        environment: snapshot.environment,
         tests: own.map((test) => test.key),
         options: { ...options, artifacts },
       };
       const onProgress = (summary: ActiveRun['summary']) => Object.assign(run, { summary });
-      const document = await runSuite(order, this.#stopped, { onProgress, onWarning: warn });
-      return isShared && !job.withFleet ? withUnbooked(document, tests, blankOf) : document;
+      const document = await runSuite(runMessage, this.#stopped, { onProgress, onWarning: warn });
+      return isShared && !job.withFleet ? withFleetTestsSkipped(document, tests, blankOf) : document;
     } catch (error) {
       return abandonedRun(run, this.#cause(error, job), tests.map(blankOf));
     }
@@ -213,13 +213,13 @@ export class Runs {
     }
   }
 
-  #cause(error: unknown, { edition }: Job): string {
-    return new Secrets(edition.environment.secrets).redact(causeOf(error, this.settings.store.location));
+  #cause(error: unknown, { snapshot }: Job): string {
+    return new Secrets(snapshot.environment.secrets).redact(storeErrorText(error, this.settings.store.location));
   }
 }
 
 /** A scheduled run that booked no jobs lists the fleet's tests as skipped. */
-function withUnbooked(own: Results, tests: Test[], blankOf: (test: Test) => TestResult): Results {
+function withFleetTestsSkipped(own: Results, tests: Test[], blankOf: (test: Test) => TestResult): Results {
   const byKey = new Map(own.results.map((result) => [result.key, result]));
   const message = "the fleet has not finished an earlier run's jobs";
   const results = tests.map((test) => byKey.get(test.key) ?? { ...blankOf(test), message });
@@ -231,7 +231,7 @@ function describe({ project, environment }: ServedProject, trigger: Trigger, tes
   return { runId: randomUUID(), project, environment, trigger, ...start, summary: summarize([]).summary };
 }
 
-function termsOf({ summary }: Edition, tests: Test[]): Terms {
+function termsOf({ summary }: ProjectSnapshot, tests: Test[]): Terms {
   const keys = new Set(tests.map(({ key }) => key));
   return { source: 'server', tests: summary.tests.filter(({ key }) => keys.has(key)) };
 }

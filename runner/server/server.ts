@@ -6,7 +6,7 @@ import { Hono } from 'hono';
 import { HTTPException } from 'hono/http-exception';
 import { InvalidInput } from '../../manifest-schema/problems.ts';
 import { RunConflict } from '../store/recording.ts';
-import { causeOf } from '../store/store.ts';
+import { storeErrorText } from '../store/store.ts';
 import { authoringRoutes } from './authoring/routes.ts';
 import { guard } from './guard.ts';
 import { ProjectStates } from './project-states.ts';
@@ -35,7 +35,7 @@ function appOf(settings: ServerSettings, runs: Runs, started: Promise<void>): Ho
     if (error instanceof InvalidInput)
       return context.json({ error: error.message }, error instanceof RunConflict ? 409 : 400);
     // Mostly the store, which may well be back in a moment.
-    return context.json({ error: causeOf(error, settings.store.location) }, error instanceof Busy ? 429 : 503);
+    return context.json({ error: storeErrorText(error, settings.store.location) }, error instanceof Busy ? 429 : 503);
   });
 }
 

@@ -1,7 +1,7 @@
 import type { Dispatcher } from '../fleet/dispatcher.ts';
 import type { Store } from '../store/store.ts';
-import type { SuiteOptions } from './order.ts';
 import type { ServedProject } from './project.ts';
+import type { SuiteOptions } from './run-message.ts';
 
 export interface ServerSettings {
   /** Among the servers on its store. */

@@ -5,8 +5,8 @@ import { slackMessage } from '../alerts/message.ts';
 import { nothingAnnounced } from '../health/transitions.ts';
 import { RunConflict } from '../store/recording.ts';
 import { changeScope } from '../store/scopes.ts';
-import { checkIn } from '../store/servers.ts';
-import { causeOf } from '../store/store.ts';
+import { markServerAlive } from '../store/servers.ts';
+import { storeErrorText } from '../store/store.ts';
 import { scopeId } from '../store/tables.ts';
 import type { ServedProject } from './project.ts';
 import type { ServerSettings } from './settings.ts';
@@ -34,7 +34,7 @@ export class StoreWatch {
     const { store, id } = this.settings;
     this.#checkingSince = performance.now();
     try {
-      await this.watching('check-in', () => store.database.write((queries) => checkIn(queries, id)));
+      await this.watching('check-in', () => store.database.write((queries) => markServerAlive(queries, id)));
     } finally {
       this.#checkingSince = undefined;
     }
@@ -49,7 +49,7 @@ export class StoreWatch {
       // The store did answer: it has that run already.
       const { since = performance.now() } = this.#failures.get(what) ?? {};
       if (error instanceof RunConflict) this.#failures.delete(what);
-      else this.#failures.set(what, { since, cause: causeOf(error, this.settings.store.location) });
+      else this.#failures.set(what, { since, cause: storeErrorText(error, this.settings.store.location) });
       throw error;
     }
   }
@@ -80,7 +80,7 @@ export class StoreWatch {
   }
 
   async #tell(served: ServedProject, cause: string): Promise<void> {
-    const { environment } = served.edition;
+    const { environment } = served.snapshot;
     const told = this.#told.get(served);
     if (!environment.alerts.slackWebhook || (told && (told.isDelivered || performance.now() < told.at + resendMs)))
       return;

@@ -2,13 +2,13 @@
 
 import { once } from 'node:events';
 import { rmSync } from 'node:fs';
-import { messageOf } from '../../environments/mishap.ts';
 import { Secrets } from '../../environments/secrets.ts';
 import { summarize } from '../../manifest-schema/summary.ts';
-import { stringifyJson } from '../../manifest-schema/values/json.ts';
 import { withinLimit } from '../engine/budget.ts';
 import { runManifest } from '../engine/run.ts';
-import { type FromSuite, manifestOfTexts, parseOrder, type ToSuite } from './order.ts';
+import { messageOf } from '../errors/target-error.ts';
+import { stringifyJson } from '../values/json.ts';
+import { type FromSuite, manifestOfTexts, parseRunMessage, type ToSuite } from './run-message.ts';
 
 const tell = (message: FromSuite) => new Promise((resolve) => process.send?.(message, resolve));
 
@@ -17,7 +17,7 @@ export async function workSuite(stopped: AbortSignal): Promise<void> {
   const ordered = once(process, 'message');
   process.on('message', (message: ToSuite) => 'interrupt' in message && controller.abort(message.interrupt));
   process.on('disconnect', () => controller.abort('the server has gone'));
-  const { texts, environment, tests, options } = parseOrder((await ordered)[0].order);
+  const { texts, environment, tests, options } = parseRunMessage((await ordered)[0].runMessage);
   const wanted = new Set(tests);
   const { summary } = summarize([]);
   const ticker = setInterval(() => tell({ summary }), 200);

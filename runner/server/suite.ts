@@ -1,11 +1,11 @@
 import { fork } from 'node:child_process';
-import { type Cancellation, longestTimer } from '../../environments/cancellation.ts';
-import { launcher } from '../../environments/installation.ts';
-import { killTree } from '../../environments/process-tree.ts';
 import { parseResults } from '../../manifest-schema/results.ts';
 import type { Results } from '../../manifest-schema/types.ts';
-import type { Counts } from '../health/views.ts';
-import { type FromSuite, type Order, orderText, suiteFlag, type ToSuite } from './order.ts';
+import { launcher } from '../files/installation.ts';
+import type { Counts } from '../health/types.ts';
+import { type Cancellation, longestTimer } from '../process/cancellation.ts';
+import { killTree } from '../process/process-tree.ts';
+import { type FromSuite, type RunMessage, runMessageText, suiteFlag, type ToSuite } from './run-message.ts';
 
 export const defaultDeadlineMs = 30 * 60_000;
 /** How long a suite gets to tear down after it should have ended. */
@@ -17,9 +17,13 @@ interface Listeners {
 }
 
 /** Runs a suite in a process of its own, so that nothing in it can stop the server. Rejects if it gives no document. */
-export async function runSuite(order: Order, cancellation: Cancellation, listeners: Listeners): Promise<Results> {
+export async function runSuite(
+  runMessage: RunMessage,
+  cancellation: Cancellation,
+  listeners: Listeners,
+): Promise<Results> {
   const child = fork(launcher, ['serve', suiteFlag], {
-    env: order.environment.variables,
+    env: runMessage.environment.variables,
     execArgv: [],
     // What it prints has not been redacted.
     stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
@@ -42,9 +46,9 @@ export async function runSuite(order: Order, cancellation: Cancellation, listene
         else if ('failure' in message) fail(message.failure);
         else resolve(message.document);
       });
-      send({ order: orderText(order) });
+      send({ runMessage: runMessageText(runMessage) });
       giveUpAfter(
-        (order.options.deadlineMs ?? defaultDeadlineMs) + graceMs,
+        (runMessage.options.deadlineMs ?? defaultDeadlineMs) + graceMs,
         "the run's process hung past its deadline",
       );
       withdraw = cancellation.listen(({ message }) => {

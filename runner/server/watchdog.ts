@@ -1,85 +1,85 @@
 /** What a server does unasked. Each chore has a loop of its own, so that a slow one delays no other. */
 import { requiredLabels, usesKind } from '../../manifest-schema/steps.ts';
-import { Courier } from '../alerts/courier.ts';
+import { AlertSender } from '../alerts/sender.ts';
 import { scopeText } from '../health/scope.ts';
-import { Chores } from '../store/chores.ts';
+import { BackgroundTasks } from '../store/background-tasks.ts';
 import { changeScope, isOutdated, readHeads } from '../store/scopes.ts';
-import { checkOut, isSuperseded } from '../store/servers.ts';
+import { isSuperseded, markServerGone } from '../store/servers.ts';
 import { scopeId, storeNow } from '../store/tables.ts';
-import type { Edition, ServedProject } from './project.ts';
+import type { ProjectSnapshot, ServedProject } from './project.ts';
 import type { Runs } from './runs.ts';
 import type { ServerSettings } from './settings.ts';
 
 export class Watchdog {
-  readonly #chores: Chores;
-  readonly #courier: Courier;
+  readonly #tasks: BackgroundTasks;
+  readonly #sender: AlertSender;
   readonly #byId: Map<string, ServedProject>;
   /** What the store was last told of each project. */
-  readonly #adopted = new Map<ServedProject, { edition?: Edition; text: string }>();
+  readonly #adopted = new Map<ServedProject, { snapshot?: ProjectSnapshot; text: string }>();
   readonly #shownEdits = new Map<ServedProject, string | undefined>();
 
   constructor(
     readonly settings: ServerSettings,
     readonly runs: Runs,
   ) {
-    this.#chores = new Chores(settings.store, settings.warn);
-    this.#courier = new Courier(this.#chores, () =>
-      settings.projects.map((served) => [served, served.edition.environment]),
+    this.#tasks = new BackgroundTasks(settings.store, settings.warn);
+    this.#sender = new AlertSender(this.#tasks, () =>
+      settings.projects.map((served) => [served, served.snapshot.environment]),
     );
     this.#byId = new Map(settings.projects.map((served) => [scopeId(served), served]));
   }
 
   async start(): Promise<void> {
     const { store, projects, fleet, warn } = this.settings;
-    const chores = this.#chores;
+    const tasks = this.#tasks;
     const { storeWatch } = this.runs;
     await storeWatch.checkIn();
     for (const served of projects) {
       await this.#adopt(served);
-      const { enabled, afterStartupMs } = served.edition.environment.watchdog;
-      if (enabled) await store.agenda.book(served, 'startup', Date.now() + afterStartupMs);
+      const { enabled, afterStartupMs } = served.snapshot.environment.watchdog;
+      if (enabled) await store.schedule.enqueue(served, 'startup', Date.now() + afterStartupMs);
     }
-    chores.every(250, () => this.runs.renew());
-    chores.every(200, () => this.#startDueRuns());
-    chores.every(1000, () => store.activeRuns.reap((runId) => this.runs.has(runId)));
-    chores.every(1000, () => storeWatch.checkIn());
-    chores.every(500, () => storeWatch.announce());
-    chores.every(1000, () => this.#review());
-    chores.every(500, () => this.#followEdits());
-    chores.every(250, () => this.#courier.send());
-    if (fleet) chores.every(1000, () => fleet.leases.sweep(warn));
+    tasks.every(250, () => this.runs.renew());
+    tasks.every(200, () => this.#startDueRuns());
+    tasks.every(1000, () => store.activeRuns.reap((runId) => this.runs.has(runId)));
+    tasks.every(1000, () => storeWatch.checkIn());
+    tasks.every(500, () => storeWatch.announce());
+    tasks.every(1000, () => this.#review());
+    tasks.every(500, () => this.#followEdits());
+    tasks.every(250, () => this.#sender.send());
+    if (fleet) tasks.every(1000, () => fleet.leases.sweep(warn));
   }
 
   /** Ends the chores, and then sends the alerts of the last runs. */
   async close(): Promise<void> {
-    await this.#chores.stop();
-    await this.#courier.close();
+    await this.#tasks.stop();
+    await this.#sender.close();
     const { store, id } = this.settings;
-    await store.database.write((queries) => checkOut(queries, id)).catch(this.#chores.complain);
+    await store.database.write((queries) => markServerGone(queries, id)).catch(this.#tasks.reportError);
   }
 
   async #adopt(served: ServedProject): Promise<void> {
     const { store, warn } = this.settings;
-    const { edition, held } = served;
-    const { watchdog, alerts } = edition.environment;
+    const { snapshot, held } = served;
+    const { watchdog, alerts } = snapshot.environment;
     const last = this.#adopted.get(served);
-    if (last?.edition === edition) return;
+    if (last?.snapshot === snapshot) return;
     const text = JSON.stringify([held.manifest, watchdog]);
     if (text !== last?.text) {
-      const adopted = await store.agenda.adopt(held, watchdog);
+      const adopted = await store.schedule.adopt(held, watchdog);
       this.#noteForce(served, adopted !== undefined);
-      if (alerts.off && alerts.off !== last?.edition?.environment.alerts.off)
+      if (alerts.off && alerts.off !== last?.snapshot?.environment.alerts.off)
         warn(`${scopeText(served)}: ${alerts.off}`);
       // A project's very first run waits for the application, which may be starting too.
       if (adopted && watchdog.enabled && (last || adopted.hasRun)) await this.#runAtOnce(served, adopted.keys);
     }
-    this.#adopted.set(served, { edition, text });
+    this.#adopted.set(served, { snapshot, text });
   }
 
   /** Gives new and edited tests a verdict, but for those that would change data or cost a model run unasked. */
   async #runAtOnce(served: ServedProject, keys: string[]): Promise<void> {
     const fresh = new Set(keys.filter((key) => !this.runs.isRunning(served, key)));
-    const tests = served.edition.manifest.tests.filter(
+    const tests = served.snapshot.manifest.tests.filter(
       (test) => fresh.has(test.key) && !requiredLabels(test).includes('writes') && !usesKind(test, 'agent'),
     );
     if (tests.length > 0) await this.runs.start(served, 'schedule', tests, {});
@@ -122,9 +122,9 @@ export class Watchdog {
   }
 
   async #startDueRuns(): Promise<void> {
-    for (const id of await this.settings.store.agenda.dueScopes()) {
+    for (const id of await this.settings.store.schedule.dueScopes()) {
       const served = this.#byId.get(id);
-      if (served?.edition.environment.watchdog.enabled && !served.isSuperseded && this.runs.hasRoom)
+      if (served?.snapshot.environment.watchdog.enabled && !served.isSuperseded && this.runs.hasRoom)
         await this.runs.startDue(served);
     }
   }

@@ -1,10 +1,10 @@
 import { Hono } from 'hono';
-import { limits } from '../../manifest-schema/limits.ts';
 import { InvalidInput } from '../../manifest-schema/problems.ts';
 import { parseResults } from '../../manifest-schema/results.ts';
-import { isIn, theOne } from '../health/scope.ts';
+import { findScope, isIn } from '../health/scope.ts';
 import { RunConflict } from '../store/recording.ts';
-import { atMost, fieldsOf, notFound, runRequest, wantedScope } from './requests.ts';
+import { limits } from '../values/limits.ts';
+import { atMost, jsonBody, notFound, runRequest, wantedScope } from './requests.ts';
 import type { Runs } from './runs.ts';
 import type { ServerSettings } from './settings.ts';
 
@@ -14,23 +14,23 @@ const notServed = 'this server serves no such project and environment';
 export function writeRoutes({ store, projects, keepMs }: ServerSettings, runs: Runs): Hono {
   return new Hono()
     .post('/api/runs', atMost(requestBytes), async (context) => {
-      const fields = await fieldsOf(context);
+      const fields = await jsonBody(context);
       const options = runRequest(fields);
-      const served = theOne(projects, wantedScope(context, fields)) ?? notFound(notServed);
+      const served = findScope(projects, wantedScope(context, fields)) ?? notFound(notServed);
       const { runId } = await runs.request(served, options.trigger ?? 'manual', options);
       return context.json({ runId, invalidEdit: served.invalidEdit }, 202);
     })
     .post('/api/deploys', atMost(requestBytes), async (context) => {
       // The body may be whatever a deployment tool's webhook sends.
-      const wanted = wantedScope(context, await fieldsOf(context));
+      const wanted = wantedScope(context, await jsonBody(context));
       const deployed = projects.filter((served) => isIn(served, wanted));
       if (deployed.length === 0) notFound(notServed);
       const scheduled = [];
-      for (const { project, environment, edition } of deployed) {
-        const { enabled, afterDeployMs } = edition.environment.watchdog;
+      for (const { project, environment, snapshot } of deployed) {
+        const { enabled, afterDeployMs } = snapshot.environment.watchdog;
         if (!enabled) continue;
         const dueAt = Date.now() + afterDeployMs;
-        await store.agenda.book({ project, environment }, 'deploy', dueAt);
+        await store.schedule.enqueue({ project, environment }, 'deploy', dueAt);
         scheduled.push({ project, environment, at: new Date(dueAt).toISOString() });
       }
       return context.json({ scheduled }, 202);

@@ -3,8 +3,8 @@
 import { readlinkSync } from 'node:fs';
 import { hostname } from 'node:os';
 import type { Results, TestResult } from '../../manifest-schema/types.ts';
-import type { ListedTest, Source } from '../health/state.ts';
-import type { ActiveRun, Scope } from '../health/views.ts';
+import type { ListedTest, ResultSource } from '../health/state.ts';
+import type { ActiveRun, Scope } from '../health/types.ts';
 import { abandonedRun, type OpenRun, recordPart, sumOf } from './parts.ts';
 import { type Recorded, type RecordOptions, recordIn } from './recording.ts';
 import { type Database, type Queries, runKey, scopeId, storeNow } from './tables.ts';
@@ -14,7 +14,7 @@ const leaseMs = 15_000;
 
 /** Who works a run, and the tests that it is to give verdicts. */
 export interface Terms {
-  source: Extract<Source, 'server' | 'command'>;
+  source: Extract<ResultSource, 'server' | 'command'>;
   tests: ListedTest[];
 }
 

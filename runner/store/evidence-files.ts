@@ -1,9 +1,9 @@
 import { readFileSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { sha256 } from '../../manifest-schema/hash.ts';
-import { limits } from '../../manifest-schema/limits.ts';
 import type { Results } from '../../manifest-schema/types.ts';
-import { groupBy } from '../reports/grouping.ts';
+import { groupBy } from '../values/grouping.ts';
+import { limits } from '../values/limits.ts';
 import type { EvidenceSource } from './runs.ts';
 
 /** Finds a document's evidence at its paths, from any of the folders. Only a file with the right hash is given. */

@@ -3,7 +3,7 @@ import { InvalidInput } from '../../manifest-schema/problems.ts';
 import { didYouMean } from '../../manifest-schema/suggest.ts';
 import { forgetTests } from '../health/fold.ts';
 import { scopeText } from '../health/scope.ts';
-import type { Scope } from '../health/views.ts';
+import type { Scope } from '../health/types.ts';
 import { recordLapsed } from './active-runs.ts';
 import { supersede } from './outbox.ts';
 import { changeScope, readScope } from './scopes.ts';

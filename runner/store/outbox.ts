@@ -2,7 +2,7 @@
 import type { Selectable } from 'kysely';
 import { summaryOf } from '../health/summary.ts';
 import { presentNews } from '../health/transitions.ts';
-import type { Alert, Scope } from '../health/views.ts';
+import type { Alert, Scope } from '../health/types.ts';
 import { readScope } from './scopes.ts';
 import { type Database, type Queries, scopeId, storeNow, type Tables } from './tables.ts';
 
@@ -11,7 +11,8 @@ export function alertOf({ id, body, state, attempts, error }: Selectable<Tables[
 }
 
 /** How an attempt to send an alert ended. `pauseMs` keeps every process from trying again too soon. */
-export type Attempt = { state: 'delivered' } | { state: 'pending' | 'refused'; error: string; pauseMs?: number };
+export type DeliveryOutcome =
+  { state: 'delivered' } | { state: 'pending' | 'refused'; error: string; pauseMs?: number };
 
 /** The alerts that a channel has not had, nor any later one. */
 const unheard = (queries: Queries) =>
@@ -69,7 +70,7 @@ export class Outbox {
     });
   }
 
-  async settle(alert: Alert, attempt: Attempt): Promise<void> {
+  async settle(alert: Alert, attempt: DeliveryOutcome): Promise<void> {
     const { error = null, pauseMs } = attempt.state === 'delivered' ? {} : attempt;
     await this.database.write(async (queries) => {
       // One that was refused stays so, for the channel to be told the present state once it works.

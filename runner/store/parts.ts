@@ -4,8 +4,8 @@
  */
 import { summarize } from '../../manifest-schema/summary.ts';
 import type { Results, TestResult } from '../../manifest-schema/types.ts';
-import { stringifyJson } from '../../manifest-schema/values/json.ts';
-import type { ActiveRun, Counts, Lane } from '../health/views.ts';
+import type { ActiveRun, Counts, Lane } from '../health/types.ts';
+import { stringifyJson } from '../values/json.ts';
 import { applyManifest, foldIn, type Held, noteLatest, type RecordOptions } from './recording.ts';
 import { attachEvidence, insertResults, readResults, runSummary } from './runs.ts';
 import { changeScope } from './scopes.ts';

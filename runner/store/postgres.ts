@@ -1,8 +1,8 @@
 import { Kysely, PostgresDialect, sql } from 'kysely';
 import pg from 'pg';
 import type { Variables } from '../../environments/environment.ts';
-import { Client, connect } from '../../kinds/sql/connect.ts';
-import { connectionSettings, type Settings } from '../../kinds/sql/settings.ts';
+import { Client, connect } from '../../kinds/sql/postgres/connect.ts';
+import { connectionSettings, type Settings } from '../../kinds/sql/postgres/settings.ts';
 import type { Database, Tables } from './tables.ts';
 
 /** The advisory lock that writers take turns on. */

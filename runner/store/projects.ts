@@ -1,8 +1,8 @@
 /** Projects as they stand now. What was last written may be out of date: passes grow old, and runs die unseen. */
 import { foldRun } from '../health/fold.ts';
 import { healthReport, testStatuses } from '../health/summary.ts';
-import type { HealthReport, ProjectStatus, ProjectSummary, Scope } from '../health/views.ts';
-import { groupBy } from '../reports/grouping.ts';
+import type { HealthReport, ProjectStatus, ProjectSummary, Scope } from '../health/types.ts';
+import { groupBy } from '../values/grouping.ts';
 import { type LapsedRun, lapsedRuns } from './active-runs.ts';
 import { type Head, isOutdated, readHeads, readScope, type ScopeState, sumUp } from './scopes.ts';
 import type { Store } from './store.ts';
@@ -73,7 +73,7 @@ export function summaryOfHead(head: Head): ProjectSummary {
 async function summarizer(store: Store, lapsed: LapsedRun[]): Promise<(head: Head) => ProjectSummary> {
   const isAlive = ({ runId }: { runId: string }) => !lapsed.some(({ document }) => document.runId === runId);
   const active = groupBy((await store.activeRuns.list()).filter(isAlive), scopeId);
-  const nextRuns = await store.agenda.nextRuns();
+  const nextRuns = await store.schedule.nextRuns();
   const backlogs = await store.outbox.backlogs();
   return (head) => {
     const id = scopeId(head);

@@ -4,8 +4,8 @@ import type { Results, TestResult } from '../../manifest-schema/types.ts';
 import { type Arrival, foldManifest, foldRun, type Ignored, storeTime } from '../health/fold.ts';
 import { withHistory } from '../health/history.ts';
 import type { ManifestSummary } from '../health/manifest-summary.ts';
-import type { Source } from '../health/state.ts';
-import type { RunSummary } from '../health/views.ts';
+import type { ResultSource } from '../health/state.ts';
+import type { RunSummary } from '../health/types.ts';
 import {
   attachEvidence,
   type EvidenceSource,
@@ -15,7 +15,7 @@ import {
   readDocument,
   runSummary,
 } from './runs.ts';
-import { addTitles, type Change, changeScope, type ScopeState } from './scopes.ts';
+import { addTitles, changeScope, type ScopeChange, type ScopeState } from './scopes.ts';
 import { type Holder, heldBy, isSuperseded } from './servers.ts';
 import type { Queries } from './tables.ts';
 
@@ -30,13 +30,13 @@ export interface Held {
 
 export interface RecordOptions extends Partial<Held> {
   /** By default, what the manifest and its holder show; with neither, the run is an import. */
-  source?: Source;
+  source?: ResultSource;
   /** For an import: this process can send its alerts. */
   hasWebhook?: boolean;
   evidence?: EvidenceSource;
 }
 
-const sourceOf = ({ source, holder, manifest }: RecordOptions): Source =>
+const sourceOf = ({ source, holder, manifest }: RecordOptions): ResultSource =>
   source ?? (holder ? 'server' : manifest ? 'command' : 'import');
 
 export interface Recorded {
@@ -76,7 +76,7 @@ export async function recordIn(queries: Queries, given: Results, options: Record
 }
 
 /** Folds a run, or a part of one, and gives it with its failures classified in the light of their history. */
-export async function foldIn(queries: Queries, change: Change, given: Results, options: RecordOptions) {
+export async function foldIn(queries: Queries, change: ScopeChange, given: Results, options: RecordOptions) {
   const { state, now } = change;
   const { manifest, holder } = options;
   const source = sourceOf(options);
@@ -112,7 +112,12 @@ export function noteLatest({ head }: ScopeState, latestRun: RunSummary, at: numb
 }
 
 /** False, with nothing changed, for a server's manifest while a newer one is in force. */
-export async function applyManifest(queries: Queries, { state, now }: Change, held: Held, at = now): Promise<boolean> {
+export async function applyManifest(
+  queries: Queries,
+  { state, now }: ScopeChange,
+  held: Held,
+  at = now,
+): Promise<boolean> {
   const { manifest, holder, prune } = held;
   const { head } = state;
   if (holder) {

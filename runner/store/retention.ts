@@ -1,4 +1,4 @@
-import type { Scope } from '../health/views.ts';
+import type { Scope } from '../health/types.ts';
 import { readScope } from './scopes.ts';
 import { type Queries, runKey, scopeId } from './tables.ts';
 

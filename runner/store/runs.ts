@@ -1,13 +1,13 @@
 /** Results documents as rows, with their evidence. */
 import { CompiledQuery } from 'kysely';
 import { sha256 } from '../../manifest-schema/hash.ts';
-import { limits } from '../../manifest-schema/limits.ts';
 import type { Results, TestResult } from '../../manifest-schema/types.ts';
-import { fingerprint } from '../../manifest-schema/values/fingerprint.ts';
-import { parseJson, stringifyJson } from '../../manifest-schema/values/json.ts';
 import { decide } from '../health/exit-code.ts';
-import type { Source } from '../health/state.ts';
-import type { RunSummary } from '../health/views.ts';
+import type { ResultSource } from '../health/state.ts';
+import type { RunSummary } from '../health/types.ts';
+import { fingerprint } from '../values/fingerprint.ts';
+import { parseJson, stringifyJson } from '../values/json.ts';
+import { limits } from '../values/limits.ts';
 import { type Queries, runKey, scopeId } from './tables.ts';
 
 /** Gives the bytes that a hash stands for, if they are to be had. */
@@ -16,7 +16,7 @@ export type EvidenceSource = (sha256: string) => Uint8Array | undefined;
 const parse = (text: string) => parseJson(text, { maxDepth: 2 * limits.nesting });
 const rowsAtOnce = 250;
 
-export function runSummary(document: Results, source: Source): RunSummary {
+export function runSummary(document: Results, source: ResultSource): RunSummary {
   const { runId, project, environment, trigger, revision, startedAt, finishedAt, status, reason, results } = document;
   const lane = source === 'fleet' ? 'fleet' : 'local';
   const classifications: RunSummary['classifications'] = {};

@@ -3,7 +3,7 @@ import type { Results } from '../../manifest-schema/types.ts';
 import { emptyState, type HealthState, type TestState } from '../health/state.ts';
 import { type HealthSummary, stateWord, summaryOf } from '../health/summary.ts';
 import { type Announced, type News, nothingAnnounced, transitions } from '../health/transitions.ts';
-import type { RunSummary, Scope } from '../health/views.ts';
+import type { RunSummary, Scope } from '../health/types.ts';
 import type { ManifestInForce } from './servers.ts';
 import { type Queries, scopeId, storeNow } from './tables.ts';
 
@@ -29,7 +29,7 @@ export interface ScopeState extends HealthState {
 }
 
 /** One change of a scope. */
-export interface Change {
+export interface ScopeChange {
   state: ScopeState;
   /** The store's time. */
   now: number;
@@ -66,7 +66,7 @@ export async function readScope(queries: Queries, scope: Scope): Promise<ScopeSt
 }
 
 /** Brings a scope's head in line with its state. */
-export function sumUp({ state, now, happenedAt }: Change): HealthSummary {
+export function sumUp({ state, now, happenedAt }: ScopeChange): HealthSummary {
   const { head } = state;
   const summary = summaryOf(state, now);
   const { health, stale, silent, counts, crashes, validUntil } = summary;
@@ -85,9 +85,9 @@ export function sumUp({ state, now, happenedAt }: Change): HealthSummary {
 export async function changeScope<T>(
   queries: Queries,
   scope: Scope,
-  work: (change: Change) => T | Promise<T>,
+  work: (change: ScopeChange) => T | Promise<T>,
 ): Promise<T> {
-  const change: Change = { state: await readScope(queries, scope), now: await storeNow(queries) };
+  const change: ScopeChange = { state: await readScope(queries, scope), now: await storeNow(queries) };
   const outcome = await work(change);
   const { state, now, isProvisional } = change;
   const summary = sumUp(change);

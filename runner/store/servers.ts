@@ -23,7 +23,7 @@ export interface ManifestInForce {
   replaced: string[];
 }
 
-export async function checkIn(queries: Queries, id: string): Promise<void> {
+export async function markServerAlive(queries: Queries, id: string): Promise<void> {
   const now = await storeNow(queries);
   await queries
     .deleteFrom('verdict_servers')
@@ -36,7 +36,7 @@ export async function checkIn(queries: Queries, id: string): Promise<void> {
     .execute();
 }
 
-export const checkOut = (queries: Queries, id: string) =>
+export const markServerGone = (queries: Queries, id: string) =>
   queries.deleteFrom('verdict_servers').where('id', '=', id).execute();
 
 /** Whether a manifest takes the place of the one in force by right, and not just because nobody else holds that. */

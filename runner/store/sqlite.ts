@@ -11,7 +11,7 @@ import {
   sql,
 } from 'kysely';
 import Libsql from 'libsql';
-import { makeFolder } from '../../environments/folders.ts';
+import { makeFolder } from '../files/folders.ts';
 import type { Database, Tables } from './tables.ts';
 
 const lockWaitMs = 30_000;

@@ -1,12 +1,11 @@
 import { existsSync } from 'node:fs';
 import type { Variables } from '../../environments/environment.ts';
-import { messageOf } from '../../environments/mishap.ts';
 import { Secrets } from '../../environments/secrets.ts';
 import { InvalidInput } from '../../manifest-schema/problems.ts';
 import type { Results, TestResult } from '../../manifest-schema/types.ts';
-import type { Alert, HealthReport, ProjectStatus, ProjectSummary, RunSummary, Scope } from '../health/views.ts';
+import { messageOf } from '../errors/target-error.ts';
+import type { Alert, HealthReport, ProjectStatus, ProjectSummary, RunSummary, Scope } from '../health/types.ts';
 import { ActiveRuns, recordLapsed } from './active-runs.ts';
-import { Agenda } from './agenda.ts';
 import { checkStoreLocation, isPostgres, storeName, storeSecrets } from './location.ts';
 import { migrate } from './migrations.ts';
 import { alertOf, Outbox } from './outbox.ts';
@@ -14,6 +13,7 @@ import { readHealth, readProjects, readStatus } from './projects.ts';
 import { type Recorded, type RecordOptions, recordIn } from './recording.ts';
 import { deleteBefore } from './retention.ts';
 import { findRun, insertEvidence, readDocument, readResult } from './runs.ts';
+import { ScheduleStore } from './schedule.ts';
 import { type Database, scopeId, storeNow } from './tables.ts';
 
 export interface StoreOptions {
@@ -36,18 +36,18 @@ export async function openStore(location: string, { variables, create = true }: 
   } catch (error) {
     await database?.read.destroy();
     if (error instanceof InvalidInput) throw error;
-    throw new Error(`the store ${storeName(location)} cannot be opened: ${causeOf(error, location)}`);
+    throw new Error(`the store ${storeName(location)} cannot be opened: ${storeErrorText(error, location)}`);
   }
 }
 
 /** Why the store failed, in words that may be shown. */
-export function causeOf(error: unknown, location: string): string {
+export function storeErrorText(error: unknown, location: string): string {
   return new Secrets(storeSecrets(location)).redact(messageOf(error));
 }
 
 export class Store {
   readonly outbox: Outbox;
-  readonly agenda: Agenda;
+  readonly schedule: ScheduleStore;
   readonly activeRuns: ActiveRuns;
 
   constructor(
@@ -56,7 +56,7 @@ export class Store {
     readonly location: string,
   ) {
     this.outbox = new Outbox(database);
-    this.agenda = new Agenda(database);
+    this.schedule = new ScheduleStore(database);
     this.activeRuns = new ActiveRuns(database);
   }
 

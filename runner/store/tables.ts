@@ -5,7 +5,7 @@
 import type { Generated, Kysely } from 'kysely';
 import { sha256 } from '../../manifest-schema/hash.ts';
 import type { Trigger } from '../../manifest-schema/types.ts';
-import type { Alert, Scope } from '../health/views.ts';
+import type { Alert, Scope } from '../health/types.ts';
 
 /** Times are in milliseconds since 1970. */
 export interface Tables {

@@ -4,7 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { parse, stringify } from 'yaml';
 import { sha256, specHash } from '../../manifest-schema/hash.ts';
 import { loadManifest, parseManifest, validateManifest } from '../../manifest-schema/load.ts';
-import { parseJson, stringifyJson } from '../../manifest-schema/values/json.ts';
+import { parseJson, stringifyJson } from '../../runner/values/json.ts';
 import { folderWith, testOf, verdict } from '../support/verdict.ts';
 
 const seeded = { seed: 20_270_102, numRuns: 300 };

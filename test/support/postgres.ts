@@ -7,7 +7,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import pg from 'pg';
-import { findPgbouncer, findPostgres } from '../../.ci/programs.mjs';
+import { findPgbouncer, findPostgres } from '../../runner/build/programs.mjs';
 
 export interface Cluster {
   /** The `postgres` database, as a superuser whose password the server checks. */

@@ -1,5 +1,5 @@
 import type { Environment } from '../../../environments/environment.ts';
-import { InvalidInput, trailText } from '../../../manifest-schema/problems.ts';
+import { InvalidInput, pathText } from '../../../manifest-schema/problems.ts';
 import { literalCredentialsIn } from '../safety/literals.ts';
 import { secretsOf } from '../safety/portability.ts';
 import { checkedTests, type Draft } from '../writer/drafts.ts';
@@ -28,7 +28,7 @@ export async function addition({
   const literals = tests.flatMap(literalCredentialsIn);
   if (literals.length > 0)
     throw new InvalidInput(
-      literals.map(({ trail, message }) => ({ path: trailText(['tests', 0, ...trail]), message })),
+      literals.map(({ segments, message }) => ({ path: pathText(['tests', 0, ...segments]), message })),
     );
   const requirements = title ? Object.fromEntries(tests.map(({ requirement }) => [requirement, { title }])) : undefined;
   return { ...place, drafts: tests.map((test) => ({ test, comment })), requirements, secrets };

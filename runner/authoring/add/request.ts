@@ -9,7 +9,7 @@ import { secretsIn } from '../../../manifest-schema/in-text/secrets-in.ts';
 import { InvalidInput } from '../../../manifest-schema/problems.ts';
 import { isSensitiveParameter } from '../../../manifest-schema/secret-names.ts';
 import type { Specs } from '../../../manifest-schema/types.ts';
-import { mapChildren } from '../../../manifest-schema/values/values.ts';
+import { mapChildren } from '../../values/values.ts';
 import { withinText, withPlaceholders } from '../safety/placeholders.ts';
 import { secretsOf } from '../safety/portability.ts';
 import { placeholderFor } from '../safety/text.ts';

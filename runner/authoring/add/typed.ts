@@ -2,13 +2,13 @@
 
 import { shape } from '../../../manifest-schema/compiled/manifest.js';
 import { InvalidInput } from '../../../manifest-schema/problems.ts';
-import { AsTyped, readAsTyped } from '../../../manifest-schema/source/as-typed.ts';
+import { RawScalar, resolveScalars } from '../../../manifest-schema/source/raw-scalar.ts';
 import { Source } from '../../../manifest-schema/source/source.ts';
 import { isSafeMethod } from '../../../manifest-schema/steps.ts';
-import { parseJson, TooDeep } from '../../../manifest-schema/values/json.ts';
-import { type Fields, isObject } from '../../../manifest-schema/values/values.ts';
+import { parseJson, TooDeep } from '../../values/json.ts';
+import { type Fields, isObject } from '../../values/values.ts';
 
-export const asTest = (fields: Fields) => readAsTyped(fields, { $ref: '#/definitions/test' }, shape) as Fields;
+export const asTest = (fields: Fields) => resolveScalars(fields, { $ref: '#/definitions/test' }, shape) as Fields;
 
 export function jsonOrText(text?: string): unknown {
   try {
@@ -30,6 +30,6 @@ export const valueIn = async (file: string, text: string) => (await new Source(f
 
 export async function mapIn(file: string, text: string): Promise<Fields> {
   const [only, ...others] = [await valueIn(file, text)].flat();
-  if (isObject(only) && !(only instanceof AsTyped) && others.length === 0) return only;
+  if (isObject(only) && !(only instanceof RawScalar) && others.length === 0) return only;
   throw new InvalidInput([{ file, message: 'this must be one map of fields, in YAML or JSON' }]);
 }

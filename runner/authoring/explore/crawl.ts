@@ -1,9 +1,9 @@
-import { messageOf } from '../../../environments/mishap.ts';
 import { masked } from '../../../kinds/browser/masking.ts';
-import type { Session } from '../../../kinds/browser/session.ts';
+import type { PageSession } from '../../../kinds/browser/session.ts';
 import { credentialIn } from '../../../manifest-schema/credentials.ts';
 import type { Link, MappedPage } from '../../../manifest-schema/formats/flow-map.ts';
 import type { ElementQuery } from '../../../manifest-schema/types.ts';
+import { messageOf } from '../../errors/target-error.ts';
 import { looksDestructive } from '../safety/effects.ts';
 import { namesCredential } from '../safety/portability.ts';
 import { literal } from '../safety/text.ts';
@@ -78,7 +78,7 @@ export class Crawl {
     return true;
   }
 
-  async #visit(session: Session, asked: string, record: boolean): Promise<void> {
+  async #visit(session: PageSession, asked: string, record: boolean): Promise<void> {
     const { guard, run } = this.browser;
     const frame = session.page.mainFrame();
 
@@ -127,7 +127,7 @@ export class Crawl {
     this.visits.push({ page: { path, status, ...about, links, forms, ...within() }, png, controls, exits });
   }
 
-  async #follow(session: Session, path: string, { parts }: Survey) {
+  async #follow(session: PageSession, path: string, { parts }: Survey) {
     const { guard } = this.browser;
     const links: Link[] = [];
     const exits: Visit['exits'] = [];
@@ -193,7 +193,7 @@ export class Crawl {
    * Where a click on something without an address would lead. From then until the page is left, nothing that it asks
    * of the network is sent, so whatever the click has set going comes to nothing.
    */
-  async #destinationOf(session: Session, path: string, part: Part): Promise<URL | undefined> {
+  async #destinationOf(session: PageSession, path: string, part: Part): Promise<URL | undefined> {
     if (part.isInMenu && this.#menu.has(part.name)) return this.#menu.get(part.name);
     if (this.pool.ranOut) return undefined;
     const control = markedAs(part, session);
@@ -203,7 +203,7 @@ export class Crawl {
     const destinations: URL[] = [];
     Object.assign(this.browser.guard, { destinations, isActing: true });
     await control.click({ timeout: 2000 }).catch(() => {});
-    session.traffic.stir();
+    session.traffic.markActivity();
     await this.browser.calm(session);
     const url = destinations[0] ?? (session.url === from ? undefined : new URL(session.url));
     this.#isDisturbed ||= !url;
@@ -212,19 +212,19 @@ export class Crawl {
     return url;
   }
 
-  async #restore(session: Session, path: string): Promise<void> {
+  async #restore(session: PageSession, path: string): Promise<void> {
     for (const page of session.context.pages()) await (page === session.page ? page.goto('about:blank') : page.close());
     await this.#load(session, path);
     await this.#survey(session);
   }
 
-  #load(session: Session, path: string): Promise<string | undefined> {
+  #load(session: PageSession, path: string): Promise<string | undefined> {
     this.#isDisturbed = false;
     Object.assign(this.browser.guard, { stopped: [], destinations: undefined });
     return this.browser.perform(session, [{ action: 'open', path: literal(path) }]);
   }
 
-  #survey = ({ page }: Session) => page.evaluate(survey, { mark: PART_MARK, tables });
+  #survey = ({ page }: PageSession) => page.evaluate(survey, { mark: PART_MARK, tables });
 
   #holdsSecret(url: URL): boolean {
     const address = url.pathname + url.search + url.hash;
@@ -247,6 +247,6 @@ export class Crawl {
   }
 }
 
-const markedAs = ({ id }: Part, { page }: Session) => page.locator(`[${PART_MARK}="${id}"]`).first();
+const markedAs = ({ id }: Part, { page }: PageSession) => page.locator(`[${PART_MARK}="${id}"]`).first();
 
 const blank = (path: string): MappedPage => ({ path, links: [], forms: [], inputs: [], buttons: [] });

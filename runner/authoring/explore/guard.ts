@@ -1,10 +1,10 @@
 import type { Browser } from 'playwright-core';
 import { targetAt } from '../../../environments/addresses.ts';
-import type { Cancellation } from '../../../environments/cancellation.ts';
 import type { Target } from '../../../environments/environment.ts';
 import { HttpClient, type HttpRequest } from '../../../environments/http/client.ts';
-import type { Session } from '../../../kinds/browser/session.ts';
+import type { PageSession } from '../../../kinds/browser/session.ts';
 import type { RunContext } from '../../../kinds/kind.ts';
+import type { Cancellation } from '../../process/cancellation.ts';
 import { looksDestructive } from '../safety/effects.ts';
 import { disarmForms } from './in-page.ts';
 
@@ -59,7 +59,7 @@ export class Guard {
     return !asset.test(url.pathname) && (looksDestructive(address) || /[?&]_method=/i.test(url.search));
   }
 
-  async watch({ chromium, context }: Session): Promise<void> {
+  async watch({ chromium, context }: PageSession): Promise<void> {
     await context.exposeFunction(SUBMITTED, () => this.stopped.push('a form submission'));
     await context.addInitScript(disarmForms, SUBMITTED);
     await context.routeWebSocket(/./, (page) => {

@@ -1,10 +1,10 @@
 import type { Target } from '../../../environments/environment.ts';
-import { Attempt } from '../../../kinds/browser/attempt.ts';
 import type { Launcher } from '../../../kinds/browser/launch.ts';
 import { perform } from '../../../kinds/browser/perform.ts';
-import { openSession, type Session } from '../../../kinds/browser/session.ts';
+import { openSession, type PageSession } from '../../../kinds/browser/session.ts';
 import type { SignIns } from '../../../kinds/browser/sign-in.ts';
-import type { Stage } from '../../../kinds/browser/stage.ts';
+import type { BrowserStepContext } from '../../../kinds/browser/step-context.ts';
+import { StepTimer } from '../../../kinds/browser/step-timer.ts';
 import type { RunContext } from '../../../kinds/kind.ts';
 import type { BrowserStep } from '../../../manifest-schema/types.ts';
 import { fillBrowserStep } from '../../engine/substitute.ts';
@@ -21,7 +21,7 @@ export class GuardedBrowser {
   ) {}
 
   /** The first page signs in, which it does before there is a guard. */
-  async open(): Promise<Session> {
+  async open(): Promise<PageSession> {
     const session = await openSession(this.guard.run, this.launcher);
     await this.signIns.admit(session, this.target, false);
     await this.guard.watch(session);
@@ -30,13 +30,13 @@ export class GuardedBrowser {
   }
 
   /** Gives why the steps did not pass, if they did not, once the page has come to rest. */
-  async perform(session: Session, steps: BrowserStep[]): Promise<string | undefined> {
+  async perform(session: PageSession, steps: BrowserStep[]): Promise<string | undefined> {
     const { run, target, guard } = this;
     const expand = (step: BrowserStep) => {
       guard.isActing ||= /^(click|fill|select|check)$/.test(step.action);
       return fillBrowserStep(step, () => '');
     };
-    const stage: Stage = {
+    const stage: BrowserStepContext = {
       ...{ run, session, cancellation: run.cancellation, consoleErrors: 'ignore' },
       context: { target, secrets: run.secrets, captured: {}, expand },
       enter: async () => {},
@@ -51,10 +51,10 @@ export class GuardedBrowser {
   }
 
   /** The first 5xx that the target has given the page, which would fail a test. */
-  async serverError(session: Session): Promise<string | undefined> {
-    await new Attempt(session, this.run.cancellation, 2000).answers();
+  async serverError(session: PageSession): Promise<string | undefined> {
+    await new StepTimer(session, this.run.cancellation, 2000).answers();
     return session.serverErrors.take()[0]?.replace(new URL(this.target.url).origin, '').replace(/\?\S*/, '');
   }
 
-  calm = (session: Session) => new Attempt(session, this.run.cancellation, 2000).calm();
+  calm = (session: PageSession) => new StepTimer(session, this.run.cancellation, 2000).calm();
 }

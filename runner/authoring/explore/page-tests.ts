@@ -1,7 +1,7 @@
 import { credentialIn } from '../../../manifest-schema/credentials.ts';
 import { sha256 } from '../../../manifest-schema/hash.ts';
 import type { BrowserStep, Test } from '../../../manifest-schema/types.ts';
-import { stringifyJson } from '../../../manifest-schema/values/json.ts';
+import { stringifyJson } from '../../values/json.ts';
 import { disabled, requiringWrites } from '../safety/effects.ts';
 import { hostsAndSecretsIn } from '../safety/portability.ts';
 import { literal, slug } from '../safety/text.ts';

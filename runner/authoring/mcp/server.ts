@@ -1,12 +1,12 @@
 import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
 import { z } from 'zod';
-import { messageOf } from '../../../environments/mishap.ts';
 import { maskCredentials } from '../../../manifest-schema/credentials.ts';
-import { stringifyJson } from '../../../manifest-schema/values/json.ts';
 import { version } from '../../../package.json';
 import { Redactor } from '../../engine/redactor.ts';
+import { messageOf } from '../../errors/target-error.ts';
+import { stringifyJson } from '../../values/json.ts';
 import { secretsOf } from '../safety/portability.ts';
-import type { Workbench } from './workbench.ts';
+import type { McpTools } from './tools.ts';
 
 const names = (description: string) => z.array(z.string()).min(1).optional().describe(description);
 const selection = {
@@ -20,7 +20,7 @@ const test = z
   .describe('One test, {key, requirement, name, kind, spec}: an object, or YAML or JSON text.');
 
 /** The tools. An argument that is not listed is an error, so that a mistyped selection cannot run everything. */
-export function mcpServer(bench: Workbench): McpServer {
+export function mcpServer(bench: McpTools): McpServer {
   const { setting } = bench;
   const redactor = new Redactor(secretsOf(setting.environment));
   const hide = (text: string) => maskCredentials(redactor.written(text));

@@ -3,7 +3,7 @@ import { loadManifest } from '../../../manifest-schema/load.ts';
 import { describeProblem, InvalidInput, problemsOf } from '../../../manifest-schema/problems.ts';
 import { didYouMean } from '../../../manifest-schema/suggest.ts';
 import type { Manifest, Requirement } from '../../../manifest-schema/types.ts';
-import { isObject } from '../../../manifest-schema/values/values.ts';
+import { isObject } from '../../values/values.ts';
 import { heldBack } from '../safety/effects.ts';
 import { checkedModelTest } from '../safety/model-tests.ts';
 import { secretsOf } from '../safety/portability.ts';

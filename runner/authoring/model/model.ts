@@ -3,9 +3,9 @@ import { ask } from '../../../kinds/agent/ask.ts';
 import { textIn } from '../../../kinds/agent/protocol.ts';
 import { maskCredentials } from '../../../manifest-schema/credentials.ts';
 import { InvalidInput, problemsOf } from '../../../manifest-schema/problems.ts';
-import { AsTyped } from '../../../manifest-schema/source/as-typed.ts';
+import { RawScalar } from '../../../manifest-schema/source/raw-scalar.ts';
 import { Source } from '../../../manifest-schema/source/source.ts';
-import { mapChildren } from '../../../manifest-schema/values/values.ts';
+import { mapChildren } from '../../values/values.ts';
 import { type ReachOptions, reach, usableTarget } from '../reach.ts';
 
 const answerMs = 300_000;
@@ -51,4 +51,4 @@ export async function dataIn(answer: string): Promise<object> {
   throw new InvalidInput(`the answer is not JSON${reason ? ` (${reason})` : ''}`);
 }
 
-const plain = (value: unknown): unknown => (value instanceof AsTyped ? value.value : mapChildren(value, plain));
+const plain = (value: unknown): unknown => (value instanceof RawScalar ? value.value : mapChildren(value, plain));

@@ -5,9 +5,9 @@ import { dirname, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
 import type { Environment, Target } from '../../../environments/environment.ts';
-import { messageOf } from '../../../environments/mishap.ts';
 import { stepsOf, targetNameOf } from '../../../manifest-schema/steps.ts';
 import type { Manifest } from '../../../manifest-schema/types.ts';
+import { messageOf } from '../../errors/target-error.ts';
 import { describeFlowMap, flowMapEnding } from '../explore/flow-map.ts';
 import { ApiDocument } from '../openapi/document.ts';
 import { summaryOf } from '../openapi/summary.ts';
@@ -96,7 +96,7 @@ const columnsQuery = `
 
 const tablesOf = (target: Target, environment: Environment, options: ReachOptions) =>
   reach(environment, target, options, async ({ cancellation }) => {
-    const database = new (await import('../../../kinds/sql/database.ts')).Database(target, environment);
+    const database = new (await import('../../../kinds/sql/postgres/database.ts')).Database(target, environment);
     try {
       const { rows } = await cancellation.within(lookMs, (limit) =>
         limit.race(database.read(columnsQuery, [], lookMs, limit)),

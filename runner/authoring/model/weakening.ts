@@ -5,7 +5,7 @@
 import { parsePath } from '../../../manifest-schema/path.ts';
 import { stepsOf, targetNameOf } from '../../../manifest-schema/steps.ts';
 import type { Assertion, BrowserStep, Element, Step, Test } from '../../../manifest-schema/types.ts';
-import { equal, type Fields, hasFields, isObject } from '../../../manifest-schema/values/values.ts';
+import { equal, type Fields, hasFields, isObject } from '../../values/values.ts';
 import { looksDestructive } from '../safety/effects.ts';
 import { shapeOfPath } from '../safety/text.ts';
 

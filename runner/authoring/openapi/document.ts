@@ -1,10 +1,10 @@
 import { unescape as percentDecode } from 'node:querystring';
 import { fieldsOf, listOf } from '../../../kinds/agent/protocol.ts';
 import { InvalidInput } from '../../../manifest-schema/problems.ts';
-import { AsTyped } from '../../../manifest-schema/source/as-typed.ts';
+import { RawScalar } from '../../../manifest-schema/source/raw-scalar.ts';
 import { readText, Source } from '../../../manifest-schema/source/source.ts';
-import type { Trail } from '../../../manifest-schema/types.ts';
-import { type Fields, isObject, mapChildren } from '../../../manifest-schema/values/values.ts';
+import type { PathSegments } from '../../../manifest-schema/types.ts';
+import { type Fields, isObject, mapChildren } from '../../values/values.ts';
 
 export interface Operation {
   method: string;
@@ -26,8 +26,8 @@ export class ApiDocument {
   /** Throws `InvalidInput`. */
   static async read(file: string): Promise<ApiDocument> {
     const source = new Source(file, readText(file));
-    const { value, hasAsTyped } = await source.parse();
-    return new ApiDocument(source, fieldsOf(hasAsTyped ? withPlainScalars(value, false) : value));
+    const { value, hasRawScalars } = await source.parse();
+    return new ApiDocument(source, fieldsOf(hasRawScalars ? withPlainScalars(value, false) : value));
   }
 
   constructor(
@@ -89,14 +89,14 @@ export class ApiDocument {
     return value;
   }
 
-  #invalid(trail: Trail, message: string): InvalidInput {
-    return new InvalidInput([this.source.problem({ trail, message })]);
+  #invalid(segments: PathSegments, message: string): InvalidInput {
+    return new InvalidInput([this.source.problem({ segments, message })]);
   }
 }
 
 /** An example such as `007` or `1.10` stays as typed where its schema says that it is text. */
 function withPlainScalars(value: unknown, isText: boolean): unknown {
-  if (value instanceof AsTyped) return isText ? value.source : value.value;
+  if (value instanceof RawScalar) return isText ? value.source : value.value;
   if (!isObject(value)) return mapChildren(value, (item) => withPlainScalars(item, isText));
   const ofText = (value.type ?? fieldsOf(value.schema).type) === 'string';
   return mapChildren(value, (child, key) =>
@@ -104,12 +104,12 @@ function withPlainScalars(value: unknown, isText: boolean): unknown {
   );
 }
 
-function trailOfReference(value: unknown, reference: string): Trail | undefined {
+function trailOfReference(value: unknown, reference: string): PathSegments | undefined {
   if (typeof value !== 'object' || value === null) return undefined;
   if ((value as Fields).$ref === reference) return ['$ref'];
   for (const [key, child] of Object.entries(value)) {
-    const trail = trailOfReference(child, reference);
-    if (trail) return [Array.isArray(value) ? Number(key) : key, ...trail];
+    const segments = trailOfReference(child, reference);
+    if (segments) return [Array.isArray(value) ? Number(key) : key, ...segments];
   }
   return undefined;
 }

@@ -2,7 +2,7 @@ import { fieldsOf, listOf } from '../../../kinds/agent/protocol.ts';
 import { maskCredentials } from '../../../manifest-schema/credentials.ts';
 import { sha256 } from '../../../manifest-schema/hash.ts';
 import type { Assertion, Requirement, Specs, Test } from '../../../manifest-schema/types.ts';
-import { equal } from '../../../manifest-schema/values/values.ts';
+import { equal } from '../../values/values.ts';
 import { disabled, heldBack } from '../safety/effects.ts';
 import { headline, literal, slug } from '../safety/text.ts';
 import type { Draft } from '../writer/drafts.ts';

@@ -1,7 +1,7 @@
 import { credentialIn } from '../../../manifest-schema/credentials.ts';
 import { plainKeywords } from '../../../manifest-schema/plain-schemas.ts';
-import { stringifyJson } from '../../../manifest-schema/values/json.ts';
-import type { Fields } from '../../../manifest-schema/values/values.ts';
+import { stringifyJson } from '../../values/json.ts';
+import type { Fields } from '../../values/values.ts';
 
 const bounds = { exclusiveMinimum: 'minimum', exclusiveMaximum: 'maximum' };
 

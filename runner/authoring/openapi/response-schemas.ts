@@ -1,7 +1,7 @@
 import { fieldsOf, listOf } from '../../../kinds/agent/protocol.ts';
 import { sha256 } from '../../../manifest-schema/hash.ts';
 import { isPattern } from '../../../manifest-schema/plain-schemas.ts';
-import { type Fields, isObject } from '../../../manifest-schema/values/values.ts';
+import { type Fields, isObject } from '../../values/values.ts';
 import type { ApiDocument } from './document.ts';
 import { valueKeywords } from './keywords.ts';
 

@@ -1,6 +1,6 @@
 import { sample } from 'openapi-sampler';
 import { fieldsOf } from '../../../kinds/agent/protocol.ts';
-import { type Fields, isObject } from '../../../manifest-schema/values/values.ts';
+import { type Fields, isObject } from '../../values/values.ts';
 import type { ApiDocument } from './document.ts';
 
 /** The value that the document itself gives for a parameter or a body, if it gives one. */

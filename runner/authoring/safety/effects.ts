@@ -1,7 +1,7 @@
 /** Guesses, on the careful side, at what could change data. Only tools guess: the runner goes by the label. */
 
 import { unescape as percentDecode } from 'node:querystring';
-import { guardAgainst } from '../../../kinds/sql/guard.ts';
+import { guardAgainst } from '../../../kinds/sql/postgres/guard.ts';
 import { isSafeMethod, requiredLabels, stepsOf } from '../../../manifest-schema/steps.ts';
 import type { BrowserStep, Step, Test } from '../../../manifest-schema/types.ts';
 import type { Draft } from '../writer/drafts.ts';

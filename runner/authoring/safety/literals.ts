@@ -1,10 +1,10 @@
 import { secretsIn } from '../../../manifest-schema/in-text/secrets-in.ts';
 import type { Finding } from '../../../manifest-schema/problems.ts';
-import { isSensitiveName, isSensitiveTrail, nameOfField } from '../../../manifest-schema/secret-names.ts';
+import { isSensitiveName, isSensitiveNames, nameOfField } from '../../../manifest-schema/secret-names.ts';
 import { stepsOf, stepTrail } from '../../../manifest-schema/steps.ts';
-import type { Test, Trail } from '../../../manifest-schema/types.ts';
-import { isNumeric } from '../../../manifest-schema/values/numbers.ts';
-import { forEachString, isObject } from '../../../manifest-schema/values/values.ts';
+import type { PathSegments, Test } from '../../../manifest-schema/types.ts';
+import { isNumeric } from '../../values/numbers.ts';
+import { forEachString, isObject } from '../../values/values.ts';
 import { isLiteralCredential, literalCredential } from './portability.ts';
 
 const sentFields = ['path', 'url', 'query', 'headers', 'body', 'form', 'multipart', 'input'];
@@ -12,13 +12,13 @@ const sentFields = ['path', 'url', 'query', 'headers', 'body', 'form', 'multipar
 /** Where a test sends or types a credential that is written out, in whatever form. Trails start at the test. */
 export function literalCredentialsIn(test: Test): Finding[] {
   const findings: Finding[] = [];
-  const report = (trail: Trail) => findings.push({ trail, message: literalCredential });
-  const visit = (value: unknown, names: string[], trail: Trail): void => {
-    if (Array.isArray(value)) for (const [index, item] of value.entries()) visit(item, names, [...trail, index]);
+  const report = (segments: PathSegments) => findings.push({ segments, message: literalCredential });
+  const visit = (value: unknown, names: string[], segments: PathSegments): void => {
+    if (Array.isArray(value)) for (const [index, item] of value.entries()) visit(item, names, [...segments, index]);
     else if (isObject(value))
-      for (const key in value) visit(value[key], [...names, nameOfField(value, key)], [...trail, key]);
-    else if (isNumeric(value) ? isSensitiveTrail(names, 'number') : typeof value === 'string' && holds(value, names))
-      report(trail);
+      for (const key in value) visit(value[key], [...names, nameOfField(value, key)], [...segments, key]);
+    else if (isNumeric(value) ? isSensitiveNames(names, 'number') : typeof value === 'string' && holds(value, names))
+      report(segments);
   };
   stepsOf(test).forEach((step, index) => {
     const spec = [...stepTrail(test, index), 'spec'];
@@ -35,7 +35,7 @@ export function literalCredentialsIn(test: Test): Finding[] {
 }
 
 const holds = (text: string, names: string[]) =>
-  isSensitiveTrail(names)
+  isSensitiveNames(names)
     ? isLiteralCredential(text)
     : secretsIn(text).some(([start, end]) => isLiteralCredential(text.slice(start, end)));
 

@@ -4,13 +4,13 @@ import { isOn } from '../../../environments/addresses.ts';
 import type { Environment } from '../../../environments/environment.ts';
 import { lackOfKey } from '../../../environments/resolver.ts';
 import { placeholdersIn, placeholderText } from '../../../manifest-schema/placeholders.ts';
-import { type Finding, InvalidInput, trailText } from '../../../manifest-schema/problems.ts';
+import { type Finding, InvalidInput, pathText } from '../../../manifest-schema/problems.ts';
 import { stepsOf, stepTrail, targetNameOf } from '../../../manifest-schema/steps.ts';
 import type { Step, Test } from '../../../manifest-schema/types.ts';
-import { forEachString, isObject } from '../../../manifest-schema/values/values.ts';
 import { planTests } from '../../engine/plan.ts';
 import { lackOfTarget } from '../../engine/skips.ts';
 import { targetValue } from '../../engine/substitute.ts';
+import { forEachString, isObject } from '../../values/values.ts';
 import { checkedTests } from '../writer/drafts.ts';
 import { literalCredentialsIn } from './literals.ts';
 import { secretsOf } from './portability.ts';
@@ -24,14 +24,14 @@ export async function checkedModelTest(written: unknown, environment: Environmen
   const findings: Finding[] = stepsOf(test).flatMap((step, index) =>
     problemsIn(step, environment).map((found) => ({
       ...found,
-      trail: [...stepTrail(test, index), 'spec', ...found.trail],
+      segments: [...stepTrail(test, index), 'spec', ...found.segments],
     })),
   );
   findings.push(...literalCredentialsIn(test));
   if (findings.length > 0) {
     throw new InvalidInput(
-      findings.map(({ trail, message }) => ({
-        path: trailText(['tests', 0, ...trail]),
+      findings.map(({ segments, message }) => ({
+        path: pathText(['tests', 0, ...segments]),
         message: secrets.redact(message),
       })),
     );
@@ -48,10 +48,10 @@ function problemsIn(step: Step, environment: Environment): Finding[] {
   const opens = actions.filter((action) => action.action === 'open');
   const names = [targetNameOf(step) ?? '', ...opens.flatMap(({ target }) => target ?? [])];
   for (const name of names)
-    if (!targets.has(name)) findings.push({ trail: ['target'], message: lackOfTarget(name, environment).reason });
+    if (!targets.has(name)) findings.push({ segments: ['target'], message: lackOfTarget(name, environment).reason });
   for (const address of [step.spec, ...opens] as { url?: string; path?: string }[]) {
     if (address.url !== undefined || /^\$\{[^}]*\}$/.test(address.path ?? ''))
-      findings.push({ trail: [], message: 'an address is a "path" that starts with /' });
+      findings.push({ segments: [], message: 'an address is a "path" that starts with /' });
   }
   const mayGoTo = (owner: string, name: string) => {
     const [from, to] = [targets.get(owner), targets.get(name)];
@@ -59,17 +59,17 @@ function problemsIn(step: Step, environment: Environment): Finding[] {
   };
 
   forEachString(step.spec, (text, at) => {
-    const trail = [...at];
-    for (const placeholder of trail[0] === 'query' && step.kind === 'sql' ? [] : placeholdersIn(text)) {
+    const segments = [...at];
+    for (const placeholder of segments[0] === 'query' && step.kind === 'sql' ? [] : placeholdersIn(text)) {
       const { scope, key } = placeholder;
       if (scope === 'captured' || scope === 'run') continue;
       const entry = targetValue(placeholder, environment);
       const owner = targets.get(scope);
       if (!entry && !owner?.unset.has(key))
-        findings.push({ trail, message: (owner ? lackOfKey(owner, key) : lackOfTarget(scope, environment)).reason });
+        findings.push({ segments, message: (owner ? lackOfKey(owner, key) : lackOfTarget(scope, environment)).reason });
       else if ((!entry || entry.secret) && !names.every((name) => mayGoTo(scope, name)))
         findings.push({
-          trail,
+          segments,
           message: `${placeholderText(placeholder)} is a secret of another target, and cannot be sent to this one`,
         });
     }

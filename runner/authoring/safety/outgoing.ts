@@ -3,7 +3,7 @@ import type { Secrets } from '../../../environments/secrets.ts';
 import { maskCredentials } from '../../../manifest-schema/credentials.ts';
 import { usesKind } from '../../../manifest-schema/steps.ts';
 import type { Test, TestResult } from '../../../manifest-schema/types.ts';
-import { isObject, mapChildren, typeOf } from '../../../manifest-schema/values/values.ts';
+import { isObject, mapChildren, typeOf } from '../../values/values.ts';
 
 /** A copy of any value, with no secret and nothing that has the form of a credential. */
 export function withoutSecrets<T>(value: T, secrets: Secrets): T {

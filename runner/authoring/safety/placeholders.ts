@@ -1,8 +1,8 @@
 import { credentialIn } from '../../../manifest-schema/credentials.ts';
 import { secretsIn } from '../../../manifest-schema/in-text/secrets-in.ts';
-import { isSensitiveTrail, nameOfField } from '../../../manifest-schema/secret-names.ts';
-import { isNumeric } from '../../../manifest-schema/values/numbers.ts';
-import { isObject, mapChildren } from '../../../manifest-schema/values/values.ts';
+import { isSensitiveNames, nameOfField } from '../../../manifest-schema/secret-names.ts';
+import { isNumeric } from '../../values/numbers.ts';
+import { isObject, mapChildren } from '../../values/values.ts';
 import { literal } from './text.ts';
 
 type Hide = (name: string, credential: string) => string;
@@ -11,12 +11,12 @@ type Hide = (name: string, credential: string) => string;
 export function withPlaceholders<T>(value: T, hide: Hide, isSecret: (text: string) => boolean = () => false): T {
   const visit = (item: unknown, names: string[]): unknown => {
     const name = names.at(-1) ?? '';
-    if (isNumeric(item)) return isSensitiveTrail(names, 'number') ? hide(name, String(item)) : item;
+    if (isNumeric(item)) return isSensitiveNames(names, 'number') ? hide(name, String(item)) : item;
     if (typeof item !== 'string')
       return mapChildren(item, (child, key) =>
         visit(child, isObject(item) ? [...names, nameOfField(item, String(key))] : names),
       );
-    const isWhole = isSensitiveTrail(names, 'request') || credentialIn(item) || isSecret(item);
+    const isWhole = isSensitiveNames(names, 'request') || credentialIn(item) || isSecret(item);
     return item !== '' && isWhole ? hide(name, item) : withinText(item, name, hide);
   };
   return visit(value, []) as T;

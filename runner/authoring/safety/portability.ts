@@ -4,9 +4,9 @@ import { credentialIn } from '../../../manifest-schema/credentials.ts';
 import type { Finding } from '../../../manifest-schema/problems.ts';
 import { isSensitiveName } from '../../../manifest-schema/secret-names.ts';
 import { stepsOf, stepTrail } from '../../../manifest-schema/steps.ts';
-import type { Test, Trail } from '../../../manifest-schema/types.ts';
-import { asText } from '../../../manifest-schema/values/json.ts';
-import { forEachString } from '../../../manifest-schema/values/values.ts';
+import type { PathSegments, Test } from '../../../manifest-schema/types.ts';
+import { asText } from '../../values/json.ts';
+import { forEachString } from '../../values/values.ts';
 
 /** An environment's secrets, with the values in its env files that no test has read yet. */
 export function secretsOf({ secrets, targets }: Environment): Secrets {
@@ -29,9 +29,12 @@ export const literalCredential = `this is a literal credential; ${useSecrets}, o
 /** What would tie a valid test to one place, or put a secret into a repository. Trails start at the test. */
 export function hostsAndSecretsIn(test: Test, secrets?: Secrets): Finding[] {
   const findings: Finding[] = [];
-  const checkUrl = (url: string | undefined, trail: Trail) => {
+  const checkUrl = (url: string | undefined, segments: PathSegments) => {
     if (url !== undefined && !url.startsWith('${'))
-      findings.push({ trail: [...trail, 'url'], message: 'this names a host; give "target" and "path" in its place' });
+      findings.push({
+        segments: [...segments, 'url'],
+        message: 'this names a host; give "target" and "path" in its place',
+      });
   };
   stepsOf(test).forEach((step, index) => {
     const spec = [...stepTrail(test, index), 'spec'];
@@ -42,25 +45,25 @@ export function hostsAndSecretsIn(test: Test, secrets?: Secrets): Finding[] {
     if (step.kind !== 'http') return;
     checkUrl(step.spec.url, spec);
     for (const [name, value] of Object.entries(step.spec.headers ?? {})) {
-      const trail = [...spec, 'headers', name];
-      if (/^host$/i.test(name) && !value.startsWith('${')) findings.push({ trail, message: 'this names a host' });
-      if (namesCredential(name) && isLiteralCredential(value)) findings.push({ trail, message: literalCredential });
+      const segments = [...spec, 'headers', name];
+      if (/^host$/i.test(name) && !value.startsWith('${')) findings.push({ segments, message: 'this names a host' });
+      if (namesCredential(name) && isLiteralCredential(value)) findings.push({ segments, message: literalCredential });
     }
   });
   const { spec, generated: _, ...labels } = test;
-  forEachString(labels, (text, trail) => {
-    if (credentialIn(text)) findings.push({ trail: [...trail], message: 'this holds a literal credential' });
+  forEachString(labels, (text, segments) => {
+    if (credentialIn(text)) findings.push({ segments: [...segments], message: 'this holds a literal credential' });
   });
   if (!secrets) return findings;
-  forEachString({ ...labels, spec }, (text, trail) => {
+  forEachString({ ...labels, spec }, (text, segments) => {
     // A short secret may be a common word: in a name it reveals nothing, but as a whole value it does.
     const least =
-      trail[0] === 'spec' && !/^(target|action|op|role|kind)$/.test(String(trail.at(-1)))
+      segments[0] === 'spec' && !/^(target|action|op|role|kind)$/.test(String(segments.at(-1)))
         ? Math.min(8, text.length)
         : 8;
     const holds = (part: string, length: number) => secrets.spans(part).some(([start, end]) => end - start >= length);
-    if (holds(text, least) || trail.some((key) => holds(String(key), 8)))
-      findings.push({ trail: [...trail], message: `this holds a secret of the environment; ${useSecrets}` });
+    if (holds(text, least) || segments.some((key) => holds(String(key), 8)))
+      findings.push({ segments: [...segments], message: `this holds a secret of the environment; ${useSecrets}` });
   });
   return findings;
 }

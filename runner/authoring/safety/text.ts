@@ -1,6 +1,6 @@
 /** Turns text from a document, a page or a command line into the parts of a test. */
 import { unescape as percentDecode } from 'node:querystring';
-import { mapChildren } from '../../../manifest-schema/values/values.ts';
+import { mapChildren } from '../../values/values.ts';
 
 /** The value with every `${` escaped, so that foreign text cannot read a secret. */
 export const literal = <T>(value: T): T =>

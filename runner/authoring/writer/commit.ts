@@ -1,7 +1,7 @@
 import { accessSync, chmodSync, constants, realpathSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { makeFolder } from '../../../environments/folders.ts';
+import { makeFolder } from '../../files/folders.ts';
 import { contentOf } from './manifest-files.ts';
 import { type Change, type Proposal, propose } from './propose.ts';
 

@@ -1,8 +1,8 @@
 import type { Secrets } from '../../../environments/secrets.ts';
 import { manifestFrom } from '../../../manifest-schema/load.ts';
-import { InvalidInput, type Problem, problemsOf, trailText } from '../../../manifest-schema/problems.ts';
+import { InvalidInput, type Problem, pathText, problemsOf } from '../../../manifest-schema/problems.ts';
 import type { Test } from '../../../manifest-schema/types.ts';
-import { isObject, mapChildren } from '../../../manifest-schema/values/values.ts';
+import { isObject, mapChildren } from '../../values/values.ts';
 import { hostsAndSecretsIn } from '../safety/portability.ts';
 
 /** A test on its way into a manifest. */
@@ -21,8 +21,8 @@ export async function checkedTests(tests: unknown[], secrets?: Secrets): Promise
   const problems: Problem[] = Array.isArray(manifest)
     ? manifest
     : manifest.tests.flatMap((test, index) =>
-        hostsAndSecretsIn(test, secrets).map(({ trail, message }) => ({
-          path: trailText(['tests', index, ...trail]),
+        hostsAndSecretsIn(test, secrets).map(({ segments, message }) => ({
+          path: pathText(['tests', index, ...segments]),
           message,
         })),
       );

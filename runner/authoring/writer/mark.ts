@@ -1,6 +1,6 @@
 import { sha256 } from '../../../manifest-schema/hash.ts';
 import type { Test } from '../../../manifest-schema/types.ts';
-import { fingerprint } from '../../../manifest-schema/values/fingerprint.ts';
+import { fingerprint } from '../../values/fingerprint.ts';
 
 export type Tool = NonNullable<Test['generated']>['by'];
 

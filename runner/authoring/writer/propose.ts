@@ -4,7 +4,7 @@ import type { Secrets } from '../../../environments/secrets.ts';
 import { InvalidInput, problemsOf } from '../../../manifest-schema/problems.ts';
 import type { Manifest, Requirement, Test } from '../../../manifest-schema/types.ts';
 import { assembleManifest } from '../../../manifest-schema/validate.ts';
-import { equal } from '../../../manifest-schema/values/values.ts';
+import { equal } from '../../values/values.ts';
 import { checkedTests, type Draft } from './drafts.ts';
 import { type Entry, entryOf } from './layout.ts';
 import { type OpenFile, openFiles, partOf } from './manifest-files.ts';

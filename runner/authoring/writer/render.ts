@@ -1,7 +1,7 @@
 /** YAML in the style of the manual. The `yaml` package can print the same, but takes a second for 500 tests. */
-import { unicodeEscape } from '../../../manifest-schema/values/escape.ts';
-import { type Fields, isObject } from '../../../manifest-schema/values/values.ts';
-import { visible } from '../../reports/plain-text.ts';
+import { unicodeEscape } from '../../values/escape.ts';
+import { visible } from '../../values/plain-text.ts';
+import { type Fields, isObject } from '../../values/values.ts';
 
 /** Comments to write at the end of a field's line, by the object that holds the field. */
 export type Comments = Map<object, Record<string, string | undefined>>;

@@ -1,5 +1,5 @@
-import { stringifyJson } from '../../../manifest-schema/values/json.ts';
-import { equal, type Fields, isObject } from '../../../manifest-schema/values/values.ts';
+import { stringifyJson } from '../../values/json.ts';
+import { equal, type Fields, isObject } from '../../values/values.ts';
 import { type Entry, entryOf, type Layout, layoutOf } from './layout.ts';
 import { blockYaml, type Comments, inlineYaml, printable } from './render.ts';
 

@@ -8,7 +8,6 @@ import { requestOfCurl, shellWords } from '../../authoring/add/curl.ts';
 import { portableSpec } from '../../authoring/add/request.ts';
 import { heldBack, requiringWrites } from '../../authoring/safety/effects.ts';
 import { slug } from '../../authoring/safety/text.ts';
-import { say, targetName, write } from '../authoring.ts';
 import {
   defaultEnvironment,
   defaultManifest,
@@ -16,9 +15,10 @@ import {
   manifestsArgument,
   repeatable,
   withExamples,
-} from '../flags.ts';
-import { environmentOf, findDefault } from '../inputs.ts';
-import { addSpecFlags, assertionsOf, type SpecFlags, specOfFlags, testOfText } from '../test-flags.ts';
+} from '../options/flags.ts';
+import { environmentOf, findDefault } from '../options/inputs.ts';
+import { addSpecFlags, assertionsOf, type SpecFlags, specOfFlags, testOfText } from '../options/test-flags.ts';
+import { say, targetName, write } from '../output/written-tests.ts';
 
 interface Flags extends SpecFlags {
   key?: string;

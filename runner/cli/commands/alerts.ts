@@ -1,11 +1,11 @@
 import type { Command } from 'commander';
 import { isIn } from '../../health/scope.ts';
-import type { Scope } from '../../health/views.ts';
+import type { Scope } from '../../health/types.ts';
 import { renderAlerts } from '../../reports/terminal/health.ts';
-import { withExamples } from '../flags.ts';
-import { withStore } from '../store-access.ts';
-import { addScopeFlags, storeOption } from '../store-flags.ts';
-import { outputStyle, print } from '../terminal.ts';
+import { withStore } from '../../store/access.ts';
+import { withExamples } from '../options/flags.ts';
+import { addScopeFlags, storeOption } from '../options/store-flags.ts';
+import { outputStyle, print } from '../output/terminal.ts';
 
 export function define(command: Command): void {
   addScopeFlags(command.addOption(storeOption())).option('--json', 'print a list for programs').action(showAlerts);

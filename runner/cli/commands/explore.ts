@@ -2,11 +2,11 @@ import type { Command } from 'commander';
 import { explore } from '../../authoring/explore/explore.ts';
 import { saveFlowMap } from '../../authoring/explore/flow-map.ts';
 import { propose } from '../../authoring/writer/propose.ts';
-import { plural } from '../../reports/plain-text.ts';
-import { say, sayFirst, sayLeftOver, targetName, write } from '../authoring.ts';
-import { envOption, wholeNumber, withExamples } from '../flags.ts';
-import { environmentOf } from '../inputs.ts';
-import { CannotFinish, stopSignal, warn } from '../terminal.ts';
+import { plural } from '../../values/plain-text.ts';
+import { envOption, wholeNumber, withExamples } from '../options/flags.ts';
+import { environmentOf } from '../options/inputs.ts';
+import { IncompleteError, stopSignal, warn } from '../output/terminal.ts';
+import { say, sayFirst, sayLeftOver, targetName, write } from '../output/written-tests.ts';
 
 interface Flags {
   env?: string;
@@ -49,7 +49,7 @@ async function exploreCommand({ env, project, out, ...flags }: Flags): Promise<v
   sayFirst(map.pages.flatMap(({ path, problem }) => (problem ? `no test  ${path}: ${problem}` : [])));
   for (const limit of map.stoppedBy) warn(`there is more to explore than --${limit} allows`);
   say(`${plural(map.pages.length, 'page')}; wrote ${saveFlowMap(map, screenshots, out)}.`);
-  if (tests.drafts.length === 0) throw new CannotFinish('no test passed when it was tried, so none was written');
+  if (tests.drafts.length === 0) throw new IncompleteError('no test passed when it was tried, so none was written');
   const change = { ...tests, paths: [], file: out, project, by: 'explore' as const, mayReplace: () => true };
   const proposal = await write(change);
   if (map.stoppedBy.length === 0) sayLeftOver(proposal, change, target);

@@ -1,12 +1,12 @@
 import type { Command } from 'commander';
 import { scopeText } from '../../health/scope.ts';
-import type { Scope } from '../../health/views.ts';
+import type { Scope } from '../../health/types.ts';
 import { inert } from '../../reports/terminal/style.ts';
+import { withStore } from '../../store/access.ts';
 import { forget } from '../../store/forget.ts';
-import { commaSeparated, withExamples } from '../flags.ts';
-import { withStore } from '../store-access.ts';
-import { storeOption } from '../store-flags.ts';
-import { screen } from '../terminal.ts';
+import { commaSeparated, withExamples } from '../options/flags.ts';
+import { storeOption } from '../options/store-flags.ts';
+import { screen } from '../output/terminal.ts';
 
 export function define(command: Command): void {
   command

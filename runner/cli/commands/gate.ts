@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
 import { InvalidInput } from '../../../manifest-schema/problems.ts';
-import { withExamples } from '../flags.ts';
-import { addOutputFlags } from '../publish.ts';
-import { type GateFlags, gateOnServer } from '../remote-gate.ts';
-import { serverOption } from '../store-flags.ts';
+import { withExamples } from '../options/flags.ts';
+import { serverOption } from '../options/store-flags.ts';
+import { addOutputFlags } from '../output/publish.ts';
+import { type GateFlags, gateOnServer } from './gate-on-server.ts';
 import { addRunFlags, runCommand } from './run.ts';
 
 const defaultDeadlineMs = 10 * 60_000;

@@ -1,13 +1,13 @@
 import type { Command } from 'commander';
 import { exit } from '../../health/exit-code.ts';
-import { isIn, theOne, unknownScope } from '../../health/scope.ts';
+import { findScope, isIn, unknownScope } from '../../health/scope.ts';
 import { healthExitCode } from '../../health/summary.ts';
-import type { Scope } from '../../health/views.ts';
+import type { Scope } from '../../health/types.ts';
 import { renderHealth } from '../../reports/terminal/health.ts';
-import { duration, withExamples } from '../flags.ts';
-import { withStore } from '../store-access.ts';
-import { addScopeFlags, storeOption } from '../store-flags.ts';
-import { outputStyle, print } from '../terminal.ts';
+import { withStore } from '../../store/access.ts';
+import { duration, withExamples } from '../options/flags.ts';
+import { addScopeFlags, storeOption } from '../options/store-flags.ts';
+import { outputStyle, print } from '../output/terminal.ts';
 
 interface HealthFlags extends Partial<Scope> {
   store: string;
@@ -27,7 +27,7 @@ export function define(command: Command): void {
 function showHealth(flags: HealthFlags): Promise<void> {
   return withStore(flags.store, { create: false }, async (store) => {
     const matches = (await store.scopes()).filter((scope) => isIn(scope, flags));
-    const scopes = flags.json || matches.length === 0 ? [theOne(matches, flags) ?? unknownScope(flags)] : matches;
+    const scopes = flags.json || matches.length === 0 ? [findScope(matches, flags) ?? unknownScope(flags)] : matches;
     const codes: number[] = [];
     for (const scope of scopes) {
       const report = await store.health(scope, flags.maxAge);

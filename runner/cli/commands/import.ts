@@ -1,26 +1,26 @@
 import { dirname } from 'node:path';
 import type { Command } from 'commander';
-import { Cancellation } from '../../../environments/cancellation.ts';
 import { InvalidInput, type Problem, problemsOf } from '../../../manifest-schema/problems.ts';
 import { loadResults } from '../../../manifest-schema/results.ts';
 import type { Results } from '../../../manifest-schema/types.ts';
-import { stringifyJson } from '../../../manifest-schema/values/json.ts';
 import type { Ignored } from '../../health/fold.ts';
 import { scopeText } from '../../health/scope.ts';
-import { plural } from '../../reports/plain-text.ts';
+import { Cancellation } from '../../process/cancellation.ts';
+import { afterRecording } from '../../recording/record.ts';
 import { countsText } from '../../reports/terminal/report.ts';
 import { inert } from '../../reports/terminal/style.ts';
+import { RemoteServer } from '../../server/client.ts';
+import { withStore } from '../../store/access.ts';
 import { recordLapsed } from '../../store/active-runs.ts';
 import { evidenceFiles } from '../../store/evidence-files.ts';
 import { type Recorded, recordIn } from '../../store/recording.ts';
 import type { EvidenceSource } from '../../store/runs.ts';
-import { withExamples } from '../flags.ts';
-import { environmentOf } from '../inputs.ts';
-import { afterRecording } from '../record.ts';
-import { RemoteServer } from '../remote.ts';
-import { withStore } from '../store-access.ts';
-import { keepOption, serverOption, storeOption } from '../store-flags.ts';
-import { screen, warn } from '../terminal.ts';
+import { stringifyJson } from '../../values/json.ts';
+import { plural } from '../../values/plain-text.ts';
+import { withExamples } from '../options/flags.ts';
+import { environmentOf } from '../options/inputs.ts';
+import { keepOption, serverOption, storeOption } from '../options/store-flags.ts';
+import { screen, warn } from '../output/terminal.ts';
 
 interface ImportFlags {
   store: string;

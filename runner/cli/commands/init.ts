@@ -1,10 +1,10 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import type { Command } from 'commander';
-import { makeFolder } from '../../../environments/folders.ts';
 import { InvalidInput } from '../../../manifest-schema/problems.ts';
-import { defaultEnvironment, defaultManifest, withExamples } from '../flags.ts';
-import { print } from '../terminal.ts';
+import { makeFolder } from '../../files/folders.ts';
+import { defaultEnvironment, defaultManifest, withExamples } from '../options/flags.ts';
+import { print } from '../output/terminal.ts';
 import { publishedSchema } from './schema.ts';
 
 const manifest = (project: string) => `# yaml-language-server: $schema=./.verdict/manifest.schema.json

@@ -8,9 +8,9 @@ import {
   manifestsArgument,
   targetOption,
   withExamples,
-} from '../flags.ts';
-import { environmentOf, type InputFlags, manifestPaths, nameEnvironment } from '../inputs.ts';
-import { stopSignal } from '../terminal.ts';
+} from '../options/flags.ts';
+import { environmentOf, type InputFlags, manifestPaths, nameEnvironment } from '../options/inputs.ts';
+import { stopSignal } from '../output/terminal.ts';
 
 interface Flags extends InputFlags {
   store?: string;
@@ -37,16 +37,21 @@ async function serve(given: string[], { store, allowCommands, allowSkips, ...fla
   const paths = manifestPaths(given);
   const environment = await environmentOf(flags);
   nameEnvironment(environment, { ...flags, store });
-  const { Workbench } = await import('../../authoring/mcp/workbench.ts');
+  const { McpTools } = await import('../../authoring/mcp/tools.ts');
   const { mcpServer } = await import('../../authoring/mcp/server.ts');
   const { StdioServerTransport } = await import('@modelcontextprotocol/sdk/server/stdio.js');
   const reading = async <T>(read: (open: Store) => Promise<T>) =>
-    (await import('../store-access.ts')).withStore(store ?? defaultStore, { create: store !== undefined }, read);
-  const bench = new Workbench({
+    (await import('../../store/access.ts')).withStore(store ?? defaultStore, { create: store !== undefined }, read);
+  const bench = new McpTools({
     ...{ paths, environment, allowCommands, allowSkips },
     record: async (results, manifest) =>
       store &&
-      (await import('../record.ts')).recordRun(results, { store, manifest, environment, means: { allowCommands } }),
+      (await import('../../recording/record.ts')).recordRun(results, {
+        store,
+        manifest,
+        environment,
+        means: { allowCommands },
+      }),
     health: (project) => reading((open) => open.health({ project, environment: environment.name })),
     folded: (project, key) =>
       reading(async (open) => {

@@ -1,11 +1,11 @@
 import { statSync } from 'node:fs';
 import type { Command } from 'commander';
 import { loadResults } from '../../../manifest-schema/results.ts';
-import { mergeShards } from '../../fleet/merge.ts';
 import { exitCode } from '../../health/exit-code.ts';
-import { withExamples } from '../flags.ts';
-import { addOutputFlags, type OutputFlags, publish, removeOldOutputs } from '../publish.ts';
-import { CannotFinish } from '../terminal.ts';
+import { mergeShards } from '../../shards/merge.ts';
+import { withExamples } from '../options/flags.ts';
+import { addOutputFlags, type OutputFlags, publish, removeOldOutputs } from '../output/publish.ts';
+import { IncompleteError } from '../output/terminal.ts';
 
 export function define(command: Command): void {
   addOutputFlags(command.argument('<results...>', 'the results document of each shard'))
@@ -22,7 +22,7 @@ async function merge(files: string[], flags: OutputFlags & { batch?: string }): 
     .filter((file) => !absent.includes(file))
     .map((file) => ({ file, document: loadResults(file) }));
   const problems = absent.map((file) => `${file} is missing or empty`);
-  if (!first) throw new CannotFinish(`there is no shard to merge: ${problems.join('; ')}`);
+  if (!first) throw new IncompleteError(`there is no shard to merge: ${problems.join('; ')}`);
   if (flags.batch !== undefined && first.document.shard?.batch !== flags.batch)
     problems.push(`${first.file} is not of the batch ${flags.batch}`);
   const document = mergeShards([first, ...others], problems);

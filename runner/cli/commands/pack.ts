@@ -1,13 +1,13 @@
 import { relative } from 'node:path';
 import type { Command } from 'commander';
 import { InvalidInput } from '../../../manifest-schema/problems.ts';
+import { pack } from '../../archive/pack.ts';
 import { planTests } from '../../engine/plan.ts';
-import { pack } from '../../fleet/archive/pack.ts';
-import { plural } from '../../reports/plain-text.ts';
 import { inert } from '../../reports/terminal/style.ts';
-import { envOption, manifestsArgument, withExamples } from '../flags.ts';
-import { loadInputs } from '../inputs.ts';
-import { print, warn } from '../terminal.ts';
+import { plural } from '../../values/plain-text.ts';
+import { envOption, manifestsArgument, withExamples } from '../options/flags.ts';
+import { loadInputs } from '../options/inputs.ts';
+import { print, warn } from '../output/terminal.ts';
 
 export function define(command: Command): void {
   command

@@ -1,10 +1,10 @@
 import type { Command } from 'commander';
 import { loadManifest } from '../../../manifest-schema/load.ts';
-import { stringifyJson } from '../../../manifest-schema/values/json.ts';
 import { makePlan } from '../../planning/plan.ts';
-import { defaultEnvironment, envOption, manifestsArgument, withExamples } from '../flags.ts';
-import { environmentOf, findDefault, manifestPaths } from '../inputs.ts';
-import { outputsAmong, print, writeOutput } from '../terminal.ts';
+import { stringifyJson } from '../../values/json.ts';
+import { defaultEnvironment, envOption, manifestsArgument, withExamples } from '../options/flags.ts';
+import { environmentOf, findDefault, manifestPaths } from '../options/inputs.ts';
+import { outputsAmong, print, writeOutput } from '../output/terminal.ts';
 
 export function define(command: Command): void {
   command

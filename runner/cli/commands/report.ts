@@ -3,12 +3,12 @@ import type { Command } from 'commander';
 import { InvalidInput } from '../../../manifest-schema/problems.ts';
 import { loadResults } from '../../../manifest-schema/results.ts';
 import { isIn } from '../../health/scope.ts';
-import type { Scope } from '../../health/views.ts';
+import type { Scope } from '../../health/types.ts';
 import { inert } from '../../reports/terminal/style.ts';
-import { wholeNumber, withExamples } from '../flags.ts';
-import { type ReportFile, reportOption, writeReports } from '../report-files.ts';
-import { addScopeFlags, storeOption } from '../store-flags.ts';
-import { screen, writeOutput } from '../terminal.ts';
+import { wholeNumber, withExamples } from '../options/flags.ts';
+import { addScopeFlags, storeOption } from '../options/store-flags.ts';
+import { type ReportFile, reportOption, writeReports } from '../output/report-files.ts';
+import { screen, writeOutput } from '../output/terminal.ts';
 
 interface ReportFlags extends Partial<Scope> {
   report?: ReportFile[];
@@ -44,7 +44,7 @@ function writeFromFile(file: string, reports: ReportFile[]): Promise<void> {
 }
 
 async function writeDashboard(folder: string, { store: location, runs, project, environment }: ReportFlags) {
-  const { withStore } = await import('../store-access.ts');
+  const { withStore } = await import('../../store/access.ts');
   const { dashboardFiles } = await import('../../reports/dashboard/files.tsx');
   await withStore(location, { create: false }, async (store) => {
     const scopes = (await store.scopes()).filter((scope) => isIn(scope, { project, environment }));

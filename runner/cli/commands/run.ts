@@ -7,9 +7,9 @@ import { type RunOptions, runManifest } from '../../engine/run.ts';
 import { selectTests } from '../../engine/select.ts';
 import { exitCode } from '../../health/exit-code.ts';
 import { type LogLevel, openLog, withLogging } from '../../logging.ts';
+import type { Recording } from '../../recording/record.ts';
 import { Progress } from '../../reports/terminal/progress.ts';
 import { checkStoreLocation, storeSecrets } from '../../store/location.ts';
-import { tuneCompilerFor } from '../compiler.ts';
 import {
   addRunningFlags,
   commaSeparated,
@@ -22,20 +22,20 @@ import {
   repeatable,
   targetOption,
   withExamples,
-} from '../flags.ts';
+} from '../options/flags.ts';
 import {
   findDefault,
   type InputFlags,
   loadInputs,
   nameEnvironment,
+  printPassedOver,
   refuseUnusedTargets,
-  tellPassedOver,
-} from '../inputs.ts';
-import { addOutputFlags, type OutputFlags, outputFiles, publish, removeOldOutputs } from '../publish.ts';
-import type { Recording } from '../record.ts';
-import { rerunCommand } from '../rerun.ts';
-import { keepOption } from '../store-flags.ts';
-import { outputsAmong, screen, stopSignal, warn } from '../terminal.ts';
+} from '../options/inputs.ts';
+import { rerunCommand } from '../options/rerun.ts';
+import { keepOption } from '../options/store-flags.ts';
+import { addOutputFlags, type OutputFlags, outputFiles, publish, removeOldOutputs } from '../output/publish.ts';
+import { outputsAmong, screen, stopSignal, warn } from '../output/terminal.ts';
+import { tuneCompilerFor } from '../start/compiler.ts';
 
 export interface RunFlags extends InputFlags, OutputFlags {
   key?: string[];
@@ -116,11 +116,13 @@ function shard(text: string) {
 export async function runCommand(paths: string[], given: RunFlags): Promise<void> {
   const signal = stopSignal();
   removeOldOutputs(given, [...paths, given.env, given.plan, ...[defaultManifest, defaultEnvironment].map(findDefault)]);
-  const archive = given.archive ? new (await import('../archive.ts')).Archive(given.archive) : undefined;
+  const archive = given.archive
+    ? new (await import('../../archive/installed.ts')).InstalledArchive(given.archive)
+    : undefined;
   const flags = { ...archive?.flags, ...given };
   const { manifest, environment } = await loadInputs(archive && paths.length === 0 ? [archive.manifest] : paths, flags);
   const { store, prune, keep: keepMs } = flags;
-  tellPassedOver(manifest, environment);
+  printPassedOver(manifest, environment);
   const selection = { keys: flags.key, kinds: flags.kind, requirements: flags.requirement, tags: flags.tag };
   refuseUnusedTargets(flags, manifest, environment, selection);
   if (store === undefined && (prune || keepMs)) throw new InvalidInput('--prune and --keep need --store');
@@ -160,7 +162,7 @@ export async function runCommand(paths: string[], given: RunFlags): Promise<void
   const recording = store && { store, manifest, environment, means: flags, prune, keepMs };
   let document = await (recording ? runLeased(recording, options, run) : run());
   try {
-    if (recording) document = await (await import('../record.ts')).recordRun(document, recording);
+    if (recording) document = await (await import('../../recording/record.ts')).recordRun(document, recording);
   } finally {
     // A run that cannot be recorded is still shown; the error then gives the exit code.
     await publish(document, flags);
@@ -172,7 +174,7 @@ export async function runCommand(paths: string[], given: RunFlags): Promise<void
 async function runLeased(recording: Recording, options: RunOptions, run: () => Promise<Results>) {
   const { runId = '', trigger = 'manual' } = options;
   const { tests } = selectTests(recording.manifest.tests, options);
-  return (await import('../record.ts')).underLease(recording, { runId, trigger, tests }, run);
+  return (await import('../../recording/record.ts')).underLease(recording, { runId, trigger, tests }, run);
 }
 
 async function plannedTests({ plan, artifacts, store, ...flags }: RunFlags, manifest: Manifest) {

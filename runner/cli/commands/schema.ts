@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { Argument, type Command } from 'commander';
-import { builtFile } from '../../../environments/installation.ts';
-import { withExamples } from '../flags.ts';
-import { print } from '../terminal.ts';
+import { builtFile } from '../../files/installation.ts';
+import { withExamples } from '../options/flags.ts';
+import { print } from '../output/terminal.ts';
 
 export const publishedSchema = (name: string) => readFileSync(builtFile(`schemas/${name}.json`), 'utf8');
 

@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { suiteFlag } from '../../server/order.ts';
+import { suiteFlag } from '../../server/run-message.ts';
 import {
   addRunningFlags,
   duration,
@@ -9,10 +9,10 @@ import {
   targetOption,
   wholeNumber,
   withExamples,
-} from '../flags.ts';
-import type { ServeFlags } from '../serving.ts';
-import { keepOption, storeOption } from '../store-flags.ts';
-import { stopSignal } from '../terminal.ts';
+} from '../options/flags.ts';
+import { keepOption, storeOption } from '../options/store-flags.ts';
+import { stopSignal } from '../output/terminal.ts';
+import type { ServeFlags } from './serve-start.ts';
 
 export function define(command: Command): void {
   command
@@ -40,7 +40,7 @@ export function define(command: Command): void {
     .action(async (paths: string[], flags: ServeFlags & { suiteProcess?: boolean }) =>
       flags.suiteProcess
         ? (await import('../../server/suite-process.ts')).workSuite(stopSignal())
-        : (await import('../serving.ts')).serve(paths, flags),
+        : (await import('./serve-start.ts')).serve(paths, flags),
     );
   withExamples(
     command,

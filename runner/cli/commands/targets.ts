@@ -1,12 +1,12 @@
 import type { Command } from 'commander';
 import { Secrets } from '../../../environments/secrets.ts';
 import { type TargetState, targetStates } from '../../../environments/target-states.ts';
-import { stringifyJson } from '../../../manifest-schema/values/json.ts';
 import { Redactor } from '../../engine/redactor.ts';
 import { inert, markOf } from '../../reports/terminal/style.ts';
-import { envOption, targetOption, withExamples } from '../flags.ts';
-import { environmentOf, type InputFlags } from '../inputs.ts';
-import { outputStyle, print } from '../terminal.ts';
+import { stringifyJson } from '../../values/json.ts';
+import { envOption, targetOption, withExamples } from '../options/flags.ts';
+import { environmentOf, type InputFlags } from '../options/inputs.ts';
+import { outputStyle, print } from '../output/terminal.ts';
 
 export function define(command: Command): void {
   command

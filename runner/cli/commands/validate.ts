@@ -3,19 +3,19 @@ import { Secrets } from '../../../environments/secrets.ts';
 import { loadManifest } from '../../../manifest-schema/load.ts';
 import { planTests } from '../../engine/plan.ts';
 import { Redactor } from '../../engine/redactor.ts';
-import { plural } from '../../reports/plain-text.ts';
 import { renderSkips } from '../../reports/terminal/report.ts';
 import { inert, markOf } from '../../reports/terminal/style.ts';
-import { defaultEnvironment, envOption, manifestsArgument, targetOption, withExamples } from '../flags.ts';
+import { plural } from '../../values/plain-text.ts';
+import { defaultEnvironment, envOption, manifestsArgument, targetOption, withExamples } from '../options/flags.ts';
 import {
   findDefault,
   type InputFlags,
   loadInputs,
   manifestPaths,
+  printPassedOver,
   refuseUnusedTargets,
-  tellPassedOver,
-} from '../inputs.ts';
-import { outputStyle, print } from '../terminal.ts';
+} from '../options/inputs.ts';
+import { outputStyle, print } from '../output/terminal.ts';
 
 export function define(command: Command): void {
   command
@@ -31,7 +31,7 @@ async function validate(paths: string[], flags: InputFlags): Promise<void> {
   const { manifest, environment } = hasEnvironment
     ? await loadInputs(paths, flags)
     : { manifest: await loadManifest(manifestPaths(paths)), environment: undefined };
-  tellPassedOver(manifest, environment);
+  printPassedOver(manifest, environment);
   if (environment) refuseUnusedTargets(flags, manifest, environment);
   const style = outputStyle();
   const lines = [

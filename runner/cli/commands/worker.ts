@@ -2,14 +2,14 @@ import { availableParallelism } from 'node:os';
 import type { Command } from 'commander';
 import { findBrowser } from '../../../kinds/browser/executable.ts';
 import { Worker } from '../../fleet/worker.ts';
-import { plural } from '../../reports/plain-text.ts';
+import { requirePostgres, withStore } from '../../store/access.ts';
 import { storeSecrets } from '../../store/location.ts';
-import { envOption, targetOption, wholeNumber, withExamples } from '../flags.ts';
-import { environmentOf, type InputFlags } from '../inputs.ts';
-import { log } from '../log.ts';
-import { requirePostgres, withStore } from '../store-access.ts';
-import { storeOption } from '../store-flags.ts';
-import { stopSignal, warn } from '../terminal.ts';
+import { plural } from '../../values/plain-text.ts';
+import { envOption, targetOption, wholeNumber, withExamples } from '../options/flags.ts';
+import { environmentOf, type InputFlags } from '../options/inputs.ts';
+import { storeOption } from '../options/store-flags.ts';
+import { log } from '../output/log.ts';
+import { stopSignal, warn } from '../output/terminal.ts';
 
 interface WorkerFlags extends InputFlags {
   store: string;

@@ -9,10 +9,10 @@ import type {
   StepResult,
   TestResult,
 } from '../../../manifest-schema/types.ts';
-import { formatDuration } from '../../../manifest-schema/values/duration.ts';
-import { typeOf } from '../../../manifest-schema/values/values.ts';
+import { formatDuration } from '../../values/duration.ts';
+import { plural, visible } from '../../values/plain-text.ts';
+import { typeOf } from '../../values/values.ts';
 import { differences } from '../difference.ts';
-import { plural, visible } from '../plain-text.ts';
 import { ClassificationTag } from './judgement.tsx';
 import { Mark } from './marks.tsx';
 import { jsonText, visibleLines } from './text.ts';

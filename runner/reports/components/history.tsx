@@ -1,5 +1,5 @@
 import type { Verdict } from '../../../manifest-schema/types.ts';
-import { formatDuration } from '../../../manifest-schema/values/duration.ts';
+import { formatDuration } from '../../values/duration.ts';
 
 /** Both plots take the oldest first, and end at the right edge. */
 const slots = 20;

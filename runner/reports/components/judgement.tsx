@@ -1,5 +1,5 @@
 import type { Classification } from '../../../manifest-schema/types.ts';
-import type { Regression, RunReference } from '../../health/views.ts';
+import type { Regression, RunReference } from '../../health/types.ts';
 import { Tag } from './marks.tsx';
 import { revisionText } from './text.ts';
 

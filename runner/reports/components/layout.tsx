@@ -1,5 +1,5 @@
 import type { ComponentChildren } from 'preact';
-import type { Tone } from '../standing.ts';
+import type { Tone } from '../headline.ts';
 import { Mark, type Summary, Tally } from './marks.tsx';
 
 interface Parent {

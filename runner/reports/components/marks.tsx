@@ -1,7 +1,7 @@
 import type { ComponentChildren } from 'preact';
 import type { Results, Verdict } from '../../../manifest-schema/types.ts';
 import { verdicts } from '../../../manifest-schema/vocabulary.ts';
-import type { Tone } from '../standing.ts';
+import type { Tone } from '../headline.ts';
 import { countText } from './text.ts';
 
 /** How a test is counted. Only a project's tests can be unchecked, and not a run's. */

@@ -1,17 +1,17 @@
 import type { ComponentChildren } from 'preact';
-import { formatDuration } from '../../../manifest-schema/values/duration.ts';
 import { scopeText } from '../../health/scope.ts';
-import type { ProjectSummary, Scope, TestStatus } from '../../health/views.ts';
-import { groupBy } from '../grouping.ts';
-import { plural, visible } from '../plain-text.ts';
-import type { Tone } from '../standing.ts';
+import type { ProjectSummary, Scope, TestStatus } from '../../health/types.ts';
+import { formatDuration } from '../../values/duration.ts';
+import { groupBy } from '../../values/grouping.ts';
+import { plural, visible } from '../../values/plain-text.ts';
+import type { Tone } from '../headline.ts';
 import { DurationPlot, Strip } from './history.tsx';
 import { countText } from './text.ts';
 
 export const scopeLabel = (scope: Scope) => visible(scopeText(scope));
 
 /** How a project is headlined. One that has crashed or gone stale is never green, and hides no failure. */
-export function projectStanding({ health, crashed, stale }: ProjectSummary): { tone: Tone; word: string } {
+export function projectHeadline({ health, crashed, stale }: ProjectSummary): { tone: Tone; word: string } {
   if (health === 'red' && (crashed || stale)) return { tone: 'red', word: `Red and ${crashed ? 'crashed' : 'stale'}` };
   if (crashed || stale) return { tone: 'amber', word: crashed ? 'Crashed' : 'Stale' };
   if (health === 'none') return { tone: 'grey', word: 'No verdict' };

@@ -1,9 +1,9 @@
 import type { ComponentChildren } from 'preact';
 import type { Results, Trigger } from '../../../manifest-schema/types.ts';
-import { formatDuration } from '../../../manifest-schema/values/duration.ts';
-import type { RunSummary } from '../../health/views.ts';
-import { visible } from '../plain-text.ts';
-import { runDurationMs, toneOf } from '../standing.ts';
+import type { RunSummary } from '../../health/types.ts';
+import { formatDuration } from '../../values/duration.ts';
+import { visible } from '../../values/plain-text.ts';
+import { runDurationMs, toneOf } from '../headline.ts';
 import { Facts } from './layout.tsx';
 import { Counts, Mark, Tag } from './marks.tsx';
 import { revisionText } from './text.ts';

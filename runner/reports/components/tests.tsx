@@ -1,8 +1,8 @@
 import type { ComponentChildren } from 'preact';
 import type { TestResult, Verdict } from '../../../manifest-schema/types.ts';
-import { formatDuration } from '../../../manifest-schema/values/duration.ts';
-import { groupBy } from '../grouping.ts';
-import { visible } from '../plain-text.ts';
+import { formatDuration } from '../../values/duration.ts';
+import { groupBy } from '../../values/grouping.ts';
+import { visible } from '../../values/plain-text.ts';
 import { anchorOf } from './anchor.ts';
 import { type Filter, readFilter } from './filter.ts';
 import { Counts, Mark, type State, type Summary } from './marks.tsx';

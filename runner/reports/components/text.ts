@@ -1,5 +1,5 @@
-import { stringifyJson } from '../../../manifest-schema/values/json.ts';
-import { visible } from '../plain-text.ts';
+import { stringifyJson } from '../../values/json.ts';
+import { visible } from '../../values/plain-text.ts';
 
 /** Text that keeps its lines and indentation, with every other control character spelled out. */
 export const visibleLines = (text: string) => text.replaceAll('\t', '  ').split(/\r?\n/).map(visible).join('\n');

@@ -1,8 +1,8 @@
 import { isRed } from '../../../manifest-schema/summary.ts';
 import type { Results } from '../../../manifest-schema/types.ts';
-import type { ProjectStatus, RunSummary, Scope } from '../../health/views.ts';
+import type { ProjectStatus, RunSummary, Scope } from '../../health/types.ts';
+import { hasBundle } from '../headline.ts';
 import { renderHtml, screenshotRoom } from '../html/report.tsx';
-import { hasBundle } from '../standing.ts';
 import { Trails } from './findings.ts';
 import { type ProjectHistory, renderIndex } from './index-page.tsx';
 import { runPage } from './links.ts';

@@ -2,9 +2,9 @@
 import { isRed } from '../../../manifest-schema/summary.ts';
 import type { Classification, Results } from '../../../manifest-schema/types.ts';
 import { judgeHistory } from '../../health/history.ts';
-import { markOf } from '../../health/strip.ts';
-import type { Mark, Regression, RunReference, TestStatus } from '../../health/views.ts';
-import { hasBundle, reasonOf } from '../standing.ts';
+import { markOf } from '../../health/recent-verdicts.ts';
+import type { Mark, Regression, RunReference, TestStatus } from '../../health/types.ts';
+import { hasBundle, reasonOf } from '../headline.ts';
 
 /** A test that fails now, or that failed or passed only on a retry in the runs shown. */
 export interface Finding {
@@ -22,7 +22,7 @@ export interface Finding {
   now?: TestStatus;
 }
 
-interface Trail {
+interface PathSegments {
   /** Newest first, each with its run. */
   marks: [Mark, RunReference][];
   /** With the classification that it was recorded with. An outage gives way to any other failure. */
@@ -32,22 +32,22 @@ interface Trail {
 
 /** Takes a project's runs, newest first, and keeps only what it takes to judge their tests. */
 export class Trails {
-  readonly #byKey = new Map<string, Trail>();
+  readonly #byKey = new Map<string, PathSegments>();
 
   add({ runId, revision, finishedAt, results }: Results): void {
     const run = { runId, revision: revision ?? undefined, finishedAt };
     for (const result of results) {
       const { key, name, verdict, interrupted, failure } = result;
       if (verdict === 'skipped' || interrupted) continue;
-      const trail = this.#byKey.get(key) ?? { marks: [], count: 0 };
-      this.#byKey.set(key, trail);
+      const segments = this.#byKey.get(key) ?? { marks: [], count: 0 };
+      this.#byKey.set(key, segments);
       const mark = markOf(result, Date.parse(finishedAt));
-      if (!repeatsPass(mark, trail.marks.at(-1)?.[0])) trail.marks.push([mark, run]);
+      if (!repeatsPass(mark, segments.marks.at(-1)?.[0])) segments.marks.push([mark, run]);
       if (!hasBundle(result)) continue;
-      trail.count++;
+      segments.count++;
       const classification = failure?.classification ?? 'unknown';
-      if (!trail.failure || (isOutage(trail.failure.classification) && !isOutage(classification)))
-        trail.failure = { key, name, reason: reasonOf(result), classification, runId, finishedAt };
+      if (!segments.failure || (isOutage(segments.failure.classification) && !isOutage(classification)))
+        segments.failure = { key, name, reason: reasonOf(result), classification, runId, finishedAt };
     }
   }
 
@@ -56,10 +56,10 @@ export class Trails {
     const present = new Map(tests.map((test) => [test.key, test]));
     const findings: Finding[] = [];
     for (const key of new Set([...this.#byKey.keys(), ...present.keys()])) {
-      const trail = this.#byKey.get(key) ?? { marks: [], count: 0 };
+      const segments = this.#byKey.get(key) ?? { marks: [], count: 0 };
       const now = present.get(key);
-      const failure = trail.failure ?? (now && isRed(now.verdict) && { ...now, reason: now.message });
-      if (failure) findings.push({ ...failure, ...judged(trail, now), count: trail.count, now });
+      const failure = segments.failure ?? (now && isRed(now.verdict) && { ...now, reason: now.message });
+      if (failure) findings.push({ ...failure, ...judged(segments, now), count: segments.count, now });
     }
     return findings.sort((a, b) => b.count - a.count);
   }
@@ -71,7 +71,7 @@ const isOutage = (classification: Classification) => classification === 'environ
 const repeatsPass = ([, verdict, , spec, note]: Mark, later?: Mark) =>
   verdict === 'passed' && !note && later?.[1] === 'passed' && later[3] === spec;
 
-function judged({ marks, failure }: Trail, now?: TestStatus): Pick<Finding, 'classification' | 'regression'> {
+function judged({ marks, failure }: PathSegments, now?: TestStatus): Pick<Finding, 'classification' | 'regression'> {
   const recorded = failure?.classification ?? 'unknown';
   // A refused login is a cause that the run itself saw, which no history overrules.
   if (recorded === 'auth-or-test-data-failure') return { classification: recorded };

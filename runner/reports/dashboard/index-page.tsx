@@ -1,19 +1,19 @@
 import type { ComponentChildren } from 'preact';
 import { isRed } from '../../../manifest-schema/summary.ts';
 import { classifications } from '../../../manifest-schema/vocabulary.ts';
-import type { ProjectStatus, RunSummary, TestStatus } from '../../health/views.ts';
+import type { ProjectStatus, RunSummary, TestStatus } from '../../health/types.ts';
+import { groupBy } from '../../values/grouping.ts';
+import { plural, visible } from '../../values/plain-text.ts';
 import { Strip } from '../components/history.tsx';
 import { RegressionSince } from '../components/judgement.tsx';
 import { Banner, Empty, Panel, TopBar } from '../components/layout.tsx';
 import { Mark, Tag } from '../components/marks.tsx';
-import { causesOf, projectStanding, scopeLabel } from '../components/project.tsx';
+import { causesOf, projectHeadline, scopeLabel } from '../components/project.tsx';
 import { RunEntry } from '../components/runs.tsx';
 import { stateOf } from '../components/tests.tsx';
 import { countText, utcText } from '../components/text.ts';
-import { groupBy } from '../grouping.ts';
+import { toneOf } from '../headline.ts';
 import { htmlFile } from '../html/file.tsx';
-import { plural, visible } from '../plain-text.ts';
-import { toneOf } from '../standing.ts';
 import type { Finding } from './findings.ts';
 import { runPage, testLink } from './links.ts';
 
@@ -41,10 +41,10 @@ export const renderIndex = (projects: ProjectHistory[], now: string) =>
     </>,
   );
 
-const isGreen = ({ status }: ProjectHistory) => projectStanding(status).tone === 'green';
+const isGreen = ({ status }: ProjectHistory) => projectHeadline(status).tone === 'green';
 
 function Project({ status, runs, findings, pages }: ProjectHistory) {
-  const { tone, word } = projectStanding(status);
+  const { tone, word } = projectHeadline(status);
   const causes = causesOf(status);
   const classified = groupBy(findings, (finding) => finding.classification);
   const linkOf = (key: string, runId?: string) => (runId && pages.has(runId) ? testLink(runId, key) : undefined);

@@ -1,9 +1,9 @@
 import { hash } from 'node:crypto';
 import type { VNode } from 'preact';
 import { renderToString } from 'preact-render-to-string';
+import { visible } from '../../values/plain-text.ts';
 import style from '../components/style/index.css?inline';
 import { escapeMarkup } from '../markup.ts';
-import { visible } from '../plain-text.ts';
 import script from './script.ts?inline';
 
 const allowed = (text: string) => `'sha256-${hash('sha256', text, 'base64')}'`;

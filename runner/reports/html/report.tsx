@@ -2,15 +2,15 @@ import type { ComponentChildren } from 'preact';
 import { summarize } from '../../../manifest-schema/summary.ts';
 import type { Results, TestResult } from '../../../manifest-schema/types.ts';
 import { scopeText } from '../../health/scope.ts';
-import type { RunSummary } from '../../health/views.ts';
+import type { RunSummary } from '../../health/types.ts';
+import { visible } from '../../values/plain-text.ts';
 import { anchorOf } from '../components/anchor.ts';
 import { Bundle, type ImageSource, Screenshots } from '../components/bundle.tsx';
 import { Banner, Empty, TopBar } from '../components/layout.tsx';
 import { RunFacts } from '../components/runs.tsx';
 import { byRequirement, Duration, Filters, RequirementCard, TestRow } from '../components/tests.tsx';
 import { utcText } from '../components/text.ts';
-import { visible } from '../plain-text.ts';
-import { hasBundle, recordedStanding, requirementTitle } from '../standing.ts';
+import { hasBundle, recordedStanding, requirementTitle } from '../headline.ts';
 import { htmlFile } from './file.tsx';
 
 type ScreenshotReader = (sha256: string) => Uint8Array | undefined;

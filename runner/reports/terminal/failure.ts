@@ -1,6 +1,6 @@
 import type { AssertionResult, TestResult } from '../../../manifest-schema/types.ts';
-import { typeOf } from '../../../manifest-schema/values/values.ts';
 import { phraseOf, preview } from '../../assertions/describe.ts';
+import { typeOf } from '../../values/values.ts';
 import { differences } from '../difference.ts';
 import { codeFrame, inert, placeText, type Style } from './style.ts';
 

@@ -1,5 +1,5 @@
 import type { Problem } from '../../../manifest-schema/problems.ts';
-import { plural } from '../plain-text.ts';
+import { plural } from '../../values/plain-text.ts';
 import { codeFrame, inert, placeText, type Style } from './style.ts';
 
 export function renderProblems(problems: Problem[], style: Style): string {

@@ -1,6 +1,6 @@
 import type { TestResult } from '../../../manifest-schema/types.ts';
-import { formatDuration } from '../../../manifest-schema/values/duration.ts';
-import { plural } from '../plain-text.ts';
+import { formatDuration } from '../../values/duration.ts';
+import { plural } from '../../values/plain-text.ts';
 import { countsText } from './report.ts';
 import { inert, markOf, type Style } from './style.ts';
 

@@ -1,10 +1,10 @@
 import { summarize } from '../../../manifest-schema/summary.ts';
 import type { Results, TestResult } from '../../../manifest-schema/types.ts';
-import { formatDuration } from '../../../manifest-schema/values/duration.ts';
 import { verdicts } from '../../../manifest-schema/vocabulary.ts';
-import { groupBy } from '../grouping.ts';
-import { plural } from '../plain-text.ts';
-import { hasBundle, requirementTitle, runDurationMs, standingOf } from '../standing.ts';
+import { formatDuration } from '../../values/duration.ts';
+import { groupBy } from '../../values/grouping.ts';
+import { plural } from '../../values/plain-text.ts';
+import { hasBundle, headlineOf, requirementTitle, runDurationMs } from '../headline.ts';
 import { renderFailure } from './failure.ts';
 import { inert, markOf, type Style } from './style.ts';
 
@@ -36,9 +36,9 @@ export function renderReport(document: Results, style: Style): string {
 
 /** Skips, grouped by reason. */
 export function renderSkips(skips: Pick<TestResult, 'key' | 'message' | 'unexpected'>[], style: Style): string {
-  const causeOf = ({ unexpected, message = '' }: (typeof skips)[number]) =>
+  const headingOf = ({ unexpected, message = '' }: (typeof skips)[number]) =>
     `${unexpected ? style.yellow('skipped unexpectedly') : 'skipped'}: ${inert(message)}`;
-  return [...groupBy(skips, causeOf)]
+  return [...groupBy(skips, headingOf)]
     .map(([cause, group]) => {
       const keys = group.slice(0, 20).map(({ key }) => inert(key));
       const more = group.length > keys.length ? ` and ${group.length - keys.length} more` : '';
@@ -73,7 +73,7 @@ function renderRequirements({ results, requirements }: Results, style: Style): s
 
 function renderVerdict(document: Results, style: Style): string {
   const { project, environment, summary, results } = document;
-  const { tone, word, code, why, needsSaying } = standingOf(document);
+  const { tone, word, code, why, needsSaying } = headlineOf(document);
   const paint = tone === 'green' ? style.green : tone === 'red' ? style.red : style.yellow;
   const flaky = results.filter((result) => result.flaky).length;
   const took = formatDuration(runDurationMs(document));

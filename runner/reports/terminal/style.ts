@@ -1,6 +1,6 @@
 import colors from 'picocolors';
 import type { SourcePlace, Verdict } from '../../../manifest-schema/types.ts';
-import { visible } from '../plain-text.ts';
+import { visible } from '../../values/plain-text.ts';
 
 export type Style = ReturnType<typeof colors.createColors>;
 export const styleOf = (color: boolean): Style => colors.createColors(color);

@@ -1,10 +1,10 @@
 /** From what was typed on the page to a test, and from the validator's problems back to the form. */
 import { describeProblem, InvalidInput, type Problem, problemsOf } from '../../../manifest-schema/problems.ts';
 import type { TestKind } from '../../../manifest-schema/types.ts';
-import { type Fields, isObject } from '../../../manifest-schema/values/values.ts';
 import { splitAt } from '../../authoring/add/request.ts';
 import { asTest, jsonOrText, labelsFor, mapIn, operandOf, valueIn } from '../../authoring/add/typed.ts';
-import { type FormProblem, specFields, type TestForm } from './views.ts';
+import { type Fields, isObject } from '../../values/values.ts';
+import { type FormProblem, specFields, type TestForm } from './api.ts';
 
 const isText = (value: unknown) => typeof value === 'string';
 const withValues = (fields: Fields) => Object.fromEntries(Object.entries(fields).filter(([, it]) => it !== undefined));

@@ -1,19 +1,19 @@
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { Cancellation } from '../../../environments/cancellation.ts';
 import type { TestResult } from '../../../manifest-schema/types.ts';
 import type { Proposal } from '../../authoring/writer/propose.ts';
+import { Cancellation } from '../../process/cancellation.ts';
 import { evidenceFiles, withoutPaths } from '../../store/evidence-files.ts';
-import type { Edition } from '../project.ts';
+import type { ProjectSnapshot } from '../project.ts';
 import type { ServerSettings } from '../settings.ts';
 import { runSuite } from '../suite.ts';
-import type { Trial } from './views.ts';
+import type { Trial } from './api.ts';
 
 /** Runs a proposal's new test as the server would once it is written. Nothing is recorded. */
 export async function tryOut(
   { files, added }: Proposal,
-  { texts, environment }: Edition,
+  { texts, environment }: ProjectSnapshot,
   { suiteOptions, warn }: ServerSettings,
   signal: AbortSignal,
 ): Promise<Trial> {
@@ -23,14 +23,14 @@ export async function tryOut(
   signal.addEventListener('abort', () => cancellation.cancel(new Error('the page has stopped waiting')));
   try {
     signal.throwIfAborted();
-    const order = {
+    const runMessage = {
       texts: texts.map(({ file, text }) => ({ file, text: proposed.get(file) ?? text })),
       environment,
       tests: added,
       // The response of a passing test is what its author writes the next assertion from.
       options: { ...suiteOptions, retries: 0, verbose: true, artifacts },
     };
-    const document = await runSuite(order, cancellation, { onProgress() {}, onWarning: warn });
+    const document = await runSuite(runMessage, cancellation, { onProgress() {}, onWarning: warn });
     const [result] = withoutPaths(document).results as [TestResult];
     const bytesOf = evidenceFiles(document, ['.']);
     const images: Trial['images'] = {};

@@ -1,7 +1,7 @@
 import { useEffect, useRef, useState } from 'preact/hooks';
-import { limits } from '../../../manifest-schema/limits.ts';
-import { parseJson } from '../../../manifest-schema/values/json.ts';
-import type { Overview, Scope } from '../../health/views.ts';
+import type { Overview, Scope } from '../../health/types.ts';
+import { parseJson } from '../../values/json.ts';
+import { limits } from '../../values/limits.ts';
 
 export const pollMs = 1000;
 /** An overview older than this is no longer vouched for, whether requests fail, hang or were never sent. */

@@ -1,15 +1,15 @@
 import { render } from 'preact';
 import { useErrorBoundary } from 'preact/hooks';
-import type { Overview, ProjectSummary } from '../../health/views.ts';
+import type { Overview, ProjectSummary } from '../../health/types.ts';
 import { focusSearchOnSlash } from '../../reports/components/filter.ts';
 import { TopBar } from '../../reports/components/layout.tsx';
 import { Mark } from '../../reports/components/marks.tsx';
 import { scopeLabel } from '../../reports/components/project.tsx';
 import { scopeQuery, useOverview } from './api.ts';
+import { liveHeadline, Unknown } from './headline.tsx';
 import { linkTo, usePlace } from './place.ts';
 import { ProjectView } from './project.tsx';
 import { RunView } from './run.tsx';
-import { liveStanding, Unknown } from './standing.tsx';
 import { Clock, coarse } from './time.tsx';
 import { Wall } from './wall.tsx';
 
@@ -55,7 +55,7 @@ function Navigation({ overview, current, lost }: { overview: Overview; current?:
         )}
         {(projects.length > mostTabs ? projects.filter((project) => project === current) : projects).map((project) => (
           <a key={scopeQuery(project)} href={linkTo(project)} aria-current={project === current ? 'page' : undefined}>
-            <Mark of={liveStanding(project, lost).tone} />
+            <Mark of={liveHeadline(project, lost).tone} />
             {scopeLabel(project)}
           </a>
         ))}

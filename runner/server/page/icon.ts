@@ -1,4 +1,4 @@
-import type { Tone } from '../../reports/standing.ts';
+import type { Tone } from '../../reports/headline.ts';
 
 const looks: Record<Tone, [fill: string, path: string]> = {
   green: ['#0e7443', 'M4.5 8.5 7 11l4.5-5.5'],

@@ -1,7 +1,7 @@
 import type { ComponentChildren } from 'preact';
-import type { ProjectSummary } from '../../health/views.ts';
+import type { ProjectSummary } from '../../health/types.ts';
 import { visibleLines } from '../../reports/components/text.ts';
-import { plural, visible } from '../../reports/plain-text.ts';
+import { plural, visible } from '../../values/plain-text.ts';
 import { linkTo } from './place.ts';
 import { Ago } from './time.tsx';
 

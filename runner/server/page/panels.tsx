@@ -1,12 +1,12 @@
 import { useState } from 'preact/hooks';
-import type { Alert, AlertType, FleetView, RunSummary, Scope } from '../../health/views.ts';
+import type { Alert, AlertType, FleetView, RunSummary, Scope } from '../../health/types.ts';
 import { Empty, Panel } from '../../reports/components/layout.tsx';
 import { Mark, Tag } from '../../reports/components/marks.tsx';
 import { scopeLabel } from '../../reports/components/project.tsx';
 import { RunEntry } from '../../reports/components/runs.tsx';
-import { groupBy } from '../../reports/grouping.ts';
-import { plural, visible } from '../../reports/plain-text.ts';
-import type { Tone } from '../../reports/standing.ts';
+import type { Tone } from '../../reports/headline.ts';
+import { groupBy } from '../../values/grouping.ts';
+import { plural, visible } from '../../values/plain-text.ts';
 import { scopeQuery, useLoaded } from './api.ts';
 import { linkTo } from './place.ts';
 import { Ago } from './time.tsx';

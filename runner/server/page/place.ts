@@ -1,6 +1,6 @@
 import { useEffect, useState } from 'preact/hooks';
-import type { Scope } from '../../health/views.ts';
-import type { Tone } from '../../reports/standing.ts';
+import type { Scope } from '../../health/types.ts';
+import type { Tone } from '../../reports/headline.ts';
 import { scopeQuery } from './api.ts';
 import { iconSvg } from './icon.ts';
 

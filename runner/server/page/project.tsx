@@ -1,18 +1,18 @@
 import type { ComponentChildren } from 'preact';
 import { useMemo } from 'preact/hooks';
-import type { Overview, ProjectStatus, ProjectSummary } from '../../health/views.ts';
+import type { Overview, ProjectStatus, ProjectSummary } from '../../health/types.ts';
 import { Banner, Empty } from '../../reports/components/layout.tsx';
-import { causesOf, projectStanding, scopeLabel, UncheckedReasons } from '../../reports/components/project.tsx';
+import { causesOf, projectHeadline, scopeLabel, UncheckedReasons } from '../../reports/components/project.tsx';
 import { scopeQuery, useLoaded } from './api.ts';
 import { useAuthoring } from './authoring/authoring.tsx';
 import { Board, type BoardProps } from './board.tsx';
+import { isUnread, liveHeadline } from './headline.tsx';
 import { Notice, Troubles } from './notices.tsx';
 import { Alerts, Fleet, RunHistory } from './panels.tsx';
 import { useTab } from './place.ts';
 import { StatusRow, Thumbnails } from './rows.tsx';
 import { RunBar } from './run-bar.tsx';
 import { RunsUnderWay } from './run-button.tsx';
-import { isUnread, liveStanding } from './standing.tsx';
 import { Ago, localText, Span } from './time.tsx';
 
 interface ProjectProps {
@@ -23,12 +23,12 @@ interface ProjectProps {
 }
 
 /** A pass that grows old, or a run that dies unseen, changes the tests but not the version. */
-const editionOf = ({ version, stale, crashes, counts, superseded }: ProjectSummary) =>
+const snapshotOf = ({ version, stale, crashes, counts, superseded }: ProjectSummary) =>
   JSON.stringify([version, stale, crashes.map(({ runId }) => runId), counts, superseded]);
 
 export function ProjectView({ project, overview, lost }: ProjectProps) {
-  const { data: status, error } = useLoaded<ProjectStatus>(`status?${scopeQuery(project)}`, editionOf(project));
-  const { tone, word } = liveStanding(project, lost);
+  const { data: status, error } = useLoaded<ProjectStatus>(`status?${scopeQuery(project)}`, snapshotOf(project));
+  const { tone, word } = liveHeadline(project, lost);
   useTab(tone, `${word}: ${scopeLabel(project)}`);
   const { actions, fresh, dialog, notice } = useAuthoring(project);
   const isWritable = overview.authoring && project.runnable;
@@ -49,7 +49,7 @@ export function ProjectView({ project, overview, lost }: ProjectProps) {
         >
           {lost ? (
             <p>
-              Last known state: {projectStanding(project).word.toLowerCase()}, <Ago time={overview.now} />. Trying
+              Last known state: {projectHeadline(project).word.toLowerCase()}, <Ago time={overview.now} />. Trying
               again: {lost}.
             </p>
           ) : (

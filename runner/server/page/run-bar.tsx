@@ -1,10 +1,10 @@
-import { formatDuration } from '../../../manifest-schema/values/duration.ts';
-import type { ActiveRun, ProjectSummary } from '../../health/views.ts';
+import type { ActiveRun, ProjectSummary } from '../../health/types.ts';
 import { Facts } from '../../reports/components/layout.tsx';
 import { Counts, Mark, Tag } from '../../reports/components/marks.tsx';
 import { runName } from '../../reports/components/runs.tsx';
 import { countText, revisionText } from '../../reports/components/text.ts';
-import { runDurationMs, toneOf } from '../../reports/standing.ts';
+import { runDurationMs, toneOf } from '../../reports/headline.ts';
+import { formatDuration } from '../../values/duration.ts';
 import { linkTo } from './place.ts';
 import { useRunRequest } from './run-button.tsx';
 import { Ago, Span, spanText } from './time.tsx';

@@ -1,7 +1,7 @@
 import { createContext } from 'preact';
 import { useContext, useState } from 'preact/hooks';
-import type { Scope, TestStatus } from '../../health/views.ts';
-import { visible } from '../../reports/plain-text.ts';
+import type { Scope, TestStatus } from '../../health/types.ts';
+import { visible } from '../../values/plain-text.ts';
 import { call, pollMs, scopeQuery } from './api.ts';
 
 /** The ids of the runs under way, as one text, so that rows are drawn again only when a run begins or ends. */

@@ -1,11 +1,11 @@
 import { useEffect, useMemo, useState } from 'preact/hooks';
 import type { Results } from '../../../manifest-schema/types.ts';
-import type { ActiveRun, ProjectSummary, RunSummary } from '../../health/views.ts';
+import type { ActiveRun, ProjectSummary, RunSummary } from '../../health/types.ts';
 import { Banner, Empty } from '../../reports/components/layout.tsx';
 import { scopeLabel } from '../../reports/components/project.tsx';
 import { RunFacts } from '../../reports/components/runs.tsx';
-import { visible } from '../../reports/plain-text.ts';
-import { recordedStanding, requirementTitle } from '../../reports/standing.ts';
+import { recordedStanding, requirementTitle } from '../../reports/headline.ts';
+import { visible } from '../../values/plain-text.ts';
 import { pollMs, useLoaded } from './api.ts';
 import { Board } from './board.tsx';
 import { Notice } from './notices.tsx';

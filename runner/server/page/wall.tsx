@@ -1,12 +1,12 @@
-import type { Overview, ProjectSummary } from '../../health/views.ts';
+import type { Overview, ProjectSummary } from '../../health/types.ts';
 import { Banner } from '../../reports/components/layout.tsx';
 import { Counts, Mark } from '../../reports/components/marks.tsx';
-import { plural, visible } from '../../reports/plain-text.ts';
-import type { Tone } from '../../reports/standing.ts';
+import type { Tone } from '../../reports/headline.ts';
+import { plural, visible } from '../../values/plain-text.ts';
 import { scopeQuery } from './api.ts';
+import { isUnread, liveHeadline, noConnection } from './headline.tsx';
 import { Fleet } from './panels.tsx';
 import { linkTo, useTab } from './place.ts';
-import { isUnread, liveStanding, noConnection } from './standing.tsx';
 import { Ago, Span } from './time.tsx';
 
 const worstFirst: Tone[] = ['red', 'amber', 'grey', 'green'];
@@ -14,7 +14,7 @@ const worstFirst: Tone[] = ['red', 'amber', 'grey', 'green'];
 /** Every project at a glance, the worst first. */
 export function Wall({ overview, projects, lost }: { overview: Overview; projects: ProjectSummary[]; lost?: string }) {
   const tiles = projects
-    .map((project) => ({ project, ...liveStanding(project, lost) }))
+    .map((project) => ({ project, ...liveHeadline(project, lost) }))
     .sort((a, b) => worstFirst.indexOf(a.tone) - worstFirst.indexOf(b.tone));
   const troubled = tiles.filter((tile) => tile.tone !== 'green').length;
   const tone = tiles[0]?.tone ?? 'grey';

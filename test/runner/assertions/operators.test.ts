@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { parseJson } from '../../../manifest-schema/values/json.ts';
 import { judge } from '../../../runner/assertions/judge.ts';
+import { parseJson } from '../../../runner/values/json.ts';
 
 const body = parseJson(`{
   "zero": 0, "nothing": null, "no": false, "empty": "", "one": 1, "oneText": "1", "list": [], "object": {},

@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { chromium } from 'playwright-core';
 import { expect, onTestFinished, test } from 'vitest';
-import { findBrowser } from '../../../.ci/programs.mjs';
+import { findBrowser } from '../../../runner/build/programs.mjs';
 import { cutShort, runOf } from '../../support/documents.ts';
 import { absent, click, count, expectBrowsed, fill, sees } from '../../support/page-steps.ts';
 import { serve } from '../../support/servers.ts';

@@ -2,8 +2,8 @@ import { randomBytes } from 'node:crypto';
 import { sql } from 'kysely';
 import { describe, expect, it } from 'vitest';
 import { sha256 } from '../../../manifest-schema/hash.ts';
-import { parseJson, stringifyJson } from '../../../manifest-schema/values/json.ts';
 import { openStore } from '../../../runner/store/store.ts';
+import { parseJson, stringifyJson } from '../../../runner/values/json.ts';
 import { cutShort, manifestOf, manyTests, runOf, scope } from '../../support/documents.ts';
 import { engines, storeAt } from '../../support/stores.ts';
 
@@ -119,13 +119,13 @@ describe.each(engines)('a store on %s', (_, newLocation) => {
     const location = await newLocation();
     const [one, other] = [await storeAt(location), await storeAt(location)];
     const claim = (store) =>
-      store.agenda.claim(scope, 1, (trigger) => [
+      store.schedule.claim(scope, 1, (trigger) => [
         { ...scope, runId: 'tick', trigger },
         { source: 'server', tests: [] },
       ]);
-    await one.agenda.book(scope, 'schedule', 0);
+    await one.schedule.enqueue(scope, 'schedule', 0);
     expect((await Promise.all([one, other, one, other].map(claim))).filter(Boolean)).toHaveLength(1);
-    await one.agenda.book(scope, 'deploy', 0);
+    await one.schedule.enqueue(scope, 'deploy', 0);
     expect(await claim(other)).toBeUndefined();
     await one.activeRuns.end(runOf({}, { runId: 'tick' }), {});
     expect(await claim(other)).toMatchObject({ trigger: 'deploy' });

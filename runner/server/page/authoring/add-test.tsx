@@ -2,10 +2,10 @@ import { useEffect, useRef, useState } from 'preact/hooks';
 import { Bundle } from '../../../reports/components/bundle.tsx';
 import { Mark } from '../../../reports/components/marks.tsx';
 import { Duration } from '../../../reports/components/tests.tsx';
-import type { FormProblem, TestForm, Trial, Written } from '../../authoring/views.ts';
+import type { FormProblem, TestForm, Trial, Written } from '../../authoring/api.ts';
 import { scopeQuery } from '../api.ts';
 import { Notes, type Task } from './dialog.tsx';
-import { blankDraft, type Draft, fieldsOf } from './draft.ts';
+import { blankDraft, type Draft, formFields } from './draft.ts';
 import { Field, Fields, Messages } from './fields.tsx';
 import { useRequest } from './request.ts';
 
@@ -18,7 +18,7 @@ export function AddTest({ scope, requirement, choices, onWritten }: Task) {
   const [trial, setTrial] = useState<Trial>();
   const { post, stop, waitingFor, problems, setProblems } = useRequest(scope);
   const element = useRef<HTMLFormElement>(null);
-  const fields = fieldsOf(draft);
+  const fields = formFields(draft);
   const form: TestForm = { requirement, fields, yaml: draft.yaml };
   const asYaml = draft.yaml !== undefined;
 
@@ -38,7 +38,7 @@ export function AddTest({ scope, requirement, choices, onWritten }: Task) {
     // A verdict belongs to the test that was tried.
     setTrial(undefined);
     if (waitingFor !== 'tests') stop();
-    const after = fieldsOf(next);
+    const after = formFields(next);
     const isSameShape = !('yaml' in change) && Object.keys(after).join() === Object.keys(fields).join();
     const stands = (field = '') => isSameShape && field in fields && after[field] === fields[field];
     // Those of the YAML stay while it is put right.

@@ -1,7 +1,7 @@
 import { useCallback, useState } from 'preact/hooks';
-import type { Scope } from '../../../health/views.ts';
-import { plural, visible } from '../../../reports/plain-text.ts';
-import type { Written } from '../../authoring/views.ts';
+import type { Scope } from '../../../health/types.ts';
+import { plural, visible } from '../../../values/plain-text.ts';
+import type { Written } from '../../authoring/api.ts';
 import { linkTo } from '../place.ts';
 import { AddTest } from './add-test.tsx';
 import { Dialog } from './dialog.tsx';

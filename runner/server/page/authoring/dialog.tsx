@@ -1,9 +1,9 @@
 import type { ComponentChildren } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
-import type { Scope } from '../../../health/views.ts';
+import type { Scope } from '../../../health/types.ts';
 import { Empty } from '../../../reports/components/layout.tsx';
-import { visible } from '../../../reports/plain-text.ts';
-import type { Choices, Written } from '../../authoring/views.ts';
+import { visible } from '../../../values/plain-text.ts';
+import type { Choices, Written } from '../../authoring/api.ts';
 import { useLoaded } from '../api.ts';
 import { authoringPath } from './request.ts';
 

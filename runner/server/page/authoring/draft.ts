@@ -3,7 +3,7 @@ import type { TargetType } from '../../../../environments/environment.ts';
 import { type Operator, operands } from '../../../../manifest-schema/operators.ts';
 import { kindFacts } from '../../../../manifest-schema/steps.ts';
 import type { TestKind } from '../../../../manifest-schema/types.ts';
-import { type Choices, specFields } from '../../authoring/views.ts';
+import { type Choices, specFields } from '../../authoring/api.ts';
 
 export interface Assertion {
   path: string;
@@ -48,7 +48,7 @@ export function blankDraft(choices: Choices): Draft {
 }
 
 /** Every field on the screen, by its place in the test. */
-export function fieldsOf({ kind, common, specs }: Draft): Record<string, string> {
+export function formFields({ kind, common, specs }: Draft): Record<string, string> {
   const { fields, assertions } = specs[kind];
   return Object.fromEntries([
     ['kind', kind],

@@ -3,8 +3,8 @@ import { useContext } from 'preact/hooks';
 import { type Operator, operatorNames } from '../../../../manifest-schema/operators.ts';
 import { kindFacts } from '../../../../manifest-schema/steps.ts';
 import type { TestKind } from '../../../../manifest-schema/types.ts';
-import { visible } from '../../../reports/plain-text.ts';
-import { type Choices, specFields } from '../../authoring/views.ts';
+import { visible } from '../../../values/plain-text.ts';
+import { type Choices, specFields } from '../../authoring/api.ts';
 import { type Assertion, type Draft, kinds, takesValue, targetsFor } from './draft.ts';
 
 const methods = ['GET', 'HEAD', 'OPTIONS', 'POST', 'PUT', 'PATCH', 'DELETE'];

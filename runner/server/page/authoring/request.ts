@@ -1,6 +1,6 @@
 import { useEffect, useRef, useState } from 'preact/hooks';
-import type { Scope } from '../../../health/views.ts';
-import type { FormProblem } from '../../authoring/views.ts';
+import type { Scope } from '../../../health/types.ts';
+import type { FormProblem } from '../../authoring/api.ts';
 import { call, scopeQuery } from '../api.ts';
 
 export const authoringPath = (route: string, scope: Scope) => `authoring/${route}?${scopeQuery(scope)}`;

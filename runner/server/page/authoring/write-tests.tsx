@@ -1,8 +1,8 @@
 import { useEffect, useRef, useState } from 'preact/hooks';
 import { Empty } from '../../../reports/components/layout.tsx';
 import { visibleLines } from '../../../reports/components/text.ts';
-import { visible } from '../../../reports/plain-text.ts';
-import type { Offer } from '../../authoring/views.ts';
+import { visible } from '../../../values/plain-text.ts';
+import type { Offer } from '../../authoring/api.ts';
 import { call } from '../api.ts';
 import { Notes, type Task } from './dialog.tsx';
 import { Field } from './fields.tsx';

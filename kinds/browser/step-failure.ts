@@ -1,0 +1,25 @@
+import { messageOf } from '../../runner/errors/target-error.ts';
+import type { Fault } from '../kind.ts';
+
+/** A step did not get what it was after. It may be tried again, or be optional. Its action gives the default verdict. */
+export class StepFailure extends Error {
+  constructor(
+    message: string,
+    readonly details: Partial<Omit<Fault, 'message'>> = {},
+  ) {
+    super(message);
+  }
+}
+
+/** A miss that neither waiting nor `optional` can mend: the page is broken, or the step is. */
+export class FatalStepError extends StepFailure {
+  constructor(message: string, details: StepFailure['details'] = {}) {
+    super(message, { verdict: 'error', ...details });
+  }
+}
+
+/** Text in a message. It is escaped as JSON, which redaction sees through, and is never cut. */
+export const quote = (text: string) => JSON.stringify(text);
+
+/** An error in one line. The rest of Playwright's has previews of elements, which are cut and may hold part of a secret. */
+export const firstLineOf = (error: unknown) => messageOf(error).replace(/^\w+\.[\w$]+: (Error: )?|\n.*/gs, '');

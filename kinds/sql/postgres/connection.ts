@@ -1,0 +1,135 @@
+import { connect as connectSocket, type Socket } from 'node:net';
+import pg from 'pg';
+import { serialize } from 'pg-protocol';
+import { type Cancellation, longestTimer } from '../../../runner/process/cancellation.ts';
+import { limits, mebibytes } from '../../../runner/values/limits.ts';
+import { Batch, commands } from './batch.ts';
+import { type Client, connect } from './connect.ts';
+import type { Settings } from './settings.ts';
+import { inOwnSession, inSharedSession, type Undo } from './undo.ts';
+
+/** How long a server has to stop a query and be tidied, before its connection is dropped. */
+const graceMs = 1000;
+
+/** One session with the server, whose work can be stopped and is held to the limit on a result's size. */
+export class Connection {
+  /** Whether it may serve another test. */
+  isUsable = true;
+  /** Settles once an abandoned query has been stopped, and the connection closed. */
+  stopping?: Promise<unknown>;
+  readonly #client: Client;
+  readonly #undo: Undo;
+  readonly #openings = new Map<number, { wire: Buffer; count: number }>();
+  #running?: Batch;
+  #cancelling?: Promise<void>;
+  #received = 0;
+
+  private constructor(client: Client, undo: Undo) {
+    this.#client = client;
+    this.#undo = undo;
+    const { stream } = client.connection;
+    stream.on('data', (chunk: Buffer) => {
+      const { rows = [], fields = [] } = this.#running ?? {};
+      this.#received += chunk.length;
+      // The protocol adds a few bytes to each row and value.
+      if (this.#received - rows.length * (7 + 4 * fields.length) <= limits.responseBytes + 4096) return;
+      this.#running?.handleError(new Error(`the result is past the limit of ${mebibytes(limits.responseBytes)}`));
+      this.#stop();
+      stream.pause();
+    });
+  }
+
+  static async open(settings: Settings[], cancellation: Cancellation): Promise<Connection> {
+    const client = await connect(settings, cancellation);
+    try {
+      const { rows } = await cancellation.race(client.query('SELECT pg_catalog.pg_backend_pid() AS pid'));
+      // A pooler makes up the process id that it gives at login, as no one process will serve its client.
+      return new Connection(client, rows[0]?.pid === client.processID ? inOwnSession : inSharedSession);
+    } catch (error) {
+      client.connection.stream.destroy();
+      throw error;
+    }
+  }
+
+  /** Runs a statement in a read-only transaction, and undoes what it did. That is one round trip, unless it fails. */
+  async transact(statement: Buffer[], timeoutMs: number, cancellation: Cancellation) {
+    const opening = this.#opening(timeoutMs);
+    const batch = new Batch([opening.wire, ...statement, this.#undo.after]);
+    const withdraw = cancellation.listen(() => this.#stop());
+    const started = performance.now();
+    const failure = await this.#run(batch);
+    const durationMs = Math.round(performance.now() - started);
+    const isAnswer = failure instanceof pg.DatabaseError && !/^(08(?!P01)|57P)/.test(failure.code ?? '');
+    const isLost = failure !== undefined && !isAnswer;
+    // A request to cancel that is still on its way would strike the clean-up.
+    if (this.#cancelling) await this.#cancelling;
+    const cleanUp = batch.completed < opening.count ? commands('ROLLBACK') : this.#undo.after;
+    if (isLost || (failure && (await this.#run(new Batch([cleanUp]))))) this.#destroy();
+    else if (this.stopping) this.#client.connection.end();
+    withdraw();
+    return { batch, durationMs, failure, isLost, byStatement: batch.completed === opening.count };
+  }
+
+  close(): void {
+    this.#client.connection.end();
+    (this.#client.connection.stream as Socket).unref();
+  }
+
+  #opening(timeoutMs: number) {
+    let opening = this.#openings.get(timeoutMs);
+    if (!opening) {
+      const texts = [
+        'BEGIN READ ONLY',
+        // The server's own timeout is a little later than ours, and stops the query even if this process is killed.
+        `SET LOCAL statement_timeout = ${Math.min(timeoutMs + 250, longestTimer)}`,
+        ...(this.#client.reported.get('DateStyle')?.startsWith('ISO') ? [] : ['SET LOCAL DateStyle = ISO']),
+        ...this.#undo.before,
+      ];
+      opening = { wire: commands(...texts), count: texts.length };
+      this.#openings.set(timeoutMs, opening);
+    }
+    return opening;
+  }
+
+  /** Gives the error that ended the batch, if one did. */
+  #run(batch: Batch): Promise<Error | undefined> {
+    this.#running = batch;
+    this.#received = 0;
+    return this.#client.query(batch).done.then(
+      () => undefined,
+      (error) => error,
+    );
+  }
+
+  #destroy(): void {
+    this.isUsable = false;
+    this.#client.connection.stream.destroy();
+  }
+
+  /**
+   * Has the server stop its query, which closing the socket would not. The socket stays open meanwhile: a pooler passes
+   * on no request for a client that has gone, and ends the session of one that leaves in a transaction.
+   */
+  #stop(): void {
+    if (this.stopping) return;
+    this.isUsable = false;
+    const { host, port, processID, secretKey, connection } = this.#client;
+    const stream = connection.stream as Socket;
+    const socket = host.startsWith('/')
+      ? connectSocket(`${host}/.s.PGSQL.${port}`)
+      : connectSocket(port, stream.remoteAddress ?? host);
+    socket
+      .on('error', () => {})
+      .resume()
+      .write(serialize.cancel(processID, secretKey));
+    const timer = setTimeout(() => {
+      socket.destroy();
+      stream.destroy();
+    }, graceMs);
+    this.#cancelling = closing(socket);
+    this.stopping = Promise.all([this.#cancelling, closing(stream)]).then(() => clearTimeout(timer));
+  }
+}
+
+const closing = (socket: Socket) =>
+  new Promise<void>((resolve) => (socket.closed ? resolve() : socket.once('close', () => resolve())));

@@ -1,0 +1,111 @@
+import type pg from 'pg';
+import type { Environment, Target } from '../../../environments/environment.ts';
+import { messageOf, TargetError } from '../../../runner/errors/target-error.ts';
+import { networkError } from '../../../runner/network/errors.ts';
+import type { Cancellation } from '../../../runner/process/cancellation.ts';
+import { limits } from '../../../runner/values/limits.ts';
+import { type Fields, setField } from '../../../runner/values/values.ts';
+import { type Batch, query, syntaxCheck } from './batch.ts';
+import { Catalogue } from './catalogue.ts';
+import { Connection } from './connection.ts';
+import { guardAgainst, guardError } from './guard.ts';
+import { connectionSettings, type Settings } from './settings.ts';
+import { parameterText, type Reader } from './values.ts';
+
+/** The pooled connections to one target, through which only reads pass. */
+export class Database {
+  readonly #settings: Settings[];
+  readonly #idle: Connection[] = [];
+  readonly #all: Connection[] = [];
+  readonly #catalogue = new Catalogue();
+
+  constructor(target: Target, environment: Environment) {
+    this.#settings = connectionSettings(target, environment);
+  }
+
+  /** Runs one statement in a read-only transaction that is rolled back. */
+  async read(text: string, params: unknown[], timeoutMs: number, cancellation: Cancellation) {
+    if (text.includes('\0')) throw new Error('the query holds a NUL character');
+    const objection = guardAgainst(text);
+    if (objection) {
+      // What is not a query is only parsed, so that a slip such as SELEC gets the server's own syntax error.
+      await this.#transact(syntaxCheck(text), timeoutMs, cancellation).catch((error) => {
+        if (!(error instanceof TargetError) || error.type !== 'refusal' || error.code === '42601') throw error;
+      });
+      throw guardError(objection);
+    }
+    const values = params.map((value, index) => parameterText(value, index, text));
+    const { batch, durationMs } = await this.#transact(query(text, values), timeoutMs, cancellation);
+    if (batch.rows.length > limits.sqlRows) throw new Error(`the result is past the limit of ${limits.sqlRows} rows`);
+    const ask = async (question: string) => (await this.#transact(query(question), timeoutMs, cancellation)).batch;
+    const columns = batch.fields.map((field) => field.name);
+    return { rows: rowsOf(batch, columns, await this.#catalogue.readersFor(batch, ask)), columns, durationMs };
+  }
+
+  async close(): Promise<void> {
+    for (const connection of this.#idle.splice(0)) connection.close();
+    await Promise.all(this.#all.map((connection) => connection.stopping));
+  }
+
+  async #transact(
+    statement: Buffer[],
+    timeoutMs: number,
+    cancellation: Cancellation,
+  ): Promise<{ batch: Batch; durationMs: number }> {
+    if (cancellation.reason) throw cancellation.reason;
+    const pooled = this.#idle.pop();
+    const connection = pooled ?? (await this.#connect(cancellation));
+    const { batch, durationMs, failure, isLost, byStatement } = await connection.transact(
+      statement,
+      timeoutMs,
+      cancellation,
+    );
+    if (connection.isUsable) this.#idle.push(connection);
+    if (connection.stopping) throw cancellation.reason ?? failure;
+    if (!failure) return { batch, durationMs };
+    // A connection that was lost while it lay idle is no fault of this test's.
+    if (isLost && pooled && batch.completed === 0 && durationMs < 1000)
+      return this.#transact(statement, timeoutMs, cancellation);
+    throw explain(failure, isLost, byStatement, durationMs);
+  }
+
+  async #connect(cancellation: Cancellation): Promise<Connection> {
+    try {
+      const connection = await Connection.open(this.#settings, cancellation);
+      this.#all.push(connection);
+      return connection;
+    } catch (error) {
+      const where = `the database at ${this.#settings[0]?.host}:${this.#settings[0]?.port}`;
+      const { code = '' } = error as { code?: string };
+      if (/^28/.test(code) || /password/.test(messageOf(error)))
+        throw new TargetError('login', `${where} refused the login: ${messageOf(error)}`, code);
+      throw new TargetError('outage', networkError(error, where).message, code);
+    }
+  }
+}
+
+/** Only the database's answer to the statement itself is a refusal. An outage, a timeout or the guard is not. */
+function explain(error: Error, isLost: boolean, byStatement: boolean, durationMs: number): Error {
+  const { code = '', message, routine } = error as pg.DatabaseError;
+  if (isLost) return new TargetError('outage', `the connection to the database was lost: ${message}`, code);
+  if (code === '25006' || code === '25001' || code === '2D000' || (code === '0A000' && /data-modifying/.test(message)))
+    return guardError(message);
+  if (code === '42601' && routine === 'exec_parse_message') return guardError('the query holds several statements');
+  if (code === '08P01') return new Error(`the query and its params do not fit: ${message}`);
+  if (!byStatement || /^(53|57|58|XX|55P03|40)/.test(code))
+    return new TargetError('outage', `${message} (${code})`, code);
+  return new TargetError('refusal', message, code, durationMs);
+}
+
+function rowsOf({ rows }: Batch, names: string[], readers: Reader[]): Fields[] {
+  const repeated = names.find((name, column) => names.indexOf(name) !== column);
+  if (repeated !== undefined) throw new Error(`two columns are named "${repeated}"; give each its own name with AS`);
+  return rows.map((texts) => {
+    const row: Fields = {};
+    readers.forEach((read, column) => {
+      const text = texts[column] ?? null;
+      setField(row, names[column] as string, text === null ? null : read(text));
+    });
+    return row;
+  });
+}

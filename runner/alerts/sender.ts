@@ -1,0 +1,51 @@
+import type { Environment } from '../../environments/environment.ts';
+import { scopeText } from '../health/scope.ts';
+import type { Scope } from '../health/types.ts';
+import type { BackgroundTasks } from '../store/background-tasks.ts';
+import { scopeId } from '../store/tables.ts';
+import { briefly, deliverAlerts } from './deliver.ts';
+
+const longestBackOffMs = 15_000;
+
+/** Sends alerts for a process that stays up. A webhook that is down holds up no other scope's. */
+export class AlertSender {
+  readonly #deliveries = new Map<string, { sending?: Promise<void>; failures: number; notBefore: number }>();
+
+  constructor(
+    readonly tasks: BackgroundTasks,
+    /** The scopes that this process speaks for, each with the environment that may hold its webhook. */
+    readonly addressees: () => [Scope, Environment][],
+  ) {}
+
+  /** Starts on what is waiting. */
+  async send(patience = { forMs: 1000, answerMs: 10_000 }): Promise<void> {
+    const { store, warn, reportError } = this.tasks;
+    const listening = this.addressees().filter(([, environment]) => environment.alerts.slackWebhook);
+    const waiting = listening.length > 0 ? await store.outbox.backlogs() : undefined;
+    if (!waiting?.size) return;
+    for (const [scope, environment] of listening) {
+      const id = scopeId(scope);
+      const delivery = this.#deliveries.get(id) ?? { failures: 0, notBefore: 0 };
+      if (!waiting.has(id) || delivery.sending || Date.now() < delivery.notBefore) continue;
+      this.#deliveries.set(id, delivery);
+      delivery.sending = deliverAlerts(store.outbox, scope, environment, patience)
+        .then((problem) => {
+          if (problem && delivery.failures === 0) warn(`an alert of ${scopeText(scope)} is not delivered: ${problem}`);
+          delivery.notBefore = problem ? Date.now() + Math.min(1000 * 2 ** delivery.failures, longestBackOffMs) : 0;
+          delivery.failures = problem ? delivery.failures + 1 : 0;
+        })
+        .catch(reportError)
+        .finally(() => {
+          delivery.sending = undefined;
+        });
+    }
+  }
+
+  /** Sends the alerts of the last runs. */
+  async close(): Promise<void> {
+    const sent = () => Promise.all(Array.from(this.#deliveries.values(), (delivery) => delivery.sending));
+    await sent();
+    await this.send(briefly).catch(this.tasks.reportError);
+    await sent();
+  }
+}

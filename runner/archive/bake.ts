@@ -1,0 +1,112 @@
+import { resolve } from 'node:path';
+import type { Environment } from '../../environments/environment.ts';
+import { literalSecretsOf } from '../../environments/load.ts';
+import { isSecretVariable, Resolver } from '../../environments/resolver.ts';
+import { Secrets } from '../../environments/secrets.ts';
+import { credentialIn, looksRandom } from '../../manifest-schema/credentials.ts';
+import { secretsIn } from '../../manifest-schema/in-text/secrets-in.ts';
+import type { Finding } from '../../manifest-schema/problems.ts';
+import type { EnvironmentFile, PathSegments } from '../../manifest-schema/types.ts';
+import { forEachString, mapChildren } from '../values/values.ts';
+
+const mapStrings = (
+  value: unknown,
+  change: (text: string, segments: PathSegments) => unknown,
+  segments: PathSegments = [],
+): unknown =>
+  typeof value === 'string'
+    ? change(value, segments)
+    : mapChildren(value, (child, key) => mapStrings(child, change, [...segments, key]));
+
+/** The places where a description holds a secret itself, be it only as a variable's default. */
+export async function literalSecrets(description: EnvironmentFile): Promise<Finding[]> {
+  // Stand-ins for what is read at run time, of a kind that leaves a URL well-formed. What is secret after that is literal.
+  const standIn = '64999';
+  const hollow = mapStrings(description, (text, segments) => {
+    if (segments[2] === 'envFile' || (segments[2] === 'tls' && !text.includes('-----BEGIN'))) return undefined;
+    const scheme = description.targets?.[String(segments[1])]?.type === 'postgres' ? 'postgres://h' : 'http://h';
+    return text.replace(
+      /(?<!\$)\$\{[\w.-]+\}/g,
+      (_, at) => (at === 0 && /^url$|Url$|Webhook$/.test(String(segments.at(-1))) ? scheme : '') + standIn,
+    );
+  }) as EnvironmentFile;
+  const literals = new Secrets((await literalSecretsOf(hollow)).filter((secret) => !secret.includes(standIn)));
+  const findings: Finding[] = [];
+  const report = (segments: PathSegments) =>
+    findings.push({
+      segments,
+      message: 'this is a literal secret, which an archive must not hold; write ${env.NAME} here',
+    });
+  const mayBeSecret =
+    /^(secrets|password|token|clientSecret|headers|url|tokenUrl|signIn|tls|slackWebhook|healthCheck|view|vars)$/;
+  forEachString(description, (text, segments) => {
+    const isSuspect = segments.some((key) => mayBeSecret.test(String(key))) || /\$\{env\.[^}]*:-/.test(text);
+    const hollowText = text.replace(/\$\{[\w.-]+\}/g, '${}');
+    const [, , field, key = ''] = segments.map(String);
+    const isNamed = field === 'secrets' || (field === 'vars' && isSecretVariable(key));
+    const assigned = Array.from(hollowText.matchAll(/(\w+)=["']?[^\s$"'&]{4}/g), ([, name = '']) => name);
+    const holdsOne =
+      (isNamed && /\w{8}/.test(hollowText.replace(/\$\{env\.\w+:-/g, ''))) || assigned.some(isSecretVariable);
+    if (holdsOne || credentialIn(hollowText) || (isSuspect && literals.occursIn(text))) report([...segments]);
+  });
+  return findings;
+}
+
+/**
+ * Where an address or a setting stands. A variable anywhere else might be a secret, and is never baked. Nor is a label's:
+ * that tests may write where the archive was packed does not mean that they may where it runs.
+ */
+const bakeable =
+  /^(name|watchdog\.\w+|alerts\.statusUrl|targets\.[\w-]+\.(url|view|model|healthCheck|vars\..*|auth\.(tokenUrl|scope)))$/;
+
+/** Whether a setting holds a secret, even if its target lacks a value and so has not made it known. */
+function holdsSecret(text: string): boolean {
+  const resolver = new Resolver({}, '.');
+  resolver.keepSecretsOfUrl(text.replace(/\$\{[^}]*\}/g, ''));
+  const [, path = ''] = /:\/\/[^/]*([^?#]*)/.exec(text) ?? [];
+  const hasUser = /:\/\/[^/]*@/.test(text.replace(/^postgres(ql)?:\/\/[^:@]*@/, ''));
+  return resolver.secrets.size > 0 || hasUser || looksRandom(path) || secretsIn(text).length > 0;
+}
+
+/**
+ * The description as an archive holds it. Today's addresses become the defaults of their variables, and secrets stay
+ * references. `carry` copies a file into the archive and gives its path there.
+ */
+export function bake(
+  description: EnvironmentFile,
+  environment: Environment,
+  carry: (file: string, target: string, part: string) => string,
+): EnvironmentFile {
+  const secrets = new Secrets(environment.secrets);
+  const valueNow = (text: string) =>
+    text.replace(
+      /\$\{env\.([\w.-]+)(?::-([^}]*))?\}/g,
+      (whole, name, fallback) => environment.variables[name] || (fallback ?? whole),
+    );
+  return mapStrings(description, (text, segments) => {
+    const [section, name = '', field, part = ''] = segments.map(String);
+    const isPath =
+      section === 'targets' &&
+      (field === 'module' ||
+        field === 'envFile' ||
+        (field === 'tls' && text !== '' && !valueNow(text).includes('-----BEGIN')));
+    if (isPath && !valueNow(text).includes('${')) {
+      const file = resolve(environment.directory, valueNow(text));
+      if (field === 'module' || (field === 'tls' && part !== 'key')) return carry(file, name, part || 'module');
+      // These are the service's own, and stay where they are.
+      const variable =
+        /^\$\{env\.(\w+)[^}]*\}$/.exec(text)?.[1] ??
+        `VERDICT_${name}_${field === 'tls' ? 'TLS_KEY' : 'ENV_FILE'}`.toUpperCase().replaceAll('-', '_');
+      return `\${env.${variable}:-${file}}`;
+    }
+    if (!bakeable.test(segments.join('.'))) return text;
+    const isNamed = field === 'vars' && segments.slice(3).some((key) => isSecretVariable(String(key)));
+    const mayHoldSecret = isNamed || secrets.occursIn(valueNow(text)) || holdsSecret(valueNow(text));
+    return text.replace(/(?<!\$)\$\{env\.([\w.-]+)(?::-[^}]*)?\}/g, (whole, variable) => {
+      const value = environment.variables[variable];
+      return !value || mayHoldSecret || isSecretVariable(variable) || /[{}]/.test(value)
+        ? whole
+        : `\${env.${variable}:-${value}}`;
+    });
+  }) as EnvironmentFile;
+}

@@ -1,0 +1,152 @@
+import {
+  cpSync,
+  existsSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
+import { basename, dirname, join, relative, resolve, sep } from 'node:path';
+import type { Environment } from '../../environments/environment.ts';
+import { readDescription } from '../../environments/load.ts';
+import { Secrets } from '../../environments/secrets.ts';
+import { InvalidInput } from '../../manifest-schema/problems.ts';
+import type { EnvironmentFile, Manifest } from '../../manifest-schema/types.ts';
+import { makeFolder } from '../files/folders.ts';
+import { packageRoot } from '../files/installation.ts';
+import { stringifyJson } from '../values/json.ts';
+import { bake, literalSecrets } from './bake.ts';
+import { copyPackage, filesOfModule, moduleTypeOf } from './dependencies.ts';
+import { isCode, lineOfSecretIn } from './secret-files.ts';
+import { scripts, supportFiles } from './templates.ts';
+
+/** The runner's dependencies that a run and the Status page need. */
+const runnerPackages = ['playwright-core', 'libsql'];
+
+/**
+ * Writes an archive whole or not at all, and gives the variables that it reads and the files that it leaves out as
+ * they hold credentials. Throws `InvalidInput`.
+ */
+export async function pack(
+  manifest: Manifest,
+  environment: Environment & { file: string },
+  out: string,
+): Promise<{ variables: string[]; leftOut: string[] }> {
+  if (existsSync(out) && (!statSync(out).isDirectory() || readdirSync(out).length > 0)) {
+    throw new InvalidInput([
+      { file: out, message: 'this already exists and is not empty; it may hold results, so nothing was written' },
+    ]);
+  }
+  const { value, source } = await readDescription(environment.file);
+  // Anchors have been expanded, and what held them, like the comments, may hold anything.
+  const description = Object.fromEntries(
+    Object.entries(value as object).filter(([key]) => !/^(x-|\$schema)/.test(key)),
+  ) as EnvironmentFile;
+  const literals = await literalSecrets(description);
+  if (source && literals.length > 0) throw new InvalidInput(literals.map((finding) => source.problem(finding)));
+
+  makeFolder(dirname(resolve(out)));
+  const draft = mkdtempSync(`${resolve(out)}.`);
+  try {
+    const archive = new Archive(
+      join(draft, 'archive'),
+      new Secrets(environment.secrets.filter((secret) => secret.length >= 8)),
+    );
+    archive.addManifest(manifest.files ?? []);
+    const baked = stringifyJson(
+      bake(description, environment, (file, target, part) => archive.addForTarget(file, target, part)),
+      2,
+    );
+    const variables = [...new Set(Array.from(baked.matchAll(/\$\{env\.(\w+)/g), ([, name = '']) => name))].sort();
+    archive.write('verdict.env.yaml', `${baked}\n`);
+    for (const [name, text] of Object.entries(supportFiles(variables))) archive.write(name, text);
+    for (const [name, text] of Object.entries(scripts)) archive.write(name, text, 0o755);
+    archive.addRunner();
+    rmSync(out, { recursive: true, force: true });
+    renameSync(archive.folder, out);
+    return { variables, leftOut: [...archive.leftOut] };
+  } finally {
+    rmSync(draft, { recursive: true, force: true });
+  }
+}
+
+class Archive {
+  readonly leftOut = new Set<string>();
+
+  constructor(
+    readonly folder: string,
+    readonly secrets: Secrets,
+  ) {}
+
+  write(name: string, content: string | Buffer, mode?: number): void {
+    makeFolder(dirname(join(this.folder, name)));
+    writeFileSync(join(this.folder, name), content, { mode });
+  }
+
+  /** Numbered, so that they are read in the same order. */
+  addManifest(files: string[]): void {
+    files.forEach((file, index) => {
+      const number = files.length > 1 ? `${String(index + 1).padStart(String(files.length).length, '0')}-` : '';
+      const stem = basename(file)
+        .replace(/\.(ya?ml|json)$/i, '')
+        .replace(/^\.|\.(?=env$)|^(?=env$)/gi, '_');
+      this.#copy(file, `manifest/${number}${stem}${/\.json$/i.test(file) ? '.json' : '.yaml'}`);
+    });
+  }
+
+  addForTarget(file: string, target: string, part: string): string {
+    if (!existsSync(file)) throw new InvalidInput([{ file, message: `no such file; the target "${target}" needs it` }]);
+    const home = `targets/${target}`;
+    if (part !== 'module') return this.#copy(file, `${home}/${part}.pem`);
+    const { files, packages } = filesOfModule(file, this.leftOut);
+    // Without its code a module cannot run, so that is refused and not left out.
+    for (const own of files.filter(isCode)) {
+      const line = lineOfSecretIn(readFileSync(own, 'utf8'));
+      const message = `line ${line} holds a literal credential, which an archive must not; read it from a variable`;
+      if (line) throw new InvalidInput([{ file: own, message }]);
+    }
+    let top = dirname(files[0] ?? file);
+    while (!files.every((other) => !relative(top, other).startsWith(`..${sep}`))) top = dirname(top);
+    const [entry = ''] = files.map((own) => this.#copy(own, `${home}/${relative(top, own).replaceAll(sep, '/')}`));
+    if (!existsSync(join(this.folder, home, 'package.json')))
+      this.write(`${home}/package.json`, stringifyJson({ type: moduleTypeOf(file) }));
+    const placed = new Map<string, string>();
+    for (const [name, from] of packages) copyPackage(name, from, join(this.folder, home), this.leftOut, placed);
+    return entry;
+  }
+
+  addRunner(): void {
+    const runner = join(this.folder, 'runner');
+    const isNeeded = (path: string) => !/^dist.(types|cache|index\.cjs)/.test(relative(packageRoot, path));
+    for (const part of ['bin', 'dist', 'LICENSE'])
+      cpSync(join(packageRoot, part), join(runner, part), { recursive: true, filter: isNeeded });
+    const { name, version, license, dependencies } = JSON.parse(
+      readFileSync(join(packageRoot, 'package.json'), 'utf8'),
+    );
+    const needed = Object.fromEntries(runnerPackages.map((dependency) => [dependency, dependencies[dependency]]));
+    this.write(
+      'runner/package.json',
+      stringifyJson({ name, version, license, private: true, dependencies: needed }, 2),
+    );
+    const placed = new Map<string, string>();
+    for (const dependency of runnerPackages) copyPackage(dependency, packageRoot, runner, new Set(), placed);
+  }
+
+  #copy(file: string, name: string): string {
+    const content = readFileSync(file);
+    // A secret that is a plain word, as a development password often is, is in many a file by chance.
+    const holdsSecret = this.secrets
+      .spans(String(content))
+      .some(([start, end]) => !/^[a-z]{8,11}$/.test(String(content).slice(start, end)));
+    if (holdsSecret || /-----BEGIN [A-Z ]*PRIVATE KEY/.test(String(content))) {
+      throw new InvalidInput([
+        { file, message: "this file holds one of the environment's secrets, which an archive must not" },
+      ]);
+    }
+    this.write(name, content);
+    return `./${name}`;
+  }
+}

@@ -1,0 +1,79 @@
+import type { Command } from 'commander';
+import type { Environment } from '../../../environments/environment.ts';
+import type { Manifest, Results } from '../../../manifest-schema/types.ts';
+import { envOption } from '../../cli/options/flags.ts';
+import { saveDocument } from '../../cli/output/publish.ts';
+import { screen, warn } from '../../cli/output/terminal.ts';
+import { printDiff, say, targetName } from '../../cli/output/written-tests.ts';
+import { exit, exitCode } from '../../health/exit-code.ts';
+import { renderReport } from '../../reports/terminal/report.ts';
+import { trialRun } from '../trial.ts';
+import { commit } from '../writer/commit.ts';
+import { propose } from '../writer/propose.ts';
+import { modelOf } from './model.ts';
+import { reviewRed } from './review.ts';
+
+export interface ModelFlags {
+  env?: string;
+  model: string;
+  apply?: boolean;
+  allowCommands?: boolean;
+  output?: string;
+  store?: string;
+}
+
+export const addModelFlags = (command: Command) =>
+  command
+    .addOption(envOption())
+    .requiredOption('--model <target>', 'an openai or anthropic target of the environment', targetName)
+    .option('--apply', 'write what a review decides; without it, that is only shown')
+    .option('--allow-commands', "run targets' setup, start and teardown commands")
+    .option('--store <file or url>', 'record the runs here')
+    .option('-o, --output <file>', 'write the results document of the first run here');
+
+/** Runs generated tests, has the red ones reviewed, and with `--apply` writes the changes and runs those. Gives the exit code. */
+export async function runAndReview(
+  manifest: Manifest,
+  keys: string[],
+  environment: Environment,
+  flags: ModelFlags,
+  signal: AbortSignal,
+): Promise<number> {
+  const options = { allowCommands: flags.allowCommands, signal, onWarning: warn };
+  const model = modelOf(environment, flags.model, options);
+  const run = async (current: Manifest, chosen: string[]): Promise<Results> => {
+    const results = await trialRun(current, chosen, environment, options);
+    screen.write(renderReport(results, screen.style));
+    const { store } = flags;
+    return store
+      ? (await import('../../recording/record.ts')).recordRun(results, {
+          store,
+          manifest: current,
+          environment,
+          means: options,
+        })
+      : results;
+  };
+  const results = await run(manifest, keys);
+  if (flags.output) saveDocument(results, flags.output);
+  if (exitCode(results) !== exit.red) return exitCode(results);
+
+  const { reviews, change } = await reviewRed(manifest, results, environment, model);
+  for (const { key, decision, reason } of reviews)
+    say(`${decision === 'none' ? 'no review' : decision.padEnd(9)} ${key}: ${reason}`);
+  if (change.drafts.length === 0) return exit.red;
+  const proposal = await (flags.apply ? commit : propose)(change);
+  await printDiff(proposal);
+  for (const key of proposal.kept) say(`kept      ${key}: a person has changed it`);
+  if (!flags.apply) say('Nothing of the review was written; --apply writes it.');
+
+  const updated = reviews.filter(({ key, decision }) => decision === 'update' && proposal.updated.includes(key));
+  if (!flags.apply || updated.length === 0) return exit.red;
+  const again = await run(
+    proposal.manifest,
+    updated.map(({ key }) => key),
+  );
+  // A red test that was disabled has not turned green.
+  const red = results.summary.failed + results.summary.error;
+  return again.status === 'completed' ? (again.summary.passed === red ? exit.green : exit.red) : exit.incomplete;
+}

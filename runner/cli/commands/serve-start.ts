@@ -1,0 +1,115 @@
+/** Wires a server from the flags of `serve`. */
+import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import { InvalidInput } from '../../../manifest-schema/problems.ts';
+import { scopeText } from '../../health/scope.ts';
+import { isLoopback } from '../../server/guard.ts';
+import * as page from '../../server/page/index.ts';
+import { ServedProject } from '../../server/project.ts';
+import { loadProjectsFile } from '../../server/projects-file.ts';
+import { startServer } from '../../server/server.ts';
+import { requirePostgres } from '../../store/access.ts';
+import { storeSecrets } from '../../store/location.ts';
+import { openStore, type Store, storeErrorText } from '../../store/store.ts';
+import { formatDuration } from '../../values/duration.ts';
+import { defaultEnvironment } from '../options/flags.ts';
+import {
+  findDefault,
+  type InputFlags,
+  loadInputs,
+  manifestPaths,
+  printPassedOver,
+  refuseUnusedTargets,
+} from '../options/inputs.ts';
+import { rerunCommand } from '../options/rerun.ts';
+import { log } from '../output/log.ts';
+import { IncompleteError, screen, stopSignal, warn } from '../output/terminal.ts';
+
+export interface ServeFlags extends InputFlags {
+  projects?: string;
+  store: string;
+  keep?: number;
+  host: string;
+  port: number;
+  allowHost?: string[];
+  publicBadge?: boolean;
+  authoring?: boolean;
+  fleet?: boolean;
+  lease?: number;
+  parallelRuns: number;
+  concurrency?: number;
+  deadline?: number;
+  retries?: number;
+  browser: boolean;
+  allowCommands?: boolean;
+  revision?: string;
+  verbose?: boolean;
+}
+
+export async function serve(paths: string[], flags: ServeFlags): Promise<void> {
+  const stopped = once(stopSignal(), 'abort');
+  const { host, port, publicBadge, parallelRuns, concurrency, retries, browser, allowCommands, revision, verbose } =
+    flags;
+  const token = process.env.VERDICT_TOKEN?.trim() || undefined;
+  if (!token && !isLoopback(host))
+    throw new InvalidInput(`others can reach ${host || 'every address'}, so set VERDICT_TOKEN, or listen on 127.0.0.1`);
+  if (flags.fleet) requirePostgres(flags.store, '--fleet');
+  else if (flags.lease !== undefined) throw new InvalidInput('--lease needs --fleet');
+  const id = randomUUID();
+  const projects = await openProjects(paths, flags, id);
+  const store = await openStore(flags.store, { variables: process.env });
+  try {
+    const server = await startServer({
+      ...{ id, store, projects, host, port, token, publicBadge, parallelRuns, log, warn },
+      allowedHosts: (flags.allowHost ?? []).map((name) => name.toLowerCase().replace(/:\d+$/, '')),
+      suiteOptions: { concurrency, retries, browser, allowCommands, revision, verbose, deadlineMs: flags.deadline },
+      keepMs: flags.keep,
+      authoring: flags.authoring,
+      fleet: flags.fleet ? await openFleet(store, flags.lease) : undefined,
+      page,
+    });
+    screen.write(`Status page: ${screen.style.bold(server.url)}${token ? ' (sign in with VERDICT_TOKEN)' : ''}\n`);
+    for (const served of projects) {
+      const { enabled, everyMs } = served.snapshot.environment.watchdog;
+      log(`${scopeText(served)}: ${enabled ? `runs every ${formatDuration(everyMs)}` : 'the watchdog is off'}`);
+    }
+    await stopped;
+    log('stopping');
+    await server.close();
+  } finally {
+    await store.close();
+  }
+}
+
+async function openFleet({ database, location }: Store, leaseMs = 15_000) {
+  const { Dispatcher } = await import('../../fleet/dispatcher.ts');
+  return Dispatcher.open(database, leaseMs).catch((error) => {
+    throw new IncompleteError(`the fleet's queue cannot be opened: ${storeErrorText(error, location)}`);
+  });
+}
+
+async function openProjects(given: string[], flags: ServeFlags, serverId: string): Promise<ServedProject[]> {
+  if (flags.projects !== undefined && given.length > 0)
+    throw new InvalidInput('give manifests or --projects, not both');
+  const pairs = flags.projects
+    ? await loadProjectsFile(flags.projects)
+    : [{ paths: manifestPaths(given), env: flags.env }];
+  const projects = new Map<string, ServedProject>();
+  for (const { paths, env } of pairs) {
+    const load = async () => {
+      const inputs = await loadInputs(paths, { env, target: flags.target });
+      // The page may be about to write the first test for a target.
+      if (!flags.authoring) refuseUnusedTargets(flags, inputs.manifest, inputs.environment);
+      inputs.environment.secrets.push(...storeSecrets(flags.store));
+      return inputs;
+    };
+    const means = { browser: flags.browser, allowCommands: flags.allowCommands, fleet: flags.fleet };
+    const command = rerunCommand('verdict run', paths, { ...flags, env: env ?? findDefault(defaultEnvironment) });
+    const served = await ServedProject.open({ paths, load, serverId, means, command });
+    printPassedOver(served.snapshot.manifest, served.snapshot.environment);
+    const name = scopeText(served);
+    if (projects.has(name)) throw new InvalidInput([{ file: flags.projects, message: `${name} is listed twice` }]);
+    projects.set(name, served);
+  }
+  return [...projects.values()];
+}

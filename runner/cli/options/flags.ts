@@ -1,0 +1,48 @@
+/** Readers of flag values, and the flags that several commands share. */
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import { logLevels } from '../../logging.ts';
+import { durationHint, parseDuration } from '../../values/duration.ts';
+
+export const defaultManifest = 'verdict.yaml';
+export const defaultEnvironment = 'verdict.env.yaml';
+export const defaultStore = '.verdict/store.db';
+
+export function duration(text: string): number {
+  const ms = parseDuration(text);
+  if (!ms) throw new InvalidArgumentError(`It is not a duration; ${durationHint}.`);
+  return ms;
+}
+
+export const wholeNumber =
+  (least: number, most = Number.MAX_SAFE_INTEGER) =>
+  (text: string): number => {
+    if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
+    throw new InvalidArgumentError(
+      `It must be a whole number from ${least}${most < Number.MAX_SAFE_INTEGER ? ` to ${most}` : ''}.`,
+    );
+  };
+
+export const repeatable = (value: string, earlier: string[] = []) => [...earlier, value];
+export const commaSeparated = (value: string, earlier: string[] = []) => [...earlier, ...value.split(',')];
+
+export const manifestsArgument = ['[manifest...]', `manifest files or folders (default: ${defaultManifest})`] as const;
+export const envOption = () =>
+  new Option('--env <file>', `the environment description (default: ${defaultEnvironment})`);
+export const environmentNameOption = () =>
+  new Option('--environment <name>', "the environment's name in the results and the store, such as a preview's");
+export const targetOption = () =>
+  new Option('--target <name=url>', "set a target's URL; repeatable").argParser(repeatable);
+export const logLevelOption = () => new Option('--log-level <level>', 'log to standard error').choices(logLevels);
+
+/** How a suite is run, by `run` and by a server. */
+export const addRunningFlags = (command: Command) =>
+  command
+    .optionsGroup('Running:')
+    .option('--concurrency <n>', 'the most tests at once in a run', wholeNumber(1))
+    .option('--deadline <duration>', 'stop a run after this long (default: 30m; for a gate 10m)', duration)
+    .option('--retries <n>', 'further attempts at a test that does not pass', wholeNumber(0))
+    .option('--no-browser', 'skip browser tests')
+    .option('--allow-commands', "run targets' setup, start and teardown commands");
+
+export const withExamples = (command: Command, ...examples: string[]) =>
+  command.addHelpText('after', `\nExamples:\n${examples.map((example) => `  ${example}`).join('\n')}`);

@@ -1,0 +1,113 @@
+import { existsSync, readdirSync } from 'node:fs';
+import { resolve } from 'node:path';
+import type { Environment, TargetType } from '../../../environments/environment.ts';
+import { readEnvironment } from '../../../environments/load.ts';
+import { kinds } from '../../../kinds/registry.ts';
+import { loadManifest } from '../../../manifest-schema/load.ts';
+import { InvalidInput, problemsOf } from '../../../manifest-schema/problems.ts';
+import { stepsOf, targetNameOf } from '../../../manifest-schema/steps.ts';
+import { didYouMean } from '../../../manifest-schema/suggest.ts';
+import type { Manifest } from '../../../manifest-schema/types.ts';
+import { reachableTargets } from '../../engine/plan.ts';
+import { type Selection, selectTests } from '../../engine/select.ts';
+import { inert } from '../../reports/terminal/style.ts';
+import { screen } from '../output/terminal.ts';
+import { defaultEnvironment, defaultManifest } from './flags.ts';
+
+export interface InputFlags {
+  env?: string;
+  target?: string[];
+}
+
+/** A default file, under whichever ending it was saved with. */
+export function findDefault(name: string): string | undefined {
+  if (existsSync(name)) return name;
+  const stem = name.replace(/\.yaml$/, '');
+  return readdirSync('.')
+    .sort()
+    .find((file) => file.replace(/\.(ya?ml|json)$/i, '') === stem && file !== stem);
+}
+
+export function manifestPaths(given: string[]): string[] {
+  const found = given.length > 0 ? given : [findDefault(defaultManifest) ?? []].flat();
+  if (found.length === 0)
+    throw new InvalidInput(`there is no ${defaultManifest} here; name a manifest, or start one with "verdict init"`);
+  return found;
+}
+
+/** The environment of `--env` and `--target`. A manifest tells what type of target a bare URL is for. */
+export async function environmentOf({ env, target = [] }: InputFlags, manifest?: Manifest): Promise<Environment> {
+  const file = env ?? findDefault(defaultEnvironment);
+  if (!file && target.length === 0) {
+    throw new InvalidInput(
+      `there is no ${defaultEnvironment} here; name an environment with --env FILE, or give --target NAME=URL`,
+    );
+  }
+  const urls = target.map((flag) => {
+    const [, name, url = ''] = /^([\w-]+)=(.+)$/s.exec(flag) ?? [];
+    if (!name) throw new InvalidInput('--target takes NAME=URL, such as api=http://127.0.0.1:3000');
+    return { name, url, type: typeFor(name, url, manifest) };
+  });
+  return readEnvironment(file ?? { name: 'local' }, { variables: { ...process.env }, urls });
+}
+
+function typeFor(name: string, url: string, manifest?: Manifest): TargetType {
+  if (/^postgres(ql)?:/i.test(url)) return 'postgres';
+  for (const test of manifest?.tests ?? []) {
+    const step = stepsOf(test).find((candidate) => targetNameOf(candidate) === name);
+    if (step) return kinds[step.kind].targetType;
+  }
+  return 'http';
+}
+
+/** The manifest and the environment, or `InvalidInput` with the problems of both. */
+export async function loadInputs(
+  paths: string[],
+  flags: InputFlags,
+): Promise<{ manifest: Manifest; environment: Environment }> {
+  const manifest = await loadManifest(manifestPaths(paths)).catch(problemsOf);
+  if (!Array.isArray(manifest)) return { manifest, environment: await environmentOf(flags, manifest) };
+  const others = await environmentOf(flags).then(() => [], problemsOf);
+  throw new InvalidInput([...manifest, ...others]);
+}
+
+/** So that nobody takes a file for tested that was not. */
+export function printPassedOver({ passedOver = [] }: Manifest, environment?: Environment): void {
+  const files = passedOver.filter((file) => resolve(file) !== resolve(environment?.file ?? '.'));
+  if (files.length > 0) screen.write(screen.style.dim(`Not manifests, and passed over: ${inert(files.join(', '))}\n`));
+}
+
+/** A URL that no test would call leaves the run green, and what is at that URL untested. */
+export function refuseUnusedTargets(
+  { target = [] }: InputFlags,
+  manifest: Manifest,
+  environment: Environment,
+  selection: Selection = {},
+): void {
+  if (target.length === 0) return;
+  const names = target.map((flag) => flag.slice(0, flag.indexOf('=')));
+  const used = reachableTargets(manifest.tests, environment);
+  const problems = names
+    .filter((name) => !used.has(name))
+    .map((name) => ({ message: `--target ${name}: no enabled test uses that target${didYouMean(name, used)}` }));
+  if (problems.length > 0) throw new InvalidInput(problems);
+  // Whoever names tests by key knows what they reach, and a failure's rerun command does so.
+  if (selection.keys?.length) return;
+  const { tests } = selectTests(manifest.tests, selection);
+  const selected = tests === manifest.tests ? used : reachableTargets(tests, environment);
+  if (!names.some((name) => selected.has(name)))
+    throw new InvalidInput(`--target ${names.join(', ')}: none of the selected tests uses that`);
+}
+
+/** Applies `--environment`. What a preview does must not pass for the health of the place whose URL it replaced. */
+export function nameEnvironment(environment: Environment, flags: { store?: string; environment?: string }): void {
+  const { environment: name, store } = flags;
+  if (name === '') throw new InvalidInput('--environment needs a name');
+  if (name === undefined && store && environment.moved.length > 0) {
+    throw new InvalidInput(
+      `--target replaces the URL of ${environment.moved.join(', ')}, so this may not be "${environment.name}" any more; say with --environment NAME what to record it as`,
+    );
+  }
+  // Its alerts are not those that the description's channel is for.
+  if (name !== undefined && name !== environment.name) Object.assign(environment, { name, alerts: {} });
+}

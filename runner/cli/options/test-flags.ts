@@ -1,0 +1,81 @@
+/** A test as `verdict add` is told it: by flags, or as YAML or JSON. */
+import type { Command } from 'commander';
+import { InvalidInput } from '../../../manifest-schema/problems.ts';
+import { splitAt } from '../../authoring/add/request.ts';
+import { asTest, jsonOrText, labelsFor, mapIn, operandOf } from '../../authoring/add/typed.ts';
+import type { Fields } from '../../values/values.ts';
+import { repeatable } from './flags.ts';
+
+export interface SpecFlags {
+  kind?: string;
+  target?: string;
+  path?: string;
+  method?: string;
+  header?: string[];
+  body?: string;
+  query?: string;
+  endpoint?: string;
+  input?: string;
+  agent?: string;
+  question?: string;
+  spec?: string;
+  requires?: string[];
+  assert?: string[];
+}
+
+export const addSpecFlags = (command: Command) =>
+  command
+    .optionsGroup('From flags:')
+    .option('--kind <kind>', 'needed only with --spec')
+    .option('--path <path>', "http: appended to the target's URL")
+    .option('--method <method>', 'http: any but GET, HEAD and OPTIONS makes the test require writes')
+    .option('--header <name: value>', 'http: repeatable', repeatable)
+    .option('--body <json or text>', 'http')
+    .option('--query <sql>', 'sql')
+    .option('--endpoint <name>', 'endpoint')
+    .option('--input <json>', 'endpoint')
+    .option('--agent <name>', 'agent')
+    .option('--question <text>', 'agent')
+    .option('--spec <yaml>', "any other fields of the spec, such as a browser test's steps")
+    .option('--requires <label>', 'repeatable', repeatable)
+    .option('--assert <path op value>', "such as 'body.items minLength 1'; repeatable", repeatable);
+
+export const assertionsOf = ({ assert }: SpecFlags) =>
+  assert?.map((text) => {
+    // A path may hold spaces, but only in brackets.
+    const [, path, op, value] = /^\s*((?:[^\s[]|\[.*?\](?=[\s.[]))+)\s+(\w+)(?:\s+(.*))?$/s.exec(text) ?? [];
+    if (!path) throw new InvalidInput("--assert takes a path, an operator and perhaps a value: 'status equals 200'");
+    return { path, op, value: operandOf(op, value) };
+  });
+
+/** The kind and the spec, if any flag says what to call. */
+export async function specOfFlags(flags: SpecFlags): Promise<Fields | undefined> {
+  const { target, path, method, query, endpoint, agent, question } = flags;
+  const implied = Object.entries({
+    http: path ?? method ?? flags.header ?? flags.body,
+    sql: query,
+    endpoint,
+    agent: agent ?? question,
+  });
+  const kind = flags.kind ?? implied.find(([, given]) => given !== undefined)?.[0];
+  if (kind === undefined && flags.spec === undefined) return undefined;
+  const headers =
+    flags.header && Object.fromEntries(flags.header.map((header) => splitAt(header, ':').map((part) => part.trim())));
+  const requires = [...new Set([...(flags.requires ?? []), ...labelsFor(method)])];
+  const fields = Object.entries({
+    ...{ requires: requires.length > 0 ? requires : undefined, target, method: method?.toUpperCase(), path, headers },
+    ...{ body: jsonOrText(flags.body), query, endpoint, input: jsonOrText(flags.input), agent, question },
+    assertions: assertionsOf(flags),
+  }).filter(([, value]) => value !== undefined);
+  const written = flags.spec === undefined ? {} : await mapIn('--spec', flags.spec);
+  return asTest({ kind, spec: { ...written, ...Object.fromEntries(fields) } });
+}
+
+/** One test, or a list of one, with the fields that flags give in place of its own. */
+export async function testOfText(text: string, labels: object, flags: SpecFlags): Promise<unknown> {
+  if (flags.target || flags.assert || flags.requires)
+    throw new InvalidInput(
+      '--target, --assert and --requires go with --path, --query, --endpoint, --agent, --spec or a curl command',
+    );
+  return asTest({ ...(await mapIn('standard input', text)), ...labels });
+}

@@ -1,0 +1,78 @@
+import { resolve } from 'node:path';
+import type { Command } from 'commander';
+import type { Results } from '../../../manifest-schema/types.ts';
+import { withinLimit } from '../../engine/budget.ts';
+import { renderReport } from '../../reports/terminal/report.ts';
+import { stringifyJson } from '../../values/json.ts';
+import { limits } from '../../values/limits.ts';
+import { type ReportFile, reportOption, writeReports } from './report-files.ts';
+import { print, removeOutput, screen, writeOutput } from './terminal.ts';
+
+/** The document as JSON with a line for each result, in pieces, since a large run's is too long for one string. */
+function* piecesOf({ results, ...head }: Results): Generator<string> {
+  yield `${stringifyJson(head, 2).slice(0, -2)},\n  "results": [`;
+  for (let from = 0; from < results.length; from += 100) {
+    const lines = results.slice(from, from + 100).map((result) => stringifyJson(result));
+    yield `${from > 0 ? ',' : ''}\n    ${lines.join(',\n    ')}`;
+  }
+  yield '\n  ]\n}\n';
+}
+
+/** Never more than Verdict itself would read. */
+function documentText(document: Results): Iterable<string> {
+  const pieces: string[] = [];
+  let length = 0;
+  for (const piece of piecesOf(document)) {
+    length += piece.length;
+    // Most documents are far from the limit, and are not worth measuring.
+    if (length > limits.importBytes / 16) return piecesOf(withinLimit(document));
+    pieces.push(piece);
+  }
+  return pieces;
+}
+
+export const saveDocument = (document: Results, file: string) => writeOutput(file, documentText(document));
+
+export interface OutputFlags {
+  output?: string;
+  report?: ReportFile[];
+}
+
+export function addOutputFlags(command: Command): Command {
+  return command
+    .option('-o, --output <file>', 'write the results document here')
+    .addOption(reportOption())
+    .hook('preAction', () => {
+      const { output = '-', report = [] } = command.opts<OutputFlags>();
+      const clash = report.find(({ file }) => resolve(file) === resolve(output));
+      if (clash)
+        command.error(`error: the ${clash.format} report would go where the results document goes; see --output`);
+    });
+}
+
+export const outputFiles = ({ output, report = [] }: OutputFlags) =>
+  [output, ...report.map(({ file }) => file)].filter((file): file is string => file !== undefined && file !== '-');
+
+/** Should this command die, what an earlier one wrote must not be taken for its results. */
+export function removeOldOutputs(flags: OutputFlags, inputs: (string | undefined)[] = []): void {
+  const isInput = (file: string) => inputs.some((input) => input && resolve(input) === resolve(file));
+  for (const file of outputFiles(flags)) if (!isInput(file)) removeOutput(file);
+}
+
+/**
+ * Gives people the report, and programs the document: in a file, or on standard output unless that is a terminal.
+ * `sources` are the files that the document was read from.
+ */
+export async function publish(
+  document: Results,
+  { output, report }: OutputFlags = {},
+  sources: string[] = [],
+): Promise<void> {
+  screen.write(renderReport(document, screen.style));
+  try {
+    if (output && output !== '-') saveDocument(document, output);
+    else if (output || !process.stdout.isTTY) for (const piece of documentText(document)) await print(piece);
+  } finally {
+    await writeReports(document, report, sources);
+  }
+}

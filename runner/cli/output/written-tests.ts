@@ -1,0 +1,58 @@
+/** What the commands that write tests share. */
+import { InvalidArgumentError } from 'commander';
+import type { Change, Proposal } from '../../authoring/writer/propose.ts';
+import { inert } from '../../reports/terminal/style.ts';
+import { plural } from '../../values/plain-text.ts';
+import { outputStyle, print, screen } from './terminal.ts';
+
+export const say = (line: string) => screen.write(`${inert(line)}\n`);
+
+export function targetName(text: string): string {
+  if (/^(?!(env|run|captured)$)[\w-]+$/.test(text)) return text;
+  throw new InvalidArgumentError("It is a target's name, such as api; the URL belongs in the environment.");
+}
+
+export async function printDiff(proposal: Proposal): Promise<void> {
+  const diff = (await import('../../authoring/writer/diff.ts')).diffOf(proposal);
+  if (!process.stdout.isTTY) return print(diff);
+  const style = outputStyle();
+  const colors: Record<string, (text: string) => string> = { '+': style.green, '-': style.red, '@': style.dim };
+  const lines = diff.split(/\r?\n/).map((line) => (colors[line.charAt(0)] ?? String)(inert(line)));
+  await print(lines.join('\n'));
+}
+
+/** Writes a change, or for a dry run shows it, and says what became of its tests. */
+export async function write(change: Change, dryRun?: boolean): Promise<Proposal> {
+  const proposal = dryRun
+    ? await (await import('../../authoring/writer/propose.ts')).propose(change)
+    : await (await import('../../authoring/writer/commit.ts')).commit(change);
+  if (dryRun) await printDiff(proposal);
+  const written = new Set([...proposal.added, ...proposal.updated]);
+  const remarks = change.drafts
+    .filter(({ test, comment }) => comment && written.has(test.key))
+    .map(({ test, comment }) => `${test.enabled === false ? 'disabled' : 'note    '} ${test.key}: ${comment}`);
+  sayFirst(remarks);
+  sayFirst(proposal.kept.map((key) => `kept     ${key}: the test that has this key is not this command's to change`));
+
+  const outcomes = (['added', 'updated', 'unchanged', 'kept'] as const).filter(
+    (outcome) => proposal[outcome].length > 0,
+  );
+  const counts = outcomes.map((outcome) => `${plural(proposal[outcome].length, 'test')} ${outcome}`).join(', ');
+  const files = proposal.files.map(({ file }) => file).join(', ');
+  say(`${counts || 'No tests'}; ${dryRun || !files ? 'nothing was written' : `wrote ${files}`}.`);
+  return proposal;
+}
+
+export function sayFirst(lines: string[], most = 20): void {
+  for (const line of lines.slice(0, most)) say(line);
+  if (lines.length > most) say(`         and ${lines.length - most} more`);
+}
+
+/** Names the tests that a tool once wrote for a target, and did not write now. They stay, for a person to remove. */
+export function sayLeftOver({ manifest }: Proposal, { by, drafts }: Change, target: string): void {
+  const keys = new Set(drafts.map(({ test }) => test.key));
+  const left = manifest.tests.filter(
+    ({ key, generated }) => generated?.by === by && key.startsWith(`${target}.`) && !keys.has(key),
+  );
+  sayFirst(left.map(({ key }) => `stale    ${key}: what it was written from is gone; remove it if that is meant`));
+}

@@ -1,0 +1,247 @@
+/** The one place where an outcome, with its real values, becomes a result that may be shown and stored. */
+import type { Environment } from '../../environments/environment.ts';
+import { stepsOf, stepTrail } from '../../manifest-schema/steps.ts';
+import type {
+  AssertionResult,
+  Failure,
+  Manifest,
+  PathSegments,
+  StepResult,
+  Test,
+  TestResult,
+} from '../../manifest-schema/types.ts';
+import { describeFailure } from '../assertions/describe.ts';
+import type { Judgement } from '../assertions/judge.ts';
+import { formatDuration } from '../values/duration.ts';
+import type { Room } from './budget.ts';
+import { classify } from './classify.ts';
+import { decisiveStep, type Outcome, type StepOutcome } from './outcome.ts';
+import { Redactor } from './redactor.ts';
+import { curlFor, shellWord } from './shell-text.ts';
+
+export interface ResultOptions {
+  manifest: Manifest;
+  environment: Environment;
+  verbose?: boolean;
+  /** The command that runs this manifest in this environment, without a selection. */
+  command: string;
+}
+
+/** Fills in a result from each attempt at its test. The last gives the verdict. */
+export function buildResult(
+  result: TestResult,
+  test: Test,
+  attempts: Outcome[],
+  options: ResultOptions,
+  room: Room,
+): TestResult {
+  const outcome = attempts.at(-1) as Outcome;
+  const step = decisiveStep(outcome);
+  const builder = new ResultBuilder(test, outcome, options, room);
+  result.name = builder.redactor.written(result.name);
+  result.verdict = step.verdict;
+  result.durationMs = outcome.durationMs;
+  result.assertions = builder.assertions;
+  if (test.kind === 'flow') result.steps = builder.flowSteps();
+  if (step.verdict !== 'passed') result.message = builder.message();
+  if (step.interrupted) result.interrupted = true;
+  if (attempts.length > 1) result.attempts = attempts.length;
+  if (step.subject && (options.verbose || step.verdict !== 'passed'))
+    result.subject = builder.redactor.fields(step.subject, room.subject);
+  result.evidence = outcome.evidence;
+  if (step.verdict === 'passed' && attempts.length === 1) return withEvidenceNames(result, builder);
+
+  const previous = attempts.at(-2);
+  if (step.verdict === 'passed' && previous) {
+    result.flaky = true;
+    result.evidence = [...previous.evidence, ...outcome.evidence];
+  }
+  const failed = result.flaky && previous ? new ResultBuilder(test, previous, options, room) : builder;
+  if (!step.interrupted) result.source = failed.place();
+  result.failure = failed.bundle(result.flaky, previous && !result.flaky && signature(previous) === signature(outcome));
+  return withEvidenceNames(result, builder);
+}
+
+function withEvidenceNames(result: TestResult, { redactor }: ResultBuilder): TestResult {
+  for (const evidence of result.evidence ?? []) evidence.name = redactor.written(evidence.name);
+  return result;
+}
+
+/** Equal for two attempts that failed in the same way. Numbers in a message, such as times and ids, may differ. */
+function signature(outcome: Outcome): string {
+  const { verdict, judgements, fault, ending } = decisiveStep(outcome);
+  return [
+    outcome.decisive,
+    verdict,
+    ending,
+    judgements.map(({ passed }) => passed),
+    fault?.message.replace(/\d+/g, ''),
+  ].join();
+}
+
+class ResultBuilder {
+  readonly redactor: Redactor;
+  readonly assertions: AssertionResult[] = [];
+  readonly #step: StepOutcome;
+  /** For each step, its assertions that do not hold. */
+  readonly #failing: AssertionResult[][] = [];
+
+  constructor(
+    readonly test: Test,
+    readonly outcome: Outcome,
+    readonly options: ResultOptions,
+    readonly room: Room,
+  ) {
+    this.#step = decisiveStep(outcome);
+    this.redactor = new Redactor(outcome.secrets);
+    // A list of matches no longer has the names of the fields that they came from.
+    const recordsList = outcome.steps.some(({ judgements }) => judgements.some(({ actual }) => Array.isArray(actual)));
+    if (options.verbose || recordsList || this.#step.verdict !== 'passed') {
+      this.redactor.learnFrom(
+        outcome.steps.map(({ subject, http, request, page }) => [
+          http?.sentHeaders,
+          { body: http?.body ?? page?.text },
+          request,
+          subject,
+        ]),
+      );
+    }
+    outcome.steps.forEach(({ judgements }, step) => {
+      for (let index = 0; index < judgements.length; index++)
+        this.#addAssertion(judgements[index] as Judgement, step, index);
+    });
+  }
+
+  #addAssertion({ assertion, passed, actual, reason, item }: Judgement, step: number, index: number): void {
+    const { redactor, room } = this;
+    const { path, op } = assertion;
+    const size = passed ? room.passedValue : room.failedValue;
+    const result: AssertionResult = {
+      path: redactor.written(path),
+      op,
+      value: redactor.expected(assertion, actual, room.failedValue),
+      passed,
+      actual: redactor.value(actual, size, path),
+    };
+    this.assertions.push(result);
+    if (assertion.each) result.each = true;
+    if (this.test.kind === 'flow' && step < this.test.spec.steps.length) result.step = step;
+    if (passed) return;
+    const seen = item === undefined ? result.actual : redactor.value((actual as unknown[])[item], size, path);
+    const described = describeFailure(result, seen, item, reason && redactor.text(reason, 1000));
+    result.message = assertion.message ? `${redactor.text(assertion.message)}: ${described}` : described;
+    result.source = this.#locate([...this.#specTrail(step), 'assertions', index, 'path']);
+    this.#failing[step] = [...(this.#failing[step] ?? []), result];
+  }
+
+  #specTrail(step: number): PathSegments {
+    return step < stepsOf(this.test).length ? [...stepTrail(this.test, step), 'spec'] : ['spec'];
+  }
+
+  #locate(segments: PathSegments) {
+    const place = this.options.manifest.locate?.(this.test, segments);
+    return place?.text === undefined ? place : { ...place, text: this.redactor.written(place.text) };
+  }
+
+  /** The line that is most to do with the failure. */
+  place() {
+    const { decisive } = this.outcome;
+    const inner = this.#innerFailure();
+    if (inner) return this.#locate([...this.#specTrail(decisive), 'steps', inner.index]);
+    return (!this.#step.fault && this.#failing[decisive]?.[0]?.source) || this.#locate(stepTrail(this.test, decisive));
+  }
+
+  /** The browser step that stopped the test. An earlier optional one may have missed too. */
+  #innerFailure(): StepResult | undefined {
+    const last = this.#step.steps?.findLast(({ verdict }) => verdict !== 'skipped');
+    return this.#step.fault && last?.verdict !== 'passed' ? last : undefined;
+  }
+
+  #stepMessage(index: number): string | undefined {
+    const { fault } = this.outcome.steps[index] as StepOutcome;
+    const [first, ...others] = this.#failing[index] ?? [];
+    // A wrong status that an assertion also caught is best told by that assertion.
+    const preferred = fault?.verdict === 'failed' && first?.path === 'status' ? undefined : fault;
+    if (preferred) return this.redactor.text(preferred.message) + (first ? `; ${first.message}` : '');
+    return first && `${first.message}${others.length > 0 ? ` (and ${others.length} more)` : ''}`;
+  }
+
+  message(): string {
+    const { decisive } = this.outcome;
+    const message = this.#stepMessage(decisive) ?? 'it did not pass';
+    const step = this.test.kind === 'flow' ? this.flowSteps()[decisive] : undefined;
+    return step ? `step ${decisive + 1} (${step.name}): ${message}` : message;
+  }
+
+  flowSteps(): StepResult[] {
+    return stepsOf(this.test).flatMap(({ name, kind }, index) => {
+      const step = this.outcome.steps[index];
+      // A flow that never started has one outcome, which is of no step.
+      if (!step || this.outcome.steps.length === 1) return [];
+      const title = name ? this.redactor.written(name) : this.redactor.text(step.call ?? kind, 200);
+      return {
+        index,
+        name: title,
+        verdict: step.verdict,
+        durationMs: step.durationMs,
+        message: this.#stepMessage(index),
+      };
+    });
+  }
+
+  /** Everything that explains the failure. */
+  bundle(passedOnRetry?: boolean, sameOnRetry?: boolean): Failure {
+    const { redactor, test, options, room } = this;
+    const { blame, fault, call, ending, durationMs, http, subject, page } = this.#step;
+    const status = Number(subject?.status);
+    const generatedAndBrittle = test.generated && (blame === 'locator' || [400, 404, 409, 422].includes(status));
+    const [first] = this.#failing[this.outcome.decisive] ?? [];
+    const failure: Failure = {
+      ...classify({ blame, passedOnRetry, sameOnRetry, generatedAndBrittle }),
+      rerun: `${redactor.written(options.command)} --key ${shellWord(test.key)}`,
+      call:
+        call &&
+        `${redactor.text(call, 300)} → ${redactor.written(ending ?? this.#step.verdict)} in ${formatDuration(durationMs)}`,
+      ...this.#failingSteps(),
+      expected: first ? first.value : redactor.value(fault?.expected, room.failedValue),
+      actual: first
+        ? first.actual
+        : redactor.value(fault?.actual, room.failedValue, fault?.actual === status ? 'status' : ''),
+      paths: options.manifest.requirements?.[test.requirement]?.paths,
+    };
+    if (passedOnRetry) failure.evidence?.push(`the failed attempt: ${this.message()}`);
+    const request = http
+      ? { method: http.method, url: http.url.href, headers: http.sentHeaders, body: http.body }
+      : this.#step.request;
+    if (request) failure.request = redactor.fields(request as Record<string, unknown>, room.exchange);
+    if (http) failure.curl = curlFor(http, redactor, options.environment, stepsOf(test)[this.outcome.decisive]?.spec);
+    if (subject && request)
+      failure.response = redactor.fields(
+        { ...subject, text: subject.body === undefined ? subject.text : undefined },
+        room.exchange,
+      );
+    if (page) {
+      failure.page = {
+        url: redactor.text(page.url),
+        text: redactor.text(page.text, room.pageText),
+        html: redactor.text(page.html, room.markup),
+        console: redactor.value(page.console, room.failedValue) as string[],
+        failedRequests: redactor.value(page.failedRequests, room.failedValue) as string[],
+      };
+    }
+    return failure;
+  }
+
+  #failingSteps(): Pick<Failure, 'step' | 'neighbours'> {
+    const inner = this.#innerFailure();
+    const index = inner?.index ?? this.outcome.decisive;
+    const hide = (step: StepResult) => ({
+      ...step,
+      name: this.redactor.text(step.name, 300),
+      message: step.message && this.redactor.text(step.message),
+    });
+    const steps = inner ? (this.#step.steps ?? []).map(hide) : this.test.kind === 'flow' ? this.flowSteps() : [];
+    const step = steps.find((candidate) => candidate.index === index);
+    return step ? { step, neighbours: steps.filter((other) => Math.abs(other.index - index) === 1) } : {};
+  }
+}

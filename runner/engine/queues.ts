@@ -1,0 +1,44 @@
+import { availableParallelism } from 'node:os';
+import type { Target } from '../../environments/environment.ts';
+import { boundOf } from '../../kinds/registry.ts';
+import { usesKind } from '../../manifest-schema/steps.ts';
+import type { TestPlan } from './plan.ts';
+import type { Resource, TargetQueue } from './scheduler.ts';
+
+export const targetsToPrepare = ({ targets, awaits }: TestPlan) => (awaits ? [...targets, ...awaits] : targets);
+
+/** Groups tests by what they compete for: the run's own bound, their targets and the browser. */
+export function queuesOf<Job extends { plan: TestPlan }>(
+  jobs: Job[],
+  concurrency: number | undefined,
+  gateOf: (targets: Target[]) => Promise<unknown> | undefined,
+) {
+  const run: Resource = { free: concurrency ?? Infinity };
+  // Beyond about two pages a core, pages only slow each other down.
+  const browser: Resource = { free: concurrency ?? Math.min(16, 2 * availableParallelism()) };
+  const slots = new Map<Target, Resource>();
+  const slotsOf = (target: Target) => {
+    if (!slots.has(target)) slots.set(target, { free: boundOf(target, concurrency) });
+    return slots.get(target) as Resource;
+  };
+  const queues = new Map<string, TargetQueue<Job>>();
+  for (const job of jobs) {
+    const { targets, test } = job.plan;
+    const needsPage = usesKind(test, 'browser');
+    const awaited = targetsToPrepare(job.plan);
+    const names = awaited.length === 1 ? awaited[0]?.name : awaited.map(({ name }) => name).join();
+    const id = `${targets.length}${needsPage ? ' ' : ':'}${names}`;
+    let queue = queues.get(id);
+    if (!queue) {
+      queue = {
+        resources: [run, ...targets.map(slotsOf), ...(needsPage ? [browser] : [])],
+        jobs: [],
+        gate: gateOf(awaited),
+      };
+      queues.set(id, queue);
+    }
+    queue.jobs.push(job);
+  }
+  // Those that need most go first, or they would wait until all the others had finished.
+  return [...queues.values()].sort((a, b) => b.resources.length - a.resources.length);
+}

@@ -1,0 +1,53 @@
+import type { LookupAddress } from 'node:dns';
+import { connect, isIP, type Socket } from 'node:net';
+import type { Cancellation } from '../process/cancellation.ts';
+
+/** How long an address has to itself before the next is tried beside it, as RFC 8305 recommends. */
+const headStartMs = 250;
+
+/**
+ * Connects to whichever of a host's addresses answers first. Node's own way gives up on an address when it starts on
+ * the next, and so never reaches a host that is far away.
+ */
+export async function dial(host: string, port: number, cancellation: Cancellation): Promise<Socket> {
+  const waiting = isIP(host) ? [host] : await cancellation.race(addressesOf(host));
+  const sockets: Socket[] = [];
+  const failures: Error[] = [];
+  let timer: NodeJS.Timeout | undefined;
+  let winner: Socket | undefined;
+  const first = new Promise<Socket>((resolve, reject) => {
+    const tryNext = () => {
+      clearTimeout(timer);
+      const address = waiting.shift();
+      if (!address) return;
+      const socket = connect({ host: address, port, noDelay: true }, () => resolve(socket));
+      sockets.push(socket);
+      socket.on('error', (error) => {
+        if (failures.push(error) === sockets.length && waiting.length === 0) reject(failures[0]);
+        else tryNext();
+      });
+      if (waiting.length > 0) timer = setTimeout(tryNext, headStartMs);
+    };
+    tryNext();
+  });
+  try {
+    winner = await cancellation.race(first);
+    return winner;
+  } finally {
+    waiting.length = 0;
+    clearTimeout(timer);
+    for (const socket of sockets) if (socket !== winner) socket.destroy();
+  }
+}
+
+/** In the system's order, but with IPv6 and IPv4 taking turns: it is often a whole family that is dead. */
+async function addressesOf(host: string): Promise<string[]> {
+  const { lookup, ADDRCONFIG } = await import('node:dns');
+  // As Node does, since Windows finds no localhost with this hint while it is offline.
+  const hints = process.platform === 'win32' ? 0 : ADDRCONFIG;
+  const found = await new Promise<LookupAddress[]>((resolve, reject) =>
+    lookup(host, { all: true, hints }, (error, addresses) => (error ? reject(error) : resolve(addresses))),
+  );
+  const turnOf = (entry: LookupAddress) => found.filter(({ family }) => family === entry.family).indexOf(entry);
+  return found.toSorted((a, b) => turnOf(a) - turnOf(b)).map(({ address }) => address);
+}

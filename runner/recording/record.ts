@@ -1,0 +1,88 @@
+import type { Environment } from '../../environments/environment.ts';
+import { summarize } from '../../manifest-schema/summary.ts';
+import type { Manifest, Results, Test } from '../../manifest-schema/types.ts';
+import { briefly, deliverAlerts } from '../alerts/deliver.ts';
+import { warn } from '../cli/output/terminal.ts';
+import { type RunSetup, summarizeManifest } from '../health/manifest-summary.ts';
+import type { ActiveRun, Scope } from '../health/types.ts';
+import { withStore } from '../store/access.ts';
+import { evidenceFiles } from '../store/evidence-files.ts';
+import { RunConflict } from '../store/recording.ts';
+import { openStore, type Store, storeErrorText } from '../store/store.ts';
+
+export interface Recording {
+  /** A SQLite file or a PostgreSQL URL. */
+  store: string;
+  manifest: Manifest;
+  environment: Environment;
+  means?: RunSetup;
+  prune?: boolean;
+  keepMs?: number;
+}
+
+/** Records a run, and gives it back with its failures classified by their history. Throws if it is not recorded. */
+export function recordRun(document: Results, recording: Recording): Promise<Results> {
+  const { manifest, environment, means, prune } = recording;
+  return withStore(recording.store, { create: true }, async (store) => {
+    const options = {
+      manifest: summarizeManifest(manifest, environment, means),
+      prune,
+      evidence: evidenceFiles(document, ['.']),
+    };
+    const recorded = await store.activeRuns.end(document, options).catch((error) => {
+      // This process was paused for so long that its run was taken for crashed. The verdicts still count.
+      if (error instanceof RunConflict) return store.record({ ...document, runId: `${document.runId}-late` }, options);
+      throw error;
+    });
+    if (environment.alerts.off) warn(environment.alerts.off);
+    await afterRecording(store, document, recording);
+    return recorded?.document ?? document;
+  });
+}
+
+/**
+ * Runs under a lease in the store, so that a run whose process dies counts as crashed. A store that cannot give one stops
+ * nothing: the results are still wanted, and recording them will say what is wrong.
+ */
+export async function underLease(
+  { store: location, manifest, environment, means }: Recording,
+  { runId, trigger, tests }: Pick<ActiveRun, 'runId' | 'trigger'> & { tests: Test[] },
+  work: () => Promise<Results>,
+): Promise<Results> {
+  const keys = new Set(tests.map(({ key }) => key));
+  const { project, tests: listed } = summarizeManifest(manifest, environment, means);
+  const run: ActiveRun = {
+    ...{ runId, project, environment: environment.name, trigger, status: 'running' },
+    ...{ startedAt: new Date().toISOString(), total: tests.length, summary: summarize([]).summary },
+  };
+  const store = await openStore(location, { variables: process.env }).catch(() => undefined);
+  const ignore = () => {};
+  await store?.activeRuns
+    .begin(run, { source: 'command', tests: listed.filter(({ key }) => keys.has(key)) })
+    .catch(ignore);
+  const timer = setInterval(() => store?.activeRuns.renew([run]).catch(ignore), 3000);
+  try {
+    return await work();
+  } catch (error) {
+    await store?.activeRuns.cancel(runId).catch(ignore);
+    throw error;
+  } finally {
+    clearInterval(timer);
+    await store?.close().catch(ignore);
+  }
+}
+
+/** Sends alerts and applies retention. The run is safe by now, so neither changes an exit code. */
+export async function afterRecording(
+  store: Store,
+  scope: Scope,
+  { environment, keepMs }: Partial<Pick<Recording, 'environment' | 'keepMs'>>,
+): Promise<void> {
+  try {
+    const problem = environment && (await deliverAlerts(store.outbox, scope, environment, briefly));
+    if (problem) warn(`an alert is not delivered: ${problem}`);
+    if (keepMs !== undefined) await store.keepOnly(scope, keepMs);
+  } catch (error) {
+    warn(`the run is recorded, but then the store failed: ${storeErrorText(error, store.location)}`);
+  }
+}

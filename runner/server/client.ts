@@ -1,0 +1,63 @@
+import { textOf } from '../../environments/http/body.ts';
+import { HttpClient } from '../../environments/http/client.ts';
+import { Secrets } from '../../environments/secrets.ts';
+import { InvalidInput } from '../../manifest-schema/problems.ts';
+import { IncompleteError } from '../cli/output/terminal.ts';
+import { TargetError } from '../errors/target-error.ts';
+import type { Cancellation } from '../process/cancellation.ts';
+import { parseJson } from '../values/json.ts';
+import { limits } from '../values/limits.ts';
+import { type Fields, isObject } from '../values/values.ts';
+
+/** The server is not there yet, or not just now: asking again may help. */
+export class Unavailable extends IncompleteError {}
+
+/** The API of a `verdict serve`. */
+export class RemoteServer {
+  readonly #http = new HttpClient({ variables: process.env });
+  readonly #token = process.env.VERDICT_TOKEN?.trim();
+  readonly #base: URL;
+
+  constructor(address: string) {
+    const url = URL.parse(address);
+    if (!url || !/^https?:$/.test(url.protocol))
+      throw new InvalidInput('--server takes a URL, such as http://127.0.0.1:4600');
+    if (url.username || url.password) throw new InvalidInput('--server takes no password; set VERDICT_TOKEN');
+    this.#base = new URL(url.origin + url.pathname.replace(/\/*$/, '/'));
+  }
+
+  /** The object of a 2xx answer. Throws `InvalidInput` if the server finds fault with the request. */
+  async ask(method: string, path: string, cancellation: Cancellation, body?: string | Buffer): Promise<Fields> {
+    const headers: Record<string, string> = this.#token ? { authorization: `Bearer ${this.#token}` } : {};
+    if (body !== undefined)
+      headers['content-type'] = method === 'PUT' ? 'application/octet-stream' : 'application/json';
+    const request = { method, url: new URL(path, this.#base), headers, body };
+    const response = await this.#http.send(request, cancellation).catch((error) => {
+      throw error instanceof TargetError ? new Unavailable(error.message) : error;
+    });
+    const { status } = response;
+    const answer = objectIn(textOf(response));
+    if (status < 300 && answer) return answer;
+    if (status < 300) throw this.notVerdict();
+    const said = typeof answer?.error === 'string' ? answer.error : undefined;
+    const cause = said && new Secrets(this.#token ? [this.#token] : []).redact(said);
+    if (cause && [400, 409, 413].includes(status)) throw new InvalidInput(cause);
+    const hint = this.#token ? 'it does not accept VERDICT_TOKEN' : 'it needs a token; set VERDICT_TOKEN';
+    const detail = status === 401 ? hint : cause;
+    const message = `${this.#base.origin} answered ${status}${detail ? `: ${detail}` : ''}`;
+    throw [429, 502, 503, 504].includes(status) ? new Unavailable(message) : new IncompleteError(message);
+  }
+
+  notVerdict(): Error {
+    return new IncompleteError(`${this.#base.origin} does not answer as "verdict serve" does`);
+  }
+}
+
+function objectIn(text: string): Fields | undefined {
+  try {
+    const value = parseJson(text, { maxDepth: 2 * limits.nesting });
+    return isObject(value) ? value : undefined;
+  } catch {
+    return undefined;
+  }
+}

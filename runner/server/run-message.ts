@@ -1,0 +1,55 @@
+/** What a server and a suite's process tell each other. It goes over a pipe, as an order holds secrets. */
+import type { Environment, Target } from '../../environments/environment.ts';
+import { Source } from '../../manifest-schema/source/source.ts';
+import type { Manifest } from '../../manifest-schema/types.ts';
+import { assembleManifest } from '../../manifest-schema/validate.ts';
+import type { RunOptions } from '../engine/run.ts';
+import type { Counts } from '../health/types.ts';
+import { parseJson, stringifyJson } from '../values/json.ts';
+import { limits } from '../values/limits.ts';
+
+/** The hidden flag of `serve` that makes it a suite's process. */
+export const suiteFlag = '--suite-process';
+
+export interface ManifestText {
+  file: string;
+  text: string;
+}
+
+/** The options of a run that are plain data. */
+export type SuiteOptions = Omit<RunOptions, 'filter' | 'signal' | 'onStart' | 'onResult' | 'onWarning'>;
+
+export interface RunRequest extends SuiteOptions {
+  /** How long its caller will wait for it. */
+  waitMs?: number;
+  /** Refuses to run the last good files in place of an edit that is invalid. */
+  failOnInvalidEdit?: boolean;
+}
+
+export interface RunMessage {
+  texts: ManifestText[];
+  environment: Environment;
+  /** The keys of the tests to run. */
+  tests: string[];
+  options: SuiteOptions;
+}
+
+export type ToSuite = { runMessage: string } | { interrupt: string };
+export type FromSuite = { summary: Counts } | { warning: string } | { document: string } | { failure: string };
+
+export async function manifestOfTexts(texts: ManifestText[]): Promise<Manifest> {
+  const sources = texts.map(({ file, text }) => new Source(file, text));
+  return assembleManifest(await Promise.all(sources.map(async (source) => ({ ...(await source.parse()), source }))));
+}
+
+export const runMessageText = (runMessage: RunMessage) =>
+  stringifyJson(runMessage, undefined, (_, value) => (value instanceof Map ? [...value] : value));
+
+export function parseRunMessage(text: string): RunMessage {
+  const runMessage = parseJson(text, { maxDepth: 2 * limits.nesting }) as RunMessage;
+  const revived = (target: Target) => ({ ...target, values: new Map(target.values), unset: new Map(target.unset) });
+  runMessage.environment.targets = new Map(
+    Array.from(runMessage.environment.targets, ([name, target]) => [name, revived(target)]),
+  );
+  return runMessage;
+}

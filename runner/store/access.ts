@@ -1,0 +1,30 @@
+import { existsSync } from 'node:fs';
+import { InvalidInput } from '../../manifest-schema/problems.ts';
+import { IncompleteError, warn } from '../cli/output/terminal.ts';
+import { isPostgres, storeName } from './location.ts';
+import { openStore, type Store, storeErrorText } from './store.ts';
+
+/** Opens a store for some work, and closes it. No failure shows the store's password. */
+export async function withStore<T>(
+  location: string,
+  { create }: { create: boolean },
+  work: (store: Store) => Promise<T>,
+): Promise<T> {
+  const store = await openStore(location, { variables: process.env, create });
+  if (!create && !isPostgres(location) && !existsSync(location)) warn(`there is no store at ${storeName(location)}`);
+  try {
+    return await work(store);
+  } catch (error) {
+    if (error instanceof InvalidInput || error instanceof IncompleteError) throw error;
+    throw new IncompleteError(`the store ${storeName(location)} failed: ${storeErrorText(error, location)}`);
+  } finally {
+    await store.close();
+  }
+}
+
+export function requirePostgres(location: string, what: string): void {
+  if (isPostgres(location)) return;
+  throw new InvalidInput(
+    `${what} needs a PostgreSQL store: jobs are queued there with pg-boss, and machines cannot share a SQLite file. Give --store postgres://…`,
+  );
+}

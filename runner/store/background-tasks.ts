@@ -1,0 +1,36 @@
+import { Cancellation } from '../process/cancellation.ts';
+import { type Store, storeErrorText } from './store.ts';
+
+/** Work on a store that is done again and again, and outlasts the store's failures. Each chore has a loop of its own. */
+export class BackgroundTasks {
+  readonly #stopped = new Cancellation();
+  readonly #loops: Promise<void>[] = [];
+  #complaint = { text: '', at: 0 };
+
+  constructor(
+    readonly store: Store,
+    readonly warn: (message: string) => void,
+  ) {}
+
+  every(ms: number, task: () => Promise<unknown>): void {
+    const loop = async () => {
+      while (!this.#stopped.reason) {
+        await task().catch(this.reportError);
+        await this.#stopped.sleep(ms).catch(() => {});
+      }
+    };
+    this.#loops.push(loop());
+  }
+
+  readonly reportError = (error: unknown): void => {
+    const text = storeErrorText(error, this.store.location);
+    if (text === this.#complaint.text && Date.now() - this.#complaint.at < 60_000) return;
+    this.#complaint = { text, at: Date.now() };
+    this.warn(`the store failed: ${text}`);
+  };
+
+  async stop(): Promise<void> {
+    this.#stopped.cancel(new Error('stopped'));
+    await Promise.all(this.#loops);
+  }
+}
