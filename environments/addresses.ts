@@ -9,8 +9,9 @@ export function urlOn(target: Target, path = ''): URL {
   return url;
 }
 
-export const isOn = (target: Target, url: URL) =>
-  target.type !== 'postgres' && target.url !== '' && new URL(target.url).origin === url.origin;
+export const isHttp = (address: string) => /^https?:\/\//i.test(address);
+
+export const isOn = (target: Target, url: URL) => isHttp(target.url) && new URL(target.url).origin === url.origin;
 
 /** The targets whose credentials a request for a URL could be meant to have. With several, nobody can tell. */
 export const targetsFor = (environment: Pick<Environment, 'targets'>, url: URL, named?: Target): Target[] =>
@@ -22,3 +23,6 @@ export function targetAt(environment: Pick<Environment, 'targets'>, url: URL, pr
   const fit = (target: Target) => (url.href.startsWith(target.url) ? target.url.length : 0);
   return [...environment.targets.values()].filter((target) => isOn(target, url)).sort((a, b) => fit(b) - fit(a))[0];
 }
+
+/** Whether an HTTP method only reads. */
+export const isSafeMethod = (method = 'GET') => /^(GET|HEAD|OPTIONS)$/i.test(method);

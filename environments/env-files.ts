@@ -15,13 +15,14 @@ export async function readEnvFileAgain(environment: Environment, writer: Target)
   const resolver = new Resolver(environment.variables, environment.directory);
   for (const target of sharing(environment, writer)) {
     const { description, url } = target.envFile as NonNullable<Target['envFile']>;
-    const fresh = await resolveTarget(target.name, description, resolver, url);
+    const fresh = await resolveTarget(target.name, description, environment.registry, resolver, url);
     // A description that has come from another process has lost how its numbers were spelled.
     for (const [key, entry] of target.values)
       if (!entry.secret && fresh.values.get(key)?.secret === false) fresh.values.set(key, entry);
     Object.assign(target, { auth: undefined }, fresh);
   }
   environment.secrets = [...new Set([...environment.secrets, ...resolver.secrets])];
-  if (resolver.findings[0]) throw new Error(`with its env file as it is now, ${resolver.findings[0].message}`);
+  const [problem] = resolver.findings.all;
+  if (problem) throw new Error(`with its env file as it is now, ${problem.message}`);
   return [...resolver.secrets];
 }

@@ -1,6 +1,5 @@
-import type { Auth, BrowserStep, TargetDescription } from '../manifest-schema/types.ts';
-
-export type TargetType = 'http' | 'postgres' | 'endpoints' | 'agent';
+import type { BuiltInTarget, Registry } from '../kinds/definition.ts';
+import type { Auth, TargetDescription } from '../manifest-schema/types.ts';
 
 /** The variables of a process. Only the command line and the library's entry point read the real ones. */
 export type Variables = Record<string, string | undefined>;
@@ -14,8 +13,12 @@ export interface Environment {
   targets: Map<string, Target>;
   /** The targets whose declared address was replaced by another. */
   moved: string[];
-  /** `off` says why there is no webhook, though the description has one. */
-  alerts: { slackWebhook?: string; statusUrl?: string; off?: string };
+  /** `webhooks` are by their channel's field. `off` says why one has no value, though the description has it. */
+  alerts: { webhooks?: Record<string, string>; statusUrl?: string; off?: string };
+  /** The built-in definitions, and those of its plug-ins. */
+  registry: Registry;
+  /** As they are listed: paths from `directory`, or names of packages. */
+  plugins: string[];
   watchdog: { enabled: boolean; everyMs: number; afterStartupMs: number; afterDeployMs: number; agents: boolean };
   /** The description's path, as it was given. */
   file?: string;
@@ -39,9 +42,12 @@ export interface Lack {
   awaitsFile?: boolean;
 }
 
-export interface Target {
+/** Told apart by `type`. A plug-in's target has only the common fields, as far as Verdict itself reads it. */
+export type Target = BuiltInTarget;
+
+export interface TargetBase {
   name: string;
-  type: TargetType;
+  type: string;
   /** Empty when there is none. An HTTP URL has no final slash; its user and password have become `auth`. */
   url: string;
   /** Why the target cannot be used, by what it stops: every test, those that are not anonymous, signed-in pages. */
@@ -62,18 +68,8 @@ export interface Target {
   /** PEM text. */
   tls?: { ca?: string; cert?: string; key?: string };
   concurrency?: number;
-
-  view?: string;
-  /** With placeholders filled. */
-  signIn?: BrowserStep[];
-  /** An absolute path. */
+  /** The absolute path of a JavaScript module that it has in place of a URL. */
   module?: string;
-  protocol?: 'evaluation' | 'openai' | 'anthropic';
-  model?: string;
-  system?: string;
-  tools?: unknown[];
-  stream?: boolean;
-  maxTokens?: number;
 
   healthCheck?: string;
   readyTimeoutMs?: number;

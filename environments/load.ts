@@ -1,13 +1,14 @@
-import { dirname, resolve } from 'node:path';
-import * as compiled from '../manifest-schema/compiled/environment.js';
+import { dirname, isAbsolute, resolve } from 'node:path';
+import type { Registry } from '../kinds/definition.ts';
 import { conform } from '../manifest-schema/conform.ts';
-import { type Finding, InvalidInput, pathText } from '../manifest-schema/problems.ts';
+import { type Finding, InvalidInput, problemOf } from '../manifest-schema/problems.ts';
 import { maskLine } from '../manifest-schema/source/mask-line.ts';
 import { type Parsed, readText, Source } from '../manifest-schema/source/source.ts';
 import type { EnvironmentFile } from '../manifest-schema/types.ts';
 import { durationHint, parseDuration } from '../runner/values/duration.ts';
 import { isObject } from '../runner/values/values.ts';
-import type { Environment, Target, TargetType, Variables } from './environment.ts';
+import { isHttp } from './addresses.ts';
+import type { Environment, Target, Variables } from './environment.ts';
 import { proxyVariables } from './http/proxy.ts';
 import { resolveTarget } from './resolve-target.ts';
 import { Resolver } from './resolver.ts';
@@ -16,42 +17,56 @@ export interface EnvironmentOptions {
   /** What `${env.NAME}` reads. */
   variables: Variables;
   /** URLs that replace those of the description. A target that it lacks is added, with the given type. */
-  urls?: { name: string; url: string; type: TargetType }[];
+  urls?: { name: string; url: string; type: string }[];
 }
 
-/** Reads an environment description from a file, or from data. Throws `InvalidInput` with every problem. */
-export async function readEnvironment(
-  from: string | EnvironmentFile,
-  options: EnvironmentOptions,
-): Promise<Environment> {
-  const { source, value, findings } = await readDescription(from);
-  const resolver = new Resolver(options.variables, resolve(source ? dirname(source.file) : '.'));
-  const environment = await resolveAll(withoutMalformed(value, findings), resolver, options);
-  const all = [...findings, ...resolver.findings];
-  if (all.length === 0)
-    return { ...environment, file: source?.file, files: source ? [source.file, ...resolver.files] : resolver.files };
-  throw new InvalidInput(
-    all
-      .map((found) => ({ ...found, message: found.message.replace(/^this entry/, 'an environment description') }))
-      .map(
-        (found) =>
-          source?.problem(found) ?? { path: pathText(found.segments), message: found.message, line: undefined },
-      )
-      .sort((a, b) => (a.line ?? 0) - (b.line ?? 0)),
-  );
+/** A description as it is written, with its plug-ins loaded, and how it departs from the format. */
+export interface Description {
+  value: unknown;
+  findings: Finding[];
+  registry: Registry;
+  directory: string;
+  source?: Source;
 }
 
-/** A description as it is written, and how it departs from the format. */
-export async function readDescription(from: string | EnvironmentFile) {
+/** Reads a description from a file or from data. Throws `InvalidInput` if it does not parse, or a plug-in does not load. */
+export async function readDescription(from: string | EnvironmentFile, builtIn: Registry): Promise<Description> {
   const source = typeof from === 'string' ? new Source(from, readText(from), maskLine) : undefined;
-  const parsed: Parsed = source ? await source.parse() : { value: from, hasRawScalars: false };
-  const format = { validate: compiled.file, shape: compiled.shape, root: compiled.shape };
-  return { source, ...conform(parsed.value, format, parsed.hasRawScalars) };
+  const { value, hasRawScalars }: Parsed = source ? await source.parse() : { value: from, hasRawScalars: false };
+  const directory = resolve(source ? dirname(source.file) : '.');
+  const conformed = (registry: Registry) => {
+    const {
+      validators,
+      schemas: { environment: root },
+    } = registry;
+    const format = { validate: validators.environment, shape: root, root, name: 'an environment description' };
+    return { ...conform(value, format, hasRawScalars), registry, directory, source };
+  };
+  const plain = conformed(builtIn);
+  const { plugins = [] } = withoutMalformed(plain.value, plain.findings);
+  if (plugins.length === 0) return plain;
+  const { withPlugins } = await import('./plugins.ts');
+  return conformed(await withPlugins(builtIn, plugins, directory, (finding) => invalid([finding], source)));
 }
+
+/** Reads a description's variables and files. Throws `InvalidInput` with every problem. */
+export async function resolveEnvironment(description: Description, options: EnvironmentOptions): Promise<Environment> {
+  const { source, value, findings, registry, directory } = description;
+  const resolver = new Resolver(options.variables, directory);
+  const environment = await resolveAll(withoutMalformed(value, findings), registry, resolver, options);
+  const all = [...findings, ...resolver.findings.all];
+  if (all.length > 0) throw invalid(all, source);
+  return { ...environment, file: source?.file, files: source ? [source.file, ...resolver.files] : resolver.files };
+}
+
+const invalid = (findings: Finding[], source?: Source) =>
+  new InvalidInput(
+    findings.map((found) => source?.problem(found) ?? problemOf(found)).sort((a, b) => (a.line ?? 0) - (b.line ?? 0)),
+  );
 
 /** The secrets that a description gives with no variable set, whatever else is wrong with it. */
-export const literalSecretsOf = async (file: EnvironmentFile) =>
-  (await resolveAll(file, new Resolver({}, '.'), { variables: {} })).secrets;
+export const literalSecretsOf = async (file: EnvironmentFile, registry: Registry) =>
+  (await resolveAll(file, registry, new Resolver({}, '.'), { variables: {} })).secrets;
 
 /** The well-formed parts of a description, so that their problems are found in the same pass. */
 function withoutMalformed(value: unknown, findings: Finding[]): EnvironmentFile {
@@ -64,17 +79,22 @@ function withoutMalformed(value: unknown, findings: Finding[]): EnvironmentFile 
   return { name: 'unnamed', ...file, targets } as EnvironmentFile;
 }
 
-async function resolveAll(file: EnvironmentFile, resolver: Resolver, { variables, urls = [] }: EnvironmentOptions) {
+async function resolveAll(
+  file: EnvironmentFile,
+  registry: Registry,
+  resolver: Resolver,
+  { variables, urls = [] }: EnvironmentOptions,
+) {
   const targets = new Map<string, Target>();
   const descriptions = new Map(Object.entries(file.targets ?? {}));
   for (const { name, type } of urls) if (!descriptions.has(name)) descriptions.set(name, { type, url: '' });
   const moved: string[] = [];
   for (const [name, description] of descriptions) {
     const url = urls.findLast((given) => given.name === name)?.url;
-    const target = await resolveTarget(name, description, resolver, url);
+    const target = await resolveTarget(name, description, registry, resolver, url);
     targets.set(name, target);
     if (url === undefined || !Object.hasOwn(file.targets ?? {}, name)) continue;
-    const declared = await resolveTarget(name, description, new Resolver(variables, resolver.directory));
+    const declared = await resolveTarget(name, description, registry, new Resolver(variables, resolver.directory));
     if (declared.url !== target.url) moved.push(name);
   }
 
@@ -82,17 +102,9 @@ async function resolveAll(file: EnvironmentFile, resolver: Resolver, { variables
   if (!name.value) resolver.report(['name'], `the environment has no name: ${name.unset?.reason ?? 'it is empty'}`);
   const labels = (file.labels ?? []).flatMap((label, index) => resolver.fill(label, ['labels', index]).value || []);
 
-  const link = (field: 'slackWebhook' | 'statusUrl') => {
-    const url = resolver.fill(file.alerts?.[field], ['alerts', field]).value?.trim() || undefined;
-    if (url && !(/^https?:\/\//i.test(url) && URL.canParse(url))) {
-      resolver.report(['alerts', field], `"${field}" must start with a scheme: http:// or https://`);
-    }
-    return url;
-  };
-  const alerts: Environment['alerts'] = { slackWebhook: link('slackWebhook'), statusUrl: link('statusUrl') };
-  const { unset } = new Resolver(variables, '.').fill(file.alerts?.slackWebhook, []);
-  if (unset) alerts.off = `nobody will be alerted, as the Slack webhook has no value: ${unset.reason}`;
-  resolver.keepSecret(alerts.slackWebhook?.replace(/^https?:\/\/[^/]*(?=\/.{8})/i, ''));
+  const alerts = readAlerts(file, registry, resolver);
+  const { plugins = [] } = file;
+  for (const plugin of plugins) if (isPluginPath(plugin)) resolver.files.push(resolve(resolver.directory, plugin));
 
   const period = (field: 'every' | 'afterStartup' | 'afterDeploy', otherwise: string) => {
     const ms = parseDuration(resolver.fill(file.watchdog?.[field], ['watchdog', field]).value ?? otherwise);
@@ -120,9 +132,32 @@ async function resolveAll(file: EnvironmentFile, resolver: Resolver, { variables
     targets,
     moved,
     alerts,
+    registry,
+    plugins,
     watchdog,
     directory,
     variables,
     secrets: [...resolver.secrets],
   };
 }
+
+function readAlerts({ alerts: written = {} }: EnvironmentFile, { channels }: Registry, resolver: Resolver) {
+  const link = (field: string) => {
+    const { value, unset } = resolver.fill(written[field] as string | undefined, ['alerts', field]);
+    const url = value?.trim() || undefined;
+    if (url && !(isHttp(url) && URL.canParse(url)))
+      resolver.report(['alerts', field], `"${field}" must start with a scheme: http:// or https://`);
+    return { url, unset };
+  };
+  const alerts: Environment['alerts'] = { statusUrl: link('statusUrl').url };
+  for (const { name, field } of channels) {
+    const { url, unset } = link(field);
+    if (url) alerts.webhooks = { ...alerts.webhooks, [field]: url };
+    if (unset) alerts.off = `nobody will be alerted, as the ${name} webhook has no value: ${unset.reason}`;
+    resolver.keepSecret(url?.replace(/^https?:\/\/[^/]*(?=\/.{8})/i, ''));
+  }
+  return alerts;
+}
+
+/** Whether a plug-in is named by its path, and not as a package. */
+export const isPluginPath = (plugin: string) => plugin.startsWith('.') || isAbsolute(plugin);

@@ -1,14 +1,11 @@
-import { once } from 'node:events';
-import { connect } from 'node:net';
 import { messageOf, TargetError } from '../runner/errors/target-error.ts';
 import { dial } from '../runner/network/dial.ts';
 import { networkError } from '../runner/network/errors.ts';
 import { Cancellation, TimedOut } from '../runner/process/cancellation.ts';
 import { formatDuration } from '../runner/values/duration.ts';
-import { isOn, urlOn } from './addresses.ts';
-import { readDatabaseUrl } from './database-url.ts';
+import { isHttp, isOn, urlOn } from './addresses.ts';
 import { readEnvFileAgain } from './env-files.ts';
-import type { Environment, Target, Variables } from './environment.ts';
+import type { Environment, Target } from './environment.ts';
 import type { HttpClient } from './http/client.ts';
 import type { ShellCommand } from './shell-command.ts';
 
@@ -17,16 +14,17 @@ const teardownMs = 60_000;
 /** Asks a target once whether it is up. Gives undefined if it is, and otherwise why not. */
 export function probe(
   target: Target,
+  { registry, variables }: Environment,
   http: HttpClient,
   cancellation: Cancellation,
   ms = 5000,
 ): Promise<string | undefined> {
   const ask = async (limit: Cancellation) => {
     const { healthCheck = '' } = target;
-    const isAbsolute = /^https?:\/\//i.test(healthCheck);
-    if (!isAbsolute && target.type === 'postgres') return probePort(target.url, limit, http.environment.variables);
-    if (!isAbsolute && target.url === '') return undefined;
-    const url = isAbsolute ? new URL(healthCheck) : urlOn(target, healthCheck);
+    const own = registry.targetTypes.get(target.type)?.probe;
+    if (!isHttp(healthCheck) && (own || !isHttp(target.url)))
+      return void (await limit.race(Promise.resolve((own ?? probePort)(target, limit, variables))));
+    const url = isHttp(healthCheck) ? new URL(healthCheck) : urlOn(target, healthCheck);
     const anonymous = target.auth?.type === 'oauth2';
     const { status } = await http.send(
       { method: 'GET', url, target: isOn(target, url) ? target : undefined, anonymous },
@@ -37,16 +35,11 @@ export function probe(
   return cancellation.within(ms, ask, 'the health check').catch(messageOf);
 }
 
-async function probePort(url: string, limit: Cancellation, variables: Variables): Promise<undefined> {
-  const { host = 'localhost', port = '5432' } = readDatabaseUrl(url, variables);
-  const reach = async () => {
-    if (!host.startsWith('/')) return dial(host, Number(port), limit);
-    const socket = connect(`${host}/.s.PGSQL.${port}`);
-    await once(socket, 'connect');
-    return socket;
-  };
-  const socket = await reach().catch((error) => {
-    throw limit.reason ?? networkError(error, `${host}:${port}`);
+async function probePort({ url }: Target, limit: Cancellation): Promise<void> {
+  const { host, hostname = '', port } = URL.parse(url) ?? {};
+  if (!port) return;
+  const socket = await dial(hostname.replace(/^\[|\]$/g, ''), Number(port), limit).catch((error) => {
+    throw networkError(error, `${host}`);
   });
   socket.destroy();
 }
@@ -107,7 +100,8 @@ export class Readiness {
     if (healthCheck === undefined && start === undefined) return;
 
     const deadline = performance.now() + readyTimeoutMs;
-    const ask = (limit: Cancellation) => probe(target, this.http, limit, Math.ceil(Math.min(10_000, readyTimeoutMs)));
+    const ask = (limit: Cancellation) =>
+      probe(target, this.environment, this.http, limit, Math.ceil(Math.min(10_000, readyTimeoutMs)));
     let down = await ask(this.cancellation);
     if (down === undefined) return;
     if (!this.allowCommands && (start ?? setup)) throw notReady(`${down}; starting it needs --allow-commands`);

@@ -7,13 +7,13 @@ import {
   parseTemplate,
   placeholderText,
 } from '../manifest-schema/placeholders.ts';
-import type { Finding } from '../manifest-schema/problems.ts';
+import { Findings } from '../manifest-schema/problems.ts';
 import { isSensitiveName } from '../manifest-schema/secret-names.ts';
 import { didYouMean, nearMiss } from '../manifest-schema/suggest.ts';
 import type { PathSegments } from '../manifest-schema/types.ts';
 import { asText } from '../runner/values/json.ts';
 import { mapChildren } from '../runner/values/values.ts';
-import type { Lack, Target, Variables } from './environment.ts';
+import type { Lack, TargetBase, Variables } from './environment.ts';
 
 /** A value with its placeholders filled, or why it has none. */
 export interface Resolved<T> {
@@ -28,7 +28,7 @@ export const isSecretVariable = (name: string) => isSensitiveName(name, 'variabl
 
 /** Fills the placeholders of an environment description, noting its mistakes and the secrets that it meets. */
 export class Resolver {
-  readonly findings: Finding[] = [];
+  readonly findings = new Findings();
   readonly secrets = new Set<string>();
   /** The files that the description names. */
   readonly files: string[] = [];
@@ -39,7 +39,7 @@ export class Resolver {
   ) {}
 
   report(segments: PathSegments, message: string): void {
-    this.findings.push({ segments, message });
+    this.findings.report(segments, message);
   }
 
   keepSecret(value: string | undefined): void {
@@ -59,7 +59,7 @@ export class Resolver {
   fill<T>(
     written: T,
     segments: PathSegments,
-    { owner, secret }: { owner?: Target; secret?: boolean } = {},
+    { owner, secret }: { owner?: TargetBase; secret?: boolean } = {},
   ): Resolved<T> {
     let unset: Resolved<T>['unset'];
     let readsSecret = false;
@@ -105,7 +105,7 @@ export class Resolver {
 }
 
 /** Why `${TARGET.KEY}` has no value. */
-export function lackOfKey({ name, unset, values, envFile }: Target, key: string): Lack {
+export function lackOfKey({ name, unset, values, envFile }: TargetBase, key: string): Lack {
   const known = [...values.keys(), ...unset.keys()];
   const declared = unset.get(key) ?? unset.get('*');
   const meant = unset.has(key) ? undefined : nearMiss(key, known);

@@ -1,13 +1,13 @@
 import { existsSync } from 'node:fs';
 import { Cancellation } from '../runner/process/cancellation.ts';
-import type { Environment, Target, TargetType } from './environment.ts';
+import type { Environment, Target } from './environment.ts';
 import { HttpClient } from './http/client.ts';
 import { probe } from './readiness.ts';
 import type { Secrets } from './secrets.ts';
 
 export interface TargetState {
   name: string;
-  type: TargetType;
+  type: string;
   state: 'ready' | 'needs-command' | 'needs-approval' | 'missing-url' | 'unresolved';
   detail: string;
 }
@@ -23,7 +23,7 @@ export async function targetStates(
     const { lacks, module, url, start, setup } = target;
     if (lacks.anything) return [url === '' && !module ? 'missing-url' : 'unresolved', lacks.anything.reason];
     if (module && !existsSync(module)) return ['unresolved', `${module} does not exist`];
-    const down = await probe(target, http, new Cancellation(), 3000);
+    const down = await probe(target, environment, http, new Cancellation(), 3000);
     const command = start ?? setup;
     if (down && command) {
       return allowCommands

@@ -4,12 +4,12 @@ import { problemsOf } from '../manifest-schema/problems.ts';
 import { RawScalar, resolveScalars } from '../manifest-schema/source/raw-scalar.ts';
 import { readText } from '../manifest-schema/source/source.ts';
 import type { PathSegments, TargetDescription } from '../manifest-schema/types.ts';
-import type { Target } from './environment.ts';
+import type { TargetBase } from './environment.ts';
 import { isSecretVariable, type Resolved, type Resolver } from './resolver.ts';
 
 /** Reads what `${TARGET.KEY}` stands for. A secret wins over the env file, and that over a variable. */
 export async function readValues(
-  target: Target,
+  target: TargetBase,
   written: TargetDescription,
   segments: PathSegments,
   resolver: Resolver,

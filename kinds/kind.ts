@@ -1,21 +1,21 @@
-import type { Environment, Target } from '../environments/environment.ts';
+import type { Environment, Target, TargetBase } from '../environments/environment.ts';
 import type { HttpClient, HttpRequest } from '../environments/http/client.ts';
 import type { Secrets } from '../environments/secrets.ts';
-import type { BrowserStep, Failure, StepResult } from '../manifest-schema/types.ts';
+import type { Failure, StepResult } from '../manifest-schema/types.ts';
 import type { Cancellation } from '../runner/process/cancellation.ts';
 
 /** A kind turns specs into subjects. It opens once a run; the engine alone skips, times out, judges and redacts. */
-export interface Kind<Spec> {
+export interface Kind<Spec, T extends TargetBase = Target> {
   /** Why no test of this kind can run here, if none can. They are skipped with this reason. */
   unavailable?: string;
   /** Throws when there is nothing to observe; a `TargetError` says more about why than a plain error. */
-  observe(spec: Spec, context: StepContext): Promise<Observation>;
+  observe(spec: Spec, context: StepContext<T>): Promise<Observation>;
   /** Gathers what explains a step that did not pass, while the test's resources are still open. */
-  explain?(context: StepContext): Promise<Failure['page']>;
+  explain?(context: StepContext<T>): Promise<Failure['page']>;
   close?(): Promise<void>;
 }
 
-export type OpenKind<Spec> = (run: RunContext) => Kind<Spec> | Promise<Kind<Spec>>;
+export type OpenKind<Spec, T extends TargetBase = Target> = (run: RunContext) => Kind<Spec, T> | Promise<Kind<Spec, T>>;
 
 export interface RunContext {
   environment: Environment;
@@ -26,12 +26,14 @@ export interface RunContext {
   cancellation: Cancellation;
 }
 
-export interface StepContext {
-  target: Target;
+export interface StepContext<T extends TargetBase = Target> {
+  target: T;
   /** Fires at the step's timeout. The engine stops waiting then; the kind must stop working. */
   cancellation: Cancellation;
+  /** The same, for Node's own functions. */
+  signal: AbortSignal;
   timeoutMs: number;
-  /** Whether starting the step afresh can do no harm: the test is not a flow, and does not require `writes`. */
+  /** Whether starting the step afresh can do no harm: it is the test's only one, and the test may be repeated. */
   repeatable: boolean;
   /** Which attempt at the test this is, from 1. */
   attempt: number;
@@ -47,9 +49,9 @@ export interface StepContext {
   /** The progress of a kind that has steps of its own, kept current so that it outlives a timeout. */
   steps?: StepResult[];
   /** A resource that the steps of one test share, such as cookies or a page. It is released when the test ends. */
-  shared<T>(key: string, create: () => T, release?: (resource: T) => unknown): T;
-  /** Fills a browser step's placeholders. The engine leaves that until now, as earlier steps may capture values. */
-  expand(step: BrowserStep): BrowserStep;
+  shared<R>(key: string, create: () => R, release?: (resource: R) => unknown): R;
+  /** Fills the placeholders of one of the kind's own steps. That waits until now, as those before it may capture values. */
+  fill<Step extends object>(step: Step): Step;
   /** Keeps a PNG as evidence of this test. */
   attach(name: string, png: Uint8Array): Promise<{ path?: string; sha256: string }>;
 }
@@ -71,6 +73,8 @@ export interface Fault {
   verdict: 'failed' | 'error';
   /** Never shortened by a kind: a cut through a secret would hide it from redaction. */
   message: string;
+  /** For programs: the target's own code for it, or `server-error` for a 5xx. */
+  code?: string;
   expected?: unknown;
   actual?: unknown;
   blame?: Blame;

@@ -1,11 +1,14 @@
 import { rankOf } from '../runner/values/order.ts';
 import { isObject } from '../runner/values/values.ts';
-import { operands } from './operators.ts';
+import { operators } from './operators.ts';
 import { BadPath, type Path, parsePath } from './path.ts';
 import { hasPlaceholder, parseTemplate } from './placeholders.ts';
-import { kindFacts } from './steps.ts';
+import type { Findings } from './problems.ts';
 import { chooseFrom } from './suggest.ts';
-import type { Assertion, TestKind } from './types.ts';
+import type { Assertion } from './types.ts';
+
+/** A kind, or a flow. */
+export type SubjectOwner = { name: string; subject: string[] };
 
 const typeNames = ['string', 'number', 'integer', 'boolean', 'null', 'array', 'object'];
 
@@ -20,7 +23,7 @@ export function patternProblem(source: string, flags = ''): string | undefined {
 
 /** Why a value cannot go with its operator, if it cannot. */
 export function operandProblem({ op, value, flags }: Assertion): string | undefined {
-  switch (operands[op]) {
+  switch (operators[op]?.operand) {
     case 'ordered':
       return rankOf(value) ? undefined : `${op} needs a number, or an ISO date or time`;
     case 'pattern':
@@ -42,7 +45,7 @@ export function operandProblem({ op, value, flags }: Assertion): string | undefi
 }
 
 /** The parsed path, or why it is not one that reads this kind's subject. */
-export function checkPath(text: string, kind: TestKind): Path | string {
+export function checkPath(text: string, kind: SubjectOwner): Path | string {
   if (!hasPlaceholder(text)) return checkFilledPath(text, kind);
   // A placeholder may stand for a name or for a number.
   const filledWith = (sample: string) =>
@@ -56,14 +59,14 @@ export function checkPath(text: string, kind: TestKind): Path | string {
   return typeof asName === 'string' ? filledWith('0') : asName;
 }
 
-function checkFilledPath(text: string, kind: TestKind): Path | string {
+function checkFilledPath(text: string, kind: SubjectOwner): Path | string {
   try {
     const path = parsePath(text);
-    const { subject } = kindFacts[kind];
+    const { name, subject } = kind;
     const stray = subject.includes(path.field)
       ? path.filterFields.find((field) => !subject.includes(field))
       : path.field;
-    return stray === undefined ? path : `the subject of ${kind} has no field "${stray}"${chooseFrom(stray, subject)}`;
+    return stray === undefined ? path : `the subject of ${name} has no field "${stray}"${chooseFrom(stray, subject)}`;
   } catch (error) {
     if (error instanceof BadPath) return `the path is invalid: ${error.message}`;
     throw error;
@@ -71,27 +74,24 @@ function checkFilledPath(text: string, kind: TestKind): Path | string {
 }
 
 /** Reports what a schema cannot say about one assertion. `pending` tells whether its value waits for a placeholder. */
-export function checkAssertion(
-  assertion: Assertion,
-  kind: TestKind,
-  pending: boolean,
-  report: (field: string, message: string) => void,
-): void {
+export function checkAssertion(assertion: Assertion, kind: SubjectOwner, pending: boolean, findings: Findings): void {
   const { op, value, flags, each } = assertion;
-  const operand = operands[op];
+  // An unknown operator has been reported by the schema.
+  const operand = operators[op]?.operand;
   const path = checkPath(assertion.path, kind);
-  if (typeof path === 'string') report('path', path);
+  if (typeof path === 'string') findings.report(['path'], path);
   else if ((op === 'truthy' || op === 'falsy') && path.rest.length > 0 && !each) {
-    report('op', `this path gives a list of matches, so ${op} needs "each: true"`);
+    findings.report(['op'], `this path gives a list of matches, so ${op} needs "each: true"`, {
+      code: 'missing-field',
+    });
   }
-  if (flags !== undefined && operand !== 'pattern') report('flags', '"flags" goes only with matches and notMatches');
+  if (flags !== undefined && operand !== 'pattern')
+    findings.report(['flags'], '"flags" goes only with matches and notMatches');
   else if (flags !== undefined && !/^(?!.*(.).*\1)[gimsu]*$/.test(flags))
-    report('flags', 'the flags are i, m, s and u');
+    findings.report(['flags'], 'the flags are i, m, s and u');
   else if (operand === 'none') {
-    if (value !== undefined) report('value', `${op} takes no value, and would ignore this one`);
-  } else if (value === undefined) report('op', `${op} needs a "value"`);
-  else if (!pending) {
-    const problem = operandProblem(assertion);
-    if (problem) report('value', problem);
-  }
+    if (value !== undefined) findings.report(['value'], `${op} takes no value, and would ignore this one`);
+  } else if (value === undefined)
+    findings.report(['op'], `${op} needs a "value"`, { code: 'missing-field', field: 'value' });
+  else if (!pending) findings.report(['value'], operandProblem(assertion));
 }

@@ -10,6 +10,8 @@ export interface Format {
   shape: Shape;
   /** The document whose definitions the shape refers to. */
   root: Shape;
+  /** The whole value in messages: `a test`. */
+  name: string;
 }
 
 const none: Finding[] = [];
@@ -28,7 +30,7 @@ export function conform(raw: unknown, format: Format, hasRawScalars = false): { 
   };
 }
 
-function explain(error: ErrorObject, document: unknown, { shape: top, root }: Format): Finding | [] {
+function explain(error: ErrorObject, document: unknown, { shape: top, root, name: whole }: Format): Finding | [] {
   const segments: (string | number)[] = [];
   let value = document;
   let declared: Shape | undefined = top;
@@ -42,7 +44,7 @@ function explain(error: ErrorObject, document: unknown, { shape: top, root }: Fo
   }
   const shape = shapeFor(value, declared, root);
   const known = Object.keys(shape?.properties ?? {});
-  const name = nameOf(segments);
+  const name = nameOf(segments) ?? whole;
   const { params } = error;
   const fields = value as Fields;
 
@@ -57,19 +59,20 @@ function explain(error: ErrorObject, document: unknown, { shape: top, root }: Fo
         hint = `; it belongs beside ${name}, not under it`;
       return {
         segments: [...segments, key],
-        atKey: true,
+        ...{ atKey: true, code: 'unknown-field', field: key },
         message: `unknown key "${key}"${hint || chooseFrom(key, known)}`,
       };
     }
     case 'required': {
       const missing: string = params.missingProperty;
       const typo = Object.keys(fields).find((key) => !known.includes(key) && nearest(key, [missing]).length > 0);
-      if (!typo) return { segments, atKey: true, message: `${name} needs "${missing}"` };
+      const details = { atKey: true, code: 'missing-field', field: missing } as const;
+      if (!typo) return { segments, ...details, message: `${name} needs "${missing}"` };
       // With a shape, the unknown key is reported as such; without one, the missing key was to choose the shape.
       if (shape && nearest(typo, known)[0] === missing) return [];
       return {
         segments: [...segments, typo],
-        atKey: true,
+        ...details,
         message: `${name} needs "${missing}"; did you mean that by "${typo}"?`,
       };
     }
@@ -80,12 +83,14 @@ function explain(error: ErrorObject, document: unknown, { shape: top, root }: Fo
       const tags = choice?.oneOf?.map((variant) => String(variant.properties?.[tag]?.const)) ?? [];
       return {
         segments: [...segments, tag],
+        ...{ code: 'unknown-value', field: tag },
         message: `unknown ${tag} "${fields[tag]}"${chooseFrom(String(fields[tag]), tags)}`,
       };
     }
     case 'enum':
       return {
         segments,
+        ...{ code: 'unknown-value', field: String(segments.at(-1)) },
         message: `unknown ${segments.at(-1)} "${value}"${chooseFrom(String(value), params.allowedValues)}`,
       };
     case 'type':
@@ -117,9 +122,9 @@ const patternRules: Record<string, string> = {
   count: 'must be a whole number',
 };
 
-function nameOf(segments: PathSegments): string {
+function nameOf(segments: PathSegments): string | undefined {
   const last = segments.at(-1);
-  if (last === undefined) return 'this entry';
+  if (last === undefined) return undefined;
   return typeof last === 'number' ? `item ${last + 1} of "${segments.at(-2)}"` : `"${last}"`;
 }
 
@@ -134,6 +139,7 @@ const typeWords: Record<string, string> = {
 
 function wrongType(name: string, wanted: string[], value: unknown): string {
   const expectation = `${name} must be ${wanted.map((type) => typeWords[type] ?? type).join(' or ')}`;
+  if (value === undefined) return expectation;
   if (value !== null) return `${expectation}, not ${typeWords[typeOf(value)]}`;
   return wanted.includes('string')
     ? `${expectation}, but has no value; quote a value that starts with #, as in "#id"`

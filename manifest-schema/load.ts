@@ -1,5 +1,6 @@
 import { readdirSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import type { Registry } from '../kinds/definition.ts';
 import { limits, mebibytes } from '../runner/values/limits.ts';
 import { isObject } from '../runner/values/values.ts';
 import { type Problem, problemsOf } from './problems.ts';
@@ -9,7 +10,7 @@ import type { Manifest } from './types.ts';
 import { assembleManifest, type ManifestPart, refuseTooMany } from './validate.ts';
 
 /** Reads files, or folders of them, as one manifest. Throws `InvalidInput` with every problem. */
-export async function loadManifest(paths: string | string[]): Promise<Manifest> {
+export async function loadManifest(paths: string | string[], registry: Registry): Promise<Manifest> {
   const parts: ManifestPart[] = [];
   const problems: Problem[] = [];
   const seen = new Set<string>();
@@ -51,26 +52,19 @@ export async function loadManifest(paths: string | string[]): Promise<Manifest> 
     if (files.every((file) => isFolder && passedOver.has(file)))
       problems.push({ file: path, message: 'this folder holds no manifest (.yaml, .yml or .json)' });
   }
-  const manifest = await assembleManifest(parts, problems);
+  const manifest = await assembleManifest(parts, registry, problems);
   return passedOver.size > 0 ? Object.assign(manifest, { passedOver: [...passedOver] }) : manifest;
 }
 
 /** A manifest from YAML or JSON text. Throws `InvalidInput`. */
-export async function parseManifest(text: string, file = 'manifest'): Promise<Manifest> {
+export async function parseManifest(text: string, registry: Registry, file = 'manifest'): Promise<Manifest> {
   const source = new Source(file, text.replace(/^\uFEFF/, ''));
-  return assembleManifest([{ ...(await source.parse()), source }]);
+  return assembleManifest([{ ...(await source.parse()), source }], registry);
 }
 
-/** A manifest from data that a program built, or from one already loaded. Throws `InvalidInput`. */
-export function manifestFrom(data: unknown): Promise<Manifest> {
-  const { files: _files, locate: _locate, passedOver: _passedOver, ...written } = isObject(data) ? data : {};
-  return assembleManifest([{ value: isObject(data) ? written : data, hasRawScalars: false }]);
-}
-
-/** Every problem in a manifest, given as YAML or JSON text or as data. None means that it is valid. */
-export async function validateManifest(manifest: unknown): Promise<Problem[]> {
-  return (typeof manifest === 'string' ? parseManifest(manifest) : manifestFrom(manifest)).then(() => [], problemsOf);
-}
+/** A manifest from data that a program built. Throws `InvalidInput`. */
+export const manifestFrom = (value: unknown, registry: Registry) =>
+  assembleManifest([{ value, hasRawScalars: false }], registry);
 
 const manifestEnding = /\.(ya?ml|json)$/i;
 

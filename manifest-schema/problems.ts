@@ -1,19 +1,62 @@
 import type { PathSegments, SourcePlace } from './types.ts';
 
+/** What a program may want to tell apart. `field` is the one that it is about. */
+interface Coded {
+  code?: 'missing-field' | 'unknown-field' | 'unknown-value' | 'duplicate-key';
+  field?: string;
+}
+
 /** Something wrong with an input, and where. It stays data until the command line prints it. */
-export interface Problem extends Partial<SourcePlace> {
+export interface Problem extends Partial<SourcePlace>, Coded {
   message: string;
   /** The value's place in the document, such as `tests[0].spec.path`. */
   path?: string;
 }
 
 /** A problem that knows its place in a document but not yet in a file. */
-export interface Finding {
+export interface Finding extends Coded {
   segments: PathSegments;
   message: string;
   /** Point at the key and not at its value. */
   atKey?: boolean;
 }
+
+const quoted = (names: string[]) => names.map((name) => `"${name}"`).join(', ');
+
+/** Collects findings about one part of a document. Paths start at that part. */
+export class Findings {
+  constructor(
+    readonly all: Finding[] = [],
+    readonly base: PathSegments = [],
+  ) {}
+
+  at(...path: PathSegments): Findings {
+    return new Findings(this.all, [...this.base, ...path]);
+  }
+
+  /** Without a message there is nothing to report. */
+  report(path: PathSegments, message: string | undefined, details?: Omit<Finding, 'segments' | 'message'>): void {
+    if (message) this.all.push({ segments: [...this.base, ...path], message, ...details });
+  }
+
+  /** Gives how many of the fields are there. */
+  atMostOne(fields: object, names: string[]): number {
+    let given = 0;
+    for (const name of names) {
+      if ((fields as Record<string, unknown>)[name] !== undefined && ++given > 1)
+        this.report([name], `give only one of ${quoted(names)}`, { atKey: true });
+    }
+    return given;
+  }
+
+  exactlyOne(fields: object, names: string[]): void {
+    if (this.atMostOne(fields, names) > 0) return;
+    this.report([], `one of ${quoted(names)} is needed`, { atKey: true, code: 'missing-field', field: names[0] });
+  }
+}
+
+/** For data that has no file. */
+export const problemOf = ({ segments, atKey: _, ...rest }: Finding): Problem => ({ path: pathText(segments), ...rest });
 
 /** The manifest, the environment or the usage is invalid, and nothing was run. */
 export class InvalidInput extends Error {

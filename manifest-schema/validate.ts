@@ -1,47 +1,47 @@
+import type { Registry } from '../kinds/definition.ts';
 import { limits } from '../runner/values/limits.ts';
 import { equal, isObject, setField } from '../runner/values/values.ts';
-import { browserStep, file, shape as root, step, test } from './compiled/manifest.js';
 import { conform, type Format } from './conform.ts';
+import { expandTest } from './expand.ts';
 import { isPlainlyValid } from './plain-schemas.ts';
-import { type Finding, InvalidInput, type Problem, pathText } from './problems.ts';
+import { type Finding, Findings, InvalidInput, type Problem, problemOf } from './problems.ts';
 import type { Parsed, Source } from './source/source.ts';
 import { didYouMean } from './suggest.ts';
 import { TestRules } from './test-rules.ts';
-import type { Manifest, ManifestFile, PathSegments, Test } from './types.ts';
+import type { Manifest, ManifestFile, Origin, PathSegments, WrittenTest } from './types.ts';
 
-const formatOf = (name: string, validate: Format['validate']): Format => ({
-  validate,
-  shape: { $ref: `#/definitions/${name}` },
-  root,
-});
-export const stepFormat = formatOf('step', step);
-export const browserStepFormat = formatOf('browserStep', browserStep);
-const testFormat = formatOf('test', test);
-const fileFormat: Format = { validate: file, shape: root, root };
+/** The format of a whole manifest, or of a part of one. */
+export function formatOf(
+  part: 'manifest' | 'test' | 'step',
+  { validators, schemas: { manifest: root } }: Registry,
+): Format {
+  const shape = part === 'manifest' ? root : { $ref: `#/definitions/${part}` };
+  return { validate: validators[part], shape, root, name: `a ${part}` };
+}
 
 /** One file's data; without a source when a program built it. */
 export interface ManifestPart extends Parsed {
   source?: Source;
 }
 
-/** Joins the parts into one manifest, or throws `InvalidInput` with the given problems and every one that it finds. */
-export async function assembleManifest(parts: ManifestPart[], problems: Problem[] = []): Promise<Manifest> {
-  const files = parts.map((part) => new CheckedFile(part));
-  const manifest: Manifest = { project: files.find((file) => file.data.project)?.data.project ?? '', tests: [] };
+/** Checks the parts, and expands them into one manifest. Throws `InvalidInput` with the given problems and all that it finds. */
+export async function assembleManifest(
+  parts: ManifestPart[],
+  registry: Registry,
+  problems: Problem[] = [],
+): Promise<Manifest> {
+  const files = parts.map((part) => new CheckedFile(part, registry));
+  const project = files.find((file) => file.data.project)?.data.project ?? '';
+  const manifest: Manifest = { project, tests: [], registry, files: parts.flatMap((part) => part.source?.file ?? []) };
   for (const file of files) file.addHeadTo(manifest);
   refuseTooMany(
     files.reduce((sum, file) => sum + file.tests.length, 0),
     parts[0]?.source?.file,
   );
-  const homes = new Map<string, { file: CheckedFile; index: number }>();
-  for (const file of files) await file.addTestsTo(manifest, homes);
+  const origins = new Map<string, Origin | undefined>();
+  for (const file of files) await file.addTestsTo(manifest, origins);
   const all = [...problems, ...files.flatMap((file) => file.problems())];
   if (all.length > 0) throw new InvalidInput(all);
-  manifest.files = parts.flatMap((part) => part.source?.file ?? []);
-  manifest.locate = (test, segments = []) => {
-    const home = homes.get(test.key);
-    return home?.file.source?.locate(['tests', home.index, ...segments]);
-  };
   return manifest;
 }
 
@@ -55,28 +55,25 @@ class CheckedFile {
   readonly data: Partial<ManifestFile>;
   readonly tests: unknown[];
   readonly #hasRawScalars: boolean;
-  readonly #findings: Finding[];
+  readonly #findings: Findings;
 
-  constructor({ value, hasRawScalars, source }: ManifestPart) {
+  constructor({ value, hasRawScalars, source }: ManifestPart, registry: Registry) {
     this.source = source;
     this.#hasRawScalars = hasRawScalars;
     this.tests = isObject(value) && Array.isArray(value.tests) ? value.tests : [];
     const head = conform(
       this.tests.length > 0 ? { ...(value as object), tests: [] } : value,
-      fileFormat,
+      formatOf('manifest', registry),
       hasRawScalars,
     );
     this.data = isObject(head.value) ? head.value : {};
-    this.#findings = head.findings.map((found) => ({
-      ...found,
-      message: found.message.replace(/^this entry/, 'a manifest'),
-    }));
+    this.#findings = new Findings([...head.findings]);
   }
 
   addHeadTo(manifest: Manifest): void {
     const { project, requirements, ignoredPaths } = this.data;
     if (project && project !== manifest.project) {
-      this.#report(
+      this.#findings.report(
         ['project'],
         `this file is of the project "${project}", but an earlier one is of "${manifest.project}"`,
       );
@@ -86,61 +83,54 @@ class CheckedFile {
     manifest.requirements ??= {};
     for (const [id, requirement] of Object.entries(requirements)) {
       if (Object.hasOwn(manifest.requirements, id) && !equal(manifest.requirements[id], requirement)) {
-        this.#report(['requirements', id], `the requirement "${id}" is described differently in another file`);
+        this.#findings.report(['requirements', id], `the requirement "${id}" is described differently in another file`);
       }
       setField(manifest.requirements, id, requirement);
     }
   }
 
-  async addTestsTo(manifest: Manifest, homes: Map<string, { file: CheckedFile; index: number }>): Promise<void> {
+  async addTestsTo(manifest: Manifest, origins: Map<string, Origin | undefined>): Promise<void> {
+    const { registry, requirements } = manifest;
+    const format = formatOf('test', registry);
     for (let index = 0; index < this.tests.length; index++) {
-      const { value, findings } = conform(this.tests[index], testFormat, this.#hasRawScalars);
-      const report = (segments: PathSegments, message: string, atKey?: boolean) =>
-        this.#report(['tests', index, ...segments], message, atKey);
-      for (const { segments, message, atKey } of findings)
-        report(segments, message.replace(/^this entry/, 'a test'), atKey);
+      const { value, findings: malformed } = conform(this.tests[index], format, this.#hasRawScalars);
+      const findings = this.#findings.at('tests', index);
+      const add = ({ segments, message, ...details }: Finding) => findings.report(segments, message, details);
+      malformed.forEach(add);
       if (!isObject(value)) continue;
-      const test = value as Test;
-      manifest.tests.push(test);
+      const written = value as WrittenTest;
+      const { key, requirement } = written;
+      const origin = this.source && { source: this.source, path: findings.base };
 
-      const twin = homes.get(test.key);
-      if (twin) {
-        const first = twin.file.source?.locate(['tests', twin.index]);
-        report(
-          ['key'],
-          `duplicate key: "${test.key}" is already used${first ? ` at ${first.file}:${first.line}` : ''}`,
-        );
-      } else if (typeof test.key === 'string') homes.set(test.key, { file: this, index });
-      const { requirements } = manifest;
-      if (requirements && typeof test.requirement === 'string' && !Object.hasOwn(requirements, test.requirement)) {
-        const hint = didYouMean(test.requirement, Object.keys(requirements));
-        report(['requirement'], `the requirement "${test.requirement}" is not listed under "requirements"${hint}`);
+      if (origins.has(key)) {
+        const twin = origins.get(key);
+        const first = twin?.source.locate(twin.path);
+        const message = `duplicate key: "${key}" is already used${first ? ` at ${first.file}:${first.line}` : ''}`;
+        findings.report(['key'], message, { code: 'duplicate-key' });
+      } else if (typeof key === 'string') origins.set(key, origin);
+      if (requirements && typeof requirement === 'string' && !Object.hasOwn(requirements, requirement)) {
+        const hint = didYouMean(requirement, Object.keys(requirements));
+        findings.report(['requirement'], `the requirement "${requirement}" is not listed under "requirements"${hint}`);
       }
 
       const rules = new TestRules();
       try {
+        const test = expandTest(written, registry, origin);
+        manifest.tests.push(test);
         rules.check(test);
       } catch (error) {
-        // The rules take a well-formed test for granted. On another they find what they can, so that one pass shows most.
-        if (findings.length === 0) throw error;
+        // Both take a well-formed test for granted. On another they find what they can, so that one pass shows most.
+        if (malformed.length === 0) throw error;
       }
       if (!rules.schemas.every(({ schema }) => isPlainlyValid(schema))) await checkSchemas(rules);
-      for (const found of rules.findings) {
-        if (!findings.some((known) => explains(known, found))) report(found.segments, found.message, found.atKey);
-      }
+      for (const broken of rules.findings.all) if (!malformed.some((known) => explains(known, broken))) add(broken);
     }
   }
 
   problems(): Problem[] {
-    return this.#findings
-      .map(
-        (found): Problem => this.source?.problem(found) ?? { path: pathText(found.segments), message: found.message },
-      )
+    return this.#findings.all
+      .map((found) => this.source?.problem(found) ?? problemOf(found))
       .sort((a, b) => (a.line ?? 0) - (b.line ?? 0) || (a.column ?? 0) - (b.column ?? 0));
-  }
-
-  #report(segments: PathSegments, message: string, atKey?: boolean): void {
-    this.#findings.push({ segments, message, atKey });
   }
 }
 
@@ -155,7 +145,7 @@ function explains(malformed: Finding, broken: Finding): boolean {
         within(malformed.segments.slice(0, -1)))
     );
   return (
-    /needs|needed/.test(broken.message) &&
+    broken.code === 'missing-field' &&
     within(malformed.segments.slice(0, -1)) &&
     broken.segments.length <= malformed.segments.length + 1
   );
@@ -168,10 +158,8 @@ async function checkSchemas({ schemas, findings }: TestRules): Promise<void> {
     try {
       compileSchema(schema);
     } catch (error) {
-      findings.push({
-        segments,
-        message: `the JSON Schema is invalid: ${(error as Error).message.replace(/^schema is invalid: /, '')}`,
-      });
+      const cause = (error as Error).message.replace(/^schema is invalid: /, '');
+      findings.report(segments, `the JSON Schema is invalid: ${cause}`);
     }
   }
 }

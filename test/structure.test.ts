@@ -1,8 +1,8 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { readEnvironment } from '../environments/load.ts';
-import { validateManifest } from '../manifest-schema/load.ts';
+import { validateManifest } from '../runner/index.ts';
+import { readEnvironment } from './support/inputs.ts';
 import { folderWith, root } from './support/verdict.ts';
 
 const read = (file) => readFileSync(join(root, file), 'utf8');

@@ -1,11 +1,11 @@
 import type { buildConnector, Dispatcher } from 'undici';
 // The package's own entry point takes five times as long to load.
 import Client from 'undici/lib/dispatcher/client.js';
-import { isSafeMethod } from '../../manifest-schema/steps.ts';
 import { networkError } from '../../runner/network/errors.ts';
 import { Cancellation } from '../../runner/process/cancellation.ts';
 import { limits, mebibytes } from '../../runner/values/limits.ts';
 import { setField } from '../../runner/values/values.ts';
+import { isSafeMethod } from '../addresses.ts';
 import type { Target } from '../environment.ts';
 import { connectorWith } from './connector.ts';
 

@@ -7,6 +7,7 @@ import { asText } from '../../runner/values/json.ts';
 import { type Fields, isObject } from '../../runner/values/values.ts';
 import { type Caller, postJson } from '../post-json.ts';
 import { anthropic } from './anthropic.ts';
+import type { AgentTarget } from './definition.ts';
 import { evaluation } from './evaluation.ts';
 import { openai } from './openai.ts';
 import { type AgentReply, fieldsOf, refuseErrors, textIn } from './protocol.ts';
@@ -14,7 +15,7 @@ import { type AgentReply, fieldsOf, refuseErrors, textIn } from './protocol.ts';
 const protocols = { evaluation, openai, anthropic };
 
 /** One model run. Throws unless the agent answered, refused or called a tool. */
-export async function ask(http: HttpClient, caller: Caller, agent: string, question: string) {
+export async function ask(http: HttpClient, caller: Caller & { target: AgentTarget }, agent: string, question: string) {
   const { target } = caller;
   const protocol = protocols[target.protocol ?? 'evaluation'];
   const response = await postJson(

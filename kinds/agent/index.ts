@@ -1,8 +1,8 @@
-import type { Specs } from '../../manifest-schema/types.ts';
 import type { OpenKind } from '../kind.ts';
 import { ask } from './ask.ts';
+import type { AgentSpec, AgentTarget } from './definition.ts';
 
-export const open: OpenKind<Specs['agent']> = ({ http }) => ({
+export const open: OpenKind<AgentSpec, AgentTarget> = ({ http }) => ({
   async observe({ agent, question }, context) {
     context.call = `ask ${context.target.name} ${agent}`;
     const reply = await ask(http, context, agent, question);

@@ -1,8 +1,8 @@
-import type { Target } from '../../environments/environment.ts';
 import { jsonIn } from '../../environments/http/body.ts';
 import { TargetError } from '../../runner/errors/target-error.ts';
 import { asText } from '../../runner/values/json.ts';
 import { type Fields, isObject } from '../../runner/values/values.ts';
+import type { AgentTarget } from './definition.ts';
 
 /** What an agent said. A field that its protocol cannot report is left out. */
 export interface AgentReply {
@@ -15,7 +15,7 @@ export interface AgentReply {
 export interface Protocol {
   path: string;
   headers?: Record<string, string>;
-  request(agent: string, question: string, target: Target): Fields;
+  request(agent: string, question: string, target: AgentTarget): Fields;
   /** Throws if the reply is not whole. */
   read(body: Fields): AgentReply;
   /** Joins the events of a stream into the body that would have come without one. Throws if it ended early. */

@@ -1,6 +1,7 @@
 /** Checkboxes and radio buttons that a person works through their labels, as the inputs are hidden or covered. */
 import type { Frame, Locator } from 'playwright-core';
-import type { Element } from '../../manifest-schema/types.ts';
+
+import type { Element } from './element-format.ts';
 import { locate, visible } from './elements.ts';
 import { LABELS } from './engines.ts';
 import { singleMatch } from './matches.ts';

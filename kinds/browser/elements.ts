@@ -1,7 +1,7 @@
 /** From a step's `element` to the elements of a page. */
 import type { Frame, Locator } from 'playwright-core';
 import { didYouMean } from '../../manifest-schema/suggest.ts';
-import type { Element, ElementQuery } from '../../manifest-schema/types.ts';
+import type { Element, ElementQuery } from './element-format.ts';
 import { UNCLIPPED } from './engines.ts';
 import { hasPicturesOrControls, visibleTexts } from './in-page.ts';
 import { sight } from './sight.ts';

@@ -1,6 +1,6 @@
-import type { Specs } from '../../manifest-schema/types.ts';
 import { TargetError } from '../../runner/errors/target-error.ts';
 import type { Kind, Observation, OpenKind, RunContext, StepContext } from '../kind.ts';
+import type { BrowserSpec } from './definition.ts';
 import { learnDisguises } from './disguises.ts';
 import { gatherEvidence } from './evidence.ts';
 import { findBrowser } from './executable.ts';
@@ -12,13 +12,11 @@ import { SignInFailure, SignIns } from './sign-in.ts';
 import type { BrowserStepContext } from './step-context.ts';
 import { inTime, millisecondsSince } from './time.ts';
 
-type Spec = Specs['browser'];
-
 const NO_BROWSER = 'no browser was found: install Chromium, or name one in VERDICT_BROWSER';
 /** How long a page is watched after its last step, when its console bears on the verdict. */
 const LATE_ERRORS_MS = 300;
 
-export const open: OpenKind<Spec> = (run) => {
+export const open: OpenKind<BrowserSpec> = (run) => {
   const executable = findBrowser(run.environment.variables);
   if (executable) return new BrowserKind(run, new Launcher(executable, run.environment.variables));
   return { unavailable: NO_BROWSER, observe: () => Promise.reject(new TargetError('outage', NO_BROWSER)) };
@@ -26,7 +24,7 @@ export const open: OpenKind<Spec> = (run) => {
 
 const titleIfAble = ({ page }: PageSession) => inTime(500, page.title()).catch(() => undefined);
 
-class BrowserKind implements Kind<Spec> {
+class BrowserKind implements Kind<BrowserSpec> {
   readonly #signIns: SignIns;
 
   constructor(
@@ -36,7 +34,7 @@ class BrowserKind implements Kind<Spec> {
     this.#signIns = new SignIns(run, launcher);
   }
 
-  async observe(spec: Spec, context: StepContext): Promise<Observation> {
+  async observe(spec: BrowserSpec, context: StepContext): Promise<Observation> {
     const pages = this.#pagesOf(context);
     const observation = await this.#observeOnce(spec, context, pages);
     // A crash of the whole browser is seldom the doing of this test.
@@ -61,14 +59,14 @@ class BrowserKind implements Kind<Spec> {
       (pages) => pages.close(),
     );
 
-  async #observeOnce(spec: Spec, context: StepContext, pages: Pages): Promise<Observation> {
+  async #observeOnce(spec: BrowserSpec, context: StepContext, pages: Pages): Promise<Observation> {
     const { consoleErrors = 'record', failedRequests = 'fail', anonymous = false } = spec;
     const { cancellation } = context;
     const visitor = { anonymous, cancellation };
     const serverErrors = () => pages.all.flatMap((page) => page.serverErrors.take());
     pages.viewport = spec.viewport ?? pages.viewport;
     const screenshots: unknown[] = [];
-    const stage: BrowserStepContext = {
+    const browser: BrowserStepContext = {
       run: this.run,
       session: await pages.resume(context.target, spec.target !== undefined, visitor),
       context,
@@ -78,8 +76,8 @@ class BrowserKind implements Kind<Spec> {
       enter: async (target) => {
         const enteredAt = performance.now();
         try {
-          stage.session = await pages.choose(target, visitor);
-          await cancellation.race(this.#signIns.admit(stage.session, target, anonymous, context.attempt));
+          browser.session = await pages.choose(target, visitor);
+          await cancellation.race(this.#signIns.admit(browser.session, target, anonymous, context.attempt));
         } catch (error) {
           if (error instanceof SignInFailure) pages.failedSignIn = error.evidence;
           throw error;
@@ -92,8 +90,8 @@ class BrowserKind implements Kind<Spec> {
     let startedAt = performance.now();
     const judgesConsole =
       consoleErrors === 'fail' || spec.assertions?.some(({ path }) => path.includes('consoleErrors'));
-    const fault = await perform(spec.steps, stage, judgesConsole ? LATE_ERRORS_MS : undefined);
-    const { session } = stage;
+    const fault = await perform(spec.steps, browser, judgesConsole ? LATE_ERRORS_MS : undefined);
+    const { session } = browser;
     context.call = `${context.target.name} ${session.url}`;
     // A flow's next step is not to answer for these.
     serverErrors();

@@ -1,6 +1,7 @@
 /** Finding the element that a step needs, and telling "not there" from "hidden" from "several". */
 import type { Frame, Locator } from 'playwright-core';
-import type { Element } from '../../manifest-schema/types.ts';
+
+import type { Element } from './element-format.ts';
 import { locate, textsOf, visible } from './elements.ts';
 import { quote, StepFailure } from './step-failure.ts';
 import { fold } from './text.ts';

@@ -1,21 +1,28 @@
 /** The steps that load a page. */
+
 import type { Response } from 'playwright-core';
 import { targetAt, urlOn } from '../../environments/addresses.ts';
 import type { Target } from '../../environments/environment.ts';
-import { untilVisible } from './checks.ts';
+import { Choice, Name, Optional, Text, Whole } from '../../manifest-schema/formats/parts.ts';
+import type { Address } from '../definition.ts';
+import { checkAddress } from '../http/address-rules.ts';
+import type { HttpTarget } from '../http/target.ts';
 import { describeElement } from './describe.ts';
-import type { BrowserStepContext, Performers, StepOf } from './step-context.ts';
+import { checkElement, element } from './element-format.ts';
+import type { BrowserStepContext } from './step-context.ts';
+import { defineStep } from './step-definition.ts';
 import { FatalStepError, firstLineOf, StepFailure } from './step-failure.ts';
 import type { StepTimer } from './step-timer.ts';
 import { complaintAbout, isUnexpected, type Load } from './traffic.ts';
+import { untilVisible } from './waits.ts';
 
 export function destinationOf(
-  step: StepOf<'open'>,
+  step: Omit<Address, 'at'>,
   { run, context }: BrowserStepContext,
 ): { target: Target; url: URL } {
   const named = step.target === undefined ? context.target : run.environment.targets.get(step.target);
   if (!named) throw new FatalStepError(`the environment has no target ${step.target}`);
-  if (step.url === undefined) return { target: named, url: urlOn(named, step.path ?? named.view) };
+  if (step.url === undefined) return { target: named, url: urlOn(named, step.path ?? (named as HttpTarget).view) };
   const url = new URL(step.url);
   const target = targetAt(run.environment, url, named);
   if (!target) throw new FatalStepError(`${step.url} is not on the origin of any target`);
@@ -23,17 +30,17 @@ export function destinationOf(
 }
 
 /** The load that a navigation ends in. */
-async function arrive(attempt: StepTimer, url: string, navigation: Promise<Response | null>): Promise<Load> {
-  const { page, traffic } = attempt.session;
+async function arrive(timer: StepTimer, url: string, navigation: Promise<Response | null>): Promise<Load> {
+  const { page, traffic } = timer.session;
   const frame = page.mainFrame();
   const before = traffic.shownIn(frame);
   try {
-    await attempt.cancellation.race(navigation);
+    await timer.cancellation.race(navigation);
   } catch (error) {
     const cause = firstLineOf(error);
     const failure = cause.match(/net::\w+/)?.[0];
     // Chromium goes on to an error page of its own, which would interrupt the next navigation.
-    while (failure && traffic.comingTo(frame) && attempt.remainingMs > 0) await attempt.cancellation.sleep(10);
+    while (failure && traffic.comingTo(frame) && timer.remainingMs > 0) await timer.cancellation.sleep(10);
     const load = traffic.shownIn(frame);
     const hasArrived = load && load !== before;
     if (hasArrived && isUnexpected(load)) return load;
@@ -41,8 +48,8 @@ async function arrive(attempt: StepTimer, url: string, navigation: Promise<Respo
     if (/Download is starting/.test(cause)) throw new StepFailure(`${url} is a download, not a page`);
     if (!/Timeout \d/.test(cause)) throw error;
     if (hasArrived)
-      throw new StepFailure(`${load.url} answered, but had not finished loading after ${attempt.timeoutMs} ms`);
-    throw new StepFailure(`${url} did not answer in ${attempt.timeoutMs} ms`, { blame: 'environment' });
+      throw new StepFailure(`${load.url} answered, but had not finished loading after ${timer.timeoutMs} ms`);
+    throw new StepFailure(`${url} did not answer in ${timer.timeoutMs} ms`, { blame: 'environment' });
   }
   traffic.markActivity();
   return traffic.shownIn(frame) ?? { url };
@@ -58,27 +65,56 @@ function judge(load: Load, status: number | undefined): void {
   throw new StepFailure(`${complaint}, not ${status}`, { ...details, expected: status });
 }
 
-export const navigations: Performers<'open' | 'reload'> = {
-  async open(step, attempt, stage) {
-    const { page, log } = attempt.session;
-    const { href } = destinationOf(step, stage).url;
-    log.expectedStatus = step.status;
-    const navigation = page.goto(href, { waitUntil: step.waitUntil ?? 'load', timeout: attempt.timeoutMs });
-    judge(await arrive(attempt, href, navigation), step.status);
-    if (step.ready === undefined) return;
-    const ready = describeElement(step.ready);
-    await untilVisible(step.ready, attempt).catch((error) => {
-      if (!(error instanceof StepFailure) || error instanceof FatalStepError) throw error;
-      throw new StepFailure(`waiting for ${ready}: ${error.message}`, error.details);
-    });
-  },
-
-  async reload(_, attempt) {
-    const { page, traffic } = attempt.session;
-    await attempt.until('nothing', async () => {});
-    const before = traffic.shownIn(page.mainFrame());
-    const load = await arrive(attempt, page.url(), page.reload({ timeout: Math.max(attempt.remainingMs, 1) }));
-    if (before?.expected && before.status === load.status) load.expected = true;
-    judge(load, undefined);
-  },
+const openFields = {
+  target: Optional(Name("Another target than the test's.")),
+  path: Optional(Text("Appended to the target's URL.")),
+  url: Optional(Name('An absolute URL on the origin of a target.')),
+  waitUntil: Optional(Choice(['load', 'domcontentloaded', 'networkidle'])),
+  ready: Optional(element),
+  status: Optional(Whole({ minimum: 100, maximum: 599, description: 'The status to expect.' })),
 };
+
+export const navigations = [
+  defineStep('open', openFields, {
+    role: 'navigation',
+    usage: '{path}',
+    timeoutMs: 30_000,
+    address: ({ target, path, url }) => ({ target, path, url }),
+    sends: ({ path }) => ({ at: ['path'], value: path }),
+    check(step, findings) {
+      findings.atMostOne(step, ['path', 'url']);
+      checkAddress(step, findings);
+      checkElement(step.ready, findings.at('ready'));
+    },
+    describe: ({ target, path, url }) => [target, url ?? path],
+    async perform(step, timer, context) {
+      const { page, log } = timer.session;
+      const { href } = destinationOf(step, context).url;
+      log.expectedStatus = step.status;
+      const navigation = page.goto(href, { waitUntil: step.waitUntil ?? 'load', timeout: timer.timeoutMs });
+      judge(await arrive(timer, href, navigation), step.status);
+      if (step.ready === undefined) return;
+      const ready = describeElement(step.ready);
+      await untilVisible(step.ready, timer).catch((error) => {
+        if (!(error instanceof StepFailure) || error instanceof FatalStepError) throw error;
+        throw new StepFailure(`waiting for ${ready}: ${error.message}`, error.details);
+      });
+    },
+  }),
+
+  defineStep(
+    'reload',
+    {},
+    {
+      role: 'navigation',
+      async perform(_, timer) {
+        const { page, traffic } = timer.session;
+        await timer.until('nothing', async () => {});
+        const before = traffic.shownIn(page.mainFrame());
+        const load = await arrive(timer, page.url(), page.reload({ timeout: Math.max(timer.remainingMs, 1) }));
+        if (before?.expected && before.status === load.status) load.expected = true;
+        judge(load, undefined);
+      },
+    },
+  ),
+];

@@ -10,7 +10,8 @@ const originOf = (target: Target) => new URL(target.url).origin;
 
 /** Sign-ins on different origins can clash too: cookies ignore ports, and both may go through one identity provider. */
 const clash = (one: Target, other: Target) =>
-  one.name !== other.name && (originOf(one) === originOf(other) || Boolean(one.signIn && other.signIn));
+  one.name !== other.name &&
+  (originOf(one) === originOf(other) || [one, other].every((target) => target.type === 'http' && target.signIn));
 
 export interface Visitor {
   anonymous: boolean;

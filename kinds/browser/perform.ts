@@ -1,43 +1,38 @@
 /** Performs steps in order, up to the first that decides the verdict. */
 
-import type { BrowserStep, StepResult } from '../../manifest-schema/types.ts';
+import type { StepResult } from '../../manifest-schema/types.ts';
 import { TargetError } from '../../runner/errors/target-error.ts';
 import type { Fault } from '../kind.ts';
-import { actions } from './actions.ts';
-import { checks } from './checks.ts';
-import { describeStep } from './describe.ts';
-import { destinationOf, navigations } from './navigation.ts';
-import type { Action, BrowserStepContext, Performers, StepOf } from './step-context.ts';
+import { destinationOf } from './navigation.ts';
+import type { BrowserStepContext } from './step-context.ts';
 import { FatalStepError, firstLineOf, StepFailure } from './step-failure.ts';
 import { StepTimer } from './step-timer.ts';
+import type { BrowserStep } from './steps.ts';
+import { definitionOf, describeStep } from './steps.ts';
 import { millisecondsSince } from './time.ts';
 import { complaintAbout, isUnexpected } from './traffic.ts';
 
 const STEP_MS = 5000;
-const OPEN_MS = 30_000;
 
-const performers: Performers<Action> = { ...navigations, ...actions, ...checks };
-const dispatch = <A extends Action>(action: A, step: StepOf<A>, attempt: StepTimer, stage: BrowserStepContext) =>
-  performers[action](step, attempt, stage);
-
-const changesThePage = ({ action }: BrowserStep) =>
-  !(action in checks || action === 'sleep' || action === 'screenshot');
-
-const acts = (step?: BrowserStep) => step !== undefined && changesThePage(step) && step.action !== 'open';
+const isAction = (step?: BrowserStep) => step !== undefined && definitionOf(step).role === 'action';
+const changesThePage = (step: BrowserStep) => isAction(step) || definitionOf(step).role === 'navigation';
+/** An action or a reload: either may set off requests that go on after the step has ended. */
+const acts = (step?: BrowserStep) => step !== undefined && changesThePage(step) && !definitionOf(step).address;
 
 /** `lingerMs` is how long the page is watched after the last step; without it, only an action's effects are awaited. */
 export async function perform(
   steps: BrowserStep[],
-  stage: BrowserStepContext,
+  browser: BrowserStepContext,
   lingerMs?: number,
 ): Promise<Fault | undefined> {
-  const { context, cancellation } = stage;
+  const { context, cancellation } = browser;
   const results = steps.map((step, index): StepResult => ({ index, name: describeStep(step), verdict: 'skipped' }));
   context.steps = results;
   for (const [index, written] of steps.entries()) {
     // It stands as an error until it ends, which is what a timeout of the whole test should find.
     results[index] = { index, name: describeStep(written), verdict: 'error' };
-    const step = context.expand(written);
+    const step = context.fill(written);
+    const { role, address } = definitionOf(step);
     const name = describeStep(step);
     const label = `step ${index + 1}, ${name}`;
     context.call = `${context.target.name}: ${label}`;
@@ -46,40 +41,40 @@ export async function perform(
       results[index] = { index, name, verdict, durationMs: millisecondsSince(startedAt), ...(message && { message }) };
     };
     try {
-      if (step.action in navigations && acts(steps.slice(0, index).findLast(changesThePage)))
-        await settle(stage, acts(steps[index - 1]));
-      if (step.action === 'open') {
-        refuseUnreadErrorPage(stage);
-        await stage.enter(destinationOf(step, stage).target);
+      if (role === 'navigation' && acts(steps.slice(0, index).findLast(changesThePage)))
+        await settle(browser, acts(steps[index - 1]));
+      if (address) {
+        refuseUnreadErrorPage(browser);
+        await browser.enter(destinationOf(address(step), browser).target);
         startedAt = performance.now();
       }
-      const missed = await performOne(step, stage);
-      if (index === steps.length - 1) await finish(step, stage, lingerMs);
-      refuseServerErrors(stage);
-      refuseConsoleErrors(stage);
-      record(missed ? 'skipped' : 'passed', missed && `optional: ${missed.message}`);
+      const skipped = await performOne(step, browser);
+      if (index === steps.length - 1) await finish(step, browser, lingerMs);
+      refuseServerErrors(browser);
+      refuseConsoleErrors(browser);
+      record(skipped ? 'skipped' : 'passed', skipped && `optional: ${skipped.message}`);
     } catch (error) {
       if (cancellation.reason) throw cancellation.reason;
-      const fault = await faultOf(error, step, stage);
+      const fault = await faultOf(error, step, browser);
       record(fault.verdict, fault.message);
       return { ...fault, message: `${label}: ${fault.message}` };
     }
   }
 }
 
-/** Returns an optional step's miss. */
-async function performOne(step: BrowserStep, stage: BrowserStepContext): Promise<StepFailure | undefined> {
-  const { session, cancellation } = stage;
-  const timeoutMs = step.timeoutMs ?? (step.action === 'open' ? OPEN_MS : STEP_MS);
-  const attempt = new StepTimer(session, cancellation, timeoutMs, step.frame);
+/** Returns an optional step's failure. */
+async function performOne(step: BrowserStep, browser: BrowserStepContext): Promise<StepFailure | undefined> {
+  const { session, cancellation } = browser;
+  const { perform, timeoutMs = STEP_MS } = definitionOf(step);
+  const timer = new StepTimer(session, cancellation, step.timeoutMs ?? timeoutMs, step.frame);
   if (changesThePage(step)) {
     // The answer stands until the next action, as a dialog may open some time after its click.
     session.log.acceptsDialogs = 'dialog' in step && step.dialog === 'accept';
     session.log.dismissed = undefined;
   }
   try {
-    await session.ended.race(dispatch(step.action, step, attempt, stage));
-    if (changesThePage(step)) attempt.refuseBrokenPage();
+    await session.ended.race(perform(step, timer, browser));
+    if (changesThePage(step)) timer.refuseBrokenPage();
   } catch (error) {
     if (step.optional && error instanceof StepFailure && !(error instanceof FatalStepError) && !session.ended.reason)
       return error;
@@ -88,27 +83,27 @@ async function performOne(step: BrowserStep, stage: BrowserStepContext): Promise
 }
 
 /** What an action set off is part of the test, so its requests are let finish before the page is left. */
-async function settle(stage: BrowserStepContext, needsCalm: boolean): Promise<void> {
-  const { session, cancellation } = stage;
-  const attempt = new StepTimer(session, cancellation, STEP_MS);
-  if (needsCalm) await attempt.calm();
-  if (stage.serverErrors) await attempt.answers();
-  refuseServerErrors(stage);
+async function settle(browser: BrowserStepContext, needsCalm: boolean): Promise<void> {
+  const { session, cancellation } = browser;
+  const timer = new StepTimer(session, cancellation, STEP_MS);
+  if (needsCalm) await timer.calm();
+  if (browser.serverErrors) await timer.answers();
+  refuseServerErrors(browser);
 }
 
 /** Judges where the steps have led. */
-async function finish(last: BrowserStep, stage: BrowserStepContext, lingerMs: number | undefined): Promise<void> {
-  const { session, cancellation } = stage;
+async function finish(last: BrowserStep, browser: BrowserStepContext, lingerMs: number | undefined): Promise<void> {
+  const { session, cancellation } = browser;
   const frame = session.page.mainFrame();
-  await settle(stage, lingerMs !== undefined || acts(last));
+  await settle(browser, lingerMs !== undefined || acts(last));
   if (lingerMs) await cancellation.sleep(lingerMs);
-  const attempt = new StepTimer(session, cancellation, STEP_MS);
+  const timer = new StepTimer(session, cancellation, STEP_MS);
   const load = session.traffic.shownIn(frame);
   // The title is also the proof that the page still runs, and has sent all that it logged.
-  if (load && !load.recorded) session.title = await attempt.until('nothing', () => frame.title());
+  if (load && !load.recorded) session.title = await timer.until('nothing', () => frame.title());
   // It may also have told of one more request.
-  if (stage.serverErrors) await attempt.answers();
-  refuseUnreadErrorPage(stage);
+  if (browser.serverErrors) await timer.answers();
+  refuseUnreadErrorPage(browser);
 }
 
 /** On an error page nearly everything is hidden and the URL is right, so a test must show that it expected one. */
@@ -122,11 +117,12 @@ function refuseUnreadErrorPage({ session }: BrowserStepContext): void {
   );
 }
 
-function refuseServerErrors(stage: BrowserStepContext): void {
-  const errors = stage.serverErrors?.() ?? [];
+function refuseServerErrors(browser: BrowserStepContext): void {
+  const errors = browser.serverErrors?.() ?? [];
   if (errors.length === 0) return;
   throw new FatalStepError(inBrief(errors), {
     verdict: 'failed',
+    code: 'server-error',
     expected: 'no request that gets a 5xx or breaks off',
     actual: errors,
   });
@@ -148,8 +144,8 @@ class ConsoleErrors extends FatalStepError {
   }
 }
 
-async function faultOf(error: unknown, step: BrowserStep, stage: BrowserStepContext): Promise<Fault> {
-  const { session } = stage;
+async function faultOf(error: unknown, step: BrowserStep, browser: BrowserStepContext): Promise<Fault> {
+  const { session } = browser;
   const ending = await session.endingBehind(error);
   if (ending)
     return {
@@ -161,33 +157,35 @@ async function faultOf(error: unknown, step: BrowserStep, stage: BrowserStepCont
     return { verdict: 'error', message: error.message, blame: error.type === 'login' ? 'credentials' : 'environment' };
   }
   if (!(error instanceof StepFailure)) return { verdict: 'error', message: firstLineOf(error) };
-  const verdict = error.details.verdict ?? (step.action.startsWith('expect') ? 'failed' : 'error');
+  const verdict = error.details.verdict ?? (definitionOf(step).role === 'assertion' ? 'failed' : 'error');
   const fault = { ...error.details, verdict, message: error.message };
-  return error instanceof FatalStepError ? fault : withCircumstances(fault, stage);
+  return error instanceof FatalStepError ? fault : withCircumstances(fault, browser);
 }
 
-/** Adds what happened on the page before a miss, and likely caused it. */
+/** Adds what happened on the page before a step failed, and likely caused it. */
 function withCircumstances(fault: Fault, { session, consoleErrors, serverErrors }: BrowserStepContext): Fault {
   const { page, traffic, log } = session;
   const load = traffic.shownIn(page.mainFrame());
   if (load?.recorded) return fault;
   const notes = [fault.message];
-  let { verdict, blame } = fault;
+  let { verdict, blame, code } = fault;
   if (load && isUnexpected(load)) {
     const [complaint, details] = complaintAbout(load);
     notes.push(complaint);
     blame = details.blame;
+    code = details.code;
   }
   const failed = serverErrors?.() ?? [];
   if (failed.length > 0 && blame !== 'environment') {
     notes.push(inBrief(failed));
     verdict = 'failed';
     blame = undefined;
+    code = 'server-error';
   }
   if (log.dismissed) notes.push(`${log.dismissed} was dismissed (a click may say dialog: accept)`);
   if (consoleErrors === 'fail' && log.errors.length > 0 && blame !== 'environment') {
     notes.push(new ConsoleErrors(log.errors).message);
     verdict = 'failed';
   }
-  return { ...fault, verdict, blame, message: notes.join('; ') };
+  return { ...fault, verdict, blame, code, message: notes.join('; ') };
 }

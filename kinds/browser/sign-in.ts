@@ -1,5 +1,4 @@
 import type { Target } from '../../environments/environment.ts';
-import type { BrowserStep } from '../../manifest-schema/types.ts';
 import { TargetError } from '../../runner/errors/target-error.ts';
 import type { RunContext } from '../kind.ts';
 import { visible } from './elements.ts';
@@ -9,6 +8,8 @@ import { perform } from './perform.ts';
 import { openSession, type PageSession } from './session.ts';
 import { SignInRequests } from './sign-in-requests.ts';
 import type { BrowserStepContext } from './step-context.ts';
+import type { BrowserStep } from './steps.ts';
+import { definitionOf } from './steps.ts';
 import { credentialsIn, restoreState, type StoredState, saveState } from './stored-state.ts';
 import { inTime } from './time.ts';
 
@@ -36,7 +37,7 @@ export class SignIns {
   /** Readies a page to open a target: with its headers, and unless anonymous with its auth and its sign-in. */
   async admit(session: PageSession, target: Target, anonymous: boolean, attempt = 1): Promise<void> {
     await session.gateway.admit(target, anonymous);
-    if (anonymous || !target.signIn || session.signedInto.has(target.name)) return;
+    if (anonymous || target.type !== 'http' || !target.signIn || session.signedInto.has(target.name)) return;
     await restoreState(session.page, await this.#stateOf(target, target.signIn, attempt));
     session.signedInto.add(target.name);
   }
@@ -59,27 +60,25 @@ export class SignIns {
     const { run } = this;
     const session = await openSession(run, this.launcher);
     const requests = new SignInRequests(session.page, run.secrets);
-    const expand = (step: BrowserStep) => {
-      if (step.action === 'fill') requests.noteTyping();
-      return step;
-    };
-    const stage: BrowserStepContext = {
+    const browser: BrowserStepContext = {
       run,
       session,
-      context: { target, secrets: run.secrets, captured: {}, expand },
+      context: { target, secrets: run.secrets, captured: {}, fill: (step) => step },
       cancellation: run.cancellation,
       consoleErrors: 'ignore',
       isSignIn: true,
+      onTyping: () => requests.noteTyping(),
       enter: (opened) => session.gateway.admit(opened, false),
       keep: async () => {},
     };
     try {
-      const fault = await perform(steps, stage, 0);
+      const fault = await perform(steps, browser, 0);
       if (session.chromium.ended.reason && !isLastTry) return await this.#signIn(target, steps, true);
       const state = await inTime(fault ? 1000 : SAVE_MS, saveState(session.page)).catch(() => undefined);
       for (const value of state ? credentialsIn(state) : []) run.secrets.add(value);
       // Only a check at the end shows that a sign-in worked in spite of a failed request.
-      const isProven = /^(expect|waitFor)/.test(steps.at(-1)?.action ?? '') && !steps.at(-1)?.optional;
+      const last = steps.at(-1) as BrowserStep;
+      const isProven = ['assertion', 'wait'].includes(definitionOf(last).role) && !last.optional;
       if (state && !fault && (isProven || !requests.lostCredentials)) return state;
       const outage = fault?.blame === 'credentials' ? undefined : requests.outage(await asksForPassword(session));
       const where = fault?.message ?? (state ? 'its end' : 'its end: the page does not respond');

@@ -1,31 +1,23 @@
 import type { Target } from '../../environments/environment.ts';
-import type { BrowserStep } from '../../manifest-schema/types.ts';
 import type { Cancellation } from '../../runner/process/cancellation.ts';
 import type { RunContext, StepContext } from '../kind.ts';
 import type { PageSession } from './session.ts';
-import type { StepTimer } from './step-timer.ts';
 
 /** What a list of steps is performed with, be it a test's or a sign-in's. */
 export interface BrowserStepContext {
   run: RunContext;
   /** The page that steps work on. Entering a target may turn to another. */
   session: PageSession;
-  context: Pick<StepContext, 'target' | 'secrets' | 'captured' | 'call' | 'steps' | 'expand'>;
+  context: Pick<StepContext, 'target' | 'secrets' | 'captured' | 'call' | 'steps' | 'fill'>;
   cancellation: Cancellation;
   consoleErrors: 'record' | 'fail' | 'ignore';
   /** Hands over the 5xx answers that have come, in any page of the test. Without it they fail nothing. */
   serverErrors?(): string[];
   /** What a sign-in types into a password field is a secret; what a test types there is often a wrong one. */
   isSignIn?: boolean;
+  /** Called as a value is about to be typed into a field. */
+  onTyping?(): void;
   /** Readies the page for a target that is about to be opened. Its time is not the step's. */
   enter(target: Target): Promise<void>;
   keep(name: string, png: Uint8Array): Promise<void>;
 }
-
-export type Action = BrowserStep['action'];
-export type StepOf<A extends Action> = Extract<BrowserStep, { action: A }>;
-
-/** How each of some actions is performed. One that does not get its way throws a miss. */
-export type Performers<A extends Action> = {
-  [Name in A]: (step: StepOf<Name>, attempt: StepTimer, stage: BrowserStepContext) => Promise<unknown>;
-};

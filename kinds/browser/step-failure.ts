@@ -1,7 +1,7 @@
 import { messageOf } from '../../runner/errors/target-error.ts';
 import type { Fault } from '../kind.ts';
 
-/** A step did not get what it was after. It may be tried again, or be optional. Its action gives the default verdict. */
+/** A step did not succeed. It may be tried again, or be optional. Its role gives the default verdict. */
 export class StepFailure extends Error {
   constructor(
     message: string,
@@ -11,7 +11,7 @@ export class StepFailure extends Error {
   }
 }
 
-/** A miss that neither waiting nor `optional` can mend: the page is broken, or the step is. */
+/** A failure that neither waiting nor `optional` can mend: the page is broken, or the step is. */
 export class FatalStepError extends StepFailure {
   constructor(message: string, details: StepFailure['details'] = {}) {
     super(message, { verdict: 'error', ...details });

@@ -109,5 +109,9 @@ export const isUnexpected = (load: Load) => Boolean(load.failure) || ((load.stat
 export function complaintAbout({ url, status, failure }: Load): [string, StepFailure['details']] {
   if (failure) return [`${url} could not be loaded: ${failure}`, { verdict: 'error', blame: 'environment' }];
   const blame = status === 401 || status === 403 ? 'credentials' : undefined;
-  return [`${url} answered ${status}`, { verdict: 'failed', expected: 'a status below 400', actual: status, blame }];
+  const code = Number(status) >= 500 ? 'server-error' : undefined;
+  return [
+    `${url} answered ${status}`,
+    { verdict: 'failed', code, expected: 'a status below 400', actual: status, blame },
+  ];
 }

@@ -1,10 +1,10 @@
 import type { Target } from '../../environments/environment.ts';
-import type { Specs } from '../../manifest-schema/types.ts';
 import type { OpenKind } from '../kind.ts';
 import { callByUrl } from './by-url.ts';
+import type { EndpointSpec, EndpointsTarget } from './definition.ts';
 import { HostPool } from './host-pool.ts';
 
-export const open: OpenKind<Specs['endpoint']> = ({ http, environment }) => {
+export const open: OpenKind<EndpointSpec, EndpointsTarget> = ({ http, environment }) => {
   const pools = new Map<Target, HostPool>();
   return {
     async observe({ endpoint, input }, context) {

@@ -2,14 +2,16 @@ import { jsonIn, saysJson } from '../../environments/http/body.ts';
 import { decode } from '../../environments/http/charset.ts';
 import { Cookies } from '../../environments/http/cookies.ts';
 import { parsePath } from '../../manifest-schema/path.ts';
-import type { Assertion, Specs } from '../../manifest-schema/types.ts';
+import type { Assertion } from '../../manifest-schema/types.ts';
 import type { Fault, OpenKind } from '../kind.ts';
+import type { HttpSpec } from './definition.ts';
 import { asksForPassword } from './login-page.ts';
 import { requestFor } from './request.ts';
+import type { HttpTarget } from './target.ts';
 
 const newCookies = () => new Cookies();
 
-export const open: OpenKind<Specs['http']> = ({ http }) => ({
+export const open: OpenKind<HttpSpec, HttpTarget> = ({ http }) => ({
   async observe(spec, context) {
     const request = requestFor(spec, context.target);
     const cookies = context.shared('cookies', newCookies);

@@ -2,12 +2,10 @@ import { randomUUID } from 'node:crypto';
 import { urlOn } from '../../environments/addresses.ts';
 import type { Target } from '../../environments/environment.ts';
 import type { HttpRequest } from '../../environments/http/client.ts';
-import type { Specs } from '../../manifest-schema/types.ts';
 import { stringifyJson } from '../../runner/values/json.ts';
+import type { HttpSpec } from './definition.ts';
 
-type Spec = Specs['http'];
-
-export function requestFor(spec: Spec, target: Target): HttpRequest {
+export function requestFor(spec: HttpSpec, target: Target): HttpRequest {
   const url = spec.url === undefined ? urlOn(target, spec.path) : new URL(spec.url);
   // Spaces as %20, which every server reads; only some read + so outside a form.
   const query = spec.query && encodeFields(spec.query).replaceAll('+', '%20');
@@ -29,21 +27,21 @@ export function requestFor(spec: Spec, target: Target): HttpRequest {
   return { method: spec.method?.toUpperCase() ?? 'GET', url, headers, body, target, anonymous, followRedirects };
 }
 
-function bodyOf({ body, form, multipart }: Spec): [body: string, type: string] | undefined {
+function bodyOf({ body, form, multipart }: HttpSpec): [body: string, type: string] | undefined {
   if (form) return [encodeFields(form), 'application/x-www-form-urlencoded'];
   if (multipart) return encodeMultipart(multipart);
   if (typeof body === 'string') return [body, 'text/plain; charset=utf-8'];
   return body === undefined ? undefined : [stringifyJson(body), 'application/json'];
 }
 
-const encodeFields = (fields: NonNullable<Spec['form']>) =>
+const encodeFields = (fields: NonNullable<HttpSpec['form']>) =>
   String(
     new URLSearchParams(
       Object.entries(fields).flatMap(([name, values]) => [values].flat().map((value) => [name, value])),
     ),
   );
 
-function encodeMultipart(parts: NonNullable<Spec['multipart']>): [string, string] {
+function encodeMultipart(parts: NonNullable<HttpSpec['multipart']>): [string, string] {
   const boundary = `verdict-${randomUUID()}`;
   const inHeader = (text: string) => text.replace(/["\r\n]/g, encodeURIComponent);
   const encoded = Object.entries(parts).map(([name, part]) => {

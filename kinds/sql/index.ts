@@ -1,18 +1,22 @@
-import type { Target } from '../../environments/environment.ts';
-import type { Specs } from '../../manifest-schema/types.ts';
 import type { OpenKind } from '../kind.ts';
+import type { SqlSpec } from './definition.ts';
+import { type DatabaseTarget, drivers, type ReadOnlyDatabase, type SqlDriver } from './drivers.ts';
 import { misreading } from './misreading.ts';
-import { Database } from './postgres/database.ts';
 
-export const open: OpenKind<Specs['sql']> = ({ environment }) => {
-  const databases = new Map<Target, Database>();
+export const open: OpenKind<SqlSpec, DatabaseTarget> = ({ environment }) => {
+  const databases = new Map<DatabaseTarget, Promise<ReadOnlyDatabase>>();
+  const connect = (target: DatabaseTarget) => {
+    const driver = drivers.find((driver) => driver.target.name === target.type) as SqlDriver<DatabaseTarget>;
+    const database = driver.connect(target, environment);
+    databases.set(target, database);
+    return database;
+  };
   return {
     async observe({ query, params = [], assertions }, context) {
       const { target } = context;
       context.call = `SQL ${target.name}`;
       context.request = { query, params };
-      const database = databases.get(target) ?? new Database(target, environment);
-      databases.set(target, database);
+      const database = await (databases.get(target) ?? connect(target));
       const { rows, columns, durationMs } = await database.read(query, params, context.timeoutMs, context.cancellation);
       const subject = { ok: true, rows, rowCount: rows.length, durationMs };
       return {
@@ -22,7 +26,7 @@ export const open: OpenKind<Specs['sql']> = ({ environment }) => {
       };
     },
     async close() {
-      await Promise.all([...databases.values()].map((database) => database.close()));
+      await Promise.allSettled([...databases.values()].map(async (database) => (await database).close()));
     },
   };
 };

@@ -1,10 +1,7 @@
 /** The build writes the JavaScript beside these declarations, from the formats. */
 import type { ValidateFunction } from 'ajv';
-import type { Shape } from '../source/raw-scalar.ts';
 
-export const shape: Shape;
 /** Checks a file but for its tests, which are checked one by one. */
 export const file: ValidateFunction;
 export const test: ValidateFunction;
 export const step: ValidateFunction;
-export const browserStep: ValidateFunction;

@@ -1,84 +1,65 @@
-import Type, { type Static } from 'typebox';
-import { browserDefinitions, browserStep } from './browser-steps.ts';
+import type { ChannelFormat, TargetDefinition } from '../../kinds/definition.ts';
 import {
-  Anything,
-  Choice,
+  Constant,
   Fields,
   Flag,
   fileFields,
-  fileNotes,
+  fileKeywords,
+  Joined,
   ListOf,
   MapOf,
   Milliseconds,
   Name,
   Optional,
   Ref,
-  Tag,
+  Schema,
+  type Static,
   Text,
   Variants,
+  Whole,
 } from './parts.ts';
-import { headersSchema } from './specs.ts';
+import { headersField } from './specs.ts';
 
 const auth = Variants('type', [
-  Fields({ type: Tag('basic'), username: Text(), password: Text() }),
-  Fields({ type: Tag('bearer'), token: Text() }),
-  Fields({ type: Tag('oauth2'), tokenUrl: Text(), clientId: Text(), clientSecret: Text(), scope: Optional(Text()) }),
+  Fields({ type: Constant('basic'), username: Text(), password: Text() }),
+  Fields({ type: Constant('bearer'), token: Text() }),
+  Fields({
+    type: Constant('oauth2'),
+    tokenUrl: Text(),
+    clientId: Text(),
+    clientSecret: Text(),
+    scope: Optional(Text()),
+  }),
 ]);
 export type Auth = Static<typeof auth>;
 
-const anyTarget = {
+const anyTarget = Fields({
   secrets: Optional(MapOf(Text(), 'Values for ${TARGET.KEY} that never reach an output.')),
   envFile: Optional(Text('A file of KEY=value lines, all secret; relative to this file.')),
-  vars: Optional(MapOf(Type.Unsafe<unknown>({ keepsSpelling: true }), 'Values for ${TARGET.KEY} that are not secret.')),
-  concurrency: Optional(Type.Integer({ minimum: 1, description: 'How many tests may use this target at once.' })),
+  vars: Optional(MapOf(Schema<unknown>({ keepsSpelling: true }), 'Values for ${TARGET.KEY} that are not secret.')),
+  concurrency: Optional(Whole({ minimum: 1, description: 'How many tests may use this target at once.' })),
   healthCheck: Optional(Text('A path or URL, polled until it answers below 500.')),
   readyTimeoutMs: Optional(Milliseconds('How long to wait for the health check: 120000.')),
   setup: Optional(Text('A shell command run before start; needs --allow-commands.')),
   start: Optional(Text('A shell command that serves the target; needs --allow-commands.')),
   teardown: Optional(Text('A shell command run at the end; needs --allow-commands.')),
-};
+});
 
 const pem = (what: string) => Optional(Text(`${what}: a PEM file relative to this file, or PEM text.`));
-const tls = Optional(
+export const tlsField = Optional(
   Fields({ ca: pem('The authority to trust'), cert: pem('A client certificate'), key: pem('Its key') }),
 );
-const overHttp = { headers: Optional(headersSchema), auth: Optional(auth), tls };
 
-const target = Variants('type', [
-  Fields({
-    type: Tag('http'),
-    url: Text("The base URL; a test's path is appended to it."),
-    view: Optional(Text('The path that a bare open step goes to.')),
-    signIn: Optional(ListOf(browserStep, 'Steps run once a run; browser tests start signed in.', { minItems: 1 })),
-    ...overHttp,
-    ...anyTarget,
-  }),
-  Fields({ type: Tag('postgres'), url: Text('A libpq-style URL.'), tls, ...anyTarget }),
-  Fields({
-    type: Tag('endpoints'),
-    module: Optional(Text('A JavaScript module whose exports are the endpoints; relative to this file.')),
-    url: Optional(Text('Endpoints are called as POST {url}/{endpoint}.')),
-    ...overHttp,
-    ...anyTarget,
-  }),
-  Fields({
-    type: Tag('agent'),
-    url: Text(),
-    protocol: Optional(Choice(['evaluation', 'openai', 'anthropic'], 'Default: evaluation.')),
-    model: Optional(Text("The model; by default the test's agent.")),
-    system: Optional(Text('A system prompt.')),
-    tools: Optional(ListOf(Anything(), "Tool definitions, in the protocol's own form.")),
-    stream: Optional(Flag('Ask for a streamed reply.')),
-    maxTokens: Optional(Type.Integer({ minimum: 1, description: "The reply's limit; 4096 for anthropic." })),
-    ...overHttp,
-    ...anyTarget,
-  }),
-]);
-export type TargetDescription = Static<typeof target>;
+/** The fields of any target that is reached over HTTP. */
+const httpFields = Fields({ headers: headersField, auth: Optional(auth), tls: tlsField });
+
+/** A target of any type, as it is written. */
+export type TargetDescription = Static<typeof anyTarget> &
+  Static<typeof httpFields> & { type: string; url?: string; module?: string } & Record<string, unknown>;
 
 const duration = (description: string) => Optional(Text(`${description} A duration such as 30s or 15m.`));
 
-export const environmentSchema = Fields(
+const environmentFields = Fields(
   {
     ...fileFields,
     name: Name('Health is kept for each project and environment name.'),
@@ -86,13 +67,9 @@ export const environmentSchema = Fields(
     optional: Optional(
       ListOf(Name(), 'What may be absent here, and its tests skipped: a target, target.KEY or browser.'),
     ),
+    plugins: Optional(ListOf(Name(), 'Modules that add kinds and target types: a path from this file, or a package.')),
     targets: Optional(MapOf(Ref<TargetDescription>('target'), undefined, { propertyNames: { pattern: '^[\\w-]+$' } })),
-    alerts: Optional(
-      Fields({
-        slackWebhook: Optional(Text('The URL of a Slack incoming webhook.')),
-        statusUrl: Optional(Text('Where alerts link to.')),
-      }),
-    ),
+    alerts: Optional(Ref<Record<string, unknown>>('alerts')),
     watchdog: Optional(
       Fields({
         enabled: Optional(Flag('Default: true.')),
@@ -103,8 +80,25 @@ export const environmentSchema = Fields(
       }),
     ),
   },
-  { title: 'Verdict environment description', ...fileNotes, definitions: { target, ...browserDefinitions } },
+  { title: 'Verdict environment description', ...fileKeywords },
 );
 
 /** An environment description as it is written, before `${env.NAME}` is read. */
-export type EnvironmentFile = Static<typeof environmentSchema>;
+export type EnvironmentFile = Static<typeof environmentFields>;
+
+/** The schema of a description with these target types and alert channels. */
+export function environmentSchema(types: TargetDefinition[], channels: ChannelFormat[]) {
+  const definitions = {
+    target: Variants(
+      'type',
+      types.map(({ name, fields, overHttp }) =>
+        Joined(Fields({ type: Constant(name) }), fields, overHttp ? httpFields : {}, anyTarget),
+      ),
+    ),
+    alerts: Fields({
+      ...Object.fromEntries(channels.map(({ field, description }) => [field, Optional(Text(description))])),
+      statusUrl: Optional(Text('Where alerts link to.')),
+    }),
+  };
+  return { ...environmentFields, definitions: Object.assign(definitions, ...types.map((type) => type.sharedSchemas)) };
+}

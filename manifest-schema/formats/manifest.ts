@@ -1,31 +1,27 @@
-import Type, { type Static, type TProperties } from 'typebox';
-import { browserDefinitions } from './browser-steps.ts';
+import type { KindDefinition } from '../../kinds/definition.ts';
 import {
   Choice,
+  Constant,
   Fields,
+  type FieldsSchema,
   Flag,
   fileFields,
-  fileNotes,
+  fileKeywords,
+  Joined,
   ListOf,
   MapOf,
   Name,
   Optional,
   Ref,
-  Tag,
+  type Static,
   Text,
   Variants,
+  Whole,
 } from './parts.ts';
-import { assertionSchema, commonFields, type Specs, type StepKind, specSchemas } from './specs.ts';
+import { allowErrorField, assertionSchema, type CommonSpec, commonFields, pollField } from './specs.ts';
 
-/** One shape for each kind: the given fields, with that kind's spec. */
-const byKind = (kinds: string[], { properties, required }: { properties: TProperties; required?: string[] }) =>
-  Variants(
-    'kind',
-    kinds.map((kind) => Fields({ ...properties, kind: Tag(kind), spec: Ref(`${kind}Spec`) })),
-    required,
-  );
-
-const stepKinds = Object.keys(specSchemas);
+/** A spec of any kind. */
+export type AnySpec = CommonSpec & Record<string, unknown>;
 
 const stepFields = Fields({
   name: Optional(Name()),
@@ -36,9 +32,12 @@ const stepFields = Fields({
   ),
   always: Optional(Flag('A clean-up step: it runs after a failure or a timeout too.')),
 });
-export type Step = { [K in StepKind]: Static<typeof stepFields> & { kind: K; spec: Specs[K] } }[StepKind];
+export type WrittenStep = Static<typeof stepFields> & { kind: string; spec: AnySpec };
 
-const flowSpec = Fields({ steps: ListOf(Ref<Step>('step'), undefined, { minItems: 1 }), ...commonFields });
+const flowSpec = Fields({
+  steps: ListOf(Ref<WrittenStep>('step'), undefined, { minItems: 1 }),
+  ...commonFields.properties,
+});
 export type FlowSpec = Static<typeof flowSpec>;
 
 const testFields = Fields({
@@ -53,15 +52,14 @@ const testFields = Fields({
       {
         by: Choice(['openapi', 'explore', 'model', 'curl']),
         hash: Name('Of the test as it was written; once they differ, a person has edited it.'),
-        reviews: Optional(Type.Integer({ minimum: 0, description: 'How often a model has reviewed it.' })),
+        reviews: Optional(Whole({ minimum: 0, description: 'How often a model has reviewed it.' })),
       },
       { description: 'Set by the commands that write tests.' },
     ),
   ),
 });
-type TestSpecs = Specs & { flow: FlowSpec };
-export type TestKind = keyof TestSpecs;
-export type Test = { [K in TestKind]: Static<typeof testFields> & { kind: K; spec: TestSpecs[K] } }[TestKind];
+export type TestLabels = Static<typeof testFields> & { kind: string };
+export type WrittenTest = TestLabels & { spec: AnySpec };
 
 const requirement = Fields({
   title: Name(),
@@ -70,29 +68,43 @@ const requirement = Fields({
 });
 export type Requirement = Static<typeof requirement>;
 
-export const testKinds = [...stepKinds, 'flow'] as TestKind[];
-
-export const manifestSchema = Fields(
+const manifestFields = Fields(
   {
     ...fileFields,
     project: Name("The project's name."),
     requirements: Optional(MapOf(requirement, "When present, every test's requirement must be listed.")),
     ignoredPaths: Optional(ListOf(Name(), 'Globs of files whose changes select no test in a plan.')),
-    tests: ListOf(Ref<Test>('test')),
+    tests: ListOf(Ref<WrittenTest>('test')),
   },
-  {
-    title: 'Verdict manifest',
-    ...fileNotes,
-    definitions: {
-      test: byKind(testKinds, testFields),
-      step: byKind(stepKinds, stepFields),
-      ...Object.fromEntries(Object.entries(specSchemas).map(([kind, schema]) => [`${kind}Spec`, schema])),
-      flowSpec,
-      assertion: assertionSchema,
-      ...browserDefinitions,
-    },
-  },
+  { title: 'Verdict manifest', ...fileKeywords },
 );
 
 /** One manifest file as it is written. */
-export type ManifestFile = Static<typeof manifestSchema>;
+export type ManifestFile = Static<typeof manifestFields>;
+
+/** One shape for each kind: the given fields, with that kind's spec. */
+const byKind = (kinds: string[], { properties, required }: typeof stepFields | typeof testFields) =>
+  Variants(
+    'kind',
+    kinds.map((kind) => Fields({ ...properties, kind: Constant(kind), spec: Ref(`${kind}Spec`) })),
+    required,
+  );
+
+function specSchema({ spec, defaultTarget, allowError, canPoll }: KindDefinition) {
+  const target = Name(defaultTarget ? `Default: ${defaultTarget}.` : "A target's name in the environment.");
+  const parts: FieldsSchema[] = [{ properties: { target } }, spec, commonFields];
+  return Joined(...parts, allowError ? allowErrorField : {}, canPoll ? pollField : {});
+}
+
+/** The schema of a manifest whose tests are of these kinds. */
+export function manifestSchema(kinds: KindDefinition[]) {
+  const names = kinds.map(({ name }) => name);
+  const definitions = {
+    test: byKind([...names, 'flow'], testFields),
+    step: byKind(names, stepFields),
+    ...Object.fromEntries(kinds.map((kind) => [`${kind.name}Spec`, specSchema(kind)])),
+    flowSpec,
+    assertion: assertionSchema,
+  };
+  return { ...manifestFields, definitions: Object.assign(definitions, ...kinds.map((kind) => kind.sharedSchemas)) };
+}

@@ -1,38 +1,66 @@
-/** Building blocks of the formats. Everything in this folder runs at build time; other code imports only its types. */
-import Type, { type Static, type TProperties, type TSchema } from 'typebox';
+/**
+ * Building blocks of JSON Schemas. They are plain objects that carry typebox's types: loading typebox's own builders would
+ * add about 5 ms to every command.
+ */
+import type { Static, TObject, TOptional, TProperties, TSchema, TUnsafe } from 'typebox';
 
-type Notes = Record<string, unknown>;
+export type { Static, TProperties, TSchema };
+
+type Keywords = Record<string, unknown>;
+
+/** Any JSON Schema, with the type of the values that it accepts. */
+export const Schema = <T>(keywords: object) => keywords as TUnsafe<T>;
 
 /** Text. A number or boolean is accepted here and read as it was typed, so `001` stays `001`. */
-export const Text = (description?: string, notes: Notes = {}) =>
-  Type.Unsafe<string>({ type: ['string', 'number', 'boolean'], description, ...notes });
+export const Text = (description?: string, keywords?: Keywords) =>
+  Schema<string>({ type: ['string', 'number', 'boolean'], description, ...keywords });
 
-export const Name = (description?: string, notes: Notes = {}) => Text(description, { minLength: 1, ...notes });
+export const Name = (description?: string, keywords?: Keywords) => Text(description, { minLength: 1, ...keywords });
 
-export const Flag = (description?: string) => Type.Boolean({ description });
+/** Text that must have been written as text. */
+export const Quoted = (description?: string, keywords?: Keywords) =>
+  Schema<string>({ type: 'string', description, ...keywords });
 
-export const Milliseconds = (description: string, notes: Notes = {}) =>
-  Type.Integer({ minimum: 1, maximum: 2 ** 31 - 1, description, ...notes });
+export const Flag = (description?: string) => Schema<boolean>({ type: 'boolean', description });
 
-export const Anything = (description?: string) => Type.Unsafe<unknown>({ description });
+export const Whole = (keywords?: Keywords) => Schema<number>({ type: 'integer', ...keywords });
+
+export const Milliseconds = (description: string, keywords?: Keywords) =>
+  Whole({ minimum: 1, maximum: 2 ** 31 - 1, description, ...keywords });
+
+export const Anything = (description?: string) => Schema<unknown>({ description });
+
+/** A value that is sent as JSON, with its numbers spelled as they were typed. */
+export const Json = (description: string) => Schema<unknown>({ description, sentAsTyped: true });
 
 export const Choice = <const T extends readonly string[]>(values: T, description?: string) =>
-  Type.Unsafe<T[number]>({ enum: values, description });
+  Schema<T[number]>({ enum: values, description });
 
-export const Fields = <P extends TProperties>(properties: P, notes: Notes = {}) =>
-  Type.Object(properties, { additionalProperties: false, ...notes });
+export const Constant = <const T extends string | number>(value: T, description?: string) =>
+  Schema<T>({ const: value, description });
 
-export const MapOf = <T extends TSchema>(value: T, description?: string, notes: Notes = {}) =>
-  Type.Unsafe<Record<string, Static<T>>>({ type: 'object', additionalProperties: value, description, ...notes });
+const isOptional = Symbol('optional');
+export const Optional = <T extends TSchema>(schema: T) =>
+  ({ ...schema, [isOptional]: true }) as unknown as TOptional<T>;
 
-export const ListOf = <T extends TSchema>(item: T, description?: string, notes: Notes = {}) =>
-  Type.Array(item, { description, ...notes });
+/** An object that may have other fields than these. */
+export function OpenFields<P extends TProperties>(properties: P, keywords?: Keywords) {
+  const required = Object.keys(properties).filter((name) => !(isOptional in (properties[name] as object)));
+  return { type: 'object', ...(required.length > 0 && { required }), properties, ...keywords } as unknown as TObject<P>;
+}
 
-export const Tag = <const T extends string>(value: T) => Type.Unsafe<T>({ const: value });
+export const Fields = <P extends TProperties>(properties: P, keywords?: Keywords) =>
+  OpenFields(properties, { additionalProperties: false, ...keywords });
+
+export const MapOf = <T extends TSchema>(value: T, description?: string, keywords?: Keywords) =>
+  Schema<Record<string, Static<T>>>({ type: 'object', additionalProperties: value, description, ...keywords });
+
+export const ListOf = <T extends TSchema>(items: T, description?: string, keywords?: Keywords) =>
+  Schema<Static<T>[]>({ type: 'array', items, description, ...keywords });
 
 /** One of several shapes, told apart by a field, so that a mistake is reported against the intended shape alone. */
 export const Variants = <const T extends readonly TSchema[]>(field: string, shapes: T, shared: string[] = []) =>
-  Type.Unsafe<Static<T[number]>>({
+  Schema<Static<T[number]>>({
     type: 'object',
     required: [field, ...shared],
     discriminator: { propertyName: field },
@@ -40,13 +68,24 @@ export const Variants = <const T extends readonly TSchema[]>(field: string, shap
   });
 
 /** A use of a shape that the enclosing document lists under `definitions`. */
-export const Ref = <T>(name: string) => Type.Unsafe<T>({ $ref: `#/definitions/${name}` });
+export const Ref = <T>(name: string) => Schema<T>({ $ref: `#/definitions/${name}` });
 
-export const Optional = Type.Optional;
+/** The JSON Schema of some fields of an object. */
+export interface FieldsSchema {
+  properties?: Record<string, object>;
+  required?: readonly string[];
+}
+
+/** An object with the fields of all the parts, and no others. */
+export const Joined = (...parts: FieldsSchema[]) => {
+  const required = parts.flatMap((part) => part.required ?? []);
+  const properties = Object.assign({}, ...parts.map((part) => part.properties));
+  return { type: 'object', ...(required.length > 0 && { required }), properties, additionalProperties: false };
+};
 
 /** The keys that an input file may carry for editors and for YAML anchors. */
-export const fileNotes = { patternProperties: { '^x-': {} } };
+export const fileKeywords = { patternProperties: { '^x-': {} } };
 export const fileFields = {
-  $schema: Optional(Type.String({ description: 'For editors; ignored.' })),
-  version: Optional(Type.Unsafe<1>({ const: 1, description: 'The version of the format.' })),
+  $schema: Optional(Quoted('For editors; ignored.')),
+  version: Optional(Constant(1, 'The version of the format.')),
 };

@@ -1,92 +1,115 @@
-import Type, { type Static } from 'typebox';
 import { classifications, triggers, verdicts } from '../vocabulary.ts';
-import { testKinds } from './manifest.ts';
-import { Anything, Choice, Flag, ListOf, MapOf, Optional, Ref, Tag } from './parts.ts';
+import {
+  Anything,
+  Choice,
+  Constant,
+  Flag,
+  ListOf,
+  MapOf,
+  OpenFields,
+  Optional,
+  Quoted,
+  Ref,
+  Schema,
+  type Static,
+  Whole,
+} from './parts.ts';
 
 // Unknown fields are allowed throughout, so that a later release may add some within one version.
-const Shape = Type.Object;
-const text = (description?: string) => Type.String({ description });
-const name = (description?: string) => Type.String({ minLength: 1, description });
-const count = Type.Integer({ minimum: 0 });
-const milliseconds = Type.Number({ minimum: 0 });
-const time = Type.String({ pattern: '^\\d{4}-\\d\\d-\\d\\dT\\d\\d:\\d\\d:\\d\\d(\\.\\d+)?(Z|[+-]\\d\\d:\\d\\d)$' });
+const name = (description?: string) => Quoted(description, { minLength: 1 });
+const count = Whole({ minimum: 0 });
+const milliseconds = Schema<number>({ type: 'number', minimum: 0 });
+const time = Quoted(undefined, {
+  pattern: '^\\d{4}-\\d\\d-\\d\\dT\\d\\d:\\d\\d:\\d\\d(\\.\\d+)?(Z|[+-]\\d\\d:\\d\\d)$',
+});
 
-const source = Shape(
-  { file: text(), line: count, column: count, text: Optional(text('The line itself.')) },
+const source = OpenFields(
+  { file: Quoted(), line: count, column: count, text: Optional(Quoted('The line itself.')) },
   { description: 'A place in the manifest; lines and columns count from 1.' },
 );
 export type SourcePlace = Static<typeof source>;
 
-const assertion = Shape({
-  path: text(),
-  op: text(),
+const assertion = OpenFields({
+  path: Quoted(),
+  op: Quoted(),
   value: Optional(Anything()),
   each: Optional(Flag()),
   passed: Flag(),
   actual: Optional(Anything('Left out when the value is absent.')),
-  message: Optional(text('Why it does not hold.')),
-  step: Optional(Type.Integer({ minimum: 0, description: "In a flow, the step's index." })),
+  message: Optional(Quoted('Why it does not hold.')),
+  note: Optional(Quoted("The assertion's own message, with which `message` begins.")),
+  detail: Optional(Quoted('What `value` and `actual` do not say: which item fails, or why.')),
+  step: Optional(Whole({ minimum: 0, description: "In a flow, the step's index." })),
   source: Optional(source),
 });
 export type AssertionResult = Static<typeof assertion>;
 
-const evidence = Shape({
-  type: Tag('screenshot'),
-  name: text(),
-  path: Optional(text('Where the run wrote it. A server never opens this.')),
-  sha256: Type.String({ pattern: '^[0-9a-f]{64}$' }),
+const evidence = OpenFields({
+  type: Constant('screenshot'),
+  name: Quoted(),
+  path: Optional(Quoted('Where the run wrote it. A server never opens this.')),
+  sha256: Quoted(undefined, { pattern: '^[0-9a-f]{64}$' }),
 });
 export type Evidence = Static<typeof evidence>;
 
-const step = Shape({
+const step = OpenFields({
   index: count,
-  name: text(),
+  name: Quoted(),
   verdict: Choice(verdicts, 'A step that was not reached is skipped.'),
   durationMs: Optional(milliseconds),
-  message: Optional(text()),
+  message: Optional(Quoted()),
 });
 export type StepResult = Static<typeof step>;
 
-const failure = Shape({
+const failure = OpenFields({
   classification: Choice(classifications),
-  confidence: Type.Unsafe<string | number>({
+  confidence: Schema<string | number>({
     type: ['string', 'number'],
     description: 'Verdict writes high, medium or low.',
   }),
-  evidence: Optional(ListOf(text(), 'Why it is classified so.')),
-  rerun: text('The command that runs this test again.'),
-  call: Optional(text('What was asked of which target, and how that ended.')),
+  evidence: Optional(ListOf(Quoted(), 'Why it is classified so.')),
+  rerun: Quoted('The command that runs this test again.'),
+  call: Optional(Quoted('What was asked of which target, and how that ended.')),
+  fault: Optional(
+    OpenFields(
+      {
+        message: Quoted(),
+        code: Optional(Quoted("The target's own, such as ECONNREFUSED or 42P01; or server-error.")),
+      },
+      { description: 'What decided the verdict, where that was not an assertion.' },
+    ),
+  ),
   step: Optional(step),
   neighbours: Optional(ListOf(step, 'The steps before and after the failing one.')),
   expected: Optional(Anything()),
   actual: Optional(Anything()),
   request: Optional(Anything()),
   response: Optional(Anything()),
-  curl: Optional(text('The same request, with placeholders for secrets.')),
+  curl: Optional(Quoted('The same request, with placeholders for secrets.')),
   page: Optional(
-    Shape({
-      url: text(),
-      text: text('The visible text.'),
-      html: text(),
-      console: ListOf(text()),
-      failedRequests: ListOf(text()),
+    OpenFields({
+      url: Quoted(),
+      text: Quoted('The visible text.'),
+      html: Quoted(),
+      console: ListOf(Quoted()),
+      failedRequests: ListOf(Quoted()),
     }),
   ),
-  paths: Optional(ListOf(text(), "The requirement's paths: the files likely at fault.")),
-  nextSteps: Optional(ListOf(text())),
+  paths: Optional(ListOf(Quoted(), "The requirement's paths: the files likely at fault.")),
+  nextSteps: Optional(ListOf(Quoted())),
 });
 export type Failure = Static<typeof failure>;
 
-const result = Shape({
+const result = OpenFields({
   key: name(),
   requirement: name(),
-  name: text(),
-  kind: Choice(testKinds),
+  name: Quoted(),
+  kind: name(),
   verdict: Choice(verdicts),
-  message: Optional(text("For all but passed; a skip's reason.")),
+  message: Optional(Quoted("For all but passed; a skip's reason.")),
   durationMs: milliseconds,
   finishedAt: time,
-  specHash: text('Of kind and spec, before substitution.'),
+  specHash: Quoted('Of kind and spec, before substitution.'),
   disabled: Optional(Flag()),
   required: Optional(Flag()),
   unexpected: Optional(Flag('A skip that nobody chose: something that should be there is not.')),
@@ -103,39 +126,39 @@ const result = Shape({
 });
 export type TestResult = Static<typeof result>;
 
-export const resultsSchema = Shape(
+export const resultsSchema = OpenFields(
   {
-    format: Tag('verdict-results'),
-    version: Type.Unsafe<1>({ const: 1 }),
+    format: Constant('verdict-results'),
+    version: Constant(1),
     runId: name(),
     project: name(),
     environment: name(),
-    revision: Optional(Type.Unsafe<string | null>({ type: ['string', 'null'] })),
-    manifestHash: text(),
+    revision: Optional(Schema<string | null>({ type: ['string', 'null'] })),
+    manifestHash: Quoted(),
     trigger: Choice(triggers),
     startedAt: time,
     finishedAt: time,
     status: Choice(['completed', 'incomplete']),
-    reason: Optional(text('Why the run is incomplete.')),
+    reason: Optional(Quoted('Why the run is incomplete.')),
     health: Choice(['green', 'red', 'none']),
-    summary: Shape({ total: count, passed: count, failed: count, error: count, skipped: count }),
+    summary: OpenFields({ total: count, passed: count, failed: count, error: count, skipped: count }),
     policy: Optional(
-      Shape(
+      OpenFields(
         { failOnSkip: Optional(Flag()), failOnFlaky: Optional(Flag()), allowSkips: Optional(Flag()) },
         { description: 'Bears on the exit code.' },
       ),
     ),
     shard: Optional(
-      Shape({
-        index: Type.Integer({ minimum: 1 }),
-        count: Type.Integer({ minimum: 1 }),
+      OpenFields({
+        index: Whole({ minimum: 1 }),
+        count: Whole({ minimum: 1 }),
         total: Optional(count),
-        batch: Optional(text('What the shards of one run share, such as the id of a CI run.')),
-        selectionHash: text('Of the keys that all the shards share out.'),
+        batch: Optional(Quoted('What the shards of one run share, such as the id of a CI run.')),
+        selectionHash: Quoted('Of the keys that all the shards share out.'),
         positions: ListOf(count, "Each result's place among them."),
       }),
     ),
-    requirements: Optional(MapOf(Shape({ title: text() }))),
+    requirements: Optional(MapOf(OpenFields({ title: Quoted() }))),
     results: ListOf(Ref<TestResult>('result'), 'In manifest order.'),
   },
   { title: 'Verdict results', definitions: { result } },

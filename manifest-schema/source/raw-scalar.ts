@@ -46,7 +46,8 @@ export interface Shape {
   definitions?: Record<string, Shape>;
 }
 
-export const takesText = (shape?: Shape) => Array.isArray(shape?.type) && shape.type.includes('boolean');
+export const takesText = (shape?: Shape) =>
+  Array.isArray(shape?.type) && shape.type.includes('boolean') && shape.type.includes('string');
 
 /** The shape that applies to a value, past references and choices between variants. */
 export function shapeFor(value: unknown, shape: Shape | undefined, root: Shape): Shape | undefined {

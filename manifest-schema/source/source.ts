@@ -86,7 +86,7 @@ export class Source {
     return this.#placeAt(start + this.#positions.within.offsetOf(way, atKey));
   }
 
-  problem({ segments, message, atKey }: Finding): Problem {
+  problem({ segments, message, atKey, code, field }: Finding): Problem {
     const place = this.locate(segments, atKey);
     // A slip such as {TOKEN:value} makes a key of a secret, so a message quotes only what the line may show.
     const line = this.#lineAt(place.line);
@@ -94,7 +94,7 @@ export class Source {
     const guarded = message.replace(/"(.+?)"(?=[\s;:,?]|$)/g, (whole, quoted) =>
       line.includes(quoted) && !shown.includes(quoted) ? '"***"' : whole,
     );
-    return { ...place, path: guarded === message ? pathText(segments) : undefined, message: guarded };
+    return { ...place, code, message: guarded, ...(guarded === message && { path: pathText(segments), field }) };
   }
 
   async #syntaxProblems(error: unknown): Promise<Problem[]> {

@@ -6,12 +6,12 @@ import { messageOf } from '../errors/target-error.ts';
 import type { Scope } from '../health/types.ts';
 import { Cancellation } from '../process/cancellation.ts';
 import type { DeliveryOutcome, Outbox } from '../store/outbox.ts';
-import { slackMessage } from './message.ts';
+import { type AlertContent, type ChannelDefinition, channels } from './channels.ts';
 
 export interface RetryBudget {
   /** No attempt starts after this long. */
   forMs: number;
-  /** How long Slack gets to answer one. */
+  /** How long a channel gets to answer one. */
   answerMs: number;
 }
 
@@ -29,19 +29,21 @@ export async function deliverAlerts(
   environment: Environment,
   { forMs, answerMs }: RetryBudget,
 ): Promise<string | undefined> {
-  const { slackWebhook, statusUrl } = environment.alerts;
-  if (!slackWebhook) return undefined;
+  if (!environment.alerts.webhooks) return undefined;
   const end = Date.now() + forMs;
   let failure: string | undefined;
   for (let backOffMs = 500; Date.now() < end; ) {
     const alert = await outbox.claim(scope, longestSendingMs);
     if (alert === undefined) return undefined;
     if (typeof alert === 'number') {
-      if (alert > longestSendingMs) return 'Slack has asked for a pause';
+      if (alert > longestSendingMs)
+        return `${channelsOf(environment)
+          .map(({ name }) => name)
+          .join(' or ')} has asked for a pause`;
       await sleep(100);
       continue;
     }
-    const attempt = await post(slackMessage(alert, statusUrl), environment, answerMs);
+    const attempt = await send(alert, environment, answerMs);
     await outbox.settle(alert, attempt);
     failure = attempt.state === 'delivered' ? undefined : attempt.error;
     if (attempt.state === 'delivered') continue;
@@ -53,26 +55,42 @@ export async function deliverAlerts(
   return failure;
 }
 
+const channelsOf = ({ alerts }: Environment) => channels.filter(({ field }) => alerts.webhooks?.[field]);
+
+/** An alert is delivered once every channel has taken it, so one that is tried again may reach some of them twice. */
+export async function send(alert: AlertContent, environment: Environment, answerMs: number): Promise<DeliveryOutcome> {
+  const outcomes = await Promise.all(
+    channelsOf(environment).map((channel) => post(channel, alert, environment, answerMs)),
+  );
+  return outcomes.find(({ state }) => state !== 'delivered') ?? { state: 'delivered' };
+}
+
 /** On a connection of its own, since one that has been idle may be found closed only after sending. */
-export async function post(message: object, environment: Environment, answerMs: number): Promise<DeliveryOutcome> {
-  const url = new URL(environment.alerts.slackWebhook ?? '');
+async function post(
+  { name, field, load }: ChannelDefinition,
+  alert: AlertContent,
+  environment: Environment,
+  answerMs: number,
+): Promise<DeliveryOutcome> {
+  const { format, explain } = await load();
+  const { webhooks, statusUrl } = environment.alerts;
+  const url = new URL(webhooks?.[field] ?? '');
   const http = new HttpClient({ variables: environment.variables });
-  const body = JSON.stringify(message);
+  const body = JSON.stringify(format(alert, statusUrl));
   const request = { method: 'POST', url, headers: { 'content-type': 'application/json' }, body };
   const secrets = new Secrets(environment.secrets);
   try {
     const response = await new Cancellation().within(answerMs, (limit) => http.send(request, limit), 'the request');
     const { status, headers } = response;
     if (status < 300) return { state: 'delivered' };
-    // Slack explains in one word, such as no_service.
-    const word = /^[a-z_]{1,40}$/.exec(response.body.toString())?.[0];
-    const error = `Slack answered ${status}${word ? ` (${secrets.redact(word)})` : ''}`;
+    const word = explain?.(response.body.toString());
+    const error = `${name} answered ${status}${word ? ` (${secrets.redact(word)})` : ''}`;
     if (status < 500 && status !== 429 && status !== 408) return { state: 'refused', error };
     const pauseMs = Math.min(1000 * Number(headers['retry-after']), longestPauseMs);
     return { state: 'pending', error, pauseMs: pauseMs > 0 ? pauseMs : undefined };
   } catch (error) {
     const cause = messageOf(error).replaceAll(url.origin, 'the webhook');
-    return { state: 'pending', error: `Slack was not reached: ${secrets.redact(cause)}` };
+    return { state: 'pending', error: `${name} was not reached: ${secrets.redact(cause)}` };
   } finally {
     await http.close();
   }

@@ -18,9 +18,9 @@ export class AlertSender {
   ) {}
 
   /** Starts on what is waiting. */
-  async send(patience = { forMs: 1000, answerMs: 10_000 }): Promise<void> {
+  async send(budget = { forMs: 1000, answerMs: 10_000 }): Promise<void> {
     const { store, warn, reportError } = this.tasks;
-    const listening = this.addressees().filter(([, environment]) => environment.alerts.slackWebhook);
+    const listening = this.addressees().filter(([, environment]) => environment.alerts.webhooks);
     const waiting = listening.length > 0 ? await store.outbox.backlogs() : undefined;
     if (!waiting?.size) return;
     for (const [scope, environment] of listening) {
@@ -28,7 +28,7 @@ export class AlertSender {
       const delivery = this.#deliveries.get(id) ?? { failures: 0, notBefore: 0 };
       if (!waiting.has(id) || delivery.sending || Date.now() < delivery.notBefore) continue;
       this.#deliveries.set(id, delivery);
-      delivery.sending = deliverAlerts(store.outbox, scope, environment, patience)
+      delivery.sending = deliverAlerts(store.outbox, scope, environment, budget)
         .then((problem) => {
           if (problem && delivery.failures === 0) warn(`an alert of ${scopeText(scope)} is not delivered: ${problem}`);
           delivery.notBefore = problem ? Date.now() + Math.min(1000 * 2 ** delivery.failures, longestBackOffMs) : 0;

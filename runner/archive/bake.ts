@@ -1,8 +1,9 @@
 import { resolve } from 'node:path';
 import type { Environment } from '../../environments/environment.ts';
-import { literalSecretsOf } from '../../environments/load.ts';
+import { isPluginPath, literalSecretsOf } from '../../environments/load.ts';
 import { isSecretVariable, Resolver } from '../../environments/resolver.ts';
 import { Secrets } from '../../environments/secrets.ts';
+import type { Registry } from '../../kinds/definition.ts';
 import { credentialIn, looksRandom } from '../../manifest-schema/credentials.ts';
 import { secretsIn } from '../../manifest-schema/in-text/secrets-in.ts';
 import type { Finding } from '../../manifest-schema/problems.ts';
@@ -19,28 +20,32 @@ const mapStrings = (
     : mapChildren(value, (child, key) => mapStrings(child, change, [...segments, key]));
 
 /** The places where a description holds a secret itself, be it only as a variable's default. */
-export async function literalSecrets(description: EnvironmentFile): Promise<Finding[]> {
+export async function literalSecrets(description: EnvironmentFile, registry: Registry): Promise<Finding[]> {
   // Stand-ins for what is read at run time, of a kind that leaves a URL well-formed. What is secret after that is literal.
   const standIn = '64999';
+  const typeAt = ([, name]: PathSegments) => registry.targetTypes.get(description.targets?.[String(name)]?.type ?? '');
+  const webhooks = registry.channels.map(({ field }) => field);
   const hollow = mapStrings(description, (text, segments) => {
     if (segments[2] === 'envFile' || (segments[2] === 'tls' && !text.includes('-----BEGIN'))) return undefined;
-    const scheme = description.targets?.[String(segments[1])]?.type === 'postgres' ? 'postgres://h' : 'http://h';
-    return text.replace(
-      /(?<!\$)\$\{[\w.-]+\}/g,
-      (_, at) => (at === 0 && /^url$|Url$|Webhook$/.test(String(segments.at(-1))) ? scheme : '') + standIn,
-    );
+    const scheme = `${typeAt(segments)?.schemes[0] ?? 'http'}://h`;
+    const isUrl = segments[0] === 'alerts' || /^url$|Url$/.test(String(segments.at(-1)));
+    return text.replace(/(?<!\$)\$\{[\w.-]+\}/g, (_, at) => (at === 0 && isUrl ? scheme : '') + standIn);
   }) as EnvironmentFile;
-  const literals = new Secrets((await literalSecretsOf(hollow)).filter((secret) => !secret.includes(standIn)));
+  const literals = new Secrets(
+    (await literalSecretsOf(hollow, registry)).filter((secret) => !secret.includes(standIn)),
+  );
   const findings: Finding[] = [];
   const report = (segments: PathSegments) =>
     findings.push({
       segments,
       message: 'this is a literal secret, which an archive must not hold; write ${env.NAME} here',
     });
-  const mayBeSecret =
-    /^(secrets|password|token|clientSecret|headers|url|tokenUrl|signIn|tls|slackWebhook|healthCheck|view|vars)$/;
+  const mayBeSecret = /^(secrets|password|token|clientSecret|headers|url|tokenUrl|signIn|tls|healthCheck|view|vars)$/;
   forEachString(description, (text, segments) => {
-    const isSuspect = segments.some((key) => mayBeSecret.test(String(key))) || /\$\{env\.[^}]*:-/.test(text);
+    const secretFields = [...webhooks, ...(typeAt(segments)?.secretFields ?? [])];
+    const isSuspect =
+      segments.some((key) => mayBeSecret.test(String(key)) || secretFields.includes(String(key))) ||
+      /\$\{env\.[^}]*:-/.test(text);
     const hollowText = text.replace(/\$\{[\w.-]+\}/g, '${}');
     const [, , field, key = ''] = segments.map(String);
     const isNamed = field === 'secrets' || (field === 'vars' && isSecretVariable(key));
@@ -64,7 +69,8 @@ function holdsSecret(text: string): boolean {
   const resolver = new Resolver({}, '.');
   resolver.keepSecretsOfUrl(text.replace(/\$\{[^}]*\}/g, ''));
   const [, path = ''] = /:\/\/[^/]*([^?#]*)/.exec(text) ?? [];
-  const hasUser = /:\/\/[^/]*@/.test(text.replace(/^postgres(ql)?:\/\/[^:@]*@/, ''));
+  // In a database's URL, a user without a password is only a name. Over HTTP it may be a token.
+  const hasUser = /:\/\/[^/]*@/.test(text.replace(/^(?!https?:)[\w+]+:\/\/[^:@]*@/, ''));
   return resolver.secrets.size > 0 || hasUser || looksRandom(path) || secretsIn(text).length > 0;
 }
 
@@ -75,7 +81,7 @@ function holdsSecret(text: string): boolean {
 export function bake(
   description: EnvironmentFile,
   environment: Environment,
-  carry: (file: string, target: string, part: string) => string,
+  carry: (file: string, home: string, part: string) => string,
 ): EnvironmentFile {
   const secrets = new Secrets(environment.secrets);
   const valueNow = (text: string) =>
@@ -85,6 +91,8 @@ export function bake(
     );
   return mapStrings(description, (text, segments) => {
     const [section, name = '', field, part = ''] = segments.map(String);
+    if (section === 'plugins')
+      return isPluginPath(text) ? carry(resolve(environment.directory, text), `plugins/${name}`, 'module') : text;
     const isPath =
       section === 'targets' &&
       (field === 'module' ||
@@ -92,7 +100,8 @@ export function bake(
         (field === 'tls' && text !== '' && !valueNow(text).includes('-----BEGIN')));
     if (isPath && !valueNow(text).includes('${')) {
       const file = resolve(environment.directory, valueNow(text));
-      if (field === 'module' || (field === 'tls' && part !== 'key')) return carry(file, name, part || 'module');
+      if (field === 'module' || (field === 'tls' && part !== 'key'))
+        return carry(file, `targets/${name}`, part || 'module');
       // These are the service's own, and stay where they are.
       const variable =
         /^\$\{env\.(\w+)[^}]*\}$/.exec(text)?.[1] ??

@@ -11,12 +11,13 @@ import {
 } from 'node:fs';
 import { basename, dirname, join, relative, resolve, sep } from 'node:path';
 import type { Environment } from '../../environments/environment.ts';
-import { readDescription } from '../../environments/load.ts';
+import { isPluginPath, readDescription } from '../../environments/load.ts';
 import { Secrets } from '../../environments/secrets.ts';
 import { InvalidInput } from '../../manifest-schema/problems.ts';
 import type { EnvironmentFile, Manifest } from '../../manifest-schema/types.ts';
 import { makeFolder } from '../files/folders.ts';
 import { packageRoot } from '../files/installation.ts';
+import { builtIn } from '../registry/built-in.ts';
 import { stringifyJson } from '../values/json.ts';
 import { bake, literalSecrets } from './bake.ts';
 import { copyPackage, filesOfModule, moduleTypeOf } from './dependencies.ts';
@@ -40,12 +41,12 @@ export async function pack(
       { file: out, message: 'this already exists and is not empty; it may hold results, so nothing was written' },
     ]);
   }
-  const { value, source } = await readDescription(environment.file);
+  const { value, source, registry } = await readDescription(environment.file, builtIn);
   // Anchors have been expanded, and what held them, like the comments, may hold anything.
   const description = Object.fromEntries(
     Object.entries(value as object).filter(([key]) => !/^(x-|\$schema)/.test(key)),
   ) as EnvironmentFile;
-  const literals = await literalSecrets(description);
+  const literals = await literalSecrets(description, registry);
   if (source && literals.length > 0) throw new InvalidInput(literals.map((finding) => source.problem(finding)));
 
   makeFolder(dirname(resolve(out)));
@@ -57,13 +58,22 @@ export async function pack(
     );
     archive.addManifest(manifest.files ?? []);
     const baked = stringifyJson(
-      bake(description, environment, (file, target, part) => archive.addForTarget(file, target, part)),
+      bake(description, environment, (file, home, part) => archive.addFile(file, home, part)),
       2,
     );
     const variables = [...new Set(Array.from(baked.matchAll(/\$\{env\.(\w+)/g), ([, name = '']) => name))].sort();
     archive.write('verdict.env.yaml', `${baked}\n`);
     for (const [name, text] of Object.entries(supportFiles(variables))) archive.write(name, text);
     for (const [name, text] of Object.entries(scripts)) archive.write(name, text, 0o755);
+    const placed = new Map<string, string>();
+    for (const name of environment.plugins.filter((plugin) => !isPluginPath(plugin)))
+      copyPackage(
+        /^(@[^/]+\/)?[^/]+/.exec(name)?.[0] ?? name,
+        environment.directory,
+        archive.folder,
+        archive.leftOut,
+        placed,
+      );
     archive.addRunner();
     rmSync(out, { recursive: true, force: true });
     renameSync(archive.folder, out);
@@ -97,9 +107,10 @@ class Archive {
     });
   }
 
-  addForTarget(file: string, target: string, part: string): string {
-    if (!existsSync(file)) throw new InvalidInput([{ file, message: `no such file; the target "${target}" needs it` }]);
-    const home = `targets/${target}`;
+  /** A PEM file, or a module with all that it imports. */
+  addFile(file: string, home: string, part: string): string {
+    if (!existsSync(file))
+      throw new InvalidInput([{ file, message: `no such file; the target "${basename(home)}" needs it` }]);
     if (part !== 'module') return this.#copy(file, `${home}/${part}.pem`);
     const { files, packages } = filesOfModule(file, this.leftOut);
     // Without its code a module cannot run, so that is refused and not left out.

@@ -1,7 +1,6 @@
-import type { Operator } from '../../manifest-schema/operators.ts';
-import type { AssertionResult } from '../../manifest-schema/types.ts';
+import { type Operator, operators } from '../../manifest-schema/operators.ts';
+import type { AssertionResult, StepResult } from '../../manifest-schema/types.ts';
 import { stringifyJson } from '../values/json.ts';
-import { operators } from './operators.ts';
 
 /** A value on one short line. Only for values that have been redacted: a cut could split a secret. */
 export function preview(value: unknown, width = 80): string {
@@ -10,16 +9,16 @@ export function preview(value: unknown, width = 80): string {
   return text.length <= width ? text : `${text.slice(0, width - 1).toWellFormed()}…`;
 }
 
-export const phraseOf = (op: string): string => operators[op as Operator]?.[1] ?? op;
+export const phraseOf = (op: string): string => operators[op as Operator]?.phrase ?? op;
 
-/** `body.total should equal 3, but is "3"`. `seen` is the value, or with `each` the item, that fails. */
+/** `body.total should equal 3, but is "3"`. With `each`, the detail may name the item that fails. */
 export function describeFailure(
-  { path, op, value, each }: AssertionResult,
-  seen: unknown,
-  item?: number,
-  reason?: string,
+  { path, op, value, each, actual, note, detail }: AssertionResult,
+  isOfItem = false,
 ): string {
-  const expectation = `${each ? 'each of ' : ''}${path} should ${phraseOf(op)}${value === undefined || op === 'schema' ? '' : ` ${preview(value)}`}`;
-  const finding = `${item === undefined ? '' : `item ${item} `}is ${preview(seen)}`;
-  return `${expectation}, but ${finding}${reason ? `: ${reason}` : ''}`;
+  const operand = value === undefined || op === 'schema' ? '' : ` ${preview(value)}`;
+  const finding = isOfItem ? detail : `is ${preview(actual)}${detail ? `: ${detail}` : ''}`;
+  return `${note ? `${note}: ` : ''}${each ? 'each of ' : ''}${path} should ${phraseOf(op)}${operand}, but ${finding}`;
 }
+
+export const stepLabel = ({ index, name }: StepResult) => `step ${index + 1} (${name})`;

@@ -1,6 +1,6 @@
+import { type Answer, andThen, operators } from '../../manifest-schema/operators.ts';
 import { type Path, parsePath } from '../../manifest-schema/path.ts';
 import type { Assertion } from '../../manifest-schema/types.ts';
-import { type Answer, andThen, operators } from './operators.ts';
 import { readPath } from './read-path.ts';
 
 /** An assertion's outcome, with real values. It is put into words only after they have been redacted. */
@@ -28,8 +28,8 @@ const all = <T>(values: (T | Promise<T>)[]) =>
   values.some((value) => value instanceof Promise) ? Promise.all(values) : (values as T[]);
 
 /** `set-cookie` alone among headers is a list. It is searched as the text that any other would be. */
-const searchesCookies = ({ plain }: Path, op: string, actual: unknown): actual is string[] =>
-  plain[0] === 'headers' && plain[1] === 'set-cookie' && /contains$/i.test(op) && Array.isArray(actual);
+const isCookieList = ({ plain }: Path, actual: unknown): actual is string[] =>
+  plain[0] === 'headers' && plain[1] === 'set-cookie' && Array.isArray(actual);
 
 function judgeOne(
   assertion: Assertion,
@@ -39,7 +39,7 @@ function judgeOne(
   const { op, value, flags = '', each } = assertion;
   const path = parsePath(assertion.path);
   const { value: actual, isMissing, noMatch, mistake, stray, absence } = readPath(path, subject);
-  const [test] = operators[op];
+  const { test, operand, negative, searches } = operators[op];
   const judgement = (answer: Answer, item?: number): Judgement => ({
     assertion,
     passed: answer === true,
@@ -54,8 +54,8 @@ function judgeOne(
   if (mistake && (op !== 'equals' || each || mistake.sort === 'typo')) return judgement(mistake.reason);
   if (!each) {
     if (noMatch && op === 'exists') return judgement('nothing matches');
-    if (stray && op.startsWith('not')) return judgement(stray.reason);
-    return andThen(test(searchesCookies(path, op, actual) ? actual.join('\n') : actual, value, flags), judgement);
+    if (stray && negative && operand !== 'none') return judgement(stray.reason);
+    return andThen(test(searches && isCookieList(path, actual) ? actual.join('\n') : actual, value, flags), judgement);
   }
   if (!Array.isArray(actual)) return judgement('"each" needs a list');
   if (actual.length === 0) return judgement('"each" fails on an empty list, which would prove nothing');

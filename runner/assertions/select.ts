@@ -3,14 +3,7 @@ import { FilterLog } from '../../manifest-schema/mistakes.ts';
 import type { Comparator, Condition, Operand, Segment, Selector } from '../../manifest-schema/path.ts';
 import { limits } from '../values/limits.ts';
 import { compareNumbers, isNumeric } from '../values/numbers.ts';
-import { equal, isObject } from '../values/values.ts';
-
-export function lengthOf(value: unknown): number | undefined {
-  if (Array.isArray(value)) return value.length;
-  if (typeof value !== 'string') return undefined;
-  // Code points: each surrogate pair counts once.
-  return value.length - (value.match(/[\ud800-\udbff][\udc00-\udfff]/g)?.length ?? 0);
-}
+import { equal, isObject, lengthOf } from '../values/values.ts';
 
 export function childOf(parent: unknown, key: string | number): unknown {
   if (typeof key === 'number') return Array.isArray(parent) ? parent.at(key) : undefined;

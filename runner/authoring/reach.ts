@@ -1,4 +1,4 @@
-import type { Environment, Target, TargetType } from '../../environments/environment.ts';
+import type { Environment, Target } from '../../environments/environment.ts';
 import { HttpClient } from '../../environments/http/client.ts';
 import { Readiness } from '../../environments/readiness.ts';
 import type { RunContext } from '../../kinds/kind.ts';
@@ -12,13 +12,13 @@ import { secretsOf } from './safety/portability.ts';
 export type ReachOptions = Pick<RunOptions, 'signal' | 'allowCommands' | 'onWarning'>;
 
 /** A target that can be used now. Throws `InvalidInput`. */
-export function usableTarget(environment: Environment, name: string, type: TargetType): Target {
+export function usableTarget<Type extends Target['type']>(environment: Environment, name: string, type: Type) {
   const target = environment.targets.get(name);
   if (!target) throw new InvalidInput(lackOfTarget(name, environment).reason);
   if (target.type !== type) throw new InvalidInput(`the target "${name}" is of type ${target.type}, not ${type}`);
   const lack = target.lacks.anything ?? target.lacks.credentials;
   if (lack) throw new InvalidInput(lack.reason);
-  return target;
+  return target as Extract<Target, { type: Type }>;
 }
 
 /** Works with a target outside a run: it is brought up and taken down as in one, and no error holds a secret. */

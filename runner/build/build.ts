@@ -114,6 +114,7 @@ await Promise.all([
   }),
   forNode('runner/index.ts', 'index'),
   forNode('kinds/endpoint/host.ts', 'endpoint-host', { supported: { 'dynamic-import': true } }),
+  forNode('environments/import-module.ts', 'import-module', { supported: { 'dynamic-import': true } }),
 ]);
 // All ASCII, so that the launcher can read it without decoding. esbuild leaves patterns and raw templates as written.
 const cli = readFileSync('dist/cli.cjs', 'utf8').replace(

@@ -1,5 +1,4 @@
-import { kindFacts } from '../../manifest-schema/steps.ts';
-import type { FlowSpec, Step } from '../../manifest-schema/types.ts';
+import type { Assertion, Step } from '../../manifest-schema/types.ts';
 import { judge } from '../assertions/judge.ts';
 import { Cancellation, TimedOut } from '../process/cancellation.ts';
 import type { Outcome, StepOutcome } from './outcome.ts';
@@ -15,10 +14,14 @@ const notRun: StepOutcome = { verdict: 'skipped', durationMs: 0, judgements: [] 
 
 /** Runs a test once. Never rejects. */
 export async function attempt(plan: TestPlan, session: RunState, number = 1): Promise<Outcome> {
-  const { test } = plan;
+  const { timeoutMs, assertions } = plan.test;
   const scope = new TestScope(plan, session, number);
-  const steps =
-    test.kind === 'flow' ? await runFlow(test.spec, scope) : [await new StepRun(test, scope).run(session.cancellation)];
+  const steps: StepOutcome[] = [];
+  const run = (limit: Cancellation) => runSteps(scope, steps, limit);
+  const stoppedBy = await (timeoutMs
+    ? session.cancellation.within(timeoutMs, run, 'the flow')
+    : run(session.cancellation));
+  if (assertions) steps.push(await judgeWhole(assertions, steps, scope, stoppedBy));
   const releasing = scope.release();
   if (releasing) await new Cancellation().within(graceMs, (limit) => limit.race(releasing)).catch(() => {});
   const failing = steps.findIndex(({ verdict }) => verdict === 'failed' || verdict === 'error');
@@ -32,36 +35,42 @@ export async function attempt(plan: TestPlan, session: RunState, number = 1): Pr
   };
 }
 
-async function runFlow({ steps, timeoutMs = kindFacts.flow.timeoutMs, assertions = [] }: FlowSpec, scope: TestScope) {
-  const outcomes: StepOutcome[] = [];
-  const isGreen = () => outcomes.every(({ verdict }) => verdict === 'passed');
-  const runSteps = async (limit: Cancellation) => {
-    for (const step of steps) {
-      if (step.always) outcomes.push(await cleanUp(step, scope, isGreen()));
-      else outcomes.push(isGreen() ? await new StepRun(step, scope).run(limit) : notRun);
-    }
-    return limit.reason;
-  };
-  const overrun = await scope.session.cancellation.within(timeoutMs, runSteps, 'the flow');
+const isGreen = (outcomes: StepOutcome[]) => outcomes.every(({ verdict }) => verdict === 'passed');
 
+/** Adds each step's outcome. Gives the reason if the limit was reached. */
+async function runSteps(scope: TestScope, outcomes: StepOutcome[], limit: Cancellation): Promise<Error | undefined> {
+  for (const step of scope.plan.test.steps) {
+    if (step.always) outcomes.push(await cleanUp(step, scope, isGreen(outcomes)));
+    else outcomes.push(isGreen(outcomes) ? await new StepRun(step, scope).run(limit) : notRun);
+  }
+  return limit.reason;
+}
+
+/** The outcome of the test's own assertions, which read what its steps captured. */
+async function judgeWhole(
+  assertions: Assertion[],
+  outcomes: StepOutcome[],
+  scope: TestScope,
+  stoppedBy?: Error,
+): Promise<StepOutcome> {
   const durationMs = outcomes.reduce((sum, outcome) => sum + outcome.durationMs, 0);
   const subject = { captured: scope.captured, durationMs };
-  if (!isGreen()) return [...outcomes, { ...notRun, durationMs, subject }];
-  if (overrun instanceof TimedOut) return [...outcomes, errorOutcome(overrun, durationMs)];
+  if (!isGreen(outcomes)) return { ...notRun, durationMs, subject };
+  if (stoppedBy instanceof TimedOut) return errorOutcome(stoppedBy, durationMs);
   try {
     const judgements = await judge(
       assertions.map((assertion) => fillAssertion(assertion, scope.lookup)),
       subject,
     );
     const verdict = judgements.every((judgement) => judgement.passed) ? 'passed' : 'failed';
-    return [...outcomes, { verdict, durationMs, judgements, subject } as const];
+    return { verdict, durationMs, judgements, subject };
   } catch (error) {
-    return [...outcomes, errorOutcome(error, durationMs)];
+    return errorOutcome(error, durationMs);
   }
 }
 
 /** The flow's timeout does not stop a clean-up step, and the end of the run gives it a moment more. */
-async function cleanUp(step: Step, scope: TestScope, isGreen: boolean): Promise<StepOutcome> {
+async function cleanUp(step: Step, scope: TestScope, wasGreen: boolean): Promise<StepOutcome> {
   const late = new Cancellation();
   let timer: NodeJS.Timeout | undefined;
   const withdraw = scope.session.cancellation.listen((reason) => {
@@ -71,6 +80,6 @@ async function cleanUp(step: Step, scope: TestScope, isGreen: boolean): Promise<
   const outcome = await run.run(late);
   withdraw();
   clearTimeout(timer);
-  // What it was to remove was never made.
-  return !isGreen && run.thrown instanceof NotCaptured ? notRun : outcome;
+  // Skip this clean-up step: the value that it needs was never captured.
+  return !wasGreen && run.thrown instanceof NotCaptured ? notRun : outcome;
 }

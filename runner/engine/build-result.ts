@@ -1,6 +1,6 @@
 /** The one place where an outcome, with its real values, becomes a result that may be shown and stored. */
 import type { Environment } from '../../environments/environment.ts';
-import { stepsOf, stepTrail } from '../../manifest-schema/steps.ts';
+import { placeOf } from '../../manifest-schema/tests.ts';
 import type {
   AssertionResult,
   Failure,
@@ -10,7 +10,7 @@ import type {
   Test,
   TestResult,
 } from '../../manifest-schema/types.ts';
-import { describeFailure } from '../assertions/describe.ts';
+import { describeFailure, preview, stepLabel } from '../assertions/describe.ts';
 import type { Judgement } from '../assertions/judge.ts';
 import { formatDuration } from '../values/duration.ts';
 import type { Room } from './budget.ts';
@@ -42,7 +42,7 @@ export function buildResult(
   result.verdict = step.verdict;
   result.durationMs = outcome.durationMs;
   result.assertions = builder.assertions;
-  if (test.kind === 'flow') result.steps = builder.flowSteps();
+  if (test.steps[0]?.position !== undefined) result.steps = builder.numberedSteps();
   if (step.verdict !== 'passed') result.message = builder.message();
   if (step.interrupted) result.interrupted = true;
   if (attempts.length > 1) result.attempts = attempts.length;
@@ -125,21 +125,25 @@ class ResultBuilder {
     };
     this.assertions.push(result);
     if (assertion.each) result.each = true;
-    if (this.test.kind === 'flow' && step < this.test.spec.steps.length) result.step = step;
+    const position = this.test.steps[step]?.position;
+    if (position !== undefined) result.step = position;
     if (passed) return;
-    const seen = item === undefined ? result.actual : redactor.value((actual as unknown[])[item], size, path);
-    const described = describeFailure(result, seen, item, reason && redactor.text(reason, 1000));
-    result.message = assertion.message ? `${redactor.text(assertion.message)}: ${described}` : described;
-    result.source = this.#locate([...this.#specTrail(step), 'assertions', index, 'path']);
+    const failingItem =
+      item !== undefined && `item ${item} is ${preview(redactor.value((actual as unknown[])[item], size, path))}`;
+    const detail = [failingItem, reason && redactor.text(reason, 1000)].filter(Boolean).join(': ');
+    if (detail) result.detail = detail;
+    if (assertion.message) result.note = redactor.text(assertion.message);
+    result.message = describeFailure(result, item !== undefined);
+    result.source = this.#locate([...this.#specPath(step), 'assertions', index, 'path']);
     this.#failing[step] = [...(this.#failing[step] ?? []), result];
   }
 
-  #specTrail(step: number): PathSegments {
-    return step < stepsOf(this.test).length ? [...stepTrail(this.test, step), 'spec'] : ['spec'];
+  #specPath(step: number): PathSegments {
+    return [...(this.test.steps[step]?.path ?? []), 'spec'];
   }
 
-  #locate(segments: PathSegments) {
-    const place = this.options.manifest.locate?.(this.test, segments);
+  #locate(segments?: PathSegments) {
+    const place = placeOf(this.test, segments);
     return place?.text === undefined ? place : { ...place, text: this.redactor.written(place.text) };
   }
 
@@ -147,40 +151,45 @@ class ResultBuilder {
   place() {
     const { decisive } = this.outcome;
     const inner = this.#innerFailure();
-    if (inner) return this.#locate([...this.#specTrail(decisive), 'steps', inner.index]);
-    return (!this.#step.fault && this.#failing[decisive]?.[0]?.source) || this.#locate(stepTrail(this.test, decisive));
+    if (inner) return this.#locate([...this.#specPath(decisive), 'steps', inner.index]);
+    return (!this.#step.fault && this.#failing[decisive]?.[0]?.source) || this.#locate(this.test.steps[decisive]?.path);
   }
 
-  /** The browser step that stopped the test. An earlier optional one may have missed too. */
+  /** The kind's own step that stopped the test. An earlier optional one may have failed too. */
   #innerFailure(): StepResult | undefined {
     const last = this.#step.steps?.findLast(({ verdict }) => verdict !== 'skipped');
     return this.#step.fault && last?.verdict !== 'passed' ? last : undefined;
   }
 
-  #stepMessage(index: number): string | undefined {
+  /** A wrong status that an assertion also caught is best told by that assertion. */
+  #fault(index: number): Failure['fault'] {
     const { fault } = this.outcome.steps[index] as StepOutcome;
+    if (!fault || (fault.verdict === 'failed' && this.#failing[index]?.[0]?.path === 'status')) return undefined;
+    return { message: this.redactor.text(fault.message), code: fault.code && this.redactor.text(fault.code, 200) };
+  }
+
+  #stepMessage(index: number): string | undefined {
+    const fault = this.#fault(index);
     const [first, ...others] = this.#failing[index] ?? [];
-    // A wrong status that an assertion also caught is best told by that assertion.
-    const preferred = fault?.verdict === 'failed' && first?.path === 'status' ? undefined : fault;
-    if (preferred) return this.redactor.text(preferred.message) + (first ? `; ${first.message}` : '');
+    if (fault) return fault.message + (first ? `; ${first.message}` : '');
     return first && `${first.message}${others.length > 0 ? ` (and ${others.length} more)` : ''}`;
   }
 
   message(): string {
     const { decisive } = this.outcome;
     const message = this.#stepMessage(decisive) ?? 'it did not pass';
-    const step = this.test.kind === 'flow' ? this.flowSteps()[decisive] : undefined;
-    return step ? `step ${decisive + 1} (${step.name}): ${message}` : message;
+    const step = this.numberedSteps()[decisive];
+    return step ? `${stepLabel(step)}: ${message}` : message;
   }
 
-  flowSteps(): StepResult[] {
-    return stepsOf(this.test).flatMap(({ name, kind }, index) => {
+  numberedSteps(): StepResult[] {
+    return this.test.steps.flatMap(({ name, kind, position }, index) => {
       const step = this.outcome.steps[index];
-      // A flow that never started has one outcome, which is of no step.
-      if (!step || this.outcome.steps.length === 1) return [];
+      // A test that never started has one outcome, which is of no step.
+      if (position === undefined || !step || this.outcome.steps.length === 1) return [];
       const title = name ? this.redactor.written(name) : this.redactor.text(step.call ?? kind, 200);
       return {
-        index,
+        index: position,
         name: title,
         verdict: step.verdict,
         durationMs: step.durationMs,
@@ -202,6 +211,7 @@ class ResultBuilder {
       call:
         call &&
         `${redactor.text(call, 300)} → ${redactor.written(ending ?? this.#step.verdict)} in ${formatDuration(durationMs)}`,
+      fault: this.#fault(this.outcome.decisive),
       ...this.#failingSteps(),
       expected: first ? first.value : redactor.value(fault?.expected, room.failedValue),
       actual: first
@@ -214,7 +224,7 @@ class ResultBuilder {
       ? { method: http.method, url: http.url.href, headers: http.sentHeaders, body: http.body }
       : this.#step.request;
     if (request) failure.request = redactor.fields(request as Record<string, unknown>, room.exchange);
-    if (http) failure.curl = curlFor(http, redactor, options.environment, stepsOf(test)[this.outcome.decisive]?.spec);
+    if (http) failure.curl = curlFor(http, redactor, options.environment, test.steps[this.outcome.decisive]?.spec);
     if (subject && request)
       failure.response = redactor.fields(
         { ...subject, text: subject.body === undefined ? subject.text : undefined },
@@ -240,7 +250,7 @@ class ResultBuilder {
       name: this.redactor.text(step.name, 300),
       message: step.message && this.redactor.text(step.message),
     });
-    const steps = inner ? (this.#step.steps ?? []).map(hide) : this.test.kind === 'flow' ? this.flowSteps() : [];
+    const steps = inner ? (this.#step.steps ?? []).map(hide) : this.numberedSteps();
     const step = steps.find((candidate) => candidate.index === index);
     return step ? { step, neighbours: steps.filter((other) => Math.abs(other.index - index) === 1) } : {};
   }

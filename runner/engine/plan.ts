@@ -2,11 +2,12 @@ import { targetsFor } from '../../environments/addresses.ts';
 import { writersOfEnvFile } from '../../environments/env-files.ts';
 import type { Environment, Lack, Target } from '../../environments/environment.ts';
 import { lackOfKey } from '../../environments/resolver.ts';
-import { kinds } from '../../kinds/registry.ts';
+import type { Address } from '../../kinds/definition.ts';
 import { type Placeholder, placeholdersIn, placeholderText } from '../../manifest-schema/placeholders.ts';
 import { InvalidInput, type Problem } from '../../manifest-schema/problems.ts';
-import { requiredLabels, stepsOf, stepTrail, targetNameOf } from '../../manifest-schema/steps.ts';
-import type { BrowserStep, Manifest, PathSegments, Step, StepKind, Test } from '../../manifest-schema/types.ts';
+import { scopes } from '../../manifest-schema/scopes.ts';
+import { addressesOf, placeOf } from '../../manifest-schema/tests.ts';
+import type { Manifest, Step, Test } from '../../manifest-schema/types.ts';
 import { asText } from '../values/json.ts';
 import { forEachString } from '../values/values.ts';
 import { lackOfLabel, lackOfOrigin, lackOfTarget, type Skip, withLack } from './skips.ts';
@@ -34,7 +35,7 @@ export interface PlanOptions {
 
 /** Decides, for all of each test's steps, whether it can run. Throws `InvalidInput` for a target that does not fit. */
 export function planTests(
-  manifest: Manifest,
+  manifest: Pick<Manifest, 'tests'>,
   tests: Test[],
   environment: Environment,
   options?: PlanOptions,
@@ -45,40 +46,25 @@ export function planTests(
   return plans;
 }
 
-/** Somewhere that a step goes: a target by name, an address, or both. `trail` leads there from the step's spec. */
-interface Destination {
-  name?: string;
-  address?: string;
-  segments: PathSegments;
-}
+const addressesIn = (tests: Test[]) => tests.flatMap(({ steps }) => steps.flatMap(addressesOf));
 
-const opened = (steps: BrowserStep[], name?: string): Destination[] =>
-  steps.flatMap((step, index) =>
-    step.action === 'open' ? { name: step.target ?? name, address: addressIn(step), segments: ['steps', index] } : [],
-  );
-
-function destinationsOf(step: Step): Destination[] {
-  const name = targetNameOf(step);
-  const own = { name, address: step.kind === 'http' ? addressIn(step.spec) : undefined, segments: [] };
-  return step.kind === 'browser' ? [own, ...opened(step.spec.steps, name)] : [own];
-}
-
-export const targetNamesIn = (tests: Test[]): string[] => [
-  ...new Set(tests.flatMap(stepsOf).flatMap((step) => destinationsOf(step).flatMap(({ name }) => name ?? []))),
-];
+export const targetNamesIn = (tests: Test[]) => [...new Set(addressesIn(tests).flatMap(({ target }) => target ?? []))];
 
 /** The names of the targets that the enabled ones among some tests may call. */
 export function reachableTargets(tests: Test[], environment: Environment): Set<string> {
+  const { targets, registry } = environment;
   const names = new Set<string>();
-  const add = ({ name, address }: Destination) => {
-    const named = environment.targets.get(name ?? '');
-    const url = address === undefined ? undefined : knownOrigin(address, environment);
-    const reached = url ? targetsFor(environment, url, named).map((target) => target.name) : name;
-    for (const each of [reached ?? [...environment.targets.keys()]].flat()) names.add(each);
+  const add = (address: Address) => {
+    const url = knownOrigin(address, environment);
+    const reached = url && targetsFor(environment, url, targets.get(address.target ?? '')).map(({ name }) => name);
+    for (const name of [reached ?? address.target ?? [...targets.keys()]].flat()) names.add(name);
   };
-  for (const test of tests)
-    if (test.enabled !== false) for (const step of stepsOf(test)) destinationsOf(step).forEach(add);
-  for (const name of names) opened(environment.targets.get(name)?.signIn ?? [], name).forEach(add);
+  addressesIn(tests.filter((test) => test.enabled !== false)).forEach(add);
+  for (const name of names) {
+    const target = targets.get(name);
+    const visited = target && registry.targetTypes.get(target.type)?.addresses?.(target);
+    for (const address of visited ?? []) add({ ...address, target: address.target ?? name });
+  }
   return names;
 }
 
@@ -87,7 +73,7 @@ class Planner {
   #named?: Set<string>;
 
   constructor(
-    readonly manifest: Manifest,
+    readonly manifest: Pick<Manifest, 'tests'>,
     readonly environment: Environment,
     readonly options: PlanOptions = {},
   ) {}
@@ -96,46 +82,46 @@ class Planner {
     const plan: TestPlan = { test, targets: [], hasPlaceholders: false };
     if (test.enabled === false) return { ...plan, skip: { reason: 'disabled' } };
     const { environment } = this;
-    for (const label of requiredLabels(test))
+    for (const label of test.requires)
       if (!environment.labels.includes(label)) this.#lack(plan, lackOfLabel(label, environment));
-    stepsOf(test).forEach((step, index) => {
+    for (const step of test.steps) {
       let isReported = false;
-      for (const destination of destinationsOf(step)) {
-        const [field, problem] = this.#reach(plan, step, destination) ?? [];
+      for (const address of addressesOf(step)) {
+        const [field, problem] = this.#reach(plan, step, address) ?? [];
         if (!field || isReported) continue;
         isReported = true;
-        const place = this.manifest.locate?.(test, [...stepTrail(test, index), 'spec', ...destination.segments, field]);
+        const place = placeOf(test, [...step.path, 'spec', ...address.at, field]);
         this.problems.push({ ...place, message: `${test.key}: ${problem}` });
       }
-    });
-    forEachString(test.spec, (text) => {
+    }
+    forEachString(test.written.spec, (text) => {
       if (!text.includes('${')) return;
       plan.hasPlaceholders = true;
-      for (const placeholder of placeholdersIn(text))
-        if (placeholder.scope !== 'captured' && placeholder.scope !== 'run') this.#read(plan, placeholder);
+      for (const placeholder of placeholdersIn(text)) if (!scopes.has(placeholder.scope)) this.#read(plan, placeholder);
     });
     return plan;
   }
 
   /** Returns a problem, with the field that it is in. */
-  #reach(plan: TestPlan, step: Step, { name, address }: Destination): [field: string, problem: string] | undefined {
+  #reach(plan: TestPlan, step: Step, address: Address): [field: string, problem: string] | undefined {
     const { environment } = this;
+    const name = address.target;
     let target = name === undefined ? undefined : environment.targets.get(name);
     if (name !== undefined && !target) return void this.#lack(plan, lackOfTarget(name, environment));
-    const problem = target && wrongType(target, step.kind);
+    const problem = target && wrongType(target, step);
     if (problem) return ['target', problem];
-    const url = address === undefined || target?.url === '' ? undefined : knownOrigin(address, environment);
+    const url = target?.url === '' ? undefined : knownOrigin(address, environment);
     if (url) {
       const candidates = targetsFor(environment, url, target);
       if (candidates.length > 1) return ['url', severalTargetsAt(url, candidates)];
       [target] = candidates;
-      if (!target) this.#lack(plan, lackOfOrigin(url, environment));
+      if (!target) this.#lack(plan, lackOfOrigin(url, step.definition.targetTypes, environment));
     }
     if (!target) return undefined;
     const { anything, credentials, signIn } = target.lacks;
-    const anonymous = 'anonymous' in step.spec && step.spec.anonymous;
     this.#needs(plan, target, anything);
-    if (!anonymous) this.#needs(plan, target, credentials ?? (step.kind === 'browser' ? signIn : undefined));
+    if (!step.spec.anonymous)
+      this.#needs(plan, target, credentials ?? (step.definition.opensPages ? signIn : undefined));
     if (!plan.targets.includes(target)) plan.targets.push(target);
     return undefined;
   }
@@ -172,21 +158,19 @@ class Planner {
   }
 }
 
-const addressIn = ({ url, path }: { url?: string; path?: string }) =>
-  url ?? (path && /^\$\{[^}]*\}$/.test(path) ? path : undefined);
-
 export const severalTargetsAt = (url: URL, targets: Target[]) =>
   `the targets ${targets.map(({ name }) => `"${name}"`).join(', ')} share the origin ${url.origin}; say with "target" whose credentials the request gets`;
 
-function wrongType({ name, type }: Target, kind: StepKind): string | undefined {
-  const wanted = kinds[kind].targetType;
-  return type === wanted
+const wrongType = ({ name, type }: Target, { kind, definition: { targetTypes } }: Step) =>
+  targetTypes.includes(type)
     ? undefined
-    : `the kind ${kind} needs a target of type ${wanted}, but "${name}" is of type ${type}`;
-}
+    : `the kind ${kind} needs a target of type ${targetTypes.join(' or ')}, but "${name}" is of type ${type}`;
 
-/** A URL as far as it is known before the test runs, if that is enough to give its origin. */
-function knownOrigin(template: string, environment: Environment): URL | undefined {
+/** The URL that an address names, as far as it is known before the test runs, if that is enough to give its origin. */
+function knownOrigin({ url, path }: Address, environment: Environment): URL | undefined {
+  // A path that is only a placeholder may turn out a whole URL.
+  const template = url ?? (path && /^\$\{[^}]*\}$/.test(path) ? path : undefined);
+  if (template === undefined) return undefined;
   const unknown = '\0';
   const lookup = (placeholder: Placeholder) => asText(targetValue(placeholder, environment)?.value ?? unknown);
   const [known = '', later] = asText(fillText(template, lookup)).split(unknown);

@@ -1,7 +1,7 @@
 import { availableParallelism } from 'node:os';
 import type { Target } from '../../environments/environment.ts';
-import { boundOf } from '../../kinds/registry.ts';
-import { usesKind } from '../../manifest-schema/steps.ts';
+import type { Registry } from '../../kinds/definition.ts';
+import { opensPages } from '../../manifest-schema/tests.ts';
 import type { TestPlan } from './plan.ts';
 import type { Resource, TargetQueue } from './scheduler.ts';
 
@@ -10,6 +10,7 @@ export const targetsToPrepare = ({ targets, awaits }: TestPlan) => (awaits ? [..
 /** Groups tests by what they compete for: the run's own bound, their targets and the browser. */
 export function queuesOf<Job extends { plan: TestPlan }>(
   jobs: Job[],
+  { targetTypes }: Registry,
   concurrency: number | undefined,
   gateOf: (targets: Target[]) => Promise<unknown> | undefined,
 ) {
@@ -18,13 +19,15 @@ export function queuesOf<Job extends { plan: TestPlan }>(
   const browser: Resource = { free: concurrency ?? Math.min(16, 2 * availableParallelism()) };
   const slots = new Map<Target, Resource>();
   const slotsOf = (target: Target) => {
-    if (!slots.has(target)) slots.set(target, { free: boundOf(target, concurrency) });
+    const free =
+      target.concurrency ?? targetTypes.get(target.type)?.concurrency?.(target, concurrency) ?? concurrency ?? 16;
+    if (!slots.has(target)) slots.set(target, { free });
     return slots.get(target) as Resource;
   };
   const queues = new Map<string, TargetQueue<Job>>();
   for (const job of jobs) {
     const { targets, test } = job.plan;
-    const needsPage = usesKind(test, 'browser');
+    const needsPage = opensPages(test);
     const awaited = targetsToPrepare(job.plan);
     const names = awaited.length === 1 ? awaited[0]?.name : awaited.map(({ name }) => name).join();
     const id = `${targets.length}${needsPage ? ' ' : ':'}${names}`;

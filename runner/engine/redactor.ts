@@ -2,7 +2,7 @@ import { hidden, longestMatch, replaceSpans, Secrets, type Span } from '../../en
 import { credentialSpans, looksRandom } from '../../manifest-schema/credentials.ts';
 import { cookieValues, isCookieAttribute, isCookieName } from '../../manifest-schema/in-text/cookies.ts';
 import { secretsIn } from '../../manifest-schema/in-text/secrets-in.ts';
-import { operands } from '../../manifest-schema/operators.ts';
+import { operators } from '../../manifest-schema/operators.ts';
 import { isSensitiveNames, nameOfField, namesInPath } from '../../manifest-schema/secret-names.ts';
 import type { Assertion, TestResult } from '../../manifest-schema/types.ts';
 import { flat } from '../values/flat.ts';
@@ -85,7 +85,7 @@ export class Redactor {
 
   /** An assertion's own value. One that a secret field turns out to have is as secret as the field. */
   expected({ path, op, value }: Assertion, actual: unknown, room: number): unknown {
-    if (operands[op] !== 'any' && operands[op] !== 'list')
+    if (operators[op].operand !== 'any' && operators[op].operand !== 'list')
       return typeof value === 'string' && value.length < room ? this.written(value) : this.value(value, room);
     if (!isCookieName(namesInPath(path).at(-1) ?? '')) return this.value(value, room, path);
     const headers = [actual].flat().filter((header) => typeof header === 'string');
@@ -165,7 +165,7 @@ export class Redactor {
   }
 }
 
-/** Hides, in a finished result, the secrets that have come to light since it was sealed. */
+/** Hides, in a finished result, the secrets that have come to light since it was built. */
 export function redactAgain(result: TestResult, secrets: Secrets): void {
   const hide = (value: unknown): unknown => {
     if (typeof value !== 'string') return mapChildren(value, hide);

@@ -3,10 +3,10 @@ import { join } from 'node:path';
 import type { Environment } from '../../environments/environment.ts';
 import { HttpClient } from '../../environments/http/client.ts';
 import { Secrets } from '../../environments/secrets.ts';
+import type { KindDefinition } from '../../kinds/definition.ts';
 import type { Kind, RunContext } from '../../kinds/kind.ts';
-import { kinds } from '../../kinds/registry.ts';
 import { sha256 } from '../../manifest-schema/hash.ts';
-import type { Evidence, StepKind } from '../../manifest-schema/types.ts';
+import type { AnySpec, Evidence } from '../../manifest-schema/types.ts';
 import { makeFolder } from '../files/folders.ts';
 import type { Cancellation } from '../process/cancellation.ts';
 
@@ -14,7 +14,7 @@ import type { Cancellation } from '../process/cancellation.ts';
 export class RunState implements RunContext {
   readonly secrets: Secrets;
   readonly http: HttpClient;
-  readonly kinds = new Map<StepKind, Kind<unknown>>();
+  readonly kinds = new Map<string, Kind<AnySpec>>();
 
   constructor(
     readonly runId: string,
@@ -27,9 +27,9 @@ export class RunState implements RunContext {
   }
 
   /** A kind that cannot be opened makes its own tests errors, and no others. */
-  async open(name: StepKind): Promise<void> {
+  async open({ name, load }: KindDefinition): Promise<void> {
     try {
-      this.kinds.set(name, await (await kinds[name].load()).open(this));
+      this.kinds.set(name, await (await load()).open(this));
     } catch (error) {
       this.kinds.set(name, { observe: () => Promise.reject(error) });
     }

@@ -2,10 +2,11 @@ import { randomUUID } from 'node:crypto';
 import { dirname } from 'node:path';
 import type { Environment, Lack, Target } from '../../environments/environment.ts';
 import { Readiness } from '../../environments/readiness.ts';
+import type { KindDefinition } from '../../kinds/definition.ts';
 import { manifestHash, specHash } from '../../manifest-schema/hash.ts';
-import { isRepeatable, stepsOf, usesKind } from '../../manifest-schema/steps.ts';
 import { policyOf, summarize } from '../../manifest-schema/summary.ts';
-import type { Manifest, Results, Step, StepKind, Test, TestResult, Trigger } from '../../manifest-schema/types.ts';
+import { isRepeatable } from '../../manifest-schema/tests.ts';
+import type { Manifest, Results, Step, Test, TestResult, Trigger } from '../../manifest-schema/types.ts';
 import { messageOf } from '../errors/target-error.ts';
 import { Cancellation, longestTimer } from '../process/cancellation.ts';
 import { formatDuration } from '../values/duration.ts';
@@ -63,7 +64,7 @@ interface Job {
   plan: TestPlan;
   /** Filled in when the test ends. */
   result: TestResult;
-  /** How many secrets were known when the result was sealed. */
+  /** How many secrets were known when the result was built. */
   secretsKnown: number;
 }
 
@@ -118,7 +119,7 @@ export function blankResult(test: Test): TestResult {
     message: undefined,
     durationMs: 0,
     finishedAt: now(),
-    specHash: specHash(test),
+    specHash: specHash(test.written),
     assertions: [],
     evidence: [],
   };
@@ -179,7 +180,7 @@ class Run {
       this.options.onStart?.(jobs.map((job) => job.plan.test));
       const runnable = await this.#withoutSkipped(jobs);
       await schedule(
-        queuesOf(runnable, concurrency, (targets) => this.#prepare(targets)),
+        queuesOf(runnable, this.environment.registry, concurrency, (targets) => this.#prepare(targets)),
         (job) => this.#work(job),
       );
     } finally {
@@ -199,16 +200,17 @@ class Run {
   /** Opens the kinds that are needed, and ends the jobs that cannot run. */
   async #withoutSkipped(jobs: Job[]): Promise<Job[]> {
     const { environment } = this;
-    const needed = new Set<StepKind>();
+    const needed = new Set<KindDefinition>();
     for (const { plan } of jobs) {
       // A skip stops being unexpected if the test's kind may be absent, and is.
       const matters = ({ kind }: Step) => !plan.skip || (plan.skip.unexpected && environment.optional.includes(kind));
-      for (const step of stepsOf(plan.test)) if (matters(step)) needed.add(step.kind);
+      for (const step of plan.test.steps) if (matters(step)) needed.add(step.definition);
     }
-    const lacking = new Map<StepKind, Lack>();
-    if (this.options.browser === false) {
-      needed.delete('browser');
-      lacking.set('browser', { name: 'browser', reason: 'browser tests are off (--no-browser)', intended: true });
+    const lacking = new Map<string, Lack>();
+    for (const kind of this.options.browser === false ? this.manifest.registry.kinds.values() : []) {
+      if (!kind.opensPages) continue;
+      needed.delete(kind);
+      lacking.set(kind.name, { name: kind.name, reason: 'browser tests are off (--no-browser)', intended: true });
     }
     await Promise.all([...needed].map((kind) => this.#session.open(kind)));
     for (const [name, { unavailable: reason }] of this.#session.kinds) if (reason) lacking.set(name, { name, reason });
@@ -216,7 +218,7 @@ class Run {
     return jobs.filter((job) => {
       const { plan } = job;
       for (const [kind, lack] of lacking)
-        if (usesKind(plan.test, kind)) plan.skip = withLack(plan.skip, lack, environment);
+        if (plan.test.steps.some((step) => step.kind === kind)) plan.skip = withLack(plan.skip, lack, environment);
       return !this.#endIfSkipped(job);
     });
   }

@@ -1,9 +1,9 @@
 import { unescape as percentDecode } from 'node:querystring';
 import type { Environment } from '../../environments/environment.ts';
 import type { HttpRequest } from '../../environments/http/client.ts';
+import type { HttpSpec } from '../../kinds/http/definition.ts';
 import { type Placeholder, placeholdersIn } from '../../manifest-schema/placeholders.ts';
 import { isSensitiveName } from '../../manifest-schema/secret-names.ts';
-import type { Specs } from '../../manifest-schema/types.ts';
 import { asText } from '../values/json.ts';
 import { forEachString } from '../values/values.ts';
 import type { Redactor } from './redactor.ts';
@@ -14,7 +14,7 @@ export const shellWord = (text: string) =>
 
 /** The same request as a curl command, in which each secret is a shell variable. `spec` is the step as it is written. */
 export function curlFor(request: HttpRequest, redactor: Redactor, { targets }: Environment, spec: object = {}): string {
-  const { headers: ownHeaders = {}, path, query, url: address, ...content } = spec as Specs['http'];
+  const { headers: ownHeaders = {}, path, query, url: address, ...content } = spec as HttpSpec;
   const variable = (name: string) => `\0${name.toUpperCase().replace(/\W/g, '_').replace(/^\d/, '_$&')}\0`;
   // Several keys may have one value. What this part of the test reads comes first, and then what its target has.
   const keyOf = (secret: string, written: unknown) => {

@@ -31,9 +31,9 @@ export const lackOfTarget = (name: string, { targets }: Environment) =>
 export const noTargetAt = (url: URL) => `the environment has no target on the origin ${url.origin}`;
 
 /** The origin may be that of a target whose own URL is lacking. */
-export function lackOfOrigin(url: URL, environment: Environment): Lack {
+export function lackOfOrigin(url: URL, types: string[], environment: Environment): Lack {
   const lacking = [...environment.targets.values()]
-    .flatMap(({ type, url, lacks }) => (type === 'http' && url === '' && lacks.anything) || [])
+    .flatMap(({ type, url, lacks }) => (types.includes(type) && url === '' && lacks.anything) || [])
     .find((lack) => withLack(undefined, lack, environment).unexpected);
   return lacking
     ? { ...lacking, reason: `${noTargetAt(url)}, and ${lacking.reason}` }

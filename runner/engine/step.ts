@@ -1,16 +1,15 @@
-import { targetsFor } from '../../environments/addresses.ts';
+import { isHttp, targetsFor } from '../../environments/addresses.ts';
 import type { Target } from '../../environments/environment.ts';
 import type { Blame, Kind, Observation, StepContext } from '../../kinds/kind.ts';
-import { parsePath } from '../../manifest-schema/path.ts';
-import { isRepeatable, kindFacts, targetNameOf } from '../../manifest-schema/steps.ts';
-import type { Assertion, BrowserStep, Specs, Step } from '../../manifest-schema/types.ts';
+import { addressesOf, isRepeatable } from '../../manifest-schema/tests.ts';
+import type { AnySpec, Assertion, Step } from '../../manifest-schema/types.ts';
 import { judge } from '../assertions/judge.ts';
 import { messageOf, TargetError } from '../errors/target-error.ts';
 import { Cancellation, longestTimer, TimedOut } from '../process/cancellation.ts';
 import type { StepOutcome } from './outcome.ts';
 import { severalTargetsAt } from './plan.ts';
 import { noTargetAt } from './skips.ts';
-import { fillAssertion, fillBrowserStep, fillSpec } from './substitute.ts';
+import { fillAssertion, fillOwnStep, fillSpec } from './substitute.ts';
 import type { Captures, TestScope } from './test-scope.ts';
 
 /** The run was stopped by its deadline or a signal. */
@@ -22,6 +21,7 @@ const blames: Record<TargetError['type'], Blame | undefined> = {
   login: 'credentials',
   refusal: undefined,
 };
+const defaultTimeoutMs = 30_000;
 const explainMs = 8000;
 
 /** One step: fill, observe, judge and capture, under its timeout. It is also the context that the kind is given. */
@@ -37,18 +37,19 @@ export class StepRun implements StepContext {
   thrown?: unknown;
   readonly #step: Step;
   readonly #scope: TestScope;
-  readonly #kind: Kind<unknown>;
-  readonly #poll: Specs['http']['poll'];
+  readonly #kind: Kind<AnySpec>;
+  readonly #poll: AnySpec['poll'];
   /** Of the latest look. Until the step has ended, its placeholders still read what earlier steps captured. */
   #captures?: Captures;
 
   constructor(step: Step, scope: TestScope) {
     this.#step = step;
     this.#scope = scope;
-    this.#kind = scope.session.kinds.get(step.kind) as Kind<unknown>;
-    this.#poll = 'poll' in step.spec ? step.spec.poll : undefined;
+    this.#kind = scope.session.kinds.get(step.kind) as Kind<AnySpec>;
+    this.#poll = step.spec.poll;
     this.timeoutMs =
-      step.spec.timeoutMs ?? Math.min(kindFacts[step.kind].timeoutMs + (this.#poll?.forMs ?? 0), longestTimer);
+      step.spec.timeoutMs ??
+      Math.min((step.definition.timeoutMs ?? defaultTimeoutMs) + (this.#poll?.forMs ?? 0), longestTimer);
   }
 
   get captured() {
@@ -57,7 +58,13 @@ export class StepRun implements StepContext {
 
   get repeatable() {
     const { test } = this.#scope.plan;
-    return test.kind !== 'flow' && isRepeatable(test);
+    return test.steps.length === 1 && isRepeatable(test);
+  }
+
+  get signal() {
+    const controller = new AbortController();
+    this.cancellation.listen((reason) => controller.abort(reason));
+    return controller.signal;
   }
 
   get attempt() {
@@ -72,10 +79,12 @@ export class StepRun implements StepContext {
     return this.#scope.shared(key, create, release);
   }
 
-  expand(step: BrowserStep): BrowserStep {
-    const filled = fillBrowserStep(step, this.#scope.lookup);
-    if (filled.action === 'open' && filled.url !== undefined) this.#targetFor(filled.url);
-    return filled;
+  fill<Own extends object>(own: Own): Own {
+    const { definition } = this.#step;
+    const spec = fillOwnStep(definition, own, this.#scope.lookup, this.#scope.session.environment.registry);
+    // This throws for an address that no one target is on.
+    for (const { url } of definition.addresses?.(spec) ?? []) this.#targetFor(url);
+    return spec.steps[0] as Own;
   }
 
   async attach(name: string, png: Uint8Array) {
@@ -124,10 +133,12 @@ export class StepRun implements StepContext {
     let observation: Observation | undefined;
     try {
       if (this.cancellation.reason) throw this.cancellation.reason;
-      let spec = scope.plan.hasPlaceholders ? fillSpec(step, scope.lookup) : step.spec;
-      // A browser's assertions may read what its steps capture; the others' are for the kind to see too.
-      if (step.kind !== 'browser' && scope.plan.hasPlaceholders) spec = { ...spec, assertions: this.#assertions() };
-      this.target = this.#targetFor('url' in spec ? spec.url : undefined);
+      const { hasPlaceholders } = scope.plan;
+      let spec = hasPlaceholders ? fillSpec(step, scope.lookup, scope.session.environment.registry) : step.spec;
+      // Assertions may read what a kind's own steps capture. Where there are none, they are for the kind to see too.
+      const hasOwnSteps = step.definition.ownSteps !== undefined;
+      if (hasPlaceholders && !hasOwnSteps) spec = { ...spec, assertions: this.#assertions() };
+      this.target = this.#targetFor(spec.url === undefined ? undefined : addressesOf({ ...step, spec })[0].url);
       try {
         observation = await this.cancellation.race(this.#kind.observe(spec, this));
       } catch (error) {
@@ -138,10 +149,10 @@ export class StepRun implements StepContext {
       // Before judging, so that a token is known to be one even if this step goes on to fail.
       this.#captures = step.capture && scope.readCaptures(step, subject);
       const uncaptured = this.#captures?.problem;
-      if (step.kind === 'browser' || step.capture) scope.protectCaptures(this.#captures?.values);
+      if (hasOwnSteps || step.capture) scope.protectCaptures(this.#captures?.values);
 
-      // After a browser step has failed, the page is not the one that the assertions were written for.
-      const assertions = step.kind !== 'browser' ? spec.assertions : fault ? undefined : this.#assertions();
+      // After one of its own steps has failed, the subject is not the one that the assertions were written for.
+      const assertions = !hasOwnSteps ? spec.assertions : fault ? undefined : this.#assertions();
       const judging = assertions ? judge(assertions, subject, absences) : [];
       const judgements = judging instanceof Promise ? await scope.session.cancellation.race(judging) : judging;
       const holds = judgements.every((judgement) => judgement.passed);
@@ -166,14 +177,12 @@ export class StepRun implements StepContext {
     return this.#step.spec.assertions?.map((assertion) => fillAssertion(assertion, this.#scope.lookup));
   }
 
-  /** The subject that `allowError` makes of a throw. Anything that is not the target's own refusal is thrown on. */
+  /** The subject that `allowError` makes of a throw. An error that the kind does not allow is thrown on. */
   #allowed(error: unknown): Observation {
-    const { kind, spec } = this.#step;
-    if (!('allowError' in spec && spec.allowError && error instanceof TargetError) || this.cancellation.reason) {
-      throw this.cancellation.reason ?? error;
-    }
-    const readsError = () => this.#assertions()?.some(({ path }) => parsePath(path).field === 'error');
-    if (kind === 'http' ? error.type !== 'network' || !readsError() : error.type !== 'refusal') throw error;
+    const { spec, definition } = this.#step;
+    if (this.cancellation.reason) throw this.cancellation.reason;
+    if (!(spec.allowError && error instanceof TargetError && definition.allowError?.(error, this.#assertions() ?? [])))
+      throw error;
     const { message, code, durationMs } = error;
     return {
       subject: { ok: false, error: code === undefined ? { message } : { message, code }, durationMs },
@@ -184,9 +193,9 @@ export class StepRun implements StepContext {
 
   #targetFor(address: string | undefined): Target {
     const { environment } = this.#scope.session;
-    const named = environment.targets.get(targetNameOf(this.#step) ?? '');
+    const named = environment.targets.get(this.#step.target ?? '');
     if (address === undefined) return named as Target;
-    const url = /^https?:\/\//i.test(address) && URL.parse(address);
+    const url = isHttp(address) && URL.parse(address);
     if (!url) throw new Error(`"${address}" is not an absolute http:// or https:// URL`);
     const [target, ...others] = targetsFor(environment, url, named);
     if (!target) throw new Error(noTargetAt(url));
@@ -208,14 +217,15 @@ const timeOut = (cancellation: Cancellation, ms: number) =>
 
 /** The outcome of a step that threw. */
 export function errorOutcome(error: unknown, durationMs = 0): StepOutcome {
-  const isRefusal = error instanceof TargetError && error.type === 'refusal' && error.code !== undefined;
-  const message = `${messageOf(error)}${isRefusal ? ` (${error.code})` : ''}` || 'an error with no message';
+  const { type, code } = error instanceof TargetError ? error : ({} as Partial<TargetError>);
+  const message =
+    `${messageOf(error)}${type === 'refusal' && code !== undefined ? ` (${code})` : ''}` || 'an error with no message';
   return {
     verdict: 'error',
     durationMs,
     judgements: [],
-    fault: { verdict: 'error', message },
-    blame: error instanceof TargetError ? blames[error.type] : undefined,
+    fault: { verdict: 'error', message, code: code ? String(code) : undefined },
+    blame: type && blames[type],
     interrupted: error instanceof Interrupted || undefined,
   };
 }

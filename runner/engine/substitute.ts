@@ -1,6 +1,9 @@
+import { isHttp } from '../../environments/addresses.ts';
 import type { Environment } from '../../environments/environment.ts';
+import type { Filling, Registry } from '../../kinds/definition.ts';
 import { operandProblem } from '../../manifest-schema/assertion-rules.ts';
-import { conform, type Format } from '../../manifest-schema/conform.ts';
+import { conform } from '../../manifest-schema/conform.ts';
+import { operators } from '../../manifest-schema/operators.ts';
 import {
   hasPlaceholder,
   type Placeholder,
@@ -8,8 +11,8 @@ import {
   placeholderText,
 } from '../../manifest-schema/placeholders.ts';
 import { RawScalar, resolveScalars } from '../../manifest-schema/source/raw-scalar.ts';
-import type { Assertion, BrowserStep, Step } from '../../manifest-schema/types.ts';
-import { browserStepFormat, stepFormat } from '../../manifest-schema/validate.ts';
+import type { AnySpec, Assertion, Step } from '../../manifest-schema/types.ts';
+import { formatOf } from '../../manifest-schema/validate.ts';
 import { unicodeEscape } from '../values/escape.ts';
 import { asText } from '../values/json.ts';
 import { type Fields, isObject, mapChildren } from '../values/values.ts';
@@ -53,15 +56,15 @@ function inUrlPath(value: string): string {
   return encodeURIComponent(value.toWellFormed()).replaceAll('%2F', '/');
 }
 
-/** Fills the fields of an HTTP spec or an `open` step. A path that was only a placeholder may turn out a whole URL. */
-function fillFields(fields: object, lookup: Lookup, leave: string[] = []): object {
+/** A path that was only a placeholder may turn out a whole URL. */
+function fillFields(fields: object, lookup: Lookup, filling: Record<string, Filling> = {}): Fields {
   const filled = mapChildren(fields, (value, field) => {
-    if (leave.includes(String(field))) return value;
-    if (field === 'element') return fill(value, singly(lookup, 'an element'));
-    if (field !== 'path' && field !== 'url') return fill(value, lookup);
-    return fillText(String(value), lookup, field === 'path' ? inUrlPath : String);
-  }) as { path?: unknown };
-  if (typeof filled.path !== 'string' || !/^https?:\/\//i.test(filled.path)) return filled;
+    const mode = Object.hasOwn(filling, field) ? filling[field] : undefined;
+    if (field === 'assertions' || mode === 'never') return value;
+    if (mode === 'path' || mode === 'url') return fillText(String(value), lookup, mode === 'path' ? inUrlPath : String);
+    return fill(value, mode ? singly(lookup, 'an element') : lookup);
+  }) as Fields;
+  if (filling.path !== 'path' || typeof filled.path !== 'string' || !isHttp(filled.path)) return filled;
   const { path, ...others } = filled;
   return { ...others, url: path };
 }
@@ -76,21 +79,27 @@ function isOnlyTextChanged(written: unknown, filled: unknown): boolean {
 }
 
 /** Values of the wrong type are caught here, and numbers become text where text is wanted. */
-function checked<T>(written: T, filled: unknown, format: Format): T {
-  if (filled === written || isOnlyTextChanged(written, filled)) return filled as T;
-  const { value, findings } = conform(filled, format, true);
+function checked(kind: string, written: object, spec: object, registry: Registry): AnySpec {
+  if (isOnlyTextChanged(written, spec)) return spec as AnySpec;
+  const { value, findings } = conform({ kind, spec }, formatOf('step', registry), true);
   if (findings[0]) throw new Error(`with its placeholders filled, ${findings[0].message}`);
-  return value as T;
+  return (value as Step).spec;
 }
 
-/** A step's spec, filled but for its assertions and browser steps, which may read what it has yet to capture. */
-export function fillSpec({ kind, spec }: Step, lookup: Lookup): Step['spec'] {
-  const filled = fillFields(spec, lookup, kind === 'sql' ? ['assertions', 'query'] : ['assertions', 'steps']);
-  return filled === spec ? spec : checked({ kind, spec }, { kind, spec: filled }, stepFormat).spec;
-}
+/** A step's spec, filled but for its assertions and its own steps, which may read what it has yet to capture. */
+export const fillSpec = ({ kind, spec, definition }: Step, lookup: Lookup, registry: Registry) =>
+  checked(kind, spec, fillFields(spec, lookup, definition.filling), registry);
 
-export const fillBrowserStep = (step: BrowserStep, lookup: Lookup) =>
-  checked(step, fillFields(step, lookup), browserStepFormat);
+/** A spec whose only own step is this one, filled. */
+export const fillOwnStep = (
+  { name, filling }: Pick<Step['definition'], 'name' | 'filling'>,
+  own: object,
+  lookup: Lookup,
+  registry: Registry,
+) =>
+  checked(name, { steps: [own] }, { steps: [fillFields(own, lookup, filling)] }, registry) as AnySpec & {
+    steps: [object];
+  };
 
 /** A value cannot end a quoted name or literal that it stands in. */
 export const fillPath = (path: string, lookup: Lookup) =>
@@ -100,7 +109,8 @@ export function fillAssertion(assertion: Assertion, lookup: Lookup): Assertion {
   const filled = mapChildren(assertion, (value, field) => {
     if (field === 'path') return fillPath(String(value), lookup);
     if (field === 'message') return spelling(fill(value, lookup));
-    const isAbsentText = assertion.op.startsWith('not') && typeof value === 'string' && parseTemplate(value).length > 1;
+    const isAbsentText =
+      operators[assertion.op].negative && typeof value === 'string' && parseTemplate(value).length > 1;
     return resolveScalars(
       fill(value, isAbsentText ? singly(lookup, 'a text that is to be absent') : lookup),
       undefined,

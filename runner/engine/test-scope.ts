@@ -1,9 +1,9 @@
 import { Secrets } from '../../environments/secrets.ts';
 import { parsePath } from '../../manifest-schema/path.ts';
 import { type Placeholder, placeholdersIn, placeholderText } from '../../manifest-schema/placeholders.ts';
+import { scopes } from '../../manifest-schema/scopes.ts';
 import { isSensitiveName, isSensitivePath } from '../../manifest-schema/secret-names.ts';
 import { RawScalar } from '../../manifest-schema/source/raw-scalar.ts';
-import { stepsOf } from '../../manifest-schema/steps.ts';
 import type { Evidence, Step } from '../../manifest-schema/types.ts';
 import { readPath } from '../assertions/read-path.ts';
 import { asText } from '../values/json.ts';
@@ -36,15 +36,11 @@ export class TestScope {
   }
 
   readonly lookup = (placeholder: Placeholder): unknown => {
-    const { scope, key } = placeholder;
-    if (scope === 'run') return this.session.runId;
-    if (scope !== 'captured') {
-      const entry = targetValue(placeholder, this.session.environment);
-      if (!entry) throw new Error(`${placeholderText(placeholder)} has no value`);
-      return entry.text === undefined ? entry.value : new RawScalar(entry.text, entry.value);
-    }
-    const value = Object.hasOwn(this.captured, key) ? this.captured[key] : undefined;
-    if (value === undefined || value === '') throw new NotCaptured(`${placeholderText(placeholder)} has no value`);
+    const scope = scopes.get(placeholder.scope);
+    const entry = scope ? undefined : targetValue(placeholder, this.session.environment);
+    if (entry) return entry.text === undefined ? entry.value : new RawScalar(entry.text, entry.value);
+    const value = scope?.value(placeholder.key, { runId: this.session.runId, captured: this.captured });
+    if (value === undefined) throw new (scope ? NotCaptured : Error)(`${placeholderText(placeholder)} has no value`);
     return value;
   };
 
@@ -84,9 +80,8 @@ export class TestScope {
   /** A capture that any step sends in a header is a secret from the moment it is known, sent yet or not. */
   protectCaptures(fresh: Captures['values'] = {}): void {
     const values = { ...this.captured, ...fresh };
-    for (const step of stepsOf(this.plan.test)) {
-      if (step.kind !== 'http') continue;
-      forEachString(step.spec.headers, (text) => {
+    for (const { definition, spec } of this.plan.test.steps) {
+      forEachString(definition.headers?.(spec), (text) => {
         for (const { scope, key } of placeholdersIn(text)) {
           if (scope === 'captured' && Object.hasOwn(values, key)) this.#keepSecret(asText(values[key]));
         }

@@ -1,12 +1,14 @@
-export type TargetErrorType =
-  /** The target answered, and said no. This alone is what `allowError` lets assertions read in every kind. */
-  | 'refusal'
+export const targetErrorTypes = [
+  /** The target answered, and said no. */
+  'refusal',
   /** The connection could not be made, or broke. */
-  | 'network'
+  'network',
   /** The target, or something needed to reach it, is not working. */
-  | 'outage'
+  'outage',
   /** Logging in to the target failed. */
-  | 'login';
+  'login',
+] as const;
+export type TargetErrorType = (typeof targetErrorTypes)[number];
 
 /** A call to a target that went wrong in a known way. */
 export class TargetError extends Error {

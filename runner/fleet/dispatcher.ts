@@ -3,7 +3,7 @@
 import { randomUUID } from 'node:crypto';
 import type { Environment } from '../../environments/environment.ts';
 import { Secrets } from '../../environments/secrets.ts';
-import { isRepeatable } from '../../manifest-schema/steps.ts';
+import { isRepeatable } from '../../manifest-schema/tests.ts';
 import type { Manifest, Test } from '../../manifest-schema/types.ts';
 import { targetNamesIn } from '../engine/plan.ts';
 import { Redactor } from '../engine/redactor.ts';

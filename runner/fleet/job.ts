@@ -1,8 +1,9 @@
 /** What a server tells a worker: tests as they are written, with their placeholders, and nothing of an environment. */
 
+import type { Registry } from '../../kinds/definition.ts';
 import { InvalidInput } from '../../manifest-schema/problems.ts';
 import { parseRawJson } from '../../manifest-schema/source/raw-scalar.ts';
-import { stepsOf, stepTrail } from '../../manifest-schema/steps.ts';
+import { placeOf } from '../../manifest-schema/tests.ts';
 import type { Manifest, PathSegments, SourcePlace, Test } from '../../manifest-schema/types.ts';
 import { assembleManifest } from '../../manifest-schema/validate.ts';
 import type { Redactor } from '../engine/redactor.ts';
@@ -26,12 +27,12 @@ const placeName = (test: Test, segments: PathSegments) => [test.key, ...segments
 function locationsOf(test: Test): PathSegments[] {
   const assertions = (segments: PathSegments, list: unknown[] = []) =>
     list.map((_, index) => [...segments, 'spec', 'assertions', index, 'path']);
-  const ofSteps = stepsOf(test).flatMap((step, index) => {
-    const segments = stepTrail(test, index);
-    const actions = step.kind === 'browser' ? step.spec.steps.map((_, at) => [...segments, 'spec', 'steps', at]) : [];
-    return [segments, ...actions, ...assertions(segments, step.spec.assertions)];
-  });
-  return test.kind === 'flow' ? [[], ...ofSteps, ...assertions([], test.spec.assertions)] : ofSteps;
+  const ofSteps = test.steps.flatMap(({ path, spec, definition }) => [
+    path,
+    ...(definition.ownSteps?.(spec) ?? []).map((_, index) => [...path, 'spec', 'steps', index]),
+    ...assertions(path, spec.assertions),
+  ]);
+  return [[], ...ofSteps, ...assertions([], test.assertions)];
 }
 
 /** A job travels as text, since PostgreSQL's own JSON reorders keys and refuses NUL, and its driver rounds numbers. */
@@ -40,32 +41,31 @@ export function jobText(manifest: Manifest, tests: Test[], options: JobOptions, 
   const { runId, retries, verbose, targetNames, command } = options;
   const places = tests.flatMap((test) =>
     locationsOf(test).flatMap((segments) => {
-      const place = manifest.locate?.(test, segments);
+      const place = placeOf(test, segments);
       return place ? [[placeName(test, segments), { ...place, text: place.text && redactor.written(place.text) }]] : [];
     }),
   );
   const theirs = requirements && Object.fromEntries(tests.map(({ requirement: id }) => [id, requirements[id]]));
   return stringifyJson({
     ...{ version, runId, retries, verbose, targetNames, files, command: command && redactor.written(command) },
-    manifest: { project, requirements: theirs, tests },
+    manifest: { project, requirements: theirs, tests: tests.map(({ written }) => written) },
     places: Object.fromEntries(places),
   });
 }
 
 /** Validates a job's tests as a manifest's are. Throws `InvalidInput`. */
-export async function parseJob(text: string): Promise<Job> {
+export async function parseJob(text: string, registry: Registry): Promise<Job> {
   // As a file is, so that a body's numbers and keys are still sent as they were written.
   const { value: job, hasRawScalars } = parseRawJson(text, Infinity);
   if (!isObject(job) || job.version !== version)
     throw new InvalidInput('it is of another release of Verdict; give servers and workers the same one');
   const { runId, retries, verbose, targetNames, command, files, places } = job;
   const placeAt = (name: string) => (isObject(places) ? (places[name] as SourcePlace | undefined) : undefined);
+  const manifest = await assembleManifest([{ value: job.manifest, hasRawScalars }], registry);
+  for (const test of manifest.tests)
+    test.origin = { source: { locate: (path) => placeAt(placeName(test, path)) ?? placeAt(test.key) }, path: [] };
   return {
-    manifest: {
-      ...(await assembleManifest([{ value: job.manifest, hasRawScalars }])),
-      files: Array.isArray(files) ? files.map(String) : [],
-      locate: (test, segments = []) => placeAt(placeName(test, segments)) ?? placeAt(test.key),
-    },
+    manifest: { ...manifest, files: Array.isArray(files) ? files.map(String) : [] },
     options: {
       runId: String(runId),
       retries: Number(retries ?? 0),

@@ -1,4 +1,4 @@
-import { isRepeatable, usesKind } from '../../manifest-schema/steps.ts';
+import { isRepeatable, opensPages } from '../../manifest-schema/tests.ts';
 import type { Test } from '../../manifest-schema/types.ts';
 
 /** Workers may yet start or come free, so even a run that finds none idle can be spread over this many. */
@@ -6,7 +6,7 @@ const fewestJobs = 4;
 /** A job has at most this many tests for each page of a worker, which bounds what is lost with one. */
 const testsPerPage = 8;
 
-export const isForFleet = (test: Test) => test.enabled !== false && usesKind(test, 'browser');
+export const isForFleet = (test: Test) => test.enabled !== false && opensPages(test);
 
 /**
  * Splits a run's tests into jobs. Each job costs a browser's start and a sign-in, so there are as few as will keep the

@@ -118,7 +118,7 @@ export class Worker {
 
   async #run({ text, leftMs }: Lease, artifacts: string, signal: AbortSignal): Promise<Results> {
     const { environment, concurrency, allowCommands, log, warn } = this.settings;
-    const { manifest, options } = await parseJob(text);
+    const { manifest, options } = await parseJob(text, environment.registry);
     const scope = { project: manifest.project, environment: environment.name };
     this.#served.set(scope.project, [scope, environment]);
     log(`${scopeText(scope)}: took ${manifest.tests.map((test) => test.key).join(', ')}`);

@@ -2,7 +2,7 @@ import type { Environment } from '../../environments/environment.ts';
 import { Secrets } from '../../environments/secrets.ts';
 import { findBrowser } from '../../kinds/browser/executable.ts';
 import { manifestHash, specHash } from '../../manifest-schema/hash.ts';
-import { usesKind } from '../../manifest-schema/steps.ts';
+import { asksModel, opensPages } from '../../manifest-schema/tests.ts';
 import type { Manifest, Results } from '../../manifest-schema/types.ts';
 import { planTests } from '../engine/plan.ts';
 import { Redactor } from '../engine/redactor.ts';
@@ -30,7 +30,7 @@ export function summarizeManifest(manifest: Manifest, environment: Environment, 
   let hasBrowser: boolean | undefined;
   const tests = planTests(manifest, manifest.tests, environment, means).map(({ test, skip }): ListedTest => {
     const enabled = test.enabled !== false;
-    const needsBrowser = enabled && usesKind(test, 'browser');
+    const needsBrowser = enabled && opensPages(test);
     // Workers have an environment of their own.
     const byFleet = needsBrowser && means.fleet;
     if (needsBrowser) hasBrowser ??= means.browser !== false && findBrowser(environment.variables) !== undefined;
@@ -39,12 +39,12 @@ export function summarizeManifest(manifest: Manifest, environment: Environment, 
       requirement: test.requirement,
       name: redactor.written(test.name),
       kind: test.kind,
-      specHash: specHash(test),
+      specHash: specHash(test.written),
       enabled,
       declined: (enabled && !byFleet && skip && !skip.unexpected && !test.required) || undefined,
       lacksBrowser: (needsBrowser && !byFleet && !hasBrowser) || undefined,
       byFleet: byFleet || undefined,
-      asksAgent: (!environment.watchdog.agents && usesKind(test, 'agent')) || undefined,
+      asksAgent: (!environment.watchdog.agents && asksModel(test)) || undefined,
     };
   });
   return {
@@ -54,7 +54,7 @@ export function summarizeManifest(manifest: Manifest, environment: Environment, 
       manifest,
       tests.map((test) => test.specHash),
     ),
-    hasWebhook: environment.alerts.slackWebhook !== undefined,
+    hasWebhook: environment.alerts.webhooks !== undefined,
     alertsOff: environment.alerts.off,
     requirements: Object.fromEntries(titles.map(([id, { title }]) => [id, { title: redactor.written(title) }])),
     tests,

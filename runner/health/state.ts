@@ -1,5 +1,5 @@
 /** What is kept of one project in one environment. Times are the store's, in milliseconds since 1970. */
-import type { Classification, TestKind, Verdict } from '../../manifest-schema/types.ts';
+import type { Classification, Verdict } from '../../manifest-schema/types.ts';
 import type { RecentVerdicts } from './recent-verdicts.ts';
 import type { Lane, RunReference } from './types.ts';
 
@@ -32,7 +32,7 @@ export interface ListedTest {
   key: string;
   requirement: string;
   name: string;
-  kind: TestKind;
+  kind: string;
   specHash: string;
   enabled: boolean;
   /** The environment skips it by choice. */

@@ -21,7 +21,7 @@
  *
  * Before sign-in, / gives the sign-in page, and only the page's style sheets and images are served.
  */
-import type { Classification, Health, Results, TestKind, Trigger, Verdict } from '../../manifest-schema/types.ts';
+import type { Classification, Health, Results, Trigger, Verdict } from '../../manifest-schema/types.ts';
 
 /** Health is kept for each of these. */
 export interface Scope {
@@ -106,7 +106,7 @@ export interface TestStatus {
   key: string;
   requirement: string;
   name: string;
-  kind: TestKind;
+  kind: string;
   /** The folded one. `skipped` when there is none: it is disabled, has only been skipped, or has not run (no `runId`). */
   verdict: Verdict;
   disabled?: boolean;

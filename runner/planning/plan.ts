@@ -76,7 +76,7 @@ async function changeOf(
         const text = changed.has(file) ? checkout.textAt(base, file) : readText(join(checkout.root, file));
         if (text !== undefined) parts.push(await new Source(file, text).parse());
       }
-      before = await assembleManifest(parts);
+      before = await assembleManifest(parts, manifest.registry);
     }
   } catch (error) {
     if (!(error instanceof InvalidInput)) throw error;

@@ -83,7 +83,7 @@ export function selectByChange(manifest: Manifest, { files, folder, before, ...c
 function ownChange(test: Test, earlier?: Test): string[] {
   if (!earlier) return ['the test is new'];
   if (earlier === test) return [];
-  if (specHash(earlier) !== specHash(test)) return ['its spec changed'];
+  if (specHash(earlier.written) !== specHash(test.written)) return ['its spec changed'];
   if (earlier.enabled === false && test.enabled !== false) return ['it was enabled'];
   return earlier.requirement === test.requirement ? [] : ['its requirement changed'];
 }

@@ -119,9 +119,12 @@ async function snapshotOf(source: ProjectSource, last?: ProjectSnapshot): Promis
   const { manifest: loaded, environment } = await source.load();
   const texts = (loaded.files ?? []).map((file) => ({ file, text: readText(file) }));
   // A suite's process gets these texts, and a file may have changed since it was loaded.
-  const isSame = JSON.stringify(texts) === JSON.stringify(last?.texts);
+  const isSame =
+    JSON.stringify(texts) === JSON.stringify(last?.texts) && environment.registry === last?.manifest.registry;
   const manifest =
-    last && isSame ? last.manifest : { ...(await manifestOfTexts(texts)), passedOver: loaded.passedOver };
+    last && isSame
+      ? last.manifest
+      : { ...(await manifestOfTexts(texts, environment.registry)), passedOver: loaded.passedOver };
   const modifiedAt = texts.reduce((newest, { file }) => Math.max(newest, statSync(file).mtimeMs), 0);
   return { manifest, texts, environment, modifiedAt, summary: summarizeManifest(manifest, environment, source.means) };
 }

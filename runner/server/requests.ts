@@ -1,13 +1,14 @@
 /** Reading requests, and writing answers. `InvalidInput` becomes a 400. */
+
 import type { Context } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
 import { HTTPException } from 'hono/http-exception';
 import { InvalidInput } from '../../manifest-schema/problems.ts';
-import type { Trigger } from '../../manifest-schema/types.ts';
 import type { Scope } from '../health/types.ts';
 import { stringifyJson } from '../values/json.ts';
 import { mebibytes } from '../values/limits.ts';
 import { type Fields, isObject } from '../values/values.ts';
+import { conformed } from './conform.ts';
 import type { RunRequest } from './run-message.ts';
 
 export function notFound(message: string): never {
@@ -45,42 +46,8 @@ export function wantedScope({ req }: Context, fields: Fields = {}): Partial<Scop
   return { project: text('project'), environment: text('environment') };
 }
 
-const requestedTriggers: unknown[] = ['manual', 'push', 'deploy', 'release'] satisfies Trigger[];
-const text = ['text', (value: unknown) => typeof value === 'string'] as const;
-const flag = ['true or false', (value: unknown) => typeof value === 'boolean'] as const;
-const texts = ['a list of texts', (value: unknown) => Array.isArray(value) && value.every(text[1])] as const;
-
-/** All that a request may say of a run. It can never allow commands or move a target. */
-const runFields = new Map(
-  Object.entries<readonly [expected: string, holds: (value: unknown) => boolean]>({
-    project: text,
-    environment: text,
-    revision: text,
-    trigger: [`one of ${requestedTriggers.join(', ')}`, (value) => requestedTriggers.includes(value)],
-    keys: texts,
-    kinds: texts,
-    requirements: texts,
-    tags: texts,
-    retries: [
-      'a whole number up to 10',
-      (value) => Number.isInteger(value) && Number(value) >= 0 && Number(value) <= 10,
-    ],
-    failOnSkip: flag,
-    failOnFlaky: flag,
-    allowSkips: flag,
-    failOnInvalidEdit: flag,
-    verbose: flag,
-    waitMs: ['a number of milliseconds', (value) => typeof value === 'number' && value > 0],
-  }),
-);
-
 export function runRequest(fields: Fields | undefined): RunRequest {
   if (!fields) throw new InvalidInput('the body must be a JSON object, or empty');
-  for (const [name, value] of Object.entries(fields)) {
-    const [expected, holds] = runFields.get(name) ?? [];
-    if (!holds) throw new InvalidInput(`unknown field "${name}"; expected ${[...runFields.keys()].join(', ')}`);
-    if (!holds(value)) throw new InvalidInput(`"${name}" must be ${expected}`);
-  }
-  const { project: _project, environment: _environment, ...options } = fields;
+  const { project: _project, environment: _environment, ...options } = conformed('run', fields);
   return options;
 }

@@ -1,10 +1,13 @@
 /** What a server and a suite's process tell each other. It goes over a pipe, as an order holds secrets. */
+
 import type { Environment, Target } from '../../environments/environment.ts';
+import type { Registry } from '../../kinds/definition.ts';
 import { Source } from '../../manifest-schema/source/source.ts';
 import type { Manifest } from '../../manifest-schema/types.ts';
 import { assembleManifest } from '../../manifest-schema/validate.ts';
 import type { RunOptions } from '../engine/run.ts';
 import type { Counts } from '../health/types.ts';
+import { builtIn } from '../registry/built-in.ts';
 import { parseJson, stringifyJson } from '../values/json.ts';
 import { limits } from '../values/limits.ts';
 
@@ -37,19 +40,30 @@ export interface RunMessage {
 export type ToSuite = { runMessage: string } | { interrupt: string };
 export type FromSuite = { summary: Counts } | { warning: string } | { document: string } | { failure: string };
 
-export async function manifestOfTexts(texts: ManifestText[]): Promise<Manifest> {
+export async function manifestOfTexts(texts: ManifestText[], registry: Registry): Promise<Manifest> {
   const sources = texts.map(({ file, text }) => new Source(file, text));
-  return assembleManifest(await Promise.all(sources.map(async (source) => ({ ...(await source.parse()), source }))));
+  return assembleManifest(
+    await Promise.all(sources.map(async (source) => ({ ...(await source.parse()), source }))),
+    registry,
+  );
 }
 
-export const runMessageText = (runMessage: RunMessage) =>
-  stringifyJson(runMessage, undefined, (_, value) => (value instanceof Map ? [...value] : value));
+/** Definitions are code, so the process loads its own. */
+export const runMessageText = ({ environment, ...rest }: RunMessage) =>
+  stringifyJson({ ...rest, environment: { ...environment, registry: undefined } }, undefined, (_, value) =>
+    value instanceof Map ? [...value] : value,
+  );
 
-export function parseRunMessage(text: string): RunMessage {
+export async function parseRunMessage(text: string): Promise<RunMessage> {
   const runMessage = parseJson(text, { maxDepth: 2 * limits.nesting }) as RunMessage;
   const revived = (target: Target) => ({ ...target, values: new Map(target.values), unset: new Map(target.unset) });
   runMessage.environment.targets = new Map(
     Array.from(runMessage.environment.targets, ([name, target]) => [name, revived(target)]),
   );
+  const { plugins, directory } = runMessage.environment;
+  runMessage.environment.registry =
+    plugins.length === 0
+      ? builtIn
+      : await (await import('../../environments/plugins.ts')).withPlugins(builtIn, plugins, directory);
   return runMessage;
 }

@@ -5,8 +5,8 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Secrets } from '../../environments/secrets.ts';
 import { InvalidInput } from '../../manifest-schema/problems.ts';
-import { usesKind } from '../../manifest-schema/steps.ts';
 import { summarize } from '../../manifest-schema/summary.ts';
+import { asksModel } from '../../manifest-schema/tests.ts';
 import type { Results, Test, TestResult, Trigger } from '../../manifest-schema/types.ts';
 import { blankResult } from '../engine/run.ts';
 import { selectTests } from '../engine/select.ts';
@@ -96,7 +96,7 @@ export class Runs {
     const { snapshot } = served;
     const { everyMs, agents } = snapshot.environment.watchdog;
     const testsFor = (trigger: Trigger) =>
-      snapshot.manifest.tests.filter((test) => agents || trigger === 'deploy' || !usesKind(test, 'agent'));
+      snapshot.manifest.tests.filter((test) => agents || trigger === 'deploy' || !asksModel(test));
     const run = await this.settings.store.schedule.claim(served, everyMs, (trigger) => [
       describe(served, trigger, testsFor(trigger)),
       termsOf(snapshot, testsFor(trigger)),

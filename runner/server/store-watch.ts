@@ -1,7 +1,6 @@
 /** A server that cannot use its store can neither record an outage nor file an alert. So it says that itself. */
 
-import { post } from '../alerts/deliver.ts';
-import { slackMessage } from '../alerts/message.ts';
+import { send } from '../alerts/deliver.ts';
 import { nothingAnnounced } from '../health/transitions.ts';
 import { RunConflict } from '../store/recording.ts';
 import { changeScope } from '../store/scopes.ts';
@@ -82,14 +81,13 @@ export class StoreWatch {
   async #tell(served: ServedProject, cause: string): Promise<void> {
     const { environment } = served.snapshot;
     const told = this.#told.get(served);
-    if (!environment.alerts.slackWebhook || (told && (told.isDelivered || performance.now() < told.at + resendMs)))
-      return;
+    if (!environment.alerts.webhooks || (told && (told.isDelivered || performance.now() < told.at + resendMs))) return;
     const alert = {
       ...{ project: served.project, environment: served.environment, failing: [], reasons: [] },
       type: 'went-stale' as const,
       cause: `the store has failed, so nothing is recorded and no alert is filed: ${cause}`,
     };
-    const { state } = await post(slackMessage(alert, environment.alerts.statusUrl), environment, 10_000);
+    const { state } = await send(alert, environment, 10_000);
     this.#told.set(served, { isDelivered: state === 'delivered', at: performance.now() });
   }
 

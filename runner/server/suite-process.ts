@@ -17,12 +17,12 @@ export async function workSuite(stopped: AbortSignal): Promise<void> {
   const ordered = once(process, 'message');
   process.on('message', (message: ToSuite) => 'interrupt' in message && controller.abort(message.interrupt));
   process.on('disconnect', () => controller.abort('the server has gone'));
-  const { texts, environment, tests, options } = parseRunMessage((await ordered)[0].runMessage);
+  const { texts, environment, tests, options } = await parseRunMessage((await ordered)[0].runMessage);
   const wanted = new Set(tests);
   const { summary } = summarize([]);
   const ticker = setInterval(() => tell({ summary }), 200);
   try {
-    const document = await runManifest(await manifestOfTexts(texts), environment, {
+    const document = await runManifest(await manifestOfTexts(texts, environment.registry), environment, {
       ...options,
       filter: (test) => wanted.has(test.key),
       signal: AbortSignal.any([controller.signal, stopped]),

@@ -1,5 +1,5 @@
 /** What a server does unasked. Each chore has a loop of its own, so that a slow one delays no other. */
-import { requiredLabels, usesKind } from '../../manifest-schema/steps.ts';
+import { asksModel, writes } from '../../manifest-schema/tests.ts';
 import { AlertSender } from '../alerts/sender.ts';
 import { scopeText } from '../health/scope.ts';
 import { BackgroundTasks } from '../store/background-tasks.ts';
@@ -80,7 +80,7 @@ export class Watchdog {
   async #runAtOnce(served: ServedProject, keys: string[]): Promise<void> {
     const fresh = new Set(keys.filter((key) => !this.runs.isRunning(served, key)));
     const tests = served.snapshot.manifest.tests.filter(
-      (test) => fresh.has(test.key) && !requiredLabels(test).includes('writes') && !usesKind(test, 'agent'),
+      (test) => fresh.has(test.key) && !writes(test) && !asksModel(test),
     );
     if (tests.length > 0) await this.runs.start(served, 'schedule', tests, {});
   }

@@ -1,8 +1,8 @@
 /** Where a store is: the path of a SQLite file, or a PostgreSQL URL. */
 
-import { databaseUrlProblem } from '../../environments/database-url.ts';
 import type { Variables } from '../../environments/environment.ts';
 import { Resolver } from '../../environments/resolver.ts';
+import { databaseUrlProblem } from '../../kinds/sql/postgres/url.ts';
 import { InvalidInput } from '../../manifest-schema/problems.ts';
 
 export const isPostgres = (location: string) => /^postgres(ql)?:\/\//i.test(location);

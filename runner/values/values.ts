@@ -81,3 +81,16 @@ function forEachInside(child: unknown, key: string | number, visit: Visit, segme
   forEachString(child, visit, segments);
   segments.pop();
 }
+
+/** The first field in which two objects differ, other than those that are ignored. */
+export const changedField = (before: object, after: object, ignored: string[]) =>
+  Object.keys({ ...before, ...after }).find(
+    (name) => !ignored.includes(name) && !equal((before as Fields)[name], (after as Fields)[name]),
+  );
+
+export function lengthOf(value: unknown): number | undefined {
+  if (Array.isArray(value)) return value.length;
+  if (typeof value !== 'string') return undefined;
+  // Code points: each surrogate pair counts once.
+  return value.length - (value.match(/[\ud800-\udbff][\udc00-\udfff]/g)?.length ?? 0);
+}

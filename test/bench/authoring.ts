@@ -1,7 +1,7 @@
 import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { startTracker } from '../../fixtures/tracker/index.ts';
-import { loadManifest } from '../../manifest-schema/load.ts';
+import { loadManifest } from '../../runner/index.ts';
 import { apiDocumentOf } from '../support/api-documents.ts';
 import { expectExit, figure, interleave, row, scratch, table, verdict, write } from './measure.ts';
 

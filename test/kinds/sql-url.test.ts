@@ -1,7 +1,7 @@
 import { createServer } from 'node:net';
 import { TLSSocket } from 'node:tls';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { databaseUrlProblem } from '../../environments/database-url.ts';
+import { databaseUrlProblem } from '../../kinds/sql/postgres/url.ts';
 import { certificates } from '../support/certificates.ts';
 import { expectVerdictsByKey, is } from '../support/expectations.ts';
 import { type Cluster, createDatabase, startCluster } from '../support/postgres.ts';

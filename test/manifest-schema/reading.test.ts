@@ -3,8 +3,9 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { parse, stringify } from 'yaml';
 import { sha256, specHash } from '../../manifest-schema/hash.ts';
-import { loadManifest, parseManifest, validateManifest } from '../../manifest-schema/load.ts';
+import { loadManifest, validateManifest } from '../../runner/index.ts';
 import { parseJson, stringifyJson } from '../../runner/values/json.ts';
+import { parseManifest } from '../support/inputs.ts';
 import { folderWith, testOf, verdict } from '../support/verdict.ts';
 
 const seeded = { seed: 20_270_102, numRuns: 300 };

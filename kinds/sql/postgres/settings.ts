@@ -1,9 +1,9 @@
 import { resolve } from 'node:path';
 import type { ConnectionOptions, SecureVersion } from 'node:tls';
 import type pg from 'pg';
-import { type DatabaseParameters, readDatabaseUrl } from '../../../environments/database-url.ts';
 import type { Environment, Target } from '../../../environments/environment.ts';
 import { readText } from '../../../manifest-schema/source/source.ts';
+import { type DatabaseParameters, readDatabaseUrl } from './url.ts';
 
 /** The driver's settings, and what the URL demands that the driver would not see to. */
 export interface Settings extends pg.ClientConfig {

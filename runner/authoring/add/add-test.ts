@@ -1,5 +1,6 @@
 import type { Environment } from '../../../environments/environment.ts';
 import { InvalidInput, pathText } from '../../../manifest-schema/problems.ts';
+import { builtIn } from '../../registry/built-in.ts';
 import { literalCredentialsIn } from '../safety/literals.ts';
 import { secretsOf } from '../safety/portability.ts';
 import { checkedTests, type Draft } from '../writer/drafts.ts';
@@ -23,13 +24,20 @@ export async function addition({
   environment,
   ...place
 }: Addition): Promise<Change> {
+  const registry = environment?.registry ?? builtIn;
   const secrets = environment && secretsOf(environment);
-  const tests = await checkedTests([given], secrets);
+  const tests = await checkedTests([given], registry, secrets);
   const literals = tests.flatMap(literalCredentialsIn);
   if (literals.length > 0)
     throw new InvalidInput(
       literals.map(({ segments, message }) => ({ path: pathText(['tests', 0, ...segments]), message })),
     );
   const requirements = title ? Object.fromEntries(tests.map(({ requirement }) => [requirement, { title }])) : undefined;
-  return { ...place, drafts: tests.map((test) => ({ test, comment })), requirements, secrets };
+  return {
+    ...place,
+    drafts: tests.map(({ written }) => ({ test: written, comment })),
+    requirements,
+    secrets,
+    registry,
+  };
 }

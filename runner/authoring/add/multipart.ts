@@ -1,6 +1,6 @@
-import type { Specs } from '../../../manifest-schema/types.ts';
+import type { HttpSpec } from '../../../kinds/http/definition.ts';
 
-type Parts = NonNullable<Specs['http']['multipart']>;
+type Parts = NonNullable<HttpSpec['multipart']>;
 
 /** The fields of a multipart body, as a browser's "copy as cURL" gives it. Undefined if fields cannot say the same. */
 export function partsOf(body: string, contentType: string): Parts | undefined {

@@ -4,18 +4,18 @@ import { unescape as percentDecode } from 'node:querystring';
 import { isOn, targetAt } from '../../../environments/addresses.ts';
 import type { Environment } from '../../../environments/environment.ts';
 import { jsonIn } from '../../../environments/http/body.ts';
+import type { HttpSpec } from '../../../kinds/http/definition.ts';
 import { credentialIn } from '../../../manifest-schema/credentials.ts';
 import { secretsIn } from '../../../manifest-schema/in-text/secrets-in.ts';
 import { InvalidInput } from '../../../manifest-schema/problems.ts';
 import { isSensitiveParameter } from '../../../manifest-schema/secret-names.ts';
-import type { Specs } from '../../../manifest-schema/types.ts';
 import { mapChildren } from '../../values/values.ts';
 import { withinText, withPlaceholders } from '../safety/placeholders.ts';
 import { secretsOf } from '../safety/portability.ts';
 import { placeholderFor } from '../safety/text.ts';
 import { partsOf } from './multipart.ts';
 
-type Spec = Specs['http'];
+type Spec = HttpSpec;
 
 export interface PlainRequest {
   address: string;

@@ -1,14 +1,16 @@
 /** Values as a person types them, on a command line or into a form. */
 
-import { shape } from '../../../manifest-schema/compiled/manifest.js';
+import { isSafeMethod } from '../../../environments/addresses.ts';
+import type { Registry } from '../../../kinds/definition.ts';
+import { type Operator, operators } from '../../../manifest-schema/operators.ts';
 import { InvalidInput } from '../../../manifest-schema/problems.ts';
 import { RawScalar, resolveScalars } from '../../../manifest-schema/source/raw-scalar.ts';
 import { Source } from '../../../manifest-schema/source/source.ts';
-import { isSafeMethod } from '../../../manifest-schema/steps.ts';
 import { parseJson, TooDeep } from '../../values/json.ts';
 import { type Fields, isObject } from '../../values/values.ts';
 
-export const asTest = (fields: Fields) => resolveScalars(fields, { $ref: '#/definitions/test' }, shape) as Fields;
+export const asTest = (fields: Fields, { schemas }: Registry) =>
+  resolveScalars(fields, { $ref: '#/definitions/test' }, schemas.manifest) as Fields;
 
 export function jsonOrText(text?: string): unknown {
   try {
@@ -20,7 +22,8 @@ export function jsonOrText(text?: string): unknown {
 }
 
 /** An assertion's value. A pattern or a type's name is text, even where it reads as JSON. */
-export const operandOf = (op = '', text?: string) => (/^(type|matches|notMatches)$/.test(op) ? text : jsonOrText(text));
+export const operandOf = (op = '', text?: string) =>
+  ['type', 'pattern'].includes(operators[op as Operator]?.operand) ? text : jsonOrText(text);
 
 /** The labels that a request needs for its method. */
 export const labelsFor = (method?: string) => (method && !isSafeMethod(method) ? ['writes'] : []);

@@ -1,13 +1,14 @@
+import type { ElementQuery } from '../../../kinds/browser/element-format.ts';
 import { masked } from '../../../kinds/browser/masking.ts';
 import type { PageSession } from '../../../kinds/browser/session.ts';
+import { looksDestructive } from '../../../kinds/destructive.ts';
+import type { HttpTarget } from '../../../kinds/http/target.ts';
 import { credentialIn } from '../../../manifest-schema/credentials.ts';
-import type { Link, MappedPage } from '../../../manifest-schema/formats/flow-map.ts';
-import type { ElementQuery } from '../../../manifest-schema/types.ts';
 import { messageOf } from '../../errors/target-error.ts';
-import { looksDestructive } from '../safety/effects.ts';
 import { namesCredential } from '../safety/portability.ts';
 import { literal } from '../safety/text.ts';
 import type { BrowserPool } from './browser-pool.ts';
+import type { Link, MappedPage } from './flow-map-format.ts';
 import { Frontier } from './frontier.ts';
 import type { GuardedBrowser } from './guarded-browser.ts';
 import { type Part, type Survey, survey, takesClick } from './in-page.ts';
@@ -51,7 +52,7 @@ export class Crawl {
   /** Tells whether every page was reached. */
   async visitAll(maxPages: number, onPage?: (path: string) => void): Promise<boolean> {
     const { target, run } = this.browser;
-    this.#frontier.add(target.view ?? '/');
+    this.#frontier.add((target as HttpTarget).view ?? '/');
 
     // Redirects to pages already seen do not count as pages, so they have a bound of their own.
     for (let next = this.#frontier.next(), loads = 0; next; next = this.#frontier.next()) {

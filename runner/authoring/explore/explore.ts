@@ -1,11 +1,11 @@
 import type { Environment } from '../../../environments/environment.ts';
 import { findBrowser } from '../../../kinds/browser/executable.ts';
-import type { FlowMap } from '../../../manifest-schema/formats/flow-map.ts';
 import { InvalidInput } from '../../../manifest-schema/problems.ts';
 import { type ReachOptions, reach, usableTarget } from '../reach.ts';
 import { withoutSecrets } from '../safety/outgoing.ts';
 import { BrowserPool } from './browser-pool.ts';
 import { Crawl } from './crawl.ts';
+import type { FlowMap } from './flow-map-format.ts';
 import { PageTests, requirements } from './page-tests.ts';
 
 export interface ExploreOptions extends ReachOptions {

@@ -2,13 +2,13 @@ import { writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { jsonIn } from '../../../environments/http/body.ts';
 import { fieldsOf, listOf } from '../../../kinds/agent/protocol.ts';
-import type { FlowMap } from '../../../manifest-schema/formats/flow-map.ts';
 import { sha256 } from '../../../manifest-schema/hash.ts';
 import { InvalidInput } from '../../../manifest-schema/problems.ts';
 import { readText } from '../../../manifest-schema/source/source.ts';
 import { makeFolder } from '../../files/folders.ts';
 import { stringifyJson } from '../../values/json.ts';
 import { slug } from '../safety/text.ts';
+import type { FlowMap } from './flow-map-format.ts';
 
 export const flowMapEnding = '.flow-map.json';
 

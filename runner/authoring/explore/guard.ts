@@ -3,9 +3,9 @@ import { targetAt } from '../../../environments/addresses.ts';
 import type { Target } from '../../../environments/environment.ts';
 import { HttpClient, type HttpRequest } from '../../../environments/http/client.ts';
 import type { PageSession } from '../../../kinds/browser/session.ts';
+import { looksDestructive } from '../../../kinds/destructive.ts';
 import type { RunContext } from '../../../kinds/kind.ts';
 import type { Cancellation } from '../../process/cancellation.ts';
-import { looksDestructive } from '../safety/effects.ts';
 import { disarmForms } from './in-page.ts';
 
 const asset = /\.(m?js|css|map|png|jpe?g|gif|svg|webp|avif|ico|woff2?|ttf|otf)$/i;

@@ -1,13 +1,15 @@
 import type { Target } from '../../../environments/environment.ts';
+import { browserKind } from '../../../kinds/browser/definition.ts';
 import type { Launcher } from '../../../kinds/browser/launch.ts';
 import { perform } from '../../../kinds/browser/perform.ts';
 import { openSession, type PageSession } from '../../../kinds/browser/session.ts';
 import type { SignIns } from '../../../kinds/browser/sign-in.ts';
 import type { BrowserStepContext } from '../../../kinds/browser/step-context.ts';
 import { StepTimer } from '../../../kinds/browser/step-timer.ts';
+import type { BrowserStep } from '../../../kinds/browser/steps.ts';
+import { definitionOf } from '../../../kinds/browser/steps.ts';
 import type { RunContext } from '../../../kinds/kind.ts';
-import type { BrowserStep } from '../../../manifest-schema/types.ts';
-import { fillBrowserStep } from '../../engine/substitute.ts';
+import { fillOwnStep } from '../../engine/substitute.ts';
 import type { Guard } from './guard.ts';
 
 /** Pages that are signed in, and can change nothing. Steps are performed by the browser kind, as in a test. */
@@ -32,13 +34,13 @@ export class GuardedBrowser {
   /** Gives why the steps did not pass, if they did not, once the page has come to rest. */
   async perform(session: PageSession, steps: BrowserStep[]): Promise<string | undefined> {
     const { run, target, guard } = this;
-    const expand = (step: BrowserStep) => {
-      guard.isActing ||= /^(click|fill|select|check)$/.test(step.action);
-      return fillBrowserStep(step, () => '');
+    const fill = <Step extends object>(step: Step) => {
+      guard.isActing ||= definitionOf(step as BrowserStep).role === 'action';
+      return fillOwnStep(browserKind, step, () => '', run.environment.registry).steps[0] as Step;
     };
     const stage: BrowserStepContext = {
       ...{ run, session, cancellation: run.cancellation, consoleErrors: 'ignore' },
-      context: { target, secrets: run.secrets, captured: {}, expand },
+      context: { target, secrets: run.secrets, captured: {}, fill },
       enter: async () => {},
       keep: async () => {},
     };

@@ -1,6 +1,6 @@
 import type { Frame } from 'playwright-core';
+import type { ElementQuery } from '../../../kinds/browser/element-format.ts';
 import { locate } from '../../../kinds/browser/elements.ts';
-import type { ElementQuery } from '../../../manifest-schema/types.ts';
 import type { Part } from './in-page.ts';
 
 export const PART_MARK = 'data-verdict-part';

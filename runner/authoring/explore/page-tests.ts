@@ -1,6 +1,8 @@
+import type { BrowserStep } from '../../../kinds/browser/steps.ts';
 import { credentialIn } from '../../../manifest-schema/credentials.ts';
+import { expandTest } from '../../../manifest-schema/expand.ts';
 import { sha256 } from '../../../manifest-schema/hash.ts';
-import type { BrowserStep, Test } from '../../../manifest-schema/types.ts';
+import type { WrittenTest } from '../../../manifest-schema/types.ts';
 import { stringifyJson } from '../../values/json.ts';
 import { disabled, requiringWrites } from '../safety/effects.ts';
 import { hostsAndSecretsIn } from '../safety/portability.ts';
@@ -22,7 +24,7 @@ const samples: Record<string, string> = {
 };
 
 /** A test that has passed its trial. `effect` is what the guard stopped meanwhile, and `serverError` a 5xx that came. */
-type Passed = Trial & { test: Test };
+type Passed = Trial & { test: WrittenTest };
 type Trial = { effect?: string; serverError?: string };
 
 /** Writes the tests of a crawl. Each is tried in a fresh page under the guard, and only what passes there is kept. */
@@ -123,8 +125,12 @@ export class PageTests {
     for (const choice of choices) {
       const steps = literal<BrowserStep[]>([{ action: 'open', path: page.path }, ...choice]);
       const spec = { target: target.name, steps };
-      const test: Test = { key: `${target.name}.${key}`, requirement, name, kind: 'browser', spec };
-      if (credentialIn(stringifyJson(test)) || hostsAndSecretsIn(test, run.secrets).length > 0) continue;
+      const test: WrittenTest = { key: `${target.name}.${key}`, requirement, name, kind: 'browser', spec };
+      if (
+        credentialIn(stringifyJson(test)) ||
+        hostsAndSecretsIn(expandTest(test, run.environment.registry), run.secrets).length > 0
+      )
+        continue;
       const passed = await this.#try(steps);
       if (passed?.serverError)
         return { test: { ...test, spec: { target: target.name, failedRequests: 'record', steps } }, ...passed };

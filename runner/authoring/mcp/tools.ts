@@ -4,6 +4,7 @@ import { specHash } from '../../../manifest-schema/hash.ts';
 import { loadManifest, parseManifest } from '../../../manifest-schema/load.ts';
 import { InvalidInput, type Problem, problemsOf } from '../../../manifest-schema/problems.ts';
 import { isRed } from '../../../manifest-schema/summary.ts';
+import { placeOf } from '../../../manifest-schema/tests.ts';
 import type { Manifest, Results, TestResult } from '../../../manifest-schema/types.ts';
 import { planTests } from '../../engine/plan.ts';
 import { runManifest } from '../../engine/run.ts';
@@ -42,12 +43,14 @@ export class McpTools {
 
   constructor(readonly setting: Setting) {}
 
+  #manifest = () => loadManifest(this.setting.paths, this.setting.environment.registry);
+
   async list({ offset = 0, limit = 200, ...selection }: Selection & { offset?: number; limit?: number }) {
-    const manifest = await loadManifest(this.setting.paths);
+    const manifest = await this.#manifest();
     const { tests } = selectTests(manifest.tests, selection);
     const shown = tests.slice(offset, offset + limit).map((test) => {
       const { key, requirement, name, kind, enabled = true, tags, generated } = test;
-      const { file, line } = manifest.locate?.(test) ?? {};
+      const { file, line } = placeOf(test) ?? {};
       return { key, requirement, name, kind, enabled, tags, generatedBy: generated?.by, file, line };
     });
     return { project: manifest.project, total: tests.length, tests: shown, requirements: manifest.requirements };
@@ -56,11 +59,12 @@ export class McpTools {
   schema = (format: string): unknown => JSON.parse(readFileSync(builtFile(`schemas/${format}.json`), 'utf8'));
 
   async validate({ manifest: text, test }: { manifest?: string; test?: unknown }) {
+    const { registry } = this.setting.environment;
     try {
       const manifest =
         test !== undefined
-          ? { project: 'draft', tests: await checkedTests([await asData(test)]) }
-          : await (text === undefined ? loadManifest(this.setting.paths) : parseManifest(text));
+          ? { project: 'draft', tests: await checkedTests([await asData(test)], registry) }
+          : await (text === undefined ? this.#manifest() : parseManifest(text, registry));
       const plans = planTests(manifest, manifest.tests, this.setting.environment);
       const skipped = plans.flatMap(({ test, skip }) => (skip ? { key: test.key, ...skip } : []));
       return {
@@ -77,7 +81,8 @@ export class McpTools {
 
   async add(written: unknown) {
     const { paths, environment } = this.setting;
-    const { test, comment } = heldBack({ test: await checkedModelTest(await asData(written), environment) });
+    const checked = await checkedModelTest(await asData(written), environment);
+    const { test, comment } = heldBack({ test: checked.written }, environment.registry);
     const proposal = await commit(await addition({ paths, test, comment, environment, by: 'model' }));
     return {
       added: test.key,
@@ -111,22 +116,22 @@ export class McpTools {
     return result;
   }
 
-  health = async () => this.setting.health((await loadManifest(this.setting.paths)).project);
+  health = async () => this.setting.health((await this.#manifest()).project);
 
   async #folded(key: string): Promise<TestResult | undefined> {
-    const { project, tests } = await loadManifest(this.setting.paths);
+    const { project, tests, registry } = await this.#manifest();
     const result = await this.setting.folded(project, key);
     // The test may have been edited since, so its spec now does not tell whether that run read rows.
-    const unchanged = tests.find((test) => test.key === key && specHash(test) === result?.specHash);
-    return result && withoutRows(result, unchanged);
+    const unchanged = tests.find((test) => test.key === key && specHash(test.written) === result?.specHash);
+    return result && withoutRows(result, unchanged, registry);
   }
 
   async #run(selection: Selection, signal?: AbortSignal) {
-    const { paths, environment, allowCommands, allowSkips, record } = this.setting;
-    const manifest = await loadManifest(paths);
+    const { environment, allowCommands, allowSkips, record } = this.setting;
+    const manifest = await this.#manifest();
     const document = await runManifest(manifest, environment, { ...selection, allowCommands, allowSkips, signal });
     const tests = new Map(manifest.tests.map((test) => [test.key, test]));
-    const results = document.results.map((result) => withoutRows(result, tests.get(result.key)));
+    const results = document.results.map((result) => withoutRows(result, tests.get(result.key), manifest.registry));
     for (const result of results) if (result.verdict !== 'skipped') this.#results.set(result.key, result);
     await record(document, manifest);
     const { runId, status, health, summary } = document;

@@ -27,11 +27,18 @@ export interface Generation extends SurfaceOptions {
 /** Has a model write tests for a requirement, as a change for `propose` or `commit`. Throws if it gives no valid test. */
 export async function generateForRequirement(options: Generation): Promise<Change> {
   const { paths, file, requirement: id, environment } = options;
-  const manifest = await loadManifest(paths);
+  const { registry } = environment;
+  const manifest = await loadManifest(paths, registry);
   const requirement = requirementOf(manifest, id);
   const model = modelOf(environment, options.model, options);
   const keys = manifest.tests.filter((test) => test.requirement === id).map((test) => test.key);
-  const prompt = generationPrompt(id, requirement, await describeSurface(manifest, environment, options), keys);
+  const prompt = generationPrompt(
+    id,
+    requirement,
+    await describeSurface(manifest, environment, options),
+    keys,
+    registry,
+  );
 
   const answer = await model(prompt);
   let { drafts, errors } = await readTests(answer, id, environment);
@@ -49,7 +56,7 @@ export async function generateForRequirement(options: Generation): Promise<Chang
   // Writing a red test afresh is no way round the rules of a review.
   const mayReplace: Change['mayReplace'] = (old, test) =>
     old.requirement === id && (test.enabled ?? true) === (old.enabled ?? true) && !weakeningOf(old, test);
-  return { paths, file, drafts, by: 'model', mayReplace, secrets };
+  return { paths, file, drafts, by: 'model', mayReplace, secrets, registry };
 }
 
 function requirementOf({ requirements = {} }: Manifest, id: string): Requirement {
@@ -74,7 +81,7 @@ async function readTests(answer: string, requirement: string, environment: Envir
       );
       if (drafts.has(test.key))
         throw new InvalidInput([{ path: 'tests[0].key', message: `duplicate key: "${test.key}"` }]);
-      drafts.set(test.key, heldBack({ test }));
+      drafts.set(test.key, heldBack({ test: test.written }, environment.registry));
     } catch (error) {
       errors.push(
         ...problemsOf(error).map((problem) => describeProblem(problem).replace('tests[0]', `tests[${index}]`)),

@@ -1,5 +1,6 @@
 import type { Environment } from '../../../environments/environment.ts';
 import { ask } from '../../../kinds/agent/ask.ts';
+import { isModel } from '../../../kinds/agent/definition.ts';
 import { textIn } from '../../../kinds/agent/protocol.ts';
 import { maskCredentials } from '../../../manifest-schema/credentials.ts';
 import { InvalidInput, problemsOf } from '../../../manifest-schema/problems.ts';
@@ -16,7 +17,7 @@ export type Model = (prompt: string) => Promise<string>;
 /** The model behind an `openai` or `anthropic` target. Throws `InvalidInput` for any other. */
 export function modelOf(environment: Environment, name: string, options: ReachOptions = {}): Model {
   const target = usableTarget(environment, name, 'agent');
-  if (target.protocol !== 'openai' && target.protocol !== 'anthropic')
+  if (!isModel(target))
     throw new InvalidInput(`the target "${name}" is not a model; it needs "protocol: openai" or "protocol: anthropic"`);
   return (prompt) =>
     reach(environment, target, options, async ({ http, secrets, cancellation }) => {

@@ -46,8 +46,16 @@ export async function reviewRed(manifest: Manifest, results: Results, environmen
   }
 
   for (const [id, cases] of byRequirement) {
-    const shown = stringifyJson(withoutSecrets(cases.map(describeCase), secrets), 1);
-    const answer = await model(reviewPrompt(id, manifest.requirements?.[id] ?? { title: id }, shown));
+    const shown = stringifyJson(
+      withoutSecrets(
+        cases.map((one) => describeCase(one, environment)),
+        secrets,
+      ),
+      1,
+    );
+    const answer = await model(
+      reviewPrompt(id, manifest.requirements?.[id] ?? { title: id }, shown, environment.registry),
+    );
     const data = await dataIn(answer).catch((error) => void problemsOf(error));
     const given = listOf([fieldsOf(data).reviews ?? data].flat());
     for (const [index, one] of cases.entries()) {
@@ -56,7 +64,7 @@ export async function reviewRed(manifest: Manifest, results: Results, environmen
         given.find((item) => item.key === key) ?? (given[index]?.key === undefined ? given[index] : undefined) ?? {};
       const reason =
         withoutSecrets(textIn(verdict.reason ?? verdict.why), secrets).slice(0, 500) || 'no reason is given';
-      let draft: Draft = { test: one.test };
+      let draft: Draft = { test: one.test.written };
       try {
         draft = await draftAfter(one, verdict, reason, environment);
         reviews.push({ key, decision: verdict.decision as Review['decision'], reason });
@@ -69,13 +77,13 @@ export async function reviewRed(manifest: Manifest, results: Results, environmen
       });
     }
   }
-  const mayReplace = (existing: Test) => equal(existing, tests.get(existing.key));
-  const change: Change = { paths: manifest.files ?? [], drafts, mayReplace };
+  const mayReplace = (existing: Test) => equal(existing.written, tests.get(existing.key)?.written);
+  const change: Change = { paths: manifest.files ?? [], drafts, mayReplace, registry: manifest.registry };
   return { reviews, change };
 }
 
 function reasonNotToReview({ test, result }: Case): string | undefined {
-  if (!isUntouched(test)) return 'a person has edited it';
+  if (!isUntouched(test.written)) return 'a person has edited it';
   if ((test.generated?.reviews ?? 0) >= mostReviews)
     return 'it has had its two reviews, and stays red until someone looks';
   if (result.interrupted) return 'its run was cut short';
@@ -84,14 +92,14 @@ function reasonNotToReview({ test, result }: Case): string | undefined {
 }
 
 /** A response may be rows of a table, so the model gets its shape, and only single values that an assertion read. */
-function describeCase({ test, result }: Case) {
-  const { message, failure, assertions = [], subject } = withoutRows(result, test);
+function describeCase({ test, result }: Case, { registry }: Environment) {
+  const { message, failure, assertions = [], subject } = withoutRows(result, test, registry);
   const broken = assertions.filter(({ passed }) => !passed);
   const isSingle = (value: unknown) => typeof value !== 'object' && String(value).length <= 200;
   const { status, body, payload, rows } = fieldsOf(subject);
   const response = body ?? payload;
   return {
-    ...{ key: test.key, name: test.name, kind: test.kind, spec: test.spec, verdict: result.verdict },
+    ...{ key: test.key, name: test.name, kind: test.kind, spec: test.written.spec, verdict: result.verdict },
     message: broken.every(({ actual }) => isSingle(actual)) ? message : undefined,
     failedStep: failure?.step && { number: failure.step.index + 1, name: failure.step.name },
     failedAssertions: broken.map(({ path, op, actual }) => ({
@@ -112,28 +120,24 @@ async function draftAfter(
   reason: string,
   environment: Environment,
 ): Promise<Draft> {
-  if (verdict.decision === 'keep') return { test };
-  if (verdict.decision === 'disable') return { test: disabled(test), comment: `disabled in review: ${reason}` };
+  if (verdict.decision === 'keep') return { test: test.written };
+  if (verdict.decision === 'disable') return { test: disabled(test.written), comment: `disabled in review: ${reason}` };
   if (verdict.decision !== 'update')
     throw new InvalidInput('the answer has no decision on this test: update, keep or disable');
 
-  const updated = await checkedModelTest({ ...test, spec: verdict.spec ?? fieldsOf(verdict.test).spec }, environment);
+  const updated = await checkedModelTest(
+    { ...test.written, spec: verdict.spec ?? fieldsOf(verdict.test).spec },
+    environment,
+  );
   const objection = weakeningOf(test, updated) ?? objectionTo(updated, { test, result }, environment);
   if (objection) throw new InvalidInput(`the update is not made, as ${objection}`);
-  return { test: updated };
+  return { test: updated.written };
 }
 
 function objectionTo(updated: Test, { test, result }: Case, environment: Environment): string | undefined {
-  if (Number(fieldsOf(result.subject).status) >= 500 || /answered 5\d\d/.test(result.message ?? ''))
+  if (Number(fieldsOf(result.subject).status) >= 500 || result.failure?.fault?.code === 'server-error')
     return 'the server failed, and asking it something else would hide that';
-  const [plan] = planTests({ project: 'draft', tests: [] }, [updated], environment);
+  const [plan] = planTests({ tests: [] }, [updated], environment);
   if (plan?.skip) return `it would be skipped: ${plan.skip.reason}`;
-  const isRiskier = couldChangeData(withoutActions(updated)) && !couldChangeData(withoutActions(test));
-  return isRiskier ? 'it could change data' : undefined;
+  return couldChangeData(updated) && !couldChangeData(test) ? 'it could change data' : undefined;
 }
-
-/** The actions of a browser test have been compared one by one; what is left is where it goes. */
-const withoutActions = (test: Test): Test =>
-  test.kind === 'browser'
-    ? { ...test, spec: { ...test.spec, steps: test.spec.steps.filter(({ action }) => action === 'open') } }
-    : test;

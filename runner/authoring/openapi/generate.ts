@@ -1,7 +1,8 @@
 import { fieldsOf, listOf } from '../../../kinds/agent/protocol.ts';
+import type { HttpSpec } from '../../../kinds/http/definition.ts';
 import { maskCredentials } from '../../../manifest-schema/credentials.ts';
 import { sha256 } from '../../../manifest-schema/hash.ts';
-import type { Assertion, Requirement, Specs, Test } from '../../../manifest-schema/types.ts';
+import type { Assertion, Requirement, WrittenTest } from '../../../manifest-schema/types.ts';
 import { equal } from '../../values/values.ts';
 import { disabled, heldBack } from '../safety/effects.ts';
 import { headline, literal, slug } from '../safety/text.ts';
@@ -26,7 +27,7 @@ export function testsFromOpenApi(document: ApiDocument, target: string) {
     requirements.set(requirement, { title: maskCredentials(title ?? requirement) });
     const { spec, gaps, notes } = specOf(document, schemas, operation, target);
     const name = maskCredentials(headline(fields.summary) ?? `${method} ${path}`);
-    const test: Test = { key: keys[index] as string, requirement, name, kind: 'http', spec };
+    const test: WrittenTest = { key: keys[index] as string, requirement, name, kind: 'http', spec };
     return heldBack({
       test: gaps.length > 0 ? disabled(test) : test,
       comment: [...gaps, ...notes].join('; ') || undefined,
@@ -51,7 +52,7 @@ function keysOf(operations: Operation[], target: string): string[] {
 
 /** `gaps` are reasons to disable the test; `notes` only tell what it leaves unchecked. */
 function specOf(document: ApiDocument, schemas: ResponseSchemas, operation: Operation, target: string) {
-  const spec: Specs['http'] = { target, method: operation.method === 'GET' ? undefined : operation.method };
+  const spec: HttpSpec = { target, method: operation.method === 'GET' ? undefined : operation.method };
   const assertions: Assertion[] = [];
   const gaps: string[] = [];
   const notes: string[] = [];

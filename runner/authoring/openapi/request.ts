@@ -1,7 +1,7 @@
 import { fieldsOf } from '../../../kinds/agent/protocol.ts';
+import type { HttpSpec } from '../../../kinds/http/definition.ts';
 import { credentialIn } from '../../../manifest-schema/credentials.ts';
 import { isSensitiveName } from '../../../manifest-schema/secret-names.ts';
-import type { Specs } from '../../../manifest-schema/types.ts';
 import { asText, stringifyJson } from '../../values/json.ts';
 import { type Fields, isObject } from '../../values/values.ts';
 import { withPlaceholders } from '../safety/placeholders.ts';
@@ -9,7 +9,7 @@ import { placeholderFor } from '../safety/text.ts';
 import { type ApiDocument, isJsonType, type Operation } from './document.ts';
 import { exampleOf, sampleOf } from './samples.ts';
 
-type Request = Pick<Specs['http'], 'path' | 'query' | 'headers' | 'body' | 'form' | 'multipart'>;
+type Request = Pick<HttpSpec, 'path' | 'query' | 'headers' | 'body' | 'form' | 'multipart'>;
 type Pair = [name: string, value: string | string[]];
 
 const separators: Fields = { ssv: ' ', spaceDelimited: ' ', tsv: '\t', pipes: '|', pipeDelimited: '|' };

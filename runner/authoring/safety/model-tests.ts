@@ -1,11 +1,12 @@
 /** A model's text is data. What it writes gets no more trust than these checks give it. */
 
-import { isOn } from '../../../environments/addresses.ts';
+import { isHttp, isOn } from '../../../environments/addresses.ts';
 import type { Environment } from '../../../environments/environment.ts';
 import { lackOfKey } from '../../../environments/resolver.ts';
 import { placeholdersIn, placeholderText } from '../../../manifest-schema/placeholders.ts';
 import { type Finding, InvalidInput, pathText } from '../../../manifest-schema/problems.ts';
-import { stepsOf, stepTrail, targetNameOf } from '../../../manifest-schema/steps.ts';
+import { scopes } from '../../../manifest-schema/scopes.ts';
+import { addressesOf } from '../../../manifest-schema/tests.ts';
 import type { Step, Test } from '../../../manifest-schema/types.ts';
 import { planTests } from '../../engine/plan.ts';
 import { lackOfTarget } from '../../engine/skips.ts';
@@ -20,11 +21,11 @@ export async function checkedModelTest(written: unknown, environment: Environmen
   const secrets = secretsOf(environment);
   // The mark is the writer's to give, and what a gate may not skip is for people to say.
   const unmarked = isObject(written) ? { ...written, generated: undefined, required: undefined } : written;
-  const [test] = (await checkedTests([unmarked], secrets)) as [Test];
-  const findings: Finding[] = stepsOf(test).flatMap((step, index) =>
+  const [test] = (await checkedTests([unmarked], environment.registry, secrets)) as [Test];
+  const findings: Finding[] = test.steps.flatMap((step) =>
     problemsIn(step, environment).map((found) => ({
       ...found,
-      segments: [...stepTrail(test, index), 'spec', ...found.segments],
+      segments: [...step.path, 'spec', ...found.segments],
     })),
   );
   findings.push(...literalCredentialsIn(test));
@@ -37,32 +38,31 @@ export async function checkedModelTest(written: unknown, environment: Environmen
     );
   }
   // This throws for a target of the wrong type.
-  planTests({ project: 'draft', tests: [] }, [{ ...test, enabled: true }], environment);
+  planTests({ tests: [] }, [{ ...test, enabled: true }], environment);
   return test;
 }
 
 function problemsIn(step: Step, environment: Environment): Finding[] {
   const { targets } = environment;
   const findings: Finding[] = [];
-  const actions = step.kind === 'browser' ? step.spec.steps : [];
-  const opens = actions.filter((action) => action.action === 'open');
-  const names = [targetNameOf(step) ?? '', ...opens.flatMap(({ target }) => target ?? [])];
+  const addresses = addressesOf(step);
+  const names = [...new Set(addresses.map(({ target = '' }) => target))];
   for (const name of names)
     if (!targets.has(name)) findings.push({ segments: ['target'], message: lackOfTarget(name, environment).reason });
-  for (const address of [step.spec, ...opens] as { url?: string; path?: string }[]) {
+  for (const address of addresses) {
     if (address.url !== undefined || /^\$\{[^}]*\}$/.test(address.path ?? ''))
       findings.push({ segments: [], message: 'an address is a "path" that starts with /' });
   }
   const mayGoTo = (owner: string, name: string) => {
     const [from, to] = [targets.get(owner), targets.get(name)];
-    return owner === name || Boolean(from && to?.url && to.type !== 'postgres' && isOn(from, new URL(to.url)));
+    return owner === name || Boolean(from && to && isHttp(to.url) && isOn(from, new URL(to.url)));
   };
 
   forEachString(step.spec, (text, at) => {
     const segments = [...at];
-    for (const placeholder of segments[0] === 'query' && step.kind === 'sql' ? [] : placeholdersIn(text)) {
+    for (const placeholder of placeholdersIn(text)) {
       const { scope, key } = placeholder;
-      if (scope === 'captured' || scope === 'run') continue;
+      if (scopes.has(scope)) continue;
       const entry = targetValue(placeholder, environment);
       const owner = targets.get(scope);
       if (!entry && !owner?.unset.has(key))

@@ -1,7 +1,7 @@
 /** What may be shown to a model, be it one that Verdict asks or an agent that asks Verdict. */
 import type { Secrets } from '../../../environments/secrets.ts';
+import type { Registry } from '../../../kinds/definition.ts';
 import { maskCredentials } from '../../../manifest-schema/credentials.ts';
-import { usesKind } from '../../../manifest-schema/steps.ts';
 import type { Test, TestResult } from '../../../manifest-schema/types.ts';
 import { isObject, mapChildren, typeOf } from '../../values/values.ts';
 
@@ -20,29 +20,29 @@ export function shapeOf(value: unknown, depth = 4): unknown {
   return Object.fromEntries(fields.map(([name, field]) => [name, shapeOf(field, depth - 1)]));
 }
 
-/** PostgreSQL quotes data in most errors, but only names in those of class 42, and nothing if it was never reached. */
-const quotesNoData = (message: string, result: TestResult) =>
-  result.verdict === 'error' &&
-  (/\(42\w{3}\)$/.test(message) || /^(environment|auth)/.test(result.failure?.classification ?? ''));
-
-/** The result of a test that reads a database, with types where the rows' values stood. */
-export function withoutRows(result: TestResult, test: Test | undefined): TestResult {
-  if (result.verdict === 'skipped' || !(test ? usesKind(test, 'sql') : /sql|flow/.test(result.kind))) return result;
+/** The result of a test that reads a database, with types where the rows' values stood. Without the test, its result says what it may read. */
+export function withoutRows(result: TestResult, test: Test | undefined, { kinds }: Registry): TestResult {
   const { failure, message } = result;
+  const own = kinds.get(result.kind);
+  const definitions = test?.steps.map(({ definition }) => definition) ?? (own ? [own] : [...kinds.values()]);
+  if (result.verdict === 'skipped' || !definitions.some(({ authoring }) => authoring?.isErrorWithoutRows))
+    return result;
+  const code = failure?.fault?.code ?? '';
+  const wasNeverReached = ['environment-failure', 'auth-or-test-data-failure'].includes(failure?.classification ?? '');
+  const quotesNoRows =
+    own && result.verdict === 'error' && (wasNeverReached || own.authoring?.isErrorWithoutRows?.(code));
   const isCount = (path: string) => /^(\$\.)?(rowCount|rows\.length|ok|status|durationMs)$/.test(path);
   const assertions = result.assertions?.map(({ path, op, each, passed, step, source, value, actual }) => ({
-    // In a flow, a path or a value may have been filled in from a row.
-    ...{ path: result.kind === 'flow' ? path.replace(/\[.*/s, '[…]') : path, op, each, passed, step, source },
-    value: result.kind === 'flow' && !isCount(path) ? shapeOf(value) : value,
+    // After an earlier step, a path or a value may have been filled in from a row.
+    ...{ path: result.steps ? path.replace(/\[.*/s, '[…]') : path, op, each, passed, step, source },
+    value: result.steps && !isCount(path) ? shapeOf(value) : value,
     actual: isCount(path) ? actual : shapeOf(actual, 2),
   }));
   const broken = assertions?.filter(({ passed }) => !passed).map(({ path, op }) => `${path} ${op} does not hold`);
-  const told = broken?.join('; ') || `it did not pass${/ \(\w{5}\)$/.exec(message ?? '')?.[0] ?? ''}`;
+  const told = broken?.join('; ') || `it did not pass${/^\w{5}$/.test(code) ? ` (${code})` : ''}`;
   return {
     ...result,
-    message:
-      message &&
-      (result.kind === 'sql' && quotesNoData(message, result) ? message : `${told}; table rows are withheld`),
+    message: message && (quotesNoRows ? message : `${told}; table rows are withheld`),
     assertions,
     steps: result.steps?.map(({ index, verdict }) => ({ index, verdict, name: `step ${index + 1}` })),
     subject: result.subject === undefined ? undefined : shapeOf(result.subject, 3),

@@ -3,8 +3,8 @@ import { Secrets } from '../../../environments/secrets.ts';
 import { credentialIn } from '../../../manifest-schema/credentials.ts';
 import type { Finding } from '../../../manifest-schema/problems.ts';
 import { isSensitiveName } from '../../../manifest-schema/secret-names.ts';
-import { stepsOf, stepTrail } from '../../../manifest-schema/steps.ts';
-import type { PathSegments, Test } from '../../../manifest-schema/types.ts';
+import { addressesOf } from '../../../manifest-schema/tests.ts';
+import type { Test } from '../../../manifest-schema/types.ts';
 import { asText } from '../../values/json.ts';
 import { forEachString } from '../../values/values.ts';
 
@@ -26,31 +26,25 @@ const useSecrets = "put it in the target's secrets, and write ${TARGET.KEY} here
 
 export const literalCredential = `this is a literal credential; ${useSecrets}, or say "invalid" in one that is meant to fail`;
 
-/** What would tie a valid test to one place, or put a secret into a repository. Trails start at the test. */
+/** What would tie a valid test to one place, or put a secret into a repository. Paths start at the test. */
 export function hostsAndSecretsIn(test: Test, secrets?: Secrets): Finding[] {
   const findings: Finding[] = [];
-  const checkUrl = (url: string | undefined, segments: PathSegments) => {
-    if (url !== undefined && !url.startsWith('${'))
-      findings.push({
-        segments: [...segments, 'url'],
-        message: 'this names a host; give "target" and "path" in its place',
-      });
-  };
-  stepsOf(test).forEach((step, index) => {
-    const spec = [...stepTrail(test, index), 'spec'];
-    if (step.kind === 'browser') {
-      for (const [at, action] of step.spec.steps.entries())
-        if (action.action === 'open') checkUrl(action.url, [...spec, 'steps', at]);
+  for (const step of test.steps) {
+    const spec = [...step.path, 'spec'];
+    for (const { url, at } of addressesOf(step)) {
+      if (url !== undefined && !url.startsWith('${'))
+        findings.push({
+          segments: [...spec, ...at, 'url'],
+          message: 'this names a host; give "target" and "path" in its place',
+        });
     }
-    if (step.kind !== 'http') return;
-    checkUrl(step.spec.url, spec);
-    for (const [name, value] of Object.entries(step.spec.headers ?? {})) {
+    for (const [name, value] of Object.entries(step.definition.headers?.(step.spec) ?? {})) {
       const segments = [...spec, 'headers', name];
       if (/^host$/i.test(name) && !value.startsWith('${')) findings.push({ segments, message: 'this names a host' });
       if (namesCredential(name) && isLiteralCredential(value)) findings.push({ segments, message: literalCredential });
     }
-  });
-  const { spec, generated: _, ...labels } = test;
+  }
+  const { spec, generated: _, ...labels } = test.written;
   forEachString(labels, (text, segments) => {
     if (credentialIn(text)) findings.push({ segments: [...segments], message: 'this holds a literal credential' });
   });

@@ -1,5 +1,6 @@
 import { existsSync, readFileSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
+import type { Registry } from '../../../kinds/definition.ts';
 import { loadManifest } from '../../../manifest-schema/load.ts';
 import { InvalidInput } from '../../../manifest-schema/problems.ts';
 import { readText, Source } from '../../../manifest-schema/source/source.ts';
@@ -25,11 +26,11 @@ export async function partOf(file: string, text: string): Promise<OpenFile['part
 }
 
 /** Reads files and folders. A file that is absent or empty starts as a manifest of `project` with no tests. */
-export async function openFiles(paths: string[], project?: string): Promise<OpenFile[]> {
+export async function openFiles(paths: string[], registry: Registry, project?: string): Promise<OpenFile[]> {
   const files = new Map<string, OpenFile>();
   for (const path of paths) {
     const isFolder = statSync(path, { throwIfNoEntry: false })?.isDirectory();
-    for (const file of isFolder ? ((await loadManifest(path)).files ?? []) : [path]) {
+    for (const file of isFolder ? ((await loadManifest(path, registry)).files ?? []) : [path]) {
       if (files.has(resolve(file))) continue;
       const content = statSync(file, { throwIfNoEntry: false })?.isFile() ? contentOf(file) : undefined;
       const text = existsSync(file) ? readText(file) : '';

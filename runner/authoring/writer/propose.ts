@@ -1,9 +1,13 @@
 /** The one way in which a test gets into a manifest. Nothing here touches the disk but to read. */
+
 import { resolve } from 'node:path';
 import type { Secrets } from '../../../environments/secrets.ts';
+import type { Registry } from '../../../kinds/definition.ts';
 import { InvalidInput, problemsOf } from '../../../manifest-schema/problems.ts';
-import type { Manifest, Requirement, Test } from '../../../manifest-schema/types.ts';
+import { placeOf } from '../../../manifest-schema/tests.ts';
+import type { Manifest, Requirement, Test, WrittenTest } from '../../../manifest-schema/types.ts';
 import { assembleManifest } from '../../../manifest-schema/validate.ts';
+import { builtIn } from '../../registry/built-in.ts';
 import { equal } from '../../values/values.ts';
 import { checkedTests, type Draft } from './drafts.ts';
 import { type Entry, entryOf } from './layout.ts';
@@ -29,6 +33,8 @@ export interface Change {
   mayReplace?: (existing: Test, draft: Test) => boolean;
   /** No test may hold one of these. */
   secrets?: Secrets;
+  /** By default the manifest may have only the built-in kinds. */
+  registry?: Registry;
 }
 
 export interface Proposal {
@@ -45,14 +51,19 @@ export interface Proposal {
 
 /** Works out a change. Throws `InvalidInput` unless the manifest is valid before it, and after. */
 export async function propose(change: Change): Promise<Proposal> {
-  const files = await openFiles([...change.paths, ...(change.file ? [change.file] : [])], change.project);
-  const before = await assembleManifest(files.map(({ part }) => part));
+  const { registry = builtIn } = change;
+  const files = await openFiles([...change.paths, ...(change.file ? [change.file] : [])], registry, change.project);
+  const before = await assembleManifest(
+    files.map(({ part }) => part),
+    registry,
+  );
   if (change.project !== undefined && change.project !== before.project) {
     const message = `this manifest is of the project "${before.project}", not "${change.project}"`;
     throw new InvalidInput([{ file: files[0]?.file, message }]);
   }
   const tests = await checkedTests(
     change.drafts.map(({ test }) => test),
+    registry,
     change.secrets,
   );
   const edit = new ManifestEdit(files, before, change);
@@ -70,8 +81,8 @@ class ManifestEdit {
   readonly #homes = new Map<string, { open: OpenFile; index: number; test: Test }>();
   readonly #fileOfRequirement = new Map<string, OpenFile>();
   readonly #editors = new Map<OpenFile, TextEditor>();
-  readonly #additions = new Map<OpenFile, Test[]>();
-  readonly #written = new Map<string, Test>();
+  readonly #additions = new Map<OpenFile, WrittenTest[]>();
+  readonly #written = new Map<string, WrittenTest>();
   readonly #comments: Comments = new Map();
 
   constructor(
@@ -79,12 +90,11 @@ class ManifestEdit {
     readonly before: Manifest,
     readonly change: Change,
   ) {
-    for (const open of files) {
-      for (let index = 0; index < open.data.tests.length; index++) {
-        const test = before.tests[this.#homes.size] as Test;
-        this.#homes.set(test.key, { open, index, test });
-        this.#fileOfRequirement.set(test.requirement, open);
-      }
+    const bySource = new Map<unknown, OpenFile>(files.map((open) => [open.part.source, open]));
+    for (const test of before.tests) {
+      const open = bySource.get(test.origin?.source) as OpenFile;
+      this.#homes.set(test.key, { open, index: Number(test.origin?.path[1]), test });
+      this.#fileOfRequirement.set(test.requirement, open);
     }
   }
 
@@ -92,7 +102,9 @@ class ManifestEdit {
     const { mayReplace, file } = this.change;
     const home = this.#homes.get(draft.key);
     const by = draft.generated?.by ?? this.change.by;
-    const test = by ? marked(draft, by, draft.generated?.reviews ?? home?.test.generated?.reviews) : draft;
+    const test = by
+      ? marked(draft.written, by, draft.generated?.reviews ?? home?.test.generated?.reviews)
+      : draft.written;
     this.#comments.set(test, { [test.enabled === false ? 'enabled' : 'name']: comment });
     if (!home) {
       const named = file && this.files.find((open) => resolve(open.file) === resolve(file));
@@ -102,9 +114,9 @@ class ManifestEdit {
       this.#record('added', test);
     } else if (!mayReplace) {
       const message = `duplicate key: "${test.key}" is already used here`;
-      throw new InvalidInput([{ ...this.before.locate?.(home.test, ['key']), message }]);
-    } else if (equal(home.test, test)) this.#outcome.unchanged.push(test.key);
-    else if (home.test.generated?.by !== by || !isUntouched(home.test) || !mayReplace(home.test, test)) {
+      throw new InvalidInput([{ ...placeOf(home.test, ['key']), code: 'duplicate-key', message }]);
+    } else if (equal(home.test.written, test)) this.#outcome.unchanged.push(test.key);
+    else if (home.test.generated?.by !== by || !isUntouched(home.test.written) || !mayReplace(home.test, draft)) {
       this.#outcome.kept.push(test.key);
     } else {
       const editor = this.#editorOf(home.open);
@@ -113,7 +125,7 @@ class ManifestEdit {
       // No tool writes an anchor, so a person has been here.
       if (!entry || entry.value.tied) this.#outcome.kept.push(test.key);
       else {
-        editor.change(list, entry, home.test, test);
+        editor.change(list, entry, home.test.written, test);
         this.#record('updated', test);
       }
     }
@@ -138,11 +150,12 @@ class ManifestEdit {
       const isSame = text === open.part.source.text;
       parts.push(isSame ? open.part : await partOf(open.file, text).catch(() => this.#giveUp(open)));
     }
-    const manifest = await assembleManifest(parts).catch((error) => {
+    const manifest = await assembleManifest(parts, this.before.registry).catch((error) => {
       // The lines are those of a text that is never written.
-      throw new InvalidInput(problemsOf(error).map(({ file, message }) => ({ file, message })));
+      throw new InvalidInput(problemsOf(error).map(({ file, message, code }) => ({ file, message, code })));
     });
-    const isAsMeant = (test: Test) => equal(test, this.#written.get(test.key) ?? this.#homes.get(test.key)?.test);
+    const isAsMeant = ({ key, written }: Test) =>
+      equal(written, this.#written.get(key) ?? this.#homes.get(key)?.test.written);
     if (manifest.tests.length !== this.#homes.size + this.#outcome.added.length || !manifest.tests.every(isAsMeant)) {
       this.#giveUp(files[0]);
     }
@@ -164,7 +177,7 @@ class ManifestEdit {
     else editor.insert(editor.root, this.#entry(open, 'project'), [['requirements', Object.fromEntries(items)]]);
   }
 
-  #record(outcome: 'added' | 'updated', test: Test): void {
+  #record(outcome: 'added' | 'updated', test: WrittenTest): void {
     this.#outcome[outcome].push(test.key);
     this.#written.set(test.key, test);
   }

@@ -2,12 +2,13 @@ import { text as textOf } from 'node:stream/consumers';
 import type { Command } from 'commander';
 import type { Environment } from '../../../environments/environment.ts';
 import { InvalidInput } from '../../../manifest-schema/problems.ts';
-import type { Test } from '../../../manifest-schema/types.ts';
+import type { WrittenTest } from '../../../manifest-schema/types.ts';
 import { addition } from '../../authoring/add/add-test.ts';
 import { requestOfCurl, shellWords } from '../../authoring/add/curl.ts';
 import { portableSpec } from '../../authoring/add/request.ts';
 import { heldBack, requiringWrites } from '../../authoring/safety/effects.ts';
 import { slug } from '../../authoring/safety/text.ts';
+import { builtIn } from '../../registry/built-in.ts';
 import {
   defaultEnvironment,
   defaultManifest,
@@ -72,7 +73,8 @@ async function add(words: string[], flags: Flags): Promise<void> {
     Object.entries({ key, requirement, name, tags }).filter(([, value]) => value !== undefined),
   );
 
-  const fromFlags = await specOfFlags(flags);
+  const registry = environment?.registry ?? builtIn;
+  const fromFlags = await specOfFlags(flags, registry);
   if (fromFlags && (curlAt >= 0 || flags.curl))
     throw new InvalidInput('give either a curl command or flags that describe the call, not both');
   const input = fromFlags || curlAt >= 0 ? '' : flags.curl && flags.curl !== '-' ? flags.curl : await standardInput();
@@ -81,7 +83,7 @@ async function add(words: string[], flags: Flags): Promise<void> {
   }
   const test = fromFlags
     ? { key, requirement, name: key, ...labels, ...fromFlags }
-    : await testOfText(input, labels, flags);
+    : await testOfText(input, labels, flags, registry);
   await write(await addition({ ...place, test }), flags.dryRun);
 }
 
@@ -105,7 +107,12 @@ async function addCurl(
     requirement: flags.requirement,
     name: `${method} ${path}`,
   };
-  const written = { ...head, ...labels, kind: 'http', spec: { ...spec, requires: flags.requires, assertions } } as Test;
+  const written = {
+    ...head,
+    ...labels,
+    kind: 'http',
+    spec: { ...spec, requires: flags.requires, assertions },
+  } as WrittenTest;
   const held = heldBack({ test: written });
   const draft = flags.enable && held.comment ? { test: requiringWrites(written) } : held;
   await write(await addition({ ...place, ...draft, by: 'curl' }), flags.dryRun);

@@ -37,7 +37,7 @@ async function exploreCommand({ env, project, out, ...flags }: Flags): Promise<v
   const sites = [...environment.targets.values()].filter(({ type }) => type === 'http');
   const target = flags.target ?? ((sites.length === 1 && sites[0]?.name) || 'app');
   // A manifest that cannot be added to is found out before the crawl.
-  await propose({ paths: [], file: out, project, drafts: [] });
+  await propose({ paths: [], file: out, project, drafts: [], registry: environment.registry });
 
   const { map, screenshots, ...tests } = await explore(environment, {
     ...flags,
@@ -50,7 +50,15 @@ async function exploreCommand({ env, project, out, ...flags }: Flags): Promise<v
   for (const limit of map.stoppedBy) warn(`there is more to explore than --${limit} allows`);
   say(`${plural(map.pages.length, 'page')}; wrote ${saveFlowMap(map, screenshots, out)}.`);
   if (tests.drafts.length === 0) throw new IncompleteError('no test passed when it was tried, so none was written');
-  const change = { ...tests, paths: [], file: out, project, by: 'explore' as const, mayReplace: () => true };
+  const change = {
+    ...tests,
+    registry: environment.registry,
+    paths: [],
+    file: out,
+    project,
+    by: 'explore' as const,
+    mayReplace: () => true,
+  };
   const proposal = await write(change);
   if (map.stoppedBy.length === 0) sayLeftOver(proposal, change, target);
 }

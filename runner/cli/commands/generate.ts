@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { addModelFlags, type ModelFlags, runAndReview } from '../../authoring/model/run-and-review.ts';
 import { manifestsArgument, withExamples } from '../options/flags.ts';
-import { loadInputs, manifestPaths } from '../options/inputs.ts';
+import { environmentOf, loadInputs, manifestPaths } from '../options/inputs.ts';
 import { stopSignal, warn } from '../output/terminal.ts';
 import { say, sayLeftOver, targetName, write } from '../output/written-tests.ts';
 
@@ -9,6 +9,7 @@ interface OpenApiFlags {
   project?: string;
   target: string;
   out: string;
+  env?: string;
   dryRun?: boolean;
 }
 
@@ -30,6 +31,7 @@ export function define(command: Command): void {
     .option('--project <name>', "the project's name; needed for a new manifest")
     .option('--target <name>', 'the target that the tests name', targetName, 'api')
     .requiredOption('--out <file>', 'the manifest to write or add to')
+    .option('--env <file>', 'for a manifest with kinds of its own: the environment that lists their plug-ins')
     .option(...dryRun)
     .action(fromOpenApi);
   withExamples(openapi, 'verdict generate openapi openapi.yaml --project shop --target api --out verdict.yaml');
@@ -48,11 +50,12 @@ export function define(command: Command): void {
   withExamples(requirement, 'verdict generate requirement REQ-1 verdict.yaml --env staging.env.yaml --model llm');
 }
 
-async function fromOpenApi(file: string, { project, target, out, dryRun }: OpenApiFlags): Promise<void> {
+async function fromOpenApi(file: string, { project, target, out, env, dryRun }: OpenApiFlags): Promise<void> {
   const { ApiDocument } = await import('../../authoring/openapi/document.ts');
   const { testsFromOpenApi } = await import('../../authoring/openapi/generate.ts');
   const tests = testsFromOpenApi(await ApiDocument.read(file), target);
-  const change = { ...tests, paths: [out], project, by: 'openapi' as const, mayReplace: () => true };
+  const registry = env ? (await environmentOf({ env })).registry : undefined;
+  const change = { ...tests, registry, paths: [out], project, by: 'openapi' as const, mayReplace: () => true };
   const proposal = await write(change, dryRun);
   sayLeftOver(proposal, change, target);
   if (proposal.added.length > 0)

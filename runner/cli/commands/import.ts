@@ -90,7 +90,7 @@ async function toStore(runs: SavedRun[], flags: ImportFlags): Promise<void> {
       const recorded = new Map<SavedRun, Recorded>();
       for (const run of runs) {
         const { document, evidence, file } = run;
-        const hasWebhook = description?.name === document.environment && Boolean(description.alerts.slackWebhook);
+        const hasWebhook = description?.name === document.environment && Boolean(description.alerts.webhooks);
         await recordLapsed(queries, () => false, document);
         recorded.set(run, await recordIn(queries, document, { evidence, hasWebhook }).catch(blaming(file)));
       }

@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { loadManifest } from '../../../manifest-schema/load.ts';
 import { makePlan } from '../../planning/plan.ts';
+import { builtIn } from '../../registry/built-in.ts';
 import { stringifyJson } from '../../values/json.ts';
 import { defaultEnvironment, envOption, manifestsArgument, withExamples } from '../options/flags.ts';
 import { environmentOf, findDefault, manifestPaths } from '../options/inputs.ts';
@@ -20,8 +21,9 @@ async function plan(
   paths: string[],
   { since, env = findDefault(defaultEnvironment), output }: { since: string; env?: string; output?: string },
 ) {
-  const manifest = await loadManifest(manifestPaths(paths));
-  const environmentFiles = (env && (await environmentOf({ env })).files) || [];
+  const environment = env ? await environmentOf({ env }) : undefined;
+  const manifest = await loadManifest(manifestPaths(paths), environment?.registry ?? builtIn);
+  const environmentFiles = environment?.files ?? [];
   const isOutput = outputsAmong([output]);
   const text = `${stringifyJson(await makePlan(manifest, { since, environmentFiles, isOutput }), 2)}\n`;
   if (output) writeOutput(output, text);

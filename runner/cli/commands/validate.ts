@@ -3,6 +3,7 @@ import { Secrets } from '../../../environments/secrets.ts';
 import { loadManifest } from '../../../manifest-schema/load.ts';
 import { planTests } from '../../engine/plan.ts';
 import { Redactor } from '../../engine/redactor.ts';
+import { builtIn } from '../../registry/built-in.ts';
 import { renderSkips } from '../../reports/terminal/report.ts';
 import { inert, markOf } from '../../reports/terminal/style.ts';
 import { plural } from '../../values/plain-text.ts';
@@ -30,7 +31,7 @@ async function validate(paths: string[], flags: InputFlags): Promise<void> {
   const hasEnvironment = flags.env ?? flags.target ?? (paths.length === 0 && findDefault(defaultEnvironment));
   const { manifest, environment } = hasEnvironment
     ? await loadInputs(paths, flags)
-    : { manifest: await loadManifest(manifestPaths(paths)), environment: undefined };
+    : { manifest: await loadManifest(manifestPaths(paths), builtIn), environment: undefined };
   printPassedOver(manifest, environment);
   if (environment) refuseUnusedTargets(flags, manifest, environment);
   const style = outputStyle();

@@ -1,15 +1,15 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { resolve } from 'node:path';
-import type { Environment, TargetType } from '../../../environments/environment.ts';
-import { readEnvironment } from '../../../environments/load.ts';
-import { kinds } from '../../../kinds/registry.ts';
+import type { Environment } from '../../../environments/environment.ts';
+import { type Description, readDescription, resolveEnvironment } from '../../../environments/load.ts';
+import type { Registry } from '../../../kinds/definition.ts';
 import { loadManifest } from '../../../manifest-schema/load.ts';
 import { InvalidInput, problemsOf } from '../../../manifest-schema/problems.ts';
-import { stepsOf, targetNameOf } from '../../../manifest-schema/steps.ts';
 import { didYouMean } from '../../../manifest-schema/suggest.ts';
 import type { Manifest } from '../../../manifest-schema/types.ts';
 import { reachableTargets } from '../../engine/plan.ts';
 import { type Selection, selectTests } from '../../engine/select.ts';
+import { builtIn } from '../../registry/built-in.ts';
 import { inert } from '../../reports/terminal/style.ts';
 import { screen } from '../output/terminal.ts';
 import { defaultEnvironment, defaultManifest } from './flags.ts';
@@ -35,40 +35,61 @@ export function manifestPaths(given: string[]): string[] {
   return found;
 }
 
-/** The environment of `--env` and `--target`. A manifest tells what type of target a bare URL is for. */
-export async function environmentOf({ env, target = [] }: InputFlags, manifest?: Manifest): Promise<Environment> {
+async function descriptionOf({ env, target = [] }: InputFlags): Promise<Description> {
   const file = env ?? findDefault(defaultEnvironment);
   if (!file && target.length === 0) {
     throw new InvalidInput(
       `there is no ${defaultEnvironment} here; name an environment with --env FILE, or give --target NAME=URL`,
     );
   }
+  return readDescription(file ?? { name: 'local' }, builtIn);
+}
+
+/** A manifest tells what type of target a bare URL is for. */
+async function resolved(
+  description: Description,
+  { target = [] }: InputFlags,
+  manifest?: Manifest,
+): Promise<Environment> {
   const urls = target.map((flag) => {
     const [, name, url = ''] = /^([\w-]+)=(.+)$/s.exec(flag) ?? [];
     if (!name) throw new InvalidInput('--target takes NAME=URL, such as api=http://127.0.0.1:3000');
-    return { name, url, type: typeFor(name, url, manifest) };
+    return { name, url, type: typeFor(name, url, description.registry, manifest) };
   });
-  return readEnvironment(file ?? { name: 'local' }, { variables: { ...process.env }, urls });
+  return resolveEnvironment(description, { variables: { ...process.env }, urls });
 }
 
-function typeFor(name: string, url: string, manifest?: Manifest): TargetType {
-  if (/^postgres(ql)?:/i.test(url)) return 'postgres';
-  for (const test of manifest?.tests ?? []) {
-    const step = stepsOf(test).find((candidate) => targetNameOf(candidate) === name);
-    if (step) return kinds[step.kind].targetType;
-  }
-  return 'http';
+function typeFor(name: string, url: string, { targetTypes }: Registry, manifest?: Manifest): string {
+  const scheme = url.slice(0, url.indexOf(':')).toLowerCase();
+  const [only, ...others] = [...targetTypes.values()].filter(({ schemes }) => schemes.includes(scheme));
+  if (only && others.length === 0) return only.name;
+  const step = manifest?.tests.flatMap(({ steps }) => steps).find(({ target }) => target === name);
+  return step?.definition.targetTypes[0] ?? only?.name ?? 'http';
 }
+
+/** The environment of `--env` and `--target`. */
+export const environmentOf = async (flags: InputFlags) => resolved(await descriptionOf(flags), flags);
 
 /** The manifest and the environment, or `InvalidInput` with the problems of both. */
 export async function loadInputs(
   paths: string[],
   flags: InputFlags,
 ): Promise<{ manifest: Manifest; environment: Environment }> {
-  const manifest = await loadManifest(manifestPaths(paths)).catch(problemsOf);
-  if (!Array.isArray(manifest)) return { manifest, environment: await environmentOf(flags, manifest) };
-  const others = await environmentOf(flags).then(() => [], problemsOf);
-  throw new InvalidInput([...manifest, ...others]);
+  const files = manifestPaths(paths);
+  // First, as its plug-ins say which kinds there are.
+  const description = await descriptionOf(flags).catch(problemsOf);
+  const manifest = await loadManifest(files, Array.isArray(description) ? builtIn : description.registry).catch(
+    problemsOf,
+  );
+  if (Array.isArray(description)) {
+    // A kind may be unknown only because its plug-in did not load.
+    const own = Array.isArray(manifest)
+      ? manifest.filter(({ code, field }) => code !== 'unknown-value' || field !== 'kind')
+      : [];
+    throw new InvalidInput([...own, ...description]);
+  }
+  if (!Array.isArray(manifest)) return { manifest, environment: await resolved(description, flags, manifest) };
+  throw new InvalidInput([...manifest, ...(await resolved(description, flags).then(() => [], problemsOf))]);
 }
 
 /** So that nobody takes a file for tested that was not. */

@@ -1,6 +1,9 @@
 /** A test as `verdict add` is told it: by flags, or as YAML or JSON. */
+
 import type { Command } from 'commander';
+import type { Registry } from '../../../kinds/definition.ts';
 import { InvalidInput } from '../../../manifest-schema/problems.ts';
+import { formsOf } from '../../authoring/add/forms.ts';
 import { splitAt } from '../../authoring/add/request.ts';
 import { asTest, jsonOrText, labelsFor, mapIn, operandOf } from '../../authoring/add/typed.ts';
 import type { Fields } from '../../values/values.ts';
@@ -49,33 +52,41 @@ export const assertionsOf = ({ assert }: SpecFlags) =>
   });
 
 /** The kind and the spec, if any flag says what to call. */
-export async function specOfFlags(flags: SpecFlags): Promise<Fields | undefined> {
+export async function specOfFlags(flags: SpecFlags, registry: Registry): Promise<Fields | undefined> {
   const { target, path, method, query, endpoint, agent, question } = flags;
-  const implied = Object.entries({
-    http: path ?? method ?? flags.header ?? flags.body,
-    sql: query,
-    endpoint,
-    agent: agent ?? question,
-  });
-  const kind = flags.kind ?? implied.find(([, given]) => given !== undefined)?.[0];
-  if (kind === undefined && flags.spec === undefined) return undefined;
   const headers =
     flags.header && Object.fromEntries(flags.header.map((header) => splitAt(header, ':').map((part) => part.trim())));
   const requires = [...new Set([...(flags.requires ?? []), ...labelsFor(method)])];
-  const fields = Object.entries({
-    ...{ requires: requires.length > 0 ? requires : undefined, target, method: method?.toUpperCase(), path, headers },
-    ...{ body: jsonOrText(flags.body), query, endpoint, input: jsonOrText(flags.input), agent, question },
+  const call = {
+    method: method?.toUpperCase(),
+    path,
+    headers,
+    body: jsonOrText(flags.body),
+    query,
+    endpoint,
+    input: jsonOrText(flags.input),
+    agent,
+    question,
+  };
+  const given = (fields: Fields) => Object.entries(fields).filter(([, value]) => value !== undefined);
+  const [[first = ''] = []] = given(call);
+  const kind = flags.kind ?? formsOf(registry).find(({ fields }) => Object.hasOwn(fields, first))?.name;
+  if (kind === undefined && flags.spec === undefined) return undefined;
+  const fields = given({
+    requires: requires.length > 0 ? requires : undefined,
+    target,
+    ...call,
     assertions: assertionsOf(flags),
-  }).filter(([, value]) => value !== undefined);
+  });
   const written = flags.spec === undefined ? {} : await mapIn('--spec', flags.spec);
-  return asTest({ kind, spec: { ...written, ...Object.fromEntries(fields) } });
+  return asTest({ kind, spec: { ...written, ...Object.fromEntries(fields) } }, registry);
 }
 
 /** One test, or a list of one, with the fields that flags give in place of its own. */
-export async function testOfText(text: string, labels: object, flags: SpecFlags): Promise<unknown> {
+export async function testOfText(text: string, labels: object, flags: SpecFlags, registry: Registry): Promise<unknown> {
   if (flags.target || flags.assert || flags.requires)
     throw new InvalidInput(
       '--target, --assert and --requires go with --path, --query, --endpoint, --agent, --spec or a curl command',
     );
-  return asTest({ ...(await mapIn('standard input', text)), ...labels });
+  return asTest({ ...(await mapIn('standard input', text)), ...labels }, registry);
 }

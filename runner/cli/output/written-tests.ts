@@ -1,5 +1,7 @@
 /** What the commands that write tests share. */
+
 import { InvalidArgumentError } from 'commander';
+import { scopes } from '../../../manifest-schema/scopes.ts';
 import type { Change, Proposal } from '../../authoring/writer/propose.ts';
 import { inert } from '../../reports/terminal/style.ts';
 import { plural } from '../../values/plain-text.ts';
@@ -8,7 +10,7 @@ import { outputStyle, print, screen } from './terminal.ts';
 export const say = (line: string) => screen.write(`${inert(line)}\n`);
 
 export function targetName(text: string): string {
-  if (/^(?!(env|run|captured)$)[\w-]+$/.test(text)) return text;
+  if (/^[\w-]+$/.test(text) && !scopes.has(text)) return text;
   throw new InvalidArgumentError("It is a target's name, such as api; the URL belongs in the environment.");
 }
 

@@ -1,5 +1,6 @@
+import { isRed } from '../../../manifest-schema/summary.ts';
 import type { AssertionResult, TestResult } from '../../../manifest-schema/types.ts';
-import { phraseOf, preview } from '../../assertions/describe.ts';
+import { describeFailure, phraseOf, preview, stepLabel } from '../../assertions/describe.ts';
 import { typeOf } from '../../values/values.ts';
 import { differences } from '../difference.ts';
 import { codeFrame, inert, placeText, type Style } from './style.ts';
@@ -23,10 +24,7 @@ export function renderFailure(results: TestResult[], style: Style): string {
   if (context.length > 0) lines.push(style.dim(`  ${context.join('   ')}`));
 
   const failing = result.assertions?.filter((assertion) => !assertion.passed) ?? [];
-  // A message that only repeats the first assertion's is left out.
-  const lead = result.flaky
-    ? failure?.evidence?.at(-1)
-    : result.message?.split(failing[0]?.message ?? '\0')[0]?.replace(/[:;] $/, '');
+  const lead = result.flaky ? failure?.evidence?.at(-1) : failing.length === 0 ? result.message : leadOf(result);
   if (lead) {
     const frame = failing.length === 0 && failure?.step && source ? codeFrame(source, style) : [];
     lines.push('', ...frame, ...lead.split('\n').map((line) => `  ${frame.length > 0 ? '   ' : ''}${inert(line)}`));
@@ -42,10 +40,14 @@ export function renderFailure(results: TestResult[], style: Style): string {
   return lines.join('\n');
 }
 
-function renderAssertion(
-  { path, op, value, actual, each, message = '', source }: AssertionResult,
-  style: Style,
-): string[] {
+/** What a result's message says before its first assertion, which is printed in full below. */
+function leadOf({ steps, failure }: TestResult): string {
+  const step = steps?.find(({ verdict }) => isRed(verdict));
+  return [step && stepLabel(step), failure?.fault?.message].filter(Boolean).join(': ');
+}
+
+function renderAssertion(assertion: AssertionResult, style: Style): string[] {
+  const { path, op, value, actual, each, message, note, detail, source } = assertion;
   const frame = source ? codeFrame(source, style) : [];
   const pad = ' '.repeat(frame.length > 0 ? String(source?.line).length + 5 : 4);
   const typed = (shown: unknown) =>
@@ -69,10 +71,8 @@ function renderAssertion(
       ),
     );
   }
-  // The sentence is worth repeating where it adds the author's words, an item or a reason.
-  const [authors] = message.split(`${each ? 'each of ' : ''}${path} should `);
-  const note = each ? /, but (item \d+ is .*)/s.exec(message)?.[1] : undefined;
-  const reason = note ?? message.split(`, but is ${preview(actual)}: `)[1];
-  for (const extra of [reason, authors?.replace(/: $/, '')]) if (extra) lines.push(`${pad}${inert(extra)}`);
+  // Another program's document may have a message that says more, and neither of the two fields.
+  const extras = note || detail ? [detail, note] : [message !== describeFailure(assertion) && message];
+  for (const extra of extras) if (extra) lines.push(`${pad}${inert(extra)}`);
   return lines;
 }

@@ -17,7 +17,7 @@ export function renderReport(document: Results, style: Style): string {
   // One dead database prints once.
   const failures = [
     ...groupBy(results.filter(hasBundle), (result) =>
-      result.verdict === 'error' ? `error ${result.message?.replace(/^step \d+ \(.*?\): /, '')}` : result.key,
+      result.verdict === 'error' ? `error ${result.failure?.fault?.message ?? result.message}` : result.key,
     ).values(),
   ];
   const blocks = failures.slice(0, mostFailures).map((group) => renderFailure(group, style));

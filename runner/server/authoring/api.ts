@@ -11,23 +11,28 @@
  *
  * An invalid test is a 400 with `{error, problems: FormProblem[]}`.
  */
-import type { TargetType } from '../../../environments/environment.ts';
-import type { TestKind, TestResult } from '../../../manifest-schema/types.ts';
+import type { KindForm } from '../../../kinds/definition.ts';
+import type { TestResult } from '../../../manifest-schema/types.ts';
+import type { ServerFormats } from '../formats.ts';
+
+export interface KindChoice extends KindForm {
+  name: string;
+  subject: string[];
+  /** The targets that a test of it may name, the likeliest first. */
+  targets: string[];
+}
 
 export interface Choices {
-  targets: { name: string; type: TargetType; isModel: boolean }[];
+  targets: { name: string; type: string; isModel: boolean }[];
+  kinds: KindChoice[];
+  /** Whether each takes a value. */
+  operators: Record<string, boolean>;
   /** Absent if the manifest does not list the requirement. */
   useCases?: string[];
 }
 
 /** A test as it was typed. */
-export interface TestForm {
-  requirement: string;
-  /** The whole test. With it, `fields` is not read. */
-  yaml?: string;
-  /** By their place in the test: `key`, `spec.path`, `spec.assertions[0].op`. */
-  fields: Record<string, string>;
-}
+export type TestForm = ServerFormats['testForm'];
 
 export interface FormProblem {
   /** A place in the test, as in `fields`; empty for the test as a whole. */
@@ -56,51 +61,3 @@ export interface Written {
   runId?: string;
   notes: string[];
 }
-
-interface SpecField {
-  label: string;
-  /** By default a line of text, read as typed. */
-  syntax?: 'text' | 'headers' | 'json or text' | 'yaml';
-  hint?: string;
-}
-
-/** The usual fields of each kind's spec. The others are written as YAML. */
-export const specFields: Record<TestKind, Record<string, SpecField>> = {
-  http: {
-    target: { label: 'Target' },
-    method: { label: 'Method' },
-    path: { label: 'Path', hint: '/orders?status=open' },
-    headers: { label: 'Headers', syntax: 'headers', hint: 'Authorization: Bearer ${api.TOKEN}' },
-    body: { label: 'Body', syntax: 'json or text', hint: 'JSON or text' },
-  },
-  endpoint: {
-    target: { label: 'Target' },
-    endpoint: { label: 'Endpoint', hint: 'listOrders' },
-    input: { label: 'Input', syntax: 'yaml', hint: '{ status: open }' },
-  },
-  sql: {
-    target: { label: 'Target' },
-    query: { label: 'Query', syntax: 'text', hint: 'SELECT id FROM orders WHERE status = $1' },
-    params: { label: 'Parameters', syntax: 'yaml', hint: '[open]' },
-  },
-  browser: {
-    target: { label: 'Target' },
-    steps: {
-      label: 'Steps',
-      syntax: 'yaml',
-      hint: '- { action: open, path: /orders }\n- { action: expectText, text: Your orders }',
-    },
-  },
-  agent: {
-    target: { label: 'Target' },
-    agent: { label: 'Agent', hint: 'support' },
-    question: { label: 'Question', syntax: 'text' },
-  },
-  flow: {
-    steps: {
-      label: 'Steps',
-      syntax: 'yaml',
-      hint: '- kind: http\n  spec: { target: api, path: /orders }\n  capture: { id: "body[0].id" }',
-    },
-  },
-};

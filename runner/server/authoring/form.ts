@@ -1,38 +1,32 @@
 /** From what was typed on the page to a test, and from the validator's problems back to the form. */
+
+import type { Registry } from '../../../kinds/definition.ts';
 import { describeProblem, InvalidInput, type Problem, problemsOf } from '../../../manifest-schema/problems.ts';
-import type { TestKind } from '../../../manifest-schema/types.ts';
+import { formsOf } from '../../authoring/add/forms.ts';
 import { splitAt } from '../../authoring/add/request.ts';
 import { asTest, jsonOrText, labelsFor, mapIn, operandOf, valueIn } from '../../authoring/add/typed.ts';
-import { type Fields, isObject } from '../../values/values.ts';
-import { type FormProblem, specFields, type TestForm } from './api.ts';
+import type { Fields } from '../../values/values.ts';
+import type { FormProblem, TestForm } from './api.ts';
 
-const isText = (value: unknown) => typeof value === 'string';
 const withValues = (fields: Fields) => Object.fromEntries(Object.entries(fields).filter(([, it]) => it !== undefined));
 
-export function formIn(body: Fields | undefined): TestForm {
-  const { requirement, yaml, fields = {}, ...others } = body ?? {};
-  const isForm = isText(requirement) && isText(yaml ?? '') && isObject(fields) && Object.values(fields).every(isText);
-  if (isForm && Object.keys(others).length === 0) return { requirement, yaml: yaml ?? undefined, fields } as TestForm;
-  throw new InvalidInput('the body must be {requirement, yaml} or {requirement, fields}, with every value as text');
-}
-
 /** Not yet validated. Throws `InvalidInput` for text that cannot be read. */
-export async function testOfForm({ requirement, yaml, fields }: TestForm): Promise<Fields> {
+export async function testOfForm({ requirement, yaml, fields = {} }: TestForm, registry: Registry): Promise<Fields> {
   if (yaml !== undefined) {
     const test = await readAt('', () => mapIn('the test', yaml));
-    return asTest({ key: test.key, requirement, ...test });
+    return asTest({ key: test.key, requirement, ...test }, registry);
   }
   const typed = (path: string) => fields[path]?.trim() || undefined;
-  const kind = typed('kind') as TestKind;
+  const kind = typed('kind');
   const labels = [...(typed('spec.requires')?.match(/[^\s,]+/g) ?? []), ...labelsFor(typed('spec.method'))];
   const spec: Fields = { requires: labels.length > 0 ? [...new Set(labels)] : undefined };
-  for (const [name, { syntax = 'text' }] of Object.entries(Object.hasOwn(specFields, kind) ? specFields[kind] : {})) {
+  const form = formsOf(registry).find(({ name }) => name === kind);
+  for (const [name, { syntax = 'text', options }] of Object.entries(form?.fields ?? {})) {
     const path = `spec.${name}`;
     // YAML's first line keeps its indentation, and a body is sent as typed.
     const text = typed(path) && (syntax === 'text' ? typed(path) : fields[path]);
-    if (text) spec[name] = await readAt(path, () => readers[syntax](text));
+    if (text && text !== options?.[0]) spec[name] = await readAt(path, () => readers[syntax](text));
   }
-  if (spec.method === 'GET') spec.method = undefined;
 
   const assertions = [];
   for (let row = 0; `spec.assertions[${row}].op` in fields; row++) {
@@ -43,7 +37,7 @@ export async function testOfForm({ requirement, yaml, fields }: TestForm): Promi
   }
   if (assertions.length > 0) spec.assertions = assertions;
   const key = typed('key');
-  return asTest(withValues({ key, requirement, name: typed('name') ?? key, kind, spec: withValues(spec) }));
+  return asTest(withValues({ key, requirement, name: typed('name') ?? key, kind, spec: withValues(spec) }), registry);
 }
 
 const readers = {
@@ -70,10 +64,10 @@ async function readAt<T>(path: string, read: () => T | Promise<T>): Promise<T> {
 }
 
 export function formProblem(problem: Problem): FormProblem {
-  const { file, path = '', message } = problem;
-  if (file) return { path: message.startsWith('duplicate key') ? 'key' : '', message: describeProblem(problem) };
+  const { file, path = '', message, code, field } = problem;
+  if (file) return { path: code === 'duplicate-key' ? 'key' : '', message: describeProblem(problem) };
   // A missing field is reported at the map that lacks it, or at the operator that wants it.
-  const missing = /(?:\bneeds (?:a )?|^one of (?=.* is needed))"(\w+)"/.exec(message)?.[1];
+  const missing = code === 'missing-field' && field;
   const place = path.replace(/^tests\[0\]\.?/, '');
   return { path: missing ? [place.replace(/\.op$/, ''), missing].filter(Boolean).join('.') : place, message };
 }

@@ -4,10 +4,11 @@ import { InvalidInput } from '../../../manifest-schema/problems.ts';
 import { blockYaml } from '../../authoring/writer/render.ts';
 import { messageOf } from '../../errors/target-error.ts';
 import { findScope } from '../../health/scope.ts';
+import { conformed } from '../conform.ts';
 import { answer, atMost, jsonBody, notFound, wantedScope } from '../requests.ts';
 import { Busy, type Runs } from '../runs.ts';
 import type { ServerSettings } from '../settings.ts';
-import { formIn, formProblem, testOfForm } from './form.ts';
+import { formProblem, testOfForm } from './form.ts';
 import { AuthoringService } from './service.ts';
 
 const requestBytes = 2 ** 20;
@@ -16,7 +17,7 @@ const mostAtOnce = 4;
 /** The routes of `serve --authoring`, which views.ts lists. */
 export function authoringRoutes(settings: ServerSettings, runs: Runs): Hono {
   const services = new Map(settings.projects.map((served) => [served, new AuthoringService(served, settings, runs)]));
-  const formOf = async (context: Context) => formIn(await jsonBody(context));
+  const formOf = async (context: Context) => conformed('testForm', await jsonBody(context));
 
   const withService = (work: (service: AuthoringService, context: Context) => unknown) => async (context: Context) => {
     const served = findScope(settings.projects, wantedScope(context));
@@ -43,13 +44,14 @@ export function authoringRoutes(settings: ServerSettings, runs: Runs): Hono {
     });
 
   const choices = withService((service, { req }) => service.choices(req.query('requirement') ?? ''));
-  const yaml = withService(async (_, context) => ({ yaml: `${blockYaml(await testOfForm(await formOf(context)))}\n` }));
+  const yaml = withService(async ({ served }, context) => {
+    const test = await testOfForm(await formOf(context), served.snapshot.environment.registry);
+    return { yaml: `${blockYaml(test)}\n` };
+  });
   const trial = slow(async (service, context, signal) => service.trial(await formOf(context), signal));
   const add = withService(async (service, context) => service.add(await formOf(context)));
   const generate = slow(async (service, context, signal) => {
-    const { requirement, model, ...others } = (await jsonBody(context)) ?? {};
-    if (typeof requirement !== 'string' || typeof model !== 'string' || Object.keys(others).length > 0)
-      throw new InvalidInput('the body must be {requirement, model}, both as text');
+    const { requirement, model } = conformed('proposal', await jsonBody(context));
     return service.generate(requirement, model, signal);
   });
   const approve = withService((service, { req }) => service.approve(req.param('id') ?? ''));

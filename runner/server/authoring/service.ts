@@ -1,8 +1,12 @@
 import { HTTPException } from 'hono/http-exception';
+import { isModel } from '../../../kinds/agent/definition.ts';
+import { expandTest } from '../../../manifest-schema/expand.ts';
+import { operatorNames, operators } from '../../../manifest-schema/operators.ts';
 import { InvalidInput, problemsOf } from '../../../manifest-schema/problems.ts';
-import { isRepeatable } from '../../../manifest-schema/steps.ts';
+import { isRepeatable } from '../../../manifest-schema/tests.ts';
 import type { Test, Trigger } from '../../../manifest-schema/types.ts';
 import { addition } from '../../authoring/add/add-test.ts';
+import { formsOf } from '../../authoring/add/forms.ts';
 import { generateForRequirement } from '../../authoring/model/generate.ts';
 import { secretsOf } from '../../authoring/safety/portability.ts';
 import { commit } from '../../authoring/writer/commit.ts';
@@ -34,12 +38,14 @@ export class AuthoringService {
   async choices(requirement: string): Promise<Choices> {
     const { manifest, environment } = await this.#snapshot();
     const listed = Object.entries(manifest.requirements ?? {}).find(([id]) => id === requirement)?.[1];
+    const targets = [...environment.targets.values()];
     return {
-      targets: Array.from(environment.targets.values(), ({ name, type, protocol }) => ({
-        name,
-        type,
-        isModel: protocol === 'openai' || protocol === 'anthropic',
-      })),
+      targets: targets.map((target) => ({ name: target.name, type: target.type, isModel: isModel(target) })),
+      kinds: formsOf(environment.registry).map(({ targetTypes, defaultTarget = 'api', ...form }) => {
+        const names = targets.filter(({ type }) => targetTypes.includes(type)).map(({ name }) => name);
+        return { ...form, targets: names.sort((a, b) => Number(b === defaultTarget) - Number(a === defaultTarget)) };
+      }),
+      operators: Object.fromEntries(operatorNames.map((name) => [name, operators[name].operand !== 'none'])),
       useCases: listed && (listed.useCases ?? []).map(this.redact),
     };
   }
@@ -95,11 +101,15 @@ export class AuthoringService {
   }
 
   async #addition(form: TestForm, { environment }: ProjectSnapshot): Promise<Change> {
-    const change = await addition({ paths: this.served.source.paths, test: await testOfForm(form), environment });
-    const tests = change.drafts.map(({ test }) => ({ ...test, enabled: true }));
+    const change = await addition({
+      paths: this.served.source.paths,
+      test: await testOfForm(form, environment.registry),
+      environment,
+    });
+    const tests = change.drafts.map(({ test }) => expandTest({ ...test, enabled: true }, environment.registry));
     try {
       // A target of the wrong type would make the whole manifest invalid for this server.
-      planTests({ project: this.served.project, tests }, tests, environment);
+      planTests({ tests }, tests, environment);
     } catch (error) {
       throw new InvalidInput(problemsOf(error).map(({ message }) => ({ path: 'spec.target', message })));
     }

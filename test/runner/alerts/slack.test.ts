@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { readEnvironment } from '../../../environments/load.ts';
 import { deliverAlerts } from '../../../runner/alerts/deliver.ts';
-import { slackMessage } from '../../../runner/alerts/message.ts';
+import { format as slackMessage } from '../../../runner/alerts/slack.ts';
 import { runOf, scope } from '../../support/documents.ts';
+import { readEnvironment } from '../../support/inputs.ts';
 import { serve } from '../../support/servers.ts';
 import { engines, storeAt } from '../../support/stores.ts';
 import { folderWith, verdict } from '../../support/verdict.ts';

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { Ajv } from 'ajv';
 import { expect, onTestFinished, test } from 'vitest';
 import { startTracker } from '../../../fixtures/tracker/index.ts';
-import { flowMapSchema } from '../../../manifest-schema/formats/flow-map.ts';
+import { flowMapSchema } from '../../../runner/authoring/explore/flow-map-format.ts';
 import { everyFileIn } from '../../support/leaks.ts';
 import { createDatabase } from '../../support/postgres.ts';
 import { closedPort, serve } from '../../support/servers.ts';

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { loadManifest } from '../../../manifest-schema/load.ts';
+import { loadManifest } from '../../../runner/index.ts';
 import { serve } from '../../support/servers.ts';
 
 export const textIn = (folder, file = 'verdict.yaml') => readFileSync(join(folder, file), 'utf8');

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { weakeningOf } from '../../../runner/authoring/model/weakening.ts';
+import { plainTest } from '../../support/inputs.ts';
 import { testOf } from '../../support/verdict.ts';
 import { status } from './support.ts';
 
@@ -49,7 +50,7 @@ test.each([
   ['another capture', flow(), flow({ capture: { id: 'status' } })],
   ['a weaker step of a flow', flow(), flow({ spec: http({ assertions: [] }).spec })],
 ])('%s is a weakening', (_, before, after) => {
-  expect(weakeningOf(before, after)).toEqual(expect.any(String));
+  expect(weakeningOf(plainTest(before), plainTest(after))).toEqual(expect.any(String));
 });
 
 test.each([
@@ -69,5 +70,5 @@ test.each([
     ]),
   ],
 ])('%s may be corrected', (_, before, after) => {
-  expect(weakeningOf(before, after)).toBeUndefined();
+  expect(weakeningOf(plainTest(before), plainTest(after))).toBeUndefined();
 });

@@ -3,13 +3,13 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { Secrets } from '../../../environments/secrets.ts';
-import { parseManifest } from '../../../manifest-schema/load.ts';
 import { literal } from '../../../runner/authoring/safety/text.ts';
 import { commit } from '../../../runner/authoring/writer/commit.ts';
 import { isUntouched } from '../../../runner/authoring/writer/mark.ts';
 import { propose } from '../../../runner/authoring/writer/propose.ts';
 import { ExactNumber } from '../../../runner/values/numbers.ts';
 import { equal } from '../../../runner/values/values.ts';
+import { parseManifest } from '../../support/inputs.ts';
 import { folderWith, testOf, verdict } from '../../support/verdict.ts';
 import { status, testsIn, textIn } from './support.ts';
 

@@ -1,13 +1,16 @@
 import { describe, expect, test } from 'vitest';
 import { Secrets } from '../../../environments/secrets.ts';
 import { specHash } from '../../../manifest-schema/hash.ts';
-import { parseManifest } from '../../../manifest-schema/load.ts';
 import { Redactor } from '../../../runner/engine/redactor.ts';
-import { jobText, parseJob } from '../../../runner/fleet/job.ts';
+import { jobText, parseJob as parseJobWith } from '../../../runner/fleet/job.ts';
+import { builtIn } from '../../../runner/registry/built-in.ts';
 import { stringifyJson } from '../../../runner/values/json.ts';
 import { expectVerdictsByKey, is } from '../../support/expectations.ts';
+import { expandedManifest, writtenTests } from '../../support/inputs.ts';
 import { serve } from '../../support/servers.ts';
 import { folderWith, projectWith, runTests, testOf, verdict } from '../../support/verdict.ts';
+
+const parseJob = (text) => parseJobWith(text, builtIn);
 
 let looks = 0;
 const { url, requests } = await serve(({ path }, response) => {
@@ -117,11 +120,11 @@ describe('what is written', () => {
   });
 
   test('has the hash of its values, and reaches a worker as it is', async () => {
-    const manifest = await parseManifest(yaml);
-    const [written] = manifest.tests;
+    const manifest = await expandedManifest(yaml);
+    const [written] = writtenTests(manifest);
     expect(specHash(written)).toBe(specHash({ kind: 'http', spec: JSON.parse(specs[0]) }));
     const job = await parseJob(jobText(manifest, manifest.tests, {}, new Redactor(new Secrets())));
-    expect(stringifyJson(job.manifest.tests)).toBe(stringifyJson(manifest.tests));
+    expect(stringifyJson(writtenTests(job.manifest))).toBe(stringifyJson(writtenTests(manifest)));
   });
 });
 

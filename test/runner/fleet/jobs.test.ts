@@ -5,15 +5,18 @@ import { sql } from 'kysely';
 import { expect, it } from 'vitest';
 import { Secrets } from '../../../environments/secrets.ts';
 import { specHash } from '../../../manifest-schema/hash.ts';
-import { parseManifest } from '../../../manifest-schema/load.ts';
 import { Redactor } from '../../../runner/engine/redactor.ts';
-import { jobText, parseJob } from '../../../runner/fleet/job.ts';
+import { jobText, parseJob as parseJobWith } from '../../../runner/fleet/job.ts';
 import { splitIntoJobs } from '../../../runner/fleet/sizing.ts';
+import { builtIn } from '../../../runner/registry/built-in.ts';
 import { pageTest, sqlTest, startFleet, verdictsOf } from '../../support/fleet.ts';
+import { expandedManifest, plainTest, writtenTests } from '../../support/inputs.ts';
 import { createDatabase } from '../../support/postgres.ts';
 import { eventually, serve } from '../../support/servers.ts';
 import { storeAt } from '../../support/stores.ts';
 import { projectWith, testOf, verdict, withResults } from '../../support/verdict.ts';
+
+const parseJob = (text) => parseJobWith(text, builtIn);
 
 it("folds a server's SQL pass and a worker's browser pass into one answer, and is not green before", async () => {
   const flow = testOf('flow', 'flow', { steps: [{ kind: 'browser', spec: pageTest('flow').spec }] });
@@ -110,7 +113,7 @@ it('is refused on SQLite, and never shows the password of a store that it cannot
 });
 
 it('carries a spec exactly, and refuses one that is not valid', async () => {
-  const manifest = await parseManifest(`
+  const manifest = await expandedManifest(`
     project: shop
     tests:
       - key: 001
@@ -121,9 +124,9 @@ it('carries a spec exactly, and refuses one that is not valid', async () => {
           steps: [{ action: fill, element: '#a', value: 010 }, { action: open, path: "/\${app.KEY}" }]
           assertions: [{ path: captured.id, op: oneOf, value: [9007199254740993, 0.1000000000000000000001, 1e400] }]`);
   const text = jobText(manifest, manifest.tests, { runId: 'run' }, new Redactor(new Secrets([])));
-  const { tests } = (await parseJob(text)).manifest;
-  expect(tests).toEqual(manifest.tests);
-  expect(specHash(tests[0])).toBe(specHash(manifest.tests[0]));
+  const [tests, sent] = [(await parseJob(text)).manifest, manifest].map(writtenTests);
+  expect(tests).toEqual(sent);
+  expect(specHash(tests[0])).toBe(specHash(sent[0]));
   expect(text).toContain('[9007199254740993,');
   await expect(parseJob(text.replace('${app.KEY}', '${env.HOME}'))).rejects.toThrow('env');
   await expect(parseJob(text.replace('"version":1', '"version":2'))).rejects.toThrow('another release');
@@ -132,7 +135,7 @@ it('carries a spec exactly, and refuses one that is not valid', async () => {
 it('puts each test in one job, evenly, and one that may not be repeated in a job of its own', () => {
   const check = (plain, writing, idle) => {
     const tests = Array.from({ length: plain + writing }, (_, index) =>
-      pageTest(`t${index}`, index < writing ? { requires: ['writes'] } : {}),
+      plainTest(pageTest(`t${index}`, index < writing ? { requires: ['writes'] } : {})),
     );
     const jobs = splitIntoJobs(tests, idle);
     expect(
@@ -141,7 +144,7 @@ it('puts each test in one job, evenly, and one that may not be repeated in a job
         .map((test) => test.key)
         .sort(),
     ).toEqual(tests.map((test) => test.key).sort());
-    const sizes = jobs.filter((job) => job.every((test) => !test.spec.requires)).map((job) => job.length);
+    const sizes = jobs.filter((job) => job.every((test) => !test.written.spec.requires)).map((job) => job.length);
     expect(jobs.length - sizes.length).toBe(writing);
     expect(sizes.reduce((sum, size) => sum + size, 0)).toBe(plain);
     expect(sizes.length).toBeGreaterThanOrEqual(Math.min(plain, Math.max(4, idle.length)));

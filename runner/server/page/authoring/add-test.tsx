@@ -5,20 +5,20 @@ import { Duration } from '../../../reports/components/tests.tsx';
 import type { FormProblem, TestForm, Trial, Written } from '../../authoring/api.ts';
 import { scopeQuery } from '../api.ts';
 import { Notes, type Task } from './dialog.tsx';
-import { blankDraft, type Draft, formFields } from './draft.ts';
+import { blankTest, formFields, type TypedTest } from './draft.ts';
 import { Field, Fields, Messages } from './fields.tsx';
 import { useRequest } from './request.ts';
 
 /** By project and requirement, so that closing the dialog loses nothing. */
-const unfinished = new Map<string, Draft>();
+const unfinished = new Map<string, TypedTest>();
 
 export function AddTest({ scope, requirement, choices, onWritten }: Task) {
   const id = `${scopeQuery(scope)} ${requirement}`;
-  const [draft, setDraft] = useState(() => unfinished.get(id) ?? blankDraft(choices));
+  const [draft, setDraft] = useState(() => unfinished.get(id) ?? blankTest(choices));
   const [trial, setTrial] = useState<Trial>();
   const { post, stop, waitingFor, problems, setProblems } = useRequest(scope);
   const element = useRef<HTMLFormElement>(null);
-  const fields = formFields(draft);
+  const fields = formFields(draft, choices);
   const form: TestForm = { requirement, fields, yaml: draft.yaml };
   const asYaml = draft.yaml !== undefined;
 
@@ -31,14 +31,14 @@ export function AddTest({ scope, requirement, choices, onWritten }: Task) {
       .filter((problem) => fieldOf(problem) === field)
       .map(({ path, message }) => (path && path !== field ? `${path}: ${message}` : message));
 
-  function edit(change: Partial<Draft>) {
+  function edit(change: Partial<TypedTest>) {
     const next = { ...draft, ...change };
     unfinished.set(id, next);
     setDraft(next);
     // A verdict belongs to the test that was tried.
     setTrial(undefined);
     if (waitingFor !== 'tests') stop();
-    const after = formFields(next);
+    const after = formFields(next, choices);
     const isSameShape = !('yaml' in change) && Object.keys(after).join() === Object.keys(fields).join();
     const stands = (field = '') => isSameShape && field in fields && after[field] === fields[field];
     // Those of the YAML stay while it is put right.

@@ -1,62 +1,55 @@
 /** What has been typed into Add test. */
-import type { TargetType } from '../../../../environments/environment.ts';
-import { type Operator, operands } from '../../../../manifest-schema/operators.ts';
-import { kindFacts } from '../../../../manifest-schema/steps.ts';
-import type { TestKind } from '../../../../manifest-schema/types.ts';
-import { type Choices, specFields } from '../../authoring/api.ts';
+import type { Choices, KindChoice } from '../../authoring/api.ts';
 
-export interface Assertion {
+export interface AssertionRow {
   path: string;
-  op: Operator;
+  op: string;
   value: string;
 }
 
-export interface Draft {
-  kind: TestKind;
+export interface TypedSpec {
+  fields: Record<string, string>;
+  assertions: AssertionRow[];
+}
+
+export interface TypedTest {
+  kind: string;
   /** `key`, `name` and `spec.requires`. */
   common: Record<string, string>;
   /** By kind, so that a look at another kind loses nothing. */
-  specs: Record<TestKind, { fields: Record<string, string>; assertions: Assertion[] }>;
+  specs: Record<string, TypedSpec>;
   /** Takes the place of the form. */
   yaml?: string;
 }
 
-const starters: Record<TestKind, { type?: TargetType; assertion?: Assertion }> = {
-  http: { type: 'http', assertion: { path: 'status', op: 'equals', value: '200' } },
-  endpoint: { type: 'endpoints', assertion: { path: 'ok', op: 'equals', value: 'true' } },
-  sql: { type: 'postgres', assertion: { path: 'rowCount', op: 'atLeast', value: '1' } },
-  browser: { type: 'http' },
-  agent: { type: 'agent', assertion: { path: 'answer', op: 'minLength', value: '1' } },
-  flow: {},
-};
-
-export const kinds = Object.keys(starters) as TestKind[];
-
-export const targetsFor = (kind: TestKind, { targets }: Choices) =>
-  targets.filter(({ type }) => type === starters[kind].type).map(({ name }) => name);
-
-export const takesValue = ({ op }: Assertion) => operands[op] !== 'none';
-
-export function blankDraft(choices: Choices): Draft {
-  const specOf = (kind: TestKind) => {
-    const targets = targetsFor(kind, choices);
-    const target = targets.find((name) => name === (kindFacts[kind].target ?? 'api')) ?? targets[0] ?? '';
-    return [kind, { fields: { target, method: 'GET' }, assertions: [starters[kind].assertion ?? []].flat() }];
-  };
-  const kind = kinds.find((candidate) => targetsFor(candidate, choices).length > 0) ?? 'http';
-  return { kind, common: {}, specs: Object.fromEntries(kinds.map(specOf)) };
+export function blankTest({ kinds }: Choices): TypedTest {
+  const { name } = (kinds.find(({ targets }) => targets.length > 0) ?? kinds[0]) as KindChoice;
+  return { kind: name, common: {}, specs: {} };
 }
 
+/** The chosen kind, and what has been typed for it or else its defaults. */
+export function chosen({ kind, specs }: TypedTest, { kinds }: Choices): { form: KindChoice; spec: TypedSpec } {
+  const form = (kinds.find(({ name }) => name === kind) ?? kinds[0]) as KindChoice;
+  const defaults = Object.keys(form.fields).map((name) => [name, optionsOf(form, name)?.[0] ?? '']);
+  return {
+    form,
+    spec: specs[kind] ?? { fields: Object.fromEntries(defaults), assertions: [form.assertion ?? []].flat() },
+  };
+}
+
+export const optionsOf = ({ targets, fields }: KindChoice, name: string) =>
+  name === 'target' ? targets : fields[name]?.options;
+
 /** Every field on the screen, by its place in the test. */
-export function formFields({ kind, common, specs }: Draft): Record<string, string> {
-  const { fields, assertions } = specs[kind];
+export function formFields(test: TypedTest, choices: Choices): Record<string, string> {
+  const { fields, assertions } = chosen(test, choices).spec;
   return Object.fromEntries([
-    ['kind', kind],
-    ...['key', 'name', 'spec.requires'].map((path) => [path, common[path] ?? '']),
-    ...Object.keys(specFields[kind]).map((name) => [`spec.${name}`, fields[name] ?? '']),
+    ['kind', test.kind],
+    ...['key', 'name', 'spec.requires'].map((path) => [path, test.common[path] ?? '']),
+    ...Object.entries(fields).map(([name, text]) => [`spec.${name}`, text]),
     ...assertions.flatMap((row, index) =>
       Object.entries(row)
-        .filter(([part]) => part !== 'value' || takesValue(row))
+        .filter(([part]) => part !== 'value' || choices.operators[row.op])
         .map(([part, text]) => [`spec.assertions[${index}].${part}`, text]),
     ),
   ]);

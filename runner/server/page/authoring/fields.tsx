@@ -1,13 +1,8 @@
 import { createContext, type TargetedEvent } from 'preact';
 import { useContext } from 'preact/hooks';
-import { type Operator, operatorNames } from '../../../../manifest-schema/operators.ts';
-import { kindFacts } from '../../../../manifest-schema/steps.ts';
-import type { TestKind } from '../../../../manifest-schema/types.ts';
 import { visible } from '../../../values/plain-text.ts';
-import { type Choices, specFields } from '../../authoring/api.ts';
-import { type Assertion, type Draft, kinds, takesValue, targetsFor } from './draft.ts';
-
-const methods = ['GET', 'HEAD', 'OPTIONS', 'POST', 'PUT', 'PATCH', 'DELETE'];
+import type { Choices } from '../../authoring/api.ts';
+import { type AssertionRow, chosen, optionsOf, type TypedSpec, type TypedTest } from './draft.ts';
 
 /** The validator's messages for a field. */
 export const Messages = createContext((_path: string): string[] => []);
@@ -69,21 +64,21 @@ export function Field({ path, label, value = '', onInput, hint, options, rows, l
 }
 
 interface FieldsProps {
-  draft: Draft;
+  draft: TypedTest;
   choices: Choices;
-  onEdit(edit: Partial<Draft>): void;
+  onEdit(edit: Partial<TypedTest>): void;
 }
 
-export function Fields({ draft: { kind, common, specs }, choices, onEdit }: FieldsProps) {
-  const { fields, assertions } = specs[kind];
-  const editSpec = (edit: Partial<Draft['specs'][TestKind]>) =>
-    onEdit({ specs: { ...specs, [kind]: { ...specs[kind], ...edit } } });
+export function Fields({ draft, choices, onEdit }: FieldsProps) {
+  const { kind, common, specs } = draft;
+  const { form, spec } = chosen(draft, choices);
+  const { fields, assertions } = spec;
+  const editSpec = (edit: Partial<TypedSpec>) => onEdit({ specs: { ...specs, [kind]: { ...spec, ...edit } } });
   const shared = (path: string) => ({
     path,
     value: common[path],
     onInput: (value: string) => onEdit({ common: { ...common, [path]: value } }),
   });
-  const options: Record<string, string[]> = { target: targetsFor(kind, choices), method: methods };
   return (
     <>
       <div class="fields">
@@ -93,21 +88,26 @@ export function Fields({ draft: { kind, common, specs }, choices, onEdit }: Fiel
           path="kind"
           label="Kind"
           value={kind}
-          options={kinds}
-          onInput={(to) => onEdit({ kind: to as TestKind })}
+          options={choices.kinds.map(({ name }) => name)}
+          onInput={(to) => onEdit({ kind: to })}
         />
       </div>
       <div class="fields">
-        {Object.entries(specFields[kind]).map(([name, { label, syntax, hint }]) => (
+        {Object.entries(form.fields).map(([name, { label, syntax, hint }]) => (
           <Field
             key={name}
-            {...{ path: `spec.${name}`, label, hint, value: fields[name], options: options[name] }}
+            {...{ path: `spec.${name}`, label, hint, value: fields[name], options: optionsOf(form, name) }}
             rows={syntax && (name === 'steps' ? 4 : 1)}
             onInput={(value) => editSpec({ fields: { ...fields, [name]: value } })}
           />
         ))}
       </div>
-      <Assertions kind={kind} rows={assertions} onEdit={(rows) => editSpec({ assertions: rows })} />
+      <Assertions
+        subject={form.subject}
+        operators={choices.operators}
+        rows={assertions}
+        onEdit={(rows) => editSpec({ assertions: rows })}
+      />
       <div class="fields">
         <Field {...shared('spec.requires')} label="Required labels" hint="writes, if it changes data" />
       </div>
@@ -115,7 +115,13 @@ export function Fields({ draft: { kind, common, specs }, choices, onEdit }: Fiel
   );
 }
 
-function Assertions({ kind, rows, onEdit }: { kind: TestKind; rows: Assertion[]; onEdit(rows: Assertion[]): void }) {
+interface AssertionsProps extends Pick<Choices, 'operators'> {
+  subject: string[];
+  rows: AssertionRow[];
+  onEdit(rows: AssertionRow[]): void;
+}
+
+function Assertions({ subject, operators, rows, onEdit }: AssertionsProps) {
   /** Once the rows are drawn again. */
   const focus = (id: string) => setTimeout(() => document.getElementById(id)?.focus());
   const add = () => {
@@ -135,22 +141,22 @@ function Assertions({ kind, rows, onEdit }: { kind: TestKind; rows: Assertion[];
         </small>
       </legend>
       <datalist id="subject-fields">
-        {kindFacts[kind].subject.map((name) => (
+        {subject.map((name) => (
           <option key={name} value={name} />
         ))}
       </datalist>
       {rows.map((row, index) => {
-        const part = (name: keyof Assertion, label: string) => ({
+        const part = (name: keyof AssertionRow, label: string) => ({
           path: `spec.assertions[${index}].${name}`,
           label: `${label} of assertion ${index + 1}`,
           value: row[name],
-          onInput: (value: string) => onEdit(rows.with(index, { ...row, [name]: value as Operator })),
+          onInput: (value: string) => onEdit(rows.with(index, { ...row, [name]: value })),
         });
         return (
           <div class="fields" key={index}>
             <Field {...part('path', 'Path')} hint="path" list="subject-fields" />
-            <Field {...part('op', 'Operator')} options={operatorNames} />
-            {takesValue(row) ? <Field {...part('value', 'Value')} hint="value" /> : <div class="field" />}
+            <Field {...part('op', 'Operator')} options={Object.keys(operators)} />
+            {operators[row.op] ? <Field {...part('value', 'Value')} hint="value" /> : <div class="field" />}
             <button type="button" aria-label={`Remove assertion ${index + 1}`} onClick={() => remove(index)}>
               ×
             </button>

@@ -1,6 +1,6 @@
 import { shortened } from '../health/fold.ts';
-import type { Alert } from '../health/types.ts';
 import { plural, visible } from '../values/plain-text.ts';
+import type { AlertContent } from './channels.ts';
 
 /** What one Slack section holds, and well within what a message does. */
 const longestText = 3000;
@@ -15,9 +15,7 @@ function inert(text: string, most: number): string {
   return escaped(shortened(line, room));
 }
 
-type Told = Omit<Alert, 'id' | 'at' | 'delivery'>;
-
-function headline({ type, failing, cause = '' }: Told): string {
+function headline({ type, failing, cause = '' }: AlertContent): string {
   const count = `${plural(failing.length, 'test')} failing`;
   if (type === 'crashed') return `crashed 💥 ${inert(cause, 300)}`;
   if (type === 'went-stale') return `went stale ⚠️ ${inert(cause, 300)}`;
@@ -27,7 +25,7 @@ function headline({ type, failing, cause = '' }: Told): string {
 }
 
 /** The body of a request to an incoming webhook. Slack's markup is off, so users' text stays text. */
-export function slackMessage(alert: Told, statusUrl?: string) {
+export function format(alert: AlertContent, statusUrl?: string) {
   const lines = [`${inert(alert.environment, 150)}: ${inert(alert.project, 150)} ${headline(alert)}`];
   const link = statusUrl ? [`Status page: ${inert(statusUrl, 1000)}`] : [];
   let room = longestText - [...lines, ...link, '… and 1000000 more', ''].join('\n').length;
@@ -45,3 +43,6 @@ export function slackMessage(alert: Told, statusUrl?: string) {
   if (unnamed > 0) lines.push(`… and ${unnamed} more`);
   return { text: [...lines, ...link].join('\n'), mrkdwn: false, unfurl_links: false, unfurl_media: false };
 }
+
+/** Slack explains in one word, such as no_service. */
+export const explain = (body: string) => /^[a-z_]{1,40}$/.exec(body)?.[0];

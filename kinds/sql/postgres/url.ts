@@ -1,8 +1,8 @@
 /** Reads a database URL as libpq does. Each parameter is honoured or refused: a dropped one may be a safeguard. */
 import { unescape as percentDecode } from 'node:querystring';
-import { InvalidInput, problemsOf } from '../manifest-schema/problems.ts';
-import { didYouMean } from '../manifest-schema/suggest.ts';
-import type { Variables } from './environment.ts';
+import type { Variables } from '../../../environments/environment.ts';
+import { InvalidInput, problemsOf } from '../../../manifest-schema/problems.ts';
+import { didYouMean } from '../../../manifest-schema/suggest.ts';
 
 /** What is wrong with a value, if anything is. It never quotes the value. */
 type Rule = (value: string) => string | undefined;

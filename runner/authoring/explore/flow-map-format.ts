@@ -1,36 +1,45 @@
-import Type, { type Static } from 'typebox';
-import { type Element, elementSchema } from './browser-steps.ts';
-import { Choice, Fields, Flag, ListOf, Optional, Ref, Tag } from './parts.ts';
+import { type Element, elementSchema } from '../../../kinds/browser/element-format.ts';
+import {
+  Choice,
+  Constant,
+  Fields,
+  Flag,
+  ListOf,
+  Optional,
+  Quoted,
+  Ref,
+  type Static,
+  Whole,
+} from '../../../manifest-schema/formats/parts.ts';
 
-const text = (description?: string) => Type.String({ description });
-const path = text("Relative to the target's URL.");
+const path = Quoted("Relative to the target's URL.");
 
 const control = Fields({
-  role: Optional(text('Absent for an element that only a script makes interactive.')),
-  name: text('The accessible name.'),
-  type: Optional(text("An input's type.")),
+  role: Optional(Quoted('Absent for an element that only a script makes interactive.')),
+  name: Quoted('The accessible name.'),
+  type: Optional(Quoted("An input's type.")),
   element: Optional(Ref<Element>('element')),
 });
 export type Control = Static<typeof control>;
 const controls = { inputs: ListOf(Ref<Control>('control')), buttons: ListOf(Ref<Control>('control')) };
 
 const link = Fields({
-  name: Optional(text("The accessible name. A link in a table's row has none here, as it is data.")),
+  name: Optional(Quoted("The accessible name. A link in a table's row has none here, as it is data.")),
   path: Optional(path),
   skipped: Optional(Choice(['destructive', 'outside', 'download', 'secret'], 'Why it was not followed.')),
 });
 export type Link = Static<typeof link>;
 
-const form = Fields({ name: Optional(text()), method: text(), action: Optional(path), ...controls });
+const form = Fields({ name: Optional(Quoted()), method: Quoted(), action: Optional(path), ...controls });
 
 const page = Fields({
   path,
-  status: Optional(Type.Integer()),
-  problem: Optional(text('Why it has no tests.')),
+  status: Optional(Whole()),
+  problem: Optional(Quoted('Why it has no tests.')),
   record: Optional(Flag("It was reached from a table's row. Its title and heading are data, and are left out.")),
-  title: Optional(text()),
-  heading: Optional(text()),
-  screenshot: Optional(text('Relative to this file.')),
+  title: Optional(Quoted()),
+  heading: Optional(Quoted()),
+  screenshot: Optional(Quoted('Relative to this file.')),
   links: ListOf(link),
   forms: ListOf(form),
   ...controls,
@@ -39,9 +48,9 @@ export type MappedPage = Static<typeof page>;
 
 export const flowMapSchema = Fields(
   {
-    format: Tag('verdict-flow-map'),
-    version: Type.Unsafe<1>({ const: 1 }),
-    target: text(),
+    format: Constant('verdict-flow-map'),
+    version: Constant(1),
+    target: Quoted(),
     stoppedBy: ListOf(Choice(['max-pages', 'max-actions']), 'The limits that left something unexplored.'),
     pages: ListOf(page, 'In the order of the visits.'),
   },

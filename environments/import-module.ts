@@ -1,0 +1,17 @@
+/** A bundle of its own, as the command's is compiled in a way that cannot import ES modules. */
+import { existsSync, statSync } from 'node:fs';
+import { isAbsolute, join } from 'node:path';
+import { fileURLToPath, pathToFileURL } from 'node:url';
+import { resolve } from 'import-meta-resolve';
+
+/** Imports a path or a package as a module in the folder would. */
+export async function importModule(name: string, folder: string): Promise<Record<string, unknown>> {
+  const isPath = name.startsWith('.') || isAbsolute(name);
+  const url = isPath
+    ? pathToFileURL(isAbsolute(name) ? name : join(folder, name))
+    : new URL(resolve(name, pathToFileURL(join(folder, '/')).href));
+  if (!existsSync(url)) throw new Error(`there is no file ${fileURLToPath(url)}`);
+  // A server reads its files again after an edit, and Node keeps each URL's module for good.
+  url.search = String(statSync(url).mtimeMs);
+  return import(url.href);
+}

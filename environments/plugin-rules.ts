@@ -1,0 +1,74 @@
+/** What a plug-in's definitions must be, so that a slip in one is told at once and by name. */
+import type { Plugin, Registry } from '../kinds/definition.ts';
+import { flow } from '../manifest-schema/expand.ts';
+import { compilerFor } from '../manifest-schema/formats/compile.ts';
+import type { FieldsSchema } from '../manifest-schema/formats/parts.ts';
+import { isObject } from '../runner/values/values.ts';
+
+/** The fields to which Verdict gives a meaning of its own. */
+const ofEverySpec = ['target', 'requires', 'timeoutMs', 'assertions', 'allowError', 'poll'];
+const ofEveryTarget =
+  `name type secrets envFile vars concurrency healthCheck readyTimeoutMs setup start teardown headers
+  auth tls module lacks values unset secretHeaders writtenHeaders`.split(/\s+/);
+
+const isNames = (value: unknown): value is string[] =>
+  Array.isArray(value) && value.every((item) => typeof item === 'string');
+
+/** Throws for the first thing that is wrong. */
+export function checkPlugin(
+  plugin: Plugin | undefined,
+  known: Pick<Registry, 'kinds' | 'targetTypes'>,
+): asserts plugin {
+  const { kinds = [], targetTypes = [] } = plugin ?? {};
+  if (!Array.isArray(kinds) || !Array.isArray(targetTypes) || kinds.length + targetTypes.length === 0)
+    throw new Error('it must export a list of "kinds", of "targetTypes", or both');
+  const typeNames = new Set(known.targetTypes.keys());
+  for (const { name, fields, schemes, secretFields = [] } of targetTypes) {
+    const need = checker('target type', name, typeNames);
+    need(schemaProblem(fields, 'fields', ofEveryTarget));
+    need(!isNames(schemes) && 'needs "schemes", a list of what its URL may start with');
+    const isOwn = (field: string) => Object.hasOwn(fields.properties ?? {}, field);
+    need(!(isNames(secretFields) && secretFields.every(isOwn)) && 'must list only its own fields under "secretFields"');
+  }
+  const kindNames = new Set([...known.kinds.keys(), flow.name]);
+  for (const { name, spec, subject, targetTypes, load, sharedSchemas } of kinds) {
+    const need = checker('kind', name, kindNames);
+    need(schemaProblem({ ...spec, definitions: sharedSchemas }, 'spec', ofEverySpec));
+    need(!isNames(subject) && 'needs "subject", a list of the fields that assertions may read');
+    const isKnown = isNames(targetTypes) && targetTypes.length > 0 && targetTypes.every((type) => typeNames.has(type));
+    need(!isKnown && `needs "targetTypes", a list of some of ${[...typeNames].join(', ')}`);
+    need(typeof load !== 'function' && 'needs "load", a function that gives {open}');
+  }
+}
+
+/** Takes the name, and gives a function that throws any problem under it. */
+function checker(what: string, name: unknown, taken: Set<string>) {
+  if (typeof name !== 'string' || !/^[A-Za-z][\w-]*$/.test(name))
+    throw new Error(`each ${what} needs a "name" of letters, digits, _ and -`);
+  if (taken.has(name)) throw new Error(`there is a ${what} "${name}" already`);
+  taken.add(name);
+  return (problem: string | false | undefined) => {
+    if (problem) throw new Error(`the ${what} "${name}" ${problem}`);
+  };
+}
+
+function schemaProblem(schema: FieldsSchema & { definitions?: object }, field: string, reserved: string[]) {
+  if (!isObject(schema?.properties)) return `needs "${field}", a JSON Schema with "properties"`;
+  const taken = reserved.find((name) => Object.hasOwn(schema.properties ?? {}, name));
+  if (taken) return `cannot have a field "${taken}", which is Verdict's own`;
+  // Only its properties are joined to the common ones, so any other rule would go unchecked.
+  const read = ['type', 'properties', 'required', 'additionalProperties', 'definitions', 'title', 'description'];
+  const unread = Object.keys(schema).find((keyword) => !read.includes(keyword));
+  if (unread)
+    return `cannot have "${unread}" at the top of "${field}"; only "properties" and "required" are read there`;
+  try {
+    compilerFor(schema, {
+      meta: false,
+      validateSchema: false,
+      strictSchema: true,
+      keywords: ['sentAsTyped'],
+    }).getSchema('file');
+  } catch (error) {
+    return `has an invalid "${field}": ${(error as Error).message}`;
+  }
+}

@@ -1,0 +1,61 @@
+import type { Target, TargetBase } from '../../environments/environment.ts';
+import {
+  Anything,
+  Choice,
+  Fields,
+  Flag,
+  ListOf,
+  Name,
+  Optional,
+  type Static,
+  Text,
+  Whole,
+} from '../../manifest-schema/formats/parts.ts';
+import type { CommonSpec } from '../../manifest-schema/formats/specs.ts';
+import type { KindDefinition, TargetDefinition } from '../definition.ts';
+
+const spec = Fields({ agent: Name("The agent's name, or the model's."), question: Name() });
+export type AgentSpec = Static<typeof spec> & CommonSpec;
+
+export const agentKind: KindDefinition<AgentSpec, AgentTarget> = {
+  name: 'agent',
+  spec,
+  subject: ['answer', 'refused', 'safeguard', 'toolCalls', 'toolCallCount', 'durationMs'],
+  targetTypes: ['agent'],
+  defaultTarget: 'agents',
+  timeoutMs: 120_000,
+  load: () => import('./index.ts'),
+  asksModel: true,
+  authoring: {
+    usage: '{target, agent, question, assertions}',
+    summary: ({ agent }) => agent,
+    // A question may well try to talk an agent out of a made-up password.
+    sends: () => [],
+    form: {
+      fields: { agent: { label: 'Agent', hint: 'support' }, question: { label: 'Question', syntax: 'text' } },
+      assertion: { path: 'answer', op: 'minLength', value: '1' },
+    },
+  },
+};
+
+const settings = Fields({
+  protocol: Optional(Choice(['evaluation', 'openai', 'anthropic'], 'Default: evaluation.')),
+  model: Optional(Text("The model; by default the test's agent.")),
+  system: Optional(Text('A system prompt.')),
+  tools: Optional(ListOf(Anything(), "Tool definitions, in the protocol's own form.")),
+  stream: Optional(Flag('Ask for a streamed reply.')),
+  maxTokens: Optional(Whole({ minimum: 1, description: "The reply's limit; 4096 for anthropic." })),
+});
+export type AgentTarget = TargetBase & Static<typeof settings> & { type: 'agent' };
+
+export const agentTarget: TargetDefinition<AgentTarget> = {
+  name: 'agent',
+  fields: Fields({ url: Text(), ...settings.properties }),
+  schemes: ['http', 'https'],
+  overHttp: true,
+  concurrency: (_, asked) => asked ?? 8,
+};
+
+/** Whether a target is a bare model, which can be asked to write tests. */
+export const isModel = (target: Target) =>
+  target.type === 'agent' && (target.protocol ?? 'evaluation') !== 'evaluation';

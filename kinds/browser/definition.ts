@@ -1,0 +1,65 @@
+import { Choice, Fields, ListOf, Optional, type Static, Whole } from '../../manifest-schema/formats/parts.ts';
+import { anonymousField, type CommonSpec } from '../../manifest-schema/formats/specs.ts';
+import type { KindDefinition } from '../definition.ts';
+import type { HttpTarget } from '../http/target.ts';
+import {
+  addressesIn,
+  browserSchemas,
+  browserStepRef,
+  checkSteps,
+  couldChangeData,
+  definitionOf,
+  stepsUsage,
+} from './steps.ts';
+import { stepsWeakening } from './weakening.ts';
+
+const pixels = Whole({ minimum: 1, maximum: 10_000 });
+const spec = Fields({
+  steps: ListOf(browserStepRef, undefined, { minItems: 1 }),
+  viewport: Optional(Fields({ width: pixels, height: pixels })),
+  consoleErrors: Optional(Choice(['record', 'fail', 'ignore'], 'Default: record.')),
+  failedRequests: Optional(
+    Choice(['fail', 'record'], "What a 5xx or a broken connection at the target's own origin does. Default: fail."),
+  ),
+  anonymous: anonymousField,
+});
+export type BrowserSpec = Static<typeof spec> & CommonSpec;
+
+export const browserKind: KindDefinition<BrowserSpec, HttpTarget> = {
+  name: 'browser',
+  spec,
+  subject: ['url', 'title', 'steps', 'captured', 'screenshots', 'consoleErrors', 'durationMs'],
+  targetTypes: ['http'],
+  defaultTarget: 'app',
+  timeoutMs: 120_000,
+  load: () => import('./index.ts'),
+  check: ({ steps }, findings) => checkSteps(steps, findings.at('steps')),
+  repeatable: () => true,
+  filling: { steps: 'never', path: 'path', url: 'url', element: 'element' },
+  addresses: ({ steps }) => addressesIn(steps),
+  ownSteps: ({ steps }) => steps.map((step) => ({ step, captures: 'as' in step ? step.as : undefined })),
+  sharedSchemas: browserSchemas,
+  opensPages: true,
+  authoring: {
+    usage: `{target, steps, anonymous?, assertions?}
+    A step is {"action", ...}: ${stepsUsage}.
+    An element is {role, name}, {label}, {testId}, {text} or {css}; prefer them in that order.`,
+    couldChangeData: ({ steps }) => steps.some(couldChangeData),
+    sends: ({ steps }) =>
+      steps.flatMap((step, index) => {
+        const sent = definitionOf(step).sends?.(step);
+        return sent ? { ...sent, at: ['steps', index, ...sent.at] } : [];
+      }),
+    correctable: ['viewport'],
+    weakening: { fields: ['steps'], reason: (before, after) => stepsWeakening(before.steps, after.steps) },
+    form: {
+      fields: {
+        steps: {
+          label: 'Steps',
+          syntax: 'yaml',
+          hint: '- { action: open, path: /orders }\n- { action: expectText, text: Your orders }',
+        },
+      },
+    },
+  },
+};

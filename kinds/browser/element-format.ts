@@ -1,0 +1,45 @@
+/** How a step names an element. */
+import { Fields, Flag, Name, Optional, Ref, Whole } from '../../manifest-schema/formats/parts.ts';
+import type { Findings } from '../../manifest-schema/problems.ts';
+
+export interface ElementQuery {
+  role?: string;
+  name?: string;
+  testId?: string;
+  text?: string;
+  label?: string;
+  placeholder?: string;
+  css?: string;
+  exact?: boolean;
+  nth?: number;
+  within?: Element;
+}
+export type Element = string | ElementQuery;
+
+export const element = Ref<Element>('element');
+
+export const elementSchema = {
+  ...Fields({
+    role: Optional(Name('An ARIA role, such as button.')),
+    name: Optional(Name('The accessible name; goes with role.')),
+    testId: Optional(Name('The data-testid attribute.')),
+    text: Optional(Name('Text that the element shows.')),
+    label: Optional(Name("A field's label.")),
+    placeholder: Optional(Name("A field's placeholder.")),
+    css: Optional(Name('A CSS selector.')),
+    exact: Optional(Flag('Match the whole name or text.')),
+    nth: Optional(Whole({ minimum: 0, description: 'Which of several matches, from 0.' })),
+    within: Optional(element),
+  }),
+  type: ['string', 'object'],
+  minLength: 1,
+  description: 'A selector, or one of role, testId, text, label, placeholder and css.',
+};
+
+export function checkElement(element: Element | undefined, findings: Findings): void {
+  if (!element || typeof element === 'string') return;
+  findings.exactlyOne(element, ['role', 'testId', 'text', 'label', 'placeholder', 'css']);
+  if (element.name !== undefined && element.role === undefined)
+    findings.report(['name'], '"name" goes only with "role"', { atKey: true });
+  checkElement(element.within, findings.at('within'));
+}

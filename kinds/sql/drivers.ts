@@ -1,0 +1,31 @@
+import type { Environment, TargetBase } from '../../environments/environment.ts';
+import type { Cancellation } from '../../runner/process/cancellation.ts';
+import type { Fields } from '../../runner/values/values.ts';
+import type { TargetDefinition } from '../definition.ts';
+import { type PostgresTarget, postgres } from './postgres/driver.ts';
+
+export interface SqlDriver<T extends TargetBase> {
+  /** The type of target that it serves. */
+  target: TargetDefinition<T>;
+  connect(target: T, environment: Environment): Promise<ReadOnlyDatabase>;
+  /** A guess at whether a query would be refused as a write, or get past the guard against one. */
+  couldChangeData(query: string): boolean;
+  /** Whether an error of this code quotes only names, and no data. */
+  isErrorWithoutRows(code: string): boolean;
+}
+
+/** The pooled connections to one target, through which only reads pass. */
+export interface ReadOnlyDatabase {
+  /** Runs one statement, and gives its values in the types that the docs promise. Throws a `TargetError`. */
+  read(query: string, params: unknown[], timeoutMs: number, cancellation: Cancellation): Promise<QueryResult>;
+  close(): Promise<void>;
+}
+
+export interface QueryResult {
+  rows: Fields[];
+  columns: string[];
+  durationMs: number;
+}
+
+export type DatabaseTarget = PostgresTarget;
+export const drivers: SqlDriver<DatabaseTarget>[] = [postgres];

@@ -1,0 +1,6 @@
+import type { ValidateFunction } from 'ajv';
+
+export const projects: ValidateFunction;
+export const run: ValidateFunction;
+export const testForm: ValidateFunction;
+export const proposal: ValidateFunction;

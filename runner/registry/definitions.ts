@@ -1,0 +1,13 @@
+import { builtInKinds } from '../../kinds/built-in.ts';
+import type { KindDefinition, TargetDefinition } from '../../kinds/definition.ts';
+import type { Definitions } from '../../manifest-schema/formats/schemas.ts';
+import { channels } from '../alerts/channels.ts';
+
+const byName = <T>(all: { name: string }[]) => new Map(all.map((one) => [one.name, one as T]));
+
+/** Apart from the registry, as the build makes its validators from these. */
+export const definitions: Definitions = {
+  kinds: byName<KindDefinition>(builtInKinds.kinds),
+  targetTypes: byName<TargetDefinition>(builtInKinds.targetTypes),
+  channels,
+};
