@@ -2,9 +2,10 @@
  * What a kind, a target type and an alert channel say of themselves. Only types are here, so that the layers below the
  * kinds may name them. A definition is imported by every command: its implementation belongs behind `load`.
  */
-import type { ValidateFunction } from 'ajv';
+
 import type { Target, TargetBase, Variables } from '../environments/environment.ts';
 import type { TargetReader } from '../environments/target-reader.ts';
+import type { Validator } from '../manifest-schema/conform.ts';
 import type { FieldsSchema } from '../manifest-schema/formats/parts.ts';
 import type { CommonSpec } from '../manifest-schema/formats/specs.ts';
 import type { Findings } from '../manifest-schema/problems.ts';
@@ -160,5 +161,5 @@ export interface Registry {
   targetTypes: Map<string, TargetDefinition>;
   channels: ChannelFormat[];
   schemas: Record<'manifest' | 'environment', Shape>;
-  validators: Record<'manifest' | 'test' | 'step' | 'environment', ValidateFunction>;
+  validators: Record<'manifest' | 'test' | 'step' | 'environment', Validator>;
 }

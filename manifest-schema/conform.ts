@@ -1,12 +1,15 @@
-import type { ErrorObject, ValidateFunction } from 'ajv';
+import type { ErrorObject } from 'ajv';
 import { type Fields, typeOf } from '../runner/values/values.ts';
 import type { Finding } from './problems.ts';
 import { childShape, resolveScalars, type Shape, shapeFor } from './source/raw-scalar.ts';
 import { chooseFrom, didYouMean, nearest } from './suggest.ts';
 import type { PathSegments } from './types.ts';
 
+/** One of ajv's, named without ajv's types, which the package does not ship. */
+export type Validator = ((value: unknown) => boolean) & { errors?: unknown[] | null };
+
 export interface Format {
-  validate: ValidateFunction;
+  validate: Validator;
   shape: Shape;
   /** The document whose definitions the shape refers to. */
   root: Shape;
@@ -22,7 +25,7 @@ export function conform(raw: unknown, format: Format, hasRawScalars = false): { 
   if (!hasRawScalars && validate(raw)) return { value: raw, findings: none };
   const value = resolveScalars(raw, shape, root);
   if (validate(value)) return { value, findings: none };
-  const findings = (validate.errors ?? []).flatMap((error) => explain(error, value, format));
+  const findings = (validate.errors ?? []).flatMap((error) => explain(error as ErrorObject, value, format));
   // A field that every variant needs is missed twice.
   return {
     value,

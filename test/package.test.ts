@@ -1,10 +1,11 @@
 import { execFile } from 'node:child_process';
-import { mkdirSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
+import { copyFileSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:net';
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { beforeAll, expect, test } from 'vitest';
 import { createDatabase } from './support/postgres.ts';
-import { serve } from './support/servers.ts';
+import { listen, serve } from './support/servers.ts';
 import { projectWith, root, testOf, withResults } from './support/verdict.ts';
 
 const program = `
@@ -23,6 +24,16 @@ import { loadEnvironment, loadManifest, type Results, run } from 'verdict-runner
 const results: Results = await run(await loadManifest('a'), await loadEnvironment('b'), { retries: 1 });
 // @ts-expect-error A verdict is one of four words.
 export const verdict: 'maybe' | undefined = results.results[0]?.verdict;
+
+type Ping = import('verdict-runner').CommonSpec & { count: number };
+export const ping: import('verdict-runner').KindDefinition<Ping> = {
+  name: 'ping',
+  spec: { properties: { count: { type: 'integer' } } },
+  subject: ['count'],
+  targetTypes: ['http'],
+  // @ts-expect-error The spec has no such field.
+  load: () => ({ open: () => ({ observe: async (spec, { target }) => ({ subject: { url: target.url, count: spec.cuont } }) }) }),
+};
 `;
 
 let cwd = '';
@@ -99,4 +110,26 @@ test('the library has types', async () => {
   expect(
     (await exec(process.execPath, join(root, 'node_modules/typescript/bin/tsc'), ...options, 'typed.mts')).stdout,
   ).toBe('');
+});
+
+test("the docs' plug-in runs as the package ships it", async () => {
+  const port = await listen(
+    createServer((socket) => socket.on('error', () => {}).once('data', () => socket.write('+PONG\r\n'))),
+  );
+  const [environment, manifest] = Array.from(
+    readFileSync(join(root, 'docs/plugins.md'), 'utf8').matchAll(/^```yaml\n(.*?)^```/gms),
+    ([, text]) => text,
+  );
+  copyFileSync(join(cwd, 'node_modules/verdict-runner/docs/examples/tcp.mjs'), join(cwd, 'tcp.mjs'));
+  writeFileSync(join(cwd, 'tcp.yaml'), manifest);
+  writeFileSync(join(cwd, 'tcp.env.yaml'), environment.replace('6379', port));
+  const finished = await exec(
+    process.execPath,
+    'node_modules/verdict-runner/bin/verdict.js',
+    'run',
+    'tcp.yaml',
+    '--env',
+    'tcp.env.yaml',
+  );
+  expect(withResults(finished).verdicts).toEqual({ 'cache.answers': 'passed' });
 });

@@ -44,7 +44,7 @@ export class Route {
   private constructor(
     readonly origin: string,
     readonly where: string,
-    readonly connect: () => Connection,
+    private readonly connect: () => Connection,
   ) {}
 
   static direct(origin: string, tls: Target['tls']): Route {

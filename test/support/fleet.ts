@@ -63,8 +63,8 @@ export async function startFleet(tests, { args = [], environment = {}, store = u
   const cwd = projectWith(tests, { database: { type: 'postgres', url: store } }, { environment: described });
   const server = await startServer(cwd, ['--fleet', '--store', store, ...args]);
 
-  async function worker({ app = {}, args = [], env = {}, ...own } = {}) {
-    const targets = { app: { type: 'http', url: site.url, ...app } };
+  async function worker({ app = {}, others = {}, args = [], env = {}, ...own } = {}) {
+    const targets = { app: { type: 'http', url: site.url, ...app }, ...others };
     const home = projectWith('', targets, { environment: { name: environment.name ?? 'test', ...own } });
     const started = start(['worker', '--store', store, ...args], { cwd: home, env });
     workers.push(started);
