@@ -265,9 +265,11 @@ describe('a store that fails', () => {
   async function expectOneMessage(location, fail, mend, after = 'green') {
     const { cwd, target, heard } = await project([get('a')]);
     const server = await startServer(cwd, ['--store', location]);
-    await eventually(() => heard().length === 1);
+    // An alert whose delivery the store has not recorded is rightly sent again.
+    await eventually(async () => (await server.get('/api/alerts'))[0]?.delivery.state === 'delivered');
+    await fail();
     if (after === 'red') target.status = 404;
-    await fail(server);
+    await server.post('/api/runs');
     await eventually(() => heard().length === 2);
     expect(await wordOf(server)).toBe('stale');
     expect((await server.get('/api/health')).storeFailure).toEqual(expect.any(String));
@@ -299,11 +301,10 @@ describe('a store that fails', () => {
   it.each(['green', 'red'])('only when it records is announced too, and then %s once', async (after) => {
     const location = await engines[0][1]();
     const { read } = (await storeAt(location)).database;
-    const fail = async (server) => {
+    const fail = async () => {
       await sql`create trigger no_room before insert on verdict_results begin select raise(abort, 'disk is full'); end`.execute(
         read,
       );
-      await server.post('/api/runs');
     };
     await expectOneMessage(location, fail, () => sql`drop trigger no_room`.execute(read), after);
   });

@@ -246,6 +246,10 @@ test('the page stops looking green while its server is lost, or its project is s
       return true;
     });
     const steps = [open, headline('Green'), click('summary.line'), headline(word), count('main.unsure', 1), ...more];
-    await expectBrowsed(url, { [key]: [...steps, count('.green:not(.unsure *)', 0)] }, { consoleErrors: 'record' });
+    await expectBrowsed(
+      url,
+      { [key]: [...steps, count('.green:not(.unsure *)', 0)] },
+      { consoleErrors: 'record', failedRequests: 'record' },
+    );
   }
 });
