@@ -12,20 +12,7 @@ export function fingerprint(value: unknown): string {
     return `[${text}]`;
   }
   if (!isObject(value)) return `${value};`;
-  for (const name of sortedKeys(value))
+  for (const name of Object.keys(value).sort())
     if (value[name] !== undefined) text += `${name.length}"${name}${fingerprint(value[name])}`;
   return `{${text}}`;
-}
-
-function sortedKeys(object: object): string[] {
-  const names = Object.keys(object);
-  if (names.length > 8) return names.sort();
-  // For a few names, the built-in sort spends longer setting itself up.
-  for (let next = 1; next < names.length; next++) {
-    const name = names[next] as string;
-    let at = next;
-    for (; at > 0 && (names[at - 1] as string) > name; at--) names[at] = names[at - 1] as string;
-    names[at] = name;
-  }
-  return names;
 }
