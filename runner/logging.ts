@@ -6,16 +6,17 @@ export type LogLevel = (typeof logLevels)[number];
 /** Spelled out, so that the library's types need no pino installed. */
 type Logger = Record<'warn' | 'info' | 'debug', (fields: object, message: string) => void>;
 
-/** A logger on standard error. None when logging is off, which it is by default: pino is then not even loaded. */
-export async function openLog(level: LogLevel = 'silent'): Promise<Logger | undefined> {
-  if (level === 'silent') return undefined;
+/** Writes JSON lines, by default to standard error. */
+export async function createLogger(
+  level: LogLevel,
+  write = (line: string): void => void process.stderr.write(line),
+): Promise<Logger> {
   const { pino } = await import('pino');
-  const log = pino(
-    { level, base: undefined, timestamp: pino.stdTimeFunctions.isoTime },
-    { write: (line) => process.stderr.write(line) },
-  );
-  return log as Logger;
+  return pino({ level, base: undefined, timestamp: pino.stdTimeFunctions.isoTime }, { write }) as Logger;
 }
+
+/** A run's logger. None when logging is off, which it is by default: pino is then not even loaded. */
+export const openLog = async (level: LogLevel = 'silent') => (level === 'silent' ? undefined : createLogger(level));
 
 /** Adds logging to a run's options. Only results are logged, as they have been redacted. */
 export function withLogging(options: RunOptions, log: Logger | undefined): RunOptions {

@@ -3,6 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { InvalidInput } from '../../../manifest-schema/problems.ts';
 import { scopeText } from '../../health/scope.ts';
+import type { LogLevel } from '../../logging.ts';
 import { isLoopback } from '../../server/guard.ts';
 import * as page from '../../server/page/index.ts';
 import { ServedProject } from '../../server/project.ts';
@@ -22,8 +23,8 @@ import {
   refuseUnusedTargets,
 } from '../options/inputs.ts';
 import { rerunCommand } from '../options/rerun.ts';
-import { log } from '../output/log.ts';
-import { IncompleteError, screen, stopSignal, warn } from '../output/terminal.ts';
+import { openServiceLog } from '../output/log.ts';
+import { IncompleteError, screen, stopSignal } from '../output/terminal.ts';
 
 export interface ServeFlags extends InputFlags {
   projects?: string;
@@ -44,6 +45,7 @@ export interface ServeFlags extends InputFlags {
   allowCommands?: boolean;
   revision?: string;
   verbose?: boolean;
+  logLevel?: LogLevel;
 }
 
 export async function serve(paths: string[], flags: ServeFlags): Promise<void> {
@@ -55,6 +57,7 @@ export async function serve(paths: string[], flags: ServeFlags): Promise<void> {
     throw new InvalidInput(`others can reach ${host || 'every address'}, so set VERDICT_TOKEN, or listen on 127.0.0.1`);
   if (flags.fleet) requirePostgres(flags.store, '--fleet');
   else if (flags.lease !== undefined) throw new InvalidInput('--lease needs --fleet');
+  const { log, warn } = await openServiceLog(flags.logLevel);
   const id = randomUUID();
   const projects = await openProjects(paths, flags, id);
   const store = await openStore(flags.store, { variables: process.env });

@@ -4,6 +4,7 @@ import {
   addRunningFlags,
   duration,
   envOption,
+  logLevelOption,
   manifestsArgument,
   repeatable,
   targetOption,
@@ -36,6 +37,7 @@ export function define(command: Command): void {
     .option('--parallel-runs <n>', 'the most runs at once', wholeNumber(1), 8)
     .option('--revision <id>', 'the revision under test (default: the current commit)')
     .option('--verbose', 'record the subjects of passing tests too')
+    .addOption(logLevelOption())
     // A suite's process loads neither the store nor the server.
     .action(async (paths: string[], flags: ServeFlags & { suiteProcess?: boolean }) =>
       flags.suiteProcess

@@ -2,19 +2,21 @@ import { availableParallelism } from 'node:os';
 import type { Command } from 'commander';
 import { findBrowser } from '../../../kinds/browser/executable.ts';
 import { Worker } from '../../fleet/worker.ts';
+import type { LogLevel } from '../../logging.ts';
 import { requirePostgres, withStore } from '../../store/access.ts';
 import { storeSecrets } from '../../store/location.ts';
 import { plural } from '../../values/plain-text.ts';
-import { envOption, targetOption, wholeNumber, withExamples } from '../options/flags.ts';
+import { envOption, logLevelOption, targetOption, wholeNumber, withExamples } from '../options/flags.ts';
 import { environmentOf, type InputFlags } from '../options/inputs.ts';
 import { storeOption } from '../options/store-flags.ts';
-import { log } from '../output/log.ts';
-import { stopSignal, warn } from '../output/terminal.ts';
+import { openServiceLog } from '../output/log.ts';
+import { stopSignal } from '../output/terminal.ts';
 
 interface WorkerFlags extends InputFlags {
   store: string;
   concurrency?: number;
   allowCommands?: boolean;
+  logLevel?: LogLevel;
 }
 
 export function define(command: Command): void {
@@ -26,12 +28,14 @@ export function define(command: Command): void {
     .addOption(targetOption())
     .option('--concurrency <n>', 'the most tests at once (default: one for every two cores)', wholeNumber(1, 1000))
     .option('--allow-commands', "run targets' setup, start and teardown commands, for each job")
+    .addOption(logLevelOption())
     .action(work);
   withExamples(command, 'verdict worker --store postgres://verdict@db.example.com/verdict --env staging.env.yaml');
 }
 
 async function work(flags: WorkerFlags): Promise<void> {
   const stopped = stopSignal();
+  const { log, warn } = await openServiceLog(flags.logLevel);
   // Workers often share a machine, with each other or with the application.
   const { concurrency = Math.ceil(availableParallelism() / 2), allowCommands } = flags;
   requirePostgres(flags.store, 'a worker');

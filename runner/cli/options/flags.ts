@@ -32,7 +32,8 @@ export const environmentNameOption = () =>
   new Option('--environment <name>', "the environment's name in the results and the store, such as a preview's");
 export const targetOption = () =>
   new Option('--target <name=url>', "set a target's URL; repeatable").argParser(repeatable);
-export const logLevelOption = () => new Option('--log-level <level>', 'log to standard error').choices(logLevels);
+export const logLevelOption = () =>
+  new Option('--log-level <level>', 'log JSON lines to standard error').choices(logLevels);
 
 /** How a suite is run, by `run` and by a server. */
 export const addRunningFlags = (command: Command) =>
