@@ -12,25 +12,50 @@ export const on = (queries: Queries): { db: PgBoss.Db } => ({
   db: { executeSql: (text, values) => queries.executeQuery(CompiledQuery.raw(text, values)) },
 });
 
+/** Moves this store's jobs, with their state and attempts, out of `pgboss`, where release 0.1.0 queued them. */
+async function carryOverJobs(queries: Queries, boss: PgBoss, bossSchema: string): Promise<void> {
+  const jobs = sql.id(bossSchema, 'job');
+  const { rows } = await sql<{ queue: string }>`select distinct queue from verdict_jobs
+    where id not in (select id::text from ${jobs})
+    and exists (select from pg_tables where schemaname = 'pgboss' and tablename = 'job')`.execute(queries);
+  // That schema may be an application's, which this role may not even read.
+  if (rows.length === 0) return;
+  for (const { queue } of rows) await boss.createQueue(queue);
+  // Through JSON, as each schema has its own type for a job's state.
+  await sql`with moved as (
+      delete from pgboss.job where (name, id::text) in (select queue, id from verdict_jobs) returning *)
+    insert into ${jobs} select job.* from moved, jsonb_populate_record(null::${jobs}, to_jsonb(moved)) job`.execute(
+    queries,
+  );
+}
+
 export class Queues {
   readonly #made = new Set<string>();
 
   private constructor(
     readonly database: Database,
     readonly boss: PgBoss,
-    /** Stores in several schemas of one database share pg-boss's. */
+    /** The store's schema. */
     readonly schema: string,
   ) {}
 
   static open(database: Database): Promise<Queues> {
     // Under the store's lock, as pg-boss's installations race.
     return database.write(async (queries) => {
-      const { schema, installed } = await queries
-        .selectNoFrom([sql<string>`current_schema()`.as('schema'), sql`to_regclass('pgboss.version')`.as('installed')])
+      const { schema } = await queries
+        .selectNoFrom(sql<string>`current_schema()`.as('schema'))
         .executeTakeFirstOrThrow();
-      // An installation may be an application's own, so it is neither migrated nor maintained. Ended jobs are deleted.
-      const boss = new PgBoss({ ...on(database.read), migrate: !installed, supervise: false, schedule: false });
-      return new Queues(database, await boss.start(), schema);
+      // pg-boss takes only short names that need no quotes.
+      const bossSchema = `verdict_queue_${/^[a-z0-9_]{1,31}$/.test(schema) ? schema : sha256(schema).slice(0, 32)}`;
+      // Leases end jobs, and ended jobs are deleted, so there is nothing to supervise.
+      const boss = await new PgBoss({
+        ...on(database.read),
+        schema: bossSchema,
+        supervise: false,
+        schedule: false,
+      }).start();
+      await carryOverJobs(queries, boss, bossSchema);
+      return new Queues(database, boss, schema);
     });
   }
 
