@@ -100,3 +100,22 @@ test('the library has types', async () => {
     (await exec(process.execPath, join(root, 'node_modules/typescript/bin/tsc'), ...options, 'typed.mts')).stdout,
   ).toBe('');
 });
+
+test('the SBOM and the notices declare every package that is bundled', () => {
+  const read = (name) => readFileSync(join(cwd, 'node_modules/verdict-runner/dist', name), 'utf8');
+  const { components, ...sbom } = JSON.parse(read('sbom.cdx.json'));
+  expect(sbom).toMatchObject({ bomFormat: 'CycloneDX', metadata: { component: { name: 'verdict-runner' } } });
+  const { packages } = JSON.parse(readFileSync(join(root, 'package-lock.json'), 'utf8'));
+  const folders = JSON.parse(read('cli.cjs.map')).sources.flatMap(
+    (source) => /node_modules\/(?:.*node_modules\/)?(?:@[^/]+\/)?[^/]+/.exec(source) ?? [],
+  );
+  expect(folders).toContain('node_modules/undici');
+  // The page's script is bundled apart, and jsonpath-plus ships with jsep inside it.
+  for (const folder of new Set([...folders, 'node_modules/preact', 'node_modules/jsep'])) {
+    const name = folder.split('node_modules/').at(-1).replace('@', '%40');
+    expect(components.map(({ purl }) => purl)).toContain(`pkg:npm/${name}@${packages[folder].version}`);
+  }
+  const notices = read('THIRD-PARTY-NOTICES.txt').split(`\n${'-'.repeat(80)}\n\n`);
+  expect(notices.map((notice) => notice.split(' (')[0])).toEqual(components.map((one) => `${one.name} ${one.version}`));
+  for (const notice of notices) expect(notice).toMatch(/permission|redistribution/i);
+});

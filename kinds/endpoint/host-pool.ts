@@ -19,8 +19,9 @@ class Host {
   #answer?: (reply: Reply) => void;
 
   constructor(module: string, env: Variables) {
+    const execArgv = env.VERDICT_DEBUG ? ['--enable-source-maps'] : [];
     // What it prints is dropped: it may hold secrets, and standard output is the results document.
-    const options = { env, execArgv: [], detached: process.platform !== 'win32' };
+    const options = { env, execArgv, detached: process.platform !== 'win32' };
     this.#child = fork(builtFile('endpoint-host.cjs'), [module], {
       ...options,
       stdio: ['ignore', 'ignore', 'ignore', 'ipc'],

@@ -42,8 +42,10 @@ export async function warmCache(): Promise<void> {
   writeFileSync(join(folder, 'a.yaml'), manifest);
   writeFileSync(join(folder, 'b.json'), JSON.stringify({ project: 'warm-up', tests: [sql] }));
   writeFileSync(join(folder, 'verdict.env.yaml'), JSON.stringify({ name: 'build', targets }));
+  // A start for debugging writes no cache.
+  const env = { ...process.env, VERDICT_DEBUG: '' };
   try {
-    await promisify(execFile)(process.execPath, [resolve('bin/verdict.js'), 'run', '.'], { cwd: folder });
+    await promisify(execFile)(process.execPath, [resolve('bin/verdict.js'), 'run', '.'], { cwd: folder, env });
   } catch (error) {
     if ((error as { code?: unknown }).code !== 1) throw error;
   } finally {

@@ -18,6 +18,12 @@ export async function workSuite(stopped: AbortSignal): Promise<void> {
   process.on('message', (message: ToSuite) => 'interrupt' in message && controller.abort(message.interrupt));
   process.on('disconnect', () => controller.abort('the server has gone'));
   const { texts, environment, tests, options } = parseRunMessage((await ordered)[0].runMessage);
+  // What this process prints is dropped, so the server logs its stack traces.
+  const tellStack = (error: unknown) =>
+    environment.variables.VERDICT_DEBUG &&
+    error instanceof Error &&
+    tell({ warning: new Secrets(environment.secrets).redact(`${error.stack}`) });
+  process.on('uncaughtExceptionMonitor', tellStack);
   const wanted = new Set(tests);
   const { summary } = summarize([]);
   const ticker = setInterval(() => tell({ summary }), 200);
@@ -35,6 +41,7 @@ export async function workSuite(stopped: AbortSignal): Promise<void> {
     });
     await tell({ document: stringifyJson(withinLimit(document)) });
   } catch (error) {
+    await tellStack(error);
     await tell({ failure: new Secrets(environment.secrets).redact(messageOf(error)) });
   } finally {
     clearInterval(ticker);

@@ -39,14 +39,25 @@ function writeCache(data: Buffer): void {
 }
 
 const load = createRequire(bundle);
-const cachedData = attempt(readCache);
-const script = new Script(readFileSync(bundle, 'latin1'), { filename: bundle, cachedData });
-const isDue = !cachedData || script.cachedDataRejected;
+let writesCache: boolean | undefined;
 
-const writesCache = isDue && attempt(() => accessSync(dirname(bundle), constants.W_OK) ?? true);
+function loadThroughCache() {
+  const cachedData = attempt(readCache);
+  const script = new Script(readFileSync(bundle, 'latin1'), { filename: bundle, cachedData });
+  const isDue = !cachedData || script.cachedDataRejected;
+  writesCache = isDue && attempt(() => accessSync(dirname(bundle), constants.W_OK) ?? true);
+  // At the end, when the functions that this command uses have been compiled.
+  if (writesCache) process.on('exit', () => attempt(() => writeCache(script.createCachedData())));
+  return script.runInThisContext();
+}
 
-// At the end, when the functions that this command uses have been compiled.
-if (writesCache) process.on('exit', () => attempt(() => writeCache(script.createCachedData())));
+/** Node applies a source map only to what its own loader has loaded. */
+function loadWithSourceMap() {
+  process.setSourceMapsEnabled(true);
+  return load(bundle);
+}
+
 // A cache that is made under other flags is of no use to the next start.
 const setV8Flag = (flag: string) => writesCache || load('node:v8').setFlagsFromString(flag);
-script.runInThisContext()(load, bundle, dirname(bundle), setV8Flag);
+const main = process.env.VERDICT_DEBUG ? loadWithSourceMap() : loadThroughCache();
+main(load, bundle, dirname(bundle), setV8Flag);

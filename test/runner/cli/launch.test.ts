@@ -2,7 +2,9 @@ import { cpSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
-import { folderWith, root } from '../../support/verdict.ts';
+import { eventually, serve } from '../../support/servers.ts';
+import { startServer } from '../../support/stores.ts';
+import { folderWith, projectWith, root, runTests, testOf, verdict } from '../../support/verdict.ts';
 
 test.each([
   ['overwritten in the middle', (bytes) => bytes.fill(0xff, 1000, bytes.length - 1000)],
@@ -25,4 +27,45 @@ test.each([
   const { ino } = statSync(cache);
   expect(await help()).toBe(expected);
   expect(statSync(cache).ino).toBe(ino);
+});
+
+/** The source line that a stack trace names in a file. */
+function lineNamed(stack, file) {
+  expect(stack).toContain(`${file}:`);
+  const line = Number.parseInt(stack.split(`${file}:`)[1], 10);
+  return readFileSync(join(root, file), 'utf8').split('\n')[line - 1];
+}
+
+const debug = { VERDICT_DEBUG: '1' };
+
+test('under VERDICT_DEBUG, and only then, an unexpected error names source files and lines', async () => {
+  const cwd = folderWith({ 'fault.cjs': 'process.stdout.write = () => { throw new Error("planted"); };' });
+  const stderrOf = async (env) =>
+    (await verdict(['schema', 'manifest'], { cwd, env, nodeArgs: ['-r', './fault.cjs'] })).stderr;
+  expect(lineNamed(await stderrOf(debug), 'runner/cli/output/terminal.ts')).toContain('process.stdout.write(');
+  expect(await stderrOf({ VERDICT_DEBUG: '' })).toMatch(/^[^\n]*planted\s*$/);
+});
+
+test("a server logs the stack of its run's process, without secrets", async () => {
+  const secret = 'not-for-any-stack-trace';
+  const { url } = await serve((_, response) => response.end());
+  const cwd = projectWith(
+    [testOf('a', 'http', { target: 'app', path: '/' })],
+    { app: { type: 'http', url, secrets: { TOKEN: secret } } },
+    { files: { 'fault.cjs': `if (process.send) AbortSignal.any = () => { throw new Error('${secret}'); };` } },
+  );
+  const server = await startServer(cwd, [], { ...debug, NODE_OPTIONS: '-r ./fault.cjs' });
+  await server.run();
+  await eventually(() => server.output.stderr.includes('run incomplete'));
+  expect(lineNamed(server.output.stderr, 'runner/server/suite-process.ts')).toContain('AbortSignal.any(');
+  expect(server.output.stderr).not.toContain(secret);
+});
+
+test("a stack in an endpoint's process names source files too", async () => {
+  const { stdout } = await runTests(
+    [testOf('a', 'endpoint', { endpoint: 'stack' })],
+    { endpoints: { type: 'endpoints', module: 'stack.mjs' } },
+    { args: ['--verbose'], env: debug, files: { 'stack.mjs': 'export const stack = () => new Error().stack;' } },
+  );
+  expect(lineNamed(stdout, 'kinds/endpoint/host.ts')).toContain('handler(argument)');
 });

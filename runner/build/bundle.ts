@@ -1,0 +1,82 @@
+import { createHash } from 'node:crypto';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { type BuildOptions, build, type Metafile, type Plugin } from 'esbuild';
+import { dependencies } from '../../package.json';
+import { asciiSources, deferred, interimResponses, pgPlatform, toAscii } from './plugins.ts';
+
+const metafiles: Metafile[] = [];
+
+async function bundle(options: BuildOptions) {
+  const result = await build({
+    bundle: true,
+    metafile: true,
+    legalComments: 'none',
+    logLevel: 'warning',
+    // A linked node_modules must not put its real path into the bundles.
+    preserveSymlinks: true,
+    ...options,
+  });
+  if (result.metafile) metafiles.push(result.metafile);
+  return result;
+}
+
+/** `import text from './page.tsx?inline'` gives that file, bundled for a browser, as a string. */
+const inline: Plugin = {
+  name: 'inline',
+  setup(builder) {
+    builder.onResolve({ filter: /\?inline$/ }, ({ path, resolveDir }) => ({
+      path: resolve(resolveDir, path.replace('?inline', '')),
+      namespace: 'inline',
+    }));
+    builder.onLoad({ filter: /./, namespace: 'inline' }, async ({ path }) => {
+      const { outputFiles } = await bundle({ entryPoints: [path], write: false, minify: true, target: 'es2022' });
+      return { contents: outputFiles?.[0]?.text, loader: 'text' };
+    });
+  },
+};
+
+const forNode = (entry: string, name: string, options: BuildOptions = {}) =>
+  bundle({
+    entryPoints: [entry],
+    outfile: `dist/${name}.cjs`,
+    platform: 'node',
+    target: 'node20.20',
+    format: 'cjs',
+    external: [...Object.keys(dependencies), 'pg-native'],
+    alias: {
+      // The sniffer needs only the names of charsets, and not their tables.
+      '@exodus/bytes/encoding.js': '@exodus/bytes/encoding-lite.js',
+      // Its main file has parts of other packages inside it, of versions that the SBOM could not name.
+      'openapi-sampler': 'openapi-sampler/src/openapi-sampler.js',
+    },
+    // Names are kept, for a readable stack in a bug report.
+    minifyWhitespace: true,
+    lineLimit: 500,
+    sourcesContent: false,
+    supported: { 'dynamic-import': false },
+    ...options,
+    plugins: [inline, deferred, pgPlatform, interimResponses, ...(options.plugins ?? [])],
+    define: { 'import.meta.dirname': '__dirname', ...options.define },
+  });
+
+/** Writes the command, its launcher, the library and the endpoint host, and tells what went into them. */
+export async function writeBundles(): Promise<Metafile[]> {
+  await Promise.all([
+    // One function, which the launcher gets as a script's value or, for the source map to apply, as a module's export.
+    forNode('runner/cli/main.ts', 'cli', {
+      banner: { js: '(typeof module=="object"?module:{}).exports=(function(require,__filename,__dirname,setV8Flag){' },
+      footer: { js: '})' },
+      plugins: [asciiSources],
+      sourcemap: true,
+    }),
+    forNode('runner/index.ts', 'index'),
+    forNode('kinds/endpoint/host.ts', 'endpoint-host', { supported: { 'dynamic-import': true }, sourcemap: true }),
+  ]);
+  // All ASCII, so that the launcher can read it without decoding.
+  const cli = toAscii(readFileSync('dist/cli.cjs', 'utf8'));
+  writeFileSync('dist/cli.cjs', cli);
+  const hash = createHash('sha256').update(cli).digest('hex').slice(0, 12);
+  await forNode('runner/cli/start/launch.ts', 'launch', { define: { BUNDLE_HASH: JSON.stringify(hash) } });
+  return metafiles;
+}
