@@ -1,4 +1,7 @@
-/** Tells, without compiling it, that an everyday JSON Schema is valid. Compiling takes milliseconds for each. */
+/**
+ * Tells, without compiling it, that an everyday JSON Schema is valid. Compiling each one would be much of the time that
+ * a generated manifest takes to validate: see docs/performance.md.
+ */
 
 import { isNumeric } from '../runner/values/numbers.ts';
 import { type Fields, isObject } from '../runner/values/values.ts';

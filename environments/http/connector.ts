@@ -1,4 +1,5 @@
 import type { buildConnector } from 'undici';
+// Not from undici's entry point, for the reasons in route.ts.
 import buildConnect from 'undici/lib/core/connect.js';
 import { dial } from '../../runner/network/dial.ts';
 import type { Cancellation } from '../../runner/process/cancellation.ts';

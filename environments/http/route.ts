@@ -1,5 +1,5 @@
 import type { buildConnector, Dispatcher } from 'undici';
-// The package's own entry point takes five times as long to load.
+// undici's entry point is slow to load (see docs/performance.md), and installs a dispatcher for the whole process.
 import Client from 'undici/lib/dispatcher/client.js';
 import { isSafeMethod } from '../../manifest-schema/steps.ts';
 import { networkError } from '../../runner/network/errors.ts';

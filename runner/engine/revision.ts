@@ -4,7 +4,10 @@ import type { Variables } from '../../environments/environment.ts';
 
 const read = (path: string) => (existsSync(path) ? readFileSync(path, 'utf8').trim() : '');
 
-/** The commit that CI names, or the one checked out around a folder. Starting git would add a tenth to a small run. */
+/**
+ * The commit that CI names, or the one checked out around a folder. Starting git would slow a small run (see
+ * docs/performance.md), and a container that runs tests may have none.
+ */
 export function findRevision(folder: string, variables: Variables): string {
   const named = variables.GITHUB_SHA || variables.CI_COMMIT_SHA;
   if (named) return named;

@@ -1,4 +1,4 @@
-/** YAML in the style of the manual. The `yaml` package can print the same, but takes a second for 500 tests. */
+/** YAML in the style of the manual. The `yaml` package makes generating tests much slower: see docs/performance.md. */
 import { unicodeEscape } from '../../values/escape.ts';
 import { visible } from '../../values/plain-text.ts';
 import { type Fields, isObject } from '../../values/values.ts';
