@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { readFileSync, writeFileSync } from 'node:fs';
-import { resolve } from 'node:path';
+import { relative, resolve } from 'node:path';
 import { type BuildOptions, build, type Metafile, type Plugin } from 'esbuild';
 import { dependencies } from '../../package.json';
 import { asciiSources, deferred, interimResponses, pgPlatform, toAscii } from './plugins.ts';
@@ -26,7 +26,7 @@ const inline: Plugin = {
   name: 'inline',
   setup(builder) {
     builder.onResolve({ filter: /\?inline$/ }, ({ path, resolveDir }) => ({
-      path: resolve(resolveDir, path.replace('?inline', '')),
+      path: relative('.', resolve(resolveDir, path.replace('?inline', ''))),
       namespace: 'inline',
     }));
     builder.onLoad({ filter: /./, namespace: 'inline' }, async ({ path }) => {
