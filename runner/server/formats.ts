@@ -33,12 +33,15 @@ export const serverFormats = {
     verbose: Optional(Flag()),
     waitMs: Optional(Schema<number>({ type: 'number', exclusiveMinimum: 0 })),
   }),
-  proposal: Fields({ requirement: Quoted(), model: Quoted() }),
-  testForm: Fields({
-    requirement: Quoted(),
-    yaml: Optional(Quoted('The whole test. With it, `fields` is not read.')),
-    fields: Optional(MapOf(Quoted(), 'By their place in the test: `key`, `spec.path`, `spec.assertions[0].op`.')),
-  }),
+  proposal: Fields({ requirement: Quoted(), model: Quoted() }, { title: '{requirement, model}' }),
+  testForm: Fields(
+    {
+      requirement: Quoted(),
+      yaml: Optional(Quoted('The whole test. With it, `fields` is not read.')),
+      fields: Optional(MapOf(Quoted(), 'By their place in the test: `key`, `spec.path`, `spec.assertions[0].op`.')),
+    },
+    { title: '{requirement, yaml} or {requirement, fields}' },
+  ),
 };
 
 export type ServerFormats = { [Name in keyof typeof serverFormats]: Static<(typeof serverFormats)[Name]> };
