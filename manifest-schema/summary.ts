@@ -1,4 +1,6 @@
+import { plural } from '../runner/values/plain-text.ts';
 import type { Health, Results, TestResult, Verdict } from './types.ts';
+import { verdicts } from './vocabulary.ts';
 
 export const isRed = (verdict: Verdict) => verdict === 'failed' || verdict === 'error';
 
@@ -21,3 +23,9 @@ export function policyOf({ failOnSkip, failOnFlaky, allowSkips }: NonNullable<Re
     ? { failOnSkip, failOnFlaky, allowSkips: allowSkips || undefined }
     : undefined;
 }
+
+export const countsText = (summary: Results['summary']) =>
+  verdicts
+    .filter((verdict) => summary[verdict] > 0)
+    .map((verdict) => (verdict === 'error' ? plural(summary.error, 'error') : `${summary[verdict]} ${verdict}`))
+    .join(', ');

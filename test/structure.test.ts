@@ -12,26 +12,15 @@ const filesIn = (folder, pattern) =>
     .map((name) => join(folder, name));
 
 describe('the source', () => {
+  const inRunner = (names) => names.split(' ').map((name) => `runner/${name}`);
   /** Each may import only from itself and from those before it. */
   const layers = [
+    ...inRunner('values errors files process network'),
     'manifest-schema',
     'environments',
     'kinds',
-    ...[
-      'assertions',
-      'engine',
-      'health',
-      'logging',
-      'reports',
-      'planning',
-      'store',
-      'alerts',
-      'fleet',
-      'authoring',
-      'server',
-      'cli',
-      'index',
-    ].map((name) => `runner/${name}`),
+    ...inRunner('assertions engine health logging planning shards store alerts recording fleet'),
+    ...inRunner('reports archive authoring server cli index build'),
   ];
   const layerOf = (file) => layers.findIndex((layer) => file.startsWith(layer));
   const sources = ['manifest-schema', 'environments', 'kinds', 'runner'].flatMap((folder) =>

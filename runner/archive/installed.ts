@@ -2,9 +2,9 @@
 import { createRequire } from 'node:module';
 import { join, relative, sep } from 'node:path';
 import type { Results } from '../../manifest-schema/types.ts';
-import { saveDocument } from '../cli/output/publish.ts';
 import { shellWord } from '../engine/shell-text.ts';
 import { launcher } from '../files/installation.ts';
+import { saveDocument } from '../reports/document.ts';
 
 export class InstalledArchive {
   readonly manifest: string;

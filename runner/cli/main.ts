@@ -1,11 +1,12 @@
 import { Command, CommanderError } from 'commander';
 import { InvalidInput } from '../../manifest-schema/problems.ts';
 import { version } from '../../package.json';
+import { IncompleteError } from '../errors/incomplete-error.ts';
 import { messageOf } from '../errors/target-error.ts';
 import { exit } from '../health/exit-code.ts';
 import { renderProblems } from '../reports/terminal/problems.ts';
 import { withExamples } from './options/flags.ts';
-import { IncompleteError, screen } from './output/terminal.ts';
+import { screen } from './output/terminal.ts';
 import { keepWebAssemblyUnoptimised } from './start/compiler.ts';
 
 /** Only the command that is asked for is loaded. */

@@ -8,7 +8,7 @@ import type { Manifest, Test } from '../../manifest-schema/types.ts';
 import { targetNamesIn } from '../engine/plan.ts';
 import { Redactor } from '../engine/redactor.ts';
 import { blankResult } from '../engine/run.ts';
-import type { ActiveRun, FleetView, Lane } from '../health/types.ts';
+import type { ActiveRun, Lane } from '../health/types.ts';
 import { longestTimer } from '../process/cancellation.ts';
 import { openRun, type Part } from '../store/parts.ts';
 import type { Held } from '../store/recording.ts';
@@ -16,6 +16,7 @@ import { type Database, runKey, scopeId } from '../store/tables.ts';
 import { type JobOptions, jobText } from './job.ts';
 import { Leases } from './leases.ts';
 import { databaseTime, on, Queues } from './queue.ts';
+import type { FleetView } from './roster.ts';
 import { fleetView, presentWorkers } from './roster.ts';
 import { isForFleet, splitIntoJobs } from './sizing.ts';
 

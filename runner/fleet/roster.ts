@@ -1,6 +1,7 @@
 /** Who is in the fleet, and what waits for them. */
+
 import { sql } from 'kysely';
-import type { FleetView } from '../health/types.ts';
+import type { Scope } from '../health/types.ts';
 import type { Queries, Tables } from '../store/tables.ts';
 import { databaseTime } from './queue.ts';
 
@@ -30,6 +31,11 @@ export function presentWorkers(queries: Queries, queue?: string) {
     .where('seen_at', '>', sql<number>`${databaseTime} - ${presentMs}`)
     .orderBy('id');
   return (queue === undefined ? query : query.where('queue', '=', queue)).execute();
+}
+
+export interface FleetView {
+  workers: { id: string; environment: string; seenAt: string; busy: boolean }[];
+  waitingJobs: (Scope & { runId: string; tests: number; bookedAt: string })[];
 }
 
 export async function fleetView(queries: Queries): Promise<FleetView> {

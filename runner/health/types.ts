@@ -1,26 +1,4 @@
-/**
- * What the store and the API give their readers: plain data, with times as ISO text. All text in it is users' text.
- *
- * SCOPE stands for `project=P&environment=E`, which may be left out where only one project can be meant.
- * A refusal is `{error: string}` with a status of 400 or more; 401 means that the session has ended.
- *
- *   GET  /api/overview                       Overview. Small: poll it, and fetch the status again when `version` changes
- *   GET  /api/status?SCOPE                   ProjectStatus
- *   GET  /api/result?runId=R&key=K           TestResult
- *   GET  /api/evidence/:sha256               a screenshot (PUT stores one that an imported run names)
- *   GET  /api/health?SCOPE&maxAge=D          HealthReport
- *   GET  /api/runs?SCOPE&before=R&limit=N    RunSummary[], newest first; `before` is a runId
- *   GET  /api/runs/:id                       ActiveRun while it goes on, then its Results; with ?from=N, a page of them
- *   GET  /api/runs/:id/summary               RunSummary, once it is recorded
- *   GET  /api/alerts?SCOPE&limit=N           Alert[], oldest first
- *   POST /api/runs?SCOPE                     202 {runId}
- *   POST /api/imports, /api/deploys
- *   GET  /metrics, /badge.svg?SCOPE
- *   POST /sign-in                            a form with `token`: 303 to /, or 401 with the sign-in page
- *   POST /sign-out                           303 to /
- *
- * Before sign-in, / gives the sign-in page, and only the page's style sheets and images are served.
- */
+/** Plain data that the store and the API return. Times are ISO strings, and any text may come from users. */
 import type { Classification, Health, Results, TestKind, Trigger, Verdict } from '../../manifest-schema/types.ts';
 
 /** Health is kept for each of these. */
@@ -36,16 +14,6 @@ export type Counts = Results['summary'];
 
 /** Of the tests as they stand. One that is unchecked counts as that alone; one with no verdict, as skipped. */
 export type HealthCounts = Counts & { unchecked: number };
-
-export interface Overview {
-  /** The server's clock, for ages. */
-  now: string;
-  projects: ProjectSummary[];
-  /** Whether there is a token, and so a session to sign out of. */
-  signedIn?: boolean;
-  authoring?: boolean;
-  fleet?: FleetView;
-}
 
 export interface ProjectSummary extends Scope {
   /** Of the fold alone. Show `crashed` and `stale` before it: neither is ever green. */
@@ -201,9 +169,4 @@ export interface HealthReport extends Scope {
   storeFailure?: string;
   /** The folded results, by key. */
   tests: { key: string; requirement: string; verdict: Verdict; runId: string; finishedAt: string }[];
-}
-
-export interface FleetView {
-  workers: { id: string; environment: string; seenAt: string; busy: boolean }[];
-  waitingJobs: (Scope & { runId: string; tests: number; bookedAt: string })[];
 }

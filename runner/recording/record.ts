@@ -2,15 +2,14 @@ import type { Environment } from '../../environments/environment.ts';
 import { summarize } from '../../manifest-schema/summary.ts';
 import type { Manifest, Results, Test } from '../../manifest-schema/types.ts';
 import { briefly, deliverAlerts } from '../alerts/deliver.ts';
-import { warn } from '../cli/output/terminal.ts';
 import { type RunSetup, summarizeManifest } from '../health/manifest-summary.ts';
 import type { ActiveRun, Scope } from '../health/types.ts';
-import { withStore } from '../store/access.ts';
+import { type StoreAccess, withStore } from '../store/access.ts';
 import { evidenceFiles } from '../store/evidence-files.ts';
 import { RunConflict } from '../store/recording.ts';
 import { openStore, type Store, storeErrorText } from '../store/store.ts';
 
-export interface Recording {
+export interface Recording extends StoreAccess {
   /** A SQLite file or a PostgreSQL URL. */
   store: string;
   manifest: Manifest;
@@ -22,8 +21,8 @@ export interface Recording {
 
 /** Records a run, and gives it back with its failures classified by their history. Throws if it is not recorded. */
 export function recordRun(document: Results, recording: Recording): Promise<Results> {
-  const { manifest, environment, means, prune } = recording;
-  return withStore(recording.store, { create: true }, async (store) => {
+  const { manifest, environment, means, prune, variables, warn } = recording;
+  return withStore(recording.store, { variables, warn, create: true }, async (store) => {
     const options = {
       manifest: summarizeManifest(manifest, environment, means),
       prune,
@@ -45,7 +44,7 @@ export function recordRun(document: Results, recording: Recording): Promise<Resu
  * nothing: the results are still wanted, and recording them will say what is wrong.
  */
 export async function underLease(
-  { store: location, manifest, environment, means }: Recording,
+  { store: location, manifest, environment, means, variables }: Recording,
   { runId, trigger, tests }: Pick<ActiveRun, 'runId' | 'trigger'> & { tests: Test[] },
   work: () => Promise<Results>,
 ): Promise<Results> {
@@ -55,7 +54,7 @@ export async function underLease(
     ...{ runId, project, environment: environment.name, trigger, status: 'running' },
     ...{ startedAt: new Date().toISOString(), total: tests.length, summary: summarize([]).summary },
   };
-  const store = await openStore(location, { variables: process.env }).catch(() => undefined);
+  const store = await openStore(location, { variables }).catch(() => undefined);
   const ignore = () => {};
   await store?.activeRuns
     .begin(run, { source: 'command', tests: listed.filter(({ key }) => keys.has(key)) })
@@ -76,7 +75,7 @@ export async function underLease(
 export async function afterRecording(
   store: Store,
   scope: Scope,
-  { environment, keepMs }: Partial<Pick<Recording, 'environment' | 'keepMs'>>,
+  { environment, keepMs, warn }: Pick<Recording, 'keepMs' | 'warn'> & { environment?: Environment },
 ): Promise<void> {
   try {
     const problem = environment && (await deliverAlerts(store.outbox, scope, environment, briefly));

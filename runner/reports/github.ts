@@ -1,8 +1,7 @@
-import { isRed } from '../../manifest-schema/summary.ts';
+import { countsText, isRed } from '../../manifest-schema/summary.ts';
 import type { Results, TestResult } from '../../manifest-schema/types.ts';
 import { scopeText } from '../health/scope.ts';
 import { hasBundle, headlineOf, reasonOf } from './headline.ts';
-import { countsText } from './terminal/report.ts';
 import { inert } from './terminal/style.ts';
 
 const data = (text: string) => inert(text).replaceAll('%', '%25');

@@ -1,4 +1,4 @@
-import { summarize } from '../../manifest-schema/summary.ts';
+import { countsText, summarize } from '../../manifest-schema/summary.ts';
 import type { Results, TestResult } from '../../manifest-schema/types.ts';
 import { scopeText } from '../health/scope.ts';
 import { formatDuration } from '../values/duration.ts';
@@ -8,7 +8,6 @@ import { revisionText } from './components/text.ts';
 import { failureText } from './failure-text.ts';
 import { hasBundle, headlineOf, reasonOf, requirementTitle, runDurationMs, type Tone } from './headline.ts';
 import { escapeMarkup } from './markup.ts';
-import { countsText } from './terminal/report.ts';
 import { inert } from './terminal/style.ts';
 
 /** Each part's share, in bytes, of the 65,536 characters that a GitHub comment may have. */

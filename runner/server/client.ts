@@ -1,8 +1,9 @@
+import type { Variables } from '../../environments/environment.ts';
 import { textOf } from '../../environments/http/body.ts';
 import { HttpClient } from '../../environments/http/client.ts';
 import { Secrets } from '../../environments/secrets.ts';
 import { InvalidInput } from '../../manifest-schema/problems.ts';
-import { IncompleteError } from '../cli/output/terminal.ts';
+import { IncompleteError } from '../errors/incomplete-error.ts';
 import { TargetError } from '../errors/target-error.ts';
 import type { Cancellation } from '../process/cancellation.ts';
 import { parseJson } from '../values/json.ts';
@@ -14,11 +15,13 @@ export class Unavailable extends IncompleteError {}
 
 /** The API of a `verdict serve`. */
 export class RemoteServer {
-  readonly #http = new HttpClient({ variables: process.env });
-  readonly #token = process.env.VERDICT_TOKEN?.trim();
+  readonly #http: HttpClient;
+  readonly #token?: string;
   readonly #base: URL;
 
-  constructor(address: string) {
+  constructor(address: string, variables: Variables) {
+    this.#http = new HttpClient({ variables });
+    this.#token = variables.VERDICT_TOKEN?.trim();
     const url = URL.parse(address);
     if (!url || !/^https?:$/.test(url.protocol))
       throw new InvalidInput('--server takes a URL, such as http://127.0.0.1:4600');

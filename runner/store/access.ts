@@ -1,16 +1,22 @@
 import { existsSync } from 'node:fs';
+import type { Variables } from '../../environments/environment.ts';
 import { InvalidInput } from '../../manifest-schema/problems.ts';
-import { IncompleteError, warn } from '../cli/output/terminal.ts';
+import { IncompleteError } from '../errors/incomplete-error.ts';
 import { isPostgres, storeName } from './location.ts';
 import { openStore, type Store, storeErrorText } from './store.ts';
+
+export interface StoreAccess {
+  variables: Variables;
+  warn(message: string): void;
+}
 
 /** Opens a store for some work, and closes it. No failure shows the store's password. */
 export async function withStore<T>(
   location: string,
-  { create }: { create: boolean },
+  { variables, warn, create }: StoreAccess & { create: boolean },
   work: (store: Store) => Promise<T>,
 ): Promise<T> {
-  const store = await openStore(location, { variables: process.env, create });
+  const store = await openStore(location, { variables, create });
   if (!create && !isPostgres(location) && !existsSync(location)) warn(`there is no store at ${storeName(location)}`);
   try {
     return await work(store);

@@ -5,7 +5,7 @@ import { renderAlerts } from '../../reports/terminal/health.ts';
 import { withStore } from '../../store/access.ts';
 import { withExamples } from '../options/flags.ts';
 import { addScopeFlags, storeOption } from '../options/store-flags.ts';
-import { outputStyle, print } from '../output/terminal.ts';
+import { outputStyle, print, processContext } from '../output/terminal.ts';
 
 export function define(command: Command): void {
   addScopeFlags(command.addOption(storeOption())).option('--json', 'print a list for programs').action(showAlerts);
@@ -13,7 +13,7 @@ export function define(command: Command): void {
 }
 
 async function showAlerts(flags: Partial<Scope> & { store: string; json?: boolean }): Promise<void> {
-  const feed = await withStore(flags.store, { create: false }, (store) => store.alerts());
+  const feed = await withStore(flags.store, { ...processContext, create: false }, (store) => store.alerts());
   const alerts = feed.filter((alert) => isIn(alert, flags));
   await print(flags.json ? `${JSON.stringify(alerts, null, 2)}\n` : renderAlerts(alerts, outputStyle()));
 }

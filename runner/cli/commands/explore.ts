@@ -2,10 +2,11 @@ import type { Command } from 'commander';
 import { explore } from '../../authoring/explore/explore.ts';
 import { saveFlowMap } from '../../authoring/explore/flow-map.ts';
 import { propose } from '../../authoring/writer/propose.ts';
+import { IncompleteError } from '../../errors/incomplete-error.ts';
 import { plural } from '../../values/plain-text.ts';
 import { envOption, wholeNumber, withExamples } from '../options/flags.ts';
 import { environmentOf } from '../options/inputs.ts';
-import { IncompleteError, stopSignal, warn } from '../output/terminal.ts';
+import { stopSignal, warn } from '../output/terminal.ts';
 import { say, sayFirst, sayLeftOver, targetName, write } from '../output/written-tests.ts';
 
 interface Flags {

@@ -6,7 +6,7 @@ import { withStore } from '../../store/access.ts';
 import { forget } from '../../store/forget.ts';
 import { commaSeparated, withExamples } from '../options/flags.ts';
 import { storeOption } from '../options/store-flags.ts';
-import { screen } from '../output/terminal.ts';
+import { processContext, screen } from '../output/terminal.ts';
 
 export function define(command: Command): void {
   command
@@ -23,7 +23,7 @@ export function define(command: Command): void {
 }
 
 async function forgetCommand({ store: location, key: keys, ...scope }: Scope & { store: string; key?: string[] }) {
-  await withStore(location, { create: false }, (store) =>
+  await withStore(location, { ...processContext, create: false }, (store) =>
     store.database.write((queries) => forget(queries, scope, keys)),
   );
   const what = keys ? `${keys.join(', ')} of ${scopeText(scope)}` : scopeText(scope);

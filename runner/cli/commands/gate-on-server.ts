@@ -2,19 +2,20 @@
 
 import { InvalidInput } from '../../../manifest-schema/problems.ts';
 import { parseResults } from '../../../manifest-schema/results.ts';
+import { countsText } from '../../../manifest-schema/summary.ts';
 import type { Results } from '../../../manifest-schema/types.ts';
+import { IncompleteError } from '../../errors/incomplete-error.ts';
 import { exitCode } from '../../health/exit-code.ts';
 import { scopeText } from '../../health/scope.ts';
 import type { ActiveRun, Scope } from '../../health/types.ts';
 import { Cancellation, longestTimer, TimedOut } from '../../process/cancellation.ts';
-import { countsText } from '../../reports/terminal/report.ts';
 import { inert } from '../../reports/terminal/style.ts';
 import { RemoteServer, Unavailable } from '../../server/client.ts';
 import { formatDuration } from '../../values/duration.ts';
 import { stringifyJson } from '../../values/json.ts';
 import { type Fields, isObject } from '../../values/values.ts';
 import { publish, removeOldOutputs } from '../output/publish.ts';
-import { IncompleteError, screen, stopSignal } from '../output/terminal.ts';
+import { screen, stopSignal } from '../output/terminal.ts';
 import type { RunFlags } from './run.ts';
 
 export interface GateFlags extends RunFlags, Partial<Pick<Scope, 'project'>> {
@@ -28,7 +29,7 @@ const longestAbsenceMs = 30_000;
 
 export async function gateOnServer(flags: GateFlags): Promise<void> {
   removeOldOutputs(flags);
-  const gate = new Gate(new RemoteServer(flags.server));
+  const gate = new Gate(new RemoteServer(flags.server, process.env));
   const stop = (why: string) => gate.cancellation.cancel(new IncompleteError(`${why}; last seen: ${gate.state}`));
   setTimeout(
     stop,

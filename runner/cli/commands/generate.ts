@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
-import { addModelFlags, type ModelFlags, runAndReview } from '../../authoring/model/run-and-review.ts';
 import { manifestsArgument, withExamples } from '../options/flags.ts';
 import { loadInputs, manifestPaths } from '../options/inputs.ts';
 import { stopSignal, warn } from '../output/terminal.ts';
 import { say, sayLeftOver, targetName, write } from '../output/written-tests.ts';
+import { addModelFlags, type ModelFlags, runAndReview } from './run-and-review.ts';
 
 interface OpenApiFlags {
   project?: string;

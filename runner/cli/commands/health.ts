@@ -7,7 +7,7 @@ import { renderHealth } from '../../reports/terminal/health.ts';
 import { withStore } from '../../store/access.ts';
 import { duration, withExamples } from '../options/flags.ts';
 import { addScopeFlags, storeOption } from '../options/store-flags.ts';
-import { outputStyle, print } from '../output/terminal.ts';
+import { outputStyle, print, processContext } from '../output/terminal.ts';
 
 interface HealthFlags extends Partial<Scope> {
   store: string;
@@ -25,7 +25,7 @@ export function define(command: Command): void {
 }
 
 function showHealth(flags: HealthFlags): Promise<void> {
-  return withStore(flags.store, { create: false }, async (store) => {
+  return withStore(flags.store, { ...processContext, create: false }, async (store) => {
     const matches = (await store.scopes()).filter((scope) => isIn(scope, flags));
     const scopes = flags.json || matches.length === 0 ? [findScope(matches, flags) ?? unknownScope(flags)] : matches;
     const codes: number[] = [];

@@ -2,12 +2,12 @@ import { dirname } from 'node:path';
 import type { Command } from 'commander';
 import { InvalidInput, type Problem, problemsOf } from '../../../manifest-schema/problems.ts';
 import { loadResults } from '../../../manifest-schema/results.ts';
+import { countsText } from '../../../manifest-schema/summary.ts';
 import type { Results } from '../../../manifest-schema/types.ts';
 import type { Ignored } from '../../health/fold.ts';
 import { scopeText } from '../../health/scope.ts';
 import { Cancellation } from '../../process/cancellation.ts';
 import { afterRecording } from '../../recording/record.ts';
-import { countsText } from '../../reports/terminal/report.ts';
 import { inert } from '../../reports/terminal/style.ts';
 import { RemoteServer } from '../../server/client.ts';
 import { withStore } from '../../store/access.ts';
@@ -20,7 +20,7 @@ import { plural } from '../../values/plain-text.ts';
 import { withExamples } from '../options/flags.ts';
 import { environmentOf } from '../options/inputs.ts';
 import { keepOption, serverOption, storeOption } from '../options/store-flags.ts';
-import { screen, warn } from '../output/terminal.ts';
+import { processContext, screen, warn } from '../output/terminal.ts';
 
 interface ImportFlags {
   store: string;
@@ -51,7 +51,9 @@ export function define(command: Command): void {
         throw new InvalidInput('give --store or --server, not both');
       if (flags.environment === '') throw new InvalidInput('--environment needs a name');
       const runs = readRuns(files, flags.environment);
-      await (flags.server === undefined ? toStore(runs, flags) : toServer(runs, new RemoteServer(flags.server)));
+      await (flags.server === undefined
+        ? toStore(runs, flags)
+        : toServer(runs, new RemoteServer(flags.server, process.env)));
     });
   withExamples(
     command,
@@ -85,7 +87,7 @@ const blaming =
 
 async function toStore(runs: SavedRun[], flags: ImportFlags): Promise<void> {
   const description = flags.env === undefined ? undefined : await environmentOf(flags);
-  await withStore(flags.store, { create: true }, async (store) => {
+  await withStore(flags.store, { ...processContext, create: true }, async (store) => {
     const outcomes = await store.database.write(async (queries) => {
       const recorded = new Map<SavedRun, Recorded>();
       for (const run of runs) {
@@ -101,7 +103,7 @@ async function toStore(runs: SavedRun[], flags: ImportFlags): Promise<void> {
     if (description?.alerts.off) warn(description.alerts.off);
     for (const scope of new Map(runs.map(({ document }) => [scopeText(document), document])).values()) {
       const environment = description?.name === scope.environment ? description : undefined;
-      await afterRecording(store, scope, { environment, keepMs: flags.keep });
+      await afterRecording(store, scope, { environment, keepMs: flags.keep, warn });
     }
   });
 }

@@ -10,7 +10,7 @@ import {
   withExamples,
 } from '../options/flags.ts';
 import { environmentOf, type InputFlags, manifestPaths, nameEnvironment } from '../options/inputs.ts';
-import { stopSignal } from '../output/terminal.ts';
+import { processContext, stopSignal } from '../output/terminal.ts';
 
 interface Flags extends InputFlags {
   store?: string;
@@ -41,17 +41,16 @@ async function serve(given: string[], { store, allowCommands, allowSkips, ...fla
   const { mcpServer } = await import('../../authoring/mcp/server.ts');
   const { StdioServerTransport } = await import('@modelcontextprotocol/sdk/server/stdio.js');
   const reading = async <T>(read: (open: Store) => Promise<T>) =>
-    (await import('../../store/access.ts')).withStore(store ?? defaultStore, { create: store !== undefined }, read);
+    (await import('../../store/access.ts')).withStore(
+      store ?? defaultStore,
+      { ...processContext, create: store !== undefined },
+      read,
+    );
+  const recording = { ...processContext, environment, means: { allowCommands } };
   const bench = new McpTools({
     ...{ paths, environment, allowCommands, allowSkips },
     record: async (results, manifest) =>
-      store &&
-      (await import('../../recording/record.ts')).recordRun(results, {
-        store,
-        manifest,
-        environment,
-        means: { allowCommands },
-      }),
+      store && (await import('../../recording/record.ts')).recordRun(results, { ...recording, store, manifest }),
     health: (project) => reading((open) => open.health({ project, environment: environment.name })),
     folded: (project, key) =>
       reading(async (open) => {

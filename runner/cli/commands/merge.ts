@@ -1,11 +1,11 @@
 import { statSync } from 'node:fs';
 import type { Command } from 'commander';
 import { loadResults } from '../../../manifest-schema/results.ts';
+import { IncompleteError } from '../../errors/incomplete-error.ts';
 import { exitCode } from '../../health/exit-code.ts';
 import { mergeShards } from '../../shards/merge.ts';
 import { withExamples } from '../options/flags.ts';
 import { addOutputFlags, type OutputFlags, publish, removeOldOutputs } from '../output/publish.ts';
-import { IncompleteError } from '../output/terminal.ts';
 
 export function define(command: Command): void {
   addOutputFlags(command.argument('<results...>', 'the results document of each shard'))

@@ -1,10 +1,11 @@
 import type { Command } from 'commander';
 import { loadManifest } from '../../../manifest-schema/load.ts';
+import { writeOutput } from '../../files/output.ts';
 import { makePlan } from '../../planning/plan.ts';
 import { stringifyJson } from '../../values/json.ts';
 import { defaultEnvironment, envOption, manifestsArgument, withExamples } from '../options/flags.ts';
 import { environmentOf, findDefault, manifestPaths } from '../options/inputs.ts';
-import { outputsAmong, print, writeOutput } from '../output/terminal.ts';
+import { outputsAmong, print } from '../output/terminal.ts';
 
 export function define(command: Command): void {
   command

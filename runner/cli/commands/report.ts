@@ -2,13 +2,14 @@ import { join, resolve } from 'node:path';
 import type { Command } from 'commander';
 import { InvalidInput } from '../../../manifest-schema/problems.ts';
 import { loadResults } from '../../../manifest-schema/results.ts';
+import { writeOutput } from '../../files/output.ts';
 import { isIn } from '../../health/scope.ts';
 import type { Scope } from '../../health/types.ts';
 import { inert } from '../../reports/terminal/style.ts';
 import { wholeNumber, withExamples } from '../options/flags.ts';
 import { addScopeFlags, storeOption } from '../options/store-flags.ts';
 import { type ReportFile, reportOption, writeReports } from '../output/report-files.ts';
-import { screen, writeOutput } from '../output/terminal.ts';
+import { processContext, screen } from '../output/terminal.ts';
 
 interface ReportFlags extends Partial<Scope> {
   report?: ReportFile[];
@@ -46,7 +47,7 @@ function writeFromFile(file: string, reports: ReportFile[]): Promise<void> {
 async function writeDashboard(folder: string, { store: location, runs, project, environment }: ReportFlags) {
   const { withStore } = await import('../../store/access.ts');
   const { dashboardFiles } = await import('../../reports/dashboard/files.tsx');
-  await withStore(location, { create: false }, async (store) => {
+  await withStore(location, { ...processContext, create: false }, async (store) => {
     const scopes = (await store.scopes()).filter((scope) => isIn(scope, { project, environment }));
     // A mistyped store must not replace a good dashboard with an empty one.
     if (scopes.length === 0) throw new InvalidInput('the store holds no such project, so no dashboard was written');

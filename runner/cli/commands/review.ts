@@ -1,11 +1,11 @@
 import type { Command } from 'commander';
-import { addModelFlags, type ModelFlags, runAndReview } from '../../authoring/model/run-and-review.ts';
 import { selectTests } from '../../engine/select.ts';
 import { exit } from '../../health/exit-code.ts';
 import { commaSeparated, manifestsArgument, repeatable, withExamples } from '../options/flags.ts';
 import { loadInputs } from '../options/inputs.ts';
 import { stopSignal } from '../output/terminal.ts';
 import { say } from '../output/written-tests.ts';
+import { addModelFlags, type ModelFlags, runAndReview } from './run-and-review.ts';
 
 interface Flags extends ModelFlags {
   key?: string[];

@@ -34,7 +34,7 @@ import {
 import { rerunCommand } from '../options/rerun.ts';
 import { keepOption } from '../options/store-flags.ts';
 import { addOutputFlags, type OutputFlags, outputFiles, publish, removeOldOutputs } from '../output/publish.ts';
-import { outputsAmong, screen, stopSignal, warn } from '../output/terminal.ts';
+import { outputsAmong, processContext, screen, stopSignal, warn } from '../output/terminal.ts';
 import { tuneCompilerFor } from '../start/compiler.ts';
 
 export interface RunFlags extends InputFlags, OutputFlags {
@@ -159,7 +159,7 @@ export async function runCommand(paths: string[], given: RunFlags): Promise<void
     onWarning: warn,
   };
   const run = () => runManifest(manifest, environment, withLogging(options, log)).finally(() => progress?.stop());
-  const recording = store && { store, manifest, environment, means: flags, prune, keepMs };
+  const recording = store && { ...processContext, store, manifest, environment, means: flags, prune, keepMs };
   let document = await (recording ? runLeased(recording, options, run) : run());
   try {
     if (recording) document = await (await import('../../recording/record.ts')).recordRun(document, recording);

@@ -2,6 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { InvalidInput } from '../../../manifest-schema/problems.ts';
+import { IncompleteError } from '../../errors/incomplete-error.ts';
 import { scopeText } from '../../health/scope.ts';
 import { isLoopback } from '../../server/guard.ts';
 import * as page from '../../server/page/index.ts';
@@ -23,7 +24,7 @@ import {
 } from '../options/inputs.ts';
 import { rerunCommand } from '../options/rerun.ts';
 import { log } from '../output/log.ts';
-import { IncompleteError, screen, stopSignal, warn } from '../output/terminal.ts';
+import { screen, stopSignal, warn } from '../output/terminal.ts';
 
 export interface ServeFlags extends InputFlags {
   projects?: string;

@@ -9,7 +9,7 @@ import { envOption, targetOption, wholeNumber, withExamples } from '../options/f
 import { environmentOf, type InputFlags } from '../options/inputs.ts';
 import { storeOption } from '../options/store-flags.ts';
 import { log } from '../output/log.ts';
-import { stopSignal, warn } from '../output/terminal.ts';
+import { processContext, stopSignal, warn } from '../output/terminal.ts';
 
 interface WorkerFlags extends InputFlags {
   store: string;
@@ -41,7 +41,7 @@ async function work(flags: WorkerFlags): Promise<void> {
     warn(
       'no browser was found, so this worker skips every test that it takes; install Chromium, or set VERDICT_BROWSER',
     );
-  await withStore(flags.store, { create: true }, async (store) => {
+  await withStore(flags.store, { ...processContext, create: true }, async (store) => {
     const worker = await Worker.join({ store, environment, concurrency, allowCommands, log, warn });
     log(
       `the worker ${worker.member.id} is ready for jobs of ${environment.name}, ${plural(concurrency, 'test')} at a time`,

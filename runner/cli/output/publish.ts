@@ -1,37 +1,11 @@
 import { resolve } from 'node:path';
 import type { Command } from 'commander';
 import type { Results } from '../../../manifest-schema/types.ts';
-import { withinLimit } from '../../engine/budget.ts';
+import { removeOutput } from '../../files/output.ts';
+import { documentText, saveDocument } from '../../reports/document.ts';
 import { renderReport } from '../../reports/terminal/report.ts';
-import { stringifyJson } from '../../values/json.ts';
-import { limits } from '../../values/limits.ts';
 import { type ReportFile, reportOption, writeReports } from './report-files.ts';
-import { print, removeOutput, screen, writeOutput } from './terminal.ts';
-
-/** The document as JSON with a line for each result, in pieces, since a large run's is too long for one string. */
-function* piecesOf({ results, ...head }: Results): Generator<string> {
-  yield `${stringifyJson(head, 2).slice(0, -2)},\n  "results": [`;
-  for (let from = 0; from < results.length; from += 100) {
-    const lines = results.slice(from, from + 100).map((result) => stringifyJson(result));
-    yield `${from > 0 ? ',' : ''}\n    ${lines.join(',\n    ')}`;
-  }
-  yield '\n  ]\n}\n';
-}
-
-/** Never more than Verdict itself would read. */
-function documentText(document: Results): Iterable<string> {
-  const pieces: string[] = [];
-  let length = 0;
-  for (const piece of piecesOf(document)) {
-    length += piece.length;
-    // Most documents are far from the limit, and are not worth measuring.
-    if (length > limits.importBytes / 16) return piecesOf(withinLimit(document));
-    pieces.push(piece);
-  }
-  return pieces;
-}
-
-export const saveDocument = (document: Results, file: string) => writeOutput(file, documentText(document));
+import { print, screen } from './terminal.ts';
 
 export interface OutputFlags {
   output?: string;

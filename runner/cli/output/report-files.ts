@@ -1,7 +1,8 @@
 import { dirname, resolve } from 'node:path';
 import { InvalidArgumentError, Option } from 'commander';
 import type { Results } from '../../../manifest-schema/types.ts';
-import { print, writeOutput } from './terminal.ts';
+import { writeOutput } from '../../files/output.ts';
+import { print } from './terminal.ts';
 
 /** Only a format that is asked for is loaded. `folders` are where screenshots' paths may start. */
 const renderers = {

@@ -1,11 +1,8 @@
-import { closeSync, fstatSync, openSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
-import { dirname, resolve, sep } from 'node:path';
-import { makeFolder } from '../../files/folders.ts';
+import { fstatSync, statSync } from 'node:fs';
+import { resolve, sep } from 'node:path';
+import { IncompleteError } from '../../errors/incomplete-error.ts';
 import type { Screen } from '../../reports/terminal/progress.ts';
 import { inert, styleOf } from '../../reports/terminal/style.ts';
-
-/** A failure that is neither the input's fault nor a bug: it is told in one line, and the exit code is 4. */
-export class IncompleteError extends Error {}
 
 function screenOn(stream: NodeJS.WriteStream): Screen {
   const { NO_COLOR, FORCE_COLOR, TERM, CI } = process.env;
@@ -26,6 +23,9 @@ export function warn(message: string): void {
   screen.write(`${screen.style.yellow('warning')}: ${message.split('\n').map(inert).join('\n')}\n`);
 }
 
+/** What the layers below need from the process, which they may not read themselves. */
+export const processContext = { variables: process.env, warn };
+
 /** Writes to standard output, and waits until a slow reader has taken it. A reader that has left is no error. */
 export function print(text: string): Promise<void> {
   return new Promise((resolve, reject) => {
@@ -35,37 +35,6 @@ export function print(text: string): Promise<void> {
       else resolve();
     });
   });
-}
-
-/** A device or a pipe, such as /dev/stdout, can be neither replaced nor removed. */
-const isDevice = (file: string) =>
-  file.startsWith('/dev/') || statSync(file, { throwIfNoEntry: false })?.isFile() === false;
-
-function changing(file: string, change: () => void): void {
-  try {
-    change();
-  } catch (error) {
-    throw new IncompleteError(`${file} cannot be written: ${(error as Error).message.split(',')[0]}`);
-  }
-}
-
-/** Writes a whole file or none of it, making its folder. */
-export function writeOutput(file: string, content: string | Iterable<string>): void {
-  changing(file, () => {
-    makeFolder(dirname(file));
-    const draft = isDevice(file) ? file : `${file}.${process.pid}.tmp`;
-    const descriptor = openSync(draft, 'w');
-    try {
-      for (const piece of typeof content === 'string' ? [content] : content) writeFileSync(descriptor, piece);
-    } finally {
-      closeSync(descriptor);
-    }
-    if (draft !== file) renameSync(draft, file);
-  });
-}
-
-export function removeOutput(file: string): void {
-  changing(file, () => statSync(file, { throwIfNoEntry: false }) && !isDevice(file) && rmSync(file));
 }
 
 /** Tells the files that this command writes: those named, those in a named folder, and where its streams are redirected. */

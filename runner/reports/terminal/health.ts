@@ -1,9 +1,8 @@
-import { isRed } from '../../../manifest-schema/summary.ts';
+import { countsText, isRed } from '../../../manifest-schema/summary.ts';
 import { scopeText } from '../../health/scope.ts';
 import { stateWord } from '../../health/summary.ts';
 import type { Alert, HealthReport, ProjectStatus } from '../../health/types.ts';
 import { plural } from '../../values/plain-text.ts';
-import { countsText } from './report.ts';
 import { inert, markOf, type Style } from './style.ts';
 
 const mostListed = 50;

@@ -1,7 +1,7 @@
+import { countsText } from '../../../manifest-schema/summary.ts';
 import type { TestResult } from '../../../manifest-schema/types.ts';
 import { formatDuration } from '../../values/duration.ts';
 import { plural } from '../../values/plain-text.ts';
-import { countsText } from './report.ts';
 import { inert, markOf, type Style } from './style.ts';
 
 const spinner = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';

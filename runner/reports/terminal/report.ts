@@ -1,6 +1,5 @@
-import { summarize } from '../../../manifest-schema/summary.ts';
+import { countsText, summarize } from '../../../manifest-schema/summary.ts';
 import type { Results, TestResult } from '../../../manifest-schema/types.ts';
-import { verdicts } from '../../../manifest-schema/vocabulary.ts';
 import { formatDuration } from '../../values/duration.ts';
 import { groupBy } from '../../values/grouping.ts';
 import { plural } from '../../values/plain-text.ts';
@@ -46,12 +45,6 @@ export function renderSkips(skips: Pick<TestResult, 'key' | 'message' | 'unexpec
     })
     .join('\n');
 }
-
-export const countsText = (summary: Results['summary']) =>
-  verdicts
-    .filter((verdict) => summary[verdict] > 0)
-    .map((verdict) => (verdict === 'error' ? plural(summary.error, 'error') : `${summary[verdict]} ${verdict}`))
-    .join(', ');
 
 function renderRequirements({ results, requirements }: Results, style: Style): string {
   const all = [...groupBy(results, (result) => result.requirement)].map(([id, group]) => ({

@@ -1,7 +1,8 @@
 import { useEffect, useRef, useState } from 'preact/hooks';
-import type { Overview, Scope } from '../../health/types.ts';
+import type { Scope } from '../../health/types.ts';
 import { parseJson } from '../../values/json.ts';
 import { limits } from '../../values/limits.ts';
+import type { Overview } from '../api.ts';
 
 export const pollMs = 1000;
 /** An overview older than this is no longer vouched for, whether requests fail, hang or were never sent. */

@@ -1,10 +1,11 @@
 import { render } from 'preact';
 import { useErrorBoundary } from 'preact/hooks';
-import type { Overview, ProjectSummary } from '../../health/types.ts';
+import type { ProjectSummary } from '../../health/types.ts';
 import { focusSearchOnSlash } from '../../reports/components/filter.ts';
 import { TopBar } from '../../reports/components/layout.tsx';
 import { Mark } from '../../reports/components/marks.tsx';
 import { scopeLabel } from '../../reports/components/project.tsx';
+import type { Overview } from '../api.ts';
 import { scopeQuery, useOverview } from './api.ts';
 import { liveHeadline, Unknown } from './headline.tsx';
 import { linkTo, usePlace } from './place.ts';

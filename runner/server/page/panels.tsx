@@ -1,5 +1,6 @@
 import { useState } from 'preact/hooks';
-import type { Alert, AlertType, FleetView, RunSummary, Scope } from '../../health/types.ts';
+import type { FleetView } from '../../fleet/roster.ts';
+import type { Alert, AlertType, RunSummary, Scope } from '../../health/types.ts';
 import { Empty, Panel } from '../../reports/components/layout.tsx';
 import { Mark, Tag } from '../../reports/components/marks.tsx';
 import { scopeLabel } from '../../reports/components/project.tsx';

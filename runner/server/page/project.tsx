@@ -1,8 +1,9 @@
 import type { ComponentChildren } from 'preact';
 import { useMemo } from 'preact/hooks';
-import type { Overview, ProjectStatus, ProjectSummary } from '../../health/types.ts';
+import type { ProjectStatus, ProjectSummary } from '../../health/types.ts';
 import { Banner, Empty } from '../../reports/components/layout.tsx';
 import { causesOf, projectHeadline, scopeLabel, UncheckedReasons } from '../../reports/components/project.tsx';
+import type { Overview } from '../api.ts';
 import { scopeQuery, useLoaded } from './api.ts';
 import { useAuthoring } from './authoring/authoring.tsx';
 import { Board, type BoardProps } from './board.tsx';

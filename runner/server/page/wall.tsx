@@ -1,8 +1,9 @@
-import type { Overview, ProjectSummary } from '../../health/types.ts';
+import type { ProjectSummary } from '../../health/types.ts';
 import { Banner } from '../../reports/components/layout.tsx';
 import { Counts, Mark } from '../../reports/components/marks.tsx';
 import type { Tone } from '../../reports/headline.ts';
 import { plural, visible } from '../../values/plain-text.ts';
+import type { Overview } from '../api.ts';
 import { scopeQuery } from './api.ts';
 import { isUnread, liveHeadline, noConnection } from './headline.tsx';
 import { Fleet } from './panels.tsx';

@@ -1,17 +1,17 @@
 import type { Command } from 'commander';
 import type { Environment } from '../../../environments/environment.ts';
 import type { Manifest, Results } from '../../../manifest-schema/types.ts';
-import { envOption } from '../../cli/options/flags.ts';
-import { saveDocument } from '../../cli/output/publish.ts';
-import { screen, warn } from '../../cli/output/terminal.ts';
-import { printDiff, say, targetName } from '../../cli/output/written-tests.ts';
+import { modelOf } from '../../authoring/model/model.ts';
+import { reviewRed } from '../../authoring/model/review.ts';
+import { trialRun } from '../../authoring/trial.ts';
+import { commit } from '../../authoring/writer/commit.ts';
+import { propose } from '../../authoring/writer/propose.ts';
 import { exit, exitCode } from '../../health/exit-code.ts';
+import { saveDocument } from '../../reports/document.ts';
 import { renderReport } from '../../reports/terminal/report.ts';
-import { trialRun } from '../trial.ts';
-import { commit } from '../writer/commit.ts';
-import { propose } from '../writer/propose.ts';
-import { modelOf } from './model.ts';
-import { reviewRed } from './review.ts';
+import { envOption } from '../options/flags.ts';
+import { processContext, screen, warn } from '../output/terminal.ts';
+import { printDiff, say, targetName } from '../output/written-tests.ts';
 
 export interface ModelFlags {
   env?: string;
@@ -45,14 +45,9 @@ export async function runAndReview(
     const results = await trialRun(current, chosen, environment, options);
     screen.write(renderReport(results, screen.style));
     const { store } = flags;
-    return store
-      ? (await import('../../recording/record.ts')).recordRun(results, {
-          store,
-          manifest: current,
-          environment,
-          means: options,
-        })
-      : results;
+    if (!store) return results;
+    const { recordRun } = await import('../../recording/record.ts');
+    return recordRun(results, { ...processContext, store, manifest: current, environment, means: options });
   };
   const results = await run(manifest, keys);
   if (flags.output) saveDocument(results, flags.output);

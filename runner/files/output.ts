@@ -1,0 +1,35 @@
+import { closeSync, openSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { IncompleteError } from '../errors/incomplete-error.ts';
+import { makeFolder } from './folders.ts';
+
+/** A device or a pipe, such as /dev/stdout, can be neither replaced nor removed. */
+const isDevice = (file: string) =>
+  file.startsWith('/dev/') || statSync(file, { throwIfNoEntry: false })?.isFile() === false;
+
+function changing(file: string, change: () => void): void {
+  try {
+    change();
+  } catch (error) {
+    throw new IncompleteError(`${file} cannot be written: ${(error as Error).message.split(',')[0]}`);
+  }
+}
+
+/** Writes a whole file or none of it, making its folder. */
+export function writeOutput(file: string, content: string | Iterable<string>): void {
+  changing(file, () => {
+    makeFolder(dirname(file));
+    const draft = isDevice(file) ? file : `${file}.${process.pid}.tmp`;
+    const descriptor = openSync(draft, 'w');
+    try {
+      for (const piece of typeof content === 'string' ? [content] : content) writeFileSync(descriptor, piece);
+    } finally {
+      closeSync(descriptor);
+    }
+    if (draft !== file) renameSync(draft, file);
+  });
+}
+
+export function removeOutput(file: string): void {
+  changing(file, () => statSync(file, { throwIfNoEntry: false }) && !isDevice(file) && rmSync(file));
+}
