@@ -1,4 +1,3 @@
-/** Turns a secret into patterns that find it however it was encoded. */
 import { unicodeEscape } from '../runner/values/escape.ts';
 
 const entityNames: Record<string, string> = {
@@ -22,7 +21,7 @@ const literal = (text: string) => text.replace(/[^A-Za-z0-9]/g, unicodeEscape);
 const ampersand = '(?:&|u0026)(?:amp;)*';
 const backslash = String.raw`(?:\\|%(?:25)*5[cC]|&(?:amp;)*#(?:92|[xX]5[cC]);)`;
 
-/** One character as itself, percent-encoded, escaped in JSON or as an HTML entity. */
+/** A pattern for one character: literal, percent-encoded, JSON-escaped or as an HTML entity. */
 function formsOf(character: string): string {
   const code = character.codePointAt(0) ?? 0;
   const bytes = Buffer.from(character);
@@ -38,7 +37,7 @@ function formsOf(character: string): string {
   ];
   if (character in shortEscapes) forms.push(shortEscapes[character] ?? '');
   if (character === ' ') forms.push('\\+', '%2[bB]');
-  // SQL and CSV double their quotes, and a shell steps out of them.
+  // SQL and CSV escape a quote by doubling it, and a shell writes '\''.
   if (character === "'" || character === '"') forms.unshift(literal(character + character));
   if (character === "'") forms.unshift(`'${backslash}+''`);
   // UTF-8 that a server read as Latin-1.
@@ -47,23 +46,23 @@ function formsOf(character: string): string {
   return `(?:${forms.join('|')})`;
 }
 
-/** Each further depth of JSON only adds backslashes, so any number of them may stand before a sign. */
+/** Nested JSON only adds backslashes, so the pattern allows any number of them before a punctuation character. */
 export function patternOf(text: string): string {
   if (/^\\+$/.test(text)) return `${backslash}{${text.length},4096}`;
   return text.replace(/(\\*)([^\\]|$)/gsu, (_, slashes: string, character: string, at: number) => {
-    // No repeat may open the pattern: it would be tried at every place in a long run of backslashes.
+    // Do not start the pattern with a repeat: on a long run of backslashes that would take quadratic time.
     const lead = at > 0 ? `${backslash}*` : slashes && backslash;
     if (/^[A-Za-z0-9]?$/.test(character)) return (slashes ? lead : '') + character;
     return lead + formsOf(character);
   });
 }
 
-/** Only of scripts that put spaces between words. */
+/** Word characters, only of scripts that put spaces between words. */
 const inWord = String.raw`[\p{sc=Latin}\p{sc=Cyrillic}\p{sc=Greek}\d]`;
 
 /** A secret under eight characters counts only where it is not part of a longer word or number. */
 export function wholeTokenPatternOf(text: string): string {
-  // The very shortest would otherwise cut up addresses, times and names such as content-type.
+  // Otherwise a secret of one or two characters would match inside addresses, times and names like content-type.
   const glue = text.length <= 2 ? '[._:/-]?' : '';
   const afterEscape = String.raw`(?<=%(?:25)*[\da-fA-F]{2}|\\[nrtbf]|\\u[\da-fA-F]{4})`;
   const before = new RegExp(`^${inWord}`, 'u').test(text) ? `(?:(?<!${inWord}${glue})|${afterEscape})` : '';

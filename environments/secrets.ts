@@ -5,12 +5,12 @@ import { base64Of, patternOf, wholeTokenPatternOf } from './secret-patterns.ts';
 export const hidden = '[redacted]';
 export type Span = [start: number, end: number, name?: string];
 
-/** Long secrets are sought in pieces, which also finds most of one that a server has cut short or wrapped. */
+/** Long secrets are searched for in pieces, which also finds most of one that a server has truncated or wrapped. */
 const pieceLength = 32;
-/** How far an encoded piece can reach past the point where it starts. */
+/** The greatest length that an encoded piece can have. */
 export const longestMatch = 16_384;
 
-const sieveSize = 2048;
+const filterSize = 2048;
 
 interface Needle {
   text: string;
@@ -19,15 +19,15 @@ interface Needle {
 }
 
 /**
- * A growing set of secrets, and the search for them. No encoding changes letters and digits, so each secret is filed
- * under a few of them, and one pass over a text tells which patterns are worth running, however many there are.
+ * A growing set of secrets, and the search for them. No encoding changes letters and digits, so each secret is indexed
+ * by an anchor: a hash of a few of them. One pass over a text then tells which patterns are worth running.
  */
 export class Secrets {
   readonly #known = new Set<string>();
   readonly #needles = new Set<string>();
   readonly #byAnchor = new Map<number, Needle[]>();
-  /** Marks how anchors end, which rules out most places in a text at the cost of one look. */
-  readonly #endings = new Uint8Array(sieveSize);
+  /** A one-hash Bloom filter of the anchors, which rules out most positions in a text with one lookup. */
+  readonly #endings = new Uint8Array(filterSize);
   readonly #unanchored: Needle[] = [];
   readonly #parent?: Secrets;
 
@@ -42,18 +42,18 @@ export class Secrets {
   }
 
   add(given: string): void {
-    // A captured cookie's flags are those of every other cookie.
+    // Drop a cookie's attributes (Path, HttpOnly): they are not secret, and every other cookie has them too.
     const value = withoutAttributes(given);
     const secret = flat(value.toWellFormed().trim());
     if (secret === '' || secret === hidden || this.#known.has(secret)) return;
     this.#known.add(secret);
     if (value.length < 8) {
       const encoded = Buffer.from(secret).toString('base64');
-      for (const text of [secret, encoded]) this.#file(text, true);
-      if (secret.length > 3) this.#file(Buffer.from(secret).toString('base64url'), true);
+      for (const text of [secret, encoded]) this.#index(text, true);
+      if (secret.length > 3) this.#index(Buffer.from(secret).toString('base64url'), true);
       return;
     }
-    // Pages fold whitespace, and servers change line ends.
+    // Also index the secret with whitespace collapsed, since pages collapse it and servers change line endings.
     const inBase64 = [...new Set([secret, JSON.stringify(secret).slice(1, -1), encodeURIComponent(secret)])].flatMap(
       base64Of,
     );
@@ -61,7 +61,7 @@ export class Secrets {
       const characters = [...form];
       for (let at = 0; at < characters.length; at += pieceLength) {
         const start = Math.max(0, Math.min(at, characters.length - pieceLength));
-        this.#file(characters.slice(start, start + pieceLength).join(''), false);
+        this.#index(characters.slice(start, start + pieceLength).join(''), false);
       }
     }
   }
@@ -70,7 +70,7 @@ export class Secrets {
     return this.spans(text).length > 0;
   }
 
-  /** Whether some secret starts so, or one of its pieces does. */
+  /** Whether a secret, or one of its pieces, starts with this text. */
   hasStart(text: string): boolean {
     const buckets = anchorsOf(text).map((anchor) => this.#byAnchor.get(anchor) ?? []);
     return buckets.some((bucket) => bucket.some((needle) => needle.text.startsWith(text)));
@@ -80,16 +80,16 @@ export class Secrets {
     return replaceSpans(text, this.spans(text));
   }
 
-  /** Where secrets stand in a text, in no order and perhaps overlapping. */
+  /** The positions of secrets in a text, unsorted and possibly overlapping. */
   spans(text: string, spans: Span[] = []): Span[] {
     this.#parent?.spans(text, spans);
     if (this.#known.size === 0) return spans;
     let lowerCase: string | undefined;
     let isUnescaped: boolean | undefined;
     for (const needle of this.#candidates(text)) {
-      // A page may show text in capitals; but a short secret may be a common word in another case.
+      // Ignore case, since a page may show text in capitals; but not for a short secret, which may be a common word.
       const anyCase = needle.text.length >= 12;
-      // Compiling a pattern costs more than a request, and a run may mint a token for each of its tests.
+      // Use indexOf where possible: compiling a pattern costs more than a request, and every test may add a token.
       isUnescaped ??= !/[\\%&+]|[^ -~]/.test(text);
       if (isUnescaped && !needle.wholeToken && !/["'\\]/.test(needle.text)) {
         lowerCase ??= text.toLowerCase();
@@ -119,25 +119,25 @@ export class Secrets {
     return buckets ? [this.#unanchored, ...buckets].flat() : this.#unanchored;
   }
 
-  #file(text: string, wholeToken: boolean): void {
+  #index(text: string, wholeToken: boolean): void {
     if (this.#needles.has(`${wholeToken}${text}`)) return;
     this.#needles.add(`${wholeToken}${text}`);
-    // The least crowded anchor, as tokens of one issuer share much of their text.
-    const crowdAt = (anchor: number) => (this.#byAnchor.get(anchor)?.length ?? 0) + (anchor < 0 ? 0 : 2);
+    // Choose the anchor with the smallest bucket, since tokens from one issuer share much of their text.
+    const bucketSize = (anchor: number) => (this.#byAnchor.get(anchor)?.length ?? 0) + (anchor < 0 ? 0 : 2);
     const [first, ...others] = anchorsOf(text);
     if (first === undefined) {
       this.#unanchored.push({ text, wholeToken });
       return;
     }
-    const anchor = others.reduce((best, other) => (crowdAt(other) < crowdAt(best) ? other : best), first);
-    this.#endings[(anchor < 0 ? ~anchor : anchor) % sieveSize] = 1;
+    const anchor = others.reduce((best, other) => (bucketSize(other) < bucketSize(best) ? other : best), first);
+    this.#endings[(anchor < 0 ? ~anchor : anchor) % filterSize] = 1;
     if (!this.#byAnchor.has(anchor)) this.#byAnchor.set(anchor, []);
     this.#byAnchor.get(anchor)?.push({ text, wholeToken });
   }
 }
 
-/** A hash of every run of three letters or digits (positive) and of six (negative), in either case. */
-function anchorsOf(text: string, sieve?: Uint8Array): number[] {
+/** Case-insensitive hashes of every run of three letters or digits (positive) and of six (negative). */
+function anchorsOf(text: string, filter?: Uint8Array): number[] {
   const anchors: number[] = [];
   let recent = 0;
   let run = 0;
@@ -147,7 +147,7 @@ function anchorsOf(text: string, sieve?: Uint8Array): number[] {
     if (!isDigit && ((code | 32) < 97 || (code | 32) > 122)) run = 0;
     else {
       recent = ((recent << 5) | ((isDigit ? code + 6 : code) & 31)) & 0x3fffffff;
-      if (++run < 3 || sieve?.[recent % sieveSize] === 0) continue;
+      if (++run < 3 || filter?.[recent % filterSize] === 0) continue;
       anchors.push(recent & 0x7fff);
       if (run >= 6) anchors.push(~recent);
     }
@@ -155,7 +155,7 @@ function anchorsOf(text: string, sieve?: Uint8Array): number[] {
   return anchors;
 }
 
-/** The text up to `end`, with spans that touch joined and each replaced. A span that crosses `end` is replaced whole. */
+/** Merges touching spans and replaces each, in the text up to `end`. A span that crosses `end` is replaced whole. */
 export function replaceSpans(
   text: string,
   spans: Span[],

@@ -5,7 +5,7 @@ import { killTree, signalGroup } from '../runner/process/process-tree.ts';
 import type { Environment } from './environment.ts';
 import { longestMatch, replaceSpans, type Secrets } from './secrets.ts';
 
-/** One of a target's commands, in a process group of its own so that all that it starts can be stopped. */
+/** A target's setup, start or teardown command. It has its own process group, so its children can be stopped too. */
 export class ShellCommand {
   /** Undefined for a clean exit; otherwise how it ended. */
   readonly ended: Promise<string | undefined>;
@@ -30,7 +30,7 @@ export class ShellCommand {
     this.ended = new Promise((resolve) => {
       this.#child.once('error', (error) => resolve(`could not be started (${error.message})`));
       this.#child.once('exit', async (code, signal) => {
-        // Its last words may still be in the pipe; but a daemon that it left would hold that open for ever.
+        // Wait for the last output, but only briefly: a daemon that it started would hold the pipe open for ever.
         await Promise.race([closed, sleep(100)]);
         resolve(code === 0 ? undefined : signal ? `was ended by ${signal}` : `exited with code ${code}`);
       });
@@ -42,20 +42,20 @@ export class ShellCommand {
     return signalGroup(this.#child, 0);
   }
 
-  /** The end of what it printed, as the close of a message. */
+  /** The last lines of its output, redacted, to append to an error message. */
   outputTail(secrets: Secrets): string {
     const redacted = replaceSpans(this.#output, secrets.spans(this.#output, secretsIn(this.#output)));
     const tail = redacted.trimEnd().slice(-2000).split('\n').slice(-20).join('\n');
     return tail ? `; its output ended:\n${tail}` : '; it printed nothing';
   }
 
-  /** Asks the whole tree to end, and after three seconds makes it. */
+  /** Sends SIGTERM to the process tree, and SIGKILL after three seconds. */
   async stop(): Promise<void> {
     await killTree(this.#child, 3000);
     this.release();
   }
 
-  /** Stops listening, so that what it left running does not keep this process alive. */
+  /** Closes the pipes, so that processes it left running do not keep this one alive. */
   release(): void {
     this.#child.stdout?.destroy();
     this.#child.stderr?.destroy();

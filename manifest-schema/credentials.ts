@@ -1,4 +1,4 @@
-/** Credentials that can be told by their form alone. Each pattern's first group is the secret part. */
+/** Credentials that are recognisable by format. Each pattern's first group is the secret part. */
 const formats: [name: string, pattern: string][] = [
   ['a private key', String.raw`-----BEGIN [A-Z ]*PRIVATE KEY(?: BLOCK)?-----([\s\S]*)`],
   ['a GitHub token', String.raw`\b(gh[pousr]_[A-Za-z0-9]{30,}|github_pat_\w{22,})`],
@@ -16,10 +16,9 @@ const formats: [name: string, pattern: string][] = [
 
 const anyFormat = new RegExp(formats.map(([, pattern]) => pattern).join('|'), 'g');
 
-/** Tests of bad logins need wrong credentials, and say so in them. */
+/** Tests of failed logins need wrong credentials, which are allowed if they say so. */
 const obviouslyWrong = /invalid|wrong|bogus|^\$\{[^}]*\}$/i;
 
-/** What kind of literal credential a text holds, if any. */
 export function credentialIn(text: string): string | undefined {
   if (text.length < 12 || text.search(anyFormat) < 0) return undefined;
   for (const [, ...groups] of text.matchAll(anyFormat)) {
@@ -41,8 +40,8 @@ export const looksRandom = (text: string) =>
   (text.match(/[A-Za-z\d]{16,}/g) ?? []).some((run) => /\d/.test(run) && /[A-Za-z]/.test(run));
 
 /**
- * What is hidden in a record, beside the formats above. A manifest is not refused for these: a token that was cut short
- * or quoted in an escaped text, or one of a less certain form.
+ * Further formats that are redacted from results but do not make a manifest invalid: truncated or escaped tokens, and
+ * formats that are less certain.
  */
 const likelyFormats = [
   String.raw`-----BEGIN [A-Z ]{0,40}PRIVATE KEY(?: BLOCK)?-----([\s\S]*?)(?=-----END|$)`,
@@ -71,7 +70,7 @@ export function credentialSpans(text: string, until = text.length): [start: numb
   return spans;
 }
 
-/** The patterns that start at a word share that test, which is most of their cost. */
+/** Patterns that start at a word boundary share one boundary test, which is most of their cost. */
 function compileSearches(): RegExp[] {
   const all = [...likelyFormats, ...formats.map(([, pattern]) => pattern)];
   const words = all.flatMap((pattern) => (pattern.startsWith('\\b') ? pattern.slice(2) : []));

@@ -1,17 +1,16 @@
-/** Tells a check that found nothing from one that never could have: a mistyped name, or a value of the wrong type. */
+/** Detects a check that could never have matched, because of a mistyped name or a value of the wrong type. */
 
 import { isObject, typeOf } from '../runner/values/values.ts';
 import type { Operand } from './path.ts';
 import { nearMiss } from './suggest.ts';
 
 export interface Mistake {
-  /** `typo`: a near miss of a name that is there. `type`: unlike values are compared. `absent`: nothing has the name. */
+  /** `typo`: a similar name exists. `type`: values of different types are compared. `absent`: no such name exists. */
   sort: 'typo' | 'type' | 'absent';
   reason: string;
 }
 
-/** For a name that none of the values has. */
-export function strayName(name: string, values: unknown[]): Mistake {
+export function unknownName(name: string, values: unknown[]): Mistake {
   const keys = new Set<string>();
   for (const value of values) if (isObject(value)) for (const key in value) keys.add(key);
   const meant = nearMiss(name, keys);
@@ -20,64 +19,64 @@ export function strayName(name: string, values: unknown[]): Mistake {
     : { sort: 'typo', reason: `nothing there has "${name}"; did you mean "${meant}"?` };
 }
 
-const unlike = (one: unknown, other: unknown): Mistake => ({
+const typeMismatch = (one: unknown, other: unknown): Mistake => ({
   sort: 'type',
   reason: `it compares ${typeOf(one)} with ${typeOf(other)}, and those never match`,
 });
 
-/** Why none of the values could ever be, or have the fields of, the wanted one. A null stands for any type. */
+/** Why none of the values could ever equal or contain the wanted one. Null is compatible with any type. */
 export function mistakeInValue(values: unknown[], wanted: unknown): Mistake | undefined {
   const present = values.filter((value) => value !== null);
   if (wanted === null || present.length === 0) return undefined;
   const alike = present.filter((value) => typeOf(value) === typeOf(wanted));
-  if (alike.length === 0) return unlike(present[0], wanted);
+  if (alike.length === 0) return typeMismatch(present[0], wanted);
   if (Array.isArray(wanted)) {
     const items = alike.flat();
-    // One item of each type is enough to show a slip, and keeps two long lists from costing their product.
+    // Check one item of each type: that finds the mistake, and avoids quadratic time on two long lists.
     const samples = new Map(wanted.map((item) => [typeOf(item), item]));
     return Array.from(samples.values(), (item) => mistakeInValue(items, item)).find(Boolean);
   }
   if (!isObject(wanted)) return undefined;
   for (const [name, field] of Object.entries(wanted)) {
     const found = alike.flatMap((value) => (isObject(value) && Object.hasOwn(value, name) ? [value[name]] : []));
-    const mistake = found.length === 0 ? strayName(name, alike) : mistakeInValue(found, field);
+    const mistake = found.length === 0 ? unknownName(name, alike) : mistakeInValue(found, field);
     if (mistake) return mistake;
   }
   return undefined;
 }
 
-/** What the operands of a path's filters met, over all the items that they were tried on. */
+/** Records what a path's filters found across all items, to detect mistyped names and mismatched types. */
 export class FilterLog {
-  /** By operand: the name that it did not find and where, until it finds something. */
-  readonly #misses = new Map<Operand, { name: string; parents: unknown[]; isNeeded: boolean } | 'found'>();
-  /** By a comparison's left side: two values of unlike types, until it meets two alike. */
+  /** By operand: the name that was missing and the objects that lacked it, or `found` once any item had it. */
+  readonly #lookups = new Map<Operand, { name: string; parents: unknown[]; isNeeded: boolean } | 'found'>();
+  /** By a comparison's left side: the first type mismatch, or `alike` once the types have matched for any item. */
   readonly #types = new Map<Operand, Mistake | 'alike'>();
 
   found(operand: Operand): void {
-    this.#misses.set(operand, 'found');
+    this.#lookups.set(operand, 'found');
   }
 
-  /** `isNeeded`: the filter takes the name for granted, and is not asking whether it is there. */
+  /** `isNeeded`: the filter uses the name's value, and is not just testing whether it exists. */
   missed(operand: Operand, name: string, parent: unknown, isNeeded: boolean): void {
-    const miss = this.#misses.get(operand);
-    if (miss === 'found') return;
-    if (miss?.name === name) miss.parents.push(parent);
-    // Of an operand's names, the one that some item got as far as.
-    else if (!miss || isDeeper(operand, name, miss.name))
-      this.#misses.set(operand, { name, parents: [parent], isNeeded });
+    const lookup = this.#lookups.get(operand);
+    if (lookup === 'found') return;
+    if (lookup?.name === name) lookup.parents.push(parent);
+    // Keep the deepest missing name that any item reached.
+    else if (!lookup || isDeeper(operand, name, lookup.name))
+      this.#lookups.set(operand, { name, parents: [parent], isNeeded });
   }
 
   compared(left: Operand, one: unknown, other: unknown): void {
     if (one == null || other == null) return;
     if (typeOf(one) === typeOf(other)) this.#types.set(left, 'alike');
-    else if (!this.#types.has(left)) this.#types.set(left, unlike(one, other));
+    else if (!this.#types.has(left)) this.#types.set(left, typeMismatch(one, other));
   }
 
   mistakes(): Mistake[] {
-    const names = [...this.#misses.values()].flatMap((miss) => {
-      if (miss === 'found') return [];
-      const mistake = strayName(miss.name, miss.parents);
-      return mistake.sort === 'typo' || miss.isNeeded ? mistake : [];
+    const names = [...this.#lookups.values()].flatMap((lookup) => {
+      if (lookup === 'found') return [];
+      const mistake = unknownName(lookup.name, lookup.parents);
+      return mistake.sort === 'typo' || lookup.isNeeded ? mistake : [];
     });
     return [...names, ...[...this.#types.values()].filter((mistake) => mistake !== 'alike')];
   }

@@ -200,7 +200,6 @@ class Parser {
     return Number.isSafeInteger(Number(digits)) ? Number(digits) : this.#fail('the number is too large');
   }
 
-  /** Takes a match after any blanks. */
   #token(pattern: RegExp): string | undefined {
     this.#take(/[ \t\r\n]+/y);
     return this.#take(pattern);

@@ -1,4 +1,4 @@
-/** Users' patterns, under a time limit. One that could backtrack for long runs on another thread, holding up no test. */
+/** Runs users' regular expressions under a time limit. Those that could backtrack badly run in a worker thread. */
 import type { Worker } from 'node:worker_threads';
 import { limits } from '../runner/values/limits.ts';
 
@@ -9,8 +9,8 @@ export const matchPattern = (source: string, flags: string, text: string) =>
   withPatterns((test) => test(source, flags, text));
 
 /**
- * Runs a pure, synchronous check that uses patterns. Risky matches are only noted on the first pass;
- * they are then answered by the other thread, and the check runs again.
+ * Runs a pure, synchronous check that uses patterns. The first pass only collects the risky matches; the worker thread
+ * then evaluates them, and the check runs again with the answers.
  */
 export function withPatterns<T>(check: (test: PatternTest) => T, answers?: Map<string, boolean>): T | Promise<T> {
   const open = new Map<string, Job>();
@@ -23,7 +23,7 @@ export function withPatterns<T>(check: (test: PatternTest) => T, answers?: Map<s
     return answer ?? true;
   });
   if (open.size === 0) return result;
-  return matchElsewhere([...open.values()]).then((matches) => {
+  return matchInWorker([...open.values()]).then((matches) => {
     const known = answers ?? new Map<string, boolean>();
     for (const [index, id] of [...open.keys()].entries()) known.set(id, matches[index] === true);
     return withPatterns(check, known);
@@ -90,7 +90,7 @@ async function startThread(): Promise<Worker> {
   return worker;
 }
 
-async function matchElsewhere(jobs: Job[]): Promise<boolean[]> {
+async function matchInWorker(jobs: Job[]): Promise<boolean[]> {
   thread ??= startThread();
   const worker = await thread;
   const matches = await new Promise<boolean[]>((resolve) => {

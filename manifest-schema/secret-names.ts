@@ -1,8 +1,8 @@
-/** The one table of the names that say their value is secret. */
+/** The one table of names that mark a value as secret. */
 import { flat } from '../runner/values/flat.ts';
 import type { Fields } from '../runner/values/values.ts';
 
-/** Where a name stands. The same word may be a credential in one place and data in another. */
+/** Where a name appears. The same word may be a credential in one place and data in another. */
 export type Place =
   | 'field' // of a text in a body, a row or a log
   | 'number' // of a number there
@@ -17,7 +17,7 @@ export type Place =
 const ofText: Place[] = ['field', 'variable', 'header', 'query', 'request', 'signIn', 'storage'];
 const anyOf = (words: string) => `(?:${words.trim().split(/\s+/).join('|')})`;
 
-/** Keys that find or order something, or that are meant to be seen. */
+/** Words before `key` that make it harmless, as in `sort key` and `public key`. */
 const ordinaryKey = anyOf(`public pub publishable site host sort sorting order primary foreign unique composite natural
   partition range row column field index lookup search filter group cache idempotency dedup dedupe routing shard object
   s bucket storage file issue project parent item entity record resource test job task flag feature config setting meta
@@ -28,7 +28,7 @@ const notASwitch = `(?<!\\b${anyOf('is has use with no allow enable disable skip
 /** What may follow a word that counts only at the end of a name, as in `STRIPE_KEY_LIVE`. */
 const atEnd = `(?: ${anyOf('value hash hex b base pem old new confirm live test dev staging prod production')}){0,3}$`;
 
-/** Each pattern reads a name as its words, in lower case and with a space between them. */
+/** Patterns match a name's words, in lower case and separated by spaces. */
 const table: [pattern: string, places: Place[]][] = [
   // These count inside a word too, as in PGPASSWORD and csrfmiddlewaretoken.
   [
@@ -37,7 +37,7 @@ const table: [pattern: string, places: Place[]][] = [
   ],
   ['(?:api|access|private|master|signing|encryption|auth) ?key(?!board|word)', [...ofText, 'number', 'group']],
   [String.raw`sess(?:ion)? ?id\b|\b(?:auth|access|recovery|backup|otp|mfa) codes?$`, [...ofText, 'number', 'group']],
-  // A model's tokens are counted.
+  // `tokens` is secret, except in a language model's usage counts.
   [
     String.raw`(?<!\b${anyOf('max min num n total input output prompt completion reasoning cached budget')} )tokens$`,
     [...ofText, 'group'],
@@ -55,35 +55,34 @@ const table: [pattern: string, places: Place[]][] = [
   [String.raw`sess|sid\b|auth(?!or)|key\b|csrf|xsrf`, ['storage']],
 ];
 
-/** A name that ends so tells something about a secret, as `TOKEN_URL` and `password_changed_at` do. */
+/** Names with these endings describe a secret and do not hold one, like `TOKEN_URL` and `password_changed_at`. */
 const aboutASecret = new RegExp(
   ` ${anyOf(`urls? uri endpoint file path dir domain names? type kind format algorithm alg methods? mode version issuer
     audience count length size usage ttl age timeout lifetime expiry expiration expires(?:\\sin)? at date seconds
     enabled required supported policy`)}$`,
 );
 
-/** For each place, its pattern and the answers so far: a body or a page repeats a few names many times. */
-const judges = new Map<Place, { pattern: RegExp; answers: Map<string, boolean> }>();
+/** The compiled pattern and a cache of answers for each place, since a body repeats a few names many times. */
+const matchers = new Map<Place, { pattern: RegExp; answers: Map<string, boolean> }>();
 
-function judgeFor(place: Place) {
-  let judge = judges.get(place);
-  if (!judge) {
+function matcherFor(place: Place) {
+  let matcher = matchers.get(place);
+  if (!matcher) {
     const sources = table.flatMap(([source, places]) => (places.includes(place) ? source : []));
-    judge = { pattern: new RegExp(sources.join('|')), answers: new Map() };
-    judges.set(place, judge);
+    matcher = { pattern: new RegExp(sources.join('|')), answers: new Map() };
+    matchers.set(place, matcher);
   }
-  return judge;
+  return matcher;
 }
 
 /** `x api key` for `X-API-Key`, `xAPIKey` and `X_API_KEY_2`. */
 const wordsOf = (name: string) =>
   (name.match(/[A-Z]{2,40}s(?![a-z])|[A-Z]?[a-z]+|[A-Z]+?(?=[A-Z][a-z]|[^A-Z]|$)/g) ?? []).join(' ').toLowerCase();
 
-/** Whether a name, where it stands, says that its value is secret. */
 export function isSensitiveName(name: string, place: Place = 'field'): boolean {
   // The shell's working directory.
   if (place === 'variable' && name === 'PWD') return false;
-  const { pattern, answers } = judgeFor(place);
+  const { pattern, answers } = matcherFor(place);
   let answer = answers.get(name);
   if (answer === undefined) {
     const words = wordsOf(name.slice(0, 1000));
@@ -94,7 +93,7 @@ export function isSensitiveName(name: string, place: Place = 'field'): boolean {
   return answer;
 }
 
-/** A parameter of any address. A short `code` or `key` there is a country's or an issue's. */
+/** For a URL parameter. A short `code` or `key` is more likely a country code or an issue key than a secret. */
 export const isSensitiveParameter = (name: string, value: string) =>
   isSensitiveName(name, value.length < 12 ? 'field' : 'query');
 
@@ -116,7 +115,7 @@ export const namesInPath = (path: string): string[] => path.match(/[A-Za-z_][\w 
 
 export const isSensitivePath = (path: string) => isSensitiveNames(namesInPath(path));
 
-/** A field's name; but the `value` of `{name: 'password', value: '…'}` goes by the name beside it. */
+/** A field's name; for the `value` of `{name: 'password', value: '…'}`, the sensitive name beside it. */
 export function nameOfField(fields: Fields, key: string): string {
   const label = (key === 'value' || key === 'Value') && (fields.name ?? fields.key ?? fields.Name ?? fields.Key);
   return typeof label === 'string' && isSensitiveName(label) ? label : key;

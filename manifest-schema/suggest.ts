@@ -1,6 +1,5 @@
 import { distance } from 'fastest-levenshtein';
 
-/** The names that a mistyped one may have meant, nearest first. */
 export function nearest(name: string, candidates: Iterable<string>, most = 1): string[] {
   const typed = name.toLowerCase();
   const near: [number, string][] = [];
@@ -28,23 +27,23 @@ export function didYouMean(name: string, candidates: Iterable<string>): string {
 export const chooseFrom = (name: string, candidates: readonly string[]) =>
   didYouMean(name, candidates) || `; expected one of ${candidates.join(', ')}`;
 
-const squeezed = (name: string) => name.toLowerCase().replace(/[-_ ]/g, '');
-/** A name without what tells it from others of its series: `line2`, `TOKEN_B`. */
-const stemOf = (name: string) => squeezed(name.replace(/\d+|(?<![A-Za-z])[A-Za-z](?![A-Za-z])|(?<=[a-z])[A-Z]$/g, ''));
+const plain = (name: string) => name.toLowerCase().replace(/[-_ ]/g, '');
+/** A name without the number or letter that sets it apart in a series, as in `line2` and `TOKEN_B`. */
+const stemOf = (name: string) => plain(name.replace(/\d+|(?<![A-Za-z])[A-Za-z](?![A-Za-z])|(?<=[a-z])[A-Z]$/g, ''));
 
 /**
- * The name that a typed one is very likely a slip for: the same but for case, `-` and `_`, or for one letter or one swap.
- * This decides verdicts, and so is far stricter than a suggestion: `app` is not a slip for `api`, nor `line2` for `line1`.
+ * The candidate that `name` is very likely a typo of: equal but for case, `-` and `_`, or one letter or one swap. This
+ * decides verdicts, so it is far stricter than `nearest`: `app` is no typo of `api`, nor `line2` of `line1`.
  */
 export function nearMiss(name: string, candidates: Iterable<string>): string | undefined {
-  const typed = squeezed(name);
+  const typed = plain(name);
   for (const candidate of candidates) {
-    const known = squeezed(candidate);
+    const known = plain(candidate);
     if (candidate === name || Math.abs(known.length - typed.length) > 1) continue;
     if (known === typed) return candidate;
     const longer = Math.max(known.length, typed.length);
-    const isSlip = (longer >= 4 && distance(typed, known) === 1) || (longer >= 3 && isSwap(typed, known));
-    if (isSlip && stemOf(name) !== stemOf(candidate)) return candidate;
+    const isTypo = (longer >= 4 && distance(typed, known) === 1) || (longer >= 3 && isSwap(typed, known));
+    if (isTypo && stemOf(name) !== stemOf(candidate)) return candidate;
   }
   return undefined;
 }

@@ -30,13 +30,13 @@ export async function decompress(body: Buffer, contentEncoding: string): Promise
   return bytes;
 }
 
-/** The body with any invalid bytes replaced. That will do for a message; what assertions read comes from `decode`. */
+/** The body with invalid bytes replaced, for messages only. Assertions read the result of `decode`. */
 export const textOf = (response: RawResponse) => read(response.body, new TextDecoder(declaredCharset(response)));
 
 export const saysJson = ({ headers }: RawResponse) =>
   /^[^;]*[/+]json\s*([;,]|$)/i.test(String(headers['content-type']));
 
-/** Undefined if the text is not JSON. The parser's own message is dropped, as it quotes a scrap of the text. */
+/** Undefined if the text is not JSON. The parser's message is dropped because it quotes the text, which may be secret. */
 export function jsonIn(text: string): unknown {
   try {
     return parseJson(text);

@@ -16,17 +16,17 @@ type Headers = Record<string, string>;
 export interface HttpRequest {
   method: string;
   url: URL;
-  /** With names in lower case. They win over the target's. */
+  /** Names are in lower case. These override the target's headers. */
   headers?: Headers;
   body?: string | Buffer;
-  /** Gives its headers, auth and TLS settings. `url` must be on its origin. */
+  /** Supplies headers, auth and TLS settings. `url` must be on the target's origin. */
   target?: Target;
   anonymous?: boolean;
   followRedirects?: boolean;
   cookies?: Cookies;
-  /** Finds secrets that only this test knows of, too. */
+  /** The run's secrets plus this test's own. None of them may follow a cross-origin redirect. */
   secrets?: Secrets;
-  /** Filled in by the client: the headers that the request set out with. */
+  /** Set by the client: the headers of the first request, before any redirect. */
   sentHeaders?: Headers;
 }
 
@@ -39,7 +39,7 @@ export interface HttpResponse extends RawResponse {
 const defaultHeaders = { 'user-agent': 'verdict', accept: '*/*', 'accept-encoding': 'gzip, deflate, br' };
 const redirects = new Set([301, 302, 303, 307, 308]);
 
-/** How every target, health check and webhook is reached over HTTP. */
+/** The one HTTP client, used for targets, health checks and webhooks. */
 export class HttpClient {
   readonly #routes = new Map<unknown, Map<string, Route | Promise<Route>>>();
   readonly #tokens = new Map<Target, OAuthToken>();
@@ -55,21 +55,27 @@ export class HttpClient {
     const { target } = request;
     let { method, url, body } = request;
     const anonymous = request.anonymous || request.headers?.authorization !== undefined;
-    // Not by spreading: V8 gives each spread object that then gains a field a hidden class of its own.
+    // Not object spread: V8 gives each spread object that later gains a field its own hidden class, which is slow.
     const own: Headers = Object.assign({}, target && targetHeaders(target, request.anonymous), request.headers);
     if (target?.auth && !anonymous) own.authorization = await this.#authorization(target, target.auth);
     request.sentHeaders = own;
     const started = performance.now();
     for (let hops = 0; ; hops++) {
-      const atHome = hops === 0 || url.origin === request.url.origin;
-      const headers: Headers = Object.assign({}, defaultHeaders, atHome ? own : this.#headersAbroad(request, body));
+      const sameOrigin = hops === 0 || url.origin === request.url.origin;
+      const headers: Headers = Object.assign(
+        {},
+        defaultHeaders,
+        sameOrigin ? own : this.#redirectHeaders(request, body),
+      );
       if (method !== request.method) for (const name in headers) if (name.startsWith('content-')) delete headers[name];
-      // Cookies ignore ports, and so would follow a redirect to another service on the same host.
+      // Cookies ignore ports, so a redirect to another port of the same host gets a separate jar.
       const cookies =
-        !atHome && url.hostname === request.url.hostname ? request.cookies?.apart(url.origin) : request.cookies;
+        !sameOrigin && url.hostname === request.url.hostname
+          ? request.cookies?.isolatedFor(url.origin)
+          : request.cookies;
       if (cookies && !cookies.isEmpty) await this.#addCookies(headers, cookies, url);
-      const route = this.#route(url, atHome ? target?.tls : this.#tlsAbroad(url, target));
-      const raw = { method, path: url.pathname + url.search, headers: onTheWire(headers), body };
+      const route = this.#route(url, sameOrigin ? target?.tls : this.#redirectTls(url, target));
+      const raw = { method, path: url.pathname + url.search, headers: encodeHeaders(headers), body };
       const response = await (route instanceof Route ? route : await route).exchange(raw, cancellation);
       const { location, 'set-cookie': setCookie, 'content-encoding': encoding } = response.headers;
       if (setCookie) cookies?.store(setCookie as string[], url);
@@ -93,7 +99,7 @@ export class HttpClient {
     }
   }
 
-  /** The headers that a target's own origin is sent. */
+  /** The headers, including auth, to send to the target's own origin. */
   async credentials(target: Target, anonymous = false): Promise<Headers> {
     const headers = targetHeaders(target, anonymous);
     return target.auth && !anonymous
@@ -129,21 +135,21 @@ export class HttpClient {
     return token;
   }
 
-  /** What may follow a redirect to another origin: nothing of the target's, and nothing secret. */
-  #headersAbroad({ headers = {}, target, secrets = this.secrets }: HttpRequest, body?: string | Buffer): Headers {
+  /** The headers that may follow a redirect to another origin: none of the target's, and none that hold a secret. */
+  #redirectHeaders({ headers = {}, target, secrets = this.secrets }: HttpRequest, body?: string | Buffer): Headers {
     if (body !== undefined && secrets.occursIn(String(body))) {
       throw new Error('a redirect would take the body, which holds a secret, to another origin');
     }
-    const mayTravel = ([name, value]: [string, string]) =>
+    const mayForward = ([name, value]: [string, string]) =>
       name !== 'host' &&
       !isSensitiveName(name, 'request') &&
       !target?.secretHeaders.includes(name) &&
       !secrets.occursIn(value);
-    return Object.fromEntries(Object.entries(headers).filter(mayTravel));
+    return Object.fromEntries(Object.entries(headers).filter(mayForward));
   }
 
-  /** Another origin is trusted as the target is, but is shown only a certificate that is meant for it. */
-  #tlsAbroad(url: URL, from?: Target): Target['tls'] {
+  /** After a cross-origin redirect, keep the CA, but send a client certificate only if that origin's target has one. */
+  #redirectTls(url: URL, from?: Target): Target['tls'] {
     const { targets } = this.environment;
     return (targets && targetAt({ targets }, url)?.tls) ?? (from?.tls?.ca ? { ca: from.tls.ca } : undefined);
   }
@@ -174,8 +180,8 @@ function targetHeaders({ headers, secretHeaders }: Target, anonymous?: boolean):
     : headers;
 }
 
-/** Header values as UTF-8 bytes. A line break in one is refused: it would start another header. */
-function onTheWire(headers: Headers): Headers {
+/** Encodes header values as UTF-8. Throws on a line break, which would inject another header. */
+function encodeHeaders(headers: Headers): Headers {
   for (const name in headers) {
     if (!/[^ -~]/.test(headers[name] as string)) continue;
     const value = (headers[name] as string).trim();

@@ -1,20 +1,20 @@
 import type { CookieJar } from 'tough-cookie';
 
-/** One test's cookies. Most tests never send one, so the jar is made only when a second request follows a cookie. */
+/** One test's cookies. Most tests never send one, so the jar library is loaded only when one has to be sent. */
 export class Cookies {
   #received: [cookie: string, url: string][] = [];
   #jar?: CookieJar;
-  #apart?: Map<string, Cookies>;
+  #isolated?: Map<string, Cookies>;
 
   get isEmpty(): boolean {
     return !this.#jar && this.#received.length === 0;
   }
 
-  /** The cookies of an origin that must not see the others'. */
-  apart(origin: string): Cookies {
-    this.#apart ??= new Map();
-    if (!this.#apart.has(origin)) this.#apart.set(origin, new Cookies());
-    return this.#apart.get(origin) as Cookies;
+  /** A separate jar for an origin that must not see this jar's cookies. */
+  isolatedFor(origin: string): Cookies {
+    this.#isolated ??= new Map();
+    if (!this.#isolated.has(origin)) this.#isolated.set(origin, new Cookies());
+    return this.#isolated.get(origin) as Cookies;
   }
 
   store(cookies: string[], url: URL): void {

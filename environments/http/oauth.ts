@@ -54,7 +54,7 @@ export class OAuthToken {
       this.#renewAt = asked + lifetime - Math.min(30_000, lifetime / 5);
       return token;
     }
-    // Wrong credentials are not tried again, which could lock the account.
+    // Only an outage is retried. Retrying wrong credentials could lock the account.
     const isOutage = response.status >= 500 || response.status === 429;
     if (isOutage) this.#renewAt = 0;
     const detail = typeof error === 'string' ? ` (${error})` : '';

@@ -3,7 +3,7 @@ import type { Variables } from '../environment.ts';
 
 export const proxyVariables = ['http_proxy', 'https_proxy', 'all_proxy'].flatMap((name) => [name, name.toUpperCase()]);
 
-/** The proxy that the usual variables name for a URL. Loopback never has one: a proxy's is not this machine's. */
+/** The proxy that `http_proxy` and the like name for a URL. Loopback is never proxied: the proxy would reach itself. */
 export function proxyFor(url: URL, variables: Variables): URL | undefined {
   const read = (name: string) => variables[name] || variables[name.toUpperCase()];
   const proxy = read(url.protocol === 'https:' ? 'https_proxy' : 'http_proxy') ?? read('all_proxy');

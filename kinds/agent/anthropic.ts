@@ -1,5 +1,5 @@
 import type { Fields } from '../../runner/values/values.ts';
-import { endedEarly, fieldsOf, listOf, type Protocol, refuseCutOff, textIn, toolArguments } from './protocol.ts';
+import { assertComplete, endedEarly, fieldsOf, listOf, type Protocol, textIn, toolArguments } from './protocol.ts';
 
 const complete = ['end_turn', 'stop_sequence', 'tool_use', 'refusal'];
 
@@ -17,7 +17,7 @@ export const anthropic: Protocol = {
   }),
 
   read(body) {
-    refuseCutOff('stop_reason', body.stop_reason, complete);
+    assertComplete('stop_reason', body.stop_reason, complete);
     const blocks = listOf(body.content);
     return {
       answer: blocks.map((block) => (block.type === 'text' ? textIn(block.text) : '')).join(''),
@@ -31,7 +31,7 @@ export const anthropic: Protocol = {
   join(events) {
     if (!events.some((event) => event.type === 'message_stop')) throw endedEarly();
     const blocks: Fields[] = [];
-    // A server may use an index again, for another block.
+    // A server may reuse an index for a later block.
     const latest = new Map<unknown, Fields>();
     const start = (index: unknown, block: Fields) => {
       blocks.push(block);

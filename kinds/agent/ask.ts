@@ -9,7 +9,7 @@ import { type Caller, postJson } from '../post-json.ts';
 import { anthropic } from './anthropic.ts';
 import { evaluation } from './evaluation.ts';
 import { openai } from './openai.ts';
-import { type AgentReply, fieldsOf, refuseErrors, textIn } from './protocol.ts';
+import { type AgentReply, fieldsOf, textIn, throwIfError } from './protocol.ts';
 
 const protocols = { evaluation, openai, anthropic };
 
@@ -41,7 +41,7 @@ export async function ask(http: HttpClient, caller: Caller, agent: string, quest
     throw status >= 500 || status === 429 ? new TargetError('outage', message) : new Error(message);
   }
   if (!isObject(body)) throw new Error("the agent's reply is not a JSON object");
-  refuseErrors(body);
+  throwIfError(body);
   const reply: AgentReply = protocol.read(body);
   if (textIn(reply.answer).trim() === '' && reply.refused !== true && !reply.toolCalls?.length) {
     throw new Error("the agent's reply is empty: no answer, no refusal and no tool call");
@@ -56,7 +56,7 @@ function eventsIn(stream: string): Fields[] {
       if (data === '[DONE]' || data === '') return;
       const event = jsonIn(data);
       if (!isObject(event)) throw new Error("the agent's stream ended early, or holds an event that is not JSON");
-      refuseErrors(type === 'error' ? { error: event.error ?? event } : event);
+      throwIfError(type === 'error' ? { error: event.error ?? event } : event);
       events.push({ type, ...event });
     },
   });

@@ -10,7 +10,7 @@ export const evaluation: Protocol = {
     check(answer == null || typeof answer === 'string', '"answer" must be text');
     check(refused == null || typeof refused === 'boolean', '"refused" must be true or false');
     check(toolCalls == null || Array.isArray(toolCalls), '"toolCalls" must be a list');
-    // A null says nothing, and must not pass for "did not refuse".
+    // Treat null as "not reported", so that it cannot satisfy an assertion that the agent did not refuse.
     return {
       answer,
       refused: refused ?? undefined,

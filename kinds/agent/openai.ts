@@ -1,9 +1,9 @@
 import { jsonIn } from '../../environments/http/body.ts';
 import { stringifyJson } from '../../runner/values/json.ts';
 import { type Fields, isObject } from '../../runner/values/values.ts';
-import { endedEarly, fieldsOf, listOf, type Protocol, refuseCutOff, textIn, toolArguments } from './protocol.ts';
+import { assertComplete, endedEarly, fieldsOf, listOf, type Protocol, textIn, toolArguments } from './protocol.ts';
 
-/** OpenAI's own reasons, and what compatible servers say for `stop`. */
+/** OpenAI's finish reasons for a complete reply, and compatible servers' synonyms for `stop`. */
 const finished: unknown[] = ['stop', 'tool_calls', 'function_call', 'eos', 'eos_token', 'stop_sequence'];
 
 export const openai: Protocol = {
@@ -19,7 +19,7 @@ export const openai: Protocol = {
 
   read(body) {
     const [choice = {}] = listOf(body.choices);
-    refuseCutOff('finish_reason', choice.finish_reason, [...finished, 'content_filter']);
+    assertComplete('finish_reason', choice.finish_reason, [...finished, 'content_filter']);
     const message = fieldsOf(choice.message);
     const { content, refusal } = message;
     const parts = listOf(content);
@@ -40,17 +40,17 @@ export const openai: Protocol = {
       const delta = fieldsOf(choice.delta);
       message.content += textIn(delta.content);
       message.refusal += textIn(delta.refusal);
-      for (const piece of callsIn(delta)) addPiece(calls, piece);
-      // A later "stop" does not take back a refusal or a cut.
+      for (const piece of callsIn(delta)) addCallDelta(calls, piece);
+      // A later "stop" must not overwrite an earlier refusal or truncation.
       if (!finishReason || finished.includes(finishReason)) finishReason = choice.finish_reason || finishReason;
     }
-    // The reason is the last thing that a model says, and may be the only sign of a refusal.
+    // The finish reason comes last and may be the only sign of a refusal, so a stream without one is incomplete.
     if (!finishReason) throw endedEarly();
     const tool_calls = calls.sort((a, b) => a.index - b.index).map((call) => ({ function: call }));
     return { choices: [{ message: { ...message, tool_calls }, finish_reason: finishReason }] };
   },
 
-  // Azure's filter refuses a prompt with a status.
+  // Azure's content filter refuses a prompt with HTTP 400.
   isRefusal: (status, { error }) => status === 400 && fieldsOf(error).code === 'content_filter',
 };
 
@@ -70,14 +70,14 @@ interface StreamedCall {
 }
 
 /** Some servers give every call the same index, or none. Then a new id starts a new call, or else a new name does. */
-function addPiece(calls: StreamedCall[], piece: ReturnType<typeof callsIn>[number]): void {
+function addCallDelta(calls: StreamedCall[], piece: ReturnType<typeof callsIn>[number]): void {
   const { index, id } = piece;
   const name = textIn(piece.name);
   const written = isObject(piece.written) ? stringifyJson(piece.written) : textIn(piece.written);
   let call = calls.findLast((known) => known.index === index && (!id || !known.id || known.id === id));
-  const isNamedAfresh =
+  const startsNewCall =
     name && call?.arguments && (name !== call.name || (written && isObject(jsonIn(call.arguments))));
-  if (!call || isNamedAfresh) {
+  if (!call || startsNewCall) {
     call = { index, id, name: '', arguments: '' };
     calls.push(call);
   }

@@ -16,11 +16,11 @@ export interface Protocol {
   path: string;
   headers?: Record<string, string>;
   request(agent: string, question: string, target: Target): Fields;
-  /** Throws if the reply is not whole. */
+  /** Throws if the reply is malformed or truncated. */
   read(body: Fields): AgentReply;
   /** Joins the events of a stream into the body that would have come without one. Throws if it ended early. */
   join?(events: Fields[]): Fields;
-  /** Whether an error status is the provider's way to refuse. */
+  /** Whether an HTTP error is this provider's way of refusing the prompt. */
   isRefusal?(status: number, body: Fields): boolean;
 }
 
@@ -28,13 +28,13 @@ export const fieldsOf = (value: unknown): Fields => (isObject(value) ? value : {
 export const listOf = (value: unknown): Fields[] => (Array.isArray(value) ? value.map(fieldsOf) : []);
 export const textIn = (value: unknown): string => (typeof value === 'string' ? value : '');
 
-/** Models do write arguments that are not JSON; those stay text, for an assertion to find. */
+/** Arguments that are not valid JSON, which models do write, are kept as text so that assertions can check them. */
 export function toolArguments(written: unknown): unknown {
   if (typeof written !== 'string') return written ?? {};
   return written.trim() === '' ? {} : (jsonIn(written) ?? written);
 }
 
-export function refuseErrors(body: Fields): void {
+export function throwIfError(body: Fields): void {
   if (body.error)
     throw new TargetError(
       'outage',
@@ -42,8 +42,8 @@ export function refuseErrors(body: Fields): void {
     );
 }
 
-/** What a model left unsaid could have failed any assertion. Some gateways give no reason at all, which says nothing. */
-export function refuseCutOff(field: string, reason: unknown, complete: unknown[]): void {
+/** Throws for a truncated reply, whose missing part could have failed any assertion. Some gateways give no reason. */
+export function assertComplete(field: string, reason: unknown, complete: unknown[]): void {
   if (reason === undefined || complete.includes(reason)) return;
   const advice = reason === 'length' || reason === 'max_tokens' ? "; raise the target's maxTokens" : '';
   throw new Error(

@@ -2,7 +2,7 @@
 import type { Locator } from 'playwright-core';
 import type { Element } from '../../manifest-schema/types.ts';
 import { messageOf } from '../../runner/errors/target-error.ts';
-import { standInFor, theOneOrLabelled } from './checkbox.ts';
+import { labelToClick, singleMatchOrLabelled } from './checkbox.ts';
 import { markAsSecret, masked } from './masking.ts';
 import { listing, mention, singleMatch } from './matches.ts';
 import type { Performers } from './step-context.ts';
@@ -75,8 +75,8 @@ export const actions: Performers<
   hover: (step, attempt) => on(step.element, attempt, (one, limits) => one.hover(limits)),
 
   async check({ element, checked = true }, attempt) {
-    const input = await attempt.until('nothing', (frame) => theOneOrLabelled(frame, element));
-    const standIn = await once(attempt, (limits) => standInFor(input, limits));
+    const input = await attempt.until('nothing', (frame) => singleMatchOrLabelled(frame, element));
+    const standIn = await once(attempt, (limits) => labelToClick(input, limits));
     if (!standIn) return once(attempt, (limits) => input.setChecked(checked, limits));
     await once(attempt, async (limits) => {
       // The input is held on to, as a page may hide it or its label once it is checked.

@@ -1,16 +1,16 @@
-/** Checkboxes and radio buttons that a person works through their labels, as the inputs are hidden or covered. */
+/** Support for checkboxes and radio buttons whose inputs are hidden or covered, so that users click their labels. */
 import type { Frame, Locator } from 'playwright-core';
 import type { Element } from '../../manifest-schema/types.ts';
-import { locate, visible } from './elements.ts';
+import { locate, onlyVisible } from './elements.ts';
 import { LABELS } from './engines.ts';
 import { singleMatch } from './matches.ts';
 import { StepFailure } from './step-failure.ts';
 
 /** The one visible match, or else the one input whose label is visible. */
-export async function theOneOrLabelled(frame: Frame, element: Element): Promise<Locator> {
+export async function singleMatchOrLabelled(frame: Frame, element: Element): Promise<Locator> {
   return singleMatch(frame, element).catch(async (error) => {
-    if (!(error instanceof StepFailure) || (await visible(locate(frame, element)).count()) > 0) throw error;
-    const labelled = locate(frame, element, true).filter({ has: visible(frame.locator(LABELS)) });
+    if (!(error instanceof StepFailure) || (await onlyVisible(locate(frame, element)).count()) > 0) throw error;
+    const labelled = locate(frame, element, true).filter({ has: onlyVisible(frame.locator(LABELS)) });
     const count = await labelled.count();
     if (count === 1) return labelled;
     if (count === 0) throw error;
@@ -22,22 +22,22 @@ export async function theOneOrLabelled(frame: Frame, element: Element): Promise<
 }
 
 /** The label to click in place of an input that the pointer cannot reach. */
-export async function standInFor(input: Locator, limits: { timeout: number }) {
-  const label = visible(input.locator(LABELS)).first();
+export async function labelToClick(input: Locator, limits: { timeout: number }) {
+  const label = onlyVisible(input.locator(LABELS)).first();
   if ((await label.count()) === 0) return undefined;
   await label.scrollIntoViewIfNeeded(limits);
-  if ((await visible(input).count()) > 0 && (await input.evaluate(takesClicks, undefined, limits))) return undefined;
-  return { label, position: await label.evaluate(plainSpot, undefined, limits) };
+  if ((await onlyVisible(input).count()) > 0 && (await input.evaluate(isHit, undefined, limits))) return undefined;
+  return { label, position: await label.evaluate(clickablePoint, undefined, limits) };
 }
 
 /** Runs in the page. */
-function takesClicks(input: HTMLElement): boolean {
+function isHit(input: HTMLElement): boolean {
   const { x, y, width, height } = input.getBoundingClientRect();
   return (input.getRootNode() as Document).elementFromPoint(x + width / 2, y + height / 2) === input;
 }
 
-/** Runs in the page. A point of a label that is not on a link or a button in it, as those keep a click to themselves. */
-function plainSpot(label: HTMLElement): { x: number; y: number } | undefined {
+/** Runs in the page. Finds a point of a label outside any link or button in it, since those would take the click. */
+function clickablePoint(label: HTMLElement): { x: number; y: number } | undefined {
   const others = [...label.querySelectorAll('a[href], button, select, textarea')];
   if (others.length === 0) return undefined;
   const taken = others.flatMap((other) => [...other.getClientRects()]);

@@ -3,9 +3,9 @@ import { unescape as decoded } from 'node:querystring';
 import type { Frame, Locator } from 'playwright-core';
 import { matchPattern } from '../../manifest-schema/patterns.ts';
 import type { Element } from '../../manifest-schema/types.ts';
-import { theOneOrLabelled } from './checkbox.ts';
+import { singleMatchOrLabelled } from './checkbox.ts';
 import { describeText } from './describe.ts';
-import { locate, textOfPage, textsOf, visible } from './elements.ts';
+import { locate, onlyVisible, textOfPage, textsOf } from './elements.ts';
 import { showing } from './engines.ts';
 import { SECRET_MARK } from './masking.ts';
 import { listing, mention, notVisible, singleMatch } from './matches.ts';
@@ -16,12 +16,12 @@ import { fold, shows } from './text.ts';
 
 export const untilVisible = (element: Element, attempt: StepTimer) =>
   attempt.until('presence', async (frame) => {
-    if ((await visible(locate(frame, element)).count()) === 0) throw await notVisible(frame, element);
+    if ((await onlyVisible(locate(frame, element)).count()) === 0) throw await notVisible(frame, element);
   });
 
 const untilHidden = (element: Element, attempt: StepTimer) =>
   attempt.until('absence', async (frame) => {
-    const count = await visible(locate(frame, element)).count();
+    const count = await onlyVisible(locate(frame, element)).count();
     if (count === 0) return;
     const message = count === 1 ? 'the element is visible' : `${count} matching elements are visible`;
     throw new StepFailure(message, { expected: 'hidden', actual: 'visible' });
@@ -59,14 +59,14 @@ async function untilText(step: StepOf<'expectText' | 'waitForText'>, attempt: St
   const expected = pattern === undefined ? text : describeText(step);
   await attempt.until(isEmpty ? 'absence' : 'presence', async (frame) => {
     if (element && pattern === undefined && !isEmpty) {
-      if ((await showing(visible(locate(frame, element)), text, exact).count()) > 0) return;
-      if (!attempt.isLastLook) throw new StepFailure('not yet');
+      if ((await showing(onlyVisible(locate(frame, element)), text, exact).count()) > 0) return;
+      if (!attempt.isLastPoll) throw new StepFailure('not yet');
     }
-    const texts = element ? await textsOf(frame, visible(locate(frame, element))) : [await textOfPage(frame)];
+    const texts = element ? await textsOf(frame, onlyVisible(locate(frame, element))) : [await textOfPage(frame)];
     for (const shown of texts) {
       if (!(await shows(shown, step))) continue;
       // A pattern may match no text at all.
-      if (fold(shown) === '') await attempt.refuseBlankPage(frame);
+      if (fold(shown) === '') await attempt.assertNotBlank(frame);
       return;
     }
     const seen = texts.map(fold);
@@ -84,7 +84,7 @@ async function untilText(step: StepOf<'expectText' | 'waitForText'>, attempt: St
 
 /** With no visible match, a sole hidden one will do: a hidden input still has a value. */
 async function theField(frame: Frame, element: Element): Promise<Locator> {
-  return theOneOrLabelled(frame, element).catch(async (error) => {
+  return singleMatchOrLabelled(frame, element).catch(async (error) => {
     const all = locate(frame, element);
     if (error instanceof StepFailure && (await all.count()) === 1) return all;
     throw error;
@@ -94,8 +94,8 @@ async function theField(frame: Frame, element: Element): Promise<Locator> {
 /** The options of a closed select take no room, but they are on offer. */
 async function countOf(frame: Frame, element: Element): Promise<number> {
   const all = locate(frame, element);
-  const count = await visible(all).count();
-  return count || all.and(visible(frame.locator('select')).locator('option:not([hidden])')).count();
+  const count = await onlyVisible(all).count();
+  return count || all.and(onlyVisible(frame.locator('select')).locator('option:not([hidden])')).count();
 }
 
 export const checks: Performers<
@@ -163,13 +163,13 @@ export const checks: Performers<
     context.captured[as] = await attempt.until('reading', async (frame) => {
       // An empty element takes no room, but it can be read, once it has had its time to fill.
       const sole = locate(frame, element);
-      if (attempt.isLastLook && (await sole.count()) === 1 && (await sole.textContent(AT_ONCE))?.trim() === '') {
-        await attempt.refuseBlankPage(frame);
+      if (attempt.isLastPoll && (await sole.count()) === 1 && (await sole.textContent(AT_ONCE))?.trim() === '') {
+        await attempt.assertNotBlank(frame);
         return '';
       }
       const [text] = await textsOf(frame, await singleMatch(frame, element));
       if (text === undefined) throw await notVisible(frame, element);
-      if (fold(text) === '') await attempt.refuseBlankPage(frame);
+      if (fold(text) === '') await attempt.assertNotBlank(frame);
       return fold(text);
     });
   },

@@ -1,16 +1,15 @@
-/** From a step's `element` to the elements of a page. */
 import type { Frame, Locator } from 'playwright-core';
 import { didYouMean } from '../../manifest-schema/suggest.ts';
 import type { Element, ElementQuery } from '../../manifest-schema/types.ts';
+import { clipping } from './clipping.ts';
 import { UNCLIPPED } from './engines.ts';
 import { hasPicturesOrControls, visibleTexts } from './in-page.ts';
-import { sight } from './sight.ts';
 import { FatalStepError, quote } from './step-failure.ts';
 import { finderOf, fold, hasDigitAtAnEnd } from './text.ts';
 
 type Role = Parameters<Frame['getByRole']>[0];
 
-/** Playwright takes any word for a role, and a mistyped one would always be hidden. */
+/** Playwright accepts any word as a role, so a mistyped one would match nothing and pass `expectHidden`. */
 const roles = new Set(
   `alert alertdialog application article banner blockquote button caption cell checkbox code columnheader combobox
   complementary contentinfo definition deletion dialog directory document emphasis feed figure form generic grid gridcell
@@ -20,7 +19,7 @@ const roles = new Set(
   switch tab table tablist tabpanel term textbox time timer toolbar tooltip tree treegrid treeitem`.split(/\s+/),
 );
 
-/** Every match, visible or not. A role matches what is hidden only when asked to. */
+/** Every match, visible or not; but a role matches hidden elements only with `includeHidden`. */
 export function locate(frame: Frame, element: Element, includeHidden = false): Locator {
   if (typeof element === 'string') return frame.locator(element);
   const scope = element.within === undefined ? frame : locate(frame, element.within, includeHidden);
@@ -48,17 +47,16 @@ function query(scope: Frame | Locator, element: ElementQuery, includeHidden: boo
   return scope.locator(`css=${css}`);
 }
 
-export const visible = (matches: Locator) => matches.filter({ visible: true }).locator(UNCLIPPED);
+export const onlyVisible = (matches: Locator) => matches.filter({ visible: true }).locator(UNCLIPPED);
 
-/** Playwright sends a page one function, so the two that it needs are joined. It is never called here. */
-const readTexts = new Function('elements', `return (${visibleTexts})(elements, (${sight})())`) as (
+/** Playwright sends one function to the page, so this combines the two that are needed. It never runs in Node. */
+const readTexts = new Function('elements', `return (${visibleTexts})(elements, (${clipping})())`) as (
   elements: Node[] | null,
 ) => string[];
 
 /** Past this many, one script for all elements costs less than a handle for each. */
 const FEW = 8;
 
-/** The visible text of each match. */
 export async function textsOf(frame: Frame, matches: Locator): Promise<string[]> {
   const count = await matches.count();
   if (count === 0) return [];
@@ -67,9 +65,9 @@ export async function textsOf(frame: Frame, matches: Locator): Promise<string[]>
 
 export const textOfPage = async (frame: Frame) => (await frame.evaluate(readTexts, null)).join('');
 
-/** A word that promises content is none. */
+/** A loading message does not count as content. */
 const placeholder = /^(loading|please wait)?[ .…]*$/i;
 
 export const showsNothing = async (frame: Frame) =>
   placeholder.test(fold(await textOfPage(frame))) &&
-  !(await frame.evaluate(`(${hasPicturesOrControls})((${sight})())`));
+  !(await frame.evaluate(`(${hasPicturesOrControls})((${clipping})())`));

@@ -1,25 +1,25 @@
 /**
- * Selector engines of our own. They run beside Playwright's, where they cost a tenth of bringing each element out of
- * the page. Users' patterns never come here: they have no time limit in a page.
+ * Custom selector engines. Filtering inside the page costs a tenth of fetching each element from it. Users' patterns
+ * never come here, because a page cannot put a time limit on them.
  */
 import type { Locator, Selectors } from 'playwright-core';
+import { clipping } from './clipping.ts';
 import { labelsOf, visibleTexts } from './in-page.ts';
-import { sight } from './sight.ts';
 import { finderOf, fold } from './text.ts';
 
 const NAME = 'verdict';
 
-/** A query asks about each of its elements in one turn, in which the layout cannot change. */
+/** Layout is cached until the next microtask: a query visits all its elements synchronously, so it cannot change. */
 const content = `(() => {
   let current;
   const now = () => {
     if (!current) Promise.resolve().then(() => { current = undefined; });
-    return current ??= (${sight})();
+    return current ??= (${clipping})();
   };
   const labels = ${labelsOf};
   const queries = {
     labels,
-    unclipped: (element) => [element, ...labels(element)].some(now().reaches) ? [element] : [],
+    unclipped: (element) => [element, ...labels(element)].some(now().isOnScreen) ? [element] : [],
     shows(element, finder) {
       const text = (${fold})((${visibleTexts})([element], now())[0]).normalize();
       return new RegExp(decodeURIComponent(finder), 'i').test(text) ? [element] : [];
@@ -40,7 +40,7 @@ export function registerEngines(selectors: Selectors): Promise<void> {
   return registered;
 }
 
-/** Keeps the elements that are not wholly clipped. A checkbox is also seen in its label. */
+/** Keeps the elements that are not wholly clipped. A checkbox counts as visible if its label is. */
 export const UNCLIPPED = `${NAME}=unclipped`;
 /** Goes from a checkbox or a radio button to its labels. */
 export const LABELS = `${NAME}=labels`;

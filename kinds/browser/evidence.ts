@@ -1,9 +1,9 @@
 import type { Secrets } from '../../environments/secrets.ts';
 import type { Failure } from '../../manifest-schema/types.ts';
-import { learnDisguises } from './disguises.ts';
 import { textOfPage } from './elements.ts';
 import { markup } from './in-page.ts';
 import { MASK_MARK, masked, SECRET_MARK } from './masking.ts';
+import { registerSecretVariants } from './secret-variants.ts';
 import type { PageSession } from './session.ts';
 import { fold } from './text.ts';
 import { inTime } from './time.ts';
@@ -15,17 +15,17 @@ export interface PageEvidence {
   png?: Uint8Array;
 }
 
-/** The page as it stands. What a hung or crashed one cannot give is left empty. */
+/** A screenshot and the page's current content. Whatever a hung or crashed page cannot give is left empty. */
 export async function gatherEvidence(session: PageSession, secrets: Secrets): Promise<PageEvidence> {
   const { page, log } = session;
   const deadline = performance.now() + GATHER_MS;
-  const ifAble = async <T>(ask: () => Promise<T>) => {
+  const tryGet = async <T>(ask: () => Promise<T>) => {
     const leftMs = deadline - performance.now();
     return leftMs > 0 ? inTime(leftMs, session.ended.race(ask())).catch(() => undefined) : undefined;
   };
-  const text = (await ifAble(() => textOfPage(page.mainFrame()))) ?? '';
+  const text = (await tryGet(() => textOfPage(page.mainFrame()))) ?? '';
   let html = '';
-  const png = await ifAble(() =>
+  const png = await tryGet(() =>
     masked(page, secrets, async (mask) => {
       html = await page.evaluate(markup, { typed: SECRET_MARK, masked: MASK_MARK });
       return page.screenshot({ mask, timeout: GATHER_MS });
@@ -41,6 +41,6 @@ export async function gatherEvidence(session: PageSession, secrets: Secrets): Pr
       failedRequests: [...log.failedRequests],
     },
   };
-  learnDisguises(evidence.page, secrets);
+  registerSecretVariants(evidence.page, secrets);
   return evidence;
 }

@@ -16,12 +16,12 @@ const commands = [
   'microsoft-edge',
 ];
 
-/** The browser to start. VERDICT_BROWSER is taken on trust, so that a wrong one is an error and not a skip. */
+/** The browser to start. VERDICT_BROWSER is not checked, so that a wrong path gives an error and not a skip. */
 export function findBrowser(variables: Variables): string | undefined {
   if (variables.VERDICT_BROWSER) return variables.VERDICT_BROWSER;
   return (
     onPath(variables).find(existsSync) ??
-    amongPlaywrights(variables).find(existsSync) ??
+    playwrightBrowsers(variables).find(existsSync) ??
     applications(variables).find(existsSync)
   );
 }
@@ -37,8 +37,8 @@ const foldersIn = (folder: string, prefix: string) =>
     .sort((a, b) => b.localeCompare(a, 'en', { numeric: true }))
     .map((name) => join(folder, name));
 
-/** Playwright itself would name only the one revision that it was released with, and not its headless shell. */
-function amongPlaywrights(variables: Variables): string[] {
+/** Searches Playwright's cache. Its own API names only the revision it shipped with, and not the headless shell. */
+function playwrightBrowsers(variables: Variables): string[] {
   const cache = variables.PLAYWRIGHT_BROWSERS_PATH || join(cacheFolder(variables), 'ms-playwright');
   const programs = [
     `chrome-headless-shell${suffix}`,

@@ -14,14 +14,13 @@ const entries = (headers: Record<string, string | string[] | undefined>) =>
   Object.entries(headers).flatMap(([name, values = []]) => [values].flat().map((value) => ({ name, value })));
 
 /**
- * Applies the environment to a page's requests: a target's headers, its TLS settings, a proxy's password.
- * It works hop by hop, as Playwright's own routing would carry headers along a redirect to any origin.
- * With nothing to apply, nothing is intercepted.
+ * Applies a target's headers, TLS settings and proxy password to a page's requests. It intercepts each redirect hop,
+ * because Playwright's routing would carry headers to any origin. With nothing to apply, it intercepts nothing.
  */
 export class Gateway {
-  /** Why requests that Node made for the page failed, by URL. Chromium is only told that they did. */
+  /** The errors of requests that Node relayed for the page, by URL. Chromium only learns that they failed. */
   readonly #failures = new Map<string, string>();
-  /** By origin. Only a target that the test opens lends its headers: a page must earn its own way into any other. */
+  /** The targets that the test has opened, by origin. Only these get their headers; other origins get none. */
   readonly #admitted = new Map<string, { target: Target; anonymous: boolean }>();
   readonly #proxies: URL[];
   readonly #origins: Set<string>;
@@ -59,20 +58,20 @@ export class Gateway {
   failureOf = (request: PageRequest) =>
     this.#failures.get(request.url()) ?? request.failure()?.errorText ?? 'net::ERR_FAILED';
 
-  /** For a later step of a flow, which goes on with the page but may differ in being anonymous. */
-  async reconsider(anonymous: boolean): Promise<void> {
+  /** A later step of a flow reuses the page, but may differ in whether it is anonymous. */
+  async setAnonymous(anonymous: boolean): Promise<void> {
     for (const { target } of this.#admitted.values()) await this.admit(target, anonymous);
   }
 
   async #listen(): Promise<CDPSession> {
-    // A service worker's requests would go round the page's session.
+    // Disable service workers, whose requests would bypass this interception.
     await this.page.addInitScript(
       'if (self.ServiceWorkerContainer) ServiceWorkerContainer.prototype.register = () => new Promise(() => {})',
     );
     const protocol = await this.page.context().newCDPSession(this.page);
     const challenged = new Set<string>();
     protocol.on('Fetch.requestPaused', ({ requestId, request }) => {
-      this.#pass(protocol, requestId, request)
+      this.#forward(protocol, requestId, request)
         .catch((error) => {
           this.#failures.set(request.url, messageOf(error));
           return protocol.send('Fetch.failRequest', { requestId, errorReason: 'ConnectionFailed' });
@@ -95,19 +94,19 @@ export class Gateway {
     return protocol;
   }
 
-  async #pass(protocol: CDPSession, requestId: string, request: Request): Promise<unknown> {
+  async #forward(protocol: CDPSession, requestId: string, request: Request): Promise<unknown> {
     const url = new URL(request.url);
     const admitted = this.#admitted.get(url.origin);
     const own = Object.fromEntries(Object.entries(request.headers).map(([name, value]) => [name.toLowerCase(), value]));
     const headers = { ...own, ...(admitted && (await this.run.http.credentials(admitted.target, admitted.anonymous))) };
-    // What the page itself presents is what is under test.
+    // Keep the page's own Authorization header, since that is what is under test.
     if (own.authorization) headers.authorization = own.authorization;
-    const lendsCookie = headers.cookie !== own.cookie;
-    if (lendsCookie && own.cookie) headers.cookie += `; ${own.cookie}`;
+    const addsCookie = headers.cookie !== own.cookie;
+    if (addsCookie && own.cookie) headers.cookie += `; ${own.cookie}`;
 
     const target = admitted?.target ?? targetAt(this.run.environment, url);
-    // Chromium takes a private authority only by turning its checks off, and a cookie only from its jar. So Node asks.
-    if (target && (lendsCookie || (target.tls && url.protocol === 'https:'))) {
+    // Relay through Node: Chromium cannot trust a private CA without disabling checks, or take a Cookie header.
+    if (target && (addsCookie || (target.tls && url.protocol === 'https:'))) {
       return protocol.send('Fetch.fulfillRequest', { requestId, ...(await this.#relay(request, headers, target)) });
     }
     return protocol.send('Fetch.continueRequest', { requestId, headers: admitted && entries(headers) });
@@ -120,10 +119,10 @@ export class Gateway {
       { method, url: new URL(url), headers, body, target: { ...target, headers: {}, auth: undefined } },
       this.ended,
     );
-    const describesTheWire = /^(content-encoding|content-length|transfer-encoding)$/;
+    const transportHeaders = /^(content-encoding|content-length|transfer-encoding)$/;
     return {
       responseCode: response.status,
-      responseHeaders: entries(response.headers).filter(({ name }) => !describesTheWire.test(name)),
+      responseHeaders: entries(response.headers).filter(({ name }) => !transportHeaders.test(name)),
       body: response.body.toString('base64'),
     };
   }

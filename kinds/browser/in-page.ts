@@ -1,11 +1,11 @@
 /** Functions that are sent to the page as source text. Each must stand alone: no imports, and no calls to another. */
-import type { Sight } from './sight.ts';
+import type { Clipping } from './clipping.ts';
 
 /**
  * The text that a person can see in each element, or in the whole document. Unlike `innerText` it enters shadow trees,
  * leaves out what is transparent or clipped, and keeps the case as written, so that a secret is still recognised.
  */
-export function visibleTexts(elements: Node[] | null, { reaches }: Sight): string[] {
+export function visibleTexts(elements: Node[] | null, { isOnScreen }: Clipping): string[] {
   const conceals = (style: CSSStyleDeclaration) =>
     style.display === 'none' || style.opacity === '0' || style.contentVisibility === 'hidden';
 
@@ -31,8 +31,8 @@ export function visibleTexts(elements: Node[] | null, { reaches }: Sight): strin
     let text = '';
     for (const part of contentOf(element)) {
       if (part instanceof Element) text += textOf(part);
-      else if (isShown && typeof part === 'string') text += reaches(element) ? part : '';
-      else if (isShown && part instanceof Text && (part.data.trim() === '' || isOption || reaches(part)))
+      else if (isShown && typeof part === 'string') text += isOnScreen(element) ? part : '';
+      else if (isShown && part instanceof Text && (part.data.trim() === '' || isOption || isOnScreen(part)))
         text += part.data.replace(/[^\S\ufeff]+/g, ' ');
     }
     const isInline = /^(inline|contents|ruby)/.test(style.display) && element.localName !== 'br';
@@ -49,10 +49,10 @@ export function visibleTexts(elements: Node[] | null, { reaches }: Sight): strin
 }
 
 /** Whether the document has anything but text to look at or to use. */
-export function hasPicturesOrControls({ reaches }: Sight): boolean {
+export function hasPicturesOrControls({ isOnScreen }: Clipping): boolean {
   const kinds = 'img, svg, canvas, video, iframe, embed, object, input, select, textarea, button, [contenteditable]';
   const isShown = (element: Element) =>
-    getComputedStyle(element).visibility === 'visible' && reaches(element) && !element.closest('[role=progressbar]');
+    getComputedStyle(element).visibility === 'visible' && isOnScreen(element) && !element.closest('[role=progressbar]');
   const has = (root: Document | ShadowRoot): boolean =>
     [...root.querySelectorAll('*')].some(
       (element) => (element.matches(kinds) && isShown(element)) || (element.shadowRoot && has(element.shadowRoot)),
@@ -81,24 +81,24 @@ export function markup({ typed, masked }: { typed: string; masked: string }): st
   return copy.outerHTML;
 }
 
-/** What a field holds or a text node says. */
-export interface Piece {
+/** A field's value, or a text node's text. */
+export interface TextPiece {
   text: string;
   /** The same for all pieces that run on in one line of text. */
   line: number;
-  /** It is no part of the text that a person reads through: it is hidden, or is in a field. */
-  isAside: boolean;
+  /** Not part of the visible running text: it is hidden, or is in a field. */
+  isOutOfFlow: boolean;
 }
 
-export interface Writing {
-  pieces: Piece[];
-  /** Where each piece is. */
+export interface PageText {
+  pieces: TextPiece[];
+  /** The element of each piece, at the same index. */
   places: { element: Element; block: Element }[];
 }
 
-/** Everything that is written in the document, for the runner to search. Secrets are never sent to a page. */
-export function writing(): Writing {
-  const { pieces, places }: Writing = { pieces: [], places: [] };
+/** All text in the document. It is searched in Node, because secrets must never be sent to a page. */
+export function pageText(): PageText {
+  const { pieces, places }: PageText = { pieces: [], places: [] };
   let line = 0;
   function visit(element: Element, around: Element, isInHidden: boolean): void {
     const { display } = getComputedStyle(element);
@@ -106,8 +106,8 @@ export function writing(): Writing {
     const isHidden = isInHidden || display === 'none';
     const isInline = /^(inline|contents)/.test(display) && element.localName !== 'br';
     const block = isInline ? around : element;
-    const add = (text: string, isAside: boolean) => {
-      pieces.push({ text, line, isAside });
+    const add = (text: string, isOutOfFlow: boolean) => {
+      pieces.push({ text, line, isOutOfFlow });
       places.push({ element: element.closest('select') ?? element, block });
     };
     if (!isInline && !isHidden) line++;

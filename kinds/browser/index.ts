@@ -1,12 +1,12 @@
 import type { Specs } from '../../manifest-schema/types.ts';
 import { TargetError } from '../../runner/errors/target-error.ts';
 import type { Kind, Observation, OpenKind, RunContext, StepContext } from '../kind.ts';
-import { learnDisguises } from './disguises.ts';
 import { gatherEvidence } from './evidence.ts';
 import { findBrowser } from './executable.ts';
 import { Launcher } from './launch.ts';
 import { Pages } from './pages.ts';
 import { perform } from './perform.ts';
+import { registerSecretVariants } from './secret-variants.ts';
 import type { PageSession } from './session.ts';
 import { SignInFailure, SignIns } from './sign-in.ts';
 import type { BrowserStepContext } from './step-context.ts';
@@ -107,7 +107,7 @@ class BrowserKind implements Kind<Spec> {
       consoleErrors: consoleErrors === 'ignore' ? [] : errors,
       durationMs: millisecondsSince(startedAt),
     };
-    learnDisguises([subject, fault], context.secrets);
+    registerSecretVariants([subject, fault], context.secrets);
     return { subject, fault };
   }
 }

@@ -25,9 +25,9 @@ const EXIT_MS = 2000;
  */
 export class Chromium {
   readonly browser: Promise<Browser>;
-  /** Fires when the process has gone, or has been told to. */
+  /** Fires when the process has exited or is being stopped. */
   readonly ended = new Cancellation();
-  /** Whether it has said that this machine does not let it have its sandbox. */
+  /** Whether its output says that the sandbox is unavailable on this machine. */
   lacksSandbox = false;
   readonly #profile = mkdtempSync(join(tmpdir(), 'verdict-'));
   readonly #process: ChildProcess;
@@ -44,7 +44,7 @@ export class Chromium {
     const child = spawn(executable, [...switches, ...own], {
       env: browserVariables(variables, this.#profile),
       stdio: ['ignore', 'ignore', 'pipe', 'pipe', 'pipe'],
-      // A group of its own, so that one signal reaches a wrapper script and every helper.
+      // Its own process group, so that one signal reaches a wrapper script and every helper process.
       detached: process.platform !== 'win32',
     });
     this.#process = child;
@@ -76,7 +76,7 @@ export class Chromium {
     return browser.once('disconnected', () => void this.stop('it crashed'));
   }
 
-  /** Nothing in the profile is worth a graceful exit, and a hung browser would not make one. */
+  /** Kills it outright: the profile is temporary, and a hung browser would ignore a polite request. */
   stop(reason = 'it was closed'): Promise<void> {
     this.#stopped ??= this.#kill();
     this.ended.cancel(new Error(reason));
@@ -91,13 +91,13 @@ export class Chromium {
   }
 }
 
-/** A run's browser: started at once, and again after a crash. One that never started is not tried again, unless for want of its sandbox. */
+/** Starts a run's browser, and restarts it after a crash. A failed start is retried only to turn the sandbox off. */
 export class Launcher {
   readonly #launch: () => Chromium;
   readonly #launched: Chromium[] = [];
   #current: Chromium;
   #closed = false;
-  /** Chromium refuses its sandbox to root. Whether anyone else may have it, only starting it tells. */
+  /** Chromium's sandbox never works as root. For other users, the only way to know is to try. */
   #sandboxed = process.getuid?.() !== 0;
 
   constructor(executable: string, variables: Variables) {

@@ -1,14 +1,14 @@
-/** Keeps secrets out of what redaction cannot read: pictures, and text that markup has split. */
+/** Hides secrets where text redaction cannot: in screenshots, and in text that is split across elements. */
 import type { Frame, Locator, Page } from 'playwright-core';
 import type { Secrets } from '../../environments/secrets.ts';
 import { credentialSpans } from '../../manifest-schema/credentials.ts';
 import { secretsIn } from '../../manifest-schema/in-text/secrets-in.ts';
-import { addDisguise, secretSpans } from './disguises.ts';
-import { type Piece, writing } from './in-page.ts';
+import { pageText, type TextPiece } from './in-page.ts';
+import { addSecretVariant, secretSpans } from './secret-variants.ts';
 
-/** Stays on a field that a secret was typed into, whatever the page then makes of the value. */
+/** Marks a field that a secret was typed into. It stays even if the page reformats the value. */
 export const SECRET_MARK = 'data-verdict-secret';
-/** Is on whatever shows a secret, for the length of one capture. */
+/** Marks the elements that show a secret, only during one capture. */
 export const MASK_MARK = 'data-verdict-mask';
 
 export const markAsSecret = (field: Locator, limits: { timeout: number }) =>
@@ -32,29 +32,29 @@ export async function masked<T>(page: Page, secrets: Secrets, capture: (mask: Lo
   }
 }
 
-const asItReads = (before: Piece, after: Piece): string => (before.line === after.line ? '' : ' ');
-/** Markup may cut a word in two, wrap it, or stand for the space between two words. */
-const joints = [() => '', () => ' ', asItReads];
+const asRendered = (before: TextPiece, after: TextPiece): string => (before.line === after.line ? '' : ' ');
+/** Ways to join adjacent pieces: a tag may split a word, wrap it, or take the place of a space. */
+const separators = [() => '', () => ' ', asRendered];
 
-/** The pieces that spell a secret only together with their neighbours. */
-function partsOfSecrets(all: Piece[], secrets: Secrets): Set<Piece> {
-  const found = new Set<Piece>();
-  for (const pieces of [all, all.filter(({ isAside }) => !isAside)]) {
-    for (const joint of joints) {
+/** The pieces that contain a secret only when joined with their neighbours. */
+function partsOfSecrets(all: TextPiece[], secrets: Secrets): Set<TextPiece> {
+  const found = new Set<TextPiece>();
+  for (const pieces of [all, all.filter(({ isOutOfFlow }) => !isOutOfFlow)]) {
+    for (const separator of separators) {
       let text = '';
       const placed = pieces.map((piece, at) => {
-        text += joint(pieces[at - 1] ?? piece, piece) + piece.text;
+        text += separator(pieces[at - 1] ?? piece, piece) + piece.text;
         return { piece, from: text.length - piece.text.length, to: text.length };
       });
-      // A token that is known only by its form would run on into the next line.
-      const tokens = joint === asItReads ? credentialSpans(text) : [];
+      // Look for credential formats only with line breaks kept, or a match would run on into the next line.
+      const tokens = separator === asRendered ? credentialSpans(text) : [];
       for (const [start, end] of [...secretSpans(text, secrets), ...tokens]) {
         const parts = placed.filter(({ from, to }) => from < end && to > start);
         if (parts.length < 2) continue;
         for (const { piece } of parts) if (piece.text.trim() !== '') found.add(piece);
-        // The page's text may run the parts together.
+        // The page's text may join the parts with no separator, so redact that spelling too.
         const slices = parts.map(({ from, to }) => text.slice(Math.max(from, start), Math.min(to, end)));
-        addDisguise(slices.join(''), secrets);
+        addSecretVariant(slices.join(''), secrets);
       }
     }
   }
@@ -63,8 +63,8 @@ function partsOfSecrets(all: Piece[], secrets: Secrets): Set<Piece> {
 
 /** Marks what must be masked. Returns the function that undoes that, if there is anything. */
 async function concealSecrets(frame: Frame, secrets: Secrets): Promise<(() => Promise<void>) | undefined> {
-  const written = await frame.evaluateHandle(writing);
-  const pieces: Piece[] = JSON.parse(await written.evaluate(({ pieces }) => JSON.stringify(pieces)));
+  const written = await frame.evaluateHandle(pageText);
+  const pieces: TextPiece[] = JSON.parse(await written.evaluate(({ pieces }) => JSON.stringify(pieces)));
   const inPiece = pieces.map(({ text }) => secretSpans(text, secrets).length > 0 || secretsIn(text).length > 0);
   const parts = partsOfSecrets(pieces, secrets);
   const isSplit = pieces.map((piece) => parts.has(piece));

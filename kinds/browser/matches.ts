@@ -1,12 +1,11 @@
-/** Finding the element that a step needs, and telling "not there" from "hidden" from "several". */
 import type { Frame, Locator } from 'playwright-core';
 import type { Element } from '../../manifest-schema/types.ts';
-import { locate, textsOf, visible } from './elements.ts';
+import { locate, onlyVisible, textsOf } from './elements.ts';
 import { quote, StepFailure } from './step-failure.ts';
 import { fold } from './text.ts';
 
 const MOST_LISTED = 10;
-/** A longer text is left out of a message, as it may not be cut. */
+/** A longer text is left out of a message. Truncating it could cut a secret, which redaction would then miss. */
 const LONGEST_QUOTED = 200;
 
 export const mention = (text: string) => (text.length > LONGEST_QUOTED ? 'a long text' : quote(text));
@@ -16,7 +15,6 @@ export function listing(items: string[], count = items.length): string {
   return [...items.slice(0, MOST_LISTED), ...rest].join(', ');
 }
 
-/** Why an element has no visible match. */
 export async function notVisible(frame: Frame, element: Element): Promise<StepFailure> {
   const count = await locate(frame, element, true).count();
   if (count > 0) {
@@ -26,9 +24,8 @@ export async function notVisible(frame: Frame, element: Element): Promise<StepFa
   return new StepFailure('the element was not found', { expected: 'visible', actual: 'not found', blame: 'locator' });
 }
 
-/** The one visible match. */
 export async function singleMatch(frame: Frame, element: Element): Promise<Locator> {
-  const shown = visible(locate(frame, element));
+  const shown = onlyVisible(locate(frame, element));
   const count = await shown.count();
   if (count === 1) return shown;
   if (count === 0) throw await notVisible(frame, element);

@@ -7,7 +7,7 @@ import { describeElement } from './describe.ts';
 import type { BrowserStepContext, Performers, StepOf } from './step-context.ts';
 import { FatalStepError, firstLineOf, StepFailure } from './step-failure.ts';
 import type { StepTimer } from './step-timer.ts';
-import { complaintAbout, isUnexpected, type Load } from './traffic.ts';
+import { isFailedLoad, type Load, loadFailure } from './traffic.ts';
 
 export function destinationOf(
   step: StepOf<'open'>,
@@ -26,18 +26,18 @@ export function destinationOf(
 async function arrive(attempt: StepTimer, url: string, navigation: Promise<Response | null>): Promise<Load> {
   const { page, traffic } = attempt.session;
   const frame = page.mainFrame();
-  const before = traffic.shownIn(frame);
+  const before = traffic.currentLoad(frame);
   try {
     await attempt.cancellation.race(navigation);
   } catch (error) {
     const cause = firstLineOf(error);
     const failure = cause.match(/net::\w+/)?.[0];
     // Chromium goes on to an error page of its own, which would interrupt the next navigation.
-    while (failure && traffic.comingTo(frame) && attempt.remainingMs > 0) await attempt.cancellation.sleep(10);
-    const load = traffic.shownIn(frame);
+    while (failure && traffic.pendingLoad(frame) && attempt.remainingMs > 0) await attempt.cancellation.sleep(10);
+    const load = traffic.currentLoad(frame);
     const hasArrived = load && load !== before;
-    if (hasArrived && isUnexpected(load)) return load;
-    if (failure) throw new StepFailure(...complaintAbout({ url, failure }));
+    if (hasArrived && isFailedLoad(load)) return load;
+    if (failure) throw new StepFailure(...loadFailure({ url, failure }));
     if (/Download is starting/.test(cause)) throw new StepFailure(`${url} is a download, not a page`);
     if (!/Timeout \d/.test(cause)) throw error;
     if (hasArrived)
@@ -45,15 +45,15 @@ async function arrive(attempt: StepTimer, url: string, navigation: Promise<Respo
     throw new StepFailure(`${url} did not answer in ${attempt.timeoutMs} ms`, { blame: 'environment' });
   }
   traffic.markActivity();
-  return traffic.shownIn(frame) ?? { url };
+  return traffic.currentLoad(frame) ?? { url };
 }
 
 function judge(load: Load, status: number | undefined): void {
   if (status !== undefined && load.status === status) load.expected = true;
   const isOtherStatus = status !== undefined && load.status !== status;
-  if (!isUnexpected(load) && !isOtherStatus) return;
+  if (!isFailedLoad(load) && !isOtherStatus) return;
   load.recorded = true;
-  const [complaint, details] = complaintAbout(load);
+  const [complaint, details] = loadFailure(load);
   if (load.failure || !isOtherStatus) throw new StepFailure(complaint, details);
   throw new StepFailure(`${complaint}, not ${status}`, { ...details, expected: status });
 }
@@ -76,7 +76,7 @@ export const navigations: Performers<'open' | 'reload'> = {
   async reload(_, attempt) {
     const { page, traffic } = attempt.session;
     await attempt.until('nothing', async () => {});
-    const before = traffic.shownIn(page.mainFrame());
+    const before = traffic.currentLoad(page.mainFrame());
     const load = await arrive(attempt, page.url(), page.reload({ timeout: Math.max(attempt.remainingMs, 1) }));
     if (before?.expected && before.status === load.status) load.expected = true;
     judge(load, undefined);

@@ -10,18 +10,18 @@ function note(entries: string[], entry: string): void {
   else entries[MOST_ENTRIES] = `and more, past the ${MOST_ENTRIES} that are kept`;
 }
 
-/** What a page said and what it could not fetch. It also answers native dialogs, which would block the page. */
+/** Records a page's console and failed requests. It also answers native dialogs, which would block the page. */
 export class PageLog {
   readonly console: string[] = [];
   readonly failedRequests: string[] = [];
   /** The console's errors and uncaught exceptions, since they were last cleared. */
   errors: string[] = [];
-  /** The URLs whose error status is no console error: the browser's own icon, and a page that was to have it. */
-  readonly #excused = new Set<string>();
+  /** URLs whose error status does not count as a console error: the favicon, and a page whose status was expected. */
+  readonly #expectedErrorUrls = new Set<string>();
   /** The status that the last open step named. */
   expectedStatus: number | undefined;
   acceptsDialogs = false;
-  /** The last question that was dismissed. */
+  /** The last dialog that was dismissed. */
   dismissed: string | undefined;
 
   constructor(
@@ -37,13 +37,13 @@ export class PageLog {
       onScriptError(text);
     });
     page.on('request', (request) => {
-      if (isIcon(request)) this.#excused.add(request.url());
+      if (isIcon(request)) this.#expectedErrorUrls.add(request.url());
     });
     page.on('response', (response) => {
       if (response.status() < 400) return;
       const isNamed = response.status() === this.expectedStatus && response.request().isNavigationRequest();
-      // For an empty body, a whole browser shows a page of its own and logs the status under that.
-      if (isNamed) this.#excused.add(response.url()).add('chrome-error://chromewebdata/');
+      // For an empty body, full Chromium shows its own error page, and logs the status under that page's URL.
+      if (isNamed) this.#expectedErrorUrls.add(response.url()).add('chrome-error://chromewebdata/');
       note(this.failedRequests, `${response.request().method()} ${response.url()} → ${response.status()}`);
     });
     page.on('requestfailed', (request) => {
@@ -59,7 +59,7 @@ export class PageLog {
     const text = isAboutResource ? `${message.text()}: ${url}` : withoutAbbreviations(message.text());
     const type = message.type();
     note(this.console, `${type}: ${text}`);
-    if ((type === 'error' || type === 'assert') && !(isAboutResource && this.#excused.has(url)))
+    if ((type === 'error' || type === 'assert') && !(isAboutResource && this.#expectedErrorUrls.has(url)))
       note(this.errors, text);
     // Frameworks catch what their components throw, and only log it.
     if (type === 'error' && !isAboutResource) this.onScriptError(text);
@@ -75,5 +75,5 @@ export class PageLog {
   }
 }
 
-/** Chromium cuts the middle out of a long string in a logged object. The two ends could be those of a secret. */
+/** Chromium abbreviates long strings in logged objects. Drop both ends, which could be fragments of a secret. */
 const withoutAbbreviations = (text: string) => text.replace(/.{50}….{49}/gs, '…');

@@ -9,10 +9,10 @@ import { openSession, type PageSession, type Viewport } from './session.ts';
 const originOf = (target: Target) => new URL(target.url).origin;
 
 /** Sign-ins on different origins can clash too: cookies ignore ports, and both may go through one identity provider. */
-const clash = (one: Target, other: Target) =>
+const conflict = (one: Target, other: Target) =>
   one.name !== other.name && (originOf(one) === originOf(other) || Boolean(one.signIn && other.signIn));
 
-export interface Visitor {
+export interface PageRequest {
   anonymous: boolean;
   cancellation: Cancellation;
 }
@@ -22,7 +22,7 @@ export class Pages {
   /** The one that was used last comes first. */
   all: PageSession[] = [];
   viewport: Viewport | undefined;
-  /** Stands in for the current page's own evidence. */
+  /** The evidence of a failed sign-in, reported in place of the current page's. */
   failedSignIn: PageEvidence | undefined;
   readonly #origins = new Set<string>();
 
@@ -31,17 +31,16 @@ export class Pages {
     readonly launcher: Launcher,
   ) {}
 
-  /** The page that a flow's step goes on with: its target's, or the last one if it names no target. */
-  resume(target: Target, isNamed: boolean, visitor: Visitor): Promise<PageSession> {
-    const fit = this.#fitFor(visitor);
-    return this.#turnTo(pageOf(target, fit) ?? (isNamed ? roomFor(target, fit) : fit[0]), visitor);
+  /** The page that a flow's step continues in: its target's, or the last one used if it names no target. */
+  resume(target: Target, isNamed: boolean, request: PageRequest): Promise<PageSession> {
+    const usable = this.#usableBy(request);
+    return this.#switchTo(pageOf(target, usable) ?? (isNamed ? compatiblePage(target, usable) : usable[0]), request);
   }
 
-  /** The page to open a target in. */
-  async choose(target: Target, visitor: Visitor): Promise<PageSession> {
-    const fit = this.#fitFor(visitor);
-    const signedIn = fit.find(({ signedInto }) => signedInto.has(target.name));
-    const chosen = await this.#turnTo(signedIn ?? pageOf(target, fit) ?? roomFor(target, fit), visitor);
+  async choose(target: Target, request: PageRequest): Promise<PageSession> {
+    const usable = this.#usableBy(request);
+    const signedIn = usable.find(({ signedInto }) => signedInto.has(target.name));
+    const chosen = await this.#switchTo(signedIn ?? pageOf(target, usable) ?? compatiblePage(target, usable), request);
     this.#origins.add(originOf(target));
     for (const { serverErrors } of this.all) for (const origin of this.#origins) serverErrors.origins.add(origin);
     return chosen;
@@ -51,9 +50,9 @@ export class Pages {
     await Promise.all(this.all.splice(0).map((session) => session.close()));
   }
 
-  #fitFor = ({ anonymous }: Visitor) => this.all.filter(({ signedInto }) => !anonymous || signedInto.size === 0);
+  #usableBy = ({ anonymous }: PageRequest) => this.all.filter(({ signedInto }) => !anonymous || signedInto.size === 0);
 
-  async #turnTo(known: PageSession | undefined, { anonymous, cancellation }: Visitor): Promise<PageSession> {
+  async #switchTo(known: PageSession | undefined, { anonymous, cancellation }: PageRequest): Promise<PageSession> {
     const { viewport } = this;
     const session = known ?? (await openSession(this.run, this.launcher, viewport));
     if (!known && cancellation.reason) {
@@ -63,7 +62,7 @@ export class Pages {
     this.all = [session, ...this.all.filter((other) => other !== session)];
     if (viewport && !isDeepStrictEqual(viewport, session.page.viewportSize()))
       await session.page.setViewportSize(viewport);
-    await session.gateway.reconsider(anonymous);
+    await session.gateway.setAnonymous(anonymous);
     return session;
   }
 }
@@ -71,5 +70,5 @@ export class Pages {
 const pageOf = (target: Target, sessions: PageSession[]) =>
   sessions.find(({ gateway }) => gateway.targets.some(({ name }) => name === target.name));
 
-const roomFor = (target: Target, sessions: PageSession[]) =>
-  sessions.find(({ gateway }) => !gateway.targets.some((other) => clash(target, other)));
+const compatiblePage = (target: Target, sessions: PageSession[]) =>
+  sessions.find(({ gateway }) => !gateway.targets.some((other) => conflict(target, other)));

@@ -11,7 +11,7 @@ import type { Action, BrowserStepContext, Performers, StepOf } from './step-cont
 import { FatalStepError, firstLineOf, StepFailure } from './step-failure.ts';
 import { StepTimer } from './step-timer.ts';
 import { millisecondsSince } from './time.ts';
-import { complaintAbout, isUnexpected } from './traffic.ts';
+import { isFailedLoad, loadFailure } from './traffic.ts';
 
 const STEP_MS = 5000;
 const OPEN_MS = 30_000;
@@ -79,7 +79,7 @@ async function performOne(step: BrowserStep, stage: BrowserStepContext): Promise
   }
   try {
     await session.ended.race(dispatch(step.action, step, attempt, stage));
-    if (changesThePage(step)) attempt.refuseBrokenPage();
+    if (changesThePage(step)) attempt.assertPageLoaded();
   } catch (error) {
     if (step.optional && error instanceof StepFailure && !(error instanceof FatalStepError) && !session.ended.reason)
       return error;
@@ -91,8 +91,8 @@ async function performOne(step: BrowserStep, stage: BrowserStepContext): Promise
 async function settle(stage: BrowserStepContext, needsCalm: boolean): Promise<void> {
   const { session, cancellation } = stage;
   const attempt = new StepTimer(session, cancellation, STEP_MS);
-  if (needsCalm) await attempt.calm();
-  if (stage.serverErrors) await attempt.answers();
+  if (needsCalm) await attempt.waitForIdle();
+  if (stage.serverErrors) await attempt.waitForResponses();
   refuseServerErrors(stage);
 }
 
@@ -103,19 +103,19 @@ async function finish(last: BrowserStep, stage: BrowserStepContext, lingerMs: nu
   await settle(stage, lingerMs !== undefined || acts(last));
   if (lingerMs) await cancellation.sleep(lingerMs);
   const attempt = new StepTimer(session, cancellation, STEP_MS);
-  const load = session.traffic.shownIn(frame);
+  const load = session.traffic.currentLoad(frame);
   // The title is also the proof that the page still runs, and has sent all that it logged.
   if (load && !load.recorded) session.title = await attempt.until('nothing', () => frame.title());
   // It may also have told of one more request.
-  if (stage.serverErrors) await attempt.answers();
+  if (stage.serverErrors) await attempt.waitForResponses();
   refuseUnreadErrorPage(stage);
 }
 
 /** On an error page nearly everything is hidden and the URL is right, so a test must show that it expected one. */
 function refuseUnreadErrorPage({ session }: BrowserStepContext): void {
-  const load = session.traffic.shownIn(session.page.mainFrame());
-  if (!load || load.recorded || !isUnexpected(load)) return;
-  const [complaint, details] = complaintAbout(load);
+  const load = session.traffic.currentLoad(session.page.mainFrame());
+  if (!load || load.recorded || !isFailedLoad(load)) return;
+  const [complaint, details] = loadFailure(load);
   throw new FatalStepError(
     load.failure ? complaint : `${complaint}, and no step expects anything on that page`,
     details,
@@ -150,7 +150,7 @@ class ConsoleErrors extends FatalStepError {
 
 async function faultOf(error: unknown, step: BrowserStep, stage: BrowserStepContext): Promise<Fault> {
   const { session } = stage;
-  const ending = await session.endingBehind(error);
+  const ending = await session.crashCause(error);
   if (ending)
     return {
       verdict: 'error',
@@ -169,12 +169,12 @@ async function faultOf(error: unknown, step: BrowserStep, stage: BrowserStepCont
 /** Adds what happened on the page before a miss, and likely caused it. */
 function withCircumstances(fault: Fault, { session, consoleErrors, serverErrors }: BrowserStepContext): Fault {
   const { page, traffic, log } = session;
-  const load = traffic.shownIn(page.mainFrame());
+  const load = traffic.currentLoad(page.mainFrame());
   if (load?.recorded) return fault;
   const notes = [fault.message];
   let { verdict, blame } = fault;
-  if (load && isUnexpected(load)) {
-    const [complaint, details] = complaintAbout(load);
+  if (load && isFailedLoad(load)) {
+    const [complaint, details] = loadFailure(load);
     notes.push(complaint);
     blame = details.blame;
   }

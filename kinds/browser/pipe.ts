@@ -12,11 +12,11 @@ export function pipeTransport(toBrowser: Writable, fromBrowser: Readable): Conne
     const messages = chunk.split('\0');
     messages[0] = unfinished + messages[0];
     unfinished = messages.pop() ?? '';
-    // Playwright counts on each message having a turn of the event loop to itself.
+    // Playwright expects each message in a separate turn of the event loop.
     for (const message of messages) setImmediate(() => transport.onmessage?.(JSON.parse(message)));
   });
   fromBrowser.on('close', () => setImmediate(() => transport.onclose?.()));
-  // A broken pipe also closes, which is how it is reported.
+  // A broken pipe also emits `close`, which is handled above.
   for (const pipe of [toBrowser, fromBrowser]) pipe.on('error', () => {});
   return transport;
 }

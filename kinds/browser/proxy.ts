@@ -1,7 +1,6 @@
 import type { Variables } from '../../environments/environment.ts';
 import { proxyFor } from '../../environments/http/proxy.ts';
 
-/** The proxy of each scheme, for a host that no exception names. */
 export function proxiesOf(variables: Variables): [scheme: string, proxy: URL][] {
   return ['http', 'https'].flatMap((scheme) => {
     const proxy = proxyFor(new URL(`${scheme}://any.invalid`), variables);
@@ -9,7 +8,7 @@ export function proxiesOf(variables: Variables): [scheme: string, proxy: URL][] 
   });
 }
 
-/** Left to itself, Chromium would follow the desktop's settings. It never sends loopback to a proxy. */
+/** Always sets the proxy, or Chromium would use the desktop's settings. Chromium never proxies loopback. */
 export function proxySwitches(variables: Variables): string[] {
   const servers = proxiesOf(variables).map(([scheme, proxy]) => `${scheme}=${proxy.protocol}//${proxy.host}`);
   if (servers.length === 0) return ['--no-proxy-server'];

@@ -23,11 +23,11 @@ export class PageSession {
   readonly serverErrors: ServerErrors;
   /** Fires when the page or the browser has gone. */
   readonly ended = new Cancellation();
-  /** The names of the targets whose sign-in the page has been given. */
+  /** The names of the targets that this page is signed in to. */
   readonly signedInto = new Set<string>();
-  /** As it was when the last list of steps ended. */
+  /** The page's title when the last list of steps ended. */
   title = '';
-  readonly #leaveBrowser: () => void;
+  readonly #stopListening: () => void;
 
   constructor(
     run: RunContext,
@@ -39,34 +39,34 @@ export class PageSession {
     this.serverErrors = new ServerErrors(page);
     this.traffic = new Traffic(page, this.gateway.failureOf, () => this.serverErrors.forgetUnanswered());
     this.log = new PageLog(page, this.gateway.failureOf, (text) =>
-      this.traffic.noteScriptTrouble(`its console has ${text}`),
+      this.traffic.noteScriptError(`its console has ${text}`),
     );
     page.on('crash', () => this.ended.cancel(new Error('the page crashed')));
-    this.#leaveBrowser = chromium.ended.listen(() =>
+    this.#stopListening = chromium.ended.listen(() =>
       this.ended.cancel(new TargetError('outage', 'the browser crashed')),
     );
   }
 
-  /** Where the page is, or where it failed to go. */
+  /** The page's URL or, on Chromium's error page, the URL that failed to load. */
   get url(): string {
     const url = this.page.url();
-    return url.startsWith('chrome-error:') ? (this.traffic.shownIn(this.page.mainFrame())?.url ?? url) : url;
+    return url.startsWith('chrome-error:') ? (this.traffic.currentLoad(this.page.mainFrame())?.url ?? url) : url;
   }
 
-  /** Why the page has gone, if that is what an error comes from. A call can fail just before the news arrives. */
-  async endingBehind(error: unknown): Promise<Error | undefined> {
+  /** The crash or closure behind an error, if any. Waits briefly, as a call can fail just before the crash event. */
+  async crashCause(error: unknown): Promise<Error | undefined> {
     if (/closed|crashed|ERR_ABORTED/i.test(messageOf(error))) await this.ended.sleep(200).catch(() => {});
     return this.ended.reason;
   }
 
   async close(): Promise<void> {
-    this.#leaveBrowser();
+    this.#stopListening();
     this.ended.cancel(new Error('the page was closed'));
     await inTime(CLOSE_MS, this.context.close()).catch(() => {});
   }
 }
 
-/** Opens a blank page. Nothing has been done in it yet, so if the browser dies meanwhile another is tried. */
+/** Opens a blank page. If the browser dies meanwhile, retries once: the test has done nothing yet. */
 export async function openSession(run: RunContext, launcher: Launcher, viewport?: Viewport): Promise<PageSession> {
   for (let isLastTry = false; ; isLastTry = true) {
     const chromium = await launcher.running();

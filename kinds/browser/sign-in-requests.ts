@@ -10,20 +10,20 @@ interface Exchange {
 const isBroken = ({ status = 0, failure }: Exchange) =>
   status >= 500 || (status === 0 && failure !== undefined && failure !== 'net::ERR_ABORTED');
 
-const inWords = ({ request, status, failure }: Exchange) =>
+const describe = ({ request, status, failure }: Exchange) =>
   `${request.url()} ${status ? `answered ${status}` : `got no answer${failure ? `: ${failure}` : ''}`}`;
 
-/** The requests of a sign-in. They tell an outage from a refusal, which must not be repeated: it could lock the account. */
+/** Tracks a sign-in's requests to tell an outage from rejected credentials, where a retry could lock the account. */
 export class SignInRequests {
   readonly #exchanges = new Map<Request, Exchange>();
-  /** How many there were when a field was last filled. */
+  /** How many requests had been made when a field was last filled. */
   #beforeTyping = Infinity;
 
   constructor(
     page: Page,
     readonly secrets: Secrets,
   ) {
-    const note = (request: Request, news: Partial<Exchange>) => Object.assign(this.#exchanges.get(request) ?? {}, news);
+    const note = (request: Request, data: Partial<Exchange>) => Object.assign(this.#exchanges.get(request) ?? {}, data);
     page.on('request', (request) => {
       if (/^(document|fetch|xhr|script)$/.test(request.resourceType())) this.#exchanges.set(request, { request });
     });
@@ -35,28 +35,28 @@ export class SignInRequests {
     this.#beforeTyping = this.#exchanges.size;
   }
 
-  /** The request that sent the credentials, if the server never judged them. */
+  /** Describes the request that sent the credentials, if it got a 5xx or no response. */
   get lostCredentials(): string | undefined {
     const sent = this.#submissions;
     const last = sent.at(-1);
-    return last && sent.every((one) => isBroken(one) || !(one.status || one.failure)) ? inWords(last) : undefined;
+    return last && sent.every((one) => isBroken(one) || !(one.status || one.failure)) ? describe(last) : undefined;
   }
 
-  /** What broke a sign-in that failed. A page that asks for the password again has refused it, whatever else is wrong. */
+  /** The outage behind a failed sign-in, if any. A page that asks for the password again has rejected it. */
   outage(asksForPassword: boolean): string | undefined {
     const all = [...this.#exchanges.values()];
     const sent = this.#submissions;
     if (this.lostCredentials) return this.lostCredentials;
     const isRefused = sent.some(({ status = 0 }) => status >= 400 && status < 500) || (sent[0] && asksForPassword);
-    // Once the credentials are sent, a third party that cannot be reached explains nothing.
+    // After the credentials are sent, an unreachable third party is not the cause.
     const suspects = sent[0]
       ? all.slice(all.indexOf(sent[0])).filter(({ status, request }) => status || request.isNavigationRequest())
       : all;
     const broken = isRefused ? undefined : suspects.findLast(isBroken);
-    return broken && inWords(broken);
+    return broken && describe(broken);
   }
 
-  /** Those that are known to carry the credentials, or else all that might. */
+  /** The requests known to carry the credentials, or else all that might. */
   get #submissions(): Exchange[] {
     const since = [...this.#exchanges.values()]
       .slice(this.#beforeTyping)

@@ -2,7 +2,7 @@ import type { Target } from '../../environments/environment.ts';
 import type { BrowserStep } from '../../manifest-schema/types.ts';
 import { TargetError } from '../../runner/errors/target-error.ts';
 import type { RunContext } from '../kind.ts';
-import { visible } from './elements.ts';
+import { onlyVisible } from './elements.ts';
 import { gatherEvidence, type PageEvidence } from './evidence.ts';
 import type { Launcher } from './launch.ts';
 import { perform } from './perform.ts';
@@ -21,7 +21,7 @@ export class SignInFailure extends TargetError {
 
 /** A page that cannot tell is taken to ask. */
 const asksForPassword = async ({ page }: PageSession) =>
-  (await inTime(1000, visible(page.locator('input[type=password]')).count()).catch(() => undefined)) !== 0;
+  (await inTime(1000, onlyVisible(page.locator('input[type=password]')).count()).catch(() => undefined)) !== 0;
 
 /** Each target's sign-in, performed when it is first needed and then handed to every page that needs it. */
 export class SignIns {

@@ -52,17 +52,17 @@ export async function restoreState(page: Page, { cookies, origins, sessionStorag
 const tokenShape = /^(?=.*\d)(?=.*[a-z])[\w.~+/=%:|-]{16,}$/i;
 const plainShape = /^(https?:|\/|\d{4}-\d\d-\d\d)/;
 
-/** The stored values that could be credentials. To hide a theme or a language too would garble every report. */
+/** The stored values that could be credentials. Redacting a theme or a language too would garble every report. */
 export function credentialsIn({ cookies, origins, sessionStorage }: StoredState): string[] {
   const found: string[] = [];
-  const search = (name: string, value: unknown, isGuarded = false): void => {
+  const search = (name: string, value: unknown, isHttpOnly = false): void => {
     if (typeof value === 'object' && value !== null) {
       for (const [key, inner] of Object.entries(value)) search(key, inner);
     }
     if (typeof value !== 'string') return;
-    const parsed = /^[[{"]/.test(value) ? parseOrNot(value) : undefined;
-    if (parsed !== undefined) search(name, parsed, isGuarded);
-    else if ((isGuarded || isSensitiveName(name, 'storage')) && value.length >= 6) found.push(value);
+    const parsed = /^[[{"]/.test(value) ? tryParseJson(value) : undefined;
+    if (parsed !== undefined) search(name, parsed, isHttpOnly);
+    else if ((isHttpOnly || isSensitiveName(name, 'storage')) && value.length >= 6) found.push(value);
     else if (tokenShape.test(value) && !plainShape.test(value)) found.push(value);
   };
   for (const { name, value, httpOnly } of cookies) {
@@ -81,7 +81,7 @@ type Database = { stores: { records: { value?: unknown; valueEncoded?: unknown }
 const recordsOf = (database: unknown) =>
   (database as Database).stores.flatMap(({ records }) => records.map((record) => record.value ?? record.valueEncoded));
 
-function parseOrNot(text: string): unknown {
+function tryParseJson(text: string): unknown {
   try {
     return JSON.parse(text);
   } catch {

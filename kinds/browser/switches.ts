@@ -1,5 +1,3 @@
-/** How Chromium is started. */
-
 const quietOnTheNetwork = {
   switches: [
     '--disable-background-networking',
@@ -11,11 +9,11 @@ const quietOnTheNetwork = {
     '--disable-sync',
     '--metrics-recording-only',
     '--no-service-autorun',
-    // A whole browser still asks for updates and accounts. It refuses port 1 without connecting.
+    // Full Chromium still contacts update and account servers. Point it at port 1, which it blocks without connecting.
     '--component-updater=url-source=http://localhost:1',
     '--gaia-url=http://localhost:1',
   ],
-  without: [
+  disabledFeatures: [
     'AimEnabled',
     'AutofillServerCommunication',
     'MediaRouter',
@@ -43,7 +41,7 @@ const unattended = {
     // Containers and CI machines seldom have much shared memory.
     '--disable-dev-shm-usage',
   ],
-  without: [],
+  disabledFeatures: [],
 };
 
 const sameEverywhere = {
@@ -60,7 +58,7 @@ const sameEverywhere = {
     '--enable-unsafe-swiftshader',
     '--blink-settings=primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4',
   ],
-  without: [
+  disabledFeatures: [
     'AvoidUnnecessaryBeforeUnloadCheckSync',
     'HttpsUpgrades',
     'HttpsFirstBalancedModeAutoEnable',
@@ -69,18 +67,18 @@ const sameEverywhere = {
 };
 
 const interceptable = {
-  // With all of a page's frames in one process, the page's own session sees all of their requests.
+  // Keep all frames in one process, so that the page's DevTools session sees all of their requests.
   switches: ['--disable-site-isolation-trials'],
-  // A relayed page has no address, so it would count as public and be kept from its private neighbours.
-  without: ['AvoidCorsURLLoaderRestartOnRedirect', 'LocalNetworkAccessChecks'],
+  // A page relayed by Node has no IP address, so Chromium would treat it as public and block its private requests.
+  disabledFeatures: ['AvoidCorsURLLoaderRestartOnRedirect', 'LocalNetworkAccessChecks'],
 };
 
-const quick = { switches: ['--disable-gpu'], without: ['RenderDocument', 'SpareRendererForSitePerProcess'] };
+const quick = { switches: ['--disable-gpu'], disabledFeatures: ['RenderDocument', 'SpareRendererForSitePerProcess'] };
 
 const groups = [quietOnTheNetwork, unattended, sameEverywhere, interceptable, quick];
 
 export const switches = [
   ...groups.flatMap((group) => group.switches),
-  `--disable-features=${groups.flatMap((group) => group.without).join(',')}`,
+  `--disable-features=${groups.flatMap((group) => group.disabledFeatures).join(',')}`,
   '--enable-features=CDPScreenshotNewSurface,SkipListAccountsWithoutGaiaCookies',
 ];

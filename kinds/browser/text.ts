@@ -1,4 +1,3 @@
-/** What it means for a page to show a text. */
 import { matchPattern } from '../../manifest-schema/patterns.ts';
 
 export const fold = (text: string) =>
@@ -7,7 +6,7 @@ export const fold = (text: string) =>
     .replace(/\s+/g, ' ')
     .trim();
 
-/** A digit, a decimal or thousands mark next to one, or a minus sign would make it another number. */
+/** Keep "5" from matching inside another number, such as 15, 1.5, 5,000 or -5. */
 const NO_NUMBER_BEFORE = '(?<!\\d[.,]?|(?:^|[\\s(])[-−.])';
 const NO_NUMBER_AFTER = '(?![.,]?\\d)';
 

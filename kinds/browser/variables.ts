@@ -1,6 +1,6 @@
 import type { Variables } from '../../environments/environment.ts';
 
-/** Proxies are not among them: their addresses go as switches, and their passwords through the gateway. */
+/** Proxy variables are left out: proxy addresses are passed as switches, and their passwords by the gateway. */
 const needed = new Set(
   [
     'PATH HOME USER LOGNAME',
@@ -21,7 +21,7 @@ const needed = new Set(
   ].flatMap((names) => names.split(' ')),
 );
 
-/** What Chromium is given of the process's variables. It runs strangers' code, and the rest may be credentials. */
+/** The variables passed to Chromium. It runs untrusted code, and the others may be credentials. */
 export function browserVariables(
   variables: Variables,
   temporaryFolder: string,

@@ -16,20 +16,21 @@ class Host {
   isAlive = true;
   calls = 0;
   readonly #child: ChildProcess;
-  #answer?: (reply: Reply) => void;
+  #onReply?: (reply: Reply) => void;
 
   constructor(module: string, env: Variables) {
-    // What it prints is dropped: it may hold secrets, and standard output is the results document.
+    // Discard its output: it may hold secrets, and our standard output carries the results document.
     const options = { env, execArgv: [], detached: process.platform !== 'win32' };
     this.#child = fork(builtFile('endpoint-host.cjs'), [module], {
       ...options,
       stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
     });
-    this.#child.on('message', (reply: Reply) => reply?.verdictReply && this.#answer?.(reply));
+    this.#child.on('message', (reply: Reply) => reply?.verdictReply && this.#onReply?.(reply));
     this.exited = new Promise((resolve) => {
       const end = (how: string) => {
         this.isAlive = false;
-        this.#answer?.({ verdictReply: true, type: 'broken', durationMs: 0, message: `the endpoint's process ${how}` });
+        const message = `the endpoint's process ${how}`;
+        this.#onReply?.({ verdictReply: true, type: 'broken', durationMs: 0, message });
         resolve();
       };
       this.#child.on('exit', (code, signal) => end(signal ? `was ended by ${signal}` : `exited with code ${code}`));
@@ -40,14 +41,14 @@ class Host {
 
   ask(call?: Call): Promise<Reply> {
     return new Promise((resolve) => {
-      this.#answer = resolve;
+      this.#onReply = resolve;
       if (!call) return;
       this.calls++;
       this.#child.send(call);
     });
   }
 
-  /** Takes no more calls, and gets a moment to finish what it has in hand. */
+  /** Stops taking calls, and kills the process after a second, so that pending work can finish. */
   retire(): void {
     this.isAlive = false;
     setTimeout(() => this.kill(), 1000).unref();
@@ -59,13 +60,13 @@ class Host {
   }
 }
 
-/** The processes of one endpoints module. Quick calls share one; more start, one at a time, while tests are kept waiting. */
+/** The processes of one endpoints module. Quick calls share one; more are started, one at a time, while tests wait. */
 export class HostPool {
   readonly #all = new Set<Host>();
   readonly #idle: Host[] = [];
   readonly #waiting: ((host: Host) => void)[] = [];
   #starting = false;
-  #stall?: NodeJS.Timeout;
+  #growTimer?: NodeJS.Timeout;
 
   constructor(
     readonly module: string,
@@ -84,13 +85,13 @@ export class HostPool {
       const { cancellation } = context;
       if (!host?.isAlive) host = await this.#take(cancellation);
       const held = host;
-      const withdraw = cancellation.listen(() => held.kill());
+      const unsubscribe = cancellation.listen(() => held.kill());
       let reply = await held.ready;
       if (reply.type === 'ready')
         reply = await held.ask({ endpoint, input: input === undefined ? input : stringifyJson(input) });
-      withdraw();
+      unsubscribe();
       hasPendingTimers ||= reply.hasPendingTimers === true;
-      // A process that has served another test may have died of what that one left behind.
+      // Retry in another process: this one may have been killed by something that an earlier test left running.
       if (!held.isAlive && held.calls > 1 && context.repeatable && !cancellation.reason)
         return call(endpoint, input, context);
       return outcomeOf(reply);
@@ -103,7 +104,7 @@ export class HostPool {
   }
 
   async close(): Promise<void> {
-    clearTimeout(this.#stall);
+    clearTimeout(this.#growTimer);
     this.#waiting.length = 0;
     for (const host of this.#all) host.kill();
     await Promise.all([...this.#all].map((host) => host.exited));
@@ -111,12 +112,12 @@ export class HostPool {
 
   #take(cancellation: Cancellation): Promise<Host> {
     return new Promise((resolve, reject) => {
-      const withdraw = cancellation.listen((reason) => {
+      const unsubscribe = cancellation.listen((reason) => {
         this.#waiting.splice(this.#waiting.indexOf(accept) >>> 0, 1);
         reject(reason);
       });
       function accept(host: Host) {
-        withdraw();
+        unsubscribe();
         resolve(host);
       }
       if (!cancellation.reason) this.#waiting.push(accept);
@@ -134,10 +135,10 @@ export class HostPool {
       const host = this.#idle.pop();
       if (host?.isAlive) this.#waiting.shift()?.(host);
     }
-    clearTimeout(this.#stall);
+    clearTimeout(this.#growTimer);
     if (this.#waiting.length === 0 || this.#starting) return;
     if (this.#all.size === 0) this.#start();
-    else this.#stall = setTimeout(() => this.#start(), 2);
+    else this.#growTimer = setTimeout(() => this.#start(), 2);
   }
 
   #start(): void {
@@ -146,7 +147,7 @@ export class HostPool {
     this.#all.add(host);
     void host.ready.then(() => {
       this.#starting = false;
-      // One that died while loading still goes to a test, which reports why.
+      // Hand over even a process that died while loading, so that the test reports why.
       if (host.isAlive) this.#idle.push(host);
       else this.#waiting.shift()?.(host);
       this.#serve();
@@ -162,7 +163,7 @@ function outcomeOf(reply: Reply): Outcome {
   if (reply.type === 'broken') throw new TargetError('outage', reply.message);
   if (reply.type === 'threw') {
     const code = reply.code && parseJson(reply.code);
-    // The endpoint could not reach something of its own, which is no refusal.
+    // A network error inside the endpoint is an outage, not a refusal that `allowError` may accept.
     const isOutage = networkCodes.test(String(code)) || reply.message === 'fetch failed';
     throw new TargetError(isOutage ? 'outage' : 'refusal', reply.message, code, reply.durationMs);
   }

@@ -19,11 +19,11 @@ export type Reply = { verdictReply: true; durationMs: number; hasPendingTimers?:
 
 const pending = (kind: RegExp) => process.getActiveResourcesInfo().filter((name) => kind.test(name)).length;
 let timersBefore = Infinity;
-/** Whether a call has left a timer behind, which could go off in the next test. A pool of sockets keeps timers of its own. */
+/** Whether a call left a timer that could fire during the next test. Not with open sockets, whose pools keep timers. */
 const hasPendingTimers = () => pending(/Timeout|Immediate/) > timersBefore && pending(/TCP|TLS/) === 0;
 
 const send = process.send?.bind(process);
-// A module that finds this would take the process for a worker of its own.
+// Hide this from the module, which might otherwise assume that it runs as its own worker process.
 process.send = undefined;
 const reply = (fields: object, started = performance.now()) =>
   send?.({

@@ -12,7 +12,7 @@ export function cookieValues(header: string): Found[] {
   for (const { 0: part, index } of header.replace(/, (?=[\w.-]{1,100}=)/g, '; ').matchAll(/[^;\s][^;]*/g)) {
     if (index > 0 && attribute.test(part.trimEnd())) continue;
     const [named = '', name = ''] = /^([\w.$!#*+|~:%[\]-]+)=(?!=)/.exec(part) ?? [];
-    // Base64 ends as a name with an empty value would.
+    // Skip `name=` with an empty value, unless it looks like base64 with its padding.
     if (named === part && !looksRandom(name)) continue;
     found.push([index + (named === part ? 0 : named.length), index + part.length, name]);
   }

@@ -1,12 +1,12 @@
-/** Secrets in XML and HTML that an element's name, or another of its attributes, gives away. */
+/** Finds secrets in XML and HTML by the element's name or its other attributes. */
 import { looksRandom } from '../credentials.ts';
 import { isSensitiveName } from '../secret-names.ts';
-import { closingOf, type Found, matchAt, quote } from './reading.ts';
+import { closingOf, type Found, matchAt, quotePattern } from './reading.ts';
 
 /** Markup may itself be quoted in HTML or JSON. */
 const tags = /(<|&lt;|\\{1,8}u003c)((?:[\w.-]{1,40}:)?([A-Za-z_][\w.-]{0,80}))(?=[\s>/&\\])/gi;
 const attribute = new RegExp(
-  String.raw`(?:\s|\\{1,8}[nrt]){1,200}([\w:.@-]{1,80})(?:\s?=\s?(?:(${quote})|([^\s<>]*)))?`,
+  String.raw`(?:\s|\\{1,8}[nrt]){1,200}([\w:.@-]{1,80})(?:\s?=\s?(?:(${quotePattern})|([^\s<>]*)))?`,
   'y',
 );
 /** The rest of `<name>password</name><value>`. */
@@ -51,7 +51,7 @@ export function findInMarkup(text: string, until: number, found: Found[]): void 
   }
 }
 
-/** The `id` of a `<div>` or a `<label>` names what is around a secret more often than the secret. */
+/** The `id` of a `<div>` or `<label>` usually names a wrapper, not a secret, so `id` counts only on these elements. */
 const isNaming = (key: string, element: string) =>
   /^(name|key)$/i.test(key) || (/^id$/i.test(key) && /^(input|textarea|code|pre)$/i.test(element));
 
@@ -63,7 +63,7 @@ function contentEnd(text: string, start: number, opener: string, name: string, w
   };
   const first = next(opener, start);
   if (text.startsWith('![CDATA[', first + opener.length)) return next(opener, next(']]', first));
-  // `<token>` in a sentence is never closed, and is followed by no secret.
+  // A placeholder such as `<token>` in a sentence is never closed, and no secret follows it.
   const isClosed = /^\\?\//.test(text.slice(first + opener.length, first + opener.length + 2));
   const isProse = first === text.length ? /^[\s"'.,]/.test(text.charAt(start)) : text.slice(start, first).trim() !== '';
   if (isClosed) return first;

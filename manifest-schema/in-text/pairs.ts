@@ -1,17 +1,17 @@
 /** Secrets that follow their names: in JSON at any depth of escaping, YAML, ini files, headers, URLs, forms and logs. */
 import { isSensitiveField, isSensitiveName, isSensitiveParameter } from '../secret-names.ts';
 import { cookieValues, isCookieName } from './cookies.ts';
-import { closingOf, type Found, matchAt, nextOf, quote } from './reading.ts';
+import { closingOf, type Found, matchAt, nextOf, quotePattern } from './reading.ts';
 
 const signs = /=>|:=|[:=]+|%3[AD]|\}/gi;
 const nameBefore = new RegExp(
-  String.raw`(?<=([A-Za-z]{1,12} )?([\\%]?)((?:%5[BD]|[\w.[\]-]){1,80})(${quote}\]?)?([ \t]{0,40}))`,
+  String.raw`(?<=([A-Za-z]{1,12} )?([\\%]?)((?:%5[BD]|[\w.[\]-]){1,80})(${quotePattern}\]?)?([ \t]{0,40}))`,
   'iy',
 );
 const lineBefore = /(?<=(?:^|\n|(\\n))([ \t]{0,80}(?:[-<>] |export )?))/y;
 const parameterBefore = /(?<=[?&#]|&amp;|\\u0026|%3F|%26)/iy;
-const valueStart = new RegExp(String.raw`([ \t]*|\s+(?=["[{]))(?:(${quote})|([[{])|(?=\S))`, 'y');
-/** What follows a quote that closes the string around the name, as in `"Password: ", "next"`. */
+const valueStart = new RegExp(String.raw`([ \t]*|\s+(?=["[{]))(?:(${quotePattern})|([[{])|(?=\S))`, 'y');
+/** Detects that a quote closes the string around the name, as in `"Password: ", "next"`, and opens no value. */
 const afterClosing = /,\s*\\*["'{[]|[}\]]+(?:[,\s]|$)|\/?>|$/y;
 const nothing =
   /(?:true|false|null|nil|none|undefined)(?![^\s,;&}\])<"'\\])|\[redacted\]|\$\{[\w-]+\.|\[\s*\]|\{\s*\}|<[a-z/]/iy;
@@ -19,7 +19,7 @@ const scheme = /(?:Bearer|Basic|Token|ApiKey|Negotiate)(?: |%20|\+)/iy;
 /** A sentence that goes on after a colon, as in `invalid token: it has expired`. */
 const prose = /[A-Za-z](?:[a-z]{0,6}|[a-z]{1,12}(?:ed|ure|ing|ion)) [A-Za-z"]/y;
 const port = /\d{2,5}(?!\w)/y;
-const quotesAndBrackets = new RegExp(String.raw`${quote}|[[\]{}]`, 'g');
+const quotesAndBrackets = new RegExp(String.raw`${quotePattern}|[[\]{}]`, 'g');
 
 /** Where a value without quotes ends. */
 const ends = {
@@ -39,11 +39,11 @@ interface Pair {
   start: number;
   isQuoted: boolean;
   sign: string;
-  /** Where the sign ends. */
+  /** The offset just after the separator. */
   after: number;
 }
 
-/** Adds the secrets whose names stand before `until`. */
+/** Adds the secrets whose names start before `until`. */
 export function findPairs(text: string, until: number, found: Found[]): void {
   let parent = '';
   // As in {"name": "password", "value": "…"}.
@@ -67,7 +67,7 @@ export function findPairs(text: string, until: number, found: Found[]): void {
   }
 }
 
-const labelAfter = new RegExp(String.raw`\s{0,8}${quote}?([\w.-]{1,80})`, 'y');
+const labelAfter = new RegExp(String.raw`\s{0,8}${quotePattern}?([\w.-]{1,80})`, 'y');
 const objectAfter = /\s{0,8}\{/y;
 const isTwoWords = (lead: string, name: string) =>
   lead !== '' && /^(key|id|code)$/i.test(name) && isSensitiveName(lead + name, 'group');
@@ -92,13 +92,12 @@ function pairAt(text: string, { 0: sign, index }: RegExpExecArray): Pair | undef
   };
 }
 
-/** The place of a pair's value, if it is secret. */
 function secretValue(pair: Pair, parent: string, text: string): Found | undefined {
   const { name, start, after, sign, isQuoted } = pair;
   if (!isQuoted && /^(=|%3D)$/i.test(sign) && matchAt(parameterBefore, text, start)) {
     const end = nextOf(sign === '=' ? ends.parameter : ends.encoded, text, after);
     const isSecret = !matchAt(nothing, text, after) && isSensitiveParameter(name, text.slice(after, end));
-    // The value may be an address with parameters of its own.
+    // If it is not secret, keep scanning inside it: the value may be a URL with its own parameters.
     return isSecret ? [after, end] : undefined;
   }
   if (!isSensitiveField(name, parent)) return undefined;
@@ -129,7 +128,7 @@ function secretValue(pair: Pair, parent: string, text: string): Found | undefine
   const ending = isQuoted ? ends.json : sign[0] === '%' ? ends.encoded : line || isHeader ? restOfLine : ends.word;
   const end = nextOf(ending, text, from);
   const isNumber = end - from < 40 && /^-?\d[\d.]*$/.test(text.slice(from, end));
-  // A count is seldom as long as a numeric password.
+  // A short number is more likely a count than a numeric password.
   return isNumber && !isSensitiveField(name, parent, 'number') && (isQuoted || end - from < 4)
     ? undefined
     : [from, end];

@@ -4,7 +4,7 @@ import { findInMarkup } from './markup.ts';
 import { findPairs } from './pairs.ts';
 import { type Found, matchAt, nextOf } from './reading.ts';
 
-/** The head of a part of a multipart body, which may be quoted in JSON, and a flag of a command. */
+/** Patterns for a multipart part's headers (possibly quoted in JSON) and for a command-line flag. */
 const lineEnd = String.raw`(?:\r?\n|(?:\\{1,4}r)?\\{1,4}n)`;
 const parts = new RegExp(
   String.raw`form-data; ?name=\\{0,7}"?([^"\\;\r\n]{1,80})[^\r\n]{0,200}?(?:${lineEnd}[\w-]{1,40}:[^\r\n\\]{0,200}){0,4}${lineEnd}${lineEnd}`,
@@ -14,8 +14,8 @@ const partEnd = new RegExp(`${lineEnd}--`, 'g');
 const flags = /--(?<![\w-]--)([a-z][\w-]{1,40}) (?:"([^"\n]{1,500})"|'([^'\n]{1,500})'|([^\s"'<[\\-][^\s"'\\]*))/dg;
 
 /**
- * Where a text holds what is secret by its form or its name, in no order and perhaps overlapping. With `until`, only
- * what starts before that place is sure to be found.
+ * The positions of secrets recognised by format or by name, unsorted and possibly overlapping. With `until`, only those
+ * that start before that offset are sure to be found.
  */
 export function secretsIn(text: string, until = text.length): Found[] {
   const found: Found[] = credentialSpans(text, until);
@@ -29,7 +29,7 @@ export function secretsIn(text: string, until = text.length): Found[] {
   }
   for (let flag = matchAt(flags, text, 0); flag && flag.index < until; flag = flags.exec(text)) {
     const [start, end] = flag.indices?.slice(2).find(Boolean) ?? [0, 0];
-    // In a sentence about a flag, a plain word follows it.
+    // Skip a short plain word, which is more likely a sentence about the flag than its value.
     if (isSensitiveName(flag[1] ?? '') && !/^[a-z]{1,7}$/.test(text.slice(start, end)))
       found.push([start, end, flag[1]]);
   }

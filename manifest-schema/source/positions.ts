@@ -27,7 +27,7 @@ export class Positions {
     });
   }
 
-  /** The offset of the value at a trail, or of its key. A trail that leads nowhere gives the last place on the way. */
+  /** The offset of the value at a path, or of its key. If the path does not exist, that of its deepest existing part. */
   offsetOf(segments: PathSegments, atKey = false): number {
     let node = 1;
     let label = node;

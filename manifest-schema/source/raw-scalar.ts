@@ -29,11 +29,11 @@ export function parseRawJson(text: string, maxDepth?: number) {
   return { ...readJson(text, { numeral, maxDepth, keepsOrder: true }), hasRawScalars };
 }
 
-/** As much of a JSON Schema as tells where text belongs. */
+/** The subset of JSON Schema needed to tell where text is expected. */
 export interface Shape {
   $ref?: string;
   const?: unknown;
-  /** Only its later use will tell whether text or a value is wanted. */
+  /** Keep the `RawScalar`: only its later use tells whether text or a value is wanted. */
   keepsSpelling?: boolean;
   /** It is sent as JSON, with each number in it spelled as it was typed. */
   sentAsTyped?: boolean;

@@ -31,7 +31,7 @@ export function readText(file: string, maxBytes = limits.manifestBytes): string 
 
 export interface Parsed {
   value: unknown;
-  /** Whether some scalars are `RawScalar`, and so wait for the schema. */
+  /** Whether it holds any `RawScalar`, which `resolveScalars` must resolve against the schema. */
   hasRawScalars: boolean;
 }
 
@@ -88,7 +88,7 @@ export class Source {
 
   problem({ segments, message, atKey }: Finding): Problem {
     const place = this.locate(segments, atKey);
-    // A slip such as {TOKEN:value} makes a key of a secret, so a message quotes only what the line may show.
+    // A typo such as {TOKEN:value} turns a secret into a key, so mask in the message whatever is masked in the line.
     const line = this.#lineAt(place.line);
     const shown = this.mask(line);
     const guarded = message.replace(/"(.+?)"(?=[\s;:,?]|$)/g, (whole, quoted) =>
@@ -106,7 +106,7 @@ export class Source {
     return explainSyntax(this.text, first).map(({ offset, message }) => ({ ...this.#placeAt(offset), message }));
   }
 
-  /** Only as much as a message could quote from. */
+  /** The first 5,000 characters of a line. */
   #lineAt(line: number): string {
     const start = this.#lineStarts?.[line - 1] ?? 0;
     return this.text.slice(start, Math.min(this.#lineStarts?.[line] ?? Infinity, start + 5000));

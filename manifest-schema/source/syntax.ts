@@ -22,7 +22,7 @@ export function explainSyntax(text: string, first: SyntaxProblem): SyntaxProblem
     if (byLine.has(start)) continue;
     const line = text.slice(start, start + 2000).split('\n', 1)[0] ?? '';
     const cause = likelyCause(line, message, offset - start);
-    // After one error the parser has lost its way, and only what has a cause of its own is worth telling.
+    // Errors after the first are usually knock-on effects, so report only those with a recognised cause.
     if (cause.isCertain || !isLost) byLine.set(start, { offset: start + cause.column, message: cause.message });
     isLost ||= message !== 'duplicated mapping key';
   }

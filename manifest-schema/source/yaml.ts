@@ -28,8 +28,8 @@ export function yamlEvents(text: string) {
     return parseEvents(text, options);
   } catch (error) {
     if ((error as { reason?: string }).reason !== 'deficient indentation') throw error;
-    // People close a [ or { under its key, which this parser alone refuses. It is shown a text of the same length with
-    // such lines joined to the one before; values are still read from the real text.
+    // js-yaml, unlike other parsers, rejects a ] or } at its key's indentation. Retry on a text of the same length with
+    // such lines joined to the previous one; values are still read from the original.
     const lineEndBeforeCloser = /(?:[ \t]#[^\n"']{0,200})?\r?\n[ \r\n]{0,200}(?=[\]}])/g;
     return parseEvents(
       text.replace(lineEndBeforeCloser, (gap) => ' '.repeat(gap.length)),

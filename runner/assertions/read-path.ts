@@ -1,4 +1,4 @@
-import { type Mistake, strayName } from '../../manifest-schema/mistakes.ts';
+import { type Mistake, unknownName } from '../../manifest-schema/mistakes.ts';
 import type { Path } from '../../manifest-schema/path.ts';
 import { pathText } from '../../manifest-schema/problems.ts';
 import { nearest, nearMiss } from '../../manifest-schema/suggest.ts';
@@ -33,7 +33,7 @@ export function readPath({ plain, rest }: Path, subject: Record<string, unknown>
     // A name is no way to look into a list, nor an index into an object: that is a slip, and proves nothing.
     const fits = typeof key === 'number' ? Array.isArray(parent) : isObject(parent);
     const isLast = fits && depth === plain.length - 1 && rest.length === 0;
-    const isMissing = isLast && (typeof key === 'number' || strayName(key, [parent]).sort !== 'typo');
+    const isMissing = isLast && (typeof key === 'number' || unknownName(key, [parent]).sort !== 'typo');
     return { value, isMissing, absence: () => describeAbsence(plain.slice(0, depth), parent, key) };
   }
   if (rest.length === 0) return { value, isMissing: false };
@@ -43,7 +43,7 @@ export function readPath({ plain, rest }: Path, subject: Record<string, unknown>
   // `@.archived != true` rightly matches items that have no such field.
   if (matches.length > 0)
     return { value: matches, isMissing: false, mistake: mistakes.find(({ sort }) => sort !== 'absent') };
-  const stray = cold?.places.length ? strayName(cold.name, cold.places) : undefined;
+  const stray = cold?.places.length ? unknownName(cold.name, cold.places) : undefined;
   if (stray?.sort === 'typo') mistakes.push(stray);
   if (!isContainer(value))
     mistakes.unshift({ sort: 'type', reason: `what it looks into is ${typeOf(value)}, not an object or a list` });

@@ -57,7 +57,7 @@ async function dispatch(args: string[]): Promise<void> {
   await program.parseAsync(args, { from: 'user' });
 }
 
-/** Tells people what went wrong, never with a stack trace, and gives the exit code. */
+/** Prints an error, with a stack trace only under VERDICT_DEBUG, and returns the exit code. */
 function explain(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? exit.green : exit.invalid;
   const problems = error instanceof InvalidInput ? error.problems : [{ message: messageOf(error) }];
@@ -67,8 +67,8 @@ function explain(error: unknown): number {
   return error instanceof InvalidInput ? exit.invalid : exit.incomplete;
 }
 
-/** Ends the process once its output has been taken, whatever a library has left open. */
-async function leave(code: number): Promise<never> {
+/** Exits once output has been flushed, even if a library has left handles open. */
+async function quit(code: number): Promise<never> {
   const drained = (stream: NodeJS.WriteStream) =>
     stream.writableLength > 0 && new Promise((resolve) => stream.write('', resolve));
   await Promise.all([drained(process.stdout), drained(process.stderr)]);
@@ -76,12 +76,12 @@ async function leave(code: number): Promise<never> {
 }
 
 keepWebAssemblyUnoptimised();
-// A reader that has gone away is no reason to stop or to complain.
+// Ignore EPIPE and the like: a closed pipe must not stop the command.
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
-process.on('uncaughtException', (error) => void leave(explain(error)));
+process.on('uncaughtException', (error) => void quit(explain(error)));
 // If the event loop ever runs dry with a command unfinished, that must not read as success.
-process.on('beforeExit', () => void leave(explain(new IncompleteError('the command stopped before it had finished'))));
+process.on('beforeExit', () => void quit(explain(new IncompleteError('the command stopped before it had finished'))));
 dispatch(process.argv.slice(2)).then(
-  () => leave(Number(process.exitCode ?? exit.green)),
-  (error) => leave(explain(error)),
+  () => quit(Number(process.exitCode ?? exit.green)),
+  (error) => quit(explain(error)),
 );

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync } from 'node:fs';
 import { dirname } from 'node:path';
 
-/** Makes a folder and its parents. Node's own recursive call never returns where a parent refuses, as /proc does. */
+/** Like `mkdir -p`. Node's `recursive` option loops for ever under a parent that refuses, such as /proc. */
 export function makeFolder(path: string): void {
   if (existsSync(path)) return;
   if (dirname(path) !== path) makeFolder(dirname(path));

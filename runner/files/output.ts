@@ -7,7 +7,7 @@ import { makeFolder } from './folders.ts';
 const isDevice = (file: string) =>
   file.startsWith('/dev/') || statSync(file, { throwIfNoEntry: false })?.isFile() === false;
 
-function changing(file: string, change: () => void): void {
+function withWriteError(file: string, change: () => void): void {
   try {
     change();
   } catch (error) {
@@ -15,21 +15,21 @@ function changing(file: string, change: () => void): void {
   }
 }
 
-/** Writes a whole file or none of it, making its folder. */
+/** Writes a file atomically, creating its folder. */
 export function writeOutput(file: string, content: string | Iterable<string>): void {
-  changing(file, () => {
+  withWriteError(file, () => {
     makeFolder(dirname(file));
-    const draft = isDevice(file) ? file : `${file}.${process.pid}.tmp`;
-    const descriptor = openSync(draft, 'w');
+    const temporary = isDevice(file) ? file : `${file}.${process.pid}.tmp`;
+    const descriptor = openSync(temporary, 'w');
     try {
       for (const piece of typeof content === 'string' ? [content] : content) writeFileSync(descriptor, piece);
     } finally {
       closeSync(descriptor);
     }
-    if (draft !== file) renameSync(draft, file);
+    if (temporary !== file) renameSync(temporary, file);
   });
 }
 
 export function removeOutput(file: string): void {
-  changing(file, () => statSync(file, { throwIfNoEntry: false }) && !isDevice(file) && rmSync(file));
+  withWriteError(file, () => statSync(file, { throwIfNoEntry: false }) && !isDevice(file) && rmSync(file));
 }

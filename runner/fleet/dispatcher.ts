@@ -1,4 +1,4 @@
-/** A server's side of the fleet: it books a run's browser tests as jobs. */
+/** The server's side of the fleet: it queues a run's browser tests as jobs. */
 
 import { randomUUID } from 'node:crypto';
 import type { Environment } from '../../environments/environment.ts';
@@ -10,27 +10,27 @@ import { Redactor } from '../engine/redactor.ts';
 import { blankResult } from '../engine/run.ts';
 import type { ActiveRun, Lane } from '../health/types.ts';
 import { longestTimer } from '../process/cancellation.ts';
-import { openRun, type Part } from '../store/parts.ts';
-import type { Held } from '../store/recording.ts';
+import { openRun, type RunPart } from '../store/parts.ts';
+import type { HeldManifest } from '../store/recording.ts';
 import { type Database, runKey, scopeId } from '../store/tables.ts';
 import { type JobOptions, jobText } from './job.ts';
 import { Leases } from './leases.ts';
 import { databaseTime, on, Queues } from './queue.ts';
 import type { FleetView } from './roster.ts';
-import { fleetView, presentWorkers } from './roster.ts';
+import { fleetView, liveWorkers } from './roster.ts';
 import { isForFleet, splitIntoJobs } from './sizing.ts';
 
-/** A job that kills every worker must not go round for ever. */
-const repeats = 2;
+/** Limits retries, since a job might kill every worker that takes it. */
+const maxRetries = 2;
 
 export interface JobRequest {
   run: ActiveRun;
-  /** All of the run's, in order. */
+  /** All of the run's tests, in order. */
   tests: Test[];
   snapshot: { manifest: Manifest; environment: Environment };
-  held: Held;
+  held: HeldManifest;
   options: JobOptions & { deadlineMs: number; waitMs?: number };
-  /** The watchdog made it, and nobody waits for it. */
+  /** The run was scheduled, so no client is waiting for it. */
   byWatchdog: boolean;
 }
 
@@ -48,26 +48,26 @@ export class Dispatcher {
     return new Dispatcher(await Queues.open(database), leaseMs);
   }
 
-  /** Books all of a run's jobs or none. False for a scheduled run while the watchdog's earlier jobs are not done. */
+  /** Queues all of a run's jobs atomically. False for a scheduled run while the watchdog's earlier jobs are unfinished. */
   async enqueue({ run, tests, snapshot, held, options, byWatchdog }: JobRequest): Promise<boolean> {
     const { boss, database } = this.queues;
     const { project, environment, runId } = run;
     const { everyMs } = snapshot.environment.watchdog;
     const { deadlineMs, waitMs = deadlineMs } = options;
     const scope = scopeId(run);
-    // The watchdog's runs of one scope never overlap, so no other can book between this and the transaction.
+    // Safe outside the transaction: the watchdog's runs of one scope never overlap.
     const earlier = database.read.selectFrom('verdict_jobs').select('id').where('scope', '=', scope);
     if (byWatchdog && run.trigger !== 'deploy')
       if (await earlier.where('by_watchdog', '=', 1).limit(1).executeTakeFirst()) return false;
 
     const queue = this.queues.nameOf(environment);
     await this.queues.make(queue);
-    const idle = (await presentWorkers(database.read, queue)).flatMap(({ busy, pages }) => (busy ? [] : pages));
+    const idle = (await liveWorkers(database.read, queue)).flatMap(({ busy, pages }) => (busy ? [] : pages));
     const jobs = splitIntoJobs(tests.filter(isForFleet), idle).map((tests) => ({ id: randomUUID(), tests }));
 
     const redactor = new Redactor(new Secrets(snapshot.environment.secrets));
     const positions = new Map(tests.map((test, position) => [test, position]));
-    const partOf = (id: string, lane: Lane, tests: Test[]): Part => ({
+    const partOf = (id: string, lane: Lane, tests: Test[]): RunPart => ({
       ...{ id, lane, positions: tests.map((test) => positions.get(test) ?? 0) },
       blanks: tests.map((test) => ({ ...blankResult(test), name: redactor.written(test.name) })),
     });
@@ -77,8 +77,8 @@ export class Dispatcher {
     const queued = jobs.map(({ id, tests }) => ({
       ...{ id, name: queue, data: { text: jobText(snapshot.manifest, tests, jobOptions, redactor) } },
       priority: byWatchdog ? 0 : 1,
-      retryLimit: tests.every(isRepeatable) ? repeats : 0,
-      // Never before the lease's own rules have ended it.
+      retryLimit: tests.every(isRepeatable) ? maxRetries : 0,
+      // Long enough that pg-boss never expires a job before its lease does.
       expireInSeconds: Math.ceil(Math.min(deadlineMs, longestTimer) / 1000) + 3600,
     }));
 
@@ -103,7 +103,7 @@ export class Dispatcher {
   }
 
   async workersFor(environment: string): Promise<number> {
-    return (await presentWorkers(this.queues.database.read, this.queues.nameOf(environment))).length;
+    return (await liveWorkers(this.queues.database.read, this.queues.nameOf(environment))).length;
   }
 
   view(): Promise<FleetView> {

@@ -1,6 +1,6 @@
 /**
- * A job from the moment a worker takes it. pg-boss hands jobs out and counts their attempts, but expires one only a
- * fixed time after its start. So a worker holds its job under a short lease, which it renews for as long as it lives.
+ * Tracks jobs that workers have taken. pg-boss hands out jobs and counts attempts, but expires one only a fixed time
+ * after its start. So a worker also holds a short lease on its job, which it renews while it is alive.
  */
 import { sql } from 'kysely';
 import type { Results } from '../../manifest-schema/types.ts';
@@ -12,9 +12,9 @@ import { formatDuration } from '../values/duration.ts';
 import { databaseTime, on, type Queues } from './queue.ts';
 import type { Member } from './roster.ts';
 
-/** How long after its deadline a worker gets to hand in what it has. */
+/** How long after the deadline a worker may still submit its results. */
 const graceMs = 30_000;
-/** A longer wait for the database is taken for an outage. */
+/** A longer gap between successful queries counts as a database outage. */
 const longestGapMs = 5000;
 
 export interface Lease {
@@ -22,7 +22,7 @@ export interface Lease {
   queue: string;
   worker: string;
   text: string;
-  /** Until its run's deadline. */
+  /** The time left until the run's deadline. */
   leftMs: number;
 }
 
@@ -46,7 +46,7 @@ export class Leases {
         .returning(sql<number>`deadline - ${databaseTime}`.as('leftMs'))
         .executeTakeFirst();
       if (row) return { id: job.id, queue, worker, text: String(job.data?.text), leftMs: row.leftMs };
-      // No run awaits it.
+      // The job is orphaned: no run is waiting for it.
       await boss.deleteJob(queue, job.id, on(queries));
       return undefined;
     });
@@ -59,8 +59,8 @@ export class Leases {
     return numUpdatedRows > 0;
   }
 
-  /** Records a job's results, or why it has none, and gives its run. Does neither if the job is no longer this worker's. */
-  handIn(lease: Lease, outcome: Results | string, evidence?: EvidenceSource): Promise<ActiveRun | undefined> {
+  /** Records a job's results or failure, and returns its run. Does nothing if this worker has lost the lease. */
+  submit(lease: Lease, outcome: Results | string, evidence?: EvidenceSource): Promise<ActiveRun | undefined> {
     return this.queues.database.write(async (queries) => {
       const held = queries.selectFrom('verdict_jobs').select('id').where('id', '=', lease.id);
       if (!(await held.where('worker', '=', lease.worker).executeTakeFirst())) return undefined;
@@ -69,23 +69,23 @@ export class Leases {
   }
 
   /** Queues the jobs of lost workers again, and records as crashed those that nobody will finish. */
-  async sweep(tell: (event: string) => void, queue?: string): Promise<void> {
+  async sweep(report: (event: string) => void, queue?: string): Promise<void> {
     const { database } = this.queues;
     const startedAt = performance.now();
     const { since, last } = this.#contact;
-    // Nobody could renew a lease while the database was away, so none is judged until it has been back for one.
-    const inTouchSince = startedAt - last > longestGapMs ? startedAt : since;
+    // Workers cannot renew during a database outage, so expire no lease until it has been back for a full lease.
+    const reachableSince = startedAt - last > longestGapMs ? startedAt : since;
     this.#contact.last = -Infinity;
-    const overdue = (queries: Queries) => overdueJobs(queries, startedAt - inTouchSince, queue);
+    const overdue = (queries: Queries) => overdueJobs(queries, startedAt - reachableSince, queue);
     const found = await overdue(database.read).limit(1).execute();
-    this.#contact = { since: inTouchSince, last: startedAt };
+    this.#contact = { since: reachableSince, last: startedAt };
     if (found.length === 0 || performance.now() - startedAt > longestGapMs) return;
     const events = new Set<string>();
     await database.write(async (queries) => {
       for (const job of await overdue(queries).limit(200).forUpdate().execute())
         events.add(await this.#settle(queries, job));
     });
-    for (const event of events) tell(event);
+    for (const event of events) report(event);
   }
 
   async #settle(queries: Queries, job: Overdue): Promise<string> {
@@ -120,16 +120,16 @@ export class Leases {
 
 type Overdue = Awaited<ReturnType<ReturnType<typeof overdueJobs>['executeTakeFirstOrThrow']>>;
 
-function overdueJobs(queries: Queries, inTouchMs: number, queue?: string) {
+function overdueJobs(queries: Queries, reachableMs: number, queue?: string) {
   const isLate = sql<boolean>`deadline + case when worker is null then 0 else ${sql.lit(graceMs)} end < ${databaseTime}`;
   const isLost = sql`worker is not null and lease_until < ${databaseTime}`;
   const lastSeen = sql`(select max(seen_at) from verdict_workers where verdict_workers.queue = verdict_jobs.queue)`;
-  const isDeserted = sql`worker is null and booked_at + patience_ms < ${databaseTime}
+  const hasNoWorker = sql`worker is null and booked_at + patience_ms < ${databaseTime}
     and coalesce(${lastSeen}, 0) + patience_ms < ${databaseTime}`;
   const query = queries
     .selectFrom('verdict_jobs')
     .selectAll()
     .select(isLate.as('isLate'))
-    .where(sql<boolean>`(${isLate} or lease_ms <= ${inTouchMs} and (${isLost} or ${isDeserted}))`);
+    .where(sql<boolean>`(${isLate} or lease_ms <= ${reachableMs} and (${isLost} or ${hasNoWorker}))`);
   return queue === undefined ? query : query.where('queue', '=', queue);
 }

@@ -1,4 +1,4 @@
-/** Who is in the fleet, and what waits for them. */
+/** The fleet's workers and waiting jobs. */
 
 import { sql } from 'kysely';
 import type { Scope } from '../health/types.ts';
@@ -6,13 +6,13 @@ import type { Queries, Tables } from '../store/tables.ts';
 import { databaseTime } from './queue.ts';
 
 /** A worker that has been silent for longer is no longer counted. */
-const presentMs = 10_000;
+const workerTimeoutMs = 10_000;
 const rememberedMs = 86_400_000;
 const jobsShown = 1000;
 
 export type Member = Omit<Tables['verdict_workers'], 'seen_at' | 'has_left'>;
 
-export const checkIn = (queries: Queries, member: Member, hasLeft = false) =>
+export const recordHeartbeat = (queries: Queries, member: Member, hasLeft = false) =>
   queries
     .insertInto('verdict_workers')
     .values({ ...member, seen_at: databaseTime, has_left: Number(hasLeft) })
@@ -22,13 +22,13 @@ export const checkIn = (queries: Queries, member: Member, hasLeft = false) =>
 export const forgetOldWorkers = (queries: Queries) =>
   queries.deleteFrom('verdict_workers').where('seen_at', '<', sql<number>`${databaseTime} - ${rememberedMs}`).execute();
 
-export function presentWorkers(queries: Queries, queue?: string) {
+export function liveWorkers(queries: Queries, queue?: string) {
   const query = queries
     .selectFrom('verdict_workers')
     .selectAll()
     .select(sql<boolean>`id in (select worker from verdict_jobs where worker is not null)`.as('busy'))
     .where('has_left', '=', 0)
-    .where('seen_at', '>', sql<number>`${databaseTime} - ${presentMs}`)
+    .where('seen_at', '>', sql<number>`${databaseTime} - ${workerTimeoutMs}`)
     .orderBy('id');
   return (queue === undefined ? query : query.where('queue', '=', queue)).execute();
 }
@@ -41,7 +41,7 @@ export interface FleetView {
 export async function fleetView(queries: Queries): Promise<FleetView> {
   const waiting = queries.selectFrom('verdict_jobs').select(['about', 'booked_at']).where('worker', 'is', null);
   return {
-    workers: (await presentWorkers(queries)).map(({ id, environment, seen_at, busy }) => ({
+    workers: (await liveWorkers(queries)).map(({ id, environment, seen_at, busy }) => ({
       ...{ id, environment: JSON.parse(environment), busy },
       seenAt: new Date(seen_at).toISOString(),
     })),

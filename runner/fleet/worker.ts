@@ -22,15 +22,14 @@ import { stringifyJson } from '../values/json.ts';
 import { parseJob } from './job.ts';
 import { type Lease, Leases } from './leases.ts';
 import { Queues } from './queue.ts';
-import { checkIn, forgetOldWorkers, type Member } from './roster.ts';
+import { forgetOldWorkers, type Member, recordHeartbeat } from './roster.ts';
 
 const pollMs = 200;
-const handingInPatienceMs = 5 * 60_000;
+const submitRetryMs = 5 * 60_000;
 
 export interface WorkerSettings {
   store: Store;
   environment: Environment;
-  /** The most tests at once. */
   concurrency: number;
   allowCommands?: boolean;
   log(message: string): void;
@@ -41,9 +40,9 @@ export class Worker {
   readonly member: Member;
   readonly #leases: Leases;
   readonly #tasks: BackgroundTasks;
-  /** The projects that it has worked for, whose alerts it sends. */
+  /** The projects that this worker has run jobs for. It sends their alerts. */
   readonly #served = new Map<string, [Scope, Environment]>();
-  #held?: { lease: Lease; lost: AbortController };
+  #current?: { lease: Lease; lost: AbortController };
 
   private constructor(
     readonly settings: WorkerSettings,
@@ -63,19 +62,19 @@ export class Worker {
   static async join(settings: WorkerSettings): Promise<Worker> {
     const { database } = settings.store;
     const worker = new Worker(settings, await Queues.open(database));
-    // Now, and not while a gate waits for the first job.
+    // Load this now, so that the first job does not wait for it.
     await import('playwright-core');
     await forgetOldWorkers(database.read);
-    await checkIn(database.read, worker.member);
+    await recordHeartbeat(database.read, worker.member);
     return worker;
   }
 
-  /** Works until the signal, and then finishes the job in hand. */
+  /** Takes jobs until the signal fires, and then finishes the current one. */
   async work(stopped: AbortSignal): Promise<void> {
     const { store, warn } = this.settings;
     const tasks = this.#tasks;
     const sender = new AlertSender(tasks, () => [...this.#served.values()]);
-    tasks.every(1000, () => this.#beat());
+    tasks.every(1000, () => this.#heartbeat());
     tasks.every(2000, () => this.#leases.sweep(warn, this.member.queue));
     tasks.every(500, () => sender.send());
     while (!stopped.aborted) {
@@ -83,35 +82,35 @@ export class Worker {
       await (lease ? this.#work(lease) : sleep(pollMs));
     }
     await tasks.stop();
-    await checkIn(store.database.read, this.member, true).catch(tasks.reportError);
+    await recordHeartbeat(store.database.read, this.member, true).catch(tasks.reportError);
     await sender.close();
   }
 
   get isBusy(): boolean {
-    return this.#held !== undefined;
+    return this.#current !== undefined;
   }
 
-  async #beat(): Promise<void> {
-    const held = this.#held;
-    if (held && !(await this.#leases.renew(held.lease))) held.lost.abort();
-    await checkIn(this.settings.store.database.read, this.member);
+  async #heartbeat(): Promise<void> {
+    const current = this.#current;
+    if (current && !(await this.#leases.renew(current.lease))) current.lost.abort();
+    await recordHeartbeat(this.settings.store.database.read, this.member);
   }
 
   async #work(lease: Lease): Promise<void> {
     const { environment, log, warn } = this.settings;
     const lost = new AbortController();
     const artifacts = await mkdtemp(join(tmpdir(), 'verdict-job-'));
-    this.#held = { lease, lost };
+    this.#current = { lease, lost };
     try {
       const outcome = await this.#run(lease, artifacts, lost.signal).catch((error) =>
         new Secrets(environment.secrets).redact(`the worker ${lease.worker} could not run a job: ${messageOf(error)}`),
       );
-      const run = lost.signal.aborted ? undefined : await this.#handIn(lease, outcome);
+      const run = lost.signal.aborted ? undefined : await this.#submit(lease, outcome);
       if (!run) return warn('the lease on a job ran out, so its results are dropped');
       if (typeof outcome === 'string') warn(outcome);
       else log(`${scopeText(run)}: ${countsText(outcome.summary)}${outcome.reason ? ` (${outcome.reason})` : ''}`);
     } finally {
-      this.#held = undefined;
+      this.#current = undefined;
       await rm(artifacts, { recursive: true, force: true });
     }
   }
@@ -129,22 +128,22 @@ export class Worker {
     );
     const document = await runManifest(manifest, environment, {
       ...{ ...options, concurrency, allowCommands, artifacts, onWarning: warn },
-      // The server's part of the run names the revision.
+      // The server's part of the run supplies the revision.
       revision: '',
       deadlineMs: Infinity,
       signal: AbortSignal.any([signal, late.signal]),
     }).finally(() => clearTimeout(timer));
-    // The results quote places that came with the job.
+    // Validate the results, since they hold source positions that came unchecked with the job.
     return parseResults(stringifyJson(document));
   }
 
-  /** Outlasts a restart of the database. */
-  async #handIn(lease: Lease, outcome: Results | string) {
-    for (const end = Date.now() + handingInPatienceMs; Date.now() < end; await sleep(500)) {
+  /** Retries for long enough to survive a database restart. */
+  async #submit(lease: Lease, outcome: Results | string) {
+    for (const end = Date.now() + submitRetryMs; Date.now() < end; await sleep(500)) {
       try {
         return await (typeof outcome === 'string'
-          ? this.#leases.handIn(lease, outcome)
-          : this.#leases.handIn(lease, withoutPaths(outcome), evidenceFiles(outcome, ['.'])));
+          ? this.#leases.submit(lease, outcome)
+          : this.#leases.submit(lease, withoutPaths(outcome), evidenceFiles(outcome, ['.'])));
       } catch (error) {
         this.#tasks.reportError(error);
       }

@@ -1,28 +1,28 @@
-/** Folds manifests and runs into a project's state. What that state comes to is in summary.ts. */
+/** Applies manifests and runs to a project's `HealthState`. summary.ts derives the health from that state. */
 import { isRed, isUnexpected } from '../../manifest-schema/summary.ts';
 import type { Results, TestResult } from '../../manifest-schema/types.ts';
-import { markOf, severity, withVerdict } from './recent-verdicts.ts';
+import { severity, toPastResult, withVerdict } from './recent-verdicts.ts';
 import type { HealthState, LatestResult, ListedTest, ResultSource, TestState } from './state.ts';
 import type { Lane } from './types.ts';
 
-export interface Listing {
-  /** When the manifest came into force. */
+export interface ManifestOptions {
+  /** When the manifest took effect. */
   at: number;
   byServer?: boolean;
-  /** Retires every test that the manifest lacks. A server retires only those that a server has held. */
+  /** Retire every test that the manifest lacks. Without it, a server retires only tests that a server has listed. */
   prune?: boolean;
 }
 
-export function foldManifest(state: HealthState, tests: ListedTest[], { at, byServer, prune }: Listing): void {
+export function foldManifest(state: HealthState, tests: ListedTest[], { at, byServer, prune }: ManifestOptions): void {
   const listed = new Map<string, TestState>();
   for (const { enabled, declined, lacksBrowser, byFleet, asksAgent, ...names } of tests) {
     const test: TestState = Object.assign(state.tests.get(names.key) ?? { recent: '' }, names);
-    const wasExcused = test.declined || (byServer && !test.served && test.skip?.source);
-    // What a server can run is not for a command on some other machine to say.
+    const wasSkippedByChoice = test.declined || (byServer && !test.served && test.skip?.source);
+    // A command on another machine must not overwrite what the server has said that it can run.
     if (byServer) Object.assign(test, { served: true, declined, lacksBrowser, byFleet, asksAgent });
     else if (!test.served) test.declined = declined;
-    // A skip by choice holds only while that is the environment's choice.
-    if (wasExcused && !test.declined && !test.skip?.isGap) test.skip = undefined;
+    // Clear a deliberate skip once the environment no longer skips the test.
+    if (wasSkippedByChoice && !test.declined && !test.skip?.isGap) test.skip = undefined;
     if (enabled && test.retired) {
       Object.assign(test, { enabledAt: at, skip: undefined, firstFailure: undefined });
       if (test.newest?.verdict !== 'passed') test.newest = undefined;
@@ -40,7 +40,7 @@ export function foldManifest(state: HealthState, tests: ListedTest[], { at, bySe
   endCrashes(state);
 }
 
-/** Drops all that is known of some tests. One that is listed or imported again starts afresh. */
+/** Deletes tests' state. A test that is listed or imported again starts afresh. */
 export function forgetTests(state: HealthState, keys: string[]): void {
   for (const key of keys) state.tests.delete(key);
   endCrashes(state);
@@ -60,8 +60,8 @@ export interface Ignored {
   retired: string[];
 }
 
-/** An import that says it ended up to this long ago may have only just ended, by a slow clock. */
-const doubtfulMs = 5 * 60_000;
+/** An import dated up to this long ago may have only just finished, on a machine whose clock is slow. */
+const clockToleranceMs = 5 * 60_000;
 const longestMessage = 500;
 
 export const storeTime = (time: string, { receivedAt, skewMs = 0 }: Arrival) =>
@@ -71,67 +71,67 @@ export function foldRun(state: HealthState, document: Results, arrival: Arrival)
   const { source, receivedAt, skewMs } = arrival;
   const lane = source === 'fleet' ? 'fleet' : 'local';
   const endedAt = storeTime(document.finishedAt, arrival);
-  const doubtMs = skewMs === undefined && receivedAt - endedAt <= doubtfulMs ? receivedAt - endedAt : 0;
-  // A server's own state is for its own runs to crash.
+  const graceMs = skewMs === undefined && receivedAt - endedAt <= clockToleranceMs ? receivedAt - endedAt : 0;
+  // An interrupted import must not mark a served project as crashed; only runs recorded directly may.
   const mayCrash = source !== 'import' || !state.isServed;
   const ignored: Ignored = { ofOtherSpec: [], retired: [] };
-  let hasLeftTests = false;
+  let hasUnfinishedTests = false;
   for (const result of document.results) {
     const { key, requirement, name, kind } = result;
     const known = state.tests.get(key);
     const test = known ?? { key, requirement, name, kind, recent: '' };
     if (test.retired) {
       if (result.verdict !== 'skipped') ignored.retired.push(key);
-    } else if (!isOfPresentSpec(test, result, source)) {
+    } else if (!isOfCurrentSpec(test, result, source)) {
       if (result.verdict !== 'skipped') ignored.ofOtherSpec.push(key);
     } else if (!result.interrupted) {
       state.tests.set(key, test);
-      addResult(test, result, document, arrival, doubtMs);
+      addResult(test, result, document, arrival, graceMs);
     } else if (!mayCrash) {
       if (known && !isRunByServer(test)) addSkip(test, { ...latestOf(result, document, arrival), isGap: true });
-    } else if (isLeft(test, endedAt, source)) {
+    } else if (isUnfinished(test, endedAt, source)) {
       state.tests.set(key, test);
       if (endedAt >= (test.leftBy?.at ?? -Infinity)) test.leftBy = { lane, at: endedAt };
-      hasLeftTests = true;
+      hasUnfinishedTests = true;
     }
   }
-  foldEnding(state, lane, document, { endedAt, mayCrash, hasLeftTests });
+  foldEnding(state, lane, document, { endedAt, mayCrash, hasUnfinishedTests });
   return ignored;
 }
 
-/** A server's runs count only for the manifest in force. From elsewhere, a failure of any spec does. */
-function isOfPresentSpec(test: TestState, result: TestResult, source: ResultSource): boolean {
+/** A result counts only for the current spec, except that a failure from a command or an import always counts. */
+function isOfCurrentSpec(test: TestState, result: TestResult, source: ResultSource): boolean {
   if (source === 'server' || source === 'fleet') return test.specHash === result.specHash;
   return test.specHash === undefined || test.specHash === result.specHash || isRed(result.verdict);
 }
 
 const isRunByServer = ({ served, lacksBrowser, declined }: TestState) => served && !lacksBrowser && !declined;
 
-/** One that would only have been skipped has lost nothing, nor has one that has a later verdict. */
-const isLeft = (test: TestState, endedAt: number, source: ResultSource) =>
+/** Whether an interrupted test still needs a verdict. Not if it would have been skipped, or has a later one. */
+const isUnfinished = (test: TestState, endedAt: number, source: ResultSource) =>
   (source !== 'server' || isRunByServer(test)) && (test.newest?.at ?? -Infinity) <= endedAt;
 
-function addResult(test: TestState, result: TestResult, document: Results, arrival: Arrival, doubtMs: number): void {
+function addResult(test: TestState, result: TestResult, document: Results, arrival: Arrival, graceMs: number): void {
   const latest = latestOf(result, document, arrival);
-  const isBad = isRed(result.verdict);
-  if (latest.at + (isBad ? doubtMs : 0) < (test.enabledAt ?? -Infinity)) return;
+  const isFailure = isRed(result.verdict);
+  if (latest.at + (isFailure ? graceMs : 0) < (test.enabledAt ?? -Infinity)) return;
   if (result.verdict === 'skipped') {
     const isGap = isUnexpected(result) || (result.required && !result.disabled);
     if (skipCounts(test, arrival.source, isGap)) addSkip(test, { ...latest, isGap });
     return;
   }
   const { newest } = test;
-  // A time in the store's future was set by a clock that was wrong.
+  // A stored time in the future came from a wrong clock, and must not outrank this result.
   if (newest && newest.at > arrival.receivedAt) newest.at = latest.at - 1;
-  if (isBad && newest?.verdict === 'passed' && latest.at < newest.at && newest.at <= latest.at + doubtMs)
+  if (isFailure && newest?.verdict === 'passed' && latest.at < newest.at && newest.at <= latest.at + graceMs)
     latest.at = newest.at;
 
   const { at, runId, finishedAt, specHash } = latest;
   const run = { at, runId, finishedAt, revision: document.revision ?? undefined };
-  test.recent = withVerdict(test.recent, markOf(result, at));
-  if (isBad && at >= (test.lastPass?.at ?? -Infinity) && at < (test.firstFailure?.at ?? Infinity))
+  test.recent = withVerdict(test.recent, toPastResult(result, at));
+  if (isFailure && at >= (test.lastPass?.at ?? -Infinity) && at < (test.firstFailure?.at ?? Infinity))
     test.firstFailure = run;
-  if (!isBad && at >= (test.lastPass?.at ?? -Infinity)) {
+  if (!isFailure && at >= (test.lastPass?.at ?? -Infinity)) {
     test.lastPass = { ...run, specHash };
     if (test.firstFailure && test.firstFailure.at < at) test.firstFailure = undefined;
   }
@@ -143,7 +143,7 @@ function addResult(test: TestState, result: TestResult, document: Results, arriv
     Object.assign(test, { requirement: result.requirement, name: result.name, kind: result.kind });
 }
 
-/** A skip by one who was never going to run a test must not hide that whoever should have has not. */
+/** Ignore a skip from a source that was never going to run the test, or it would hide that the right one has not. */
 function skipCounts(test: TestState, source: ResultSource, isGap?: boolean): boolean {
   if (source !== 'server') return isGap || source === 'fleet' || !test.served;
   const isMissedElsewhere = test.newest && test.skip?.isGap && test.skip.source !== 'server';
@@ -188,16 +188,16 @@ function outranks(one: LatestResult, other: LatestResult): boolean {
   return lead === 0 ? one.runId > other.runId : lead > 0;
 }
 
-/** A run that is incomplete only because a target never became ready has its verdicts, and is no crash. */
+/** Records or clears a crash. A run that is incomplete only because a target never became ready is not a crash. */
 function foldEnding(
   state: HealthState,
   lane: Lane,
   { status, results, runId, reason = 'the run left tests without verdicts' }: Results,
-  { endedAt: at, mayCrash, hasLeftTests }: { endedAt: number; mayCrash: boolean; hasLeftTests: boolean },
+  { endedAt: at, mayCrash, hasUnfinishedTests }: { endedAt: number; mayCrash: boolean; hasUnfinishedTests: boolean },
 ): void {
   const earlier = state.crashes[lane];
   const leftUnknown = mayCrash && status !== 'completed' && results.length === 0;
-  if (hasLeftTests || leftUnknown) {
+  if (hasUnfinishedTests || leftUnknown) {
     const isNewer = !earlier || at > earlier.at || (at === earlier.at && runId > earlier.runId);
     const crash = isNewer ? { at, runId, reason: shortened(reason, longestMessage) } : earlier;
     state.crashes[lane] = { ...crash, leftUnknown: leftUnknown || earlier?.leftUnknown };

@@ -24,16 +24,16 @@ export interface ManifestSummary extends Scope {
 export type RunSetup = Pick<RunOptions, 'browser' | 'allowCommands'> & { fleet?: boolean };
 
 /** Throws `InvalidInput` if the environment does not fit. */
-export function summarizeManifest(manifest: Manifest, environment: Environment, means: RunSetup = {}): ManifestSummary {
+export function summarizeManifest(manifest: Manifest, environment: Environment, setup: RunSetup = {}): ManifestSummary {
   const redactor = new Redactor(new Secrets(environment.secrets));
   const titles = Object.entries(manifest.requirements ?? {});
   let hasBrowser: boolean | undefined;
-  const tests = planTests(manifest, manifest.tests, environment, means).map(({ test, skip }): ListedTest => {
+  const tests = planTests(manifest, manifest.tests, environment, setup).map(({ test, skip }): ListedTest => {
     const enabled = test.enabled !== false;
     const needsBrowser = enabled && usesKind(test, 'browser');
     // Workers have an environment of their own.
-    const byFleet = needsBrowser && means.fleet;
-    if (needsBrowser) hasBrowser ??= means.browser !== false && findBrowser(environment.variables) !== undefined;
+    const byFleet = needsBrowser && setup.fleet;
+    if (needsBrowser) hasBrowser ??= setup.browser !== false && findBrowser(environment.variables) !== undefined;
     return {
       key: test.key,
       requirement: test.requirement,

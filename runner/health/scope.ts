@@ -6,7 +6,7 @@ export const scopeText = ({ project, environment }: Scope) => `${project} on ${e
 export const isIn = (scope: Scope, { project = scope.project, environment = scope.environment }: Partial<Scope>) =>
   scope.project === project && scope.environment === environment;
 
-/** The one that is meant, if any is. Throws `InvalidInput` where several could be. */
+/** The one matching scope, if any. Throws `InvalidInput` if several match. */
 export function findScope<T extends Scope>(scopes: T[], wanted: Partial<Scope>): T | undefined {
   const matches = scopes.filter((scope) => isIn(scope, wanted));
   if (matches.length <= 1) return matches[0];
@@ -14,5 +14,4 @@ export function findScope<T extends Scope>(scopes: T[], wanted: Partial<Scope>):
   throw new InvalidInput(`name a project and an environment, as there are ${matches.length}: ${some}`);
 }
 
-/** A scope that nothing is known of. */
 export const unknownScope = ({ project = '', environment = '' }: Partial<Scope>): Scope => ({ project, environment });

@@ -1,9 +1,9 @@
-/** What is kept of one project in one environment. Times are the store's, in milliseconds since 1970. */
+/** The stored state of one project in one environment. Times are by the store's clock, in epoch milliseconds. */
 import type { Classification, TestKind, Verdict } from '../../manifest-schema/types.ts';
 import type { RecentVerdicts } from './recent-verdicts.ts';
 import type { Lane, RunReference } from './types.ts';
 
-/** Who made a run: `serve`, its workers, a command that records, or something elsewhere. */
+/** Where a run came from: `serve`, a fleet worker, a command with `--store`, or an import. */
 export type ResultSource = 'server' | 'fleet' | 'command' | 'import';
 
 export interface LatestResult {
@@ -37,28 +37,28 @@ export interface ListedTest {
   enabled: boolean;
   /** The environment skips it by choice. */
   declined?: boolean;
-  /** It needs a browser, which whoever holds the manifest does not have. */
+  /** It needs a browser, and the process that listed it has none. */
   lacksBrowser?: boolean;
-  /** The server leaves it to workers. */
+  /** The server sends it to fleet workers. */
   byFleet?: boolean;
-  /** Scheduled runs leave it out, as it costs a model run. */
+  /** It calls a model, which costs money, so scheduled runs leave it out. */
   asksAgent?: boolean;
 }
 
-/** Only a test that a manifest has listed has more of `ListedTest` than its names. */
+/** A test known only from imported results has just its key, requirement, name and kind from `ListedTest`. */
 export interface TestState extends Omit<ListedTest, 'specHash' | 'enabled'> {
   specHash?: string;
-  /** Out of the fold. Only a manifest sets or clears this. */
+  /** Excluded from health. Only a manifest sets or clears this. */
   retired?: 'disabled' | 'gone';
-  /** When it came back from that. Earlier results do not count. */
+  /** When it was last enabled again after being retired. Earlier results do not count. */
   enabledAt?: number;
-  /** A server's manifest has held it, so a server may retire it. */
+  /** A server's manifest has listed it, so a server may retire it. */
   served?: boolean;
   /** Its newest result that is not a skip. */
   newest?: LatestResult;
-  /** Its newest skip, if that is later. */
+  /** Its newest skip, if that is later than `newest`. */
   skip?: LatestSkip;
-  /** A run of this lane crashed before giving it a verdict, and it has had none since. */
+  /** Set when a run crashed before giving it a verdict, until it gets one. */
   leftBy?: { lane: Lane; at: number };
   lastPass?: RunReference & { at: number; specHash: string };
   /** The first of the failures since that pass. */
@@ -70,19 +70,19 @@ export interface Crash {
   at: number;
   runId: string;
   reason: string;
-  /** Nobody knows which tests it left, so it lasts until a run of its lane completes. */
+  /** The unfinished tests are unknown, so the crash lasts until a run in the same lane completes. */
   leftUnknown?: boolean;
 }
 
 export interface HealthState {
   tests: Map<string, TestState>;
-  /** The newest of each lane, while it lasts. */
+  /** The newest unresolved crash of each lane. */
   crashes: Partial<Record<Lane, Crash>>;
   /** A server holds its manifest, or once did. */
   isServed?: boolean;
   /** `heardAt` is when a server last recorded a run. */
   watchdog?: { everyMs: number; heardAt: number };
-  /** When it came from a store whose passes never grew old. They count as no older than this. */
+  /** When the store was upgraded from version 1, where passes never expired. Older passes expire from this time. */
   upgradedAt?: number;
 }
 

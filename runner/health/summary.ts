@@ -1,11 +1,11 @@
-/** What a project's state comes to at some moment. Every command, page and metric has its answer from here. */
+/** Health derived from a `HealthState` at one moment. Every command, page and metric uses this. */
 import { InvalidInput } from '../../manifest-schema/problems.ts';
 import { isRed, summarize } from '../../manifest-schema/summary.ts';
 import type { Health, Results } from '../../manifest-schema/types.ts';
 import { exit } from './exit-code.ts';
 import { foldRun } from './fold.ts';
 import { historyOf } from './history.ts';
-import { marksOf } from './recent-verdicts.ts';
+import { pastResultsOf } from './recent-verdicts.ts';
 import { emptyState, type HealthState, type TestState } from './state.ts';
 import type { HealthCounts, HealthReport, Lane, ProjectSummary, Scope, TestStatus } from './types.ts';
 import { expiryOf, silenceAt, whyUnchecked, whyUnscheduled } from './unchecked.ts';
@@ -20,7 +20,7 @@ export interface HealthSummary {
   unchecked: HealthReport['unchecked'];
   counts: HealthCounts;
   crashes: ProjectSummary['crashes'];
-  /** Until then, time alone changes none of this. */
+  /** The next time at which this summary can change without a new run, as when a pass expires. */
   validUntil: number;
 }
 
@@ -59,7 +59,7 @@ export function summaryOf(state: HealthState, now: number): HealthSummary {
       left: left.sort().slice(0, 20),
     };
   });
-  // A server's own passes are only a part of its first run. A crash says more.
+  // Not green while the fleet has yet to report on the first run, unless a crash already explains the gap.
   const awaitsFleet =
     crashes.length === 0 && tests.some((test) => test.byFleet && !test.retired && !test.newest && !test.skip);
   return {
@@ -77,7 +77,7 @@ export function summaryOf(state: HealthState, now: number): HealthSummary {
 export function testStatuses(state: HealthState, now: number): TestStatus[] {
   return shownTests(state).map((test) => {
     const { key, requirement, name, kind, retired, newest, skip } = test;
-    const recent = marksOf(test.recent);
+    const recent = pastResultsOf(test.recent);
     const status: TestStatus = { key, requirement, name, kind, verdict: 'skipped', recent };
     if (retired) return { ...status, disabled: true, message: 'disabled' };
     status.unchecked = whyUnchecked(test, state, now);
@@ -126,7 +126,6 @@ export function healthReport({ project, environment }: Scope, state: HealthState
 
 type State = Pick<HealthReport, 'health' | 'crashed' | 'stale'>;
 
-/** The state in one word. */
 export const stateWord = ({ health, crashed, stale }: State) => (crashed ? 'crashed' : stale ? 'stale' : health);
 
 export const healthExitCode = ({ health, crashed, stale }: State): number =>
@@ -140,7 +139,7 @@ export function foldHealth(documents: Results[], options: Partial<Freshness> = {
   }
   const { now = Date.now(), maxAgeMs } = options;
   const state = emptyState();
-  // They have no order of arrival that could cast doubt on their own times.
+  // With no skew, their own timestamps are trusted: these documents have no arrival times.
   for (const document of documents.toSorted((a, b) => Date.parse(a.finishedAt) - Date.parse(b.finishedAt)))
     foldRun(state, document, { source: 'import', receivedAt: now, skewMs: 0 });
   return healthReport({ project, environment }, state, { now, maxAgeMs });

@@ -1,11 +1,11 @@
-/** Which changes of health are announced, and what is said of them. */
+/** Decides which changes of health raise an alert, and what each alert says. */
 import type { Health } from '../../manifest-schema/types.ts';
 import type { HealthState } from './state.ts';
 import type { HealthSummary } from './summary.ts';
 import type { Alert, AlertType, Lane } from './types.ts';
 import { silenceAt } from './unchecked.ts';
 
-/** What whoever reads the alerts now takes the state to be. */
+/** The state that the alerts so far have reported. */
 export interface Announced {
   health: Health;
   failing: string[];
@@ -15,17 +15,17 @@ export interface Announced {
 
 export const nothingAnnounced: Announced = { health: 'none', failing: [], crashed: [] };
 
-export type News = Pick<Alert, 'type' | 'failing' | 'reasons' | 'cause' | 'unchecked'>;
+export type AlertContent = Pick<Alert, 'type' | 'failing' | 'reasons' | 'cause' | 'unchecked'>;
 
 const mostNamed = 20;
 
-/** The alerts that bring their readers up to date, in order, and what they then know. */
+/** The alerts to raise for the changes since `before`, in order, and the new `Announced`. */
 export function transitions(
   before: Announced,
   state: HealthState,
   summary: HealthSummary,
   now: number,
-  holdsStale = false,
+  defersStale = false,
 ) {
   const { health, failing, stale } = summary;
   const crashed = summary.crashes.map(({ lane }) => lane);
@@ -37,36 +37,36 @@ export function transitions(
     types.push('failing-set-changed');
   else if (isGreen && (before.health !== 'green' || before.stale || hasRecovered)) types.push('went-green');
   if (crashed.some((lane) => !before.crashed.includes(lane))) types.push('crashed');
-  // A crash says more, and staleness that outlasts it is announced then.
-  else if (crashed.length === 0 && !before.stale && !holdsStale && isStalenessNews(state, summary, now))
+  // A crash takes precedence. If the project is still stale once the crash has ended, that is announced then.
+  else if (crashed.length === 0 && !before.stale && !defersStale && shouldAlertStale(state, summary, now))
     types.push('went-stale');
 
   const announced: Announced = {
-    // A green that was held back has yet to be announced.
+    // Record green as announced only if it was, so that a green hidden by staleness or a crash is announced later.
     health: health !== 'green' || isGreen || (before.health === 'green' && !hasRecovered) ? health : 'none',
     failing,
     stale: stale && (before.stale || types.includes('went-stale')),
     crashed,
   };
-  return { news: types.map((type) => newsOf(type, state, summary, before)), announced };
+  return { alerts: types.map((type) => alertFor(type, state, summary, before)), announced };
 }
 
-/** A project that has yet to run at all has not gone stale, nor has one that was stopped to be upgraded. */
-function isStalenessNews(state: HealthState, { unchecked, silent }: HealthSummary, now: number): boolean {
+/** No stale alert for a project that has never run, or whose server was only stopped for an upgrade. */
+function shouldAlertStale(state: HealthState, { unchecked, silent }: HealthSummary, now: number): boolean {
   if (silent && now > silenceAt(state, state.upgradedAt)) return true;
   return (
     unchecked.length > 0 && [...state.tests.values()].some(({ newest, skip, enabledAt }) => newest || skip || enabledAt)
   );
 }
 
-/** The whole state as one alert, for a channel that has missed some. */
-export function presentNews(state: HealthState, summary: HealthSummary): News | undefined {
+/** The current state as one alert, for a channel that has missed some. */
+export function currentStateAlert(state: HealthState, summary: HealthSummary): AlertContent | undefined {
   const { health, stale, crashes } = summary;
   const type = crashes.length > 0 ? 'crashed' : health === 'red' ? 'went-red' : stale ? 'went-stale' : 'went-green';
-  return type === 'went-green' && health === 'none' ? undefined : newsOf(type, state, summary, nothingAnnounced);
+  return type === 'went-green' && health === 'none' ? undefined : alertFor(type, state, summary, nothingAnnounced);
 }
 
-function newsOf(type: AlertType, state: HealthState, summary: HealthSummary, before: Announced): News {
+function alertFor(type: AlertType, state: HealthState, summary: HealthSummary, before: Announced): AlertContent {
   const { failing, unchecked, crashes } = summary;
   const reasons = failing.slice(0, mostNamed).map((key) => {
     const { requirement = '', newest } = state.tests.get(key) ?? {};
@@ -94,7 +94,7 @@ function whyStale({ unchecked, silent }: HealthSummary): string {
   return causes.filter(Boolean).join(', and ');
 }
 
-/** Of tests that were failing, those that have stopped counting. They have not been mended. */
+/** Describes failing tests that were retired, so that an alert does not imply that they were fixed. */
 function retirements(failing: string[], { tests }: HealthState): string[] {
   const fateOf = (key: string) => (tests.has(key) ? tests.get(key)?.retired : 'forgotten');
   const words = { disabled: 'disabled', gone: 'removed from the manifest', forgotten: 'forgotten' };

@@ -1,22 +1,22 @@
 /** Plain data that the store and the API return. Times are ISO strings, and any text may come from users. */
 import type { Classification, Health, Results, TestKind, Trigger, Verdict } from '../../manifest-schema/types.ts';
 
-/** Health is kept for each of these. */
+/** Health is tracked separately for each scope. */
 export interface Scope {
   project: string;
   environment: string;
 }
 
-/** Where a run is worked: by a server, a command or an import, or by a fleet's workers. */
+/** Where a run executes: `fleet` on workers, `local` anywhere else. Crashes are tracked separately for each. */
 export type Lane = 'local' | 'fleet';
 
 export type Counts = Results['summary'];
 
-/** Of the tests as they stand. One that is unchecked counts as that alone; one with no verdict, as skipped. */
+/** Counts of current test states. An unchecked test counts only as unchecked; one with no verdict counts as skipped. */
 export type HealthCounts = Counts & { unchecked: number };
 
 export interface ProjectSummary extends Scope {
-  /** Of the fold alone. Show `crashed` and `stale` before it: neither is ever green. */
+  /** From verdicts alone. Show `crashed` and `stale` first: either one means that the project is not green. */
   health: Health;
   crashed: boolean;
   stale: boolean;
@@ -24,7 +24,7 @@ export interface ProjectSummary extends Scope {
   silent: boolean;
   /** When the state that is shown began. For an import, that is when its run was made. */
   since?: string;
-  /** `left` has the first 20 keys of the tests that a crash is waiting for. */
+  /** `left` lists up to 20 tests that need a verdict before the crash clears. */
   crashes: { lane: Lane; at: string; runId: string; reason: string; left: string[] }[];
   counts: HealthCounts;
   latestRun?: RunSummary;
@@ -37,9 +37,9 @@ export interface ProjectSummary extends Scope {
   version: number;
   /** Whether this server holds its manifest, and so can run it. */
   runnable?: boolean;
-  /** The problems of an edit that is not in force, each as `file:line:column: message`. */
+  /** The problems of a rejected edit to the manifest or environment, each as `file:line:column: message`. */
   invalidEdit?: string[];
-  /** Another server on the store has a newer manifest, which is in force in place of this server's. */
+  /** Another server on the same store has a newer manifest, which is used instead of this server's. */
   superseded?: boolean;
   /** Why this server cannot read or write its store. The project is then stale, and the rest may be out of date. */
   storeFailure?: string;
@@ -56,7 +56,7 @@ export interface ProjectStatus extends ProjectSummary {
 }
 
 /** A verdict in a test's history. `at` is in milliseconds since 1970; `spec` is the start of the spec's hash. */
-export type Mark = [at: number, verdict: Verdict, durationMs: number, spec: string, note?: 'retried' | 'outage'];
+export type PastResult = [at: number, verdict: Verdict, durationMs: number, spec: string, note?: 'retried' | 'outage'];
 
 export interface RunReference {
   runId: string;
@@ -75,12 +75,12 @@ export interface TestStatus {
   requirement: string;
   name: string;
   kind: TestKind;
-  /** The folded one. `skipped` when there is none: it is disabled, has only been skipped, or has not run (no `runId`). */
+  /** The latest that counts. `skipped` if the test is disabled, has only been skipped, or has not run (no `runId`). */
   verdict: Verdict;
   disabled?: boolean;
-  /** Why it has no pass that counts, though it is not failing. Show this before its verdict. */
+  /** Why it has no valid pass, though it is not failing. Show this before its verdict. */
   unchecked?: string;
-  /** Why the watchdog, which is on, leaves it out. */
+  /** Why scheduled runs leave it out. Set only while the watchdog is on. */
   unscheduled?: string;
   /** This server can run it: POST /api/runs with its key. */
   runnable?: boolean;
@@ -89,14 +89,14 @@ export interface TestStatus {
   runId?: string;
   finishedAt?: string;
   durationMs?: number;
-  /** In the light of `recent`. A test that passes now has one only if it is flaky. */
+  /** Based on `recent`. A passing test has one only if it is flaky. */
   classification?: Classification;
   regression?: Regression;
   flaky?: boolean;
   /** The hashes of that result's screenshots. */
   screenshots?: string[];
   /** Up to 20, oldest first, without skips. */
-  recent: Mark[];
+  recent: PastResult[];
 }
 
 export interface RunSummary extends Scope {
@@ -104,7 +104,6 @@ export interface RunSummary extends Scope {
   trigger: Trigger;
   /** `fleet` if workers had a part in it. */
   lane: Lane;
-  /** It was made elsewhere. */
   imported?: boolean;
   /** It left tests without verdicts. */
   crashed?: boolean;
@@ -115,10 +114,10 @@ export interface RunSummary extends Scope {
   reason?: string;
   health: Health;
   summary: Counts;
-  /** A gate's decision on it, and the reason. Its health may be green while this is not 0. */
+  /** The gate's exit code and its reason. The code can be non-zero even when `health` is green. */
   exitCode: number;
   why: string;
-  /** Of its failures and flaky passes. */
+  /** Counts of its failures and flaky passes. */
   classifications: Partial<Record<Classification, number>>;
 }
 
@@ -127,13 +126,12 @@ export interface ActiveRun extends Scope {
   trigger: Trigger;
   status: 'queued' | 'running';
   startedAt: string;
-  /** How many tests it has. */
   total: number;
-  /** Of those that have ended. */
+  /** Counts of the tests that have finished. */
   summary: Counts;
   /** How many of its tests a fleet has yet to finish. */
   withFleet?: number;
-  /** For such a run, when it is asked for by its id: how many workers its environment has. */
+  /** The number of workers for its environment. Set only for a fleet run that is fetched by its id. */
   workers?: number;
 }
 
@@ -147,7 +145,7 @@ export interface Alert extends Scope {
   at: string;
   /** Of the first 20 failing tests. */
   reasons: { key: string; requirement: string; message: string }[];
-  /** Why it crashed or went stale, and which failing tests have only stopped counting. */
+  /** Why it crashed or went stale, and which failing tests were retired instead of fixed. */
   cause?: string;
   /** With `went-stale`, the first 20. */
   unchecked?: HealthReport['unchecked'];
@@ -163,10 +161,10 @@ export interface HealthReport extends Scope {
   crashed: boolean;
   stale: boolean;
   failing: string[];
-  /** Tests that are not failing, and have no pass that counts, by key. Any makes it stale. */
+  /** Tests that are not failing but have no valid pass, sorted by key. Any of these makes the project stale. */
   unchecked: { key: string; reason: string }[];
   alertsOff?: string;
   storeFailure?: string;
-  /** The folded results, by key. */
+  /** The latest result that counts for each test, sorted by key. */
   tests: { key: string; requirement: string; verdict: Verdict; runId: string; finishedAt: string }[];
 }

@@ -1,19 +1,19 @@
-/** The one rule of green: every enabled test that this environment should check has a pass that still counts. */
+/** A project is green only if every enabled test that its environment should check has a pass that is still valid. */
 import { formatDuration } from '../values/duration.ts';
 import type { HealthState, TestState } from './state.ts';
 
-/** How many of a watchdog's periods a pass counts for. */
+/** A pass expires after this many watchdog periods. */
 const periods = 3;
 
-/** A pass that did not need the server's browser. */
-const isSupplied = ({ lacksBrowser, newest }: TestState) =>
+/** The server has no browser for this test, but a pass came from another source. */
+const isCheckedElsewhere = ({ lacksBrowser, newest }: TestState) =>
   lacksBrowser && newest?.verdict === 'passed' && newest.source !== 'server';
 
 /** Why a watchdog that is on does not run a test, if it does not. */
 export function whyUnscheduled(test: TestState): string | undefined {
   if (!test.served) return "it is not in the server's manifest";
   if (test.asksAgent) return 'it asks an agent';
-  return isSupplied(test) ? 'the server has no browser' : undefined;
+  return isCheckedElsewhere(test) ? 'the server has no browser' : undefined;
 }
 
 /** When a test's pass stops counting, if it ever does. */
@@ -26,20 +26,21 @@ export function expiryOf(test: TestState, { watchdog, upgradedAt = 0 }: HealthSt
 export const silenceAt = ({ watchdog }: HealthState, from = watchdog?.heardAt ?? 0) =>
   watchdog ? from + periods * watchdog.everyMs : Infinity;
 
-/** Whether nothing has been observed of a test as it is now written. */
+/** Whether a test has no result or skip for its current spec. */
 export function isUnobserved({ specHash, enabledAt = -Infinity, newest, skip }: TestState): boolean {
   return ![newest, skip].some(
     (latest) => latest && latest.at >= enabledAt && latest.specHash === (specHash ?? latest.specHash),
   );
 }
 
-/** Why a test that is not failing has no pass that counts, though it should have one. */
+/** Why a test that is not failing lacks a valid pass, or undefined if it has one or needs none. */
 export function whyUnchecked(test: TestState, state: HealthState, now: number): string | undefined {
   const { retired, newest, skip, enabledAt } = test;
   if (retired || (newest && newest.verdict !== 'passed')) return undefined;
   const specHash = test.specHash ?? skip?.specHash ?? newest?.specHash;
   const skipped = skip && skip.specHash === specHash ? (skip.message ?? 'it was skipped') : undefined;
-  if (skipped && skip?.isGap && !(skip.source === 'server' && isSupplied(test))) return `it was not run: ${skipped}`;
+  if (skipped && skip?.isGap && !(skip.source === 'server' && isCheckedElsewhere(test)))
+    return `it was not run: ${skipped}`;
   if (!newest) {
     if (skipped || test.declined) return undefined;
     if (enabledAt !== undefined) return 'it has not run since it was enabled again';

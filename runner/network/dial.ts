@@ -2,12 +2,12 @@ import type { LookupAddress } from 'node:dns';
 import { connect, isIP, type Socket } from 'node:net';
 import type { Cancellation } from '../process/cancellation.ts';
 
-/** How long an address has to itself before the next is tried beside it, as RFC 8305 recommends. */
+/** The delay before the next address is tried in parallel, as RFC 8305 (Happy Eyeballs) recommends. */
 const headStartMs = 250;
 
 /**
- * Connects to whichever of a host's addresses answers first. Node's own way gives up on an address when it starts on
- * the next, and so never reaches a host that is far away.
+ * Connects to whichever of a host's addresses answers first. Node's `autoSelectFamily` abandons each address when it
+ * starts the next, so it never reaches a host with high latency.
  */
 export async function dial(host: string, port: number, cancellation: Cancellation): Promise<Socket> {
   const waiting = isIP(host) ? [host] : await cancellation.race(addressesOf(host));
@@ -40,7 +40,7 @@ export async function dial(host: string, port: number, cancellation: Cancellatio
   }
 }
 
-/** In the system's order, but with IPv6 and IPv4 taking turns: it is often a whole family that is dead. */
+/** In the system's order, but alternating IPv6 and IPv4, since often a whole family is unreachable. */
 async function addressesOf(host: string): Promise<string[]> {
   const { lookup, ADDRCONFIG } = await import('node:dns');
   // As Node does, since Windows finds no localhost with this hint while it is offline.

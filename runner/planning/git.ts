@@ -3,7 +3,6 @@ import { spawnSync } from 'node:child_process';
 /** Git could not say what changed. A plan then selects everything. */
 export class UnknownHistory extends Error {}
 
-/** A repository as it is checked out. Paths start at `root`. */
 export class Checkout {
   readonly root: string;
 
@@ -15,9 +14,8 @@ export class Checkout {
     return this.#git(['rev-parse', 'HEAD']).trim();
   }
 
-  /** The point where the checked-out commit left another. */
   mergeBase(since: string): string {
-    // A reference that looks like an option is still a reference.
+    // --end-of-options keeps a ref that starts with a dash from being read as an option.
     const ref = this.#git(
       ['rev-parse', '--verify', '--end-of-options', `${since}^{commit}`],
       `git does not know "${since}"`,

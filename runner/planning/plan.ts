@@ -61,7 +61,7 @@ async function changeOf(
   );
   const isEnvironment = (file: string) => environment.has(file) || /(^|[./])env\.(ya?ml|json)$/i.test(file);
   const fullRunReasons = [...changed].filter(isEnvironment).map((file) => `the environment changed: ${file}`);
-  // As on the main branch itself, where the change that is to be tested is already in the base.
+  // This happens on the main branch itself, where the change to test is already in the base.
   if (changed.size === 0) fullRunReasons.push(`nothing differs from ${since}, so what changed is unknown`);
 
   const tracked = checkout.tracked();

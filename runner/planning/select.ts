@@ -16,13 +16,13 @@ export interface SourceChange {
   folder: string;
   /** The manifest before the change. */
   before: Pick<Manifest, 'tests' | 'requirements' | 'ignoredPaths'>;
-  /** What is already known to need everything. */
+  /** Reasons already found to run every test. */
   fullRunReasons: string[];
 }
 
 const mostNamed = 10;
 
-/** The first few of a list, so that a plan grows with its tests and not with tests times files. */
+/** Names only the first few files, so that a plan's size does not grow with tests times files. */
 const named = (files: string[], say: (file: string) => string) => [
   ...files.slice(0, mostNamed).map(say),
   ...(files.length > mostNamed ? [`and ${plural(files.length - mostNamed, 'more file')}`] : []),
@@ -30,7 +30,7 @@ const named = (files: string[], say: (file: string) => string) => [
 
 /** The files that some globs match, from the repository's root or from the manifest's folder. */
 export function filesMatching(globs: string[], files: string[], folder: string): string[] {
-  // A plain folder's name claims what is in it, and (name) is a name, as some frameworks have them.
+  // A bare folder name matches its contents. "(name)" is literal, since some frameworks name folders that way.
   const tidy = (glob: string) =>
     glob
       .replace(/^\.?\//, '')

@@ -1,4 +1,4 @@
-/** The state of the sources that a plan was made for, by which a later run knows whether the plan still holds. */
+/** The state of the working tree when a plan was made, so that a later run can detect an outdated plan. */
 import { closeSync, lstatSync, openSync, readFileSync, readlinkSync, readSync, realpathSync } from 'node:fs';
 import { join, relative, sep } from 'node:path';
 import { sha256 } from '../../manifest-schema/hash.ts';
@@ -21,7 +21,7 @@ export const fromRoot = ({ root }: Checkout, file: string) => relative(root, rea
 export const folderOf = (checkout: Checkout, { files = [] }: Manifest) =>
   files[0] === undefined ? '' : fromRoot(checkout, files[0]).replace(/[^/]*$/, '');
 
-/** What Verdict itself leaves in a checkout would make each plan differ from the last. */
+/** Verdict's own output files are ignored, or each plan would differ from the last. */
 export const isLeftByVerdict = ({ root }: Checkout, file: string, isOutput: IsOutput) =>
   /(^|\/)\.verdict\//.test(file) || isOutput(join(root, file)) || isPlanOrResults(join(root, file));
 

@@ -3,12 +3,12 @@ export class TimedOut extends Error {}
 /** A longer delay would make a timer fire at once. */
 export const longestTimer = 2 ** 31 - 1;
 
-/** Tells work to stop. An AbortController for each test would cost more than a request on loopback does. */
+/** A lightweight cancellation token. An AbortController for each test would cost more than a loopback request. */
 export class Cancellation {
   reason: Error | undefined;
   #listeners: ((reason: Error) => void)[] = [];
 
-  /** Calls the listener on cancellation, or now if that has happened. Returns a function that withdraws it. */
+  /** Calls the listener on cancellation, or now if already cancelled. Returns a function that unsubscribes. */
   listen(listener: (reason: Error) => void): () => void {
     if (this.reason) listener(this.reason);
     else this.#listeners.push(listener);
@@ -27,14 +27,14 @@ export class Cancellation {
   /** The work's outcome, or the reason for cancelling if that comes first. */
   race<T>(work: Promise<T>): Promise<T> {
     return new Promise((resolve, reject) => {
-      const withdraw = this.listen(reject);
+      const unsubscribe = this.listen(reject);
       work.then(
         (value) => {
-          withdraw();
+          unsubscribe();
           resolve(value);
         },
         (error) => {
-          withdraw();
+          unsubscribe();
           reject(error);
         },
       );
@@ -44,7 +44,7 @@ export class Cancellation {
   /** Runs work under a cancellation of its own, which fires with this one or after `ms`. */
   async within<T>(ms: number, work: (cancellation: Cancellation) => Promise<T>, what = 'it'): Promise<T> {
     const inner = new Cancellation();
-    const withdraw = this.listen((reason) => inner.cancel(reason));
+    const unsubscribe = this.listen((reason) => inner.cancel(reason));
     const timer = setTimeout(
       () => inner.cancel(new TimedOut(`${what} timed out after ${ms} ms`)),
       Math.min(ms, longestTimer),
@@ -53,7 +53,7 @@ export class Cancellation {
       return await work(inner);
     } finally {
       clearTimeout(timer);
-      withdraw();
+      unsubscribe();
     }
   }
 

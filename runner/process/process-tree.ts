@@ -37,7 +37,7 @@ export async function killTree(child: ChildProcess, graceMs: number): Promise<vo
   signalAll('SIGKILL');
 }
 
-/** Counts the processes of some groups, and adds the groups that their children lead. Zombies are as good as gone. */
+/** Counts the live processes in some groups, ignoring zombies. Adds their descendants' groups to `groups`. */
 function livingMembers(groups: Set<number>): number {
   const listing = spawnSync('ps', ['-A', '-o', 'pid=,ppid=,pgid=,stat='], { encoding: 'utf8' }).stdout;
   // Slim containers have no ps.

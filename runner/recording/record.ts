@@ -14,22 +14,22 @@ export interface Recording extends StoreAccess {
   store: string;
   manifest: Manifest;
   environment: Environment;
-  means?: RunSetup;
+  setup?: RunSetup;
   prune?: boolean;
   keepMs?: number;
 }
 
 /** Records a run, and gives it back with its failures classified by their history. Throws if it is not recorded. */
 export function recordRun(document: Results, recording: Recording): Promise<Results> {
-  const { manifest, environment, means, prune, variables, warn } = recording;
+  const { manifest, environment, setup, prune, variables, warn } = recording;
   return withStore(recording.store, { variables, warn, create: true }, async (store) => {
     const options = {
-      manifest: summarizeManifest(manifest, environment, means),
+      manifest: summarizeManifest(manifest, environment, setup),
       prune,
       evidence: evidenceFiles(document, ['.']),
     };
     const recorded = await store.activeRuns.end(document, options).catch((error) => {
-      // This process was paused for so long that its run was taken for crashed. The verdicts still count.
+      // The lease expired while this process was paused, and the run was recorded as crashed. Keep its verdicts anyway.
       if (error instanceof RunConflict) return store.record({ ...document, runId: `${document.runId}-late` }, options);
       throw error;
     });
@@ -40,16 +40,16 @@ export function recordRun(document: Results, recording: Recording): Promise<Resu
 }
 
 /**
- * Runs under a lease in the store, so that a run whose process dies counts as crashed. A store that cannot give one stops
- * nothing: the results are still wanted, and recording them will say what is wrong.
+ * Runs under a lease in the store, so that a run whose process dies counts as crashed. Store errors are ignored here:
+ * the run should go ahead, and recording it will report the error.
  */
 export async function underLease(
-  { store: location, manifest, environment, means, variables }: Recording,
+  { store: location, manifest, environment, setup, variables }: Recording,
   { runId, trigger, tests }: Pick<ActiveRun, 'runId' | 'trigger'> & { tests: Test[] },
   work: () => Promise<Results>,
 ): Promise<Results> {
   const keys = new Set(tests.map(({ key }) => key));
-  const { project, tests: listed } = summarizeManifest(manifest, environment, means);
+  const { project, tests: listed } = summarizeManifest(manifest, environment, setup);
   const run: ActiveRun = {
     ...{ runId, project, environment: environment.name, trigger, status: 'running' },
     ...{ startedAt: new Date().toISOString(), total: tests.length, summary: summarize([]).summary },
@@ -71,7 +71,7 @@ export async function underLease(
   }
 }
 
-/** Sends alerts and applies retention. The run is safe by now, so neither changes an exit code. */
+/** Sends alerts and applies retention. The run is already recorded, so a failure here is only a warning. */
 export async function afterRecording(
   store: Store,
   scope: Scope,

@@ -1,7 +1,7 @@
 import { equal, isObject } from '../values/values.ts';
 
 export interface Difference {
-  /** From the compared values down to the differing ones, such as `.items[2].id`. */
+  /** The path to the differing values, such as `.items[2].id`. */
   at: string;
   expected: unknown;
   actual: unknown;

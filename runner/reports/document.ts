@@ -14,7 +14,7 @@ function* piecesOf({ results, ...head }: Results): Generator<string> {
   yield '\n  ]\n}\n';
 }
 
-/** Never more than Verdict itself would read. */
+/** The document as JSON, shortened if needed so that Verdict can read it back. */
 export function documentText(document: Results): Iterable<string> {
   const pieces: string[] = [];
   let length = 0;

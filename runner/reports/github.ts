@@ -10,11 +10,11 @@ const property = (text: string) => data(text).replaceAll(':', '%3A').replaceAll(
 /** Workflow commands, which GitHub Actions turns into annotations when a step prints them. */
 export function renderGithub(document: Results): string {
   const { summary, results } = document;
-  const { word, why, needsSaying } = headlineOf(document);
+  const { word, why, needsReason } = headlineOf(document);
   const title = property(`${word}: ${scopeText(document)}`);
   const counts = countsText(summary) || 'no tests';
   // The run's own line comes first, since GitHub shows only a step's first few annotations.
-  const headline = needsSaying
+  const headline = needsReason
     ? `::error title=${title}::${data(why)} (${counts})`
     : `::notice title=${title}::${counts}`;
   return `${[headline, ...results.filter(hasBundle).map(annotation)].join('\n')}\n`;

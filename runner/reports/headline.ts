@@ -10,20 +10,20 @@ export interface RunHeadline {
   word: string;
   code: number;
   why: string;
-  /** Set when the verdicts alone would mislead or leave something out, so that a report must give the reason. */
-  needsSaying: boolean;
+  /** The counts alone would mislead, so a report must also print `why`. */
+  needsReason: boolean;
 }
 
-/** How a run is headlined. It follows the exit code, so that no report is greener than the gate. */
+/** A run's headline. It follows the exit code, so that no report shows green when the gate would fail. */
 export function headlineOf(document: Results): RunHeadline {
   const { code, why } = decide(document);
   const tone = toneOf(code);
   const word = { green: 'Green', red: 'Red', amber: code === exit.incomplete ? 'Incomplete' : 'Not green' }[tone];
-  return { tone, word, code, why, needsSaying: tone !== 'green' && tone !== document.health };
+  return { tone, word, code, why, needsReason: tone !== 'green' && tone !== document.health };
 }
 
-/** The same for a run that a store holds, which knows whether it crashed. */
-export const recordedStanding = (document: Results, recorded?: RunSummary): RunHeadline => ({
+/** As `headlineOf`, but says "Crashed" if the store recorded the run as crashed. */
+export const recordedHeadline = (document: Results, recorded?: RunSummary): RunHeadline => ({
   ...headlineOf(document),
   ...(recorded?.crashed && { word: 'Crashed' }),
 });
@@ -38,6 +38,5 @@ export const runDurationMs = ({ startedAt, finishedAt }: Pick<Results, 'startedA
 export const requirementTitle = ({ requirements }: Pick<Results, 'requirements'>, id: string) =>
   requirements && Object.hasOwn(requirements, id) ? requirements[id]?.title : undefined;
 
-/** Why a result is not a clean pass, in a sentence. */
 export const reasonOf = ({ flaky, message, verdict }: Pick<TestResult, 'flaky' | 'message' | 'verdict'>) =>
   message ?? (flaky ? 'it passed only on a retry' : verdict);

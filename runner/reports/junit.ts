@@ -10,13 +10,12 @@ import { escapeMarkup } from './markup.ts';
 const quoted = (text: string) => `"${escapeMarkup(visible(text))}"`;
 const seconds = (ms: number) => `"${(ms / 1000).toFixed(3)}"`;
 
-/** JUnit XML: a suite for each requirement, and a case for each test. */
 export function renderJunit(document: Results): string {
   const { summary, results } = document;
-  const { needsSaying, why, code } = headlineOf(document);
+  const { needsReason, why, code } = headlineOf(document);
   const suites = [...groupBy(results, (result) => result.requirement)].map(([id, group]) => suite(document, id, group));
-  // A reader of JUnit sees only cases, so a run that is not green with no red case gets one of its own.
-  const extra = needsSaying && document.health !== 'red' ? 1 : 0;
+  // JUnit readers see only test cases, so add a failing one when the run is not green but no test is red.
+  const extra = needsReason && document.health !== 'red' ? 1 : 0;
   if (extra) {
     suites.push(`  <testsuite name="verdict" tests="1" failures="0" errors="1" skipped="0">
     <testcase name="the run is green" classname="verdict"><error type="exit ${code}" message=${quoted(why)}/></testcase>

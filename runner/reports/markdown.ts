@@ -10,19 +10,19 @@ import { hasBundle, headlineOf, reasonOf, requirementTitle, runDurationMs, type 
 import { escapeMarkup } from './markup.ts';
 import { inert } from './terminal/style.ts';
 
-/** Each part's share, in bytes, of the 65,536 characters that a GitHub comment may have. */
+/** Byte budgets for each section, within GitHub's limit of 65,536 characters for a comment. */
 const room = { failures: 40_000, skips: 6000, requirements: 10_000 };
 const marks: Record<Tone, string> = { green: '✅', red: '❌', amber: '⚠️', grey: '➖' };
 
 const cut = (text: string, most: number) => (text.length > most ? `${text.slice(0, most)}…` : text);
 
-/** One line inside HTML. The joiner keeps `@name` and `#12` from notifying anyone. */
+/** Escapes one line for HTML. The word joiner keeps `@name` and `#12` from notifying anyone. */
 const html = (text: string, most = 200) =>
   escapeMarkup(inert(cut(text, most)))
     .replace(/[@#](?=\w)/g, '$&&#8288;')
     .replaceAll('](', ']&#40;');
 
-/** One line inside Markdown, where it forms no emphasis, link, image, table cell or formula. */
+/** Escapes one line for Markdown, so that it forms no emphasis, link, image, table cell or formula. */
 const prose = (text: string, most?: number) =>
   html(text, most).replace(/[\\`*[\]|~$]|(?<![a-z0-9])_|:(?=\/\/)|(?<=www)\./gi, '\\$&');
 
@@ -30,11 +30,11 @@ const prose = (text: string, most?: number) =>
 export function renderMarkdown(document: Results): string {
   const { summary, results } = document;
   const revision = revisionText(document.revision);
-  const { tone, word, why, code, needsSaying } = headlineOf(document);
+  const { tone, word, why, code, needsReason } = headlineOf(document);
   const took = formatDuration(runDurationMs(document));
   const blocks = [
     `## ${marks[tone]} ${word}: ${prose(scopeText(document))}`,
-    needsSaying && `**Exit ${code}:** ${prose(why, 400)}`,
+    needsReason && `**Exit ${code}:** ${prose(why, 400)}`,
     `${countsText(summary) || 'No tests'} in ${took}${revision ? `, at revision ${prose(revision, 40)}` : ''}.`,
     section('### Failures', results.filter(hasBundle), failure, room.failures, 'failure'),
     skips(results.filter((result) => result.verdict === 'skipped')),
@@ -43,7 +43,6 @@ export function renderMarkdown(document: Results): string {
   return `${blocks.filter(Boolean).join('\n\n')}\n`;
 }
 
-/** As many items as fit, under a heading. */
 function section<T>(heading: string, items: T[], render: (item: T) => string, bytes: number, noun: string) {
   let text = heading;
   let left = bytes;

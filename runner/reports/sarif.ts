@@ -9,7 +9,7 @@ import { hasBundle, headlineOf, reasonOf } from './headline.ts';
 /** SARIF 2.1.0: a rule and a result for each test that failed, errored or was flaky. */
 export function renderSarif(document: Results): string {
   const { project, environment, runId, revision, summary } = document;
-  const { code, why, needsSaying } = headlineOf(document);
+  const { code, why, needsReason } = headlineOf(document);
   const findings = document.results.filter(hasBundle);
   const rules = findings.map(({ key, name, requirement }) => ({
     id: key,
@@ -19,7 +19,7 @@ export function renderSarif(document: Results): string {
   const results: object[] = findings.map(finding);
   const notice = { level: 'error', message: message(`The run is not green: ${why}`) };
   // Viewers show results and seldom the invocation, so an empty list would read as clean.
-  if (needsSaying && document.health !== 'red')
+  if (needsReason && document.health !== 'red')
     results.push({ ruleId: '(run)', ...notice, locations: anyPlace(document) });
   const run = {
     tool: { driver: { name: 'Verdict', version, rules } },
@@ -30,7 +30,7 @@ export function renderSarif(document: Results): string {
         exitCode: code,
         startTimeUtc: new Date(document.startedAt).toISOString(),
         endTimeUtc: new Date(document.finishedAt).toISOString(),
-        toolExecutionNotifications: needsSaying ? [notice] : [],
+        toolExecutionNotifications: needsReason ? [notice] : [],
       },
     ],
     columnKind: 'utf16CodeUnits',

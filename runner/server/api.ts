@@ -25,7 +25,7 @@ import type { FleetView } from '../fleet/roster.ts';
 import type { ProjectSummary } from '../health/types.ts';
 
 export interface Overview {
-  /** The server's clock, for ages. */
+  /** The server's clock, for computing ages. */
   now: string;
   projects: ProjectSummary[];
   /** Whether there is a token, and so a session to sign out of. */

@@ -10,10 +10,10 @@ import { parseJson } from '../values/json.ts';
 import { limits } from '../values/limits.ts';
 import { type Fields, isObject } from '../values/values.ts';
 
-/** The server is not there yet, or not just now: asking again may help. */
+/** The server is unreachable or busy, so a retry may succeed. */
 export class Unavailable extends IncompleteError {}
 
-/** The API of a `verdict serve`. */
+/** A client for the API of `verdict serve`. */
 export class RemoteServer {
   readonly #http: HttpClient;
   readonly #token?: string;
@@ -29,7 +29,7 @@ export class RemoteServer {
     this.#base = new URL(url.origin + url.pathname.replace(/\/*$/, '/'));
   }
 
-  /** The object of a 2xx answer. Throws `InvalidInput` if the server finds fault with the request. */
+  /** Returns the JSON object of a 2xx response. Throws `InvalidInput` if the server rejects the request as invalid. */
   async ask(method: string, path: string, cancellation: Cancellation, body?: string | Buffer): Promise<Fields> {
     const headers: Record<string, string> = this.#token ? { authorization: `Bearer ${this.#token}` } : {};
     if (body !== undefined)

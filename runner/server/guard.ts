@@ -1,4 +1,4 @@
-/** Who may ask: no other site, and with a token, nobody who lacks it. */
+/** Access control: rejects cross-site requests and, if a token is set, unauthenticated ones. */
 import { createHmac, randomUUID, timingSafeEqual } from 'node:crypto';
 import { type Context, Hono } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
@@ -21,40 +21,40 @@ export const isLoopback = (host: string) => /^(localhost|127(\.\d{1,3}){3}|::1|\
 const isSame = (one: string, other: string) => timingSafeEqual(Buffer.from(sha256(one)), Buffer.from(sha256(other)));
 
 /** A session is signed with the token, so it outlives a restart and ends with a change of token. */
-const signed = (terms: string, token: string) =>
-  `${terms}.${createHmac('sha256', token).update(`verdict session until ${terms}`).digest('base64url')}`;
+const signed = (payload: string, token: string) =>
+  `${payload}.${createHmac('sha256', token).update(`verdict session until ${payload}`).digest('base64url')}`;
 
-/** Its terms begin with its end. The rest sets it apart, so that signing out of it ends no other. */
+/** The payload is the expiry time and a random id, so that signing out of one session ends no other. */
 const newSession = (token: string) => signed(`${Date.now() + 1000 * sessionSeconds}-${randomUUID()}`, token);
-const endOf = (session: string) => Number.parseInt(session, 10);
+const expiryOf = (session: string) => Number.parseInt(session, 10);
 
 /** Browsers share cookies between the ports of a host. */
 const cookieName = (context: Context) => `verdict-session${new URL(context.req.url).port}`;
 
-/** The request's session, if this token signed it and its time is not up. */
+/** The request's session cookie, if it is signed with this token and has not expired. */
 function sessionOf(context: Context, token: string): string | undefined {
   const session = getCookie(context, cookieName(context)) ?? '';
-  const [terms = ''] = session.split('.');
-  return endOf(session) > Date.now() && isSame(session, signed(terms, token)) ? session : undefined;
+  const [payload = ''] = session.split('.');
+  return expiryOf(session) > Date.now() && isSame(session, signed(payload, token)) ? session : undefined;
 }
 
-/** The addresses that a person opens. Each may give the sign-in form, which posts to where it is shown. */
-const entrances = ['/', '/sign-in'];
+/** The paths that a user opens in a browser. Each may show the sign-in form, which posts back to the same path. */
+const pagePaths = ['/', '/sign-in'];
 
-/** Why a request may come from another site's page, if it may. */
-function foreignness({ req }: Context, { host: address, allowedHosts, projects }: ServerSettings): string | undefined {
+/** Why a request is refused as possibly coming from another site, or undefined if it is allowed. */
+function whyForbidden({ req }: Context, { host: address, allowedHosts, projects }: ServerSettings): string | undefined {
   const statusUrls = () => projects.map(({ snapshot }) => URL.parse(snapshot.environment.alerts.statusUrl ?? ''));
   const isListed = (url: URL) =>
     allowedHosts.includes(url.hostname) || statusUrls().some((own) => own?.hostname === url.hostname);
   const asked = URL.parse(`http://${req.header('host') ?? ''}`);
-  // A site can point its own name at loopback. On another address there is a token, which that name has no cookie for.
+  // Check Host against DNS rebinding. Off loopback a token is required, and a rebound name has no session cookie.
   if (!asked || (isLoopback(address) && !isLoopback(asked.hostname) && !isListed(asked)))
     return 'this server does not answer to that Host; name it in alerts.statusUrl, or with --allow-host';
 
   const origin = req.header('origin');
   const site = req.header('sec-fetch-site');
   const isLinkToPage =
-    req.method === 'GET' && entrances.includes(req.path) && req.header('sec-fetch-dest') === 'document';
+    req.method === 'GET' && pagePaths.includes(req.path) && req.header('sec-fetch-dest') === 'document';
   if ((site === 'cross-site' || site === 'same-site') && !isLinkToPage) return 'requests from other sites are refused';
   if (origin === undefined) return undefined;
   const from = URL.parse(origin);
@@ -78,7 +78,7 @@ export function guard(settings: ServerSettings): Hono {
     try {
       return !(await ended.has(session));
     } catch (error) {
-      // It may have been signed out of, so it gets only what it takes to show that the store has failed.
+      // The store cannot say whether this session was signed out, so allow only enough to show the store's failure.
       if (path in pageAssets || path === '/api/overview' || path === '/sign-in') return true;
       throw error;
     }
@@ -94,11 +94,11 @@ export function guard(settings: ServerSettings): Hono {
     context.header('cross-origin-resource-policy', isPublic ? 'cross-origin' : 'same-origin');
     context.header('cache-control', 'no-store');
     if (isPublic) return next();
-    const error = foreignness(context, settings);
+    const error = whyForbidden(context, settings);
     if (error) return context.json({ error }, 403);
     const isForSignIn =
       method === 'POST'
-        ? [...entrances, '/sign-out'].includes(path)
+        ? [...pagePaths, '/sign-out'].includes(path)
         : path === '/sign-in' || /^(text\/css|image\/)/.test(pageAssets[path]?.type ?? '');
     if (!token || isForSignIn || (await holdsToken(context, token))) return next();
     context.header('www-authenticate', 'Bearer realm="verdict"');
@@ -110,7 +110,7 @@ export function guard(settings: ServerSettings): Hono {
   app.get('/sign-in', async (context) =>
     !token || (await holdsToken(context, token)) ? home(context) : context.html(signInPage(false)),
   );
-  app.on('POST', entrances, bodyLimit({ maxSize: 16_384 }), async (context) => {
+  app.on('POST', pagePaths, bodyLimit({ maxSize: 16_384 }), async (context) => {
     if (!token) return home(context);
     const given = new URLSearchParams(await context.req.text()).get('token') ?? '';
     if (!isSame(given.trim(), token)) return context.html(signInPage(true), 401);
@@ -124,7 +124,7 @@ export function guard(settings: ServerSettings): Hono {
   });
   app.post('/sign-out', async (context) => {
     const session = token && sessionOf(context, token);
-    if (session) await ended.add(session, endOf(session));
+    if (session) await ended.add(session, expiryOf(session));
     deleteCookie(context, cookieName(context));
     return home(context);
   });

@@ -50,7 +50,6 @@ const gauges: [name: string, help: string, samples: (project: ProjectSummary) =>
 
 const quoted = (text: string) => `"${text.replace(/[\\"]/g, '\\$&').replaceAll('\n', '\\n')}"`;
 
-/** Prometheus's text format. */
 export function metricsText(projects: ProjectSummary[]): string {
   const lines = gauges.flatMap(([name, help, samplesOf]) => [
     `# HELP verdict_${name} ${help}`,

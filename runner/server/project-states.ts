@@ -1,4 +1,4 @@
-/** How projects stand, as this server sees them. The page, the API, the metrics and the badge all ask here. */
+/** Projects' states from the store, plus what only this server knows. The page, API, metrics and badge all use this. */
 import { healthReport } from '../health/summary.ts';
 import type { HealthReport, ProjectStatus, ProjectSummary, Scope } from '../health/types.ts';
 import { summaryOfHead } from '../store/projects.ts';
@@ -37,7 +37,7 @@ export class ProjectStates {
       ...healthReport(scope, emptyScope(scope), { now: 0 }),
       storeFailure: this.#cause(error),
     }));
-    return this.#withTroubles(report);
+    return this.#withProblems(report);
   }
 
   async status(scope: Scope): Promise<ProjectStatus> {
@@ -53,13 +53,13 @@ export class ProjectStates {
   #withServing<T extends ProjectSummary>(summary: T): T {
     const served = this.#served.get(scopeId(summary));
     return {
-      ...this.#withTroubles(summary),
+      ...this.#withProblems(summary),
       runnable: served !== undefined,
       superseded: served?.isSuperseded || undefined,
     };
   }
 
-  #withTroubles<T extends HealthReport | ProjectSummary>(state: T): T {
+  #withProblems<T extends HealthReport | ProjectSummary>(state: T): T {
     const storeFailure = state.storeFailure ?? this.watch.failure;
     const invalidEdit = this.#served.get(scopeId(state))?.invalidEdit;
     return { ...state, stale: state.stale || storeFailure !== undefined, storeFailure, invalidEdit };

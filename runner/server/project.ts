@@ -11,15 +11,14 @@ import { messageOf } from '../errors/target-error.ts';
 import { type ManifestSummary, type RunSetup, summarizeManifest } from '../health/manifest-summary.ts';
 import { scopeText } from '../health/scope.ts';
 import type { Scope } from '../health/types.ts';
-import type { Held } from '../store/recording.ts';
+import type { HeldManifest } from '../store/recording.ts';
 import { type ManifestText, manifestOfTexts } from './run-message.ts';
 
 export interface ProjectSource {
-  /** The manifest's files and folders. */
   paths: string[];
   /** The server's id among those on its store. */
   serverId: string;
-  means: RunSetup;
+  setup: RunSetup;
   /** What a failure's rerun command starts with. */
   command: string;
   /** Throws `InvalidInput`. */
@@ -36,16 +35,16 @@ export interface ProjectSnapshot {
   modifiedAt: number;
 }
 
-/** A manifest and an environment that a server follows. The last valid edition stays in force. */
+/** A manifest and an environment that a server watches for edits. After an invalid edit, it keeps the last snapshot. */
 export class ServedProject implements Scope {
   readonly project: string;
   readonly environment: string;
   invalidEdit?: string[];
-  /** Another server's manifest is newer, and in force. */
+  /** Another server on the store has a newer manifest, which is used instead. */
   isSuperseded = false;
   #loaded = '';
   #seen = '';
-  /** The files that an invalid edit is in, which the edition in force may not know. */
+  /** The files with errors in an invalid edit. They are watched too, as the current snapshot may not include them. */
   #faulty: string[] = [];
   #loading: Promise<void> = Promise.resolve();
 
@@ -62,15 +61,15 @@ export class ServedProject implements Scope {
     return new ServedProject(source, await snapshotOf(source));
   }
 
-  /** The manifest as the store is told of it. */
-  get held(): Required<Omit<Held, 'prune'>> {
+  /** The manifest and its holder, in the form that the store takes. */
+  get held(): Required<Omit<HeldManifest, 'prune'>> {
     const { serverId, paths } = this.source;
     const { summary, modifiedAt } = this.snapshot;
     const place = sha256(JSON.stringify([hostname(), ...paths.map((path) => resolve(path))])).slice(0, 16);
     return { manifest: summary, holder: { serverId, place, modifiedAt } };
   }
 
-  /** Reloads once the files have changed and then stood still from one call to the next, so that none is half written. */
+  /** Reloads once the files have changed and then stayed the same for two calls, so that none is read half written. */
   async noticeEdits(): Promise<void> {
     const earlier = this.#seen;
     this.#seen = this.#fingerprint();
@@ -118,10 +117,10 @@ function stampOf(path: string): string {
 async function snapshotOf(source: ProjectSource, last?: ProjectSnapshot): Promise<ProjectSnapshot> {
   const { manifest: loaded, environment } = await source.load();
   const texts = (loaded.files ?? []).map((file) => ({ file, text: readText(file) }));
-  // A suite's process gets these texts, and a file may have changed since it was loaded.
+  // Build the manifest from these texts, which the suite's process gets: a file may have changed since `load`.
   const isSame = JSON.stringify(texts) === JSON.stringify(last?.texts);
   const manifest =
     last && isSame ? last.manifest : { ...(await manifestOfTexts(texts)), passedOver: loaded.passedOver };
   const modifiedAt = texts.reduce((newest, { file }) => Math.max(newest, statSync(file).mtimeMs), 0);
-  return { manifest, texts, environment, modifiedAt, summary: summarizeManifest(manifest, environment, source.means) };
+  return { manifest, texts, environment, modifiedAt, summary: summarizeManifest(manifest, environment, source.setup) };
 }

@@ -17,7 +17,7 @@ import type { ServerSettings } from './settings.ts';
 const longestPage = 8 * 2 ** 20;
 
 export function readRoutes({ store, projects, fleet, token, authoring }: ServerSettings, states: ProjectStates): Hono {
-  /** What this server serves comes before what was only imported. */
+  /** Prefer a project that this server serves to one that was only imported. */
   const scopeOf = async (context: Context): Promise<Scope> => {
     const wanted = wantedScope(context);
     const scope = findScope<Scope>(projects, wanted) ?? findScope(await states.all(), wanted);
@@ -33,7 +33,7 @@ export function readRoutes({ store, projects, fleet, token, authoring }: ServerS
         projects: await states.all(),
         signedIn: token !== undefined,
         authoring: authoring === true,
-        // Each project says that the store has failed.
+        // A store failure is already reported on each project.
         fleet: await fleet?.view().catch(() => undefined),
       } satisfies Overview),
     )
@@ -52,7 +52,7 @@ export function readRoutes({ store, projects, fleet, token, authoring }: ServerS
     })
     .get('/api/runs/:id', async (context) => {
       const runId = context.req.param('id');
-      // In this order, since a run passes from the one to the other.
+      // Read active runs first: a run that finishes between the two reads is then still found.
       const [active] = await store.activeRuns.list(runId);
       if (active?.withFleet) active.workers = await fleet?.workersFor(active.environment);
       const run = active ?? (await store.document(runId)) ?? notFound('no such run');
@@ -68,7 +68,7 @@ export function readRoutes({ store, projects, fleet, token, authoring }: ServerS
     })
     .get('/api/evidence/:sha256{[0-9a-f]{64}}', async (context) => {
       const bytes = (await store.evidence(context.req.param('sha256'))) ?? notFound('no such evidence');
-      // Whatever was imported, it is only ever an image.
+      // Always serve as PNG, so that an imported file cannot run as HTML.
       return context.body(new Uint8Array(bytes), 200, {
         'content-type': 'image/png',
         'cache-control': 'private, max-age=86400',
@@ -82,7 +82,7 @@ export function readRoutes({ store, projects, fleet, token, authoring }: ServerS
       return context.body(text, 200, { 'content-type': 'text/plain; version=0.0.4; charset=utf-8' });
     })
     .get('/badge.svg', async (context) => {
-      // A refusal would name the projects, and the badge may be public.
+      // Show "none" instead of an error, which would list project names on a badge that may be public.
       const scope = await scopeOf(context).catch(() => undefined);
       const word = scope ? stateWord(await states.health(scope)) : 'none';
       return context.body(badge(scope?.environment ?? 'verdict', word), 200, { 'content-type': 'image/svg+xml' });

@@ -14,7 +14,7 @@ import { isForFleet } from '../fleet/sizing.ts';
 import { scopeText } from '../health/scope.ts';
 import type { ActiveRun } from '../health/types.ts';
 import { Cancellation } from '../process/cancellation.ts';
-import type { Terms } from '../store/active-runs.ts';
+import type { LeaseTerms } from '../store/active-runs.ts';
 import { evidenceFiles, withoutPaths } from '../store/evidence-files.ts';
 import { abandonedRun } from '../store/parts.ts';
 import { RunConflict } from '../store/recording.ts';
@@ -27,7 +27,7 @@ import type { StoreWatch } from './store-watch.ts';
 import { defaultDeadlineMs, runSuite } from './suite.ts';
 
 const mostQueued = 100;
-const recordingPatienceMs = 5 * 60_000;
+const recordRetryMs = 5 * 60_000;
 
 export class Busy extends Error {}
 
@@ -84,7 +84,7 @@ export class Runs {
       throw new Busy(`past the limit of ${mostQueued} waiting runs`);
     const { snapshot } = served;
     const run = describe(served, trigger, tests);
-    await this.settings.store.activeRuns.begin(run, termsOf(snapshot, tests));
+    await this.settings.store.activeRuns.begin(run, leaseTermsOf(snapshot, tests));
     this.#add({ run, served, snapshot, tests, options, byWatchdog: false });
     return run;
   }
@@ -98,7 +98,7 @@ export class Runs {
       snapshot.manifest.tests.filter((test) => agents || trigger === 'deploy' || !usesKind(test, 'agent'));
     const run = await this.settings.store.schedule.claim(served, everyMs, (trigger) => [
       describe(served, trigger, testsFor(trigger)),
-      termsOf(snapshot, testsFor(trigger)),
+      leaseTermsOf(snapshot, testsFor(trigger)),
     ]);
     if (run) this.#add({ run, served, snapshot, tests: testsFor(run.trigger), options: {}, byWatchdog: true });
   }
@@ -112,7 +112,6 @@ export class Runs {
     this.#renewed = { at: Date.now(), text };
   }
 
-  /** Gives the runs a moment to finish, and then interrupts them. */
   async close(graceMs: number): Promise<void> {
     this.#isClosing = true;
     const timer = setTimeout(() => this.#stopped.cancel(new Error('the server was stopped')), graceMs);
@@ -194,13 +193,13 @@ export class Runs {
     }
   }
 
-  /** Outlasts a restart of the database. A run that is given up on lapses, and so becomes a crash. */
+  /** Retries for long enough to survive a database restart. After that, the lease expires and the run is a crash. */
   async #record({ served }: Job, finished: Results): Promise<void> {
     const { store, keepMs } = this.settings;
     const evidence = evidenceFiles(finished, ['.']);
-    for (const end = Date.now() + recordingPatienceMs; ; await sleep(1000)) {
+    for (const end = Date.now() + recordRetryMs; ; await sleep(1000)) {
       try {
-        // The edition in force now, so that a long run does not undo an edit.
+        // Pass the current manifest, not the run's, so that a long run does not undo a later edit.
         await this.storeWatch.watching(served, () =>
           store.activeRuns.end(withoutPaths(finished), { ...served.held, evidence }, (runId) => this.has(runId)),
         );
@@ -217,7 +216,7 @@ export class Runs {
   }
 }
 
-/** A scheduled run that booked no jobs lists the fleet's tests as skipped. */
+/** Adds the fleet's tests as skipped, for a scheduled run that queued no jobs. */
 function withFleetTestsSkipped(own: Results, tests: Test[], blankOf: (test: Test) => TestResult): Results {
   const byKey = new Map(own.results.map((result) => [result.key, result]));
   const message = "the fleet has not finished an earlier run's jobs";
@@ -230,7 +229,7 @@ function describe({ project, environment }: ServedProject, trigger: Trigger, tes
   return { runId: randomUUID(), project, environment, trigger, ...start, summary: summarize([]).summary };
 }
 
-function termsOf({ summary }: ProjectSnapshot, tests: Test[]): Terms {
+function leaseTermsOf({ summary }: ProjectSnapshot, tests: Test[]): LeaseTerms {
   const keys = new Set(tests.map(({ key }) => key));
   return { source: 'server', tests: summary.tests.filter(({ key }) => keys.has(key)) };
 }

@@ -34,18 +34,17 @@ function appOf(settings: ServerSettings, runs: Runs, started: Promise<void>): Ho
     if (error instanceof HTTPException) return context.json({ error: error.message }, error.status);
     if (error instanceof InvalidInput)
       return context.json({ error: error.message }, error instanceof RunConflict ? 409 : 400);
-    // Mostly the store, which may well be back in a moment.
+    // Usually a store failure, so 503 tells the client to retry.
     return context.json({ error: storeErrorText(error, settings.store.location) }, error instanceof Busy ? 429 : 503);
   });
 }
 
-/** Listens, and starts the watchdog. */
 export async function startServer(settings: ServerSettings): Promise<{ url: string; close(): Promise<void> }> {
   const { host, port } = settings;
   const runs = new Runs(settings, new StoreWatch(settings));
   const watchdog = new Watchdog(settings, runs);
   const server = createServer();
-  // The port first, so that a server which cannot start changes nothing in the store.
+  // Bind the port first, so that a server which cannot start changes nothing in the store.
   await once(server.listen(port, host), 'listening').catch(({ code }) => {
     throw new Error(`cannot listen on ${host}:${port}: ${code === 'EADDRINUSE' ? 'the port is in use' : code}`);
   });

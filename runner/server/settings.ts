@@ -4,7 +4,7 @@ import type { ServedProject } from './project.ts';
 import type { SuiteOptions } from './run-message.ts';
 
 export interface ServerSettings {
-  /** Among the servers on its store. */
+  /** Identifies this server among those that share its store. */
   id: string;
   store: Store;
   projects: ServedProject[];
@@ -16,7 +16,6 @@ export interface ServerSettings {
   allowedHosts: string[];
   /** Lets anyone, and any site, show the badge. */
   publicBadge?: boolean;
-  /** The most suites that run at once. */
   parallelRuns: number;
   suiteOptions: SuiteOptions;
   keepMs?: number;

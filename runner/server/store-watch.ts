@@ -1,4 +1,4 @@
-/** A server that cannot use its store can neither record an outage nor file an alert. So it says that itself. */
+/** Detects store outages. Alerts normally go through the store, so this one is posted to Slack directly. */
 
 import { post } from '../alerts/deliver.ts';
 import { slackMessage } from '../alerts/message.ts';
@@ -11,16 +11,16 @@ import { scopeId } from '../store/tables.ts';
 import type { ServedProject } from './project.ts';
 import type { ServerSettings } from './settings.ts';
 
-/** A database that is back within this has only been restarted. */
+/** A shorter failure is treated as a database restart, and raises no alert. */
 const outageMs = 5000;
-/** Longer than a writer waits for its turn. */
+/** Longer than a writer waits for the write lock. */
 const answerMs = 35_000;
 const resendMs = 15_000;
 
 export class StoreWatch {
-  /** By what failed: the check-in, or a project's recording. A full disk may take a small write and refuse a large one. */
+  /** Keyed by the heartbeat or the project being recorded: a full disk may accept small writes and fail large ones. */
   readonly #failures = new Map<ServedProject | 'check-in', { since: number; cause: string }>();
-  readonly #told = new Map<ServedProject, { isDelivered: boolean; at: number }>();
+  readonly #sent = new Map<ServedProject, { isDelivered: boolean; at: number }>();
   #checkingSince?: number;
 
   constructor(readonly settings: ServerSettings) {}
@@ -30,7 +30,7 @@ export class StoreWatch {
     return this.#oldest()?.cause;
   }
 
-  async checkIn(): Promise<void> {
+  async heartbeat(): Promise<void> {
     const { store, id } = this.settings;
     this.#checkingSince = performance.now();
     try {
@@ -46,7 +46,7 @@ export class StoreWatch {
       this.#failures.delete(what);
       return outcome;
     } catch (error) {
-      // The store did answer: it has that run already.
+      // A `RunConflict` is not an outage: the store answered that it already has the run.
       const { since = performance.now() } = this.#failures.get(what) ?? {};
       if (error instanceof RunConflict) this.#failures.delete(what);
       else this.#failures.set(what, { since, cause: storeErrorText(error, this.settings.store.location) });
@@ -54,35 +54,35 @@ export class StoreWatch {
     }
   }
 
-  /** Tells each project's channel of an outage, once. Afterwards the project's state is announced again. */
+  /** Notifies each project's channel of an outage, once. After recovery, the project's state is announced again. */
   async announce(): Promise<void> {
     const failure = this.#oldest();
     if (failure) {
       if (performance.now() - failure.since >= outageMs)
-        await Promise.all(this.settings.projects.map((served) => this.#tell(served, failure.cause)));
+        await Promise.all(this.settings.projects.map((served) => this.#notify(served, failure.cause)));
       return;
     }
-    for (const [served, { isDelivered, at }] of this.#told) {
+    for (const [served, { isDelivered, at }] of this.#sent) {
       if (isDelivered) await this.#announceAgain(served, at);
-      this.#told.delete(served);
+      this.#sent.delete(served);
     }
   }
 
-  /** An alert that was filed after the message has done that already. */
-  #announceAgain(served: ServedProject, toldAt: number): Promise<void> {
+  /** Makes the store announce the current state again, unless it has raised an alert since the outage message. */
+  #announceAgain(served: ServedProject, sentAt: number): Promise<void> {
     return this.settings.store.database.write((queries) =>
       changeScope(queries, served, async ({ state, now }) => {
         const alerts = queries.selectFrom('verdict_alerts').select('id').where('scope', '=', scopeId(served));
-        const later = await alerts.where('at', '>', now - (performance.now() - toldAt)).executeTakeFirst();
+        const later = await alerts.where('at', '>', now - (performance.now() - sentAt)).executeTakeFirst();
         if (!later) state.announced = nothingAnnounced;
       }),
     );
   }
 
-  async #tell(served: ServedProject, cause: string): Promise<void> {
+  async #notify(served: ServedProject, cause: string): Promise<void> {
     const { environment } = served.snapshot;
-    const told = this.#told.get(served);
-    if (!environment.alerts.slackWebhook || (told && (told.isDelivered || performance.now() < told.at + resendMs)))
+    const sent = this.#sent.get(served);
+    if (!environment.alerts.slackWebhook || (sent && (sent.isDelivered || performance.now() < sent.at + resendMs)))
       return;
     const alert = {
       ...{ project: served.project, environment: served.environment, failing: [], reasons: [] },
@@ -90,7 +90,7 @@ export class StoreWatch {
       cause: `the store has failed, so nothing is recorded and no alert is filed: ${cause}`,
     };
     const { state } = await post(slackMessage(alert, environment.alerts.statusUrl), environment, 10_000);
-    this.#told.set(served, { isDelivered: state === 'delivered', at: performance.now() });
+    this.#sent.set(served, { isDelivered: state === 'delivered', at: performance.now() });
   }
 
   #oldest(): { since: number; cause: string } | undefined {

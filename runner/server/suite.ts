@@ -32,7 +32,7 @@ export async function runSuite(
   });
   const send = (message: ToSuite) => child.send(message, () => {});
   const timers: NodeJS.Timeout[] = [];
-  let withdraw = () => {};
+  let unsubscribe = () => {};
   let hasEnded = false;
   try {
     const text = await new Promise<string>((resolve, reject) => {
@@ -51,7 +51,7 @@ export async function runSuite(
         (runMessage.options.deadlineMs ?? defaultDeadlineMs) + graceMs,
         "the run's process hung past its deadline",
       );
-      withdraw = cancellation.listen(({ message }) => {
+      unsubscribe = cancellation.listen(({ message }) => {
         send({ interrupt: message });
         giveUpAfter(graceMs, message);
       });
@@ -59,7 +59,7 @@ export async function runSuite(
     hasEnded = true;
     return parseResults(text);
   } finally {
-    withdraw();
+    unsubscribe();
     for (const timer of timers) clearTimeout(timer);
     if (!hasEnded) await killTree(child, 1000);
   }

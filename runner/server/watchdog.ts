@@ -1,4 +1,4 @@
-/** What a server does unasked. Each chore has a loop of its own, so that a slow one delays no other. */
+/** A server's background work: scheduled runs, lease renewal, reloading edits and sending alerts. */
 import { requiredLabels, usesKind } from '../../manifest-schema/steps.ts';
 import { AlertSender } from '../alerts/sender.ts';
 import { scopeText } from '../health/scope.ts';
@@ -14,7 +14,7 @@ export class Watchdog {
   readonly #tasks: BackgroundTasks;
   readonly #sender: AlertSender;
   readonly #byId: Map<string, ServedProject>;
-  /** What the store was last told of each project. */
+  /** The manifest last registered with the store, for each project. */
   readonly #adopted = new Map<ServedProject, { snapshot?: ProjectSnapshot; text: string }>();
   readonly #shownEdits = new Map<ServedProject, string | undefined>();
 
@@ -33,7 +33,7 @@ export class Watchdog {
     const { store, projects, fleet, warn } = this.settings;
     const tasks = this.#tasks;
     const { storeWatch } = this.runs;
-    await storeWatch.checkIn();
+    await storeWatch.heartbeat();
     for (const served of projects) {
       await this.#adopt(served);
       const { enabled, afterStartupMs } = served.snapshot.environment.watchdog;
@@ -42,7 +42,7 @@ export class Watchdog {
     tasks.every(250, () => this.runs.renew());
     tasks.every(200, () => this.#startDueRuns());
     tasks.every(1000, () => store.activeRuns.reap((runId) => this.runs.has(runId)));
-    tasks.every(1000, () => storeWatch.checkIn());
+    tasks.every(1000, () => storeWatch.heartbeat());
     tasks.every(500, () => storeWatch.announce());
     tasks.every(1000, () => this.#review());
     tasks.every(500, () => this.#followEdits());
@@ -50,7 +50,7 @@ export class Watchdog {
     if (fleet) tasks.every(1000, () => fleet.leases.sweep(warn));
   }
 
-  /** Ends the chores, and then sends the alerts of the last runs. */
+  /** Stops the background tasks, and then sends the last runs' alerts. */
   async close(): Promise<void> {
     await this.#tasks.stop();
     await this.#sender.close();
@@ -67,16 +67,16 @@ export class Watchdog {
     const text = JSON.stringify([held.manifest, watchdog]);
     if (text !== last?.text) {
       const adopted = await store.schedule.adopt(held, watchdog);
-      this.#noteForce(served, adopted !== undefined);
+      this.#setInForce(served, adopted !== undefined);
       if (alerts.off && alerts.off !== last?.snapshot?.environment.alerts.off)
         warn(`${scopeText(served)}: ${alerts.off}`);
-      // A project's very first run waits for the application, which may be starting too.
+      // Not on a project's very first start: the application may still be starting, so the start-up run waits for it.
       if (adopted && watchdog.enabled && (last || adopted.hasRun)) await this.#runAtOnce(served, adopted.keys);
     }
     this.#adopted.set(served, { snapshot, text });
   }
 
-  /** Gives new and edited tests a verdict, but for those that would change data or cost a model run unasked. */
+  /** Runs new and edited tests at once, except those that write data or call a model. */
   async #runAtOnce(served: ServedProject, keys: string[]): Promise<void> {
     const fresh = new Set(keys.filter((key) => !this.runs.isRunning(served, key)));
     const tests = served.snapshot.manifest.tests.filter(
@@ -85,7 +85,7 @@ export class Watchdog {
     if (tests.length > 0) await this.runs.start(served, 'schedule', tests, {});
   }
 
-  #noteForce(served: ServedProject, isInForce: boolean): void {
+  #setInForce(served: ServedProject, isInForce: boolean): void {
     if (served.isSuperseded === isInForce)
       this.settings.warn(
         `${scopeText(served)}: ${isInForce ? "this server's manifest is in force again" : 'another server has a newer manifest, which is in force; this one schedules nothing'}`,
@@ -93,7 +93,7 @@ export class Watchdog {
     served.isSuperseded = !isInForce;
   }
 
-  /** Files what time alone has changed, and sees whose manifest is in force. */
+  /** Records changes caused by time alone, such as expired passes, and checks which server's manifest is in force. */
   async #review(): Promise<void> {
     const { database } = this.settings.store;
     const now = await storeNow(database.read);
@@ -103,7 +103,7 @@ export class Watchdog {
     for (const [id, served] of this.#byId) {
       const { inForce } = heads.get(id) ?? {};
       const { manifest, holder } = served.held;
-      if (await isSuperseded(database.read, inForce, manifest.hash, holder)) this.#noteForce(served, false);
+      if (await isSuperseded(database.read, inForce, manifest.hash, holder)) this.#setInForce(served, false);
       else if (served.isSuperseded || !inForce) this.#adopted.set(served, { text: '' });
     }
   }

@@ -7,7 +7,7 @@ export interface Shard {
   document: Results;
 }
 
-/** A run that was not sharded is the only shard of one. */
+/** An unsharded run counts as shard 1 of 1. */
 const shardOf = ({ shard, results }: Results): NonNullable<Results['shard']> =>
   shard ?? { index: 1, count: 1, selectionHash: '', positions: results.map((_, position) => position) };
 
@@ -20,7 +20,7 @@ const traits: [name: string, read: (document: Results) => unknown][] = [
   ['batch', (document) => shardOf(document).batch],
 ];
 
-/** With no batch to tell by, shards that started further apart than this are of different runs. */
+/** Without a batch id, shards that started further apart than this are treated as different runs. */
 const longestSpreadMs = 3_600_000;
 const startOf = ({ document }: Shard) => Date.parse(document.startedAt);
 

@@ -10,7 +10,7 @@ export interface StoreAccess {
   warn(message: string): void;
 }
 
-/** Opens a store for some work, and closes it. No failure shows the store's password. */
+/** Opens a store, runs `work` and closes it. Error messages never include the store's password. */
 export async function withStore<T>(
   location: string,
   { variables, warn, create }: StoreAccess & { create: boolean },

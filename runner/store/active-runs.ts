@@ -1,4 +1,4 @@
-/** Runs that are going on, each under a lease. One whose process has gone is a crash, whoever notices. */
+/** Runs in progress. Each holds a lease; once that expires, any process that notices records the run as crashed. */
 
 import { readlinkSync } from 'node:fs';
 import { hostname } from 'node:os';
@@ -9,18 +9,17 @@ import { abandonedRun, type OpenRun, recordPart, sumOf } from './parts.ts';
 import { type Recorded, type RecordOptions, recordIn } from './recording.ts';
 import { type Database, type Queries, runKey, scopeId, storeNow } from './tables.ts';
 
-/** How long a run outlives its process's last sign of life. */
 const leaseMs = 15_000;
 
-/** Who works a run, and the tests that it is to give verdicts. */
-export interface Terms {
+/** What is needed to record a run as crashed: its source, and the tests that it should give verdicts. */
+export interface LeaseTerms {
   source: Extract<ResultSource, 'server' | 'command'>;
   tests: ListedTest[];
 }
 
 type Body = ActiveRun & { process?: { machine: string; pid: number } };
 
-/** A process's id means the same only within this. */
+/** Identifies the machine and PID namespace within which a process id is meaningful. */
 function thisMachine(): string {
   return process.platform === 'linux' ? `${hostname()} ${readlinkSync('/proc/self/ns/pid')}` : hostname();
 }
@@ -39,23 +38,23 @@ const leased = (run: ActiveRun, now: number) => ({
   body: JSON.stringify({ ...run, process: { machine: thisMachine(), pid: process.pid } } satisfies Body),
 });
 
-export async function beginRun(queries: Queries, run: ActiveRun, { source, tests }: Terms): Promise<void> {
+export async function beginRun(queries: Queries, run: ActiveRun, { source, tests }: LeaseTerms): Promise<void> {
   const left = tests.filter(({ enabled, declined, lacksBrowser }) => enabled && !declined && !lacksBrowser);
   await queries
     .insertInto('verdict_active_runs')
     .values({
       ...{ id: runKey(run.runId), scope: scopeId(run), ...leased(run, await storeNow(queries)) },
-      // The watchdog waits only for its own runs.
+      // Store a command's run as manual, so that it does not block the watchdog's runs.
       trigger: source === 'server' ? run.trigger : 'manual',
       terms: JSON.stringify({ source, tests: left }),
     })
     .execute();
 }
 
-/** A run whose process has gone, as the document of its crash. */
+/** A run whose process has died, with a results document that records the crash. */
 export interface LapsedRun {
   document: Results;
-  source: Terms['source'];
+  source: LeaseTerms['source'];
 }
 
 export async function lapsedRuns(queries: Queries, now: number, scope?: Scope): Promise<LapsedRun[]> {
@@ -66,8 +65,8 @@ export async function lapsedRuns(queries: Queries, now: number, scope?: Scope): 
     if (lease_until >= now && !isKnownDead(run.process)) continue;
     const row = await queries.selectFrom('verdict_active_runs').select('terms').where('id', '=', id).executeTakeFirst();
     if (!row) continue;
-    const { source, tests }: Terms = row.terms ? JSON.parse(row.terms) : { source: 'server', tests: [] };
-    // At its last sign of life, by this process's clock, as any run that it records is dated.
+    const { source, tests }: LeaseTerms = row.terms ? JSON.parse(row.terms) : { source: 'server', tests: [] };
+    // Date the crash at the last lease renewal, converted to this process's clock like any run that it records.
     const at = Date.now() - (now - (lease_until - leaseMs));
     const blanks = tests.map(({ key, requirement, name, kind, specHash }): TestResult => {
       return {
@@ -107,11 +106,10 @@ export async function recordLapsed(
 export class ActiveRuns {
   constructor(readonly database: Database) {}
 
-  begin(run: ActiveRun, terms: Terms): Promise<void> {
+  begin(run: ActiveRun, terms: LeaseTerms): Promise<void> {
     return this.database.write((queries) => beginRun(queries, run, terms));
   }
 
-  /** Publishes the runs' progress, and renews their leases. */
   renew(runs: ActiveRun[]): Promise<void> {
     return this.database.write(async (queries) => {
       const now = await storeNow(queries);
@@ -143,7 +141,7 @@ export class ActiveRuns {
     );
   }
 
-  /** The runs that a process is working, and those that await the fleet. */
+  /** The runs in progress, including those that are waiting for the fleet. */
   async list(runId?: string): Promise<ActiveRun[]> {
     const bodies = async <T>(table: 'verdict_active_runs' | 'verdict_open_runs'): Promise<T[]> => {
       const query = this.database.read.selectFrom(table).select('body');

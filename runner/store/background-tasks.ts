@@ -1,11 +1,11 @@
 import { Cancellation } from '../process/cancellation.ts';
 import { type Store, storeErrorText } from './store.ts';
 
-/** Work on a store that is done again and again, and outlasts the store's failures. Each chore has a loop of its own. */
+/** Repeats tasks that use the store, surviving its failures. Each has its own loop, so a slow one delays no other. */
 export class BackgroundTasks {
   readonly #stopped = new Cancellation();
   readonly #loops: Promise<void>[] = [];
-  #complaint = { text: '', at: 0 };
+  #lastError = { text: '', at: 0 };
 
   constructor(
     readonly store: Store,
@@ -24,8 +24,8 @@ export class BackgroundTasks {
 
   readonly reportError = (error: unknown): void => {
     const text = storeErrorText(error, this.store.location);
-    if (text === this.#complaint.text && Date.now() - this.#complaint.at < 60_000) return;
-    this.#complaint = { text, at: Date.now() };
+    if (text === this.#lastError.text && Date.now() - this.#lastError.at < 60_000) return;
+    this.#lastError = { text, at: Date.now() };
     this.warn(`the store failed: ${text}`);
   };
 

@@ -23,7 +23,7 @@ export function evidenceFiles({ results }: Results, folders: string[]): Evidence
   };
 }
 
-/** For a run whose screenshots are about to be removed from its machine. */
+/** Drops evidence paths, for a run whose screenshot files are about to be deleted. */
 export const withoutPaths = (document: Results): Results => ({
   ...document,
   results: document.results.map((result) => ({

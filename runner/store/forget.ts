@@ -1,4 +1,4 @@
-/** Retiring a test or an environment on purpose. Its runs stay, as history. */
+/** Removes a test or an environment from health. Its runs stay as history. */
 import { InvalidInput } from '../../manifest-schema/problems.ts';
 import { didYouMean } from '../../manifest-schema/suggest.ts';
 import { forgetTests } from '../health/fold.ts';

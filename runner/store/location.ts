@@ -1,5 +1,3 @@
-/** Where a store is: the path of a SQLite file, or a PostgreSQL URL. */
-
 import { databaseUrlProblem } from '../../environments/database-url.ts';
 import type { Variables } from '../../environments/environment.ts';
 import { Resolver } from '../../environments/resolver.ts';

@@ -15,7 +15,7 @@ const dialects = {
   },
 };
 
-/** A store's version is how many of these it has had. Add to the end, and never edit one that was released. */
+/** A store's version is the number of these that have been applied. Append only; never edit a released one. */
 const migrations: ((dialect: (typeof dialects)['sqlite']) => (string | ((queries: Queries) => Promise<void>))[])[] = [
   ({ serial, bytes }) => [
     'create table verdict_migrations (version integer primary key)',

@@ -1,7 +1,7 @@
 /** The feed of alerts, which is also the queue of messages for Slack. */
 import type { Selectable } from 'kysely';
 import { summaryOf } from '../health/summary.ts';
-import { presentNews } from '../health/transitions.ts';
+import { currentStateAlert } from '../health/transitions.ts';
 import type { Alert, Scope } from '../health/types.ts';
 import { readScope } from './scopes.ts';
 import { type Database, type Queries, scopeId, storeNow, type Tables } from './tables.ts';
@@ -14,8 +14,8 @@ export function alertOf({ id, body, state, attempts, error }: Selectable<Tables[
 export type DeliveryOutcome =
   { state: 'delivered' } | { state: 'pending' | 'refused'; error: string; pauseMs?: number };
 
-/** The alerts that a channel has not had, nor any later one. */
-const unheard = (queries: Queries) =>
+/** The undelivered alerts that are newer than their scope's last delivered one. */
+const undelivered = (queries: Queries) =>
   queries
     .selectFrom('verdict_alerts')
     .where('state', 'in', ['none', 'pending', 'refused'])
@@ -34,16 +34,16 @@ const unheard = (queries: Queries) =>
 export class Outbox {
   constructor(readonly database: Database) {}
 
-  /** How many alerts each scope's channel has yet to hear, by the scope's id. */
+  /** The number of undelivered alerts, by scope id. */
   async backlogs(): Promise<Map<string, number>> {
-    const query = unheard(this.database.read).select(({ fn }) => ['scope', fn.countAll().as('count')]);
+    const query = undelivered(this.database.read).select(({ fn }) => ['scope', fn.countAll().as('count')]);
     return new Map((await query.groupBy('scope').execute()).map((row) => [row.scope, Number(row.count)]));
   }
 
-  /** Takes what a scope's channel is to hear next, for `holdMs`. Gives how long to wait if it is held, and nothing if there is none. */
+  /** Locks a scope's next alert for `holdMs` and returns it. If it is locked already, returns the time to wait. */
   async claim(scope: Scope, holdMs: number): Promise<Alert | number | undefined> {
     const look = async (queries: Queries) => {
-      const query = unheard(queries).select(['id', 'state', 'held_until']).where('scope', '=', scopeId(scope));
+      const query = undelivered(queries).select(['id', 'state', 'held_until']).where('scope', '=', scopeId(scope));
       const rows = await query.orderBy('id').execute();
       const now = rows.length > 0 ? await storeNow(queries) : 0;
       return { rows, now, waitMs: rows.reduce((latest, row) => Math.max(latest, row.held_until), 0) - now };
@@ -52,12 +52,12 @@ export class Outbox {
     if (seen.rows.length === 0 || seen.waitMs > 0) return seen.waitMs > 0 ? seen.waitMs : undefined;
     return this.database.write(async (queries) => {
       const { rows, now, waitMs } = await look(queries);
-      // Alerts that only met a passing failure go in order. A channel that was missing or broken needs no history.
+      // After a temporary failure, send alerts in order. If the channel was missing or refused, send only the latest.
       const isBehind = rows.some(({ state }) => state !== 'pending');
       const next = rows.at(isBehind ? -1 : 0);
       if (!next || waitMs > 0) return next && waitMs;
       const state = isBehind ? await readScope(queries, scope) : undefined;
-      const present = state && presentNews(state, summaryOf(state, now));
+      const present = state && currentStateAlert(state, summaryOf(state, now));
       if (state && !present) return void (await supersede(queries, scope, next.id));
       const row = await queries
         .updateTable('verdict_alerts')
@@ -73,7 +73,7 @@ export class Outbox {
   async settle(alert: Alert, attempt: DeliveryOutcome): Promise<void> {
     const { error = null, pauseMs } = attempt.state === 'delivered' ? {} : attempt;
     await this.database.write(async (queries) => {
-      // One that was refused stays so, for the channel to be told the present state once it works.
+      // Keep a refused alert refused, so that the channel gets the current state once it works again.
       const state = attempt.state === 'pending' && alert.delivery.state === 'refused' ? 'refused' : attempt.state;
       await queries
         .updateTable('verdict_alerts')

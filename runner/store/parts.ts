@@ -1,23 +1,23 @@
 /**
- * A run that a server shares with a fleet is recorded in parts: the server's own, and one for each job. Each part is
- * folded as it arrives, but until the last has, the run is only ever shown as going on.
+ * A run that a server shares with a fleet is recorded in parts: the server's own, and one for each job. Each part
+ * updates health as it arrives, but the run is shown as in progress until the last one has.
  */
 import { summarize } from '../../manifest-schema/summary.ts';
 import type { Results, TestResult } from '../../manifest-schema/types.ts';
 import type { ActiveRun, Counts, Lane } from '../health/types.ts';
 import { stringifyJson } from '../values/json.ts';
-import { applyManifest, foldIn, type Held, noteLatest, type RecordOptions } from './recording.ts';
+import { applyManifest, foldIn, type HeldManifest, noteLatest, type RecordOptions } from './recording.ts';
 import { attachEvidence, insertResults, readResults, runSummary } from './runs.ts';
 import { changeScope } from './scopes.ts';
 import { type Queries, runKey, scopeId } from './tables.ts';
 
-/** The server's own part has its run's key for an id. */
-export interface Part {
+/** The id of the server's own part is the run's key; a fleet part has its job's id. */
+export interface RunPart {
   id: string;
   lane: Lane;
-  /** Its tests' results before they have run. */
+  /** Placeholder results for its tests. */
   blanks: TestResult[];
-  /** Their places in the run. */
+  /** Their indexes in the whole run. */
   positions: number[];
 }
 
@@ -37,15 +37,15 @@ export const sumOf = (one: Counts, other: Counts): Counts => ({
   skipped: one.skipped + other.skipped,
 });
 
-const cutShort = (result: TestResult, reason: string): TestResult =>
+const asInterrupted = (result: TestResult, reason: string): TestResult =>
   result.disabled
     ? { ...result, message: 'disabled' }
     : { ...result, verdict: 'error', interrupted: true, message: reason };
 
-/** The document of a run that ended without one. */
+/** Builds a results document for a run that ended without producing one. */
 export function abandonedRun(run: ActiveRun, reason: string, unfinished: TestResult[] = [], at = Date.now()): Results {
   const { runId, project, environment, trigger, startedAt } = run;
-  const results = unfinished.map((result) => cutShort(result, reason));
+  const results = unfinished.map((result) => asInterrupted(result, reason));
   return {
     ...{ format: 'verdict-results', version: 1, runId, project, environment, manifestHash: '', trigger, startedAt },
     finishedAt: new Date(at).toISOString(),
@@ -56,7 +56,7 @@ export function abandonedRun(run: ActiveRun, reason: string, unfinished: TestRes
   };
 }
 
-export async function openRun(queries: Queries, run: ActiveRun, parts: Part[], held: Held): Promise<void> {
+export async function openRun(queries: Queries, run: ActiveRun, parts: RunPart[], held: HeldManifest): Promise<void> {
   const id = runKey(run.runId);
   const jobs = parts.filter((part) => part.lane === 'fleet');
   const awaited = jobs.flatMap((part) => part.blanks.map((blank) => blank.key));
@@ -94,7 +94,7 @@ export async function recordPart(
 ): Promise<ActiveRun | undefined> {
   const row = await queries.deleteFrom('verdict_parts').where('id', '=', id).returningAll().executeTakeFirst();
   if (!row) return undefined;
-  const { lane, blanks, positions }: Part = JSON.parse(row.body);
+  const { lane, blanks, positions }: RunPart = JSON.parse(row.body);
   const { seq, body } = await queries
     .selectFrom('verdict_open_runs')
     .selectAll()
@@ -110,7 +110,7 @@ export async function recordPart(
   const isLast = partsLeft.local + partsLeft.fleet === 0;
 
   await changeScope(queries, run, async (change) => {
-    // Only all of a lane's parts make a complete run of it.
+    // A lane is complete only when all of its parts have arrived without an error.
     const status = partsLeft[lane] === 0 && reasons[lane] === undefined ? 'completed' : 'incomplete';
     const source = lane === 'fleet' ? 'fleet' : 'server';
     const { document } = await foldIn(queries, change, { ...given, runId: run.runId, status }, { ...options, source });
@@ -131,11 +131,11 @@ export async function recordPart(
   return run;
 }
 
-/** Exactly the part's tests, in its order. One that the document lacks was cut short. */
+/** Returns exactly the part's tests, in order. One that the document lacks is marked as interrupted. */
 function withAllOf(blanks: TestResult[], document: Results): Results {
   const { finishedAt, reason: why = 'the test was given no verdict' } = document;
   const byKey = new Map(document.results.map((result) => [result.key, result]));
-  const results = blanks.map((blank) => byKey.get(blank.key) ?? cutShort({ ...blank, finishedAt }, why));
+  const results = blanks.map((blank) => byKey.get(blank.key) ?? asInterrupted({ ...blank, finishedAt }, why));
   const isWhole = document.status === 'completed' && !results.some((result) => result.interrupted);
   return { ...document, ...summarize(results), results, reason: isWhole ? undefined : why };
 }
@@ -143,7 +143,7 @@ function withAllOf(blanks: TestResult[], document: Results): Results {
 const updateRun = (queries: Queries, seq: number, fields: { head: string; summary?: string; at?: number }) =>
   queries.updateTable('verdict_runs').set(fields).where('seq', '=', seq).execute();
 
-/** Makes the one document of all the parts, under the head that the server's own brought. */
+/** Completes the run's row once all parts have arrived, using the document head from the server's part. */
 async function closeRun(queries: Queries, seq: number, { run, reasons }: OpenRun, at: number) {
   const own = await queries.selectFrom('verdict_runs').select('head').where('seq', '=', seq).executeTakeFirstOrThrow();
   const results = await readResults(queries, seq);

@@ -5,10 +5,10 @@ import { Client, connect } from '../../kinds/sql/postgres/connect.ts';
 import { connectionSettings, type Settings } from '../../kinds/sql/postgres/settings.ts';
 import type { Database, Tables } from './tables.ts';
 
-/** The advisory lock that writers take turns on. */
+/** The advisory lock that serializes writers. */
 const writeLock = 0x76657264;
 
-/** The driver's settings that reach a store, by libpq's meaning of the URL. */
+/** Finds the connection settings that work, trying those that the URL's `sslmode` allows. */
 async function postgresSettings(url: string, variables: Variables): Promise<Settings> {
   const settings = connectionSettings({ url }, { directory: '.', variables }).map((setting) => ({
     ...setting,
@@ -27,7 +27,7 @@ export async function openPostgres(url: string, variables: Variables): Promise<D
   // A lost connection fails the query in flight, which is where it is reported; the pool then makes another.
   pool.on('error', () => {});
   const read = new Kysely<Tables>({ dialect: new PostgresDialect({ pool }) });
-  // Waiting here, and not on the lock, leaves connections free for readers.
+  // Queue writers here, not on the lock, so that they do not tie up connections that readers need.
   let turn: Promise<unknown> = Promise.resolve();
   return {
     engine: 'postgres',

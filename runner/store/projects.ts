@@ -1,33 +1,33 @@
-/** Projects as they stand now. What was last written may be out of date: passes grow old, and runs die unseen. */
+/** Reads projects' current state. The stored state may be out of date: passes expire, and runs die unrecorded. */
 import { foldRun } from '../health/fold.ts';
 import { healthReport, testStatuses } from '../health/summary.ts';
 import type { HealthReport, ProjectStatus, ProjectSummary, Scope } from '../health/types.ts';
 import { groupBy } from '../values/grouping.ts';
 import { type LapsedRun, lapsedRuns } from './active-runs.ts';
-import { type Head, isOutdated, readHeads, readScope, type ScopeState, sumUp } from './scopes.ts';
+import { type Head, isOutdated, readHeads, readScope, type ScopeState, updateHead } from './scopes.ts';
 import type { Store } from './store.ts';
 import { type Queries, scopeId, storeNow } from './tables.ts';
 
 const historyShown = 20;
 
-/** A scope as it would be if everything that has happened to it had been recorded. */
-async function presentState(queries: Queries, scope: Scope, now: number, lapsed: LapsedRun[]): Promise<ScopeState> {
+/** A scope's state with its expired leases applied as crashes, in memory only. */
+async function currentState(queries: Queries, scope: Scope, now: number, lapsed: LapsedRun[]): Promise<ScopeState> {
   const state = await readScope(queries, scope);
   for (const { document, source } of lapsed)
     foldRun(state, document, { source, receivedAt: now, skewMs: now - Date.now() });
-  sumUp({ state, now });
+  updateHead({ state, now });
   return state;
 }
 
-async function readPresent(queries: Queries, scope: Scope) {
+async function readCurrent(queries: Queries, scope: Scope) {
   const now = await storeNow(queries);
-  // Before the scope, since a run passes from the one to the other.
+  // Read leases before the scope: a run that is recorded between the two reads is then still seen.
   const lapsed = await lapsedRuns(queries, now, scope);
-  return { now, lapsed, state: await presentState(queries, scope, now, lapsed) };
+  return { now, lapsed, state: await currentState(queries, scope, now, lapsed) };
 }
 
 export async function readHealth({ database }: Store, scope: Scope, maxAgeMs?: number): Promise<HealthReport> {
-  const { state, now } = await readPresent(database.read, scope);
+  const { state, now } = await readCurrent(database.read, scope);
   return { ...healthReport(scope, state, { now, maxAgeMs }), alertsOff: state.head.alertsOff };
 }
 
@@ -44,13 +44,13 @@ export async function readProjects(store: Store): Promise<ProjectSummary[]> {
   for (const [id, head] of heads) {
     const died = lapsedOf.get(id);
     const isCurrent = !died && !isOutdated(head as Head, now);
-    summaries.push(summarize(isCurrent ? (head as Head) : (await presentState(read, head, now, died ?? [])).head));
+    summaries.push(summarize(isCurrent ? (head as Head) : (await currentState(read, head, now, died ?? [])).head));
   }
   return summaries;
 }
 
 export async function readStatus(store: Store, scope: Scope): Promise<ProjectStatus> {
-  const { state, now, lapsed } = await readPresent(store.database.read, scope);
+  const { state, now, lapsed } = await readCurrent(store.database.read, scope);
   const tests = testStatuses(state, now);
   const ids = new Set([...state.titles.keys(), ...tests.map((test) => test.requirement)]);
   return {

@@ -1,4 +1,4 @@
-/** A run, its evidence, the fold and the alerts, as one transaction writes them. */
+/** Records a run with its evidence, health update and alerts, in one transaction. */
 import { InvalidInput } from '../../manifest-schema/problems.ts';
 import type { Results, TestResult } from '../../manifest-schema/types.ts';
 import { type Arrival, foldManifest, foldRun, type Ignored, storeTime } from '../health/fold.ts';
@@ -19,17 +19,16 @@ import { addTitles, changeScope, type ScopeChange, type ScopeState } from './sco
 import { type Holder, heldBy, isSuperseded } from './servers.ts';
 import type { Queries } from './tables.ts';
 
-/** A manifest, and who has it. */
-export interface Held {
+/** A manifest and, for a server, which server holds it. */
+export interface HeldManifest {
   manifest: ManifestSummary;
-  /** Given by a server. */
   holder?: Holder;
   /** Retires every test that the manifest lacks. */
   prune?: boolean;
 }
 
-export interface RecordOptions extends Partial<Held> {
-  /** By default, what the manifest and its holder show; with neither, the run is an import. */
+export interface RecordOptions extends Partial<HeldManifest> {
+  /** Defaults to `server` with a holder, `command` with only a manifest, and otherwise `import`. */
   source?: ResultSource;
   /** For an import: this process can send its alerts. */
   hasWebhook?: boolean;
@@ -40,7 +39,7 @@ const sourceOf = ({ source, holder, manifest }: RecordOptions): ResultSource =>
   source ?? (holder ? 'server' : manifest ? 'command' : 'import');
 
 export interface Recorded {
-  /** With its failures classified in the light of their history. */
+  /** With its failures reclassified using their history. */
   document: Results;
   /** False if the store had this run already. */
   isNew: boolean;
@@ -75,7 +74,7 @@ export async function recordIn(queries: Queries, given: Results, options: Record
   return { document, ignored, isNew: true, missingEvidence: await attachEvidence(queries, run, document, evidence) };
 }
 
-/** Folds a run, or a part of one, and gives it with its failures classified in the light of their history. */
+/** Applies a run, or a part of one, to health. Returns it with its failures reclassified using their history. */
 export async function foldIn(queries: Queries, change: ScopeChange, given: Results, options: RecordOptions) {
   const { state, now } = change;
   const { manifest, holder } = options;
@@ -101,7 +100,7 @@ export async function foldIn(queries: Queries, change: ScopeChange, given: Resul
   return { document, ignored, at: change.happenedAt };
 }
 
-/** Reading the store's clock takes a moment, which must not pass for a difference between the two. */
+/** A small negative skew is only the time that reading the store's clock took, so it counts as zero. */
 function skewOf(storeNow: number): number {
   const skewMs = storeNow - Date.now();
   return skewMs < 0 && skewMs > -250 ? 0 : skewMs;
@@ -115,7 +114,7 @@ export function noteLatest({ head }: ScopeState, latestRun: RunSummary, at: numb
 export async function applyManifest(
   queries: Queries,
   { state, now }: ScopeChange,
-  held: Held,
+  held: HeldManifest,
   at = now,
 ): Promise<boolean> {
   const { manifest, holder, prune } = held;
@@ -134,7 +133,7 @@ export async function applyManifest(
     addTitles(state, manifest.requirements, true);
     for (const [id, title] of kept) if (!state.titles.has(id)) state.titles.set(id, title);
   } else addTitles(state, manifest.requirements, true);
-  // Where there is a server, it is what sends the alerts.
+  // On a served project the server sends the alerts, so a command must not overwrite this.
   if (holder || !state.isServed) head.alertsOff = manifest.alertsOff;
   if (holder || manifest.hasWebhook) head.hasWebhook = manifest.hasWebhook;
   return true;

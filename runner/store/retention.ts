@@ -4,16 +4,16 @@ import { type Queries, runKey, scopeId } from './tables.ts';
 
 const runsAtOnce = 100;
 
-/** Deletes some of a scope's past before a time, but no run that the fold points to. False when no more is left. */
+/** Deletes a batch of a scope's runs before a time, except those that health refers to. True if more are left. */
 export async function deleteBefore(queries: Queries, scope: Scope, time: number): Promise<boolean> {
   const id = scopeId(scope);
-  const heard = queries
+  const lastDelivered = queries
     .selectFrom('verdict_alerts')
     .select(({ fn }) => fn.max('id').as('id'))
     .where('scope', '=', id)
     .where('state', '=', 'delivered')
     .where('at', '<', time);
-  await queries.deleteFrom('verdict_alerts').where('scope', '=', id).where('id', '<=', heard).execute();
+  await queries.deleteFrom('verdict_alerts').where('scope', '=', id).where('id', '<=', lastDelivered).execute();
   const old = await queries
     .selectFrom('verdict_runs')
     .select(['seq', 'id'])
@@ -31,8 +31,8 @@ export async function deleteBefore(queries: Queries, scope: Scope, time: number)
   ]);
   const pointers = [...ofTests, ...head.crashes, head.latestRun];
   const kept = new Set([...new Set(pointers.flatMap((pointer) => pointer?.runId ?? []))].map(runKey));
-  const doomed = old.filter((run) => !kept.has(run.id)).map((run) => run.seq);
-  const runs = doomed.slice(0, runsAtOnce);
+  const expired = old.filter((run) => !kept.has(run.id)).map((run) => run.seq);
+  const runs = expired.slice(0, runsAtOnce);
   if (runs.length === 0) return false;
   await queries
     .deleteFrom('verdict_evidence')
@@ -51,5 +51,5 @@ export async function deleteBefore(queries: Queries, scope: Scope, time: number)
   await queries.deleteFrom('verdict_run_evidence').where('run', 'in', runs).execute();
   await queries.deleteFrom('verdict_results').where('run', 'in', runs).execute();
   await queries.deleteFrom('verdict_runs').where('seq', 'in', runs).execute();
-  return doomed.length > runs.length;
+  return expired.length > runs.length;
 }

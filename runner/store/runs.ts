@@ -1,4 +1,3 @@
-/** Results documents as rows, with their evidence. */
 import { CompiledQuery } from 'kysely';
 import { sha256 } from '../../manifest-schema/hash.ts';
 import type { Results, TestResult } from '../../manifest-schema/types.ts';
@@ -10,7 +9,7 @@ import { parseJson, stringifyJson } from '../values/json.ts';
 import { limits } from '../values/limits.ts';
 import { type Queries, runKey, scopeId } from './tables.ts';
 
-/** Gives the bytes that a hash stands for, if they are to be had. */
+/** Returns the bytes with this hash, if available. */
 export type EvidenceSource = (sha256: string) => Uint8Array | undefined;
 
 const parse = (text: string) => parseJson(text, { maxDepth: 2 * limits.nesting });
@@ -104,7 +103,7 @@ export async function readResult(queries: Queries, runId: string, key: string): 
   return row && (parse(row.body) as TestResult);
 }
 
-/** Whether two documents tell of the same run. Classifications get refined and screenshots moved, so those may differ. */
+/** Whether two documents describe the same run, ignoring classifications and screenshot paths, which can change. */
 export function isSameRun(one: Results, other: Results): boolean {
   const undiagnosed = { classification: undefined, confidence: undefined, evidence: undefined, nextSteps: undefined };
   const headText = (document: Results) => fingerprint({ ...document, results: document.results.length });

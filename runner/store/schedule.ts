@@ -1,17 +1,17 @@
-/** What servers on one store agree on: which manifest is in force, and which runs are due. */
+/** The state that servers on one store share: which manifest is in force, and which runs are due. */
 import type { Environment } from '../../environments/environment.ts';
 import type { Trigger } from '../../manifest-schema/types.ts';
 import type { ActiveRun, Scope } from '../health/types.ts';
 import { isUnobserved } from '../health/unchecked.ts';
-import { beginRun, type Terms } from './active-runs.ts';
-import { applyManifest, type Held } from './recording.ts';
+import { beginRun, type LeaseTerms } from './active-runs.ts';
+import { applyManifest, type HeldManifest } from './recording.ts';
 import { changeScope } from './scopes.ts';
 import { type Database, type Queries, scopeId } from './tables.ts';
 
 const watchdogTriggers: Trigger[] = ['deploy', 'startup', 'schedule'];
 
 export interface Adopted {
-  /** Of the tests that are new, edited or enabled again. */
+  /** The keys of tests that are new, edited or enabled again. */
   keys: string[];
   /** Whether the project has had a run before. */
   hasRun: boolean;
@@ -21,17 +21,17 @@ export class ScheduleStore {
   constructor(readonly database: Database) {}
 
   /**
-   * Puts a served manifest in force, with its watchdog. A tick that another server has booked stays, if it is sooner.
-   * Gives nothing if a newer manifest is in force.
+   * Puts a server's manifest in force and schedules its watchdog, keeping an earlier due time set by another server.
+   * Returns undefined if a newer manifest is in force.
    */
-  adopt(held: Held, { enabled, everyMs }: Environment['watchdog']): Promise<Adopted | undefined> {
+  adopt(held: HeldManifest, { enabled, everyMs }: Environment['watchdog']): Promise<Adopted | undefined> {
     const { manifest } = held;
     return this.database.write(async (queries) => {
       const fresh = await changeScope(queries, manifest, async (change) => {
         const { state, now } = change;
         const hasRun = state.head.latestRun !== undefined;
         if (!(await applyManifest(queries, change, held))) return undefined;
-        // A restart does not make a silent watchdog heard, but a new period starts the count again.
+        // Reset `heardAt` only when the period changes, so that a restart does not hide a silent watchdog.
         if (!enabled) state.watchdog = undefined;
         else if (state.watchdog?.everyMs !== everyMs) state.watchdog = { everyMs, heardAt: now };
         const tests = [...state.tests.values()].filter((test) => test.served && !test.retired && isUnobserved(test));
@@ -48,7 +48,7 @@ export class ScheduleStore {
     });
   }
 
-  /** Books a run, in place of one that is booked with the same trigger. */
+  /** Schedules a run, replacing any with the same trigger. */
   enqueue(scope: Scope, trigger: Trigger, dueAt: number): Promise<unknown> {
     return this.database.write((queries) => enqueue(queries, scopeId(scope), trigger, dueAt));
   }
@@ -58,11 +58,11 @@ export class ScheduleStore {
     return new Set((await due(this.database.read).orderBy('due_at').execute()).map((row) => row.scope));
   }
 
-  /** Takes a scope's due run, which no other server then can. */
+  /** Claims a scope's due run, so that no other server starts it. */
   claim(
     scope: Scope,
     everyMs: number,
-    describe: (trigger: Trigger) => [ActiveRun, Terms],
+    describe: (trigger: Trigger) => [ActiveRun, LeaseTerms],
   ): Promise<ActiveRun | undefined> {
     const id = scopeId(scope);
     return this.database.write(async (queries) => {

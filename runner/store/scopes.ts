@@ -1,16 +1,15 @@
-/** The folded state of each project and environment. */
 import type { Results } from '../../manifest-schema/types.ts';
 import { emptyState, type HealthState, type TestState } from '../health/state.ts';
 import { type HealthSummary, stateWord, summaryOf } from '../health/summary.ts';
-import { type Announced, type News, nothingAnnounced, transitions } from '../health/transitions.ts';
+import { type AlertContent, type Announced, nothingAnnounced, transitions } from '../health/transitions.ts';
 import type { RunSummary, Scope } from '../health/types.ts';
 import type { ManifestInForce } from './servers.ts';
 import { type Queries, scopeId, storeNow } from './tables.ts';
 
-/** All that a list of projects shows of a scope. It is small, so that such a list does not read every test. */
+/** A scope's summary, stored apart from its tests so that listing projects does not read them all. */
 export interface Head extends Scope, Pick<HealthSummary, 'health' | 'stale' | 'silent' | 'counts' | 'crashes'> {
   version: number;
-  /** Past this, the head must be summed up again. Absent for never. */
+  /** After this time the head must be recomputed. Absent if it never expires. */
   validUntil?: number;
   since?: string;
   latestRun?: RunSummary;
@@ -23,19 +22,17 @@ export interface Head extends Scope, Pick<HealthSummary, 'health' | 'stale' | 's
 
 export interface ScopeState extends HealthState {
   head: Head;
-  /** Requirements' titles. */
   titles: Map<string, string>;
   announced: Announced;
 }
 
-/** One change of a scope. */
 export interface ScopeChange {
   state: ScopeState;
   /** The store's time. */
   now: number;
-  /** When what changed took place, if that was earlier. */
+  /** When the event happened, if before `now`. */
   happenedAt?: number;
-  /** It is a part of a run with more to come. Of such a change, only a failure or a crash is announced. */
+  /** More parts of this run are to come, so only a failure or a crash is announced. */
   isProvisional?: boolean;
 }
 
@@ -65,8 +62,7 @@ export async function readScope(queries: Queries, scope: Scope): Promise<ScopeSt
   return { ...body, head: JSON.parse(row.head), tests, titles: new Map(body.titles) };
 }
 
-/** Brings a scope's head in line with its state. */
-export function sumUp({ state, now, happenedAt }: ScopeChange): HealthSummary {
+export function updateHead({ state, now, happenedAt }: ScopeChange): HealthSummary {
   const { head } = state;
   const summary = summaryOf(state, now);
   const { health, stale, silent, counts, crashes, validUntil } = summary;
@@ -81,7 +77,7 @@ export function sumUp({ state, now, happenedAt }: ScopeChange): HealthSummary {
   return summary;
 }
 
-/** Changes a scope, and files the alerts that the change calls for. To be called in a transaction. */
+/** Changes a scope, and stores the alerts that the change raises. Call it in a transaction. */
 export async function changeScope<T>(
   queries: Queries,
   scope: Scope,
@@ -90,11 +86,11 @@ export async function changeScope<T>(
   const change: ScopeChange = { state: await readScope(queries, scope), now: await storeNow(queries) };
   const outcome = await work(change);
   const { state, now, isProvisional } = change;
-  const summary = sumUp(change);
-  // A run that is still coming in may yet check what is unchecked.
-  const holdsStale = summary.stale && (isProvisional ?? (await hasOpenRun(queries, scope)));
-  const { news, announced } = transitions(state.announced, state, summary, now, holdsStale);
-  const isHeld = isProvisional && !news.some(({ type }) => type === 'went-red' || type === 'crashed');
+  const summary = updateHead(change);
+  // Defer a stale alert while a run is open, since that run may yet cover the unchecked tests.
+  const defersStale = summary.stale && (isProvisional ?? (await hasOpenRun(queries, scope)));
+  const { alerts, announced } = transitions(state.announced, state, summary, now, defersStale);
+  const isHeld = isProvisional && !alerts.some(({ type }) => type === 'went-red' || type === 'crashed');
   if (!isHeld) state.announced = announced;
   const { head, tests, titles, ...rest } = state;
   const row = {
@@ -108,7 +104,7 @@ export async function changeScope<T>(
       .values({ id, ...row })
       .execute();
   else await queries.updateTable('verdict_scopes').set(row).where('id', '=', id).execute();
-  for (const item of isHeld ? [] : news) await fileAlert(queries, head, item, now);
+  for (const item of isHeld ? [] : alerts) await fileAlert(queries, head, item, now);
   return outcome;
 }
 
@@ -119,7 +115,7 @@ async function hasOpenRun(queries: Queries, scope: Scope): Promise<boolean> {
   return (await open.select('scope').where('scope', '=', scopeId(scope)).executeTakeFirst()) !== undefined;
 }
 
-function fileAlert(queries: Queries, head: Head, { type, failing, ...details }: News, at: number) {
+function fileAlert(queries: Queries, head: Head, { type, failing, ...details }: AlertContent, at: number) {
   const { project, environment, hasWebhook } = head;
   const body = JSON.stringify({ type, project, environment, failing, at: new Date(at).toISOString(), ...details });
   return queries

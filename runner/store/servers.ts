@@ -2,13 +2,13 @@
 import { type Queries, storeNow } from './tables.ts';
 
 /** A server that has been silent for longer has gone. */
-const presentMs = 15_000;
+const serverTimeoutMs = 15_000;
 const manifestsRemembered = 20;
 
 /** A server, as the holder of one project's manifest. */
 export interface Holder {
   serverId: string;
-  /** The machine and the files. A server that starts on the same ones takes the last one's place. */
+  /** A hash of the host name and manifest paths. A server that starts with the same hash replaces the previous one. */
   place: string;
   /** When the newest of the files was written. */
   modifiedAt: number;
@@ -19,7 +19,7 @@ export interface ManifestInForce {
   modifiedAt: number;
   /** Servers' ids, by place. */
   holders: Record<string, string>;
-  /** The hashes of those that it has replaced. */
+  /** The hashes of the manifests that this one has replaced. */
   replaced: string[];
 }
 
@@ -27,7 +27,7 @@ export async function markServerAlive(queries: Queries, id: string): Promise<voi
   const now = await storeNow(queries);
   await queries
     .deleteFrom('verdict_servers')
-    .where('seen_at', '<', now - presentMs)
+    .where('seen_at', '<', now - serverTimeoutMs)
     .execute();
   await queries
     .insertInto('verdict_servers')
@@ -39,11 +39,11 @@ export async function markServerAlive(queries: Queries, id: string): Promise<voi
 export const markServerGone = (queries: Queries, id: string) =>
   queries.deleteFrom('verdict_servers').where('id', '=', id).execute();
 
-/** Whether a manifest takes the place of the one in force by right, and not just because nobody else holds that. */
+/** Whether a manifest replaces the one in force even while that is held: it has the same place, or is newer. */
 const isNewer = ({ holders, replaced, modifiedAt }: ManifestInForce, hash: string, holder: Holder) =>
   holder.place in holders || (!replaced.includes(hash) && holder.modifiedAt >= modifiedAt);
 
-/** An older manifest waits for as long as another server holds the one in force. So a rollback takes effect, and a laggard does not. */
+/** An older manifest is superseded while a live server holds the current one. So a rollback works; a late server waits. */
 export async function isSuperseded(
   queries: Queries,
   inForce: ManifestInForce | undefined,
@@ -51,7 +51,7 @@ export async function isSuperseded(
   holder: Holder,
 ) {
   if (!inForce || inForce.hash === hash || isNewer(inForce, hash, holder)) return false;
-  const since = (await storeNow(queries)) - presentMs;
+  const since = (await storeNow(queries)) - serverTimeoutMs;
   const others = queries.selectFrom('verdict_servers').select('id').where('id', 'in', Object.values(inForce.holders));
   return (await others.where('seen_at', '>', since).executeTakeFirst()) !== undefined;
 }
@@ -63,7 +63,7 @@ export function heldBy(earlier: ManifestInForce | undefined, hash: string, holde
     return { ...earlier, holders: Object.fromEntries(holders) };
   }
   const replaced = earlier?.replaced.filter((other) => other !== hash) ?? [];
-  // A newer manifest whose server is only restarting must be able to come back.
+  // Mark it replaced only if this one is newer, so that it can return after its server restarts.
   if (earlier && isNewer(earlier, hash, holder)) replaced.push(earlier.hash);
   return { hash, modifiedAt, holders: { [place]: serverId }, replaced: replaced.slice(-manifestsRemembered) };
 }

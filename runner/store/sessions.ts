@@ -3,16 +3,16 @@ import { sha256 } from '../../manifest-schema/hash.ts';
 import { type Database, storeNow } from './tables.ts';
 
 const retryMs = 2000;
-/** A server whose clock is behind the store's takes a session for current a little longer. */
+/** Keep rows past their expiry, since a server with a slow clock accepts a session for longer. */
 const graceMs = 86_400_000;
 
 export class EndedSessions {
-  /** Those that this process has met, which stay ended while the store is down. */
+  /** A cache of ended sessions, so that they stay ended while the store is down. */
   readonly #known = new Set<string>();
 
   constructor(readonly database: Database) {}
 
-  /** Throws if only the store could say, and it cannot be read. */
+  /** Throws if the session is not cached and the store cannot be read. */
   async has(session: string): Promise<boolean> {
     const id = sha256(session);
     if (this.#known.has(id)) return true;
@@ -21,7 +21,7 @@ export class EndedSessions {
     return this.#known.has(id);
   }
 
-  /** `endsAt` is when it would have ended anyway. A store that cannot be written is told once it can. */
+  /** `endsAt` is the session's expiry. If the store cannot be written, this retries in the background. */
   async add(session: string, endsAt: number): Promise<void> {
     const id = sha256(session);
     if (this.#known.has(id)) return;

@@ -23,7 +23,7 @@ class Connection implements DatabaseConnection {
 
   constructor(readonly file: Libsql.Database) {}
 
-  /** Waits for another process's lock here, as SQLite's own waiting would stop a server from answering. */
+  /** Retries on a lock asynchronously, because SQLite's busy timeout would block the event loop. */
   async executeQuery<Row>(query: CompiledQuery): Promise<QueryResult<Row>> {
     for (const end = performance.now() + lockWaitMs; ; await sleep(2 + 20 * Math.random())) {
       try {
@@ -57,7 +57,7 @@ class Connection implements DatabaseConnection {
 /** With no path, an empty database in memory. */
 export function openSqlite(path: string | undefined): Database {
   if (path) makeFolder(dirname(path));
-  // As an absolute path, since libsql takes some names for addresses.
+  // Pass an absolute path, since libsql treats some names as URLs.
   const connection = new Connection(new Libsql(path ? resolve(path) : ':memory:'));
   let turn = Promise.resolve();
   let release = () => {};
@@ -69,7 +69,7 @@ export function openSqlite(path: string | undefined): Database {
       createIntrospector: (queries) => new SqliteIntrospector(queries),
       createDriver: () => ({
         init: async () => {},
-        // There is one connection, and those who want it take turns.
+        // There is one connection, so callers queue for it.
         async acquireConnection() {
           const earlier = turn;
           let done = () => {};
@@ -94,7 +94,7 @@ export function openSqlite(path: string | undefined): Database {
     write: (work) => read.transaction().execute(work),
     prepare: () => sql`pragma journal_mode = wal`.execute(read),
     async close() {
-      // So that the file is whole without its log, for whoever copies it.
+      // Flush the WAL, so that a copy of the database file alone is complete.
       await sql`pragma wal_checkpoint(passive)`.execute(read).catch(() => {});
       await read.destroy();
     },

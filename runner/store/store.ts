@@ -40,7 +40,7 @@ export async function openStore(location: string, { variables, create = true }: 
   }
 }
 
-/** Why the store failed, in words that may be shown. */
+/** A store error's message, with the store's password redacted. */
 export function storeErrorText(error: unknown, location: string): string {
   return new Secrets(storeSecrets(location)).redact(messageOf(error));
 }

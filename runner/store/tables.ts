@@ -1,6 +1,6 @@
 /**
- * The store's tables. Users' text stands only inside JSON, and rows are found by hashes of it: neither engine
- * takes NUL or half a surrogate pair in a text, and PostgreSQL cannot index a long one.
+ * The store's tables. Users' text is stored only inside JSON, and rows are keyed by hashes of it: neither engine
+ * accepts NUL or a lone surrogate in text, and PostgreSQL cannot index long text.
  */
 import type { Generated, Kysely } from 'kysely';
 import { sha256 } from '../../manifest-schema/hash.ts';
@@ -10,9 +10,9 @@ import type { Alert, Scope } from '../health/types.ts';
 /** Times are in milliseconds since 1970. */
 export interface Tables {
   verdict_migrations: { version: number };
-  /** `head` is small, and `tests` is the fold: reading health never touches the runs. */
+  /** `head` is a small summary and `tests` is the health state, so reading health never touches the runs. */
   verdict_scopes: { id: string; head: string; tests: string };
-  /** One that still awaits parts has no `summary`. */
+  /** A run that is still waiting for parts has no `summary`. */
   verdict_runs: { seq: Generated<number>; id: string; scope: string; at: number; summary: string | null; head: string };
   verdict_results: { run: number; position: number; key: string; body: string };
   verdict_evidence: { sha256: string; bytes: Uint8Array };
@@ -28,7 +28,7 @@ export interface Tables {
     /** Until then it is being sent, or Slack has asked for a pause. */
     held_until: number;
   };
-  /** `terms` is what it takes to record the run as crashed, and is written only once. */
+  /** `terms` holds `LeaseTerms` as JSON, and is written only once. */
   verdict_active_runs: {
     id: string;
     scope: string;
@@ -45,7 +45,7 @@ export interface Tables {
   verdict_schedule: { scope: string; trigger: Trigger; due_at: number };
   verdict_open_runs: { id: string; seq: number; body: string };
   verdict_parts: { id: string; run: string; body: string };
-  /** The terms on which a job is worked. It has this id in pg-boss, and as a part. */
+  /** A fleet job's deadline and lease. Its id is the same in pg-boss and in `verdict_parts`. */
   verdict_jobs: {
     id: string;
     queue: string;
@@ -71,7 +71,7 @@ export interface Database {
   read: Queries;
   /** A transaction. Across all processes, one runs at a time. */
   write<T>(work: (queries: Queries) => Promise<T>): Promise<T>;
-  /** Settings that change the database, and so wait until its version is known. */
+  /** Applies settings that modify the database. Called only once its version is known to be supported. */
   prepare?(): Promise<unknown>;
   close(): Promise<void>;
 }
@@ -79,6 +79,6 @@ export interface Database {
 export const scopeId = ({ project, environment }: Scope) => sha256(JSON.stringify([project, environment]));
 export const runKey = (runId: string) => sha256(JSON.stringify(runId));
 
-/** The store's own time, by which it orders what writers with other clocks record. */
+/** The database's clock, used to order writes from machines whose clocks differ. */
 export const storeNow = async (queries: Queries) =>
   Math.round((await queries.selectFrom('verdict_clock').select('now').executeTakeFirstOrThrow()).now);

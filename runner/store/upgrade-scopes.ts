@@ -1,4 +1,4 @@
-/** Rewrites the folded state of a store of version 1, so that the upgrade announces nothing and makes nothing unchecked. */
+/** Migrates version 1 health state, so that the upgrade raises no alert and makes no test unchecked. */
 import { type Queries, storeNow } from './tables.ts';
 
 interface OldResult {
@@ -21,7 +21,7 @@ interface OldTest {
   lastPass?: { at: number; specHash: string };
 }
 
-interface OldStanding {
+interface OldSummary {
   health: string;
   failing: string[];
   crashes: { lane: string; at: string; runId: string; reason: string }[];
@@ -32,16 +32,16 @@ export async function upgradeScopes(queries: Queries): Promise<void> {
   for (const { id } of await queries.selectFrom('verdict_scopes').select('id').execute()) {
     const row = await queries.selectFrom('verdict_scopes').selectAll().where('id', '=', id).executeTakeFirstOrThrow();
     const { lanes: _, watchdog, ...head } = JSON.parse(row.head);
-    const body: { tests: OldTest[]; titles: unknown; announced?: OldStanding } = JSON.parse(row.tests);
+    const body: { tests: OldTest[]; titles: unknown; announced?: OldSummary } = JSON.parse(row.tests);
     const isFailing = ({ retired, newest }: OldTest) => !retired && /failed|error/.test(newest?.verdict ?? '');
-    const standing: OldStanding = {
+    const summary: OldSummary = {
       ...head,
       failing: body.tests
         .filter(isFailing)
         .map(({ key }) => key)
         .sort(),
     };
-    const { health, failing, crashes } = body.announced ?? standing;
+    const { health, failing, crashes } = body.announced ?? summary;
     const upgraded = {
       titles: body.titles,
       // Servers used to retire the tests that only imports bring. Those count again from their next import.
@@ -49,7 +49,7 @@ export async function upgradeScopes(queries: Queries): Promise<void> {
         .filter(({ retired, specHash }) => !retired || specHash !== undefined)
         .map((test) => upgradeTest(test, watchdog !== undefined, now)),
       crashes: Object.fromEntries(
-        standing.crashes.map(({ lane, at, ...rest }) => [
+        summary.crashes.map(({ lane, at, ...rest }) => [
           lane,
           { ...rest, at: Math.min(Date.parse(at), now), leftUnknown: true },
         ]),
@@ -61,7 +61,7 @@ export async function upgradeScopes(queries: Queries): Promise<void> {
     };
     await queries
       .updateTable('verdict_scopes')
-      // The head is summed up afresh when it is next read.
+      // `validUntil: 0` makes the next read recompute the head.
       .set({ head: JSON.stringify({ ...head, silent: false, validUntil: 0 }), tests: JSON.stringify(upgraded) })
       .where('id', '=', id)
       .execute();
@@ -78,7 +78,7 @@ export async function upgradeScopes(queries: Queries): Promise<void> {
 function upgradeTest({ newest, standby: _, awaited, ...test }: OldTest, isServed: boolean, now: number) {
   const served = (isServed && test.specHash !== undefined) || undefined;
   const specHash = test.specHash ?? newest?.specHash;
-  // What counted before goes on counting: a test with no verdict stays a skip, and a pass is of the present spec.
+  // Preserve health: a test with no verdict stays a skip, and a pass is treated as a pass of the current spec.
   if (!newest || newest.verdict === 'skipped') {
     const { at = 0, runId, finishedAt, message = awaited ? 'waiting for the fleet' : 'not run yet' } = newest ?? {};
     return { ...test, served, skip: { at: Math.min(at, now), runId, finishedAt, message, specHash } };

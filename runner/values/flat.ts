@@ -1,5 +1,5 @@
 /**
- * A text that keeps no other alive. V8 holds a whole string for as long as a slice of it lives; to slice a joined one,
- * it first copies the characters. Texts under 13 characters are never slices.
+ * Copies a string so that it does not keep a larger one alive. V8 retains a whole string while any slice of it lives,
+ * but copies a concatenation before slicing it. Strings under 13 characters are never slices.
  */
 export const flat = (text: string) => (text.length < 13 ? text : ` ${text}`.slice(1));

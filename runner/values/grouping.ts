@@ -1,4 +1,3 @@
-/** Items by a key, in the order in which each key first appears. */
 export function groupBy<T>(items: Iterable<T>, keyOf: (item: T) => string): Map<string, T[]> {
   const groups = new Map<string, T[]>();
   for (const item of items) {

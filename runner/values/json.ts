@@ -14,7 +14,7 @@ export class TooDeep extends Error {
 }
 
 interface Reading {
-  /** Reads a numeral that is not a short integer. Whatever it gives other than a number replaces the native reading. */
+  /** Parses a numeral that is not a short integer. If it returns a plain number, the native result is used. */
   numeral?: (text: string) => unknown;
   maxDepth?: number;
   /** Keeps the written order of keys that look like numbers. */
@@ -65,7 +65,7 @@ export function readJson(text: string, { numeral = numberFrom, maxDepth = limits
       const source = text.slice(start, at + 1);
       const value = isNumber(source) ? numeral(source) : 0;
       if (typeof value === 'number') continue;
-      // A list, as that is no more valid in a key's place than the numeral was.
+      // Substitute an array, not a string: like a number, it is a syntax error in a key's position.
       rewritten += `${text.slice(copied, start)}["${marker}",${special.push(value) - 1}]`;
       copied = at + 1;
     }

@@ -14,7 +14,7 @@ export class ExactNumber {
 
   /** Set while `stringifyJson` runs. Plain `JSON.stringify` gives a string, which at least loses no digit. */
   static marker = '';
-  /** How many have been written, by which `stringifyJson` knows whether there is anything to put right. */
+  /** Counts `toJSON` calls, so that `stringifyJson` can skip replacing markers when there are none. */
   static written = 0;
 
   toJSON(): string {

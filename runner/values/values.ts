@@ -66,7 +66,7 @@ export function mapChildren(value: unknown, change: (child: unknown, key: string
 
 type Visit = (text: string, segments: (string | number)[]) => void;
 
-/** Calls `visit` with each string in a value. The trail is reused: copy it to keep it. */
+/** Calls `visit` with each string in a value. The `segments` array is reused: copy it to keep it. */
 export function forEachString(value: unknown, visit: Visit, segments: (string | number)[] = []): void {
   if (typeof value === 'string') visit(value, segments);
   else if (Array.isArray(value)) {

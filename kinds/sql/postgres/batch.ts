@@ -2,7 +2,7 @@ import type pg from 'pg';
 import { serialize } from 'pg-protocol';
 import { limits } from '../../../runner/values/limits.ts';
 
-/** Statements that take no parameters, and whose rows are of no interest, as they go on the wire. */
+/** Serializes statements that take no parameters and whose rows are ignored. */
 export const commands = (...texts: string[]) =>
   Buffer.concat(texts.flatMap((text) => [serialize.parse({ text }), serialize.bind(), serialize.execute()]));
 
@@ -24,7 +24,6 @@ export const syntaxCheck = (text: string) => [serialize.parse({ text })];
 export class Batch implements pg.Submittable {
   fields: pg.FieldDef[] = [];
   readonly rows: (string | null)[][] = [];
-  /** How many statements have completed. */
   completed = 0;
   #isFetching = false;
   readonly done: Promise<void>;

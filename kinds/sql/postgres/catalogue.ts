@@ -1,4 +1,4 @@
-/** Readers for the types that only a database's catalogue knows, such as arrays of its enums and domains. */
+/** Parsers for types that must be looked up in pg_type, such as arrays of enums and domains. */
 import type { Batch } from './batch.ts';
 import { arrayOf, asIs, builtInReaders, type Reader } from './values.ts';
 
@@ -19,7 +19,7 @@ const looksLikeArray = /^(\[[\d:[\]-]+=)?\{/;
 export class Catalogue {
   readonly #readers = new Map(builtInReaders);
 
-  /** A reader for each column. The server itself gives a domain's base, but not within an array. */
+  /** A parser for each column. The server reports a domain's base type itself, except inside an array. */
   async readersFor({ fields, rows }: Batch, ask: Ask): Promise<Reader[]> {
     const oids = fields.map((field) => field.dataTypeID);
     const unknown = oids.filter(

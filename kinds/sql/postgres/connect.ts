@@ -4,11 +4,11 @@ import { Cancellation, longestTimer } from '../../../runner/process/cancellation
 import { checkSession, guardLogin } from './demands.ts';
 import type { Settings } from './settings.ts';
 
-/** The driver's client, which connects only to a server that meets the URL's demands. */
+/** pg's client, extended to enforce `channel_binding`, `require_auth` and `target_session_attrs`. */
 export class Client extends pg.Client {
-  /** What the server has reported of the session, such as its DateStyle. */
+  /** The session parameters that the server has reported, such as DateStyle. */
   readonly reported = new Map<string, string>();
-  /** What a request to cancel must quote. The driver sets both at login. */
+  /** These identify the session in a cancel request. The driver sets both at login. */
   declare readonly processID: number;
   declare readonly secretKey: number;
   readonly #settings: Settings;
@@ -44,7 +44,7 @@ export class Client extends pg.Client {
   async #logIn(limit: Cancellation): Promise<void> {
     if (!this.host.startsWith('/')) {
       const socket = await dial(this.host, this.port, limit);
-      // The driver takes only a socket that it can connect itself.
+      // The driver calls connect() on its socket, so give the already connected socket a stub.
       const connect = () => process.nextTick(() => socket.emit('connect'));
       Object.assign(this.connection, { stream: Object.assign(socket, { connect }) });
     }

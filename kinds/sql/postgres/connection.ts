@@ -8,10 +8,10 @@ import { type Client, connect } from './connect.ts';
 import type { Settings } from './settings.ts';
 import { inOwnSession, inSharedSession, type Undo } from './undo.ts';
 
-/** How long a server has to stop a query and be tidied, before its connection is dropped. */
+/** How long the server gets to cancel a query and clean up, before the connection is dropped. */
 const graceMs = 1000;
 
-/** One session with the server, whose work can be stopped and is held to the limit on a result's size. */
+/** One session with the server. Its queries can be cancelled, and their results are limited in size. */
 export class Connection {
   /** Whether it may serve another test. */
   isUsable = true;
@@ -43,7 +43,7 @@ export class Connection {
     const client = await connect(settings, cancellation);
     try {
       const { rows } = await cancellation.race(client.query('SELECT pg_catalog.pg_backend_pid() AS pid'));
-      // A pooler makes up the process id that it gives at login, as no one process will serve its client.
+      // Detect a connection pooler: the process id that it gives at login is not the real backend's.
       return new Connection(client, rows[0]?.pid === client.processID ? inOwnSession : inSharedSession);
     } catch (error) {
       client.connection.stream.destroy();
@@ -55,18 +55,18 @@ export class Connection {
   async transact(statement: Buffer[], timeoutMs: number, cancellation: Cancellation) {
     const opening = this.#opening(timeoutMs);
     const batch = new Batch([opening.wire, ...statement, this.#undo.after]);
-    const withdraw = cancellation.listen(() => this.#stop());
+    const unsubscribe = cancellation.listen(() => this.#stop());
     const started = performance.now();
     const failure = await this.#run(batch);
     const durationMs = Math.round(performance.now() - started);
     const isAnswer = failure instanceof pg.DatabaseError && !/^(08(?!P01)|57P)/.test(failure.code ?? '');
     const isLost = failure !== undefined && !isAnswer;
-    // A request to cancel that is still on its way would strike the clean-up.
+    // Wait for a cancel request in flight, which could otherwise cancel the clean-up.
     if (this.#cancelling) await this.#cancelling;
     const cleanUp = batch.completed < opening.count ? commands('ROLLBACK') : this.#undo.after;
     if (isLost || (failure && (await this.#run(new Batch([cleanUp]))))) this.#destroy();
     else if (this.stopping) this.#client.connection.end();
-    withdraw();
+    unsubscribe();
     return { batch, durationMs, failure, isLost, byStatement: batch.completed === opening.count };
   }
 
@@ -107,8 +107,8 @@ export class Connection {
   }
 
   /**
-   * Has the server stop its query, which closing the socket would not. The socket stays open meanwhile: a pooler passes
-   * on no request for a client that has gone, and ends the session of one that leaves in a transaction.
+   * Sends a cancel request, since closing the socket would not stop the query. The socket stays open meanwhile: a
+   * pooler drops cancel requests for a departed client, and ends the session of one that leaves in a transaction.
    */
   #stop(): void {
     if (this.stopping) return;

@@ -12,8 +12,8 @@ import { guardAgainst, guardError } from './guard.ts';
 import { connectionSettings, type Settings } from './settings.ts';
 import { parameterText, type Reader } from './values.ts';
 
-/** The pooled connections to one target, through which only reads pass. */
-export class Database {
+/** A connection pool for one target that runs only read-only queries. */
+export class ReadOnlyPool {
   readonly #settings: Settings[];
   readonly #idle: Connection[] = [];
   readonly #all: Connection[] = [];
@@ -28,7 +28,7 @@ export class Database {
     if (text.includes('\0')) throw new Error('the query holds a NUL character');
     const objection = guardAgainst(text);
     if (objection) {
-      // What is not a query is only parsed, so that a slip such as SELEC gets the server's own syntax error.
+      // Parse a rejected statement without running it, so that a typo such as SELEC gets the server's syntax error.
       await this.#transact(syntaxCheck(text), timeoutMs, cancellation).catch((error) => {
         if (!(error instanceof TargetError) || error.type !== 'refusal' || error.code === '42601') throw error;
       });
@@ -63,7 +63,7 @@ export class Database {
     if (connection.isUsable) this.#idle.push(connection);
     if (connection.stopping) throw cancellation.reason ?? failure;
     if (!failure) return { batch, durationMs };
-    // A connection that was lost while it lay idle is no fault of this test's.
+    // Retry if the pooled connection had been lost while idle.
     if (isLost && pooled && batch.completed === 0 && durationMs < 1000)
       return this.#transact(statement, timeoutMs, cancellation);
     throw explain(failure, isLost, byStatement, durationMs);

@@ -1,4 +1,4 @@
-/** Holds a server to what a URL demands of it. */
+/** Enforces the connection parameters that pg ignores. */
 import type pg from 'pg';
 import type { Settings } from './settings.ts';
 
@@ -29,7 +29,7 @@ export function guardLogin(connection: pg.Connection, { demands, ssl }: Settings
     check('scram-sha-256', Boolean(ssl) && mechanisms.includes('SCRAM-SHA-256-PLUS'));
     owesProof = true;
   });
-  // The driver verifies the proof if one comes, but does not miss it.
+  // The driver verifies the server's proof if it is sent, but does not notice when it is missing.
   connection.on('authenticationSASLFinal', () => {
     owesProof = false;
   });
@@ -39,7 +39,7 @@ export function guardLogin(connection: pg.Connection, { demands, ssl }: Settings
   });
 }
 
-/** With one host there is nothing to choose from, so `target_session_attrs` can only refuse it. */
+/** There is only one host, so `target_session_attrs` cannot choose a server; it can only reject this one. */
 export async function checkSession(client: pg.Client, { demands }: Settings): Promise<void> {
   const wanted = demands.target_session_attrs ?? 'any';
   if (wanted === 'any' || wanted === 'prefer-standby') return;

@@ -5,7 +5,7 @@ import { type DatabaseParameters, readDatabaseUrl } from '../../../environments/
 import type { Environment, Target } from '../../../environments/environment.ts';
 import { readText } from '../../../manifest-schema/source/source.ts';
 
-/** The driver's settings, and what the URL demands that the driver would not see to. */
+/** The driver's settings, and the URL parameters that Verdict enforces itself. */
 export interface Settings extends pg.ClientConfig {
   demands: Pick<DatabaseParameters, 'channel_binding' | 'require_auth' | 'target_session_attrs'>;
 }
@@ -20,8 +20,8 @@ export function connectionSettings(
 ): Settings[] {
   const given = readDatabaseUrl(url, variables, tls?.ca && 'verify-full');
   const { host = 'localhost', channel_binding, require_auth, target_session_attrs } = given;
-  const ways = host.startsWith('/') || given.sslmode === 'disable' ? [false] : tlsWays(given, tls, directory);
-  return ways.map((ssl) => ({
+  const attempts = host.startsWith('/') || given.sslmode === 'disable' ? [false] : tlsAttempts(given, tls, directory);
+  return attempts.map((ssl) => ({
     host,
     port: Number(given.port ?? 5432),
     user: given.user,
@@ -39,7 +39,7 @@ export function connectionSettings(
   }));
 }
 
-function tlsWays(given: DatabaseParameters, tls: Target['tls'], directory: string): (false | ConnectionOptions)[] {
+function tlsAttempts(given: DatabaseParameters, tls: Target['tls'], directory: string): (false | ConnectionOptions)[] {
   const file = (path?: string) => (path && path !== 'system' ? readText(resolve(directory, path)) : undefined);
   const verified: ConnectionOptions = {
     ca: tls?.ca ?? file(given.sslrootcert),

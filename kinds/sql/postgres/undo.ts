@@ -1,6 +1,6 @@
 /**
- * How to undo what a test did to its session, and no more. A rollback sees to settings, but session advisory locks
- * and prepared statements outlive it.
+ * How to undo a test's effects on its session. A rollback resets settings, but session advisory locks and prepared
+ * statements survive it.
  */
 import { commands } from './batch.ts';
 
@@ -11,15 +11,15 @@ export interface Undo {
   after: Buffer;
 }
 
-/** In a session that is ours alone, whatever is left is the test's. */
+/** On a direct connection, every remaining lock and prepared statement is the test's. */
 export const inOwnSession: Undo = {
   before: [],
   after: commands('ROLLBACK', 'SELECT pg_catalog.pg_advisory_unlock_all()', 'DEALLOCATE ALL'),
 };
 
 /**
- * Writes down how to take again the locks that others hold in this session. The server does not tell how many times a
- * lock was taken, so they are counted by releasing them, while a lock for the transaction keeps each from anyone else.
+ * Saves the SQL that retakes the advisory locks which other clients hold in this session. The server does not report
+ * how often a lock was taken, so each is counted by releasing it, under a transaction lock that keeps others out.
  */
 const noteLocks = `DO $$
 DECLARE lock text; held boolean; again text := '';
@@ -51,8 +51,8 @@ BEGIN
 END $$`;
 
 /**
- * Behind a pooler the session is others' too, and is ours only until the transaction ends. The savepoint lets the
- * transaction outlast an error.
+ * Behind a pooler, other clients share the session, so the clean-up must happen before the transaction ends. The
+ * savepoint keeps the transaction usable after an error.
  */
 export const inSharedSession: Undo = {
   before: [noteLocks, 'SAVEPOINT verdict'],

@@ -11,7 +11,7 @@ export interface Addition extends Pick<Change, 'paths' | 'file' | 'project' | 'b
   comment?: Draft['comment'];
   /** Lists the test's requirement under this title, if the manifest lacks it. */
   requirementTitle?: string;
-  /** Its secrets are kept out of the test. */
+  /** Used to keep the environment's secrets out of the test. */
   environment?: Environment;
 }
 

@@ -16,7 +16,7 @@ const optionsOf = (type: 'string' | 'boolean', names: string): Options =>
     }),
   );
 
-/** Those that `requestOfCurl` does not read bear on the connection or the output, not on the request. */
+/** Options that `requestOfCurl` ignores affect only the connection or the output, not the request. */
 const options = {
   ...optionsOf(
     'string',

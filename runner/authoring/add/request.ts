@@ -1,4 +1,4 @@
-/** Makes a request that someone has at hand portable: its host becomes a target, and its credentials placeholders. */
+/** Turns a concrete request into a portable spec: its host becomes a target, and its credentials placeholders. */
 import { isIP } from 'node:net';
 import { unescape as percentDecode } from 'node:querystring';
 import { isOn, targetAt } from '../../../environments/addresses.ts';
@@ -26,7 +26,7 @@ export interface PlainRequest {
   followRedirects?: boolean;
 }
 
-/** How a shell variable stands in a request's text. */
+/** The marker for a shell variable in a request's text. */
 export const variable = (name: string) => `\0${name}\0`;
 const variables = /(?:\0|%00)(\w+)(?:\0|%00)/g;
 
@@ -35,13 +35,13 @@ export function splitAt(text: string, sign: string): [string, string] {
   return at < 0 ? [text, ''] : [text.slice(0, at), text.slice(at + 1)];
 }
 
-/** What the connection or a browser adds, and what would name the host or tie the test to one moment. */
+/** Headers to drop: those that a client adds itself, and those that tie the test to one host or one moment. */
 const incidental =
   /^(host|origin|referer|connection|content-length|accept-encoding|priority|if-(none-match|modified-since)|sec-.*|proxy-.*)$/i;
 
 /** `origin` is set when the environment lacks the target, and `keys` are the secrets that it has yet to define. */
 export function portableSpec(request: PlainRequest, named?: string, environment?: Environment) {
-  const { url, target, prefix, origin } = placeOf(request.address, named, environment);
+  const { url, target, prefix, origin } = targetOf(request.address, named, environment);
   const values = [...(environment?.targets.get(target)?.values ?? [])];
   const secrets = environment && secretsOf(environment);
   const isSecret = (text: string) =>
@@ -100,7 +100,7 @@ export function portableSpec(request: PlainRequest, named?: string, environment?
   return { spec: filled, target, origin, keys: keys.filter((key) => !values.some(([known]) => known === key)) };
 }
 
-function placeOf(address: string, named?: string, environment?: Environment) {
+function targetOf(address: string, named?: string, environment?: Environment) {
   const hasHost = !address.startsWith('\0');
   const url = URL.parse((hasHost ? address : address.replace(/^\0\w+\0/, 'http://unknown')).replaceAll('\0', '%00'));
   if (!url || !/^https?:$/.test(url.protocol)) throw new InvalidInput('the URL is not a valid http:// or https:// URL');
@@ -126,11 +126,11 @@ function placeOf(address: string, named?: string, environment?: Environment) {
   return { url, target, prefix: url.pathname.startsWith(`${prefix}/`) ? prefix : '', origin };
 }
 
-/** Pairs as a map. A repeated name becomes a list, or with `joint` one text. */
-function fieldsOf(pairs: (readonly [string, string])[], joint?: string) {
+/** Pairs as a map. A repeated name becomes a list or, with `separator`, one joined string. */
+function fieldsOf(pairs: (readonly [string, string])[], separator?: string) {
   const lists = new Map<string, string[]>();
   for (const [name, value] of pairs) lists.set(name, [...(lists.get(name) ?? []), value]);
-  const entries = [...lists].map(([name, list]) => [name, joint || list.length === 1 ? list.join(joint) : list]);
+  const entries = [...lists].map(([name, all]) => [name, separator || all.length === 1 ? all.join(separator) : all]);
   return entries.length > 0 ? Object.fromEntries(entries) : undefined;
 }
 

@@ -9,12 +9,12 @@ import { GuardedBrowser } from './guarded-browser.ts';
 const MOST_BROWSERS = 4;
 
 /**
- * The browsers of one exploration, and the actions that they may take. A guard watches a whole browser and cannot
- * tell its pages apart, so each page that is open at once has a browser of its own.
+ * The browsers and the action budget of one exploration. A guard covers a whole browser and cannot tell its pages
+ * apart, so each concurrent page gets its own browser.
  */
 export class BrowserPool {
-  /** Whether an action was wanted once none was left. */
-  ranOut = false;
+  /** Whether an action was refused because the budget was used up. */
+  isSpent = false;
   readonly #size: number;
   readonly #all: GuardedBrowser[] = [];
   readonly #idle: GuardedBrowser[] = [];
@@ -30,15 +30,14 @@ export class BrowserPool {
     this.#size = Math.min(availableParallelism() + 1, MOST_BROWSERS, target.concurrency ?? Infinity);
   }
 
-  /** Takes some of the clicks and keystrokes that are allowed, if so many are left. */
+  /** Takes clicks or inputs from the budget. False if too few are left. */
   spend(actions: number): boolean {
-    if (actions > this.actionsLeft) this.ranOut = true;
+    if (actions > this.actionsLeft) this.isSpent = true;
     else this.actionsLeft -= actions;
-    return actions === 0 || !this.ranOut;
+    return actions === 0 || !this.isSpent;
   }
 
-  /** Lends a browser to some work, once one is free. */
-  async lend<T>(work: (browser: GuardedBrowser) => Promise<T>): Promise<T> {
+  async withBrowser<T>(work: (browser: GuardedBrowser) => Promise<T>): Promise<T> {
     const browser =
       this.#idle.pop() ??
       (this.#all.length < this.#size

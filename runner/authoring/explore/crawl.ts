@@ -10,45 +10,44 @@ import { literal } from '../safety/text.ts';
 import type { BrowserPool } from './browser-pool.ts';
 import { Frontier } from './frontier.ts';
 import type { GuardedBrowser } from './guarded-browser.ts';
-import { type Part, type Survey, survey, takesClick } from './in-page.ts';
-import { locatorOf, PART_MARK } from './locators.ts';
+import { type PageElement, type Survey, survey, takesClick } from './in-page.ts';
+import { ELEMENT_ATTRIBUTE, locatorOf } from './locators.ts';
 
 const tables = 'table:has(th), [role=table], [role=grid], [role=treegrid]';
 const rows = `:is(${tables}) :is(tbody > tr:has(td), [role=row]:has([role=cell], [role=gridcell]))`;
-/** On the page of one row, these hold its data. */
+/** On a record's detail page, these elements hold its data, and are masked in screenshots. */
 const prose = 'h1, p, dd, td, pre, blockquote, main li';
 const PAGE_MS = 120_000;
 /** Past this many on a page, controls are listed without a locator, and get no test. */
 const MOST_CONTROLS = 100;
 
-export type Located = Part & { element?: ElementQuery };
+export type Located = PageElement & { element?: ElementQuery };
 
 export interface Visit {
   page: MappedPage;
   png?: Uint8Array;
   controls: Located[];
-  /** The links that were the first to lead to their paths. */
+  /** Links to paths that no earlier page linked to. Each gets a navigation test. */
   exits: { path: string; name: string; element: ElementQuery }[];
 }
 
-/** Visits each page that links lead to, once. */
 export class Crawl {
   readonly visits: Visit[] = [];
-  /** Where each path that was asked for ended up. */
-  readonly arrivals = new Map<string, string>();
+  /** The final path, after redirects, of each requested path. */
+  readonly finalPaths = new Map<string, string>();
   readonly #frontier = new Frontier();
   readonly #menu = new Map<string, URL | undefined>();
   readonly #linked = new Set<string>();
 
-  /** A click that led nowhere may have opened a menu or a dialog on the page. */
-  #isDisturbed = false;
+  /** A click that did not navigate may have left a menu or a dialog open. */
+  #isDirty = false;
 
   constructor(
     readonly browser: GuardedBrowser,
     readonly pool: BrowserPool,
   ) {}
 
-  /** Tells whether every page was reached. */
+  /** Returns whether every page was reached. */
   async visitAll(maxPages: number, onPage?: (path: string) => void): Promise<boolean> {
     const { target, run } = this.browser;
     this.#frontier.add(target.view ?? '/');
@@ -56,10 +55,10 @@ export class Crawl {
     // Redirects to pages already seen do not count as pages, so they have a bound of their own.
     for (let next = this.#frontier.next(), loads = 0; next; next = this.#frontier.next()) {
       const { path, record } = next;
-      if (this.arrivals.has(path)) continue;
+      if (this.finalPaths.has(path)) continue;
       if (this.visits.length >= maxPages || ++loads > maxPages * 3) return false;
       onPage?.(path);
-      // Each page starts as its tests will, whatever the last one left behind.
+      // Use a fresh session for each page, as its tests will.
       const session = await this.browser.open();
       try {
         await run.cancellation.within(PAGE_MS, (limit) => limit.race(this.#visit(session, path, record)), 'the page');
@@ -83,11 +82,11 @@ export class Crawl {
     const frame = session.page.mainFrame();
 
     const fault = await this.#load(session, asked);
-    const status = session.traffic.shownIn(frame)?.status;
+    const status = session.traffic.currentLoad(frame)?.status;
     const path = fault ? asked : this.#pathOf(new URL(session.url));
     const seen = fault || !path ? undefined : await this.#survey(session);
-    const isKnown = path !== undefined && !fault && this.arrivals.get(path) === path;
-    if (path && seen?.isHtml) this.arrivals.set(asked, path).set(path, path);
+    const isKnown = path !== undefined && !fault && this.finalPaths.get(path) === path;
+    if (path && seen?.isHtml) this.finalPaths.set(asked, path).set(path, path);
     if (isKnown) return;
     if (!path || !seen?.isHtml) {
       const stop = guard.stopped[0]
@@ -133,10 +132,10 @@ export class Crawl {
     const exits: Visit['exits'] = [];
     const leading = new Set<number>();
     const sampled = new Set<string>();
-    const isDestructive = (part: Part) => part.isRisky || looksDestructive(part.words);
+    const isDestructive = (part: PageElement) => part.isRisky || looksDestructive(part.words);
     for (const { href } of parts.filter(isDestructive)) {
       const url = URL.parse(href ?? '');
-      // A Cancel link leads back to an ordinary page, and a link to this page does its work by script.
+      // Do not forbid the URL if it is this page (the link works by script), or if a Cancel or menu link shares it.
       if (
         url &&
         href?.split('#')[0] !== session.url.split('#')[0] &&
@@ -180,7 +179,7 @@ export class Crawl {
       if (!to || skipped || to === path) continue;
       this.#frontier.add(to, column !== undefined);
       if (name === undefined || !part.isClickable || this.#linked.has(to) || exits.length >= MOST_CONTROLS) continue;
-      if (this.#isDisturbed) await this.#restore(session, path);
+      if (this.#isDirty) await this.#restore(session, path);
       const element =
         (await markedAs(part, session).evaluateAll(takesClick)) && (await locatorOf(session.page.mainFrame(), part));
       if (element) exits.push({ path: to, name, element });
@@ -190,23 +189,23 @@ export class Crawl {
   }
 
   /**
-   * Where a click on something without an address would lead. From then until the page is left, nothing that it asks
-   * of the network is sent, so whatever the click has set going comes to nothing.
+   * Clicks an element with no href to learn where it leads. Until the page is left, the guard blocks every request
+   * except for assets, so the click cannot change anything.
    */
-  async #destinationOf(session: PageSession, path: string, part: Part): Promise<URL | undefined> {
+  async #destinationOf(session: PageSession, path: string, part: PageElement): Promise<URL | undefined> {
     if (part.isInMenu && this.#menu.has(part.name)) return this.#menu.get(part.name);
-    if (this.pool.ranOut) return undefined;
+    if (this.pool.isSpent) return undefined;
     const control = markedAs(part, session);
-    if (this.#isDisturbed && !(await control.evaluateAll(takesClick))) await this.#restore(session, path);
+    if (this.#isDirty && !(await control.evaluateAll(takesClick))) await this.#restore(session, path);
     if (!(await control.evaluateAll(takesClick)) || !this.pool.spend(1)) return undefined;
     const from = session.url;
     const destinations: URL[] = [];
     Object.assign(this.browser.guard, { destinations, isActing: true });
     await control.click({ timeout: 2000 }).catch(() => {});
     session.traffic.markActivity();
-    await this.browser.calm(session);
+    await this.browser.waitForIdle(session);
     const url = destinations[0] ?? (session.url === from ? undefined : new URL(session.url));
-    this.#isDisturbed ||= !url;
+    this.#isDirty ||= !url;
     if (session.url !== from || session.context.pages().length > 1) await this.#restore(session, path);
     if (part.isInMenu && part.name) this.#menu.set(part.name, url);
     return url;
@@ -219,12 +218,12 @@ export class Crawl {
   }
 
   #load(session: PageSession, path: string): Promise<string | undefined> {
-    this.#isDisturbed = false;
+    this.#isDirty = false;
     Object.assign(this.browser.guard, { stopped: [], destinations: undefined });
     return this.browser.perform(session, [{ action: 'open', path: literal(path) }]);
   }
 
-  #survey = ({ page }: PageSession) => page.evaluate(survey, { mark: PART_MARK, tables });
+  #survey = ({ page }: PageSession) => page.evaluate(survey, { mark: ELEMENT_ATTRIBUTE, tables });
 
   #holdsSecret(url: URL): boolean {
     const address = url.pathname + url.search + url.hash;
@@ -247,6 +246,6 @@ export class Crawl {
   }
 }
 
-const markedAs = ({ id }: Part, { page }: PageSession) => page.locator(`[${PART_MARK}="${id}"]`).first();
+const markedAs = ({ id }: PageElement, { page }: PageSession) => page.locator(`[${ELEMENT_ATTRIBUTE}="${id}"]`).first();
 
 const blank = (path: string): MappedPage => ({ path, links: [], forms: [], inputs: [], buttons: [] });

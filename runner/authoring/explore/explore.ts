@@ -13,7 +13,7 @@ export interface ExploreOptions extends ReachOptions {
   maxPages: number;
   /** Clicks, and fields that are given a value. */
   maxActions: number;
-  /** Told of each page as it is visited, and again when its tests have been tried. */
+  /** Called when a page is visited, and again when its tests have been tried. */
   onProgress?: (line: string) => void;
 }
 
@@ -26,17 +26,17 @@ export async function explore(environment: Environment, options: ExploreOptions)
 
   return reach(environment, target, options, async (run) => {
     const pool = new BrowserPool(run, target, executable, options.maxActions);
-    const tell = (line: string) => options.onProgress?.(run.secrets.redact(line));
+    const report = (line: string) => options.onProgress?.(run.secrets.redact(line));
     try {
-      const { crawl, isWhole } = await pool.lend(async (browser) => {
+      const { crawl, isWhole } = await pool.withBrowser(async (browser) => {
         const crawl = new Crawl(browser, pool);
-        return { crawl, isWhole: await crawl.visitAll(options.maxPages, (path) => tell(`visiting ${path}`)) };
+        return { crawl, isWhole: await crawl.visitAll(options.maxPages, (path) => report(`visiting ${path}`)) };
       });
       const [first] = crawl.visits;
       if (first?.page.problem)
         throw new Error(`the first page, ${first.page.path}, cannot be explored: ${first.page.problem}`);
-      const drafts = await new PageTests(crawl, pool).write((path) => tell(`tried the tests of ${path}`));
-      const stoppedBy = [...(isWhole ? [] : ['max-pages' as const]), ...(pool.ranOut ? ['max-actions' as const] : [])];
+      const drafts = await new PageTests(crawl, pool).write((path) => report(`tried the tests of ${path}`));
+      const stoppedBy = [...(isWhole ? [] : ['max-pages' as const]), ...(pool.isSpent ? ['max-actions' as const] : [])];
       const pages = withoutSecrets(
         crawl.visits.map(({ page }) => page),
         run.secrets,

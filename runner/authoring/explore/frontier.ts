@@ -1,13 +1,13 @@
 import { shapeOfPath } from '../safety/text.ts';
 
-/** The paths that are yet to be visited. One of a shape not seen comes first, so that no calendar uses up the visits. */
+/** The paths still to visit. Paths of a new shape come first, so that a calendar cannot use up the page budget. */
 export class Frontier {
   readonly #known = new Set<string>();
   readonly #counts = new Map<string, number>();
   /** By how many of the same shape came before. */
   readonly #queues: { path: string; record: boolean }[][] = [];
 
-  /** A `record` is the page of a table's row; one of each shape is enough. Tells whether the path is new. */
+  /** Returns whether the path was added. A `record` is a table row's detail page; one of each shape is enough. */
   add(path: string, record = false): boolean {
     const count = this.#counts.get(shapeOfPath(path)) ?? 0;
     if (this.#known.has(path) || (record && count > 0)) return false;

@@ -11,17 +11,17 @@ import { disarmForms } from './in-page.ts';
 const asset = /\.(m?js|css|map|png|jpe?g|gif|svg|webp|avif|ico|woff2?|ttf|otf)$/i;
 const SUBMITTED = 'verdictSubmitted';
 
-/** Stands between the explorer's browser and the network, where it sees every hop of every page, frame and worker. */
+/** Blocks requests that could change data. It sees every redirect hop of every page, frame and worker in a browser. */
 export class Guard {
-  /** What was stopped that could have changed data on the target, since this was last emptied. */
+  /** The blocked requests that could have changed the target's data. Callers reset it. */
   stopped: string[] = [];
-  /** While this is a list, only assets may load, and the pages that are asked for are noted in it. */
+  /** While set, only assets may load, and attempted navigations are added to it. */
   destinations?: URL[];
-  /** Whether what the page sends now is its answer to a click or to typing. */
+  /** Whether the page's requests are now a reaction to a click or to typing. */
   isActing = false;
   readonly #origin: string;
   readonly #watched = new WeakSet<Browser>();
-  /** For the pages under guard. Its client is the one through which Node relays some of their requests. */
+  /** The context for guarded pages. Its HTTP client also guards the requests that Node relays for them. */
   readonly run: RunContext;
 
   constructor(
@@ -38,7 +38,7 @@ export class Guard {
         const { method, url, headers } = request;
         const isPage = /^text\/html/.test(headers?.accept ?? '');
         if (url.href === tokenUrl || admits(method, url, isPage)) return super.send(request, cancellation);
-        // With no content the browser stays where it is, as it does when a navigation is aborted.
+        // A 204 keeps the browser on the current page, like an aborted navigation.
         if (isPage) return { status: 204, headers: {}, body: Buffer.alloc(0), url, durationMs: 0 };
         throw new Error('the explorer stopped it');
       }
@@ -46,7 +46,7 @@ export class Guard {
     this.run = { ...run, http: new GuardedClient(run.environment, run.secrets) };
   }
 
-  /** For a link whose name, and not its address, tells what it does. */
+  /** Blocks a URL that looks harmless, but whose link text shows it to be destructive. */
   forbid(url: URL): void {
     this.forbidden.add(url.origin + url.pathname + url.search);
   }
@@ -85,7 +85,7 @@ export class Guard {
     const reads = method === 'GET' || method === 'HEAD';
     if (isPage && reads) this.destinations?.push(url);
     if (!reads || this.forbids(url)) {
-      // A page's reports to a third party are no reason to hold its tests back.
+      // Do not record background writes to third parties, such as analytics: they are no reason to disable a test.
       if (this.isActing || targetAt(this.run.environment, url))
         this.stopped.push(`${method} ${isOwn ? url.pathname : 'to another origin'}`);
       return false;

@@ -20,7 +20,7 @@ export class GuardedBrowser {
     readonly signIns: SignIns,
   ) {}
 
-  /** The first page signs in, which it does before there is a guard. */
+  /** Signing in has to send a write, so it happens before the guard is attached. */
   async open(): Promise<PageSession> {
     const session = await openSession(this.guard.run, this.launcher);
     await this.signIns.admit(session, this.target, false);
@@ -29,21 +29,21 @@ export class GuardedBrowser {
     return session;
   }
 
-  /** Gives why the steps did not pass, if they did not, once the page has come to rest. */
+  /** Runs steps, and returns the failure's message if one fails. */
   async perform(session: PageSession, steps: BrowserStep[]): Promise<string | undefined> {
     const { run, target, guard } = this;
     const expand = (step: BrowserStep) => {
       guard.isActing ||= /^(click|fill|select|check)$/.test(step.action);
       return fillBrowserStep(step, () => '');
     };
-    const stage: BrowserStepContext = {
+    const stepContext: BrowserStepContext = {
       ...{ run, session, cancellation: run.cancellation, consoleErrors: 'ignore' },
       context: { target, secrets: run.secrets, captured: {}, expand },
       enter: async () => {},
       keep: async () => {},
     };
     guard.isActing = false;
-    const fault = await perform(steps, stage, 0);
+    const fault = await perform(steps, stepContext, 0);
     return fault?.message
       .replace(/^step \d+, open .*?: /, '')
       .replaceAll(target.url, '')
@@ -52,9 +52,9 @@ export class GuardedBrowser {
 
   /** The first 5xx that the target has given the page, which would fail a test. */
   async serverError(session: PageSession): Promise<string | undefined> {
-    await new StepTimer(session, this.run.cancellation, 2000).answers();
+    await new StepTimer(session, this.run.cancellation, 2000).waitForResponses();
     return session.serverErrors.take()[0]?.replace(new URL(this.target.url).origin, '').replace(/\?\S*/, '');
   }
 
-  calm = (session: PageSession) => new StepTimer(session, this.run.cancellation, 2000).calm();
+  waitForIdle = (session: PageSession) => new StepTimer(session, this.run.cancellation, 2000).waitForIdle();
 }

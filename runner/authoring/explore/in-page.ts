@@ -1,26 +1,26 @@
 /** Functions that are sent to the page as source text. Each must stand alone: no imports, and no calls to another. */
 
-/** Something on a page that a person can use. */
-export interface Part {
-  /** The value of the mark that it has been given. */
+/** A link, button or field that a user can interact with. */
+export interface PageElement {
+  /** The value of the marker attribute that `survey` gave it. */
   id: number;
   /** `clickable` has no role; only its cursor tells that a script listens. */
   kind: 'link' | 'button' | 'input' | 'clickable';
   role?: string;
   name: string;
-  /** All that it says of itself, seen or not. */
+  /** Its label, caption, text and title, visible or not. */
   words: string;
   href?: string;
-  /** Its markup says that it does more than lead somewhere. */
+  /** Its markup suggests a side effect, such as `data-method` or a `danger` class. */
   isRisky: boolean;
   isDownload: boolean;
-  /** A click on it, as the page stands, would lead on in this window. */
+  /** It is visible, and does not open a new window. */
   isClickable: boolean;
   /** The index of its form. */
   form?: number;
   /** In a table of data: which table, and which column. */
   column?: string;
-  /** In the page's navigation, where one name leads to one place from every page. */
+  /** It is in the site's navigation, so its name leads to the same place from every page. */
   isInMenu: boolean;
   type?: string;
   label?: string;
@@ -36,7 +36,7 @@ export interface Survey {
   heading?: string;
   isHtml: boolean;
   forms: { name?: string; method: string; action: string }[];
-  parts: Part[];
+  parts: PageElement[];
 }
 
 /** Lists the visible parts of the page, and gives each the attribute `mark`. */
@@ -78,7 +78,7 @@ export function survey({ mark, tables }: { mark: string; tables: string }): Surv
     combobox: 'select, input[list]',
     textbox: 'textarea, input',
   });
-  const kindOf = (element: Element, role = ''): Part['kind'] | undefined => {
+  const kindOf = (element: Element, role = ''): PageElement['kind'] | undefined => {
     if (element.matches('a[href]') || role === 'link') return 'link';
     if (/^(button|menuitem|tab)$/.test(role)) return 'button';
     if (/^(checkbox|switch|radio|searchbox|spinbutton|slider|listbox|combobox|textbox)$/.test(role)) return 'input';
@@ -92,13 +92,13 @@ export function survey({ mark, tables }: { mark: string; tables: string }): Surv
       : undefined;
   };
   /** A field's content is its value and not its name, but a button or a drawn checkbox is named by what it shows. */
-  const captionOf = (element: Element, kind: Part['kind'], role = '') => {
+  const captionOf = (element: Element, kind: PageElement['kind'], role = '') => {
     if (kind === 'input' && !/^(checkbox|switch|radio)$/.test(role)) return undefined;
     if (!(element instanceof HTMLInputElement)) return fold(textOf(element));
     const byDefault = { submit: 'Submit', reset: 'Reset' }[element.type];
     return kind === 'input' ? undefined : (fold(element.value) ?? fold(element.alt) ?? byDefault);
   };
-  const acceptsOf = (element: Element): Part['accepts'] => {
+  const acceptsOf = (element: Element): PageElement['accepts'] => {
     if (element.matches(':disabled, [readonly], [aria-disabled=true], [aria-readonly=true]')) return undefined;
     const { min, maxLength, checked = element.ariaChecked === 'true' } = element as HTMLInputElement;
     const option = [...((element as HTMLSelectElement).options ?? [])].find(
@@ -112,7 +112,7 @@ export function survey({ mark, tables }: { mark: string; tables: string }): Surv
     (element) => element.matches('form, [role=form], [role=search]:not(:has(form))') && isShown(element),
   );
   const grids = all.filter((element) => element.matches(tables));
-  const parts: Part[] = [];
+  const parts: PageElement[] = [];
   for (const element of all) {
     const attribute = (name: string) => fold(element.getAttribute(name));
     const role = attribute('role') ?? nativeRoles.find(([, selector]) => element.matches(selector))?.[0];
@@ -187,15 +187,15 @@ export function takesClick([element]: Element[]): boolean {
   });
 }
 
-/** Runs before a page's own scripts. No form can then be submitted, and each try is told to the binding of that name. */
+/** Runs before the page's own scripts. Blocks form submission, and reports each attempt to the named binding. */
 export function disarmForms(binding: string): void {
-  const tell = () => void (window as unknown as Record<string, () => unknown>)[binding]?.();
-  HTMLFormElement.prototype.submit = tell;
-  HTMLFormElement.prototype.requestSubmit = tell;
+  const report = () => void (window as unknown as Record<string, () => unknown>)[binding]?.();
+  HTMLFormElement.prototype.submit = report;
+  HTMLFormElement.prototype.requestSubmit = report;
   const stop = (event: Event) => {
     event.preventDefault();
     event.stopImmediatePropagation();
-    tell();
+    report();
   };
   addEventListener('submit', stop, true);
 }

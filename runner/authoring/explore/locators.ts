@@ -1,12 +1,12 @@
 import type { Frame } from 'playwright-core';
 import { locate } from '../../../kinds/browser/elements.ts';
 import type { ElementQuery } from '../../../manifest-schema/types.ts';
-import type { Part } from './in-page.ts';
+import type { PageElement } from './in-page.ts';
 
-export const PART_MARK = 'data-verdict-part';
+export const ELEMENT_ATTRIBUTE = 'data-verdict-part';
 
-/** The way to a part that a person would describe first: by role or label, and by CSS only where there is no other. */
-export async function locatorOf(frame: Frame, part: Part): Promise<ElementQuery | undefined> {
+/** The most readable locator for an element: by role or label, and by CSS only as a last resort. */
+export async function locatorOf(frame: Frame, part: PageElement): Promise<ElementQuery | undefined> {
   const { role, name, label, placeholder, testId, css, kind } = part;
   const candidates = [
     role && name && { role, name, exact: true },
@@ -16,17 +16,17 @@ export async function locatorOf(frame: Frame, part: Part): Promise<ElementQuery 
     kind !== 'input' && name && { text: name, exact: true },
     css && { css },
   ].filter((candidate) => typeof candidate === 'object');
-  let byPlace: ElementQuery | undefined;
+  let byIndex: ElementQuery | undefined;
   for (const candidate of candidates) {
-    // Among twins a place says more to a reader than a selector does.
-    if (byPlace && ('css' in candidate || 'text' in candidate) && kind === 'link') break;
+    // For duplicate links, a role with `nth` is more readable than text or CSS.
+    if (byIndex && ('css' in candidate || 'text' in candidate) && kind === 'link') break;
     const ids = await locate(frame, candidate).evaluateAll(
       (matches, mark) => matches.map((match) => match.closest(`[${mark}]`)?.getAttribute(mark)),
-      PART_MARK,
+      ELEMENT_ATTRIBUTE,
     );
     const nth = ids.indexOf(String(part.id));
     if (nth >= 0 && ids.length === 1) return candidate;
-    if (nth >= 0) byPlace ??= { ...candidate, nth };
+    if (nth >= 0) byIndex ??= { ...candidate, nth };
   }
-  return byPlace;
+  return byIndex;
 }

@@ -21,7 +21,7 @@ const samples: Record<string, string> = {
   ...{ date: '2030-01-15', time: '12:30', month: '2030-01', week: '2030-W03', 'datetime-local': '2030-01-15T12:30' },
 };
 
-/** A test that has passed its trial. `effect` is what the guard stopped meanwhile, and `serverError` a 5xx that came. */
+/** A test that passed its trial run. `effect` is a request that the guard blocked; `serverError` is a 5xx. */
 type Passed = Trial & { test: Test };
 type Trial = { effect?: string; serverError?: string };
 
@@ -34,7 +34,7 @@ export class PageTests {
     readonly pool: BrowserPool,
   ) {}
 
-  /** Trials run side by side, but are asked for and listed in the order of the crawl, which keeps the file stable. */
+  /** Trials run concurrently, but are started and listed in crawl order, so that the output is stable. */
   async write(onTried: (path: string) => void): Promise<Draft[]> {
     const visits = this.crawl.visits.filter(({ page }) => !page.problem);
     const loads = await Promise.all(visits.map((visit) => this.#loadTest(visit)));
@@ -63,16 +63,16 @@ export class PageTests {
 
   #loadTest(visit: Visit) {
     const { path } = visit.page;
-    return this.#firstThatPasses(visit, 'pages', `page.${placeOf(path)}`, `${path} loads`, arrivalAt(visit));
+    return this.#firstThatPasses(visit, 'pages', `page.${keyOfPath(path)}`, `${path} loads`, checksFor(visit));
   }
 
   #linkTests(visit: Visit) {
     return visit.exits.flatMap(({ path, name, element }) => {
-      const destination = this.crawl.visits.find((other) => other.page.path === this.crawl.arrivals.get(path));
+      const destination = this.crawl.visits.find((other) => other.page.path === this.crawl.finalPaths.get(path));
       if (!destination || destination === visit) return [];
-      const choices = arrivalAt(destination).map((steps): BrowserStep[] => [{ action: 'click', element }, ...steps]);
+      const choices = checksFor(destination).map((steps): BrowserStep[] => [{ action: 'click', element }, ...steps]);
       const title = `"${name}" leads from ${visit.page.path} to ${destination.page.path}`;
-      return this.#firstThatPasses(visit, 'navigation', `link.${placeOf(path)}`, title, choices);
+      return this.#firstThatPasses(visit, 'navigation', `link.${keyOfPath(path)}`, title, choices);
     });
   }
 
@@ -89,12 +89,12 @@ export class PageTests {
         form === undefined
           ? ''
           : (page.forms[form]?.name ?? members.findLast(({ kind }) => kind !== 'input')?.name ?? String(form + 1));
-      const key = [placeOf(page.path), slug(title.toLowerCase()) || []].flat().join('.');
+      const key = [keyOfPath(page.path), slug(title.toLowerCase()) || []].flat().join('.');
       const what = title ? `the form "${title}" on ${page.path}` : page.path;
       const present = members.flatMap(({ element }): BrowserStep[] =>
         element ? [{ action: 'expectVisible', element }] : [],
       );
-      const entries = members.map(entryInto).filter((steps) => steps.length > 0);
+      const entries = members.map(fillSteps).filter((steps) => steps.length > 0);
       return [
         this.#firstThatPasses(visit, 'forms', `form.${key}`, `The controls of ${what} are there`, [present]),
         this.#fieldsTest(visit, `fields.${key}`, `The fields of ${what} take input`, entries),
@@ -107,7 +107,7 @@ export class PageTests {
       some.length > 0 ? this.#firstThatPasses(visit, 'forms', key, name, [some.flat()]) : undefined;
     const whole = await testOf(entries);
     if (whole || entries.length < 2) return whole;
-    // One of them saves or submits as it changes, or rewrites what is typed.
+    // Some field autosaves, submits or rewrites its input. Try each alone, and keep those that pass.
     const alone = await Promise.all(entries.map((steps) => testOf([steps])));
     return testOf(entries.filter((_, index) => alone[index]));
   }
@@ -137,7 +137,7 @@ export class PageTests {
   async #try(steps: BrowserStep[]): Promise<Trial | undefined> {
     const actions = steps.filter(({ action }) => !/^(open|expect)/.test(action));
     if (!this.pool.spend(actions.length)) return undefined;
-    return this.pool.lend(async (browser) => {
+    return this.pool.withBrowser(async (browser) => {
       const session = await browser.open();
       try {
         browser.guard.stopped = [];
@@ -156,12 +156,12 @@ export class PageTests {
   }
 }
 
-const placeOf = (path: string) => slug(path) || 'home';
+const keyOfPath = (path: string) => slug(path) || 'home';
 
 const AUTOSAVE_MS = 300;
 
-/** The ways to tell that a page has been reached, the most telling first. A heading with a number in it is likely data. */
-function arrivalAt({ page: { path, heading } }: Visit): BrowserStep[][] {
+/** Alternative checks that a page was reached, strongest first. A heading with a digit is likely data, so is not used. */
+function checksFor({ page: { path, heading } }: Visit): BrowserStep[][] {
   const there: BrowserStep = {
     action: 'expectUrl',
     pattern: `${path.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')}${path.includes('#') ? '' : '(#.*)?'}$`,
@@ -171,7 +171,7 @@ function arrivalAt({ page: { path, heading } }: Visit): BrowserStep[][] {
 }
 
 /** Steps that put a value into a field and read it back. */
-function entryInto({ element, accepts, type = '', role = '' }: Located): BrowserStep[] {
+function fillSteps({ element, accepts, type = '', role = '' }: Located): BrowserStep[] {
   if (!element || !accepts) return [];
   if (/^(checkbox|radio)$/.test(type || role)) {
     const checked = role === 'radio' || !accepts.checked;

@@ -20,16 +20,16 @@ import { diffOf } from '../writer/diff.ts';
 import { checkedTests } from '../writer/drafts.ts';
 
 /** What is fixed when the server starts. No call can change it. */
-export interface Setting {
+export interface McpSettings {
   paths: string[];
   environment: Environment;
   allowCommands?: boolean;
   allowSkips?: boolean;
-  /** Keeps a run, where there is a store for it. */
+  /** Records a run, if there is a store. */
   record(results: Results, manifest: Manifest): Promise<unknown>;
   /** The folded health of a project in this environment. */
   health(project: string): Promise<unknown>;
-  /** The result that stands for a test in that health. */
+  /** The result that currently counts for a test in the stored health. */
   folded(project: string, key: string): Promise<TestResult | undefined>;
 }
 
@@ -37,13 +37,13 @@ export interface Setting {
 export class McpTools {
   /** Each test's newest result that was not a skip. */
   readonly #results = new Map<string, TestResult>();
-  /** Runs take turns, as they may start and stop the same targets. */
+  /** Runs are serialized, because they may start and stop the same targets. */
   #running: Promise<unknown> = Promise.resolve();
 
-  constructor(readonly setting: Setting) {}
+  constructor(readonly settings: McpSettings) {}
 
   async list({ offset = 0, limit = 200, ...selection }: Selection & { offset?: number; limit?: number }) {
-    const manifest = await loadManifest(this.setting.paths);
+    const manifest = await loadManifest(this.settings.paths);
     const { tests } = selectTests(manifest.tests, selection);
     const shown = tests.slice(offset, offset + limit).map((test) => {
       const { key, requirement, name, kind, enabled = true, tags, generated } = test;
@@ -60,8 +60,8 @@ export class McpTools {
       const manifest =
         test !== undefined
           ? { project: 'draft', tests: await checkedTests([await asData(test)]) }
-          : await (text === undefined ? loadManifest(this.setting.paths) : parseManifest(text));
-      const plans = planTests(manifest, manifest.tests, this.setting.environment);
+          : await (text === undefined ? loadManifest(this.settings.paths) : parseManifest(text));
+      const plans = planTests(manifest, manifest.tests, this.settings.environment);
       const skipped = plans.flatMap(({ test, skip }) => (skip ? { key: test.key, ...skip } : []));
       return {
         valid: true,
@@ -76,7 +76,7 @@ export class McpTools {
   }
 
   async add(written: unknown) {
-    const { paths, environment } = this.setting;
+    const { paths, environment } = this.settings;
     const { test, comment } = heldBack({ test: await checkedModelTest(await asData(written), environment) });
     const proposal = await commit(await addition({ paths, test, comment, environment, by: 'model' }));
     return {
@@ -111,18 +111,18 @@ export class McpTools {
     return result;
   }
 
-  health = async () => this.setting.health((await loadManifest(this.setting.paths)).project);
+  health = async () => this.settings.health((await loadManifest(this.settings.paths)).project);
 
   async #folded(key: string): Promise<TestResult | undefined> {
-    const { project, tests } = await loadManifest(this.setting.paths);
-    const result = await this.setting.folded(project, key);
-    // The test may have been edited since, so its spec now does not tell whether that run read rows.
+    const { project, tests } = await loadManifest(this.settings.paths);
+    const result = await this.settings.folded(project, key);
+    // Only an unchanged spec can tell whether that run read database rows.
     const unchanged = tests.find((test) => test.key === key && specHash(test) === result?.specHash);
     return result && withoutRows(result, unchanged);
   }
 
   async #run(selection: Selection, signal?: AbortSignal) {
-    const { paths, environment, allowCommands, allowSkips, record } = this.setting;
+    const { paths, environment, allowCommands, allowSkips, record } = this.settings;
     const manifest = await loadManifest(paths);
     const document = await runManifest(manifest, environment, { ...selection, allowCommands, allowSkips, signal });
     const tests = new Map(manifest.tests.map((test) => [test.key, test]));

@@ -10,7 +10,7 @@ import type { Manifest } from '../../../manifest-schema/types.ts';
 import { messageOf } from '../../errors/target-error.ts';
 import { describeFlowMap, flowMapEnding } from '../explore/flow-map.ts';
 import { ApiDocument } from '../openapi/document.ts';
-import { summaryOf } from '../openapi/summary.ts';
+import { describeOperations } from '../openapi/summary.ts';
 import { type ReachOptions, reach } from '../reach.ts';
 
 export interface SurfaceOptions extends ReachOptions {
@@ -49,7 +49,7 @@ export async function describeSurface(
       // A file of that name may well be the tests that were written from the document.
       if (options.openapi) throw error;
     });
-    if (document) add('HTTP operations', summaryOf(document));
+    if (document) add('HTTP operations', describeOperations(document));
   }
   for (const file of options.flowMap
     ? [options.flowMap]
@@ -96,7 +96,7 @@ const columnsQuery = `
 
 const tablesOf = (target: Target, environment: Environment, options: ReachOptions) =>
   reach(environment, target, options, async ({ cancellation }) => {
-    const database = new (await import('../../../kinds/sql/postgres/database.ts')).Database(target, environment);
+    const database = new (await import('../../../kinds/sql/postgres/database.ts')).ReadOnlyPool(target, environment);
     try {
       const { rows } = await cancellation.within(lookMs, (limit) =>
         limit.race(database.read(columnsQuery, [], lookMs, limit)),

@@ -10,16 +10,15 @@ export interface Operation {
   method: string;
   path: string;
   fields: Fields;
-  /** Those of the path, then its own; not yet followed. */
+  /** The path's parameters, then the operation's, with `$ref`s unresolved. */
   parameters: Fields[];
 }
 
-/** A reference that leaves the document. Nothing is fetched, so what it stands for is unknown. */
+/** A `$ref` to another file or URL, which is never fetched. */
 export class OutsideReference extends Error {}
 
 const methods = ['get', 'head', 'options', 'post', 'put', 'patch', 'delete', 'trace'];
 
-/** A Swagger 2.0, OpenAPI 3.0 or OpenAPI 3.1 document. */
 export class ApiDocument {
   readonly version: '2.0' | '3.0' | '3.1';
 
@@ -72,7 +71,7 @@ export class ApiDocument {
     for (const part of percentDecode(reference).split('/').slice(1)) {
       const key = part.replaceAll('~1', '/').replaceAll('~0', '~');
       if (typeof value !== 'object' || value === null || !Object.hasOwn(value, key))
-        throw this.#invalid(trailOfReference(this.root, reference) ?? [], `the $ref "${reference}" points at nothing`);
+        throw this.#invalid(pathOfReference(this.root, reference) ?? [], `the $ref "${reference}" points at nothing`);
       value = (value as Fields)[key];
     }
     return value;
@@ -104,11 +103,11 @@ function withPlainScalars(value: unknown, isText: boolean): unknown {
   );
 }
 
-function trailOfReference(value: unknown, reference: string): PathSegments | undefined {
+function pathOfReference(value: unknown, reference: string): PathSegments | undefined {
   if (typeof value !== 'object' || value === null) return undefined;
   if ((value as Fields).$ref === reference) return ['$ref'];
   for (const [key, child] of Object.entries(value)) {
-    const segments = trailOfReference(child, reference);
+    const segments = pathOfReference(child, reference);
     if (segments) return [Array.isArray(value) ? Number(key) : key, ...segments];
   }
   return undefined;

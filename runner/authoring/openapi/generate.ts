@@ -10,7 +10,6 @@ import { type ApiDocument, isJsonType, type Operation, OutsideReference } from '
 import { requestOf } from './request.ts';
 import { ResponseSchemas } from './response-schemas.ts';
 
-/** A test for each operation, under a requirement for its first tag. */
 export function testsFromOpenApi(document: ApiDocument, target: string) {
   const schemas = new ResponseSchemas(document);
   const operations = document.operations();
@@ -55,7 +54,7 @@ function specOf(document: ApiDocument, schemas: ResponseSchemas, operation: Oper
   const assertions: Assertion[] = [];
   const gaps: string[] = [];
   const notes: string[] = [];
-  const unlessOutside = (work: () => void) => {
+  const catchOutsideReference = (work: () => void) => {
     try {
       work();
     } catch (error) {
@@ -64,12 +63,12 @@ function specOf(document: ApiDocument, schemas: ResponseSchemas, operation: Oper
     }
   };
   spec.path = literal(operation.path);
-  unlessOutside(() => {
+  catchOutsideReference(() => {
     const made = requestOf(document, operation, target);
     Object.assign(spec, made.request);
     gaps.push(...made.gaps);
   });
-  unlessOutside(() => {
+  catchOutsideReference(() => {
     const { statuses, written, accept } = successOf(document, operation);
     const [status] = statuses;
     if (status === undefined) gaps.push('the document names no status of success');
@@ -86,7 +85,7 @@ function specOf(document: ApiDocument, schemas: ResponseSchemas, operation: Oper
   return { spec: { ...spec, assertions }, gaps, notes };
 }
 
-/** The first documented success, with the others that have the same JSON body, as one schema must hold for all. */
+/** The first documented success status, and the others with the same body, since one schema must fit them all. */
 function successOf(document: ApiDocument, { fields, method }: Operation) {
   const responses = fieldsOf(fields.responses);
   const codes = Object.keys(responses);
@@ -94,7 +93,7 @@ function successOf(document: ApiDocument, { fields, method }: Operation) {
   const successes =
     kinds.map((kind) => codes.filter((code) => kind.test(code))).find((found) => found.length > 0) ?? [];
   const bodies = successes.map((code): { written?: unknown; accept?: string } => {
-    // What `default` describes is most often the errors.
+    // Beside other statuses, `default` usually describes errors.
     if (method === 'HEAD' || /^(204|205|3..)$/.test(code) || (code === 'default' && codes.length > 1)) return {};
     const response = document.follow(responses[code]);
     const produces = [fields.produces ?? document.root.produces ?? 'application/json'].flat().map(String);

@@ -6,8 +6,8 @@ import type { Fields } from '../../values/values.ts';
 const bounds = { exclusiveMinimum: 'minimum', exclusiveMaximum: 'maximum' };
 
 /**
- * The keywords of a schema that hold no other schema, as JSON Schema 2020-12 spells them. Those that only describe are
- * left out, and `skip` hears of each whose value cannot be used.
+ * Converts the keywords that hold no subschema to JSON Schema 2020-12. Annotations are dropped, and `skip` is called
+ * for each keyword whose value cannot be used.
  */
 export function valueKeywords(schema: Fields, skip: (keyword: string) => void): Fields {
   const written = { ...schema };

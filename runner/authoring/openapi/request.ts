@@ -13,10 +13,10 @@ type Request = Pick<Specs['http'], 'path' | 'query' | 'headers' | 'body' | 'form
 type Pair = [name: string, value: string | string[]];
 
 const separators: Fields = { ssv: ' ', spaceDelimited: ' ', tsv: '\t', pipes: '|', pipeDelimited: '|' };
-/** The target or the body decides these. */
-const notTheTestsOwn = /^(accept|content-type|content-length|authorization|host)$/i;
+/** Headers that the target or the body sets. */
+const reservedHeaders = /^(accept|content-type|content-length|authorization|host)$/i;
 
-/** The least request that an operation takes. `gaps` tell why it cannot be trusted to succeed. */
+/** The minimal request for an operation. `gaps` are reasons why it may not succeed. */
 export function requestOf(document: ApiDocument, operation: Operation, target: string) {
   const gaps: string[] = [];
   const followed = operation.parameters.map((parameter) => document.follow(parameter));
@@ -40,7 +40,7 @@ export function requestOf(document: ApiDocument, operation: Operation, target: s
   });
 
   const { type, ...body } = bodyOf(document, operation, parameters, gaps);
-  const headers = pairs(needed('header').filter(({ name }) => !notTheTestsOwn.test(String(name))));
+  const headers = pairs(needed('header').filter(({ name }) => !reservedHeaders.test(String(name))));
   if (needed('cookie').length > 0) headers.push(['Cookie', 'cookie']);
   if (type) headers.push(['Content-Type', type]);
   const parts = { query: mapOf(pairs(needed('query'))), headers: mapOf(headers), ...body };
@@ -67,7 +67,7 @@ function pairsOf(document: ApiDocument, parameter: Fields): Pair[] {
   return [[name, joined(value, String(separators[String(style)] ?? ','))]];
 }
 
-/** `type` is the content type, where the runner would send another. */
+/** `type` is the content type, if it differs from the runner's default. */
 function bodyOf(
   document: ApiDocument,
   { fields, method }: Operation,

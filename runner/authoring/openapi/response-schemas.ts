@@ -6,8 +6,8 @@ import type { ApiDocument } from './document.ts';
 import { valueKeywords } from './keywords.ts';
 
 /**
- * A test carries its schema with all that it refers to. In some documents everything refers to everything, so
- * references are followed, nearest first, only this far.
+ * A test embeds its schema with everything that it references. In some documents that is the whole document, so
+ * references are followed breadth-first up to these limits.
  */
 const most = { levels: 8, parts: 250 };
 
@@ -20,9 +20,9 @@ interface Converted {
   skipped: Set<string>;
 }
 
-interface Place {
+interface Context {
   into: Converted;
-  /** Leaves out the keywords that would reject a good value if a schema beneath them were cut short. */
+  /** Omit keywords that would reject a valid value if a subschema were truncated. */
   loose: boolean;
   /** At the top of a named schema, the references that led there. Undefined inside a property or an item. */
   via?: string[];
@@ -41,7 +41,7 @@ const forOtherValues = [
 const forSameValue = ['not', 'if', 'then', 'else'];
 const needsWholeSchema = /^(not|if|then|else|unevaluated\w+|maxContains)$/;
 
-/** Turns a document's schemas, of any of its dialects, into JSON Schemas of responses that stand alone. */
+/** Converts response schemas of any OpenAPI version to self-contained JSON Schemas. */
 export class ResponseSchemas {
   readonly #document: ApiDocument;
   readonly #named = new Map<string, Converted>();
@@ -96,57 +96,57 @@ export class ResponseSchemas {
     return into;
   }
 
-  #convert(written: unknown, place: Place): unknown {
+  #convert(written: unknown, context: Context): unknown {
     if (!isObject(written)) return typeof written === 'boolean' ? written : {};
-    place.into.parts++;
+    context.into.parts++;
     const { $ref } = written;
     // Before 3.1, whatever stands beside a reference is ignored.
-    const own = typeof $ref === 'string' && this.#document.version !== '3.1' ? {} : this.#keywords(written, place);
+    const own = typeof $ref === 'string' && this.#document.version !== '3.1' ? {} : this.#keywords(written, context);
     let schema: unknown = own;
     if (typeof $ref === 'string') {
-      const target = this.#reference($ref, place);
+      const target = this.#reference($ref, context);
       schema = Object.keys(own).length === 0 ? target : { ...own, allOf: [target, ...listOf(own.allOf)] };
     }
     return written.nullable === true || written['x-nullable'] === true ? orNull(schema) : schema;
   }
 
   /**
-   * At the top of a schema a reference is written out, as a parent that lists its children, which in turn extend it,
-   * would send a validator round in circles. The second visit adds nothing to the first.
+   * A top-level reference is inlined, and a repeated one dropped. Otherwise a parent that lists its children, which in
+   * turn extend it, would make a validator loop for ever.
    */
-  #reference(reference: string, place: Place): unknown {
+  #reference(reference: string, context: Context): unknown {
     const target = this.#document.at(reference);
-    if (place.via?.includes(reference)) return {};
-    if (place.via && place.into.parts <= most.parts)
-      return this.#convert(target, { ...place, via: [...place.via, reference] });
-    place.into.references.add(reference);
+    if (context.via?.includes(reference)) return {};
+    if (context.via && context.into.parts <= most.parts)
+      return this.#convert(target, { ...context, via: [...context.via, reference] });
+    context.into.references.add(reference);
     return { $ref: `#/$defs/${nameOf(reference)}` };
   }
 
-  #keywords(written: Fields, outer: Place): Fields {
-    const place = { ...outer, writeOnly: [...outer.writeOnly, ...this.#writeOnlyIn(written)] };
-    const inner: Place = { ...outer, via: undefined, writeOnly: [] };
-    const schema = valueKeywords(written, (keyword) => place.into.skipped.add(keyword));
+  #keywords(written: Fields, outer: Context): Fields {
+    const context = { ...outer, writeOnly: [...outer.writeOnly, ...this.#writeOnlyIn(written)] };
+    const inner: Context = { ...outer, via: undefined, writeOnly: [] };
+    const schema = valueKeywords(written, (keyword) => context.into.skipped.add(keyword));
     if (Array.isArray(schema.required))
-      schema.required = schema.required.filter((name) => !place.writeOnly.includes(name));
+      schema.required = schema.required.filter((name) => !context.writeOnly.includes(name));
 
     for (const [keyword, value] of Object.entries(written)) {
-      const each = (at: Place) => (value as unknown[]).map((item) => this.#convert(item, at));
-      if (place.loose && needsWholeSchema.test(keyword)) delete schema[keyword];
+      const each = (at: Context) => (value as unknown[]).map((item) => this.#convert(item, at));
+      if (context.loose && needsWholeSchema.test(keyword)) delete schema[keyword];
       else if (Array.isArray(value)) {
         if (value.length === 0) continue;
         if (keyword === 'items' || keyword === 'prefixItems') schema.prefixItems = each(inner);
         // A discriminator picks the branch, so the branches themselves may overlap.
-        else if (keyword === 'oneOf' && (written.discriminator || place.loose) && !written.anyOf)
-          schema.anyOf = each(place);
-        else if (/^(all|any|one)Of$/.test(keyword)) schema[keyword] = each(place);
+        else if (keyword === 'oneOf' && (written.discriminator || context.loose) && !written.anyOf)
+          schema.anyOf = each(context);
+        else if (/^(all|any|one)Of$/.test(keyword)) schema[keyword] = each(context);
       } else if (forOtherValues.includes(keyword)) schema[keyword] = this.#convert(value, inner);
-      else if (forSameValue.includes(keyword)) schema[keyword] = this.#convert(value, place);
+      else if (forSameValue.includes(keyword)) schema[keyword] = this.#convert(value, context);
       else if (/^(properties|patternProperties|dependentSchemas)$/.test(keyword)) {
         const entries = Object.entries(fieldsOf(value));
         const usable = entries.filter(([name]) => keyword !== 'patternProperties' || isPattern(name));
-        if (usable.length < entries.length) place.into.skipped.add(keyword);
-        const at = keyword === 'dependentSchemas' ? place : inner;
+        if (usable.length < entries.length) context.into.skipped.add(keyword);
+        const at = keyword === 'dependentSchemas' ? context : inner;
         schema[keyword] = Object.fromEntries(usable.map(([name, child]) => [name, this.#convert(child, at)]));
       }
     }

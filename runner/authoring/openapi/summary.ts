@@ -3,7 +3,7 @@ import { headline } from '../safety/text.ts';
 import { type ApiDocument, OutsideReference } from './document.ts';
 
 /** A line for each operation: its parameters, and the fields that go in and come out. No example is in it. */
-export function summaryOf(document: ApiDocument): string[] {
+export function describeOperations(document: ApiDocument): string[] {
   const follow = (written: unknown) => {
     try {
       return document.follow(written);

@@ -8,7 +8,7 @@ import { type Change, type Proposal, propose } from './propose.ts';
 /** A lock is held for one comparison and one write, so an older one was left by a process that died. */
 const staleLockMs = 10_000;
 
-/** Works out a change and writes it. If somebody writes a file meanwhile, it is worked out again on top of that. */
+/** Computes a change and writes it. If a file changes meanwhile, starts again from the new content. */
 export async function commit(change: Change): Promise<Proposal> {
   for (;;) {
     const proposal = await propose(change);
@@ -17,7 +17,7 @@ export async function commit(change: Change): Promise<Proposal> {
   }
 }
 
-/** Writes the whole file or none of it, unless it is locked or no longer as it was. */
+/** Replaces a file atomically. False if it is locked, or has changed since it was read. */
 function replace({ file, before, after }: Proposal['files'][number]): boolean {
   try {
     makeFolder(dirname(file));

@@ -1,14 +1,14 @@
 import { EVENT_ID, getScalarValue, yamlEvents } from '../../../manifest-schema/source/yaml.ts';
 
-/** Where a value stands in a YAML or JSON text. */
+/** The position of a value in a YAML or JSON text. */
 export interface Layout {
   start: number;
   /** Just past its last character. A comment after it is outside. */
   end: number;
-  /** Whether it, or anything in it, is an anchor or an alias, and so tied to another place. */
+  /** Whether it contains an anchor or an alias, so that editing it would affect another place. */
   tied: boolean;
   type: 'map' | 'list' | 'other';
-  /** Written in brackets. */
+  /** Written in flow style, with brackets. */
   flow: boolean;
   entries: Entry[];
 }
@@ -21,7 +21,6 @@ export interface Entry {
   value: Layout;
 }
 
-/** The layout of a text that is known to parse. */
 export function layoutOf(text: string): Layout {
   const events = yamlEvents(text);
   let next = 1;
@@ -44,7 +43,7 @@ export function layoutOf(text: string): Layout {
     if (event?.type === EVENT_ID.SCALAR) {
       if (event.valueStart < 0) return leaf(reached, Math.max(skip(/[ \t]*:/y), event.anchorEnd, event.tagEnd));
       const quote = /["']/.test(text.charAt(event.valueStart - 1)) ? 1 : 0;
-      // A block of text runs on over the line ends after it.
+      // A block scalar's range includes trailing line breaks, so trim them.
       const length = quote
         ? event.valueEnd
         : event.valueStart + text.slice(event.valueStart, event.valueEnd).trimEnd().length;

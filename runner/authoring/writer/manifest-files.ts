@@ -7,13 +7,12 @@ import type { ManifestFile } from '../../../manifest-schema/types.ts';
 import type { ManifestPart } from '../../../manifest-schema/validate.ts';
 import { blockYaml } from './render.ts';
 
-/** One file of a manifest, as it was found. */
 export interface OpenFile {
   file: string;
   /** All of it, with any byte order mark; undefined if there is no such file yet. */
   content?: string;
   part: ManifestPart & { source: Source };
-  /** Only once the validator has passed `part`. */
+  /** Valid only after `part` has passed validation. */
   data: ManifestFile;
 }
 

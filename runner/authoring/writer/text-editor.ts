@@ -40,7 +40,7 @@ export class TextEditor {
     if (last) this.insert(entry.value, last, items);
     else if (holder.flow) this.#replace(holder, entry, [entry.key, collect(items)]);
     else {
-      // An empty pair of brackets gives way to a block; a comment after it stays on its line.
+      // Replace empty brackets with a block, keeping any comment on its line.
       const label = this.#text.slice(entry.start, entry.value.start);
       const inside = this.#text.slice(entry.value.start + 1, entry.end - 1);
       this.#splice(entry.start + label.trimEnd().length, entry.end, inside.includes('#') ? ` ${inside.trimEnd()}` : '');

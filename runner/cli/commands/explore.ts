@@ -37,7 +37,7 @@ async function exploreCommand({ env, project, out, ...flags }: Flags): Promise<v
   const environment = await environmentOf({ env });
   const sites = [...environment.targets.values()].filter(({ type }) => type === 'http');
   const target = flags.target ?? ((sites.length === 1 && sites[0]?.name) || 'app');
-  // A manifest that cannot be added to is found out before the crawl.
+  // Check before the slow crawl that the manifest can be added to.
   await propose({ paths: [], file: out, project, drafts: [] });
 
   const { map, screenshots, ...tests } = await explore(environment, {

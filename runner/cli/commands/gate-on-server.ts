@@ -23,9 +23,9 @@ export interface GateFlags extends RunFlags, Partial<Pick<Scope, 'project'>> {
   deadline: number;
 }
 
-const answerMs = 60_000;
-/** A server that is away for longer has lost the run. */
-const longestAbsenceMs = 30_000;
+const requestTimeoutMs = 60_000;
+/** A server that is unreachable for longer is assumed to have lost the run. */
+const maxDowntimeMs = 30_000;
 
 export async function gateOnServer(flags: GateFlags): Promise<void> {
   removeOldOutputs(flags);
@@ -80,7 +80,7 @@ class Gate {
     if (typeof runId !== 'string') throw this.server.notVerdict();
 
     const fetchFrom = (position: number) =>
-      this.#ask('GET', `api/runs/${encodeURIComponent(runId)}?from=${position}`, longestAbsenceMs);
+      this.#ask('GET', `api/runs/${encodeURIComponent(runId)}?from=${position}`, maxDowntimeMs);
     let run = await fetchFrom(0);
     for (
       let pauseMs = 25;
@@ -109,12 +109,12 @@ class Gate {
     }
   }
 
-  /** Asks until the server answers, as it may be starting. */
-  async #ask(method: string, path: string, patienceMs: number, body?: string): Promise<Fields> {
-    for (const end = Date.now() + patienceMs; ; await this.cancellation.sleep(250)) {
+  /** Retries until the server answers, since it may be starting. */
+  async #ask(method: string, path: string, retryForMs: number, body?: string): Promise<Fields> {
+    for (const end = Date.now() + retryForMs; ; await this.cancellation.sleep(250)) {
       try {
         return await this.cancellation.within(
-          answerMs,
+          requestTimeoutMs,
           (limit) => this.server.ask(method, path, limit, body),
           'a request',
         );
@@ -126,7 +126,7 @@ class Gate {
     }
   }
 
-  /** One line that is drawn over on a terminal, and a line every few seconds in a log. */
+  /** Redraws one line on a terminal, and writes a line every few seconds to a log. */
   #show(state: string): void {
     this.state = state;
     const { live, columns, style, write } = screen;

@@ -8,7 +8,7 @@ import { addRunFlags, runCommand } from './run.ts';
 
 const defaultDeadlineMs = 10 * 60_000;
 const onlyForServer = ['project'];
-/** The rest is for the server to decide. */
+/** The flags that may go with --server. The server decides everything else. */
 const alsoForServer =
   'server environment key kind requirement tag deadline retries failOnFlaky failOnSkip allowSkips trigger revision output report verbose logLevel';
 
@@ -22,11 +22,11 @@ export function define(command: Command): void {
       server === undefined
         ? !onlyForServer.includes(name)
         : [...onlyForServer, ...alsoForServer.split(' ')].includes(name);
-    const misfit = command.options.find(
+    const misplaced = command.options.find(
       (option) => command.getOptionValueSource(option.attributeName()) === 'cli' && !fits(option.attributeName()),
     );
-    if (misfit)
-      throw new InvalidInput(`${misfit.long} ${server === undefined ? 'needs' : 'does not go with'} --server`);
+    if (misplaced)
+      throw new InvalidInput(`${misplaced.long} ${server === undefined ? 'needs' : 'does not go with'} --server`);
     if (server === undefined) return runCommand(paths, { ...given, trigger, deadline });
     if (paths.length > 0) throw new InvalidInput('with --server, the server runs its own manifest; name none here');
     return gateOnServer({ ...given, server, trigger, deadline });

@@ -79,7 +79,7 @@ function readRuns(files: string[], environment?: string): SavedRun[] {
   return runs.sort((a, b) => Date.parse(a.document.finishedAt) - Date.parse(b.document.finishedAt));
 }
 
-const blaming =
+const inFile =
   (file: string) =>
   (error: unknown): never => {
     throw new InvalidInput(problemsOf(error).map((problem) => ({ ...problem, file })));
@@ -94,12 +94,12 @@ async function toStore(runs: SavedRun[], flags: ImportFlags): Promise<void> {
         const { document, evidence, file } = run;
         const hasWebhook = description?.name === document.environment && Boolean(description.alerts.slackWebhook);
         await recordLapsed(queries, () => false, document);
-        recorded.set(run, await recordIn(queries, document, { evidence, hasWebhook }).catch(blaming(file)));
+        recorded.set(run, await recordIn(queries, document, { evidence, hasWebhook }).catch(inFile(file)));
       }
       return recorded;
     });
     for (const [run, { isNew, missingEvidence, ignored }] of outcomes)
-      tell(run, isNew, missingEvidence.length, ignored);
+      printOutcome(run, isNew, missingEvidence.length, ignored);
     if (description?.alerts.off) warn(description.alerts.off);
     for (const scope of new Map(runs.map(({ document }) => [scopeText(document), document])).values()) {
       const environment = description?.name === scope.environment ? description : undefined;
@@ -113,33 +113,33 @@ async function toServer(runs: SavedRun[], server: RemoteServer): Promise<void> {
     const send = (method: string, path: string, body: string | Buffer) =>
       new Cancellation()
         .within(uploadMs, (limit) => server.ask(method, path, limit, body), 'the upload')
-        .catch(blaming(run.file));
+        .catch(inFile(run.file));
     const { runId, recorded, missingEvidence, ignored } = await send(
       'POST',
       'api/imports',
       stringifyJson(run.document),
     );
     if (runId !== run.document.runId || !Array.isArray(missingEvidence)) throw server.notVerdict();
-    let lacking = 0;
+    let missing = 0;
     for (const hash of missingEvidence) {
       const bytes = run.evidence(hash);
       if (bytes) await send('PUT', `api/evidence/${hash}`, Buffer.from(bytes));
-      else lacking++;
+      else missing++;
     }
-    tell(run, recorded === true, lacking, ignored as Ignored | undefined);
+    printOutcome(run, recorded === true, missing, ignored as Ignored | undefined);
   }
 }
 
-function tell({ file, document }: SavedRun, isNew: boolean, lacking: number, ignored?: Ignored): void {
+function printOutcome({ file, document }: SavedRun, isNew: boolean, missing: number, ignored?: Ignored): void {
   const what = `${scopeText(document)} (${countsText(document.summary) || 'no tests'})`;
   screen.write(`${inert(`${file}: ${isNew ? 'recorded' : 'already recorded'} for ${what}`)}\n`);
-  const whys: [string[] | undefined, string][] = [
+  const reasons: [string[] | undefined, string][] = [
     [ignored?.ofOtherSpec, 'of another spec than the manifest in force has'],
     [ignored?.retired, 'of tests that are disabled or retired here'],
   ];
-  for (const [keys = [], why] of whys) {
+  for (const [keys = [], why] of reasons) {
     const some = keys.slice(0, 10).join(', ') + (keys.length > 10 ? ', …' : '');
     if (keys.length > 0) warn(`${file}: health does not count ${plural(keys.length, 'result')} ${why}: ${some}`);
   }
-  if (lacking > 0) warn(`${file}: no file with the right hash was found for ${plural(lacking, 'screenshot')}`);
+  if (missing > 0) warn(`${file}: no file with the right hash was found for ${plural(missing, 'screenshot')}`);
 }

@@ -46,8 +46,8 @@ async function serve(given: string[], { store, allowCommands, allowSkips, ...fla
       { ...processContext, create: store !== undefined },
       read,
     );
-  const recording = { ...processContext, environment, means: { allowCommands } };
-  const bench = new McpTools({
+  const recording = { ...processContext, environment, setup: { allowCommands } };
+  const tools = new McpTools({
     ...{ paths, environment, allowCommands, allowSkips },
     record: async (results, manifest) =>
       store && (await import('../../recording/record.ts')).recordRun(results, { ...recording, store, manifest }),
@@ -59,11 +59,11 @@ async function serve(given: string[], { store, allowCommands, allowSkips, ...fla
         return runId === undefined ? undefined : open.result(runId, key);
       }),
   });
-  const server = mcpServer(bench);
+  const server = mcpServer(tools);
   const ended = Promise.race([once(process.stdin, 'end'), signal.aborted || once(signal, 'abort')]);
   await server.connect(new StdioServerTransport());
   await ended;
-  // Closing cancels the calls under way; a run then takes down what it started.
+  // Closing cancels the calls in progress; then wait for their runs to tear down.
   await server.close();
-  await bench.idle();
+  await tools.idle();
 }

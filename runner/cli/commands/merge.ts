@@ -16,7 +16,7 @@ export function define(command: Command): void {
 
 async function merge(files: string[], flags: OutputFlags & { batch?: string }): Promise<void> {
   removeOldOutputs(flags, files);
-  // A job that died leaves no file, or an empty one: that is a missing shard, and no slip of the user's.
+  // A CI job that died leaves no file or an empty one. That is a missing shard, not invalid input.
   const absent = files.filter((file) => !statSync(file, { throwIfNoEntry: false })?.size);
   const [first, ...others] = files
     .filter((file) => !absent.includes(file))

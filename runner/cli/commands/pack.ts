@@ -21,7 +21,7 @@ export function define(command: Command): void {
 async function packCommand(paths: string[], flags: { env?: string; out: string }): Promise<void> {
   const { manifest, environment } = await loadInputs(paths, flags);
   if (!environment.file) throw new InvalidInput('pack needs --env FILE');
-  // For its refusal of targets of the wrong type, which is better met here than where the archive lands.
+  // Throws for a target of the wrong type, which is better found now than where the archive is run.
   planTests(manifest, manifest.tests, environment);
   const { variables, leftOut } = await pack(manifest, { ...environment, file: environment.file }, flags.out);
   const out = inert(flags.out);

@@ -47,7 +47,7 @@ export async function runAndReview(
     const { store } = flags;
     if (!store) return results;
     const { recordRun } = await import('../../recording/record.ts');
-    return recordRun(results, { ...processContext, store, manifest: current, environment, means: options });
+    return recordRun(results, { ...processContext, store, manifest: current, environment, setup: options });
   };
   const results = await run(manifest, keys);
   if (flags.output) saveDocument(results, flags.output);

@@ -149,7 +149,7 @@ export async function runCommand(paths: string[], given: RunFlags): Promise<void
       );
     },
     onResult(result) {
-      // By the first verdict, all that the run needs has been loaded.
+      // Tune only at the first verdict, when all the code that the run needs has been loaded.
       if (!isTuned && result.verdict !== 'skipped') {
         tuneCompilerFor(progress?.total ?? 0);
         isTuned = true;
@@ -159,7 +159,7 @@ export async function runCommand(paths: string[], given: RunFlags): Promise<void
     onWarning: warn,
   };
   const run = () => runManifest(manifest, environment, withLogging(options, log)).finally(() => progress?.stop());
-  const recording = store && { ...processContext, store, manifest, environment, means: flags, prune, keepMs };
+  const recording = store && { ...processContext, store, manifest, environment, setup: flags, prune, keepMs };
   let document = await (recording ? runLeased(recording, options, run) : run());
   try {
     if (recording) document = await (await import('../../recording/record.ts')).recordRun(document, recording);

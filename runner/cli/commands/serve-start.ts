@@ -1,4 +1,3 @@
-/** Wires a server from the flags of `serve`. */
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { InvalidInput } from '../../../manifest-schema/problems.ts';
@@ -99,14 +98,14 @@ async function openProjects(given: string[], flags: ServeFlags, serverId: string
   for (const { paths, env } of pairs) {
     const load = async () => {
       const inputs = await loadInputs(paths, { env, target: flags.target });
-      // The page may be about to write the first test for a target.
+      // With --authoring an unused target is fine: the page may be about to write its first test.
       if (!flags.authoring) refuseUnusedTargets(flags, inputs.manifest, inputs.environment);
       inputs.environment.secrets.push(...storeSecrets(flags.store));
       return inputs;
     };
-    const means = { browser: flags.browser, allowCommands: flags.allowCommands, fleet: flags.fleet };
+    const setup = { browser: flags.browser, allowCommands: flags.allowCommands, fleet: flags.fleet };
     const command = rerunCommand('verdict run', paths, { ...flags, env: env ?? findDefault(defaultEnvironment) });
-    const served = await ServedProject.open({ paths, load, serverId, means, command });
+    const served = await ServedProject.open({ paths, load, serverId, setup, command });
     printPassedOver(served.snapshot.manifest, served.snapshot.environment);
     const name = scopeText(served);
     if (projects.has(name)) throw new InvalidInput([{ file: flags.projects, message: `${name} is listed twice` }]);

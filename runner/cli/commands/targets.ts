@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { Secrets } from '../../../environments/secrets.ts';
 import { type TargetState, targetStates } from '../../../environments/target-states.ts';
 import { Redactor } from '../../engine/redactor.ts';
-import { inert, markOf } from '../../reports/terminal/style.ts';
+import { inert, verdictSymbol } from '../../reports/terminal/style.ts';
 import { stringifyJson } from '../../values/json.ts';
 import { envOption, targetOption, withExamples } from '../options/flags.ts';
 import { environmentOf, type InputFlags } from '../options/inputs.ts';
@@ -39,7 +39,7 @@ async function showTargets(flags: InputFlags & { allowCommands?: boolean; json?:
     widest(states.map(({ state }) => phrases[state])),
   ];
   const lines = states.map(({ name, type, state, detail }) => {
-    const mark = markOf(state === 'ready' ? 'passed' : state === 'unresolved' ? 'error' : 'skipped', style);
+    const mark = verdictSymbol(state === 'ready' ? 'passed' : state === 'unresolved' ? 'error' : 'skipped', style);
     return `${mark} ${name.padEnd(nameWidth)}  ${type.padEnd(9)}  ${phrases[state].padEnd(stateWidth)}  ${style.dim(inert(detail))}\n`;
   });
   await print(lines.join('') || `${inert(environment.name)} has no targets.\n`);

@@ -4,7 +4,7 @@ import { loadManifest } from '../../../manifest-schema/load.ts';
 import { planTests } from '../../engine/plan.ts';
 import { Redactor } from '../../engine/redactor.ts';
 import { renderSkips } from '../../reports/terminal/report.ts';
-import { inert, markOf } from '../../reports/terminal/style.ts';
+import { inert, verdictSymbol } from '../../reports/terminal/style.ts';
 import { plural } from '../../values/plain-text.ts';
 import { defaultEnvironment, envOption, manifestsArgument, targetOption, withExamples } from '../options/flags.ts';
 import {
@@ -35,7 +35,7 @@ async function validate(paths: string[], flags: InputFlags): Promise<void> {
   if (environment) refuseUnusedTargets(flags, manifest, environment);
   const style = outputStyle();
   const lines = [
-    `${markOf('passed', style)} ${inert(manifest.project)} is valid: ${plural(manifest.tests.length, 'test')}`,
+    `${verdictSymbol('passed', style)} ${inert(manifest.project)} is valid: ${plural(manifest.tests.length, 'test')}`,
   ];
   if (environment) {
     const plans = planTests(manifest, manifest.tests, environment);

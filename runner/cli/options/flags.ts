@@ -1,4 +1,3 @@
-/** Readers of flag values, and the flags that several commands share. */
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { logLevels } from '../../logging.ts';
 import { durationHint, parseDuration } from '../../values/duration.ts';
@@ -34,7 +33,7 @@ export const targetOption = () =>
   new Option('--target <name=url>', "set a target's URL; repeatable").argParser(repeatable);
 export const logLevelOption = () => new Option('--log-level <level>', 'log to standard error').choices(logLevels);
 
-/** How a suite is run, by `run` and by a server. */
+/** The flags that `run` and `serve` share. */
 export const addRunningFlags = (command: Command) =>
   command
     .optionsGroup('Running:')

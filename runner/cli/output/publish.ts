@@ -27,15 +27,15 @@ export function addOutputFlags(command: Command): Command {
 export const outputFiles = ({ output, report = [] }: OutputFlags) =>
   [output, ...report.map(({ file }) => file)].filter((file): file is string => file !== undefined && file !== '-');
 
-/** Should this command die, what an earlier one wrote must not be taken for its results. */
+/** Removes earlier output files, so that they cannot be mistaken for this command's if it dies. */
 export function removeOldOutputs(flags: OutputFlags, inputs: (string | undefined)[] = []): void {
   const isInput = (file: string) => inputs.some((input) => input && resolve(input) === resolve(file));
   for (const file of outputFiles(flags)) if (!isInput(file)) removeOutput(file);
 }
 
 /**
- * Gives people the report, and programs the document: in a file, or on standard output unless that is a terminal.
- * `sources` are the files that the document was read from.
+ * Prints the report to standard error, and writes the document to a file, or to standard output unless that is a
+ * terminal. `sources` are the files that the document was read from.
  */
 export async function publish(
   document: Results,

@@ -26,7 +26,7 @@ export function warn(message: string): void {
 /** What the layers below need from the process, which they may not read themselves. */
 export const processContext = { variables: process.env, warn };
 
-/** Writes to standard output, and waits until a slow reader has taken it. A reader that has left is no error. */
+/** Writes to standard output and waits for the write to complete. A closed pipe is not an error. */
 export function print(text: string): Promise<void> {
   return new Promise((resolve, reject) => {
     process.stdout.write(text, (error) => {
@@ -37,7 +37,7 @@ export function print(text: string): Promise<void> {
   });
 }
 
-/** Tells the files that this command writes: those named, those in a named folder, and where its streams are redirected. */
+/** A predicate for this command's outputs: the named files, files in named folders, and redirected stdout or stderr. */
 export function outputsAmong(named: (string | undefined)[]): (file: string) => boolean {
   const paths = named.flatMap((path) => (path ? resolve(path) : []));
   const redirected = [fstatSync(1), fstatSync(2)].filter((stats) => stats.isFile());

@@ -1,4 +1,3 @@
-/** What the commands that write tests share. */
 import { InvalidArgumentError } from 'commander';
 import type { Change, Proposal } from '../../authoring/writer/propose.ts';
 import { inert } from '../../reports/terminal/style.ts';
@@ -48,7 +47,7 @@ export function sayFirst(lines: string[], most = 20): void {
   if (lines.length > most) say(`         and ${lines.length - most} more`);
 }
 
-/** Names the tests that a tool once wrote for a target, and did not write now. They stay, for a person to remove. */
+/** Lists tests that were generated for this target before, but not this time. They are left for the user to remove. */
 export function sayLeftOver({ manifest }: Proposal, { by, drafts }: Change, target: string): void {
   const keys = new Set(drafts.map(({ test }) => test.key));
   const left = manifest.tests.filter(

@@ -13,11 +13,10 @@ import { formatDuration } from '../../values/duration.ts';
 import { plural, visible } from '../../values/plain-text.ts';
 import { typeOf } from '../../values/values.ts';
 import { differences } from '../difference.ts';
-import { ClassificationTag } from './judgement.tsx';
-import { Mark } from './marks.tsx';
+import { ClassificationTag } from './classification.tsx';
+import { StatusIcon } from './marks.tsx';
 import { jsonText, visibleLines } from './text.ts';
 
-/** Where a page gets a screenshot from, if it has it. */
 export type ImageSource = (evidence: Evidence) => string | undefined;
 
 interface BundleProps {
@@ -28,7 +27,7 @@ interface BundleProps {
   children?: ComponentChildren;
 }
 
-/** Everything that a result says of itself: for a failure, its bundle. */
+/** A result's details, including its failure bundle. */
 export function Bundle({ result, imageOf, diagnosis, children }: BundleProps) {
   const { failure, assertions = [], source, message, subject } = result;
   const failing = assertions.filter((assertion) => !assertion.passed);
@@ -53,16 +52,16 @@ export function Bundle({ result, imageOf, diagnosis, children }: BundleProps) {
       <Screenshots evidence={result.evidence} imageOf={imageOf} />
       {failure?.rerun && <Command label="Run it again" text={failure.rerun} />}
       <div class="folds">
-        <Fold title="Request" value={failure?.request} />
-        <Fold title="Response" value={failure?.response ?? subject} />
-        <Fold title="curl" value={failure?.curl} />
-        <Fold title="Console" value={failure?.page?.console.join('\n')} />
-        <Fold title="Failed requests" value={failure?.page?.failedRequests.join('\n')} />
-        <Fold title="Visible text" value={failure?.page && `${failure.page.url}\n\n${failure.page.text}`} />
-        <Fold title="Markup" value={failure?.page?.html} />
-        <Fold title={`${plural(holding.length, 'assertion')} held`} value={holding.map(assertionText).join('\n')} />
-        <Fold title="Files likely at fault" value={failure?.paths?.join('\n')} />
-        <Fold title="Next steps" value={failure?.nextSteps?.join('\n')} />
+        <Details title="Request" value={failure?.request} />
+        <Details title="Response" value={failure?.response ?? subject} />
+        <Details title="curl" value={failure?.curl} />
+        <Details title="Console" value={failure?.page?.console.join('\n')} />
+        <Details title="Failed requests" value={failure?.page?.failedRequests.join('\n')} />
+        <Details title="Visible text" value={failure?.page && `${failure.page.url}\n\n${failure.page.text}`} />
+        <Details title="Markup" value={failure?.page?.html} />
+        <Details title={`${plural(holding.length, 'assertion')} held`} value={holding.map(assertionText).join('\n')} />
+        <Details title="Files likely at fault" value={failure?.paths?.join('\n')} />
+        <Details title="Next steps" value={failure?.nextSteps?.join('\n')} />
       </div>
       {children}
     </div>
@@ -141,7 +140,7 @@ function Steps({ steps, inner = [] }: { steps: StepResult[]; inner?: StepResult[
     <ol class="steps" aria-label="Steps">
       {steps.map((step) => (
         <li key={step.index}>
-          <Mark of={step.verdict} />
+          <StatusIcon of={step.verdict} />
           <div>
             {`${step.index + 1}. ${visible(step.name)} `}
             {step.verdict !== 'skipped' && step.durationMs !== undefined && (
@@ -186,7 +185,7 @@ const Command = ({ label, text }: { label: string; text: string }) => (
   </p>
 );
 
-const Fold = ({ title, value }: { title: string; value: unknown }) =>
+const Details = ({ title, value }: { title: string; value: unknown }) =>
   value !== undefined &&
   value !== '' && (
     <details>

@@ -1,11 +1,11 @@
 import type { Verdict } from '../../../manifest-schema/types.ts';
 import { formatDuration } from '../../values/duration.ts';
 
-/** Both plots take the oldest first, and end at the right edge. */
+/** Both plots show the oldest first, aligned to the right edge. */
 const slots = 20;
 
 /** A test's recent verdicts. Red ones are taller, so that they show without their colour. */
-export function Strip({ verdicts }: { verdicts: Verdict[] }) {
+export function VerdictBars({ verdicts }: { verdicts: Verdict[] }) {
   const recent = verdicts.slice(-slots);
   const bars = (wanted: (Verdict | undefined)[], top: number) =>
     Array.from({ length: slots }, (_, slot) =>

@@ -1,6 +1,6 @@
 import type { ComponentChildren } from 'preact';
 import type { Tone } from '../headline.ts';
-import { Mark, type Summary, Tally } from './marks.tsx';
+import { StatusIcon, type Summary, Tally } from './marks.tsx';
 
 interface Parent {
   children?: ComponentChildren;
@@ -16,15 +16,13 @@ export const TopBar = ({ children }: Parent) => (
 interface BannerProps extends Parent {
   tone: Tone;
   word: string;
-  /** What the verdict is of. */
   subject: ComponentChildren;
   summary?: Summary;
 }
 
-/** The verdict, as the first thing on a page. */
 export const Banner = ({ tone, word, subject, summary, children }: BannerProps) => (
   <section class={`banner ${tone}`}>
-    <Mark of={tone} />
+    <StatusIcon of={tone} />
     <div class="headline">
       <h1>
         <span class="subject">{subject} </span>
@@ -47,7 +45,6 @@ export const Panel = ({ title, children }: Parent & { title: string }) => (
 
 export const Empty = ({ children }: Parent) => <p class="empty">{children}</p>;
 
-/** Short facts in a row. Those without a value are left out. */
 export const Facts = ({ of }: { of: Record<string, ComponentChildren> }) => (
   <dl class="facts">
     {Object.entries(of).map(

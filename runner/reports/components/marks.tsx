@@ -9,11 +9,11 @@ export type State = Verdict | 'unchecked';
 export type Summary = Results['summary'] & { unchecked?: number };
 
 /** A shape as well as a colour, so that it reads without telling red from green. */
-export const Mark = ({ of }: { of: State | Tone | 'flaky' | 'unexpected' }) => (
+export const StatusIcon = ({ of }: { of: State | Tone | 'flaky' | 'unexpected' }) => (
   <span class={`mark ${of}`} role="img" aria-label={of} />
 );
 
-export const Tag = ({ tone = 'grey', children }: { tone?: Tone; children: ComponentChildren }) => (
+export const Pill = ({ tone = 'grey', children }: { tone?: Tone; children: ComponentChildren }) => (
   <span class={`tag ${tone}`}>{children}</span>
 );
 
@@ -23,8 +23,7 @@ const countsOf = (summary: Summary) =>
     return count === undefined ? [] : { state, count, noun: state === 'error' && count !== 1 ? 'errors' : state };
   });
 
-/** The states that occur, each with its count. */
-export const Counts = ({ summary }: { summary: Summary }) => (
+export const CountList = ({ summary }: { summary: Summary }) => (
   <span class="counts">
     {countsOf(summary)
       .filter(({ count }) => count > 0)

@@ -5,7 +5,7 @@ import { formatDuration } from '../../values/duration.ts';
 import { groupBy } from '../../values/grouping.ts';
 import { plural, visible } from '../../values/plain-text.ts';
 import type { Tone } from '../headline.ts';
-import { DurationPlot, Strip } from './history.tsx';
+import { DurationPlot, VerdictBars } from './history.tsx';
 import { countText } from './text.ts';
 
 export const scopeLabel = (scope: Scope) => visible(scopeText(scope));
@@ -34,7 +34,6 @@ export function causesOf({ crashed, stale, silent, storeFailure, counts }: Proje
 
 const mostReasons = 3;
 
-/** The commonest reasons why tests are unchecked. */
 export function UncheckedReasons({ tests }: { tests: TestStatus[] }) {
   const groups = groupBy(
     tests.filter((test) => test.unchecked),
@@ -52,7 +51,6 @@ export function UncheckedReasons({ tests }: { tests: TestStatus[] }) {
   );
 }
 
-/** A test's recent verdicts and durations, and then its age. */
 export const TestMeasures = ({
   test: { recent, durationMs, verdict },
   age,
@@ -61,7 +59,7 @@ export const TestMeasures = ({
   age: ComponentChildren;
 }) => (
   <span class="measures">
-    <Strip verdicts={recent.map(([, past]) => past)} />
+    <VerdictBars verdicts={recent.map(([, past]) => past)} />
     <DurationPlot durations={recent.map(([, , ms]) => ms)} />
     <span class="measure">{verdict !== 'skipped' && durationMs !== undefined && formatDuration(durationMs)}</span>
     <span class="measure age">{age}</span>

@@ -5,7 +5,7 @@ import { formatDuration } from '../../values/duration.ts';
 import { visible } from '../../values/plain-text.ts';
 import { runDurationMs, toneOf } from '../headline.ts';
 import { Facts } from './layout.tsx';
-import { Counts, Mark, Tag } from './marks.tsx';
+import { CountList, Pill, StatusIcon } from './marks.tsx';
 import { revisionText } from './text.ts';
 
 type Run = Pick<Results, 'runId' | 'trigger' | 'revision' | 'startedAt' | 'finishedAt' | 'shard'>;
@@ -45,11 +45,11 @@ export const runName = ({ trigger }: { trigger: Trigger }) => runNames[trigger];
 
 export const RunEntry = ({ run, href, time, children }: EntryProps) => (
   <li>
-    <Mark of={toneOf(run.exitCode)} />
+    <StatusIcon of={toneOf(run.exitCode)} />
     <div class="what">
       <a href={href}>{`${runName(run)}${run.lane === 'fleet' ? ' (fleet)' : ''}`}</a>{' '}
-      {run.imported && <Tag>imported</Tag>} {run.crashed && <Tag tone="amber">crashed</Tag>}
-      <Counts summary={run.summary} />
+      {run.imported && <Pill>imported</Pill>} {run.crashed && <Pill tone="amber">crashed</Pill>}
+      <CountList summary={run.summary} />
       {run.exitCode !== 0 && toneOf(run.exitCode) !== run.health && <small>{visible(run.why)}</small>}
       {children}
     </div>

@@ -5,9 +5,8 @@ import { groupBy } from '../../values/grouping.ts';
 import { visible } from '../../values/plain-text.ts';
 import { anchorOf } from './anchor.ts';
 import { type Filter, readFilter } from './filter.ts';
-import { Counts, Mark, type State, type Summary } from './marks.tsx';
+import { CountList, type State, StatusIcon, type Summary } from './marks.tsx';
 
-/** What a row needs of a test. */
 export interface Listed {
   key: string;
   name: string;
@@ -16,13 +15,13 @@ export interface Listed {
   verdict: Verdict;
   flaky?: boolean;
   message?: string;
-  /** Why it has no pass that counts. */
+  /** Why it has no valid pass. */
   unchecked?: string;
   unexpected?: boolean;
   shortened?: boolean;
 }
 
-/** A pass that no longer counts is never shown, counted or found as a pass. */
+/** An expired pass is never shown, counted or filtered as a pass. */
 export const stateOf = ({ verdict, unchecked }: Listed): State => (unchecked ? 'unchecked' : verdict);
 
 export function countStates(tests: Listed[]): Summary {
@@ -40,7 +39,6 @@ export function lookOf(test: Listed) {
 const urgencies = { failed: 0, error: 0, unchecked: 1, unexpected: 1, flaky: 2, passed: 3, skipped: 3 };
 const urgency = (test: Listed) => urgencies[lookOf(test)];
 
-/** What a row says under its name. */
 export function remarkOf(test: Listed): string | undefined {
   if (test.unchecked) return `Unchecked: ${test.unchecked}`;
   return lookOf(test) === 'unexpected'
@@ -58,7 +56,6 @@ interface RequirementProps {
   id: string;
   title?: string;
   summary: Summary;
-  /** Buttons that act on the requirement as a whole. */
   actions?: ComponentChildren;
   children: ComponentChildren;
 }
@@ -70,7 +67,7 @@ export const RequirementCard = ({ id, title, summary, actions, children }: Requi
         <span class="id">{`${visible(id)} `}</span>
         {title && visible(title)}
       </h3>
-      <Counts summary={summary} />
+      <CountList summary={summary} />
       {actions && <div class="actions">{actions}</div>}
     </header>
     {children}
@@ -79,11 +76,8 @@ export const RequirementCard = ({ id, title, summary, actions, children }: Requi
 
 interface RowProps {
   test: Listed;
-  /** The right-hand side of the row. */
   measures: ComponentChildren;
-  /** A button or a link, at the row's end. */
   action?: ComponentChildren;
-  /** A further line under its name. */
   note?: ComponentChildren;
   /** What the row opens to. Without it, the row is only a line. */
   children?: ComponentChildren;
@@ -96,7 +90,7 @@ export function TestRow({ test, measures, action, note, children, open, onToggle
   const remark = remarkOf(test);
   const line = (
     <>
-      <Mark of={lookOf(test)} />
+      <StatusIcon of={lookOf(test)} />
       <span class="name">
         {`${visible(name)}\u2002`}
         <small>{`${visible(key)} · ${kind}${flaky ? ' · flaky' : ''}${shortened ? ' · shortened' : ''} `}</small>
@@ -135,12 +129,12 @@ const groups = { all: 'All', failing: 'Failing', unchecked: 'Unchecked', passed:
 
 interface FiltersProps {
   tests: Listed[];
-  /** They are a project's tests, and not a run's. */
+  /** True for a project's tests, false for a run's. */
   mayBeUnchecked?: boolean;
   onFilter?: (filter: Filter) => void;
 }
 
-/** Without `onFilter` it stays hidden until the page's script takes it up. */
+/** Without `onFilter` the form is hidden until the static page's script enables it. */
 export function Filters({ tests, mayBeUnchecked, onFilter }: FiltersProps) {
   const offered = Object.entries(groups).filter(([value]) => mayBeUnchecked || value !== 'unchecked');
   const kinds = [...new Set(tests.map((test) => test.kind))].sort();
@@ -148,7 +142,7 @@ export function Filters({ tests, mayBeUnchecked, onFilter }: FiltersProps) {
     <form
       class="filters"
       aria-label="Filters"
-      // A browser would put back the fields, but not the list that goes with them.
+      // On reload a browser would restore the fields, but not the filtered list.
       autocomplete="off"
       hidden={!onFilter}
       onInput={(event) => onFilter?.(readFilter(event.currentTarget))}

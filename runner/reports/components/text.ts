@@ -6,7 +6,7 @@ export const visibleLines = (text: string) => text.replaceAll('\t', '  ').split(
 
 export const jsonText = (value: unknown) => visibleLines(stringifyJson(value, 2));
 
-/** The same wherever it is rendered, for pages that are written to a file. */
+/** In UTC, so that static pages are the same wherever they are rendered. */
 export const utcText = (time: string) => `${new Date(time).toISOString().slice(0, 19).replace('T', ' ')} UTC`;
 
 export const countText = (count: number) => String(count).replace(/\B(?=(\d{3})+$)/g, ',');

@@ -2,8 +2,8 @@ import { isRed } from '../../../manifest-schema/summary.ts';
 import type { Results } from '../../../manifest-schema/types.ts';
 import type { ProjectStatus, RunSummary, Scope } from '../../health/types.ts';
 import { hasBundle } from '../headline.ts';
-import { renderHtml, screenshotRoom } from '../html/report.tsx';
-import { Trails } from './findings.ts';
+import { maxScreenshotBytes, renderHtml } from '../html/report.tsx';
+import { TestHistories } from './findings.ts';
 import { type ProjectHistory, renderIndex } from './index-page.tsx';
 import { runPage } from './links.ts';
 
@@ -37,18 +37,18 @@ async function* runPages(
 ): AsyncGenerator<[string, string], ProjectHistory> {
   const status = await history.status(scope);
   const runs: ProjectHistory['runs'] = [];
-  const trails = new Trails();
+  const testHistories = new TestHistories();
   for (const run of await history.runs({ scope, limit })) {
     const document = await history.document(run.runId);
     if (!document) continue;
     yield await pageOf(document, run, history);
-    trails.add(document);
+    testHistories.add(document);
     const keys = document.results.filter(hasBundle).map(({ key }) => key);
     runs.push({ ...run, named: keys.slice(0, mostNamed), unnamed: Math.max(0, keys.length - mostNamed) });
   }
-  const findings = trails.judge(status.tests);
+  const findings = testHistories.judge(status.tests);
   const pages = new Set(runs.map(({ runId }) => runId));
-  // A test that still fails has its bundle, and a regression the runs between which it began, however old they are.
+  // Also write pages for older runs that a current failure or a regression links to.
   const linked = findings.flatMap(({ now, regression }) => [
     now && isRed(now.verdict) ? now.runId : undefined,
     regression?.firstFailure?.runId,
@@ -75,7 +75,7 @@ async function pageOf(
 
 async function screenshotsOf({ results }: Results, history: History): Promise<Map<string, Uint8Array | undefined>> {
   const screenshots = new Map<string, Uint8Array | undefined>();
-  let left = screenshotRoom;
+  let left = maxScreenshotBytes;
   for (const { evidence = [] } of results.toSorted((a, b) => Number(isRed(b.verdict)) - Number(isRed(a.verdict)))) {
     for (const { sha256 } of evidence) {
       if (left <= 0 || screenshots.has(sha256)) continue;

@@ -1,16 +1,16 @@
-/** What the runs shown say of each test. */
+/** Summarises each test's failures over the dashboard's runs. */
 import { isRed } from '../../../manifest-schema/summary.ts';
 import type { Classification, Results } from '../../../manifest-schema/types.ts';
 import { judgeHistory } from '../../health/history.ts';
-import { markOf } from '../../health/recent-verdicts.ts';
-import type { Mark, Regression, RunReference, TestStatus } from '../../health/types.ts';
+import { toPastResult } from '../../health/recent-verdicts.ts';
+import type { PastResult, Regression, RunReference, TestStatus } from '../../health/types.ts';
 import { hasBundle, reasonOf } from '../headline.ts';
 
 /** A test that fails now, or that failed or passed only on a retry in the runs shown. */
-export interface Finding {
+export interface FailureSummary {
   key: string;
   name: string;
-  /** Of its newest failure. */
+  /** These three describe its newest failure. */
   reason?: string;
   runId?: string;
   finishedAt?: string;
@@ -18,48 +18,48 @@ export interface Finding {
   count: number;
   classification: Classification;
   regression?: Regression;
-  /** The test as it stands, unless it has been retired. */
+  /** The test's current status, unless it has been retired. */
   now?: TestStatus;
 }
 
-interface PathSegments {
+interface TestHistory {
   /** Newest first, each with its run. */
-  marks: [Mark, RunReference][];
-  /** With the classification that it was recorded with. An outage gives way to any other failure. */
-  failure?: Omit<Finding, 'count'>;
+  entries: [PastResult, RunReference][];
+  /** The newest failure, with its recorded classification. Any other failure is preferred to an outage. */
+  failure?: Omit<FailureSummary, 'count'>;
   count: number;
 }
 
-/** Takes a project's runs, newest first, and keeps only what it takes to judge their tests. */
-export class Trails {
-  readonly #byKey = new Map<string, PathSegments>();
+/** Takes a project's runs, newest first, and keeps only what is needed to classify their tests. */
+export class TestHistories {
+  readonly #byKey = new Map<string, TestHistory>();
 
   add({ runId, revision, finishedAt, results }: Results): void {
     const run = { runId, revision: revision ?? undefined, finishedAt };
     for (const result of results) {
       const { key, name, verdict, interrupted, failure } = result;
       if (verdict === 'skipped' || interrupted) continue;
-      const segments = this.#byKey.get(key) ?? { marks: [], count: 0 };
-      this.#byKey.set(key, segments);
-      const mark = markOf(result, Date.parse(finishedAt));
-      if (!repeatsPass(mark, segments.marks.at(-1)?.[0])) segments.marks.push([mark, run]);
+      const history = this.#byKey.get(key) ?? { entries: [], count: 0 };
+      this.#byKey.set(key, history);
+      const entry = toPastResult(result, Date.parse(finishedAt));
+      if (!repeatsPass(entry, history.entries.at(-1)?.[0])) history.entries.push([entry, run]);
       if (!hasBundle(result)) continue;
-      segments.count++;
+      history.count++;
       const classification = failure?.classification ?? 'unknown';
-      if (!segments.failure || (isOutage(segments.failure.classification) && !isOutage(classification)))
-        segments.failure = { key, name, reason: reasonOf(result), classification, runId, finishedAt };
+      if (!history.failure || (isOutage(history.failure.classification) && !isOutage(classification)))
+        history.failure = { key, name, reason: reasonOf(result), classification, runId, finishedAt };
     }
   }
 
   /** Each test once, the most frequent failures first. */
-  judge(tests: TestStatus[]): Finding[] {
+  judge(tests: TestStatus[]): FailureSummary[] {
     const present = new Map(tests.map((test) => [test.key, test]));
-    const findings: Finding[] = [];
+    const findings: FailureSummary[] = [];
     for (const key of new Set([...this.#byKey.keys(), ...present.keys()])) {
-      const segments = this.#byKey.get(key) ?? { marks: [], count: 0 };
+      const history = this.#byKey.get(key) ?? { entries: [], count: 0 };
       const now = present.get(key);
-      const failure = segments.failure ?? (now && isRed(now.verdict) && { ...now, reason: now.message });
-      if (failure) findings.push({ ...failure, ...judged(segments, now), count: segments.count, now });
+      const failure = history.failure ?? (now && isRed(now.verdict) && { ...now, reason: now.message });
+      if (failure) findings.push({ ...failure, ...judged(history, now), count: history.count, now });
     }
     return findings.sort((a, b) => b.count - a.count);
   }
@@ -67,16 +67,19 @@ export class Trails {
 
 const isOutage = (classification: Classification) => classification === 'environment-failure';
 
-/** Of clean passes in a row only the newest bears on a judgement, so a steady test costs one mark. */
-const repeatsPass = ([, verdict, , spec, note]: Mark, later?: Mark) =>
+/** Only the newest of consecutive clean passes affects the classification, so a stable test needs one entry. */
+const repeatsPass = ([, verdict, , spec, note]: PastResult, later?: PastResult) =>
   verdict === 'passed' && !note && later?.[1] === 'passed' && later[3] === spec;
 
-function judged({ marks, failure }: PathSegments, now?: TestStatus): Pick<Finding, 'classification' | 'regression'> {
+function judged(
+  { entries, failure }: TestHistory,
+  now?: TestStatus,
+): Pick<FailureSummary, 'classification' | 'regression'> {
   const recorded = failure?.classification ?? 'unknown';
-  // A refused login is a cause that the run itself saw, which no history overrules.
+  // The run directly observed a rejected login, so history does not override that.
   if (recorded === 'auth-or-test-data-failure') return { classification: recorded };
-  const oldestFirst = marks.toReversed();
-  const judgement = judgeHistory(oldestFirst.map(([mark]) => mark));
+  const oldestFirst = entries.toReversed();
+  const judgement = judgeHistory(oldestFirst.map(([entry]) => entry));
   if (judgement?.sort === 'flaky') return { classification: 'likely-flaky' };
   if (judgement) {
     const [firstFailure, lastPass] = [judgement.failedAt, judgement.passedAt].map((place) => oldestFirst[place]?.[1]);

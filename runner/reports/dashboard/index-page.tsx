@@ -4,17 +4,17 @@ import { classifications } from '../../../manifest-schema/vocabulary.ts';
 import type { ProjectStatus, RunSummary, TestStatus } from '../../health/types.ts';
 import { groupBy } from '../../values/grouping.ts';
 import { plural, visible } from '../../values/plain-text.ts';
-import { Strip } from '../components/history.tsx';
-import { RegressionSince } from '../components/judgement.tsx';
+import { RegressionSince } from '../components/classification.tsx';
+import { VerdictBars } from '../components/history.tsx';
 import { Banner, Empty, Panel, TopBar } from '../components/layout.tsx';
-import { Mark, Tag } from '../components/marks.tsx';
+import { Pill, StatusIcon } from '../components/marks.tsx';
 import { causesOf, projectHeadline, scopeLabel } from '../components/project.tsx';
 import { RunEntry } from '../components/runs.tsx';
 import { stateOf } from '../components/tests.tsx';
 import { countText, utcText } from '../components/text.ts';
 import { toneOf } from '../headline.ts';
 import { htmlFile } from '../html/file.tsx';
-import type { Finding } from './findings.ts';
+import type { FailureSummary } from './findings.ts';
 import { runPage, testLink } from './links.ts';
 
 const mostEntries = 200;
@@ -26,7 +26,7 @@ export interface ProjectHistory {
   status: ProjectStatus;
   /** Newest first. */
   runs: ShownRun[];
-  findings: Finding[];
+  findings: FailureSummary[];
   /** The ids of the runs that have a page. */
   pages: Set<string>;
 }
@@ -50,14 +50,14 @@ function Project({ status, runs, findings, pages }: ProjectHistory) {
   const linkOf = (key: string, runId?: string) => (runId && pages.has(runId) ? testLink(runId, key) : undefined);
   const failing = findings.flatMap(({ now, classification }): Entry[] => {
     if (!now || !isRed(now.verdict)) return [];
-    // An outage is no part of a test's history, but it is what is wrong now.
+    // Outages are left out of a test's history, but a current one should be shown.
     const note = now.classification === 'environment-failure' ? now.classification : classification;
     return [{ ...now, now, reason: now.message, note }];
   });
   const unchecked = status.tests
     .filter((test) => test.unchecked)
     .map((now): Entry => ({ ...now, now, reason: now.unchecked }));
-  const entryOf = (finding: Finding): Entry => {
+  const entryOf = (finding: FailureSummary): Entry => {
     const { key, count, finishedAt, regression } = finding;
     const last = finishedAt ? `, last at ${utcText(finishedAt)}` : '';
     return {
@@ -138,7 +138,7 @@ interface Entry {
   reason?: string;
   note?: string;
   since?: ComponentChildren;
-  /** The test as it stands, unless it has been retired. */
+  /** The test's current status, unless it has been retired. */
   now?: TestStatus;
 }
 
@@ -163,20 +163,20 @@ function TestEntry({ entry: { key, name, reason, note, since, now }, href }: { e
   const state = now ? stateOf(now) : 'skipped';
   return (
     <li>
-      <Mark of={state} />
+      <StatusIcon of={state} />
       <div class="what">
         {href ? <a href={href}>{visible(name)}</a> : visible(name)} <small class="inline">{visible(key)} </small>
-        {state === 'passed' && <Tag>passes now</Tag>}
+        {state === 'passed' && <Pill>passes now</Pill>}
         <small>{visible(reason ?? '')}</small>
         <small>{note}</small>
         {since && <small>{since}</small>}
       </div>
-      {now && <Strip verdicts={now.recent.map(([, verdict]) => verdict)} />}
+      {now && <VerdictBars verdicts={now.recent.map(([, verdict]) => verdict)} />}
     </li>
   );
 }
 
-const Classifications = ({ classified }: { classified: Map<string, Finding[]> }) => (
+const Classifications = ({ classified }: { classified: Map<string, FailureSummary[]> }) => (
   <Panel title="Failures by classification">
     <ul class="entries">
       {classifications.map((name) => (

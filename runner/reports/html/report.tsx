@@ -10,18 +10,17 @@ import { Banner, Empty, TopBar } from '../components/layout.tsx';
 import { RunFacts } from '../components/runs.tsx';
 import { byRequirement, Duration, Filters, RequirementCard, TestRow } from '../components/tests.tsx';
 import { utcText } from '../components/text.ts';
-import { hasBundle, recordedStanding, requirementTitle } from '../headline.ts';
+import { hasBundle, recordedHeadline, requirementTitle } from '../headline.ts';
 import { htmlFile } from './file.tsx';
 
 type ScreenshotReader = (sha256: string) => Uint8Array | undefined;
 
 /** The most bytes of screenshots in one page. Browsers are slow to open a file much larger. */
-export const screenshotRoom = 48 * 2 ** 20;
+export const maxScreenshotBytes = 48 * 2 ** 20;
 
-/** Past these counts, failures start closed, and then are told in brief, to keep the page quick. */
+/** Limits that keep the page fast: later failures start collapsed, and past `bundles` are only summarised. */
 const most = { open: 10, bundles: 500, rowsLaidOut: 300 };
 
-/** What a dashboard adds to a run's page. */
 interface Surroundings {
   navigation?: ComponentChildren;
   recorded?: RunSummary;
@@ -34,7 +33,7 @@ export function renderHtml(
   { navigation, recorded }: Surroundings = {},
 ): string {
   const { summary, results } = document;
-  const { tone, word, why } = recordedStanding(document, recorded);
+  const { tone, word, why } = recordedHeadline(document, recorded);
   const subject = scopeText(document);
   const imageOf = embedder(read);
   const failures = results.filter(hasBundle);
@@ -105,7 +104,7 @@ function briefText({ source, failure, assertions = [], message = '' }: TestResul
 
 /** Embeds screenshots until the page's room for them is used up. */
 function embedder(read: ScreenshotReader): ImageSource {
-  let left = screenshotRoom;
+  let left = maxScreenshotBytes;
   return ({ sha256 }) => {
     const bytes = left > 0 ? read(sha256) : undefined;
     left -= bytes?.length ?? 0;

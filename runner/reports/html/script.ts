@@ -1,4 +1,4 @@
-/** Runs in a written page, which is whole without it: it adds the filters, and opens the test that a link names. */
+/** The static report's script. The page works without it; it adds filtering, and opens the test in the URL fragment. */
 import { anchorOf } from '../components/anchor.ts';
 import { focusSearchOnSlash, matches, readFilter } from '../components/filter.ts';
 
@@ -35,12 +35,12 @@ function linkedRow(): HTMLElement | null {
     const key = decodeURIComponent(fragment).replace(/^test-/, '');
     return document.getElementById(fragment) ?? document.getElementById(anchorOf(key));
   } catch {
-    // A `%` that escapes nothing names no test.
+    // A malformed percent escape cannot name a test.
     return null;
   }
 }
 
-function arrive(form: HTMLFormElement): void {
+function showLinkedTest(form: HTMLFormElement): void {
   const row = linkedRow();
   row?.setAttribute('open', '');
   if (history.state?.fields) {
@@ -65,6 +65,6 @@ if (form) {
   form.addEventListener('submit', (event) => event.preventDefault());
   focusSearchOnSlash();
   // Following a link within the page gives this event too.
-  addEventListener('popstate', () => arrive(form));
-  arrive(form);
+  addEventListener('popstate', () => showLinkedTest(form));
+  showLinkedTest(form);
 }

@@ -3,7 +3,7 @@ import { scopeText } from '../../health/scope.ts';
 import { stateWord } from '../../health/summary.ts';
 import type { Alert, HealthReport, ProjectStatus } from '../../health/types.ts';
 import { plural } from '../../values/plain-text.ts';
-import { inert, markOf, type Style } from './style.ts';
+import { inert, type Style, verdictSymbol } from './style.ts';
 
 const mostListed = 50;
 const timeText = (time: string) => `${new Date(time).toISOString().slice(0, 19)}Z`;
@@ -29,7 +29,7 @@ export function renderHealth(report: HealthReport, status: ProjectStatus, style:
   if (report.stale && !status.stale) lines.push('  a pass is older than --max-age');
   const failing = status.tests.filter((test) => isRed(test.verdict));
   for (const { verdict, key, requirement, message = verdict } of failing.slice(0, mostListed))
-    lines.push(`  ${markOf(verdict, style)} ${inert(key)}  ${style.dim(inert(requirement))}  ${inert(message)}`);
+    lines.push(`  ${verdictSymbol(verdict, style)} ${inert(key)}  ${style.dim(inert(requirement))}  ${inert(message)}`);
   if (failing.length > mostListed) lines.push(`  and ${failing.length - mostListed} more`);
   for (const { key, reason } of report.unchecked.slice(0, mostListed))
     lines.push(`  ${style.yellow('?')} ${inert(key)}  ${inert(reason)}`);

@@ -2,7 +2,7 @@ import { countsText } from '../../../manifest-schema/summary.ts';
 import type { TestResult } from '../../../manifest-schema/types.ts';
 import { formatDuration } from '../../values/duration.ts';
 import { plural } from '../../values/plain-text.ts';
-import { inert, markOf, type Style } from './style.ts';
+import { inert, type Style, verdictSymbol } from './style.ts';
 
 const spinner = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';
 /** In a larger run, only tests that do not pass get a line of their own. */
@@ -11,12 +11,12 @@ const mostListed = 200;
 export interface Screen {
   write(text: string): void;
   style: Style;
-  /** Whether a line can be drawn over. */
+  /** Whether a line can be redrawn in place. */
   live: boolean;
   columns?: number;
 }
 
-/** Shows a run as it goes: one line that is drawn over on a terminal, and plain lines in a log. */
+/** Shows a run's progress: one redrawn line on a terminal, and plain lines in a log. */
 export class Progress {
   readonly #summary = { total: 0, passed: 0, failed: 0, error: 0, skipped: 0 };
   readonly #started = performance.now();
@@ -45,7 +45,7 @@ export class Progress {
     )
       return;
     const { style } = this.screen;
-    this.#pending.push(`${markOf(verdict, style)} ${inert(key)} ${style.dim(formatDuration(durationMs))}\n`);
+    this.#pending.push(`${verdictSymbol(verdict, style)} ${inert(key)} ${style.dim(formatDuration(durationMs))}\n`);
   }
 
   stop(): void {

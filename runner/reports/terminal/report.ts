@@ -5,15 +5,14 @@ import { groupBy } from '../../values/grouping.ts';
 import { plural } from '../../values/plain-text.ts';
 import { hasBundle, headlineOf, requirementTitle, runDurationMs } from '../headline.ts';
 import { renderFailure } from './failure.ts';
-import { inert, markOf, type Style } from './style.ts';
+import { inert, type Style, verdictSymbol } from './style.ts';
 
 const mostFailures = 100;
 const mostGreenRequirements = 40;
 
-/** The report for people at the end of a run. */
 export function renderReport(document: Results, style: Style): string {
   const { results } = document;
-  // One dead database prints once.
+  // Group errors by message, so that one unreachable database is printed once.
   const failures = [
     ...groupBy(results.filter(hasBundle), (result) =>
       result.verdict === 'error' ? `error ${result.message?.replace(/^step \d+ \(.*?\): /, '')}` : result.key,
@@ -33,7 +32,6 @@ export function renderReport(document: Results, style: Style): string {
   return `\n${blocks.filter(Boolean).join('\n\n')}\n`;
 }
 
-/** Skips, grouped by reason. */
 export function renderSkips(skips: Pick<TestResult, 'key' | 'message' | 'unexpected'>[], style: Style): string {
   const headingOf = ({ unexpected, message = '' }: (typeof skips)[number]) =>
     `${unexpected ? style.yellow('skipped unexpectedly') : 'skipped'}: ${inert(message)}`;
@@ -41,7 +39,7 @@ export function renderSkips(skips: Pick<TestResult, 'key' | 'message' | 'unexpec
     .map(([cause, group]) => {
       const keys = group.slice(0, 20).map(({ key }) => inert(key));
       const more = group.length > keys.length ? ` and ${group.length - keys.length} more` : '';
-      return `${markOf('skipped', style)} ${group.length} ${cause}\n${style.dim(`  ${keys.join(', ')}${more}`)}`;
+      return `${verdictSymbol('skipped', style)} ${group.length} ${cause}\n${style.dim(`  ${keys.join(', ')}${more}`)}`;
     })
     .join('\n');
 }
@@ -57,7 +55,7 @@ function renderRequirements({ results, requirements }: Results, style: Style): s
   const widest = (field: 'id' | 'title') => Math.min(60, Math.max(...rows.map((row) => row[field].length)));
   const [idWidth, titleWidth] = [widest('id'), widest('title')];
   const lines = rows.map(({ id, title, health, summary }) => {
-    const mark = markOf(health === 'green' ? 'passed' : health === 'red' ? 'failed' : 'skipped', style);
+    const mark = verdictSymbol(health === 'green' ? 'passed' : health === 'red' ? 'failed' : 'skipped', style);
     return `${mark} ${id.padEnd(idWidth)}  ${titleWidth ? `${title.padEnd(titleWidth)}  ` : ''}${style.dim(countsText(summary))}`;
   });
   if (rows.length < all.length) lines.push(style.dim(`  ${plural(all.length - rows.length, 'requirement')} not shown`));
@@ -66,12 +64,12 @@ function renderRequirements({ results, requirements }: Results, style: Style): s
 
 function renderVerdict(document: Results, style: Style): string {
   const { project, environment, summary, results } = document;
-  const { tone, word, code, why, needsSaying } = headlineOf(document);
+  const { tone, word, code, why, needsReason } = headlineOf(document);
   const paint = tone === 'green' ? style.green : tone === 'red' ? style.red : style.yellow;
   const flaky = results.filter((result) => result.flaky).length;
   const took = formatDuration(runDurationMs(document));
   const line = `${style.bold(paint(word.toUpperCase()))}  ${inert(project)} on ${inert(environment)}: ${countsText(summary) || 'no tests'}${flaky ? ` (${flaky} flaky)` : ''} in ${took}`;
-  return needsSaying || results.length === 0
+  return needsReason || results.length === 0
     ? `${line}\n${paint(`exit ${code}: ${inert(why.split('\n')[0] ?? '')}`)}`
     : line;
 }

@@ -5,13 +5,13 @@ import { visible } from '../../values/plain-text.ts';
 export type Style = ReturnType<typeof colors.createColors>;
 export const styleOf = (color: boolean): Style => colors.createColors(color);
 
-/** Users' text for a terminal or a CI log, where `::name::` at the start of a line and `##[name]` anywhere are commands. */
+/** Escapes users' text for a terminal or a CI log, which reads a leading `::name::` or any `##[name]` as a command. */
 export const inert = (text: string) =>
   visible(text)
     .replace(/^(\s*:):/, '$1\\:')
     .replace(/##(?=\w*\[)/g, '#\\#');
 
-export function markOf(verdict: Verdict, style: Style): string {
+export function verdictSymbol(verdict: Verdict, style: Style): string {
   if (verdict === 'passed') return style.green('✓');
   return verdict === 'skipped' ? style.yellow('○') : style.red('✗');
 }

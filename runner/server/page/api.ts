@@ -5,13 +5,13 @@ import { limits } from '../../values/limits.ts';
 import type { Overview } from '../api.ts';
 
 export const pollMs = 1000;
-/** An overview older than this is no longer vouched for, whether requests fail, hang or were never sent. */
-const trustMs = 6000;
+/** An older overview is shown as out of date, whether requests failed, hung or were never sent. */
+const maxOverviewAgeMs = 6000;
 
 export const scopeQuery = ({ project, environment }: Scope) => new URLSearchParams({ project, environment }).toString();
 export const evidenceUrl = (sha256: string) => `api/evidence/${sha256}`;
 
-/** Calls the server. Throws an error whose message is fit to show, and whose cause is the refusal. */
+/** Calls the API. A thrown error has a message that can be shown, and the response body as its cause. */
 export async function call<T>(path: string, init: RequestInit = {}, timeoutMs = 30_000): Promise<T> {
   const response = await fetch(`api/${path}`, {
     cache: 'no-store',
@@ -38,14 +38,14 @@ export interface Loaded<T> {
   error?: string;
 }
 
-/** Loads a path, again when `version` changes, and until it succeeds. Meanwhile it keeps what that path last gave. */
+/** Loads a path, retrying on failure, and reloads when `version` changes. Keeps the old data while reloading. */
 export function useLoaded<T>(path: string, version?: unknown): Loaded<T> {
   const [loaded, setLoaded] = useState<Loaded<T> & { path?: string; turn: number }>({ turn: 0 });
   const turns = useRef(0);
   useEffect(() => {
     let wanted = true;
     const turn = ++turns.current;
-    // An answer counts until a later request's has come: while versions change quickly, none may be the latest.
+    // Accept a response unless a later request's has arrived: while versions change fast, none may be the latest.
     const settle = (answer: Loaded<T>) =>
       setLoaded((last) =>
         last.turn > turn ? last : { path, turn, data: last.path === path ? last.data : undefined, ...answer },
@@ -68,24 +68,24 @@ export function useLoaded<T>(path: string, version?: unknown): Loaded<T> {
 
 /** Keeps the overview current. `error` says why it is not, and `now` is the server's clock. */
 export function useOverview(): Loaded<Overview> & { now: number } {
-  const [state, setState] = useState<Loaded<Overview> & { heardAt: number }>({ heardAt: Date.now() });
+  const [state, setState] = useState<Loaded<Overview> & { receivedAt: number }>({ receivedAt: Date.now() });
   useEffect(() => {
     const poll = async () => {
-      await call<Overview>('overview', {}, trustMs).then(
-        (data) => setState({ data, heardAt: Date.now() }),
+      await call<Overview>('overview', {}, maxOverviewAgeMs).then(
+        (data) => setState({ data, receivedAt: Date.now() }),
         ({ message }: Error) => setState((last) => ({ ...last, error: message })),
       );
       setTimeout(poll, pollMs);
     };
     poll();
-    // After a sleep, or in a tab that the browser has held back, what is on the screen is old before any request fails.
+    // Re-render on return: after sleep or in a throttled tab, the data is out of date before any request fails.
     document.addEventListener('visibilitychange', () => setState((last) => ({ ...last })));
   }, []);
-  const { data, error, heardAt } = state;
-  const silence = Date.now() - heardAt;
+  const { data, error, receivedAt } = state;
+  const silence = Date.now() - receivedAt;
   return {
     data,
-    error: error ?? (silence > trustMs ? 'the server has not been heard from' : undefined),
+    error: error ?? (silence > maxOverviewAgeMs ? 'the server has not been heard from' : undefined),
     now: data ? Date.parse(data.now) + silence : Date.now(),
   };
 }

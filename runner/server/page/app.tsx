@@ -3,12 +3,12 @@ import { useErrorBoundary } from 'preact/hooks';
 import type { ProjectSummary } from '../../health/types.ts';
 import { focusSearchOnSlash } from '../../reports/components/filter.ts';
 import { TopBar } from '../../reports/components/layout.tsx';
-import { Mark } from '../../reports/components/marks.tsx';
+import { StatusIcon } from '../../reports/components/marks.tsx';
 import { scopeLabel } from '../../reports/components/project.tsx';
 import type { Overview } from '../api.ts';
 import { scopeQuery, useOverview } from './api.ts';
 import { liveHeadline, Unknown } from './headline.tsx';
-import { linkTo, usePlace } from './place.ts';
+import { linkTo, useLocationParams } from './location.ts';
 import { ProjectView } from './project.tsx';
 import { RunView } from './run.tsx';
 import { Clock, coarse } from './time.tsx';
@@ -17,8 +17,8 @@ import { Wall } from './wall.tsx';
 const mostTabs = 6;
 
 function App() {
-  const { data: overview, error: lost, now } = useOverview();
-  const place = usePlace();
+  const { data: overview, error: offline, now } = useOverview();
+  const place = useLocationParams();
   const [fault] = useErrorBoundary();
   const projects = overview?.projects ?? [];
   const asked = projects.filter((scope) =>
@@ -28,23 +28,25 @@ function App() {
   const runId = place.get('run');
 
   function view() {
-    // A page that has stopped drawing would go on showing its last verdict.
+    // After a render error, do not leave the last verdict on screen.
     if (fault) return <Unknown word="Out of order" text={`Reload the page: ${fault}`} />;
-    if (!overview) return lost && <Unknown word="No connection" text={`Trying again: ${lost}.`} />;
-    if (runId && !lost) return <RunView key={runId} runId={runId} projects={projects} />;
-    if (!project) return <Wall overview={overview} projects={asked} lost={lost} />;
-    return <ProjectView key={scopeQuery(project)} project={project} overview={overview} lost={lost} />;
+    if (!overview) return offline && <Unknown word="No connection" text={`Trying again: ${offline}.`} />;
+    if (runId && !offline) return <RunView key={runId} runId={runId} projects={projects} />;
+    if (!project) return <Wall overview={overview} projects={asked} offline={offline} />;
+    return <ProjectView key={scopeQuery(project)} project={project} overview={overview} offline={offline} />;
   }
 
   return (
     <Clock.Provider value={coarse(now)}>
-      <TopBar>{overview && <Navigation overview={overview} current={project} lost={lost} />}</TopBar>
+      <TopBar>{overview && <Navigation overview={overview} current={project} offline={offline} />}</TopBar>
       {view()}
     </Clock.Provider>
   );
 }
 
-function Navigation({ overview, current, lost }: { overview: Overview; current?: ProjectSummary; lost?: string }) {
+type NavigationProps = { overview: Overview; current?: ProjectSummary; offline?: string };
+
+function Navigation({ overview, current, offline }: NavigationProps) {
   const { projects, signedIn } = overview;
   return (
     <>
@@ -56,12 +58,12 @@ function Navigation({ overview, current, lost }: { overview: Overview; current?:
         )}
         {(projects.length > mostTabs ? projects.filter((project) => project === current) : projects).map((project) => (
           <a key={scopeQuery(project)} href={linkTo(project)} aria-current={project === current ? 'page' : undefined}>
-            <Mark of={liveHeadline(project, lost).tone} />
+            <StatusIcon of={liveHeadline(project, offline).tone} />
             {scopeLabel(project)}
           </a>
         ))}
       </nav>
-      <span class={`pulse ${lost ? 'amber' : ''}`}>{lost ? 'Reconnecting' : 'Live'}</span>
+      <span class={`pulse ${offline ? 'amber' : ''}`}>{offline ? 'Reconnecting' : 'Live'}</span>
       {signedIn && (
         <form method="post" action="sign-out">
           <button type="submit">Sign out</button>

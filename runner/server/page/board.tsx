@@ -21,16 +21,13 @@ export interface BoardProps<T> {
   /** By id. A requirement with no test is shown too. */
   titles: Map<string, string>;
   row: (test: T) => ComponentChildren;
-  /** What goes under a requirement's rows. */
   footer?: (tests: T[]) => ComponentChildren;
-  /** The buttons in a requirement's header. */
   actions?: (requirement: string) => ComponentChildren;
-  /** The keys of tests that were just written. They are marked, and shown whatever the filter. */
+  /** The keys of newly added tests. They are highlighted, and shown whatever the filter. */
   fresh?: string[];
   mayBeUnchecked?: boolean;
 }
 
-/** Tests under their requirements, with search and filters. */
 export function Board<T extends Listed>({ tests, titles, row, footer, actions, fresh, mayBeUnchecked }: BoardProps<T>) {
   const [filter, setFilter] = useState(noFilter);
   const [drawn, setDrawn] = useState(rows.first);
@@ -57,7 +54,7 @@ export function Board<T extends Listed>({ tests, titles, row, footer, actions, f
     const timer = setTimeout(() => setDrawn(Math.min(drawn + rows.batch, allowed)), 30);
     return () => clearTimeout(timer);
   }, [drawn, total, allowed]);
-  // The rows come with a later status than their keys do.
+  // A new test's row appears only after the next status load, so keep trying to focus it until then.
   const visited = useRef(fresh);
   useEffect(() => {
     const first = visited.current !== fresh && document.querySelector<HTMLElement>('.fresh');

@@ -1,18 +1,17 @@
 import type { ProjectSummary } from '../../health/types.ts';
 import { Banner } from '../../reports/components/layout.tsx';
 import { projectHeadline } from '../../reports/components/project.tsx';
-import { useTab } from './place.ts';
+import { useTab } from './location.ts';
 
 export const noConnection = { tone: 'grey', word: 'No connection' } as const;
 
-/** A page that has lost its server knows no verdict. */
-export const liveHeadline = (project: ProjectSummary, lost?: string) =>
-  lost ? noConnection : projectHeadline(project);
+/** Without a connection the page shows no verdict. */
+export const liveHeadline = (project: ProjectSummary, offline?: string) =>
+  offline ? noConnection : projectHeadline(project);
 
-/** A store that cannot be read gives only a project's name. Its zeros and blanks are not facts. */
+/** The store could not be read, so the summary has only the project's name, and its counts are placeholders. */
 export const isUnread = ({ storeFailure, version }: ProjectSummary) => storeFailure !== undefined && version === 0;
 
-/** In place of a view that cannot be shown. */
 export function Unknown({ word, text }: { word: string; text: string }) {
   useTab('grey', word);
   return (

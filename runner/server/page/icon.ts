@@ -7,6 +7,5 @@ const looks: Record<Tone, [fill: string, path: string]> = {
   grey: ['#636c7c', 'M5 8h6'],
 };
 
-/** The tab's icon. */
 export const iconSvg = (tone: Tone) =>
   `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 16 16"><circle cx="8" cy="8" r="8" fill="${looks[tone][0]}"/><path d="${looks[tone][1]}" fill="none" stroke="#fff" stroke-width="2" stroke-linecap="round"/></svg>`;

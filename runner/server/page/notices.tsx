@@ -2,10 +2,10 @@ import type { ComponentChildren } from 'preact';
 import type { ProjectSummary } from '../../health/types.ts';
 import { visibleLines } from '../../reports/components/text.ts';
 import { plural, visible } from '../../values/plain-text.ts';
-import { linkTo } from './place.ts';
+import { linkTo } from './location.ts';
 import { Ago } from './time.tsx';
 
-/** As many as a crash names. */
+/** The most tests that a crash lists. */
 const mostLeft = 20;
 
 export const Notice = ({ children }: { children: ComponentChildren }) => (
@@ -14,8 +14,8 @@ export const Notice = ({ children }: { children: ComponentChildren }) => (
   </div>
 );
 
-/** What is wrong with the watching itself. */
-export function Troubles({ project }: { project: ProjectSummary }) {
+/** Warnings about the monitoring itself: the store, crashes, the manifest and alert delivery. */
+export function ProjectNotices({ project }: { project: ProjectSummary }) {
   const { storeFailure, crashes, superseded, invalidEdit = [], alertsOff, undeliveredAlerts } = project;
   return (
     <>

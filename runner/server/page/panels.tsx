@@ -2,14 +2,14 @@ import { useState } from 'preact/hooks';
 import type { FleetView } from '../../fleet/roster.ts';
 import type { Alert, AlertType, RunSummary, Scope } from '../../health/types.ts';
 import { Empty, Panel } from '../../reports/components/layout.tsx';
-import { Mark, Tag } from '../../reports/components/marks.tsx';
+import { Pill, StatusIcon } from '../../reports/components/marks.tsx';
 import { scopeLabel } from '../../reports/components/project.tsx';
 import { RunEntry } from '../../reports/components/runs.tsx';
 import type { Tone } from '../../reports/headline.ts';
 import { groupBy } from '../../values/grouping.ts';
 import { plural, visible } from '../../values/plain-text.ts';
 import { scopeQuery, useLoaded } from './api.ts';
-import { linkTo } from './place.ts';
+import { linkTo } from './location.ts';
 import { Ago } from './time.tsx';
 
 const shownAtFirst = 5;
@@ -79,7 +79,7 @@ const firstOf = (keys: string[]) => keys.slice(0, mostNamed).join(', ');
 
 export function Alerts({ alerts }: { alerts: Alert[] }) {
   const [all, setAll] = useState(false);
-  // A channel that has had a later alert knows how things stand.
+  // An undelivered alert no longer matters once a later one has been delivered.
   const heard = alerts.findLast(({ delivery }) => delivery.state === 'delivered')?.id ?? -Infinity;
   const isUndelivered = ({ id, delivery: { state } }: Alert) =>
     id > heard && (state === 'pending' || state === 'refused');
@@ -105,10 +105,10 @@ function AlertEntry({ alert, isUndelivered }: { alert: Alert; isUndelivered: boo
   const reasons = [...groupBy(unchecked, ({ reason }) => reason)].slice(0, mostNamed);
   return (
     <li>
-      <Mark of={tone} />
+      <StatusIcon of={tone} />
       <div class="what">
         {`${words} `}
-        {isUndelivered && <Tag tone="amber">undelivered</Tag>}
+        {isUndelivered && <Pill tone="amber">undelivered</Pill>}
         {failing.length > 0 && <small>{visible(keys)}</small>}
         {cause && <small>{visible(cause)}</small>}
         {reasons.map(([reason, tests]) => (
@@ -137,7 +137,7 @@ export const Fleet = ({ fleet: { workers, waitingJobs } }: { fleet: FleetView })
         <li key={id}>
           <div class="what">
             {`${visible(id)} `}
-            <Tag>{busy ? 'working' : 'idle'}</Tag>
+            <Pill>{busy ? 'working' : 'idle'}</Pill>
             <small>Worker for {visible(environment)}</small>
           </div>
           <small>
@@ -149,7 +149,7 @@ export const Fleet = ({ fleet: { workers, waitingJobs } }: { fleet: FleetView })
         <li key={index}>
           <div class="what">
             {`Job of ${plural(job.tests, 'test')} `}
-            <Tag tone="amber">waiting</Tag>
+            <Pill tone="amber">waiting</Pill>
             <small>{scopeLabel(job)}</small>
           </div>
           <small>

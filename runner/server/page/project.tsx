@@ -8,28 +8,28 @@ import { scopeQuery, useLoaded } from './api.ts';
 import { useAuthoring } from './authoring/authoring.tsx';
 import { Board, type BoardProps } from './board.tsx';
 import { isUnread, liveHeadline } from './headline.tsx';
-import { Notice, Troubles } from './notices.tsx';
+import { useTab } from './location.ts';
+import { Notice, ProjectNotices } from './notices.tsx';
 import { Alerts, Fleet, RunHistory } from './panels.tsx';
-import { useTab } from './place.ts';
 import { StatusRow, Thumbnails } from './rows.tsx';
 import { RunBar } from './run-bar.tsx';
 import { RunsUnderWay } from './run-button.tsx';
-import { Ago, localText, Span } from './time.tsx';
+import { Ago, localText, TimeSpan } from './time.tsx';
 
 interface ProjectProps {
   project: ProjectSummary;
   overview: Overview;
   /** Why the overview is out of date, if it is. */
-  lost?: string;
+  offline?: string;
 }
 
-/** A pass that grows old, or a run that dies unseen, changes the tests but not the version. */
+/** When to reload the status. `version` is not enough: an expired pass or an unrecorded crash does not change it. */
 const snapshotOf = ({ version, stale, crashes, counts, superseded }: ProjectSummary) =>
   JSON.stringify([version, stale, crashes.map(({ runId }) => runId), counts, superseded]);
 
-export function ProjectView({ project, overview, lost }: ProjectProps) {
+export function ProjectView({ project, overview, offline }: ProjectProps) {
   const { data: status, error } = useLoaded<ProjectStatus>(`status?${scopeQuery(project)}`, snapshotOf(project));
-  const { tone, word } = liveHeadline(project, lost);
+  const { tone, word } = liveHeadline(project, offline);
   useTab(tone, `${word}: ${scopeLabel(project)}`);
   const { actions, fresh, dialog, notice } = useAuthoring(project);
   const isWritable = overview.authoring && project.runnable;
@@ -41,25 +41,25 @@ export function ProjectView({ project, overview, lost }: ProjectProps) {
   const isKnown = !isUnread(project);
   return (
     <RunsUnderWay.Provider value={project.activeRuns.map(({ runId }) => runId).join()}>
-      <main class={lost || error || project.stale || project.crashed ? 'unsure' : undefined}>
+      <main class={offline || error || project.stale || project.crashed ? 'unsure' : undefined}>
         <Banner
           tone={tone}
           word={word}
           subject={scopeLabel(project)}
-          summary={isKnown && !lost ? project.counts : undefined}
+          summary={isKnown && !offline ? project.counts : undefined}
         >
-          {lost ? (
+          {offline ? (
             <p>
               Last known state: {projectHeadline(project).word.toLowerCase()}, <Ago time={overview.now} />. Trying
-              again: {lost}.
+              again: {offline}.
             </p>
           ) : (
             <Explanation project={project}>{project.counts.unchecked > 0 && reasons}</Explanation>
           )}
         </Banner>
-        {error && !lost && !project.storeFailure && <Notice>The tests below are out of date: {error}.</Notice>}
-        <Troubles project={project} />
-        {isKnown && <RunBar project={project} lost={lost} />}
+        {error && !offline && !project.storeFailure && <Notice>The tests below are out of date: {error}.</Notice>}
+        <ProjectNotices project={project} />
+        {isKnown && <RunBar project={project} offline={offline} />}
         <div class="columns">
           {board ?? <Empty>{error ? 'The tests cannot be loaded.' : 'Loading…'}</Empty>}
           <aside class="stack">
@@ -89,7 +89,7 @@ const Tests = ({
   />
 );
 
-/** Why a project stands as it does, since when, and how fresh that is. */
+/** Why the project is in its current state, since when, and when it last ran. */
 function Explanation({ project, children }: { project: ProjectSummary; children: ComponentChildren }) {
   const { since, health, stale, crashed, storeFailure, latestRun } = project;
   const hasNoVerdict = health === 'none' && !stale && !crashed;
@@ -100,7 +100,7 @@ function Explanation({ project, children }: { project: ProjectSummary; children:
       {children}
       {since && !hasNoVerdict && !storeFailure && (
         <p>
-          {crashed ? 'Crashed for' : stale ? 'Stale for' : 'for'} <Span time={since} />, since {localText(since)}
+          {crashed ? 'Crashed for' : stale ? 'Stale for' : 'for'} <TimeSpan time={since} />, since {localText(since)}
         </p>
       )}
       {latestRun && (

@@ -4,12 +4,12 @@ import type { Evidence, TestResult } from '../../../manifest-schema/types.ts';
 import { classify } from '../../engine/classify.ts';
 import type { ProjectSummary, Scope, TestStatus } from '../../health/types.ts';
 import { Bundle, Diagnosis } from '../../reports/components/bundle.tsx';
-import { ClassificationTag, RegressionSince } from '../../reports/components/judgement.tsx';
+import { ClassificationTag, RegressionSince } from '../../reports/components/classification.tsx';
 import { TestMeasures } from '../../reports/components/project.tsx';
 import { Duration, type Listed, TestRow } from '../../reports/components/tests.tsx';
 import { visible } from '../../values/plain-text.ts';
 import { evidenceUrl, useLoaded } from './api.ts';
-import { linkTo } from './place.ts';
+import { linkTo } from './location.ts';
 import { RunButton } from './run-button.tsx';
 import { Ago, localText } from './time.tsx';
 
@@ -46,7 +46,7 @@ export function StatusRow({ test, project }: { test: TestStatus; project: Projec
     test,
     () => ({
       measures: <TestMeasures test={test} age={age()} />,
-      // The other rows keep the button's room.
+      // Other rows get a spacer as wide as the button.
       action: runnable ? <RunButton scope={project} test={test} /> : project.runnable && <span class="action run" />,
       note: unscheduled && (
         <>
@@ -86,7 +86,7 @@ function diagnosisOf({ classification, regression }: TestStatus, { failure }: Te
   );
 }
 
-/** What a requirement's browser tests last saw. */
+/** The latest screenshots of a requirement's browser tests. */
 export function Thumbnails({ tests }: { tests: TestStatus[] }) {
   const shots = tests.flatMap(({ key, name, screenshots = [] }) =>
     screenshots.map((sha256) => ({ key, name, sha256 })),

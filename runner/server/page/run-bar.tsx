@@ -1,29 +1,28 @@
 import type { ActiveRun, ProjectSummary } from '../../health/types.ts';
 import { Facts } from '../../reports/components/layout.tsx';
-import { Counts, Mark, Tag } from '../../reports/components/marks.tsx';
+import { CountList, Pill, StatusIcon } from '../../reports/components/marks.tsx';
 import { runName } from '../../reports/components/runs.tsx';
 import { countText, revisionText } from '../../reports/components/text.ts';
 import { runDurationMs, toneOf } from '../../reports/headline.ts';
 import { formatDuration } from '../../values/duration.ts';
-import { linkTo } from './place.ts';
+import { linkTo } from './location.ts';
 import { useRunRequest } from './run-button.tsx';
-import { Ago, Span, spanText } from './time.tsx';
+import { Ago, spanText, TimeSpan } from './time.tsx';
 
-/** The latest run, the next, those under way, and the button that starts one. */
-export function RunBar({ project, lost }: { project: ProjectSummary; lost?: string }) {
+export function RunBar({ project, offline }: { project: ProjectSummary; offline?: string }) {
   const { latestRun: run, watchdog, activeRuns, runnable } = project;
   const { asking, refusal, ask } = useRunRequest(project);
-  const busy = asking || Boolean(lost) || activeRuns.some(({ trigger }) => trigger === 'manual');
+  const busy = asking || Boolean(offline) || activeRuns.some(({ trigger }) => trigger === 'manual');
   return (
     <section class="card toolbar" aria-label="Runs">
       <Facts
         of={{
           'Latest run': run ? (
             <a class="marked" href={linkTo(project, run.runId)}>
-              <Mark of={toneOf(run.exitCode)} />
+              <StatusIcon of={toneOf(run.exitCode)} />
               <Ago time={run.finishedAt} />
-              {run.imported && <Tag>imported</Tag>}
-              {run.crashed && <Tag tone="amber">crashed</Tag>}
+              {run.imported && <Pill>imported</Pill>}
+              {run.crashed && <Pill tone="amber">crashed</Pill>}
             </a>
           ) : (
             'none yet'
@@ -45,7 +44,7 @@ export function RunBar({ project, lost }: { project: ProjectSummary; lost?: stri
           {refusal}
         </p>
       )}
-      {!lost && activeRuns.map((active) => <Progress key={active.runId} run={active} />)}
+      {!offline && activeRuns.map((active) => <RunProgress key={active.runId} run={active} />)}
     </section>
   );
 }
@@ -57,12 +56,12 @@ function Watchdog({ watchdog }: Pick<ProjectSummary, 'watchdog'>) {
     <>
       every {everyMs < 60_000 ? formatDuration(everyMs) : spanText(everyMs)}
       {nextRunAt && ', next in '}
-      {nextRunAt && <Span time={nextRunAt} />}
+      {nextRunAt && <TimeSpan time={nextRunAt} />}
     </>
   );
 }
 
-export function Progress({ run: { status, trigger, total, summary } }: { run: ActiveRun }) {
+export function RunProgress({ run: { status, trigger, total, summary } }: { run: ActiveRun }) {
   const isCounting = status === 'running' && total > 0;
   return (
     <div class={`progress wide ${summary.failed + summary.error > 0 ? 'red' : ''}`}>
@@ -70,7 +69,7 @@ export function Progress({ run: { status, trigger, total, summary } }: { run: Ac
         <b>{status === 'queued' ? 'Queued' : 'Running'}</b>
         {isCounting && ` ${countText(summary.total)} of ${countText(total)}`} <small>{runName({ trigger })}</small>
       </span>
-      <Counts summary={summary} />
+      <CountList summary={summary} />
       <progress aria-label="Tests finished" max={total || 1} value={summary.total} />
     </div>
   );

@@ -7,7 +7,6 @@ import { call, pollMs, scopeQuery } from './api.ts';
 /** The ids of the runs under way, as one text, so that rows are drawn again only when a run begins or ends. */
 export const RunsUnderWay = createContext('');
 
-/** Asks the server for a run of some tests, or of all. */
 export function useRunRequest(scope: Scope, keys?: string[]) {
   const [asking, setAsking] = useState(false);
   const [answer, setAnswer] = useState<{ runId?: string; refusal?: string }>({});
@@ -16,7 +15,7 @@ export function useRunRequest(scope: Scope, keys?: string[]) {
     setAnswer({});
     try {
       setAnswer(await call(`runs?${scopeQuery(scope)}`, { method: 'POST', body: JSON.stringify({ keys }) }));
-      // By then the next overview has the run.
+      // Stay busy until the next overview, which will list the run.
       setTimeout(() => setAsking(false), 1.5 * pollMs);
     } catch (error) {
       setAnswer({ refusal: `The run was not started: ${visible((error as Error).message)}` });

@@ -4,14 +4,14 @@ import type { ActiveRun, ProjectSummary, RunSummary } from '../../health/types.t
 import { Banner, Empty } from '../../reports/components/layout.tsx';
 import { scopeLabel } from '../../reports/components/project.tsx';
 import { RunFacts } from '../../reports/components/runs.tsx';
-import { recordedStanding, requirementTitle } from '../../reports/headline.ts';
+import { recordedHeadline, requirementTitle } from '../../reports/headline.ts';
 import { visible } from '../../values/plain-text.ts';
 import { pollMs, useLoaded } from './api.ts';
 import { Board } from './board.tsx';
+import { linkTo, useTab } from './location.ts';
 import { Notice } from './notices.tsx';
-import { linkTo, useTab } from './place.ts';
 import { ResultRow } from './rows.tsx';
-import { Progress } from './run-bar.tsx';
+import { RunProgress } from './run-bar.tsx';
 import { Ago, localText } from './time.tsx';
 
 const runPath = (runId: string) => `runs/${encodeURIComponent(runId)}`;
@@ -32,7 +32,7 @@ export function RunView({ runId, projects }: { runId: string; projects: ProjectS
   }, [run]);
   const finished = useMemo(() => run && 'results' in run && <FinishedRun run={run} />, [run]);
   useTab('grey', run ? `A run of ${scopeLabel(run)}` : 'A run');
-  // A run whose process has gone is a crash before it is recorded as one.
+  // The overview reports a dead run as a crash before the store has recorded it.
   const crash = projects.flatMap(({ crashes }) => crashes).find((crash) => crash.runId === runId);
   return (
     <main>
@@ -40,7 +40,7 @@ export function RunView({ runId, projects }: { runId: string; projects: ProjectS
       {!run && <Empty>{error ? `The run cannot be shown: ${error}` : 'Loading…'}</Empty>}
       {run &&
         !('results' in run) &&
-        (crash ? <Notice>This run crashed: {visible(crash.reason)}</Notice> : <Progress run={run} />)}
+        (crash ? <Notice>This run crashed: {visible(crash.reason)}</Notice> : <RunProgress run={run} />)}
       {finished}
     </main>
   );
@@ -49,7 +49,7 @@ export function RunView({ runId, projects }: { runId: string; projects: ProjectS
 function FinishedRun({ run }: { run: Results }) {
   const { data: recorded, error } = useLoaded<RunSummary>(`${runPath(run.runId)}/summary`);
   if (!recorded && !error) return <Empty>Loading…</Empty>;
-  const { tone, word, why } = recordedStanding(run, recorded);
+  const { tone, word, why } = recordedHeadline(run, recorded);
   const subject = `The run of ${localText(run.finishedAt)} in ${scopeLabel(run)}`;
   const titles = new Map(run.results.map(({ requirement }) => [requirement, requirementTitle(run, requirement) ?? '']));
   return (

@@ -24,5 +24,4 @@ export function Ago({ time }: { time: string }) {
   );
 }
 
-/** The time between now and a moment before or after it. */
-export const Span = ({ time }: { time: string }) => spanText(Math.abs(useContext(Clock) - Date.parse(time)));
+export const TimeSpan = ({ time }: { time: string }) => spanText(Math.abs(useContext(Clock) - Date.parse(time)));

@@ -1,34 +1,35 @@
 import type { ProjectSummary } from '../../health/types.ts';
 import { Banner } from '../../reports/components/layout.tsx';
-import { Counts, Mark } from '../../reports/components/marks.tsx';
+import { CountList, StatusIcon } from '../../reports/components/marks.tsx';
 import type { Tone } from '../../reports/headline.ts';
 import { plural, visible } from '../../values/plain-text.ts';
 import type { Overview } from '../api.ts';
 import { scopeQuery } from './api.ts';
 import { isUnread, liveHeadline, noConnection } from './headline.tsx';
+import { linkTo, useTab } from './location.ts';
 import { Fleet } from './panels.tsx';
-import { linkTo, useTab } from './place.ts';
-import { Ago, Span } from './time.tsx';
+import { Ago, TimeSpan } from './time.tsx';
 
 const worstFirst: Tone[] = ['red', 'amber', 'grey', 'green'];
 
-/** Every project at a glance, the worst first. */
-export function Wall({ overview, projects, lost }: { overview: Overview; projects: ProjectSummary[]; lost?: string }) {
+type WallProps = { overview: Overview; projects: ProjectSummary[]; offline?: string };
+
+export function Wall({ overview, projects, offline }: WallProps) {
   const tiles = projects
-    .map((project) => ({ project, ...liveHeadline(project, lost) }))
+    .map((project) => ({ project, ...liveHeadline(project, offline) }))
     .sort((a, b) => worstFirst.indexOf(a.tone) - worstFirst.indexOf(b.tone));
   const troubled = tiles.filter((tile) => tile.tone !== 'green').length;
   const tone = tiles[0]?.tone ?? 'grey';
   const emptyWord = overview.projects.length > 0 ? 'No such project' : 'Nothing recorded yet';
   const counted = troubled > 0 ? `${troubled} of ${tiles.length} not green` : 'All green';
-  const word = lost ? noConnection.word : tiles.length > 0 ? counted : emptyWord;
+  const word = offline ? noConnection.word : tiles.length > 0 ? counted : emptyWord;
   useTab(tone, word);
   return (
-    <main class={lost ? 'unsure' : undefined}>
+    <main class={offline ? 'unsure' : undefined}>
       <Banner tone={tone} word={word} subject="Projects and environments">
-        {lost && (
+        {offline && (
           <p>
-            Last heard from <Ago time={overview.now} />. Trying again: {lost}.
+            Last heard from <Ago time={overview.now} />. Trying again: {offline}.
           </p>
         )}
         {overview.projects.length === 0 && (
@@ -75,15 +76,15 @@ function Tile({ project, tone, word }: { project: ProjectSummary; tone: Tone; wo
         {visible(project.project)} <small>{visible(project.environment)}</small>
       </h2>
       <p class="word">
-        <Mark of={tone} />
+        <StatusIcon of={tone} />
         {`${word} `}
         {since && !stale && tone !== 'grey' && (
           <small>
-            for <Span time={since} />
+            for <TimeSpan time={since} />
           </small>
         )}
       </p>
-      <Counts summary={counts} />
+      <CountList summary={counts} />
       <small>
         {latestRun ? (
           <>

@@ -171,9 +171,9 @@ function newsOf(...steps) {
     if (manifest) foldManifest(state, manifestOf(manifest).tests, { at: now, prune, byServer });
     else if (forget) forgetTests(state, forget);
     else foldRun(state, runOf(tests, { at }), { source, receivedAt: now });
-    const { news, announced } = transitions(before, state, summaryOf(state, now), now);
+    const { alerts, announced } = transitions(before, state, summaryOf(state, now), now);
     before = announced;
-    return news;
+    return alerts;
   });
 }
 const alertsOf = (...steps) => newsOf(...steps).map((news) => news.map(({ type }) => type).join(' '));

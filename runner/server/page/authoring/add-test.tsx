@@ -1,16 +1,16 @@
 import { useEffect, useRef, useState } from 'preact/hooks';
 import { Bundle } from '../../../reports/components/bundle.tsx';
-import { Mark } from '../../../reports/components/marks.tsx';
+import { StatusIcon } from '../../../reports/components/marks.tsx';
 import { Duration } from '../../../reports/components/tests.tsx';
 import type { FormProblem, TestForm, Trial, Written } from '../../authoring/api.ts';
 import { scopeQuery } from '../api.ts';
 import { Notes, type Task } from './dialog.tsx';
-import { blankDraft, type Draft, formFields } from './draft.ts';
-import { Field, Fields, Messages } from './fields.tsx';
+import { blankDraft, type FormDraft, formFields } from './draft.ts';
+import { Field, Messages, TestFields } from './fields.tsx';
 import { useRequest } from './request.ts';
 
 /** By project and requirement, so that closing the dialog loses nothing. */
-const unfinished = new Map<string, Draft>();
+const unfinished = new Map<string, FormDraft>();
 
 export function AddTest({ scope, requirement, choices, onWritten }: Task) {
   const id = `${scopeQuery(scope)} ${requirement}`;
@@ -31,7 +31,7 @@ export function AddTest({ scope, requirement, choices, onWritten }: Task) {
       .filter((problem) => fieldOf(problem) === field)
       .map(({ path, message }) => (path && path !== field ? `${path}: ${message}` : message));
 
-  function edit(change: Partial<Draft>) {
+  function edit(change: Partial<FormDraft>) {
     const next = { ...draft, ...change };
     unfinished.set(id, next);
     setDraft(next);
@@ -80,7 +80,7 @@ export function AddTest({ scope, requirement, choices, onWritten }: Task) {
               onInput={(yaml) => edit({ yaml })}
             />
           ) : (
-            <Fields draft={draft} choices={choices} onEdit={edit} />
+            <TestFields draft={draft} choices={choices} onEdit={edit} />
           )}
         </Messages.Provider>
         <Notes tone="red" of={messagesAt(undefined)} />
@@ -107,7 +107,7 @@ export function AddTest({ scope, requirement, choices, onWritten }: Task) {
 const Outcome = ({ result, images }: Trial) => (
   <>
     <h3>
-      <Mark of={result.verdict} />
+      <StatusIcon of={result.verdict} />
       {`Trial run: ${result.verdict} `}
       <small>
         <Duration result={result} />

@@ -2,7 +2,7 @@ import { useCallback, useState } from 'preact/hooks';
 import type { Scope } from '../../../health/types.ts';
 import { plural, visible } from '../../../values/plain-text.ts';
 import type { Written } from '../../authoring/api.ts';
-import { linkTo } from '../place.ts';
+import { linkTo } from '../location.ts';
 import { AddTest } from './add-test.tsx';
 import { Dialog } from './dialog.tsx';
 import { WriteTests } from './write-tests.tsx';

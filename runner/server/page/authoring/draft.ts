@@ -5,23 +5,23 @@ import { kindFacts } from '../../../../manifest-schema/steps.ts';
 import type { TestKind } from '../../../../manifest-schema/types.ts';
 import { type Choices, specFields } from '../../authoring/api.ts';
 
-export interface Assertion {
+export interface AssertionRow {
   path: string;
   op: Operator;
   value: string;
 }
 
-export interface Draft {
+export interface FormDraft {
   kind: TestKind;
   /** `key`, `name` and `spec.requires`. */
   common: Record<string, string>;
   /** By kind, so that a look at another kind loses nothing. */
-  specs: Record<TestKind, { fields: Record<string, string>; assertions: Assertion[] }>;
+  specs: Record<TestKind, { fields: Record<string, string>; assertions: AssertionRow[] }>;
   /** Takes the place of the form. */
   yaml?: string;
 }
 
-const starters: Record<TestKind, { type?: TargetType; assertion?: Assertion }> = {
+const starters: Record<TestKind, { type?: TargetType; assertion?: AssertionRow }> = {
   http: { type: 'http', assertion: { path: 'status', op: 'equals', value: '200' } },
   endpoint: { type: 'endpoints', assertion: { path: 'ok', op: 'equals', value: 'true' } },
   sql: { type: 'postgres', assertion: { path: 'rowCount', op: 'atLeast', value: '1' } },
@@ -30,25 +30,25 @@ const starters: Record<TestKind, { type?: TargetType; assertion?: Assertion }> =
   flow: {},
 };
 
-export const kinds = Object.keys(starters) as TestKind[];
+export const formKinds = Object.keys(starters) as TestKind[];
 
-export const targetsFor = (kind: TestKind, { targets }: Choices) =>
+export const targetChoices = (kind: TestKind, { targets }: Choices) =>
   targets.filter(({ type }) => type === starters[kind].type).map(({ name }) => name);
 
-export const takesValue = ({ op }: Assertion) => operands[op] !== 'none';
+export const takesValue = ({ op }: AssertionRow) => operands[op] !== 'none';
 
-export function blankDraft(choices: Choices): Draft {
+export function blankDraft(choices: Choices): FormDraft {
   const specOf = (kind: TestKind) => {
-    const targets = targetsFor(kind, choices);
+    const targets = targetChoices(kind, choices);
     const target = targets.find((name) => name === (kindFacts[kind].target ?? 'api')) ?? targets[0] ?? '';
     return [kind, { fields: { target, method: 'GET' }, assertions: [starters[kind].assertion ?? []].flat() }];
   };
-  const kind = kinds.find((candidate) => targetsFor(candidate, choices).length > 0) ?? 'http';
-  return { kind, common: {}, specs: Object.fromEntries(kinds.map(specOf)) };
+  const kind = formKinds.find((candidate) => targetChoices(candidate, choices).length > 0) ?? 'http';
+  return { kind, common: {}, specs: Object.fromEntries(formKinds.map(specOf)) };
 }
 
 /** Every field on the screen, by its place in the test. */
-export function formFields({ kind, common, specs }: Draft): Record<string, string> {
+export function formFields({ kind, common, specs }: FormDraft): Record<string, string> {
   const { fields, assertions } = specs[kind];
   return Object.fromEntries([
     ['kind', kind],

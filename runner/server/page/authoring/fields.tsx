@@ -5,7 +5,7 @@ import { kindFacts } from '../../../../manifest-schema/steps.ts';
 import type { TestKind } from '../../../../manifest-schema/types.ts';
 import { visible } from '../../../values/plain-text.ts';
 import { type Choices, specFields } from '../../authoring/api.ts';
-import { type Assertion, type Draft, kinds, takesValue, targetsFor } from './draft.ts';
+import { type AssertionRow, type FormDraft, formKinds, takesValue, targetChoices } from './draft.ts';
 
 const methods = ['GET', 'HEAD', 'OPTIONS', 'POST', 'PUT', 'PATCH', 'DELETE'];
 
@@ -69,21 +69,21 @@ export function Field({ path, label, value = '', onInput, hint, options, rows, l
 }
 
 interface FieldsProps {
-  draft: Draft;
+  draft: FormDraft;
   choices: Choices;
-  onEdit(edit: Partial<Draft>): void;
+  onEdit(edit: Partial<FormDraft>): void;
 }
 
-export function Fields({ draft: { kind, common, specs }, choices, onEdit }: FieldsProps) {
+export function TestFields({ draft: { kind, common, specs }, choices, onEdit }: FieldsProps) {
   const { fields, assertions } = specs[kind];
-  const editSpec = (edit: Partial<Draft['specs'][TestKind]>) =>
+  const editSpec = (edit: Partial<FormDraft['specs'][TestKind]>) =>
     onEdit({ specs: { ...specs, [kind]: { ...specs[kind], ...edit } } });
   const shared = (path: string) => ({
     path,
     value: common[path],
     onInput: (value: string) => onEdit({ common: { ...common, [path]: value } }),
   });
-  const options: Record<string, string[]> = { target: targetsFor(kind, choices), method: methods };
+  const options: Record<string, string[]> = { target: targetChoices(kind, choices), method: methods };
   return (
     <>
       <div class="fields">
@@ -93,7 +93,7 @@ export function Fields({ draft: { kind, common, specs }, choices, onEdit }: Fiel
           path="kind"
           label="Kind"
           value={kind}
-          options={kinds}
+          options={formKinds}
           onInput={(to) => onEdit({ kind: to as TestKind })}
         />
       </div>
@@ -115,7 +115,9 @@ export function Fields({ draft: { kind, common, specs }, choices, onEdit }: Fiel
   );
 }
 
-function Assertions({ kind, rows, onEdit }: { kind: TestKind; rows: Assertion[]; onEdit(rows: Assertion[]): void }) {
+type AssertionsProps = { kind: TestKind; rows: AssertionRow[]; onEdit(rows: AssertionRow[]): void };
+
+function Assertions({ kind, rows, onEdit }: AssertionsProps) {
   /** Once the rows are drawn again. */
   const focus = (id: string) => setTimeout(() => document.getElementById(id)?.focus());
   const add = () => {
@@ -140,7 +142,7 @@ function Assertions({ kind, rows, onEdit }: { kind: TestKind; rows: Assertion[];
         ))}
       </datalist>
       {rows.map((row, index) => {
-        const part = (name: keyof Assertion, label: string) => ({
+        const part = (name: keyof AssertionRow, label: string) => ({
           path: `spec.assertions[${index}].${name}`,
           label: `${label} of assertion ${index + 1}`,
           value: row[name],

@@ -1,16 +1,14 @@
-/** Sent to the page as source text, so it must stand alone. */
-
-export interface Sight {
+export interface Clipping {
   /** Whether some of an element or a text is on the screen, or can be scrolled onto it. */
-  reaches(node: Element | Text): boolean;
+  isOnScreen(node: Element | Text): boolean;
 }
 
-/** Works out what clipping leaves of the page. It remembers the layout, so it is good for one look. */
-export function sight(): Sight {
+/** Computes what clipping leaves visible. It caches layout, so make one for each check. Sent to the page as source. */
+export function clipping(): Clipping {
   type Range = [from: number, to: number];
   /** In the viewport's coordinates. */
   type Area = [x: Range, y: Range];
-  /** Where an element's content can be seen, by how that is positioned: what is placed from outside a box escapes it. */
+  /** The visible area for an element's content, by CSS position: absolute and fixed boxes can escape the clipping. */
   type Areas = { flow: Area; absolute: Area; fixed: Area };
 
   const everywhere: Range = [-Infinity, Infinity];
@@ -23,7 +21,7 @@ export function sight(): Sight {
   const parentOf = (node: Element | Text) =>
     node.assignedSlot ?? node.parentElement ?? (node.parentNode as ShadowRoot | null)?.host;
 
-  /** An opening, and all that scrolling brings through it. */
+  /** A scroll container's opening, extended to everything that can be scrolled into it. */
   function scrolled(
     opening: Area,
     scroller: Element,
@@ -65,7 +63,7 @@ export function sight(): Sight {
     return scrolled(common(area, opening as Area), element, overflows, style, [x, y]);
   }
 
-  /** The bounds of an element's `clip` or `clip-path`, which nothing escapes. A shape too hard to measure cuts nothing. */
+  /** The bounds of `clip` or `clip-path`, which apply to all descendants. Undefined for a shape too hard to measure. */
   function cutOut(element: Element, style: CSSStyleDeclaration): Area | undefined {
     const clip = /absolute|fixed/.test(style.position) && style.clip !== 'auto' ? style.clip : style.clipPath;
     const [, shape, numbers = ''] =
@@ -129,7 +127,7 @@ export function sight(): Sight {
     const left = (area: Area) => (cut ? common(area, cut) : area);
     const flow = throughOverflow(left(outer.flow), element, style);
     if (style.contentVisibility === 'auto' && style.overflowY === 'visible') {
-      // It gets its height only as it is scrolled to, and the page grows with it.
+      // With content-visibility: auto it gets its height only when scrolled to, and the page grows with it.
       const [from, to] = flow[1];
       const { top } = element.getBoundingClientRect();
       if (from < to && top <= to + 1 && top >= innerHeight) return { ...outer, flow: [flow[0], [from, Infinity]] };
@@ -144,7 +142,7 @@ export function sight(): Sight {
     return areas;
   }
 
-  /** A sliver of a pixel shows nothing, unless that is all there is. */
+  /** An overlap of a pixel or less does not count, unless the whole box is that small. */
   const showsIn = (area: Area) => (box: DOMRect) =>
     areaOf(box).every((range, axis) => {
       const [from, to] = overlap(range, area[axis] as Range);
@@ -153,21 +151,21 @@ export function sight(): Sight {
 
   const selection = document.createRange();
 
-  function reaches(node: Element | Text): boolean {
+  function isOnScreen(node: Element | Text): boolean {
     if (node instanceof Text) {
       selection.selectNodeContents(node);
       return [...selection.getClientRects()].some(showsIn(within(parentOf(node)).flow));
     }
     const style = getComputedStyle(node);
     const { flow } = around(node, style);
-    // A field that clips itself away is drawn by something else, and still takes input.
+    // Ignore a field's own clip: custom controls hide the native input that way, and it still takes input.
     const cut = node.matches('input, select, textarea') ? undefined : cutOut(node, style);
     if ([...node.getClientRects()].some(showsIn(cut ? common(flow, cut) : flow))) return true;
     const content = node instanceof HTMLSlotElement ? node.assignedNodes() : [];
     return [...content, ...(node.shadowRoot ?? node).childNodes].some(
-      (inner) => (inner instanceof Element || inner instanceof Text) && reaches(inner),
+      (inner) => (inner instanceof Element || inner instanceof Text) && isOnScreen(inner),
     );
   }
 
-  return { reaches };
+  return { isOnScreen };
 }

@@ -1,10 +1,10 @@
 import type { Classification } from '../../../manifest-schema/types.ts';
 import type { Regression, RunReference } from '../../health/types.ts';
-import { Tag } from './marks.tsx';
+import { Pill } from './marks.tsx';
 import { revisionText } from './text.ts';
 
 export const ClassificationTag = ({ of }: { of: Classification }) => (
-  <Tag tone={of === 'confirmed-regression' ? 'red' : of === 'unknown' ? 'grey' : 'amber'}>{of}</Tag>
+  <Pill tone={of === 'confirmed-regression' ? 'red' : of === 'unknown' ? 'grey' : 'amber'}>{of}</Pill>
 );
 
 interface SinceProps {
@@ -14,7 +14,6 @@ interface SinceProps {
   timeText: (time: string) => string;
 }
 
-/** The runs between which a test broke. */
 export function RegressionSince({ regression: { firstFailure, lastPass }, linkOf, timeText }: SinceProps) {
   const sentence = (what: string, { runId, revision, finishedAt }: RunReference) => {
     const href = linkOf(runId);

@@ -7,8 +7,8 @@ import { iconSvg } from './icon.ts';
 export const linkTo = (scope: Scope, runId?: string) =>
   `#${scopeQuery(scope)}${runId ? `&${new URLSearchParams({ run: runId })}` : ''}`;
 
-/** What the address asks for. Its query is read too, for links that were written by hand. */
-export function usePlace(): URLSearchParams {
+/** The parameters in the URL's fragment, or else in its query, for links written by hand. */
+export function useLocationParams(): URLSearchParams {
   const [hash, setHash] = useState(location.hash);
   useEffect(() => {
     addEventListener('hashchange', () => {
