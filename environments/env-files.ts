@@ -21,7 +21,7 @@ export async function readEnvFileAgain(environment: Environment, writer: Target)
       if (!entry.secret && fresh.values.get(key)?.secret === false) fresh.values.set(key, entry);
     Object.assign(target, { auth: undefined }, fresh);
   }
-  environment.secrets = [...new Set([...environment.secrets, ...resolver.secrets])];
+  for (const secret of resolver.secrets) environment.secrets.add(secret);
   const [problem] = resolver.findings.all;
   if (problem) throw new Error(`with its env file as it is now, ${problem.message}`);
   return [...resolver.secrets];

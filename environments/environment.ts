@@ -1,5 +1,6 @@
 import type { BuiltInTarget, Registry } from '../kinds/definition.ts';
 import type { Auth, TargetDescription } from '../manifest-schema/types.ts';
+import type { Secrets } from './secrets.ts';
 
 /** The variables of a process. Only the command line and the library's entry point read the real ones. */
 export type Variables = Record<string, string | undefined>;
@@ -27,8 +28,8 @@ export interface Environment {
   /** The folder that its paths are relative to, and that its commands run in. */
   directory: string;
   variables: Variables;
-  /** Every secret that is known before a run. */
-  secrets: string[];
+  /** Every secret that is known before a run. A run adds what it learns to a copy. */
+  secrets: Secrets;
 }
 
 /** Something that a test needs, and that is not there. */

@@ -12,6 +12,7 @@ import type { Environment, Target, Variables } from './environment.ts';
 import { proxyVariables } from './http/proxy.ts';
 import { resolveTarget } from './resolve-target.ts';
 import { Resolver } from './resolver.ts';
+import { Secrets } from './secrets.ts';
 
 export interface EnvironmentOptions {
   /** What `${env.NAME}` reads. */
@@ -65,8 +66,9 @@ const invalid = (findings: Finding[], source?: Source) =>
   );
 
 /** The secrets that a description gives with no variable set, whatever else is wrong with it. */
-export const literalSecretsOf = async (file: EnvironmentFile, registry: Registry) =>
-  (await resolveAll(file, registry, new Resolver({}, '.'), { variables: {} })).secrets;
+export const literalSecretsOf = async (file: EnvironmentFile, registry: Registry) => [
+  ...(await resolveAll(file, registry, new Resolver({}, '.'), { variables: {} })).secrets,
+];
 
 /** The well-formed parts of a description, so that their problems are found in the same pass. */
 function withoutMalformed(value: unknown, findings: Finding[]): EnvironmentFile {
@@ -137,7 +139,7 @@ async function resolveAll(
     watchdog,
     directory,
     variables,
-    secrets: [...resolver.secrets],
+    secrets: new Secrets(resolver.secrets),
   };
 }
 

@@ -12,26 +12,15 @@ const filesIn = (folder, pattern) =>
     .map((name) => join(folder, name));
 
 describe('the source', () => {
+  const inRunner = (names) => names.split(' ').map((name) => `runner/${name}`);
   /** Each may import only from itself and from those before it. */
   const layers = [
+    ...inRunner('values errors files process network'),
     'manifest-schema',
     'environments',
     'kinds',
-    ...[
-      'assertions',
-      'engine',
-      'health',
-      'logging',
-      'reports',
-      'planning',
-      'store',
-      'alerts',
-      'fleet',
-      'authoring',
-      'server',
-      'cli',
-      'index',
-    ].map((name) => `runner/${name}`),
+    ...inRunner('assertions engine health logging planning shards store alerts registry recording fleet'),
+    ...inRunner('reports archive authoring server cli index build'),
   ];
   const layerOf = (file) => layers.findIndex((layer) => file.startsWith(layer));
   const sources = ['manifest-schema', 'environments', 'kinds', 'runner'].flatMap((folder) =>
@@ -42,10 +31,19 @@ describe('the source', () => {
     const backwards = sources.flatMap((file) =>
       [...read(file).matchAll(/(?:from |import\()'(\.[^']*\.tsx?)/g)]
         .map(([, path]) => relative(root, join(root, dirname(file), path)))
+        // It has only types, which say what a definition is.
+        .filter((target) => target !== 'kinds/definition.ts')
         .filter((target) => layerOf(target) < 0 || layerOf(target) > layerOf(file))
         .map((target) => `${file} → ${target}`),
     );
     expect(backwards).toEqual([]);
+  });
+
+  test('only kinds/ and the expand stage know a kind by its name', () => {
+    const comparing = /\bkind [!=]== (flow\.name|'(endpoint|http|sql|browser|agent|flow)')|startsWith\('(expect|not)/;
+    expect(sources.filter((file) => !file.startsWith('kinds') && comparing.test(read(file)))).toEqual([
+      'manifest-schema/expand.ts',
+    ]);
   });
 
   test("only entry points read the process's variables and arguments", () => {
@@ -54,9 +52,11 @@ describe('the source', () => {
   });
 });
 
+// The examples of plugins.md need its module, and the package's test runs them.
 describe.each(['README.md', ...filesIn('docs', /\.md$/)])('%s', (page) => {
   test('has valid examples, and links that lead somewhere', async () => {
-    for (const [, example] of read(page).matchAll(/^```yaml\n(.*?)^```/gms)) {
+    const examples = page === 'docs/plugins.md' ? '' : read(page);
+    for (const [, example] of examples.matchAll(/^```yaml\n(.*?)^```/gms)) {
       const first = example.replace(/^(#.*\n|version: 1\n)*/, '');
       if (first.startsWith('project:')) expect(await validateManifest(example)).toEqual([]);
       if (first.startsWith('- key:')) expect(await validateManifest(`project: docs\ntests:\n${example}`)).toEqual([]);

@@ -2,10 +2,10 @@ import type { Target, TargetBase } from '../../environments/environment.ts';
 import {
   Anything,
   Choice,
-  Fields,
   Flag,
   ListOf,
   Name,
+  ObjectOf,
   Optional,
   type Static,
   Text,
@@ -14,7 +14,7 @@ import {
 import type { CommonSpec } from '../../manifest-schema/formats/specs.ts';
 import type { KindDefinition, TargetDefinition } from '../definition.ts';
 
-const spec = Fields({ agent: Name("The agent's name, or the model's."), question: Name() });
+const spec = ObjectOf({ agent: Name("The agent's name, or the model's."), question: Name() });
 export type AgentSpec = Static<typeof spec> & CommonSpec;
 
 export const agentKind: KindDefinition<AgentSpec, AgentTarget> = {
@@ -38,7 +38,7 @@ export const agentKind: KindDefinition<AgentSpec, AgentTarget> = {
   },
 };
 
-const settings = Fields({
+const settings = ObjectOf({
   protocol: Optional(Choice(['evaluation', 'openai', 'anthropic'], 'Default: evaluation.')),
   model: Optional(Text("The model; by default the test's agent.")),
   system: Optional(Text('A system prompt.')),
@@ -50,7 +50,7 @@ export type AgentTarget = TargetBase & Static<typeof settings> & { type: 'agent'
 
 export const agentTarget: TargetDefinition<AgentTarget> = {
   name: 'agent',
-  fields: Fields({ url: Text(), ...settings.properties }),
+  fields: ObjectOf({ url: Text(), ...settings.properties }),
   schemes: ['http', 'https'],
   overHttp: true,
   concurrency: (_, asked) => asked ?? 8,

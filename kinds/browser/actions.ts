@@ -6,7 +6,7 @@ import { isSensitiveName } from '../../manifest-schema/secret-names.ts';
 import { messageOf } from '../../runner/errors/target-error.ts';
 import { forEachString } from '../../runner/values/values.ts';
 import { looksDestructive } from '../destructive.ts';
-import { standInFor, theOneOrLabelled } from './checkbox.ts';
+import { labelToClick, singleMatchOrLabelled } from './checkbox.ts';
 
 import type { Element } from './element-format.ts';
 import { element } from './element-format.ts';
@@ -158,15 +158,15 @@ export const actions = [
       usage: '{element}',
       describe: ({ checked }, element) => [element, checked === false && 'off'],
       async perform({ element, checked = true }, timer) {
-        const input = await timer.until('nothing', (frame) => theOneOrLabelled(frame, element));
-        const standIn = await once(timer, (limits) => standInFor(input, limits));
-        if (!standIn) return once(timer, (limits) => input.setChecked(checked, limits));
+        const input = await timer.until('nothing', (frame) => singleMatchOrLabelled(frame, element));
+        const label = await once(timer, (limits) => labelToClick(input, limits));
+        if (!label) return once(timer, (limits) => input.setChecked(checked, limits));
         await once(timer, async (limits) => {
           // The input is held on to, as a page may hide it or its label once it is checked.
           const held = await input.elementHandle(limits);
           if ((await held.isChecked()) === checked) return;
           await held.waitForElementState('enabled', limits);
-          await standIn.label.click({ ...limits, position: standIn.position });
+          await label.label.click({ ...limits, position: label.position });
           // An input that has gone was changed: the page has moved on.
           if ((await held.isChecked().catch(() => checked)) !== checked)
             throw new StepFailure('a click on its label did not change it');

@@ -5,11 +5,11 @@ import { Choice, Flag, Name, Optional, Schema, Text } from '../../manifest-schem
 import { matchPattern } from '../../manifest-schema/patterns.ts';
 import type { Findings } from '../../manifest-schema/problems.ts';
 import { hasFields, isObject } from '../../runner/values/values.ts';
-import { theOneOrLabelled } from './checkbox.ts';
+import { singleMatchOrLabelled } from './checkbox.ts';
 import { describeText } from './describe.ts';
 import type { Element } from './element-format.ts';
 import { element } from './element-format.ts';
-import { locate, textsOf, visible } from './elements.ts';
+import { locate, onlyVisible, textsOf } from './elements.ts';
 import { SECRET_MARK } from './masking.ts';
 import { mention, notVisible, singleMatch } from './matches.ts';
 import { defineStep } from './step-definition.ts';
@@ -20,7 +20,7 @@ import { AT_ONCE, untilState, untilText } from './waits.ts';
 
 /** With no visible match, a sole hidden one will do: a hidden input still has a value. */
 async function theField(frame: Frame, element: Element): Promise<Locator> {
-  return theOneOrLabelled(frame, element).catch(async (error) => {
+  return singleMatchOrLabelled(frame, element).catch(async (error) => {
     const all = locate(frame, element);
     if (error instanceof StepFailure && (await all.count()) === 1) return all;
     throw error;
@@ -30,8 +30,8 @@ async function theField(frame: Frame, element: Element): Promise<Locator> {
 /** The options of a closed select take no room, but they are on offer. */
 async function countOf(frame: Frame, element: Element): Promise<number> {
   const all = locate(frame, element);
-  const count = await visible(all).count();
-  return count || all.and(visible(frame.locator('select')).locator('option:not([hidden])')).count();
+  const count = await onlyVisible(all).count();
+  return count || all.and(onlyVisible(frame.locator('select')).locator('option:not([hidden])')).count();
 }
 
 /** To look for something in less of the page is a stricter check. That is not so for an absence or a count. */
@@ -181,13 +181,13 @@ export const checks = [
       context.captured[as] = await timer.until('reading', async (frame) => {
         // An empty element takes no room, but it can be read, once it has had its time to fill.
         const sole = locate(frame, element);
-        if (timer.isLastLook && (await sole.count()) === 1 && (await sole.textContent(AT_ONCE))?.trim() === '') {
-          await timer.refuseBlankPage(frame);
+        if (timer.isLastPoll && (await sole.count()) === 1 && (await sole.textContent(AT_ONCE))?.trim() === '') {
+          await timer.assertNotBlank(frame);
           return '';
         }
         const [text] = await textsOf(frame, await singleMatch(frame, element));
         if (text === undefined) throw await notVisible(frame, element);
-        if (fold(text) === '') await timer.refuseBlankPage(frame);
+        if (fold(text) === '') await timer.assertNotBlank(frame);
         return fold(text);
       });
     },

@@ -1,4 +1,4 @@
-import { Choice, Fields, ListOf, Optional, type Static, Whole } from '../../manifest-schema/formats/parts.ts';
+import { Choice, ListOf, ObjectOf, Optional, type Static, Whole } from '../../manifest-schema/formats/parts.ts';
 import { anonymousField, type CommonSpec } from '../../manifest-schema/formats/specs.ts';
 import type { KindDefinition } from '../definition.ts';
 import type { HttpTarget } from '../http/target.ts';
@@ -14,9 +14,9 @@ import {
 import { stepsWeakening } from './weakening.ts';
 
 const pixels = Whole({ minimum: 1, maximum: 10_000 });
-const spec = Fields({
+const spec = ObjectOf({
   steps: ListOf(browserStepRef, undefined, { minItems: 1 }),
-  viewport: Optional(Fields({ width: pixels, height: pixels })),
+  viewport: Optional(ObjectOf({ width: pixels, height: pixels })),
   consoleErrors: Optional(Choice(['record', 'fail', 'ignore'], 'Default: record.')),
   failedRequests: Optional(
     Choice(['fail', 'record'], "What a 5xx or a broken connection at the target's own origin does. Default: fail."),

@@ -1,5 +1,5 @@
 /** How a step names an element. */
-import { Fields, Flag, Name, Optional, Ref, Whole } from '../../manifest-schema/formats/parts.ts';
+import { Flag, Name, ObjectOf, Optional, Ref, Whole } from '../../manifest-schema/formats/parts.ts';
 import type { Findings } from '../../manifest-schema/problems.ts';
 
 export interface ElementQuery {
@@ -19,7 +19,7 @@ export type Element = string | ElementQuery;
 export const element = Ref<Element>('element');
 
 export const elementSchema = {
-  ...Fields({
+  ...ObjectOf({
     role: Optional(Name('An ARIA role, such as button.')),
     name: Optional(Name('The accessible name; goes with role.')),
     testId: Optional(Name('The data-testid attribute.')),

@@ -13,7 +13,7 @@ import type { BrowserStepContext } from './step-context.ts';
 import { defineStep } from './step-definition.ts';
 import { FatalStepError, firstLineOf, StepFailure } from './step-failure.ts';
 import type { StepTimer } from './step-timer.ts';
-import { complaintAbout, isUnexpected, type Load } from './traffic.ts';
+import { isFailedLoad, type Load, loadFailure } from './traffic.ts';
 import { untilVisible } from './waits.ts';
 
 export function destinationOf(
@@ -33,18 +33,18 @@ export function destinationOf(
 async function arrive(timer: StepTimer, url: string, navigation: Promise<Response | null>): Promise<Load> {
   const { page, traffic } = timer.session;
   const frame = page.mainFrame();
-  const before = traffic.shownIn(frame);
+  const before = traffic.currentLoad(frame);
   try {
     await timer.cancellation.race(navigation);
   } catch (error) {
     const cause = firstLineOf(error);
     const failure = cause.match(/net::\w+/)?.[0];
     // Chromium goes on to an error page of its own, which would interrupt the next navigation.
-    while (failure && traffic.comingTo(frame) && timer.remainingMs > 0) await timer.cancellation.sleep(10);
-    const load = traffic.shownIn(frame);
+    while (failure && traffic.pendingLoad(frame) && timer.remainingMs > 0) await timer.cancellation.sleep(10);
+    const load = traffic.currentLoad(frame);
     const hasArrived = load && load !== before;
-    if (hasArrived && isUnexpected(load)) return load;
-    if (failure) throw new StepFailure(...complaintAbout({ url, failure }));
+    if (hasArrived && isFailedLoad(load)) return load;
+    if (failure) throw new StepFailure(...loadFailure({ url, failure }));
     if (/Download is starting/.test(cause)) throw new StepFailure(`${url} is a download, not a page`);
     if (!/Timeout \d/.test(cause)) throw error;
     if (hasArrived)
@@ -52,17 +52,17 @@ async function arrive(timer: StepTimer, url: string, navigation: Promise<Respons
     throw new StepFailure(`${url} did not answer in ${timer.timeoutMs} ms`, { blame: 'environment' });
   }
   traffic.markActivity();
-  return traffic.shownIn(frame) ?? { url };
+  return traffic.currentLoad(frame) ?? { url };
 }
 
 function judge(load: Load, status: number | undefined): void {
   if (status !== undefined && load.status === status) load.expected = true;
   const isOtherStatus = status !== undefined && load.status !== status;
-  if (!isUnexpected(load) && !isOtherStatus) return;
+  if (!isFailedLoad(load) && !isOtherStatus) return;
   load.recorded = true;
-  const [complaint, details] = complaintAbout(load);
-  if (load.failure || !isOtherStatus) throw new StepFailure(complaint, details);
-  throw new StepFailure(`${complaint}, not ${status}`, { ...details, expected: status });
+  const [message, details] = loadFailure(load);
+  if (load.failure || !isOtherStatus) throw new StepFailure(message, details);
+  throw new StepFailure(`${message}, not ${status}`, { ...details, expected: status });
 }
 
 const openFields = {
@@ -110,7 +110,7 @@ export const navigations = [
       async perform(_, timer) {
         const { page, traffic } = timer.session;
         await timer.until('nothing', async () => {});
-        const before = traffic.shownIn(page.mainFrame());
+        const before = traffic.currentLoad(page.mainFrame());
         const load = await arrive(timer, page.url(), page.reload({ timeout: Math.max(timer.remainingMs, 1) }));
         if (before?.expected && before.status === load.status) load.expected = true;
         judge(load, undefined);

@@ -10,7 +10,7 @@ import { StepTimer } from './step-timer.ts';
 import type { BrowserStep } from './steps.ts';
 import { definitionOf, describeStep } from './steps.ts';
 import { millisecondsSince } from './time.ts';
-import { complaintAbout, isUnexpected } from './traffic.ts';
+import { isFailedLoad, loadFailure } from './traffic.ts';
 
 const STEP_MS = 5000;
 
@@ -74,7 +74,7 @@ async function performOne(step: BrowserStep, browser: BrowserStepContext): Promi
   }
   try {
     await session.ended.race(perform(step, timer, browser));
-    if (changesThePage(step)) timer.refuseBrokenPage();
+    if (changesThePage(step)) timer.assertPageLoaded();
   } catch (error) {
     if (step.optional && error instanceof StepFailure && !(error instanceof FatalStepError) && !session.ended.reason)
       return error;
@@ -83,11 +83,11 @@ async function performOne(step: BrowserStep, browser: BrowserStepContext): Promi
 }
 
 /** What an action set off is part of the test, so its requests are let finish before the page is left. */
-async function settle(browser: BrowserStepContext, needsCalm: boolean): Promise<void> {
+async function settle(browser: BrowserStepContext, waitsForIdle: boolean): Promise<void> {
   const { session, cancellation } = browser;
   const timer = new StepTimer(session, cancellation, STEP_MS);
-  if (needsCalm) await timer.calm();
-  if (browser.serverErrors) await timer.answers();
+  if (waitsForIdle) await timer.waitForIdle();
+  if (browser.serverErrors) await timer.waitForResponses();
   refuseServerErrors(browser);
 }
 
@@ -98,23 +98,20 @@ async function finish(last: BrowserStep, browser: BrowserStepContext, lingerMs: 
   await settle(browser, lingerMs !== undefined || acts(last));
   if (lingerMs) await cancellation.sleep(lingerMs);
   const timer = new StepTimer(session, cancellation, STEP_MS);
-  const load = session.traffic.shownIn(frame);
+  const load = session.traffic.currentLoad(frame);
   // The title is also the proof that the page still runs, and has sent all that it logged.
   if (load && !load.recorded) session.title = await timer.until('nothing', () => frame.title());
   // It may also have told of one more request.
-  if (browser.serverErrors) await timer.answers();
+  if (browser.serverErrors) await timer.waitForResponses();
   refuseUnreadErrorPage(browser);
 }
 
 /** On an error page nearly everything is hidden and the URL is right, so a test must show that it expected one. */
 function refuseUnreadErrorPage({ session }: BrowserStepContext): void {
-  const load = session.traffic.shownIn(session.page.mainFrame());
-  if (!load || load.recorded || !isUnexpected(load)) return;
-  const [complaint, details] = complaintAbout(load);
-  throw new FatalStepError(
-    load.failure ? complaint : `${complaint}, and no step expects anything on that page`,
-    details,
-  );
+  const load = session.traffic.currentLoad(session.page.mainFrame());
+  if (!load || load.recorded || !isFailedLoad(load)) return;
+  const [message, details] = loadFailure(load);
+  throw new FatalStepError(load.failure ? message : `${message}, and no step expects anything on that page`, details);
 }
 
 function refuseServerErrors(browser: BrowserStepContext): void {
@@ -146,12 +143,12 @@ class ConsoleErrors extends FatalStepError {
 
 async function faultOf(error: unknown, step: BrowserStep, browser: BrowserStepContext): Promise<Fault> {
   const { session } = browser;
-  const ending = await session.endingBehind(error);
-  if (ending)
+  const crash = await session.crashCause(error);
+  if (crash)
     return {
       verdict: 'error',
-      message: ending.message,
-      blame: ending instanceof TargetError ? 'environment' : undefined,
+      message: crash.message,
+      blame: crash instanceof TargetError ? 'environment' : undefined,
     };
   if (error instanceof TargetError) {
     return { verdict: 'error', message: error.message, blame: error.type === 'login' ? 'credentials' : 'environment' };
@@ -165,13 +162,13 @@ async function faultOf(error: unknown, step: BrowserStep, browser: BrowserStepCo
 /** Adds what happened on the page before a step failed, and likely caused it. */
 function withCircumstances(fault: Fault, { session, consoleErrors, serverErrors }: BrowserStepContext): Fault {
   const { page, traffic, log } = session;
-  const load = traffic.shownIn(page.mainFrame());
+  const load = traffic.currentLoad(page.mainFrame());
   if (load?.recorded) return fault;
   const notes = [fault.message];
   let { verdict, blame, code } = fault;
-  if (load && isUnexpected(load)) {
-    const [complaint, details] = complaintAbout(load);
-    notes.push(complaint);
+  if (load && isFailedLoad(load)) {
+    const [message, details] = loadFailure(load);
+    notes.push(message);
     blame = details.blame;
     code = details.code;
   }

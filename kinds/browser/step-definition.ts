@@ -1,9 +1,9 @@
 import {
   Constant,
-  Fields,
   Flag,
   Milliseconds,
   Name,
+  ObjectOf,
   Optional,
   type Static,
   type TProperties,
@@ -48,12 +48,12 @@ const anyStep = {
 };
 
 export const stepSchema = <const A extends string, P extends TProperties>(action: A, fields: P) =>
-  Fields({ action: Constant(action), ...fields, ...anyStep });
+  ObjectOf({ action: Constant(action), ...fields, ...anyStep });
 
 export function defineStep<const A extends string, P extends TProperties>(
   action: A,
   fields: P,
-  definition: StepDefinition<Static<ReturnType<typeof Fields<P>>>>,
+  definition: StepDefinition<Static<ReturnType<typeof ObjectOf<P>>>>,
 ) {
   return { action, schema: stepSchema(action, fields), definition: definition as StepDefinition<never> };
 }

@@ -1,6 +1,6 @@
 import { describeText } from './describe.ts';
 import type { Element } from './element-format.ts';
-import { locate, textOfPage, textsOf, visible } from './elements.ts';
+import { locate, onlyVisible, textOfPage, textsOf } from './elements.ts';
 import { showing } from './engines.ts';
 import { listing, mention, notVisible, singleMatch } from './matches.ts';
 import { FatalStepError, StepFailure } from './step-failure.ts';
@@ -9,12 +9,12 @@ import { fold, shows, type WantedText } from './text.ts';
 
 export const untilVisible = (element: Element, timer: StepTimer) =>
   timer.until('presence', async (frame) => {
-    if ((await visible(locate(frame, element)).count()) === 0) throw await notVisible(frame, element);
+    if ((await onlyVisible(locate(frame, element)).count()) === 0) throw await notVisible(frame, element);
   });
 
 const untilHidden = (element: Element, timer: StepTimer) =>
   timer.until('absence', async (frame) => {
-    const count = await visible(locate(frame, element)).count();
+    const count = await onlyVisible(locate(frame, element)).count();
     if (count === 0) return;
     const message = count === 1 ? 'the element is visible' : `${count} matching elements are visible`;
     throw new StepFailure(message, { expected: 'hidden', actual: 'visible' });
@@ -52,14 +52,14 @@ export async function untilText(step: WantedText & { element?: Element }, timer:
   const expected = pattern === undefined ? text : describeText(step);
   await timer.until(isEmpty ? 'absence' : 'presence', async (frame) => {
     if (element && pattern === undefined && !isEmpty) {
-      if ((await showing(visible(locate(frame, element)), text, exact).count()) > 0) return;
-      if (!timer.isLastLook) throw new StepFailure('not yet');
+      if ((await showing(onlyVisible(locate(frame, element)), text, exact).count()) > 0) return;
+      if (!timer.isLastPoll) throw new StepFailure('not yet');
     }
-    const texts = element ? await textsOf(frame, visible(locate(frame, element))) : [await textOfPage(frame)];
+    const texts = element ? await textsOf(frame, onlyVisible(locate(frame, element))) : [await textOfPage(frame)];
     for (const shown of texts) {
       if (!(await shows(shown, step))) continue;
       // A pattern may match no text at all.
-      if (fold(shown) === '') await timer.refuseBlankPage(frame);
+      if (fold(shown) === '') await timer.assertNotBlank(frame);
       return;
     }
     const seen = texts.map(fold);

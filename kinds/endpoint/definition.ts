@@ -1,9 +1,9 @@
 import type { TargetBase } from '../../environments/environment.ts';
-import { Fields, Flag, Json, Name, Optional, type Static, Text } from '../../manifest-schema/formats/parts.ts';
+import { Flag, Json, Name, ObjectOf, Optional, type Static, Text } from '../../manifest-schema/formats/parts.ts';
 import type { CommonSpec } from '../../manifest-schema/formats/specs.ts';
 import type { KindDefinition, TargetDefinition } from '../definition.ts';
 
-const spec = Fields({
+const spec = ObjectOf({
   endpoint: Name("The export's name, or the last part of the URL."),
   input: Optional(Json('What the endpoint is called with.')),
   repeatable: Optional(Flag('The call changes nothing, and so may be polled where its spec requires writes.')),
@@ -42,7 +42,7 @@ export interface EndpointsTarget extends TargetBase {
 
 export const endpointsTarget: TargetDefinition<EndpointsTarget> = {
   name: 'endpoints',
-  fields: Fields({
+  fields: ObjectOf({
     module: Optional(Text('A JavaScript module whose exports are the endpoints; relative to this file.')),
     url: Optional(Text('Endpoints are called as POST {url}/{endpoint}.')),
   }),

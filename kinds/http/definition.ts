@@ -1,10 +1,10 @@
 import { isSafeMethod } from '../../environments/addresses.ts';
 import {
-  Fields,
   Flag,
   Json,
   MapOf,
   Name,
+  ObjectOf,
   Optional,
   Quoted,
   Schema,
@@ -19,10 +19,10 @@ import { checkAddress } from './address-rules.ts';
 import type { HttpTarget } from './target.ts';
 
 const oneOrMore = Schema<string | string[]>({ type: ['string', 'number', 'boolean', 'array'], items: Text() });
-const file = Fields({ filename: Name(), contentType: Optional(Name()), content: Text() });
+const file = ObjectOf({ filename: Name(), contentType: Optional(Name()), content: Text() });
 const part = Schema<string | Static<typeof file>>({ ...file, type: ['string', 'number', 'boolean', 'object'] });
 
-const spec = Fields({
+const spec = ObjectOf({
   path: Optional(Text("Appended to the target's URL.")),
   url: Optional(Name('An absolute URL on the origin of a target.')),
   method: Optional(

@@ -1,5 +1,5 @@
 import type { TargetBase } from '../../environments/environment.ts';
-import { Fields, ListOf, Optional, Text } from '../../manifest-schema/formats/parts.ts';
+import { ListOf, ObjectOf, Optional, Text } from '../../manifest-schema/formats/parts.ts';
 import {
   addressesIn,
   type BrowserStep,
@@ -18,7 +18,7 @@ export interface HttpTarget extends TargetBase {
 
 export const httpTarget: TargetDefinition<HttpTarget> = {
   name: 'http',
-  fields: Fields({
+  fields: ObjectOf({
     url: Text("The base URL; a test's path is appended to it."),
     view: Optional(Text('The path that a bare open step goes to.')),
     signIn: Optional(ListOf(browserStepRef, 'Steps run once a run; browser tests start signed in.', { minItems: 1 })),

@@ -1,9 +1,9 @@
-import { Anything, Fields, ListOf, Optional, Quoted, type Static } from '../../manifest-schema/formats/parts.ts';
+import { Anything, ListOf, ObjectOf, Optional, Quoted, type Static } from '../../manifest-schema/formats/parts.ts';
 import type { CommonSpec } from '../../manifest-schema/formats/specs.ts';
 import type { KindDefinition } from '../definition.ts';
 import { type DatabaseTarget, drivers } from './drivers.ts';
 
-const spec = Fields({
+const spec = ObjectOf({
   query: Quoted('One read-only statement, with $1, $2 for params.', { minLength: 1 }),
   params: Optional(ListOf(Anything())),
 });

@@ -1,7 +1,6 @@
 import type { ChannelFormat, TargetDefinition } from '../../kinds/definition.ts';
 import {
   Constant,
-  Fields,
   Flag,
   fileFields,
   fileKeywords,
@@ -10,6 +9,7 @@ import {
   MapOf,
   Milliseconds,
   Name,
+  ObjectOf,
   Optional,
   Ref,
   Schema,
@@ -21,9 +21,9 @@ import {
 import { headersField } from './specs.ts';
 
 const auth = Variants('type', [
-  Fields({ type: Constant('basic'), username: Text(), password: Text() }),
-  Fields({ type: Constant('bearer'), token: Text() }),
-  Fields({
+  ObjectOf({ type: Constant('basic'), username: Text(), password: Text() }),
+  ObjectOf({ type: Constant('bearer'), token: Text() }),
+  ObjectOf({
     type: Constant('oauth2'),
     tokenUrl: Text(),
     clientId: Text(),
@@ -33,7 +33,7 @@ const auth = Variants('type', [
 ]);
 export type Auth = Static<typeof auth>;
 
-const anyTarget = Fields({
+const anyTarget = ObjectOf({
   secrets: Optional(MapOf(Text(), 'Values for ${TARGET.KEY} that never reach an output.')),
   envFile: Optional(Text('A file of KEY=value lines, all secret; relative to this file.')),
   vars: Optional(MapOf(Schema<unknown>({ keepsSpelling: true }), 'Values for ${TARGET.KEY} that are not secret.')),
@@ -47,11 +47,11 @@ const anyTarget = Fields({
 
 const pem = (what: string) => Optional(Text(`${what}: a PEM file relative to this file, or PEM text.`));
 export const tlsField = Optional(
-  Fields({ ca: pem('The authority to trust'), cert: pem('A client certificate'), key: pem('Its key') }),
+  ObjectOf({ ca: pem('The authority to trust'), cert: pem('A client certificate'), key: pem('Its key') }),
 );
 
 /** The fields of any target that is reached over HTTP. */
-const httpFields = Fields({ headers: headersField, auth: Optional(auth), tls: tlsField });
+const httpFields = ObjectOf({ headers: headersField, auth: Optional(auth), tls: tlsField });
 
 /** A target of any type, as it is written. */
 export type TargetDescription = Static<typeof anyTarget> &
@@ -59,7 +59,7 @@ export type TargetDescription = Static<typeof anyTarget> &
 
 const duration = (description: string) => Optional(Text(`${description} A duration such as 30s or 15m.`));
 
-const environmentFields = Fields(
+const environmentFields = ObjectOf(
   {
     ...fileFields,
     name: Name('Health is kept for each project and environment name.'),
@@ -71,7 +71,7 @@ const environmentFields = Fields(
     targets: Optional(MapOf(Ref<TargetDescription>('target'), undefined, { propertyNames: { pattern: '^[\\w-]+$' } })),
     alerts: Optional(Ref<Record<string, unknown>>('alerts')),
     watchdog: Optional(
-      Fields({
+      ObjectOf({
         enabled: Optional(Flag('Default: true.')),
         every: duration('Between scheduled runs: 15m.'),
         afterStartup: duration('From start-up to its run: 2m.'),
@@ -92,10 +92,10 @@ export function environmentSchema(types: TargetDefinition[], channels: ChannelFo
     target: Variants(
       'type',
       types.map(({ name, fields, overHttp }) =>
-        Joined(Fields({ type: Constant(name) }), fields, overHttp ? httpFields : {}, anyTarget),
+        Joined(ObjectOf({ type: Constant(name) }), fields, overHttp ? httpFields : {}, anyTarget),
       ),
     ),
-    alerts: Fields({
+    alerts: ObjectOf({
       ...Object.fromEntries(channels.map(({ field, description }) => [field, Optional(Text(description))])),
       statusUrl: Optional(Text('Where alerts link to.')),
     }),

@@ -2,7 +2,6 @@ import type { KindDefinition } from '../../kinds/definition.ts';
 import {
   Choice,
   Constant,
-  Fields,
   type FieldsSchema,
   Flag,
   fileFields,
@@ -11,6 +10,7 @@ import {
   ListOf,
   MapOf,
   Name,
+  ObjectOf,
   Optional,
   Ref,
   type Static,
@@ -23,7 +23,7 @@ import { allowErrorField, assertionSchema, type CommonSpec, commonFields, pollFi
 /** A spec of any kind. */
 export type AnySpec = CommonSpec & Record<string, unknown>;
 
-const stepFields = Fields({
+const stepFields = ObjectOf({
   name: Optional(Name()),
   capture: Optional(
     MapOf(Name(), 'Values to keep for later steps: a name, and a path into this subject.', {
@@ -34,13 +34,13 @@ const stepFields = Fields({
 });
 export type WrittenStep = Static<typeof stepFields> & { kind: string; spec: AnySpec };
 
-const flowSpec = Fields({
+const flowSpec = ObjectOf({
   steps: ListOf(Ref<WrittenStep>('step'), undefined, { minItems: 1 }),
   ...commonFields.properties,
 });
 export type FlowSpec = Static<typeof flowSpec>;
 
-const testFields = Fields({
+const testFields = ObjectOf({
   key: Name('Stable, and unique in the project.', { pattern: '^[\\p{L}\\p{N}._/:-]+$' }),
   requirement: Name('The requirement that this test is evidence for.'),
   name: Name('What holds when the test passes.'),
@@ -48,7 +48,7 @@ const testFields = Fields({
   required: Optional(Flag('A skip of this test makes the exit code 3.')),
   tags: Optional(ListOf(Name())),
   generated: Optional(
-    Fields(
+    ObjectOf(
       {
         by: Choice(['openapi', 'explore', 'model', 'curl']),
         hash: Name('Of the test as it was written; once they differ, a person has edited it.'),
@@ -61,14 +61,14 @@ const testFields = Fields({
 export type TestLabels = Static<typeof testFields> & { kind: string };
 export type WrittenTest = TestLabels & { spec: AnySpec };
 
-const requirement = Fields({
+const requirement = ObjectOf({
   title: Name(),
   useCases: Optional(ListOf(Text(), 'Read by test generation.')),
   paths: Optional(ListOf(Name(), 'Globs of the files that implement it; read by plan.')),
 });
 export type Requirement = Static<typeof requirement>;
 
-const manifestFields = Fields(
+const manifestFields = ObjectOf(
   {
     ...fileFields,
     project: Name("The project's name."),
@@ -86,7 +86,7 @@ export type ManifestFile = Static<typeof manifestFields>;
 const byKind = (kinds: string[], { properties, required }: typeof stepFields | typeof testFields) =>
   Variants(
     'kind',
-    kinds.map((kind) => Fields({ ...properties, kind: Constant(kind), spec: Ref(`${kind}Spec`) })),
+    kinds.map((kind) => ObjectOf({ ...properties, kind: Constant(kind), spec: Ref(`${kind}Spec`) })),
     required,
   );
 

@@ -44,13 +44,13 @@ export const Optional = <T extends TSchema>(schema: T) =>
   ({ ...schema, [isOptional]: true }) as unknown as TOptional<T>;
 
 /** An object that may have other fields than these. */
-export function OpenFields<P extends TProperties>(properties: P, keywords?: Keywords) {
+export function OpenObjectOf<P extends TProperties>(properties: P, keywords?: Keywords) {
   const required = Object.keys(properties).filter((name) => !(isOptional in (properties[name] as object)));
   return { type: 'object', ...(required.length > 0 && { required }), properties, ...keywords } as unknown as TObject<P>;
 }
 
-export const Fields = <P extends TProperties>(properties: P, keywords?: Keywords) =>
-  OpenFields(properties, { additionalProperties: false, ...keywords });
+export const ObjectOf = <P extends TProperties>(properties: P, keywords?: Keywords) =>
+  OpenObjectOf(properties, { additionalProperties: false, ...keywords });
 
 export const MapOf = <T extends TSchema>(value: T, description?: string, keywords?: Keywords) =>
   Schema<Record<string, Static<T>>>({ type: 'object', additionalProperties: value, description, ...keywords });

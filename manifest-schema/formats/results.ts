@@ -6,7 +6,7 @@ import {
   Flag,
   ListOf,
   MapOf,
-  OpenFields,
+  OpenObjectOf,
   Optional,
   Quoted,
   Ref,
@@ -23,13 +23,13 @@ const time = Quoted(undefined, {
   pattern: '^\\d{4}-\\d\\d-\\d\\dT\\d\\d:\\d\\d:\\d\\d(\\.\\d+)?(Z|[+-]\\d\\d:\\d\\d)$',
 });
 
-const source = OpenFields(
+const source = OpenObjectOf(
   { file: Quoted(), line: count, column: count, text: Optional(Quoted('The line itself.')) },
   { description: 'A place in the manifest; lines and columns count from 1.' },
 );
 export type SourcePlace = Static<typeof source>;
 
-const assertion = OpenFields({
+const assertion = OpenObjectOf({
   path: Quoted(),
   op: Quoted(),
   value: Optional(Anything()),
@@ -44,7 +44,7 @@ const assertion = OpenFields({
 });
 export type AssertionResult = Static<typeof assertion>;
 
-const evidence = OpenFields({
+const evidence = OpenObjectOf({
   type: Constant('screenshot'),
   name: Quoted(),
   path: Optional(Quoted('Where the run wrote it. A server never opens this.')),
@@ -52,7 +52,7 @@ const evidence = OpenFields({
 });
 export type Evidence = Static<typeof evidence>;
 
-const step = OpenFields({
+const step = OpenObjectOf({
   index: count,
   name: Quoted(),
   verdict: Choice(verdicts, 'A step that was not reached is skipped.'),
@@ -61,7 +61,7 @@ const step = OpenFields({
 });
 export type StepResult = Static<typeof step>;
 
-const failure = OpenFields({
+const failure = OpenObjectOf({
   classification: Choice(classifications),
   confidence: Schema<string | number>({
     type: ['string', 'number'],
@@ -71,7 +71,7 @@ const failure = OpenFields({
   rerun: Quoted('The command that runs this test again.'),
   call: Optional(Quoted('What was asked of which target, and how that ended.')),
   fault: Optional(
-    OpenFields(
+    OpenObjectOf(
       {
         message: Quoted(),
         code: Optional(Quoted("The target's own, such as ECONNREFUSED or 42P01; or server-error.")),
@@ -87,7 +87,7 @@ const failure = OpenFields({
   response: Optional(Anything()),
   curl: Optional(Quoted('The same request, with placeholders for secrets.')),
   page: Optional(
-    OpenFields({
+    OpenObjectOf({
       url: Quoted(),
       text: Quoted('The visible text.'),
       html: Quoted(),
@@ -100,7 +100,7 @@ const failure = OpenFields({
 });
 export type Failure = Static<typeof failure>;
 
-const result = OpenFields({
+const result = OpenObjectOf({
   key: name(),
   requirement: name(),
   name: Quoted(),
@@ -126,7 +126,7 @@ const result = OpenFields({
 });
 export type TestResult = Static<typeof result>;
 
-export const resultsSchema = OpenFields(
+export const resultsSchema = OpenObjectOf(
   {
     format: Constant('verdict-results'),
     version: Constant(1),
@@ -141,15 +141,15 @@ export const resultsSchema = OpenFields(
     status: Choice(['completed', 'incomplete']),
     reason: Optional(Quoted('Why the run is incomplete.')),
     health: Choice(['green', 'red', 'none']),
-    summary: OpenFields({ total: count, passed: count, failed: count, error: count, skipped: count }),
+    summary: OpenObjectOf({ total: count, passed: count, failed: count, error: count, skipped: count }),
     policy: Optional(
-      OpenFields(
+      OpenObjectOf(
         { failOnSkip: Optional(Flag()), failOnFlaky: Optional(Flag()), allowSkips: Optional(Flag()) },
         { description: 'Bears on the exit code.' },
       ),
     ),
     shard: Optional(
-      OpenFields({
+      OpenObjectOf({
         index: Whole({ minimum: 1 }),
         count: Whole({ minimum: 1 }),
         total: Optional(count),
@@ -158,7 +158,7 @@ export const resultsSchema = OpenFields(
         positions: ListOf(count, "Each result's place among them."),
       }),
     ),
-    requirements: Optional(MapOf(OpenFields({ title: Quoted() }))),
+    requirements: Optional(MapOf(OpenObjectOf({ title: Quoted() }))),
     results: ListOf(Ref<TestResult>('result'), 'In manifest order.'),
   },
   { title: 'Verdict results', definitions: { result } },

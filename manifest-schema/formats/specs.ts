@@ -3,12 +3,12 @@ import { operatorNames } from '../operators.ts';
 import {
   Anything,
   Choice,
-  Fields,
   Flag,
   ListOf,
   MapOf,
   Milliseconds,
   Name,
+  ObjectOf,
   Optional,
   Quoted,
   Ref,
@@ -16,7 +16,7 @@ import {
   Text,
 } from './parts.ts';
 
-export const assertionSchema = Fields({
+export const assertionSchema = ObjectOf({
   path: Name('What to read, such as body.items[0].id.'),
   op: Choice(operatorNames),
   value: Optional(Anything('What to compare with.')),
@@ -26,19 +26,19 @@ export const assertionSchema = Fields({
 });
 export type Assertion = Static<typeof assertionSchema>;
 
-export const commonFields = Fields({
+export const commonFields = ObjectOf({
   requires: Optional(ListOf(Name(), 'Labels that the environment must offer. A test that changes data needs writes.')),
   timeoutMs: Optional(Milliseconds('Past it the verdict is error: 30000, or 120000 for browser, agent and flow.')),
   assertions: Optional(ListOf(Ref<Assertion>('assertion'))),
 });
 
-export const allowErrorField = Fields({
+export const allowErrorField = ObjectOf({
   allowError: Optional(Flag('A refusal becomes the subject {ok: false, error}, for assertions to read.')),
 });
 
-export const pollField = Fields({
+export const pollField = ObjectOf({
   poll: Optional(
-    Fields(
+    ObjectOf(
       { forMs: Milliseconds('For how long.'), everyMs: Optional(Milliseconds('The pause between tries: 250.')) },
       { description: 'Observe again until the assertions hold.' },
     ),

@@ -1,7 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Environment } from '../../environments/environment.ts';
 import { HttpClient } from '../../environments/http/client.ts';
-import { Secrets } from '../../environments/secrets.ts';
 import { messageOf } from '../errors/target-error.ts';
 import type { Scope } from '../health/types.ts';
 import { Cancellation } from '../process/cancellation.ts';
@@ -78,7 +77,7 @@ async function post(
   const http = new HttpClient({ variables: environment.variables });
   const body = JSON.stringify(format(alert, statusUrl));
   const request = { method: 'POST', url, headers: { 'content-type': 'application/json' }, body };
-  const secrets = new Secrets(environment.secrets);
+  const { secrets } = environment;
   try {
     const response = await new Cancellation().within(answerMs, (limit) => http.send(request, limit), 'the request');
     const { status, headers } = response;

@@ -83,7 +83,7 @@ export function bake(
   environment: Environment,
   carry: (file: string, home: string, part: string) => string,
 ): EnvironmentFile {
-  const secrets = new Secrets(environment.secrets);
+  const { secrets } = environment;
   const valueNow = (text: string) =>
     text.replace(
       /\$\{env\.([\w.-]+)(?::-([^}]*))?\}/g,

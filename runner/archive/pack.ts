@@ -54,7 +54,7 @@ export async function pack(
   try {
     const archive = new Archive(
       join(draft, 'archive'),
-      new Secrets(environment.secrets.filter((secret) => secret.length >= 8)),
+      new Secrets([...environment.secrets].filter((secret) => secret.length >= 8)),
     );
     archive.addManifest(manifest.files ?? []);
     const baked = stringifyJson(

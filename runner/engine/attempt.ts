@@ -13,14 +13,14 @@ const graceMs = 3000;
 const notRun: StepOutcome = { verdict: 'skipped', durationMs: 0, judgements: [] };
 
 /** Runs a test once. Never rejects. */
-export async function attempt(plan: TestPlan, session: RunState, number = 1): Promise<Outcome> {
+export async function attempt(plan: TestPlan, runState: RunState, number = 1): Promise<Outcome> {
   const { timeoutMs, assertions } = plan.test;
-  const scope = new TestScope(plan, session, number);
+  const scope = new TestScope(plan, runState, number);
   const steps: StepOutcome[] = [];
   const run = (limit: Cancellation) => runSteps(scope, steps, limit);
   const stoppedBy = await (timeoutMs
-    ? session.cancellation.within(timeoutMs, run, 'the flow')
-    : run(session.cancellation));
+    ? runState.cancellation.within(timeoutMs, run, 'the flow')
+    : run(runState.cancellation));
   if (assertions) steps.push(await judgeWhole(assertions, steps, scope, stoppedBy));
   const releasing = scope.release();
   if (releasing) await new Cancellation().within(graceMs, (limit) => limit.race(releasing)).catch(() => {});
@@ -73,7 +73,7 @@ async function judgeWhole(
 async function cleanUp(step: Step, scope: TestScope, wasGreen: boolean): Promise<StepOutcome> {
   const late = new Cancellation();
   let timer: NodeJS.Timeout | undefined;
-  const withdraw = scope.session.cancellation.listen((reason) => {
+  const withdraw = scope.runState.cancellation.listen((reason) => {
     timer = setTimeout(() => late.cancel(reason), graceMs);
   });
   const run = new StepRun(step, scope);

@@ -137,7 +137,7 @@ function now(): string {
 
 class Run {
   readonly #cancellation = new Cancellation();
-  readonly #session: RunState;
+  readonly #runState: RunState;
   readonly #readiness: Readiness;
   readonly #resultOptions: ResultOptions;
   readonly #budget: Budget;
@@ -149,10 +149,10 @@ class Run {
     runId: string,
     readonly options: RunOptions,
   ) {
-    this.#session = new RunState(runId, environment, this.#cancellation, options.artifacts ?? '.verdict/artifacts');
+    this.#runState = new RunState(runId, environment, this.#cancellation, options.artifacts ?? '.verdict/artifacts');
     this.#readiness = new Readiness(
       environment,
-      this.#session.http,
+      this.#runState.http,
       options.allowCommands ?? false,
       this.#cancellation,
     );
@@ -165,7 +165,7 @@ class Run {
   /** Fills in every job's result. Gives the reason if the run is incomplete. */
   async execute(jobs: Job[]): Promise<string | undefined> {
     const { deadlineMs = 30 * 60_000, signal, concurrency, onWarning } = this.options;
-    const { secrets } = this.#session;
+    const { secrets } = this.#runState;
     const interrupt = (why: string) => this.#cancellation.cancel(new Interrupted(why));
     const onAbort = () => interrupt(typeof signal?.reason === 'string' ? signal.reason : 'the run was interrupted');
     const timer = setTimeout(
@@ -186,7 +186,7 @@ class Run {
     } finally {
       clearTimeout(timer);
       signal?.removeEventListener('abort', onAbort);
-      await this.#session.close();
+      await this.#runState.close();
       for (const failure of await this.#readiness.finish()) onWarning?.(secrets.redact(failure));
     }
     // One test may have seen a token before another made it known as one.
@@ -212,8 +212,8 @@ class Run {
       needed.delete(kind);
       lacking.set(kind.name, { name: kind.name, reason: 'browser tests are off (--no-browser)', intended: true });
     }
-    await Promise.all([...needed].map((kind) => this.#session.open(kind)));
-    for (const [name, { unavailable: reason }] of this.#session.kinds) if (reason) lacking.set(name, { name, reason });
+    await Promise.all([...needed].map((kind) => this.#runState.open(kind)));
+    for (const [name, { unavailable: reason }] of this.#runState.kinds) if (reason) lacking.set(name, { name, reason });
 
     return jobs.filter((job) => {
       const { plan } = job;
@@ -225,7 +225,7 @@ class Run {
 
   #endIfSkipped({ plan: { skip }, result }: Job): boolean {
     if (!skip) return false;
-    const redactor = new Redactor(this.#session.secrets);
+    const redactor = new Redactor(this.#runState.secrets);
     result.name = redactor.written(result.name);
     result.message = redactor.written(skip.reason);
     if (skip.unexpected) result.unexpected = true;
@@ -245,7 +245,7 @@ class Run {
 
   async #work(job: Job): Promise<void> {
     const { result } = job;
-    const { secrets } = this.#session;
+    const { secrets } = this.#runState;
     const stopped = (error: unknown): Outcome => ({
       steps: [errorOutcome(error)],
       decisive: 0,
@@ -268,10 +268,10 @@ class Run {
         if (this.#endIfSkipped(job)) return;
       }
       const { plan } = job;
-      const attempts = [obstacle ? stopped(obstacle) : await attempt(plan, this.#session)];
+      const attempts = [obstacle ? stopped(obstacle) : await attempt(plan, this.#runState)];
       const isRed = () => decisiveStep(attempts.at(-1) as Outcome).verdict !== 'passed';
       while (!obstacle && attempts.length <= (this.options.retries ?? 0) && isRed() && isRepeatable(plan.test)) {
-        const retry = this.#cancellation.reason ? undefined : await attempt(plan, this.#session, attempts.length + 1);
+        const retry = this.#cancellation.reason ? undefined : await attempt(plan, this.#runState, attempts.length + 1);
         // A retry that was cut short says nothing, and the failure before it stands.
         if (!retry || decisiveStep(retry).interrupted) break;
         attempts.push(retry);

@@ -45,7 +45,7 @@ export class StepRun implements StepContext {
   constructor(step: Step, scope: TestScope) {
     this.#step = step;
     this.#scope = scope;
-    this.#kind = scope.session.kinds.get(step.kind) as Kind<AnySpec>;
+    this.#kind = scope.runState.kinds.get(step.kind) as Kind<AnySpec>;
     this.#poll = step.spec.poll;
     this.timeoutMs =
       step.spec.timeoutMs ??
@@ -81,14 +81,14 @@ export class StepRun implements StepContext {
 
   fill<Own extends object>(own: Own): Own {
     const { definition } = this.#step;
-    const spec = fillOwnStep(definition, own, this.#scope.lookup, this.#scope.session.environment.registry);
+    const spec = fillOwnStep(definition, own, this.#scope.lookup, this.#scope.runState.environment.registry);
     // This throws for an address that no one target is on.
     for (const { url } of definition.addresses?.(spec) ?? []) this.#targetFor(url);
     return spec.steps[0] as Own;
   }
 
   async attach(name: string, png: Uint8Array) {
-    const evidence = this.#scope.session.keepScreenshot(this.#scope.plan.test.key, name, png);
+    const evidence = this.#scope.runState.keepScreenshot(this.#scope.plan.test.key, name, png);
     this.#scope.evidence.push(evidence);
     return evidence;
   }
@@ -134,7 +134,7 @@ export class StepRun implements StepContext {
     try {
       if (this.cancellation.reason) throw this.cancellation.reason;
       const { hasPlaceholders } = scope.plan;
-      let spec = hasPlaceholders ? fillSpec(step, scope.lookup, scope.session.environment.registry) : step.spec;
+      let spec = hasPlaceholders ? fillSpec(step, scope.lookup, scope.runState.environment.registry) : step.spec;
       // Assertions may read what a kind's own steps capture. Where there are none, they are for the kind to see too.
       const hasOwnSteps = step.definition.ownSteps !== undefined;
       if (hasPlaceholders && !hasOwnSteps) spec = { ...spec, assertions: this.#assertions() };
@@ -154,7 +154,7 @@ export class StepRun implements StepContext {
       // After one of its own steps has failed, the subject is not the one that the assertions were written for.
       const assertions = !hasOwnSteps ? spec.assertions : fault ? undefined : this.#assertions();
       const judging = assertions ? judge(assertions, subject, absences) : [];
-      const judgements = judging instanceof Promise ? await scope.session.cancellation.race(judging) : judging;
+      const judgements = judging instanceof Promise ? await scope.runState.cancellation.race(judging) : judging;
       const holds = judgements.every((judgement) => judgement.passed);
       const cause = fault ?? (holds && uncaptured ? { verdict: 'failed' as const, message: uncaptured } : undefined);
       return {
@@ -192,7 +192,7 @@ export class StepRun implements StepContext {
   }
 
   #targetFor(address: string | undefined): Target {
-    const { environment } = this.#scope.session;
+    const { environment } = this.#scope.runState;
     const named = environment.targets.get(this.#step.target ?? '');
     if (address === undefined) return named as Target;
     const url = isHttp(address) && URL.parse(address);
@@ -208,7 +208,7 @@ export class StepRun implements StepContext {
       this.cancellation = limit;
       return limit.race(Promise.resolve(this.#kind.explain?.(this)));
     };
-    return this.#scope.session.cancellation.within(explainMs, gather).catch(() => undefined);
+    return this.#scope.runState.cancellation.within(explainMs, gather).catch(() => undefined);
   }
 }
 

@@ -29,17 +29,17 @@ export class TestScope {
 
   constructor(
     readonly plan: TestPlan,
-    readonly session: RunState,
+    readonly runState: RunState,
     readonly attempt: number,
   ) {
-    this.secrets = session.secrets;
+    this.secrets = runState.secrets;
   }
 
   readonly lookup = (placeholder: Placeholder): unknown => {
     const scope = scopes.get(placeholder.scope);
-    const entry = scope ? undefined : targetValue(placeholder, this.session.environment);
+    const entry = scope ? undefined : targetValue(placeholder, this.runState.environment);
     if (entry) return entry.text === undefined ? entry.value : new RawScalar(entry.text, entry.value);
-    const value = scope?.value(placeholder.key, { runId: this.session.runId, captured: this.captured });
+    const value = scope?.value(placeholder.key, { runId: this.runState.runId, captured: this.captured });
     if (value === undefined) throw new (scope ? NotCaptured : Error)(`${placeholderText(placeholder)} has no value`);
     return value;
   };
@@ -91,7 +91,7 @@ export class TestScope {
 
   /** A short one, such as a version number, is hidden in this test alone: elsewhere the same text is something else. */
   #keepSecret(value: string): void {
-    if (value.length < 8 && this.secrets === this.session.secrets) this.secrets = new Secrets([], this.secrets);
-    (value.length < 8 ? this.secrets : this.session.secrets).add(value);
+    if (value.length < 8 && this.secrets === this.runState.secrets) this.secrets = new Secrets([], this.secrets);
+    (value.length < 8 ? this.secrets : this.runState.secrets).add(value);
   }
 }

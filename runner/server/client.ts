@@ -1,24 +1,27 @@
+import type { Variables } from '../../environments/environment.ts';
 import { textOf } from '../../environments/http/body.ts';
 import { HttpClient } from '../../environments/http/client.ts';
 import { Secrets } from '../../environments/secrets.ts';
 import { InvalidInput } from '../../manifest-schema/problems.ts';
-import { IncompleteError } from '../cli/output/terminal.ts';
+import { IncompleteError } from '../errors/incomplete-error.ts';
 import { TargetError } from '../errors/target-error.ts';
 import type { Cancellation } from '../process/cancellation.ts';
 import { parseJson } from '../values/json.ts';
 import { limits } from '../values/limits.ts';
 import { type Fields, isObject } from '../values/values.ts';
 
-/** The server is not there yet, or not just now: asking again may help. */
+/** The server is unreachable or busy, so a retry may succeed. */
 export class Unavailable extends IncompleteError {}
 
-/** The API of a `verdict serve`. */
+/** A client for the API of `verdict serve`. */
 export class RemoteServer {
-  readonly #http = new HttpClient({ variables: process.env });
-  readonly #token = process.env.VERDICT_TOKEN?.trim();
+  readonly #http: HttpClient;
+  readonly #token?: string;
   readonly #base: URL;
 
-  constructor(address: string) {
+  constructor(address: string, variables: Variables) {
+    this.#http = new HttpClient({ variables });
+    this.#token = variables.VERDICT_TOKEN?.trim();
     const url = URL.parse(address);
     if (!url || !/^https?:$/.test(url.protocol))
       throw new InvalidInput('--server takes a URL, such as http://127.0.0.1:4600');
@@ -26,7 +29,7 @@ export class RemoteServer {
     this.#base = new URL(url.origin + url.pathname.replace(/\/*$/, '/'));
   }
 
-  /** The object of a 2xx answer. Throws `InvalidInput` if the server finds fault with the request. */
+  /** Returns the JSON object of a 2xx response. Throws `InvalidInput` if the server rejects the request as invalid. */
   async ask(method: string, path: string, cancellation: Cancellation, body?: string | Buffer): Promise<Fields> {
     const headers: Record<string, string> = this.#token ? { authorization: `Bearer ${this.#token}` } : {};
     if (body !== undefined)

@@ -1,10 +1,10 @@
 /** What a server reads that is no manifest, environment or results. The build compiles their validators. */
 import {
   Choice,
-  Fields,
   Flag,
   ListOf,
   MapOf,
+  ObjectOf,
   Optional,
   Quoted,
   Schema,
@@ -17,9 +17,9 @@ const paths = Schema<string | string[]>({ type: ['string', 'array'], minLength: 
 const texts = Optional(ListOf(Quoted()));
 
 export const serverFormats = {
-  projects: Fields({ projects: ListOf(Fields({ manifest: paths, env: path }), undefined, { minItems: 1 }) }),
+  projects: ObjectOf({ projects: ListOf(ObjectOf({ manifest: paths, env: path }), undefined, { minItems: 1 }) }),
   /** All that a request may say of a run. It can never allow commands or move a target. */
-  run: Fields({
+  run: ObjectOf({
     project: Optional(Quoted()),
     environment: Optional(Quoted()),
     revision: Optional(Quoted()),
@@ -33,8 +33,8 @@ export const serverFormats = {
     verbose: Optional(Flag()),
     waitMs: Optional(Schema<number>({ type: 'number', exclusiveMinimum: 0 })),
   }),
-  proposal: Fields({ requirement: Quoted(), model: Quoted() }, { title: '{requirement, model}' }),
-  testForm: Fields(
+  proposal: ObjectOf({ requirement: Quoted(), model: Quoted() }, { title: '{requirement, model}' }),
+  testForm: ObjectOf(
     {
       requirement: Quoted(),
       yaml: Optional(Quoted('The whole test. With it, `fields` is not read.')),

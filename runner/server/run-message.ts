@@ -1,6 +1,7 @@
 /** What a server and a suite's process tell each other. It goes over a pipe, as an order holds secrets. */
 
 import type { Environment, Target } from '../../environments/environment.ts';
+import { Secrets } from '../../environments/secrets.ts';
 import type { Registry } from '../../kinds/definition.ts';
 import { Source } from '../../manifest-schema/source/source.ts';
 import type { Manifest } from '../../manifest-schema/types.ts';
@@ -50,8 +51,10 @@ export async function manifestOfTexts(texts: ManifestText[], registry: Registry)
 
 /** Definitions are code, so the process loads its own. */
 export const runMessageText = ({ environment, ...rest }: RunMessage) =>
-  stringifyJson({ ...rest, environment: { ...environment, registry: undefined } }, undefined, (_, value) =>
-    value instanceof Map ? [...value] : value,
+  stringifyJson(
+    { ...rest, environment: { ...environment, registry: undefined, secrets: [...environment.secrets] } },
+    undefined,
+    (_, value) => (value instanceof Map ? [...value] : value),
   );
 
 export async function parseRunMessage(text: string): Promise<RunMessage> {
@@ -60,6 +63,7 @@ export async function parseRunMessage(text: string): Promise<RunMessage> {
   runMessage.environment.targets = new Map(
     Array.from(runMessage.environment.targets, ([name, target]) => [name, revived(target)]),
   );
+  runMessage.environment.secrets = new Secrets(runMessage.environment.secrets);
   const { plugins, directory } = runMessage.environment;
   runMessage.environment.registry =
     plugins.length === 0

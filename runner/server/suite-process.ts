@@ -2,7 +2,6 @@
 
 import { once } from 'node:events';
 import { rmSync } from 'node:fs';
-import { Secrets } from '../../environments/secrets.ts';
 import { summarize } from '../../manifest-schema/summary.ts';
 import { withinLimit } from '../engine/budget.ts';
 import { runManifest } from '../engine/run.ts';
@@ -22,7 +21,7 @@ export async function workSuite(stopped: AbortSignal): Promise<void> {
   const tellStack = (error: unknown) =>
     environment.variables.VERDICT_DEBUG &&
     error instanceof Error &&
-    tell({ warning: new Secrets(environment.secrets).redact(`${error.stack}`) });
+    tell({ warning: environment.secrets.redact(`${error.stack}`) });
   process.on('uncaughtExceptionMonitor', tellStack);
   const wanted = new Set(tests);
   const { summary } = summarize([]);
@@ -42,7 +41,7 @@ export async function workSuite(stopped: AbortSignal): Promise<void> {
     await tell({ document: stringifyJson(withinLimit(document)) });
   } catch (error) {
     await tellStack(error);
-    await tell({ failure: new Secrets(environment.secrets).redact(messageOf(error)) });
+    await tell({ failure: environment.secrets.redact(messageOf(error)) });
   } finally {
     clearInterval(ticker);
     if (!process.connected && options.artifacts) rmSync(options.artifacts, { recursive: true, force: true });

@@ -1,6 +1,6 @@
 import type { TargetBase } from '../../../environments/environment.ts';
 import { tlsField } from '../../../manifest-schema/formats/environment.ts';
-import { Fields, Text } from '../../../manifest-schema/formats/parts.ts';
+import { ObjectOf, Text } from '../../../manifest-schema/formats/parts.ts';
 import type { SqlDriver } from '../drivers.ts';
 import { guardAgainst } from './guard.ts';
 
@@ -21,13 +21,13 @@ const hasEffects =
   /\b(insert|update|delete|merge|into|nextval|setval|dblink\w*|lo_\w+|query_to_\w+|pg_(terminate|cancel|reload|rotate|promote|switch|create|drop|stat_reset|stat_statements_reset|file|logical|replication_(origin|slot_advance))\w*)\b|U&"/i;
 
 export const postgres: SqlDriver<PostgresTarget> = {
-  connect: async (target, environment) => new (await import('./database.ts')).Database(target, environment),
+  connect: async (target, environment) => new (await import('./database.ts')).ReadOnlyPool(target, environment),
   couldChangeData: (query) => guardAgainst(query) !== undefined || hasEffects.test(query),
   // Class 42 is syntax errors and unknown names.
   isErrorWithoutRows: (code) => /^42\w{3}$/.test(code),
   target: {
     name: 'postgres',
-    fields: Fields({ url: Text('A libpq-style URL.'), tls: tlsField }),
+    fields: ObjectOf({ url: Text('A libpq-style URL.'), tls: tlsField }),
     schemes: ['postgres', 'postgresql'],
     // A connection costs too much to follow --concurrency up.
     concurrency: () => 8,

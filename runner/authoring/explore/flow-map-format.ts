@@ -2,9 +2,9 @@ import { type Element, elementSchema } from '../../../kinds/browser/element-form
 import {
   Choice,
   Constant,
-  Fields,
   Flag,
   ListOf,
+  ObjectOf,
   Optional,
   Quoted,
   Ref,
@@ -14,7 +14,7 @@ import {
 
 const path = Quoted("Relative to the target's URL.");
 
-const control = Fields({
+const control = ObjectOf({
   role: Optional(Quoted('Absent for an element that only a script makes interactive.')),
   name: Quoted('The accessible name.'),
   type: Optional(Quoted("An input's type.")),
@@ -23,16 +23,16 @@ const control = Fields({
 export type Control = Static<typeof control>;
 const controls = { inputs: ListOf(Ref<Control>('control')), buttons: ListOf(Ref<Control>('control')) };
 
-const link = Fields({
+const link = ObjectOf({
   name: Optional(Quoted("The accessible name. A link in a table's row has none here, as it is data.")),
   path: Optional(path),
   skipped: Optional(Choice(['destructive', 'outside', 'download', 'secret'], 'Why it was not followed.')),
 });
 export type Link = Static<typeof link>;
 
-const form = Fields({ name: Optional(Quoted()), method: Quoted(), action: Optional(path), ...controls });
+const form = ObjectOf({ name: Optional(Quoted()), method: Quoted(), action: Optional(path), ...controls });
 
-const page = Fields({
+const page = ObjectOf({
   path,
   status: Optional(Whole()),
   problem: Optional(Quoted('Why it has no tests.')),
@@ -46,7 +46,7 @@ const page = Fields({
 });
 export type MappedPage = Static<typeof page>;
 
-export const flowMapSchema = Fields(
+export const flowMapSchema = ObjectOf(
   {
     format: Constant('verdict-flow-map'),
     version: Constant(1),

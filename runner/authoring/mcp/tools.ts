@@ -21,16 +21,16 @@ import { diffOf } from '../writer/diff.ts';
 import { checkedTests } from '../writer/drafts.ts';
 
 /** What is fixed when the server starts. No call can change it. */
-export interface Setting {
+export interface McpSettings {
   paths: string[];
   environment: Environment;
   allowCommands?: boolean;
   allowSkips?: boolean;
-  /** Keeps a run, where there is a store for it. */
+  /** Records a run, if there is a store. */
   record(results: Results, manifest: Manifest): Promise<unknown>;
   /** The folded health of a project in this environment. */
   health(project: string): Promise<unknown>;
-  /** The result that stands for a test in that health. */
+  /** The result that currently counts for a test in the stored health. */
   folded(project: string, key: string): Promise<TestResult | undefined>;
 }
 
@@ -38,12 +38,12 @@ export interface Setting {
 export class McpTools {
   /** Each test's newest result that was not a skip. */
   readonly #results = new Map<string, TestResult>();
-  /** Runs take turns, as they may start and stop the same targets. */
+  /** Runs are serialized, because they may start and stop the same targets. */
   #running: Promise<unknown> = Promise.resolve();
 
-  constructor(readonly setting: Setting) {}
+  constructor(readonly settings: McpSettings) {}
 
-  #manifest = () => loadManifest(this.setting.paths, this.setting.environment.registry);
+  #manifest = () => loadManifest(this.settings.paths, this.settings.environment.registry);
 
   async list({ offset = 0, limit = 200, ...selection }: Selection & { offset?: number; limit?: number }) {
     const manifest = await this.#manifest();
@@ -59,13 +59,13 @@ export class McpTools {
   schema = (format: string): unknown => JSON.parse(readFileSync(builtFile(`schemas/${format}.json`), 'utf8'));
 
   async validate({ manifest: text, test }: { manifest?: string; test?: unknown }) {
-    const { registry } = this.setting.environment;
+    const { registry } = this.settings.environment;
     try {
       const manifest =
         test !== undefined
           ? { project: 'draft', tests: await checkedTests([await asData(test)], registry) }
           : await (text === undefined ? this.#manifest() : parseManifest(text, registry));
-      const plans = planTests(manifest, manifest.tests, this.setting.environment);
+      const plans = planTests(manifest, manifest.tests, this.settings.environment);
       const skipped = plans.flatMap(({ test, skip }) => (skip ? { key: test.key, ...skip } : []));
       return {
         valid: true,
@@ -80,7 +80,7 @@ export class McpTools {
   }
 
   async add(written: unknown) {
-    const { paths, environment } = this.setting;
+    const { paths, environment } = this.settings;
     const checked = await checkedModelTest(await asData(written), environment);
     const { test, comment } = heldBack({ test: checked.written }, environment.registry);
     const proposal = await commit(await addition({ paths, test, comment, environment, by: 'model' }));
@@ -116,18 +116,18 @@ export class McpTools {
     return result;
   }
 
-  health = async () => this.setting.health((await this.#manifest()).project);
+  health = async () => this.settings.health((await this.#manifest()).project);
 
   async #folded(key: string): Promise<TestResult | undefined> {
     const { project, tests, registry } = await this.#manifest();
-    const result = await this.setting.folded(project, key);
+    const result = await this.settings.folded(project, key);
     // The test may have been edited since, so its spec now does not tell whether that run read rows.
     const unchanged = tests.find((test) => test.key === key && specHash(test.written) === result?.specHash);
     return result && withoutRows(result, unchanged, registry);
   }
 
   async #run(selection: Selection, signal?: AbortSignal) {
-    const { environment, allowCommands, allowSkips, record } = this.setting;
+    const { environment, allowCommands, allowSkips, record } = this.settings;
     const manifest = await this.#manifest();
     const document = await runManifest(manifest, environment, { ...selection, allowCommands, allowSkips, signal });
     const tests = new Map(manifest.tests.map((test) => [test.key, test]));

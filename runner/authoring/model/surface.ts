@@ -6,7 +6,7 @@ import type { Manifest } from '../../../manifest-schema/types.ts';
 import { messageOf } from '../../errors/target-error.ts';
 import { describeFlowMap, flowMapEnding } from '../explore/flow-map.ts';
 import { ApiDocument } from '../openapi/document.ts';
-import { summaryOf } from '../openapi/summary.ts';
+import { describeOperations } from '../openapi/summary.ts';
 import { type ReachOptions, reach } from '../reach.ts';
 
 export interface SurfaceOptions extends ReachOptions {
@@ -47,7 +47,7 @@ export async function describeSurface(
       // A file of that name may well be the tests that were written from the document.
       if (options.openapi) throw error;
     });
-    if (document) add('HTTP operations', summaryOf(document));
+    if (document) add('HTTP operations', describeOperations(document));
   }
   for (const file of options.flowMap
     ? [options.flowMap]

@@ -2,10 +2,11 @@ import type { Command } from 'commander';
 import { explore } from '../../authoring/explore/explore.ts';
 import { saveFlowMap } from '../../authoring/explore/flow-map.ts';
 import { propose } from '../../authoring/writer/propose.ts';
+import { IncompleteError } from '../../errors/incomplete-error.ts';
 import { plural } from '../../values/plain-text.ts';
 import { envOption, wholeNumber, withExamples } from '../options/flags.ts';
 import { environmentOf } from '../options/inputs.ts';
-import { IncompleteError, stopSignal, warn } from '../output/terminal.ts';
+import { stopSignal, warn } from '../output/terminal.ts';
 import { say, sayFirst, sayLeftOver, targetName, write } from '../output/written-tests.ts';
 
 interface Flags {
@@ -36,7 +37,7 @@ async function exploreCommand({ env, project, out, ...flags }: Flags): Promise<v
   const environment = await environmentOf({ env });
   const sites = [...environment.targets.values()].filter(({ type }) => type === 'http');
   const target = flags.target ?? ((sites.length === 1 && sites[0]?.name) || 'app');
-  // A manifest that cannot be added to is found out before the crawl.
+  // Check before the slow crawl that the manifest can be added to.
   await propose({ paths: [], file: out, project, drafts: [], registry: environment.registry });
 
   const { map, screenshots, ...tests } = await explore(environment, {

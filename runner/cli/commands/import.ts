@@ -2,12 +2,12 @@ import { dirname } from 'node:path';
 import type { Command } from 'commander';
 import { InvalidInput, type Problem, problemsOf } from '../../../manifest-schema/problems.ts';
 import { loadResults } from '../../../manifest-schema/results.ts';
+import { countsText } from '../../../manifest-schema/summary.ts';
 import type { Results } from '../../../manifest-schema/types.ts';
 import type { Ignored } from '../../health/fold.ts';
 import { scopeText } from '../../health/scope.ts';
 import { Cancellation } from '../../process/cancellation.ts';
 import { afterRecording } from '../../recording/record.ts';
-import { countsText } from '../../reports/terminal/report.ts';
 import { inert } from '../../reports/terminal/style.ts';
 import { RemoteServer } from '../../server/client.ts';
 import { withStore } from '../../store/access.ts';
@@ -20,7 +20,7 @@ import { plural } from '../../values/plain-text.ts';
 import { withExamples } from '../options/flags.ts';
 import { environmentOf } from '../options/inputs.ts';
 import { keepOption, serverOption, storeOption } from '../options/store-flags.ts';
-import { screen, warn } from '../output/terminal.ts';
+import { processContext, screen, warn } from '../output/terminal.ts';
 
 interface ImportFlags {
   store: string;
@@ -51,7 +51,9 @@ export function define(command: Command): void {
         throw new InvalidInput('give --store or --server, not both');
       if (flags.environment === '') throw new InvalidInput('--environment needs a name');
       const runs = readRuns(files, flags.environment);
-      await (flags.server === undefined ? toStore(runs, flags) : toServer(runs, new RemoteServer(flags.server)));
+      await (flags.server === undefined
+        ? toStore(runs, flags)
+        : toServer(runs, new RemoteServer(flags.server, process.env)));
     });
   withExamples(
     command,
@@ -77,7 +79,7 @@ function readRuns(files: string[], environment?: string): SavedRun[] {
   return runs.sort((a, b) => Date.parse(a.document.finishedAt) - Date.parse(b.document.finishedAt));
 }
 
-const blaming =
+const inFile =
   (file: string) =>
   (error: unknown): never => {
     throw new InvalidInput(problemsOf(error).map((problem) => ({ ...problem, file })));
@@ -85,23 +87,23 @@ const blaming =
 
 async function toStore(runs: SavedRun[], flags: ImportFlags): Promise<void> {
   const description = flags.env === undefined ? undefined : await environmentOf(flags);
-  await withStore(flags.store, { create: true }, async (store) => {
+  await withStore(flags.store, { ...processContext, create: true }, async (store) => {
     const outcomes = await store.database.write(async (queries) => {
       const recorded = new Map<SavedRun, Recorded>();
       for (const run of runs) {
         const { document, evidence, file } = run;
         const hasWebhook = description?.name === document.environment && Boolean(description.alerts.webhooks);
         await recordLapsed(queries, () => false, document);
-        recorded.set(run, await recordIn(queries, document, { evidence, hasWebhook }).catch(blaming(file)));
+        recorded.set(run, await recordIn(queries, document, { evidence, hasWebhook }).catch(inFile(file)));
       }
       return recorded;
     });
     for (const [run, { isNew, missingEvidence, ignored }] of outcomes)
-      tell(run, isNew, missingEvidence.length, ignored);
+      printOutcome(run, isNew, missingEvidence.length, ignored);
     if (description?.alerts.off) warn(description.alerts.off);
     for (const scope of new Map(runs.map(({ document }) => [scopeText(document), document])).values()) {
       const environment = description?.name === scope.environment ? description : undefined;
-      await afterRecording(store, scope, { environment, keepMs: flags.keep });
+      await afterRecording(store, scope, { environment, keepMs: flags.keep, warn });
     }
   });
 }
@@ -111,33 +113,33 @@ async function toServer(runs: SavedRun[], server: RemoteServer): Promise<void> {
     const send = (method: string, path: string, body: string | Buffer) =>
       new Cancellation()
         .within(uploadMs, (limit) => server.ask(method, path, limit, body), 'the upload')
-        .catch(blaming(run.file));
+        .catch(inFile(run.file));
     const { runId, recorded, missingEvidence, ignored } = await send(
       'POST',
       'api/imports',
       stringifyJson(run.document),
     );
     if (runId !== run.document.runId || !Array.isArray(missingEvidence)) throw server.notVerdict();
-    let lacking = 0;
+    let missing = 0;
     for (const hash of missingEvidence) {
       const bytes = run.evidence(hash);
       if (bytes) await send('PUT', `api/evidence/${hash}`, Buffer.from(bytes));
-      else lacking++;
+      else missing++;
     }
-    tell(run, recorded === true, lacking, ignored as Ignored | undefined);
+    printOutcome(run, recorded === true, missing, ignored as Ignored | undefined);
   }
 }
 
-function tell({ file, document }: SavedRun, isNew: boolean, lacking: number, ignored?: Ignored): void {
+function printOutcome({ file, document }: SavedRun, isNew: boolean, missing: number, ignored?: Ignored): void {
   const what = `${scopeText(document)} (${countsText(document.summary) || 'no tests'})`;
   screen.write(`${inert(`${file}: ${isNew ? 'recorded' : 'already recorded'} for ${what}`)}\n`);
-  const whys: [string[] | undefined, string][] = [
+  const reasons: [string[] | undefined, string][] = [
     [ignored?.ofOtherSpec, 'of another spec than the manifest in force has'],
     [ignored?.retired, 'of tests that are disabled or retired here'],
   ];
-  for (const [keys = [], why] of whys) {
+  for (const [keys = [], why] of reasons) {
     const some = keys.slice(0, 10).join(', ') + (keys.length > 10 ? ', …' : '');
     if (keys.length > 0) warn(`${file}: health does not count ${plural(keys.length, 'result')} ${why}: ${some}`);
   }
-  if (lacking > 0) warn(`${file}: no file with the right hash was found for ${plural(lacking, 'screenshot')}`);
+  if (missing > 0) warn(`${file}: no file with the right hash was found for ${plural(missing, 'screenshot')}`);
 }

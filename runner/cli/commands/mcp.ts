@@ -10,7 +10,7 @@ import {
   withExamples,
 } from '../options/flags.ts';
 import { environmentOf, type InputFlags, manifestPaths, nameEnvironment } from '../options/inputs.ts';
-import { stopSignal } from '../output/terminal.ts';
+import { processContext, stopSignal } from '../output/terminal.ts';
 
 interface Flags extends InputFlags {
   store?: string;
@@ -41,17 +41,16 @@ async function serve(given: string[], { store, allowCommands, allowSkips, ...fla
   const { mcpServer } = await import('../../authoring/mcp/server.ts');
   const { StdioServerTransport } = await import('@modelcontextprotocol/sdk/server/stdio.js');
   const reading = async <T>(read: (open: Store) => Promise<T>) =>
-    (await import('../../store/access.ts')).withStore(store ?? defaultStore, { create: store !== undefined }, read);
-  const bench = new McpTools({
+    (await import('../../store/access.ts')).withStore(
+      store ?? defaultStore,
+      { ...processContext, create: store !== undefined },
+      read,
+    );
+  const recording = { ...processContext, environment, setup: { allowCommands } };
+  const tools = new McpTools({
     ...{ paths, environment, allowCommands, allowSkips },
     record: async (results, manifest) =>
-      store &&
-      (await import('../../recording/record.ts')).recordRun(results, {
-        store,
-        manifest,
-        environment,
-        means: { allowCommands },
-      }),
+      store && (await import('../../recording/record.ts')).recordRun(results, { ...recording, store, manifest }),
     health: (project) => reading((open) => open.health({ project, environment: environment.name })),
     folded: (project, key) =>
       reading(async (open) => {
@@ -60,11 +59,11 @@ async function serve(given: string[], { store, allowCommands, allowSkips, ...fla
         return runId === undefined ? undefined : open.result(runId, key);
       }),
   });
-  const server = mcpServer(bench);
+  const server = mcpServer(tools);
   const ended = Promise.race([once(process.stdin, 'end'), signal.aborted || once(signal, 'abort')]);
   await server.connect(new StdioServerTransport());
   await ended;
-  // Closing cancels the calls under way; a run then takes down what it started.
+  // Closing cancels the calls in progress; then wait for their runs to tear down.
   await server.close();
-  await bench.idle();
+  await tools.idle();
 }

@@ -1,11 +1,11 @@
 import { statSync } from 'node:fs';
 import type { Command } from 'commander';
 import { loadResults } from '../../../manifest-schema/results.ts';
+import { IncompleteError } from '../../errors/incomplete-error.ts';
 import { exitCode } from '../../health/exit-code.ts';
 import { mergeShards } from '../../shards/merge.ts';
 import { withExamples } from '../options/flags.ts';
 import { addOutputFlags, type OutputFlags, publish, removeOldOutputs } from '../output/publish.ts';
-import { IncompleteError } from '../output/terminal.ts';
 
 export function define(command: Command): void {
   addOutputFlags(command.argument('<results...>', 'the results document of each shard'))
@@ -16,7 +16,7 @@ export function define(command: Command): void {
 
 async function merge(files: string[], flags: OutputFlags & { batch?: string }): Promise<void> {
   removeOldOutputs(flags, files);
-  // A job that died leaves no file, or an empty one: that is a missing shard, and no slip of the user's.
+  // A CI job that died leaves no file or an empty one. That is a missing shard, not invalid input.
   const absent = files.filter((file) => !statSync(file, { throwIfNoEntry: false })?.size);
   const [first, ...others] = files
     .filter((file) => !absent.includes(file))

@@ -34,7 +34,7 @@ import {
 import { rerunCommand } from '../options/rerun.ts';
 import { keepOption } from '../options/store-flags.ts';
 import { addOutputFlags, type OutputFlags, outputFiles, publish, removeOldOutputs } from '../output/publish.ts';
-import { outputsAmong, screen, stopSignal, warn } from '../output/terminal.ts';
+import { outputsAmong, processContext, screen, stopSignal, warn } from '../output/terminal.ts';
 import { tuneCompilerFor } from '../start/compiler.ts';
 
 export interface RunFlags extends InputFlags, OutputFlags {
@@ -127,7 +127,7 @@ export async function runCommand(paths: string[], given: RunFlags): Promise<void
   refuseUnusedTargets(flags, manifest, environment, selection);
   if (store === undefined && (prune || keepMs)) throw new InvalidInput('--prune and --keep need --store');
   if (store === '') throw new InvalidInput('--store is empty; is its variable set?');
-  if (store) environment.secrets.push(...storeSecrets(store));
+  if (store) for (const secret of storeSecrets(store)) environment.secrets.add(secret);
   nameEnvironment(environment, flags);
   if (store) checkStoreLocation(store, process.env);
   const log = await openLog(flags.logLevel);
@@ -149,7 +149,7 @@ export async function runCommand(paths: string[], given: RunFlags): Promise<void
       );
     },
     onResult(result) {
-      // By the first verdict, all that the run needs has been loaded.
+      // Tune only at the first verdict, when all the code that the run needs has been loaded.
       if (!isTuned && result.verdict !== 'skipped') {
         tuneCompilerFor(progress?.total ?? 0);
         isTuned = true;
@@ -159,7 +159,7 @@ export async function runCommand(paths: string[], given: RunFlags): Promise<void
     onWarning: warn,
   };
   const run = () => runManifest(manifest, environment, withLogging(options, log)).finally(() => progress?.stop());
-  const recording = store && { store, manifest, environment, means: flags, prune, keepMs };
+  const recording = store && { ...processContext, store, manifest, environment, setup: flags, prune, keepMs };
   let document = await (recording ? runLeased(recording, options, run) : run());
   try {
     if (recording) document = await (await import('../../recording/record.ts')).recordRun(document, recording);

@@ -1,8 +1,7 @@
 import type { Command } from 'commander';
-import { Secrets } from '../../../environments/secrets.ts';
 import { type TargetState, targetStates } from '../../../environments/target-states.ts';
 import { Redactor } from '../../engine/redactor.ts';
-import { inert, markOf } from '../../reports/terminal/style.ts';
+import { inert, verdictSymbol } from '../../reports/terminal/style.ts';
 import { stringifyJson } from '../../values/json.ts';
 import { envOption, targetOption, withExamples } from '../options/flags.ts';
 import { environmentOf, type InputFlags } from '../options/inputs.ts';
@@ -28,7 +27,7 @@ const phrases: Record<TargetState['state'], string> = {
 
 async function showTargets(flags: InputFlags & { allowCommands?: boolean; json?: boolean }): Promise<void> {
   const environment = await environmentOf(flags);
-  const secrets = new Secrets(environment.secrets);
+  const { secrets } = environment;
   const found = await targetStates(environment, secrets, flags.allowCommands ?? false);
   const states = found.map((target) => ({ ...target, detail: new Redactor(secrets).text(target.detail) }));
   if (flags.json) return print(`${stringifyJson(states, 2)}\n`);
@@ -39,7 +38,7 @@ async function showTargets(flags: InputFlags & { allowCommands?: boolean; json?:
     widest(states.map(({ state }) => phrases[state])),
   ];
   const lines = states.map(({ name, type, state, detail }) => {
-    const mark = markOf(state === 'ready' ? 'passed' : state === 'unresolved' ? 'error' : 'skipped', style);
+    const mark = verdictSymbol(state === 'ready' ? 'passed' : state === 'unresolved' ? 'error' : 'skipped', style);
     return `${mark} ${name.padEnd(nameWidth)}  ${type.padEnd(9)}  ${phrases[state].padEnd(stateWidth)}  ${style.dim(inert(detail))}\n`;
   });
   await print(lines.join('') || `${inert(environment.name)} has no targets.\n`);

@@ -5,7 +5,7 @@ import { planTests } from '../../engine/plan.ts';
 import { Redactor } from '../../engine/redactor.ts';
 import { builtIn } from '../../registry/built-in.ts';
 import { renderSkips } from '../../reports/terminal/report.ts';
-import { inert, markOf } from '../../reports/terminal/style.ts';
+import { inert, verdictSymbol } from '../../reports/terminal/style.ts';
 import { plural } from '../../values/plain-text.ts';
 import { defaultEnvironment, envOption, manifestsArgument, targetOption, withExamples } from '../options/flags.ts';
 import {
@@ -36,7 +36,7 @@ async function validate(paths: string[], flags: InputFlags): Promise<void> {
   if (environment) refuseUnusedTargets(flags, manifest, environment);
   const style = outputStyle();
   const lines = [
-    `${markOf('passed', style)} ${inert(manifest.project)} is valid: ${plural(manifest.tests.length, 'test')}`,
+    `${verdictSymbol('passed', style)} ${inert(manifest.project)} is valid: ${plural(manifest.tests.length, 'test')}`,
   ];
   if (environment) {
     const plans = planTests(manifest, manifest.tests, environment);

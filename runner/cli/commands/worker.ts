@@ -10,7 +10,7 @@ import { envOption, logLevelOption, targetOption, wholeNumber, withExamples } fr
 import { environmentOf, type InputFlags } from '../options/inputs.ts';
 import { storeOption } from '../options/store-flags.ts';
 import { openServiceLog } from '../output/log.ts';
-import { stopSignal } from '../output/terminal.ts';
+import { processContext, stopSignal } from '../output/terminal.ts';
 
 interface WorkerFlags extends InputFlags {
   store: string;
@@ -40,12 +40,12 @@ async function work(flags: WorkerFlags): Promise<void> {
   const { concurrency = Math.ceil(availableParallelism() / 2), allowCommands } = flags;
   requirePostgres(flags.store, 'a worker');
   const environment = await environmentOf(flags);
-  environment.secrets.push(...storeSecrets(flags.store));
+  for (const secret of storeSecrets(flags.store)) environment.secrets.add(secret);
   if (!findBrowser(environment.variables))
     warn(
       'no browser was found, so this worker skips every test that it takes; install Chromium, or set VERDICT_BROWSER',
     );
-  await withStore(flags.store, { create: true }, async (store) => {
+  await withStore(flags.store, { ...processContext, create: true }, async (store) => {
     const worker = await Worker.join({ store, environment, concurrency, allowCommands, log, warn });
     log(
       `the worker ${worker.member.id} is ready for jobs of ${environment.name}, ${plural(concurrency, 'test')} at a time`,

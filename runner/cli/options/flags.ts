@@ -1,4 +1,3 @@
-/** Readers of flag values, and the flags that several commands share. */
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { logLevels } from '../../logging.ts';
 import { durationHint, parseDuration } from '../../values/duration.ts';
@@ -35,7 +34,7 @@ export const targetOption = () =>
 export const logLevelOption = () =>
   new Option('--log-level <level>', 'log JSON lines to standard error').choices(logLevels);
 
-/** How a suite is run, by `run` and by a server. */
+/** The flags that `run` and `serve` share. */
 export const addRunningFlags = (command: Command) =>
   command
     .optionsGroup('Running:')

@@ -69,7 +69,7 @@ interface FieldsProps {
   onEdit(edit: Partial<TypedTest>): void;
 }
 
-export function Fields({ draft, choices, onEdit }: FieldsProps) {
+export function TestFields({ draft, choices, onEdit }: FieldsProps) {
   const { kind, common, specs } = draft;
   const { form, spec } = chosen(draft, choices);
   const { fields, assertions } = spec;
