@@ -1,7 +1,6 @@
 /** Adds the kinds and target types of an environment's plug-ins to the built-in ones. */
 import { createRequire } from 'node:module';
-import type { KindDefinition, Plugin, Registry, TargetDefinition } from '../kinds/definition.ts';
-import type { Observation, OpenKind } from '../kinds/kind.ts';
+import type { KindDefinition, Observation, OpenKind, Plugin, Registry, TargetDefinition } from '../kinds/definition.ts';
 import { compilerFor } from '../manifest-schema/formats/compile.ts';
 import { schemasOf } from '../manifest-schema/formats/schemas.ts';
 import type { Finding } from '../manifest-schema/problems.ts';

@@ -16,6 +16,7 @@ import type { Cancellation } from '../runner/process/cancellation.ts';
 import type { OpenKind, RunContext } from './kind.ts';
 
 export type { BuiltInTarget } from './built-in.ts';
+export type { Observation, OpenKind } from './kind.ts';
 
 export interface KindDefinition<Spec extends CommonSpec = AnySpec, T extends TargetBase = Target> {
   /** What a test's `kind` says. */

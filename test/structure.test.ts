@@ -47,7 +47,9 @@ describe('the source', () => {
   });
 
   test("only entry points read the process's variables and arguments", () => {
-    const readers = sources.filter((file) => /process\.(env|argv)/.test(read(file)) && !file.startsWith('runner/cli'));
+    const readers = sources.filter(
+      (file) => /process\.(env|argv)/.test(read(file)) && !/^runner\/(cli|build)/.test(file),
+    );
     expect(readers.filter((file) => !/(runner\/index|endpoint\/host|archive\/templates)\.ts$/.test(file))).toEqual([]);
   });
 });

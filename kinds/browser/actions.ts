@@ -88,7 +88,9 @@ function isNamedLikeSecret(element: Element): boolean {
 const clickFields = { element, dialog: Optional(Choice(['accept', 'dismiss'], 'The answer to a native dialog.')) };
 
 export const actions = [
-  defineStep('click', clickFields, {
+  defineStep({
+    action: 'click',
+    fields: clickFields,
     role: 'action',
     usage: '{element}',
     perform: (step, timer) => on(step.element, timer, (one, limits) => one.click(limits)),
@@ -96,128 +98,116 @@ export const actions = [
       typeof to === 'object' && to.role === 'link' && to.name !== undefined && !looksDestructive(to.name),
   }),
 
-  defineStep('doubleClick', clickFields, {
+  defineStep({
+    action: 'doubleClick',
+    fields: clickFields,
     role: 'action',
     perform: (step, timer) => on(step.element, timer, (one, limits) => one.dblclick(limits)),
   }),
 
-  defineStep(
-    'hover',
-    { element },
-    {
-      role: 'action',
-      onlyLooks: true,
-      perform: (step, timer) => on(step.element, timer, (one, limits) => one.hover(limits)),
-      mayChangeElement: () => true,
-    },
-  ),
+  defineStep({
+    action: 'hover',
+    fields: { element },
+    role: 'action',
+    onlyLooks: true,
+    perform: (step, timer) => on(step.element, timer, (one, limits) => one.hover(limits)),
+    mayChangeElement: () => true,
+  }),
 
   // Its description leaves the value out: that may be a password that nothing has declared secret.
-  defineStep(
-    'fill',
-    { element, value: Text() },
-    {
-      role: 'action',
-      usage: '{element, value}',
-      perform({ element, value }, timer, { context, isSignIn, onTyping }) {
-        onTyping?.();
-        return on(element, timer, async (one, limits) => {
-          if (isSignIn && (await one.getAttribute('type', limits))?.toLowerCase() === 'password')
-            context.secrets.add(value);
-          if (context.secrets.occursIn(value)) await markAsSecret(one, limits);
-          await one.fill(value, limits);
-        });
-      },
-      sends: ({ element, value }) => ({ at: ['value'], value, isCredential: isNamedLikeSecret(element) }),
-      mayChangeElement: () => true,
+  defineStep({
+    action: 'fill',
+    fields: { element, value: Text() },
+    role: 'action',
+    usage: '{element, value}',
+    perform({ element, value }, timer, { context, isSignIn, onTyping }) {
+      onTyping?.();
+      return on(element, timer, async (one, limits) => {
+        if (isSignIn && (await one.getAttribute('type', limits))?.toLowerCase() === 'password')
+          context.secrets.add(value);
+        if (context.secrets.occursIn(value)) await markAsSecret(one, limits);
+        await one.fill(value, limits);
+      });
     },
-  ),
+    sends: ({ element, value }) => ({ at: ['value'], value, isCredential: isNamedLikeSecret(element) }),
+    mayChangeElement: () => true,
+  }),
 
-  defineStep(
-    'select',
-    { element, value: Text("An option's value or label.") },
-    {
-      role: 'action',
-      usage: '{element, value}',
-      describe: ({ value }, element) => [quote(value), `in ${element}`],
-      perform: (step, timer) =>
-        on(step.element, timer, (one, limits) =>
-          one.selectOption(step.value, limits).catch(async (error) => {
-            const failure = obstacleIn(error);
-            throw failure.details.code === 'no-such-option' ? await withOptions(failure, one) : failure;
-          }),
-        ),
-    },
-  ),
+  defineStep({
+    action: 'select',
+    fields: { element, value: Text("An option's value or label.") },
+    role: 'action',
+    usage: '{element, value}',
+    describe: ({ value }, element) => [quote(value), `in ${element}`],
+    perform: (step, timer) =>
+      on(step.element, timer, (one, limits) =>
+        one.selectOption(step.value, limits).catch(async (error) => {
+          const failure = obstacleIn(error);
+          throw failure.details.code === 'no-such-option' ? await withOptions(failure, one) : failure;
+        }),
+      ),
+  }),
 
-  defineStep(
-    'check',
-    { element, checked: Optional(Flag()) },
-    {
-      role: 'action',
-      usage: '{element}',
-      describe: ({ checked }, element) => [element, checked === false && 'off'],
-      async perform({ element, checked = true }, timer) {
-        const input = await timer.until('nothing', (frame) => singleMatchOrLabelled(frame, element));
-        const label = await once(timer, (limits) => labelToClick(input, limits));
-        if (!label) return once(timer, (limits) => input.setChecked(checked, limits));
-        await once(timer, async (limits) => {
-          // The input is held on to, as a page may hide it or its label once it is checked.
-          const held = await input.elementHandle(limits);
-          if ((await held.isChecked()) === checked) return;
-          await held.waitForElementState('enabled', limits);
-          await label.label.click({ ...limits, position: label.position });
-          // An input that has gone was changed: the page has moved on.
-          if ((await held.isChecked().catch(() => checked)) !== checked)
-            throw new StepFailure('a click on its label did not change it');
-        });
-      },
+  defineStep({
+    action: 'check',
+    fields: { element, checked: Optional(Flag()) },
+    role: 'action',
+    usage: '{element}',
+    describe: ({ checked }, element) => [element, checked === false && 'off'],
+    async perform({ element, checked = true }, timer) {
+      const input = await timer.until('nothing', (frame) => singleMatchOrLabelled(frame, element));
+      const label = await once(timer, (limits) => labelToClick(input, limits));
+      if (!label) return once(timer, (limits) => input.setChecked(checked, limits));
+      await once(timer, async (limits) => {
+        // The input is held on to, as a page may hide it or its label once it is checked.
+        const held = await input.elementHandle(limits);
+        if ((await held.isChecked()) === checked) return;
+        await held.waitForElementState('enabled', limits);
+        await label.label.click({ ...limits, position: label.position });
+        // An input that has gone was changed: the page has moved on.
+        if ((await held.isChecked().catch(() => checked)) !== checked)
+          throw new StepFailure('a click on its label did not change it');
+      });
     },
-  ),
+  }),
 
-  defineStep(
-    'press',
-    { key: Name('A key, such as Enter or Control+A.'), element: Optional(element) },
-    {
-      role: 'action',
-      usage: '{key}',
-      describe: ({ key }, element) => [key, element && `in ${element}`],
-      async perform({ key, element }, timer) {
-        if (element !== undefined) return on(element, timer, (one, limits) => one.press(key, limits));
-        await timer.until('nothing', async () => {});
-        await once(timer, () => timer.session.page.keyboard.press(key));
-      },
+  defineStep({
+    action: 'press',
+    fields: { key: Name('A key, such as Enter or Control+A.'), element: Optional(element) },
+    role: 'action',
+    usage: '{key}',
+    describe: ({ key }, element) => [key, element && `in ${element}`],
+    async perform({ key, element }, timer) {
+      if (element !== undefined) return on(element, timer, (one, limits) => one.press(key, limits));
+      await timer.until('nothing', async () => {});
+      await once(timer, () => timer.session.page.keyboard.press(key));
     },
-  ),
+  }),
 ];
 
 export const asides = [
-  defineStep(
-    'screenshot',
-    { name: Name(), element: Optional(element), fullPage: Optional(Flag()) },
-    {
-      role: 'aside',
-      check: (step, findings) => step.fullPage && findings.atMostOne(step, ['element', 'fullPage']),
-      describe: ({ name }, element) => [quote(name), element && `of ${element}`],
-      async perform({ name, element, fullPage }, timer, { session: { page }, context, keep }) {
-        const one = await timer.until('nothing', async (frame) => element && singleMatch(frame, element));
-        const png = await once(timer, ({ timeout }) =>
-          masked(page, context.secrets, (mask) =>
-            one ? one.screenshot({ mask, timeout }) : page.screenshot({ mask, timeout, fullPage }),
-          ),
-        );
-        await keep(name, png);
-      },
+  defineStep({
+    action: 'screenshot',
+    fields: { name: Name(), element: Optional(element), fullPage: Optional(Flag()) },
+    role: 'aside',
+    check: (step, findings) => step.fullPage && findings.atMostOne(step, ['element', 'fullPage']),
+    describe: ({ name }, element) => [quote(name), element && `of ${element}`],
+    async perform({ name, element, fullPage }, timer, { session: { page }, context, keep }) {
+      const one = await timer.until('nothing', async (frame) => element && singleMatch(frame, element));
+      const png = await once(timer, ({ timeout }) =>
+        masked(page, context.secrets, (mask) =>
+          one ? one.screenshot({ mask, timeout }) : page.screenshot({ mask, timeout, fullPage }),
+        ),
+      );
+      await keep(name, png);
     },
-  ),
+  }),
 
-  defineStep(
-    'sleep',
-    { ms: Milliseconds('How long to pause.', { minimum: 0, maximum: 10_000 }) },
-    {
-      role: 'aside',
-      describe: ({ ms }) => [`${ms} ms`],
-      perform: ({ ms }, timer) => timer.cancellation.sleep(ms),
-    },
-  ),
+  defineStep({
+    action: 'sleep',
+    fields: { ms: Milliseconds('How long to pause.', { minimum: 0, maximum: 10_000 }) },
+    role: 'aside',
+    describe: ({ ms }) => [`${ms} ms`],
+    perform: ({ ms }, timer) => timer.cancellation.sleep(ms),
+  }),
 ];

@@ -63,118 +63,108 @@ const count = Schema<number | string>({ type: ['integer', 'string'], minimum: 0,
 const readFields = { element, as: Name('The name under captured.', { pattern: '^[A-Za-z_][\\w-]*$' }) };
 
 export const checks = [
-  defineStep(
-    'waitFor',
-    { element, state },
-    {
-      role: 'wait',
-      usage: '{element}',
-      describe: ({ state = 'visible' }, element) => [element, `to be ${state}`],
-      perform: ({ element, state = 'visible' }, timer) => untilState[state](element, timer),
+  defineStep({
+    action: 'waitFor',
+    fields: { element, state },
+    role: 'wait',
+    usage: '{element}',
+    describe: ({ state = 'visible' }, element) => [element, `to be ${state}`],
+    perform: ({ element, state = 'visible' }, timer) => untilState[state](element, timer),
+  }),
+
+  defineStep({ action: 'waitForText', fields: textFields, role: 'wait', ...textStep }),
+  defineStep({ action: 'expectText', fields: textFields, role: 'assertion', usage: '{text, element?}', ...textStep }),
+
+  defineStep({
+    action: 'expectValue',
+    fields: { element, value: Optional(Text()), checked: Optional(Flag()) },
+    role: 'assertion',
+    usage: '{element, value}',
+    check: (step, findings) => findings.exactlyOne(step, ['value', 'checked']),
+    describe: ({ value, checked }, element) => [
+      value === undefined ? (checked ? 'checked' : 'unchecked') : quote(value),
+      `in ${element}`,
+    ],
+    perform: ({ element, value, checked }, timer) =>
+      timer.until('presence', async (frame) => {
+        const field = await theField(frame, element);
+        if (checked !== undefined && (await field.isChecked(AT_ONCE)) !== checked) {
+          throw new StepFailure(`the field is ${checked ? 'unchecked' : 'checked'}`, {
+            expected: checked,
+            actual: !checked,
+          });
+        }
+        if (value === undefined) return;
+        const actual = await field.inputValue(AT_ONCE);
+        if (actual === value) return;
+        // A field may cut or reformat a secret, which redaction would then not recognise.
+        const isSecret = await field.and(frame.locator(`[type=password], [${SECRET_MARK}]`)).count();
+        if (isSecret) throw new StepFailure('the field holds another value, which is secret', { expected: value });
+        throw new StepFailure(`the field is there, but holds ${mention(actual)}`, { expected: value, actual });
+      }),
+    mayChangeElement: isNarrower,
+  }),
+
+  defineStep({
+    action: 'expectCount',
+    fields: { element, count },
+    role: 'assertion',
+    usage: '{element, count}',
+    describe: ({ count }, element) => [`${count} of ${element}`],
+    async perform({ element, count }, timer) {
+      if (!/^\d+$/.test(String(count)))
+        throw new FatalStepError(`the count ${quote(String(count))} is not a whole number`);
+      const expected = Number(count);
+      await timer.until(expected === 0 ? 'absence' : 'reading', async (frame) => {
+        const actual = await countOf(frame, element);
+        if (actual === expected) return;
+        const hidden = (await locate(frame, element, true).count()) - actual;
+        const message = `found ${actual}${hidden > 0 ? ` visible, and ${hidden} hidden` : ''}`;
+        throw new StepFailure(message, { expected, actual, blame: actual + hidden === 0 ? 'locator' : undefined });
+      });
     },
-  ),
+  }),
 
-  defineStep('waitForText', textFields, { role: 'wait', ...textStep }),
-  defineStep('expectText', textFields, { role: 'assertion', usage: '{text, element?}', ...textStep }),
+  defineStep({
+    action: 'expectVisible',
+    fields: { element },
+    role: 'assertion',
+    usage: '{element}',
+    perform: ({ element }, timer) => untilState.visible(element, timer),
+    mayChangeElement: isNarrower,
+  }),
 
-  defineStep(
-    'expectValue',
-    { element, value: Optional(Text()), checked: Optional(Flag()) },
-    {
-      role: 'assertion',
-      usage: '{element, value}',
-      check: (step, findings) => findings.exactlyOne(step, ['value', 'checked']),
-      describe: ({ value, checked }, element) => [
-        value === undefined ? (checked ? 'checked' : 'unchecked') : quote(value),
-        `in ${element}`,
-      ],
-      perform: ({ element, value, checked }, timer) =>
-        timer.until('presence', async (frame) => {
-          const field = await theField(frame, element);
-          if (checked !== undefined && (await field.isChecked(AT_ONCE)) !== checked) {
-            throw new StepFailure(`the field is ${checked ? 'unchecked' : 'checked'}`, {
-              expected: checked,
-              actual: !checked,
-            });
-          }
-          if (value === undefined) return;
-          const actual = await field.inputValue(AT_ONCE);
-          if (actual === value) return;
-          // A field may cut or reformat a secret, which redaction would then not recognise.
-          const isSecret = await field.and(frame.locator(`[type=password], [${SECRET_MARK}]`)).count();
-          if (isSecret) throw new StepFailure('the field holds another value, which is secret', { expected: value });
-          throw new StepFailure(`the field is there, but holds ${mention(actual)}`, { expected: value, actual });
-        }),
-      mayChangeElement: isNarrower,
+  defineStep({
+    action: 'expectHidden',
+    fields: { element },
+    role: 'assertion',
+    usage: '{element}',
+    perform: ({ element }, timer) => untilState.hidden(element, timer),
+  }),
+
+  defineStep({
+    action: 'expectUrl',
+    fields: { contains: Optional(Name()), pattern },
+    role: 'assertion',
+    usage: '{contains}',
+    check: (step, findings) => findings.exactlyOne(step, ['contains', 'pattern']),
+    describe: ({ contains, pattern }) => [describeText({ text: contains, pattern })],
+    async perform({ contains = '', pattern }, timer) {
+      if (!contains && !pattern) throw new FatalStepError('the text is empty, so any URL would contain it');
+      await timer.until('nothing', async (frame) => {
+        const url = frame.url();
+        const holds = pattern
+          ? await matchPattern(pattern, '', url)
+          : [url, decoded(url)].some((u) => u.includes(contains));
+        if (!holds)
+          throw new StepFailure(`the URL is ${url}`, { expected: pattern ? `/${pattern}/` : contains, actual: url });
+      });
     },
-  ),
+  }),
 
-  defineStep(
-    'expectCount',
-    { element, count },
-    {
-      role: 'assertion',
-      usage: '{element, count}',
-      describe: ({ count }, element) => [`${count} of ${element}`],
-      async perform({ element, count }, timer) {
-        if (!/^\d+$/.test(String(count)))
-          throw new FatalStepError(`the count ${quote(String(count))} is not a whole number`);
-        const expected = Number(count);
-        await timer.until(expected === 0 ? 'absence' : 'reading', async (frame) => {
-          const actual = await countOf(frame, element);
-          if (actual === expected) return;
-          const hidden = (await locate(frame, element, true).count()) - actual;
-          const message = `found ${actual}${hidden > 0 ? ` visible, and ${hidden} hidden` : ''}`;
-          throw new StepFailure(message, { expected, actual, blame: actual + hidden === 0 ? 'locator' : undefined });
-        });
-      },
-    },
-  ),
-
-  defineStep(
-    'expectVisible',
-    { element },
-    {
-      role: 'assertion',
-      usage: '{element}',
-      perform: ({ element }, timer) => untilState.visible(element, timer),
-      mayChangeElement: isNarrower,
-    },
-  ),
-
-  defineStep(
-    'expectHidden',
-    { element },
-    {
-      role: 'assertion',
-      usage: '{element}',
-      perform: ({ element }, timer) => untilState.hidden(element, timer),
-    },
-  ),
-
-  defineStep(
-    'expectUrl',
-    { contains: Optional(Name()), pattern },
-    {
-      role: 'assertion',
-      usage: '{contains}',
-      check: (step, findings) => findings.exactlyOne(step, ['contains', 'pattern']),
-      describe: ({ contains, pattern }) => [describeText({ text: contains, pattern })],
-      async perform({ contains = '', pattern }, timer) {
-        if (!contains && !pattern) throw new FatalStepError('the text is empty, so any URL would contain it');
-        await timer.until('nothing', async (frame) => {
-          const url = frame.url();
-          const holds = pattern
-            ? await matchPattern(pattern, '', url)
-            : [url, decoded(url)].some((u) => u.includes(contains));
-          if (!holds)
-            throw new StepFailure(`the URL is ${url}`, { expected: pattern ? `/${pattern}/` : contains, actual: url });
-        });
-      },
-    },
-  ),
-
-  defineStep('readText', readFields, {
+  defineStep({
+    action: 'readText',
+    fields: readFields,
     role: 'read',
     describe: ({ as }, element) => [element, `as ${as}`],
     async perform({ element, as }, timer, { context }) {
@@ -193,7 +183,9 @@ export const checks = [
     },
   }),
 
-  defineStep('readCount', readFields, {
+  defineStep({
+    action: 'readCount',
+    fields: readFields,
     role: 'read',
     describe: ({ as }, element) => [element, `as ${as}`],
     async perform({ element, as }, timer, { context }) {

@@ -7,8 +7,8 @@ import {
   browserSchemas,
   browserStepRef,
   checkSteps,
-  couldChangeData,
   definitionOf,
+  stepCouldChangeData,
   stepsUsage,
 } from './steps.ts';
 import { stepsWeakening } from './weakening.ts';
@@ -44,7 +44,7 @@ export const browserKind: KindDefinition<BrowserSpec, HttpTarget> = {
     usage: `{target, steps, anonymous?, assertions?}
     A step is {"action", ...}: ${stepsUsage}.
     An element is {role, name}, {label}, {testId}, {text} or {css}; prefer them in that order.`,
-    couldChangeData: ({ steps }) => steps.some(couldChangeData),
+    couldChangeData: ({ steps }) => steps.some(stepCouldChangeData),
     sends: ({ steps }) =>
       steps.flatMap((step, index) => {
         const sent = definitionOf(step).sends?.(step);

@@ -75,7 +75,9 @@ const openFields = {
 };
 
 export const navigations = [
-  defineStep('open', openFields, {
+  defineStep({
+    action: 'open',
+    fields: openFields,
     role: 'navigation',
     usage: '{path}',
     timeoutMs: 30_000,
@@ -102,19 +104,17 @@ export const navigations = [
     },
   }),
 
-  defineStep(
-    'reload',
-    {},
-    {
-      role: 'navigation',
-      async perform(_, timer) {
-        const { page, traffic } = timer.session;
-        await timer.until('nothing', async () => {});
-        const before = traffic.currentLoad(page.mainFrame());
-        const load = await arrive(timer, page.url(), page.reload({ timeout: Math.max(timer.remainingMs, 1) }));
-        if (before?.expected && before.status === load.status) load.expected = true;
-        judge(load, undefined);
-      },
+  defineStep({
+    action: 'reload',
+    fields: {},
+    role: 'navigation',
+    async perform(_, timer) {
+      const { page, traffic } = timer.session;
+      await timer.until('nothing', async () => {});
+      const before = traffic.currentLoad(page.mainFrame());
+      const load = await arrive(timer, page.url(), page.reload({ timeout: Math.max(timer.remainingMs, 1) }));
+      if (before?.expected && before.status === load.status) load.expected = true;
+      judge(load, undefined);
     },
-  ),
+  }),
 ];

@@ -47,13 +47,13 @@ const anyStep = {
   frame: Optional(Name('A selector of the iframe that holds the element.')),
 };
 
-export const stepSchema = <const A extends string, P extends TProperties>(action: A, fields: P) =>
-  ObjectOf({ action: Constant(action), ...fields, ...anyStep });
-
 export function defineStep<const A extends string, P extends TProperties>(
-  action: A,
-  fields: P,
-  definition: StepDefinition<Static<ReturnType<typeof ObjectOf<P>>>>,
+  definition: { action: A; fields: P } & StepDefinition<NoInfer<Static<ReturnType<typeof ObjectOf<P>>>>>,
 ) {
-  return { action, schema: stepSchema(action, fields), definition: definition as StepDefinition<never> };
+  const { action, fields } = definition;
+  return {
+    ...(definition as StepDefinition<never>),
+    action,
+    schema: ObjectOf({ action: Constant(action), ...fields, ...anyStep }),
+  };
 }

@@ -14,7 +14,7 @@ import { navigations } from './navigation.ts';
 import type { StepDefinition } from './step-definition.ts';
 
 const all = [...navigations, ...actions, ...checks, ...asides];
-const byAction = new Map<string, StepDefinition<never>>(all.map(({ action, definition }) => [action, definition]));
+const byAction = new Map<string, StepDefinition<never>>(all.map((step) => [step.action, step]));
 
 export type BrowserStep = Static<(typeof all)[number]['schema']>;
 
@@ -29,9 +29,7 @@ export const browserSchemas = {
   ),
 };
 
-export const stepsUsage = all
-  .flatMap(({ action, definition: { usage } }) => (usage ? `${action} ${usage}` : []))
-  .join(', ');
+export const stepsUsage = all.flatMap(({ action, usage }) => (usage ? `${action} ${usage}` : [])).join(', ');
 
 export const elementOf = (step: BrowserStep): Element | undefined => ('element' in step ? step.element : undefined);
 
@@ -60,13 +58,13 @@ export const addressesIn = (steps: BrowserStep[]): Address[] =>
   });
 
 /** What the steps of a sign-in type into fields that are named like a secret. */
-export const credentialsIn = (steps: BrowserStep[]): string[] =>
+export const passwordsTypedBy = (steps: BrowserStep[]): string[] =>
   steps.flatMap((step) => {
     const sent = definitionOf(step).sends?.(step);
     return sent && isSensitiveName(JSON.stringify(elementOf(step) ?? ''), 'signIn') ? String(sent.value) : [];
   });
 
-export function couldChangeData(step: BrowserStep): boolean {
+export function stepCouldChangeData(step: BrowserStep): boolean {
   const { role, onlyLooks, address } = definitionOf(step);
   const { path, url } = address?.(step) ?? {};
   return role === 'action' ? !onlyLooks : looksDestructive(path ?? url ?? '');

@@ -1,6 +1,6 @@
 /** Whether a review's steps could pass where the old ones rightly failed. */
 import { changedField, equal } from '../../runner/values/values.ts';
-import { type BrowserStep, couldChangeData, definitionOf, elementOf } from './steps.ts';
+import { type BrowserStep, definitionOf, elementOf, stepCouldChangeData } from './steps.ts';
 
 /** Every old step is there, in its order. What is new only looks or waits. */
 export function stepsWeakening(before: BrowserStep[], after: BrowserStep[]): string | undefined {
@@ -22,13 +22,13 @@ export function stepsWeakening(before: BrowserStep[], after: BrowserStep[]): str
 
 function mayBeAdded(step: BrowserStep): boolean {
   const { role } = definitionOf(step);
-  return role !== 'navigation' && role !== 'read' && !couldChangeData(step) && !step.optional;
+  return role !== 'navigation' && role !== 'read' && !stepCouldChangeData(step) && !step.optional;
 }
 
 function stepWeakening(before: BrowserStep, after: BrowserStep): string | undefined {
   const changed = changedField(before, after, ['timeoutMs', 'element', 'path', 'waitUntil']);
   if (changed) return `it changes "${changed}"`;
-  if (couldChangeData(after) && !couldChangeData(before)) return 'it could change data';
+  if (stepCouldChangeData(after) && !stepCouldChangeData(before)) return 'it could change data';
   const { role, mayChangeElement } = definitionOf(before);
   if (equal(elementOf(before), elementOf(after)) || mayChangeElement?.(before, elementOf(after))) return undefined;
   return role === 'action' ? 'it acts on another element, which could change data' : 'it checks another element';

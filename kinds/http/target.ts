@@ -6,7 +6,7 @@ import {
   browserSchemas,
   browserStepRef,
   checkSteps,
-  credentialsIn,
+  passwordsTypedBy,
 } from '../browser/steps.ts';
 import type { TargetDefinition } from '../definition.ts';
 
@@ -31,7 +31,7 @@ export const httpTarget: TargetDefinition<HttpTarget> = {
     reader.resolver.keepSecretsOfUrl(target.view);
     checkSteps((reader.written.signIn ?? []) as BrowserStep[], reader.findings.at('signIn'));
     target.signIn = reader.fill('signIn', 'signIn');
-    for (const password of credentialsIn(target.signIn ?? [])) reader.resolver.keepSecret(password);
+    for (const password of passwordsTypedBy(target.signIn ?? [])) reader.resolver.keepSecret(password);
   },
   addresses: ({ signIn = [] }) => addressesIn(signIn),
   facts: ({ view, signIn }) => [view && `its first page is ${view}`, signIn && 'browser tests start signed in'],
