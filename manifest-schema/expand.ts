@@ -5,24 +5,12 @@ import type { FlowSpec, Origin, PathSegments, Step, Test, WrittenStep, WrittenTe
 /** What a flow has in place of a kind's definition. */
 export const flow = { name: 'flow', subject: ['captured', 'durationMs'], timeoutMs: 120_000 };
 
+const none: never[] = [];
+
 /** The test must have its schema's shape, though its rules may be unchecked. */
-export function expandTest(written: WrittenTest, { kinds }: Registry, origin?: Origin): Test {
-  const stepOf = ({ kind, spec, capture, always, name }: WrittenStep, path: PathSegments, position?: number): Step => {
-    const definition = kinds.get(kind) as KindDefinition;
-    return {
-      kind,
-      spec,
-      capture,
-      always,
-      name,
-      definition,
-      target: spec.target ?? definition.defaultTarget,
-      path,
-      position,
-    };
-  };
+export function expandTest(written: WrittenTest, registry: Registry, origin?: Origin): Test {
   const { key, requirement, name, kind, enabled, required, tags, generated, spec } = written;
-  const { requires = [], timeoutMs = flow.timeoutMs, assertions = [] } = spec;
+  const { requires = none, timeoutMs = flow.timeoutMs, assertions = none } = spec;
   const test: Test = {
     key,
     requirement,
@@ -32,21 +20,23 @@ export function expandTest(written: WrittenTest, { kinds }: Registry, origin?: O
     required,
     tags,
     generated,
-    steps: [],
-    requires,
     written,
     origin,
+    requires,
+    steps: none,
   };
   if (kind !== flow.name) {
-    test.steps = [stepOf({ kind, spec }, [])];
+    test.steps = [stepOf({ kind, spec }, registry)];
     return test;
   }
-  const steps = (spec as FlowSpec).steps.map((step, index) => stepOf(step, ['spec', 'steps', index], index));
-  return {
-    ...test,
-    steps,
-    requires: [...requires, ...steps.flatMap(({ spec }) => spec.requires ?? [])],
-    timeoutMs,
-    assertions,
-  };
+  const steps = (spec as FlowSpec).steps.map((step, index) => stepOf(step, registry, ['spec', 'steps', index], index));
+  const allRequired = [...requires, ...steps.flatMap((step) => step.spec.requires ?? [])];
+  return { ...test, steps, requires: allRequired, timeoutMs, assertions };
+}
+
+function stepOf(written: WrittenStep, { kinds }: Registry, path: PathSegments = none, position?: number): Step {
+  const { kind, spec, capture, always, name } = written;
+  const definition = kinds.get(kind) as KindDefinition;
+  const target = spec.target ?? definition.defaultTarget;
+  return { kind, spec, capture, always, name, definition, target, path, position };
 }

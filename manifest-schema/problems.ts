@@ -27,11 +27,17 @@ const quoted = (names: string[]) => names.map((name) => `"${name}"`).join(', ');
 export class Findings {
   constructor(
     readonly all: Finding[] = [],
-    readonly base: PathSegments = [],
+    private readonly path: PathSegments = [],
+    private readonly parent?: Findings,
   ) {}
 
+  /** The way to this part from the root. It is put together only when asked for, as most parts have no finding. */
+  get base(): PathSegments {
+    return this.parent ? [...this.parent.base, ...this.path] : this.path;
+  }
+
   at(...path: PathSegments): Findings {
-    return new Findings(this.all, [...this.base, ...path]);
+    return new Findings(this.all, path, this);
   }
 
   /** Without a message there is nothing to report. */

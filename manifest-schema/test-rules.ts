@@ -25,7 +25,7 @@ export class TestRules {
       if (step.spec.poll && writes(test) && !isStepRepeatable(step))
         this.findings.report([...step.path, 'spec', 'poll'], pollsWrite, { atKey: true });
     }
-    this.#assertions(test.assertions, flow, this.findings.at('spec'));
+    if (test.assertions) this.#assertions(test.assertions, flow, this.findings.at('spec'));
     if (test.steps.every((step) => step.always))
       this.findings.report(['spec', 'steps'], 'a flow needs a step that is not clean-up');
   }
@@ -34,10 +34,10 @@ export class TestRules {
     const { spec, definition } = step;
     const ownSteps = definition.ownSteps?.(spec);
     for (const field in spec) {
-      if (field !== 'assertions' && !(ownSteps && field === 'steps')) this.#texts(spec[field], findings, [field]);
+      if (field !== 'assertions' && !(ownSteps && field === 'steps')) this.#texts(spec[field], findings, field);
     }
     ownSteps?.forEach(({ step, captures }, index) => {
-      this.#texts(step, findings, ['steps', index]);
+      this.#texts(step, findings.at('steps'), index);
       if (captures) this.#captured.push(captures);
     });
     if (spec.target && hasPlaceholder(spec.target))
@@ -56,7 +56,7 @@ export class TestRules {
     if (!capture) return;
     const findings = this.findings.at(...path, 'capture');
     for (const [name, text] of Object.entries(capture)) {
-      const parsed = this.#texts(text, findings, [name]) === 'malformed' ? undefined : checkPath(text, definition);
+      const parsed = this.#texts(text, findings, name) === 'malformed' ? undefined : checkPath(text, definition);
       if (typeof parsed === 'string') findings.report([name], parsed);
     }
     this.#captured.push(...Object.keys(capture));
@@ -65,9 +65,9 @@ export class TestRules {
   #assertions(assertions: Assertion[] | undefined, kind: SubjectOwner, spec: Findings): void {
     assertions?.forEach((assertion, index) => {
       const findings = spec.at('assertions', index);
-      if (this.#texts(assertion.path, findings, ['path']) === 'malformed') return;
-      this.#texts(assertion.message, findings, ['message']);
-      const pending = this.#texts(assertion.value, findings, ['value']) !== 'literal';
+      if (this.#texts(assertion.path, findings, 'path') === 'malformed') return;
+      this.#texts(assertion.message, findings, 'message');
+      const pending = this.#texts(assertion.value, findings, 'value') !== 'literal';
       checkAssertion(assertion, kind, pending, findings);
       if (assertion.op === 'schema' && !pending)
         this.schemas.push({ segments: [...findings.base, 'value'], schema: assertion.value });
@@ -75,13 +75,13 @@ export class TestRules {
   }
 
   /** Checks every string in a field for credentials and placeholders. */
-  #texts(value: unknown, findings: Findings, path: PathSegments) {
+  #texts(value: unknown, findings: Findings, field: string | number) {
     const isPlain =
       typeof value === 'string' ? !hasPlaceholder(value) && !credentialIn(value) : typeof value !== 'object';
     if (isPlain) return 'literal';
     let state = 'literal' as 'literal' | 'pending' | 'malformed';
     forEachString(value, (text, inner) => {
-      const report = (message?: string) => findings.report([...path, ...inner], message);
+      const report = (message?: string) => findings.report([field, ...inner], message);
       const credential = credentialIn(text);
       if (credential)
         report(

@@ -18,6 +18,8 @@ export const isRepeatable = (test: Test) => !writes(test) && test.steps.every(is
 
 /** Everywhere that a step goes, starting with its own target. Each has the step's target unless it names another. */
 export function addressesOf({ definition, spec, target }: Step): [Address, ...Address[]] {
-  const named = definition.addresses?.(spec).map((address) => ({ ...address, target: address.target ?? target })) ?? [];
-  return named[0]?.at.length === 0 ? (named as [Address]) : [{ at: [], target }, ...named];
+  const all: [Address, ...Address[]] = [{ at: [], target }];
+  for (const { at, url, path, target: own = target } of definition.addresses?.(spec) ?? [])
+    all[at.length === 0 ? 0 : all.length] = { at, target: own, url, path };
+  return all;
 }

@@ -100,7 +100,7 @@ class CheckedFile {
       if (!isObject(value)) continue;
       const written = value as WrittenTest;
       const { key, requirement } = written;
-      const origin = this.source && { source: this.source, path: findings.base };
+      const origin = this.source && { source: this.source, path: ['tests', index] };
 
       if (origins.has(key)) {
         const twin = origins.get(key);

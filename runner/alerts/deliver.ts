@@ -5,7 +5,7 @@ import { messageOf } from '../errors/target-error.ts';
 import type { Scope } from '../health/types.ts';
 import { Cancellation } from '../process/cancellation.ts';
 import type { DeliveryOutcome, Outbox } from '../store/outbox.ts';
-import { type AlertContent, type ChannelDefinition, channels } from './channels.ts';
+import { type ChannelDefinition, channels, type UnfiledAlert } from './channels.ts';
 
 export interface RetryBudget {
   /** No attempt starts after this long. */
@@ -57,7 +57,7 @@ export async function deliverAlerts(
 const channelsOf = ({ alerts }: Environment) => channels.filter(({ field }) => alerts.webhooks?.[field]);
 
 /** An alert is delivered once every channel has taken it, so one that is tried again may reach some of them twice. */
-export async function send(alert: AlertContent, environment: Environment, answerMs: number): Promise<DeliveryOutcome> {
+export async function send(alert: UnfiledAlert, environment: Environment, answerMs: number): Promise<DeliveryOutcome> {
   const outcomes = await Promise.all(
     channelsOf(environment).map((channel) => post(channel, alert, environment, answerMs)),
   );
@@ -67,7 +67,7 @@ export async function send(alert: AlertContent, environment: Environment, answer
 /** On a connection of its own, since one that has been idle may be found closed only after sending. */
 async function post(
   { name, field, load }: ChannelDefinition,
-  alert: AlertContent,
+  alert: UnfiledAlert,
   environment: Environment,
   answerMs: number,
 ): Promise<DeliveryOutcome> {

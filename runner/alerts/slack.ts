@@ -1,6 +1,6 @@
 import { shortened } from '../health/fold.ts';
 import { plural, visible } from '../values/plain-text.ts';
-import type { AlertContent } from './channels.ts';
+import type { UnfiledAlert } from './channels.ts';
 
 /** What one Slack section holds, and well within what a message does. */
 const longestText = 3000;
@@ -15,7 +15,7 @@ function inert(text: string, most: number): string {
   return escaped(shortened(line, room));
 }
 
-function headline({ type, failing, cause = '' }: AlertContent): string {
+function headline({ type, failing, cause = '' }: UnfiledAlert): string {
   const count = `${plural(failing.length, 'test')} failing`;
   if (type === 'crashed') return `crashed 💥 ${inert(cause, 300)}`;
   if (type === 'went-stale') return `went stale ⚠️ ${inert(cause, 300)}`;
@@ -25,7 +25,7 @@ function headline({ type, failing, cause = '' }: AlertContent): string {
 }
 
 /** The body of a request to an incoming webhook. Slack's markup is off, so users' text stays text. */
-export function format(alert: AlertContent, statusUrl?: string) {
+export function format(alert: UnfiledAlert, statusUrl?: string) {
   const lines = [`${inert(alert.environment, 150)}: ${inert(alert.project, 150)} ${headline(alert)}`];
   const link = statusUrl ? [`Status page: ${inert(statusUrl, 1000)}`] : [];
   let room = longestText - [...lines, ...link, '… and 1000000 more', ''].join('\n').length;

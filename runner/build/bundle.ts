@@ -68,6 +68,8 @@ export async function writeBundles(): Promise<Metafile[]> {
       banner: { js: '(typeof module=="object"?module:{}).exports=(function(require,__filename,__dirname,setV8Flag){' },
       footer: { js: '})' },
       plugins: [asciiSources],
+      // Every command reads all of it first. The source map names a stack's files.
+      minify: true,
       sourcemap: true,
     }),
     forNode('runner/index.ts', 'index'),
