@@ -5,7 +5,7 @@ import { severity, toPastResult, withVerdict } from './recent-verdicts.ts';
 import type { HealthState, LatestResult, ListedTest, ResultSource, TestState } from './state.ts';
 import type { Lane } from './types.ts';
 
-export interface ManifestOptions {
+interface ManifestOptions {
   /** When the manifest took effect. */
   at: number;
   byServer?: boolean;

@@ -10,8 +10,7 @@ import type { PastResult, Regression, RunReference, TestStatus } from './types.t
 const persistentRuns = 3;
 
 /** `failedAt` and `passedAt` are the indexes of the first failure and of the pass before it. */
-export type HistoryPattern =
-  { sort: 'flaky' } | { sort: 'regression'; failedAt: number; passedAt: number; isMended: boolean };
+type HistoryPattern = { sort: 'flaky' } | { sort: 'regression'; failedAt: number; passedAt: number; isMended: boolean };
 
 /**
  * Classifies a test's history, given oldest first. Entries of older specs and outages are ignored. A persistent current

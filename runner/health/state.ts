@@ -1,26 +1,21 @@
 /** The stored state of one project in one environment. Times are by the store's clock, in epoch milliseconds. */
-import type { Classification, Verdict } from '../../manifest-schema/types.ts';
+import type { Classification, TestResult } from '../../manifest-schema/types.ts';
 import type { RecentVerdicts } from './recent-verdicts.ts';
-import type { Lane, RunReference } from './types.ts';
+import type { Lane, RunReference, TestNames } from './types.ts';
 
 /** Where a run came from: `serve`, a fleet worker, a command with `--store`, or an import. */
 export type ResultSource = 'server' | 'fleet' | 'command' | 'import';
 
-export interface LatestResult {
+export interface LatestResult
+  extends Pick<TestResult, 'verdict' | 'finishedAt' | 'durationMs' | 'specHash' | 'message' | 'flaky'> {
   at: number;
   source: ResultSource;
   runId: string;
-  verdict: Verdict;
-  finishedAt: string;
-  durationMs: number;
-  specHash: string;
-  message?: string;
   classification?: Classification;
-  flaky?: boolean;
   screenshots?: string[];
 }
 
-export interface LatestSkip
+interface LatestSkip
   extends Pick<LatestResult, 'at' | 'specHash' | 'message'>,
     Partial<Pick<LatestResult, 'source' | 'runId' | 'finishedAt'>> {
   /** The test should have run: the skip is unexpected, or the test is required. */
@@ -28,11 +23,7 @@ export interface LatestSkip
 }
 
 /** What a manifest, with its environment, says of a test. */
-export interface ListedTest {
-  key: string;
-  requirement: string;
-  name: string;
-  kind: string;
+export interface ListedTest extends TestNames {
   specHash: string;
   enabled: boolean;
   /** The environment skips it by choice. */
@@ -44,6 +35,9 @@ export interface ListedTest {
   /** It calls a model, which costs money, so scheduled runs leave it out. */
   asksAgent?: boolean;
 }
+
+/** Whether the process that listed a test would run it. */
+export const canRun = ({ enabled, declined, lacksBrowser }: ListedTest) => enabled && !declined && !lacksBrowser;
 
 /** A test known only from imported results has just its key, requirement, name and kind from `ListedTest`. */
 export interface TestState extends Omit<ListedTest, 'specHash' | 'enabled'> {
@@ -66,7 +60,7 @@ export interface TestState extends Omit<ListedTest, 'specHash' | 'enabled'> {
   recent: RecentVerdicts;
 }
 
-export interface Crash {
+interface Crash {
   at: number;
   runId: string;
   reason: string;

@@ -1,25 +1,19 @@
 /** Health derived from a `HealthState` at one moment. Every command, page and metric uses this. */
 import { InvalidInput } from '../../manifest-schema/problems.ts';
 import { isRed, summarize } from '../../manifest-schema/summary.ts';
-import type { Health, Results } from '../../manifest-schema/types.ts';
+import type { Results } from '../../manifest-schema/types.ts';
 import { exit } from './exit-code.ts';
 import { foldRun } from './fold.ts';
 import { historyOf } from './history.ts';
 import { pastResultsOf } from './recent-verdicts.ts';
 import { emptyState, type HealthState, type TestState } from './state.ts';
-import type { HealthCounts, HealthReport, Lane, ProjectSummary, Scope, TestStatus } from './types.ts';
+import type { HealthReport, Lane, ProjectSummary, Scope, TestStatus } from './types.ts';
 import { expiryOf, silenceAt, whyUnchecked, whyUnscheduled } from './unchecked.ts';
 
-export interface HealthSummary {
-  health: Health;
-  stale: boolean;
-  /** The watchdog has recorded nothing for three periods. */
-  silent: boolean;
+export interface HealthSummary extends Pick<ProjectSummary, 'health' | 'stale' | 'silent' | 'counts' | 'crashes'> {
   /** Keys, sorted. */
   failing: string[];
   unchecked: HealthReport['unchecked'];
-  counts: HealthCounts;
-  crashes: ProjectSummary['crashes'];
   /** The next time at which this summary can change without a new run, as when a pass expires. */
   validUntil: number;
 }
@@ -95,7 +89,7 @@ export function testStatuses(state: HealthState, now: number): TestStatus[] {
   });
 }
 
-export interface Freshness {
+interface Freshness {
   /** In milliseconds since 1970. */
   now: number;
   /** A folded pass that is older than this makes the state stale. */

@@ -1,5 +1,5 @@
 /** Plain data that the store and the API return. Times are ISO strings, and any text may come from users. */
-import type { Classification, Health, Results, Trigger, Verdict } from '../../manifest-schema/types.ts';
+import type { Classification, Health, Results, TestResult, Trigger, Verdict } from '../../manifest-schema/types.ts';
 
 /** Health is tracked separately for each scope. */
 export interface Scope {
@@ -70,11 +70,9 @@ export interface Regression {
   lastPass?: RunReference;
 }
 
-export interface TestStatus {
-  key: string;
-  requirement: string;
-  name: string;
-  kind: string;
+export type TestNames = Pick<TestResult, 'key' | 'requirement' | 'name' | 'kind'>;
+
+export interface TestStatus extends TestNames {
   /** The latest that counts. `skipped` if the test is disabled, has only been skipped, or has not run (no `runId`). */
   verdict: Verdict;
   disabled?: boolean;
@@ -99,21 +97,14 @@ export interface TestStatus {
   recent: PastResult[];
 }
 
-export interface RunSummary extends Scope {
-  runId: string;
-  trigger: Trigger;
+type RunHead = 'runId' | 'trigger' | 'revision' | 'startedAt' | 'finishedAt' | 'status' | 'reason';
+
+export interface RunSummary extends Scope, Pick<Results, RunHead | 'health' | 'summary'> {
   /** `fleet` if workers had a part in it. */
   lane: Lane;
   imported?: boolean;
   /** It left tests without verdicts. */
   crashed?: boolean;
-  revision?: string | null;
-  startedAt: string;
-  finishedAt: string;
-  status: Results['status'];
-  reason?: string;
-  health: Health;
-  summary: Counts;
   /** The gate's exit code and its reason. The code can be non-zero even when `health` is green. */
   exitCode: number;
   why: string;

@@ -1,11 +1,12 @@
-import { isRed } from '../../manifest-schema/summary.ts';
+import { isRed, summarize } from '../../manifest-schema/summary.ts';
 import type { Results, TestResult } from '../../manifest-schema/types.ts';
 import { decide, exit } from '../health/exit-code.ts';
 import type { RunSummary } from '../health/types.ts';
+import { groupBy } from '../values/grouping.ts';
 
 export type Tone = 'green' | 'red' | 'amber' | 'grey';
 
-export interface RunHeadline {
+interface RunHeadline {
   tone: Tone;
   word: string;
   code: number;
@@ -15,18 +16,13 @@ export interface RunHeadline {
 }
 
 /** A run's headline. It follows the exit code, so that no report shows green when the gate would fail. */
-export function headlineOf(document: Results): RunHeadline {
+export function headlineOf(document: Results, recorded?: RunSummary): RunHeadline {
   const { code, why } = decide(document);
   const tone = toneOf(code);
   const word = { green: 'Green', red: 'Red', amber: code === exit.incomplete ? 'Incomplete' : 'Not green' }[tone];
-  return { tone, word, code, why, needsReason: tone !== 'green' && tone !== document.health };
+  const needsReason = tone !== 'green' && tone !== document.health;
+  return { tone, word: recorded?.crashed ? 'Crashed' : word, code, why, needsReason };
 }
-
-/** As `headlineOf`, but says "Crashed" if the store recorded the run as crashed. */
-export const recordedHeadline = (document: Results, recorded?: RunSummary): RunHeadline => ({
-  ...headlineOf(document),
-  ...(recorded?.crashed && { word: 'Crashed' }),
-});
 
 export const toneOf = (code: number) => (code === exit.green ? 'green' : code === exit.red ? 'red' : 'amber');
 
@@ -37,6 +33,12 @@ export const runDurationMs = ({ startedAt, finishedAt }: Pick<Results, 'startedA
 
 export const requirementTitle = ({ requirements }: Pick<Results, 'requirements'>, id: string) =>
   requirements && Object.hasOwn(requirements, id) ? requirements[id]?.title : undefined;
+
+/** A run's results under their requirements, each with its title, health and counts. */
+export const requirementsOf = (document: Results) =>
+  [...groupBy(document.results, (result) => result.requirement)].map(([id, results]) => {
+    return { id, title: requirementTitle(document, id) ?? '', results, ...summarize(results) };
+  });
 
 export const reasonOf = ({ flaky, message, verdict }: Pick<TestResult, 'flaky' | 'message' | 'verdict'>) =>
   message ?? (flaky ? 'it passed only on a retry' : verdict);

@@ -1,19 +1,17 @@
-import { summarize } from '../../manifest-schema/summary.ts';
 import type { Results, TestResult } from '../../manifest-schema/types.ts';
 import { scopeText } from '../health/scope.ts';
-import { groupBy } from '../values/grouping.ts';
 import { visible } from '../values/plain-text.ts';
-import { failureText } from './failure-text.ts';
-import { headlineOf, reasonOf, requirementTitle, runDurationMs } from './headline.ts';
+import { headlineOf, reasonOf, requirementsOf, runDurationMs } from './headline.ts';
 import { escapeMarkup } from './markup.ts';
+import { failureText } from './terminal/failure.ts';
 
 const quoted = (text: string) => `"${escapeMarkup(visible(text))}"`;
 const seconds = (ms: number) => `"${(ms / 1000).toFixed(3)}"`;
 
 export function renderJunit(document: Results): string {
-  const { summary, results } = document;
+  const { summary } = document;
   const { needsReason, why, code } = headlineOf(document);
-  const suites = [...groupBy(results, (result) => result.requirement)].map(([id, group]) => suite(document, id, group));
+  const suites = requirementsOf(document).map((requirement) => suite(requirement, document.startedAt));
   // JUnit readers see only test cases, so add a failing one when the run is not green but no test is red.
   const extra = needsReason && document.health !== 'red' ? 1 : 0;
   if (extra) {
@@ -27,13 +25,12 @@ export function renderJunit(document: Results): string {
 ${suites.join('')}</testsuites>\n`;
 }
 
-function suite(document: Results, id: string, results: TestResult[]): string {
-  const { total, failed, error, skipped } = summarize(results).summary;
-  const title = requirementTitle(document, id);
+function suite({ id, title, results, summary }: ReturnType<typeof requirementsOf>[number], startedAt: string): string {
+  const { total, failed, error, skipped } = summary;
   const time = seconds(results.reduce((sum, result) => sum + result.durationMs, 0));
   const file = results.find((result) => result.source)?.source?.file;
   const counts = `tests="${total}" failures="${failed}" errors="${error}" skipped="${skipped}"`;
-  const origin = `timestamp=${quoted(document.startedAt)}${file ? ` file=${quoted(file)}` : ''}`;
+  const origin = `timestamp=${quoted(startedAt)}${file ? ` file=${quoted(file)}` : ''}`;
   return `  <testsuite name=${quoted(title ? `${id}: ${title}` : id)} ${counts} time=${time} ${origin}>
 ${results.map(testCase).join('')}  </testsuite>\n`;
 }

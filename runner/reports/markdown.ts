@@ -1,13 +1,13 @@
-import { countsText, summarize } from '../../manifest-schema/summary.ts';
+import { countsText } from '../../manifest-schema/summary.ts';
 import type { Results, TestResult } from '../../manifest-schema/types.ts';
 import { scopeText } from '../health/scope.ts';
 import { formatDuration } from '../values/duration.ts';
 import { groupBy } from '../values/grouping.ts';
 import { plural } from '../values/plain-text.ts';
 import { revisionText } from './components/text.ts';
-import { failureText } from './failure-text.ts';
-import { hasBundle, headlineOf, reasonOf, requirementTitle, runDurationMs, type Tone } from './headline.ts';
+import { hasBundle, headlineOf, reasonOf, requirementsOf, runDurationMs, type Tone } from './headline.ts';
 import { escapeMarkup } from './markup.ts';
+import { failureText } from './terminal/failure.ts';
 import { inert } from './terminal/style.ts';
 
 /** Byte budgets for each section, within GitHub's limit of 65,536 characters for a comment. */
@@ -76,13 +76,9 @@ function skips(skipped: TestResult[]) {
 
 function requirements(document: Results) {
   const order = ['red', 'none', 'green'];
-  const rows = [...groupBy(document.results, (result) => result.requirement)]
-    .map(([id, group]) => ({ id, ...summarize(group) }))
-    .sort((a, b) => order.indexOf(a.health) - order.indexOf(b.health));
-  const row = ({ id, health, summary }: (typeof rows)[number]) => {
-    const title = prose(requirementTitle(document, id) ?? '');
-    return `| ${marks[health === 'none' ? 'grey' : health]} | ${prose(id)} | ${title} | ${countsText(summary)} |`;
-  };
+  const rows = requirementsOf(document).sort((a, b) => order.indexOf(a.health) - order.indexOf(b.health));
+  const row = ({ id, title, health, summary }: (typeof rows)[number]) =>
+    `| ${marks[health === 'none' ? 'grey' : health]} | ${prose(id)} | ${prose(title)} | ${countsText(summary)} |`;
   const heading = '### Requirements\n\n| | Requirement | Title | Tests |\n|---|---|---|---|';
   return section(heading, rows, row, room.requirements, 'requirement');
 }

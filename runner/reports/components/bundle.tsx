@@ -50,7 +50,12 @@ export function Bundle({ result, imageOf, diagnosis, children }: BundleProps) {
       {hasOwnValues && <Comparison expected={failure?.expected} actual={failure?.actual} />}
       <Steps steps={result.steps ?? []} inner={innerSteps(result)} />
       <Screenshots evidence={result.evidence} imageOf={imageOf} />
-      {failure?.rerun && <Command label="Run it again" text={failure.rerun} />}
+      {failure?.rerun && (
+        <p class="command">
+          <span>Run it again </span>
+          <code>{visible(failure.rerun)}</code>
+        </p>
+      )}
       <div class="folds">
         <Details title="Request" value={failure?.request} />
         <Details title="Response" value={failure?.response ?? subject} />
@@ -177,13 +182,6 @@ function Screenshot({ name, source }: { name: string; source?: string }) {
     </figure>
   );
 }
-
-const Command = ({ label, text }: { label: string; text: string }) => (
-  <p class="command">
-    <span>{`${label} `}</span>
-    <code>{visible(text)}</code>
-  </p>
-);
 
 const Details = ({ title, value }: { title: string; value: unknown }) =>
   value !== undefined &&

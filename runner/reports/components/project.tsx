@@ -1,11 +1,8 @@
-import type { ComponentChildren } from 'preact';
 import { scopeText } from '../../health/scope.ts';
 import type { ProjectSummary, Scope, TestStatus } from '../../health/types.ts';
-import { formatDuration } from '../../values/duration.ts';
 import { groupBy } from '../../values/grouping.ts';
 import { plural, visible } from '../../values/plain-text.ts';
 import type { Tone } from '../headline.ts';
-import { DurationPlot, VerdictBars } from './history.tsx';
 import { countText } from './text.ts';
 
 export const scopeLabel = (scope: Scope) => visible(scopeText(scope));
@@ -50,18 +47,3 @@ export function UncheckedReasons({ tests }: { tests: TestStatus[] }) {
     </ul>
   );
 }
-
-export const TestMeasures = ({
-  test: { recent, durationMs, verdict },
-  age,
-}: {
-  test: TestStatus;
-  age: ComponentChildren;
-}) => (
-  <span class="measures">
-    <VerdictBars verdicts={recent.map(([, past]) => past)} />
-    <DurationPlot durations={recent.map(([, , ms]) => ms)} />
-    <span class="measure">{verdict !== 'skipped' && durationMs !== undefined && formatDuration(durationMs)}</span>
-    <span class="measure age">{age}</span>
-  </span>
-);

@@ -3,26 +3,40 @@ import type { Results, Trigger } from '../../../manifest-schema/types.ts';
 import type { RunSummary } from '../../health/types.ts';
 import { formatDuration } from '../../values/duration.ts';
 import { visible } from '../../values/plain-text.ts';
-import { runDurationMs, toneOf } from '../headline.ts';
-import { Facts } from './layout.tsx';
+import { headlineOf, runDurationMs, toneOf } from '../headline.ts';
+import { Banner, Facts } from './layout.tsx';
 import { CountList, Pill, StatusIcon } from './marks.tsx';
 import { revisionText } from './text.ts';
 
-type Run = Pick<Results, 'runId' | 'trigger' | 'revision' | 'startedAt' | 'finishedAt' | 'shard'>;
+interface HeaderProps {
+  run: Results;
+  recorded?: RunSummary;
+  subject: string;
+  time: ComponentChildren;
+}
 
-export const RunFacts = ({ run, time, imported }: { run: Run; time: ComponentChildren; imported?: boolean }) => (
-  <Facts
-    of={{
-      Finished: time,
-      Took: formatDuration(runDurationMs(run)),
-      Trigger: run.trigger,
-      Source: imported && 'imported',
-      Revision: revisionText(run.revision),
-      Shard: run.shard && `${run.shard.index} of ${run.shard.count}`,
-      Run: visible(run.runId),
-    }}
-  />
-);
+export function RunHeader({ run, recorded, subject, time }: HeaderProps) {
+  const { tone, word, why } = headlineOf(run, recorded);
+  const facts = {
+    Finished: time,
+    Took: formatDuration(runDurationMs(run)),
+    Trigger: run.trigger,
+    Source: recorded?.imported && 'imported',
+    Revision: revisionText(run.revision),
+    Shard: run.shard && `${run.shard.index} of ${run.shard.count}`,
+    Run: visible(run.runId),
+  };
+  return (
+    <>
+      <Banner tone={tone} word={word} subject={subject} summary={run.summary}>
+        <p>{visible(why)}</p>
+      </Banner>
+      <div class="card toolbar">
+        <Facts of={facts} />
+      </div>
+    </>
+  );
+}
 
 interface EntryProps {
   run: RunSummary;

@@ -1,5 +1,6 @@
 import type { ComponentChildren } from 'preact';
-import type { TestResult, Verdict } from '../../../manifest-schema/types.ts';
+import type { TestResult } from '../../../manifest-schema/types.ts';
+import type { TestNames } from '../../health/types.ts';
 import { formatDuration } from '../../values/duration.ts';
 import { groupBy } from '../../values/grouping.ts';
 import { visible } from '../../values/plain-text.ts';
@@ -7,18 +8,11 @@ import { anchorOf } from './anchor.ts';
 import { type Filter, readFilter } from './filter.ts';
 import { CountList, type State, StatusIcon, type Summary } from './marks.tsx';
 
-export interface Listed {
-  key: string;
-  name: string;
-  requirement: string;
-  kind: string;
-  verdict: Verdict;
-  flaky?: boolean;
-  message?: string;
+export interface Listed
+  extends TestNames,
+    Pick<TestResult, 'verdict' | 'flaky' | 'message' | 'unexpected' | 'shortened'> {
   /** Why it has no valid pass. */
   unchecked?: string;
-  unexpected?: boolean;
-  shortened?: boolean;
 }
 
 /** An expired pass is never shown, counted or filtered as a pass. */
@@ -30,7 +24,7 @@ export function countStates(tests: Listed[]): Summary {
   return summary;
 }
 
-export function lookOf(test: Listed) {
+function lookOf(test: Listed) {
   const state = stateOf(test);
   if (state === 'skipped' && test.unexpected) return 'unexpected';
   return state === 'passed' && test.flaky ? 'flaky' : state;

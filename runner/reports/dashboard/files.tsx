@@ -1,6 +1,7 @@
 import { isRed } from '../../../manifest-schema/summary.ts';
 import type { Results } from '../../../manifest-schema/types.ts';
-import type { ProjectStatus, RunSummary, Scope } from '../../health/types.ts';
+import type { RunSummary, Scope } from '../../health/types.ts';
+import type { Store } from '../../store/store.ts';
 import { hasBundle } from '../headline.ts';
 import { maxScreenshotBytes, renderHtml } from '../html/report.tsx';
 import { TestHistories } from './findings.ts';
@@ -9,39 +10,22 @@ import { runPage } from './links.ts';
 
 const mostNamed = 20;
 
-/** The part of a store that a dashboard reads. */
-export interface History {
-  status(scope: Scope): Promise<ProjectStatus>;
-  runs(query: { scope: Scope; limit: number }): Promise<RunSummary[]>;
-  runSummary(runId: string): Promise<RunSummary | undefined>;
-  document(runId: string): Promise<Results | undefined>;
-  evidence(sha256: string): Promise<Uint8Array | undefined>;
-}
-
 /** A dashboard's files as `[path, text]`, one run in memory at a time. The index comes last, so that its links all work. */
-export async function* dashboardFiles(
-  history: History,
-  scopes: Scope[],
-  limit: number,
-): AsyncGenerator<[string, string]> {
+export async function* dashboardFiles(store: Store, scopes: Scope[], limit: number): AsyncGenerator<[string, string]> {
   const projects: ProjectHistory[] = [];
-  for (const scope of scopes) projects.push(yield* runPages(history, scope, limit));
+  for (const scope of scopes) projects.push(yield* runPages(store, scope, limit));
   yield ['index.html', renderIndex(projects, new Date().toISOString())];
 }
 
 /** Yields the pages of a project's runs, and returns what the index says of it. */
-async function* runPages(
-  history: History,
-  scope: Scope,
-  limit: number,
-): AsyncGenerator<[string, string], ProjectHistory> {
-  const status = await history.status(scope);
+async function* runPages(store: Store, scope: Scope, limit: number): AsyncGenerator<[string, string], ProjectHistory> {
+  const status = await store.status(scope);
   const runs: ProjectHistory['runs'] = [];
   const testHistories = new TestHistories();
-  for (const run of await history.runs({ scope, limit })) {
-    const document = await history.document(run.runId);
+  for (const run of await store.runs({ scope, limit })) {
+    const document = await store.document(run.runId);
     if (!document) continue;
-    yield await pageOf(document, run, history);
+    yield await pageOf(document, run, store);
     testHistories.add(document);
     const keys = document.results.filter(hasBundle).map(({ key }) => key);
     runs.push({ ...run, named: keys.slice(0, mostNamed), unnamed: Math.max(0, keys.length - mostNamed) });
@@ -55,31 +39,27 @@ async function* runPages(
     regression?.lastPass?.runId,
   ]);
   for (const runId of new Set(linked)) {
-    const document = runId !== undefined && !pages.has(runId) && (await history.document(runId));
+    const document = runId !== undefined && !pages.has(runId) && (await store.document(runId));
     if (!document) continue;
-    yield await pageOf(document, await history.runSummary(runId), history);
+    yield await pageOf(document, await store.runSummary(runId), store);
     pages.add(runId);
   }
   return { status, runs, findings, pages };
 }
 
-async function pageOf(
-  document: Results,
-  recorded: RunSummary | undefined,
-  history: History,
-): Promise<[string, string]> {
-  const screenshots = await screenshotsOf(document, history);
+async function pageOf(document: Results, recorded: RunSummary | undefined, store: Store): Promise<[string, string]> {
+  const screenshots = await screenshotsOf(document, store);
   const navigation = <a href="../index.html">← Dashboard</a>;
   return [runPage(document.runId), renderHtml(document, (hash) => screenshots.get(hash), { navigation, recorded })];
 }
 
-async function screenshotsOf({ results }: Results, history: History): Promise<Map<string, Uint8Array | undefined>> {
+async function screenshotsOf({ results }: Results, store: Store): Promise<Map<string, Uint8Array | undefined>> {
   const screenshots = new Map<string, Uint8Array | undefined>();
   let left = maxScreenshotBytes;
   for (const { evidence = [] } of results.toSorted((a, b) => Number(isRed(b.verdict)) - Number(isRed(a.verdict)))) {
     for (const { sha256 } of evidence) {
       if (left <= 0 || screenshots.has(sha256)) continue;
-      const bytes = await history.evidence(sha256);
+      const bytes = await store.evidence(sha256);
       screenshots.set(sha256, bytes);
       left -= bytes?.length ?? 0;
     }

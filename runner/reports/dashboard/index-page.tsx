@@ -1,7 +1,7 @@
 import type { ComponentChildren } from 'preact';
 import { isRed } from '../../../manifest-schema/summary.ts';
 import { classifications } from '../../../manifest-schema/vocabulary.ts';
-import type { ProjectStatus, RunSummary, TestStatus } from '../../health/types.ts';
+import type { ProjectStatus, RunSummary } from '../../health/types.ts';
 import { groupBy } from '../../values/grouping.ts';
 import { plural, visible } from '../../values/plain-text.ts';
 import { RegressionSince } from '../components/classification.tsx';
@@ -131,15 +131,9 @@ function RunChart({ runs }: { runs: RunSummary[] }) {
   );
 }
 
-interface Entry {
-  key: string;
-  name: string;
-  runId?: string;
-  reason?: string;
+interface Entry extends Pick<FailureSummary, 'key' | 'name' | 'runId' | 'reason' | 'now'> {
   note?: string;
   since?: ComponentChildren;
-  /** The test's current status, unless it has been retired. */
-  now?: TestStatus;
 }
 
 interface TestsProps {

@@ -6,11 +6,11 @@ import type { RunSummary } from '../../health/types.ts';
 import { visible } from '../../values/plain-text.ts';
 import { anchorOf } from '../components/anchor.ts';
 import { Bundle, type ImageSource, Screenshots } from '../components/bundle.tsx';
-import { Banner, Empty, TopBar } from '../components/layout.tsx';
-import { RunFacts } from '../components/runs.tsx';
+import { Empty, TopBar } from '../components/layout.tsx';
+import { RunHeader } from '../components/runs.tsx';
 import { byRequirement, Duration, Filters, RequirementCard, TestRow } from '../components/tests.tsx';
 import { utcText } from '../components/text.ts';
-import { hasBundle, recordedHeadline, requirementTitle } from '../headline.ts';
+import { hasBundle, headlineOf, requirementTitle } from '../headline.ts';
 import { htmlFile } from './file.tsx';
 
 type ScreenshotReader = (sha256: string) => Uint8Array | undefined;
@@ -32,8 +32,7 @@ export function renderHtml(
   read: ScreenshotReader,
   { navigation, recorded }: Surroundings = {},
 ): string {
-  const { summary, results } = document;
-  const { tone, word, why } = recordedHeadline(document, recorded);
+  const { results } = document;
   const subject = scopeText(document);
   const imageOf = embedder(read);
   const failures = results.filter(hasBundle);
@@ -52,16 +51,11 @@ export function renderHtml(
     </TestRow>
   );
   return htmlFile(
-    `${word}: ${subject}`,
+    `${headlineOf(document, recorded).word}: ${subject}`,
     <>
       <TopBar>{navigation ?? 'Run report'}</TopBar>
       <main class={results.length > most.rowsLaidOut ? 'long' : undefined}>
-        <Banner tone={tone} word={word} subject={visible(subject)} summary={summary}>
-          <p>{visible(why)}</p>
-        </Banner>
-        <div class="card toolbar">
-          <RunFacts run={document} time={utcText(document.finishedAt)} imported={recorded?.imported} />
-        </div>
+        <RunHeader run={document} recorded={recorded} subject={visible(subject)} time={utcText(document.finishedAt)} />
         {results.length > 0 ? <Filters tests={results} /> : <Empty>This run has no tests.</Empty>}
         {byRequirement(results).map(({ id, tests }) => (
           <RequirementCard key={id} id={id} title={requirementTitle(document, id)} summary={summarize(tests).summary}>

@@ -24,11 +24,6 @@ function applyFilter(form: HTMLFormElement): void {
 /** Each entry of the browser's history keeps its filter, for Back to restore. */
 const keepFilter = (form: HTMLFormElement) => history.replaceState({ fields: [...new FormData(form)] }, '');
 
-function restoreFilter(form: HTMLFormElement, fields: [name: string, value: string][]): void {
-  for (const [name, value] of fields) (form.elements.namedItem(name) as HTMLInputElement).value = value;
-  applyFilter(form);
-}
-
 function linkedRow(): HTMLElement | null {
   const fragment = location.hash.slice(1);
   try {
@@ -44,7 +39,8 @@ function showLinkedTest(form: HTMLFormElement): void {
   const row = linkedRow();
   row?.setAttribute('open', '');
   if (history.state?.fields) {
-    restoreFilter(form, history.state.fields);
+    for (const [name, value] of history.state.fields) (form.elements.namedItem(name) as HTMLInputElement).value = value;
+    applyFilter(form);
     return;
   }
   if (row?.hidden) {

@@ -3,7 +3,7 @@ import type { AssertionResult, TestResult } from '../../../manifest-schema/types
 import { describeFailure, phraseOf, preview, stepLabel } from '../../assertions/describe.ts';
 import { typeOf } from '../../values/values.ts';
 import { differences } from '../difference.ts';
-import { codeFrame, inert, placeText, type Style } from './style.ts';
+import { codeFrame, inert, placeText, type Style, styleOf } from './style.ts';
 
 const mostNames = 10;
 const width = 100;
@@ -39,6 +39,11 @@ export function renderFailure(results: TestResult[], style: Style): string {
   if (failure) lines.push(style.dim(`  rerun: ${inert(failure.rerun)}`));
   return lines.join('\n');
 }
+
+const plain = styleOf(false);
+
+/** A failure without colour, for other formats. Its only control character is the line feed. */
+export const failureText = (result: TestResult) => renderFailure([result], plain).trimEnd();
 
 /** What a result's message says before its first assertion, which is printed in full below. */
 function leadOf({ steps, failure }: TestResult): string {

@@ -1,9 +1,9 @@
-import { countsText, summarize } from '../../../manifest-schema/summary.ts';
+import { countsText } from '../../../manifest-schema/summary.ts';
 import type { Results, TestResult } from '../../../manifest-schema/types.ts';
 import { formatDuration } from '../../values/duration.ts';
 import { groupBy } from '../../values/grouping.ts';
 import { plural } from '../../values/plain-text.ts';
-import { hasBundle, headlineOf, requirementTitle, runDurationMs } from '../headline.ts';
+import { hasBundle, headlineOf, requirementsOf, runDurationMs } from '../headline.ts';
 import { renderFailure } from './failure.ts';
 import { inert, type Style, verdictSymbol } from './style.ts';
 
@@ -44,12 +44,8 @@ export function renderSkips(skips: Pick<TestResult, 'key' | 'message' | 'unexpec
     .join('\n');
 }
 
-function renderRequirements({ results, requirements }: Results, style: Style): string {
-  const all = [...groupBy(results, (result) => result.requirement)].map(([id, group]) => ({
-    id: inert(id),
-    title: inert(requirementTitle({ requirements }, id) ?? ''),
-    ...summarize(group),
-  }));
+function renderRequirements(document: Results, style: Style): string {
+  const all = requirementsOf(document).map((row) => ({ ...row, id: inert(row.id), title: inert(row.title) }));
   const rows =
     all.length > mostGreenRequirements ? all.filter((row) => row.health !== 'green').slice(0, mostFailures) : all;
   const widest = (field: 'id' | 'title') => Math.min(60, Math.max(...rows.map((row) => row[field].length)));

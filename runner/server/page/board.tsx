@@ -16,7 +16,7 @@ import { countText } from '../../reports/components/text.ts';
 /** The first rows are drawn at once, and the rest a batch at a time, so that the page answers throughout. */
 const rows = { first: 60, batch: 250, unasked: 2000 };
 
-export interface BoardProps<T> {
+interface BoardProps<T> {
   tests: T[];
   /** By id. A requirement with no test is shown too. */
   titles: Map<string, string>;

@@ -26,10 +26,10 @@ export function RunHistory({ scope, newest }: { scope: Scope; newest: RunSummary
   return (
     <Panel title="Run history">
       {newest.length === 0 && <Empty>No run has been recorded.</Empty>}
-      {count < newest.length || newest.length < pageOfRuns ? (
+      {count < newest.length ? (
         <>
           <Runs runs={newest.slice(0, count)} />
-          {count < newest.length && <More onClick={() => setCount(pageOfRuns)}>Older runs</More>}
+          <More onClick={() => setCount(pageOfRuns)}>Older runs</More>
         </>
       ) : (
         <RunsAndOlder scope={scope} runs={newest} />

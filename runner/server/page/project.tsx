@@ -6,7 +6,7 @@ import { causesOf, projectHeadline, scopeLabel, UncheckedReasons } from '../../r
 import type { Overview } from '../api.ts';
 import { scopeQuery, useLoaded } from './api.ts';
 import { useAuthoring } from './authoring/authoring.tsx';
-import { Board, type BoardProps } from './board.tsx';
+import { Board } from './board.tsx';
 import { isUnread, liveHeadline } from './headline.tsx';
 import { useTab } from './location.ts';
 import { Notice, ProjectNotices } from './notices.tsx';
@@ -34,7 +34,18 @@ export function ProjectView({ project, overview, offline }: ProjectProps) {
   const { actions, fresh, dialog, notice } = useAuthoring(project);
   const isWritable = overview.authoring && project.runnable;
   const board = useMemo(
-    () => status && <Tests status={status} actions={isWritable ? actions : undefined} fresh={fresh} />,
+    () =>
+      status && (
+        <Board
+          tests={status.tests}
+          mayBeUnchecked
+          titles={new Map(status.requirements.map(({ id, title }) => [id, title]))}
+          row={(test) => <StatusRow key={test.key} test={test} project={status} />}
+          footer={(tests) => <Thumbnails tests={tests} />}
+          actions={isWritable ? actions : undefined}
+          fresh={fresh}
+        />
+      ),
     [status, isWritable, fresh],
   );
   const reasons = useMemo(() => status && <UncheckedReasons tests={status.tests} />, [status]);
@@ -74,20 +85,6 @@ export function ProjectView({ project, overview, offline }: ProjectProps) {
     </RunsUnderWay.Provider>
   );
 }
-
-const Tests = ({
-  status,
-  ...authoring
-}: { status: ProjectStatus } & Pick<BoardProps<unknown>, 'actions' | 'fresh'>) => (
-  <Board
-    {...authoring}
-    tests={status.tests}
-    mayBeUnchecked
-    titles={new Map(status.requirements.map(({ id, title }) => [id, title]))}
-    row={(test) => <StatusRow key={test.key} test={test} project={status} />}
-    footer={(tests) => <Thumbnails tests={tests} />}
-  />
-);
 
 /** Why the project is in its current state, since when, and when it last ran. */
 function Explanation({ project, children }: { project: ProjectSummary; children: ComponentChildren }) {

@@ -5,8 +5,9 @@ import { classify } from '../../engine/classify.ts';
 import type { ProjectSummary, Scope, TestStatus } from '../../health/types.ts';
 import { Bundle, Diagnosis } from '../../reports/components/bundle.tsx';
 import { ClassificationTag, RegressionSince } from '../../reports/components/classification.tsx';
-import { TestMeasures } from '../../reports/components/project.tsx';
+import { DurationPlot, VerdictBars } from '../../reports/components/history.tsx';
 import { Duration, type Listed, TestRow } from '../../reports/components/tests.tsx';
+import { formatDuration } from '../../values/duration.ts';
 import { visible } from '../../values/plain-text.ts';
 import { evidenceUrl, useLoaded } from './api.ts';
 import { linkTo } from './location.ts';
@@ -39,13 +40,20 @@ export const ResultRow = ({ result }: { result: TestResult }) =>
   );
 
 export function StatusRow({ test, project }: { test: TestStatus; project: ProjectSummary }) {
-  const { runId, finishedAt, verdict, disabled, runnable, unscheduled } = test;
+  const { runId, finishedAt, verdict, disabled, runnable, unscheduled, recent, durationMs } = test;
   const age = () => (finishedAt ? <Ago time={finishedAt} /> : disabled ? 'disabled' : 'not run');
   const hasVerdict = verdict !== 'skipped';
   return useRow(
     test,
     () => ({
-      measures: <TestMeasures test={test} age={age()} />,
+      measures: (
+        <span class="measures">
+          <VerdictBars verdicts={recent.map(([, past]) => past)} />
+          <DurationPlot durations={recent.map(([, , ms]) => ms)} />
+          <span class="measure">{hasVerdict && durationMs !== undefined && formatDuration(durationMs)}</span>
+          <span class="measure age">{age()}</span>
+        </span>
+      ),
       // Other rows get a spacer as wide as the button.
       action: runnable ? <RunButton scope={project} test={test} /> : project.runnable && <span class="action run" />,
       note: unscheduled && (

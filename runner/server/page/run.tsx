@@ -1,10 +1,10 @@
 import { useEffect, useMemo, useState } from 'preact/hooks';
 import type { Results } from '../../../manifest-schema/types.ts';
 import type { ActiveRun, ProjectSummary, RunSummary } from '../../health/types.ts';
-import { Banner, Empty } from '../../reports/components/layout.tsx';
+import { Empty } from '../../reports/components/layout.tsx';
 import { scopeLabel } from '../../reports/components/project.tsx';
-import { RunFacts } from '../../reports/components/runs.tsx';
-import { recordedHeadline, requirementTitle } from '../../reports/headline.ts';
+import { RunHeader } from '../../reports/components/runs.tsx';
+import { requirementTitle } from '../../reports/headline.ts';
 import { visible } from '../../values/plain-text.ts';
 import { pollMs, useLoaded } from './api.ts';
 import { Board } from './board.tsx';
@@ -49,17 +49,11 @@ export function RunView({ runId, projects }: { runId: string; projects: ProjectS
 function FinishedRun({ run }: { run: Results }) {
   const { data: recorded, error } = useLoaded<RunSummary>(`${runPath(run.runId)}/summary`);
   if (!recorded && !error) return <Empty>Loading…</Empty>;
-  const { tone, word, why } = recordedHeadline(run, recorded);
   const subject = `The run of ${localText(run.finishedAt)} in ${scopeLabel(run)}`;
   const titles = new Map(run.results.map(({ requirement }) => [requirement, requirementTitle(run, requirement) ?? '']));
   return (
     <>
-      <Banner tone={tone} word={word} subject={subject} summary={run.summary}>
-        <p>{visible(why)}</p>
-      </Banner>
-      <div class="card toolbar">
-        <RunFacts run={run} time={<Ago time={run.finishedAt} />} imported={recorded?.imported} />
-      </div>
+      <RunHeader run={run} recorded={recorded} subject={subject} time={<Ago time={run.finishedAt} />} />
       <Board tests={run.results} titles={titles} row={(result) => <ResultRow key={result.key} result={result} />} />
     </>
   );

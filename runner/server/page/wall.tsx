@@ -50,25 +50,14 @@ export function Wall({ overview, projects, offline }: WallProps) {
 }
 
 function Tile({ project, tone, word }: { project: ProjectSummary; tone: Tone; word: string }) {
-  const {
-    since,
-    stale,
-    counts,
-    latestRun,
-    activeRuns,
-    undeliveredAlerts,
-    invalidEdit,
-    alertsOff,
-    storeFailure,
-    silent,
-  } = project;
+  const { since, stale, counts, latestRun, undeliveredAlerts } = project;
   const notes = [
-    storeFailure && 'the store has failed',
-    silent && 'the watchdog is silent',
-    alertsOff && 'nobody will be alerted',
-    activeRuns.length > 0 && 'running now',
+    project.storeFailure && 'the store has failed',
+    project.silent && 'the watchdog is silent',
+    project.alertsOff && 'nobody will be alerted',
+    project.activeRuns.length > 0 && 'running now',
     undeliveredAlerts > 0 && `${plural(undeliveredAlerts, 'alert')} undelivered`,
-    invalidEdit?.length && 'invalid edit',
+    project.invalidEdit?.length && 'invalid edit',
   ];
   return (
     <a class={`card tile ${tone}`} href={linkTo(project)}>
