@@ -15,14 +15,13 @@ import { type Database, runKey, scopeId } from '../store/tables.ts';
 import { type JobOptions, jobText } from './job.ts';
 import { Leases } from './leases.ts';
 import { databaseTime, on, Queues } from './queue.ts';
-import type { FleetView } from './roster.ts';
-import { fleetView, liveWorkers } from './roster.ts';
+import { type FleetView, fleetView, liveWorkers } from './roster.ts';
 import { isForFleet, splitIntoJobs } from './sizing.ts';
 
 /** Limits retries, since a job might kill every worker that takes it. */
 const maxRetries = 2;
 
-export interface JobRequest {
+interface JobRequest {
   run: ActiveRun;
   /** All of the run's tests, in order. */
   tests: Test[];

@@ -16,11 +16,6 @@ const version = 1;
 /** All that a server decides of how a job is run. */
 export type JobOptions = Pick<RunOptions, 'runId' | 'retries' | 'verbose' | 'targetNames' | 'command'>;
 
-export interface Job {
-  manifest: Manifest;
-  options: JobOptions;
-}
-
 const placeName = (test: Test, segments: PathSegments) => [test.key, ...segments].join(' ');
 
 /** The parts of a test at which a failure may be located. */
@@ -54,7 +49,7 @@ export function jobText(manifest: Manifest, tests: Test[], options: JobOptions, 
 }
 
 /** Validates a job's tests as a manifest's are. Throws `InvalidInput`. */
-export async function parseJob(text: string, registry: Registry): Promise<Job> {
+export async function parseJob(text: string, registry: Registry): Promise<{ manifest: Manifest; options: JobOptions }> {
   // As a file is, so that a body's numbers and keys are still sent as they were written.
   const { value: job, hasRawScalars } = parseRawJson(text, Infinity);
   if (!isObject(job) || job.version !== version)

@@ -1,8 +1,7 @@
 /** Takes an environment's jobs, one at a time, and runs each with this machine's browser and secrets. */
+
 import { randomBytes } from 'node:crypto';
-import { mkdtemp, rm } from 'node:fs/promises';
-import { hostname, tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { hostname } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Environment } from '../../environments/environment.ts';
 import { parseResults } from '../../manifest-schema/results.ts';
@@ -15,7 +14,7 @@ import { scopeText } from '../health/scope.ts';
 import type { Scope } from '../health/types.ts';
 import { longestTimer } from '../process/cancellation.ts';
 import { BackgroundTasks } from '../store/background-tasks.ts';
-import { evidenceFiles, withoutPaths } from '../store/evidence-files.ts';
+import { evidenceFiles, withArtifacts, withoutPaths } from '../store/evidence-files.ts';
 import type { Store } from '../store/store.ts';
 import { stringifyJson } from '../values/json.ts';
 import { parseJob } from './job.ts';
@@ -26,7 +25,7 @@ import { forgetOldWorkers, type Member, recordHeartbeat } from './roster.ts';
 const pollMs = 200;
 const submitRetryMs = 5 * 60_000;
 
-export interface WorkerSettings {
+interface WorkerSettings {
   store: Store;
   environment: Environment;
   concurrency: number;
@@ -78,7 +77,7 @@ export class Worker {
     tasks.every(500, () => sender.send());
     while (!stopped.aborted) {
       const lease = await this.#leases.take(this.member).catch(tasks.reportError);
-      await (lease ? this.#work(lease) : sleep(pollMs));
+      await (lease ? withArtifacts('job', (artifacts) => this.#work(lease, artifacts)) : sleep(pollMs));
     }
     await tasks.stop();
     await recordHeartbeat(store.database.read, this.member, true).catch(tasks.reportError);
@@ -95,10 +94,9 @@ export class Worker {
     await recordHeartbeat(this.settings.store.database.read, this.member);
   }
 
-  async #work(lease: Lease): Promise<void> {
+  async #work(lease: Lease, artifacts: string): Promise<void> {
     const { environment, log, warn } = this.settings;
     const lost = new AbortController();
-    const artifacts = await mkdtemp(join(tmpdir(), 'verdict-job-'));
     this.#current = { lease, lost };
     try {
       const outcome = await this.#run(lease, artifacts, lost.signal).catch((error) =>
@@ -110,7 +108,6 @@ export class Worker {
       else log(`${scopeText(run)}: ${countsText(outcome.summary)}${outcome.reason ? ` (${outcome.reason})` : ''}`);
     } finally {
       this.#current = undefined;
-      await rm(artifacts, { recursive: true, force: true });
     }
   }
 

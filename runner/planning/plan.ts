@@ -10,7 +10,7 @@ import { Checkout, UnknownHistory } from './git.ts';
 import { type Selected, type SourceChange, selectByChange } from './select.ts';
 import { changeSince, folderOf, fromRoot, type IsOutput, isLeftByVerdict, type Sources, sourcesOf } from './sources.ts';
 
-export interface SelectionPlan extends Selected {
+interface SelectionPlan extends Selected {
   format: 'verdict-plan';
   version: 1;
   project: string;
@@ -20,7 +20,7 @@ export interface SelectionPlan extends Selected {
   sources?: Sources;
 }
 
-export interface SelectionPlanOptions {
+interface SelectionPlanOptions {
   since: string;
   /** The environment's description and the files that it names. */
   environmentFiles: string[];

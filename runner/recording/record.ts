@@ -1,13 +1,13 @@
 import type { Environment } from '../../environments/environment.ts';
-import { summarize } from '../../manifest-schema/summary.ts';
 import type { Manifest, Results, Test } from '../../manifest-schema/types.ts';
 import { briefly, deliverAlerts } from '../alerts/deliver.ts';
 import { type RunSetup, summarizeManifest } from '../health/manifest-summary.ts';
 import type { ActiveRun, Scope } from '../health/types.ts';
 import { type StoreAccess, withStore } from '../store/access.ts';
+import { newRun } from '../store/active-runs.ts';
 import { evidenceFiles } from '../store/evidence-files.ts';
 import { RunConflict } from '../store/recording.ts';
-import { openStore, type Store, storeErrorText } from '../store/store.ts';
+import { openStore, type Store } from '../store/store.ts';
 
 export interface Recording extends StoreAccess {
   /** A SQLite file or a PostgreSQL URL. */
@@ -45,25 +45,18 @@ export function recordRun(document: Results, recording: Recording): Promise<Resu
  */
 export async function underLease(
   { store: location, manifest, environment, setup, variables }: Recording,
-  { runId, trigger, tests }: Pick<ActiveRun, 'runId' | 'trigger'> & { tests: Test[] },
+  about: Pick<ActiveRun, 'runId' | 'trigger'> & { tests: Test[] },
   work: () => Promise<Results>,
 ): Promise<Results> {
-  const keys = new Set(tests.map(({ key }) => key));
-  const { project, tests: listed } = summarizeManifest(manifest, environment, setup);
-  const run: ActiveRun = {
-    ...{ runId, project, environment: environment.name, trigger, status: 'running' },
-    ...{ startedAt: new Date().toISOString(), total: tests.length, summary: summarize([]).summary },
-  };
+  const [run, terms] = newRun(summarizeManifest(manifest, environment, setup), about, 'command');
   const store = await openStore(location, { variables }).catch(() => undefined);
   const ignore = () => {};
-  await store?.activeRuns
-    .begin(run, { source: 'command', tests: listed.filter(({ key }) => keys.has(key)) })
-    .catch(ignore);
+  await store?.activeRuns.begin(run, terms).catch(ignore);
   const timer = setInterval(() => store?.activeRuns.renew([run]).catch(ignore), 3000);
   try {
     return await work();
   } catch (error) {
-    await store?.activeRuns.cancel(runId).catch(ignore);
+    await store?.activeRuns.cancel(run.runId).catch(ignore);
     throw error;
   } finally {
     clearInterval(timer);
@@ -82,6 +75,6 @@ export async function afterRecording(
     if (problem) warn(`an alert is not delivered: ${problem}`);
     if (keepMs !== undefined) await store.keepOnly(scope, keepMs);
   } catch (error) {
-    warn(`the run is recorded, but then the store failed: ${storeErrorText(error, store.location)}`);
+    warn(`the run is recorded, but then the store failed: ${store.errorText(error)}`);
   }
 }

@@ -1,10 +1,12 @@
 /** Access control: rejects cross-site requests and, if a token is set, unauthenticated ones. */
+
 import { createHmac, randomUUID, timingSafeEqual } from 'node:crypto';
 import { type Context, Hono } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
 import { deleteCookie, getCookie, setCookie } from 'hono/cookie';
 import { sha256 } from '../../manifest-schema/hash.ts';
 import { EndedSessions } from '../store/sessions.ts';
+import { pageAssets, signInPage } from './page/index.ts';
 import type { ServerSettings } from './settings.ts';
 
 const sessionSeconds = 90 * 86_400;
@@ -66,7 +68,6 @@ function whyForbidden({ req }: Context, { host: address, allowedHosts, projects 
 
 export function guard(settings: ServerSettings): Hono {
   const { token, publicBadge } = settings;
-  const { pageAssets, signInPage } = settings.page;
   const ended = new EndedSessions(settings.store.database);
 
   async function holdsToken(context: Context, token: string): Promise<boolean> {

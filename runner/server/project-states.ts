@@ -1,9 +1,9 @@
 /** Projects' states from the store, plus what only this server knows. The page, API, metrics and badge all use this. */
+import { canRun } from '../health/state.ts';
 import { healthReport } from '../health/summary.ts';
 import type { HealthReport, ProjectStatus, ProjectSummary, Scope } from '../health/types.ts';
 import { summaryOfHead } from '../store/projects.ts';
 import { emptyScope } from '../store/scopes.ts';
-import { storeErrorText } from '../store/store.ts';
 import { scopeId } from '../store/tables.ts';
 import type { ServedProject } from './project.ts';
 import type { ServerSettings } from './settings.ts';
@@ -23,11 +23,13 @@ export class ProjectStates {
   }
 
   async all(): Promise<ProjectSummary[]> {
-    const summaries = await this.settings.store
-      .projects()
-      .catch((error) =>
-        this.#known.map((scope) => ({ ...summaryOfHead(emptyScope(scope).head), storeFailure: this.#cause(error) })),
-      );
+    const { store } = this.settings;
+    const summaries = await store.projects().catch((error) =>
+      this.#known.map((scope) => ({
+        ...summaryOfHead(emptyScope(scope).head),
+        storeFailure: store.errorText(error),
+      })),
+    );
     this.#known = summaries;
     return summaries.map((summary) => this.#withServing(summary));
   }
@@ -35,7 +37,7 @@ export class ProjectStates {
   async health(scope: Scope, maxAgeMs?: number): Promise<HealthReport> {
     const report = await this.settings.store.health(scope, maxAgeMs).catch((error) => ({
       ...healthReport(scope, emptyScope(scope), { now: 0 }),
-      storeFailure: this.#cause(error),
+      storeFailure: this.settings.store.errorText(error),
     }));
     return this.#withProblems(report);
   }
@@ -43,9 +45,7 @@ export class ProjectStates {
   async status(scope: Scope): Promise<ProjectStatus> {
     const status = await this.settings.store.status(scope);
     const listed = this.#served.get(scopeId(scope))?.snapshot.summary.tests ?? [];
-    const runnable = new Set(
-      listed.flatMap(({ key, enabled, declined, lacksBrowser }) => (enabled && !declined && !lacksBrowser ? key : [])),
-    );
+    const runnable = new Set(listed.filter(canRun).map(({ key }) => key));
     for (const test of status.tests) if (runnable.has(test.key)) test.runnable = true;
     return this.#withServing(status);
   }
@@ -63,9 +63,5 @@ export class ProjectStates {
     const storeFailure = state.storeFailure ?? this.watch.failure;
     const invalidEdit = this.#served.get(scopeId(state))?.invalidEdit;
     return { ...state, stale: state.stale || storeFailure !== undefined, storeFailure, invalidEdit };
-  }
-
-  #cause(error: unknown): string {
-    return storeErrorText(error, this.settings.store.location);
   }
 }

@@ -13,7 +13,7 @@ import type { Scope } from '../health/types.ts';
 import type { HeldManifest } from '../store/recording.ts';
 import { type ManifestText, manifestOfTexts } from './run-message.ts';
 
-export interface ProjectSource {
+interface ProjectSource {
   paths: string[];
   /** The server's id among those on its store. */
   serverId: string;

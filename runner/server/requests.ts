@@ -8,12 +8,13 @@ import type { Scope } from '../health/types.ts';
 import { stringifyJson } from '../values/json.ts';
 import { mebibytes } from '../values/limits.ts';
 import { type Fields, isObject } from '../values/values.ts';
-import { conformed } from './conform.ts';
-import type { RunRequest } from './run-message.ts';
 
 export function notFound(message: string): never {
   throw new HTTPException(404, { message });
 }
+
+export const notServed = 'this server serves no such project and environment';
+export const requestBytes = 2 ** 20;
 
 /** JSON with exact numbers. */
 export const answer = (context: Context, value: unknown) =>
@@ -44,10 +45,4 @@ export async function jsonBody({ req }: Context): Promise<Fields | undefined> {
 export function wantedScope({ req }: Context, fields: Fields = {}): Partial<Scope> {
   const text = (name: string) => req.query(name) ?? (typeof fields[name] === 'string' ? fields[name] : undefined);
   return { project: text('project'), environment: text('environment') };
-}
-
-export function runRequest(fields: Fields | undefined): RunRequest {
-  if (!fields) throw new InvalidInput('the body must be a JSON object, or empty');
-  const { project: _project, environment: _environment, ...options } = conformed('run', fields);
-  return options;
 }

@@ -1,4 +1,4 @@
-/** What a server and a suite's process tell each other. It goes over a pipe, as an order holds secrets. */
+/** What a server and a suite's process tell each other. It goes over a pipe, as a run's message holds secrets. */
 
 import type { Environment, Target } from '../../environments/environment.ts';
 import { Secrets } from '../../environments/secrets.ts';

@@ -1,7 +1,4 @@
 import { randomUUID } from 'node:crypto';
-import { mkdtemp, rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { InvalidInput } from '../../manifest-schema/problems.ts';
 import { countsText, summarize } from '../../manifest-schema/summary.ts';
@@ -13,11 +10,10 @@ import { isForFleet } from '../fleet/sizing.ts';
 import { scopeText } from '../health/scope.ts';
 import type { ActiveRun } from '../health/types.ts';
 import { Cancellation } from '../process/cancellation.ts';
-import type { LeaseTerms } from '../store/active-runs.ts';
-import { evidenceFiles, withoutPaths } from '../store/evidence-files.ts';
+import { newRun } from '../store/active-runs.ts';
+import { evidenceFiles, withArtifacts, withoutPaths } from '../store/evidence-files.ts';
 import { abandonedRun } from '../store/parts.ts';
 import { RunConflict } from '../store/recording.ts';
-import { storeErrorText } from '../store/store.ts';
 import { plural } from '../values/plain-text.ts';
 import type { ProjectSnapshot, ServedProject } from './project.ts';
 import type { RunRequest } from './run-message.ts';
@@ -82,8 +78,8 @@ export class Runs {
     if (this.#jobs.size >= this.settings.parallelRuns + mostQueued)
       throw new Busy(`past the limit of ${mostQueued} waiting runs`);
     const { snapshot } = served;
-    const run = describe(served, trigger, tests);
-    await this.settings.store.activeRuns.begin(run, leaseTermsOf(snapshot, tests));
+    const [run, terms] = describe(snapshot, trigger, tests);
+    await this.settings.store.activeRuns.begin(run, terms);
     this.#add({ run, served, snapshot, tests, options, byWatchdog: false });
     return run;
   }
@@ -95,10 +91,9 @@ export class Runs {
     const { everyMs, agents } = snapshot.environment.watchdog;
     const testsFor = (trigger: Trigger) =>
       snapshot.manifest.tests.filter((test) => agents || trigger === 'deploy' || !asksModel(test));
-    const run = await this.settings.store.schedule.claim(served, everyMs, (trigger) => [
-      describe(served, trigger, testsFor(trigger)),
-      leaseTermsOf(snapshot, testsFor(trigger)),
-    ]);
+    const run = await this.settings.store.schedule.claim(served, everyMs, (trigger) =>
+      describe(snapshot, trigger, testsFor(trigger)),
+    );
     if (run) this.#add({ run, served, snapshot, tests: testsFor(run.trigger), options: {}, byWatchdog: true });
   }
 
@@ -128,7 +123,7 @@ export class Runs {
       if (this.#working.size >= this.settings.parallelRuns) return;
       if (job.run.status !== 'queued') continue;
       job.run.status = 'running';
-      const work = this.#work(job)
+      const work = withArtifacts('run', (artifacts) => this.#work(job, artifacts))
         .catch((error) =>
           this.settings.warn(`a run of ${scopeText(job.run)} is not recorded: ${this.#cause(error, job)}`),
         )
@@ -141,21 +136,16 @@ export class Runs {
     }
   }
 
-  async #work(job: Job): Promise<void> {
-    const artifacts = await mkdtemp(join(tmpdir(), 'verdict-run-'));
-    try {
-      const document = await this.#execute(job, artifacts);
-      await this.#record(job, document);
-      const { trigger, health, summary, reason } = document;
-      const state = reason
-        ? `incomplete (${reason})`
-        : job.withFleet
-          ? `left ${plural(job.withFleet, 'test')} to the fleet`
-          : health;
-      this.settings.log(`${scopeText(document)}: ${trigger} run ${state}: ${countsText(summary) || 'no tests'}`);
-    } finally {
-      await rm(artifacts, { recursive: true, force: true });
-    }
+  async #work(job: Job, artifacts: string): Promise<void> {
+    const document = await this.#execute(job, artifacts);
+    await this.#record(job, document);
+    const { trigger, health, summary, reason } = document;
+    const state = reason
+      ? `incomplete (${reason})`
+      : job.withFleet
+        ? `left ${plural(job.withFleet, 'test')} to the fleet`
+        : health;
+    this.settings.log(`${scopeText(document)}: ${trigger} run ${state}: ${countsText(summary) || 'no tests'}`);
   }
 
   async #execute(job: Job, artifacts: string): Promise<Results> {
@@ -211,7 +201,7 @@ export class Runs {
   }
 
   #cause(error: unknown, { snapshot }: Job): string {
-    return snapshot.environment.secrets.redact(storeErrorText(error, this.settings.store.location));
+    return snapshot.environment.secrets.redact(this.settings.store.errorText(error));
   }
 }
 
@@ -223,12 +213,5 @@ function withFleetTestsSkipped(own: Results, tests: Test[], blankOf: (test: Test
   return { ...own, ...summarize(results), results };
 }
 
-function describe({ project, environment }: ServedProject, trigger: Trigger, tests: Test[]): ActiveRun {
-  const start = { status: 'queued', startedAt: new Date().toISOString(), total: tests.length } as const;
-  return { runId: randomUUID(), project, environment, trigger, ...start, summary: summarize([]).summary };
-}
-
-function leaseTermsOf({ summary }: ProjectSnapshot, tests: Test[]): LeaseTerms {
-  const keys = new Set(tests.map(({ key }) => key));
-  return { source: 'server', tests: summary.tests.filter(({ key }) => keys.has(key)) };
-}
+const describe = ({ summary }: ProjectSnapshot, trigger: Trigger, tests: Test[]) =>
+  newRun(summary, { runId: randomUUID(), trigger, tests }, 'server');

@@ -6,9 +6,9 @@ import { Hono } from 'hono';
 import { HTTPException } from 'hono/http-exception';
 import { InvalidInput } from '../../manifest-schema/problems.ts';
 import { RunConflict } from '../store/recording.ts';
-import { storeErrorText } from '../store/store.ts';
 import { authoringRoutes } from './authoring/routes.ts';
 import { guard } from './guard.ts';
+import { pageAssets } from './page/index.ts';
 import { ProjectStates } from './project-states.ts';
 import { readRoutes } from './read-routes.ts';
 import { Busy, Runs } from './runs.ts';
@@ -23,7 +23,7 @@ function appOf(settings: ServerSettings, runs: Runs, started: Promise<void>): Ho
   const app = new Hono();
   app.use((_, next) => started.then(next));
   app.route('/', guard(settings));
-  for (const [path, { type, body }] of Object.entries(settings.page.pageAssets))
+  for (const [path, { type, body }] of Object.entries(pageAssets))
     app.get(path, (context) => context.body(body, 200, { 'content-type': type }));
   app
     .route('/', readRoutes(settings, new ProjectStates(settings, runs.storeWatch)))
@@ -35,7 +35,7 @@ function appOf(settings: ServerSettings, runs: Runs, started: Promise<void>): Ho
     if (error instanceof InvalidInput)
       return context.json({ error: error.message }, error instanceof RunConflict ? 409 : 400);
     // Usually a store failure, so 503 tells the client to retry.
-    return context.json({ error: storeErrorText(error, settings.store.location) }, error instanceof Busy ? 429 : 503);
+    return context.json({ error: settings.store.errorText(error) }, error instanceof Busy ? 429 : 503);
   });
 }
 

@@ -8,7 +8,6 @@ export interface ServerSettings {
   id: string;
   store: Store;
   projects: ServedProject[];
-  page: { pageAssets: Record<string, { type: string; body: string }>; signInPage(failed: boolean): string };
   host: string;
   port: number;
   token?: string;

@@ -5,7 +5,6 @@ import { nothingAnnounced } from '../health/transitions.ts';
 import { RunConflict } from '../store/recording.ts';
 import { changeScope } from '../store/scopes.ts';
 import { markServerAlive } from '../store/servers.ts';
-import { storeErrorText } from '../store/store.ts';
 import { scopeId } from '../store/tables.ts';
 import type { ServedProject } from './project.ts';
 import type { ServerSettings } from './settings.ts';
@@ -48,7 +47,7 @@ export class StoreWatch {
       // A `RunConflict` is not an outage: the store answered that it already has the run.
       const { since = performance.now() } = this.#failures.get(what) ?? {};
       if (error instanceof RunConflict) this.#failures.delete(what);
-      else this.#failures.set(what, { since, cause: storeErrorText(error, this.settings.store.location) });
+      else this.#failures.set(what, { since, cause: this.settings.store.errorText(error) });
       throw error;
     }
   }

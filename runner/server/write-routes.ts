@@ -4,18 +4,17 @@ import { parseResults } from '../../manifest-schema/results.ts';
 import { findScope, isIn } from '../health/scope.ts';
 import { RunConflict } from '../store/recording.ts';
 import { limits } from '../values/limits.ts';
-import { atMost, jsonBody, notFound, runRequest, wantedScope } from './requests.ts';
+import { conformed } from './conform.ts';
+import { atMost, jsonBody, notFound, notServed, requestBytes, wantedScope } from './requests.ts';
 import type { Runs } from './runs.ts';
 import type { ServerSettings } from './settings.ts';
-
-const requestBytes = 2 ** 20;
-const notServed = 'this server serves no such project and environment';
 
 export function writeRoutes({ store, projects, keepMs }: ServerSettings, runs: Runs): Hono {
   return new Hono()
     .post('/api/runs', atMost(requestBytes), async (context) => {
       const fields = await jsonBody(context);
-      const options = runRequest(fields);
+      if (!fields) throw new InvalidInput('the body must be a JSON object, or empty');
+      const { project: _project, environment: _environment, ...options } = conformed('run', fields);
       const served = findScope(projects, wantedScope(context, fields)) ?? notFound(notServed);
       const { runId } = await runs.request(served, options.trigger ?? 'manual', options);
       return context.json({ runId, invalidEdit: served.invalidEdit }, 202);

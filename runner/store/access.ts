@@ -3,7 +3,7 @@ import type { Variables } from '../../environments/environment.ts';
 import { InvalidInput } from '../../manifest-schema/problems.ts';
 import { IncompleteError } from '../errors/incomplete-error.ts';
 import { isPostgres, storeName } from './location.ts';
-import { openStore, type Store, storeErrorText } from './store.ts';
+import { openStore, type Store } from './store.ts';
 
 export interface StoreAccess {
   variables: Variables;
@@ -22,7 +22,7 @@ export async function withStore<T>(
     return await work(store);
   } catch (error) {
     if (error instanceof InvalidInput || error instanceof IncompleteError) throw error;
-    throw new IncompleteError(`the store ${storeName(location)} failed: ${storeErrorText(error, location)}`);
+    throw new IncompleteError(`the store ${storeName(location)} failed: ${store.errorText(error)}`);
   } finally {
     await store.close();
   }

@@ -2,8 +2,10 @@
 
 import { readlinkSync } from 'node:fs';
 import { hostname } from 'node:os';
-import type { Results, TestResult } from '../../manifest-schema/types.ts';
-import type { ListedTest, ResultSource } from '../health/state.ts';
+import { summarize } from '../../manifest-schema/summary.ts';
+import type { Results, Test, TestResult } from '../../manifest-schema/types.ts';
+import type { ManifestSummary } from '../health/manifest-summary.ts';
+import { canRun, type ListedTest, type ResultSource } from '../health/state.ts';
 import type { ActiveRun, Scope } from '../health/types.ts';
 import { abandonedRun, type OpenRun, recordPart, sumOf } from './parts.ts';
 import { type Recorded, type RecordOptions, recordIn } from './recording.ts';
@@ -15,6 +17,21 @@ const leaseMs = 15_000;
 export interface LeaseTerms {
   source: Extract<ResultSource, 'server' | 'command'>;
   tests: ListedTest[];
+}
+
+/** A run of some of a manifest's tests that has yet to start, with the terms of its lease. */
+export function newRun(
+  { project, environment, tests: listed }: ManifestSummary,
+  { runId, trigger, tests }: Pick<ActiveRun, 'runId' | 'trigger'> & { tests: Test[] },
+  source: LeaseTerms['source'],
+): [ActiveRun, LeaseTerms] {
+  const keys = new Set(tests.map(({ key }) => key));
+  const status = source === 'server' ? 'queued' : 'running';
+  const progress = { startedAt: new Date().toISOString(), total: tests.length, summary: summarize([]).summary };
+  return [
+    { runId, project, environment, trigger, status, ...progress },
+    { source, tests: listed.filter(({ key }) => keys.has(key)) },
+  ];
 }
 
 type Body = ActiveRun & { process?: { machine: string; pid: number } };
@@ -39,14 +56,13 @@ const leased = (run: ActiveRun, now: number) => ({
 });
 
 export async function beginRun(queries: Queries, run: ActiveRun, { source, tests }: LeaseTerms): Promise<void> {
-  const left = tests.filter(({ enabled, declined, lacksBrowser }) => enabled && !declined && !lacksBrowser);
   await queries
     .insertInto('verdict_active_runs')
     .values({
       ...{ id: runKey(run.runId), scope: scopeId(run), ...leased(run, await storeNow(queries)) },
       // Store a command's run as manual, so that it does not block the watchdog's runs.
       trigger: source === 'server' ? run.trigger : 'manual',
-      terms: JSON.stringify({ source, tests: left }),
+      terms: JSON.stringify({ source, tests: tests.filter(canRun) }),
     })
     .execute();
 }
@@ -68,17 +84,10 @@ export async function lapsedRuns(queries: Queries, now: number, scope?: Scope): 
     const { source, tests }: LeaseTerms = row.terms ? JSON.parse(row.terms) : { source: 'server', tests: [] };
     // Date the crash at the last lease renewal, converted to this process's clock like any run that it records.
     const at = Date.now() - (now - (lease_until - leaseMs));
-    const blanks = tests.map(({ key, requirement, name, kind, specHash }): TestResult => {
-      return {
-        key,
-        requirement,
-        name,
-        kind,
-        specHash,
-        verdict: 'skipped',
-        durationMs: 0,
-        finishedAt: new Date(at).toISOString(),
-      };
+    const blank = { verdict: 'skipped', durationMs: 0, finishedAt: new Date(at).toISOString() } as const;
+    const blanks = tests.map((test): TestResult => {
+      const { key, requirement, name, kind, specHash } = test;
+      return { key, requirement, name, kind, specHash, ...blank };
     });
     const reason = source === 'server' ? 'the server stopped while the run was going on' : "the run's process died";
     lapsed.push({ document: abandonedRun(run, reason, blanks, at), source });

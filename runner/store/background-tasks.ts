@@ -1,5 +1,5 @@
 import { Cancellation } from '../process/cancellation.ts';
-import { type Store, storeErrorText } from './store.ts';
+import type { Store } from './store.ts';
 
 /** Repeats tasks that use the store, surviving its failures. Each has its own loop, so a slow one delays no other. */
 export class BackgroundTasks {
@@ -23,7 +23,7 @@ export class BackgroundTasks {
   }
 
   readonly reportError = (error: unknown): void => {
-    const text = storeErrorText(error, this.store.location);
+    const text = this.store.errorText(error);
     if (text === this.#lastError.text && Date.now() - this.#lastError.at < 60_000) return;
     this.#lastError = { text, at: Date.now() };
     this.warn(`the store failed: ${text}`);

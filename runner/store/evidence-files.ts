@@ -1,5 +1,7 @@
 import { readFileSync, statSync } from 'node:fs';
-import { resolve } from 'node:path';
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join, resolve } from 'node:path';
 import { sha256 } from '../../manifest-schema/hash.ts';
 import type { Results } from '../../manifest-schema/types.ts';
 import { groupBy } from '../values/grouping.ts';
@@ -21,6 +23,12 @@ export function evidenceFiles({ results }: Results, folders: string[]): Evidence
     }
     return undefined;
   };
+}
+
+/** Gives `work` a folder for a run's screenshots, and deletes it afterwards. */
+export async function withArtifacts<T>(name: string, work: (folder: string) => Promise<T>): Promise<T> {
+  const folder = await mkdtemp(join(tmpdir(), `verdict-${name}-`));
+  return work(folder).finally(() => rm(folder, { recursive: true, force: true }));
 }
 
 /** Drops evidence paths, for a run whose screenshot files are about to be deleted. */

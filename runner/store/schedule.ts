@@ -10,7 +10,7 @@ import { type Database, type Queries, scopeId } from './tables.ts';
 
 const watchdogTriggers: Trigger[] = ['deploy', 'startup', 'schedule'];
 
-export interface Adopted {
+interface Adopted {
   /** The keys of tests that are new, edited or enabled again. */
   keys: string[];
   /** Whether the project has had a run before. */

@@ -2,20 +2,18 @@ import type { Results } from '../../manifest-schema/types.ts';
 import { emptyState, type HealthState, type TestState } from '../health/state.ts';
 import { type HealthSummary, stateWord, summaryOf } from '../health/summary.ts';
 import { type AlertContent, type Announced, nothingAnnounced, transitions } from '../health/transitions.ts';
-import type { RunSummary, Scope } from '../health/types.ts';
+import type { ProjectSummary, Scope } from '../health/types.ts';
 import type { ManifestInForce } from './servers.ts';
 import { type Queries, scopeId, storeNow } from './tables.ts';
 
+type Stored = 'health' | 'stale' | 'silent' | 'counts' | 'crashes' | 'version' | 'since' | 'latestRun' | 'alertsOff';
+
 /** A scope's summary, stored apart from its tests so that listing projects does not read them all. */
-export interface Head extends Scope, Pick<HealthSummary, 'health' | 'stale' | 'silent' | 'counts' | 'crashes'> {
-  version: number;
+export interface Head extends Scope, Pick<ProjectSummary, Stored> {
   /** After this time the head must be recomputed. Absent if it never expires. */
   validUntil?: number;
-  since?: string;
-  latestRun?: RunSummary;
   latestAt?: number;
   hasWebhook?: boolean;
-  alertsOff?: string;
   everyMs?: number;
   inForce?: ManifestInForce;
 }

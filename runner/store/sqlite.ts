@@ -5,9 +5,8 @@ import {
   type DatabaseConnection,
   Kysely,
   type QueryResult,
-  SqliteAdapter,
-  SqliteIntrospector,
-  SqliteQueryCompiler,
+  SqliteDialect,
+  SqliteDriver,
   sql,
 } from 'kysely';
 import Libsql from 'libsql';
@@ -54,40 +53,30 @@ class Connection implements DatabaseConnection {
   }
 }
 
+/** Kysely's driver makes callers queue for the one connection. */
+class Driver extends SqliteDriver {
+  constructor(readonly connection: Connection) {
+    super({ database: connection.file });
+  }
+
+  override async acquireConnection(): Promise<DatabaseConnection> {
+    await super.acquireConnection();
+    return this.connection;
+  }
+
+  override async beginTransaction(): Promise<void> {
+    await this.connection.executeQuery(CompiledQuery.raw('begin immediate'));
+  }
+}
+
 /** With no path, an empty database in memory. */
 export function openSqlite(path: string | undefined): Database {
   if (path) makeFolder(dirname(path));
   // Pass an absolute path, since libsql treats some names as URLs.
-  const connection = new Connection(new Libsql(path ? resolve(path) : ':memory:'));
-  let turn = Promise.resolve();
-  let release = () => {};
-  const run = async (text: string) => void (await connection.executeQuery(CompiledQuery.raw(text)));
-  const read = new Kysely<Tables>({
-    dialect: {
-      createAdapter: () => new SqliteAdapter(),
-      createQueryCompiler: () => new SqliteQueryCompiler(),
-      createIntrospector: (queries) => new SqliteIntrospector(queries),
-      createDriver: () => ({
-        init: async () => {},
-        // There is one connection, so callers queue for it.
-        async acquireConnection() {
-          const earlier = turn;
-          let done = () => {};
-          turn = new Promise((resolve) => {
-            done = resolve;
-          });
-          await earlier;
-          release = done;
-          return connection;
-        },
-        releaseConnection: async () => release(),
-        beginTransaction: () => run('begin immediate'),
-        commitTransaction: () => run('commit'),
-        rollbackTransaction: () => run('rollback'),
-        destroy: async () => void connection.file.close(),
-      }),
-    },
-  });
+  const file = new Libsql(path ? resolve(path) : ':memory:');
+  const dialect = new SqliteDialect({ database: file });
+  dialect.createDriver = () => new Driver(new Connection(file));
+  const read = new Kysely<Tables>({ dialect });
   return {
     engine: 'sqlite',
     read,

@@ -16,7 +16,7 @@ import { findRun, insertEvidence, readDocument, readResult } from './runs.ts';
 import { ScheduleStore } from './schedule.ts';
 import { type Database, scopeId, storeNow } from './tables.ts';
 
-export interface StoreOptions {
+interface StoreOptions {
   /** For libpq's variables, such as PGPASSWORD. */
   variables: Variables;
   /** With false, a file that does not exist is not made, and reads as an empty store. */
@@ -36,14 +36,11 @@ export async function openStore(location: string, { variables, create = true }: 
   } catch (error) {
     await database?.read.destroy();
     if (error instanceof InvalidInput) throw error;
-    throw new Error(`the store ${storeName(location)} cannot be opened: ${storeErrorText(error, location)}`);
+    throw new Error(`the store ${storeName(location)} cannot be opened: ${errorText(error, location)}`);
   }
 }
 
-/** A store error's message, with the store's password redacted. */
-export function storeErrorText(error: unknown, location: string): string {
-  return new Secrets(storeSecrets(location)).redact(messageOf(error));
-}
+const errorText = (error: unknown, location: string) => new Secrets(storeSecrets(location)).redact(messageOf(error));
 
 export class Store {
   readonly outbox: Outbox;
@@ -58,6 +55,11 @@ export class Store {
     this.outbox = new Outbox(database);
     this.schedule = new ScheduleStore(database);
     this.activeRuns = new ActiveRuns(database);
+  }
+
+  /** An error's message, with the store's password redacted. */
+  errorText(error: unknown): string {
+    return errorText(error, this.location);
   }
 
   /** Records a run wholly or not at all. Throws `RunConflict` if its id is taken by other content. */

@@ -5,15 +5,14 @@ import { IncompleteError } from '../../errors/incomplete-error.ts';
 import { scopeText } from '../../health/scope.ts';
 import type { LogLevel } from '../../logging.ts';
 import { isLoopback } from '../../server/guard.ts';
-import * as page from '../../server/page/index.ts';
 import { ServedProject } from '../../server/project.ts';
 import { loadProjectsFile } from '../../server/projects-file.ts';
 import { startServer } from '../../server/server.ts';
 import { requirePostgres } from '../../store/access.ts';
 import { storeSecrets } from '../../store/location.ts';
-import { openStore, type Store, storeErrorText } from '../../store/store.ts';
+import { openStore, type Store } from '../../store/store.ts';
 import { formatDuration } from '../../values/duration.ts';
-import { defaultEnvironment } from '../options/flags.ts';
+import { defaultEnvironment, type RunningFlags } from '../options/flags.ts';
 import {
   findDefault,
   type InputFlags,
@@ -26,7 +25,7 @@ import { rerunCommand } from '../options/rerun.ts';
 import { openServiceLog } from '../output/log.ts';
 import { screen, stopSignal } from '../output/terminal.ts';
 
-export interface ServeFlags extends InputFlags {
+export interface ServeFlags extends InputFlags, RunningFlags {
   projects?: string;
   store: string;
   keep?: number;
@@ -38,11 +37,6 @@ export interface ServeFlags extends InputFlags {
   fleet?: boolean;
   lease?: number;
   parallelRuns: number;
-  concurrency?: number;
-  deadline?: number;
-  retries?: number;
-  browser: boolean;
-  allowCommands?: boolean;
   revision?: string;
   verbose?: boolean;
   logLevel?: LogLevel;
@@ -69,7 +63,6 @@ export async function serve(paths: string[], flags: ServeFlags): Promise<void> {
       keepMs: flags.keep,
       authoring: flags.authoring,
       fleet: flags.fleet ? await openFleet(store, flags.lease) : undefined,
-      page,
     });
     screen.write(`Status page: ${screen.style.bold(server.url)}${token ? ' (sign in with VERDICT_TOKEN)' : ''}\n`);
     for (const served of projects) {
@@ -84,10 +77,10 @@ export async function serve(paths: string[], flags: ServeFlags): Promise<void> {
   }
 }
 
-async function openFleet({ database, location }: Store, leaseMs = 15_000) {
+async function openFleet(store: Store, leaseMs = 15_000) {
   const { Dispatcher } = await import('../../fleet/dispatcher.ts');
-  return Dispatcher.open(database, leaseMs).catch((error) => {
-    throw new IncompleteError(`the fleet's queue cannot be opened: ${storeErrorText(error, location)}`);
+  return Dispatcher.open(store.database, leaseMs).catch((error) => {
+    throw new IncompleteError(`the fleet's queue cannot be opened: ${store.errorText(error)}`);
   });
 }
 

@@ -1,4 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
+import type { RunOptions } from '../../engine/run.ts';
 import { logLevels } from '../../logging.ts';
 import { durationHint, parseDuration } from '../../values/duration.ts';
 
@@ -33,6 +34,17 @@ export const targetOption = () =>
   new Option('--target <name=url>', "set a target's URL; repeatable").argParser(repeatable);
 export const logLevelOption = () =>
   new Option('--log-level <level>', 'log JSON lines to standard error').choices(logLevels);
+
+export const addInputFlags = (command: Command) =>
+  command
+    .argument(...manifestsArgument)
+    .addOption(envOption())
+    .addOption(targetOption());
+
+export interface RunningFlags extends Pick<RunOptions, 'concurrency' | 'retries' | 'allowCommands'> {
+  deadline?: number;
+  browser: boolean;
+}
 
 /** The flags that `run` and `serve` share. */
 export const addRunningFlags = (command: Command) =>

@@ -1,5 +1,5 @@
 /**
- * What the Status page and the authoring routes tell each other. Each route takes SCOPE, as in health/views.ts.
+ * What the Status page and the authoring routes tell each other. Each route takes SCOPE, as in ../api.ts.
  *
  *   GET    /api/authoring/choices?requirement=R    Choices
  *   POST   /api/authoring/yaml                     TestForm → {yaml}

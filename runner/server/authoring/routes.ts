@@ -5,23 +5,22 @@ import { blockYaml } from '../../authoring/writer/render.ts';
 import { messageOf } from '../../errors/target-error.ts';
 import { findScope } from '../../health/scope.ts';
 import { conformed } from '../conform.ts';
-import { answer, atMost, jsonBody, notFound, wantedScope } from '../requests.ts';
+import { answer, atMost, jsonBody, notFound, notServed, requestBytes, wantedScope } from '../requests.ts';
 import { Busy, type Runs } from '../runs.ts';
 import type { ServerSettings } from '../settings.ts';
 import { formProblem, testOfForm } from './form.ts';
 import { AuthoringService } from './service.ts';
 
-const requestBytes = 2 ** 20;
 const mostAtOnce = 4;
 
-/** The routes of `serve --authoring`, which views.ts lists. */
+/** The routes of `serve --authoring`, which api.ts lists. */
 export function authoringRoutes(settings: ServerSettings, runs: Runs): Hono {
   const services = new Map(settings.projects.map((served) => [served, new AuthoringService(served, settings, runs)]));
   const formOf = async (context: Context) => conformed('testForm', await jsonBody(context));
 
   const withService = (work: (service: AuthoringService, context: Context) => unknown) => async (context: Context) => {
     const served = findScope(settings.projects, wantedScope(context));
-    const service = (served && services.get(served)) ?? notFound('this server serves no such project and environment');
+    const service = (served && services.get(served)) ?? notFound(notServed);
     try {
       return answer(context, (await work(service, context)) ?? {});
     } catch (error) {

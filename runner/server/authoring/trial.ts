@@ -1,27 +1,23 @@
-import { mkdtemp, rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import type { TestResult } from '../../../manifest-schema/types.ts';
 import type { Proposal } from '../../authoring/writer/propose.ts';
 import { Cancellation } from '../../process/cancellation.ts';
-import { evidenceFiles, withoutPaths } from '../../store/evidence-files.ts';
+import { evidenceFiles, withArtifacts, withoutPaths } from '../../store/evidence-files.ts';
 import type { ProjectSnapshot } from '../project.ts';
 import type { ServerSettings } from '../settings.ts';
 import { runSuite } from '../suite.ts';
 import type { Trial } from './api.ts';
 
 /** Runs a proposal's new test as the server would once it is written. Nothing is recorded. */
-export async function tryOut(
+export function tryOut(
   { files, added }: Proposal,
   { texts, environment }: ProjectSnapshot,
   { suiteOptions, warn }: ServerSettings,
   signal: AbortSignal,
 ): Promise<Trial> {
   const proposed = new Map(files.map(({ file, after }) => [file, after.replace(/^\uFEFF/, '')]));
-  const artifacts = await mkdtemp(join(tmpdir(), 'verdict-trial-'));
   const cancellation = new Cancellation();
   signal.addEventListener('abort', () => cancellation.cancel(new Error('the page has stopped waiting')));
-  try {
+  return withArtifacts('trial', async (artifacts) => {
     signal.throwIfAborted();
     const runMessage = {
       texts: texts.map(({ file, text }) => ({ file, text: proposed.get(file) ?? text })),
@@ -35,12 +31,10 @@ export async function tryOut(
     const bytesOf = evidenceFiles(document, ['.']);
     const images: Trial['images'] = {};
     for (const { sha256 } of result.evidence ?? []) {
-      const bytes = await bytesOf(sha256);
+      const bytes = bytesOf(sha256);
       if (bytes) images[sha256] = `data:image/png;base64,${Buffer.from(bytes).toString('base64')}`;
     }
     // No command can run a test that is not in the manifest.
     return { result: { ...result, failure: result.failure && { ...result.failure, rerun: '' } }, images };
-  } finally {
-    await rm(artifacts, { recursive: true, force: true });
-  }
+  });
 }
