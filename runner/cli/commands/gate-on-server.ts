@@ -58,25 +58,10 @@ class Gate {
   async run(flags: GateFlags): Promise<Results> {
     const { project, environment, trigger, revision, retries, failOnSkip, failOnFlaky, allowSkips, verbose } = flags;
     const selection = { keys: flags.key, kinds: flags.kind, requirements: flags.requirement, tags: flags.tag };
-    const request = {
-      project,
-      environment,
-      trigger,
-      revision,
-      retries,
-      failOnSkip,
-      failOnFlaky,
-      allowSkips,
-      verbose,
-      failOnInvalidEdit: true,
-      ...selection,
-    };
-    const { runId } = await this.#ask(
-      'POST',
-      'api/runs',
-      Infinity,
-      JSON.stringify({ ...request, waitMs: flags.deadline }),
-    );
+    const policy = { failOnSkip, failOnFlaky, allowSkips, failOnInvalidEdit: true };
+    const request = { project, environment, trigger, revision, retries, verbose, waitMs: flags.deadline };
+    const body = JSON.stringify({ ...request, ...policy, ...selection });
+    const { runId } = await this.#ask('POST', 'api/runs', Infinity, body);
     if (typeof runId !== 'string') throw this.server.notVerdict();
 
     const fetchFrom = (position: number) =>

@@ -49,12 +49,9 @@ export function define(command: Command): void {
 }
 
 async function init(folder: string): Promise<void> {
-  const starters = {
+  const files = {
     [defaultManifest]: manifest(basename(resolve(folder)) || 'project'),
     [defaultEnvironment]: environment,
-  };
-  const files = {
-    ...starters,
     '.verdict/manifest.schema.json': publishedSchema('manifest'),
     '.verdict/environment.schema.json': publishedSchema('environment'),
     '.verdict/.gitignore': '# Runs leave their store and screenshots here.\n*\n!.gitignore\n!*.schema.json\n',

@@ -1,14 +1,7 @@
 import { once } from 'node:events';
 import type { Command } from 'commander';
 import type { Store } from '../../store/store.ts';
-import {
-  defaultStore,
-  environmentNameOption,
-  envOption,
-  manifestsArgument,
-  targetOption,
-  withExamples,
-} from '../options/flags.ts';
+import { addInputFlags, defaultStore, environmentNameOption, withExamples } from '../options/flags.ts';
 import { environmentOf, type InputFlags, manifestPaths, nameEnvironment } from '../options/inputs.ts';
 import { processContext, stopSignal } from '../output/terminal.ts';
 
@@ -20,10 +13,7 @@ interface Flags extends InputFlags {
 }
 
 export function define(command: Command): void {
-  command
-    .argument(...manifestsArgument)
-    .addOption(envOption())
-    .addOption(targetOption())
+  addInputFlags(command)
     .option('--store <file or url>', `record runs here, and read health from it (default: only read ${defaultStore})`)
     .addOption(environmentNameOption())
     .option('--allow-commands', "run targets' setup, start and teardown commands")

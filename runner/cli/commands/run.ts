@@ -1,26 +1,26 @@
 import { randomUUID } from 'node:crypto';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { InvalidInput } from '../../../manifest-schema/problems.ts';
-import type { Manifest, Results, Trigger } from '../../../manifest-schema/types.ts';
+import type { Manifest, Results } from '../../../manifest-schema/types.ts';
 import { triggers } from '../../../manifest-schema/vocabulary.ts';
 import { type RunOptions, runManifest } from '../../engine/run.ts';
 import { selectTests } from '../../engine/select.ts';
 import { exitCode } from '../../health/exit-code.ts';
+import { scopeText } from '../../health/scope.ts';
 import { type LogLevel, openLog, withLogging } from '../../logging.ts';
 import type { Recording } from '../../recording/record.ts';
 import { Progress } from '../../reports/terminal/progress.ts';
 import { checkStoreLocation, storeSecrets } from '../../store/location.ts';
 import {
+  addInputFlags,
   addRunningFlags,
   commaSeparated,
   defaultEnvironment,
   defaultManifest,
   environmentNameOption,
-  envOption,
   logLevelOption,
-  manifestsArgument,
+  type RunningFlags,
   repeatable,
-  targetOption,
   withExamples,
 } from '../options/flags.ts';
 import {
@@ -37,32 +37,21 @@ import { addOutputFlags, type OutputFlags, outputFiles, publish, removeOldOutput
 import { outputsAmong, processContext, screen, stopSignal, warn } from '../output/terminal.ts';
 import { tuneCompilerFor } from '../start/compiler.ts';
 
-export interface RunFlags extends InputFlags, OutputFlags {
+/** The flags that are options of a run as they stand. */
+type EngineFlags = Pick<RunOptions, 'shard' | 'batch' | 'trigger' | 'revision' | 'artifacts' | 'verbose'>;
+
+export interface RunFlags extends InputFlags, OutputFlags, RunningFlags, EngineFlags, NonNullable<Results['policy']> {
   key?: string[];
   kind?: string[];
   requirement?: string[];
   tag?: string[];
-  shard?: RunOptions['shard'];
   plan?: string;
   /** Set by an archive's `run-tests` to the archive's folder. */
   archive?: string;
-  concurrency?: number;
-  deadline?: number;
-  retries?: number;
-  failOnFlaky?: boolean;
-  failOnSkip?: boolean;
-  allowSkips?: boolean;
-  batch?: string;
-  browser: boolean;
-  allowCommands?: boolean;
   store?: string;
   environment?: string;
   prune?: boolean;
   keep?: number;
-  trigger?: Trigger;
-  revision?: string;
-  artifacts?: string;
-  verbose?: boolean;
   logLevel?: LogLevel;
 }
 
@@ -78,10 +67,7 @@ export function define(command: Command): void {
 }
 
 export function addRunFlags(command: Command): Command {
-  command
-    .argument(...manifestsArgument)
-    .addOption(envOption())
-    .addOption(targetOption())
+  addInputFlags(command)
     .optionsGroup('Selecting tests (each may be repeated):')
     .option('--key <glob>', 'by key', commaSeparated)
     .option('--kind <kind>', 'by kind', commaSeparated)
@@ -142,11 +128,8 @@ export async function runCommand(paths: string[], given: RunFlags): Promise<void
     command: rerunCommand(archive?.command ?? 'verdict run', paths, given),
     signal,
     onStart(tests) {
-      progress = new Progress(
-        { ...screen, live: screen.live && !log },
-        tests.length,
-        `${manifest.project} on ${environment.name}`,
-      );
+      const title = scopeText({ project: manifest.project, environment: environment.name });
+      progress = new Progress({ ...screen, live: screen.live && !log }, tests.length, title);
     },
     onResult(result) {
       // Tune only at the first verdict, when all the code that the run needs has been loaded.

@@ -1,13 +1,11 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { suiteFlag } from '../../server/run-message.ts';
 import {
+  addInputFlags,
   addRunningFlags,
   duration,
-  envOption,
   logLevelOption,
-  manifestsArgument,
   repeatable,
-  targetOption,
   wholeNumber,
   withExamples,
 } from '../options/flags.ts';
@@ -16,10 +14,7 @@ import { stopSignal } from '../output/terminal.ts';
 import type { ServeFlags } from './serve-start.ts';
 
 export function define(command: Command): void {
-  command
-    .argument(...manifestsArgument)
-    .addOption(envOption())
-    .addOption(targetOption())
+  addInputFlags(command)
     .addOption(new Option('--projects <file>', 'a list of manifest and environment pairs').conflicts(['env', 'target']))
     .addOption(storeOption())
     .addOption(keepOption())

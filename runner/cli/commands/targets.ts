@@ -32,11 +32,8 @@ async function showTargets(flags: InputFlags & { allowCommands?: boolean; json?:
   const states = found.map((target) => ({ ...target, detail: new Redactor(secrets).text(target.detail) }));
   if (flags.json) return print(`${stringifyJson(states, 2)}\n`);
   const style = outputStyle();
-  const widest = (texts: string[]) => Math.max(...texts.map((text) => text.length));
-  const [nameWidth, stateWidth] = [
-    widest(states.map(({ name }) => name)),
-    widest(states.map(({ state }) => phrases[state])),
-  ];
+  const nameWidth = Math.max(...states.map(({ name }) => name.length));
+  const stateWidth = Math.max(...states.map(({ state }) => phrases[state].length));
   const lines = states.map(({ name, type, state, detail }) => {
     const mark = verdictSymbol(state === 'ready' ? 'passed' : state === 'unresolved' ? 'error' : 'skipped', style);
     return `${mark} ${name.padEnd(nameWidth)}  ${type.padEnd(9)}  ${phrases[state].padEnd(stateWidth)}  ${style.dim(inert(detail))}\n`;

@@ -7,7 +7,7 @@ import { builtIn } from '../../registry/built-in.ts';
 import { renderSkips } from '../../reports/terminal/report.ts';
 import { inert, verdictSymbol } from '../../reports/terminal/style.ts';
 import { plural } from '../../values/plain-text.ts';
-import { defaultEnvironment, envOption, manifestsArgument, targetOption, withExamples } from '../options/flags.ts';
+import { addInputFlags, defaultEnvironment, withExamples } from '../options/flags.ts';
 import {
   findDefault,
   type InputFlags,
@@ -19,11 +19,7 @@ import {
 import { outputStyle, print } from '../output/terminal.ts';
 
 export function define(command: Command): void {
-  command
-    .argument(...manifestsArgument)
-    .addOption(envOption())
-    .addOption(targetOption())
-    .action(validate);
+  addInputFlags(command).action(validate);
   withExamples(command, 'verdict validate', 'verdict validate tests/ --env staging.env.yaml');
 }
 
