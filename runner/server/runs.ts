@@ -10,6 +10,7 @@ import { isForFleet } from '../fleet/sizing.ts';
 import { scopeText } from '../health/scope.ts';
 import type { ActiveRun } from '../health/types.ts';
 import { Cancellation } from '../process/cancellation.ts';
+import { headlineOf } from '../reports/headline.ts';
 import { newRun } from '../store/active-runs.ts';
 import { evidenceFiles, withArtifacts, withoutPaths } from '../store/evidence-files.ts';
 import { abandonedRun } from '../store/parts.ts';
@@ -139,12 +140,12 @@ export class Runs {
   async #work(job: Job, artifacts: string): Promise<void> {
     const document = await this.#execute(job, artifacts);
     await this.#record(job, document);
-    const { trigger, health, summary, reason } = document;
+    const { trigger, summary, reason } = document;
     const state = reason
       ? `incomplete (${reason})`
       : job.withFleet
         ? `left ${plural(job.withFleet, 'test')} to the fleet`
-        : health;
+        : headlineOf(document).word.toLowerCase();
     this.settings.log(`${scopeText(document)}: ${trigger} run ${state}: ${countsText(summary) || 'no tests'}`);
   }
 

@@ -66,7 +66,9 @@ export class Outbox {
         .returningAll()
         .executeTakeFirstOrThrow();
       const alert = alertOf(row);
-      return present && present.type !== alert.type ? { ...alert, cause: undefined, ...present } : alert;
+      return present && present.type !== alert.type
+        ? { ...alert, cause: undefined, unchecked: undefined, ...present }
+        : alert;
     });
   }
 

@@ -119,7 +119,8 @@ async function toServer(runs: SavedRun[], server: RemoteServer): Promise<void> {
       'api/imports',
       stringifyJson(run.document),
     );
-    if (runId !== run.document.runId || !Array.isArray(missingEvidence)) throw server.notVerdict();
+    // A run that is known under another environment gets that environment's name after its id.
+    if (!String(runId).startsWith(run.document.runId) || !Array.isArray(missingEvidence)) throw server.notVerdict();
     let missing = 0;
     for (const hash of missingEvidence) {
       const bytes = run.evidence(hash);

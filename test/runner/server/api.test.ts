@@ -93,6 +93,8 @@ it('imports with evidence, and never opens a path itself', async () => {
   const importFile = async (file) =>
     (await verdict(['import', file, '--server', url], { cwd: files, env: { VERDICT_TOKEN } })).code;
   expect([await importFile('run'), await importFile('twin')]).toEqual([0, 2]);
+  const elsewhere = ['import', 'run', '--server', url, '--environment', 'other'];
+  expect(await verdict(elsewhere, { cwd: files, env: { VERDICT_TOKEN } })).toMatchObject({ code: 0 });
   const served = await ask(shot);
   expect([served.headers.get('content-type'), await served.text()]).toEqual(['image/png', 'picture']);
   expect(await post('/api/imports', { ...run, trigger: 'whim' })).toEqual({

@@ -172,6 +172,13 @@ it('says everywhere that nobody will be alerted, and keeps --target in the rerun
   expect(await textOf(server, '/metrics')).toMatch(/^verdict_alerts_off\S+ 1$/m);
 });
 
+it('does not log a run with an unexpected skip as green', async () => {
+  const tests = [get('a'), get('b', '/${api.KEY}')];
+  const server = await startServer((await project(tests, { api: { secrets: { KEY: '${env.NO_SUCH_KEY}' } } })).cwd);
+  await eventually(() => server.output.stderr.includes('startup run'));
+  expect(server.output.stderr).toContain('startup run not green: 1 passed, 1 skipped');
+});
+
 describe.each(engines)('on %s', (_, newLocation) => {
   const healthIn = async (store, ...args) =>
     JSON.parse((await verdict(['health', '--json', '--store', store, ...args])).stdout);
