@@ -1,5 +1,6 @@
 /** The paths that assertions and captures read: JSONPath (RFC 9535) without functions, and with `$.` optional. */
 import { limits } from '../runner/values/limits.ts';
+import { memoized } from '../runner/values/memoized.ts';
 import { numberFrom } from '../runner/values/numbers.ts';
 
 export type Selector =
@@ -36,18 +37,8 @@ export interface Path {
 
 export class BadPath extends Error {}
 
-const parsed = new Map<string, Path>();
-
 /** Throws `BadPath`. */
-export function parsePath(text: string): Path {
-  let path = parsed.get(text);
-  if (!path) {
-    path = new Parser(text).path();
-    if (parsed.size > 10_000) parsed.clear();
-    parsed.set(text, path);
-  }
-  return path;
-}
+export const parsePath = memoized((text: string): Path => new Parser(text).path());
 
 /** The one name or index that a segment reads, if it can match no more than that. */
 function keyOf({ descend, selectors: [only, another] }: Segment): string | number | undefined {

@@ -1,6 +1,7 @@
 /** Runs users' regular expressions under a time limit. Those that could backtrack badly run in a worker thread. */
 import type { Worker } from 'node:worker_threads';
 import { limits } from '../runner/values/limits.ts';
+import { memoized } from '../runner/values/memoized.ts';
 
 export type PatternTest = (source: string, flags: string, text: string) => boolean;
 type Job = [source: string, flags: string, text: string];
@@ -15,7 +16,7 @@ export const matchPattern = (source: string, flags: string, text: string) =>
 export function withPatterns<T>(check: (test: PatternTest) => T, answers?: Map<string, boolean>): T | Promise<T> {
   const open = new Map<string, Job>();
   const result = check((source, flags, text) => {
-    const pattern = compile(source, flags);
+    const pattern = compilerFor(flags)(source);
     if (text.length <= pattern.safeLength) return pattern.expression.test(text);
     const id = `${source}\0${flags}\0${text}`;
     const answer = answers?.get(id);
@@ -30,18 +31,12 @@ export function withPatterns<T>(check: (test: PatternTest) => T, answers?: Map<s
   });
 }
 
-const compiled = new Map<string, { expression: RegExp; safeLength: number }>();
-
-function compile(source: string, flags: string) {
-  const id = `${flags}/${source}`;
-  let pattern = compiled.get(id);
-  if (!pattern) {
-    pattern = { expression: new RegExp(source, flags.replace('g', '')), safeLength: safeLength(source) };
-    if (compiled.size > 10_000) compiled.clear();
-    compiled.set(id, pattern);
-  }
-  return pattern;
-}
+const compilerFor = memoized((flags: string) =>
+  memoized((source: string) => ({
+    expression: new RegExp(source, flags.replace('g', '')),
+    safeLength: safeLength(source),
+  })),
+);
 
 /** The longest text on which a pattern is sure to take no more than about ten million steps. */
 function safeLength(source: string): number {

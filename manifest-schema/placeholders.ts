@@ -1,3 +1,5 @@
+import { memoized } from '../runner/values/memoized.ts';
+
 /** `${scope.key}`, or in an environment description `${env.NAME:-fallback}`. */
 export interface Placeholder {
   scope: string;
@@ -9,21 +11,13 @@ export class BadPlaceholder extends Error {}
 
 export const hasPlaceholder = (text: string) => text.includes('${');
 
-/** Many tests share a text such as `Bearer ${api.TOKEN}`. */
-const parsed = new Map<string, readonly (string | Placeholder)[]>();
+/**
+ * A text as its literal pieces and placeholders. Throws `BadPlaceholder`, whose message quotes none of the text.
+ * Many tests share a text such as `Bearer ${api.TOKEN}`.
+ */
+export const parseTemplate = memoized(split, 1000);
 
-/** A text as its literal pieces and placeholders. Throws `BadPlaceholder`, whose message quotes none of the text. */
-export function parseTemplate(text: string): readonly (string | Placeholder)[] {
-  let parts = parsed.get(text);
-  if (!parts) {
-    if (parsed.size > 1000) parsed.clear();
-    parts = split(text);
-    parsed.set(text, parts);
-  }
-  return parts;
-}
-
-function split(text: string): (string | Placeholder)[] {
+function split(text: string): readonly (string | Placeholder)[] {
   const parts: (string | Placeholder)[] = [];
   let from = 0;
   for (let open = text.indexOf('${'); open >= 0; open = text.indexOf('${', from)) {

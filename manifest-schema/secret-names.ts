@@ -1,5 +1,6 @@
 /** The one table of names that mark a value as secret. */
 import { flat } from '../runner/values/flat.ts';
+import { memoized } from '../runner/values/memoized.ts';
 import type { Fields } from '../runner/values/values.ts';
 
 /** Where a name appears. The same word may be a credential in one place and data in another. */
@@ -62,35 +63,25 @@ const aboutASecret = new RegExp(
     enabled required supported policy`)}$`,
 );
 
-/** The compiled pattern and a cache of answers for each place, since a body repeats a few names many times. */
-const matchers = new Map<Place, { pattern: RegExp; answers: Map<string, boolean> }>();
-
-function matcherFor(place: Place) {
-  let matcher = matchers.get(place);
-  if (!matcher) {
-    const sources = table.flatMap(([source, places]) => (places.includes(place) ? source : []));
-    matcher = { pattern: new RegExp(sources.join('|')), answers: new Map() };
-    matchers.set(place, matcher);
-  }
-  return matcher;
-}
-
 /** `x api key` for `X-API-Key`, `xAPIKey` and `X_API_KEY_2`. */
 const wordsOf = (name: string) =>
   (name.match(/[A-Z]{2,40}s(?![a-z])|[A-Z]?[a-z]+|[A-Z]+?(?=[A-Z][a-z]|[^A-Z]|$)/g) ?? []).join(' ').toLowerCase();
 
+const matcherFor = memoized((place: Place) => {
+  const pattern = new RegExp(table.flatMap(([source, places]) => (places.includes(place) ? source : [])).join('|'));
+  const matches = (name: string) => {
+    const words = wordsOf(name.slice(0, 1000));
+    return pattern.test(words) && (place === 'signIn' || place === 'storage' || !aboutASecret.test(words));
+  };
+  // A body repeats a few names many times.
+  const remembered = memoized(matches, 5000, flat);
+  return (name: string) => (name.length < 100 ? remembered(name) : matches(name));
+});
+
 export function isSensitiveName(name: string, place: Place = 'field'): boolean {
   // The shell's working directory.
   if (place === 'variable' && name === 'PWD') return false;
-  const { pattern, answers } = matcherFor(place);
-  let answer = answers.get(name);
-  if (answer === undefined) {
-    const words = wordsOf(name.slice(0, 1000));
-    answer = pattern.test(words) && (place === 'signIn' || place === 'storage' || !aboutASecret.test(words));
-    if (answers.size > 5000) answers.clear();
-    if (name.length < 100) answers.set(flat(name), answer);
-  }
-  return answer;
+  return matcherFor(place)(name);
 }
 
 /** For a URL parameter. A short `code` or `key` is more likely a country code or an issue key than a secret. */
@@ -111,7 +102,7 @@ export function isSensitiveNames(names: string[], place: Place = 'field'): boole
 }
 
 /** The names in a path such as `body.users[0].password`. Those of a filter count: `[?(@.name == 'token')].value`. */
-export const namesInPath = (path: string): string[] => path.match(/[A-Za-z_][\w -]*/g) ?? [];
+export const namesInPath = memoized((path: string): string[] => path.match(/[A-Za-z_][\w -]*/g) ?? [], 1000);
 
 export const isSensitivePath = (path: string) => isSensitiveNames(namesInPath(path));
 

@@ -4,6 +4,7 @@ import { Ajv2020 } from 'ajv/dist/2020.js';
 import addFormats from 'ajv-formats';
 import { fingerprint } from '../runner/values/fingerprint.ts';
 import { stringifyJson } from '../runner/values/json.ts';
+import { memoized } from '../runner/values/memoized.ts';
 import { compareNumbers, ExactNumber, isInteger, isMultiple, type Numeric } from '../runner/values/numbers.ts';
 import { equal, type Fields, isObject, mapChildren } from '../runner/values/values.ts';
 import { type PatternTest, withPatterns } from './patterns.ts';
@@ -85,7 +86,7 @@ function isPattern(source: string, flags: string): boolean {
   }
 }
 
-const dialects: { draft7?: Ajv; draft2020?: Ajv } = {};
+const ajvFor = memoized(createAjv);
 const compiled = new Map<string, ValidateFunction>();
 
 /** Throws, with the reason, if the schema is invalid. */
@@ -103,9 +104,7 @@ export function compileSchema(schema: unknown): ValidateFunction {
     plain = withDoubles(rest) as AnySchemaObject;
   }
   if (plain.$async) throw new Error('$async is not part of JSON Schema');
-  const dialect = String(declared).includes('draft-07') ? 'draft7' : 'draft2020';
-  dialects[dialect] ??= createAjv(dialect === 'draft7' ? Ajv : Ajv2020);
-  const ajv = dialects[dialect];
+  const ajv = ajvFor(String(declared).includes('draft-07') ? Ajv : Ajv2020);
   // A format that is not known is only a note, as the standard says.
   for (const [, format = ''] of text.matchAll(/"format":"([^"]*)"/g)) ajv.formats[format] ??= true;
   warnings = [];

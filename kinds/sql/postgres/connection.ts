@@ -3,6 +3,7 @@ import pg from 'pg';
 import { serialize } from 'pg-protocol';
 import { type Cancellation, longestTimer } from '../../../runner/process/cancellation.ts';
 import { limits, mebibytes } from '../../../runner/values/limits.ts';
+import { memoized } from '../../../runner/values/memoized.ts';
 import { Batch, commands } from './batch.ts';
 import { type Client, connect } from './connect.ts';
 import type { Settings } from './settings.ts';
@@ -19,7 +20,6 @@ export class Connection {
   stopping?: Promise<unknown>;
   readonly #client: Client;
   readonly #undo: Undo;
-  readonly #openings = new Map<number, { wire: Buffer; count: number }>();
   #running?: Batch;
   #cancelling?: Promise<void>;
   #received = 0;
@@ -75,21 +75,16 @@ export class Connection {
     (this.#client.connection.stream as Socket).unref();
   }
 
-  #opening(timeoutMs: number) {
-    let opening = this.#openings.get(timeoutMs);
-    if (!opening) {
-      const texts = [
-        'BEGIN READ ONLY',
-        // The server's own timeout is a little later than ours, and stops the query even if this process is killed.
-        `SET LOCAL statement_timeout = ${Math.min(timeoutMs + 250, longestTimer)}`,
-        ...(this.#client.reported.get('DateStyle')?.startsWith('ISO') ? [] : ['SET LOCAL DateStyle = ISO']),
-        ...this.#undo.before,
-      ];
-      opening = { wire: commands(...texts), count: texts.length };
-      this.#openings.set(timeoutMs, opening);
-    }
-    return opening;
-  }
+  readonly #opening = memoized((timeoutMs: number) => {
+    const texts = [
+      'BEGIN READ ONLY',
+      // The server's own timeout is a little later than ours, and stops the query even if this process is killed.
+      `SET LOCAL statement_timeout = ${Math.min(timeoutMs + 250, longestTimer)}`,
+      ...(this.#client.reported.get('DateStyle')?.startsWith('ISO') ? [] : ['SET LOCAL DateStyle = ISO']),
+      ...this.#undo.before,
+    ];
+    return { wire: commands(...texts), count: texts.length };
+  });
 
   /** Gives the error that ended the batch, if one did. */
   #run(batch: Batch): Promise<Error | undefined> {
