@@ -3,7 +3,7 @@ import type { Frame, Locator } from 'playwright-core';
 import type { Element } from './element-format.ts';
 import { locate, onlyVisible } from './elements.ts';
 import { LABELS } from './engines.ts';
-import { singleMatch } from './matches.ts';
+import { ambiguous, singleMatch } from './matches.ts';
 import { StepFailure } from './step-failure.ts';
 
 /** The one visible match, or else the one input whose label is visible. */
@@ -13,11 +13,7 @@ export async function singleMatchOrLabelled(frame: Frame, element: Element): Pro
     const labelled = locate(frame, element, true).filter({ has: onlyVisible(frame.locator(LABELS)) });
     const count = await labelled.count();
     if (count === 1) return labelled;
-    if (count === 0) throw error;
-    throw new StepFailure(`${count} elements with visible labels match; choose one with exact, within or nth`, {
-      verdict: 'error',
-      blame: 'locator',
-    });
+    throw count === 0 ? error : ambiguous(`${count} elements with visible labels match`);
   });
 }
 

@@ -2,7 +2,7 @@ import { TargetError } from '../../runner/errors/target-error.ts';
 import type { Kind, Observation, OpenKind, RunContext, StepContext } from '../kind.ts';
 import type { BrowserSpec } from './definition.ts';
 import { gatherEvidence } from './evidence.ts';
-import { findBrowser } from './executable.ts';
+import { findBrowser, NO_BROWSER } from './executable.ts';
 import { Launcher } from './launch.ts';
 import { Pages } from './pages.ts';
 import { perform } from './perform.ts';
@@ -12,7 +12,6 @@ import { SignInFailure, SignIns } from './sign-in.ts';
 import type { BrowserStepContext } from './step-context.ts';
 import { inTime, millisecondsSince } from './time.ts';
 
-const NO_BROWSER = 'no browser was found: install Chromium, or name one in VERDICT_BROWSER';
 /** How long a page is watched after its last step, when its console bears on the verdict. */
 const LATE_ERRORS_MS = 300;
 

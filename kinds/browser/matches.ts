@@ -24,6 +24,9 @@ export async function notVisible(frame: Frame, element: Element): Promise<StepFa
   return new StepFailure('the element was not found', { expected: 'visible', actual: 'not found', blame: 'locator' });
 }
 
+export const ambiguous = (matches: string) =>
+  new StepFailure(`${matches}; choose one with exact, within or nth`, { verdict: 'error', blame: 'locator' });
+
 export async function singleMatch(frame: Frame, element: Element): Promise<Locator> {
   const shown = onlyVisible(locate(frame, element));
   const count = await shown.count();
@@ -35,8 +38,5 @@ export async function singleMatch(frame: Frame, element: Element): Promise<Locat
     const text = fold(texts[index] ?? '');
     return text ? `${tag} ${mention(text)}` : tag;
   });
-  throw new StepFailure(`${count} visible elements match: ${listing(matches)}; choose one with exact, within or nth`, {
-    verdict: 'error',
-    blame: 'locator',
-  });
+  throw ambiguous(`${count} visible elements match: ${listing(matches)}`);
 }

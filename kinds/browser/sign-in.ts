@@ -8,8 +8,7 @@ import { perform } from './perform.ts';
 import { openSession, type PageSession } from './session.ts';
 import { SignInRequests } from './sign-in-requests.ts';
 import type { BrowserStepContext } from './step-context.ts';
-import type { BrowserStep } from './steps.ts';
-import { definitionOf } from './steps.ts';
+import { type BrowserStep, definitionOf } from './steps.ts';
 import { credentialsIn, restoreState, type StoredState, saveState } from './stored-state.ts';
 import { inTime } from './time.ts';
 

@@ -1,5 +1,5 @@
 import type { Environment } from '../../../environments/environment.ts';
-import { findBrowser } from '../../../kinds/browser/executable.ts';
+import { findBrowser, NO_BROWSER } from '../../../kinds/browser/executable.ts';
 import { InvalidInput } from '../../../manifest-schema/problems.ts';
 import { type ReachOptions, reach, usableTarget } from '../reach.ts';
 import { withoutSecrets } from '../safety/outgoing.ts';
@@ -22,7 +22,7 @@ export async function explore(environment: Environment, options: ExploreOptions)
   const target = usableTarget(environment, options.target, 'http');
   if (target.lacks.signIn) throw new InvalidInput(target.lacks.signIn.reason);
   const executable = findBrowser(environment.variables);
-  if (!executable) throw new Error('no browser was found: install Chromium, or name one in VERDICT_BROWSER');
+  if (!executable) throw new Error(NO_BROWSER);
 
   return reach(environment, target, options, async (run) => {
     const pool = new BrowserPool(run, target, executable, options.maxActions);
