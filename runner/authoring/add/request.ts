@@ -15,14 +15,12 @@ import { secretsOf } from '../safety/portability.ts';
 import { placeholderFor } from '../safety/text.ts';
 import { partsOf } from './multipart.ts';
 
-type Spec = HttpSpec;
-
 export interface PlainRequest {
   address: string;
   method?: string;
   headers: [name: string, value: string][];
   body?: string;
-  multipart?: Spec['multipart'];
+  multipart?: HttpSpec['multipart'];
   followRedirects?: boolean;
 }
 
@@ -95,7 +93,7 @@ export function portableSpec(request: PlainRequest, named?: string, environment?
           needed.add(`\${${target}.${name}}`);
           return `\${${target}.${name}}`;
         });
-  const filled = fillVariables(spec) as Spec;
+  const filled = fillVariables(spec) as HttpSpec;
   const keys = [...needed].map((placeholder) => placeholder.slice(target.length + 3, -1));
   return { spec: filled, target, origin, keys: keys.filter((key) => !values.some(([known]) => known === key)) };
 }

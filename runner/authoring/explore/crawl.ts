@@ -65,11 +65,7 @@ export class Crawl {
         await run.cancellation.within(PAGE_MS, (limit) => limit.race(this.#visit(session, path, record)), 'the page');
       } catch (error) {
         if (run.cancellation.reason || session.chromium.ended.reason) throw error;
-        this.visits.push({
-          page: { ...blank(path), problem: messageOf(error).split('\n')[0] },
-          controls: [],
-          exits: [],
-        });
+        this.visits.push(failedVisit(path, { problem: messageOf(error).split('\n')[0] }));
       } finally {
         await session.close();
         this.browser.guard.destinations = undefined;
@@ -94,7 +90,7 @@ export class Crawl {
         ? `it leads to ${guard.stopped[0]}, which could change data`
         : 'it leads away from the target';
       const problem = !path || fault?.includes('ERR_ABORTED') ? stop : (fault ?? 'it is not HTML');
-      this.visits.push({ page: { ...blank(asked), status, problem }, controls: [], exits: [] });
+      this.visits.push(failedVisit(asked, { status, problem }));
       return;
     }
 
@@ -149,13 +145,8 @@ export class Crawl {
     }
     for (const part of parts) {
       const { kind, column, href, form } = part;
-      if (
-        kind === 'input' ||
-        (kind !== 'link' && column !== undefined && kind === 'button') ||
-        (!href && form !== undefined) ||
-        sampled.has(column ?? '')
-      )
-        continue;
+      const isRowButton = kind === 'button' && column !== undefined;
+      if (kind === 'input' || isRowButton || (!href && form !== undefined) || sampled.has(column ?? '')) continue;
       const name = column === undefined ? part.name : undefined;
       if (isDestructive(part)) {
         if (kind === 'link' && name !== undefined)
@@ -249,4 +240,6 @@ export class Crawl {
 
 const markedAs = ({ id }: PageElement, { page }: PageSession) => page.locator(`[${ELEMENT_ATTRIBUTE}="${id}"]`).first();
 
-const blank = (path: string): MappedPage => ({ path, links: [], forms: [], inputs: [], buttons: [] });
+function failedVisit(path: string, why: Pick<MappedPage, 'status' | 'problem'>): Visit {
+  return { page: { path, links: [], forms: [], inputs: [], buttons: [], ...why }, controls: [], exits: [] };
+}

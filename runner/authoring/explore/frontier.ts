@@ -7,15 +7,14 @@ export class Frontier {
   /** By how many of the same shape came before. */
   readonly #queues: { path: string; record: boolean }[][] = [];
 
-  /** Returns whether the path was added. A `record` is a table row's detail page; one of each shape is enough. */
-  add(path: string, record = false): boolean {
+  /** A `record` is a table row's detail page; one of each shape is enough. */
+  add(path: string, record = false): void {
     const count = this.#counts.get(shapeOfPath(path)) ?? 0;
-    if (this.#known.has(path) || (record && count > 0)) return false;
+    if (this.#known.has(path) || (record && count > 0)) return;
     this.#known.add(path);
     this.#counts.set(shapeOfPath(path), count + 1);
     this.#queues[count] ??= [];
     this.#queues[count].push({ path, record });
-    return true;
   }
 
   next() {

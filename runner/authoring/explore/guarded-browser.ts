@@ -6,8 +6,7 @@ import { openSession, type PageSession } from '../../../kinds/browser/session.ts
 import type { SignIns } from '../../../kinds/browser/sign-in.ts';
 import type { BrowserStepContext } from '../../../kinds/browser/step-context.ts';
 import { StepTimer } from '../../../kinds/browser/step-timer.ts';
-import type { BrowserStep } from '../../../kinds/browser/steps.ts';
-import { definitionOf } from '../../../kinds/browser/steps.ts';
+import { type BrowserStep, definitionOf } from '../../../kinds/browser/steps.ts';
 import type { RunContext } from '../../../kinds/kind.ts';
 import { fillOwnStep } from '../../engine/substitute.ts';
 import type { Guard } from './guard.ts';

@@ -43,12 +43,9 @@ const needsWholeSchema = /^(not|if|then|else|unevaluated\w+|maxContains)$/;
 
 /** Converts response schemas of any OpenAPI version to self-contained JSON Schemas. */
 export class ResponseSchemas {
-  readonly #document: ApiDocument;
   readonly #named = new Map<string, Converted>();
 
-  constructor(document: ApiDocument) {
-    this.#document = document;
-  }
+  constructor(readonly document: ApiDocument) {}
 
   /** `notes` tell what the schema does not check, though the document says it. */
   standalone(written: unknown, loose = false): { schema: unknown; notes: string[] } {
@@ -101,7 +98,7 @@ export class ResponseSchemas {
     context.into.parts++;
     const { $ref } = written;
     // Before 3.1, whatever stands beside a reference is ignored.
-    const own = typeof $ref === 'string' && this.#document.version !== '3.1' ? {} : this.#keywords(written, context);
+    const own = typeof $ref === 'string' && this.document.version !== '3.1' ? {} : this.#keywords(written, context);
     let schema: unknown = own;
     if (typeof $ref === 'string') {
       const target = this.#reference($ref, context);
@@ -115,7 +112,7 @@ export class ResponseSchemas {
    * turn extend it, would make a validator loop for ever.
    */
   #reference(reference: string, context: Context): unknown {
-    const target = this.#document.at(reference);
+    const target = this.document.at(reference);
     if (context.via?.includes(reference)) return {};
     if (context.via && context.into.parts <= most.parts)
       return this.#convert(target, { ...context, via: [...context.via, reference] });
@@ -156,7 +153,7 @@ export class ResponseSchemas {
   #writeOnlyIn(schema: Fields, seen = new Set<Fields>()): string[] {
     if (seen.has(schema)) return [];
     seen.add(schema);
-    const document = this.#document;
+    const { document } = this;
     const own = Object.entries(fieldsOf(schema.properties))
       .filter(([, property]) => fieldsOf(property).writeOnly === true || document.follow(property).writeOnly === true)
       .map(([name]) => name);

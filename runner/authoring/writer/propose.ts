@@ -37,16 +37,14 @@ export interface Change {
   registry?: Registry;
 }
 
-export interface Proposal {
+/** The keys of the drafts, by what becomes of them. A test is `kept` when it is not the tool's to replace. */
+type Outcome = Record<'added' | 'updated' | 'unchanged' | 'kept', string[]>;
+
+export interface Proposal extends Outcome {
   /** The files that would change. `before` is undefined for a new one. */
   files: { file: string; before?: string; after: string }[];
   /** The manifest as it would be. */
   manifest: Manifest;
-  /** The keys of the drafts, by what becomes of them. A test is `kept` when it is not the tool's to replace. */
-  added: string[];
-  updated: string[];
-  unchanged: string[];
-  kept: string[];
 }
 
 /** Works out a change. Throws `InvalidInput` unless the manifest is valid before it, and after. */
@@ -72,16 +70,11 @@ export async function propose(change: Change): Promise<Proposal> {
 }
 
 class ManifestEdit {
-  readonly #outcome = {
-    added: [] as string[],
-    updated: [] as string[],
-    unchanged: [] as string[],
-    kept: [] as string[],
-  };
+  readonly #outcome: Outcome = { added: [], updated: [], unchanged: [], kept: [] };
   readonly #homes = new Map<string, { open: OpenFile; index: number; test: Test }>();
   readonly #fileOfRequirement = new Map<string, OpenFile>();
   readonly #editors = new Map<OpenFile, TextEditor>();
-  readonly #additions = new Map<OpenFile, WrittenTest[]>();
+  readonly #additions = new Map<OpenFile, Item[]>();
   readonly #written = new Map<string, WrittenTest>();
   readonly #comments: Comments = new Map();
 
@@ -109,8 +102,9 @@ class ManifestEdit {
     if (!home) {
       const named = file && this.files.find((open) => resolve(open.file) === resolve(file));
       const open = named || this.#fileOfRequirement.get(test.requirement) || (this.files[0] as OpenFile);
-      if (!this.#additions.has(open)) this.#additions.set(open, []);
-      this.#additions.get(open)?.push(test);
+      const items = this.#additions.get(open) ?? [];
+      items.push([items.length, test]);
+      this.#additions.set(open, items);
       this.#record('added', test);
     } else if (!mayReplace) {
       const message = `duplicate key: "${test.key}" is already used here`;
@@ -133,13 +127,9 @@ class ManifestEdit {
 
   async finish(): Promise<Proposal> {
     this.#listRequirements();
-    for (const [open, tests] of this.#additions) {
+    for (const [open, items] of this.#additions) {
       const editor = this.#editorOf(open);
-      editor.append(
-        editor.root,
-        this.#entry(open, 'tests'),
-        tests.map((test, index) => [index, test]),
-      );
+      editor.append(editor.root, this.#entry(open, 'tests'), items);
     }
     const files: Proposal['files'] = [];
     const parts = [];

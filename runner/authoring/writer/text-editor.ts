@@ -33,9 +33,8 @@ export class TextEditor {
     return pieces.join('') + this.#text.slice(copied);
   }
 
-  /** Adds to the list or map that an entry holds. */
+  /** Adds one or more items to the list or map that an entry holds. */
   append(holder: Layout, entry: Entry, items: Item[]): void {
-    if (items.length === 0) return;
     const last = entry.value.entries.at(-1);
     if (last) this.insert(entry.value, last, items);
     else if (holder.flow) this.#replace(holder, entry, [entry.key, collect(items)]);
@@ -49,7 +48,6 @@ export class TextEditor {
   }
 
   insert(holder: Layout, after: Entry, items: Item[]): void {
-    if (items.length === 0) return;
     if (holder.flow) {
       const gap = this.#startsLine(after) ? this.#lineEnd + this.#indentOf(after) : ' ';
       this.#splice(after.end, after.end, items.map((item) => `,${gap}${this.#inBrackets(after, item)}`).join(''));
