@@ -8,6 +8,15 @@ const apt = (name) =>
   `${asRoot('apt-get update')} && ` +
   asRoot(`env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends ${name}`);
 
+/** The installers of a program that the system's package manager has, by the package's name for each. */
+const packaged = (name, { dnf = name, brew = name } = {}) => [
+  ['apt-get', apt(name)],
+  ['dnf', asRoot(`dnf install -y ${dnf}`)],
+  ['pacman', asRoot(`pacman -S --needed --noconfirm ${name}`)],
+  ['apk', asRoot(`apk add ${name}`)],
+  ['brew', `brew install ${brew}`],
+];
+
 /** Each program's installers are tried in order, where the command that they are listed under exists. */
 const browser = {
   name: 'A Chromium browser',
@@ -27,26 +36,14 @@ const browser = {
 const postgres = {
   name: "PostgreSQL's server",
   find: findPostgres,
-  installers: [
-    ['apt-get', apt('postgresql')],
-    ['dnf', asRoot('dnf install -y postgresql-server')],
-    ['pacman', asRoot('pacman -S --needed --noconfirm postgresql')],
-    ['apk', asRoot('apk add postgresql')],
-    ['brew', 'brew install postgresql@17'],
-  ],
+  installers: packaged('postgresql', { dnf: 'postgresql-server', brew: 'postgresql@17' }),
   advice: 'Install it, and put the folder that holds initdb and postgres on PATH.',
 };
 
 const pgbouncer = {
   name: 'PgBouncer',
   find: findPgbouncer,
-  installers: [
-    ['apt-get', apt('pgbouncer')],
-    ['dnf', asRoot('dnf install -y pgbouncer')],
-    ['pacman', asRoot('pacman -S --needed --noconfirm pgbouncer')],
-    ['apk', asRoot('apk add pgbouncer')],
-    ['brew', 'brew install pgbouncer'],
-  ],
+  installers: packaged('pgbouncer'),
   advice: 'Install it, and put pgbouncer on PATH.',
 };
 

@@ -28,16 +28,7 @@ export class Cancellation {
   race<T>(work: Promise<T>): Promise<T> {
     return new Promise((resolve, reject) => {
       const unsubscribe = this.listen(reject);
-      work.then(
-        (value) => {
-          unsubscribe();
-          resolve(value);
-        },
-        (error) => {
-          unsubscribe();
-          reject(error);
-        },
-      );
+      work.then(resolve, reject).then(unsubscribe);
     });
   }
 
@@ -57,16 +48,11 @@ export class Cancellation {
     }
   }
 
-  async sleep(ms: number): Promise<void> {
-    let timer: NodeJS.Timeout | undefined;
-    try {
-      await this.race(
-        new Promise((resolve) => {
-          timer = setTimeout(resolve, Math.min(ms, longestTimer));
-        }),
-      );
-    } finally {
-      clearTimeout(timer);
-    }
+  sleep(ms: number): Promise<void> {
+    let timer: NodeJS.Timeout;
+    const elapsed = new Promise<void>((resolve) => {
+      timer = setTimeout(resolve, Math.min(ms, longestTimer));
+    });
+    return this.race(elapsed).finally(() => clearTimeout(timer));
   }
 }

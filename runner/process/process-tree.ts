@@ -27,12 +27,10 @@ export async function killTree(child: ChildProcess, graceMs: number): Promise<vo
   };
   let members = livingMembers(groups);
   signalAll('SIGTERM');
-  for (
-    const end = performance.now() + graceMs;
-    members > 0 && performance.now() < end;
-    members = livingMembers(groups)
-  ) {
+  const end = performance.now() + graceMs;
+  while (members > 0 && performance.now() < end) {
     await sleep(20);
+    members = livingMembers(groups);
   }
   signalAll('SIGKILL');
 }

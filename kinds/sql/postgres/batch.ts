@@ -55,11 +55,6 @@ export class Batch implements pg.Submittable {
     this.completed++;
   }
 
-  handlePortalSuspended(): void {
-    this.handleCommandComplete();
-  }
-
-  handleEmptyQuery(): void {
-    this.handleCommandComplete();
-  }
+  handlePortalSuspended = this.handleCommandComplete;
+  handleEmptyQuery = this.handleCommandComplete;
 }
