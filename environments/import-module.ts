@@ -1,5 +1,6 @@
 /** A bundle of its own, as the command's is compiled in a way that cannot import ES modules. */
-import { existsSync, statSync } from 'node:fs';
+import { existsSync, realpathSync, statSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { isAbsolute, join } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { resolve } from 'import-meta-resolve';
@@ -11,7 +12,8 @@ export async function importModule(name: string, folder: string): Promise<Record
     ? pathToFileURL(isAbsolute(name) ? name : join(folder, name))
     : new URL(resolve(name, pathToFileURL(join(folder, '/')).href));
   if (!existsSync(url)) throw new Error(`there is no file ${fileURLToPath(url)}`);
-  // A server reads its files again after an edit, and Node keeps each URL's module for good.
+  // A server loads a plug-in again after an edit. Node caches CommonJS by path, and ES modules by URL.
+  delete createRequire(url).cache[realpathSync(url)];
   url.search = String(statSync(url).mtimeMs);
   return import(url.href);
 }

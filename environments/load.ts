@@ -13,6 +13,7 @@ import { proxyVariables } from './http/proxy.ts';
 import { resolveTarget } from './resolve-target.ts';
 import { Resolver } from './resolver.ts';
 import { Secrets } from './secrets.ts';
+import { hideInStrayOutput } from './stray-output.ts';
 
 export interface EnvironmentOptions {
   /** What `${env.NAME}` reads. */
@@ -57,6 +58,7 @@ export async function resolveEnvironment(description: Description, options: Envi
   const environment = await resolveAll(withoutMalformed(value, findings), registry, resolver, options);
   const all = [...findings, ...resolver.findings.all];
   if (all.length > 0) throw invalid(all, source);
+  if (environment.plugins.length > 0) hideInStrayOutput(environment.secrets);
   return { ...environment, file: source?.file, files: source ? [source.file, ...resolver.files] : resolver.files };
 }
 

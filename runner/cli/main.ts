@@ -1,4 +1,6 @@
+import { format } from 'node:util';
 import { Command, CommanderError } from 'commander';
+import { redactStrayOutput } from '../../environments/stray-output.ts';
 import { InvalidInput } from '../../manifest-schema/problems.ts';
 import { version } from '../../package.json';
 import { IncompleteError } from '../errors/incomplete-error.ts';
@@ -60,27 +62,37 @@ async function dispatch(args: string[]): Promise<void> {
 /** Prints an error, with a stack trace only under VERDICT_DEBUG, and returns the exit code. */
 function explain(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? exit.green : exit.invalid;
-  const problems = error instanceof InvalidInput ? error.problems : [{ message: messageOf(error) }];
+  const problems = error instanceof InvalidInput ? error.problems : [{ message: redactStrayOutput(messageOf(error)) }];
   screen.write(renderProblems(problems, screen.style));
   if (error instanceof Error && !(error instanceof IncompleteError) && process.env.VERDICT_DEBUG)
-    screen.write(`${error.stack}\n`);
+    screen.write(redactStrayOutput(`${error.stack}\n`));
   return error instanceof InvalidInput ? exit.invalid : exit.incomplete;
 }
 
+const unfinished = () => explain(new IncompleteError('the command stopped before it had finished'));
+let quitCode: number | undefined;
+
 /** Exits once output has been flushed, even if a library has left handles open. */
 async function quit(code: number): Promise<never> {
+  quitCode ??= code;
   const drained = (stream: NodeJS.WriteStream) =>
     stream.writableLength > 0 && new Promise((resolve) => stream.write('', resolve));
   await Promise.all([drained(process.stdout), drained(process.stderr)]);
-  process.exit(code);
+  process.exit(quitCode);
 }
 
 keepWebAssemblyUnoptimised();
 // Ignore EPIPE and the like: a closed pipe must not stop the command.
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
 process.on('uncaughtException', (error) => void quit(explain(error)));
-// If the event loop ever runs dry with a command unfinished, that must not read as success.
-process.on('beforeExit', () => void quit(explain(new IncompleteError('the command stopped before it had finished'))));
+// If the event loop runs dry with a command unfinished, or a plug-in calls process.exit(), that must not read as success.
+process.on('beforeExit', () => void quit(unfinished()));
+process.on('exit', (code) => {
+  if (!code && quitCode === undefined) process.exitCode = unfinished();
+});
+// Only a plug-in uses the console. Standard output is kept for the results document and for MCP.
+for (const method of ['log', 'info', 'debug', 'dir', 'warn', 'error'] as const)
+  console[method] = (...args: unknown[]) => void process.stderr.write(`${redactStrayOutput(format(...args))}\n`);
 dispatch(process.argv.slice(2)).then(
   () => quit(Number(process.exitCode ?? exit.green)),
   (error) => quit(explain(error)),

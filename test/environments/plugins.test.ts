@@ -1,5 +1,6 @@
 import { execFile } from 'node:child_process';
-import { existsSync, readFileSync, renameSync, rmSync } from 'node:fs';
+import { existsSync, readFileSync, renameSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
+import { createServer as createHttpServer } from 'node:http';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
@@ -129,6 +130,8 @@ describe('a plug-in that is wrong', () => {
     ['spec: { properties: { a: { minLenght: 1 } } }', 'minLenght'],
     ['spec: { properties: {}, oneOf: [] }', 'cannot have "oneOf"'],
     ['spec: { properties: { assertions: {} } }', 'cannot have a field "assertions"'],
+    ['alowError: () => true', 'did you mean "allowError"'],
+    ['allowError: async () => false', 'needs "allowError" to be a function that is not async'],
     ['oops oops', 'the plug-in ./own.mjs cannot be used'],
   ])('with %s is refused where it is listed', async (fields, message) => {
     const { code, stderr } = await runOwn(fields);
@@ -144,10 +147,92 @@ describe('a plug-in that is wrong', () => {
     "load: observing(() => ({ subject: {}, fault: { verdict: 'passed', message: 'no' } }))",
     'load: observing(() => new Promise(() => {}))',
     'load: () => ({})',
+    "load: observing(() => ({ subject: { value: Object.assign(new Error('down'), { b: 1 }) } }))",
+    "load: observing(() => ({ subject: { value: new Headers({ a: '1' }) } }))",
+    'load: observing(() => ({ subject: { value: { b: NaN } } }))',
+    "load: observing(() => ({ subject: { value: { b: JSON.parse('9007199254740993') } } }))",
+    'timeoutMs: 300, load: () => ({ open: () => new Promise(() => {}) })',
   ])('with %s is never a pass', async (fields) => {
     const finished = await runOwn(fields, { timeoutMs: 300, assertions: [{ path: 'value.a', op: 'missing' }] });
     expect(withResults(finished)).toMatchObject({ code: 1, verdicts: { own: 'error' } });
   });
+
+  test('cannot end the command with exit code 0', async () => {
+    expect(await runOwn('load: observing(() => process.exit(0))')).toMatchObject({ code: 4 });
+  });
+
+  test('does not hold up the run by never closing', async () => {
+    const kind = '{ observe: () => ({ subject: {} }), close: () => new Promise(() => {}) }';
+    expect(await runOwn(`load: () => ({ open: () => (${kind}) })`)).toMatchObject({ code: 0 });
+  });
+
+  const secret = 'a-secret-of-the-plug-in';
+  const withSecret = (body) =>
+    runOwn(`load: observing((_, context) => { const said = '${secret}'; context.secrets.add(said); ${body} })`, {
+      timeoutMs: 300,
+      assertions: [is('value', 1)],
+    });
+  const never = 'return new Promise(() => {})';
+
+  test.each([
+    `setImmediate(() => { throw new Error('late ' + said); }); ${never}`,
+    `Promise.reject(new Error('late ' + said)); ${never}`,
+  ])('leaks no secret through %s', async (body) => {
+    expect(await withSecret(body)).toMatchObject({ code: 4, stderr: expect.stringContaining('late [redacted]') });
+  });
+
+  test('prints to standard error, redacted', async () => {
+    const finished = await withSecret("console.log('sending', said); return { subject: { value: 1 } };");
+    expect(finished.stderr).toContain('sending [redacted]');
+    expect(withResults(finished).verdicts).toEqual({ own: 'passed' });
+  });
+
+  test.each([
+    "context.request = 'AUTH ' + said; return { subject: { value: 2, durationMs: 'long' }, outcome: 200 };",
+    `context.request = { body: Buffer.from('AUTH ' + said) }; ${never}`,
+  ])('has its request recorded as redacted text with %s', async (body) => {
+    const { own } = withResults(await withSecret(body)).results;
+    expect(own).toMatchObject({ durationMs: expect.any(Number), failure: { request: { body: 'AUTH [redacted]' } } });
+  });
+});
+
+test('a BigInt in a subject keeps every digit', async () => {
+  const { code, stdout } = await runOwn('load: observing(() => ({ subject: { value: 9007199254740993n } }))', {
+    assertions: [{ path: 'value', op: 'greaterThan', value: 2 ** 53 }],
+  });
+  expect([code, stdout]).toEqual([0, expect.stringMatching(/"actual": ?9007199254740993/)]);
+});
+
+test('an edited CommonJS plug-in is read again, and its target types are guarded', async () => {
+  const cwd = folderWith();
+  const file = join(cwd, 'own.cjs');
+  let edits = 0;
+  const load = (fields, target = {}) => {
+    writeFileSync(file, `module.exports = { targetTypes: [{ name: 'own', schemes: [], ${fields} }] };`);
+    utimesSync(file, ++edits, edits);
+    const description = { name: 'e', plugins: [file], targets: { own: { type: 'own', ...target } } };
+    writeFileSync(join(cwd, 'verdict.env.yaml'), JSON.stringify(description));
+    return loadEnvironment(join(cwd, 'verdict.env.yaml'));
+  };
+  const named = await load("fields: { properties: { password: { type: 'string' } } }", { password: 'open-sesame' });
+  expect([...named.secrets]).toContain('open-sesame');
+  await expect(load("fields: { properties: { pin: { type: 'integer' } } }, secretFields: ['pin']")).rejects.toThrow(
+    'of the type string',
+  );
+  await load('fields: { properties: {} }, probe: async () => false');
+  const { stdout, stderr } = await verdict(['targets'], { cwd });
+  expect(stdout + stderr).toContain('its probe gave false');
+});
+
+test("the docs' HTTP example sends the target's credentials, and fetch's errors are the network's", async () => {
+  const [, open] = /```js\n(.*?)```/s.exec(readFileSync(join(root, 'docs/plugins.md'), 'utf8'));
+  const server = createHttpServer(({ headers }, response) => response.end(String(headers.authorization?.length)));
+  const target = { url: `http://127.0.0.1:${await listen(server)}`, auth: { type: 'bearer', token: 'letmein' } };
+  const fields = `subject: ['text'], load() { ${open} return { open }; }`;
+  expect(await runOwn(fields, { assertions: [is('text', '14')] }, target)).toMatchObject({ code: 0 });
+
+  const down = await runOwn(`load: observing(() => fetch('http://127.0.0.1:${await closedPort()}'))`);
+  expect(withResults(down).results.own.failure.classification).toBe('environment-failure');
 });
 
 test('a package is found from the environment, and an archive carries it, and no secret field', async () => {
