@@ -28,18 +28,14 @@ export type {
   EnvironmentFile,
   Evidence,
   Failure,
-  FlowSpec,
   Health,
-  ManifestFile,
+  PathSegments as Trail,
   Requirement,
-  Results,
   SourcePlace,
   StepResult,
   TargetDescription,
-  TestResult,
   Trigger,
   Verdict,
-  WrittenStep as Step,
 } from '../manifest-schema/types.ts';
 export { exitCode } from './health/exit-code.ts';
 export { foldHealth } from './health/summary.ts';
@@ -49,12 +45,16 @@ export { ExactNumber } from './values/numbers.ts';
 export type { Problem, Specs };
 
 /** A kind's spec by its name. A plug-in adds its own by merging them into `Specs`. */
-type AllSpecs = Specs & { flow: Types.FlowSpec };
+type AllSpecs = Specs & { flow: FlowSpec };
+type With<Base, Fields> = Omit<Base, keyof Fields> & Fields;
 export type StepKind = keyof Specs;
 export type TestKind = keyof AllSpecs;
-export type Test = {
-  [K in TestKind]: Omit<Types.WrittenTest, 'kind' | 'spec'> & { kind: K; spec: AllSpecs[K] };
-}[TestKind];
+export type Step = { [K in StepKind]: With<Types.WrittenStep, { kind: K; spec: Specs[K] }> }[StepKind];
+export type Test = { [K in TestKind]: With<Types.WrittenTest, { kind: K; spec: AllSpecs[K] }> }[TestKind];
+export type FlowSpec = With<Types.FlowSpec, { steps: Step[] }>;
+export type ManifestFile = With<Types.ManifestFile, { tests: Test[] }>;
+export type TestResult = With<Types.TestResult, { kind: TestKind }>;
+export type Results = With<Types.Results, { results: TestResult[] }>;
 
 /** A manifest with its tests as they are written, so that a program may read and change them. */
 export interface Manifest extends Omit<Types.Manifest, 'tests' | 'registry'> {
@@ -63,9 +63,11 @@ export interface Manifest extends Omit<Types.Manifest, 'tests' | 'registry'> {
   locate?(test: Test, path?: Types.PathSegments): Types.SourcePlace | undefined;
 }
 
-export interface RunOptions extends Omit<EngineOptions, 'targetNames' | 'filter' | 'onStart'> {
+export interface RunOptions extends Omit<EngineOptions, 'targetNames' | 'filter' | 'onStart' | 'onResult'> {
   filter?: (test: Test) => boolean;
   onStart?: (tests: Test[]) => void;
+  /** Called as each test ends, with its redacted result. */
+  onResult?: (result: TestResult) => void;
   /** Logs to standard error from this level up. Default: nothing is logged. */
   logLevel?: LogLevel;
 }
@@ -110,20 +112,18 @@ export async function loadEnvironment(
 }
 
 /** Runs a manifest as `verdict run` does. Rejects with `InvalidInput` where the command would exit 2. */
-export async function run(
-  manifest: Manifest,
-  environment: Environment,
-  options: RunOptions = {},
-): Promise<Types.Results> {
+export async function run(manifest: Manifest, environment: Environment, options: RunOptions = {}): Promise<Results> {
   // A program may have built the manifest, or changed it since it was loaded.
   const checked = { ...(await manifests.manifestFrom(dataOf(manifest), environment.registry)), files: manifest.files };
   for (const test of checked.tests)
     test.origin = { source: { locate: (path) => manifest.locate?.(asWritten(test), path) }, path: [] };
   const { filter, onStart, logLevel } = options;
   const forEngine: EngineOptions = {
-    ...options,
+    ...(options as EngineOptions),
     filter: filter && ((test) => filter(asWritten(test))),
     onStart: onStart && ((tests) => onStart(tests.map(asWritten))),
   };
-  return withinLimit(await runManifest(checked, environment, withLogging(forEngine, await openLog(logLevel))));
+  return withinLimit(
+    await runManifest(checked, environment, withLogging(forEngine, await openLog(logLevel))),
+  ) as Results;
 }

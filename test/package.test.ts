@@ -25,6 +25,13 @@ const results: Results = await run(await loadManifest('a'), await loadEnvironmen
 // @ts-expect-error A verdict is one of four words.
 export const verdict: 'maybe' | undefined = results.results[0]?.verdict;
 
+import type { ManifestFile, Step, Test, TestKind, Trail } from 'verdict-runner';
+export const kind: TestKind | undefined = results.results[0]?.kind;
+export const pathOf = (step: Step) => step.kind === 'http' && step.spec.path?.toUpperCase();
+export const pathsOf = (test: Test) => test.kind === 'flow' && test.spec.steps.map(pathOf);
+export const testsOf = (file: ManifestFile): Test[] => file.tests;
+export const trail: Trail = ['spec', 0];
+
 type Ping = import('verdict-runner').CommonSpec & { count: number };
 export const ping: import('verdict-runner').KindDefinition<Ping> = {
   name: 'ping',
