@@ -114,7 +114,8 @@ export class StepTimer {
     const { page, traffic } = this.session;
     const scriptError = traffic.currentLoad(page.mainFrame())?.scriptError;
     if (!scriptError || !(await showsNothing(frame))) return;
-    throw new StepFailure(`the ${frame === page.mainFrame() ? 'page' : 'frame'} shows nothing, and ${scriptError}`);
+    const what = frame === page.mainFrame() ? 'page' : 'frame';
+    throw new StepFailure(`the ${what} shows nothing, and ${scriptError.message}`, { code: scriptError.code });
   }
 
   #assertNotLoading(frame: Frame): void {

@@ -12,7 +12,7 @@ export interface Load {
   /** A step has already reported this load's failure. */
   recorded?: boolean;
   /** The first script error or failed script request, in any frame of the page. */
-  scriptError?: string;
+  scriptError?: { message: string; code?: string };
 }
 
 /** How long a page gets to show the effect of an action or a response. */
@@ -54,7 +54,7 @@ export class Traffic {
       const load = this.#loads.get(response.request());
       if (load) load.status = response.status();
       if (response.status() >= 400 && response.request().resourceType() === 'script')
-        this.noteScriptError(`its script ${response.url()} answered ${response.status()}`);
+        this.noteScriptError(`its script ${response.url()} answered ${response.status()}`, response.status());
       if (this.#awaited.delete(response.request())) this.markActivity();
     });
     page.on('requestfailed', (request) => this.#failed(request, failureOf(request)));
@@ -87,9 +87,9 @@ export class Traffic {
   currentLoad = (frame: Frame) => this.#current.get(frame);
   pendingLoad = (frame: Frame) => this.#pending.get(frame);
 
-  noteScriptError(error: string): void {
+  noteScriptError(message: string, status = 0): void {
     const load = this.currentLoad(this.page.mainFrame());
-    if (load) load.scriptError ??= error;
+    if (load) load.scriptError ??= { message, code: status >= 500 ? 'server-error' : undefined };
   }
 
   /** Restarts the idle period after an action or a response that the page may react to. */
