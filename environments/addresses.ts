@@ -13,7 +13,7 @@ export const isHttp = (address: string) => /^https?:\/\//i.test(address);
 
 export const isOn = (target: Target, url: URL) => isHttp(target.url) && new URL(target.url).origin === url.origin;
 
-/** The targets whose credentials a request for a URL could be meant to have. With several, nobody can tell. */
+/** The targets whose credentials a request to this URL might get. More than one means that it is ambiguous. */
 export const targetsFor = (environment: Pick<Environment, 'targets'>, url: URL, named?: Target): Target[] =>
   named && isOn(named, url) ? [named] : [...environment.targets.values()].filter((target) => isOn(target, url));
 

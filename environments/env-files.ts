@@ -1,4 +1,4 @@
-/** An env file may be written by a target's `setup` or `start`, and so be right only once that has run. */
+/** A target's `setup` or `start` may write an env file, which must then be read again. */
 import type { Environment, Target } from './environment.ts';
 import { resolveTarget } from './resolve-target.ts';
 import { Resolver } from './resolver.ts';
@@ -10,7 +10,7 @@ const sharing = ({ targets }: Environment, { envFile }: Target) =>
 export const writersOfEnvFile = (environment: Environment, target: Target): Target[] =>
   sharing(environment, target).filter(({ envFile }) => envFile?.description.setup ?? envFile?.description.start);
 
-/** Makes every target that reads this one's env file afresh, in place. Gives the secrets that they now have. */
+/** Resolves again, in place, every target that reads the same env file. Returns their secrets. */
 export async function readEnvFileAgain(environment: Environment, writer: Target): Promise<string[]> {
   const resolver = new Resolver(environment.variables, environment.directory);
   for (const target of sharing(environment, writer)) {

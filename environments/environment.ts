@@ -34,12 +34,12 @@ export interface Environment {
 
 /** Something that a test needs, and that is not there. */
 export interface Lack {
-  /** As `optional` would name it. */
+  /** The name that `optional` would list to allow its absence. */
   name: string;
   reason: string;
   /** The environment means it to be absent: it does not declare it, or gives it an empty default. */
   intended?: boolean;
-  /** It is a key that an env file could yet be given. */
+  /** A target's command may still write it to an env file. */
   awaitsFile?: boolean;
 }
 

@@ -1,4 +1,4 @@
-/** A bundle of its own, as the command's is compiled in a way that cannot import ES modules. */
+/** Bundled separately, since the command's bundle is run as a cached script, which cannot use `import()`. */
 import { existsSync, realpathSync, statSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { isAbsolute, join } from 'node:path';

@@ -163,5 +163,4 @@ function readAlerts({ alerts: written = {} }: EnvironmentFile, { channels }: Reg
   return alerts;
 }
 
-/** Whether a plug-in is named by its path, and not as a package. */
 export const isPluginPath = (plugin: string) => plugin.startsWith('.') || isAbsolute(plugin);

@@ -1,4 +1,4 @@
-/** What a plug-in's definitions must be, so that a slip in one is told at once and by name. */
+/** Checks a plug-in's definitions on loading, and throws for the first mistake. */
 import type { Plugin, Registry } from '../kinds/definition.ts';
 import { flow } from '../manifest-schema/expand.ts';
 import { compilerFor } from '../manifest-schema/formats/compile.ts';
@@ -27,7 +27,6 @@ export const holdsText = ({ properties = {} }: FieldsSchema, field: string) =>
 const isNames = (value: unknown): value is string[] =>
   Array.isArray(value) && value.every((item) => typeof item === 'string');
 
-/** Throws for the first thing that is wrong. */
 export function checkPlugin(
   plugin: Plugin | undefined,
   known: Pick<Registry, 'kinds' | 'targetTypes'>,

@@ -110,7 +110,7 @@ export class Readiness {
 
     const wait = async (limit: Cancellation) => {
       void server?.ended.then((how) => {
-        // A command that returns has handed its work over, to the background or to whatever the teardown stops.
+        // A clean exit is fine if the command left a background process, or a teardown will stop what it started.
         if (how || !(server.isAlive || target.teardown)) limit.cancel(new Error(`its start command ${how ?? 'ended'}`));
       });
       for (let pause = 25; down !== undefined; pause = Math.min(pause * 1.3, 500)) {
@@ -131,7 +131,7 @@ export class Readiness {
     return new (await import('./shell-command.ts')).ShellCommand(command, this.environment);
   }
 
-  /** What it leaves in the background joins `keep`, to be stopped at the end. */
+  /** With `keep`, the command is added to it, so that its background processes are stopped when the run ends. */
   async #runToEnd(name: string, text: string, limit: Cancellation, keep?: ShellCommand[]): Promise<void> {
     const command = await this.#spawn(text);
     keep?.push(command);

@@ -11,7 +11,7 @@ import type { Resolver } from './resolver.ts';
 import { TargetReader } from './target-reader.ts';
 import { readBeside, readValues } from './target-values.ts';
 
-/** Only a default or a literal can be so, since an empty variable counts as unset. */
+/** An empty value is deliberate: it comes from a default or a literal, since an empty variable counts as unset. */
 const empty = { reason: 'it is empty', intended: true };
 
 /** Reads one target's variables and files. `url` replaces the address that the description gives. */
@@ -44,7 +44,7 @@ export async function resolveTarget(
   }
   target.healthCheck = reader.fill('healthCheck');
   resolver.keepSecretsOfUrl(target.healthCheck);
-  // In a command, ${PORT} is the shell's.
+  // Escape placeholders without a scope, such as ${PORT}, so that the shell expands them.
   for (const field of ['setup', 'start', 'teardown'] as const)
     target[field] = reader.fill(field, 'anything', written[field]?.replace(/(?<!\$)\$\{(?![\w-]+\.\w)/g, '$$$&'));
   readHeaders(reader);
@@ -59,7 +59,7 @@ export async function resolveTarget(
   return target as Target;
 }
 
-/** Gives what is wrong with it, if anything is. That never quotes it, as it may hold a password. */
+/** Sets the URL, or returns its problem. The message never quotes the URL, which may hold a password. */
 function readUrl({ target, resolver }: TargetReader, address: string, schemes: string[]): string | undefined {
   const starts = schemes.map((scheme) => `${scheme}://`);
   if (!starts.some((start) => address.toLowerCase().startsWith(start)))

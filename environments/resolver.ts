@@ -18,7 +18,7 @@ import type { Lack, TargetBase, Variables } from './environment.ts';
 /** A value with its placeholders filled, or why it has none. */
 export interface Resolved<T> {
   value?: T;
-  /** It has a `name` where it is one of the owner's keys that is lacking. */
+  /** Has a `name` if what is missing is one of the owning target's keys. */
   unset?: Omit<Lack, 'name'> & Partial<Lack>;
   /** Whether a placeholder in it stands, or might stand, for a secret. */
   readsSecret: boolean;
@@ -80,7 +80,7 @@ export class Resolver {
       }
       const entry = owner.values.get(key);
       readsSecret ||= entry?.secret ?? true;
-      // The description itself relies on the key, so it has not just left it out.
+      // The description uses this key, so its absence is a mistake unless the key has an empty default.
       if (!entry) unset ??= { ...lackOfKey(owner, key), intended: owner.unset.get(key)?.intended };
       else if (entry.secret) this.keepSecret(asText(entry.value));
       return entry ? (entry.text ?? asText(entry.value)) : '';

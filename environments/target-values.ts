@@ -7,7 +7,7 @@ import type { PathSegments, TargetDescription } from '../manifest-schema/types.t
 import type { TargetBase } from './environment.ts';
 import { isSecretVariable, type Resolved, type Resolver } from './resolver.ts';
 
-/** Reads what `${TARGET.KEY}` stands for. A secret wins over the env file, and that over a variable. */
+/** Reads the values of `${TARGET.KEY}`. `secrets` overrides the env file, which overrides `vars`. */
 export async function readValues(
   target: TargetBase,
   written: TargetDescription,

@@ -5,7 +5,7 @@ import { childShape, resolveScalars, type Shape, shapeFor } from './source/raw-s
 import { chooseFrom, didYouMean, nearest } from './suggest.ts';
 import type { PathSegments } from './types.ts';
 
-/** One of ajv's, named without ajv's types, which the package does not ship. */
+/** An ajv validator. It is declared here because the package does not ship ajv's types. */
 export type Validator = ((value: unknown) => boolean) & { errors?: unknown[] | null };
 
 export interface Format {
@@ -19,14 +19,14 @@ export interface Format {
 
 const none: Finding[] = [];
 
-/** A value with text read as typed, and each way in which it departs from its format, in a user's words. */
+/** Converts raw scalars to the types that the format wants, and lists every schema violation in plain words. */
 export function conform(raw: unknown, format: Format, hasRawScalars = false): { value: unknown; findings: Finding[] } {
   const { validate, shape, root } = format;
   if (!hasRawScalars && validate(raw)) return { value: raw, findings: none };
   const value = resolveScalars(raw, shape, root);
   if (validate(value)) return { value, findings: none };
   const findings = (validate.errors ?? []).flatMap((error) => explain(error as ErrorObject, value, format));
-  // A field that every variant needs is missed twice.
+  // ajv reports a missing field twice when every variant requires it.
   return {
     value,
     findings: [...new Map(findings.map((found) => [`${found.segments} ${found.message}`, found])).values()],
@@ -71,7 +71,7 @@ function explain(error: ErrorObject, document: unknown, { shape: top, root, name
       const typo = Object.keys(fields).find((key) => !known.includes(key) && nearest(key, [missing]).length > 0);
       const details = { atKey: true, code: 'missing-field', field: missing } as const;
       if (!typo) return { segments, ...details, message: `${name} needs "${missing}"` };
-      // With a shape, the unknown key is reported as such; without one, the missing key was to choose the shape.
+      // A mistyped key is reported once: as unknown if the variant is known, and otherwise as the missing discriminator.
       if (shape && nearest(typo, known)[0] === missing) return [];
       return {
         segments: [...segments, typo],

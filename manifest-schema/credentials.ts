@@ -53,7 +53,7 @@ const likelyFormats = [
   String.raw`%3A%2F%2F[\w.-]*%3A([^\s&"'<>]{1,200}?)%40`,
 ];
 
-/** A word starts after an escape too, as in `%20ghp_…`. */
+/** A percent-escape counts as a word boundary, as in `%20ghp_…`. */
 const wordStart = String.raw`(?:\b|_|%[\dA-Fa-f]{2}|\\[nrt]|\\u[\dA-Fa-f]{4})`;
 let searches: RegExp[] | undefined;
 

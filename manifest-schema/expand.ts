@@ -2,7 +2,7 @@
 import type { KindDefinition, Registry } from '../kinds/definition.ts';
 import type { FlowSpec, Origin, PathSegments, Step, Test, WrittenStep, WrittenTest } from './types.ts';
 
-/** What a flow has in place of a kind's definition. */
+/** A flow is not a kind, but validation and timeouts need these facts about it. */
 export const flow = { name: 'flow', subject: ['captured', 'durationMs'], timeoutMs: 120_000 };
 
 const none: never[] = [];

@@ -27,7 +27,7 @@ export async function loadManifest(paths: string | string[], registry: Registry)
       }
       try {
         const text = readText(file);
-        // Whatever is not plainly a manifest may be an environment, with secrets on its lines.
+        // A file that is not clearly a manifest may be an environment, so its lines are masked in messages.
         const source = new Source(file, text, /\b(tests|project)["']?\s*:/.test(text) ? undefined : maskLine);
         const isHugeYaml = text.length > 8_000_000 && !/^\s*\{/.test(text);
         if (isHugeYaml) refuseTooMany(source.testSpans.length, file);
@@ -68,7 +68,7 @@ export const manifestFrom = (value: unknown, registry: Registry) =>
 
 const manifestEnding = /\.(ya?ml|json)$/i;
 
-/** Those that may be manifests, and those that look as if they were meant to be: `orders.yaml.txt`. */
+/** The files that may be manifests, and those that look misnamed, such as `orders.yaml.txt`. */
 function filesUnder(folder: string): string[] {
   return readdirSync(folder)
     .sort()
@@ -94,7 +94,7 @@ function holdsTest(value: unknown, depth: number): boolean {
   if (Array.isArray(value)) return value.some((item) => holdsTest(item, depth));
   if (!isObject(value) || depth === 0) return false;
   const has = (...keys: string[]) => keys.some((key) => Object.keys(value).some((own) => own.toLowerCase() === key));
-  // Kubernetes has a kind and a spec too, and a result has the rest.
+  // `kind` and `spec` alone also match a Kubernetes file, and the other fields alone match a result.
   const isTest = has('spec') ? has('key', 'kind', 'requirement') : has('key') && has('kind', 'requirement');
   if (isTest) return !has('apiversion', 'verdict');
   const isTestsKey = (key: string) => /^tests?$/i.test(key) && depth === 3 && Array.isArray(value[key]);

@@ -60,7 +60,7 @@ const contains: Test = (actual, value) => {
   const items = isObject(actual) ? [actual] : actual;
   if (!Array.isArray(items)) return 'it is not text, a list or an object';
   if (items.some((item) => hasPart(item, value, itemByItem))) return true;
-  // `{tags: [a]}` may mean just that tag, or any tags with it. Neither operator holds on one reading alone.
+  // `{tags: [a]}` may mean exactly that list, or a list with `a` in it. If the readings differ, both operators fail.
   if (isObject(value) && items.some((item) => hasPart(item, value, amongOthers)))
     return 'a list there has those items, but among others or in another order; assert on that list itself';
   return mistakeInValue(items, value)?.reason ?? false;
@@ -92,7 +92,7 @@ const isOneOf: Test = (actual, value) => Array.isArray(value) && value.some((ite
 export interface OperatorDefinition {
   /** What it takes as its `value`. */
   operand: 'none' | 'any' | 'ordered' | 'count' | 'pattern' | 'type' | 'list' | 'schema';
-  /** Of a value that is present. */
+  /** Called only when the value is present. */
   test: Test;
   /** What follows "should" in a message. */
   phrase: string;

@@ -1,6 +1,6 @@
 import type { PathSegments, SourcePlace } from './types.ts';
 
-/** What a program may want to tell apart. `field` is the one that it is about. */
+/** Lets a program recognise a problem without reading its message. `field` names the field concerned. */
 interface Coded {
   code?: 'missing-field' | 'unknown-field' | 'unknown-value' | 'duplicate-key';
   field?: string;
@@ -31,7 +31,7 @@ export class Findings {
     private readonly parent?: Findings,
   ) {}
 
-  /** The way to this part from the root. It is put together only when asked for, as most parts have no finding. */
+  /** The path from the root. It is built on demand, as most parts have no finding. */
   get base(): PathSegments {
     return this.parent ? [...this.parent.base, ...this.path] : this.path;
   }
@@ -40,12 +40,11 @@ export class Findings {
     return new Findings(this.all, path, this);
   }
 
-  /** Without a message there is nothing to report. */
   report(path: PathSegments, message: string | undefined, details?: Omit<Finding, 'segments' | 'message'>): void {
     if (message) this.all.push({ segments: [...this.base, ...path], message, ...details });
   }
 
-  /** Gives how many of the fields are there. */
+  /** Returns how many of the fields are present. */
   atMostOne(fields: object, names: string[]): number {
     let given = 0;
     for (const name of names) {

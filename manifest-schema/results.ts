@@ -54,6 +54,6 @@ export function parseResults(text: string, file?: string): Results {
   ]) {
     if (Number.isNaN(Date.parse(time))) refuse(`"${time}" is not a real time`);
   }
-  // The verdicts are the record; whatever sums them up is worked out again, so that it cannot disagree.
+  // Recompute the summary and health from the verdicts, so that a document cannot contradict itself.
   return { ...document, ...summarize(document.results) };
 }

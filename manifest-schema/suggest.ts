@@ -17,7 +17,6 @@ export function nearest(name: string, candidates: Iterable<string>, most = 1): s
     .map(([, candidate]) => candidate);
 }
 
-/** `; did you mean "x"?`, or nothing. */
 export function didYouMean(name: string, candidates: Iterable<string>): string {
   const [best] = nearest(name, candidates);
   return best === undefined ? '' : `; did you mean "${best}"?`;

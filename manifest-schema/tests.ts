@@ -1,4 +1,3 @@
-/** What is asked of a plain test. The answers come from its steps' definitions. */
 import type { Address } from '../kinds/definition.ts';
 import type { PathSegments, Step, Test } from './types.ts';
 

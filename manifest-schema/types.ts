@@ -17,7 +17,7 @@ export type {
 export type { Assertion } from './formats/specs.ts';
 export type { Classification, Health, Trigger, Verdict } from './vocabulary.ts';
 
-/** The way from a document's root to one of its values. */
+/** The keys and indexes from a document's root to one of its values. */
 export type PathSegments = readonly (string | number)[];
 
 /** One or more valid manifest files of one project, expanded. */
@@ -50,17 +50,16 @@ export interface Test extends TestLabels {
 
 export interface Step extends WrittenStep {
   definition: KindDefinition;
-  /** With the kind's default. */
+  /** The spec's target, or else the kind's default. */
   target?: string;
-  /** The way to it from the test. */
+  /** Its path within the test. */
   path: PathSegments;
   /** Its index in results and messages. A step that is the whole test has none. */
   position?: number;
 }
 
-/** Where a test is written. */
 export interface Origin {
   source: { locate(path: PathSegments): SourcePlace | undefined };
-  /** The way to the test from the root of its source. */
+  /** The test's path within its source. */
   path: PathSegments;
 }

@@ -106,7 +106,7 @@ export function compileSchema(schema: unknown): ValidateFunction {
   const dialect = String(declared).includes('draft-07') ? 'draft7' : 'draft2020';
   dialects[dialect] ??= createAjv(dialect === 'draft7' ? Ajv : Ajv2020);
   const ajv = dialects[dialect];
-  // A format that is not known is only a note, as the standard says.
+  // An unknown format is ignored, as the standard says.
   for (const [, format = ''] of text.matchAll(/"format":"([^"]*)"/g)) ajv.formats[format] ??= true;
   warnings = [];
   try {
@@ -114,7 +114,7 @@ export function compileSchema(schema: unknown): ValidateFunction {
   } finally {
     ajv.removeSchema();
   }
-  // So is an unknown keyword; but one that looks like a slip would silently check nothing.
+  // Unknown keywords are allowed too, except likely typos, which would silently check nothing.
   for (const warning of warnings) {
     const keyword = /unknown keyword: "(?!x-|example|discriminator)(.*)"/.exec(warning)?.[1];
     const hint = keyword && didYouMean(keyword, Object.keys(ajv.RULES.all));

@@ -10,7 +10,6 @@ import { didYouMean } from './suggest.ts';
 import { TestRules } from './test-rules.ts';
 import type { Manifest, ManifestFile, Origin, PathSegments, WrittenTest } from './types.ts';
 
-/** The format of a whole manifest, or of a part of one. */
 export function formatOf(
   part: 'manifest' | 'test' | 'step',
   { validators, schemas: { manifest: root } }: Registry,
@@ -119,7 +118,7 @@ class CheckedFile {
         manifest.tests.push(test);
         rules.check(test);
       } catch (error) {
-        // Both take a well-formed test for granted. On another they find what they can, so that one pass shows most.
+        // Expanding and the rules assume a well-formed test. On a malformed one, keep what they found before throwing.
         if (malformed.length === 0) throw error;
       }
       if (!rules.schemas.every(({ schema }) => isPlainlyValid(schema))) await checkSchemas(rules);
@@ -134,7 +133,7 @@ class CheckedFile {
   }
 }
 
-/** Whether a broken rule is likely to be just the echo of a malformed value, or of a mistyped key beside it. */
+/** Whether a broken rule probably just results from a malformed value, or from a mistyped key beside it. */
 function explains(malformed: Finding, broken: Finding): boolean {
   const within = (outer: PathSegments) => outer.every((key, index) => broken.segments[index] === key);
   if (!malformed.atKey)

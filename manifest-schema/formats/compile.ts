@@ -9,7 +9,7 @@ export const rewrite = (schema: object, change: (node: SchemaNode) => SchemaNode
     node && typeof node === 'object' && !Array.isArray(node) ? change(node) : node,
   );
 
-/** The validators run on values whose text has been read as text, so a number there has not been read yet. */
+/** Validators refuse a number where text is wanted, since `conform` first turns those that it can into text. */
 const strictText = (node: SchemaNode): SchemaNode =>
   takesText(node)
     ? { ...node, type: (node.type as string[]).filter((type) => type !== 'number' && type !== 'boolean') }

@@ -53,7 +53,6 @@ export const tlsField = Optional(
 /** The fields of any target that is reached over HTTP. */
 const httpFields = ObjectOf({ headers: headersField, auth: Optional(auth), tls: tlsField });
 
-/** A target of any type, as it is written. */
 export type TargetDescription = Static<typeof anyTarget> &
   Static<typeof httpFields> & { type: string; url?: string; module?: string } & Record<string, unknown>;
 
@@ -86,7 +85,6 @@ const environmentFields = ObjectOf(
 /** An environment description as it is written, before `${env.NAME}` is read. */
 export type EnvironmentFile = Static<typeof environmentFields>;
 
-/** The schema of a description with these target types and alert channels. */
 export function environmentSchema(types: TargetDefinition[], channels: ChannelFormat[]) {
   const definitions = {
     target: Variants(

@@ -20,7 +20,6 @@ import {
 } from './parts.ts';
 import { allowErrorField, assertionSchema, type CommonSpec, commonFields, pollField } from './specs.ts';
 
-/** A spec of any kind. */
 export type AnySpec = CommonSpec & Record<string, unknown>;
 
 const stepFields = ObjectOf({
@@ -96,7 +95,6 @@ function specSchema({ spec, defaultTarget, allowError, canPoll }: KindDefinition
   return Joined(...parts, allowError ? allowErrorField : {}, canPoll ? pollField : {});
 }
 
-/** The schema of a manifest whose tests are of these kinds. */
 export function manifestSchema(kinds: KindDefinition[]) {
   const names = kinds.map(({ name }) => name);
   const definitions = {

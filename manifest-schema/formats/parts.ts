@@ -70,7 +70,6 @@ export const Variants = <const T extends readonly TSchema[]>(field: string, shap
 /** A use of a shape that the enclosing document lists under `definitions`. */
 export const Ref = <T>(name: string) => Schema<T>({ $ref: `#/definitions/${name}` });
 
-/** The JSON Schema of some fields of an object. */
 export interface FieldsSchema {
   properties?: Record<string, object>;
   required?: readonly string[];

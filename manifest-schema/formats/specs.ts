@@ -1,4 +1,3 @@
-/** The parts of a spec that several kinds have. */
 import { operatorNames } from '../operators.ts';
 import {
   Anything,

@@ -1,7 +1,7 @@
 import type { ChannelFormat } from '../../kinds/definition.ts';
 import type { Alert } from '../health/types.ts';
 
-/** An alert without what only the store knows of it. */
+/** An alert without the store's own fields. */
 export type UnfiledAlert = Omit<Alert, 'id' | 'at' | 'delivery'>;
 
 /** Somewhere that takes alerts as JSON at a webhook. Sending, retries and the webhook's secrecy are the same for all. */

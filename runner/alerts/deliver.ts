@@ -10,14 +10,14 @@ import { type ChannelDefinition, channels, type UnfiledAlert } from './channels.
 export interface RetryBudget {
   /** No attempt starts after this long. */
   forMs: number;
-  /** How long a channel gets to answer one. */
+  /** The timeout of one attempt. */
   answerMs: number;
 }
 
-/** For a command, which must not be held up. What it leaves goes with the next run, or with a server. */
+/** A short budget, so that a command ends promptly. The next run or a server sends what is left. */
 export const briefly: RetryBudget = { forMs: 2500, answerMs: 3000 };
 
-/** How long a sender holds an alert: more than any waits for an answer. After that it is taken for dead. */
+/** A sender's lease on an alert. It is longer than any request may take, so a sender that exceeds it has died. */
 const longestSendingMs = 15_000;
 const longestPauseMs = 3_600_000;
 

@@ -13,11 +13,10 @@ export class AlertSender {
 
   constructor(
     readonly tasks: BackgroundTasks,
-    /** The scopes that this process speaks for, each with the environment that may hold its webhook. */
+    /** The scopes whose alerts this process sends, each with the environment that may hold its webhook. */
     readonly addressees: () => [Scope, Environment][],
   ) {}
 
-  /** Starts on what is waiting. */
   async send(budget = { forMs: 1000, answerMs: 10_000 }): Promise<void> {
     const { store, warn, reportError } = this.tasks;
     const listening = this.addressees().filter(([, environment]) => environment.alerts.webhooks);

@@ -2,7 +2,7 @@ import { shortened } from '../health/fold.ts';
 import { plural, visible } from '../values/plain-text.ts';
 import type { UnfiledAlert } from './channels.ts';
 
-/** What one Slack section holds, and well within what a message does. */
+/** Slack's limit on the text of one section. */
 const longestText = 3000;
 const entities: Record<string, string> = { '&': '&amp;', '<': '&lt;', '>': '&gt;' };
 const escaped = (text: string) => text.replace(/[&<>]/g, (sign) => entities[sign] ?? sign);

@@ -21,7 +21,7 @@ const mapStrings = (
 
 /** The places where a description holds a secret itself, be it only as a variable's default. */
 export async function literalSecrets(description: EnvironmentFile, registry: Registry): Promise<Finding[]> {
-  // Stand-ins for what is read at run time, of a kind that leaves a URL well-formed. What is secret after that is literal.
+  // Replace placeholders with a stand-in that keeps URLs valid. Any secret found after that was written literally.
   const standIn = '64999';
   const typeAt = ([, name]: PathSegments) => registry.targetTypes.get(description.targets?.[String(name)]?.type ?? '');
   const webhooks = registry.channels.map(({ field }) => field);
@@ -102,7 +102,7 @@ export function bake(
       const file = resolve(environment.directory, valueNow(text));
       if (field === 'module' || (field === 'tls' && part !== 'key'))
         return carry(file, `targets/${name}`, part || 'module');
-      // These are the service's own, and stay where they are.
+      // Env files and private keys hold secrets, so the archive refers to them and does not copy them.
       const variable =
         /^\$\{env\.(\w+)[^}]*\}$/.exec(text)?.[1] ??
         `VERDICT_${name}_${field === 'tls' ? 'TLS_KEY' : 'ENV_FILE'}`.toUpperCase().replaceAll('-', '_');

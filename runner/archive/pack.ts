@@ -42,7 +42,7 @@ export async function pack(
     ]);
   }
   const { value, source, registry } = await readDescription(environment.file, builtIn);
-  // Anchors have been expanded, and what held them, like the comments, may hold anything.
+  // Drop the `x-` keys: their anchors are already expanded, and unused parts of them may hold secrets.
   const description = Object.fromEntries(
     Object.entries(value as object).filter(([key]) => !/^(x-|\$schema)/.test(key)),
   ) as EnvironmentFile;

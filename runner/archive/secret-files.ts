@@ -23,7 +23,7 @@ function holdsSecrets(file: string): boolean {
 export const isSecretFile = (file: string) =>
   !isCode(file) && (keyStores.test(basename(file)) || saysSo(file) || holdsSecrets(file));
 
-/** The same in a published package, where examples and schemas are common and so it takes both. */
+/** For a published package, where examples and schemas are common, both the name and the content must suggest it. */
 export const isSecretFileOfPackage = (file: string) =>
   /^\.(env|npmrc$)/.test(basename(file)) || (/\.(json|ya?ml)$/.test(file) && saysSo(file) && holdsSecrets(file));
 

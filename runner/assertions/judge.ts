@@ -27,7 +27,7 @@ export function judge(
 const all = <T>(values: (T | Promise<T>)[]) =>
   values.some((value) => value instanceof Promise) ? Promise.all(values) : (values as T[]);
 
-/** `set-cookie` alone among headers is a list. It is searched as the text that any other would be. */
+/** `set-cookie` is the only header that is a list. Search it as text, like the others. */
 const isCookieList = ({ plain }: Path, actual: unknown): actual is string[] =>
   plain[0] === 'headers' && plain[1] === 'set-cookie' && Array.isArray(actual);
 
@@ -65,7 +65,7 @@ function judgeOne(
   );
 }
 
-/** The first answer that is not a yes, and whose it is. Items are asked in growing batches, so that one slow pattern ends it. */
+/** The first item that fails, with its answer. Batches grow, so that a slow pattern times out before all are queued. */
 async function eachAnswer(
   items: unknown[],
   test: (item: unknown) => Answer | Promise<Answer>,

@@ -9,15 +9,15 @@ import { childOf, Search } from './select.ts';
 export interface Reading {
   /** Undefined when absent. */
   value: unknown;
-  /** Nothing is there, and the place where it would be is. This alone is what `missing` accepts. */
+  /** The value is absent but its parent exists. Only this satisfies `missing`. */
   isMissing: boolean;
   /** The path can match many, and matched none. */
   noMatch?: boolean;
   /** Why the path, as it is written, could not have found what it is after. */
   mistake?: Mistake;
-  /** A name in it, outside its filters, that nothing there has. That may be just what is being checked. */
+  /** A name outside its filters that no value has. This may be a typo, or the very absence that is asserted. */
   stray?: Mistake;
-  /** Where an absent value's trail went cold. */
+  /** Says where the path to an absent value stopped matching. */
   absence?: () => string;
 }
 
@@ -30,7 +30,7 @@ export function readPath({ plain, rest }: Path, subject: Record<string, unknown>
     const key = plain[depth] as string | number;
     value = childOf(parent, key);
     if (value !== undefined) continue;
-    // A name is no way to look into a list, nor an index into an object: that is a slip, and proves nothing.
+    // A name on a list, or an index on an object, is a mistake in the path and does not prove absence.
     const fits = typeof key === 'number' ? Array.isArray(parent) : isObject(parent);
     const isLast = fits && depth === plain.length - 1 && rest.length === 0;
     const isMissing = isLast && (typeof key === 'number' || unknownName(key, [parent]).sort !== 'typo');

@@ -21,7 +21,7 @@ export class Search {
 
   constructor(readonly subject: unknown) {}
 
-  /** With no match, `stray` is the name at which the trail went cold, with the values that it was looked for in. */
+  /** With no match, `stray` is the first name that matched nothing, with the values in which it was sought. */
   select(segments: Segment[], start: unknown): { matches: unknown[]; stray?: { name: string; places: unknown[] } } {
     let nodes = [start];
     for (const { descend, selectors } of segments) {
@@ -40,7 +40,7 @@ export class Search {
     return { matches: nodes };
   }
 
-  /** Descents multiply, and nothing can interrupt them. */
+  /** Bounds the work: nested descents multiply, and run synchronously where no timeout can stop them. */
   #counted(values: unknown[]): unknown[] {
     this.#visits += values.length;
     if (this.#visits > limits.pathVisits)
@@ -83,7 +83,7 @@ function holds(condition: Condition, node: unknown, search: Search, descending: 
     if (operand.type === 'literal') return [operand.value];
     const { matches, stray } = search.select(operand.segments, operand.from === '@' ? node : search.subject);
     const [parent] = stray?.places ?? [];
-    // A null, or a list that is too short, is a value that is not there: no sign of a slip.
+    // A null or a short list is an ordinary absence, and does not suggest a typo.
     if (!stray || (parent === null && node !== null)) search.filters.found(operand);
     else if (node !== null) search.filters.missed(operand, stray.name, parent, isNeeded);
     return matches;

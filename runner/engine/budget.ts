@@ -24,7 +24,7 @@ export class Budget {
   /** `shares` is how many runs will be merged into one document. */
   constructor(readonly shares = 1) {}
 
-  /** Has a result filled in with as much detail as is left. Passes leave half of it for failures. */
+  /** Calls `fill` with the detail that the budget still allows. Passing tests may use only half of the budget. */
   spendOn(result: TestResult, isRed: boolean, fill: (room: Room) => void): void {
     const room = this.#spent < limits.detailBytes / this.shares / (isRed ? 1 : 2) ? whole : brief;
     fill(room);
@@ -34,7 +34,7 @@ export class Budget {
   }
 }
 
-/** Ever barer forms of a result. Even the last has all that the verdict, health and the exit code rest on. */
+/** Ways to shrink a result, mildest first. Each keeps what the verdict, health and the exit code depend on. */
 const barer: ((result: TestResult) => Partial<TestResult>)[] = [
   ({ failure, assertions }) => ({
     subject: undefined,
@@ -51,14 +51,14 @@ const barer: ((result: TestResult) => Partial<TestResult>)[] = [
   }),
 ];
 
-/** The document itself if it can be read back, and otherwise a copy in which enough of its results are barer. */
+/** Shrinks results, in a copy, until the document is small enough to be imported. */
 export function withinLimit(document: Results, most = limits.importBytes): Results {
   const results = [...document.results];
   const sizes = results.map(sizeOf);
   // A saved document has each result on a line of its own, and an indented head.
   let excess = sizes.reduce((sum, size) => sum + size + 8, 4 * sizeOf({ ...document, results: [] })) - most;
   if (excess <= 0) return document;
-  // Failures are what people read, so passes give way first.
+  // Shrink passes first, since failures are what people read.
   const order = [...results.keys()].sort(
     (a, b) => Number(Boolean(results[a]?.failure)) - Number(Boolean(results[b]?.failure)) || b - a,
   );

@@ -94,7 +94,7 @@ class ResultBuilder {
   ) {
     this.#step = decisiveStep(outcome);
     this.redactor = new Redactor(outcome.secrets);
-    // A list of matches no longer has the names of the fields that they came from.
+    // Matches in a list have lost their field names, so learn the secrets from the subject that they came from.
     const recordsList = outcome.steps.some(({ judgements }) => judgements.some(({ actual }) => Array.isArray(actual)));
     if (options.verbose || recordsList || this.#step.verdict !== 'passed') {
       this.redactor.learnFrom(
@@ -147,7 +147,7 @@ class ResultBuilder {
     return place?.text === undefined ? place : { ...place, text: this.redactor.written(place.text) };
   }
 
-  /** The line that is most to do with the failure. */
+  /** The source line that best explains the failure. */
   place() {
     const { decisive } = this.outcome;
     const inner = this.#innerFailure();
@@ -161,7 +161,7 @@ class ResultBuilder {
     return this.#step.fault && last?.verdict !== 'passed' ? last : undefined;
   }
 
-  /** A wrong status that an assertion also caught is best told by that assertion. */
+  /** Undefined if an assertion on the status also failed, since its message says more. */
   #fault(index: number): Failure['fault'] {
     const { fault } = this.outcome.steps[index] as StepOutcome;
     if (!fault || (fault.verdict === 'failed' && this.#failing[index]?.[0]?.path === 'status')) return undefined;
@@ -185,7 +185,7 @@ class ResultBuilder {
   numberedSteps(): StepResult[] {
     return this.test.steps.flatMap(({ name, kind, position }, index) => {
       const step = this.outcome.steps[index];
-      // A test that never started has one outcome, which is of no step.
+      // A test that never started has a single outcome, which belongs to none of its steps.
       if (position === undefined || !step || this.outcome.steps.length === 1) return [];
       const title = name ? this.redactor.written(name) : this.redactor.text(step.call ?? kind, 200);
       return {
@@ -198,7 +198,6 @@ class ResultBuilder {
     });
   }
 
-  /** Everything that explains the failure. */
   bundle(passedOnRetry?: boolean, sameOnRetry?: boolean): Failure {
     const { redactor, test, options, room } = this;
     const { blame, fault, call, ending, durationMs, http, subject, page } = this.#step;

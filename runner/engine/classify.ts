@@ -74,7 +74,7 @@ export function classify(signs: Signs): Diagnosis {
   return { classification, confidence, evidence: [evidence], nextSteps: nextSteps[classification] };
 }
 
-/** What a failure is taken for once its test's history is known too. It has more than its classification only if that is new. */
+/** Classifies a failure again with its test's history. Evidence and next steps are included only if the class changes. */
 export function classifyByHistory(
   classification: Classification,
   history: Pick<Signs, 'historyFlips' | 'passedBefore'>,

@@ -7,7 +7,7 @@ import { isObject } from '../values/values.ts';
 const most = 200;
 const longest = 10_000;
 
-/** The values in a record that their names give away, if they are long enough to be sought elsewhere. */
+/** The values of sensitively named fields that are long enough to search for elsewhere. */
 export function namedSecrets(recorded: unknown): string[] {
   const found: string[] = [];
   const names: string[] = [];
@@ -39,14 +39,14 @@ function secretsOf(text: string, names: string[]): string[] {
   if (text.length < longest && isSensitiveNames(names))
     return isCookieName(name) ? cookieValues(text).map(slice) : [text.replace(/^(Bearer|Basic|Token|ApiKey) +/i, '')];
   if (names.length > 1 || name !== 'body') return [];
-  // A body that is a text has fields too. But a word or a piece of code that follows such a name would garble the rest.
+  // A text body may have named fields too. Skip values that look like words or code: hiding them would garble other text.
   const isToken = (secret: string) => !/[\s("]|^[A-Za-z.]+$/.test(secret);
   return secretsIn(text.slice(0, 2 * longest), longest)
     .map(slice)
     .filter(isToken);
 }
 
-/** A field such as `token_last_eight` gives away the token beside it, whatever that is called. */
+/** A field such as `token_last_eight` shows that a sibling that starts or ends so is a token, whatever its name. */
 const wholesOf = (parts: string[], fields: unknown[]) =>
   fields.filter(
     (field): field is string =>

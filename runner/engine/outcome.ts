@@ -24,7 +24,6 @@ export interface StepOutcome {
   page?: Failure['page'];
 }
 
-/** How one attempt at a test went. */
 export interface Outcome {
   /** One for each step; a flow's own assertions come last, as one more. */
   steps: StepOutcome[];

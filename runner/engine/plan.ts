@@ -145,7 +145,7 @@ class Planner {
     });
   }
 
-  /** What a target lacks now is no reason to skip while a command has yet to write its env file. */
+  /** Skips the test for what a target lacks, unless a command may still write it to the target's env file. */
   #needs(plan: TestPlan, target: Target, lack: Lack | undefined): void {
     const writers =
       this.options.allowCommands && target.envFile ? writersOfEnvFile(this.environment, target) : undefined;

@@ -42,6 +42,6 @@ export function queuesOf<Job extends { plan: TestPlan }>(
     }
     queue.jobs.push(job);
   }
-  // Those that need most go first, or they would wait until all the others had finished.
+  // Start the queues that need the most resources first, or the others would starve them.
   return [...queues.values()].sort((a, b) => b.resources.length - a.resources.length);
 }

@@ -23,7 +23,7 @@ const measurements = new Set(['status', 'size', 'durationMs', 'rowCount', 'toolC
 export class Redactor {
   #secrets: Secrets;
   #room = 0;
-  /** A failure records one long body several times over. */
+  /** Caches the last search, since a failure records the same long body several times. */
   #searched?: { text: string; room: number; spans: Span[] };
 
   constructor(secrets: Secrets) {
@@ -83,7 +83,7 @@ export class Redactor {
     return this.#copy(value, namesInPath(name));
   }
 
-  /** An assertion's own value. One that a secret field turns out to have is as secret as the field. */
+  /** An assertion's expected value. It is hidden if its path names a secret field. */
   expected({ path, op, value }: Assertion, actual: unknown, room: number): unknown {
     if (operators[op].operand !== 'any' && operators[op].operand !== 'list')
       return typeof value === 'string' && value.length < room ? this.written(value) : this.value(value, room);

@@ -10,7 +10,6 @@ import type { AnySpec, Evidence } from '../../manifest-schema/types.ts';
 import { makeFolder } from '../files/folders.ts';
 import type { Cancellation } from '../process/cancellation.ts';
 
-/** What the tests of one run share. */
 export class RunState implements RunContext {
   readonly secrets: Secrets;
   readonly http: HttpClient;

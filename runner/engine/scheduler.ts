@@ -7,12 +7,12 @@ export interface Resource {
 export interface TargetQueue<Job> {
   resources: Resource[];
   jobs: Job[];
-  /** The lane's jobs start when this settles. */
+  /** The queue's jobs start when this settles. */
   gate?: Promise<unknown>;
 }
 
 /**
- * Runs every job. A job takes all its resources at once, so none can deadlock, and a lane that is full or waiting
+ * Runs every job. A job takes all its resources at once, so none can deadlock, and a queue that is full or waiting
  * holds up no other. `work` must not reject.
  */
 export function schedule<Job>(queues: TargetQueue<Job>[], work: (job: Job) => Promise<void>): Promise<void> {

@@ -55,7 +55,7 @@ function globMatches(glob: string, key: string): boolean {
   });
 }
 
-/** Deals the tests out like cards, sorted by kind and key, so that the files' order and layout do not matter. */
+/** Assigns tests to shards in turn, sorted by kind and key, so that the order of files does not matter. */
 function shardOf(tests: Test[], { index, count }: { index: number; count: number }) {
   if (!Number.isInteger(index) || !Number.isInteger(count) || index < 1 || index > count) {
     throw new InvalidInput(`the shard ${index}/${count} does not exist; count from 1/${count}`);

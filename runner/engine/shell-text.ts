@@ -16,7 +16,7 @@ export const shellWord = (text: string) =>
 export function curlFor(request: HttpRequest, redactor: Redactor, { targets }: Environment, spec: object = {}): string {
   const { headers: ownHeaders = {}, path, query, url: address, ...content } = spec as HttpSpec;
   const variable = (name: string) => `\0${name.toUpperCase().replace(/\W/g, '_').replace(/^\d/, '_$&')}\0`;
-  // Several keys may have one value. What this part of the test reads comes first, and then what its target has.
+  // Several keys may have the same value. Prefer a key that this part of the test reads, and then one of its target.
   const keyOf = (secret: string, written: unknown) => {
     const read: Placeholder[] = [];
     forEachString(written, (text) => read.push(...placeholdersIn(text)));

@@ -8,7 +8,7 @@ export interface Skip {
   unexpected?: true;
 }
 
-/** A test that was never to run here is no surprise, whatever else it lacks. */
+/** Adds a reason to skip. A deliberate reason wins over an unexpected one: the test was never meant to run here. */
 export function withLack(skip: Skip | undefined, lack: Lack, { optional }: Environment): Skip {
   const { name, reason, intended } = lack;
   const isChosen = intended || optional.includes(name) || optional.includes(name.replace(/\..*/s, ''));
@@ -16,7 +16,7 @@ export function withLack(skip: Skip | undefined, lack: Lack, { optional }: Envir
   return isChosen ? { reason } : { reason, unexpected: true };
 }
 
-/** Leaving a name out is how an environment declines it, unless it has one that is all but the same. */
+/** An undeclared name is a deliberate skip, unless a declared one is so similar that it looks like a typo. */
 function undeclared(name: string, declared: string[], reason: string): Lack {
   const meant = nearMiss(name, declared);
   return { name, reason: reason + didYouMean(name, meant ? [meant] : declared), intended: meant === undefined };
@@ -30,7 +30,7 @@ export const lackOfTarget = (name: string, { targets }: Environment) =>
 
 export const noTargetAt = (url: URL) => `the environment has no target on the origin ${url.origin}`;
 
-/** The origin may be that of a target whose own URL is lacking. */
+/** Unexpected if a target's URL is missing, since that target might have been on this origin. */
 export function lackOfOrigin(url: URL, types: string[], environment: Environment): Lack {
   const lacking = [...environment.targets.values()]
     .flatMap(({ type, url, lacks }) => (types.includes(type) && url === '' && lacks.anything) || [])

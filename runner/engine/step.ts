@@ -39,7 +39,7 @@ export class StepRun implements StepContext {
   readonly #scope: TestScope;
   readonly #kind: Kind<AnySpec>;
   readonly #poll: AnySpec['poll'];
-  /** Of the latest look. Until the step has ended, its placeholders still read what earlier steps captured. */
+  /** From the latest poll. They join the scope only when the step ends, so that each poll sees the same placeholders. */
   #captures?: Captures;
 
   constructor(step: Step, scope: TestScope) {
@@ -82,7 +82,7 @@ export class StepRun implements StepContext {
   fill<Own extends object>(own: Own): Own {
     const { definition } = this.#step;
     const spec = fillOwnStep(definition, own, this.#scope.lookup, this.#scope.runState.environment.registry);
-    // This throws for an address that no one target is on.
+    // Throws unless exactly one target is on the origin of the address.
     for (const { url } of definition.addresses?.(spec) ?? []) this.#targetFor(url);
     return spec.steps[0] as Own;
   }
@@ -104,7 +104,7 @@ export class StepRun implements StepContext {
       const last = outcome;
       await cancellation.sleep(Math.min(this.#poll?.everyMs ?? 250, end - performance.now())).catch(() => {});
       outcome = await this.#once();
-      // Cut off between two looks, the last one is what explains it.
+      // If a timeout cut this poll short, report what the previous one saw.
       if (cancellation.reason && !outcome.subject) outcome = { ...last, ...outcome, judgements: last.judgements };
     }
     clearTimeout(timer);
@@ -135,7 +135,7 @@ export class StepRun implements StepContext {
       if (this.cancellation.reason) throw this.cancellation.reason;
       const { hasPlaceholders } = scope.plan;
       let spec = hasPlaceholders ? fillSpec(step, scope.lookup, scope.runState.environment.registry) : step.spec;
-      // Assertions may read what a kind's own steps capture. Where there are none, they are for the kind to see too.
+      // Fill assertions now, so that the kind sees them, unless they may read what the kind's own steps will capture.
       const hasOwnSteps = step.definition.ownSteps !== undefined;
       if (hasPlaceholders && !hasOwnSteps) spec = { ...spec, assertions: this.#assertions() };
       this.target = this.#targetFor(spec.url === undefined ? undefined : addressesOf({ ...step, spec })[0].url);

@@ -51,7 +51,7 @@ const fill = (value: unknown, lookup: Lookup): unknown =>
   typeof value === 'string' ? fillText(value, lookup) : mapChildren(value, (child) => fill(child, lookup));
 
 function inUrlPath(value: string): string {
-  // No encoding keeps these from leading to another resource.
+  // These segments would lead to another resource, however they are encoded.
   if (/(^|\/)\.\.?(\/|$)/.test(value)) throw new Error('a value for the path holds a . or .. segment');
   return encodeURIComponent(value.toWellFormed()).replaceAll('%2F', '/');
 }
@@ -90,7 +90,7 @@ function checked(kind: string, written: object, spec: object, registry: Registry
 export const fillSpec = ({ kind, spec, definition }: Step, lookup: Lookup, registry: Registry) =>
   checked(kind, spec, fillFields(spec, lookup, definition.filling), registry);
 
-/** A spec whose only own step is this one, filled. */
+/** Fills one of a kind's own steps, wrapped in a spec so that it can be validated. */
 export const fillOwnStep = (
   { name, filling }: Pick<Step['definition'], 'name' | 'filling'>,
   own: object,
@@ -101,7 +101,7 @@ export const fillOwnStep = (
     steps: [object];
   };
 
-/** A value cannot end a quoted name or literal that it stands in. */
+/** Escapes each value, so that it cannot close a quoted name or literal in the path. */
 export const fillPath = (path: string, lookup: Lookup) =>
   asText(fillText(path, lookup, (value) => value.replace(/["'\\\n\r\t]/g, unicodeEscape)));
 

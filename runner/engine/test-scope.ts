@@ -60,7 +60,7 @@ export class TestScope {
       : Promise.allSettled(held.map(async ({ release, resource }) => release?.(resource as never)));
   }
 
-  /** What a step would capture from a subject, and why not for the first value that it cannot. */
+  /** Reads the captures of a step from a subject. `problem` describes the first that has no value. */
   readCaptures({ capture = {} }: Step, subject: Record<string, unknown>): Captures {
     const captures: Captures = { values: {} };
     for (const [name, template] of Object.entries(capture)) {

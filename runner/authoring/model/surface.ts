@@ -44,7 +44,7 @@ export async function describeSurface(
   const beside = (pattern: RegExp) => filesBeside(manifest).filter((file) => pattern.test(file));
   for (const file of options.openapi ? [options.openapi] : beside(/(^|[\\/.])(openapi|swagger)\.(ya?ml|json)$/)) {
     const document = await ApiDocument.read(file).catch((error) => {
-      // A file of that name may well be the tests that were written from the document.
+      // Ignore a guessed file that does not parse: it may be the manifest that was generated from the document.
       if (options.openapi) throw error;
     });
     if (document) add('HTTP operations', describeOperations(document));

@@ -13,7 +13,7 @@ import { shapeOfPath } from '../safety/text.ts';
 export function weakeningOf(before: Test, after: Test): string | undefined {
   if (before.kind !== after.kind) return 'it changes the kind';
   const [old, fresh] = [before.steps, after.steps];
-  // Only a model guesses at paths; the other tools read them somewhere.
+  // Other generators took their paths from a document or a page, so only the ids in those may be wrong.
   if ((before.generated?.by ?? 'model') !== 'model' && !equal(old.map(pathsOf), fresh.map(pathsOf)))
     return 'it changes more of a path than its ids';
   if (old.length !== fresh.length) return "it changes the flow's steps";
@@ -37,7 +37,7 @@ function stepWeakening(before: Step, after: Step): string | undefined {
   );
 }
 
-/** What is asked may be corrected; how the answer is judged may not. */
+/** A review may correct the request, but not how the response is judged. */
 function specWeakening(
   before: AnySpec,
   after: AnySpec,
@@ -47,12 +47,12 @@ function specWeakening(
   const [old = [], fresh = []] = [before.assertions, after.assertions];
   const lost = old.find((assertion) => !fresh.some((other) => implies(other, assertion)));
   if (lost) return `it drops or weakens the assertion "${lost.path} ${lost.op}"`;
-  // Reading the status is what makes one outside 2xx acceptable.
+  // An assertion on the status turns off the default check for 2xx, so adding one can weaken a test.
   const excuse = fresh.find(
     (assertion) => !old.some((other) => implies(other, assertion)) && acceptsRefusal(assertion),
   );
   if (excuse) return `its new assertion on "${excuse.path}" would let a refusal pass`;
-  // A refusal or an absence is easily had by asking for the wrong thing.
+  // A wrong request also gets a refusal or an absence, so the request of such a test may not change.
   const isEasilyMet = old.some((assertion) => acceptsRefusal(assertion) || operators[assertion.op].negative);
   return change(before, after, [
     'assertions',

@@ -19,7 +19,7 @@ import { secretsOf } from './portability.ts';
 /** A model's test, valid and fit for this environment. It is not yet held back. Throws `InvalidInput`. */
 export async function checkedModelTest(written: unknown, environment: Environment): Promise<Test> {
   const secrets = secretsOf(environment);
-  // The mark is the writer's to give, and what a gate may not skip is for people to say.
+  // A model may not set `generated`, which the writer adds, or `required`, which only a person decides.
   const unmarked = isObject(written) ? { ...written, generated: undefined, required: undefined } : written;
   const [test] = (await checkedTests([unmarked], environment.registry, secrets)) as [Test];
   const findings: Finding[] = test.steps.flatMap((step) =>

@@ -20,7 +20,7 @@ export function shapeOf(value: unknown, depth = 4): unknown {
   return Object.fromEntries(fields.map(([name, field]) => [name, shapeOf(field, depth - 1)]));
 }
 
-/** The result of a test that reads a database, with types where the rows' values stood. Without the test, its result says what it may read. */
+/** Replaces the values of database rows in a result with their types. Without the test, any flow may have read rows. */
 export function withoutRows(result: TestResult, test: Test | undefined, { kinds }: Registry): TestResult {
   const { failure, message } = result;
   const own = kinds.get(result.kind);
