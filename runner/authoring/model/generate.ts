@@ -53,7 +53,7 @@ export async function generateForRequirement(options: Generation): Promise<Chang
       `the model gave no valid test in two tries, and nothing was written: ${told.slice(0, 5).join('; ')}`,
     );
   for (const error of told) options.onWarning?.(`one of the model's tests is left out: ${error}`);
-  // Writing a red test afresh is no way round the rules of a review.
+  // A generated test replaces an old one only if it is no weaker, as in a review.
   const mayReplace: Change['mayReplace'] = (old, test) =>
     old.requirement === id && (test.enabled ?? true) === (old.enabled ?? true) && !weakeningOf(old, test);
   return { paths, file, drafts, by: 'model', mayReplace, secrets, registry };

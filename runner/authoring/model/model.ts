@@ -22,7 +22,7 @@ export function modelOf(environment: Environment, name: string, options: ReachOp
   return (prompt) =>
     reach(environment, target, options, async ({ http, secrets, cancellation }) => {
       const question = maskCredentials(secrets.redact(prompt));
-      // The target's tools are those of the agent under test.
+      // Offer no tools: the target's are meant for the agent under test.
       const caller = { target: { ...target, tools: undefined } };
       const reply = await cancellation.within(
         answerMs,
