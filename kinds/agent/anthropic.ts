@@ -1,5 +1,6 @@
 import type { Fields } from '../../runner/values/values.ts';
-import { assertComplete, endedEarly, fieldsOf, listOf, type Protocol, textIn, toolArguments } from './protocol.ts';
+import { fieldsOf, listOf, textIn } from '../../runner/values/values.ts';
+import { assertComplete, endedEarly, type Protocol, toolArguments } from './protocol.ts';
 
 const complete = ['end_turn', 'stop_sequence', 'tool_use', 'refusal'];
 

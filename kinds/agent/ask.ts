@@ -4,13 +4,13 @@ import { decode } from '../../environments/http/charset.ts';
 import type { HttpClient } from '../../environments/http/client.ts';
 import { TargetError } from '../../runner/errors/target-error.ts';
 import { asText } from '../../runner/values/json.ts';
-import { type Fields, isObject } from '../../runner/values/values.ts';
+import { type Fields, fieldsOf, isObject, textIn } from '../../runner/values/values.ts';
 import { type Caller, postJson } from '../post-json.ts';
 import { anthropic } from './anthropic.ts';
 import type { AgentTarget } from './definition.ts';
 import { evaluation } from './evaluation.ts';
 import { openai } from './openai.ts';
-import { type AgentReply, fieldsOf, textIn, throwIfError } from './protocol.ts';
+import { type AgentReply, throwIfError } from './protocol.ts';
 
 const protocols = { evaluation, openai, anthropic };
 

@@ -1,7 +1,7 @@
 import { jsonIn } from '../../environments/http/body.ts';
 import { stringifyJson } from '../../runner/values/json.ts';
-import { type Fields, isObject } from '../../runner/values/values.ts';
-import { assertComplete, endedEarly, fieldsOf, listOf, type Protocol, textIn, toolArguments } from './protocol.ts';
+import { type Fields, fieldsOf, isObject, listOf, textIn } from '../../runner/values/values.ts';
+import { assertComplete, endedEarly, type Protocol, toolArguments } from './protocol.ts';
 
 /** OpenAI's finish reasons for a complete reply, and compatible servers' synonyms for `stop`. */
 const finished: unknown[] = ['stop', 'tool_calls', 'function_call', 'eos', 'eos_token', 'stop_sequence'];

@@ -1,7 +1,7 @@
 import { jsonIn } from '../../environments/http/body.ts';
 import { TargetError } from '../../runner/errors/target-error.ts';
 import { asText } from '../../runner/values/json.ts';
-import { type Fields, isObject } from '../../runner/values/values.ts';
+import { type Fields, fieldsOf } from '../../runner/values/values.ts';
 import type { AgentTarget } from './definition.ts';
 
 /** What an agent said. A field that its protocol cannot report is left out. */
@@ -23,10 +23,6 @@ export interface Protocol {
   /** Whether an HTTP error is this provider's way of refusing the prompt. */
   isRefusal?(status: number, body: Fields): boolean;
 }
-
-export const fieldsOf = (value: unknown): Fields => (isObject(value) ? value : {});
-export const listOf = (value: unknown): Fields[] => (Array.isArray(value) ? value.map(fieldsOf) : []);
-export const textIn = (value: unknown): string => (typeof value === 'string' ? value : '');
 
 /** Arguments that are not valid JSON, which models do write, are kept as text so that assertions can check them. */
 export function toolArguments(written: unknown): unknown {

@@ -1,12 +1,11 @@
 import type { Environment } from '../../../environments/environment.ts';
 import { ask } from '../../../kinds/agent/ask.ts';
 import { isModel } from '../../../kinds/agent/definition.ts';
-import { textIn } from '../../../kinds/agent/protocol.ts';
 import { maskCredentials } from '../../../manifest-schema/credentials.ts';
 import { InvalidInput, problemsOf } from '../../../manifest-schema/problems.ts';
 import { RawScalar } from '../../../manifest-schema/source/raw-scalar.ts';
 import { Source } from '../../../manifest-schema/source/source.ts';
-import { mapChildren } from '../../values/values.ts';
+import { mapChildren, textIn } from '../../values/values.ts';
 import { type ReachOptions, reach, usableTarget } from '../reach.ts';
 
 const answerMs = 300_000;
@@ -22,7 +21,7 @@ export function modelOf(environment: Environment, name: string, options: ReachOp
   return (prompt) =>
     reach(environment, target, options, async ({ http, secrets, cancellation }) => {
       const question = maskCredentials(secrets.redact(prompt));
-      // The target's tools are those of the agent under test.
+      // Offer no tools: the target's are meant for the agent under test.
       const caller = { target: { ...target, tools: undefined } };
       const reply = await cancellation.within(
         answerMs,

@@ -1,10 +1,9 @@
 import type { Environment } from '../../../environments/environment.ts';
-import { fieldsOf, listOf, textIn } from '../../../kinds/agent/protocol.ts';
 import { describeProblem, InvalidInput, problemsOf } from '../../../manifest-schema/problems.ts';
 import type { Manifest, Results, Test, TestResult } from '../../../manifest-schema/types.ts';
 import { planTests } from '../../engine/plan.ts';
 import { stringifyJson } from '../../values/json.ts';
-import { equal, type Fields } from '../../values/values.ts';
+import { equal, type Fields, fieldsOf, listOf, textIn } from '../../values/values.ts';
 import { couldChangeData, disabled } from '../safety/effects.ts';
 import { checkedModelTest } from '../safety/model-tests.ts';
 import { shapeOf, withoutRows, withoutSecrets } from '../safety/outgoing.ts';

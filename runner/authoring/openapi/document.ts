@@ -1,10 +1,9 @@
 import { unescape as percentDecode } from 'node:querystring';
-import { fieldsOf, listOf } from '../../../kinds/agent/protocol.ts';
 import { InvalidInput } from '../../../manifest-schema/problems.ts';
 import { RawScalar } from '../../../manifest-schema/source/raw-scalar.ts';
 import { readText, Source } from '../../../manifest-schema/source/source.ts';
 import type { PathSegments } from '../../../manifest-schema/types.ts';
-import { type Fields, isObject, mapChildren } from '../../values/values.ts';
+import { type Fields, fieldsOf, isObject, listOf, mapChildren } from '../../values/values.ts';
 
 export interface Operation {
   method: string;

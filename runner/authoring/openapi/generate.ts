@@ -1,9 +1,8 @@
-import { fieldsOf, listOf } from '../../../kinds/agent/protocol.ts';
 import type { HttpSpec } from '../../../kinds/http/definition.ts';
 import { maskCredentials } from '../../../manifest-schema/credentials.ts';
 import { sha256 } from '../../../manifest-schema/hash.ts';
 import type { Assertion, Requirement, WrittenTest } from '../../../manifest-schema/types.ts';
-import { equal } from '../../values/values.ts';
+import { equal, fieldsOf, listOf } from '../../values/values.ts';
 import { disabled, heldBack } from '../safety/effects.ts';
 import { headline, literal, slug } from '../safety/text.ts';
 import type { Draft } from '../writer/drafts.ts';

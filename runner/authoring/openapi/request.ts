@@ -1,9 +1,8 @@
-import { fieldsOf } from '../../../kinds/agent/protocol.ts';
 import type { HttpSpec } from '../../../kinds/http/definition.ts';
 import { credentialIn } from '../../../manifest-schema/credentials.ts';
 import { isSensitiveName } from '../../../manifest-schema/secret-names.ts';
 import { asText, stringifyJson } from '../../values/json.ts';
-import { type Fields, isObject } from '../../values/values.ts';
+import { type Fields, fieldsOf, isObject } from '../../values/values.ts';
 import { withPlaceholders } from '../safety/placeholders.ts';
 import { placeholderFor } from '../safety/text.ts';
 import { type ApiDocument, isJsonType, type Operation } from './document.ts';

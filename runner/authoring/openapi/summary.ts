@@ -1,4 +1,4 @@
-import { fieldsOf, listOf } from '../../../kinds/agent/protocol.ts';
+import { fieldsOf, listOf } from '../../values/values.ts';
 import { headline } from '../safety/text.ts';
 import { type ApiDocument, OutsideReference } from './document.ts';
 
