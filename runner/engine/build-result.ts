@@ -116,12 +116,13 @@ class ResultBuilder {
     const { redactor, room } = this;
     const { path, op } = assertion;
     const size = passed ? room.passedValue : room.failedValue;
+    const found = redactor.matches(actual, path);
     const result: AssertionResult = {
       path: redactor.written(path),
       op,
       value: redactor.expected(assertion, actual, room.failedValue),
       passed,
-      actual: redactor.value(actual, size, path),
+      actual: redactor.value(found, size, path),
     };
     this.assertions.push(result);
     if (assertion.each) result.each = true;
@@ -129,7 +130,7 @@ class ResultBuilder {
     if (position !== undefined) result.step = position;
     if (passed) return;
     const failingItem =
-      item !== undefined && `item ${item} is ${preview(redactor.value((actual as unknown[])[item], size, path))}`;
+      item !== undefined && `item ${item} is ${preview(redactor.value((found as unknown[])[item], size, path))}`;
     const detail = [failingItem, reason && redactor.text(reason, 1000)].filter(Boolean).join(': ');
     if (detail) result.detail = detail;
     if (assertion.message) result.note = redactor.text(assertion.message);

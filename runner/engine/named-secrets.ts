@@ -7,15 +7,17 @@ import { isObject } from '../values/values.ts';
 const most = 200;
 const longest = 10_000;
 
-/** The values of sensitively named fields that are long enough to search for elsewhere. */
-export function namedSecrets(recorded: unknown): string[] {
+/** The values of sensitively named fields that are long enough to search for elsewhere. The others are added to `short`. */
+export function namedSecrets(recorded: unknown, short: Set<unknown>): string[] {
   const found: string[] = [];
   const names: string[] = [];
   // Most values have no such name anywhere above them, and need no closer look.
   const visit = (value: unknown, isSuspect: boolean): void => {
     if (found.length > most) return;
-    if (typeof value === 'string') {
-      if (value.length >= 8 && (isSuspect || names.length === 1))
+    if (typeof value === 'number' || (typeof value === 'string' && value.length < 8)) {
+      if (isSuspect && isSensitiveNames(names, typeof value === 'number' ? 'number' : 'field')) short.add(value);
+    } else if (typeof value === 'string') {
+      if (isSuspect || names.length === 1)
         found.push(...secretsOf(value, names).filter((secret) => secret.length >= 8));
     } else if (Array.isArray(value)) for (const item of value) visit(item, isSuspect);
     else if (isObject(value) && !ArrayBuffer.isView(value)) {

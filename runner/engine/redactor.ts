@@ -23,6 +23,7 @@ const measurements = new Set(['status', 'size', 'durationMs', 'rowCount', 'toolC
 export class Redactor {
   #secrets: Secrets;
   #room = 0;
+  #short?: Set<unknown>;
   /** Caches the last search, since a failure records the same long body several times. */
   #searched?: { text: string; room: number; spans: Span[] };
 
@@ -32,8 +33,16 @@ export class Redactor {
 
   /** Takes the values of sensitively named fields for secrets, so that they are hidden under other names too. */
   learnFrom(recorded: unknown): void {
-    const found = namedSecrets(recorded);
+    this.#short ??= new Set();
+    const found = namedSecrets(recorded, this.#short);
     if (found.length > 0) this.#secrets = new Secrets(found, this.#secrets);
+  }
+
+  /** What a path gave. One that ends in a selector, as `body.*` does, lists values without the names that mark them secret. */
+  matches(actual: unknown, path: string): unknown {
+    const short = this.#short;
+    if (!short?.size || !Array.isArray(actual) || !/[*\]]$/.test(path)) return actual;
+    return actual.map((item) => (item !== '' && short.has(item) ? hidden : item));
   }
 
   /** Text from a target or a kind, of at most about `room` characters. */

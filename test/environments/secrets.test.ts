@@ -237,3 +237,23 @@ test('a long run of backslashes is searched to its end', () => {
   const secrets = new Secrets(['/abcDEF123456xyz', '!@#$%^&*()']);
   expect(secrets.redact(`${'\\'.repeat(500_000)} /abcDEF123456xyz`).slice(-11)).toBe(' [redacted]');
 });
+
+test('a short secret stays hidden where a wildcard lists values without their names', async () => {
+  const { url } = await serve(() => ({ user: { name: 'ann', password: 'k9!x', pin: 7391 } }));
+  const assertions = [
+    { path: 'body.user.*', op: 'length', value: 3 },
+    { path: 'body..*', op: 'type', value: 'object', each: true },
+    { path: 'body.user[*]', op: 'notMatches', value: '!', each: true },
+  ];
+  const tests = assertions.map((one, key) =>
+    testOf(`t${key}`, 'http', { target: 'api', path: '/', assertions: [one] }),
+  );
+  const { results, stderr } = await runTests(tests, { api: { type: 'http', url } });
+  expect(results.t0.assertions[0].actual).toEqual(['ann', '[redacted]', '[redacted]']);
+  const shown = Object.values(results).map(({ assertions, message, failure }) => [
+    assertions,
+    message,
+    failure?.actual,
+  ]);
+  expect(JSON.stringify(shown) + stderr).not.toMatch(/k9!x|7391/);
+});
