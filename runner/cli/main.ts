@@ -9,7 +9,7 @@ import { exit } from '../health/exit-code.ts';
 import { renderProblems } from '../reports/terminal/problems.ts';
 import { withExamples } from './options/flags.ts';
 import { screen } from './output/terminal.ts';
-import { keepWebAssemblyUnoptimised } from './start/compiler.ts';
+import { keepWebAssemblyUnoptimised } from './start/v8.ts';
 
 /** Only the command that is asked for is loaded. */
 const commands: Record<string, [summary: string, load: () => Promise<{ define(command: Command): void }>]> = {

@@ -6,12 +6,15 @@ import { limits } from '../values/limits.ts';
 
 /** The document as JSON with a line for each result, in pieces, since a large run's is too long for one string. */
 function* piecesOf({ results, ...head }: Results): Generator<string> {
-  yield `${stringifyJson(head, 2).slice(0, -2)},\n  "results": [`;
-  for (let from = 0; from < results.length; from += 100) {
-    const lines = results.slice(from, from + 100).map((result) => stringifyJson(result));
-    yield `${from > 0 ? ',' : ''}\n    ${lines.join(',\n    ')}`;
+  let piece = `${stringifyJson(head, 2).slice(0, -2)},\n  "results": [`;
+  for (const [index, result] of results.entries()) {
+    piece += `${index > 0 ? ',' : ''}\n    ${stringifyJson(result)}`;
+    // Larger pieces would outlive the quick collections, and pile up.
+    if (piece.length < 50_000) continue;
+    yield piece;
+    piece = '';
   }
-  yield '\n  ]\n}\n';
+  yield `${piece}\n  ]\n}\n`;
 }
 
 /** The document as JSON, shortened if needed so that Verdict can read it back. */

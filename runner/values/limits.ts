@@ -11,7 +11,7 @@ export const limits = {
   pathVisits: 10_000_000,
   importBytes: 256 * MiB,
   subjectBytes: 64 * 1024,
-  detailBytes: 32 * MiB,
+  detailBytes: 16 * MiB,
 };
 
 export const mebibytes = (bytes: number) => `${bytes / MiB} MiB`;

@@ -35,7 +35,7 @@ import { rerunCommand } from '../options/rerun.ts';
 import { keepOption } from '../options/store-flags.ts';
 import { addOutputFlags, type OutputFlags, outputFiles, publish, removeOldOutputs } from '../output/publish.ts';
 import { outputsAmong, processContext, screen, stopSignal, warn } from '../output/terminal.ts';
-import { tuneCompilerFor } from '../start/compiler.ts';
+import { collectSooner, tuneCompilerFor } from '../start/v8.ts';
 
 /** The flags that are options of a run as they stand. */
 type EngineFlags = Pick<RunOptions, 'shard' | 'batch' | 'trigger' | 'revision' | 'artifacts' | 'verbose'>;
@@ -119,6 +119,7 @@ export async function runCommand(paths: string[], given: RunFlags): Promise<void
   const log = await openLog(flags.logLevel);
   let progress: Progress | undefined;
   let isTuned = false;
+  let subjects = 0;
   const options: RunOptions = {
     ...flags,
     ...selection,
@@ -137,6 +138,7 @@ export async function runCommand(paths: string[], given: RunFlags): Promise<void
         tuneCompilerFor(progress?.total ?? 0);
         isTuned = true;
       }
+      if (result.subject && ++subjects === 50) collectSooner();
       progress?.add(result);
     },
     onWarning: warn,

@@ -15,3 +15,6 @@ export function keepWebAssemblyUnoptimised(): void {
 export function tuneCompilerFor(tests: number): void {
   if (process.version.startsWith('v20.')) setV8Flag(`--interrupt-budget=${tests < 3000 ? 1_000_000 : 10_000}`);
 }
+
+/** V8 lets its heap grow to four times what is live before it collects. That is too much once a run keeps many responses. */
+export const collectSooner = () => setV8Flag('--heap-growing-percent=50');
