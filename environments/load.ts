@@ -1,4 +1,4 @@
-import { dirname, isAbsolute, resolve } from 'node:path';
+import { dirname, resolve } from 'node:path';
 import type { Registry } from '../kinds/definition.ts';
 import { conform } from '../manifest-schema/conform.ts';
 import { type Finding, InvalidInput, problemOf } from '../manifest-schema/problems.ts';
@@ -7,9 +7,9 @@ import { type Parsed, readText, Source } from '../manifest-schema/source/source.
 import type { EnvironmentFile } from '../manifest-schema/types.ts';
 import { durationHint, parseDuration } from '../runner/values/duration.ts';
 import { isObject } from '../runner/values/values.ts';
-import { isHttp } from './addresses.ts';
 import type { Environment, Target, Variables } from './environment.ts';
 import { proxyVariables } from './http/proxy.ts';
+import { isPluginPath } from './plugin-path.ts';
 import { resolveTarget } from './resolve-target.ts';
 import { Resolver } from './resolver.ts';
 import { Secrets } from './secrets.ts';
@@ -149,8 +149,7 @@ function readAlerts({ alerts: written = {} }: EnvironmentFile, { channels }: Reg
   const link = (field: string) => {
     const { value, unset } = resolver.fill(written[field] as string | undefined, ['alerts', field]);
     const url = value?.trim() || undefined;
-    if (url && !(isHttp(url) && URL.canParse(url)))
-      resolver.report(['alerts', field], `"${field}" must start with a scheme: http:// or https://`);
+    if (url) resolver.checkHttpUrl(url, ['alerts', field]);
     return { url, unset };
   };
   const alerts: Environment['alerts'] = { statusUrl: link('statusUrl').url };
@@ -162,5 +161,3 @@ function readAlerts({ alerts: written = {} }: EnvironmentFile, { channels }: Reg
   }
   return alerts;
 }
-
-export const isPluginPath = (plugin: string) => plugin.startsWith('.') || isAbsolute(plugin);

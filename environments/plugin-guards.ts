@@ -1,6 +1,8 @@
 /** Wraps a plug-in's definitions, so that a mistake in them neither passes a test nor gets a secret past redaction. */
+
 import type { KindDefinition, Observation, OpenKind, TargetDefinition } from '../kinds/definition.ts';
 import { isSensitiveName } from '../manifest-schema/secret-names.ts';
+import { defaultTimeoutOf } from '../manifest-schema/tests.ts';
 import type { AnySpec } from '../manifest-schema/types.ts';
 import { messageOf, TargetError, targetErrorTypes } from '../runner/errors/target-error.ts';
 import { networkError } from '../runner/network/errors.ts';
@@ -22,7 +24,8 @@ export function guardedTargetType(definition: TargetDefinition): TargetDefinitio
 }
 
 export function guardedKind(definition: KindDefinition): KindDefinition {
-  const { name, timeoutMs = 30_000 } = definition;
+  const { name } = definition;
+  const timeoutMs = defaultTimeoutOf(definition);
   const limited = <T>(outer: Cancellation, ms: number, work: () => Promise<T>) =>
     outer.within(ms, (limit) => limit.race(work()), `opening the kind ${name}`);
   const open: OpenKind<AnySpec> = async (run) => {

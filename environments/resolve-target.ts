@@ -101,8 +101,7 @@ function readAuth(reader: TargetReader): void {
   if (secret === '' && auth.type !== 'basic') reader.lack('credentials', 'auth', empty);
   if (auth.type !== 'oauth2') return;
   resolver.keepSecretsOfUrl(auth.tokenUrl);
-  if (!(isHttp(auth.tokenUrl) && URL.canParse(auth.tokenUrl)))
-    findings.report(['auth', 'tokenUrl'], '"tokenUrl" must start with a scheme: http:// or https://');
+  resolver.checkHttpUrl(auth.tokenUrl, [...findings.base, 'auth', 'tokenUrl']);
 }
 
 function readTls(reader: TargetReader): void {

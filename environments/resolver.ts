@@ -13,6 +13,7 @@ import { didYouMean, nearMiss } from '../manifest-schema/suggest.ts';
 import type { PathSegments } from '../manifest-schema/types.ts';
 import { asText } from '../runner/values/json.ts';
 import { mapChildren } from '../runner/values/values.ts';
+import { isHttp } from './addresses.ts';
 import type { Lack, TargetBase, Variables } from './environment.ts';
 
 /** A value with its placeholders filled, or why it has none. */
@@ -40,6 +41,12 @@ export class Resolver {
 
   report(segments: PathSegments, message: string): void {
     this.findings.report(segments, message);
+  }
+
+  /** Reports a field that is not an absolute HTTP URL, without quoting it. */
+  checkHttpUrl(url: string, segments: PathSegments): void {
+    if (!(isHttp(url) && URL.canParse(url)))
+      this.report(segments, `"${segments.at(-1)}" must start with a scheme: http:// or https://`);
   }
 
   keepSecret(value: string | undefined): void {

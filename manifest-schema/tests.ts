@@ -1,4 +1,4 @@
-import type { Address } from '../kinds/definition.ts';
+import type { Address, KindDefinition } from '../kinds/definition.ts';
 import type { PathSegments, Step, Test } from './types.ts';
 
 /** Where a test, or a part of it, is written. */
@@ -9,6 +9,8 @@ export const writes = (test: Test) => test.requires.includes('writes');
 export const opensPages = (test: Test) => test.steps.some(({ definition }) => definition.opensPages);
 
 export const asksModel = (test: Test) => test.steps.some(({ definition }) => definition.asksModel);
+
+export const defaultTimeoutOf = ({ timeoutMs = 30_000 }: KindDefinition) => timeoutMs;
 
 export const isStepRepeatable = ({ definition, spec }: Step) => definition.repeatable?.(spec) ?? false;
 

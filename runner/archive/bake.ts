@@ -1,6 +1,7 @@
 import { resolve } from 'node:path';
 import type { Environment } from '../../environments/environment.ts';
-import { isPluginPath, literalSecretsOf } from '../../environments/load.ts';
+import { literalSecretsOf } from '../../environments/load.ts';
+import { isPluginPath } from '../../environments/plugin-path.ts';
 import { isSecretVariable, Resolver } from '../../environments/resolver.ts';
 import { Secrets } from '../../environments/secrets.ts';
 import type { Registry } from '../../kinds/definition.ts';

@@ -11,7 +11,8 @@ import {
 } from 'node:fs';
 import { basename, dirname, join, relative, resolve, sep } from 'node:path';
 import type { Environment } from '../../environments/environment.ts';
-import { isPluginPath, readDescription } from '../../environments/load.ts';
+import { readDescription } from '../../environments/load.ts';
+import { isPluginPath } from '../../environments/plugin-path.ts';
 import { Secrets } from '../../environments/secrets.ts';
 import { InvalidInput } from '../../manifest-schema/problems.ts';
 import type { EnvironmentFile, Manifest } from '../../manifest-schema/types.ts';

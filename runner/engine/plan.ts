@@ -1,4 +1,4 @@
-import { targetsFor } from '../../environments/addresses.ts';
+import { isHttp, targetsFor } from '../../environments/addresses.ts';
 import { writersOfEnvFile } from '../../environments/env-files.ts';
 import type { Environment, Lack, Target } from '../../environments/environment.ts';
 import { lackOfKey } from '../../environments/resolver.ts';
@@ -174,6 +174,6 @@ function knownOrigin({ url, path }: Address, environment: Environment): URL | un
   const unknown = '\0';
   const lookup = (placeholder: Placeholder) => asText(targetValue(placeholder, environment)?.value ?? unknown);
   const [known = '', later] = asText(fillText(template, lookup)).split(unknown);
-  const isSettled = later === undefined ? /^https?:\/\//i.test(known) : /^https?:\/\/[^/?#]+[/?#]/i.test(known);
+  const isSettled = later === undefined ? isHttp(known) : /^https?:\/\/[^/?#]+[/?#]/i.test(known);
   return (isSettled && URL.parse(known)) || undefined;
 }

@@ -1,7 +1,7 @@
 import { isHttp, targetsFor } from '../../environments/addresses.ts';
 import type { Target } from '../../environments/environment.ts';
 import type { Blame, Kind, Observation, StepContext } from '../../kinds/kind.ts';
-import { addressesOf, isRepeatable } from '../../manifest-schema/tests.ts';
+import { addressesOf, defaultTimeoutOf, isRepeatable } from '../../manifest-schema/tests.ts';
 import type { AnySpec, Assertion, Step } from '../../manifest-schema/types.ts';
 import { judge } from '../assertions/judge.ts';
 import { messageOf, TargetError } from '../errors/target-error.ts';
@@ -21,7 +21,6 @@ const blames: Record<TargetError['type'], Blame | undefined> = {
   login: 'credentials',
   refusal: undefined,
 };
-const defaultTimeoutMs = 30_000;
 const explainMs = 8000;
 
 /** One step: fill, observe, judge and capture, under its timeout. It is also the context that the kind is given. */
@@ -48,8 +47,7 @@ export class StepRun implements StepContext {
     this.#kind = scope.runState.kinds.get(step.kind) as Kind<AnySpec>;
     this.#poll = step.spec.poll;
     this.timeoutMs =
-      step.spec.timeoutMs ??
-      Math.min((step.definition.timeoutMs ?? defaultTimeoutMs) + (this.#poll?.forMs ?? 0), longestTimer);
+      step.spec.timeoutMs ?? Math.min(defaultTimeoutOf(step.definition) + (this.#poll?.forMs ?? 0), longestTimer);
   }
 
   get captured() {

@@ -1,8 +1,10 @@
 /** Applies manifests and runs to a project's `HealthState`. summary.ts derives the health from that state. */
+
 import { isRed, isUnexpected } from '../../manifest-schema/summary.ts';
 import type { Results, TestResult } from '../../manifest-schema/types.ts';
 import { severity, toPastResult, withVerdict } from './recent-verdicts.ts';
 import type { HealthState, LatestResult, ListedTest, ResultSource, TestState } from './state.ts';
+import { laneOf } from './state.ts';
 import type { Lane } from './types.ts';
 
 interface ManifestOptions {
@@ -69,7 +71,7 @@ export const storeTime = (time: string, { receivedAt, skewMs = 0 }: Arrival) =>
 
 export function foldRun(state: HealthState, document: Results, arrival: Arrival): Ignored {
   const { source, receivedAt, skewMs } = arrival;
-  const lane = source === 'fleet' ? 'fleet' : 'local';
+  const lane = laneOf(source);
   const endedAt = storeTime(document.finishedAt, arrival);
   const graceMs = skewMs === undefined && receivedAt - endedAt <= clockToleranceMs ? receivedAt - endedAt : 0;
   // An interrupted import must not mark a served project as crashed; only runs recorded directly may.

@@ -81,3 +81,5 @@ export interface HealthState {
 }
 
 export const emptyState = (): HealthState => ({ tests: new Map(), crashes: {} });
+
+export const laneOf = (source: ResultSource): Lane => (source === 'fleet' ? 'fleet' : 'local');

@@ -6,6 +6,8 @@ import type { Alert, Scope } from '../health/types.ts';
 import { readScope } from './scopes.ts';
 import { type Database, type Queries, scopeId, storeNow, type Tables } from './tables.ts';
 
+const unsentStates = ['none', 'pending', 'refused'] as const;
+
 export function alertOf({ id, body, state, attempts, error }: Selectable<Tables['verdict_alerts']>): Alert {
   return { id, ...JSON.parse(body), delivery: { state, attempts, error: error ?? undefined } };
 }
@@ -18,7 +20,7 @@ export type DeliveryOutcome =
 const undelivered = (queries: Queries) =>
   queries
     .selectFrom('verdict_alerts')
-    .where('state', 'in', ['none', 'pending', 'refused'])
+    .where('state', 'in', unsentStates)
     .where(({ not, exists, selectFrom }) =>
       not(
         exists(
@@ -100,5 +102,5 @@ export const supersede = (queries: Queries, scope: Scope, upToId = 2 ** 31 - 1) 
     .set({ state: 'superseded' })
     .where('scope', '=', scopeId(scope))
     .where('id', '<=', upToId)
-    .where('state', 'in', ['none', 'pending', 'refused'])
+    .where('state', 'in', unsentStates)
     .execute();

@@ -3,6 +3,7 @@ import { sha256 } from '../../manifest-schema/hash.ts';
 import type { Results, TestResult } from '../../manifest-schema/types.ts';
 import { decide } from '../health/exit-code.ts';
 import type { ResultSource } from '../health/state.ts';
+import { laneOf } from '../health/state.ts';
 import type { RunSummary } from '../health/types.ts';
 import { fingerprint } from '../values/fingerprint.ts';
 import { parseJson, stringifyJson } from '../values/json.ts';
@@ -17,7 +18,7 @@ const rowsAtOnce = 250;
 
 export function runSummary(document: Results, source: ResultSource): RunSummary {
   const { runId, project, environment, trigger, revision, startedAt, finishedAt, status, reason, results } = document;
-  const lane = source === 'fleet' ? 'fleet' : 'local';
+  const lane = laneOf(source);
   const classifications: RunSummary['classifications'] = {};
   for (const { failure } of document.results)
     if (failure) classifications[failure.classification] = (classifications[failure.classification] ?? 0) + 1;
