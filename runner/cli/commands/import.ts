@@ -120,7 +120,8 @@ async function toServer(runs: SavedRun[], server: RemoteServer): Promise<void> {
       stringifyJson(run.document),
     );
     // A run that is known under another environment gets that environment's name after its id.
-    if (!String(runId).startsWith(run.document.runId) || !Array.isArray(missingEvidence)) throw server.notVerdict();
+    const ids: unknown[] = [run.document.runId, `${run.document.runId}@${run.document.environment}`];
+    if (!ids.includes(runId) || !Array.isArray(missingEvidence)) throw server.notVerdict();
     let missing = 0;
     for (const hash of missingEvidence) {
       const bytes = run.evidence(hash);
