@@ -1,5 +1,5 @@
 import type { BuiltInTarget, Registry } from '../kinds/definition.ts';
-import type { Auth, TargetDescription } from '../manifest-schema/types.ts';
+import type { Auth, Origin, TargetDescription } from '../manifest-schema/types.ts';
 import type { Secrets } from './secrets.ts';
 
 /** The variables of a process. Only the command line and the library's entry point read the real ones. */
@@ -23,6 +23,8 @@ export interface Environment {
   watchdog: { enabled: boolean; everyMs: number; afterStartupMs: number; afterDeployMs: number; agents: boolean };
   /** The description's path, as it was given. */
   file?: string;
+  /** Where its values are written. It does not travel to another process. */
+  source?: Origin['source'];
   /** The description, and the files that it names. */
   files?: string[];
   /** The folder that its paths are relative to, and that its commands run in. */

@@ -59,7 +59,12 @@ export async function resolveEnvironment(description: Description, options: Envi
   const all = [...findings, ...resolver.findings.all];
   if (all.length > 0) throw invalid(all, source);
   if (environment.plugins.length > 0) hideInStrayOutput(environment.secrets);
-  return { ...environment, file: source?.file, files: source ? [source.file, ...resolver.files] : resolver.files };
+  return {
+    ...environment,
+    source,
+    file: source?.file,
+    files: source ? [source.file, ...resolver.files] : resolver.files,
+  };
 }
 
 const invalid = (findings: Finding[], source?: Source) =>

@@ -1,20 +1,20 @@
 /** Checks a plug-in's definitions on loading, and throws for the first mistake. */
 import type { Plugin, Registry } from '../kinds/definition.ts';
-import { flow } from '../manifest-schema/expand.ts';
+import { flow } from '../manifest-schema/expand/plain-test.ts';
 import { compilerFor } from '../manifest-schema/formats/compile.ts';
 import type { FieldsSchema } from '../manifest-schema/formats/parts.ts';
 import { didYouMean } from '../manifest-schema/suggest.ts';
 import { isObject } from '../runner/values/values.ts';
 
 /** The fields to which Verdict gives a meaning of its own. */
-const ofEverySpec = ['target', 'requires', 'timeoutMs', 'assertions', 'allowError', 'poll'];
+const ofEverySpec = ['target', 'requires', 'uses', 'timeoutMs', 'assertions', 'allowError', 'poll'];
 const ofEveryTarget =
   `name type secrets envFile vars concurrency healthCheck readyTimeoutMs setup start teardown headers
   auth tls module lacks values unset secretHeaders writtenHeaders`.split(/\s+/);
 
 /** The fields of each definition. Those with () are functions that Verdict does not await. */
 const kindFields = `name spec subject targetTypes defaultTarget timeoutMs load check() repeatable() canPoll allowError()
-  filling addresses() headers() ownSteps() sharedSchemas opensPages asksModel authoring`.split(/\s+/);
+  filling addresses() headers() files() ownSteps() sharedSchemas opensPages asksModel authoring`.split(/\s+/);
 const targetTypeFields =
   'name fields schemes overHttp secretFields concurrency() read probe addresses() sharedSchemas facts() contents'.split(
     ' ',

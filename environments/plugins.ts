@@ -1,11 +1,9 @@
-/** Adds the kinds and target types of an environment's plug-ins to the built-in ones. */
-import { createRequire } from 'node:module';
 import type { Plugin, Registry } from '../kinds/definition.ts';
 import { compilerFor } from '../manifest-schema/formats/compile.ts';
 import { schemasOf } from '../manifest-schema/formats/schemas.ts';
 import type { Finding } from '../manifest-schema/problems.ts';
 import { messageOf } from '../runner/errors/target-error.ts';
-import { builtFile, launcher } from '../runner/files/installation.ts';
+import { loadBuilt } from '../runner/files/installation.ts';
 import { guardedKind, guardedTargetType } from './plugin-guards.ts';
 import { checkPlugin } from './plugin-rules.ts';
 
@@ -16,7 +14,7 @@ export async function withPlugins(
   folder: string,
   refusal = ({ message }: Finding) => new Error(message),
 ): Promise<Registry> {
-  const { importModule }: typeof import('./import-module.ts') = createRequire(launcher)(builtFile('import-module.cjs'));
+  const { importModule } = loadBuilt<typeof import('./import-module.ts')>('import-module');
   const known = { ...builtIn, kinds: new Map(builtIn.kinds), targetTypes: new Map(builtIn.targetTypes) };
   for (const [index, name] of names.entries()) {
     if (names.indexOf(name) < index) continue;

@@ -25,7 +25,7 @@ export function probe(
     if (!isHttp(healthCheck) && (own || !isHttp(target.url)))
       return void (await limit.race(Promise.resolve((own ?? probePort)(target, limit, variables))));
     const url = isHttp(healthCheck) ? new URL(healthCheck) : urlOn(target, healthCheck);
-    const anonymous = target.auth?.type === 'oauth2';
+    const anonymous = target.auth?.type === 'oauth2' || target.auth?.type === 'login';
     const { status } = await http.send(
       { method: 'GET', url, target: isOn(target, url) ? target : undefined, anonymous },
       limit,

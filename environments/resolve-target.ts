@@ -3,16 +3,14 @@ import { unescape as percentDecode } from 'node:querystring';
 import type { Registry, TargetDefinition } from '../kinds/definition.ts';
 import { scopes } from '../manifest-schema/scopes.ts';
 import { isSensitiveName } from '../manifest-schema/secret-names.ts';
-import type { Auth, TargetDescription } from '../manifest-schema/types.ts';
+import type { TargetDescription } from '../manifest-schema/types.ts';
 import { forEachString } from '../runner/values/values.ts';
 import { isHttp } from './addresses.ts';
 import type { Target, TargetBase } from './environment.ts';
+import { credentialsInHeader, empty, readAuth } from './read-auth.ts';
 import type { Resolver } from './resolver.ts';
 import { TargetReader } from './target-reader.ts';
 import { readBeside, readValues } from './target-values.ts';
-
-/** An empty value is deliberate: it comes from a default or a literal, since an empty variable counts as unset. */
-const empty = { reason: 'it is empty', intended: true };
 
 /** Reads one target's variables and files. `url` replaces the address that the description gives. */
 export async function resolveTarget(
@@ -29,7 +27,9 @@ export async function resolveTarget(
     ...{ url: '', lacks: {}, values: new Map(), unset: new Map(), headers: {}, secretHeaders: [] },
   };
   const reader = new TargetReader(target, written, resolver);
-  if (scopes.has(name)) reader.findings.report([], `"${name}" is taken by placeholders; name the target otherwise`);
+  const hasValues = (written.vars ?? written.secrets ?? written.envFile) !== undefined;
+  if (scopes.has(name) && hasValues)
+    reader.findings.report([], `"${name}" is taken by placeholders; name the target otherwise`);
   await readValues(target, written, reader.findings.base, resolver);
   if (target.envFile) target.envFile.url = url;
 
@@ -91,19 +91,6 @@ function readHeaders(reader: TargetReader): void {
   }
 }
 
-function readAuth(reader: TargetReader): void {
-  const { target, findings, resolver } = reader;
-  if (reader.written.auth) target.auth = reader.fill<Auth>('auth', 'credentials');
-  const { auth } = target;
-  if (!auth) return;
-  const secret = auth.type === 'basic' ? auth.password : auth.type === 'bearer' ? auth.token : auth.clientSecret;
-  resolver.keepSecret(secret);
-  if (secret === '' && auth.type !== 'basic') reader.lack('credentials', 'auth', empty);
-  if (auth.type !== 'oauth2') return;
-  resolver.keepSecretsOfUrl(auth.tokenUrl);
-  resolver.checkHttpUrl(auth.tokenUrl, [...findings.base, 'auth', 'tokenUrl']);
-}
-
 function readTls(reader: TargetReader): void {
   const { target, findings, resolver } = reader;
   for (const [part, source] of Object.entries(reader.fill<Record<string, string>>('tls') ?? {})) {
@@ -113,11 +100,4 @@ function readTls(reader: TargetReader): void {
     target.tls = { ...target.tls, [part]: pem };
   }
   resolver.keepSecret(target.tls?.key?.replace(/-----[^\n]*-----/g, ''));
-}
-
-/** The secret parts of a header's value: without `Bearer`, and each cookie's value. */
-export function credentialsInHeader(value: string): string[] {
-  const bare = value.replace(/^(Bearer|Basic|Token|ApiKey) +/i, '');
-  const cookies = bare.split(/; */).map((pair) => pair.slice(pair.indexOf('=') + 1));
-  return [bare, ...cookies.filter((cookie) => cookie.length >= 8)];
 }

@@ -1,12 +1,9 @@
 import { unescape as percentDecode } from 'node:querystring';
 import { looksRandom } from '../manifest-schema/credentials.ts';
-import {
-  BadPlaceholder,
-  hasPlaceholder,
-  type Placeholder,
-  parseTemplate,
-  placeholderText,
-} from '../manifest-schema/placeholders.ts';
+import { fillText, spelling, withFilters } from '../manifest-schema/fill.ts';
+import { FilterError } from '../manifest-schema/filters/definition.ts';
+import type { Derivation } from '../manifest-schema/filters/filters.ts';
+import { BadPlaceholder, hasPlaceholder, type Placeholder, placeholderText } from '../manifest-schema/placeholders.ts';
 import { Findings } from '../manifest-schema/problems.ts';
 import { isSensitiveName } from '../manifest-schema/secret-names.ts';
 import { didYouMean, nearMiss } from '../manifest-schema/suggest.ts';
@@ -96,11 +93,21 @@ export class Resolver {
       if (typeof value !== 'string') return mapChildren(value, (child, key) => walk(child, [...at, key]));
       if (!hasPlaceholder(value)) return value;
       try {
-        return parseTemplate(value)
-          .map((part) => (typeof part === 'string' ? part : read(part, at)))
-          .join('');
+        const keepDerived = (output: unknown, derivation: Derivation) => {
+          const isDerived = [...this.secrets].some((known) =>
+            asText([derivation.input, derivation.calls.map(({ args }) => args)]).includes(asText([known]).slice(2, -2)),
+          );
+          if (isDerived) this.keepSecret(asText(output));
+        };
+        return spelling(
+          fillText(
+            value,
+            withFilters((placeholder) => read(placeholder, at), keepDerived),
+          ),
+        );
       } catch (error) {
-        if (!(error instanceof BadPlaceholder)) throw error;
+        if (error instanceof FilterError && unset) return value;
+        if (!(error instanceof BadPlaceholder || error instanceof FilterError)) throw error;
         this.report(at, error.message);
         unset ??= { reason: 'it is malformed' };
         return value;

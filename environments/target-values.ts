@@ -1,10 +1,11 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
+import { type Placeholder, placeholderText } from '../manifest-schema/placeholders.ts';
 import { problemsOf } from '../manifest-schema/problems.ts';
 import { RawScalar, resolveScalars } from '../manifest-schema/source/raw-scalar.ts';
 import { readText } from '../manifest-schema/source/source.ts';
 import type { PathSegments, TargetDescription } from '../manifest-schema/types.ts';
-import type { TargetBase } from './environment.ts';
+import type { Environment, TargetBase } from './environment.ts';
 import { isSecretVariable, type Resolved, type Resolver } from './resolver.ts';
 
 /** Reads the values of `${TARGET.KEY}`. `secrets` overrides the env file, which overrides `vars`. */
@@ -68,4 +69,15 @@ export function readBeside(file: string, segments: PathSegments, resolver: Resol
     resolver.report(segments, `${shown}${problemsOf(error)[0]?.message.split(',')[0]}`);
     return undefined;
   }
+}
+
+/** What `${TARGET.KEY}` stands for, if it has a value. */
+export const targetValue = ({ scope, key }: Placeholder, { targets }: Environment) =>
+  targets.get(scope)?.values.get(key);
+
+/** The same as a value to fill in, with a number's spelling. Throws if it has none. */
+export function targetLookup(placeholder: Placeholder, environment: Environment): unknown {
+  const entry = targetValue(placeholder, environment);
+  if (!entry) throw new Error(`${placeholderText(placeholder)} has no value`);
+  return entry.text === undefined ? entry.value : new RawScalar(entry.text, entry.value);
 }

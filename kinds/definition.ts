@@ -3,14 +3,14 @@
  * kinds may name them. A definition is imported by every command: its implementation belongs behind `load`.
  */
 
-import type { Target, TargetBase, Variables } from '../environments/environment.ts';
+import type { Environment, Target, TargetBase, Variables } from '../environments/environment.ts';
 import type { TargetReader } from '../environments/target-reader.ts';
-import type { Validator } from '../manifest-schema/conform.ts';
+import type { ManifestPartName, Validator } from '../manifest-schema/conform.ts';
 import type { FieldsSchema } from '../manifest-schema/formats/parts.ts';
 import type { CommonSpec } from '../manifest-schema/formats/specs.ts';
 import type { Findings } from '../manifest-schema/problems.ts';
 import type { Shape } from '../manifest-schema/source/raw-scalar.ts';
-import type { AnySpec, Assertion, PathSegments } from '../manifest-schema/types.ts';
+import type { AnySpec, Assertion, Manifest, PathSegments } from '../manifest-schema/types.ts';
 import type { TargetError } from '../runner/errors/target-error.ts';
 import type { Cancellation } from '../runner/process/cancellation.ts';
 import type { OpenKind, RunContext } from './kind.ts';
@@ -47,6 +47,8 @@ export interface KindDefinition<Spec extends CommonSpec = AnySpec, T extends Tar
   addresses?(spec: Spec): Address[];
   /** The headers that a spec sends. A captured value in one is a secret. */
   headers?(spec: Spec): Record<string, string> | undefined;
+  /** The files that a spec names. They are read with the manifest, and `context.file` gives them. */
+  files?(spec: Spec): { at: PathSegments; name: string }[];
   /** For a spec with `steps` of its own, which it fills one at a time, and the name that each captures, if any. */
   ownSteps?(spec: Spec): { step: object; captures?: string }[];
   /** Schemas that `spec` refers to as `#/definitions/NAME`. */
@@ -130,6 +132,8 @@ export interface TargetDefinition<T extends TargetBase = Target> {
   probe?(target: T, limit: Cancellation, variables: Variables): Promise<void>;
   /** The HTTP addresses that the target itself visits. */
   addresses?(target: T): Address[];
+  /** The steps by which pages sign in to it, with the manifest's routines expanded. Throws `InvalidInput`. */
+  signInSteps?(target: T, routines: Manifest['routines'], environment: Environment): object[] | undefined;
   sharedSchemas?: Record<string, object>;
   /** What a model that writes tests is told of it: names and types, never data. */
   facts?(target: T): (string | undefined)[];
@@ -162,5 +166,5 @@ export interface Registry {
   targetTypes: Map<string, TargetDefinition>;
   channels: ChannelFormat[];
   schemas: Record<'manifest' | 'environment', Shape>;
-  validators: Record<'manifest' | 'test' | 'step' | 'environment', Validator>;
+  validators: Record<ManifestPartName | 'environment', Validator>;
 }

@@ -1,7 +1,7 @@
 import type { Environment, Target, TargetBase } from '../environments/environment.ts';
 import type { HttpClient, HttpRequest } from '../environments/http/client.ts';
 import type { Secrets } from '../environments/secrets.ts';
-import type { Failure, StepResult } from '../manifest-schema/types.ts';
+import type { Failure, InputFile, Manifest, StepResult } from '../manifest-schema/types.ts';
 import type { Cancellation } from '../runner/process/cancellation.ts';
 
 /** A kind turns specs into subjects. It opens once a run; the engine alone skips, times out, judges and redacts. */
@@ -22,6 +22,8 @@ export interface RunContext {
   http: HttpClient;
   /** Whatever is added here is hidden in every output of the run. */
   secrets: Secrets;
+  /** Those that a sign-in may use. */
+  routines: Manifest['routines'];
   /** Fires when the run is interrupted. */
   cancellation: Cancellation;
 }
@@ -39,6 +41,10 @@ export interface StepContext<T extends TargetBase = Target> {
   attempt: number;
   /** The values captured so far in this test. A kind may add to them. */
   captured: Record<string, unknown>;
+  /** The fields of the subject that assertions and captures read. A costly field may be left out unless it is here. */
+  fieldsRead: string[];
+  /** One of the files that the definition's `files` has named. */
+  file(name: string): InputFile;
   /** What was asked, for people: `GET api /orders`. Set before calling, so that it outlives a timeout. */
   call?: string;
   request?: unknown;

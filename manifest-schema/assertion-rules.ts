@@ -1,7 +1,10 @@
 import { rankOf } from '../runner/values/order.ts';
 import { isObject } from '../runner/values/values.ts';
+import { callProblem } from './filters/filters.ts';
 import { operators } from './operators.ts';
 import { BadPath, type Path, parsePath } from './path.ts';
+import { endOfPath } from './path-text.ts';
+import { patternProblem } from './patterns.ts';
 import { hasPlaceholder, parseTemplate } from './placeholders.ts';
 import type { Findings } from './problems.ts';
 import { chooseFrom } from './suggest.ts';
@@ -11,15 +14,6 @@ import type { Assertion } from './types.ts';
 export type SubjectOwner = { name: string; subject: string[] };
 
 const typeNames = ['string', 'number', 'integer', 'boolean', 'null', 'array', 'object'];
-
-export function patternProblem(source: string, flags = ''): string | undefined {
-  try {
-    new RegExp(source, flags);
-    return undefined;
-  } catch (error) {
-    return `the pattern is invalid: ${(error as Error).message.split(': ').pop()}`;
-  }
-}
 
 /** Why a value cannot go with its operator, if it cannot. */
 export function operandProblem({ op, value, flags }: Assertion): string | undefined {
@@ -47,12 +41,13 @@ export function operandProblem({ op, value, flags }: Assertion): string | undefi
 /** The parsed path, or why it is not one that reads this kind's subject. */
 export function checkPath(text: string, kind: SubjectOwner): Path | string {
   if (!hasPlaceholder(text)) return checkFilledPath(text, kind);
-  // A placeholder may stand for a name or for a number.
+  const end = endOfPath(text);
+  // A placeholder may stand for a name or for a number. One in an argument stays, and is checked when it is filled.
   const filledWith = (sample: string) =>
     checkFilledPath(
-      parseTemplate(text)
+      parseTemplate(text.slice(0, end))
         .map((part) => (typeof part === 'string' ? part : sample))
-        .join(''),
+        .join('') + text.slice(end),
       kind,
     );
   const asName = filledWith('x');
@@ -66,7 +61,8 @@ function checkFilledPath(text: string, kind: SubjectOwner): Path | string {
     const stray = subject.includes(path.field)
       ? path.filterFields.find((field) => !subject.includes(field))
       : path.field;
-    return stray === undefined ? path : `the subject of ${name} has no field "${stray}"${chooseFrom(stray, subject)}`;
+    if (stray !== undefined) return `the subject of ${name} has no field "${stray}"${chooseFrom(stray, subject)}`;
+    return path.filters?.map((call) => callProblem(call)).find(Boolean) ?? path;
   } catch (error) {
     if (error instanceof BadPath) return `the path is invalid: ${error.message}`;
     throw error;
@@ -80,7 +76,7 @@ export function checkAssertion(assertion: Assertion, kind: SubjectOwner, pending
   const operand = operators[op]?.operand;
   const path = checkPath(assertion.path, kind);
   if (typeof path === 'string') findings.report(['path'], path);
-  else if ((op === 'truthy' || op === 'falsy') && path.rest.length > 0 && !each) {
+  else if ((op === 'truthy' || op === 'falsy') && path.rest.length > 0 && !path.filters && !each) {
     findings.report(['op'], `this path gives a list of matches, so ${op} needs "each: true"`, {
       code: 'missing-field',
     });

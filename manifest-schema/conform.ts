@@ -1,4 +1,5 @@
 import type { ErrorObject } from 'ajv';
+import type { Registry } from '../kinds/definition.ts';
 import { type Fields, typeOf } from '../runner/values/values.ts';
 import type { Finding } from './problems.ts';
 import { childShape, resolveScalars, type Shape, shapeFor } from './source/raw-scalar.ts';
@@ -15,6 +16,23 @@ export interface Format {
   root: Shape;
   /** The whole value in messages: `a test`. */
   name: string;
+}
+
+const partNames = {
+  manifest: 'a manifest',
+  test: 'a test',
+  step: 'a step',
+  browserStep: 'a step',
+  use: 'a step that uses a routine',
+  cases: '"cases"',
+};
+export type ManifestPartName = keyof typeof partNames;
+/** The definitions of a manifest's schema that have validators of their own. */
+export const manifestParts = Object.keys(partNames).slice(1) as ManifestPartName[];
+
+export function formatOf(part: ManifestPartName, { validators, schemas: { manifest: root } }: Registry): Format {
+  const shape = part === 'manifest' ? root : { $ref: `#/definitions/${part}` };
+  return { validate: validators[part], shape, root, name: partNames[part] };
 }
 
 const none: Finding[] = [];
@@ -54,6 +72,8 @@ function explain(error: ErrorObject, document: unknown, { shape: top, root, name
   switch (error.keyword) {
     case 'additionalProperties': {
       const key: string = params.additionalProperty;
+      if (segments.at(-2) === 'assertions' && /\S \S/.test(key))
+        return { segments, message: 'YAML reads ": " as a key and a value; put this whole assertion in quotes' };
       const spec = shape?.properties?.spec && shapeFor(fields.spec, shape.properties.spec, root);
       let hint = didYouMean(key, known);
       if (spec?.properties && Object.hasOwn(spec.properties, key))
@@ -68,6 +88,7 @@ function explain(error: ErrorObject, document: unknown, { shape: top, root, name
     }
     case 'required': {
       const missing: string = params.missingProperty;
+      if (segments.at(-2) === 'assertions' && Object.keys(fields).some((key) => /\S \S/.test(key))) return [];
       const typo = Object.keys(fields).find((key) => !known.includes(key) && nearest(key, [missing]).length > 0);
       const details = { atKey: true, code: 'missing-field', field: missing } as const;
       if (!typo) return { segments, ...details, message: `${name} needs "${missing}"` };
@@ -82,7 +103,8 @@ function explain(error: ErrorObject, document: unknown, { shape: top, root, name
     case 'discriminator': {
       const tag: string = params.tag;
       if (fields[tag] === undefined) return [];
-      const choice = declared?.$ref ? root.definitions?.[declared.$ref.split('/').pop() ?? ''] : declared;
+      const { $ref } = declared?.else ?? declared ?? {};
+      const choice = $ref ? root.definitions?.[$ref.split('/').pop() ?? ''] : declared;
       const tags = choice?.oneOf?.map((variant) => String(variant.properties?.[tag]?.const)) ?? [];
       return {
         segments: [...segments, tag],
@@ -108,6 +130,9 @@ function explain(error: ErrorObject, document: unknown, { shape: top, root, name
       return error.propertyName === undefined
         ? { segments, message: `${name} ${patternRules[String(segments.at(-1))] ?? 'is not valid'}` }
         : [];
+    // What the chosen branch has against the value is reported by itself.
+    case 'if':
+      return [];
     case 'const':
       return { segments, message: `${name} must be ${params.allowedValue}` };
     case 'minLength':
@@ -128,7 +153,9 @@ const patternRules: Record<string, string> = {
 function nameOf(segments: PathSegments): string | undefined {
   const last = segments.at(-1);
   if (last === undefined) return undefined;
-  return typeof last === 'number' ? `item ${last + 1} of "${segments.at(-2)}"` : `"${last}"`;
+  return typeof last === 'number'
+    ? `item ${last + 1}${segments.length > 1 ? ` of "${segments.at(-2)}"` : ''}`
+    : `"${last}"`;
 }
 
 const typeWords: Record<string, string> = {

@@ -2,59 +2,95 @@ import { readdirSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import type { Registry } from '../kinds/definition.ts';
 import { limits, mebibytes } from '../runner/values/limits.ts';
-import { isObject } from '../runner/values/values.ts';
-import { type Problem, problemsOf } from './problems.ts';
+import { fieldsOf, isObject } from '../runner/values/values.ts';
+import { readFromDisk } from './input-files.ts';
+import { InvalidInput, type Problem, problemsOf } from './problems.ts';
 import { maskLine } from './source/mask-line.ts';
 import { readText, Source } from './source/source.ts';
 import type { Manifest } from './types.ts';
-import { assembleManifest, type ManifestPart, refuseTooMany } from './validate.ts';
+import { type AssemblyOptions, assembleManifest, type ManifestPart, refuseTooMany } from './validate.ts';
+
+interface Candidate {
+  file: string;
+  part?: ManifestPart;
+  problems: Problem[];
+  /** It was found in a folder, and does not read as a manifest. It may be a body or a table that one names. */
+  isDoubtful: boolean;
+}
 
 /** Reads files, or folders of them, as one manifest. Throws `InvalidInput` with every problem. */
 export async function loadManifest(paths: string | string[], registry: Registry): Promise<Manifest> {
-  const parts: ManifestPart[] = [];
+  const candidates = new Map<string, Candidate>();
   const problems: Problem[] = [];
-  const seen = new Set<string>();
-  let size = 0;
   const passedOver = new Set<string>();
+  let size = 0;
   for (const path of [paths].flat()) {
-    const isFolder = statSync(path, { throwIfNoEntry: false })?.isDirectory();
+    const isFolder = statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false;
     const files = isFolder ? filesUnder(path) : [path];
     for (const file of files) {
-      if (seen.has(resolve(file))) continue;
-      if (isFolder && !manifestEnding.test(file)) {
-        passedOver.add(file);
-        continue;
+      if (candidates.get(resolve(file))?.isDoubtful === false) continue;
+      const candidate = !isFolder || manifestEnding.test(file) ? await candidateAt(file, isFolder) : undefined;
+      size += candidate?.isDoubtful ? 0 : (candidate?.part?.source?.text.length ?? 0);
+      if (size > limits.manifestBytes) {
+        problems.push({
+          file,
+          message: `together, the files are past the limit of ${mebibytes(limits.manifestBytes)}`,
+        });
+        break;
       }
-      try {
-        const text = readText(file);
-        // A file that is not clearly a manifest may be an environment, so its lines are masked in messages.
-        const source = new Source(file, text, /\b(tests|project)["']?\s*:/.test(text) ? undefined : maskLine);
-        const isHugeYaml = text.length > 8_000_000 && !/^\s*\{/.test(text);
-        if (isHugeYaml) refuseTooMany(source.testSpans.length, file);
-        size += source.text.length;
-        if (size > limits.manifestBytes) {
-          problems.push({
-            file,
-            message: `together, the files are past the limit of ${mebibytes(limits.manifestBytes)}`,
-          });
-          break;
-        }
-        const parsed = await source.parse();
-        if (isFolder && isSomethingElse(parsed.value)) passedOver.add(file);
-        else {
-          parts.push({ ...parsed, source });
-          seen.add(resolve(file));
-        }
-      } catch (error) {
-        problems.push(...problemsOf(error));
-      }
+      if (!candidate || (isFolder && isSomethingElse(candidate.part?.value))) passedOver.add(file);
+      else candidates.set(resolve(file), candidate);
     }
     if (files.every((file) => isFolder && passedOver.has(file)))
       problems.push({ file: path, message: 'this folder holds no manifest (.yaml, .yml or .json)' });
   }
-  const manifest = await assembleManifest(parts, registry, problems);
-  return passedOver.size > 0 ? Object.assign(manifest, { passedOver: [...passedOver] }) : manifest;
+
+  const named = new Set<string>();
+  const assemble = (chosen: Candidate[]) =>
+    assembleManifest(
+      chosen.flatMap(({ part }) => part ?? []),
+      registry,
+      {
+        problems: [...chosen.flatMap((candidate) => candidate.problems), ...problems],
+        readFile(file, folder) {
+          named.add(file.path);
+          return readFromDisk(file, folder);
+        },
+      },
+    );
+  const all = [...candidates.values()];
+  const isManifest = ({ file, isDoubtful }: Candidate) => !isDoubtful || !named.has(resolve(file));
+  // Only the manifests can say which of the doubtful files are their data.
+  const certain = all.filter(({ isDoubtful }) => !isDoubtful);
+  const first = await assemble(certain).catch(problemsOf);
+  const chosen = all.filter(isManifest);
+  const manifest = chosen.length > certain.length ? await assemble(chosen) : first;
+  if (Array.isArray(manifest)) throw new InvalidInput(manifest);
+  const others = [...passedOver].filter((file) => !named.has(resolve(file)));
+  return others.length > 0 ? Object.assign(manifest, { passedOver: others }) : manifest;
 }
+
+async function candidateAt(file: string, isInFolder: boolean): Promise<Candidate> {
+  try {
+    const text = readText(file);
+    // A file that is not clearly a manifest may be an environment, so its lines are masked in messages.
+    const isClear = /\b(tests|project|routines|fixtures)["']?\s*:/.test(text);
+    const source = new Source(file, text, isClear ? undefined : maskLine);
+    const isHugeYaml = text.length > 8_000_000 && !/^\s*\{/.test(text);
+    if (isHugeYaml) refuseTooMany(source.testSpans.length, file);
+    const part = { ...(await source.parse()), source };
+    const { project, tests } = fieldsOf(part.value);
+    const isManifest = (project !== undefined && Array.isArray(tests)) || sharesSteps(part.value);
+    return { file, part, problems: [], isDoubtful: isInFolder && !isManifest };
+  } catch (error) {
+    return { file, problems: problemsOf(error), isDoubtful: isInFolder };
+  }
+}
+
+const sharesSteps = (value: unknown) =>
+  [fieldsOf(value).routines, fieldsOf(value).fixtures].some((all) =>
+    Object.values(fieldsOf(all)).some((one) => 'steps' in fieldsOf(one)),
+  );
 
 /** A manifest from YAML or JSON text. Throws `InvalidInput`. */
 export async function parseManifest(text: string, registry: Registry, file = 'manifest'): Promise<Manifest> {
@@ -63,8 +99,8 @@ export async function parseManifest(text: string, registry: Registry, file = 'ma
 }
 
 /** A manifest from data that a program built. Throws `InvalidInput`. */
-export const manifestFrom = (value: unknown, registry: Registry) =>
-  assembleManifest([{ value, hasRawScalars: false }], registry);
+export const manifestFrom = (value: unknown, registry: Registry, options?: AssemblyOptions) =>
+  assembleManifest([{ value, hasRawScalars: false }], registry, options);
 
 const manifestEnding = /\.(ya?ml|json)$/i;
 
@@ -82,7 +118,7 @@ function filesUnder(folder: string): string[] {
 
 /** Environments, results and the like may share a folder with manifests. A file with a test in it is never passed over. */
 function isSomethingElse(value: unknown): boolean {
-  if (!isObject(value) || 'tests' in value || holdsTest(value, 3)) return false;
+  if (!isObject(value) || 'tests' in value || sharesSteps(value) || holdsTest(value, 3)) return false;
   return (
     'format' in value ||
     ['targets', 'openapi', 'swagger', 'name', '$schema'].some((key) => key in value && !('project' in value))

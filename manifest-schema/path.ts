@@ -1,7 +1,9 @@
 /** The paths that assertions and captures read: JSONPath (RFC 9535) without functions, and with `$.` optional. */
+
 import { limits } from '../runner/values/limits.ts';
 import { memoized } from '../runner/values/memoized.ts';
 import { numberFrom } from '../runner/values/numbers.ts';
+import { BadFilter, type FilterCall, readFilters } from './filters/syntax.ts';
 
 export type Selector =
   | { type: 'name'; name: string }
@@ -31,11 +33,20 @@ export interface Path {
   plain: (string | number)[];
   /** The segments from that selector on. With any, the value is always a list. */
   rest: Segment[];
-  /** The fields of the subject that its filters read through `$`. */
+  /** The fields of the subject that its conditions read through `$`. */
   filterFields: string[];
+  /** What follows `|`. */
+  filters?: FilterCall[];
 }
 
-export class BadPath extends Error {}
+export class BadPath extends Error {
+  constructor(
+    readonly reason: string,
+    offset?: number,
+  ) {
+    super(offset === undefined ? reason : `${reason} (at character ${offset + 1})`);
+  }
+}
 
 /** Throws `BadPath`. */
 export const parsePath = memoized((text: string): Path => new Parser(text).path());
@@ -59,7 +70,9 @@ class Parser {
   path(): Path {
     const first = this.#take(/\$(?=\s*[.[])|(?=\[)/y) === undefined ? [this.#dotted(false)] : [];
     const segments = [...first, ...this.#segments()];
-    if (this.#at < this.text.length) this.#fail("expected . or [; write an unusual name as ['a b']");
+    const filters = this.#filters();
+    if (this.#at < this.text.length)
+      this.#fail(filters ? 'expected |' : "expected . or [; write an unusual name as ['a b']");
     const keys = segments.map(keyOf);
     const count = keys.includes(undefined) ? keys.indexOf(undefined) : keys.length;
     const plain = keys.slice(0, count) as Path['plain'];
@@ -72,7 +85,17 @@ class Parser {
         if (selector.type === 'name') selector.name = selector.name.toLowerCase();
       }
     }
-    return { field, plain, rest, filterFields: this.#filterFields };
+    return { field, plain, rest, filterFields: this.#filterFields, filters };
+  }
+
+  #filters(): FilterCall[] | undefined {
+    try {
+      const { calls, end } = readFilters(this.text, this.#at);
+      this.#at = end;
+      return calls.length > 0 ? calls : undefined;
+    } catch (error) {
+      throw error instanceof BadFilter ? new BadPath(error.message) : error;
+    }
   }
 
   #segments(): Segment[] {
@@ -204,6 +227,6 @@ class Parser {
   }
 
   #fail(message: string): never {
-    throw new BadPath(`${message} (at character ${this.#at + 1})`);
+    throw new BadPath(message, this.#at);
   }
 }

@@ -1,10 +1,38 @@
 /** Runs users' regular expressions under a time limit. Those that could backtrack badly run in a worker thread. */
+import { type Context, createContext, Script } from 'node:vm';
 import type { Worker } from 'node:worker_threads';
 import { limits } from '../runner/values/limits.ts';
 import { memoized } from '../runner/values/memoized.ts';
 
 export type PatternTest = (source: string, flags: string, text: string) => boolean;
 type Job = [source: string, flags: string, text: string];
+
+export function patternProblem(source: string, flags = ''): string | undefined {
+  try {
+    new RegExp(source, flags);
+    return undefined;
+  } catch (error) {
+    return `the pattern is invalid: ${(error as Error).message.split(': ').pop()}`;
+  }
+}
+
+/** A pattern's first match. Filters cannot wait for a thread, so a risky pattern runs here, under the same limit. */
+export function execPattern(source: string, text: string): RegExpExecArray | null {
+  const { expression, safeLength } = compilerFor('')(source);
+  if (text.length <= safeLength) return expression.exec(text);
+  timed ??= { script: new Script('run()'), context: createContext() };
+  timed.context.run = () => expression.exec(text);
+  try {
+    return timed.script.runInContext(timed.context, { timeout: limits.patternMs });
+  } catch {
+    throw tooSlow(source);
+  } finally {
+    timed.context.run = undefined;
+  }
+}
+
+let timed: { script: Script; context: Context } | undefined;
+const tooSlow = (source: string) => new Error(`the pattern /${source}/ ran past the limit of one second for a pattern`);
 
 export const matchPattern = (source: string, flags: string, text: string) =>
   withPatterns((test) => test(source, flags, text));
@@ -94,6 +122,6 @@ async function matchInWorker(jobs: Job[]): Promise<boolean[]> {
     worker.postMessage(jobs);
   });
   const slow = jobs[matches.length];
-  if (slow) throw new Error(`the pattern /${slow[0]}/ ran past the limit of one second for a pattern`);
+  if (slow) throw tooSlow(slow[0]);
   return matches;
 }

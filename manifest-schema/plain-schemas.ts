@@ -5,7 +5,7 @@
 
 import { isNumeric } from '../runner/values/numbers.ts';
 import { type Fields, isObject } from '../runner/values/values.ts';
-import { patternProblem } from './assertion-rules.ts';
+import { patternProblem } from './patterns.ts';
 
 type Check = (value: unknown) => boolean;
 

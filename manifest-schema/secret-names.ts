@@ -95,14 +95,21 @@ export const isSensitiveField = (name: string, parent: string, place: Place = 'f
 /** Whether the names that lead to a value, from the outermost, say that it is secret. */
 export function isSensitiveNames(names: string[], place: Place = 'field'): boolean {
   const last = names.at(-1) ?? '';
+  if (names.at(-3) === 'cookies' && /^(path|domain|expires|sameSite)$/.test(last)) return false;
   if (isSensitiveField(last, names.at(-2) ?? '', place)) return true;
   const group = names.find((name, index) => index < names.length - 1 && isSensitiveName(name, 'group'));
   if (group === undefined || /^(type|kind|length|(user|file)?_?name|content_?type)$/i.test(last)) return false;
   return place !== 'number' || isSensitiveName(group, 'number');
 }
 
-/** The names in a path such as `body.users[0].password`. Those of a filter count: `[?(@.name == 'token')].value`. */
-export const namesInPath = memoized((path: string): string[] => path.match(/[A-Za-z_][\w -]*/g) ?? [], 1000);
+/**
+ * The names in a path such as `body.users[0].password`. Those of a condition count: `[?(@.name == 'token')].value`.
+ * Those of filters do not: `sha256` and `jwt` name no field.
+ */
+export const namesInPath = memoized(
+  (path: string): string[] => path.replace(/\s*(?<!\|)\|\s*[a-z].*/s, '').match(/[A-Za-z_][\w -]*/g) ?? [],
+  1000,
+);
 
 export const isSensitivePath = (path: string) => isSensitiveNames(namesInPath(path));
 

@@ -1,12 +1,12 @@
 import { forEachString } from '../runner/values/values.ts';
 import { checkAssertion, checkPath, type SubjectOwner } from './assertion-rules.ts';
 import { credentialIn } from './credentials.ts';
-import { flow } from './expand.ts';
-import { BadPlaceholder, hasPlaceholder, placeholdersIn, placeholderText } from './placeholders.ts';
+import { flow } from './expand/plain-test.ts';
+import { BadPlaceholder, hasPlaceholder, parseTemplate, placeholdersIn, placeholderText } from './placeholders.ts';
 import { Findings } from './problems.ts';
-import { scopes } from './scopes.ts';
+import { fixtureKey, noSuchFixture, scopes } from './scopes.ts';
 import { addressesOf, isStepRepeatable, writes } from './tests.ts';
-import type { Assertion, PathSegments, Step, Test } from './types.ts';
+import type { Assertion, Fixture, PathSegments, Step, Test } from './types.ts';
 
 const pollsWrite =
   'polling would repeat a call that may change data; poll a read in a later step, or if repeating it does no harm, add "repeatable: true"';
@@ -17,8 +17,15 @@ export class TestRules {
   /** The values of `schema` assertions. Compiling them needs a library that is loaded only then. */
   readonly schemas: { segments: PathSegments; schema: unknown }[] = [];
   readonly #captured: string[] = [];
+  #test!: Test;
 
+  constructor(readonly fixtures: Map<string, Fixture>) {}
+
+  /** Also notes on the test the fixtures that it needs. A later call may read what an earlier one's steps capture. */
   check(test: Test): void {
+    this.#test = test;
+    this.#uses(test.written, this.findings);
+    if (test.assertions) this.#uses(test.written.spec, this.findings.at('spec'));
     for (const step of test.steps) {
       this.#step(step, this.findings.at(...step.path, 'spec'));
       this.#captures(step);
@@ -33,6 +40,7 @@ export class TestRules {
   #step(step: Step, findings: Findings): void {
     const { spec, definition } = step;
     const ownSteps = definition.ownSteps?.(spec);
+    this.#uses(spec, findings);
     for (const field in spec) {
       if (field !== 'assertions' && !(ownSteps && field === 'steps')) this.#texts(spec[field], findings, field);
     }
@@ -40,6 +48,7 @@ export class TestRules {
       this.#texts(step, findings.at('steps'), index);
       if (captures) this.#captured.push(captures);
     });
+    if (this.#test.fixtures && this.findings.all.length === 0) this.#noteSent(definition.headers?.(spec));
     if (spec.target && hasPlaceholder(spec.target))
       findings.report(['target'], 'a target is named as it is, without placeholders');
     definition.check?.(spec, findings);
@@ -50,6 +59,28 @@ export class TestRules {
       findings.report(['allowError'], message, { code: 'missing-field' });
     }
     this.#assertions(spec.assertions, definition, findings);
+  }
+
+  #uses({ uses }: { uses?: string[] }, findings: Findings): void {
+    uses?.forEach((name, index) => {
+      if (this.fixtures.has(name)) this.#needs(name);
+      else findings.report(['uses', index], noSuchFixture(name, this.fixtures));
+    });
+  }
+
+  #needs(name: string): void {
+    const fixture = this.fixtures.get(name);
+    const { fixtures = [] } = this.#test;
+    if (fixture?.setUp && !fixtures.includes(fixture)) this.#test.fixtures = [...fixtures, fixture];
+  }
+
+  #noteSent(headers: unknown): void {
+    forEachString(headers, (text) => {
+      for (const { scope, key: whole } of placeholdersIn(text)) {
+        const [name, key] = fixtureKey(whole);
+        if (scope === 'fixture') this.fixtures.get(name)?.sent.add(key);
+      }
+    });
   }
 
   #captures({ capture, definition, path }: Step): void {
@@ -88,10 +119,13 @@ export class TestRules {
           `this is a literal credential (${credential}); put it in the target's secrets, and write \${TARGET.KEY} here`,
         );
       try {
+        if (state === 'literal' && hasPlaceholder(text) && parseTemplate(text).some((part) => typeof part !== 'string'))
+          state = 'pending';
         for (const placeholder of placeholdersIn(text)) {
-          if (state === 'literal') state = 'pending';
           const { scope, key } = placeholder;
-          report(scopes.get(scope)?.problem(key, placeholderText(placeholder), { captured: this.#captured }));
+          const known = { captured: this.#captured, fixtures: this.fixtures };
+          report(scopes.get(scope)?.problem(key, placeholderText(placeholder), known));
+          if (scope === 'fixture') this.#needs(fixtureKey(key)[0]);
         }
       } catch (error) {
         if (!(error instanceof BadPlaceholder)) throw error;

@@ -1,14 +1,39 @@
 import type { Address, KindDefinition } from '../kinds/definition.ts';
-import type { PathSegments, Step, Test } from './types.ts';
+import { withFixtures } from './fixtures.ts';
+import { originAt, placeAt } from './origin.ts';
+import type { Manifest, PathSegments, SourcePlace, Step, Test } from './types.ts';
 
 /** Where a test, or a part of it, is written. */
-export const placeOf = ({ origin }: Test, path: PathSegments = []) => origin?.source.locate([...origin.path, ...path]);
+export const placeOf = ({ origin }: Test, path: PathSegments = []) => placeAt(origin && originAt(origin, path));
+
+/** Gives tests that were sent as data the places that they had in their files. The path `cases` asks for the row. */
+export function relocate(
+  { tests }: Manifest,
+  locate: (test: Test, path: PathSegments) => SourcePlace | undefined,
+): void {
+  for (const test of withFixtures(tests)) {
+    const source = { locate: (path: PathSegments) => locate(test, path) };
+    test.origin = { source, path: [], row: { source, path: ['cases'] } };
+  }
+}
 
 export const writes = (test: Test) => test.requires.includes('writes');
 
-export const opensPages = (test: Test) => test.steps.some(({ definition }) => definition.opensPages);
+/** Whether a step of the test, or of a fixture that it needs, is of such a kind. */
+export const hasStep = (test: Test, isSuch: (kind: KindDefinition) => unknown) =>
+  (test.fixtures ? withFixtures([test]) : [test]).some(({ steps }) =>
+    steps.some(({ definition }) => isSuch(definition)),
+  );
 
-export const asksModel = (test: Test) => test.steps.some(({ definition }) => definition.asksModel);
+export const opensPages = (test: Test) => hasStep(test, (kind) => kind.opensPages);
+
+export const asksModel = (test: Test) => hasStep(test, (kind) => kind.asksModel);
+
+export const capturesOf = ({ steps }: Test) =>
+  steps.flatMap(({ capture = {}, definition, spec }) => [
+    ...(definition?.ownSteps?.(spec) ?? []).flatMap(({ captures }) => captures ?? []),
+    ...Object.keys(capture),
+  ]);
 
 export const defaultTimeoutOf = ({ timeoutMs = 30_000 }: KindDefinition) => timeoutMs;
 
@@ -24,3 +49,6 @@ export function addressesOf({ definition, spec, target }: Step): [Address, ...Ad
     all[at.length === 0 ? 0 : all.length] = { at, target: own, url, path };
   return all;
 }
+
+/** Whether it may be run from its start again, with its fixtures. */
+export const isRepeatableWithFixtures = (test: Test) => withFixtures([test]).every(isRepeatable);

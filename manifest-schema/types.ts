@@ -1,7 +1,9 @@
 import type { KindDefinition, Registry } from '../kinds/definition.ts';
+import type { Routine } from './expand/routines.ts';
 import type { Requirement, TestLabels, WrittenStep, WrittenTest } from './formats/manifest.ts';
-import type { SourcePlace } from './formats/results.ts';
 import type { Assertion } from './formats/specs.ts';
+import type { InputFile } from './input-files.ts';
+import type { Origin } from './origin.ts';
 
 export type { Auth, EnvironmentFile, TargetDescription } from './formats/environment.ts';
 export type { AnySpec, FlowSpec, ManifestFile, Requirement, WrittenStep, WrittenTest } from './formats/manifest.ts';
@@ -26,6 +28,10 @@ export interface Manifest {
   requirements?: Record<string, Requirement>;
   ignoredPaths?: string[];
   tests: Test[];
+  routines: Map<string, Routine>;
+  fixtures: Map<string, Fixture>;
+  /** The files that its tests name, by name. */
+  inputs: Map<string, InputFile>;
   /** The definitions that it was read with. */
   registry: Registry;
   /** The files it was read from; none for a manifest that a program built. */
@@ -35,7 +41,7 @@ export interface Manifest {
 }
 
 /** A test as it is planned and run: a list of steps, however it was written. */
-export interface Test extends TestLabels {
+export interface Test extends Omit<TestLabels, 'cases' | 'uses'> {
   steps: Step[];
   /** The labels of the test and of all its steps. */
   requires: string[];
@@ -43,8 +49,15 @@ export interface Test extends TestLabels {
   timeoutMs?: number;
   /** Judged after the last step, on what the steps captured. */
   assertions?: Assertion[];
-  /** The same test in a manifest's own form. Its hash is taken of this, and a worker is sent this. */
+  /** The same test in a manifest's own form, without cases, defaults or routines. A worker is sent this. */
   written: WrittenTest;
+  /** As its file has it, where that differs and is one test. */
+  typed?: Record<string, unknown>;
+  /** The fixtures that it reads or uses itself. */
+  fixtures?: Fixture[];
+  files?: Map<string, InputFile>;
+  /** Set where fixtures or files count in it. See `hashOf`. */
+  hash?: string;
   origin?: Origin;
 }
 
@@ -58,8 +71,16 @@ export interface Step extends WrittenStep {
   position?: number;
 }
 
-export interface Origin {
-  source: { locate(path: PathSegments): SourcePlace | undefined };
-  /** The test's path within its source. */
-  path: PathSegments;
+/** Steps that run once for all the tests that need them. */
+export interface Fixture {
+  name: string;
+  setUp: Test;
+  cleanUp?: Test;
+  /** The names that its steps capture. */
+  captures: string[];
+  /** Those of them that some step sends in a header, which makes them secrets. */
+  sent: Set<string>;
+  hash: string;
 }
+
+export type { InputFile, Origin, Routine };

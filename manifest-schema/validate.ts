@@ -1,164 +1,216 @@
+/** Makes one manifest of its files: expands what is written, and checks what comes of it. */
+import { dirname } from 'node:path';
 import type { Registry } from '../kinds/definition.ts';
 import { limits } from '../runner/values/limits.ts';
-import { equal, isObject, setField } from '../runner/values/values.ts';
-import { conform, type Format } from './conform.ts';
-import { expandTest } from './expand.ts';
-import { isPlainlyValid } from './plain-schemas.ts';
-import { type Finding, Findings, InvalidInput, type Problem, problemOf } from './problems.ts';
-import type { Parsed, Source } from './source/source.ts';
+import { type Fields, isObject } from '../runner/values/values.ts';
+import { Cases } from './expand/cases.ts';
+import { flow } from './expand/plain-test.ts';
+import { StepExpander } from './expand/routines.ts';
+import { PastLimit } from './expand/size.ts';
+import { checkUnusedRoutine } from './expand/unused-routines.ts';
+import { coverFixtures, settleFixtures } from './fixtures.ts';
+import type { WrittenFixture, WrittenRoutine } from './formats/manifest.ts';
+import { type FileReader, InputFiles } from './input-files.ts';
+import { CheckedFile, type ManifestPart, type Shared } from './manifest-file.ts';
+import { lineOf, type Origin, originAt, ProblemList } from './origin.ts';
+import { InvalidInput, type Problem } from './problems.ts';
 import { didYouMean } from './suggest.ts';
+import { type Shaped, TestChecker } from './test-checker.ts';
 import { TestRules } from './test-rules.ts';
-import type { Manifest, ManifestFile, Origin, PathSegments, WrittenTest } from './types.ts';
+import { capturesOf } from './tests.ts';
+import type { Fixture, Manifest } from './types.ts';
 
-export function formatOf(
-  part: 'manifest' | 'test' | 'step',
-  { validators, schemas: { manifest: root } }: Registry,
-): Format {
-  const shape = part === 'manifest' ? root : { $ref: `#/definitions/${part}` };
-  return { validate: validators[part], shape, root, name: `a ${part}` };
-}
+export type { ManifestPart };
 
-/** One file's data; without a source when a program built it. */
-export interface ManifestPart extends Parsed {
-  source?: Source;
+export interface AssemblyOptions {
+  /** Already found in the files. */
+  problems?: Problem[];
+  /** By default, the files that the manifest names are read from the disk. */
+  readFile?: FileReader;
+  /** Where the paths of a part without a source start. */
+  folder?: string;
 }
 
 /** Checks the parts, and expands them into one manifest. Throws `InvalidInput` with the given problems and all that it finds. */
 export async function assembleManifest(
   parts: ManifestPart[],
   registry: Registry,
-  problems: Problem[] = [],
+  { problems = [], readFile, folder = dirname(parts[0]?.source?.file ?? '.') }: AssemblyOptions = {},
 ): Promise<Manifest> {
-  const files = parts.map((part) => new CheckedFile(part, registry));
-  const project = files.find((file) => file.data.project)?.data.project ?? '';
-  const manifest: Manifest = { project, tests: [], registry, files: parts.flatMap((part) => part.source?.file ?? []) };
-  for (const file of files) file.addHeadTo(manifest);
-  refuseTooMany(
-    files.reduce((sum, file) => sum + file.tests.length, 0),
-    parts[0]?.source?.file,
-  );
-  const origins = new Map<string, Origin | undefined>();
-  for (const file of files) await file.addTestsTo(manifest, origins);
-  const all = [...problems, ...files.flatMap((file) => file.problems())];
+  const assembly = new Assembly(parts, registry, new InputFiles(folder, readFile));
+  const all = [...problems, ...(await assembly.finish())];
   if (all.length > 0) throw new InvalidInput(all);
-  return manifest;
+  return assembly.manifest;
 }
+
+const tooMany = (count: number) => `${count} tests are past the limit of ${limits.tests} tests`;
 
 export function refuseTooMany(count: number, file?: string): void {
-  if (count > limits.tests)
-    throw new InvalidInput([{ file, message: `${count} tests are past the limit of ${limits.tests} tests` }]);
+  if (count > limits.tests) throw new InvalidInput([{ file, message: tooMany(count) }]);
 }
 
-class CheckedFile {
-  readonly source?: Source;
-  readonly data: Partial<ManifestFile>;
-  readonly tests: unknown[];
-  readonly #hasRawScalars: boolean;
-  readonly #findings: Findings;
+class Assembly {
+  readonly manifest: Manifest;
+  readonly #files: CheckedFile[];
+  readonly #problems: ProblemList;
+  readonly #expander: StepExpander;
+  readonly #cases: Cases;
+  readonly #checker: TestChecker;
+  readonly #origins = new Map<string, Origin>();
+  /** Routines and cases bring their scalars into the tests of other files. */
+  readonly #sharesRawScalars: boolean;
+  #testCount: number;
+  /** What is being expanded, where a limit that it passes is reported. */
+  #current?: Origin;
 
-  constructor({ value, hasRawScalars, source }: ManifestPart, registry: Registry) {
-    this.source = source;
-    this.#hasRawScalars = hasRawScalars;
-    this.tests = isObject(value) && Array.isArray(value.tests) ? value.tests : [];
-    const head = conform(
-      this.tests.length > 0 ? { ...(value as object), tests: [] } : value,
-      formatOf('manifest', registry),
-      hasRawScalars,
-    );
-    this.data = isObject(head.value) ? head.value : {};
-    this.#findings = new Findings([...head.findings]);
+  constructor(parts: ManifestPart[], registry: Registry, inputs: InputFiles) {
+    this.#problems = new ProblemList(parts.map(({ source }) => source));
+    this.#files = parts.map((part) => new CheckedFile(part, registry, this.#problems));
+    this.manifest = {
+      project: this.#files.find(({ data }) => data.project)?.data.project ?? '',
+      ...{ tests: [], routines: new Map(), fixtures: new Map(), inputs: inputs.byName },
+      ...{ registry, files: parts.flatMap((part) => part.source?.file ?? []) },
+    };
+    this.#testCount = this.#files.reduce((sum, file) => sum + file.tests.length, 0);
+    refuseTooMany(this.#testCount, parts[0]?.source?.file);
+    this.#expander = new StepExpander(this.manifest.routines, registry, this.#problems);
+    this.#cases = new Cases(this.#expander, inputs);
+    this.#checker = new TestChecker(registry, inputs, this.#problems);
+    this.#sharesRawScalars = this.#files.some((file) => file.hasRawScalars && file.data.routines);
   }
 
-  addHeadTo(manifest: Manifest): void {
-    const { project, requirements, ignoredPaths } = this.data;
-    if (project && project !== manifest.project) {
-      this.#findings.report(
-        ['project'],
-        `this file is of the project "${project}", but an earlier one is of "${manifest.project}"`,
-      );
+  async finish(): Promise<Problem[]> {
+    const { manifest } = this;
+    const routines = new Map<string, Shared<WrittenRoutine>>();
+    const fixtures = new Map<string, Shared<WrittenFixture>>();
+    for (const file of this.#files) {
+      file.addHeadTo(manifest);
+      file.share('routines', routines);
+      file.share('fixtures', fixtures);
     }
-    if (Array.isArray(ignoredPaths)) manifest.ignoredPaths = [...(manifest.ignoredPaths ?? []), ...ignoredPaths];
-    if (!isObject(requirements)) return;
-    manifest.requirements ??= {};
-    for (const [id, requirement] of Object.entries(requirements)) {
-      if (Object.hasOwn(manifest.requirements, id) && !equal(manifest.requirements[id], requirement)) {
-        this.#findings.report(['requirements', id], `the requirement "${id}" is described differently in another file`);
-      }
-      setField(manifest.requirements, id, requirement);
-    }
-  }
-
-  async addTestsTo(manifest: Manifest, origins: Map<string, Origin | undefined>): Promise<void> {
-    const { registry, requirements } = manifest;
-    const format = formatOf('test', registry);
-    for (let index = 0; index < this.tests.length; index++) {
-      const { value, findings: malformed } = conform(this.tests[index], format, this.#hasRawScalars);
-      const findings = this.#findings.at('tests', index);
-      const add = ({ segments, message, ...details }: Finding) => findings.report(segments, message, details);
-      malformed.forEach(add);
-      if (!isObject(value)) continue;
-      const written = value as WrittenTest;
-      const { key, requirement } = written;
-      const origin = this.source && { source: this.source, path: ['tests', index] };
-
-      if (origins.has(key)) {
-        const twin = origins.get(key);
-        const first = twin?.source.locate(twin.path);
-        const message = `duplicate key: "${key}" is already used${first ? ` at ${first.file}:${first.line}` : ''}`;
-        findings.report(['key'], message, { code: 'duplicate-key' });
-      } else if (typeof key === 'string') origins.set(key, origin);
-      if (requirements && typeof requirement === 'string' && !Object.hasOwn(requirements, requirement)) {
-        const hint = didYouMean(requirement, Object.keys(requirements));
-        findings.report(['requirement'], `the requirement "${requirement}" is not listed under "requirements"${hint}`);
-      }
-
-      const rules = new TestRules();
-      try {
-        const test = expandTest(written, registry, origin);
-        manifest.tests.push(test);
-        rules.check(test);
-      } catch (error) {
-        // Expanding and the rules assume a well-formed test. On a malformed one, keep what they found before throwing.
-        if (malformed.length === 0) throw error;
-      }
-      if (!rules.schemas.every(({ schema }) => isPlainlyValid(schema))) await checkSchemas(rules);
-      for (const broken of rules.findings.all) if (!malformed.some((known) => explains(known, broken))) add(broken);
-    }
-  }
-
-  problems(): Problem[] {
-    return this.#findings.all
-      .map((found) => this.source?.problem(found) ?? problemOf(found))
-      .sort((a, b) => (a.line ?? 0) - (b.line ?? 0) || (a.column ?? 0) - (b.column ?? 0));
-  }
-}
-
-/** Whether a broken rule probably just results from a malformed value, or from a mistyped key beside it. */
-function explains(malformed: Finding, broken: Finding): boolean {
-  const within = (outer: PathSegments) => outer.every((key, index) => broken.segments[index] === key);
-  if (!malformed.atKey)
-    return (
-      within(malformed.segments) ||
-      (malformed.segments.at(-1) === 'op' &&
-        broken.segments.at(-1) !== 'path' &&
-        within(malformed.segments.slice(0, -1)))
-    );
-  return (
-    broken.code === 'missing-field' &&
-    within(malformed.segments.slice(0, -1)) &&
-    broken.segments.length <= malformed.segments.length + 1
-  );
-}
-
-async function checkSchemas({ schemas, findings }: TestRules): Promise<void> {
-  const { compileSchema } = await import('./user-schemas.ts');
-  for (const { segments, schema } of schemas) {
-    if (!isObject(schema)) continue;
+    for (const [name, { written, checked, origin, file }] of routines)
+      manifest.routines.set(name, {
+        params: checked.params ?? [],
+        steps: written.steps as unknown[],
+        origin,
+        defaults: file.defaults,
+      });
     try {
-      compileSchema(schema);
+      this.#addFixtures(fixtures);
+      for (const file of this.#files) await this.#addTests(file);
+      for (const [name, { origin }] of manifest.routines) {
+        this.#current = origin;
+        if (!this.#expander.used.has(name)) checkUnusedRoutine(name, this.#expander);
+      }
     } catch (error) {
-      const cause = (error as Error).message.replace(/^schema is invalid: /, '');
-      findings.report(segments, `the JSON Schema is invalid: ${cause}`);
+      if (!(error instanceof PastLimit && this.#current)) throw error;
+      this.#problems.add(this.#current, { segments: [], message: error.message, atKey: true });
+    }
+    await this.#checker.checkSchemas();
+    const problems = [...this.#problems.all, ...this.#cases.problems];
+    if (problems.length === 0 && manifest.project === '' && this.#files.length > 0)
+      return [
+        { file: manifest.files?.[0], message: 'no file of this manifest names its "project", and none has "tests"' },
+      ];
+    return problems;
+  }
+
+  /** A fixture's steps, and its clean-up, are each checked as a flow. */
+  #addFixtures(written: Map<string, Shared<WrittenFixture>>): void {
+    const { fixtures } = this.manifest;
+    const shaped = new Map<Fixture, Shaped[]>();
+    for (const [name, shared] of written) {
+      this.#current = shared.origin;
+      const setUp = this.#partOf(name, shared, 'steps');
+      const cleanUp = shared.checked.cleanup?.length ? this.#partOf(name, shared, 'cleanup') : undefined;
+      const test = setUp?.test;
+      // One that is malformed is still known by its name, so that only its own problem is reported.
+      const fixture = {
+        name,
+        setUp: test,
+        cleanUp: cleanUp?.test,
+        captures: test && capturesOf(test),
+        sent: new Set(),
+      } as Fixture;
+      fixtures.set(name, fixture);
+      if (setUp && test) shaped.set(fixture, cleanUp ? [setUp, cleanUp] : [setUp]);
+    }
+    for (const parts of shaped.values()) {
+      const rules = new TestRules(fixtures);
+      for (const part of parts) this.#checker.applyRules(part, rules);
+    }
+    settleFixtures(shaped.keys(), this.#problems);
+  }
+
+  #partOf(name: string, { written, checked, origin, file }: Shared<WrittenFixture>, field: 'steps' | 'cleanup') {
+    const expander = this.#expander;
+    const failures = expander.failures;
+    const steps = expander.steps(written[field] as unknown[], originAt(origin, [field]), 'flow', file.defaults);
+    if (failures < expander.failures) return undefined;
+    const { steps: _, cleanup: __, ...own } = checked;
+    const spec = field === 'steps' ? { ...(file.defaults?.requiring(own) ?? own) } : {};
+    const value = {
+      key: name,
+      requirement: name,
+      name,
+      kind: flow.name,
+      spec: { ...spec, steps: steps.map((step) => step.value) },
+    };
+    const shaped = this.#checker.shape(value, { ...origin, steps: steps.map((step) => step.origin) }, true);
+    // No test's key has a space.
+    if (shaped.test) shaped.test.key = `${field === 'steps' ? 'fixture' : 'clean-up'} ${name}`;
+    return shaped;
+  }
+
+  async #addTests(file: CheckedFile): Promise<void> {
+    const hasRawScalars = file.hasRawScalars || this.#sharesRawScalars;
+    for (let index = 0; index < file.tests.length; index++) {
+      const written = file.tests[index];
+      const origin = { source: file.origin.source, path: ['tests', index] };
+      this.#current = origin;
+      if (!isObject(written) || written.cases === undefined) {
+        this.#addTest(written, origin, file, hasRawScalars);
+        continue;
+      }
+      const table = await this.#cases.tableOf(written.cases, origin);
+      if (!table) continue;
+      this.#testCount += table.rows.length - 1;
+      if (this.#testCount > limits.tests) throw new PastLimit(`with these cases, ${tooMany(this.#testCount)}`);
+      for (const [test, place] of this.#cases.testsOf(written, table, origin))
+        this.#addTest(test, place, file, hasRawScalars || table.hasRawScalars === true);
+    }
+  }
+
+  #addTest(typed: unknown, place: Origin, { defaults }: CheckedFile, hasRawScalars: boolean): void {
+    const { tests, fixtures } = this.manifest;
+    const failures = this.#expander.failures;
+    const { value, origin } = isObject(typed)
+      ? this.#expander.test(typed, place, defaults)
+      : { value: typed, origin: place };
+    if (failures < this.#expander.failures) return;
+    const shaped = this.#checker.shape(value, origin, hasRawScalars);
+    if (shaped.written) this.#checkLabels(shaped.written, origin);
+    this.#checker.applyRules(shaped, new TestRules(fixtures));
+    const { test } = shaped;
+    if (!test) return;
+    if (value !== typed && !place.row) test.typed = typed as Fields;
+    coverFixtures(test);
+    tests.push(test);
+  }
+
+  #checkLabels({ key, requirement }: Fields, origin: Origin): void {
+    const { requirements } = this.manifest;
+    const twin = this.#origins.get(key as string);
+    if (twin) {
+      const isOfOneTest = twin.source === origin.source && twin.path[1] === origin.path[1];
+      const advice = isOfOneTest ? '; put a ${case.NAME} that tells the cases apart in the key' : '';
+      const message = `duplicate key: "${key}" is already used${twin.source ? ` at ${lineOf(twin.row ?? twin)}` : ''}${advice}`;
+      this.#problems.add(origin, { segments: ['key'], message, code: 'duplicate-key' });
+    } else if (typeof key === 'string') this.#origins.set(key, origin);
+    if (requirements && typeof requirement === 'string' && !Object.hasOwn(requirements, requirement)) {
+      const hint = didYouMean(requirement, Object.keys(requirements));
+      const message = `the requirement "${requirement}" is not listed under "requirements"${hint}`;
+      this.#problems.add(origin, { segments: ['requirement'], message });
     }
   }
 }

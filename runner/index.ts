@@ -1,11 +1,18 @@
 /** The library. Nothing here exits the process, prints unasked or changes a global setting. */
 
+import { dirname } from 'node:path';
 import type { Environment } from '../environments/environment.ts';
 import { type EnvironmentOptions, readDescription, resolveEnvironment } from '../environments/load.ts';
 import type { Specs } from '../kinds/built-in.ts';
+import type { Registry } from '../kinds/definition.ts';
+import { writtenRoutines } from '../manifest-schema/expand/routines.ts';
+import { withFixtures, writtenFixtures } from '../manifest-schema/fixtures.ts';
+import { readFromDisk } from '../manifest-schema/input-files.ts';
 import * as manifests from '../manifest-schema/load.ts';
+import { placeAt } from '../manifest-schema/origin.ts';
 import { type Problem, problemsOf } from '../manifest-schema/problems.ts';
-import { placeOf } from '../manifest-schema/tests.ts';
+import { resolveScalars } from '../manifest-schema/source/raw-scalar.ts';
+import { placeOf, relocate } from '../manifest-schema/tests.ts';
 import type * as Types from '../manifest-schema/types.ts';
 import { withinLimit } from './engine/budget.ts';
 import { type RunOptions as EngineOptions, runManifest } from './engine/run.ts';
@@ -37,6 +44,7 @@ export type {
   Trigger,
   Verdict,
 } from '../manifest-schema/types.ts';
+export type { Exchange } from './engine/exchanges.ts';
 export { exitCode } from './health/exit-code.ts';
 export { foldHealth } from './health/summary.ts';
 export type { HealthReport } from './health/types.ts';
@@ -56,9 +64,13 @@ export type ManifestFile = With<Types.ManifestFile, { tests: Test[] }>;
 export type TestResult = With<Types.TestResult, { kind: TestKind }>;
 export type Results = With<Types.Results, { results: TestResult[] }>;
 
-/** A manifest with its tests as they are written, so that a program may read and change them. */
-export interface Manifest extends Omit<Types.Manifest, 'tests' | 'registry'> {
+/** A manifest with its cases, defaults and routines expanded, and its tests as data, so that a program may read and change them. */
+export interface Manifest
+  extends Omit<Types.Manifest, 'tests' | 'registry' | 'routines' | 'fixtures' | 'inputs'>,
+    Pick<ManifestFile, 'routines' | 'fixtures'> {
   tests: Test[];
+  /** The files that its tests name, as they were read. */
+  inputs?: Types.Manifest['inputs'];
   /** Where a test, or a part of it, is written. */
   locate?(test: Test, path?: Types.PathSegments): Types.SourcePlace | undefined;
 }
@@ -76,30 +88,47 @@ const asWritten = ({ written }: Types.Test) => written as Test;
 
 /** Reads files, or folders of them, as one manifest. It may have the kinds of the environment's plug-ins. */
 export async function loadManifest(paths: string | string[], environment?: Environment): Promise<Manifest> {
-  const { registry: _, tests, ...rest } = await manifests.loadManifest(paths, environment?.registry ?? builtIn);
-  const byKey = new Map(tests.map((test) => [test.key, test]));
+  const {
+    registry: _,
+    tests,
+    routines,
+    fixtures,
+    inputs,
+    ...rest
+  } = await manifests.loadManifest(paths, environment?.registry ?? builtIn);
+  const byKey = new Map(withFixtures(tests).map((test) => [test.key, test]));
   const locate: Manifest['locate'] = ({ key }, path) => {
     const test = byKey.get(key);
-    return test && placeOf(test, path);
+    return test && (path?.[0] === 'cases' ? placeAt(test.origin?.row) : placeOf(test, path));
   };
-  return { ...rest, tests: tests.map(asWritten), locate };
+  return {
+    ...{ ...rest, tests: tests.map(asWritten), locate },
+    ...(routines.size > 0 && {
+      routines: resolveScalars(writtenRoutines(routines, 'inner'), undefined, {}) as Manifest['routines'],
+    }),
+    ...(fixtures.size > 0 && { fixtures: writtenFixtures(fixtures.values()) as Manifest['fixtures'] }),
+    ...(inputs.size > 0 && { inputs }),
+  };
 }
 
 /** Every problem in a manifest, given as YAML or JSON text or as data. None means that it is valid. */
 export async function validateManifest(manifest: unknown, environment?: Environment): Promise<Problem[]> {
   const registry = environment?.registry ?? builtIn;
   const read =
-    typeof manifest === 'string'
-      ? manifests.parseManifest(manifest, registry)
-      : manifests.manifestFrom(dataOf(manifest), registry);
+    typeof manifest === 'string' ? manifests.parseManifest(manifest, registry) : manifestOfData(manifest, registry);
   return read.then(() => [], problemsOf);
 }
 
-/** Without what `loadManifest` has added. */
-function dataOf(manifest: unknown): unknown {
-  if (!isObject(manifest)) return manifest;
-  const { files: _files, locate: _locate, passedOver: _passedOver, ...data } = manifest;
-  return data;
+/** Checks a manifest that a program has built, or has changed since `loadManifest` gave it. */
+async function manifestOfData(manifest: unknown, registry: Registry): Promise<Types.Manifest> {
+  if (!isObject(manifest)) return manifests.manifestFrom(manifest, registry);
+  const { files, locate, passedOver: _, inputs, ...data } = manifest as Partial<Manifest>;
+  const checked = await manifests.manifestFrom(data, registry, {
+    folder: dirname(files?.[0] ?? '.'),
+    readFile: (file, folder) => inputs?.get(file.name)?.bytes ?? readFromDisk(file, folder),
+  });
+  relocate(checked, (test, path) => locate?.({ ...asWritten(test), key: test.key }, path));
+  return { ...checked, files };
 }
 
 /** Reads an environment description from a file or from data. `${env.NAME}` reads `variables`, by default the process's. */
@@ -113,10 +142,7 @@ export async function loadEnvironment(
 
 /** Runs a manifest as `verdict run` does. Rejects with `InvalidInput` where the command would exit 2. */
 export async function run(manifest: Manifest, environment: Environment, options: RunOptions = {}): Promise<Results> {
-  // A program may have built the manifest, or changed it since it was loaded.
-  const checked = { ...(await manifests.manifestFrom(dataOf(manifest), environment.registry)), files: manifest.files };
-  for (const test of checked.tests)
-    test.origin = { source: { locate: (path) => manifest.locate?.(asWritten(test), path) }, path: [] };
+  const checked = await manifestOfData(manifest, environment.registry);
   const { filter, onStart, logLevel } = options;
   const forEngine: EngineOptions = {
     ...(options as EngineOptions),

@@ -42,7 +42,7 @@ describe('the source', () => {
   test('only kinds/ and the expand stage know a kind by its name', () => {
     const comparing = /\bkind [!=]== (flow\.name|'(endpoint|http|sql|browser|agent|flow)')|startsWith\('(expect|not)/;
     expect(sources.filter((file) => !file.startsWith('kinds') && comparing.test(read(file)))).toEqual([
-      'manifest-schema/expand.ts',
+      'manifest-schema/expand/plain-test.ts',
     ]);
   });
 

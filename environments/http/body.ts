@@ -5,7 +5,8 @@ import { limits } from '../../runner/values/limits.ts';
 import { declaredCharset, read } from './charset.ts';
 import { type RawResponse, responseTooLarge } from './route.ts';
 
-export async function decompress(body: Buffer, contentEncoding: string): Promise<Buffer> {
+export async function decompress({ body, headers }: RawResponse): Promise<Buffer> {
+  const contentEncoding = body.length > 0 ? String(headers['content-encoding'] ?? '') : '';
   const zlib = await import('node:zlib');
   let bytes = body;
   for (const encoding of contentEncoding.toLowerCase().split(/ *, */).reverse()) {

@@ -3,10 +3,11 @@ import { Cancellation } from '../../runner/process/cancellation.ts';
 import { limits } from '../../runner/values/limits.ts';
 import { targetAt } from '../addresses.ts';
 import type { Environment, Target } from '../environment.ts';
-import { credentialsInHeader } from '../resolve-target.ts';
+import { credentialsInHeader } from '../read-auth.ts';
 import { Secrets } from '../secrets.ts';
 import { decompress } from './body.ts';
-import type { Cookies } from './cookies.ts';
+import { Cookies } from './cookies.ts';
+import { authHeaderOf, type Credentials, Login } from './login.ts';
 import { basicCredentials, OAuthToken } from './oauth.ts';
 import { proxyFor } from './proxy.ts';
 import { type RawResponse, Route } from './route.ts';
@@ -19,9 +20,13 @@ export interface HttpRequest {
   /** Names are in lower case. These override the target's headers. */
   headers?: Headers;
   body?: string | Buffer;
+  /** For a body that holds files: how it is shown, and how curl sends it. */
+  withFiles?: { shown: string; curl: [flag: string, value: string][] };
   /** Supplies headers, auth and TLS settings. `url` must be on the target's origin. */
   target?: Target;
   anonymous?: boolean;
+  /** It fetches a target's credentials, and is no test's own. */
+  isLogin?: boolean;
   followRedirects?: boolean;
   cookies?: Cookies;
   /** The run's secrets plus this test's own. None of them may follow a cross-origin redirect. */
@@ -33,17 +38,30 @@ export interface HttpRequest {
 export interface HttpResponse extends RawResponse {
   /** After redirects. */
   url: URL;
+  /** The responses that led here. */
+  redirects: (Omit<RawResponse, 'body'> & { url: string; location: string })[];
+  durationMs: number;
+}
+
+/** One request as it was sent, and what came of it. Each hop of a redirect is one. */
+export interface RawExchange extends Pick<HttpRequest, 'method' | 'url' | 'body'> {
+  request: HttpRequest;
+  headers: Headers;
+  response?: RawResponse;
+  error?: unknown;
   durationMs: number;
 }
 
 const defaultHeaders = { 'user-agent': 'verdict', accept: '*/*', 'accept-encoding': 'gzip, deflate, br' };
-const redirects = new Set([301, 302, 303, 307, 308]);
+const redirectStatuses = new Set([301, 302, 303, 307, 308]);
 
 /** The one HTTP client, used for targets, health checks and webhooks. */
 export class HttpClient {
   readonly #routes = new Map<unknown, Map<string, Route | Promise<Route>>>();
   readonly #tokens = new Map<Target, OAuthToken>();
+  readonly #logins = new Map<Target, Login>();
   readonly #closed = new Cancellation();
+  onExchange?: (exchange: RawExchange) => void;
 
   constructor(
     readonly environment: Pick<Environment, 'variables'> & Partial<Pick<Environment, 'targets'>>,
@@ -54,11 +72,17 @@ export class HttpClient {
   async send(request: HttpRequest, cancellation: Cancellation): Promise<HttpResponse> {
     const { target } = request;
     let { method, url, body } = request;
-    const anonymous = request.anonymous || request.headers?.authorization !== undefined;
     // Not object spread: V8 gives each spread object that later gains a field its own hidden class, which is slow.
     const own: Headers = Object.assign({}, target && targetHeaders(target, request.anonymous), request.headers);
-    if (target?.auth && !anonymous) own.authorization = await this.#authorization(target, target.auth);
+    let jar = request.cookies;
+    if (target?.auth && !request.anonymous && !hasOwnCredentials(request, target.auth)) {
+      const { headers, cookies } = await this.#credentialsOf(target, target.auth);
+      Object.assign(own, headers);
+      // Two logins on one origin must not share a jar, and a test that signs out must not take another's cookie.
+      if (cookies) jar = (jar ?? new Cookies()).isolatedFor(`login ${target.name}`, cookies);
+    }
     request.sentHeaders = own;
+    const redirects: HttpResponse['redirects'] = [];
     const started = performance.now();
     for (let hops = 0; ; hops++) {
       const sameOrigin = hops === 0 || url.origin === request.url.origin;
@@ -69,30 +93,31 @@ export class HttpClient {
       );
       if (method !== request.method) for (const name in headers) if (name.startsWith('content-')) delete headers[name];
       // Cookies ignore ports, so a redirect to another port of the same host gets a separate jar.
-      const cookies =
-        !sameOrigin && url.hostname === request.url.hostname
-          ? request.cookies?.isolatedFor(url.origin)
-          : request.cookies;
+      const cookies = !sameOrigin && url.hostname === request.url.hostname ? jar?.isolatedFor(url.origin) : jar;
       if (cookies && !cookies.isEmpty) await this.#addCookies(headers, cookies, url);
       const route = this.#route(url, sameOrigin ? target?.tls : this.#redirectTls(url, target));
       const raw = { method, path: url.pathname + url.search, headers: encodeHeaders(headers), body };
-      const response = await (route instanceof Route ? route : await route).exchange(raw, cancellation);
-      const { location, 'set-cookie': setCookie, 'content-encoding': encoding } = response.headers;
+      const exchange = (route instanceof Route ? route : await route).exchange(raw, cancellation);
+      const response = await (this.onExchange
+        ? this.#logged(exchange, { request, method, url, headers, body })
+        : exchange);
+      const { status } = response;
+      const { location, 'set-cookie': setCookie } = response.headers;
       if (setCookie) cookies?.store(setCookie as string[], url);
 
-      if (!request.followRedirects || !redirects.has(response.status) || typeof location !== 'string') {
+      if (!request.followRedirects || !redirectStatuses.has(status) || typeof location !== 'string') {
         const durationMs = Math.round(performance.now() - started);
-        const bytes =
-          encoding && response.body.length > 0 ? await decompress(response.body, String(encoding)) : response.body;
-        return { status: response.status, headers: response.headers, body: bytes, url, durationMs };
+        const bytes = response.headers['content-encoding'] ? await decompress(response) : response.body;
+        return { status, headers: response.headers, body: bytes, url, redirects, durationMs };
       }
       if (hops === limits.redirects)
         throw new Error(`past the limit of ${limits.redirects} redirects; the last was to ${location}`);
       const next = URL.parse(location, url.href);
       if (!next || !/^https?:$/.test(next.protocol))
         throw new Error(`a redirect leads to "${location}", which is not an HTTP URL`);
+      redirects.push({ status, headers: response.headers, url: url.href, location: next.href });
       url = next;
-      if (response.status === 303 ? method !== 'HEAD' : response.status < 303 && method === 'POST') {
+      if (status === 303 ? method !== 'HEAD' : status < 303 && method === 'POST') {
         method = 'GET';
         body = undefined;
       }
@@ -103,8 +128,13 @@ export class HttpClient {
   async credentials(target: Target, anonymous = false): Promise<Headers> {
     const headers = targetHeaders(target, anonymous);
     return target.auth && !anonymous
-      ? { ...headers, authorization: await this.#authorization(target, target.auth) }
+      ? { ...headers, ...(await this.#credentialsOf(target, target.auth)).headers }
       : headers;
+  }
+
+  /** The cookies of a target whose login gives those. */
+  async loginCookies(target: Target): Promise<Cookies | undefined> {
+    return target.auth && (await this.#credentialsOf(target, target.auth)).cookies;
   }
 
   async close(): Promise<void> {
@@ -112,13 +142,32 @@ export class HttpClient {
     for (const routes of this.#routes.values()) for (const route of routes.values()) (await route).close();
   }
 
-  async #authorization(target: Target, auth: NonNullable<Target['auth']>): Promise<string> {
-    if (auth.type === 'bearer') return `Bearer ${auth.token.trim()}`;
+  async #logged(exchange: Promise<RawResponse>, sent: Omit<RawExchange, 'durationMs'>): Promise<RawResponse> {
+    const started = performance.now();
+    const ended = await exchange.then(
+      async (response) => ({ response: { ...response, body: await decompress(response).catch(() => response.body) } }),
+      (error) => ({ error }),
+    );
+    this.onExchange?.({ ...sent, ...ended, durationMs: performance.now() - started });
+    return exchange;
+  }
+
+  async #credentialsOf(target: Target, auth: NonNullable<Target['auth']>): Promise<Credentials> {
+    if (auth.type === 'bearer') return { headers: { authorization: `Bearer ${auth.token.trim()}` } };
+    if (auth.type === 'login') {
+      const login = this.#logins.get(target) ?? new Login(target, auth, this.#sendLogin, this.secrets);
+      this.#logins.set(target, login);
+      return login.get();
+    }
     const value =
       auth.type === 'basic' ? basicCredentials(auth.username, auth.password) : await this.#token(target, auth).get();
     this.secrets.add(value);
-    return `${auth.type === 'basic' ? 'Basic' : 'Bearer'} ${value}`;
+    return { headers: { authorization: `${auth.type === 'basic' ? 'Basic' : 'Bearer'} ${value}` } };
   }
+
+  /** Many tests wait for it, so no one test's timeout may end it. */
+  readonly #sendLogin = (request: HttpRequest) =>
+    this.#closed.within(30_000, (limit) => this.send({ ...request, isLogin: true }, limit));
 
   #token(target: Target, auth: OAuthToken['auth']): OAuthToken {
     const token =
@@ -127,9 +176,7 @@ export class HttpClient {
         if (headers.authorization)
           for (const part of credentialsInHeader(headers.authorization)) this.secrets.add(part);
         const issuer = { ...target, headers: {}, auth: undefined };
-        return this.#closed.within(30_000, (limit) =>
-          this.send({ method: 'POST', url, headers, body, target: issuer }, limit),
-        );
+        return this.#sendLogin({ method: 'POST', url, headers, body, target: issuer });
       });
     this.#tokens.set(target, token);
     return token;
@@ -173,6 +220,10 @@ export class HttpClient {
     return route;
   }
 }
+
+/** A test that sends credentials of its own is about those, so the target's must not go with them. */
+const hasOwnCredentials = ({ headers }: HttpRequest, auth: NonNullable<Target['auth']>) =>
+  (headers?.authorization ?? headers?.[authHeaderOf(auth)]) !== undefined;
 
 function targetHeaders({ headers, secretHeaders }: Target, anonymous?: boolean): Headers {
   return anonymous

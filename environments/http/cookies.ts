@@ -1,4 +1,4 @@
-import type { CookieJar } from 'tough-cookie';
+import type { Cookie, CookieJar } from 'tough-cookie';
 
 /** One test's cookies. Most tests never send one, so the jar library is loaded only when one has to be sent. */
 export class Cookies {
@@ -10,11 +10,18 @@ export class Cookies {
     return !this.#jar && this.#received.length === 0;
   }
 
-  /** A separate jar for an origin that must not see this jar's cookies. */
-  isolatedFor(origin: string): Cookies {
+  /** A separate jar for an origin or a login that must not see this jar's cookies. It starts as a copy of `first`. */
+  isolatedFor(name: string, first?: Cookies): Cookies {
     this.#isolated ??= new Map();
-    if (!this.#isolated.has(origin)) this.#isolated.set(origin, new Cookies());
-    return this.#isolated.get(origin) as Cookies;
+    if (!this.#isolated.has(name)) this.#isolated.set(name, first?.copy() ?? new Cookies());
+    return this.#isolated.get(name) as Cookies;
+  }
+
+  copy(): Cookies {
+    const copy = new Cookies();
+    copy.#received = [...this.#received];
+    copy.#jar = this.#jar?.cloneSync();
+    return copy;
   }
 
   store(cookies: string[], url: URL): void {
@@ -22,8 +29,18 @@ export class Cookies {
   }
 
   async headerFor(url: URL): Promise<string> {
-    this.#jar ??= new (await import('tough-cookie')).CookieJar(undefined, { looseMode: true });
+    return (await this.#filledJar()).getCookieStringSync(url.href);
+  }
+
+  /** Those that have not expired. */
+  async all(): Promise<Cookie[]> {
+    return (await (await this.#filledJar()).store.getAllCookies()).filter((cookie) => cookie.TTL() > 0);
+  }
+
+  async #filledJar(): Promise<CookieJar> {
+    const { CookieJar } = await import('tough-cookie');
+    this.#jar ??= new CookieJar(undefined, { looseMode: true });
     for (const [cookie, from] of this.#received.splice(0)) this.#jar.setCookieSync(cookie, from, { ignoreError: true });
-    return this.#jar.getCookieStringSync(url.href);
+    return this.#jar;
   }
 }

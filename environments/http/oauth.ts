@@ -2,6 +2,7 @@ import type { Auth } from '../../manifest-schema/types.ts';
 import { messageOf, TargetError } from '../../runner/errors/target-error.ts';
 import { isObject } from '../../runner/values/values.ts';
 import { jsonIn, textOf } from './body.ts';
+import { encodeFields } from './encode.ts';
 import type { RawResponse } from './route.ts';
 
 type OAuth = Extract<Auth, { type: 'oauth2' }>;
@@ -29,13 +30,13 @@ export class OAuthToken {
   }
 
   async #fetch(): Promise<string> {
-    const { tokenUrl, clientId, clientSecret, scope } = this.auth;
+    const { tokenUrl, clientId, clientSecret, scope, params } = this.auth;
     const url = new URL(tokenUrl);
     const request = (headers: Record<string, string>, fields: Record<string, string>) =>
       this.post(
         url,
         { ...headers, accept: 'application/json', 'content-type': 'application/x-www-form-urlencoded' },
-        String(new URLSearchParams({ grant_type: 'client_credentials', ...(scope ? { scope } : {}), ...fields })),
+        encodeFields({ grant_type: 'client_credentials', ...(scope ? { scope } : {}), ...params, ...fields }),
       ).catch((error) => {
         this.#renewAt = 0;
         throw new TargetError('outage', `no OAuth token could be fetched: ${messageOf(error)}`);
@@ -48,7 +49,12 @@ export class OAuthToken {
       response = await request({}, { client_id: clientId, client_secret: clientSecret });
     }
     const reply = jsonIn(textOf(response));
-    const { access_token: token, expires_in: seconds, error } = isObject(reply) ? reply : {};
+    const {
+      access_token: token,
+      expires_in: seconds,
+      error,
+      error_description: description,
+    } = isObject(reply) ? reply : {};
     if (response.status < 300 && typeof token === 'string' && token) {
       const lifetime = Number(seconds ?? Infinity) * 1000;
       this.#renewAt = asked + lifetime - Math.min(30_000, lifetime / 5);
@@ -57,7 +63,8 @@ export class OAuthToken {
     // Only an outage is retried. Retrying wrong credentials could lock the account.
     const isOutage = response.status >= 500 || response.status === 429;
     if (isOutage) this.#renewAt = 0;
-    const detail = typeof error === 'string' ? ` (${error})` : '';
+    const said = [error, description].filter((text) => typeof text === 'string').join(': ');
+    const detail = said && ` (${said})`;
     throw new TargetError(
       isOutage ? 'outage' : 'login',
       `${url.origin}${url.pathname} gave no OAuth token: status ${response.status}${detail}`,

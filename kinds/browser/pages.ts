@@ -11,7 +11,8 @@ const originOf = (target: Target) => new URL(target.url).origin;
 /** Sign-ins on different origins can clash too: cookies ignore ports, and both may go through one identity provider. */
 const conflict = (one: Target, other: Target) =>
   one.name !== other.name &&
-  (originOf(one) === originOf(other) || [one, other].every((target) => target.type === 'http' && target.signIn));
+  (originOf(one) === originOf(other) ||
+    [one, other].every((target) => target.type === 'http' && (target.signIn ?? target.auth?.type === 'login')));
 
 export interface PageRequest {
   anonymous: boolean;

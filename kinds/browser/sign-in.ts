@@ -1,5 +1,8 @@
 import type { Target } from '../../environments/environment.ts';
+import { targetLookup } from '../../environments/target-values.ts';
+import { fill, spelling, withFilters } from '../../manifest-schema/fill.ts';
 import { TargetError } from '../../runner/errors/target-error.ts';
+import { type HttpTarget, httpTarget } from '../http/target.ts';
 import type { RunContext } from '../kind.ts';
 import { onlyVisible } from './elements.ts';
 import { gatherEvidence, type PageEvidence } from './evidence.ts';
@@ -8,8 +11,8 @@ import { perform } from './perform.ts';
 import { openSession, type PageSession } from './session.ts';
 import { SignInRequests } from './sign-in-requests.ts';
 import type { BrowserStepContext } from './step-context.ts';
-import { type BrowserStep, definitionOf } from './steps.ts';
-import { credentialsIn, restoreState, type StoredState, saveState } from './stored-state.ts';
+import { type BrowserStep, definitionOf, passwordsTypedBy } from './steps.ts';
+import { credentialsIn, restoreCookies, restoreState, type StoredState, saveState } from './stored-state.ts';
 import { inTime } from './time.ts';
 
 const SAVE_MS = 10_000;
@@ -36,14 +39,16 @@ export class SignIns {
   /** Readies a page to open a target: with its headers, and unless anonymous with its auth and its sign-in. */
   async admit(session: PageSession, target: Target, anonymous: boolean, attempt = 1): Promise<void> {
     await session.gateway.admit(target, anonymous);
-    if (anonymous || target.type !== 'http' || !target.signIn || session.signedInto.has(target.name)) return;
-    await restoreState(session.page, await this.#stateOf(target, target.signIn, attempt));
-    session.signedInto.add(target.name);
+    if (anonymous || target.type !== 'http' || session.signedInto.has(target.name)) return;
+    const cookies = await this.run.http.loginCookies(target);
+    if (cookies) await restoreCookies(session.page, cookies);
+    if (target.signIn) await restoreState(session.page, await this.#stateOf(target, attempt));
+    if (cookies || target.signIn) session.signedInto.add(target.name);
   }
 
   /** After an outage, the first test to reach a further attempt signs in again, for all. */
-  async #stateOf(target: Target, steps: BrowserStep[], attempt: number): Promise<StoredState> {
-    const latest = this.#latest.get(target.name) ?? { state: this.#signIn(target, steps), attempt };
+  async #stateOf(target: HttpTarget, attempt: number): Promise<StoredState> {
+    const latest = this.#latest.get(target.name) ?? { state: this.#signIn(target, this.#stepsOf(target)), attempt };
     this.#latest.set(target.name, latest);
     return latest.state.catch((error) => {
       if (this.#latest.get(target.name) === latest) {
@@ -51,8 +56,22 @@ export class SignIns {
         if (!isOutage || attempt <= latest.attempt) throw error;
         this.#latest.delete(target.name);
       }
-      return this.#stateOf(target, steps, attempt);
+      return this.#stateOf(target, attempt);
     });
+  }
+
+  /** A routine's steps may read the values of targets. */
+  #stepsOf(target: HttpTarget): BrowserStep[] {
+    const { environment, routines, secrets } = this.run;
+    const lookup = withFilters(
+      (placeholder) => spelling(targetLookup(placeholder, environment)),
+      (output, { input }) => secrets.occursIn(spelling(input)) && secrets.add(spelling(output)),
+    );
+    const steps = fill(httpTarget.signInSteps?.(target, routines, environment), (from) =>
+      spelling(lookup(from)),
+    ) as BrowserStep[];
+    for (const password of passwordsTypedBy(steps)) secrets.add(password);
+    return steps;
   }
 
   async #signIn(target: Target, steps: BrowserStep[], isLastTry = false): Promise<StoredState> {

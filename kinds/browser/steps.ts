@@ -1,6 +1,7 @@
 /** All the browser steps, and what is asked of a list of them. */
-import { patternProblem } from '../../manifest-schema/assertion-rules.ts';
+
 import { Ref, type Static, Variants } from '../../manifest-schema/formats/parts.ts';
+import { patternProblem } from '../../manifest-schema/patterns.ts';
 import { hasPlaceholder } from '../../manifest-schema/placeholders.ts';
 import type { Findings } from '../../manifest-schema/problems.ts';
 import { isSensitiveName } from '../../manifest-schema/secret-names.ts';

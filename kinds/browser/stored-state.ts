@@ -1,6 +1,8 @@
 /** Carrying a sign-in from one page to others: cookies, local and session storage, and IndexedDB. */
+
 import { unescape as percentDecoded } from 'node:querystring';
 import type { BrowserContext, Page } from 'playwright-core';
+import type { Cookies } from '../../environments/http/cookies.ts';
 import { isSensitiveName } from '../../manifest-schema/secret-names.ts';
 
 type Stored = Awaited<ReturnType<BrowserContext['storageState']>>;
@@ -47,6 +49,15 @@ export async function restoreState(page: Page, { cookies, origins, sessionStorag
       { local: localStorage.get(origin) ?? [], session: sessionStorage.get(origin) ?? [] },
     );
   }
+}
+
+/** Gives a page the cookies of a login that was made over HTTP. */
+export async function restoreCookies(page: Page, jar: Cookies): Promise<void> {
+  const cookies = (await jar.all()).map(({ key: name, value, domain, hostOnly, path, httpOnly, secure, sameSite }) => ({
+    ...{ name, value, httpOnly, secure, path: path ?? '/', domain: `${hostOnly ? '' : '.'}${domain}` },
+    sameSite: (['Strict', 'Lax', 'None'] as const).find((known) => known.toLowerCase() === sameSite),
+  }));
+  await page.context().addCookies(cookies);
 }
 
 const tokenShape = /^(?=.*\d)(?=.*[a-z])[\w.~+/=%:|-]{16,}$/i;

@@ -1,7 +1,7 @@
 import { isSafeMethod } from '../../environments/addresses.ts';
+import { responseFields } from '../../environments/http/subject.ts';
 import {
   Flag,
-  Json,
   MapOf,
   Name,
   ObjectOf,
@@ -11,16 +11,29 @@ import {
   type Static,
   Text,
 } from '../../manifest-schema/formats/parts.ts';
-import { anonymousField, type CommonSpec, headersField } from '../../manifest-schema/formats/specs.ts';
+import {
+  anonymousField,
+  bodyField,
+  type CommonSpec,
+  formField,
+  headersField,
+  oneOrMore,
+} from '../../manifest-schema/formats/specs.ts';
 import { parsePath } from '../../manifest-schema/path.ts';
 import type { KindDefinition } from '../definition.ts';
 import { callsDestructiveVerb } from '../destructive.ts';
 import { checkAddress } from './address-rules.ts';
 import type { HttpTarget } from './target.ts';
 
-const oneOrMore = Schema<string | string[]>({ type: ['string', 'number', 'boolean', 'array'], items: Text() });
-const file = ObjectOf({ filename: Name(), contentType: Optional(Name()), content: Text() });
-const part = Schema<string | Static<typeof file>>({ ...file, type: ['string', 'number', 'boolean', 'object'] });
+const partFields = ObjectOf({
+  file: Optional(Name("A file to send, relative to the manifest's file.")),
+  content: Optional(Text()),
+  filename: Optional(Name("Default: the file's name, or none.")),
+  contentType: Optional(Name("Default: by the file's ending.")),
+});
+type Part = string | Static<typeof partFields>;
+const part = { ...partFields, type: ['string', 'number', 'boolean', 'object'] };
+const parts = Schema<Part | Part[]>({ ...part, type: [...part.type, 'array'], items: part });
 
 const spec = ObjectOf({
   path: Optional(Text("Appended to the target's URL.")),
@@ -30,9 +43,10 @@ const spec = ObjectOf({
   ),
   query: Optional(MapOf(oneOrMore, 'Query parameters; a list repeats the name.')),
   headers: headersField,
-  body: Optional(Json('Text is sent as typed, anything else as JSON.')),
-  form: Optional(MapOf(oneOrMore, 'A URL-encoded form; a list repeats the name.')),
-  multipart: Optional(MapOf(part, 'Text fields, and files as {filename, contentType, content}.')),
+  body: bodyField,
+  bodyFile: Optional(Name("A file to send as it is, relative to the manifest's file.")),
+  form: formField,
+  multipart: Optional(MapOf(parts, 'Each value is text, {file}, {content, filename, contentType} or a list of those.')),
   followRedirects: Optional(Flag('Default: true.')),
   repeatable: Optional(Flag('Sending it again does no harm, whatever its method: it may be retried and polled.')),
   anonymous: anonymousField,
@@ -42,15 +56,26 @@ export type HttpSpec = Static<typeof spec> & CommonSpec;
 const requestFields = ['path', 'query', 'headers', 'body', 'form', 'multipart'] as const;
 const methodOf = ({ method = 'GET' }: HttpSpec) => method.toUpperCase();
 
+/** The parts of a multipart body that are more than text. */
+const partsOf = ({ multipart }: HttpSpec) =>
+  Object.entries(multipart ?? {}).flatMap(([name, values]) =>
+    [values]
+      .flat()
+      .flatMap((part, index) =>
+        typeof part === 'string' ? [] : { at: ['multipart', name, ...(Array.isArray(values) ? [index] : [])], part },
+      ),
+  );
+
 export const httpKind: KindDefinition<HttpSpec, HttpTarget> = {
   name: 'http',
   spec,
-  subject: ['ok', 'status', 'headers', 'body', 'text', 'size', 'url', 'error', 'durationMs'],
+  subject: [...responseFields, 'error', 'durationMs'],
   targetTypes: ['http'],
   load: () => import('./index.ts'),
   check(spec, findings) {
     findings.exactlyOne(spec, ['path', 'url']);
-    findings.atMostOne(spec, ['body', 'form', 'multipart']);
+    findings.atMostOne(spec, ['body', 'bodyFile', 'form', 'multipart']);
+    for (const { at, part } of partsOf(spec)) findings.at(...at).exactlyOne(part, ['file', 'content']);
     checkAddress(spec, findings);
   },
   repeatable: ({ method, repeatable }) => repeatable || isSafeMethod(method),
@@ -59,6 +84,10 @@ export const httpKind: KindDefinition<HttpSpec, HttpTarget> = {
   allowError: ({ type }, assertions) =>
     type === 'network' && assertions.some(({ path }) => parsePath(path).field === 'error'),
   filling: { path: 'path', url: 'url' },
+  files(spec) {
+    if (spec.bodyFile) return [{ at: ['bodyFile'], name: spec.bodyFile }];
+    return partsOf(spec).flatMap(({ at, part }) => (part.file ? { at: [...at, 'file'], name: part.file } : []));
+  },
   addresses: ({ path, url }) => [{ at: [], path, url }],
   headers: ({ headers }) => headers,
   authoring: {

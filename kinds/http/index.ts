@@ -1,11 +1,10 @@
-import { jsonIn, saysJson } from '../../environments/http/body.ts';
-import { decode } from '../../environments/http/charset.ts';
 import { Cookies } from '../../environments/http/cookies.ts';
+import { asksForPassword } from '../../environments/http/login-page.ts';
+import { subjectOf } from '../../environments/http/subject.ts';
 import { parsePath } from '../../manifest-schema/path.ts';
 import type { Assertion } from '../../manifest-schema/types.ts';
 import type { Fault, OpenKind } from '../kind.ts';
 import type { HttpSpec } from './definition.ts';
-import { asksForPassword } from './login-page.ts';
 import { requestFor } from './request.ts';
 import type { HttpTarget } from './target.ts';
 
@@ -13,7 +12,7 @@ const newCookies = () => new Cookies();
 
 export const open: OpenKind<HttpSpec, HttpTarget> = ({ http }) => ({
   async observe(spec, context) {
-    const request = requestFor(spec, context.target);
+    const request = await requestFor(spec, context);
     const cookies = context.shared('cookies', newCookies);
     // While the flow has none, an anonymous step may be the one that signs it in.
     request.cookies = spec.anonymous && !cookies.isEmpty ? newCookies() : cookies;
@@ -22,19 +21,14 @@ export const open: OpenKind<HttpSpec, HttpTarget> = ({ http }) => ({
     context.http = request;
     const response = await http.send(request, context.cancellation);
 
-    const { status, headers, durationMs } = response;
-    const ok = status >= 200 && status < 300;
-    const { text, problem } = await decode(response);
-    const body = text !== undefined && saysJson(response) ? jsonIn(text) : text;
-    const url = response.url.href;
-    const size = response.body.length;
-    const why = text === '' ? 'the response has no body' : 'the response says that it is JSON, but it does not parse';
+    const { subject, absences } = await subjectOf(response, context.fieldsRead);
+    const { ok, status, text, url } = subject;
     const wasRedirected = response.url !== request.url;
     const isAtLogin = wasRedirected && !readsPage(spec.assertions) && (await asksForPassword(response, text));
     return {
-      subject: { ok, status, headers, body, text, size, url, durationMs },
+      subject,
       outcome: String(status),
-      absences: body === undefined ? { body: problem ?? why, ...(problem && { text: problem }) } : undefined,
+      absences,
       fault: (ok ? undefined : unexpectedStatus(status, spec.assertions)) ?? (isAtLogin ? atLogin(url) : undefined),
       blame: status === 401 || status === 403 ? blameFor(status, spec.assertions) : undefined,
     };
@@ -45,7 +39,7 @@ const on = (field: string, assertions: Assertion[] = []) =>
   assertions.filter(({ path }) => parsePath(path).field === field);
 
 const readsPage = (assertions?: Assertion[]) =>
-  ['url', 'text', 'body'].some((field) => on(field, assertions).length > 0);
+  ['url', 'text', 'body', 'redirects', 'sha256'].some((field) => on(field, assertions).length > 0);
 
 const atLogin = (url: string): Fault => ({
   verdict: 'failed',

@@ -5,3 +5,6 @@ import type { ValidateFunction } from 'ajv';
 export const file: ValidateFunction;
 export const test: ValidateFunction;
 export const step: ValidateFunction;
+export const browserStep: ValidateFunction;
+export const use: ValidateFunction;
+export const cases: ValidateFunction;

@@ -18,7 +18,7 @@ import {
   Variants,
   Whole,
 } from './parts.ts';
-import { headersField } from './specs.ts';
+import { bodyField, formField, headerName, headersField, oneOrMore } from './specs.ts';
 
 const auth = Variants('type', [
   ObjectOf({ type: Constant('basic'), username: Text(), password: Text() }),
@@ -29,6 +29,21 @@ const auth = Variants('type', [
     clientId: Text(),
     clientSecret: Text(),
     scope: Optional(Text()),
+    params: Optional(MapOf(oneOrMore, 'Further fields of the request for a token, such as audience.')),
+  }),
+  ObjectOf({
+    type: Constant('login'),
+    request: ObjectOf({
+      method: Optional(Name('Default: POST.')),
+      path: Optional(Text("Appended to the target's URL.")),
+      url: Optional(Name('In place of path, for a login on another origin.')),
+      headers: headersField,
+      body: bodyField,
+      form: formField,
+    }),
+    token: Optional(Name('Where the response has the token, such as body.jwt. Without it, the cookies are kept.')),
+    header: Optional(Name('The header that the token is sent in: Authorization.', { pattern: headerName })),
+    prefix: Optional(Text('What goes before the token: Bearer in Authorization, and nothing in another header.')),
   }),
 ]);
 export type Auth = Static<typeof auth>;

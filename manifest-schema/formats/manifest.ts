@@ -1,4 +1,5 @@
 import type { KindDefinition } from '../../kinds/definition.ts';
+import type { Fields } from '../../runner/values/values.ts';
 import {
   Choice,
   Constant,
@@ -13,12 +14,21 @@ import {
   ObjectOf,
   Optional,
   Ref,
+  Schema,
   type Static,
   Text,
   Variants,
   Whole,
 } from './parts.ts';
-import { allowErrorField, assertionSchema, type CommonSpec, commonFields, pollField } from './specs.ts';
+import {
+  allowErrorField,
+  assertionSchema,
+  type CommonSpec,
+  commonFields,
+  pollField,
+  useSchema,
+  usesField,
+} from './specs.ts';
 
 export type AnySpec = CommonSpec & Record<string, unknown>;
 
@@ -46,6 +56,8 @@ const testFields = ObjectOf({
   enabled: Optional(Flag('Default: true.')),
   required: Optional(Flag('A skip of this test makes the exit code 3.')),
   tags: Optional(ListOf(Name())),
+  uses: usesField,
+  cases: Optional(Ref<Fields[] | { file: string }>('cases')),
   generated: Optional(
     ObjectOf(
       {
@@ -67,12 +79,52 @@ const requirement = ObjectOf({
 });
 export type Requirement = Static<typeof requirement>;
 
+const cases = {
+  ...ObjectOf({ file: Name('A list of rows in YAML or JSON, relative to this file.') }),
+  type: ['array', 'object'],
+  minItems: 1,
+  description: 'One test for each row, whose values it reads as ${case.NAME}.',
+};
+
+const { requires, timeoutMs } = commonFields.properties;
+const defaults = ObjectOf({
+  requirement: Optional(Name()),
+  target: Optional(Name()),
+  tags: Optional(ListOf(Name(), "Added to each test's own.")),
+  requires,
+  timeoutMs,
+});
+export type Defaults = Static<typeof defaults>;
+
+const names = { propertyNames: { pattern: '^[A-Za-z_][\\w-]*$' } };
+// They are checked once routines have been expanded.
+const anySteps = (description?: string, minItems = 1) =>
+  ListOf(Schema<Fields>({ type: 'object' }), description, { minItems });
+
+const routine = ObjectOf({
+  params: Optional(ListOf(Name(undefined, names.propertyNames), 'Its steps read them as ${with.NAME}.')),
+  steps: anySteps("A flow's steps, or a browser's."),
+});
+export type WrittenRoutine = Static<typeof routine>;
+
+const fixture = ObjectOf({
+  steps: anySteps('Tests read what they capture as ${fixture.NAME.KEY}.'),
+  cleanup: Optional(anySteps('Run at the end of the run, whatever has happened.', 0)),
+  requires,
+  timeoutMs,
+  uses: usesField,
+});
+export type WrittenFixture = Static<typeof fixture>;
+
 const manifestFields = ObjectOf(
   {
     ...fileFields,
     project: Name("The project's name."),
     requirements: Optional(MapOf(requirement, "When present, every test's requirement must be listed.")),
     ignoredPaths: Optional(ListOf(Name(), 'Globs of files whose changes select no test in a plan.')),
+    defaults: Optional(defaults),
+    routines: Optional(MapOf(routine, 'Steps that any file of the manifest may use.', names)),
+    fixtures: Optional(MapOf(fixture, 'Steps that run once for all the tests that need them.', names)),
     tests: ListOf(Ref<WrittenTest>('test')),
   },
   { title: 'Verdict manifest', ...fileKeywords },
@@ -96,13 +148,23 @@ function specSchema({ spec, defaultTarget, allowError, canPoll }: KindDefinition
 }
 
 export function manifestSchema(kinds: KindDefinition[]) {
-  const names = kinds.map(({ name }) => name);
+  const kindNames = kinds.map(({ name }) => name);
   const definitions = {
-    test: byKind([...names, 'flow'], testFields),
-    step: byKind(names, stepFields),
+    test: byKind([...kindNames, 'flow'], testFields),
+    step: byKind(kindNames, stepFields),
     ...Object.fromEntries(kinds.map((kind) => [`${kind.name}Spec`, specSchema(kind)])),
     flowSpec,
     assertion: assertionSchema,
+    use: useSchema,
+    cases,
   };
-  return { ...manifestFields, definitions: Object.assign(definitions, ...kinds.map((kind) => kind.sharedSchemas)) };
+  // A file of routines or fixtures alone needs neither tests nor a project.
+  const { required, ...file } = manifestFields;
+  const isShared = { anyOf: [{ required: ['routines'] }, { required: ['fixtures'] }], not: { required: ['tests'] } };
+  return {
+    ...file,
+    if: isShared,
+    else: { required },
+    definitions: Object.assign(definitions, ...kinds.map((kind) => kind.sharedSchemas)),
+  };
 }

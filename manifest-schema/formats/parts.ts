@@ -88,3 +88,8 @@ export const fileFields = {
   $schema: Optional(Quoted('For editors; ignored.')),
   version: Optional(Constant(1, 'The version of the format.')),
 };
+
+/** One shape for an object that has a field, and another for anything else. */
+export const IfField = <A extends TSchema, B extends TSchema>(field: string, shape: A, otherwise: B) =>
+  // biome-ignore lint/suspicious/noThenProperty: it is the JSON Schema keyword.
+  Schema<Static<A> | Static<B>>({ if: { type: 'object', required: [field] }, then: shape, else: otherwise });

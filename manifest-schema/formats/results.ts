@@ -118,6 +118,7 @@ const result = OpenObjectOf({
   flaky: Optional(Flag('It passed only on a retry.')),
   attempts: Optional(count),
   source: Optional(source),
+  row: Optional({ ...source, description: 'For a case that did not pass, its row.' }),
   assertions: Optional(ListOf(assertion)),
   steps: Optional(ListOf(step, "A flow's steps.")),
   subject: Optional(Anything('At most 64 KiB, marked where cut.')),

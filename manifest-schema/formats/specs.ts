@@ -3,6 +3,7 @@ import {
   Anything,
   Choice,
   Flag,
+  Json,
   ListOf,
   MapOf,
   Milliseconds,
@@ -11,6 +12,7 @@ import {
   Optional,
   Quoted,
   Ref,
+  Schema,
   type Static,
   Text,
 } from './parts.ts';
@@ -25,11 +27,23 @@ export const assertionSchema = ObjectOf({
 });
 export type Assertion = Static<typeof assertionSchema>;
 
+export const usesField = Optional(
+  ListOf(Name(), 'Fixtures that must have run first, though nothing of theirs is read.'),
+);
+
 export const commonFields = ObjectOf({
+  uses: usesField,
   requires: Optional(ListOf(Name(), 'Labels that the environment must offer. A test that changes data needs writes.')),
   timeoutMs: Optional(Milliseconds('Past it the verdict is error: 30000, or 120000 for browser, agent and flow.')),
   assertions: Optional(ListOf(Ref<Assertion>('assertion'))),
 });
+
+export const useSchema = ObjectOf({
+  use: Name("A routine's name. Its steps take this one's place."),
+  with: Optional(MapOf(Schema<unknown>({ keepsSpelling: true }), "A value for each of the routine's params.")),
+  always: Optional(Flag('Makes all its steps clean-up steps.')),
+});
+export type Use = Static<typeof useSchema>;
 
 export const allowErrorField = ObjectOf({
   allowError: Optional(Flag('A refusal becomes the subject {ok: false, error}, for assertions to read.')),
@@ -51,6 +65,9 @@ export type CommonSpec = Static<typeof commonFields> &
 
 export const anonymousField = Optional(Flag("Leave out the target's auth, signIn and secret-bearing headers."));
 
-export const headersField = Optional(
-  MapOf(Text(), 'Request headers.', { propertyNames: { pattern: "^[!#$%&'*+.^`|~\\w-]+$" } }),
-);
+export const headerName = "^[!#$%&'*+.^`|~\\w-]+$";
+export const headersField = Optional(MapOf(Text(), 'Request headers.', { propertyNames: { pattern: headerName } }));
+
+export const oneOrMore = Schema<string | string[]>({ type: ['string', 'number', 'boolean', 'array'], items: Text() });
+export const bodyField = Optional(Json('Text is sent as typed, anything else as JSON.'));
+export const formField = Optional(MapOf(oneOrMore, 'A URL-encoded form; a list repeats the name.'));

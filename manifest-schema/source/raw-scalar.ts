@@ -43,6 +43,10 @@ export interface Shape {
   items?: Shape;
   discriminator?: { propertyName: string };
   oneOf?: Shape[];
+  /** A choice between two shapes by the fields that are there. */
+  if?: { required?: string[] };
+  then?: Shape;
+  else?: Shape;
   definitions?: Record<string, Shape>;
 }
 
@@ -51,6 +55,10 @@ export const takesText = (shape?: Shape) =>
 
 /** The shape that applies to a value, past references and choices between variants. */
 export function shapeFor(value: unknown, shape: Shape | undefined, root: Shape): Shape | undefined {
+  if (shape?.then) {
+    const isMet = isObject(value) && shape.if?.required?.every((name) => name in value);
+    return shapeFor(value, isMet ? shape.then : shape.else, root);
+  }
   const target = shape?.$ref ? root.definitions?.[shape.$ref.slice('#/definitions/'.length)] : shape;
   const tag = target?.discriminator?.propertyName;
   if (!tag) return target;

@@ -9,25 +9,40 @@ import { parseRawJson, RawScalar } from './raw-scalar.ts';
 import { type TestSpan, testSpans } from './test-spans.ts';
 import { parseYaml, TooLarge } from './yaml.ts';
 
-const fileErrors: Record<string, string> = {
+export const fileErrors: Record<string, string> = {
   ENOENT: 'no such file',
   EISDIR: 'this is a folder, not a file',
   EACCES: 'no permission to read this file',
   ERR_ENCODING_INVALID_ENCODED_DATA: 'the file is not UTF-8 text; save it as UTF-8',
 };
 
-/** A UTF-8 file's text, without a byte order mark. Throws `InvalidInput`. */
-export function readText(file: string, maxBytes = limits.manifestBytes): string {
+function orInvalid<T>(file: string, read: () => T): T {
   try {
-    if (statSync(file).size > maxBytes) throw new Error(`the file is past the limit of ${mebibytes(maxBytes)}`);
-    const text = new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(file));
-    if (text.includes('\0')) throw new Error(fileErrors.ERR_ENCODING_INVALID_ENCODED_DATA);
-    return text;
+    return read();
   } catch (error) {
+    if (error instanceof InvalidInput) throw error;
     const { code = '', message } = error as NodeJS.ErrnoException;
     throw new InvalidInput([{ file, message: fileErrors[code] ?? message }]);
   }
 }
+
+const tooLarge = (maxBytes: number) => new Error(`the file is past the limit of ${mebibytes(maxBytes)}`);
+
+/** A UTF-8 file's text, without a byte order mark. Throws `InvalidInput`. */
+export const textOf = (bytes: Uint8Array, file: string, maxBytes = limits.manifestBytes) =>
+  orInvalid(file, () => {
+    if (bytes.length > maxBytes) throw tooLarge(maxBytes);
+    const text = new TextDecoder('utf-8', { fatal: true }).decode(bytes);
+    if (text.includes('\0')) throw new Error(fileErrors.ERR_ENCODING_INVALID_ENCODED_DATA);
+    return text;
+  });
+
+/** As `textOf`, from the disk. */
+export const readText = (file: string, maxBytes = limits.manifestBytes) =>
+  orInvalid(file, () => {
+    if (statSync(file).size > maxBytes) throw tooLarge(maxBytes);
+    return textOf(readFileSync(file), file, maxBytes);
+  });
 
 export interface Parsed {
   value: unknown;

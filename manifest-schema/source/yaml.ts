@@ -70,7 +70,7 @@ export function parseYaml(text: string): { documents: unknown[]; hasRawScalars: 
   return {
     documents: orders.size > 0 ? documents.map(ordered) : documents,
     hasRawScalars,
-    cutValues: /[ \t]#\w/.test(text) ? valuesCutByComments(text, events) : [],
+    cutValues: /[ \t]#\w/.test(text) ? [...valuesCutByComments(text, events), ...linesCutByComments(text, events)] : [],
   };
 }
 
@@ -86,6 +86,19 @@ function valuesCutByComments(text: string, events: ReturnType<typeof yamlEvents>
     // An empty selector is reported with the other problems, as the wrong type.
     const found = key.valueStart >= 0 && suspect.exec(text)?.[0];
     return found && !/[,}]|^(?!value)\w+:\s*$/.test(found) ? suspect.lastIndex : [];
+  });
+}
+
+/** The same for an assertion on one line: `- text contains Order #5` would look for "Order" alone. */
+function linesCutByComments(text: string, events: ReturnType<typeof yamlEvents>): number[] {
+  const suspect =
+    /(?<=- +)[^\n#]*? (?:\w*[eE]quals|\w*[cC]ontains|\w*[mM]atches)(?:[ \t]+(?=#\w)|[^\n#]*\S[ \t](?=#\w))/y;
+  return events.flatMap((event) => {
+    if (event.type !== EVENT_ID.SCALAR || event.style !== SCALAR_STYLE.PLAIN) return [];
+    suspect.lastIndex = event.valueStart;
+    const isCut =
+      event.valueStart >= 0 && suspect.test(text) && text.slice(event.valueEnd, suspect.lastIndex).trim() === '';
+    return isCut ? suspect.lastIndex : [];
   });
 }
 

@@ -30,7 +30,10 @@ export async function literalSecrets(description: EnvironmentFile, registry: Reg
     if (segments[2] === 'envFile' || (segments[2] === 'tls' && !text.includes('-----BEGIN'))) return undefined;
     const scheme = `${typeAt(segments)?.schemes[0] ?? 'http'}://h`;
     const isUrl = segments[0] === 'alerts' || /^url$|Url$/.test(String(segments.at(-1)));
-    return text.replace(/(?<!\$)\$\{[\w.-]+\}/g, (_, at) => (at === 0 && isUrl ? scheme : '') + standIn);
+    return text.replace(
+      /(?<!\$)\$\{[\w.-]+(\s*\|[^{}]*)?\}/g,
+      (_, __, at) => (at === 0 && isUrl ? scheme : '') + standIn,
+    );
   }) as EnvironmentFile;
   const literals = new Secrets(
     (await literalSecretsOf(hollow, registry)).filter((secret) => !secret.includes(standIn)),
@@ -41,13 +44,14 @@ export async function literalSecrets(description: EnvironmentFile, registry: Reg
       segments,
       message: 'this is a literal secret, which an archive must not hold; write ${env.NAME} here',
     });
-  const mayBeSecret = /^(secrets|password|token|clientSecret|headers|url|tokenUrl|signIn|tls|healthCheck|view|vars)$/;
+  const mayBeSecret =
+    /^(secrets|password|token|clientSecret|request|params|headers|url|tokenUrl|signIn|tls|healthCheck|view|vars)$/;
   forEachString(description, (text, segments) => {
     const secretFields = [...webhooks, ...(typeAt(segments)?.secretFields ?? [])];
     const isSuspect =
       segments.some((key) => mayBeSecret.test(String(key)) || secretFields.includes(String(key))) ||
       /\$\{env\.[^}]*:-/.test(text);
-    const hollowText = text.replace(/\$\{[\w.-]+\}/g, '${}');
+    const hollowText = text.replace(/\$\{[\w.-]+(\s*\|[^{}]*)?\}/g, '${}');
     const [, , field, key = ''] = segments.map(String);
     const isNamed = field === 'secrets' || (field === 'vars' && isSecretVariable(key));
     const assigned = Array.from(hollowText.matchAll(/(\w+)=["']?[^\s$"'&]{4}/g), ([, name = '']) => name);

@@ -9,11 +9,12 @@ import {
   statSync,
   writeFileSync,
 } from 'node:fs';
-import { basename, dirname, join, relative, resolve, sep } from 'node:path';
+import { basename, dirname, join, posix, relative, resolve, sep } from 'node:path';
 import type { Environment } from '../../environments/environment.ts';
 import { readDescription } from '../../environments/load.ts';
 import { isPluginPath } from '../../environments/plugin-path.ts';
 import { Secrets } from '../../environments/secrets.ts';
+import { rootMarker } from '../../manifest-schema/input-files.ts';
 import { InvalidInput } from '../../manifest-schema/problems.ts';
 import type { EnvironmentFile, Manifest } from '../../manifest-schema/types.ts';
 import { makeFolder } from '../files/folders.ts';
@@ -57,7 +58,7 @@ export async function pack(
       join(draft, 'archive'),
       new Secrets([...environment.secrets].filter((secret) => secret.length >= 8)),
     );
-    archive.addManifest(manifest.files ?? []);
+    archive.addManifest(manifest);
     const baked = stringifyJson(
       bake(description, environment, (file, home, part) => archive.addFile(file, home, part)),
       2,
@@ -84,6 +85,14 @@ export async function pack(
   }
 }
 
+const inside = (folder: string, path: string) => relative(folder, path).replaceAll(sep, '/');
+
+function commonFolder(files: string[]): string {
+  let top = dirname(files[0] ?? '.');
+  while (files.some((file) => inside(top, file).startsWith('../'))) top = dirname(top);
+  return top;
+}
+
 class Archive {
   readonly leftOut = new Set<string>();
 
@@ -97,15 +106,27 @@ class Archive {
     writeFileSync(join(this.folder, name), content, { mode });
   }
 
-  /** Numbered, so that they are read in the same order. */
-  addManifest(files: string[]): void {
-    files.forEach((file, index) => {
+  /** Numbered, so that they are read in the same order. One that names files gets a folder, laid out as its own is. */
+  addManifest({ files = [], inputs }: Manifest): void {
+    for (const [index, file] of files.entries()) {
       const number = files.length > 1 ? `${String(index + 1).padStart(String(files.length).length, '0')}-` : '';
       const stem = basename(file)
         .replace(/\.(ya?ml|json)$/i, '')
         .replace(/^\.|\.(?=env$)|^(?=env$)/gi, '_');
-      this.#copy(file, `manifest/${number}${stem}${/\.json$/i.test(file) ? '.json' : '.yaml'}`);
-    });
+      const name = `${stem}${/\.json$/i.test(file) ? '.json' : '.yaml'}`;
+      const named = [...inputs.values()].filter(({ namedBy }) => namedBy.has(file)).map(({ path }) => path);
+      if (named.length === 0) {
+        this.#copy(file, `manifest/${number}${name}`);
+        continue;
+      }
+      const home = `manifest/${number}${stem}`;
+      const top = commonFolder([resolve(file), ...named]);
+      // A folder of manifests is not searched below a hidden name.
+      const folder = posix.join(home, inside(top, dirname(resolve(file))).replace(/(^|\/)\./g, '$1_'));
+      this.#copy(file, `${folder}/${name}`);
+      for (const path of named) this.#copy(path, posix.join(folder, inside(dirname(resolve(file)), path)));
+      this.write(`${home}/${rootMarker}`, '');
+    }
   }
 
   /** A PEM file, or a module with all that it imports. */
@@ -120,9 +141,8 @@ class Archive {
       const message = `line ${line} holds a literal credential, which an archive must not; read it from a variable`;
       if (line) throw new InvalidInput([{ file: own, message }]);
     }
-    let top = dirname(files[0] ?? file);
-    while (!files.every((other) => !relative(top, other).startsWith(`..${sep}`))) top = dirname(top);
-    const [entry = ''] = files.map((own) => this.#copy(own, `${home}/${relative(top, own).replaceAll(sep, '/')}`));
+    const top = commonFolder(files);
+    const [entry = ''] = files.map((own) => this.#copy(own, `${home}/${inside(top, own)}`));
     if (!existsSync(join(this.folder, home, 'package.json')))
       this.write(`${home}/package.json`, stringifyJson({ type: moduleTypeOf(file) }));
     const placed = new Map<string, string>();

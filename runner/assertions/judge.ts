@@ -1,7 +1,8 @@
+import { fillLiterals } from '../../manifest-schema/fill.ts';
+import { type Derivation, readFiltered } from '../../manifest-schema/filters/filters.ts';
 import { type Answer, andThen, operators } from '../../manifest-schema/operators.ts';
 import { type Path, parsePath } from '../../manifest-schema/path.ts';
 import type { Assertion } from '../../manifest-schema/types.ts';
-import { readPath } from './read-path.ts';
 
 /** An assertion's outcome, with real values. It is put into words only after they have been redacted. */
 export interface Judgement {
@@ -13,6 +14,8 @@ export interface Judgement {
   reason?: string;
   /** With `each`, the first item that fails. */
   item?: number;
+  /** What filters made `actual` of. */
+  derivation?: Derivation;
 }
 
 /** Judges every assertion. Most are answered at once; patterns and schemas may take a turn of the event loop. */
@@ -28,8 +31,8 @@ const all = <T>(values: (T | Promise<T>)[]) =>
   values.some((value) => value instanceof Promise) ? Promise.all(values) : (values as T[]);
 
 /** `set-cookie` is the only header that is a list. Search it as text, like the others. */
-const isCookieList = ({ plain }: Path, actual: unknown): actual is string[] =>
-  plain[0] === 'headers' && plain[1] === 'set-cookie' && Array.isArray(actual);
+const isCookieList = ({ plain, filters }: Path, actual: unknown): actual is string[] =>
+  !filters && plain[0] === 'headers' && plain[1] === 'set-cookie' && Array.isArray(actual);
 
 function judgeOne(
   assertion: Assertion,
@@ -38,7 +41,15 @@ function judgeOne(
 ): Judgement | Promise<Judgement> {
   const { op, value, flags = '', each } = assertion;
   const path = parsePath(assertion.path);
-  const { value: actual, isMissing, noMatch, mistake, stray, absence } = readPath(path, subject);
+  const {
+    value: actual,
+    isMissing,
+    noMatch,
+    mistake,
+    stray,
+    absence,
+    derivation,
+  } = readFiltered(path, subject, fillLiterals);
   const { test, operand, negative, searches } = operators[op];
   const judgement = (answer: Answer, item?: number): Judgement => ({
     assertion,
@@ -46,6 +57,7 @@ function judgeOne(
     actual,
     reason: typeof answer === 'string' ? answer : undefined,
     item,
+    derivation,
   });
 
   if (op === 'missing' && !each && isMissing) return judgement(true);
@@ -54,6 +66,8 @@ function judgeOne(
   if (mistake && (op !== 'equals' || each || mistake.sort === 'typo')) return judgement(mistake.reason);
   if (!each) {
     if (noMatch && op === 'exists') return judgement('nothing matches');
+    if (derivation && (op === 'truthy' || op === 'falsy') && Array.isArray(actual))
+      return judgement('every list is truthy; choose an item, or count them');
     if (stray && negative && operand !== 'none') return judgement(stray.reason);
     return andThen(test(searches && isCookieList(path, actual) ? actual.join('\n') : actual, value, flags), judgement);
   }

@@ -9,7 +9,8 @@ import { messageOf } from '../errors/target-error.ts';
 import { Cancellation } from '../process/cancellation.ts';
 import { secretsOf } from './safety/portability.ts';
 
-export type ReachOptions = Pick<RunOptions, 'signal' | 'allowCommands' | 'onWarning'>;
+export type ReachOptions = Pick<RunOptions, 'signal' | 'allowCommands' | 'onWarning'> &
+  Partial<Pick<RunContext, 'routines'>>;
 
 /** A target that can be used now. Throws `InvalidInput`. */
 export function usableTarget<Type extends Target['type']>(environment: Environment, name: string, type: Type) {
@@ -25,7 +26,7 @@ export function usableTarget<Type extends Target['type']>(environment: Environme
 export async function reach<T>(
   environment: Environment,
   target: Target,
-  { signal, allowCommands = false, onWarning }: ReachOptions,
+  { signal, allowCommands = false, onWarning, routines = new Map() }: ReachOptions,
   work: (run: RunContext) => Promise<T>,
 ): Promise<T> {
   const secrets = secretsOf(environment);
@@ -37,7 +38,7 @@ export async function reach<T>(
   if (signal?.aborted) onAbort();
   try {
     await readiness.prepare(target);
-    return await work({ environment, http, secrets, cancellation });
+    return await work({ environment, routines, http, secrets, cancellation });
   } catch (error) {
     throw new Error(secrets.redact(messageOf(error)).slice(0, 2000));
   } finally {

@@ -60,7 +60,7 @@ const forNode = (entry: string, name: string, options: BuildOptions = {}) =>
     define: { 'import.meta.dirname': '__dirname', ...options.define },
   });
 
-/** Writes the command, its launcher, the library and the endpoint host, and tells what went into them. */
+/** Writes the command, its launcher, the library and the bundles that they load, and tells what went into them. */
 export async function writeBundles(): Promise<Metafile[]> {
   await Promise.all([
     // One function, which the launcher gets as a script's value or, for the source map to apply, as a module's export.
@@ -73,6 +73,7 @@ export async function writeBundles(): Promise<Metafile[]> {
       sourcemap: true,
     }),
     forNode('runner/index.ts', 'index'),
+    forNode('manifest-schema/filters/markup.ts', 'markup'),
     forNode('kinds/endpoint/host.ts', 'endpoint-host', { supported: { 'dynamic-import': true }, sourcemap: true }),
     forNode('environments/import-module.ts', 'import-module', {
       supported: { 'dynamic-import': true },

@@ -1,8 +1,11 @@
 /** Writes what comes from the formats: the published JSON Schemas, and ajv's validators as plain code. */
+
 import { mkdirSync, writeFileSync } from 'node:fs';
 import type { Options } from 'ajv';
 import standalone from 'ajv/dist/standalone/index.js';
+import { manifestParts } from '../../manifest-schema/conform.ts';
 import { compilerFor, rewrite, type SchemaNode } from '../../manifest-schema/formats/compile.ts';
+import { typedManifestSchema } from '../../manifest-schema/formats/published.ts';
 import { resultsSchema } from '../../manifest-schema/formats/results.ts';
 import { schemasOf } from '../../manifest-schema/formats/schemas.ts';
 import { flowMapSchema } from '../authoring/explore/flow-map-format.ts';
@@ -43,10 +46,15 @@ function publish(name: string, schema: object): void {
 export function compileFormats(): void {
   mkdirSync('dist/schemas', { recursive: true });
   const { manifest, environment } = schemasOf(definitions);
-  compile('manifest', manifest, ['test', 'step']);
+  compile('manifest', manifest, manifestParts);
   compile('environment', environment);
   compile('results', resultsSchema, [], { allErrors: false });
   compile('requests', { definitions: serverFormats }, Object.keys(serverFormats));
-  const published = { manifest, environment, results: resultsSchema, 'flow-map': flowMapSchema };
+  const published = {
+    manifest: typedManifestSchema(manifest),
+    environment,
+    results: resultsSchema,
+    'flow-map': flowMapSchema,
+  };
   for (const [name, schema] of Object.entries(published)) publish(name, schema);
 }

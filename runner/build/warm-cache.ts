@@ -22,7 +22,7 @@ tests:
       assertions:
         - { path: status, op: equals, value: 200 }
         - { path: "body.items[0].id", op: atLeast, value: 1 }
-        - { path: text, op: contains, value: id }
+        - text contains id
 `;
 const sql = { key: 'sql', requirement: 'R', name: 'An SQL test', kind: 'sql', spec: { query: 'SELECT 1' } };
 

@@ -1,49 +1,89 @@
+import { isStepRepeatable } from '../../manifest-schema/tests.ts';
 import type { Assertion, Step } from '../../manifest-schema/types.ts';
 import { judge } from '../assertions/judge.ts';
 import { Cancellation, TimedOut } from '../process/cancellation.ts';
-import type { Outcome, StepOutcome } from './outcome.ts';
+import { errorOutcome, Interrupted, type Outcome, type StepOutcome } from './outcome.ts';
 import type { TestPlan } from './plan.ts';
 import type { RunState } from './run-state.ts';
-import { errorOutcome, StepRun } from './step.ts';
+import { StepRun } from './step.ts';
 import { fillAssertion } from './substitute.ts';
 import { NotCaptured, TestScope } from './test-scope.ts';
 
-/** How long clean-up steps, and closing a page, may go on once the run has been interrupted. */
+/** How long a write, a clean-up step and closing a page may go on once the run has been interrupted. */
 const graceMs = 3000;
+/** What a fixture made is often slow to remove, and nothing else is left to wait for. */
+const fixtureGraceMs = 10_000;
 const notRun: StepOutcome = { verdict: 'skipped', durationMs: 0, judgements: [] };
 
 /** Runs a test once. Never rejects. */
 export async function attempt(plan: TestPlan, runState: RunState, number = 1): Promise<Outcome> {
-  const { timeoutMs, assertions } = plan.test;
   const scope = new TestScope(plan, runState, number);
-  const steps: StepOutcome[] = [];
-  const run = (limit: Cancellation) => runSteps(scope, steps, limit);
-  const stoppedBy = await (timeoutMs
-    ? runState.cancellation.within(timeoutMs, run, 'the flow')
-    : run(runState.cancellation));
-  if (assertions) steps.push(await judgeWhole(assertions, steps, scope, stoppedBy));
+  const outcome = await runSteps(scope);
   const releasing = scope.release();
-  if (releasing) await new Cancellation().within(graceMs, (limit) => limit.race(releasing)).catch(() => {});
+  if (releasing) await awaitBriefly(releasing);
+  return outcome;
+}
+
+const awaitBriefly = (work: Promise<unknown>) =>
+  new Cancellation().within(graceMs, (limit) => limit.race(work)).catch(() => {});
+
+/** Runs the steps of a test or a fixture, and leaves its resources open. Never rejects. */
+export async function runSteps(scope: TestScope, isCleanedUpLater = false): Promise<Outcome> {
+  const { timeoutMs, assertions } = scope.plan.test;
+  const { cancellation } = scope.runState;
+  const steps: StepOutcome[] = [];
+  const run = (limit: Cancellation) => runInOrder(scope, steps, limit, isCleanedUpLater);
+  const stoppedBy = await (timeoutMs ? cancellation.within(timeoutMs, run, 'the flow') : run(cancellation));
+  if (assertions) steps.push(await judgeWhole(assertions, steps, scope, stoppedBy));
+  return outcomeOf(steps, scope);
+}
+
+/** Ends a fixture. With `hasSteps`, the scope's test is its clean-up, each step of which is run. */
+export async function cleanUp(scope: TestScope, hasSteps: boolean, wasGreen: boolean): Promise<Outcome | undefined> {
+  const steps: StepOutcome[] = [];
+  if (hasSteps) scope.protectCaptures();
+  for (const step of hasSteps ? scope.plan.test.steps : [])
+    steps.push(await cleanUpStep(step, scope, wasGreen && isGreen(steps), fixtureGraceMs));
+  await awaitBriefly(Promise.resolve(scope.release()));
+  return hasSteps ? outcomeOf([...steps, { ...notRun, verdict: 'passed' }], scope) : undefined;
+}
+
+function outcomeOf(steps: StepOutcome[], { evidence, secrets }: TestScope): Outcome {
   const failing = steps.findIndex(({ verdict }) => verdict === 'failed' || verdict === 'error');
-  const last = steps.at(-1) as StepOutcome;
-  return {
-    steps,
-    decisive: failing < 0 ? steps.length - 1 : failing,
-    durationMs: last.durationMs,
-    evidence: scope.evidence,
-    secrets: scope.secrets,
-  };
+  const { durationMs } = steps.at(-1) as StepOutcome;
+  return { steps, decisive: failing < 0 ? steps.length - 1 : failing, durationMs, evidence, secrets };
 }
 
 const isGreen = (outcomes: StepOutcome[]) => outcomes.every(({ verdict }) => verdict === 'passed');
 
 /** Adds each step's outcome. Gives the reason if the limit was reached. */
-async function runSteps(scope: TestScope, outcomes: StepOutcome[], limit: Cancellation): Promise<Error | undefined> {
-  for (const step of scope.plan.test.steps) {
-    if (step.always) outcomes.push(await cleanUp(step, scope, isGreen(outcomes)));
-    else outcomes.push(isGreen(outcomes) ? await new StepRun(step, scope).run(limit) : notRun);
+async function runInOrder(scope: TestScope, outcomes: StepOutcome[], limit: Cancellation, isCleanedUpLater: boolean) {
+  const { steps } = scope.plan.test;
+  const hasCleanUp = isCleanedUpLater || steps.some(({ always }) => always);
+  for (const step of steps) {
+    if (step.always) outcomes.push(await cleanUpStep(step, scope, isGreen(outcomes), graceMs));
+    else if (!isGreen(outcomes)) outcomes.push(notRun);
+    else {
+      const run = new StepRun(step, scope);
+      // Only its answer says what a write has made, and so what there is to clean up.
+      const mayFinish = hasCleanUp && !limit.reason && !isStepRepeatable(step);
+      outcomes.push(await (mayFinish ? withGrace(run, limit, graceMs) : run.run(limit)));
+    }
   }
   return limit.reason;
+}
+
+/** Runs a step that an interruption of the run stops only after a while. */
+async function withGrace(run: StepRun, limit: Cancellation, ms: number): Promise<StepOutcome> {
+  const late = new Cancellation();
+  let timer: NodeJS.Timeout | undefined;
+  const withdraw = limit.listen((reason) => {
+    timer = setTimeout(() => late.cancel(reason), reason instanceof Interrupted ? ms : 0);
+  });
+  const outcome = await run.run(late);
+  withdraw();
+  clearTimeout(timer);
+  return outcome;
 }
 
 /** The outcome of the test's own assertions, which read what its steps captured. */
@@ -69,17 +109,10 @@ async function judgeWhole(
   }
 }
 
-/** The flow's timeout does not stop a clean-up step, and the end of the run gives it a moment more. */
-async function cleanUp(step: Step, scope: TestScope, wasGreen: boolean): Promise<StepOutcome> {
-  const late = new Cancellation();
-  let timer: NodeJS.Timeout | undefined;
-  const withdraw = scope.runState.cancellation.listen((reason) => {
-    timer = setTimeout(() => late.cancel(reason), graceMs);
-  });
+/** The flow's timeout does not stop a clean-up step. */
+async function cleanUpStep(step: Step, scope: TestScope, wasGreen: boolean, ms: number): Promise<StepOutcome> {
   const run = new StepRun(step, scope);
-  const outcome = await run.run(late);
-  withdraw();
-  clearTimeout(timer);
+  const outcome = await withGrace(run, scope.runState.cancellation, ms);
   // Skip this clean-up step: the value that it needs was never captured.
   return !wasGreen && run.thrown instanceof NotCaptured ? notRun : outcome;
 }

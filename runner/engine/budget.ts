@@ -5,7 +5,7 @@ import { stringifyJson } from '../values/json.ts';
 import { limits } from '../values/limits.ts';
 
 /** How much is kept of each recorded value, in characters. */
-const whole = {
+export const wholeRoom = {
   subject: limits.subjectBytes,
   passedValue: 500,
   failedValue: 8000,
@@ -13,7 +13,7 @@ const whole = {
   pageText: 16_000,
   markup: 48_000,
 };
-export type Room = typeof whole;
+export type Room = typeof wholeRoom;
 const brief: Room = { subject: 2600, passedValue: 100, failedValue: 300, exchange: 2600, pageText: 500, markup: 200 };
 
 const sizeOf = (value: unknown) => Buffer.byteLength(stringifyJson(value));
@@ -26,10 +26,10 @@ export class Budget {
 
   /** Calls `fill` with the detail that the budget still allows. Passing tests may use only half of the budget. */
   spendOn(result: TestResult, isRed: boolean, fill: (room: Room) => void): void {
-    const room = this.#spent < limits.detailBytes / this.shares / (isRed ? 1 : 2) ? whole : brief;
+    const room = this.#spent < limits.detailBytes / this.shares / (isRed ? 1 : 2) ? wholeRoom : brief;
     fill(room);
     if (!result.subject && !result.failure) return;
-    if (room === whole) this.#spent += sizeOf(result);
+    if (room === wholeRoom) this.#spent += sizeOf(result);
     else result.shortened = true;
   }
 }
@@ -46,7 +46,7 @@ const barer: ((result: TestResult) => Partial<TestResult>)[] = [
     },
   }),
   ({ message }) => ({
-    ...{ assertions: [], steps: undefined, source: undefined, failure: undefined },
+    ...{ assertions: [], steps: undefined, source: undefined, row: undefined, failure: undefined },
     message: message && message.length > 100 ? `${message.slice(0, 100).toWellFormed()}… [cut]` : message,
   }),
 ];

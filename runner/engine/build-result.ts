@@ -1,11 +1,17 @@
 /** The one place where an outcome, with its real values, becomes a result that may be shown and stored. */
+
 import type { Environment } from '../../environments/environment.ts';
+import type { HttpRequest } from '../../environments/http/client.ts';
+import { hidden, type Secrets } from '../../environments/secrets.ts';
+import { operators } from '../../manifest-schema/operators.ts';
+import { placeAt } from '../../manifest-schema/origin.ts';
 import { placeOf } from '../../manifest-schema/tests.ts';
 import type {
   AssertionResult,
   Failure,
   Manifest,
   PathSegments,
+  SourcePlace,
   StepResult,
   Test,
   TestResult,
@@ -15,6 +21,7 @@ import type { Judgement } from '../assertions/judge.ts';
 import { formatDuration } from '../values/duration.ts';
 import type { Room } from './budget.ts';
 import { classify } from './classify.ts';
+import { replaceDerived } from './derived-secrets.ts';
 import { decisiveStep, type Outcome, type StepOutcome } from './outcome.ts';
 import { Redactor } from './redactor.ts';
 import { curlFor, shellWord } from './shell-text.ts';
@@ -58,9 +65,16 @@ export function buildResult(
   }
   const failed = result.flaky && previous ? new ResultBuilder(test, previous, options, room) : builder;
   if (!step.interrupted) result.source = failed.place();
+  const row = !step.interrupted && failed.quoted(placeAt(test.origin?.row));
+  if (row) result.row = row;
   result.failure = failed.bundle(result.flaky, previous && !result.flaky && signature(previous) === signature(outcome));
   return withEvidenceNames(result, builder);
 }
+
+export const rerunOf = (key: string, { command }: ResultOptions, secrets: Secrets) =>
+  `${new Redactor(secrets).written(command)} --key ${shellWord(key)}`;
+
+const bodyOf = (request?: HttpRequest) => request?.withFiles?.shown ?? request?.body;
 
 function withEvidenceNames(result: TestResult, { redactor }: ResultBuilder): TestResult {
   for (const evidence of result.evidence ?? []) evidence.name = redactor.written(evidence.name);
@@ -95,12 +109,14 @@ class ResultBuilder {
     this.#step = decisiveStep(outcome);
     this.redactor = new Redactor(outcome.secrets);
     // Matches in a list have lost their field names, so learn the secrets from the subject that they came from.
-    const recordsList = outcome.steps.some(({ judgements }) => judgements.some(({ actual }) => Array.isArray(actual)));
+    const recordsList = outcome.steps.some(({ judgements }) =>
+      judgements.some(({ actual, derivation }) => derivation || Array.isArray(actual)),
+    );
     if (options.verbose || recordsList || this.#step.verdict !== 'passed') {
       this.redactor.learnFrom(
         outcome.steps.map(({ subject, http, request, page }) => [
           http?.sentHeaders,
-          { body: http?.body ?? page?.text },
+          { body: bodyOf(http) ?? page?.text },
           request,
           subject,
         ]),
@@ -112,15 +128,23 @@ class ResultBuilder {
     });
   }
 
-  #addAssertion({ assertion, passed, actual, reason, item }: Judgement, step: number, index: number): void {
+  #addAssertion(
+    { assertion, passed, actual: read, reason, item, derivation }: Judgement,
+    step: number,
+    index: number,
+  ): void {
     const { redactor, room } = this;
     const { path, op } = assertion;
     const size = passed ? room.passedValue : room.failedValue;
+    const actual = derivation ? replaceDerived(read, derivation, redactor, path, () => hidden) : read;
     const found = redactor.matches(actual, path);
     const result: AssertionResult = {
       path: redactor.written(path),
       op,
-      value: redactor.expected(assertion, actual, room.failedValue),
+      value:
+        actual !== read && operators[op].operand === 'any'
+          ? hidden
+          : redactor.expected(assertion, actual, room.failedValue),
       passed,
       actual: redactor.value(found, size, path),
     };
@@ -144,7 +168,10 @@ class ResultBuilder {
   }
 
   #locate(segments?: PathSegments) {
-    const place = placeOf(this.test, segments);
+    return this.quoted(placeOf(this.test, segments));
+  }
+
+  quoted(place?: SourcePlace) {
     return place?.text === undefined ? place : { ...place, text: this.redactor.written(place.text) };
   }
 
@@ -207,7 +234,7 @@ class ResultBuilder {
     const [first] = this.#failing[this.outcome.decisive] ?? [];
     const failure: Failure = {
       ...classify({ blame, passedOnRetry, sameOnRetry, generatedAndBrittle }),
-      rerun: `${redactor.written(options.command)} --key ${shellWord(test.key)}`,
+      rerun: rerunOf(test.key, options, this.outcome.secrets),
       call:
         call &&
         `${redactor.text(call, 300)} → ${redactor.written(ending ?? this.#step.verdict)} in ${formatDuration(durationMs)}`,
@@ -221,7 +248,7 @@ class ResultBuilder {
     };
     if (passedOnRetry) failure.evidence?.push(`the failed attempt: ${this.message()}`);
     const request = http
-      ? { method: http.method, url: http.url.href, headers: http.sentHeaders, body: http.body }
+      ? { method: http.method, url: http.url.href, headers: http.sentHeaders, body: bodyOf(http) }
       : this.#step.request;
     if (request) failure.request = redactor.fields(request as Record<string, unknown>, room.exchange);
     if (http) failure.curl = curlFor(http, redactor, options.environment, test.steps[this.outcome.decisive]?.spec);

@@ -3,6 +3,7 @@ import type { Secrets } from '../../environments/secrets.ts';
 import type { Blame, Fault } from '../../kinds/kind.ts';
 import type { Evidence, Failure, StepResult, Verdict } from '../../manifest-schema/types.ts';
 import type { Judgement } from '../assertions/judge.ts';
+import { messageOf, TargetError } from '../errors/target-error.ts';
 
 /** How one step went. It holds real values, and so never leaves the engine. */
 export interface StepOutcome {
@@ -14,6 +15,8 @@ export interface StepOutcome {
   fault?: Fault;
   blame?: Blame;
   interrupted?: boolean;
+  /** It failed before its target could have heard of it. */
+  wasNotSent?: boolean;
   call?: string;
   /** How the call ended, for people. */
   ending?: string;
@@ -35,3 +38,36 @@ export interface Outcome {
 }
 
 export const decisiveStep = ({ steps, decisive }: Outcome) => steps[decisive] as StepOutcome;
+
+/** The run was stopped by its deadline or a signal. */
+export class Interrupted extends Error {}
+
+export const blames: Record<TargetError['type'], Blame | undefined> = {
+  network: 'environment',
+  outage: 'environment',
+  login: 'credentials',
+  refusal: undefined,
+};
+
+/** The outcome of a step that threw. */
+export function errorOutcome(error: unknown, durationMs = 0): StepOutcome {
+  const { type, code } = error instanceof TargetError ? error : ({} as Partial<TargetError>);
+  const message =
+    `${messageOf(error)}${type === 'refusal' && code !== undefined ? ` (${code})` : ''}` || 'an error with no message';
+  return {
+    verdict: 'error',
+    durationMs,
+    judgements: [],
+    fault: { verdict: 'error', message, code: code ? String(code) : undefined },
+    blame: type && blames[type],
+    wasNotSent:
+      type === 'login' || /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|E(HOST|NET)UNREACH)$/.test(String(code)) || undefined,
+    interrupted: error instanceof Interrupted || undefined,
+  };
+}
+
+/** The outcome of a test that never started. */
+export const stoppedBy = (error: unknown, secrets: Secrets): Outcome => ({
+  ...{ steps: [errorOutcome(error)], decisive: 0 },
+  ...{ durationMs: 0, evidence: [], secrets },
+});

@@ -2,16 +2,19 @@ import { isHttp, targetsFor } from '../../environments/addresses.ts';
 import { writersOfEnvFile } from '../../environments/env-files.ts';
 import type { Environment, Lack, Target } from '../../environments/environment.ts';
 import { lackOfKey } from '../../environments/resolver.ts';
+import { targetValue } from '../../environments/target-values.ts';
 import type { Address } from '../../kinds/definition.ts';
+import { fillText } from '../../manifest-schema/fill.ts';
+import { partsOf, withFixtures } from '../../manifest-schema/fixtures.ts';
 import { type Placeholder, placeholdersIn, placeholderText } from '../../manifest-schema/placeholders.ts';
-import { InvalidInput, type Problem } from '../../manifest-schema/problems.ts';
+import { InvalidInput, type Problem, problemsOf } from '../../manifest-schema/problems.ts';
 import { scopes } from '../../manifest-schema/scopes.ts';
 import { addressesOf, placeOf } from '../../manifest-schema/tests.ts';
-import type { Manifest, Step, Test } from '../../manifest-schema/types.ts';
+import type { Fixture, Manifest, Step, Test } from '../../manifest-schema/types.ts';
 import { asText } from '../values/json.ts';
+import { memoized } from '../values/memoized.ts';
 import { forEachString } from '../values/values.ts';
 import { lackOfLabel, lackOfOrigin, lackOfTarget, type Skip, withLack } from './skips.ts';
-import { fillText, targetValue } from './substitute.ts';
 
 /** What a test needs from an environment, or why it is skipped there. */
 export interface TestPlan {
@@ -24,7 +27,13 @@ export interface TestPlan {
   hasPlaceholders: boolean;
   /** The secrets that its placeholders read. */
   secrets?: string[];
+  /** The plans of the fixtures that it waits for. */
+  fixtures?: TestPlan[];
+  /** Set where this is the plan of a fixture, with its clean-up. */
+  fixture?: Fixture;
 }
+
+type Planned = Pick<Manifest, 'tests'> & Partial<Pick<Manifest, 'routines'>>;
 
 export interface PlanOptions {
   /** Targets' commands are going to run. */
@@ -35,7 +44,7 @@ export interface PlanOptions {
 
 /** Decides, for all of each test's steps, whether it can run. Throws `InvalidInput` for a target that does not fit. */
 export function planTests(
-  manifest: Pick<Manifest, 'tests'>,
+  manifest: Planned,
   tests: Test[],
   environment: Environment,
   options?: PlanOptions,
@@ -46,7 +55,7 @@ export function planTests(
   return plans;
 }
 
-const addressesIn = (tests: Test[]) => tests.flatMap(({ steps }) => steps.flatMap(addressesOf));
+const addressesIn = (tests: Test[]) => withFixtures(tests).flatMap(({ steps }) => steps.flatMap(addressesOf));
 
 export const targetNamesIn = (tests: Test[]) => [...new Set(addressesIn(tests).flatMap(({ target }) => target ?? []))];
 
@@ -71,9 +80,15 @@ export function reachableTargets(tests: Test[], environment: Environment): Set<s
 class Planner {
   readonly problems: Problem[] = [];
   #named?: Set<string>;
+  readonly #fixturePlan = memoized((fixture: Fixture) => {
+    const plan: TestPlan = { test: fixture.setUp, fixture, targets: [], hasPlaceholders: false };
+    for (const part of partsOf(fixture)) this.#add(plan, part);
+    return plan;
+  });
+  readonly #signInPlaceholders = memoized((target: Target) => this.#placeholdersOfSignIn(target));
 
   constructor(
-    readonly manifest: Pick<Manifest, 'tests'>,
+    readonly manifest: Planned,
     readonly environment: Environment,
     readonly options: PlanOptions = {},
   ) {}
@@ -81,6 +96,11 @@ class Planner {
   plan(test: Test): TestPlan {
     const plan: TestPlan = { test, targets: [], hasPlaceholders: false };
     if (test.enabled === false) return { ...plan, skip: { reason: 'disabled' } };
+    this.#add(plan, test);
+    return plan;
+  }
+
+  #add(plan: TestPlan, test: Test): void {
     const { environment } = this;
     for (const label of test.requires)
       if (!environment.labels.includes(label)) this.#lack(plan, lackOfLabel(label, environment));
@@ -99,7 +119,37 @@ class Planner {
       plan.hasPlaceholders = true;
       for (const placeholder of placeholdersIn(text)) if (!scopes.has(placeholder.scope)) this.#read(plan, placeholder);
     });
-    return plan;
+    for (const fixture of test.fixtures ?? []) {
+      const needed = this.#fixturePlan(fixture);
+      const { skip, awaits } = needed;
+      plan.fixtures = [...(plan.fixtures ?? []), needed];
+      if (awaits) plan.awaits = [...new Set([...(plan.awaits ?? []), ...awaits])];
+      if (skip)
+        this.#lack(plan, {
+          name: '',
+          reason: `${skip.reason} (for the fixture "${fixture.name}")`,
+          intended: !skip.unexpected,
+        });
+    }
+  }
+
+  /** What the routines of a target's sign-in read. Without a manifest's routines, nothing is known of them. */
+  #placeholdersOfSignIn(target: Target): Placeholder[] {
+    const { environment } = this;
+    const { routines } = this.manifest;
+    const found: Placeholder[] = [];
+    try {
+      const steps =
+        routines && environment.registry.targetTypes.get(target.type)?.signInSteps?.(target, routines, environment);
+      forEachString(steps, (text) => found.push(...placeholdersIn(text)));
+    } catch (error) {
+      this.problems.push(...problemsOf(error));
+    }
+    for (const placeholder of found.filter(({ scope }) => scopes.has(scope))) {
+      const message = `a routine in the signIn of "${target.name}" reads ${placeholderText(placeholder)}; there it can read only its parameters and targets' values`;
+      this.problems.push({ ...environment.source?.locate(['targets', target.name, 'signIn']), message });
+    }
+    return found;
   }
 
   /** Returns a problem, with the field that it is in. */
@@ -122,6 +172,8 @@ class Planner {
     this.#needs(plan, target, anything);
     if (!step.spec.anonymous)
       this.#needs(plan, target, credentials ?? (step.definition.opensPages ? signIn : undefined));
+    if (step.definition.opensPages && !step.spec.anonymous)
+      for (const placeholder of this.#signInPlaceholders(target)) this.#read(plan, placeholder);
     if (!plan.targets.includes(target)) plan.targets.push(target);
     return undefined;
   }
@@ -172,7 +224,8 @@ function knownOrigin({ url, path }: Address, environment: Environment): URL | un
   const template = url ?? (path && /^\$\{[^}]*\}$/.test(path) ? path : undefined);
   if (template === undefined) return undefined;
   const unknown = '\0';
-  const lookup = (placeholder: Placeholder) => asText(targetValue(placeholder, environment)?.value ?? unknown);
+  const lookup = (placeholder: Placeholder) =>
+    placeholder.filters ? unknown : asText(targetValue(placeholder, environment)?.value ?? unknown);
   const [known = '', later] = asText(fillText(template, lookup)).split(unknown);
   const isSettled = later === undefined ? isHttp(known) : /^https?:\/\/[^/?#]+[/?#]/i.test(known);
   return (isSettled && URL.parse(known)) || undefined;

@@ -1,7 +1,6 @@
 import { availableParallelism } from 'node:os';
 import type { Target } from '../../environments/environment.ts';
 import type { Registry } from '../../kinds/definition.ts';
-import { opensPages } from '../../manifest-schema/tests.ts';
 import type { TestPlan } from './plan.ts';
 import type { Resource, TargetQueue } from './scheduler.ts';
 
@@ -12,7 +11,7 @@ export function queuesOf<Job extends { plan: TestPlan }>(
   jobs: Job[],
   { targetTypes }: Registry,
   concurrency: number | undefined,
-  gateOf: (targets: Target[]) => Promise<unknown> | undefined,
+  gateOf: (plan: TestPlan) => Promise<unknown> | undefined,
 ) {
   const run: Resource = { free: concurrency ?? Infinity };
   // Beyond about two pages a core, pages only slow each other down.
@@ -26,17 +25,17 @@ export function queuesOf<Job extends { plan: TestPlan }>(
   };
   const queues = new Map<string, TargetQueue<Job>>();
   for (const job of jobs) {
-    const { targets, test } = job.plan;
-    const needsPage = opensPages(test);
+    const { targets, test, fixtures } = job.plan;
+    const needsPage = test.steps.some(({ definition }) => definition.opensPages);
     const awaited = targetsToPrepare(job.plan);
     const names = awaited.length === 1 ? awaited[0]?.name : awaited.map(({ name }) => name).join();
-    const id = `${targets.length}${needsPage ? ' ' : ':'}${names}`;
+    const id = `${targets.length}${needsPage ? ' ' : ':'}${names}${fixtures ? ` ${fixtures.map((needed) => needed.test.key)}` : ''}`;
     let queue = queues.get(id);
     if (!queue) {
       queue = {
         resources: [run, ...targets.map(slotsOf), ...(needsPage ? [browser] : [])],
         jobs: [],
-        gate: gateOf(awaited),
+        gate: gateOf(job.plan),
       };
       queues.set(id, queue);
     }

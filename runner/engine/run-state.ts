@@ -9,15 +9,22 @@ import { sha256 } from '../../manifest-schema/hash.ts';
 import type { AnySpec, Evidence } from '../../manifest-schema/types.ts';
 import { makeFolder } from '../files/folders.ts';
 import type { Cancellation } from '../process/cancellation.ts';
+import type { ExchangeLog } from './exchanges.ts';
+import type { TestScope } from './test-scope.ts';
 
 export class RunState implements RunContext {
   readonly secrets: Secrets;
   readonly http: HttpClient;
   readonly kinds = new Map<string, Kind<AnySpec>>();
+  /** What each fixture that has started holds, by its name. */
+  readonly fixtures = new Map<string, TestScope>();
+  /** Only where they are to be shown. */
+  exchanges?: ExchangeLog;
 
   constructor(
     readonly runId: string,
     readonly environment: Environment,
+    readonly routines: RunContext['routines'],
     readonly cancellation: Cancellation,
     readonly artifacts: string,
   ) {

@@ -38,7 +38,8 @@ export function schedule<Job>(queues: TargetQueue<Job>[], work: (job: Job) => Pr
     for (const queue of queues) {
       const cursor = { queue, next: 0 };
       if (!queue.gate) open.push(cursor);
-      else void queue.gate.then(() => open.push(cursor)).then(pump);
+      // It has waited already, and may hold a fixture that others wait for.
+      else void queue.gate.then(() => open.unshift(cursor)).then(pump);
     }
     pump();
   });

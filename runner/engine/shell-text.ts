@@ -54,9 +54,12 @@ export function curlFor(request: HttpRequest, redactor: Redactor, { targets }: E
   const words = ['curl', '--globoff', '--compressed', ...(followRedirects ? ['--location'] : [])];
   if (method === 'HEAD') words.push('--head');
   else if (method !== (body === undefined ? 'GET' : 'POST')) words.push('--request', shellWord(method));
-  for (const [name, value] of Object.entries(sentHeaders))
+  const { curl: fields = body === undefined ? [] : [['--data-raw', String(body)]] } = request.withFiles ?? {};
+  // With --form, curl writes a boundary of its own.
+  const isCurls = (name: string) => name === 'content-type' && fields[0]?.[0]?.startsWith('--form');
+  for (const [name, value] of Object.entries(sentHeaders).filter(([name]) => !isCurls(name)))
     words.push('--header', word(value === '' ? `${name};` : `${name}: ${hideHeader(name, value)}`));
-  if (body !== undefined)
-    words.push('--data-raw', word(hide(String(body), [content.body, content.form, content.multipart])));
+  for (const [flag = '', value = ''] of fields)
+    words.push(flag, word(hide(value, [content.body, content.form, content.multipart])));
   return [...words, word(hide(url.origin + url.pathname + url.search, [address, path, query]))].join(' ');
 }

@@ -1,26 +1,18 @@
 import { isHttp, targetsFor } from '../../environments/addresses.ts';
 import type { Target } from '../../environments/environment.ts';
-import type { Blame, Kind, Observation, StepContext } from '../../kinds/kind.ts';
+import type { Kind, Observation, StepContext } from '../../kinds/kind.ts';
+import { type Path, parsePath } from '../../manifest-schema/path.ts';
 import { addressesOf, defaultTimeoutOf, isRepeatable } from '../../manifest-schema/tests.ts';
-import type { AnySpec, Assertion, Step } from '../../manifest-schema/types.ts';
+import type { AnySpec, Assertion, InputFile, Step } from '../../manifest-schema/types.ts';
 import { judge } from '../assertions/judge.ts';
-import { messageOf, TargetError } from '../errors/target-error.ts';
+import { TargetError } from '../errors/target-error.ts';
 import { Cancellation, longestTimer, TimedOut } from '../process/cancellation.ts';
-import type { StepOutcome } from './outcome.ts';
+import { blames, errorOutcome, type StepOutcome } from './outcome.ts';
 import { severalTargetsAt } from './plan.ts';
 import { noTargetAt } from './skips.ts';
-import { fillAssertion, fillOwnStep, fillSpec } from './substitute.ts';
+import { fillAssertion, fillOwnStep, fillPath, fillSpec } from './substitute.ts';
 import type { Captures, TestScope } from './test-scope.ts';
 
-/** The run was stopped by its deadline or a signal. */
-export class Interrupted extends Error {}
-
-const blames: Record<TargetError['type'], Blame | undefined> = {
-  network: 'environment',
-  outage: 'environment',
-  login: 'credentials',
-  refusal: undefined,
-};
 const explainMs = 8000;
 
 /** One step: fill, observe, judge and capture, under its timeout. It is also the context that the kind is given. */
@@ -30,7 +22,6 @@ export class StepRun implements StepContext {
   readonly timeoutMs: number;
   call?: string;
   request?: unknown;
-  http?: StepContext['http'];
   steps?: StepContext['steps'];
   /** What the step threw, if it did. */
   thrown?: unknown;
@@ -40,6 +31,9 @@ export class StepRun implements StepContext {
   readonly #poll: AnySpec['poll'];
   /** From the latest poll. They join the scope only when the step ends, so that each poll sees the same placeholders. */
   #captures?: Captures;
+  #http?: StepContext['http'];
+  /** With their placeholders filled. */
+  #filledAssertions?: Assertion[];
 
   constructor(step: Step, scope: TestScope) {
     this.#step = step;
@@ -52,6 +46,29 @@ export class StepRun implements StepContext {
 
   get captured() {
     return this.#scope.captured;
+  }
+
+  get http() {
+    return this.#http;
+  }
+
+  set http(request) {
+    this.#http = request;
+    if (request) this.#scope.runState.exchanges?.own(request, this.#scope);
+  }
+
+  get fieldsRead() {
+    const fields: string[] = [];
+    const add = ({ field, filterFields }: Path) => fields.push(field, ...filterFields);
+    for (const { path } of this.#filledAssertions ?? []) add(parsePath(path));
+    for (const path of Object.values(this.#step.capture ?? {})) add(parsePath(fillPath(path, this.#scope.lookup)));
+    return fields;
+  }
+
+  file(name: string): InputFile {
+    const file = this.#scope.plan.test.files?.get(name);
+    if (!file) throw new Error(`the file "${name}" is not named by the manifest; a placeholder cannot give one`);
+    return file;
   }
 
   get repeatable() {
@@ -136,6 +153,7 @@ export class StepRun implements StepContext {
       // Fill assertions now, so that the kind sees them, unless they may read what the kind's own steps will capture.
       const hasOwnSteps = step.definition.ownSteps !== undefined;
       if (hasPlaceholders && !hasOwnSteps) spec = { ...spec, assertions: this.#assertions() };
+      this.#filledAssertions = hasOwnSteps ? undefined : spec.assertions;
       this.target = this.#targetFor(spec.url === undefined ? undefined : addressesOf({ ...step, spec })[0].url);
       try {
         observation = await this.cancellation.race(this.#kind.observe(spec, this));
@@ -212,18 +230,3 @@ export class StepRun implements StepContext {
 
 const timeOut = (cancellation: Cancellation, ms: number) =>
   cancellation.cancel(new TimedOut(`timed out after ${ms} ms`));
-
-/** The outcome of a step that threw. */
-export function errorOutcome(error: unknown, durationMs = 0): StepOutcome {
-  const { type, code } = error instanceof TargetError ? error : ({} as Partial<TargetError>);
-  const message =
-    `${messageOf(error)}${type === 'refusal' && code !== undefined ? ` (${code})` : ''}` || 'an error with no message';
-  return {
-    verdict: 'error',
-    durationMs,
-    judgements: [],
-    fault: { verdict: 'error', message, code: code ? String(code) : undefined },
-    blame: type && blames[type],
-    interrupted: error instanceof Interrupted || undefined,
-  };
-}

@@ -1,58 +1,27 @@
 import { isHttp } from '../../environments/addresses.ts';
-import type { Environment } from '../../environments/environment.ts';
 import type { Filling, Registry } from '../../kinds/definition.ts';
 import { operandProblem } from '../../manifest-schema/assertion-rules.ts';
-import { conform } from '../../manifest-schema/conform.ts';
+import { conform, formatOf } from '../../manifest-schema/conform.ts';
+import { fill, fillText, type Lookup, singly, spelling } from '../../manifest-schema/fill.ts';
 import { operators } from '../../manifest-schema/operators.ts';
+import { endOfPath } from '../../manifest-schema/path-text.ts';
 import {
+  escapePlaceholders,
   hasPlaceholder,
+  literalSource,
   type Placeholder,
   parseTemplate,
-  placeholderText,
 } from '../../manifest-schema/placeholders.ts';
-import { RawScalar, resolveScalars } from '../../manifest-schema/source/raw-scalar.ts';
+import { resolveScalars } from '../../manifest-schema/source/raw-scalar.ts';
 import type { AnySpec, Assertion, Step } from '../../manifest-schema/types.ts';
-import { formatOf } from '../../manifest-schema/validate.ts';
 import { unicodeEscape } from '../values/escape.ts';
 import { asText } from '../values/json.ts';
-import { type Fields, isObject, mapChildren } from '../values/values.ts';
+import { type Fields, mapChildren } from '../values/values.ts';
 
-export type Lookup = (placeholder: Placeholder) => unknown;
-
-/** What `${TARGET.KEY}` stands for, if it has a value. */
-export const targetValue = ({ scope, key }: Placeholder, { targets }: Environment) =>
-  targets.get(scope)?.values.get(key);
-
-/**
- * A text with its placeholders filled. One that is only a placeholder gives the value itself, of whatever type.
- * With `encode`, the text is an address or a path: a list or an object in it would lead nowhere, and is refused.
- */
-export function fillText(text: string, lookup: Lookup, encode?: (value: string) => string): unknown {
-  if (!hasPlaceholder(text)) return text;
-  const parts = parseTemplate(text);
-  const read = encode ? singly(lookup, 'a path or a URL') : lookup;
-  if (parts.length === 1 && typeof parts[0] === 'object') return read(parts[0]);
-  return parts.map((part) => (typeof part === 'string' ? part : (encode ?? String)(spelling(read(part))))).join('');
-}
-
-/** Refuses lists and objects, for a place where their JSON would match nothing and so prove an absence. */
-const singly =
-  (lookup: Lookup, place: string): Lookup =>
-  (placeholder) => {
-    const value = lookup(placeholder);
-    if (value instanceof RawScalar || !(Array.isArray(value) || isObject(value))) return value;
-    const what = Array.isArray(value) ? 'a list, as a path with a selector always gives' : 'an object';
-    throw new Error(`${placeholderText(placeholder)} is ${what}; only a single value can stand in ${place}`);
-  };
-
-const spelling = (value: unknown) => (value instanceof RawScalar ? value.source : asText(value));
-
-const fill = (value: unknown, lookup: Lookup): unknown =>
-  typeof value === 'string' ? fillText(value, lookup) : mapChildren(value, (child) => fill(child, lookup));
-
-function inUrlPath(value: string): string {
+function inUrlPath(value: string, { filters }: Placeholder): string {
   // These segments would lead to another resource, however they are encoded.
   if (/(^|\/)\.\.?(\/|$)/.test(value)) throw new Error('a value for the path holds a . or .. segment');
+  if (filters?.at(-1)?.name === 'urlEncode') return value;
   return encodeURIComponent(value.toWellFormed()).replaceAll('%2F', '/');
 }
 
@@ -101,9 +70,18 @@ export const fillOwnStep = (
     steps: [object];
   };
 
-/** Escapes each value, so that it cannot close a quoted name or literal in the path. */
-export const fillPath = (path: string, lookup: Lookup) =>
-  asText(fillText(path, lookup, (value) => value.replace(/["'\\\n\r\t]/g, unicodeEscape)));
+/** Fills a path so that no value can close a quoted name, a literal or a filter's argument. */
+export function fillPath(path: string, lookup: Lookup): string {
+  if (!hasPlaceholder(path)) return path;
+  const end = endOfPath(path);
+  const inArguments = parseTemplate(path.slice(end)).map((part) => {
+    if (typeof part === 'string') return escapePlaceholders(part);
+    const value = spelling(singly(lookup, "a filter's argument")(part));
+    return /["'\\${}(),|]/.test(value) ? literalSource(value) : value;
+  });
+  const base = fillText(path.slice(0, end), lookup, (value) => value.replace(/["'\\\n\r\t]/g, unicodeEscape));
+  return asText(base) + inArguments.join('');
+}
 
 export function fillAssertion(assertion: Assertion, lookup: Lookup): Assertion {
   const filled = mapChildren(assertion, (value, field) => {

@@ -1,16 +1,20 @@
+import { randomUUID } from 'node:crypto';
 import { Secrets } from '../../environments/secrets.ts';
+import { targetLookup } from '../../environments/target-values.ts';
+import { fillLiterals, withFilters } from '../../manifest-schema/fill.ts';
+import { type Derivation, readFiltered } from '../../manifest-schema/filters/filters.ts';
 import { parsePath } from '../../manifest-schema/path.ts';
 import { type Placeholder, placeholdersIn, placeholderText } from '../../manifest-schema/placeholders.ts';
-import { scopes } from '../../manifest-schema/scopes.ts';
+import { scopes, type TestValues } from '../../manifest-schema/scopes.ts';
 import { isSensitiveName, isSensitivePath } from '../../manifest-schema/secret-names.ts';
-import { RawScalar } from '../../manifest-schema/source/raw-scalar.ts';
 import type { Evidence, Step } from '../../manifest-schema/types.ts';
-import { readPath } from '../assertions/read-path.ts';
 import { asText } from '../values/json.ts';
 import { forEachString, isObject } from '../values/values.ts';
+import { replaceDerived } from './derived-secrets.ts';
 import type { TestPlan } from './plan.ts';
+import { Redactor } from './redactor.ts';
 import type { RunState } from './run-state.ts';
-import { fillPath, targetValue } from './substitute.ts';
+import { fillPath } from './substitute.ts';
 
 /** An earlier step did not get as far as capturing a value that this one needs. */
 export class NotCaptured extends Error {}
@@ -21,28 +25,48 @@ export interface Captures {
 }
 
 /** What the steps of one attempt at a test share: captures, secrets, evidence, cookies and the like. */
-export class TestScope {
+export class TestScope implements TestValues {
   readonly captured: Record<string, unknown> = {};
   readonly evidence: Evidence[] = [];
+  readonly startedAt = Date.now();
   secrets: Secrets;
   readonly #resources: { key: string; resource: unknown; release?: (resource: never) => unknown }[] = [];
+  #uuid?: string;
 
   constructor(
-    readonly plan: TestPlan,
+    public plan: TestPlan,
     readonly runState: RunState,
     readonly attempt: number,
   ) {
     this.secrets = runState.secrets;
   }
 
-  readonly lookup = (placeholder: Placeholder): unknown => {
-    const scope = scopes.get(placeholder.scope);
-    const entry = scope ? undefined : targetValue(placeholder, this.runState.environment);
-    if (entry) return entry.text === undefined ? entry.value : new RawScalar(entry.text, entry.value);
-    const value = scope?.value(placeholder.key, { runId: this.runState.runId, captured: this.captured });
-    if (value === undefined) throw new (scope ? NotCaptured : Error)(`${placeholderText(placeholder)} has no value`);
-    return value;
-  };
+  get runId(): string {
+    return this.runState.runId;
+  }
+
+  get uuid(): string {
+    this.#uuid ??= randomUUID();
+    return this.#uuid;
+  }
+
+  fixtureValue(name: string, key: string): unknown {
+    const { captured, secrets } = this.runState.fixtures.get(name) as TestScope;
+    // The short secrets of a fixture are hidden in the tests that read it.
+    if (secrets !== this.runState.secrets) for (const secret of secrets) this.keepSecret(secret);
+    return captured[key];
+  }
+
+  readonly lookup = withFilters(
+    (placeholder: Placeholder): unknown => {
+      const scope = scopes.get(placeholder.scope);
+      if (!scope) return targetLookup(placeholder, this.runState.environment);
+      const value = scope.value?.(placeholder.key, this);
+      if (value === undefined) throw new NotCaptured(`${placeholderText(placeholder)} has no value`);
+      return value;
+    },
+    (output, derivation) => this.#keepDerived(output, derivation),
+  );
 
   shared<T>(key: string, create: () => T, release?: (resource: T) => unknown): T {
     const known = this.#resources.find((entry) => entry.key === key);
@@ -65,14 +89,15 @@ export class TestScope {
     const captures: Captures = { values: {} };
     for (const [name, template] of Object.entries(capture)) {
       const path = parsePath(fillPath(template, this.lookup));
-      const { value, absence } = readPath(path, subject);
+      const { value, absence, derivation } = readFiltered(path, subject, fillLiterals);
       const isEmpty = value === '' || ((Array.isArray(value) || isObject(value)) && Object.keys(value).length === 0);
       if (value === undefined || value === null || isEmpty) {
         captures.problem ??= `the capture "${name}" needs a value, but ${template} is ${absence ? `absent: ${absence()}` : isEmpty ? 'empty' : 'null'}`;
         continue;
       }
       captures.values[name] = value;
-      if (typeof value === 'string' && (isSensitiveName(name) || isSensitivePath(template))) this.#keepSecret(value);
+      if (derivation) this.#keepDerived(value, derivation, template);
+      if (typeof value === 'string' && (isSensitiveName(name) || isSensitivePath(template))) this.keepSecret(value);
     }
     return captures;
   }
@@ -80,18 +105,24 @@ export class TestScope {
   /** A capture that any step sends in a header is a secret from the moment it is known, sent yet or not. */
   protectCaptures(fresh: Captures['values'] = {}): void {
     const values = { ...this.captured, ...fresh };
+    const protect = (key: string) => Object.hasOwn(values, key) && this.keepSecret(asText(values[key]));
+    for (const key of this.plan.fixture?.sent ?? []) protect(key);
     for (const { definition, spec } of this.plan.test.steps) {
       forEachString(definition.headers?.(spec), (text) => {
-        for (const { scope, key } of placeholdersIn(text)) {
-          if (scope === 'captured' && Object.hasOwn(values, key)) this.#keepSecret(asText(values[key]));
-        }
+        for (const { scope, key } of placeholdersIn(text)) if (scope === 'captured') protect(key);
       });
     }
   }
 
   /** A short one, such as a version number, is hidden in this test alone: elsewhere the same text is something else. */
-  #keepSecret(value: string): void {
+  keepSecret(value: string): void {
     if (value.length < 8 && this.secrets === this.runState.secrets) this.secrets = new Secrets([], this.secrets);
     (value.length < 8 ? this.secrets : this.runState.secrets).add(value);
+  }
+
+  #keepDerived(output: unknown, derivation: Derivation, path = ''): void {
+    const found: string[] = [];
+    replaceDerived(output, derivation, new Redactor(this.secrets), path, (secret) => found.push(asText(secret)));
+    for (const secret of found) this.keepSecret(secret);
   }
 }

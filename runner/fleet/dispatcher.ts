@@ -2,11 +2,11 @@
 
 import { randomUUID } from 'node:crypto';
 import type { Environment } from '../../environments/environment.ts';
-import { isRepeatable } from '../../manifest-schema/tests.ts';
+import { isRepeatableWithFixtures } from '../../manifest-schema/tests.ts';
 import type { Manifest, Test } from '../../manifest-schema/types.ts';
+import { blankResult } from '../engine/blank-result.ts';
 import { targetNamesIn } from '../engine/plan.ts';
 import { Redactor } from '../engine/redactor.ts';
-import { blankResult } from '../engine/run.ts';
 import type { ActiveRun, Lane } from '../health/types.ts';
 import { longestTimer } from '../process/cancellation.ts';
 import { openRun, type RunPart } from '../store/parts.ts';
@@ -75,7 +75,7 @@ export class Dispatcher {
     const queued = jobs.map(({ id, tests }) => ({
       ...{ id, name: queue, data: { text: jobText(snapshot.manifest, tests, jobOptions, redactor) } },
       priority: byWatchdog ? 0 : 1,
-      retryLimit: tests.every(isRepeatable) ? maxRetries : 0,
+      retryLimit: tests.every(isRepeatableWithFixtures) ? maxRetries : 0,
       // Long enough that pg-boss never expires a job before its lease does.
       expireInSeconds: Math.ceil(Math.min(deadlineMs, longestTimer) / 1000) + 3600,
     }));

@@ -1,9 +1,13 @@
 /** What a server tells a worker: tests as they are written, with their placeholders, and nothing of an environment. */
 
 import type { Registry } from '../../kinds/definition.ts';
+import { writtenRoutines } from '../../manifest-schema/expand/routines.ts';
+import { fixturesOf, withFixtures, writtenFixtures } from '../../manifest-schema/fixtures.ts';
+import { readFromSent, type SentFiles, sendFiles } from '../../manifest-schema/input-files.ts';
+import { placeAt } from '../../manifest-schema/origin.ts';
 import { InvalidInput } from '../../manifest-schema/problems.ts';
 import { parseRawJson } from '../../manifest-schema/source/raw-scalar.ts';
-import { placeOf } from '../../manifest-schema/tests.ts';
+import { placeOf, relocate } from '../../manifest-schema/tests.ts';
 import type { Manifest, PathSegments, SourcePlace, Test } from '../../manifest-schema/types.ts';
 import { assembleManifest } from '../../manifest-schema/validate.ts';
 import type { Redactor } from '../engine/redactor.ts';
@@ -34,16 +38,23 @@ function locationsOf(test: Test): PathSegments[] {
 export function jobText(manifest: Manifest, tests: Test[], options: JobOptions, redactor: Redactor): string {
   const { project, requirements, files } = manifest;
   const { runId, retries, verbose, targetNames, command } = options;
-  const places = tests.flatMap((test) =>
-    locationsOf(test).flatMap((segments) => {
-      const place = placeOf(test, segments);
-      return place ? [[placeName(test, segments), { ...place, text: place.text && redactor.written(place.text) }]] : [];
-    }),
-  );
+  const all = withFixtures(tests);
+  const quoted = (name: string, place?: SourcePlace) =>
+    place ? [[name, { ...place, text: place.text && redactor.written(place.text) }]] : [];
+  const places = all.flatMap((test) => [
+    ...locationsOf(test).flatMap((segments) => quoted(placeName(test, segments), placeOf(test, segments))),
+    ...quoted(placeName(test, ['cases']), placeAt(test.origin?.row)),
+  ]);
   const theirs = requirements && Object.fromEntries(tests.map(({ requirement: id }) => [id, requirements[id]]));
   return stringifyJson({
     ...{ version, runId, retries, verbose, targetNames, files, command: command && redactor.written(command) },
-    manifest: { project, requirements: theirs, tests: tests.map(({ written }) => written) },
+    manifest: {
+      ...{ project, requirements: theirs, tests: tests.map(({ written }) => written) },
+      // The worker's own environment says which of these its sign-ins use.
+      routines: writtenRoutines(manifest.routines, 'inner'),
+      fixtures: writtenFixtures(fixturesOf(tests)),
+    },
+    inputs: sendFiles(all.flatMap((test) => [...(test.files?.values() ?? [])])),
     places: Object.fromEntries(places),
   });
 }
@@ -55,10 +66,13 @@ export async function parseJob(text: string, registry: Registry): Promise<{ mani
   if (!isObject(job) || job.version !== version)
     throw new InvalidInput('it is of another release of Verdict; give servers and workers the same one');
   const { runId, retries, verbose, targetNames, command, files, places } = job;
-  const placeAt = (name: string) => (isObject(places) ? (places[name] as SourcePlace | undefined) : undefined);
-  const manifest = await assembleManifest([{ value: job.manifest, hasRawScalars }], registry);
-  for (const test of manifest.tests)
-    test.origin = { source: { locate: (path) => placeAt(placeName(test, path)) ?? placeAt(test.key) }, path: [] };
+  const placeNamed = (name: string) => (isObject(places) ? (places[name] as SourcePlace | undefined) : undefined);
+  const readFile = readFromSent(job.inputs as SentFiles);
+  const manifest = await assembleManifest([{ value: job.manifest, hasRawScalars }], registry, { readFile });
+  relocate(
+    manifest,
+    (test, path) => placeNamed(placeName(test, path)) ?? (path[0] === 'cases' ? undefined : placeNamed(test.key)),
+  );
   return {
     manifest: { ...manifest, files: Array.isArray(files) ? files.map(String) : [] },
     options: {

@@ -1,4 +1,4 @@
-import { isRepeatable, opensPages } from '../../manifest-schema/tests.ts';
+import { isRepeatableWithFixtures, opensPages } from '../../manifest-schema/tests.ts';
 import type { Test } from '../../manifest-schema/types.ts';
 
 /** Workers may yet start or come free, so even a run that finds none idle can be spread over this many. */
@@ -13,7 +13,7 @@ export const isForFleet = (test: Test) => test.enabled !== false && opensPages(t
  * idle workers equally busy. `idle` gives how many pages each of them opens at once.
  */
 export function splitIntoJobs(tests: Test[], idle: number[]): Test[][] {
-  const repeatable = tests.filter(isRepeatable);
+  const repeatable = tests.filter(isRepeatableWithFixtures);
   const workers = idle.length || 1;
   const round = workers * Math.ceil(fewestJobs / workers);
   const largest = testsPerPage * (idle.length > 0 ? Math.min(...idle) : 1);
@@ -22,5 +22,5 @@ export function splitIntoJobs(tests: Test[], idle: number[]): Test[][] {
   // Dealt like cards, as neighbours in a manifest tend to be equally slow.
   for (const [index, test] of repeatable.entries()) jobs[index % count]?.push(test);
   // A test that may not be repeated has a job of its own, so that a lost worker costs no other its verdict.
-  return [...jobs, ...tests.filter((test) => !isRepeatable(test)).map((test) => [test])];
+  return [...jobs, ...tests.filter((test) => !isRepeatableWithFixtures(test)).map((test) => [test])];
 }

@@ -1,6 +1,6 @@
 import type { Environment } from '../../environments/environment.ts';
 import { findBrowser } from '../../kinds/browser/executable.ts';
-import { manifestHash, specHash } from '../../manifest-schema/hash.ts';
+import { hashOf, manifestHash } from '../../manifest-schema/hash.ts';
 import { asksModel, opensPages } from '../../manifest-schema/tests.ts';
 import type { Manifest, Results } from '../../manifest-schema/types.ts';
 import { planTests } from '../engine/plan.ts';
@@ -38,7 +38,7 @@ export function summarizeManifest(manifest: Manifest, environment: Environment, 
       requirement: test.requirement,
       name: redactor.written(test.name),
       kind: test.kind,
-      specHash: specHash(test.written),
+      specHash: hashOf(test),
       enabled,
       declined: (enabled && !byFleet && skip && !skip.unexpected && !test.required) || undefined,
       lacksBrowser: (needsBrowser && !byFleet && !hasBrowser) || undefined,

@@ -7,7 +7,7 @@ export class Checkout {
   readonly root: string;
 
   constructor(folder: string) {
-    this.root = git(folder, ['rev-parse', '--show-toplevel'], 'the manifest is not in a git repository').trim();
+    this.root = String(git(folder, ['rev-parse', '--show-toplevel'], 'the manifest is not in a git repository')).trim();
   }
 
   head(): string {
@@ -38,10 +38,10 @@ export class Checkout {
     return new Set(this.#list(['ls-files', '-z']));
   }
 
-  /** A file's text at a commit, if it was there. */
-  textAt(commit: string, file: string): string | undefined {
+  /** A file's content at a commit, if it was there. */
+  bytesAt(commit: string, file: string): Buffer | undefined {
     const existed = this.#list(['--literal-pathspecs', 'ls-tree', '-z', commit, '--', file]).length > 0;
-    return existed ? this.#git(['cat-file', 'blob', `${commit}:${file}`]) : undefined;
+    return existed ? git(this.root, ['cat-file', 'blob', `${commit}:${file}`], 'git cat-file failed') : undefined;
   }
 
   #list(args: string[]): string[] {
@@ -49,12 +49,12 @@ export class Checkout {
   }
 
   #git(args: string[], failure = `git ${args[0]} failed`): string {
-    return git(this.root, args, failure);
+    return String(git(this.root, args, failure));
   }
 }
 
-function git(cwd: string, args: string[], failure: string): string {
+function git(cwd: string, args: string[], failure: string): Buffer {
   const { status, stdout, error } = spawnSync('git', args, { cwd, maxBuffer: 2 ** 30 });
   if (status !== 0) throw new UnknownHistory(error ? `git could not be run: ${error.message}` : failure);
-  return new TextDecoder().decode(stdout);
+  return stdout;
 }

@@ -1,8 +1,9 @@
-import { existsSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { existsSync, readFileSync } from 'node:fs';
+import { dirname, join, relative, sep } from 'node:path';
 import { manifestHash } from '../../manifest-schema/hash.ts';
+import { type FileReader, readFromDisk } from '../../manifest-schema/input-files.ts';
 import { InvalidInput } from '../../manifest-schema/problems.ts';
-import { readText, Source } from '../../manifest-schema/source/source.ts';
+import { readText, Source, textOf } from '../../manifest-schema/source/source.ts';
 import type { Manifest, Test } from '../../manifest-schema/types.ts';
 import { assembleManifest, type ManifestPart } from '../../manifest-schema/validate.ts';
 import { isObject } from '../values/values.ts';
@@ -55,9 +56,12 @@ async function changeOf(
   { since, environmentFiles, isOutput }: SelectionPlanOptions,
 ): Promise<SourceChange> {
   const own = (manifest.files ?? []).map((file) => fromRoot(checkout, file));
+  const inputs = new Set(Array.from(manifest.inputs.values(), ({ path }) => fromRoot(checkout, path)));
   const environment = new Set(environmentFiles.filter(existsSync).map((file) => fromRoot(checkout, file)));
   const changed = new Set(
-    checkout.changedFiles(base).filter((file) => own.includes(file) || !isLeftByVerdict(checkout, file, isOutput)),
+    checkout
+      .changedFiles(base)
+      .filter((file) => own.includes(file) || inputs.has(file) || !isLeftByVerdict(checkout, file, isOutput)),
   );
   const isEnvironment = (file: string) => environment.has(file) || /(^|[./])env\.(ya?ml|json)$/i.test(file);
   const fullRunReasons = [...changed].filter(isEnvironment).map((file) => `the environment changed: ${file}`);
@@ -65,18 +69,28 @@ async function changeOf(
   if (changed.size === 0) fullRunReasons.push(`nothing differs from ${since}, so what changed is unknown`);
 
   const tracked = checkout.tracked();
-  for (const file of own)
+  for (const file of [...own, ...inputs])
     if (!tracked.has(file) && !changed.has(file))
       fullRunReasons.push(`git does not track ${file}, so its tests may have changed`);
   const parts: ManifestPart[] = [];
   let before: SourceChange['before'] = manifest;
   try {
-    if (own.some((file) => changed.has(file))) {
+    if ([...own, ...inputs].some((file) => changed.has(file))) {
+      const bytesOf = (file: string) =>
+        changed.has(file) ? checkout.bytesAt(base, file) : readFileSync(join(checkout.root, file));
       for (const file of own) {
-        const text = changed.has(file) ? checkout.textAt(base, file) : readText(join(checkout.root, file));
-        if (text !== undefined) parts.push(await new Source(file, text).parse());
+        const bytes = bytesOf(file);
+        const source = bytes && new Source(join(checkout.root, file), textOf(bytes, file));
+        if (source) parts.push({ ...(await source.parse()), source });
       }
-      before = await assembleManifest(parts, manifest.registry);
+      const readFile: FileReader = (file, folder) => {
+        const name = existsSync(file.path)
+          ? fromRoot(checkout, file.path)
+          : relative(checkout.root, file.path).replaceAll(sep, '/');
+        // A file that was not there yet differs from any that is now.
+        return changed.has(name) ? (bytesOf(name) ?? Buffer.alloc(0)) : readFromDisk(file, folder);
+      };
+      before = await assembleManifest(parts, manifest.registry, { readFile });
     }
   } catch (error) {
     if (!(error instanceof InvalidInput)) throw error;
@@ -84,7 +98,7 @@ async function changeOf(
   }
   for (const file of own) changed.delete(file);
   const folder = folderOf(checkout, manifest);
-  return { files: [...changed].filter((file) => !isEnvironment(file)), folder, before, fullRunReasons };
+  return { files: [...changed].filter((file) => !isEnvironment(file)), inputs, folder, before, fullRunReasons };
 }
 
 /** Reads a saved plan as a selection. Throws `InvalidInput` if it was made for another manifest, or other sources. */

@@ -1,8 +1,8 @@
 import picomatch from 'picomatch';
-import { specHash } from '../../manifest-schema/hash.ts';
-import type { Manifest, Test } from '../../manifest-schema/types.ts';
+import type { Manifest } from '../../manifest-schema/types.ts';
 import { plural } from '../values/plain-text.ts';
 import { equal } from '../values/values.ts';
+import { changesSince } from './changes.ts';
 
 export interface Selected {
   tests: { key: string; reasons: string[] }[];
@@ -12,10 +12,12 @@ export interface Selected {
 export interface SourceChange {
   /** From the repository's root. The manifest's own files are not among them. */
   files: string[];
+  /** Those that the manifest names. They select their own tests, and need no requirement to claim them. */
+  inputs?: Set<string>;
   /** The manifest's folder, from the root and with a final slash; empty at the root. */
   folder: string;
   /** The manifest before the change. */
-  before: Pick<Manifest, 'tests' | 'requirements' | 'ignoredPaths'>;
+  before: Pick<Manifest, 'tests' | 'routines' | 'requirements' | 'ignoredPaths'>;
   /** Reasons already found to run every test. */
   fullRunReasons: string[];
 }
@@ -49,7 +51,7 @@ export function filesMatching(globs: string[], files: string[], folder: string):
 /** The tests that a change can affect. Whatever cannot be ruled out is selected. */
 export function selectByChange(manifest: Manifest, { files, folder, before, ...change }: SourceChange): Selected {
   const among = (globs: string[]) => filesMatching(globs, files, folder);
-  const accounted = new Set(among(manifest.ignoredPaths ?? []));
+  const accounted = new Set([...among(manifest.ignoredPaths ?? []), ...(change.inputs ?? [])]);
   const byRequirement = new Map<string, string[]>();
   for (const [id, { paths }] of Object.entries(manifest.requirements ?? {})) {
     if (!paths?.length) continue;
@@ -68,22 +70,14 @@ export function selectByChange(manifest: Manifest, { files, folder, before, ...c
   if (before.tests.length > 0 && !equal(before.ignoredPaths, manifest.ignoredPaths))
     fullRunReasons.push('ignoredPaths changed');
 
-  const earlier = new Map(before.tests.map((test) => [test.key, test]));
+  const changesOf = changesSince(before, manifest);
   const tests = manifest.tests.map((test) => ({
     key: test.key,
     reasons: [
-      ...ownChange(test, earlier.get(test.key)),
+      ...changesOf(test),
       ...(byRequirement.get(test.requirement) ?? [`${test.requirement} has no paths, so it always runs`]),
       ...(fullRunReasons.length > 0 ? ['everything runs'] : []),
     ],
   }));
   return { tests: tests.filter(({ reasons }) => reasons.length > 0), fullRunReasons };
-}
-
-function ownChange(test: Test, earlier?: Test): string[] {
-  if (!earlier) return ['the test is new'];
-  if (earlier === test) return [];
-  if (specHash(earlier.written) !== specHash(test.written)) return ['its spec changed'];
-  if (earlier.enabled === false && test.enabled !== false) return ['it was enabled'];
-  return earlier.requirement === test.requirement ? [] : ['its requirement changed'];
 }

@@ -7,6 +7,7 @@ import { describeProblem, InvalidInput, type Problem } from '../../manifest-sche
 import { readText } from '../../manifest-schema/source/source.ts';
 import type { Manifest } from '../../manifest-schema/types.ts';
 import { messageOf } from '../errors/target-error.ts';
+import { stampsOf } from '../files/stamps.ts';
 import { type ManifestSummary, type RunSetup, summarizeManifest } from '../health/manifest-summary.ts';
 import { scopeText } from '../health/scope.ts';
 import type { Scope } from '../health/types.ts';
@@ -95,34 +96,33 @@ export class ServedProject implements Scope {
   }
 
   #fingerprint(): string {
-    const { texts, environment } = this.snapshot;
+    const { texts, manifest, environment } = this.snapshot;
     const { paths: given } = this.source;
     const files = [...texts.map(({ file }) => file), ...this.#faulty];
     const folders = files.filter((file) => !given.includes(file)).map(dirname);
-    const paths = new Set([...given, ...files, ...folders].concat(environment.file ?? []));
-    return Array.from(paths, stampOf).join();
+    const inputs = Array.from(manifest.inputs.values(), ({ path }) => path);
+    return stampsOf([...given, ...files, ...folders, ...inputs].concat(environment.file ?? []));
   }
 }
 
-function stampOf(path: string): string {
-  try {
-    const { ino, size, ctimeMs } = statSync(path);
-    return `${ino} ${size} ${ctimeMs}`;
-  } catch {
-    return 'unreadable';
-  }
-}
+const inputsOf = ({ inputs }: Manifest) =>
+  Array.from(inputs.values(), ({ name, sha256 }) => `${name} ${sha256}`).join();
 
 async function snapshotOf(source: ProjectSource, last?: ProjectSnapshot): Promise<ProjectSnapshot> {
   const { manifest: loaded, environment } = await source.load();
   const texts = (loaded.files ?? []).map((file) => ({ file, text: readText(file) }));
   // Build the manifest from these texts, which the suite's process gets: a file may have changed since `load`.
   const isSame =
-    JSON.stringify(texts) === JSON.stringify(last?.texts) && environment.registry === last?.manifest.registry;
+    JSON.stringify(texts) === JSON.stringify(last?.texts) &&
+    environment.registry === last?.manifest.registry &&
+    inputsOf(loaded) === inputsOf(last.manifest);
   const manifest =
     last && isSame
       ? last.manifest
       : { ...(await manifestOfTexts(texts, environment.registry)), passedOver: loaded.passedOver };
-  const modifiedAt = texts.reduce((newest, { file }) => Math.max(newest, statSync(file).mtimeMs), 0);
+  const modifiedAt = [
+    ...texts.map(({ file }) => file),
+    ...Array.from(manifest.inputs.values(), ({ path }) => path),
+  ].reduce((newest, file) => Math.max(newest, statSync(file).mtimeMs), 0);
   return { manifest, texts, environment, modifiedAt, summary: summarizeManifest(manifest, environment, source.setup) };
 }

@@ -3,6 +3,7 @@
 import type { Environment, Target } from '../../environments/environment.ts';
 import { Secrets } from '../../environments/secrets.ts';
 import type { Registry } from '../../kinds/definition.ts';
+import type { FileReader, SentFiles } from '../../manifest-schema/input-files.ts';
 import { Source } from '../../manifest-schema/source/source.ts';
 import type { Manifest } from '../../manifest-schema/types.ts';
 import { assembleManifest } from '../../manifest-schema/validate.ts';
@@ -21,7 +22,7 @@ export interface ManifestText {
 }
 
 /** The options of a run that are plain data. */
-export type SuiteOptions = Omit<RunOptions, 'filter' | 'signal' | 'onStart' | 'onResult' | 'onWarning'>;
+export type SuiteOptions = Omit<RunOptions, 'filter' | 'signal' | 'onStart' | 'onResult' | 'onWarning' | 'onExchange'>;
 
 export interface RunRequest extends SuiteOptions {
   /** How long its caller will wait for it. */
@@ -32,6 +33,8 @@ export interface RunRequest extends SuiteOptions {
 
 export interface RunMessage {
   texts: ManifestText[];
+  /** The files that those name. */
+  inputs: SentFiles;
   environment: Environment;
   /** The keys of the tests to run. */
   tests: string[];
@@ -41,18 +44,26 @@ export interface RunMessage {
 export type ToSuite = { runMessage: string } | { interrupt: string };
 export type FromSuite = { summary: Counts } | { warning: string } | { document: string } | { failure: string };
 
-export async function manifestOfTexts(texts: ManifestText[], registry: Registry): Promise<Manifest> {
+export async function manifestOfTexts(
+  texts: ManifestText[],
+  registry: Registry,
+  readFile?: FileReader,
+): Promise<Manifest> {
   const sources = texts.map(({ file, text }) => new Source(file, text));
   return assembleManifest(
     await Promise.all(sources.map(async (source) => ({ ...(await source.parse()), source }))),
     registry,
+    { readFile },
   );
 }
 
 /** Definitions are code, so the process loads its own. */
 export const runMessageText = ({ environment, ...rest }: RunMessage) =>
   stringifyJson(
-    { ...rest, environment: { ...environment, registry: undefined, secrets: [...environment.secrets] } },
+    {
+      ...rest,
+      environment: { ...environment, registry: undefined, source: undefined, secrets: [...environment.secrets] },
+    },
     undefined,
     (_, value) => (value instanceof Map ? [...value] : value),
   );

@@ -1,10 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { sendFiles } from '../../manifest-schema/input-files.ts';
 import { InvalidInput } from '../../manifest-schema/problems.ts';
 import { countsText, summarize } from '../../manifest-schema/summary.ts';
 import { asksModel } from '../../manifest-schema/tests.ts';
 import type { Results, Test, TestResult, Trigger } from '../../manifest-schema/types.ts';
-import { blankResult } from '../engine/run.ts';
+import { blankResult } from '../engine/blank-result.ts';
 import { selectTests } from '../engine/select.ts';
 import { isForFleet } from '../fleet/sizing.ts';
 import { scopeText } from '../health/scope.ts';
@@ -171,6 +172,7 @@ export class Runs {
         job.withFleet = tests.length - own.length;
       const runMessage = {
         texts: snapshot.texts,
+        inputs: sendFiles(snapshot.manifest.inputs.values()),
         environment: snapshot.environment,
         tests: own.map((test) => test.key),
         options: { ...options, artifacts },

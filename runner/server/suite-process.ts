@@ -2,6 +2,7 @@
 
 import { once } from 'node:events';
 import { rmSync } from 'node:fs';
+import { readFromSent } from '../../manifest-schema/input-files.ts';
 import { summarize } from '../../manifest-schema/summary.ts';
 import { withinLimit } from '../engine/budget.ts';
 import { runManifest } from '../engine/run.ts';
@@ -16,7 +17,7 @@ export async function workSuite(stopped: AbortSignal): Promise<void> {
   const ordered = once(process, 'message');
   process.on('message', (message: ToSuite) => 'interrupt' in message && controller.abort(message.interrupt));
   process.on('disconnect', () => controller.abort('the server has gone'));
-  const { texts, environment, tests, options } = await parseRunMessage((await ordered)[0].runMessage);
+  const { texts, inputs, environment, tests, options } = await parseRunMessage((await ordered)[0].runMessage);
   // What this process prints is dropped, so the server logs its stack traces.
   const tellStack = (error: unknown) =>
     environment.variables.VERDICT_DEBUG &&
@@ -27,17 +28,21 @@ export async function workSuite(stopped: AbortSignal): Promise<void> {
   const { summary } = summarize([]);
   const ticker = setInterval(() => tell({ summary }), 200);
   try {
-    const document = await runManifest(await manifestOfTexts(texts, environment.registry), environment, {
-      ...options,
-      filter: (test) => wanted.has(test.key),
-      signal: AbortSignal.any([controller.signal, stopped]),
-      // Only counts: until the run ends, a result may hold what a later test shows to be a secret.
-      onResult({ verdict }) {
-        summary.total++;
-        summary[verdict]++;
+    const document = await runManifest(
+      await manifestOfTexts(texts, environment.registry, readFromSent(inputs)),
+      environment,
+      {
+        ...options,
+        filter: (test) => wanted.has(test.key),
+        signal: AbortSignal.any([controller.signal, stopped]),
+        // Only counts: until the run ends, a result may hold what a later test shows to be a secret.
+        onResult({ verdict }) {
+          summary.total++;
+          summary[verdict]++;
+        },
+        onWarning: (warning) => tell({ warning }),
       },
-      onWarning: (warning) => tell({ warning }),
-    });
+    );
     await tell({ document: stringifyJson(withinLimit(document)) });
   } catch (error) {
     await tellStack(error);

@@ -2,7 +2,13 @@ const MiB = 1024 * 1024;
 
 export const limits = {
   manifestBytes: 64 * MiB,
+  /** What cases and routines may add. */
+  expandedBytes: 128 * MiB,
+  /** All the files that a manifest names. */
+  inputBytes: 256 * MiB,
   tests: 200_000,
+  /** The steps that routines may give one test. */
+  routineSteps: 10_000,
   nesting: 100,
   responseBytes: 32 * MiB,
   redirects: 10,

@@ -76,3 +76,17 @@ export function isMultiple(value: Numeric, of: Numeric): boolean {
   const shift = Math.min(a.scale - b.scale, 4 * b.digits.length);
   return shift >= 0 && (BigInt(a.digits) * 10n ** BigInt(shift)) % BigInt(b.digits) === 0n;
 }
+
+/** The exact sum, so that 0.1 and 0.2 make 0.3. Undefined if a number would take over a thousand digits to write out. */
+export function sumOf(numbers: Numeric[]): Numeric | undefined {
+  const parts = numbers.map((value) => ({ ...decompose(value), sign: compareNumbers(value, 0) < 0 ? -1n : 1n }));
+  if (parts.some(({ scale, digits }) => Math.abs(scale) + digits.length > 1000)) return undefined;
+  const least = parts.reduce((lowest, { scale }) => Math.min(lowest, scale), 0);
+  const total = parts.reduce(
+    (sum, { sign, digits, scale }) => sum + sign * BigInt(digits) * 10n ** BigInt(scale - least),
+    0n,
+  );
+  const digits = String(total < 0n ? -total : total).padStart(1 - least, '0');
+  const point = digits.length + least;
+  return decimalFrom(`${total < 0n ? '-' : ''}${digits.slice(0, point)}.${digits.slice(point).replace(/0+$/, '')}`);
+}

@@ -69,6 +69,12 @@ export function mapChildren(value: unknown, change: (child: unknown, key: string
   return copy !== value && reordered.has(value) ? inOrder(copy, Object.keys(value)) : copy;
 }
 
+/** A copy with another value at a path that exists. Only what lies on that path is copied. */
+export const withValueAt = <T>(whole: T, [first, ...rest]: readonly (string | number)[], value: unknown): T =>
+  (first === undefined
+    ? value
+    : mapChildren(whole, (child, key) => (key === first ? withValueAt(child, rest, value) : child))) as T;
+
 type Visit = (text: string, segments: (string | number)[]) => void;
 
 /** Calls `visit` with each string in a value. The `segments` array is reused: copy it to keep it. */

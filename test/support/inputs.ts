@@ -1,6 +1,6 @@
 /** Manifests and environments as the engine gets them, with the built-in kinds. */
 import { readDescription, resolveEnvironment } from '../../environments/load.ts';
-import { expandTest } from '../../manifest-schema/expand.ts';
+import { expandTest } from '../../manifest-schema/expand/plain-test.ts';
 import * as manifests from '../../manifest-schema/load.ts';
 import { builtIn } from '../../runner/registry/built-in.ts';
 

@@ -3,7 +3,8 @@ import { InvalidInput, pathText } from '../../../manifest-schema/problems.ts';
 import { builtIn } from '../../registry/built-in.ts';
 import { literalCredentialsIn } from '../safety/literals.ts';
 import { secretsOf } from '../safety/portability.ts';
-import { checkedTests, type Draft } from '../writer/drafts.ts';
+import { checkedTests, type Draft, typedForm } from '../writer/drafts.ts';
+import { openFiles } from '../writer/manifest-files.ts';
 import type { Change } from '../writer/propose.ts';
 
 export interface Addition extends Pick<Change, 'paths' | 'file' | 'project' | 'by'> {
@@ -26,7 +27,12 @@ export async function addition({
 }: Addition): Promise<Change> {
   const registry = environment?.registry ?? builtIn;
   const secrets = environment && secretsOf(environment);
-  const tests = await checkedTests([given], registry, secrets);
+  const beside = await openFiles(
+    [...(place.file ? [place.file] : []), ...place.paths],
+    registry,
+    place.project ?? 'draft',
+  );
+  const tests = await checkedTests([given], registry, secrets, { beside });
   const literals = tests.flatMap(literalCredentialsIn);
   if (literals.length > 0)
     throw new InvalidInput(
@@ -35,7 +41,7 @@ export async function addition({
   const requirements = title ? Object.fromEntries(tests.map(({ requirement }) => [requirement, { title }])) : undefined;
   return {
     ...place,
-    drafts: tests.map(({ written }) => ({ test: written, comment })),
+    drafts: tests.map((test) => ({ test: typedForm(test, registry), comment })),
     requirements,
     secrets,
     registry,

@@ -1,5 +1,5 @@
 import type { KindDefinition, KindForm, Registry } from '../../../kinds/definition.ts';
-import { flow } from '../../../manifest-schema/expand.ts';
+import { flow } from '../../../manifest-schema/expand/plain-test.ts';
 
 export type Form = KindForm & Pick<KindDefinition, 'name' | 'subject' | 'targetTypes' | 'defaultTarget'>;
 

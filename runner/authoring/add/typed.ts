@@ -2,28 +2,13 @@
 
 import { isSafeMethod } from '../../../environments/addresses.ts';
 import type { Registry } from '../../../kinds/definition.ts';
-import { type Operator, operators } from '../../../manifest-schema/operators.ts';
 import { InvalidInput } from '../../../manifest-schema/problems.ts';
 import { RawScalar, resolveScalars } from '../../../manifest-schema/source/raw-scalar.ts';
 import { Source } from '../../../manifest-schema/source/source.ts';
-import { parseJson, TooDeep } from '../../values/json.ts';
 import { type Fields, isObject } from '../../values/values.ts';
 
 export const asTest = (fields: Fields, { schemas }: Registry) =>
   resolveScalars(fields, { $ref: '#/definitions/test' }, schemas.manifest) as Fields;
-
-export function jsonOrText(text?: string): unknown {
-  try {
-    return text && parseJson(text);
-  } catch (error) {
-    if (error instanceof TooDeep) throw new InvalidInput(error.message);
-    return text;
-  }
-}
-
-/** An assertion's value. A pattern or a type's name is text, even where it reads as JSON. */
-export const operandOf = (op = '', text?: string) =>
-  ['type', 'pattern'].includes(operators[op as Operator]?.operand) ? text : jsonOrText(text);
 
 /** The labels that a request needs for its method. */
 export const labelsFor = (method?: string) => (method && !isSafeMethod(method) ? ['writes'] : []);

@@ -31,15 +31,14 @@ export class Guard {
     private readonly forbidden: Set<string>,
   ) {
     this.#origin = new URL(target.url).origin;
-    const tokenUrl = target.auth?.type === 'oauth2' ? new URL(target.auth.tokenUrl).href : undefined;
     const admits = this.#admits.bind(this);
     class GuardedClient extends HttpClient {
       override async send(request: HttpRequest, cancellation: Cancellation) {
         const { method, url, headers } = request;
         const isPage = /^text\/html/.test(headers?.accept ?? '');
-        if (url.href === tokenUrl || admits(method, url, isPage)) return super.send(request, cancellation);
+        if (request.isLogin || admits(method, url, isPage)) return super.send(request, cancellation);
         // A 204 keeps the browser on the current page, like an aborted navigation.
-        if (isPage) return { status: 204, headers: {}, body: Buffer.alloc(0), url, durationMs: 0 };
+        if (isPage) return { status: 204, headers: {}, body: Buffer.alloc(0), url, redirects: [], durationMs: 0 };
         throw new Error('the explorer stopped it');
       }
     }

@@ -1,6 +1,6 @@
 import type { BrowserStep } from '../../../kinds/browser/steps.ts';
 import { credentialIn } from '../../../manifest-schema/credentials.ts';
-import { expandTest } from '../../../manifest-schema/expand.ts';
+import { expandTest } from '../../../manifest-schema/expand/plain-test.ts';
 import { sha256 } from '../../../manifest-schema/hash.ts';
 import type { WrittenTest } from '../../../manifest-schema/types.ts';
 import { stringifyJson } from '../../values/json.ts';

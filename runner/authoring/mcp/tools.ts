@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import type { Environment } from '../../../environments/environment.ts';
-import { specHash } from '../../../manifest-schema/hash.ts';
+import { hashOf } from '../../../manifest-schema/hash.ts';
 import { loadManifest, parseManifest } from '../../../manifest-schema/load.ts';
 import { InvalidInput, type Problem, problemsOf } from '../../../manifest-schema/problems.ts';
 import { isRed } from '../../../manifest-schema/summary.ts';
@@ -122,7 +122,7 @@ export class McpTools {
     const { project, tests, registry } = await this.#manifest();
     const result = await this.settings.folded(project, key);
     // The test may have been edited since, so its spec now does not tell whether that run read rows.
-    const unchanged = tests.find((test) => test.key === key && specHash(test.written) === result?.specHash);
+    const unchanged = tests.find((test) => test.key === key && hashOf(test) === result?.specHash);
     return result && withoutRows(result, unchanged, registry);
   }
 

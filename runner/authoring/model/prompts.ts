@@ -1,5 +1,5 @@
 import type { Registry } from '../../../kinds/definition.ts';
-import { flow } from '../../../manifest-schema/expand.ts';
+import { flow } from '../../../manifest-schema/expand/plain-test.ts';
 import { operatorNames } from '../../../manifest-schema/operators.ts';
 import type { Requirement } from '../../../manifest-schema/types.ts';
 

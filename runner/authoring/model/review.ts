@@ -1,6 +1,6 @@
 import type { Environment } from '../../../environments/environment.ts';
 import { describeProblem, InvalidInput, problemsOf } from '../../../manifest-schema/problems.ts';
-import type { Manifest, Results, Test, TestResult } from '../../../manifest-schema/types.ts';
+import type { Manifest, Results, Test, TestResult, WrittenTest } from '../../../manifest-schema/types.ts';
 import { planTests } from '../../engine/plan.ts';
 import { stringifyJson } from '../../values/json.ts';
 import { equal, type Fields, fieldsOf, listOf, textIn } from '../../values/values.ts';
@@ -82,7 +82,7 @@ export async function reviewRed(manifest: Manifest, results: Results, environmen
 }
 
 function reasonNotToReview({ test, result }: Case): string | undefined {
-  if (!isUntouched(test.written)) return 'a person has edited it';
+  if (!isUntouched((test.typed as WrittenTest) ?? test.written)) return 'a person has edited it';
   if ((test.generated?.reviews ?? 0) >= mostReviews)
     return 'it has had its two reviews, and stays red until someone looks';
   if (result.interrupted) return 'its run was cut short';

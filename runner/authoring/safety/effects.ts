@@ -1,6 +1,6 @@
 /** Guesses, on the careful side, at what could change data. Only tools guess: the runner goes by the label. */
 
-import { expandTest } from '../../../manifest-schema/expand.ts';
+import { expandTest } from '../../../manifest-schema/expand/plain-test.ts';
 import { writes } from '../../../manifest-schema/tests.ts';
 import type { Test, WrittenTest } from '../../../manifest-schema/types.ts';
 import { builtIn } from '../../registry/built-in.ts';

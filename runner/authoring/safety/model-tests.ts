@@ -3,6 +3,7 @@
 import { isHttp, isOn } from '../../../environments/addresses.ts';
 import type { Environment } from '../../../environments/environment.ts';
 import { lackOfKey } from '../../../environments/resolver.ts';
+import { targetValue } from '../../../environments/target-values.ts';
 import { placeholdersIn, placeholderText } from '../../../manifest-schema/placeholders.ts';
 import { type Finding, InvalidInput, pathText } from '../../../manifest-schema/problems.ts';
 import { scopes } from '../../../manifest-schema/scopes.ts';
@@ -10,7 +11,6 @@ import { addressesOf } from '../../../manifest-schema/tests.ts';
 import type { Step, Test } from '../../../manifest-schema/types.ts';
 import { planTests } from '../../engine/plan.ts';
 import { lackOfTarget } from '../../engine/skips.ts';
-import { targetValue } from '../../engine/substitute.ts';
 import { forEachString, isObject } from '../../values/values.ts';
 import { checkedTests } from '../writer/drafts.ts';
 import { literalCredentialsIn } from './literals.ts';
@@ -21,7 +21,11 @@ export async function checkedModelTest(written: unknown, environment: Environmen
   const secrets = secretsOf(environment);
   // A model may not set `generated`, which the writer adds, or `required`, which only a person decides.
   const unmarked = isObject(written) ? { ...written, generated: undefined, required: undefined } : written;
-  const [test] = (await checkedTests([unmarked], environment.registry, secrets)) as [Test];
+  if (isObject(written) && written.cases !== undefined) throw new InvalidInput('write one test, without "cases"');
+  const readFile = () => {
+    throw new Error('only a person may have a test send a file');
+  };
+  const [test] = (await checkedTests([unmarked], environment.registry, secrets, { readFile })) as [Test];
   const findings: Finding[] = test.steps.flatMap((step) =>
     problemsIn(step, environment).map((found) => ({
       ...found,

@@ -1,10 +1,10 @@
 /** Turns text from a document, a page or a command line into the parts of a test. */
+
 import { unescape as percentDecode } from 'node:querystring';
-import { mapChildren } from '../../values/values.ts';
+import { escapePlaceholders } from '../../../manifest-schema/placeholders.ts';
 
 /** The value with every `${` escaped, so that foreign text cannot read a secret. */
-export const literal = <T>(value: T): T =>
-  (typeof value === 'string' ? value.replaceAll('${', () => '$${') : mapChildren(value, literal)) as T;
+export const literal = escapePlaceholders;
 
 /** Text as a part of a key. */
 export const slug = (text: string) =>

@@ -1,10 +1,13 @@
+import { dirname } from 'node:path';
 import type { Secrets } from '../../../environments/secrets.ts';
 import type { Registry } from '../../../kinds/definition.ts';
-import { manifestFrom } from '../../../manifest-schema/load.ts';
 import { InvalidInput, type Problem, pathText, problemsOf } from '../../../manifest-schema/problems.ts';
 import type { Test, WrittenTest } from '../../../manifest-schema/types.ts';
+import { type AssemblyOptions, assembleManifest } from '../../../manifest-schema/validate.ts';
 import { isObject, mapChildren } from '../../values/values.ts';
+import { asTest } from '../add/typed.ts';
 import { hostsAndSecretsIn } from '../safety/portability.ts';
+import type { OpenFile } from './manifest-files.ts';
 
 /** A test on its way into a manifest. */
 export interface Draft {
@@ -13,12 +16,40 @@ export interface Draft {
   comment?: string;
 }
 
+interface Surroundings extends AssemblyOptions {
+  /** The manifest's files, whose routines and fixtures the tests may use. They are to go into the first. */
+  beside?: OpenFile[];
+}
+
+/** A test as it is to stand in a file: as it was typed, unless it is one of several cases. */
+export const typedForm = ({ typed, written }: Test, registry: Registry) =>
+  typed ? (asTest(typed, registry) as WrittenTest) : written;
+
 /**
  * The tests as the runner will read them, once its validator has passed them and they name no host and hold no secret.
  * Throws `InvalidInput`; each problem's `path` starts with `tests[index]`.
  */
-export async function checkedTests(tests: unknown[], registry: Registry, secrets?: Secrets): Promise<Test[]> {
-  const manifest = await manifestFrom({ project: 'draft', tests: withoutUndefined(tests) }, registry).catch(problemsOf);
+export async function checkedTests(
+  tests: unknown[],
+  registry: Registry,
+  secrets?: Secrets,
+  { beside, ...options }: Surroundings = {},
+): Promise<Test[]> {
+  const part = {
+    value: {
+      project: beside?.[0]?.data.project ?? 'draft',
+      defaults: beside?.[0]?.data.defaults,
+      tests: withoutUndefined(tests),
+    },
+    hasRawScalars: true,
+  };
+  const shared = (beside ?? []).map(({ part, data: { project, defaults, routines, fixtures } }) => ({
+    ...part,
+    value: withoutUndefined({ project, defaults, routines, fixtures, tests: [] }),
+  }));
+  const parts = [{ ...part, value: withoutUndefined(part.value) }, ...shared];
+  const folder = dirname(beside?.[0]?.file ?? '.');
+  const manifest = await assembleManifest(parts, registry, { folder, ...options }).catch(problemsOf);
   const problems: Problem[] = Array.isArray(manifest)
     ? manifest
     : manifest.tests.flatMap((test, index) =>

@@ -9,7 +9,7 @@ import type { Manifest, Requirement, Test, WrittenTest } from '../../../manifest
 import { assembleManifest } from '../../../manifest-schema/validate.ts';
 import { builtIn } from '../../registry/built-in.ts';
 import { equal } from '../../values/values.ts';
-import { checkedTests, type Draft } from './drafts.ts';
+import { checkedTests, type Draft, typedForm } from './drafts.ts';
 import { type Entry, entryOf } from './layout.ts';
 import { type OpenFile, openFiles, partOf } from './manifest-files.ts';
 import { isUntouched, marked, type Tool } from './mark.ts';
@@ -63,6 +63,7 @@ export async function propose(change: Change): Promise<Proposal> {
     change.drafts.map(({ test }) => test),
     registry,
     change.secrets,
+    { beside: files.toSorted((a, b) => Number(b.file === change.file) - Number(a.file === change.file)) },
   );
   const edit = new ManifestEdit(files, before, change);
   for (const [index, test] of tests.entries()) edit.place(test, change.drafts[index]?.comment);
@@ -95,13 +96,12 @@ class ManifestEdit {
     const { mayReplace, file } = this.change;
     const home = this.#homes.get(draft.key);
     const by = draft.generated?.by ?? this.change.by;
-    const test = by
-      ? marked(draft.written, by, draft.generated?.reviews ?? home?.test.generated?.reviews)
-      : draft.written;
+    const typed = this.#typed(draft);
+    const test = by ? marked(typed, by, draft.generated?.reviews ?? home?.test.generated?.reviews) : typed;
     this.#comments.set(test, { [test.enabled === false ? 'enabled' : 'name']: comment });
     if (!home) {
       const named = file && this.files.find((open) => resolve(open.file) === resolve(file));
-      const open = named || this.#fileOfRequirement.get(test.requirement) || (this.files[0] as OpenFile);
+      const open = named || this.#fileOfRequirement.get(draft.requirement) || (this.files[0] as OpenFile);
       const items = this.#additions.get(open) ?? [];
       items.push([items.length, test]);
       this.#additions.set(open, items);
@@ -109,8 +109,8 @@ class ManifestEdit {
     } else if (!mayReplace) {
       const message = `duplicate key: "${test.key}" is already used here`;
       throw new InvalidInput([{ ...placeOf(home.test, ['key']), code: 'duplicate-key', message }]);
-    } else if (equal(home.test.written, test)) this.#outcome.unchanged.push(test.key);
-    else if (home.test.generated?.by !== by || !isUntouched(home.test.written) || !mayReplace(home.test, draft)) {
+    } else if (equal(this.#typed(home.test), test)) this.#outcome.unchanged.push(test.key);
+    else if (home.test.generated?.by !== by || !isUntouched(this.#typed(home.test)) || !mayReplace(home.test, draft)) {
       this.#outcome.kept.push(test.key);
     } else {
       const editor = this.#editorOf(home.open);
@@ -119,7 +119,7 @@ class ManifestEdit {
       // No tool writes an anchor, so a person has been here.
       if (!entry || entry.value.tied) this.#outcome.kept.push(test.key);
       else {
-        editor.change(list, entry, home.test.written, test);
+        editor.change(list, entry, this.#typed(home.test), test);
         this.#record('updated', test);
       }
     }
@@ -144,13 +144,17 @@ class ManifestEdit {
       // The lines are those of a text that is never written.
       throw new InvalidInput(problemsOf(error).map(({ file, message, code }) => ({ file, message, code })));
     });
-    const isAsMeant = ({ key, written }: Test) =>
-      equal(written, this.#written.get(key) ?? this.#homes.get(key)?.test.written);
+    const isAsMeant = (test: Test) => {
+      const meant = this.#written.get(test.key);
+      return meant ? equal(this.#typed(test), meant) : equal(test.written, this.#homes.get(test.key)?.test.written);
+    };
     if (manifest.tests.length !== this.#homes.size + this.#outcome.added.length || !manifest.tests.every(isAsMeant)) {
       this.#giveUp(files[0]);
     }
     return { files, manifest, ...this.#outcome };
   }
+
+  #typed = (test: Test) => typedForm(test, this.before.registry);
 
   #listRequirements(): void {
     const { requirements: listed, tests } = this.before;

@@ -1,11 +1,12 @@
 import type { Command } from 'commander';
+import { loadManifest } from '../../../manifest-schema/load.ts';
 import { explore } from '../../authoring/explore/explore.ts';
 import { saveFlowMap } from '../../authoring/explore/flow-map.ts';
 import { propose } from '../../authoring/writer/propose.ts';
 import { IncompleteError } from '../../errors/incomplete-error.ts';
 import { plural } from '../../values/plain-text.ts';
-import { envOption, wholeNumber, withExamples } from '../options/flags.ts';
-import { environmentOf } from '../options/inputs.ts';
+import { defaultManifest, envOption, wholeNumber, withExamples } from '../options/flags.ts';
+import { environmentOf, findDefault } from '../options/inputs.ts';
 import { stopSignal, warn } from '../output/terminal.ts';
 import { say, sayFirst, sayLeftOver, targetName, write } from '../output/written-tests.ts';
 
@@ -38,11 +39,16 @@ async function exploreCommand({ env, project, out, ...flags }: Flags): Promise<v
   const sites = [...environment.targets.values()].filter(({ type }) => type === 'http');
   const target = flags.target ?? ((sites.length === 1 && sites[0]?.name) || 'app');
   // Check before the slow crawl that the manifest can be added to.
-  await propose({ paths: [], file: out, project, drafts: [], registry: environment.registry });
+  const { registry } = environment;
+  const { manifest } = await propose({ paths: [], file: out, project, drafts: [], registry });
+  // A sign-in may use the routines of the file that is written to, or else those of the default manifest.
+  const usual = manifest.routines.size === 0 && findDefault(defaultManifest);
+  const { routines } = usual ? await loadManifest(usual, registry).catch(() => manifest) : manifest;
 
   const { map, screenshots, ...tests } = await explore(environment, {
     ...flags,
     target,
+    routines,
     signal,
     onProgress: say,
     onWarning: warn,
@@ -53,7 +59,7 @@ async function exploreCommand({ env, project, out, ...flags }: Flags): Promise<v
   if (tests.drafts.length === 0) throw new IncompleteError('no test passed when it was tried, so none was written');
   const change = {
     ...tests,
-    registry: environment.registry,
+    registry,
     paths: [],
     file: out,
     project,

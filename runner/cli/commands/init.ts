@@ -24,8 +24,8 @@ tests:
       target: app
       path: /
       assertions:
-        - { path: status, op: equals, value: 200 }
-        - { path: durationMs, op: lessThan, value: 5000 }
+        - status equals 200
+        - durationMs lessThan 5000
 `;
 
 const environment = `# yaml-language-server: $schema=./.verdict/environment.schema.json

@@ -1,14 +1,16 @@
 import { randomUUID } from 'node:crypto';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { InvalidInput } from '../../../manifest-schema/problems.ts';
-import type { Manifest, Results } from '../../../manifest-schema/types.ts';
+import type { Manifest, Results, Test } from '../../../manifest-schema/types.ts';
 import { triggers } from '../../../manifest-schema/vocabulary.ts';
+import type { InstalledArchive } from '../../archive/installed.ts';
 import { type RunOptions, runManifest } from '../../engine/run.ts';
 import { selectTests } from '../../engine/select.ts';
-import { exitCode } from '../../health/exit-code.ts';
+import { exit, exitCode } from '../../health/exit-code.ts';
 import { scopeText } from '../../health/scope.ts';
 import { type LogLevel, openLog, withLogging } from '../../logging.ts';
 import type { Recording } from '../../recording/record.ts';
+import { renderExchange } from '../../reports/terminal/exchange.ts';
 import { Progress } from '../../reports/terminal/progress.ts';
 import { checkStoreLocation, storeSecrets } from '../../store/location.ts';
 import {
@@ -26,13 +28,16 @@ import {
 import {
   findDefault,
   type InputFlags,
+  type Inputs,
   loadInputs,
+  manifestPaths,
   nameEnvironment,
   printPassedOver,
   refuseUnusedTargets,
 } from '../options/inputs.ts';
 import { rerunCommand } from '../options/rerun.ts';
 import { keepOption } from '../options/store-flags.ts';
+import { lastFailed, noteFailures } from '../output/last-failed.ts';
 import { addOutputFlags, type OutputFlags, outputFiles, publish, removeOldOutputs } from '../output/publish.ts';
 import { outputsAmong, processContext, screen, stopSignal, warn } from '../output/terminal.ts';
 import { collectSooner, tuneCompilerFor } from '../start/v8.ts';
@@ -53,10 +58,17 @@ export interface RunFlags extends InputFlags, OutputFlags, RunningFlags, EngineF
   prune?: boolean;
   keep?: number;
   logLevel?: LogLevel;
+  showHttp?: boolean;
+  lastFailed?: boolean;
+  watch?: boolean;
 }
 
 export function define(command: Command): void {
-  addOutputFlags(addRunFlags(command)).action(runCommand);
+  addOutputFlags(addRunFlags(command))
+    .optionsGroup('While you write tests:')
+    .option('--last-failed', 'only the tests that were red when they last ran here')
+    .addOption(new Option('--watch', 'then run again each test that an edit changes').conflicts(['plan', 'shard']))
+    .action(runCommand);
   withExamples(
     command,
     'verdict run',
@@ -90,6 +102,7 @@ export function addRunFlags(command: Command): Command {
     .option('--revision <id>', 'the revision under test (default: the current commit)')
     .option('--artifacts <dir>', 'where screenshots go (default: .verdict/artifacts)')
     .option('--verbose', 'record the subjects of passing tests too')
+    .option('--show-http', 'print each HTTP request and its response, redacted')
     .addOption(logLevelOption());
 }
 
@@ -106,7 +119,27 @@ export async function runCommand(paths: string[], given: RunFlags): Promise<void
     ? new (await import('../../archive/installed.ts')).InstalledArchive(given.archive)
     : undefined;
   const flags = { ...archive?.flags, ...given };
-  const { manifest, environment } = await loadInputs(archive && paths.length === 0 ? [archive.manifest] : paths, flags);
+  const named = archive && paths.length === 0 ? [archive.manifest] : paths;
+  const command = rerunCommand(archive?.command ?? 'verdict run', paths, given);
+  const load = () => loadInputs(named, flags);
+  const run = (inputs: Inputs, filter?: RunOptions['filter']) =>
+    runOnce(inputs, flags, { command, signal, filter }, archive);
+  if (flags.watch) {
+    const watched = [...manifestPaths(named), flags.env ?? findDefault(defaultEnvironment) ?? []].flat();
+    process.exitCode = await (await import('./watch.ts')).watch({ paths: watched, load, run, signal });
+  } else {
+    const document = await run(await load());
+    process.exitCode = document ? exitCode(document) : exit.nothingRan;
+  }
+}
+
+/** Gives no document if `--last-failed`, or the filter, leaves nothing to run. */
+async function runOnce(
+  { manifest, environment }: Inputs,
+  flags: RunFlags,
+  given: Pick<RunOptions, 'command' | 'signal' | 'filter'>,
+  archive?: InstalledArchive,
+): Promise<Results | undefined> {
   const { store, prune, keep: keepMs } = flags;
   printPassedOver(manifest, environment);
   const selection = { keys: flags.key, kinds: flags.kind, requirements: flags.requirement, tags: flags.tag };
@@ -116,18 +149,27 @@ export async function runCommand(paths: string[], given: RunFlags): Promise<void
   if (store) for (const secret of storeSecrets(store)) environment.secrets.add(secret);
   nameEnvironment(environment, flags);
   if (store) checkStoreLocation(store, process.env);
+  const failed =
+    flags.lastFailed && !given.filter && lastFailed({ project: manifest.project, environment: environment.name });
+  const planned = await plannedTests(flags, manifest);
+  const narrowed = failed ? ({ key }: Test) => failed.has(key) : given.filter;
+  const filter = narrowed && planned ? (test: Test) => narrowed(test) && planned(test) : (narrowed ?? planned);
+  if (narrowed && selectTests(manifest.tests, { ...selection, filter }).tests.length === 0) {
+    if (failed) screen.write('No selected test was red when it last ran here, so nothing was run.\n');
+    return undefined;
+  }
   const log = await openLog(flags.logLevel);
   let progress: Progress | undefined;
   let isTuned = false;
   let subjects = 0;
+  const exchanges: string[] = [];
   const options: RunOptions = {
     ...flags,
     ...selection,
     runId: randomUUID(),
     deadlineMs: flags.deadline,
-    filter: await plannedTests(flags, manifest),
-    command: rerunCommand(archive?.command ?? 'verdict run', paths, given),
-    signal,
+    ...given,
+    filter,
     onStart(tests) {
       const title = scopeText({ project: manifest.project, environment: environment.name });
       progress = new Progress({ ...screen, live: screen.live && !log }, tests.length, title);
@@ -142,10 +184,13 @@ export async function runCommand(paths: string[], given: RunFlags): Promise<void
       progress?.add(result);
     },
     onWarning: warn,
+    onExchange: flags.showHttp ? (exchange) => exchanges.push(renderExchange(exchange, screen.style)) : undefined,
   };
   const run = () => runManifest(manifest, environment, withLogging(options, log)).finally(() => progress?.stop());
   const recording = store && { ...processContext, store, manifest, environment, setup: flags, prune, keepMs };
   let document = await (recording ? runLeased(recording, options, run) : run());
+  for (const exchange of exchanges) screen.write(exchange);
+  noteFailures(document);
   try {
     if (recording) document = await (await import('../../recording/record.ts')).recordRun(document, recording);
   } finally {
@@ -153,7 +198,7 @@ export async function runCommand(paths: string[], given: RunFlags): Promise<void
     await publish(document, flags);
     archive?.keep(document);
   }
-  process.exitCode = exitCode(document);
+  return document;
 }
 
 async function runLeased(recording: Recording, options: RunOptions, run: () => Promise<Results>) {

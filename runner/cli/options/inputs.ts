@@ -3,6 +3,7 @@ import { resolve } from 'node:path';
 import type { Environment } from '../../../environments/environment.ts';
 import { type Description, readDescription, resolveEnvironment } from '../../../environments/load.ts';
 import type { Registry } from '../../../kinds/definition.ts';
+import { withFixtures } from '../../../manifest-schema/fixtures.ts';
 import { loadManifest } from '../../../manifest-schema/load.ts';
 import { InvalidInput, problemsOf } from '../../../manifest-schema/problems.ts';
 import { didYouMean } from '../../../manifest-schema/suggest.ts';
@@ -17,6 +18,11 @@ import { defaultEnvironment, defaultManifest } from './flags.ts';
 export interface InputFlags {
   env?: string;
   target?: string[];
+}
+
+export interface Inputs {
+  manifest: Manifest;
+  environment: Environment;
 }
 
 /** A default file, under whichever ending it was saved with. */
@@ -63,7 +69,9 @@ function typeFor(name: string, url: string, { targetTypes }: Registry, manifest?
   const scheme = url.slice(0, url.indexOf(':')).toLowerCase();
   const [only, ...others] = [...targetTypes.values()].filter(({ schemes }) => schemes.includes(scheme));
   if (only && others.length === 0) return only.name;
-  const step = manifest?.tests.flatMap(({ steps }) => steps).find(({ target }) => target === name);
+  const step = withFixtures(manifest?.tests ?? [])
+    .flatMap(({ steps }) => steps)
+    .find(({ target }) => target === name);
   return step?.definition.targetTypes[0] ?? only?.name ?? 'http';
 }
 
@@ -71,10 +79,7 @@ function typeFor(name: string, url: string, { targetTypes }: Registry, manifest?
 export const environmentOf = async (flags: InputFlags) => resolved(await descriptionOf(flags), flags);
 
 /** The manifest and the environment, or `InvalidInput` with the problems of both. */
-export async function loadInputs(
-  paths: string[],
-  flags: InputFlags,
-): Promise<{ manifest: Manifest; environment: Environment }> {
+export async function loadInputs(paths: string[], flags: InputFlags): Promise<Inputs> {
   const files = manifestPaths(paths);
   // First, as its plug-ins say which kinds there are.
   const description = await descriptionOf(flags).catch(problemsOf);

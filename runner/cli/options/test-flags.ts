@@ -2,10 +2,11 @@
 
 import type { Command } from 'commander';
 import type { Registry } from '../../../kinds/definition.ts';
+import { jsonOrText, parseAssertion } from '../../../manifest-schema/expand/one-line.ts';
 import { InvalidInput } from '../../../manifest-schema/problems.ts';
 import { formsOf } from '../../authoring/add/forms.ts';
 import { splitAt } from '../../authoring/add/request.ts';
-import { asTest, jsonOrText, labelsFor, mapIn, operandOf } from '../../authoring/add/typed.ts';
+import { asTest, labelsFor, mapIn } from '../../authoring/add/typed.ts';
 import type { Fields } from '../../values/values.ts';
 import { repeatable } from './flags.ts';
 
@@ -43,13 +44,7 @@ export const addSpecFlags = (command: Command) =>
     .option('--requires <label>', 'repeatable', repeatable)
     .option('--assert <path op value>', "such as 'body.items minLength 1'; repeatable", repeatable);
 
-export const assertionsOf = ({ assert }: SpecFlags) =>
-  assert?.map((text) => {
-    // A path may hold spaces, but only in brackets.
-    const [, path, op, value] = /^\s*((?:[^\s[]|\[.*?\](?=[\s.[]))+)\s+(\w+)(?:\s+(.*))?$/s.exec(text) ?? [];
-    if (!path) throw new InvalidInput("--assert takes a path, an operator and perhaps a value: 'status equals 200'");
-    return { path, op, value: operandOf(op, value) };
-  });
+export const assertionsOf = ({ assert }: SpecFlags) => assert?.map(parseAssertion);
 
 /** The kind and the spec, if any flag says what to call. */
 export async function specOfFlags(flags: SpecFlags, registry: Registry): Promise<Fields | undefined> {

@@ -44,6 +44,7 @@ export function Bundle({ result, imageOf, diagnosis, children }: BundleProps) {
       {result.shortened && <p class="place">This result is shortened: its run had no room to record all of it.</p>}
       {message && failing.length === 0 && <pre class="reason">{visibleLines(message)}</pre>}
       {failing.length === 0 && source && <Place source={source} />}
+      {result.row && <Place source={result.row} />}
       {failing.map((assertion, index) => (
         <FailingAssertion key={index} assertion={assertion} />
       ))}

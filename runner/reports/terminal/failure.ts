@@ -1,12 +1,14 @@
 import { isRed } from '../../../manifest-schema/summary.ts';
 import type { AssertionResult, TestResult } from '../../../manifest-schema/types.ts';
 import { describeFailure, phraseOf, preview, stepLabel } from '../../assertions/describe.ts';
-import { typeOf } from '../../values/values.ts';
+import { asText } from '../../values/json.ts';
+import { fieldsOf, typeOf } from '../../values/values.ts';
 import { differences } from '../difference.ts';
 import { codeFrame, inert, placeText, type Style, styleOf } from './style.ts';
 
 const mostNames = 10;
 const width = 100;
+const bodyWidth = 300;
 
 /** One failure, under the names of all the tests that ended with it. */
 export function renderFailure(results: TestResult[], style: Style): string {
@@ -23,6 +25,9 @@ export function renderFailure(results: TestResult[], style: Style): string {
   const context = [source && placeText(source), failure?.call && inert(failure.call)].filter(Boolean);
   if (context.length > 0) lines.push(style.dim(`  ${context.join('   ')}`));
 
+  if (result.row && results.length === 1)
+    lines.push(style.dim(`  case at ${placeText(result.row)}   ${inert(result.row.text?.trim() ?? '')}`.trimEnd()));
+
   const failing = result.assertions?.filter((assertion) => !assertion.passed) ?? [];
   const lead = result.flaky ? failure?.evidence?.at(-1) : failing.length === 0 ? result.message : leadOf(result);
   if (lead) {
@@ -31,13 +36,30 @@ export function renderFailure(results: TestResult[], style: Style): string {
   }
   for (const assertion of failing) lines.push('', ...renderAssertion(assertion, style));
 
+  // Only a clean-up step runs after another has failed.
+  for (const step of result.steps?.filter(({ verdict }) => isRed(verdict)).slice(1) ?? [])
+    lines.push('', `  ${style.red('clean-up failed too')}: ${inert(`${stepLabel(step)}: ${step.message}`)}`);
+
   lines.push('');
+  const body = startOfBody(failure?.response);
+  if (body) lines.push(`  ${style.dim('body:')} ${inert(body)}`);
   for (const { name, path } of result.evidence ?? [])
     if (path) lines.push(style.dim(`  screenshot (${inert(name)}): ${inert(path)}`));
   if (failure && failure.classification !== 'unknown')
     lines.push(style.dim(`  looks like: ${inert(failure.classification)}`));
   if (failure) lines.push(style.dim(`  rerun: ${inert(failure.rerun)}`));
   return lines.join('\n');
+}
+
+/** The start of an HTTP response's body, on one line. It has been redacted. */
+function startOfBody(response: unknown): string | undefined {
+  const { status, body = fieldsOf(response).text } = fieldsOf(response);
+  if (status === undefined || body === undefined) return undefined;
+  const text = asText(body)
+    .slice(0, 20 * bodyWidth)
+    .replace(/\s+/g, ' ')
+    .trim();
+  return text.length > bodyWidth ? `${text.slice(0, bodyWidth).toWellFormed()}…` : text;
 }
 
 const plain = styleOf(false);

@@ -3,6 +3,7 @@ import type { Results, TestResult } from '../../../manifest-schema/types.ts';
 import { formatDuration } from '../../values/duration.ts';
 import { groupBy } from '../../values/grouping.ts';
 import { plural } from '../../values/plain-text.ts';
+import { fieldsOf } from '../../values/values.ts';
 import { hasBundle, headlineOf, requirementsOf, runDurationMs } from '../headline.ts';
 import { renderFailure } from './failure.ts';
 import { inert, type Style, verdictSymbol } from './style.ts';
@@ -10,14 +11,18 @@ import { inert, type Style, verdictSymbol } from './style.ts';
 const mostFailures = 100;
 const mostGreenRequirements = 40;
 
+/** Equal for the tests that one outage or one fixture has stopped, so that it is printed once. */
+function causeOf({ key, verdict, message, failure, assertions = [] }: TestResult): string {
+  if (verdict === 'error') return `error ${failure?.fault?.message ?? message}`;
+  const { status, url } = fieldsOf(failure?.response);
+  const isDown = verdict === 'failed' && [502, 503, 504].includes(status as number);
+  const isAboutIt = assertions.some(({ path, value }) => path === 'status' && [value].flat().includes(status));
+  return isDown && !isAboutIt ? `${status} ${URL.parse(String(url))?.origin}` : key;
+}
+
 export function renderReport(document: Results, style: Style): string {
   const { results } = document;
-  // Group errors by message, so that one unreachable database is printed once.
-  const failures = [
-    ...groupBy(results.filter(hasBundle), (result) =>
-      result.verdict === 'error' ? `error ${result.failure?.fault?.message ?? result.message}` : result.key,
-    ).values(),
-  ];
+  const failures = [...groupBy(results.filter(hasBundle), causeOf).values()];
   const blocks = failures.slice(0, mostFailures).map((group) => renderFailure(group, style));
   if (failures.length > mostFailures)
     blocks.push(`${plural(failures.length - mostFailures, 'more failure')} are in the results document.`);

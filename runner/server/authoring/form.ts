@@ -1,10 +1,11 @@
 /** From what was typed on the page to a test, and from the validator's problems back to the form. */
 
 import type { Registry } from '../../../kinds/definition.ts';
+import { jsonOrText, operandOf } from '../../../manifest-schema/expand/one-line.ts';
 import { describeProblem, InvalidInput, type Problem, problemsOf } from '../../../manifest-schema/problems.ts';
 import { formsOf } from '../../authoring/add/forms.ts';
 import { splitAt } from '../../authoring/add/request.ts';
-import { asTest, jsonOrText, labelsFor, mapIn, operandOf, valueIn } from '../../authoring/add/typed.ts';
+import { asTest, labelsFor, mapIn, valueIn } from '../../authoring/add/typed.ts';
 import type { Fields } from '../../values/values.ts';
 import type { FormProblem, TestForm } from './api.ts';
 

@@ -1,6 +1,5 @@
 import { HTTPException } from 'hono/http-exception';
 import { isModel } from '../../../kinds/agent/definition.ts';
-import { expandTest } from '../../../manifest-schema/expand.ts';
 import { operatorNames, operators } from '../../../manifest-schema/operators.ts';
 import { InvalidInput, problemsOf } from '../../../manifest-schema/problems.ts';
 import { isRepeatable } from '../../../manifest-schema/tests.ts';
@@ -106,10 +105,11 @@ export class AuthoringService {
       test: await testOfForm(form, environment.registry),
       environment,
     });
-    const tests = change.drafts.map(({ test }) => expandTest({ ...test, enabled: true }, environment.registry));
+    const { manifest, added } = await propose(change);
+    const tests = manifest.tests.filter(({ key }) => added.includes(key)).map((test) => ({ ...test, enabled: true }));
     try {
       // A target of the wrong type would make the whole manifest invalid for this server.
-      planTests({ tests }, tests, environment);
+      planTests(manifest, tests, environment);
     } catch (error) {
       throw new InvalidInput(problemsOf(error).map(({ message }) => ({ path: 'spec.target', message })));
     }

@@ -1,3 +1,4 @@
+import { sendFiles } from '../../../manifest-schema/input-files.ts';
 import type { TestResult } from '../../../manifest-schema/types.ts';
 import type { Proposal } from '../../authoring/writer/propose.ts';
 import { Cancellation } from '../../process/cancellation.ts';
@@ -9,7 +10,7 @@ import type { Trial } from './api.ts';
 
 /** Runs a proposal's new test as the server would once it is written. Nothing is recorded. */
 export function tryOut(
-  { files, added }: Proposal,
+  { files, added, manifest }: Proposal,
   { texts, environment }: ProjectSnapshot,
   { suiteOptions, warn }: ServerSettings,
   signal: AbortSignal,
@@ -21,6 +22,7 @@ export function tryOut(
     signal.throwIfAborted();
     const runMessage = {
       texts: texts.map(({ file, text }) => ({ file, text: proposed.get(file) ?? text })),
+      inputs: sendFiles(manifest.inputs.values()),
       environment,
       tests: added,
       // The response of a passing test is what its author writes the next assertion from.

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { BadPath, parsePath } from '../../../manifest-schema/path.ts';
 import { BadPlaceholder, parseTemplate } from '../../../manifest-schema/placeholders.ts';
-import { readPath } from '../../../runner/assertions/read-path.ts';
+import { readPath } from '../../../manifest-schema/read-path.ts';
 
 const seeded = { seed: 20_270_102, numRuns: 3000 };
 const textOf = (...pieces) =>

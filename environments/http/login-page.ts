@@ -1,4 +1,4 @@
-import type { HttpResponse } from '../../environments/http/client.ts';
+import type { HttpResponse } from './client.ts';
 
 /** Whether a response is an HTML page with a password field. One in a comment or a script is not a field. */
 export async function asksForPassword({ headers, body }: HttpResponse, text = body.toString('latin1')) {

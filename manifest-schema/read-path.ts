@@ -1,9 +1,9 @@
-import { type Mistake, unknownName } from '../../manifest-schema/mistakes.ts';
-import type { Path } from '../../manifest-schema/path.ts';
-import { pathText } from '../../manifest-schema/problems.ts';
-import { nearest, nearMiss } from '../../manifest-schema/suggest.ts';
-import { isObject, typeOf } from '../values/values.ts';
+import { isObject, typeOf } from '../runner/values/values.ts';
+import { type Mistake, unknownName } from './mistakes.ts';
+import type { Path } from './path.ts';
+import { pathText } from './problems.ts';
 import { childOf, Search } from './select.ts';
+import { nearest, nearMiss } from './suggest.ts';
 
 /** What a path finds in a subject. */
 export interface Reading {

@@ -1,6 +1,6 @@
-/** Turns what was written into plain tests. Nothing after this knows the shapes that a manifest may give a test. */
-import type { KindDefinition, Registry } from '../kinds/definition.ts';
-import type { FlowSpec, Origin, PathSegments, Step, Test, WrittenStep, WrittenTest } from './types.ts';
+/** The last step of expanding. Nothing after this knows the shapes that a manifest may give a test. */
+import type { KindDefinition, Registry } from '../../kinds/definition.ts';
+import type { FlowSpec, Origin, PathSegments, Step, Test, WrittenStep, WrittenTest } from '../types.ts';
 
 /** A flow is not a kind, but validation and timeouts need these facts about it. */
 export const flow = { name: 'flow', subject: ['captured', 'durationMs'], timeoutMs: 120_000 };

@@ -1,9 +1,9 @@
 import { JSONPath } from 'jsonpath-plus';
-import { FilterLog } from '../../manifest-schema/mistakes.ts';
-import type { Comparator, Condition, Operand, Segment, Selector } from '../../manifest-schema/path.ts';
-import { limits } from '../values/limits.ts';
-import { compareNumbers, isNumeric } from '../values/numbers.ts';
-import { equal, isObject, lengthOf } from '../values/values.ts';
+import { limits } from '../runner/values/limits.ts';
+import { compareNumbers, isNumeric } from '../runner/values/numbers.ts';
+import { equal, isObject, lengthOf } from '../runner/values/values.ts';
+import { FilterLog } from './mistakes.ts';
+import type { Comparator, Condition, Operand, Segment, Selector } from './path.ts';
 
 export function childOf(parent: unknown, key: string | number): unknown {
   if (typeof key === 'number') return Array.isArray(parent) ? parent.at(key) : undefined;

@@ -1,0 +1,65 @@
+/** A response as assertions, captures and a login's `token` read it. */
+import { sha256 } from '../../manifest-schema/hash.ts';
+import { type Fields, setField } from '../../runner/values/values.ts';
+import { jsonIn, saysJson } from './body.ts';
+import { decode } from './charset.ts';
+import type { HttpResponse } from './client.ts';
+
+/** The cookies that the response sets, or a redirect before it. Of two with one name, the later counts. */
+async function cookiesOf({ headers, redirects }: HttpResponse): Promise<Fields> {
+  const { Cookie } = await import('tough-cookie');
+  const cookies: Fields = {};
+  for (const line of [...redirects, { headers }].flatMap((hop) => hop.headers['set-cookie'] ?? [])) {
+    const cookie = Cookie.parse(line, { loose: true });
+    if (!cookie) continue;
+    const { key, value, httpOnly, secure, sameSite, path, domain, maxAge, expires } = cookie;
+    const end = typeof maxAge === 'number' ? new Date(Math.min(Date.now() + maxAge * 1000, 2.5e14)) : expires;
+    const attributes = {
+      sameSite: sameSite?.replace(/^./, (first) => first.toUpperCase()),
+      ...{ path, domain, expires: end instanceof Date ? end.toISOString() : undefined },
+    };
+    const given = Object.entries(attributes).filter(([, attribute]) => attribute);
+    setField(cookies, key, { value, httpOnly, secure, ...Object.fromEntries(given) });
+  }
+  return cookies;
+}
+
+/** The absolute URL of the first link of each relation. */
+async function linksOf({ headers, url }: HttpResponse): Promise<Fields | undefined> {
+  const { default: LinkHeader } = await import('http-link-header');
+  try {
+    const links = LinkHeader.parse(String(headers.link ?? '')).refs.filter(({ rel }) => rel);
+    return Object.fromEntries(links.reverse().map(({ rel, uri }) => [rel.toLowerCase(), new URL(uri, url).href]));
+  } catch {
+    return undefined;
+  }
+}
+
+/** The fields that cost something, and so are there only when they are read. */
+const onDemand = new Map<string, (response: HttpResponse) => unknown>([
+  ['sha256', ({ body }) => sha256(body)],
+  ['cookies', cookiesOf],
+  ['links', linksOf],
+  ['redirects', ({ redirects }) => redirects.map(({ status, url, location }) => ({ status, url, location }))],
+]);
+
+export const responseFields = ['ok', 'status', 'headers', 'body', 'text', 'size', 'url', ...onDemand.keys()];
+
+export async function subjectOf(response: HttpResponse, fieldsRead: string[]) {
+  const { status, headers, durationMs } = response;
+  const { text, problem } = await decode(response);
+  const body = text !== undefined && saysJson(response) ? jsonIn(text) : text;
+  const [ok, size, url] = [status >= 200 && status < 300, response.body.length, response.url.href];
+  const subject = { ok, status, headers, body, text, size, url, durationMs };
+  const why = text === '' ? 'the response has no body' : 'the response says that it is JSON, but it does not parse';
+  let absences: Record<string, string> | undefined =
+    body === undefined ? { body: problem ?? why, ...(problem && { text: problem }) } : undefined;
+  for (const field of fieldsRead) {
+    const read = field in subject ? undefined : onDemand.get(field);
+    if (!read) continue;
+    const value = await read(response);
+    if (value === undefined) absences = { ...absences, [field]: 'its header is malformed' };
+    else Object.assign(subject, { [field]: value });
+  }
+  return { subject, absences };
+}

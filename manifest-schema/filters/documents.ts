@@ -1,0 +1,78 @@
+import { messageOf } from '../../runner/errors/target-error.ts';
+import { loadBuilt } from '../../runner/files/installation.ts';
+import { parseJson } from '../../runner/values/json.ts';
+import { memoized } from '../../runner/values/memoized.ts';
+import { isObject } from '../../runner/values/values.ts';
+import { BadPath, type Path, parsePath } from '../path.ts';
+import { type Reading, readPath } from '../read-path.ts';
+import { defineFilter, problemIn, refuse } from './definition.ts';
+import { textOfBase64 } from './text.ts';
+
+const load = memoized(loadBuilt<typeof import('./markup.ts')>);
+
+/** The parsers are a bundle of their own, which most runs never read. */
+function withMarkup<T>(work: (markup: typeof import('./markup.ts')) => T): T {
+  const markup = load('markup');
+  try {
+    return work(markup);
+  } catch (error) {
+    return refuse(messageOf(error));
+  }
+}
+
+function jsonOf(text: string, otherwise: string): unknown {
+  try {
+    return parseJson(text);
+  } catch {
+    return refuse(otherwise);
+  }
+}
+
+function claimsOf(token: string): unknown {
+  const otherwise = 'got text that is not a JSON Web Token';
+  const [, payload] = /^[\w-]+\.([\w-]+)={0,2}\.[\w=-]*$/.exec(token) ?? refuse(otherwise);
+  const claims = jsonOf(textOfBase64(payload ?? ''), otherwise);
+  return isObject(claims) ? claims : refuse(otherwise);
+}
+
+/** A path into a value, as one into the subject `{value}`. */
+function pathInto(text: string): Path {
+  const inner = text.replace(/^\$(?=[.[])/, '').replace(/^-?\d+$/, '[$&]');
+  try {
+    const path = parsePath(`value${/^[.[]/.test(inner) ? '' : '.'}${inner}`);
+    return path.filters || path.filterFields.length > 0 ? refuse('its path cannot hold | or $') : path;
+  } catch (error) {
+    if (error instanceof BadPath) refuse(`its path is invalid: ${error.reason}`);
+    throw error;
+  }
+}
+
+/** What `get` has found. It is a path's reading, so that the rules for absence and typos hold for it too. */
+export class Found {
+  constructor(readonly reading: Reading) {}
+}
+
+export const documentFilters = {
+  css: defineFilter({
+    takes: 'text',
+    params: ['selector', 'attribute?'],
+    searches: true,
+    problem: (selector) => problemIn(() => withMarkup(({ checkSelector }) => checkSelector(selector))),
+    apply: (text, selector, attribute) => withMarkup(({ selectByCss }) => selectByCss(text, selector, attribute)),
+  }),
+  xpath: defineFilter({
+    takes: 'text',
+    params: ['expression'],
+    searches: true,
+    problem: (expression) => problemIn(() => withMarkup(({ parseXpath }) => parseXpath(expression))),
+    apply: (text, expression) => withMarkup(({ selectByXpath }) => selectByXpath(text, expression)),
+  }),
+  json: defineFilter({ takes: 'text', apply: (text) => jsonOf(text, 'got text that is not JSON') }),
+  jwt: defineFilter({ takes: 'text', apply: claimsOf }),
+  get: defineFilter({
+    takes: 'anything',
+    params: ['path'],
+    problem: (path) => problemIn(() => pathInto(path)),
+    apply: (value, path) => new Found(readPath(pathInto(path), { value })),
+  }),
+};

@@ -1,0 +1,30 @@
+import { hashOf } from '../../manifest-schema/hash.ts';
+import type { Test, TestResult } from '../../manifest-schema/types.ts';
+
+/** A test's result before it has run. */
+export function blankResult(test: Test): TestResult {
+  const { key, requirement, name, kind } = test;
+  const result: TestResult = {
+    key,
+    requirement,
+    name,
+    kind,
+    verdict: 'skipped',
+    message: undefined,
+    durationMs: 0,
+    finishedAt: now(),
+    specHash: hashOf(test),
+    assertions: [],
+    evidence: [],
+  };
+  if (test.enabled === false) result.disabled = true;
+  if (test.required) result.required = true;
+  return result;
+}
+
+let clock = { ms: 0, text: '' };
+export function now(): string {
+  const ms = Date.now();
+  if (ms !== clock.ms) clock = { ms, text: new Date(ms).toISOString() };
+  return clock.text;
+}

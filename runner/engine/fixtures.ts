@@ -1,0 +1,115 @@
+/** The fixtures of one run: each is set up once, before its tests, and cleaned up at the end. */
+
+import type { Fixture, TestResult } from '../../manifest-schema/types.ts';
+import { cleanUp, runSteps } from './attempt.ts';
+import { blankResult } from './blank-result.ts';
+import { type Room, wholeRoom } from './budget.ts';
+import { buildResult, type ResultOptions, rerunOf } from './build-result.ts';
+import { namedSecrets } from './named-secrets.ts';
+import { decisiveStep, type Outcome, stoppedBy } from './outcome.ts';
+import type { TestPlan } from './plan.ts';
+import { Redactor } from './redactor.ts';
+import type { RunState } from './run-state.ts';
+import { TestScope } from './test-scope.ts';
+
+export interface FixtureJob {
+  plan: TestPlan;
+  fixture: Fixture;
+  done: Promise<void>;
+  finish(): void;
+  /** How it failed, or how a fixture that it needs did. */
+  failure?: TestResult;
+}
+
+export class Fixtures {
+  readonly #jobs = new Map<Fixture, FixtureJob>();
+  /** Those that may have made something, in the order in which they ended. */
+  readonly #toClean: { fixture: Fixture; scope: TestScope; mayHaveMade: boolean; wasGreen: boolean }[] = [];
+
+  constructor(
+    readonly runState: RunState,
+    readonly options: ResultOptions,
+  ) {}
+
+  /** A job for each fixture that some plans need, directly or not. */
+  jobsFor(plans: TestPlan[]): FixtureJob[] {
+    const add = (plan: TestPlan) => {
+      const fixture = plan.fixture as Fixture;
+      if (this.#jobs.has(fixture)) return;
+      plan.fixtures?.forEach(add);
+      let finish = () => {};
+      const done = new Promise<void>((resolve) => {
+        finish = resolve;
+      });
+      this.#jobs.set(fixture, { plan, fixture, done, finish });
+    };
+    for (const plan of plans) plan.fixtures?.forEach(add);
+    return [...this.#jobs.values()];
+  }
+
+  #neededBy = ({ fixtures = [] }: TestPlan) =>
+    fixtures.map(({ fixture }) => this.#jobs.get(fixture as Fixture) as FixtureJob);
+
+  /** What a plan waits for. */
+  awaitedBy = (plan: TestPlan) => this.#neededBy(plan).map(({ done }) => done);
+
+  failureFor = (plan: TestPlan) => plan.fixtures && this.#neededBy(plan).find(({ failure }) => failure)?.failure;
+
+  /** `obstacle` is why it cannot even start. */
+  async setUp(job: FixtureJob, obstacle: unknown): Promise<void> {
+    const { plan, fixture } = job;
+    const { runState } = this;
+    job.failure = this.failureFor(plan);
+    if (job.failure) return;
+    let outcome = obstacle ? stoppedBy(obstacle, runState.secrets) : undefined;
+    if (!outcome) {
+      const scope = new TestScope(plan, runState, 1);
+      runState.fixtures.set(fixture.name, scope);
+      outcome = await runSteps(scope, fixture.cleanUp !== undefined);
+      // No result records a fixture that passes, so nothing else would learn what its responses call a secret.
+      for (const { subject } of outcome.steps)
+        for (const secret of namedSecrets(subject, new Set())) scope.keepSecret(secret);
+      const wasGreen = decisiveStep(outcome).verdict === 'passed';
+      this.#toClean.push({ fixture, scope, wasGreen, mayHaveMade: !outcome.steps[0]?.wasNotSent });
+    }
+    if (decisiveStep(outcome).verdict === 'passed') return;
+    job.failure = this.#resultOf(plan, outcome, `the fixture "${fixture.name}" failed`);
+  }
+
+  /** Makes a test's result the error of a fixture that it needs. */
+  passOn({ message = '', source, failure, evidence, interrupted }: TestResult, result: TestResult, room: Room): void {
+    const name = new Redactor(this.runState.secrets).written(result.name);
+    Object.assign(result, { name, verdict: 'error', message, source, ...(interrupted && { interrupted }) });
+    if (!failure) return;
+    // An outage keeps its own message, by which it is shown once with the other tests that it stops.
+    const isOutage = failure.classification === 'environment-failure' && failure.fault;
+    const brief = { classification: failure.classification, confidence: failure.confidence };
+    result.failure = {
+      ...(room === wholeRoom ? failure : brief),
+      fault: isOutage ? failure.fault : { message, code: 'fixture-failed' },
+      rerun: rerunOf(result.key, this.options, this.runState.secrets),
+    };
+    if (room === wholeRoom) result.evidence = evidence;
+  }
+
+  /** Cleans up, the last fixture first. Gives a line for each step that failed. */
+  async cleanUp(): Promise<string[]> {
+    const failures: string[] = [];
+    for (const { fixture, scope, mayHaveMade, wasGreen } of this.#toClean.splice(0).reverse()) {
+      if (fixture.cleanUp && mayHaveMade) scope.plan = { ...scope.plan, test: fixture.cleanUp };
+      const outcome = await cleanUp(scope, scope.plan.test === fixture.cleanUp, wasGreen);
+      const { steps = [] } = outcome ? this.#resultOf(scope.plan, outcome, '') : {};
+      for (const { index, name, message } of steps)
+        if (message)
+          failures.push(
+            `the clean-up of the fixture "${fixture.name}" failed at step ${index + 1} (${name}): ${message}`,
+          );
+    }
+    return failures;
+  }
+
+  #resultOf({ test }: TestPlan, outcome: Outcome, lead: string): TestResult {
+    const result = buildResult(blankResult(test), test, [outcome], this.options, wholeRoom);
+    return { ...result, message: `${lead}: ${result.message}` };
+  }
+}
