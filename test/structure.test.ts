@@ -41,9 +41,9 @@ describe('the source', () => {
 
   test('only kinds/ and the expand stage know a kind by its name', () => {
     const comparing = /\bkind [!=]== (flow\.name|'(endpoint|http|sql|browser|agent|flow)')|startsWith\('(expect|not)/;
-    expect(sources.filter((file) => !file.startsWith('kinds') && comparing.test(read(file)))).toEqual([
-      'manifest-schema/expand/plain-test.ts',
-    ]);
+    expect(
+      sources.filter((file) => !/^(kinds|manifest-schema.expand)/.test(file) && comparing.test(read(file))),
+    ).toEqual([]);
   });
 
   test("only entry points read the process's variables and arguments", () => {
