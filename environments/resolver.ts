@@ -30,6 +30,8 @@ export class Resolver {
   readonly secrets = new Set<string>();
   /** The files that the description names. */
   readonly files: string[] = [];
+  /** What filters have made, and of what. */
+  readonly #derived: { sources: string; output: string }[] = [];
 
   constructor(
     readonly variables: Variables,
@@ -47,8 +49,18 @@ export class Resolver {
   }
 
   keepSecret(value: string | undefined): void {
-    if (value) this.secrets.add(value);
+    if (!value || this.secrets.has(value)) return;
+    this.secrets.add(value);
+    for (const { sources, output } of this.#derived) if (sources.includes(value)) this.keepSecret(output);
   }
+
+  /** What it came from may prove to be a secret only later, as the password in an address does. */
+  readonly #keepDerived = (value: unknown, { input, calls, pieces = [] }: Derivation): void => {
+    const sources = [input, ...pieces, ...calls.flatMap(({ args }) => args)].map(asText).join('\n');
+    const output = asText(value);
+    this.#derived.push({ sources, output });
+    if ([...this.secrets].some((secret) => sources.includes(secret))) this.keepSecret(output);
+  };
 
   /** The password in an address, and the parameters that are secret by their name or their look. It may be only a path. */
   keepSecretsOfUrl(address = ''): void {
@@ -93,16 +105,10 @@ export class Resolver {
       if (typeof value !== 'string') return mapChildren(value, (child, key) => walk(child, [...at, key]));
       if (!hasPlaceholder(value)) return value;
       try {
-        const keepDerived = (output: unknown, derivation: Derivation) => {
-          const isDerived = [...this.secrets].some((known) =>
-            asText([derivation.input, derivation.calls.map(({ args }) => args)]).includes(asText([known]).slice(2, -2)),
-          );
-          if (isDerived) this.keepSecret(asText(output));
-        };
         return spelling(
           fillText(
             value,
-            withFilters((placeholder) => read(placeholder, at), keepDerived),
+            withFilters((placeholder) => read(placeholder, at), this.#keepDerived),
           ),
         );
       } catch (error) {

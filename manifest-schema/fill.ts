@@ -40,7 +40,12 @@ export const fill = (value: unknown, lookup: Lookup): unknown =>
 /** Makes a lookup of names one of whole placeholders, with literals and filters. That throws `FilterError`. */
 export function withFilters(read: Lookup, onDerived?: (output: unknown, derivation: Derivation) => void): Lookup {
   const lookup: Lookup = (placeholder) => {
-    const value = placeholder.literal === undefined ? read(placeholder) : fill(placeholder.literal, lookup);
+    const pieces: unknown[] = [];
+    const readPiece: Lookup = (inner) => {
+      pieces.push(lookup(inner));
+      return pieces.at(-1);
+    };
+    const value = placeholder.literal === undefined ? read(placeholder) : fill(placeholder.literal, readPiece);
     if (!placeholder.filters) return value;
     const input = value instanceof RawScalar ? value : resolveScalars(value, undefined, {});
     const calls = placeholder.filters.map(({ name, args }) => ({
@@ -49,7 +54,11 @@ export function withFilters(read: Lookup, onDerived?: (output: unknown, derivati
     }));
     try {
       const output = filtered(input, calls);
-      onDerived?.(output, { input: input instanceof RawScalar ? input.source : input, calls });
+      onDerived?.(output, {
+        input: input instanceof RawScalar ? input.source : input,
+        calls,
+        pieces: pieces.map(spelling),
+      });
       return output;
     } catch (error) {
       throw error instanceof FilterError

@@ -1,8 +1,8 @@
 /** Runs users' regular expressions under a time limit. Those that could backtrack badly run in a worker thread. */
-import { type Context, createContext, Script } from 'node:vm';
 import type { Worker } from 'node:worker_threads';
 import { limits } from '../runner/values/limits.ts';
 import { memoized } from '../runner/values/memoized.ts';
+import { withinTime } from '../runner/values/within-time.ts';
 
 export type PatternTest = (source: string, flags: string, text: string) => boolean;
 type Job = [source: string, flags: string, text: string];
@@ -17,21 +17,12 @@ export function patternProblem(source: string, flags = ''): string | undefined {
 }
 
 /** A pattern's first match. Filters cannot wait for a thread, so a risky pattern runs here, under the same limit. */
-export function execPattern(source: string, text: string): RegExpExecArray | null {
+export function execPattern(source: string, text: string, late: () => never): RegExpExecArray | null {
   const { expression, safeLength } = compilerFor('')(source);
-  if (text.length <= safeLength) return expression.exec(text);
-  timed ??= { script: new Script('run()'), context: createContext() };
-  timed.context.run = () => expression.exec(text);
-  try {
-    return timed.script.runInContext(timed.context, { timeout: limits.patternMs });
-  } catch {
-    throw tooSlow(source);
-  } finally {
-    timed.context.run = undefined;
-  }
+  const match = () => expression.exec(text);
+  return text.length <= safeLength ? match() : withinTime(limits.patternMs, match, late);
 }
 
-let timed: { script: Script; context: Context } | undefined;
 const tooSlow = (source: string) => new Error(`the pattern /${source}/ ran past the limit of one second for a pattern`);
 
 export const matchPattern = (source: string, flags: string, text: string) =>

@@ -2,9 +2,9 @@ import { unicodeEscape } from '../runner/values/escape.ts';
 import { stringifyJson } from '../runner/values/json.ts';
 import { memoized } from '../runner/values/memoized.ts';
 import { forEachString, mapChildren } from '../runner/values/values.ts';
-import { callProblem } from './filters/filters.ts';
+import { callProblem, filters as filterTable } from './filters/filters.ts';
 import { BadFilter, type FilterCall, filtersText, readFilters } from './filters/syntax.ts';
-import { parseRawJson } from './source/raw-scalar.ts';
+import { parseRawJson, resolveScalars } from './source/raw-scalar.ts';
 
 /** `${scope.key | filter}`, or in an environment description `${env.NAME:-fallback}`. */
 export interface Placeholder {
@@ -75,9 +75,13 @@ const malformed = () =>
 
 function readName(text: string, from: number) {
   named.lastIndex = from;
-  const [, scope = '', key, fallback, bare] = named.exec(text) ?? [];
+  const [, scope = '', key, rest, bare] = named.exec(text) ?? [];
+  // A fallback may hold a bar, and ends at one that stands between a space and a filter's name.
+  const bars = [...(rest?.matchAll(/(?<!\s)\s+\|\s*(\w+)/g) ?? [])];
+  const fallback = rest?.slice(0, bars.find(([, name = '']) => filterTable.has(name))?.index);
+  const end = named.lastIndex - (rest?.length ?? 0) + (fallback?.length ?? 0);
   if (!(key ?? bare) || (fallback !== undefined && (scope !== 'env' || hasPlaceholder(fallback)))) throw malformed();
-  return { placeholder: { scope, key: key ?? bare, fallback } as Placeholder, end: named.lastIndex };
+  return { placeholder: { scope, key: key ?? bare, fallback } as Placeholder, end };
 }
 
 function readLiteral(text: string, from: number) {
@@ -114,12 +118,12 @@ export const placeholderText = ({ scope, key }: Placeholder) => `\${${scope && `
 
 /** A placeholder as it can be read again. Braces in a literal's texts are escaped, so that it may stand in an argument. */
 export function placeholderSource(placeholder: Placeholder): string {
-  const { literal, filters } = placeholder;
+  const { literal, filters, fallback } = placeholder;
   const inText = (quoted: string) => quoted.replace(/[{}]/g, unicodeEscape);
   const head =
     literal === undefined
-      ? placeholderText(placeholder).slice(2, -1)
-      : stringifyJson(literal).replace(/"(?:[^"\\]|\\.)*"/g, inText);
+      ? placeholderText(placeholder).slice(2, -1) + (fallback === undefined ? '' : `:-${fallback}`)
+      : stringifyJson(resolveScalars(literal, { sentAsTyped: true }, {})).replace(/"(?:[^"\\]|\\.)*"/g, inText);
   return `\${${head}${filtersText(filters)}}`;
 }
 

@@ -102,12 +102,18 @@ export function isSensitiveNames(names: string[], place: Place = 'field'): boole
   return place !== 'number' || isSensitiveName(group, 'number');
 }
 
+/** A path up to its first filter. A `|` in quotes or in a placeholder starts none, and nor does `||`. */
+export const withoutFilters = (path: string) =>
+  path.includes('|')
+    ? (/^(?:"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|\$\{[^}]*\}|\|\||[^|])*/s.exec(path)?.[0].trimEnd() ?? path)
+    : path;
+
 /**
  * The names in a path such as `body.users[0].password`. Those of a condition count: `[?(@.name == 'token')].value`.
  * Those of filters do not: `sha256` and `jwt` name no field.
  */
 export const namesInPath = memoized(
-  (path: string): string[] => path.replace(/\s*(?<!\|)\|\s*[a-z].*/s, '').match(/[A-Za-z_][\w -]*/g) ?? [],
+  (path: string): string[] => withoutFilters(path).match(/[A-Za-z_][\w -]*/g) ?? [],
   1000,
 );
 

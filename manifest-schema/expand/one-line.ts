@@ -35,8 +35,11 @@ export function operandOf(op = '', text?: string): unknown {
   // These take no text, so `[open, paid]` can only be meant as YAML.
   if ((operand === 'list' || operand === 'schema') && /^[[{]/.test(text)) return yamlOrText(text);
   // Taken as typed, the quotes or slashes would be looked for, and their absence would pass.
-  if (negative && (operand === 'pattern' ? /^(['"/])(?:(?!\1).)+\1$/s : /^'.*'$/s).test(text)) {
-    const advice = operand === 'pattern' ? 'write a pattern bare' : 'write text bare or in double quotes';
+  if (
+    negative &&
+    (operand === 'pattern' ? /^(['"])(?:(?!\1).)+\1$|^\/(?:[^/\\]|\\.)+\/[gimsu]{0,3}$/s : /^(['"]).*\1$/s).test(text)
+  ) {
+    const advice = operand === 'pattern' ? 'write a pattern bare' : 'write text bare or as a JSON string';
     throw new InvalidInput(`${op} would look for the ${text.charAt(0)} marks too; ${advice}, or use the long form`);
   }
   return text;

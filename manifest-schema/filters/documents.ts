@@ -1,8 +1,10 @@
 import { messageOf } from '../../runner/errors/target-error.ts';
 import { loadBuilt } from '../../runner/files/installation.ts';
 import { parseJson } from '../../runner/values/json.ts';
+import { limits } from '../../runner/values/limits.ts';
 import { memoized } from '../../runner/values/memoized.ts';
 import { isObject } from '../../runner/values/values.ts';
+import { withinTime } from '../../runner/values/within-time.ts';
 import { BadPath, type Path, parsePath } from '../path.ts';
 import { type Reading, readPath } from '../read-path.ts';
 import { defineFilter, problemIn, refuse } from './definition.ts';
@@ -18,6 +20,13 @@ function withMarkup<T>(work: (markup: typeof import('./markup.ts')) => T): T {
   } catch (error) {
     return refuse(messageOf(error));
   }
+}
+
+/** Some searches take quadratic time by their nature, as does parsing HTML that is nested very deeply. */
+function searched<T>(text: string, work: (markup: typeof import('./markup.ts')) => T): T {
+  const seconds = Math.round((limits.markupMs / 1000) * (1 + text.length / 2 ** 20));
+  const late = () => refuse(`ran past the limit of ${seconds} seconds for a document of this size`);
+  return withMarkup((markup) => withinTime(seconds * 1000, () => work(markup), late));
 }
 
 function jsonOf(text: string, otherwise: string): unknown {
@@ -58,14 +67,14 @@ export const documentFilters = {
     params: ['selector', 'attribute?'],
     searches: true,
     problem: (selector) => problemIn(() => withMarkup(({ checkSelector }) => checkSelector(selector))),
-    apply: (text, selector, attribute) => withMarkup(({ selectByCss }) => selectByCss(text, selector, attribute)),
+    apply: (text, selector, attribute) => searched(text, ({ selectByCss }) => selectByCss(text, selector, attribute)),
   }),
   xpath: defineFilter({
     takes: 'text',
     params: ['expression'],
     searches: true,
     problem: (expression) => problemIn(() => withMarkup(({ parseXpath }) => parseXpath(expression))),
-    apply: (text, expression) => withMarkup(({ selectByXpath }) => selectByXpath(text, expression)),
+    apply: (text, expression) => searched(text, ({ selectByXpath }) => selectByXpath(text, expression)),
   }),
   json: defineFilter({ takes: 'text', apply: (text) => jsonOf(text, 'got text that is not JSON') }),
   jwt: defineFilter({ takes: 'text', apply: claimsOf }),

@@ -57,7 +57,10 @@ export function applyFilters(start: Reading, calls: FilterCall[]): Reading {
       problemIn(() => {
         const value = filter.apply(inputFor(filter, usableValue(reading, name)) as never, ...args);
         const noMatch = Array.isArray(value) && value.length === 0 && (filter.searches || reading.noMatch === true);
-        reading = value instanceof Found ? value.reading : { value, noMatch, isMissing: noMatch };
+        // As with a name that no item has, this may be a typo, or the very absence that is asserted.
+        const stray =
+          noMatch && filter.searches ? { sort: 'absent' as const, reason: `${name} matches nothing` } : undefined;
+        reading = value instanceof Found ? value.reading : { value, noMatch, isMissing: noMatch, stray };
       });
     if (reason) return { value: undefined, isMissing: false, absence: () => invalid ?? `the filter ${name} ${reason}` };
   }
@@ -75,6 +78,8 @@ export function filtered(input: unknown, calls: FilterCall[]): unknown {
 export interface Derivation {
   input: unknown;
   calls: FilterCall[];
+  /** The values of the placeholders that a literal input was made of. */
+  pieces?: unknown[];
 }
 
 /** What a path with its filters finds in a subject. `fill` gives an argument without its placeholders. */

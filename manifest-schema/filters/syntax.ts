@@ -10,7 +10,9 @@ export class BadFilter extends Error {}
 
 /** A placeholder inside an argument, whose quotes are its own. */
 const nested = String.raw`\$\{[^{}]*\}`;
-const inQuotes = (quote: string) => String.raw`${quote}(?:${nested}|(?!${nested})[^${quote}\\]|\\.)*${quote}`;
+/** A backslash takes the next character with it, unless that starts a placeholder. */
+const escaped = String.raw`\\(?:(?=${nested})|(?!${nested}).)`;
+const inQuotes = (quote: string) => String.raw`${quote}(?:${nested}|(?!${nested})[^${quote}\\]|${escaped})*${quote}`;
 // The later forms read an argument that ends in a backslash, and one without quotes.
 const argument = new RegExp(
   String.raw`\s*(${inQuotes('"')}|${inQuotes("'")}|"[^"]*"|'[^']*'|(?:${nested}|[^\s"'(),|{}])+)\s*([,)])`,
@@ -21,7 +23,7 @@ const argument = new RegExp(
 function unquoted(text: string): string {
   const quote = text.charAt(0);
   if (quote !== '"' && quote !== "'") return text;
-  const escapes = new RegExp(String.raw`${nested}|\\.`, 'gs');
+  const escapes = new RegExp(`${nested}|${escaped}`, 'gs');
   return text.slice(1, -1).replace(escapes, (found) => (found === `\\${quote}` ? quote : found));
 }
 
@@ -51,8 +53,11 @@ export function readFilters(text: string, from: number): { calls: FilterCall[]; 
 }
 
 export function filtersText(calls: FilterCall[] = []): string {
-  const quotes = new RegExp(`${nested}|"`, 'g');
-  const quoted = (arg: string) => `"${arg.replace(quotes, (found) => (found === '"' ? '\\"' : found))}"`;
+  // A backslash before a quote, or before the closing one, would escape it. A literal placeholder stands for it.
+  const special = new RegExp(String.raw`${nested}|"|\$*\\+(?="|$)`, 'g');
+  const written = (found: string) =>
+    found === '"' ? '\\"' : found.endsWith('\\') ? `\${${JSON.stringify(found)}}` : found;
+  const quoted = (arg: string) => `"${arg.replace(special, written)}"`;
   return calls
     .map(({ name, args }) => ` | ${name}${args.length > 0 ? `(${args.map(quoted).join(', ')})` : ''}`)
     .join('');

@@ -27,26 +27,36 @@ function urlDecode(text: string): string {
   }
 }
 
+/** A backslash stays as typed, so `split("\n")` would find nothing to split at, and its one item prove an absence. */
+function sought(part: string, text: string): string {
+  const meant = part.replaceAll('\\n', '\n').replaceAll('\\r', '\r').replaceAll('\\t', '\t');
+  return meant !== part && !text.includes(part) && text.includes(meant)
+    ? refuse('would look for the backslash too; for a line break write ${"\\n"}, and for a tab ${"\\t"}')
+    : part;
+}
+
 export const textFilters = {
   regex: defineFilter({
     takes: 'text',
     params: ['pattern'],
     problem: (pattern) => patternProblem(pattern),
     apply(text, pattern) {
-      const match = execPattern(pattern, text) ?? refuse('found no match');
+      const match =
+        execPattern(pattern, text, () => refuse('ran past the limit of one second for a pattern')) ??
+        refuse('found no match');
       return match[match.length > 1 ? 1 : 0] ?? refuse('found a match in which the first group took no part');
     },
   }),
   split: defineFilter({
     takes: 'text',
     params: ['separator'],
-    apply: (text, separator) => (separator === '' ? [...text] : text.split(separator)),
+    apply: (text, separator) => (separator === '' ? [...text] : text.split(sought(separator, text))),
   }),
   replace: defineFilter({
     takes: 'text',
     params: ['old', 'new'],
     problem: (old) => (old === '' ? 'the text to replace is empty' : undefined),
-    apply: (text, old, fresh) => text.replaceAll(old, () => fresh),
+    apply: (text, old, fresh) => text.replaceAll(sought(old, text), () => fresh),
   }),
   trim: onText((text) => text.trim()),
   lower: onText((text) => text.toLowerCase()),

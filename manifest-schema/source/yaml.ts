@@ -91,14 +91,17 @@ function valuesCutByComments(text: string, events: ReturnType<typeof yamlEvents>
 
 /** The same for an assertion on one line: `- text contains Order #5` would look for "Order" alone. */
 function linesCutByComments(text: string, events: ReturnType<typeof yamlEvents>): number[] {
-  const suspect =
-    /(?<=- +)[^\n#]*? (?:\w*[eE]quals|\w*[cC]ontains|\w*[mM]atches)(?:[ \t]+(?=#\w)|[^\n#]*\S[ \t](?=#\w))/y;
+  const comment = /[ \t]+(?=#\w)/y;
+  const operator = /\S (?:equals|contains|matches|not(?:Equals|Contains|Matches))(?: |$)/;
   return events.flatMap((event) => {
-    if (event.type !== EVENT_ID.SCALAR || event.style !== SCALAR_STYLE.PLAIN) return [];
-    suspect.lastIndex = event.valueStart;
-    const isCut =
-      event.valueStart >= 0 && suspect.test(text) && text.slice(event.valueEnd, suspect.lastIndex).trim() === '';
-    return isCut ? suspect.lastIndex : [];
+    if (event.type !== EVENT_ID.SCALAR || event.style !== SCALAR_STYLE.PLAIN || event.valueStart < 0) return [];
+    comment.lastIndex = event.valueEnd;
+    const gap = comment.exec(text)?.[0];
+    if (!gap || !/[-[,]\s+$|[[,]$/.test(text.slice(Math.max(0, event.valueStart - 20), event.valueStart))) return [];
+    const line = text.slice(event.valueStart, event.valueEnd);
+    const found = operator.exec(line);
+    // After a value, a wider gap sets off a comment.
+    return found && (gap.length === 1 || !found[0].endsWith(' ')) ? comment.lastIndex : [];
   });
 }
 

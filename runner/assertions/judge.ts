@@ -1,5 +1,5 @@
 import { fillLiterals } from '../../manifest-schema/fill.ts';
-import { type Derivation, readFiltered } from '../../manifest-schema/filters/filters.ts';
+import { type Derivation, filters, readFiltered } from '../../manifest-schema/filters/filters.ts';
 import { type Answer, andThen, operators } from '../../manifest-schema/operators.ts';
 import { type Path, parsePath } from '../../manifest-schema/path.ts';
 import type { Assertion } from '../../manifest-schema/types.ts';
@@ -33,6 +33,14 @@ const all = <T>(values: (T | Promise<T>)[]) =>
 /** `set-cookie` is the only header that is a list. Search it as text, like the others. */
 const isCookieList = ({ plain, filters }: Path, actual: unknown): actual is string[] =>
   !filters && plain[0] === 'headers' && plain[1] === 'set-cookie' && Array.isArray(actual);
+
+/** `css(".alert") notContains Error` reads as a search in the matches, though a list contains only whole items. */
+const isPartOfMatch = (path: Path, actual: unknown, value: unknown) =>
+  filters.get(path.filters?.at(-1)?.name ?? '')?.searches &&
+  Array.isArray(actual) &&
+  typeof value === 'string' &&
+  !actual.includes(value) &&
+  actual.some((match) => match.includes(value));
 
 function judgeOne(
   assertion: Assertion,
@@ -69,6 +77,8 @@ function judgeOne(
     if (derivation && (op === 'truthy' || op === 'falsy') && Array.isArray(actual))
       return judgement('every list is truthy; choose an item, or count them');
     if (stray && negative && operand !== 'none') return judgement(stray.reason);
+    if (searches && isPartOfMatch(path, actual, value))
+      return judgement('a match has that text, but is not equal to it; choose one with | one, or | join(" ") them');
     return andThen(test(searches && isCookieList(path, actual) ? actual.join('\n') : actual, value, flags), judgement);
   }
   if (!Array.isArray(actual)) return judgement('"each" needs a list');

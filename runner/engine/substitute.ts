@@ -77,7 +77,7 @@ export function fillPath(path: string, lookup: Lookup): string {
   const inArguments = parseTemplate(path.slice(end)).map((part) => {
     if (typeof part === 'string') return escapePlaceholders(part);
     const value = spelling(singly(lookup, "a filter's argument")(part));
-    return /["'\\${}(),|]/.test(value) ? literalSource(value) : value;
+    return /^$|["'\\${}(),|\s]/.test(value) ? literalSource(value) : value;
   });
   const base = fillText(path.slice(0, end), lookup, (value) => value.replace(/["'\\\n\r\t]/g, unicodeEscape));
   return asText(base) + inArguments.join('');

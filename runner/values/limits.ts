@@ -14,6 +14,8 @@ export const limits = {
   redirects: 10,
   sqlRows: 100_000,
   patternMs: 1000,
+  /** For `css` and `xpath`: this long, and as long again for each MiB of the document. */
+  markupMs: 3000,
   pathVisits: 10_000_000,
   importBytes: 256 * MiB,
   subjectBytes: 64 * 1024,
