@@ -63,6 +63,7 @@ const cases: [string, string, string?][] = [
   ['json', 'body.lines | split("\\n") notContains b', 'the backslash too'],
   ['json', 'body.none | sort truthy', 'every list is truthy'],
   ['json', 'text | css(".error") missing', 'neither HTML nor XML'],
+  ['long', 'text | regex("^(.+)+!") missing', 'ran past the limit'],
   ['plain', 'text | xpath("//Error") missing', 'neither HTML nor XML'],
   ['page', 'text | css("html[lang=en] h1") | one equals Orders'],
   ['page', 'text | css("input[name=q]", "value") equals ["a&b"]'],
