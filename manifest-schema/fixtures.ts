@@ -19,6 +19,9 @@ export const withFixtures = (tests: Test[]): Test[] => [...tests, ...[...fixture
 
 /** Reports each cycle, and cuts it so that later walks end. Then gives each fixture its hash. */
 export function settleFixtures(fixtures: Iterable<Fixture>, problems: ProblemList): void {
+  /** The longest chain of needs from each, so that the limit does not depend on the order in which they are written. */
+  const heights = new Map<Fixture, number>();
+  const heightOf = (fixture: Fixture) => heights.get(fixture) ?? 1;
   const visit = (fixture: Fixture, stack: Fixture[]): void => {
     if (fixture.hash) return;
     const way = [...stack, fixture];
@@ -27,10 +30,15 @@ export function settleFixtures(fixtures: Iterable<Fixture>, problems: ProblemLis
         const cycle = way.includes(needed) && [...way.slice(way.indexOf(needed)), needed].map(({ name }) => name);
         const message = cycle
           ? `fixtures need each other in a cycle: ${cycle.join(' → ')}`
-          : way.length >= limits.nesting && `fixtures need each other past the limit of ${limits.nesting} levels`;
-        if (message && part.origin) problems.add(part.origin, { segments: [], message, atKey: true });
-        else visit(needed, way);
-        return !message;
+          : way.length + heightOf(needed) > limits.nesting &&
+            `fixtures need each other past the limit of ${limits.nesting} levels`;
+        if (message) {
+          if (part.origin) problems.add(part.origin, { segments: [], message, atKey: true });
+          return false;
+        }
+        visit(needed, way);
+        heights.set(fixture, Math.max(heightOf(fixture), heightOf(needed) + 1));
+        return true;
       });
       coverFixtures(part);
     }

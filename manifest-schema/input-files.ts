@@ -14,8 +14,8 @@ export interface InputFile {
   path: string;
   bytes: Buffer;
   sha256: string;
-  /** The manifest files that name it. */
-  namedBy: Set<string | undefined>;
+  /** The manifest files that name it, each with the paths by which it does. */
+  namedBy: Map<string | undefined, string[]>;
 }
 
 /** `folder` is that of the manifest file that names it. Throws an error that says why there is no such file. */
@@ -95,9 +95,9 @@ export class InputFiles {
       const known = this.byName.get(name);
       if (!known) this.#size += bytes.length;
       if (this.#size > limits.inputBytes) throw tooLarge();
-      const file = known ?? { name, path, bytes, sha256: sha256(bytes), namedBy: new Set() };
+      const file = known ?? { name, path, bytes, sha256: sha256(bytes), namedBy: new Map() };
       this.byName.set(name, file);
-      file.namedBy.add(namedBy);
+      file.namedBy.set(namedBy, [...(file.namedBy.get(namedBy) ?? []), normalize(written).replaceAll(sep, '/')]);
       return file;
     } catch (error) {
       const { code = '', message } = error as NodeJS.ErrnoException;

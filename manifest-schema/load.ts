@@ -1,5 +1,5 @@
 import { readdirSync, statSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { basename, join, resolve } from 'node:path';
 import type { Registry } from '../kinds/definition.ts';
 import { limits, mebibytes } from '../runner/values/limits.ts';
 import { fieldsOf, isObject } from '../runner/values/values.ts';
@@ -64,10 +64,23 @@ export async function loadManifest(paths: string | string[], registry: Registry)
   const certain = all.filter(({ isDoubtful }) => !isDoubtful);
   const first = await assemble(certain).catch(problemsOf);
   const chosen = all.filter(isManifest);
-  const manifest = chosen.length > certain.length ? await assemble(chosen) : first;
-  if (Array.isArray(manifest)) throw new InvalidInput(manifest);
+  const manifest = chosen.length > certain.length ? await assemble(chosen).catch(problemsOf) : first;
+  if (Array.isArray(manifest))
+    throw new InvalidInput(Array.isArray(first) ? withoutLikelyData(manifest, chosen) : manifest);
   const others = [...passedOver].filter((file) => !named.has(resolve(file)));
   return others.length > 0 ? Object.assign(manifest, { passedOver: others }) : manifest;
+}
+
+/** A test with a mistake has not had its files read, so it is only their names in its text that mark them as data. */
+function withoutLikelyData(problems: Problem[], candidates: Candidate[]): Problem[] {
+  const texts = candidates.flatMap(({ part, isDoubtful }) => (isDoubtful ? [] : (part?.source?.text ?? [])));
+  const data = new Set<string | undefined>(
+    candidates
+      .filter(({ file, isDoubtful }) => isDoubtful && texts.some((text) => text.includes(basename(file))))
+      .map(({ file }) => file),
+  );
+  const rest = problems.filter(({ file }) => !data.has(file));
+  return rest.length > 0 ? rest : problems;
 }
 
 async function candidateAt(file: string, isInFolder: boolean): Promise<Candidate> {

@@ -18,6 +18,8 @@ export interface Shared<Checked> {
   checked: Checked;
   origin: Origin;
   file: CheckedFile;
+  /** One that is malformed is still known by its name, so that only its own problem is reported. */
+  isSound: boolean;
 }
 
 /** A file whose top level has been checked. Its tests and steps are checked once they have been expanded. */
@@ -68,7 +70,7 @@ export class CheckedFile {
     }
   }
 
-  /** Adds its routines or its fixtures to those of the other files. A malformed one is left out. */
+  /** Adds its routines or its fixtures to those of the other files. */
   share<Section extends 'routines' | 'fixtures'>(
     section: Section,
     all: Map<string, Shared<NonNullable<ManifestFile[Section]>[string]>>,
@@ -78,8 +80,10 @@ export class CheckedFile {
       const twin = all.get(name);
       const message = twin && `the ${section.slice(0, -1)} "${name}" is already defined at ${lineOf(twin.origin)}`;
       if (message) this.problems.add(origin, { segments: [], message, atKey: true, code: 'duplicate-key' });
-      else if (this.#isSound(section, name))
-        all.set(name, { written: written as Fields, checked: this.data[section]?.[name] as never, origin, file: this });
+      else {
+        const [checked, isSound] = [this.data[section]?.[name] as never, this.#isSound(section, name)];
+        all.set(name, { written: written as Fields, checked, origin, file: this, isSound });
+      }
     }
   }
 

@@ -75,6 +75,16 @@ export class TestChecker {
     }
   }
 
+  /** The file that a field names. Undefined once a problem with it has been reported. */
+  fileAt(name: string, origin: Origin, segments: PathSegments): InputFile | undefined {
+    try {
+      return this.inputs.get(name, originAt(origin, segments).source?.file);
+    } catch (error) {
+      this.problems.add(origin, { segments, message: problemsOf(error)[0]?.message ?? '' });
+      return undefined;
+    }
+  }
+
   /** The same test with each file under its name in the manifest, and a hash of the files' content. */
   #withFiles(test: Test, origin: Origin): Test {
     let files: Map<string, InputFile> | undefined;
@@ -82,15 +92,12 @@ export class TestChecker {
     for (const { definition, spec, path } of test.steps) {
       for (const { at, name } of definition.files?.(spec) ?? []) {
         const segments = [...path, 'spec', ...at];
-        try {
-          const file = this.inputs.get(name, originAt(origin, segments).source?.file);
-          files = (files ?? new Map()).set(file.name, file);
-          named = withValueAt(named, segments, file.name);
-          // Its folder depends on which manifest file comes first, and no target sees it.
-          hashed = withValueAt(hashed, segments, `${posix.basename(file.name)} ${file.sha256}`);
-        } catch (error) {
-          this.problems.add(origin, { segments, message: problemsOf(error)[0]?.message ?? '' });
-        }
+        const file = this.fileAt(name, origin, segments);
+        if (!file) continue;
+        files = (files ?? new Map()).set(file.name, file);
+        named = withValueAt(named, segments, file.name);
+        // Its folder depends on which manifest file comes first, and no target sees it.
+        hashed = withValueAt(hashed, segments, `${posix.basename(file.name)} ${file.sha256}`);
       }
     }
     return files ? { ...expandTest(named, this.registry, origin), files, hash: specHash(hashed) } : test;

@@ -29,16 +29,18 @@ export interface AssemblyOptions {
   readFile?: FileReader;
   /** Where the paths of a part without a source start. */
   folder?: string;
+  /** The routines come from a valid manifest, without the tests that give them their values. */
+  isExcerpt?: boolean;
 }
 
 /** Checks the parts, and expands them into one manifest. Throws `InvalidInput` with the given problems and all that it finds. */
 export async function assembleManifest(
   parts: ManifestPart[],
   registry: Registry,
-  { problems = [], readFile, folder = dirname(parts[0]?.source?.file ?? '.') }: AssemblyOptions = {},
+  { problems = [], readFile, isExcerpt = false, folder = dirname(parts[0]?.source?.file ?? '.') }: AssemblyOptions = {},
 ): Promise<Manifest> {
   const assembly = new Assembly(parts, registry, new InputFiles(folder, readFile));
-  const all = [...problems, ...(await assembly.finish())];
+  const all = [...problems, ...(await assembly.finish(isExcerpt))];
   if (all.length > 0) throw new InvalidInput(all);
   return assembly.manifest;
 }
@@ -79,7 +81,7 @@ class Assembly {
     this.#sharesRawScalars = this.#files.some((file) => file.hasRawScalars && file.data.routines);
   }
 
-  async finish(): Promise<Problem[]> {
+  async finish(isExcerpt: boolean): Promise<Problem[]> {
     const { manifest } = this;
     const routines = new Map<string, Shared<WrittenRoutine>>();
     const fixtures = new Map<string, Shared<WrittenFixture>>();
@@ -88,19 +90,21 @@ class Assembly {
       file.share('routines', routines);
       file.share('fixtures', fixtures);
     }
-    for (const [name, { written, checked, origin, file }] of routines)
-      manifest.routines.set(name, {
-        params: checked.params ?? [],
-        steps: written.steps as unknown[],
-        origin,
-        defaults: file.defaults,
-      });
+    for (const [name, { written, checked, origin, file, isSound }] of routines)
+      if (!isSound) this.#expander.malformed.add(name);
+      else
+        manifest.routines.set(name, {
+          params: checked.params ?? [],
+          steps: written.steps as unknown[],
+          origin,
+          defaults: file.defaults,
+        });
     try {
       this.#addFixtures(fixtures);
       for (const file of this.#files) await this.#addTests(file);
       for (const [name, { origin }] of manifest.routines) {
         this.#current = origin;
-        if (!this.#expander.used.has(name)) checkUnusedRoutine(name, this.#expander);
+        if (!isExcerpt && !this.#expander.used.has(name)) checkUnusedRoutine(name, this.#expander, this.#checker);
       }
     } catch (error) {
       if (!(error instanceof PastLimit && this.#current)) throw error;
@@ -121,10 +125,10 @@ class Assembly {
     const shaped = new Map<Fixture, Shaped[]>();
     for (const [name, shared] of written) {
       this.#current = shared.origin;
-      const setUp = this.#partOf(name, shared, 'steps');
-      const cleanUp = shared.checked.cleanup?.length ? this.#partOf(name, shared, 'cleanup') : undefined;
+      const setUp = shared.isSound ? this.#partOf(name, shared, 'steps') : undefined;
+      const cleanUp =
+        shared.isSound && shared.checked.cleanup?.length ? this.#partOf(name, shared, 'cleanup') : undefined;
       const test = setUp?.test;
-      // One that is malformed is still known by its name, so that only its own problem is reported.
       const fixture = {
         name,
         setUp: test,
@@ -193,7 +197,7 @@ class Assembly {
     this.#checker.applyRules(shaped, new TestRules(fixtures));
     const { test } = shaped;
     if (!test) return;
-    if (value !== typed && !place.row) test.typed = typed as Fields;
+    if ((value !== typed || test.files) && !place.row) test.typed = typed as Fields;
     coverFixtures(test);
     tests.push(test);
   }

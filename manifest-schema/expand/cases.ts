@@ -5,6 +5,7 @@ import { conform, formatOf } from '../conform.ts';
 import type { InputFile, InputFiles } from '../input-files.ts';
 import { type Origin, originAt } from '../origin.ts';
 import { InvalidInput, type Problem, problemsOf } from '../problems.ts';
+import { maskLine } from '../source/mask-line.ts';
 import { RawScalar } from '../source/raw-scalar.ts';
 import { Source, textOf } from '../source/source.ts';
 import { Parameters } from './parameters.ts';
@@ -48,9 +49,12 @@ export class Cases {
   async #parse({ path, bytes }: InputFile): Promise<Table | undefined> {
     const file = relative('.', path);
     try {
-      const source = new Source(file, textOf(bytes, file));
+      const text = textOf(bytes, file);
+      // Until it proves to be a table it may be an environment, so its lines are masked in messages.
+      const source = new Source(file, text, maskLine);
       const { value: rows, hasRawScalars } = await source.parse();
-      if (Array.isArray(rows) && rows.length > 0) return { rows, hasRawScalars, origin: { source, path: [] } };
+      if (Array.isArray(rows) && rows.length > 0)
+        return { rows, hasRawScalars, origin: { source: new Source(file, text), path: [] } };
       const message = 'a file of cases is a list, in YAML or JSON, with at least one row';
       throw new InvalidInput([source.problem({ segments: [], message })]);
     } catch (error) {

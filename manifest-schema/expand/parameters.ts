@@ -62,6 +62,8 @@ export class Parameters {
     try {
       return this.#text(value, byField.get(parent === 'capture' ? parent : field) ?? never);
     } catch (error) {
+      // Filters have made a text longer than any can be.
+      if (error instanceof RangeError) this.growth.expect(Number.POSITIVE_INFINITY);
       if (!(error instanceof BadPlaceholder || error instanceof FilterError)) throw error;
       this.report([...this.#path], error.message);
       return value;
@@ -103,8 +105,11 @@ export class Parameters {
     const value = this.#valueOf(placeholder);
     this.growth.add(sizeOf(value));
     if (!filters) return value;
-    if (!hasPlaceholders([value, filters]))
-      return escapePlaceholders(literalsOnly({ ...placeholder, literal: value, filters }));
+    if (!hasPlaceholders([value, filters])) {
+      const output = literalsOnly({ ...placeholder, literal: value, filters });
+      this.growth.add(sizeOf(output));
+      return escapePlaceholders(output);
+    }
     const plain = resolveScalars(value, undefined, {});
     return typeof plain === 'string' || Array.isArray(plain) || isObject(plain)
       ? literalSource(plain, filters)

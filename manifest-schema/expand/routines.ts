@@ -4,6 +4,7 @@ import { limits } from '../../runner/values/limits.ts';
 import { type Fields, isObject, mapChildren } from '../../runner/values/values.ts';
 import { conform, formatOf } from '../conform.ts';
 import { type Origin, originAt, type ProblemList } from '../origin.ts';
+import { hasPlaceholder } from '../placeholders.ts';
 import { type Finding, problemsOf } from '../problems.ts';
 import { chooseFrom, didYouMean } from '../suggest.ts';
 import type { PathSegments } from '../types.ts';
@@ -77,6 +78,8 @@ export function beforeBinding(written: unknown): unknown {
 export class StepExpander {
   readonly growth = new Growth();
   readonly used = new Set<string>();
+  /** Routines whose own problems have been reported. */
+  readonly malformed = new Set<string>();
   /** Counts what could not be expanded. A test with such a part is not checked further. */
   failures = 0;
   /** Set while a routine is checked without its values: the text that stands for each. */
@@ -144,6 +147,9 @@ export class StepExpander {
 
   #use(written: Fields, origin: Origin, level: Level, { stack, outer }: Context): Placed[] {
     const { with: args = {}, always } = written as { with?: Fields; always?: boolean };
+    // Which routine this is, or how it is used, is not known without the values.
+    if (this.standIn && [written.use, args, always].some((part) => typeof part === 'string' && hasPlaceholder(part)))
+      return [];
     const { value, findings } = conform(
       { ...written, ...(isObject(args) && { with: {} }) },
       formatOf('use', this.registry),
@@ -151,6 +157,10 @@ export class StepExpander {
     if (findings.length > 0)
       return findings.flatMap((found) => this.fail(origin, found.segments, found.message, found));
     const name = String((value as Fields).use);
+    if (this.malformed.has(name)) {
+      this.failures++;
+      return [];
+    }
     const routine = this.routines.get(name);
     if (!routine)
       return this.fail(origin, ['use'], `there is no routine "${name}"${didYouMean(name, this.routines.keys())}`);

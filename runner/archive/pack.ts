@@ -14,8 +14,10 @@ import type { Environment } from '../../environments/environment.ts';
 import { readDescription } from '../../environments/load.ts';
 import { isPluginPath } from '../../environments/plugin-path.ts';
 import { Secrets } from '../../environments/secrets.ts';
+import { manifestHash } from '../../manifest-schema/hash.ts';
 import { rootMarker } from '../../manifest-schema/input-files.ts';
-import { InvalidInput } from '../../manifest-schema/problems.ts';
+import { loadManifest } from '../../manifest-schema/load.ts';
+import { InvalidInput, problemsOf } from '../../manifest-schema/problems.ts';
 import type { EnvironmentFile, Manifest } from '../../manifest-schema/types.ts';
 import { makeFolder } from '../files/folders.ts';
 import { packageRoot } from '../files/installation.ts';
@@ -59,6 +61,7 @@ export async function pack(
       new Secrets([...environment.secrets].filter((secret) => secret.length >= 8)),
     );
     archive.addManifest(manifest);
+    if (manifest.inputs.size > 0) await refuseOtherTests(manifest, join(archive.folder, 'manifest'));
     const baked = stringifyJson(
       bake(description, environment, (file, home, part) => archive.addFile(file, home, part)),
       2,
@@ -83,6 +86,15 @@ export async function pack(
   } finally {
     rmSync(draft, { recursive: true, force: true });
   }
+}
+
+/** An archive's manifest is a folder, in which a body that is itself a manifest would be run. */
+async function refuseOtherTests(manifest: Manifest, folder: string): Promise<void> {
+  const packed = await loadManifest(folder, manifest.registry).then(manifestHash, problemsOf);
+  if (packed === manifestHash(manifest)) return;
+  const cause = Array.isArray(packed) ? packed[0]?.message : 'a file that it names reads as a manifest';
+  const message = `an archive would not have the same tests as this manifest: ${cause}`;
+  throw new InvalidInput([{ file: manifest.files?.[0], message }]);
 }
 
 const inside = (folder: string, path: string) => relative(folder, path).replaceAll(sep, '/');
@@ -114,17 +126,20 @@ class Archive {
         .replace(/\.(ya?ml|json)$/i, '')
         .replace(/^\.|\.(?=env$)|^(?=env$)/gi, '_');
       const name = `${stem}${/\.json$/i.test(file) ? '.json' : '.yaml'}`;
-      const named = [...inputs.values()].filter(({ namedBy }) => namedBy.has(file)).map(({ path }) => path);
+      const named = [...inputs.values()].flatMap(({ namedBy }) => namedBy.get(file) ?? []);
       if (named.length === 0) {
         this.#copy(file, `manifest/${number}${name}`);
         continue;
       }
       const home = `manifest/${number}${stem}`;
-      const top = commonFolder([resolve(file), ...named]);
+      // As high as any path climbs, even one that comes back into the file's own folder.
+      const top = commonFolder(
+        named.map((path) => resolve(dirname(file), path.replace(/^((?:\.\.\/)*).*/s, '$1file'))),
+      );
       // A folder of manifests is not searched below a hidden name.
       const folder = posix.join(home, inside(top, dirname(resolve(file))).replace(/(^|\/)\./g, '$1_'));
       this.#copy(file, `${folder}/${name}`);
-      for (const path of named) this.#copy(path, posix.join(folder, inside(dirname(resolve(file)), path)));
+      for (const path of named) this.#copy(resolve(dirname(file), path), posix.join(folder, path));
       this.write(`${home}/${rootMarker}`, '');
     }
   }

@@ -68,7 +68,10 @@ export async function parseJob(text: string, registry: Registry): Promise<{ mani
   const { runId, retries, verbose, targetNames, command, files, places } = job;
   const placeNamed = (name: string) => (isObject(places) ? (places[name] as SourcePlace | undefined) : undefined);
   const readFile = readFromSent(job.inputs as SentFiles);
-  const manifest = await assembleManifest([{ value: job.manifest, hasRawScalars }], registry, { readFile });
+  const manifest = await assembleManifest([{ value: job.manifest, hasRawScalars }], registry, {
+    readFile,
+    isExcerpt: true,
+  });
   relocate(
     manifest,
     (test, path) => placeNamed(placeName(test, path)) ?? (path[0] === 'cases' ? undefined : placeNamed(test.key)),

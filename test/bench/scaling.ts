@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { figure, interleave, launcher, row, scratch, table, verdict, write } from './measure.ts';
-import { cases, httpTest, httpYaml, runJson, testOf } from './suites.ts';
+import { cases, casesYaml, httpTest, httpYaml, runJson, testOf } from './suites.ts';
 
 const each = (count, make) => cases(count).map(({ id }) => make(id));
 const get = (id, path, ...assertions) => testOf(id, 'http', { target: 'api', path, assertions });
@@ -196,4 +196,10 @@ export async function benchScaling(targets, only) {
       `${(large.seconds / usual.seconds).toFixed(1)}×`,
     );
   }
+  const title = '10,000 HTTP tests in YAML';
+  if (!only.test(`${title}, as cases`)) return;
+  table('Cases against written tests', 'Work', 'Written out', 'As cases', 'Ratio');
+  const sides = [httpYaml, casesYaml].map((text) => () => verdict('run', write('manifest.yaml', text(cases(10_000)))));
+  const [written, tabled] = await interleave(sides, 5);
+  row(title, figure(written), figure(tabled), `${(tabled.seconds / written.seconds).toFixed(2)}×`);
 }

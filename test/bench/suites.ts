@@ -50,6 +50,22 @@ ${all
   )
   .join('')}`;
 
+/** The tests of `httpYaml`, as one test with cases. */
+export const casesYaml = (all) => `project: bench
+tests:
+  - key: http.\${case.id}
+    requirement: ITEMS
+    name: Item \${case.id} is served
+    kind: http
+    spec:
+      target: api
+      path: /items/\${case.id}
+      assertions:
+        - status equals 200
+        - body.id equals \${case.expected}
+    cases:
+${all.map(({ id, expected }) => `      - { id: ${id}, expected: ${expected} }\n`).join('')}`;
+
 export function suites({ url, databaseUrl, peers, browser }) {
   const peer = (path, ...args) => [process.execPath, join(peers, 'node_modules', path), ...args];
   return {

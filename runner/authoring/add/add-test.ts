@@ -4,7 +4,7 @@ import { builtIn } from '../../registry/built-in.ts';
 import { literalCredentialsIn } from '../safety/literals.ts';
 import { secretsOf } from '../safety/portability.ts';
 import { checkedTests, type Draft, typedForm } from '../writer/drafts.ts';
-import { openFiles } from '../writer/manifest-files.ts';
+import { homeFirst, openFiles } from '../writer/manifest-files.ts';
 import type { Change } from '../writer/propose.ts';
 
 export interface Addition extends Pick<Change, 'paths' | 'file' | 'project' | 'by'> {
@@ -32,7 +32,7 @@ export async function addition({
     registry,
     place.project ?? 'draft',
   );
-  const tests = await checkedTests([given], registry, secrets, { beside });
+  const tests = await checkedTests([given], registry, secrets, { beside: homeFirst(beside, given, place.file) });
   const literals = tests.flatMap(literalCredentialsIn);
   if (literals.length > 0)
     throw new InvalidInput(

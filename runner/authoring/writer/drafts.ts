@@ -7,7 +7,7 @@ import { type AssemblyOptions, assembleManifest } from '../../../manifest-schema
 import { isObject, mapChildren } from '../../values/values.ts';
 import { asTest } from '../add/typed.ts';
 import { hostsAndSecretsIn } from '../safety/portability.ts';
-import type { OpenFile } from './manifest-files.ts';
+import { type OpenFile, projectOf } from './manifest-files.ts';
 
 /** A test on its way into a manifest. */
 export interface Draft {
@@ -35,21 +35,22 @@ export async function checkedTests(
   secrets?: Secrets,
   { beside, ...options }: Surroundings = {},
 ): Promise<Test[]> {
+  const project = projectOf(beside ?? []) ?? 'draft';
   const part = {
     value: {
-      project: beside?.[0]?.data.project ?? 'draft',
+      project,
       defaults: beside?.[0]?.data.defaults,
       tests: withoutUndefined(tests),
     },
     hasRawScalars: true,
   };
-  const shared = (beside ?? []).map(({ part, data: { project, defaults, routines, fixtures } }) => ({
+  const shared = (beside ?? []).map(({ part, data: { defaults, routines, fixtures } }) => ({
     ...part,
     value: withoutUndefined({ project, defaults, routines, fixtures, tests: [] }),
   }));
   const parts = [{ ...part, value: withoutUndefined(part.value) }, ...shared];
   const folder = dirname(beside?.[0]?.file ?? '.');
-  const manifest = await assembleManifest(parts, registry, { folder, ...options }).catch(problemsOf);
+  const manifest = await assembleManifest(parts, registry, { folder, isExcerpt: true, ...options }).catch(problemsOf);
   const problems: Problem[] = Array.isArray(manifest)
     ? manifest
     : manifest.tests.flatMap((test, index) =>

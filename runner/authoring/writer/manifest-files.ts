@@ -6,6 +6,7 @@ import { InvalidInput } from '../../../manifest-schema/problems.ts';
 import { readText, Source } from '../../../manifest-schema/source/source.ts';
 import type { ManifestFile } from '../../../manifest-schema/types.ts';
 import type { ManifestPart } from '../../../manifest-schema/validate.ts';
+import { fieldsOf, listOf } from '../../values/values.ts';
 import { blockYaml } from './render.ts';
 
 export interface OpenFile {
@@ -33,12 +34,27 @@ export async function openFiles(paths: string[], registry: Registry, project?: s
       if (files.has(resolve(file))) continue;
       const content = statSync(file, { throwIfNoEntry: false })?.isFile() ? contentOf(file) : undefined;
       const text = existsSync(file) ? readText(file) : '';
-      const name = project ?? [...files.values()][0]?.data.project;
+      const name = project ?? projectOf([...files.values()]);
       const part = await partOf(file, /^(\s|#.*)*$/.test(text) ? text + blankManifest(file, name, text) : text);
       files.set(resolve(file), { file, content, part, data: part.value as ManifestFile });
     }
   }
   return [...files.values()];
+}
+
+/** A file of routines or fixtures need not name it. */
+export const projectOf = (files: OpenFile[]) => files.find(({ data }) => data.project)?.data.project;
+
+/** With the file that a new test goes to first: the named one, that of its requirement, or the first with tests. */
+export function homeFirst(files: OpenFile[], test: unknown, named?: string): OpenFile[] {
+  const { requirement } = fieldsOf(test);
+  const hasRequirement = ({ data }: OpenFile) =>
+    listOf(data.tests).some((other) => (other.requirement ?? data.defaults?.requirement) === requirement);
+  const home =
+    files.find(({ file }) => named && resolve(file) === resolve(named)) ??
+    files.findLast(hasRequirement) ??
+    files.find(({ data }) => data.tests);
+  return home ? [home, ...files.filter((open) => open !== home)] : files;
 }
 
 function blankManifest(file: string, project: string | undefined, comments: string): string {

@@ -11,7 +11,7 @@ import { builtIn } from '../../registry/built-in.ts';
 import { equal } from '../../values/values.ts';
 import { checkedTests, type Draft, typedForm } from './drafts.ts';
 import { type Entry, entryOf } from './layout.ts';
-import { type OpenFile, openFiles, partOf } from './manifest-files.ts';
+import { homeFirst, type OpenFile, openFiles, partOf } from './manifest-files.ts';
 import { isUntouched, marked, type Tool } from './mark.ts';
 import type { Comments } from './render.ts';
 import { type Item, TextEditor } from './text-editor.ts';
@@ -63,7 +63,7 @@ export async function propose(change: Change): Promise<Proposal> {
     change.drafts.map(({ test }) => test),
     registry,
     change.secrets,
-    { beside: files.toSorted((a, b) => Number(b.file === change.file) - Number(a.file === change.file)) },
+    { beside: homeFirst(files, change.drafts[0]?.test, change.file) },
   );
   const edit = new ManifestEdit(files, before, change);
   for (const [index, test] of tests.entries()) edit.place(test, change.drafts[index]?.comment);
@@ -101,7 +101,7 @@ class ManifestEdit {
     this.#comments.set(test, { [test.enabled === false ? 'enabled' : 'name']: comment });
     if (!home) {
       const named = file && this.files.find((open) => resolve(open.file) === resolve(file));
-      const open = named || this.#fileOfRequirement.get(draft.requirement) || (this.files[0] as OpenFile);
+      const open = named || this.#fileOfRequirement.get(draft.requirement) || this.#firstWithTests;
       const items = this.#additions.get(open) ?? [];
       items.push([items.length, test]);
       this.#additions.set(open, items);
@@ -154,6 +154,11 @@ class ManifestEdit {
     return { files, manifest, ...this.#outcome };
   }
 
+  /** A file of routines or fixtures alone has no list to add to. */
+  get #firstWithTests(): OpenFile {
+    return this.files.find(({ data }) => data.tests) ?? (this.files[0] as OpenFile);
+  }
+
   #typed = (test: Test) => typedForm(test, this.before.registry);
 
   #listRequirements(): void {
@@ -164,8 +169,8 @@ class ManifestEdit {
     const items: Item[] = Object.entries(this.change.requirements ?? {}).filter(
       ([id]) => used.has(id) && !Object.hasOwn(listed ?? {}, id),
     );
-    const open = this.files.find(({ data }) => data.requirements) ?? this.files[0];
-    if (items.length === 0 || !open) return;
+    const open = this.files.find(({ data }) => data.requirements) ?? this.#firstWithTests;
+    if (items.length === 0) return;
     const editor = this.#editorOf(open);
     if (listed) editor.append(editor.root, this.#entry(open, 'requirements'), items);
     else editor.insert(editor.root, this.#entry(open, 'project'), [['requirements', Object.fromEntries(items)]]);
