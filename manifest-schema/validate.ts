@@ -4,6 +4,7 @@ import type { Registry } from '../kinds/definition.ts';
 import { limits } from '../runner/values/limits.ts';
 import { type Fields, isObject } from '../runner/values/values.ts';
 import { Cases } from './expand/cases.ts';
+import { Forecast } from './expand/forecast.ts';
 import { flow } from './expand/plain-test.ts';
 import { StepExpander } from './expand/routines.ts';
 import { PastLimit } from './expand/size.ts';
@@ -100,6 +101,7 @@ class Assembly {
           defaults: file.defaults,
         });
     try {
+      if (manifest.routines.size > 0) this.#forecast();
       this.#addFixtures(fixtures);
       for (const file of this.#files) await this.#addTests(file);
       for (const [name, { origin }] of manifest.routines) {
@@ -117,6 +119,18 @@ class Assembly {
         { file: manifest.files?.[0], message: 'no file of this manifest names its "project", and none has "tests"' },
       ];
     return problems;
+  }
+
+  /** Throws `PastLimit` at the first test that cannot fit. */
+  #forecast(): void {
+    const forecast = new Forecast(this.manifest.routines);
+    let size = 0;
+    for (const { tests, origin } of this.#files)
+      for (const [index, test] of tests.entries()) {
+        this.#current = originAt(origin, ['tests', index]);
+        size += forecast.ofTest(test);
+        this.#expander.growth.expect(size);
+      }
   }
 
   /** A fixture's steps, and its clean-up, are each checked as a flow. */

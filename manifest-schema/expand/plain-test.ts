@@ -5,6 +5,8 @@ import type { FlowSpec, Origin, PathSegments, Step, Test, WrittenStep, WrittenTe
 /** A flow is not a kind, but validation and timeouts need these facts about it. */
 export const flow = { name: 'flow', subject: ['captured', 'durationMs'], timeoutMs: 120_000 };
 
+export const isFlow = ({ kind }: { kind?: unknown }) => kind === flow.name;
+
 const none: never[] = [];
 
 /** The test must have its schema's shape, though its rules may be unchecked. */
@@ -25,7 +27,7 @@ export function expandTest(written: WrittenTest, registry: Registry, origin?: Or
     requires,
     steps: none,
   };
-  if (kind !== flow.name) {
+  if (!isFlow(written)) {
     test.steps = [stepOf({ kind, spec }, registry)];
     return test;
   }

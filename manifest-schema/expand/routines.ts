@@ -11,7 +11,7 @@ import type { PathSegments } from '../types.ts';
 import type { FileDefaults } from './defaults.ts';
 import { parseAssertion } from './one-line.ts';
 import { Parameters } from './parameters.ts';
-import { flow } from './plain-test.ts';
+import { isFlow } from './plain-test.ts';
 import { Growth, PastLimit, sizeOf } from './size.ts';
 
 export interface Routine {
@@ -119,7 +119,7 @@ export class StepExpander {
     const kind = this.registry.kinds.get(value.kind as string);
     let spec = withLongAssertions(value.spec, (path, message) => this.standIn ?? this.fail(origin, path, message));
     let steps: Placed[] | undefined;
-    if (Array.isArray(spec.steps) && (value.kind === flow.name || kind?.ownSteps)) {
+    if (Array.isArray(spec.steps) && (isFlow(value) || kind?.ownSteps)) {
       const written = spec.steps;
       steps = this.#list(written, originAt(origin, ['spec', 'steps']), kind ? 'inner' : 'flow', context);
       if (steps.length === written.length && steps.every((step, index) => step.value === written[index]))

@@ -162,7 +162,8 @@ describe('limits', () => {
   });
   const use = (name, x: unknown = '${with.x}') => ({ use: name, with: { x } });
   it.each([
-    ['steps that double', chain(40, (name) => [use(name), use(name)]), /limit of 10000 steps/],
+    ['many steps', chain(14, (name) => [use(name), use(name)]), /limit of 10000 steps/],
+    ['steps that double', chain(40, (name) => [use(name), use(name)]), /limit of 128 MiB/],
     ['a text that doubles', chain(60, (name) => [use(name, '${with.x}${with.x}')]), /limit of 128 MiB/],
     ['a list that doubles', chain(60, (name) => [use(name, ['${with.x}', '${with.x}'])]), /limit of 128 MiB/],
     [
@@ -175,6 +176,12 @@ describe('limits', () => {
     const [first] = await problemsIn(manifest([flow('f', [use('n0', 'a')])], { routines }));
     expect(first).toMatch(message);
     expect(first).toMatch(/^m.yaml:\d+ /);
+  });
+
+  it('refuses many tests that each fit, before it expands any', async () => {
+    const routines = chain(13, (name) => [use(name), use(name)]);
+    const tests = Array.from({ length: 500 }, (_, n) => flow(`t${n}`, [use('n0', 'a'), { use: 'unreached' }]));
+    expect(await problemsIn(manifest(tests, { routines }))).toEqual([expect.stringMatching(/limit of 128 MiB/)]);
   });
 
   it('refuses a table that multiplies a large test', async () => {

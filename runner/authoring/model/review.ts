@@ -8,7 +8,7 @@ import { couldChangeData, disabled } from '../safety/effects.ts';
 import { checkedModelTest } from '../safety/model-tests.ts';
 import { shapeOf, withoutRows, withoutSecrets } from '../safety/outgoing.ts';
 import { secretsOf } from '../safety/portability.ts';
-import type { Draft } from '../writer/drafts.ts';
+import { type Draft, typedForm } from '../writer/drafts.ts';
 import { isUntouched } from '../writer/mark.ts';
 import type { Change } from '../writer/propose.ts';
 import { dataIn, type Model } from './model.ts';
@@ -63,7 +63,7 @@ export async function reviewRed(manifest: Manifest, results: Results, environmen
         given.find((item) => item.key === key) ?? (given[index]?.key === undefined ? given[index] : undefined) ?? {};
       const reason =
         withoutSecrets(textIn(verdict.reason ?? verdict.why), secrets).slice(0, 500) || 'no reason is given';
-      let draft: Draft = { test: one.test.written };
+      let draft: Draft = { test: typedForm(one.test, environment.registry) };
       try {
         draft = await draftAfter(one, verdict, reason, environment);
         reviews.push({ key, decision: verdict.decision as Review['decision'], reason });
@@ -119,8 +119,9 @@ async function draftAfter(
   reason: string,
   environment: Environment,
 ): Promise<Draft> {
-  if (verdict.decision === 'keep') return { test: test.written };
-  if (verdict.decision === 'disable') return { test: disabled(test.written), comment: `disabled in review: ${reason}` };
+  const typed = typedForm(test, environment.registry);
+  if (verdict.decision === 'keep') return { test: typed };
+  if (verdict.decision === 'disable') return { test: disabled(typed), comment: `disabled in review: ${reason}` };
   if (verdict.decision !== 'update')
     throw new InvalidInput('the answer has no decision on this test: update, keep or disable');
 
@@ -130,7 +131,12 @@ async function draftAfter(
   );
   const objection = weakeningOf(test, updated) ?? objectionTo(updated, { test, result }, environment);
   if (objection) throw new InvalidInput(`the update is not made, as ${objection}`);
-  return { test: updated.written };
+  if (!test.typed) return { test: updated.written };
+  // What the file's defaults gave the test is still theirs to give.
+  const own = Object.entries(updated.written.spec).filter(
+    ([name, value]) => name in typed.spec || !equal(value, fieldsOf(test.written.spec)[name]),
+  );
+  return { test: { ...typed, spec: Object.fromEntries(own) } };
 }
 
 function objectionTo(updated: Test, { test, result }: Case, environment: Environment): string | undefined {

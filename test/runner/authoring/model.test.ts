@@ -148,6 +148,15 @@ test('an update is shown as a diff, written only with --apply, and then run', as
   expect((await testsIn(cwd)).list).toMatchObject({ spec: { path: '/orders' }, generated: { reviews: 1 } });
 });
 
+test("a review does not write the file's defaults into a test", async () => {
+  const update = { decision: 'update', reason: 'a typo', spec: get('list', '/orders').spec };
+  const { generate, review, cwd } = await project([[get('list', '/order')], update]);
+  await generate();
+  writeFileSync(join(cwd, 'verdict.yaml'), textIn(cwd).replace(/^tests:/m, 'defaults: { tags: [shared] }\ntests:'));
+  expect((await review('--apply')).code).toBe(0);
+  expect([textIn(cwd).includes('/orders'), textIn(cwd).match(/shared/g)]).toEqual([true, ['shared']]);
+});
+
 test('a requirement gets one question; weakening is refused; and after two reviews a test stays red', async () => {
   const update = (key, spec) => ({ key, decision: 'update', reason: '', spec });
   const reviews = [
