@@ -4,13 +4,14 @@ import { limits } from '../../runner/values/limits.ts';
 import { type Fields, isObject, mapChildren } from '../../runner/values/values.ts';
 import { conform, formatOf } from '../conform.ts';
 import { type Origin, originAt, type ProblemList } from '../origin.ts';
+import { hasPlaceholder } from '../placeholders.ts';
 import { type Finding, problemsOf } from '../problems.ts';
 import { chooseFrom, didYouMean } from '../suggest.ts';
 import type { PathSegments } from '../types.ts';
 import type { FileDefaults } from './defaults.ts';
 import { parseAssertion } from './one-line.ts';
 import { Parameters } from './parameters.ts';
-import { flow } from './plain-test.ts';
+import { isFlow } from './plain-test.ts';
 import { Growth, PastLimit, sizeOf } from './size.ts';
 
 export interface Routine {
@@ -77,6 +78,8 @@ export function beforeBinding(written: unknown): unknown {
 export class StepExpander {
   readonly growth = new Growth();
   readonly used = new Set<string>();
+  /** Routines whose own problems have been reported. */
+  readonly malformed = new Set<string>();
   /** Counts what could not be expanded. A test with such a part is not checked further. */
   failures = 0;
   /** Set while a routine is checked without its values: the text that stands for each. */
@@ -116,7 +119,7 @@ export class StepExpander {
     const kind = this.registry.kinds.get(value.kind as string);
     let spec = withLongAssertions(value.spec, (path, message) => this.standIn ?? this.fail(origin, path, message));
     let steps: Placed[] | undefined;
-    if (Array.isArray(spec.steps) && (value.kind === flow.name || kind?.ownSteps)) {
+    if (Array.isArray(spec.steps) && (isFlow(value) || kind?.ownSteps)) {
       const written = spec.steps;
       steps = this.#list(written, originAt(origin, ['spec', 'steps']), kind ? 'inner' : 'flow', context);
       if (steps.length === written.length && steps.every((step, index) => step.value === written[index]))
@@ -144,6 +147,9 @@ export class StepExpander {
 
   #use(written: Fields, origin: Origin, level: Level, { stack, outer }: Context): Placed[] {
     const { with: args = {}, always } = written as { with?: Fields; always?: boolean };
+    // Which routine this is, or how it is used, is not known without the values.
+    if (this.standIn && [written.use, args, always].some((part) => typeof part === 'string' && hasPlaceholder(part)))
+      return [];
     const { value, findings } = conform(
       { ...written, ...(isObject(args) && { with: {} }) },
       formatOf('use', this.registry),
@@ -151,6 +157,10 @@ export class StepExpander {
     if (findings.length > 0)
       return findings.flatMap((found) => this.fail(origin, found.segments, found.message, found));
     const name = String((value as Fields).use);
+    if (this.malformed.has(name)) {
+      this.failures++;
+      return [];
+    }
     const routine = this.routines.get(name);
     if (!routine)
       return this.fail(origin, ['use'], `there is no routine "${name}"${didYouMean(name, this.routines.keys())}`);
