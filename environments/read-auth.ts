@@ -18,19 +18,24 @@ export function credentialsInHeader(value: string): string[] {
   return [bare, ...cookies.filter((cookie) => cookie.length >= 8)];
 }
 
-/** Keeps the values that are sent under a secret's name. Returns whether one of them is empty. */
+/** A form's labels are read widely. `subject_token_type` and `country_code` hold no secret. */
+const isSignInField = (name: string) =>
+  isSensitiveName(name, 'signIn') && !/(type|ur[il]|method|(country|lang(uage)?|locale|region)[ _-]?code)$/i.test(name);
+
+/** Keeps the values that are sent under a secret's name. Returns whether there are some, and all are empty. */
 export function keepNamedSecrets(fields: unknown, resolver: Resolver): boolean {
-  let hasEmpty = false;
+  const named: string[] = [];
   forEachString(fields, (text, segments) => {
     const names = segments.filter((name) => typeof name === 'string');
-    const isNamed = isSensitiveNames(names, 'request') || isSensitiveName(names.at(-1) ?? '', 'signIn');
-    hasEmpty ||= isNamed && text === '';
+    const isNamed = isSensitiveNames(names, 'request') || isSignInField(names.at(-1) ?? '');
+    if (isNamed) named.push(text);
     const parts = isNamed
       ? [text, ...credentialsInHeader(text)]
       : secretsIn(text).map(([start, end]) => text.slice(start, end));
     for (const part of parts) resolver.keepSecret(part);
   });
-  return hasEmpty;
+  // One empty field beside a password, such as an unused one-time code, must not skip every test.
+  return named.length > 0 && named.every((text) => text === '');
 }
 
 export function readAuth(reader: TargetReader): void {

@@ -75,11 +75,13 @@ export class HttpClient {
     // Not object spread: V8 gives each spread object that later gains a field its own hidden class, which is slow.
     const own: Headers = Object.assign({}, target && targetHeaders(target, request.anonymous), request.headers);
     let jar = request.cookies;
+    let ownCookies: string[] | undefined;
     if (target?.auth && !request.anonymous && !hasOwnCredentials(request, target.auth)) {
       const { headers, cookies } = await this.#credentialsOf(target, target.auth);
       Object.assign(own, headers);
       // Two logins on one origin must not share a jar, and a test that signs out must not take another's cookie.
-      if (cookies) jar = (jar ?? new Cookies()).isolatedFor(`login ${target.name}`, cookies);
+      if (target.auth.type === 'login') jar = (jar ?? new Cookies()).isolatedFor(`login ${target.name}`, cookies);
+      if (cookies) ownCookies = cookieNames(request.headers?.cookie);
     }
     request.sentHeaders = own;
     const redirects: HttpResponse['redirects'] = [];
@@ -94,7 +96,10 @@ export class HttpClient {
       if (method !== request.method) for (const name in headers) if (name.startsWith('content-')) delete headers[name];
       // Cookies ignore ports, so a redirect to another port of the same host gets a separate jar.
       const cookies = !sameOrigin && url.hostname === request.url.hostname ? jar?.isolatedFor(url.origin) : jar;
-      if (cookies && !cookies.isEmpty) await this.#addCookies(headers, cookies, url);
+      if (cookies && !cookies.isEmpty) {
+        await this.#addCookies(headers, cookies, url, ownCookies);
+        if (hops === 0 && headers.cookie) request.sentHeaders = { ...own, cookie: headers.cookie };
+      }
       const route = this.#route(url, sameOrigin ? target?.tls : this.#redirectTls(url, target));
       const raw = { method, path: url.pathname + url.search, headers: encodeHeaders(headers), body };
       const exchange = (route instanceof Route ? route : await route).exchange(raw, cancellation);
@@ -201,8 +206,8 @@ export class HttpClient {
     return (targets && targetAt({ targets }, url)?.tls) ?? (from?.tls?.ca ? { ca: from.tls.ca } : undefined);
   }
 
-  async #addCookies(headers: Headers, cookies: Cookies, url: URL): Promise<void> {
-    const stored = await cookies.headerFor(url);
+  async #addCookies(headers: Headers, cookies: Cookies, url: URL, except?: string[]): Promise<void> {
+    const stored = await cookies.headerFor(url, except);
     if (stored) headers.cookie = headers.cookie ? `${headers.cookie}; ${stored}` : stored;
     for (const value of credentialsInHeader(stored).slice(1)) this.secrets.add(value);
   }
@@ -224,6 +229,9 @@ export class HttpClient {
 /** A test that sends credentials of its own is about those, so the target's must not go with them. */
 const hasOwnCredentials = ({ headers }: HttpRequest, auth: NonNullable<Target['auth']>) =>
   (headers?.authorization ?? headers?.[authHeaderOf(auth)]) !== undefined;
+
+/** A cookie that a test writes replaces the login's of that name, and only that one. */
+const cookieNames = (header?: string) => header?.split(';').map((pair) => pair.replace(/=.*/s, '').trim());
 
 function targetHeaders({ headers, secretHeaders }: Target, anonymous?: boolean): Headers {
   return anonymous

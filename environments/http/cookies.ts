@@ -28,8 +28,12 @@ export class Cookies {
     for (const cookie of cookies) this.#received.push([cookie, url.href]);
   }
 
-  async headerFor(url: URL): Promise<string> {
-    return (await this.#filledJar()).getCookieStringSync(url.href);
+  /** `except` names cookies to leave out. */
+  async headerFor(url: URL, except: string[] = []): Promise<string> {
+    return (await this.#filledJar())
+      .getCookiesSync(url.href, { sort: true })
+      .flatMap((cookie) => (except.includes(cookie.key) ? [] : cookie.cookieString()))
+      .join('; ');
   }
 
   /** Those that have not expired. */

@@ -70,6 +70,8 @@ function asCurlField({ name, content, filename, contentType }: Part): [string, s
   ];
 }
 
+export const withoutBoundary = (type: string) => type.replace(/\s*;\s*boundary=("[^"]*"|[^;]*)/i, '');
+
 /** Written headers with their names in lower case, and with the body's type unless they or the target's give one. */
 export function headersFor(written: Record<string, string> | undefined, body: Body | undefined, target: Target) {
   const headers: Record<string, string> = {};
@@ -81,8 +83,10 @@ export function headersFor(written: Record<string, string> | undefined, body: Bo
   const { type } = body;
   if (type.includes('; boundary=')) {
     // The boundary is ours, so a header that lacks it is completed.
-    const declared = headers['content-type']?.startsWith('multipart/') && headers['content-type'].split(';')[0];
-    headers['content-type'] = type.replace(/^[^;]*/, declared || '$&');
+    const declared = headers['content-type'] ?? '';
+    headers['content-type'] = /^multipart\//i.test(declared)
+      ? withoutBoundary(declared) + type.slice(type.indexOf(';'))
+      : type;
   } else {
     const hasOwnType = type.endsWith('urlencoded') || body.withFiles;
     headers['content-type'] ??= (hasOwnType ? undefined : target.headers['content-type']) ?? type;

@@ -4,8 +4,9 @@ import { readFiltered } from '../../manifest-schema/filters/filters.ts';
 import { parsePath } from '../../manifest-schema/path.ts';
 import type { Auth } from '../../manifest-schema/types.ts';
 import { messageOf, TargetError } from '../../runner/errors/target-error.ts';
-import { fieldsOf, textIn } from '../../runner/values/values.ts';
-import { urlOn } from '../addresses.ts';
+import { TimedOut } from '../../runner/process/cancellation.ts';
+import { fieldsOf, forEachString, textIn } from '../../runner/values/values.ts';
+import { isOn, urlOn } from '../addresses.ts';
 import type { Target } from '../environment.ts';
 import type { Secrets } from '../secrets.ts';
 import type { HttpRequest, HttpResponse } from './client.ts';
@@ -22,9 +23,8 @@ export interface Credentials {
   cookies?: Cookies;
 }
 
-/** The header in which a target's auth travels. */
-export const authHeaderOf = (auth: Auth) =>
-  auth.type !== 'login' ? 'authorization' : auth.token ? (auth.header?.toLowerCase() ?? 'authorization') : 'cookie';
+/** The header that a target's auth sets. */
+export const authHeaderOf = (auth: Auth) => (auth.type === 'login' && auth.header?.toLowerCase()) || 'authorization';
 
 export class Login {
   #credentials?: Promise<Credentials>;
@@ -39,11 +39,18 @@ export class Login {
   /** Only an outage is tried again. Sending wrong credentials again could lock the account. */
   get(): Promise<Credentials> {
     this.#credentials ??= this.#logIn().catch((error) => {
-      if (error instanceof TargetError && error.type === 'login') throw error;
-      this.#credentials = undefined;
-      throw error instanceof TargetError ? error : this.#failure('outage', messageOf(error));
+      const failure = this.#explained(error);
+      if (failure.type === 'outage') this.#credentials = undefined;
+      throw failure;
     });
     return this.#credentials;
+  }
+
+  #explained(error: unknown): TargetError {
+    if (!(error instanceof TargetError))
+      return this.#failure(error instanceof TimedOut ? 'outage' : 'login', messageOf(error));
+    // A test that expects no connection must not pass on its login's. The message stays, so an outage prints once.
+    return error.type === 'network' ? new TargetError('outage', error.message, error.code) : error;
   }
 
   #failure = (type: 'login' | 'outage', why: string) =>
@@ -51,13 +58,14 @@ export class Login {
 
   async #logIn(): Promise<Credentials> {
     const { auth, secrets } = this;
-    const request = this.#request();
-    const response = await this.send(request);
     const path = auth.token === undefined ? undefined : parsePath(auth.token);
-    const { subject } = await subjectOf(response, path ? [path.field] : []);
+    const request = this.#request();
+    // Any other token is in the login's own answer, which may be a redirect with the token in its Location.
+    request.followRedirects = !path || ['cookies', 'url', 'redirects'].includes(path.field);
+    const response = await this.send(request);
+    const { subject } = await subjectOf(response, path ? [path.field, ...path.filterFields] : []);
     const { status, body, text } = subject;
     const call = `${request.method} ${request.url.pathname}`;
-    // An unfollowed redirect is how a login that sets a token in its Location answers.
     if (status >= 400) {
       const { error_description: description, message, detail, error } = fieldsOf(body);
       const said = [description, message, detail, error].map(textIn).find((one) => one && one.length < 500);
@@ -66,23 +74,18 @@ export class Login {
         `${call} answered ${status}${said ? ` (${said})` : ''}`,
       );
     }
-    if (!path) {
-      const { cookies = new Cookies() } = request;
-      const kept = await cookies.all();
-      for (const { value } of kept) if (value.length >= 8) secrets.add(value);
-      // A form that refuses a password answers 200 too, and often sets a session's cookie.
-      if (await asksForPassword(response, text))
-        throw this.#failure('login', `${call} led to a page that asks for a password`);
-      if (kept.length === 0)
-        throw this.#failure('login', `${call} set no cookie; if it gives a token, say where with "token"`);
-      return { cookies };
-    }
+    // A form that refuses a password answers 200 too, and often sets a session's cookie.
+    if (request.followRedirects && (await asksForPassword(response, text)))
+      throw this.#failure('login', `${call} led to a page that asks for a password`);
+    const unusable = (why: string) => {
+      // The answer probably holds a token, somewhere else than was said, and --show-http prints it.
+      forEachString(body ?? text, (value) => /^(?=.*\d)\S{12,}$/.test(value.trim()) && secrets.add(value));
+      return this.#failure('login', `${call} ${why}`);
+    };
+    if (!path) return { cookies: await this.#sessionOf(request, unusable) };
     const { value: token, absence } = readFiltered(path, subject, fillLiterals);
     if (typeof token !== 'string' || token.trim() === '')
-      throw this.#failure(
-        'login',
-        `${call} gave no token at ${auth.token}: ${absence?.() ?? 'it is empty, or not text'}`,
-      );
+      throw unusable(`answered ${status} with no token at ${auth.token}: ${absence?.() ?? 'it is empty, or not text'}`);
     secrets.add(token);
     secrets.add(token.replace(/^Bearer +/i, ''));
     const header = authHeaderOf(auth);
@@ -90,16 +93,31 @@ export class Login {
     return { headers: { [header]: `${prefix}${/[A-Za-z\d]$/.test(prefix) ? ' ' : ''}${token.trim()}` } };
   }
 
+  /** Without a cookie that the target gets, its tests would run as a stranger, and those of refusals would pass. */
+  async #sessionOf({ cookies: jar = new Cookies() }: HttpRequest, unusable: (why: string) => Error): Promise<Cookies> {
+    const { origin } = new URL(this.target.url);
+    // Where the login led back from another port of the same host, the target's cookies were kept apart.
+    const apart = jar.isolatedFor(origin);
+    const cookies = apart.isEmpty ? jar : apart;
+    const kept = await cookies.all();
+    for (const { value } of kept) if (value.length >= 8) this.secrets.add(value);
+    for (const { path } of kept) if (await cookies.headerFor(new URL(origin + (path ?? '/')))) return cookies;
+    throw unusable(
+      kept.length === 0
+        ? 'set no cookie; if it gives a token, say where with "token"'
+        : `set no cookie that may be sent to ${origin}; see their Domain and Secure`,
+    );
+  }
+
   #request(): HttpRequest {
     const { method = 'POST', path, url, headers, ...content } = this.auth.request;
     const body = plainBody(content);
+    const address = url ? new URL(url) : urlOn(this.target, path);
     // Another origin gets the target's TLS settings, and none of its headers.
-    const target = { ...this.target, auth: undefined, ...(url && { headers: {} }) };
+    const target = { ...this.target, auth: undefined, ...(!isOn(this.target, address) && { headers: {} }) };
     return {
-      ...{ method: method.toUpperCase(), url: url ? new URL(url) : urlOn(target, path), target },
+      ...{ method: method.toUpperCase(), url: address, target },
       ...{ headers: headersFor(headers, body, target), body: body?.body, cookies: new Cookies() },
-      // A token is read from the login's own answer.
-      followRedirects: this.auth.token === undefined || this.auth.token.startsWith('cookies'),
     };
   }
 }

@@ -5,6 +5,9 @@ import { jsonIn, saysJson } from './body.ts';
 import { decode } from './charset.ts';
 import type { HttpResponse } from './client.ts';
 
+/** A cookie with no time left has ended at the earliest time, as in a browser. */
+const endAfter = (seconds: number) => new Date(seconds > 0 ? Math.min(Date.now() + seconds * 1000, 2.5e14) : 0);
+
 /** The cookies that the response sets, or a redirect before it. Of two with one name, the later counts. */
 async function cookiesOf({ headers, redirects }: HttpResponse): Promise<Fields> {
   const { Cookie } = await import('tough-cookie');
@@ -13,7 +16,7 @@ async function cookiesOf({ headers, redirects }: HttpResponse): Promise<Fields> 
     const cookie = Cookie.parse(line, { loose: true });
     if (!cookie) continue;
     const { key, value, httpOnly, secure, sameSite, path, domain, maxAge, expires } = cookie;
-    const end = typeof maxAge === 'number' ? new Date(Math.min(Date.now() + maxAge * 1000, 2.5e14)) : expires;
+    const end = typeof maxAge === 'number' ? endAfter(maxAge) : expires;
     const attributes = {
       sameSite: sameSite?.replace(/^./, (first) => first.toUpperCase()),
       ...{ path, domain, expires: end instanceof Date ? end.toISOString() : undefined },

@@ -90,6 +90,8 @@ export class SignIns {
       keep: async () => {},
     };
     try {
+      const cookies = await run.http.loginCookies(target);
+      if (cookies) await restoreCookies(session.page, cookies);
       const fault = await perform(steps, browser, 0);
       if (session.chromium.ended.reason && !isLastTry) return await this.#signIn(target, steps, true);
       const state = await inTime(fault ? 1000 : SAVE_MS, saveState(session.page)).catch(() => undefined);

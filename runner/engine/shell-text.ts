@@ -1,6 +1,7 @@
 import { unescape as percentDecode } from 'node:querystring';
 import type { Environment } from '../../environments/environment.ts';
 import type { HttpRequest } from '../../environments/http/client.ts';
+import { withoutBoundary } from '../../environments/http/encode.ts';
 import type { HttpSpec } from '../../kinds/http/definition.ts';
 import { type Placeholder, placeholdersIn } from '../../manifest-schema/placeholders.ts';
 import { isSensitiveName } from '../../manifest-schema/secret-names.ts';
@@ -56,10 +57,17 @@ export function curlFor(request: HttpRequest, redactor: Redactor, { targets }: E
   else if (method !== (body === undefined ? 'GET' : 'POST')) words.push('--request', shellWord(method));
   const { curl: fields = body === undefined ? [] : [['--data-raw', String(body)]] } = request.withFiles ?? {};
   // With --form, curl writes a boundary of its own.
-  const isCurls = (name: string) => name === 'content-type' && fields[0]?.[0]?.startsWith('--form');
-  for (const [name, value] of Object.entries(sentHeaders).filter(([name]) => !isCurls(name)))
+  const type = fields[0]?.[0]?.startsWith('--form') && sentHeaders['content-type'];
+  const headers = type ? { ...sentHeaders, 'content-type': withoutBoundary(type) } : sentHeaders;
+  for (const [name, value] of Object.entries(headers))
     words.push('--header', word(value === '' ? `${name};` : `${name}: ${hideHeader(name, value)}`));
-  for (const [flag = '', value = ''] of fields)
-    words.push(flag, word(hide(value, [content.body, content.form, content.multipart])));
+  for (const [flag = '', value = ''] of fields) {
+    // A file's path is no secret, whatever its field is called.
+    const pieces = flag === '--form' ? value.split(/(?<=^[^=]*=)(?=@)/) : [value];
+    words.push(
+      flag,
+      word(pieces.map((piece) => hide(piece, [content.body, content.form, content.multipart])).join('')),
+    );
+  }
   return [...words, word(hide(url.origin + url.pathname + url.search, [address, path, query]))].join(' ');
 }
