@@ -3,7 +3,7 @@ import { checkPath } from '../manifest-schema/assertion-rules.ts';
 import { secretsIn } from '../manifest-schema/in-text/secrets-in.ts';
 import { isSensitiveName, isSensitiveNames } from '../manifest-schema/secret-names.ts';
 import type { Auth } from '../manifest-schema/types.ts';
-import { forEachString } from '../runner/values/values.ts';
+import { forEachString, withDigits } from '../runner/values/values.ts';
 import { responseFields } from './http/subject.ts';
 import type { Resolver } from './resolver.ts';
 import type { TargetReader } from './target-reader.ts';
@@ -25,7 +25,8 @@ const isSignInField = (name: string) =>
 /** Keeps the values that are sent under a secret's name. Returns whether there are some, and all are empty. */
 export function keepNamedSecrets(fields: unknown, resolver: Resolver): boolean {
   const named: string[] = [];
-  forEachString(fields, (text, segments) => {
+  // A PIN may be written as a number.
+  forEachString(withDigits(fields), (text, segments) => {
     const names = segments.filter((name) => typeof name === 'string');
     const isNamed = isSensitiveNames(names, 'request') || isSignInField(names.at(-1) ?? '');
     if (isNamed) named.push(text);

@@ -1,4 +1,16 @@
-import type { Cookie, CookieJar } from 'tough-cookie';
+import type { CookieJar } from 'tough-cookie';
+
+/** The library's cookie. It is declared here because the package does not ship that library's types. */
+interface StoredCookie {
+  key: string;
+  value: string;
+  domain: string | null;
+  path: string | null;
+  hostOnly: boolean | null;
+  httpOnly: boolean;
+  secure: boolean;
+  sameSite: string | undefined;
+}
 
 /** One test's cookies. Most tests never send one, so the jar library is loaded only when one has to be sent. */
 export class Cookies {
@@ -37,7 +49,7 @@ export class Cookies {
   }
 
   /** Those that have not expired. */
-  async all(): Promise<Cookie[]> {
+  async all(): Promise<StoredCookie[]> {
     return (await (await this.#filledJar()).store.getAllCookies()).filter((cookie) => cookie.TTL() > 0);
   }
 

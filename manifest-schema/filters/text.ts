@@ -1,5 +1,6 @@
 import { hash } from 'node:crypto';
 import { asText } from '../../runner/values/json.ts';
+import { limits, mebibytes } from '../../runner/values/limits.ts';
 import { decimalFrom, isNumeric } from '../../runner/values/numbers.ts';
 import { execPattern, patternProblem } from '../patterns.ts';
 import { defineFilter, refuse } from './definition.ts';
@@ -56,7 +57,13 @@ export const textFilters = {
     takes: 'text',
     params: ['old', 'new'],
     problem: (old) => (old === '' ? 'the text to replace is empty' : undefined),
-    apply: (text, old, fresh) => text.replaceAll(sought(old, text), () => fresh),
+    apply(text, old, fresh) {
+      const pieces = text.split(sought(old, text));
+      const isTooLong = text.length + (pieces.length - 1) * (fresh.length - old.length) > limits.responseBytes;
+      return isTooLong
+        ? refuse(`would give text past the limit of ${mebibytes(limits.responseBytes)}`)
+        : pieces.join(fresh);
+    },
   }),
   trim: onText((text) => text.trim()),
   lower: onText((text) => text.toLowerCase()),

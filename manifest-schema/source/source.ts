@@ -73,7 +73,11 @@ export class Source {
     } catch (error) {
       throw new InvalidInput(await this.#syntaxProblems(error));
     }
-    const { documents, hasRawScalars, cutValues } = yaml;
+    const { documents, hasRawScalars, cutValues, foldedLines } = yaml;
+    if (foldedLines.length > 0) {
+      const message = 'this would be read as a part of the assertion before it; start it with a dash';
+      throw new InvalidInput(foldedLines.map((offset) => ({ ...this.#placeAt(offset), message })));
+    }
     if (cutValues.length > 0) {
       const message = 'an unquoted # starts a comment; quote the whole value, or put a space after the # if it is one';
       throw new InvalidInput(cutValues.map((offset) => ({ ...this.#placeAt(offset), message })));

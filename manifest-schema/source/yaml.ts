@@ -39,7 +39,7 @@ export function yamlEvents(text: string) {
 }
 
 /** Every document in the text. Throws at the first syntax error. */
-export function parseYaml(text: string): { documents: unknown[]; hasRawScalars: boolean; cutValues: number[] } {
+export function parseYaml(text: string) {
   let hasRawScalars = false;
   const keepSource = (tag: ScalarTagDefinition, read: (source: string) => unknown): ScalarTagDefinition => ({
     ...tag,
@@ -70,6 +70,7 @@ export function parseYaml(text: string): { documents: unknown[]; hasRawScalars: 
   return {
     documents: orders.size > 0 ? documents.map(ordered) : documents,
     hasRawScalars,
+    foldedLines: / not[A-Z]/.test(text) ? linesWithoutDash(text) : [],
     cutValues: /[ \t]#\w/.test(text) ? [...valuesCutByComments(text, events), ...linesCutByComments(text, events)] : [],
   };
 }
@@ -103,6 +104,13 @@ function linesCutByComments(text: string, events: ReturnType<typeof yamlEvents>)
     // After a value, a wider gap sets off a comment.
     return found && (gap.length === 1 || !found[0].endsWith(' ')) ? comment.lastIndex : [];
   });
+}
+
+/** Where an assertion lacks its dash, so that YAML reads it as the rest of the value on the line before. */
+function linesWithoutDash(text: string): number[] {
+  const folded =
+    /^ *- [^\s"'{][^\n:]* not[A-Z]\w+ (?![^\n]*: )[^\n]*\n +(?=[a-z][^\n:]* (?:equals|contains|exists|missing|not[A-Z]\w+|at[LM]\w+|\w+Than)\b)/gm;
+  return Array.from(text.matchAll(folded), (match) => match.index + match[0].length);
 }
 
 function integerFrom(source: string) {

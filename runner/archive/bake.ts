@@ -9,7 +9,7 @@ import { credentialIn, looksRandom } from '../../manifest-schema/credentials.ts'
 import { secretsIn } from '../../manifest-schema/in-text/secrets-in.ts';
 import type { Finding } from '../../manifest-schema/problems.ts';
 import type { EnvironmentFile, PathSegments } from '../../manifest-schema/types.ts';
-import { forEachString, mapChildren } from '../values/values.ts';
+import { forEachString, mapChildren, withDigits } from '../values/values.ts';
 
 const mapStrings = (
   value: unknown,
@@ -46,7 +46,7 @@ export async function literalSecrets(description: EnvironmentFile, registry: Reg
     });
   const mayBeSecret =
     /^(secrets|password|token|clientSecret|request|params|headers|url|tokenUrl|signIn|tls|healthCheck|view|vars)$/;
-  forEachString(description, (text, segments) => {
+  forEachString(withDigits(description), (text, segments) => {
     const secretFields = [...webhooks, ...(typeAt(segments)?.secretFields ?? [])];
     const isSuspect =
       segments.some((key) => mayBeSecret.test(String(key)) || secretFields.includes(String(key))) ||

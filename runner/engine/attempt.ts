@@ -11,7 +11,7 @@ import { NotCaptured, TestScope } from './test-scope.ts';
 
 /** How long a write, a clean-up step and closing a page may go on once the run has been interrupted. */
 const graceMs = 3000;
-/** What a fixture made is often slow to remove, and nothing else is left to wait for. */
+/** What a fixture makes is often slow to make and to remove, and all its tests depend on it. */
 const fixtureGraceMs = 10_000;
 const notRun: StepOutcome = { verdict: 'skipped', durationMs: 0, judgements: [] };
 
@@ -67,7 +67,9 @@ async function runInOrder(scope: TestScope, outcomes: StepOutcome[], limit: Canc
       const run = new StepRun(step, scope);
       // Only its answer says what a write has made, and so what there is to clean up.
       const mayFinish = hasCleanUp && !limit.reason && !isStepRepeatable(step);
-      outcomes.push(await (mayFinish ? withGrace(run, limit, graceMs) : run.run(limit)));
+      outcomes.push(
+        await (mayFinish ? withGrace(run, limit, isCleanedUpLater ? fixtureGraceMs : graceMs) : run.run(limit)),
+      );
     }
   }
   return limit.reason;

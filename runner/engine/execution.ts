@@ -95,7 +95,7 @@ export class Run {
         (job) => ('fixture' in job ? this.#setUp(job) : this.#work(job)),
       );
     } finally {
-      uncleaned.push(...(await this.#fixtures.cleanUp()));
+      uncleaned.push(...(await this.#fixtures.cleanUp((message) => onWarning?.(message))));
       clearTimeout(timer);
       signal?.removeEventListener('abort', onAbort);
       await this.#runState.close();

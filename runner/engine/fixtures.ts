@@ -1,6 +1,7 @@
 /** The fixtures of one run: each is set up once, before its tests, and cleaned up at the end. */
 
-import type { Fixture, TestResult } from '../../manifest-schema/types.ts';
+import type { Fixture, StepResult, TestResult } from '../../manifest-schema/types.ts';
+import { messageOf } from '../errors/target-error.ts';
 import { cleanUp, runSteps } from './attempt.ts';
 import { blankResult } from './blank-result.ts';
 import { type Room, wholeRoom } from './budget.ts';
@@ -21,10 +22,16 @@ export interface FixtureJob {
   failure?: TestResult;
 }
 
+interface Started {
+  fixture: Fixture;
+  scope: TestScope;
+  outcome: Outcome;
+}
+
 export class Fixtures {
   readonly #jobs = new Map<Fixture, FixtureJob>();
-  /** Those that may have made something, in the order in which they ended. */
-  readonly #toClean: { fixture: Fixture; scope: TestScope; mayHaveMade: boolean; wasGreen: boolean }[] = [];
+  /** In the order in which they ended. */
+  readonly #started: Started[] = [];
 
   constructor(
     readonly runState: RunState,
@@ -69,8 +76,7 @@ export class Fixtures {
       // No result records a fixture that passes, so nothing else would learn what its responses call a secret.
       for (const { subject } of outcome.steps)
         for (const secret of namedSecrets(subject, new Set())) scope.keepSecret(secret);
-      const wasGreen = decisiveStep(outcome).verdict === 'passed';
-      this.#toClean.push({ fixture, scope, wasGreen, mayHaveMade: !outcome.steps[0]?.wasNotSent });
+      this.#started.push({ fixture, scope, outcome });
     }
     if (decisiveStep(outcome).verdict === 'passed') return;
     job.failure = this.#resultOf(plan, outcome, `the fixture "${fixture.name}" failed`);
@@ -92,20 +98,31 @@ export class Fixtures {
     if (room === wholeRoom) result.evidence = evidence;
   }
 
-  /** Cleans up, the last fixture first. Gives a line for each step that failed. */
-  async cleanUp(): Promise<string[]> {
+  /** Cleans up, the last fixture first. Gives a line for each step that failed. Never rejects. */
+  async cleanUp(warn: (message: string) => void): Promise<string[]> {
     const failures: string[] = [];
-    for (const { fixture, scope, mayHaveMade, wasGreen } of this.#toClean.splice(0).reverse()) {
-      if (fixture.cleanUp && mayHaveMade) scope.plan = { ...scope.plan, test: fixture.cleanUp };
-      const outcome = await cleanUp(scope, scope.plan.test === fixture.cleanUp, wasGreen);
-      const { steps = [] } = outcome ? this.#resultOf(scope.plan, outcome, '') : {};
-      for (const { index, name, message } of steps)
-        if (message)
-          failures.push(
-            `the clean-up of the fixture "${fixture.name}" failed at step ${index + 1} (${name}): ${message}`,
-          );
+    for (const started of this.#started.splice(0).reverse()) {
+      const lead = `the clean-up of the fixture "${started.fixture.name}"`;
+      try {
+        for (const { index, name, message, verdict } of await this.#cleanUpOne(started)) {
+          if (message) failures.push(`${lead} failed at step ${index + 1} (${name}): ${message}`);
+          else if (verdict === 'skipped' && decisiveStep(started.outcome).verdict === 'error')
+            warn(
+              `${lead} left out step ${index + 1}, for want of an answer to the fixture; what that made may still be there`,
+            );
+        }
+      } catch (error) {
+        failures.push(`${lead} failed: ${messageOf(error)}`);
+      }
     }
     return failures;
+  }
+
+  async #cleanUpOne({ fixture, scope, outcome: setUp }: Started): Promise<StepResult[]> {
+    const test = setUp.steps[0]?.wasNotSent ? undefined : fixture.cleanUp;
+    if (test) scope.plan = { ...scope.plan, test };
+    const outcome = await cleanUp(scope, test !== undefined, decisiveStep(setUp).verdict === 'passed');
+    return (outcome && this.#resultOf(scope.plan, outcome, '').steps) ?? [];
   }
 
   #resultOf({ test }: TestPlan, outcome: Outcome, lead: string): TestResult {

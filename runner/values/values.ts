@@ -75,6 +75,10 @@ export const withValueAt = <T>(whole: T, [first, ...rest]: readonly (string | nu
     ? value
     : mapChildren(whole, (child, key) => (key === first ? withValueAt(child, rest, value) : child))) as T;
 
+/** The same value with each number as text. */
+export const withDigits = (value: unknown): unknown =>
+  isNumeric(value) ? String(value) : mapChildren(value, withDigits);
+
 type Visit = (text: string, segments: (string | number)[]) => void;
 
 /** Calls `visit` with each string in a value. The `segments` array is reused: copy it to keep it. */

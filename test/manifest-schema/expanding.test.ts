@@ -163,13 +163,13 @@ describe('limits', () => {
   const use = (name, x: unknown = '${with.x}') => ({ use: name, with: { x } });
   it.each([
     ['many steps', chain(14, (name) => [use(name), use(name)]), /limit of 10000 steps/],
-    ['steps that double', chain(40, (name) => [use(name), use(name)]), /limit of 128 MiB/],
-    ['a text that doubles', chain(60, (name) => [use(name, '${with.x}${with.x}')]), /limit of 128 MiB/],
-    ['a list that doubles', chain(60, (name) => [use(name, ['${with.x}', '${with.x}'])]), /limit of 128 MiB/],
+    ['steps that double', chain(40, (name) => [use(name), use(name)]), /past the limit of \d+ MiB/],
+    ['a text that doubles', chain(60, (name) => [use(name, '${with.x}${with.x}')]), /past the limit of \d+ MiB/],
+    ['a list that doubles', chain(60, (name) => [use(name, ['${with.x}', '${with.x}'])]), /past the limit of \d+ MiB/],
     [
       'filters',
       chain(9, (name) => [use(name, `\${with.x | replace("a", "${'a'.repeat(1000)}")}`)]),
-      /limit of 128 MiB/,
+      /past the limit of \d+ MiB/,
     ],
     ['deep nesting', chain(150, (name) => [use(name)]), /limit of 100 levels/],
   ])('refuses %s, with the place', async (_, routines, message) => {
