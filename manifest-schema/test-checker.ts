@@ -55,6 +55,7 @@ export class TestChecker {
       // The rules assume a well-formed test. On a malformed one, keep what they found before throwing.
       if (malformed.length === 0) throw error;
     }
+    if (rules.findings.all.length + rules.schemas.length === 0) return;
     for (const broken of rules.findings.all.splice(0))
       if (!malformed.some((known) => explains(known, broken))) this.problems.add(origin, broken);
     for (const found of rules.schemas.splice(0))

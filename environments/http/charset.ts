@@ -1,3 +1,4 @@
+import { andThen } from '../../manifest-schema/operators.ts';
 import type { RawResponse } from './route.ts';
 
 const utf8 = new TextDecoder('utf-8', { fatal: true });
@@ -5,8 +6,12 @@ const utf8 = new TextDecoder('utf-8', { fatal: true });
 export type Decoded = { text: string; problem?: undefined } | { text?: undefined; problem: string };
 
 /** Invalid bytes are reported, not replaced: replacing them would make different bodies compare equal. */
-export async function decode(response: RawResponse): Promise<Decoded> {
-  const charset = declaredCharset(response) ?? knownCharset(await charsetInMarkup(response)) ?? 'utf-8';
+export function decode(response: RawResponse): Decoded | Promise<Decoded> {
+  const declared = declaredCharset(response) ?? charsetInMarkup(response);
+  return andThen(declared, (label) => decodeAs(knownCharset(label) ?? 'utf-8', response));
+}
+
+function decodeAs(charset: string, response: RawResponse): Decoded {
   try {
     if (charset === 'utf-8') return { text: utf8.decode(response.body) };
     return { text: read(response.body, new TextDecoder(charset, { fatal: true })) };
@@ -38,12 +43,12 @@ function knownCharset(label?: string): string | undefined {
 }
 
 /** The charset in a `<meta>` or an XML declaration. The HTML standard looks only at the first 1024 bytes. */
-async function charsetInMarkup({ body, headers }: RawResponse): Promise<string | undefined> {
+function charsetInMarkup({ body, headers }: RawResponse): Promise<string | undefined> | undefined {
   const markup = /^[^;]*[/+](html|xml)\s*([;,]|$)/i.exec(String(headers['content-type'] ?? 'text/html'))?.[1];
   if (!markup) return undefined;
   // In XML, a <meta> is only content.
   const head = body.subarray(0, Math.min(1024, /xml/i.test(markup) ? body.indexOf('>') + 1 : body.length));
   // Skip loading the sniffer when the document declares UTF-8 or nothing. A NUL byte may mean UTF-16.
   if (!/(charset|encoding)(?!=["']?utf-8)|\0/i.test(head.toString('latin1'))) return undefined;
-  return (await import('encoding-sniffer/sniffer')).getEncoding(head, { defaultEncoding: 'utf-8' });
+  return import('encoding-sniffer/sniffer').then(({ getEncoding }) => getEncoding(head, { defaultEncoding: 'utf-8' }));
 }

@@ -175,7 +175,7 @@ export const responseTooLarge = () => new Error(`the response is past the limit 
 function readHeaders(raw: Buffer[]): ResponseHeaders {
   const headers: ResponseHeaders = {};
   for (let index = 0; index < raw.length; index += 2) {
-    const name = (raw[index] as Buffer).toString('latin1').toLowerCase();
+    const name = (raw[index] as Buffer).toString().toLowerCase();
     const value = (raw[index + 1] as Buffer).toString();
     const earlier = Object.hasOwn(headers, name) ? headers[name] : undefined;
     if (name === 'set-cookie') headers[name] = [...(earlier ?? []), value];

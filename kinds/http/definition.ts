@@ -58,7 +58,7 @@ const methodOf = ({ method = 'GET' }: HttpSpec) => method.toUpperCase();
 
 /** The parts of a multipart body that are more than text. */
 const partsOf = ({ multipart }: HttpSpec) =>
-  Object.entries(multipart ?? {}).flatMap(([name, values]) =>
+  (multipart ? Object.entries(multipart) : []).flatMap(([name, values]) =>
     [values]
       .flat()
       .flatMap((part, index) =>

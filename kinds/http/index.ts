@@ -1,18 +1,20 @@
 import { Cookies } from '../../environments/http/cookies.ts';
+import { plainBody } from '../../environments/http/encode.ts';
 import { asksForPassword } from '../../environments/http/login-page.ts';
 import { subjectOf } from '../../environments/http/subject.ts';
 import { parsePath } from '../../manifest-schema/path.ts';
 import type { Assertion } from '../../manifest-schema/types.ts';
 import type { Fault, OpenKind } from '../kind.ts';
 import type { HttpSpec } from './definition.ts';
-import { requestFor } from './request.ts';
+import { bodyWithFiles, requestFor } from './request.ts';
 import type { HttpTarget } from './target.ts';
 
 const newCookies = () => new Cookies();
 
 export const open: OpenKind<HttpSpec, HttpTarget> = ({ http }) => ({
   async observe(spec, context) {
-    const request = await requestFor(spec, context);
+    const content = (spec.multipart ?? spec.bodyFile) ? await bodyWithFiles(spec, context) : plainBody(spec);
+    const request = requestFor(spec, content, context.target);
     const cookies = context.shared('cookies', newCookies);
     // While the flow has none, an anonymous step may be the one that signs it in.
     request.cookies = spec.anonymous && !cookies.isEmpty ? newCookies() : cookies;

@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import { urlOn } from '../../environments/addresses.ts';
+import type { Target } from '../../environments/environment.ts';
 import type { HttpRequest } from '../../environments/http/client.ts';
 import {
   type Body,
@@ -8,22 +9,17 @@ import {
   headersFor,
   multipartBody,
   type Part,
-  plainBody,
   typeOfFile,
 } from '../../environments/http/encode.ts';
 import type { StepContext } from '../kind.ts';
 import type { HttpSpec } from './definition.ts';
 
-type Context = Pick<StepContext, 'target' | 'file'>;
-
-export async function requestFor(spec: HttpSpec, context: Context): Promise<HttpRequest> {
-  const { target } = context;
+export function requestFor(spec: HttpSpec, content: Body | undefined, target: Target): HttpRequest {
   const url = spec.url === undefined ? urlOn(target, spec.path) : new URL(spec.url);
   // Spaces as %20, which every server reads; only some read + so outside a form.
   const query = spec.query && encodeFields(spec.query).replaceAll('+', '%20');
   if (query) url.search = url.search ? `${url.search}&${query}` : query;
 
-  const content = (spec.multipart ?? spec.bodyFile) ? await bodyWithFiles(spec, context) : plainBody(spec);
   const headers = headersFor(spec.headers, content, target);
   const { anonymous, followRedirects = true } = spec;
   const method = spec.method?.toUpperCase() ?? 'GET';
@@ -39,7 +35,7 @@ export async function requestFor(spec: HttpSpec, context: Context): Promise<Http
   };
 }
 
-async function bodyWithFiles({ bodyFile, multipart = {} }: HttpSpec, context: Context): Promise<Body> {
+export async function bodyWithFiles({ bodyFile, multipart = {} }: HttpSpec, context: StepContext): Promise<Body> {
   if (bodyFile) return fileBody(context.file(bodyFile));
   const parts = Object.entries(multipart).flatMap(([name, values]) =>
     [values].flat().map(async (part): Promise<Part> => {

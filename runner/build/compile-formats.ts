@@ -31,9 +31,17 @@ function portable({ keepsSpelling: _, sentAsTyped: __, ...node }: SchemaNode): S
   };
 }
 
+/** ajv copies parts of a schema into its code, and every start of the command reads that. */
+const withoutProse = (node: SchemaNode) =>
+  typeof node.description === 'string' ? { ...node, description: undefined } : node;
+
 /** `file` checks a whole document, and each of `parts` one of its definitions. */
 function compile(name: string, schema: object, parts: string[] = [], options: Options = {}): void {
-  const ajv = compilerFor(schema, { ...options, code: { source: true, esm: true } });
+  const ajv = compilerFor(rewrite(schema, withoutProse), {
+    ...options,
+    inlineRefs: false,
+    code: { source: true, esm: true },
+  });
   const exported = Object.fromEntries(parts.map((part) => [part, `file#/definitions/${part}`]));
   writeFileSync(`manifest-schema/compiled/${name}.js`, standalone(ajv, { file: 'file', ...exported }));
 }
@@ -46,8 +54,10 @@ function publish(name: string, schema: object): void {
 export function compileFormats(): void {
   mkdirSync('dist/schemas', { recursive: true });
   const { manifest, environment } = schemasOf(definitions);
-  compile('manifest', manifest, manifestParts);
-  compile('environment', environment);
+  // One module, so that what both formats have, such as a browser's steps, is in the bundle once.
+  const parts = [manifest, environment].map(({ definitions: own, ...file }) => ({ own, file }));
+  const inputs = { ...parts[0]?.own, ...parts[1]?.own, manifest: parts[0]?.file, environment: parts[1]?.file };
+  compile('inputs', { definitions: inputs }, [...manifestParts, 'manifest', 'environment']);
   compile('results', resultsSchema, [], { allErrors: false });
   compile('requests', { definitions: serverFormats }, Object.keys(serverFormats));
   const published = {

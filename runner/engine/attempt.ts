@@ -59,7 +59,7 @@ const isGreen = (outcomes: StepOutcome[]) => outcomes.every(({ verdict }) => ver
 /** Adds each step's outcome. Gives the reason if the limit was reached. */
 async function runInOrder(scope: TestScope, outcomes: StepOutcome[], limit: Cancellation, isCleanedUpLater: boolean) {
   const { steps } = scope.plan.test;
-  const hasCleanUp = isCleanedUpLater || steps.some(({ always }) => always);
+  const hasCleanUp = isCleanedUpLater || (steps.length > 1 && steps.some(({ always }) => always));
   for (const step of steps) {
     if (step.always) outcomes.push(await cleanUpStep(step, scope, isGreen(outcomes), graceMs));
     else if (!isGreen(outcomes)) outcomes.push(notRun);

@@ -25,6 +25,8 @@ export function blankResult(test: Test): TestResult {
 let clock = { ms: 0, text: '' };
 export function now(): string {
   const ms = Date.now();
-  if (ms !== clock.ms) clock = { ms, text: new Date(ms).toISOString() };
-  return clock.text;
+  // Formatting a date costs more than much of a test, so it is done once a second.
+  const second = ms - (ms % 1000);
+  if (second !== clock.ms) clock = { ms: second, text: new Date(second).toISOString().slice(0, -4) };
+  return `${clock.text}${String(ms % 1000).padStart(3, '0')}Z`;
 }

@@ -59,9 +59,13 @@ export class StepRun implements StepContext {
 
   get fieldsRead() {
     const fields: string[] = [];
-    const add = ({ field, filterFields }: Path) => fields.push(field, ...filterFields);
+    const { capture } = this.#step;
+    const add = ({ field, filterFields }: Path) => {
+      fields.push(field);
+      for (const other of filterFields) fields.push(other);
+    };
     for (const { path } of this.#filledAssertions ?? []) add(parsePath(path));
-    for (const path of Object.values(this.#step.capture ?? {})) add(parsePath(fillPath(path, this.#scope.lookup)));
+    for (const name in capture) add(parsePath(fillPath(capture[name] as string, this.#scope.lookup)));
     return fields;
   }
 

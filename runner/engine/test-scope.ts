@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { Secrets } from '../../environments/secrets.ts';
 import { targetLookup } from '../../environments/target-values.ts';
-import { fillLiterals, withFilters } from '../../manifest-schema/fill.ts';
+import { fillLiterals, type Lookup, withFilters } from '../../manifest-schema/fill.ts';
 import { type Derivation, readFiltered } from '../../manifest-schema/filters/filters.ts';
 import { parsePath } from '../../manifest-schema/path.ts';
 import { type Placeholder, placeholdersIn, placeholderText } from '../../manifest-schema/placeholders.ts';
@@ -32,6 +32,7 @@ export class TestScope implements TestValues {
   secrets: Secrets;
   readonly #resources: { key: string; resource: unknown; release?: (resource: never) => unknown }[] = [];
   #uuid?: string;
+  #lookup?: Lookup;
 
   constructor(
     public plan: TestPlan,
@@ -57,16 +58,22 @@ export class TestScope implements TestValues {
     return captured[key];
   }
 
-  readonly lookup = withFilters(
-    (placeholder: Placeholder): unknown => {
-      const scope = scopes.get(placeholder.scope);
-      if (!scope) return targetLookup(placeholder, this.runState.environment);
-      const value = scope.value?.(placeholder.key, this);
-      if (value === undefined) throw new NotCaptured(`${placeholderText(placeholder)} has no value`);
-      return value;
-    },
-    (output, derivation) => this.#keepDerived(output, derivation),
-  );
+  /** Made on demand, as most tests have no placeholder. */
+  get lookup(): Lookup {
+    this.#lookup ??= withFilters(
+      (placeholder) => this.#read(placeholder),
+      (output, derivation) => this.#keepDerived(output, derivation),
+    );
+    return this.#lookup;
+  }
+
+  #read(placeholder: Placeholder): unknown {
+    const scope = scopes.get(placeholder.scope);
+    if (!scope) return targetLookup(placeholder, this.runState.environment);
+    const value = scope.value?.(placeholder.key, this);
+    if (value === undefined) throw new NotCaptured(`${placeholderText(placeholder)} has no value`);
+    return value;
+  }
 
   shared<T>(key: string, create: () => T, release?: (resource: T) => unknown): T {
     const known = this.#resources.find((entry) => entry.key === key);

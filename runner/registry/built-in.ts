@@ -1,6 +1,5 @@
 import type { Registry } from '../../kinds/definition.ts';
-import { file as environment } from '../../manifest-schema/compiled/environment.js';
-import { browserStep, cases, file as manifest, step, test, use } from '../../manifest-schema/compiled/manifest.js';
+import * as validators from '../../manifest-schema/compiled/inputs.js';
 import { schemasOf } from '../../manifest-schema/formats/schemas.ts';
 import { definitions } from './definitions.ts';
 
@@ -8,5 +7,5 @@ import { definitions } from './definitions.ts';
 export const builtIn: Registry = {
   ...definitions,
   schemas: schemasOf(definitions),
-  validators: { manifest, test, step, browserStep, use, cases, environment },
+  validators: { ...validators },
 };

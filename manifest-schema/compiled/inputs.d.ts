@@ -2,7 +2,8 @@
 import type { ValidateFunction } from 'ajv';
 
 /** Checks a file but for its tests, which are checked one by one. */
-export const file: ValidateFunction;
+export const manifest: ValidateFunction;
+export const environment: ValidateFunction;
 export const test: ValidateFunction;
 export const step: ValidateFunction;
 export const browserStep: ValidateFunction;
