@@ -12,6 +12,8 @@ export interface Kind<Spec, T extends TargetBase = Target> {
   observe(spec: Spec, context: StepContext<T>): Promise<Observation>;
   /** Gathers what explains a step that did not pass, while the test's resources are still open. */
   explain?(context: StepContext<T>): Promise<Failure['page']>;
+  /** With `headed`, keeps what a failed step shows open for a person. Only the end of the run cuts it short. */
+  hold?(context: StepContext<T>): Promise<void>;
   close?(): Promise<void>;
 }
 
@@ -22,6 +24,10 @@ export interface RunContext {
   http: HttpClient;
   /** Whatever is added here is hidden in every output of the run. */
   secrets: Secrets;
+  /** A person watches the browser. */
+  headed?: boolean;
+  /** A test that does not pass is to leave a trace. */
+  trace?: boolean;
   /** Those that a sign-in may use. */
   routines: Manifest['routines'];
   /** Fires when the run is interrupted. */

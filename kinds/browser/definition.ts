@@ -1,5 +1,5 @@
 import { Choice, ListOf, ObjectOf, Optional, type Static, Whole } from '../../manifest-schema/formats/parts.ts';
-import { anonymousField, type CommonSpec } from '../../manifest-schema/formats/specs.ts';
+import { anonymousField, type CommonSpec, stepTimeoutField } from '../../manifest-schema/formats/specs.ts';
 import type { KindDefinition } from '../definition.ts';
 import type { HttpTarget } from '../http/target.ts';
 import {
@@ -16,6 +16,7 @@ import { stepsWeakening } from './weakening.ts';
 const pixels = Whole({ minimum: 1, maximum: 10_000 });
 const spec = ObjectOf({
   steps: ListOf(browserStepRef, undefined, { minItems: 1 }),
+  stepTimeoutMs: stepTimeoutField,
   viewport: Optional(ObjectOf({ width: pixels, height: pixels })),
   consoleErrors: Optional(Choice(['record', 'fail', 'ignore'], 'Default: record.')),
   failedRequests: Optional(
@@ -35,7 +36,11 @@ export const browserKind: KindDefinition<BrowserSpec, HttpTarget> = {
   load: () => import('./index.ts'),
   check: ({ steps }, findings) => checkSteps(steps, findings.at('steps')),
   repeatable: () => true,
-  filling: { steps: 'never', path: 'path', url: 'url', element: 'element' },
+  filling: { steps: 'never', path: 'path', url: 'url', element: 'element', to: 'element' },
+  files: ({ steps }) =>
+    steps.flatMap((step, index) =>
+      (definitionOf(step)?.files?.(step) ?? []).map(({ at, name }) => ({ at: ['steps', index, ...at], name })),
+    ),
   addresses: ({ steps }) => addressesIn(steps),
   ownSteps: ({ steps }) => steps.map((step) => ({ step, captures: 'as' in step ? step.as : undefined })),
   sharedSchemas: browserSchemas,

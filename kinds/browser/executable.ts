@@ -19,7 +19,7 @@ const commands = [
 export const NO_BROWSER = 'no browser was found: install Chromium, or name one in VERDICT_BROWSER';
 
 /** The browser to start. VERDICT_BROWSER is not checked, so that a wrong path gives an error and not a skip. */
-export function findBrowser(variables: Variables): string | undefined {
+export function findBrowser(variables: Variables, _headed = false): string | undefined {
   if (variables.VERDICT_BROWSER) return variables.VERDICT_BROWSER;
   return (
     onPath(variables).find(existsSync) ??

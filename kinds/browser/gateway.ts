@@ -55,6 +55,9 @@ export class Gateway {
     return [...this.#admitted.values()].map(({ target }) => target);
   }
 
+  /** Whether a mock answers a request, so that its failure is the test's own doing. */
+  isMocked = (_request: PageRequest) => false;
+
   failureOf = (request: PageRequest) =>
     this.#failures.get(request.url()) ?? request.failure()?.errorText ?? 'net::ERR_FAILED';
 

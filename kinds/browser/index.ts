@@ -1,8 +1,10 @@
 import { TargetError } from '../../runner/errors/target-error.ts';
+import type { HttpTarget } from '../http/target.ts';
 import type { Kind, Observation, OpenKind, RunContext, StepContext } from '../kind.ts';
 import type { BrowserSpec } from './definition.ts';
 import { gatherEvidence } from './evidence.ts';
 import { findBrowser, NO_BROWSER } from './executable.ts';
+import { holdOpen } from './headed.ts';
 import { Launcher } from './launch.ts';
 import { Pages } from './pages.ts';
 import { perform } from './perform.ts';
@@ -11,13 +13,14 @@ import type { PageSession } from './session.ts';
 import { SignInFailure, SignIns } from './sign-in.ts';
 import type { BrowserStepContext } from './step-context.ts';
 import { inTime, millisecondsSince } from './time.ts';
+import { recorderOf } from './trace/recorder.ts';
 
 /** How long a page is watched after its last step, when its console bears on the verdict. */
 const LATE_ERRORS_MS = 300;
 
 export const open: OpenKind<BrowserSpec> = (run) => {
-  const executable = findBrowser(run.environment.variables);
-  if (executable) return new BrowserKind(run, new Launcher(executable, run.environment.variables));
+  const executable = findBrowser(run.environment.variables, run.headed);
+  if (executable) return new BrowserKind(run, new Launcher(executable, run.environment.variables, run.headed));
   return { unavailable: NO_BROWSER, observe: () => Promise.reject(new TargetError('outage', NO_BROWSER)) };
 };
 
@@ -49,6 +52,8 @@ class BrowserKind implements Kind<BrowserSpec> {
     return evidence?.page;
   }
 
+  hold = (context: StepContext) => holdOpen(this.#pagesOf(context).all, this.run.cancellation);
+
   close = () => this.launcher.close();
 
   #pagesOf = (context: StepContext) =>
@@ -70,6 +75,8 @@ class BrowserKind implements Kind<BrowserSpec> {
       session: await pages.resume(context.target, spec.target !== undefined, visitor),
       context,
       cancellation,
+      stepTimeoutMs: spec.stepTimeoutMs ?? (context.target as HttpTarget).stepTimeoutMs,
+      afterStep: this.run.trace ? (result) => recorderOf(context).addStep(result, browser.session) : undefined,
       consoleErrors,
       serverErrors: failedRequests === 'fail' ? serverErrors : undefined,
       enter: async (target) => {

@@ -100,7 +100,7 @@ export class Launcher {
   /** Chromium's sandbox never works as root. For other users, the only way to know is to try. */
   #sandboxed = process.getuid?.() !== 0;
 
-  constructor(executable: string, variables: Variables) {
+  constructor(executable: string, variables: Variables, _headed = false) {
     this.#launch = () => {
       const chromium = new Chromium(executable, variables, this.#sandboxed);
       this.#launched.push(chromium);

@@ -56,7 +56,7 @@ export class Pages {
 
   async #switchTo(known: PageSession | undefined, { anonymous, cancellation }: PageRequest): Promise<PageSession> {
     const { viewport } = this;
-    const session = known ?? (await openSession(this.run, this.launcher, viewport));
+    const session = known ?? (await openSession(this.run, this.launcher, { viewport }));
     if (!known && cancellation.reason) {
       await session.close();
       throw cancellation.reason;

@@ -53,10 +53,12 @@ export async function perform(
       refuseServerErrors(browser);
       refuseConsoleErrors(browser);
       record(skipped ? 'skipped' : 'passed', skipped && `optional: ${skipped.message}`);
+      await browser.afterStep?.(results[index] as StepResult);
     } catch (error) {
       if (cancellation.reason) throw cancellation.reason;
       const fault = await faultOf(error, step, browser);
       record(fault.verdict, fault.message);
+      await browser.afterStep?.(results[index] as StepResult);
       return { ...fault, message: `${label}: ${fault.message}` };
     }
   }
@@ -65,8 +67,10 @@ export async function perform(
 /** Returns an optional step's failure. */
 async function performOne(step: BrowserStep, browser: BrowserStepContext): Promise<StepFailure | undefined> {
   const { session, cancellation } = browser;
-  const { perform, timeoutMs = STEP_MS } = definitionOf(step);
-  const timer = new StepTimer(session, cancellation, step.timeoutMs ?? timeoutMs, step.frame);
+  const { perform, timeoutMs: own = 0 } = definitionOf(step);
+  // A step that is slow by nature keeps its own default, unless the common one is longer still.
+  const timeoutMs = step.timeoutMs ?? Math.max(own, browser.stepTimeoutMs ?? STEP_MS);
+  const timer = new StepTimer(session, cancellation, timeoutMs, step.frame);
   if (changesThePage(step)) {
     // The answer stands until the next action, as a dialog may open some time after its click.
     session.log.acceptsDialogs = 'dialog' in step && step.dialog === 'accept';

@@ -16,9 +16,12 @@ export class ServerErrors {
   /** Each with the time at which to stop waiting for it. */
   readonly #unanswered = new Map<Request, number>();
 
-  constructor(page: Page) {
+  constructor(page: Page, isMocked: (request: Request) => boolean) {
     const counts = (request: Request) =>
-      this.origins.has(URL.parse(request.url())?.origin ?? '') && !isIcon(request) && !loadsThePage(request, page);
+      this.origins.has(URL.parse(request.url())?.origin ?? '') &&
+      !isIcon(request) &&
+      !isMocked(request) &&
+      !loadsThePage(request, page);
     // Listen on the context, which also sees popups and service workers.
     const context = page.context();
     context.on('request', (request) => {

@@ -1,4 +1,4 @@
-import type { BrowserContext, Page } from 'playwright-core';
+import type { BrowserContext, BrowserContextOptions, Page } from 'playwright-core';
 import { messageOf, TargetError } from '../../runner/errors/target-error.ts';
 import { Cancellation } from '../../runner/process/cancellation.ts';
 import type { RunContext } from '../kind.ts';
@@ -36,7 +36,7 @@ export class PageSession {
     readonly page: Page,
   ) {
     this.gateway = new Gateway(run, page, this.ended);
-    this.serverErrors = new ServerErrors(page);
+    this.serverErrors = new ServerErrors(page, this.gateway.isMocked);
     this.traffic = new Traffic(page, this.gateway.failureOf, () => this.serverErrors.forgetUnanswered());
     this.log = new PageLog(page, this.gateway.failureOf, (text) =>
       this.traffic.noteScriptError(`its console has ${text}`),
@@ -67,12 +67,16 @@ export class PageSession {
 }
 
 /** Opens a blank page. If the browser dies meanwhile, retries once: the test has done nothing yet. */
-export async function openSession(run: RunContext, launcher: Launcher, viewport?: Viewport): Promise<PageSession> {
+export async function openSession(
+  run: RunContext,
+  launcher: Launcher,
+  options: BrowserContextOptions = {},
+): Promise<PageSession> {
   for (let isLastTry = false; ; isLastTry = true) {
     const chromium = await launcher.running();
     const browser = await chromium.browser;
     const opening = async () => {
-      const context = await browser.newContext({ viewport, acceptDownloads: false });
+      const context = await browser.newContext({ ...options, acceptDownloads: false });
       return new PageSession(run, chromium, context, await context.newPage());
     };
     try {

@@ -82,6 +82,7 @@ export class SignIns {
       run,
       session,
       context: { target, secrets: run.secrets, captured: {}, fill: (step) => step },
+      stepTimeoutMs: (target as HttpTarget).stepTimeoutMs,
       cancellation: run.cancellation,
       consoleErrors: 'ignore',
       isSignIn: true,

@@ -1,4 +1,5 @@
 import type { Target } from '../../environments/environment.ts';
+import type { StepResult } from '../../manifest-schema/types.ts';
 import type { Cancellation } from '../../runner/process/cancellation.ts';
 import type { RunContext, StepContext } from '../kind.ts';
 import type { PageSession } from './session.ts';
@@ -8,7 +9,10 @@ export interface BrowserStepContext {
   run: RunContext;
   /** The page that steps work on. Entering a target may turn to another. */
   session: PageSession;
-  context: Pick<StepContext, 'target' | 'secrets' | 'captured' | 'call' | 'steps' | 'fill'>;
+  context: Pick<StepContext, 'target' | 'secrets' | 'captured' | 'call' | 'steps' | 'fill'> &
+    Partial<Pick<StepContext, 'file'>>;
+  /** The spec's, or else the target's. */
+  stepTimeoutMs?: number;
   cancellation: Cancellation;
   consoleErrors: 'record' | 'fail' | 'ignore';
   /** Hands over the 5xx answers that have come, in any page of the test. Without it they fail nothing. */
@@ -19,5 +23,7 @@ export interface BrowserStepContext {
   onTyping?(): void;
   /** Readies the page for a target that is about to be opened. Its time is not the step's. */
   enter(target: Target): Promise<void>;
+  /** Called as each step ends, whatever its verdict. Its time is not the step's. */
+  afterStep?(result: StepResult): Promise<void>;
   keep(name: string, png: Uint8Array): Promise<void>;
 }

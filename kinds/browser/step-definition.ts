@@ -9,6 +9,7 @@ import {
   type TProperties,
 } from '../../manifest-schema/formats/parts.ts';
 import type { Findings } from '../../manifest-schema/problems.ts';
+import type { PathSegments } from '../../manifest-schema/types.ts';
 import type { Address, SentValue } from '../definition.ts';
 import type { Word } from './describe.ts';
 import type { Element } from './element-format.ts';
@@ -33,6 +34,8 @@ export interface StepDefinition<Step> {
   address?(step: Step): Omit<Address, 'at'>;
   /** What it types or asks for, which may be a credential. */
   sends?(step: Step): SentValue;
+  /** The files of the manifest that it names. */
+  files?(step: Step): { at: PathSegments; name: string }[];
   /** An action that cannot change data. */
   onlyLooks?: boolean;
   /** Whether a review may give it another element. */

@@ -3,7 +3,7 @@ import { keepNamedSecrets } from '../../environments/read-auth.ts';
 import { isUse } from '../../manifest-schema/expand/routines.ts';
 import { expandPageSteps } from '../../manifest-schema/expand/unused-routines.ts';
 import { IfField, ListOf, ObjectOf, Optional, Text } from '../../manifest-schema/formats/parts.ts';
-import { type Use, useSchema } from '../../manifest-schema/formats/specs.ts';
+import { stepTimeoutField, type Use, useSchema } from '../../manifest-schema/formats/specs.ts';
 import { escapePlaceholders } from '../../manifest-schema/placeholders.ts';
 import {
   addressesIn,
@@ -18,6 +18,7 @@ import type { TargetDefinition } from '../definition.ts';
 export interface HttpTarget extends TargetBase {
   type: 'http';
   view?: string;
+  stepTimeoutMs?: number;
   /** Its placeholders are filled, but its routines are not expanded: a manifest has those. */
   signIn?: (BrowserStep | Use)[];
 }
@@ -30,6 +31,7 @@ export const httpTarget: TargetDefinition<HttpTarget> = {
   fields: ObjectOf({
     url: Text("The base URL; a test's path is appended to it."),
     view: Optional(Text('The path that a bare open step goes to.')),
+    stepTimeoutMs: stepTimeoutField,
     signIn: Optional(ListOf(stepOrUse, 'Steps run once a run; browser tests start signed in.', { minItems: 1 })),
   }),
   schemes: ['http', 'https'],

@@ -26,6 +26,7 @@ import {
   type CommonSpec,
   commonFields,
   pollField,
+  stepTimeoutField,
   useSchema,
   usesField,
 } from './specs.ts';
@@ -93,6 +94,7 @@ const defaults = ObjectOf({
   tags: Optional(ListOf(Name(), "Added to each test's own.")),
   requires,
   timeoutMs,
+  stepTimeoutMs: stepTimeoutField,
 });
 export type Defaults = Static<typeof defaults>;
 

@@ -91,6 +91,7 @@ const failure = OpenObjectOf({
       url: Quoted(),
       text: Quoted('The visible text.'),
       html: Quoted(),
+      aria: Optional(Quoted('The ARIA snapshot.')),
       console: ListOf(Quoted()),
       failedRequests: ListOf(Quoted()),
     }),

@@ -71,3 +71,5 @@ export const headersField = Optional(MapOf(Text(), 'Request headers.', { propert
 export const oneOrMore = Schema<string | string[]>({ type: ['string', 'number', 'boolean', 'array'], items: Text() });
 export const bodyField = Optional(Json('Text is sent as typed, anything else as JSON.'));
 export const formField = Optional(MapOf(oneOrMore, 'A URL-encoded form; a list repeats the name.'));
+
+export const stepTimeoutField = Optional(Milliseconds('How long each browser step may take, unless it says: 5000.'));

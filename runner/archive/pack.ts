@@ -29,7 +29,7 @@ import { isCode, lineOfSecretIn } from './secret-files.ts';
 import { scripts, supportFiles } from './templates.ts';
 
 /** The runner's dependencies that a run and the Status page need. */
-const runnerPackages = ['playwright-core', 'libsql'];
+const runnerPackages = ['playwright-core', 'axe-core', 'libsql'];
 
 /**
  * Writes an archive whole or not at all, and gives the variables that it reads and the files that it leaves out as

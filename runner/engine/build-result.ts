@@ -262,6 +262,7 @@ class ResultBuilder {
         url: redactor.text(page.url),
         text: redactor.text(page.text, room.pageText),
         html: redactor.text(page.html, room.markup),
+        aria: page.aria && redactor.text(page.aria, room.pageText),
         console: redactor.value(page.console, room.failedValue) as string[],
         failedRequests: redactor.value(page.failedRequests, room.failedValue) as string[],
       };

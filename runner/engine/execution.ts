@@ -55,6 +55,7 @@ export class Run {
       this.#cancellation,
       options.artifacts ?? '.verdict/artifacts',
     );
+    Object.assign(this.#runState, { headed: options.headed, trace: options.trace });
     if (options.onExchange) this.#runState.exchanges = new ExchangeLog();
     this.#runState.http.onExchange = this.#runState.exchanges?.add;
     this.#readiness = new Readiness(
@@ -72,7 +73,8 @@ export class Run {
 
   /** Fills in every job's result. Gives the reason if the run is incomplete. */
   async execute(jobs: Job[]): Promise<string | undefined> {
-    const { deadlineMs = 30 * 60_000, signal, concurrency, onWarning, onExchange } = this.options;
+    const { deadlineMs = 30 * 60_000, signal, headed, onWarning, onExchange } = this.options;
+    const concurrency = headed ? 1 : this.options.concurrency;
     const { secrets } = this.#runState;
     const interrupt = (why: string) => this.#cancellation.cancel(new Interrupted(why));
     const onAbort = () => interrupt(typeof signal?.reason === 'string' ? signal.reason : 'the run was interrupted');

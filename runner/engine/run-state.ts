@@ -18,6 +18,8 @@ export class RunState implements RunContext {
   readonly kinds = new Map<string, Kind<AnySpec>>();
   /** What each fixture that has started holds, by its name. */
   readonly fixtures = new Map<string, TestScope>();
+  headed?: boolean;
+  trace?: boolean;
   /** Only where they are to be shown. */
   exchanges?: ExchangeLog;
 

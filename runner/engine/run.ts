@@ -26,6 +26,10 @@ export interface RunOptions extends Selection, Pick<PlanOptions, 'targetNames'> 
   batch?: string;
   /** False skips browser tests. */
   browser?: boolean;
+  /** Shows the browser, runs one test at a time, and waits at a failure until its window is closed. */
+  headed?: boolean;
+  /** Keeps a Playwright trace and a picture of each step, for each browser test that does not pass. */
+  trace?: boolean;
   /** Lets targets' `setup`, `start` and `teardown` commands run. */
   allowCommands?: boolean;
   runId?: string;

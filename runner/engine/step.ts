@@ -132,6 +132,8 @@ export class StepRun implements StepContext {
     if (this.#poll) outcome.durationMs = Math.round(performance.now() - started);
     if (outcome.verdict !== 'passed' && !outcome.interrupted && this.#kind.explain)
       outcome.page = await this.#explain();
+    if (outcome.verdict !== 'passed' && !outcome.interrupted && this.#scope.runState.headed)
+      await this.#kind.hold?.(this).catch(() => {});
     outcome.call = this.call;
     outcome.request = this.request;
     outcome.http = this.http;

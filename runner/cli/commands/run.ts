@@ -43,7 +43,7 @@ import { outputsAmong, processContext, screen, stopSignal, warn } from '../outpu
 import { collectSooner, tuneCompilerFor } from '../start/v8.ts';
 
 /** The flags that are options of a run as they stand. */
-type EngineFlags = Pick<RunOptions, 'shard' | 'batch' | 'trigger' | 'revision' | 'artifacts' | 'verbose'>;
+type EngineFlags = Pick<RunOptions, 'shard' | 'batch' | 'trigger' | 'revision' | 'artifacts' | 'verbose' | 'headed'>;
 
 export interface RunFlags extends InputFlags, OutputFlags, RunningFlags, EngineFlags, NonNullable<Results['policy']> {
   key?: string[];
@@ -66,6 +66,7 @@ export interface RunFlags extends InputFlags, OutputFlags, RunningFlags, EngineF
 export function define(command: Command): void {
   addOutputFlags(addRunFlags(command))
     .optionsGroup('While you write tests:')
+    .option('--headed', 'show the browser, one test at a time, and keep it open at a failure')
     .option('--last-failed', 'only the tests that were red when they last ran here')
     .addOption(new Option('--watch', 'then run again each test that an edit changes').conflicts(['plan', 'shard']))
     .action(runCommand);

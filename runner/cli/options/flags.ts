@@ -41,7 +41,7 @@ export const addInputFlags = (command: Command) =>
     .addOption(envOption())
     .addOption(targetOption());
 
-export interface RunningFlags extends Pick<RunOptions, 'concurrency' | 'retries' | 'allowCommands'> {
+export interface RunningFlags extends Pick<RunOptions, 'concurrency' | 'retries' | 'allowCommands' | 'trace'> {
   deadline?: number;
   browser: boolean;
 }
@@ -54,6 +54,7 @@ export const addRunningFlags = (command: Command) =>
     .option('--deadline <duration>', 'stop a run after this long (default: 30m; for a gate 10m)', duration)
     .option('--retries <n>', 'further attempts at a test that does not pass', wholeNumber(0))
     .option('--no-browser', 'skip browser tests')
+    .option('--trace', 'keep a Playwright trace and a film of each browser test that does not pass')
     .option('--allow-commands', "run targets' setup, start and teardown commands");
 
 export const withExamples = (command: Command, ...examples: string[]) =>

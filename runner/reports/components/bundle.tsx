@@ -64,6 +64,7 @@ export function Bundle({ result, imageOf, diagnosis, children }: BundleProps) {
         <Details title="Console" value={failure?.page?.console.join('\n')} />
         <Details title="Failed requests" value={failure?.page?.failedRequests.join('\n')} />
         <Details title="Visible text" value={failure?.page && `${failure.page.url}\n\n${failure.page.text}`} />
+        <Details title="ARIA snapshot" value={failure?.page?.aria} />
         <Details title="Markup" value={failure?.page?.html} />
         <Details title={`${plural(holding.length, 'assertion')} held`} value={holding.map(assertionText).join('\n')} />
         <Details title="Files likely at fault" value={failure?.paths?.join('\n')} />
