@@ -1,7 +1,7 @@
 import type { Environment, Target, TargetBase } from '../environments/environment.ts';
 import type { HttpClient, HttpRequest } from '../environments/http/client.ts';
 import type { Secrets } from '../environments/secrets.ts';
-import type { Failure, InputFile, Manifest, StepResult } from '../manifest-schema/types.ts';
+import type { Evidence, Failure, InputFile, Manifest, StepResult } from '../manifest-schema/types.ts';
 import type { Cancellation } from '../runner/process/cancellation.ts';
 
 /** A kind turns specs into subjects. It opens once a run; the engine alone skips, times out, judges and redacts. */
@@ -66,6 +66,21 @@ export interface StepContext<T extends TargetBase = Target> {
   fill<Step extends object>(step: Step): Step;
   /** Keeps a PNG as evidence of this test. */
   attach(name: string, png: Uint8Array): Promise<{ path?: string; sha256: string }>;
+  /** For evidence that is kept only if the test does not pass. `write` is called when the run ends. */
+  attachOnFailure(write: (test: FailedTest) => Promise<Attachment[]>): void;
+}
+
+export interface Attachment extends Pick<Evidence, 'type' | 'name' | 'step'> {
+  bytes: Uint8Array;
+}
+
+export interface FailedTest {
+  key: string;
+  /** Already redacted. */
+  message: string;
+  secrets: Secrets;
+  /** Redacts a text, and shortens it. The engine cannot do that inside an attachment's bytes. */
+  hide(text: string): string;
 }
 
 export interface Observation {

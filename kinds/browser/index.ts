@@ -93,6 +93,7 @@ class BrowserKind implements Kind<BrowserSpec> {
       },
       keep: async (name, png) => void screenshots.push({ name, ...(await context.attach(name, png)) }),
     };
+    if (this.run.trace) recorderOf(context).watch(browser.session);
     let startedAt = performance.now();
     const judgesConsole =
       consoleErrors === 'fail' || spec.assertions?.some(({ path }) => path.includes('consoleErrors'));

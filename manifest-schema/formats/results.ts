@@ -45,8 +45,14 @@ const assertion = OpenObjectOf({
 export type AssertionResult = Static<typeof assertion>;
 
 const evidence = OpenObjectOf({
-  type: Constant('screenshot'),
+  type: Choice(['screenshot', 'trace']),
   name: Quoted(),
+  step: Optional(
+    OpenObjectOf(
+      { index: count, verdict: Choice(verdicts) },
+      { description: 'For a frame of the film: the browser step that it was taken after.' },
+    ),
+  ),
   path: Optional(Quoted('Where the run wrote it. A server never opens this.')),
   sha256: Quoted(undefined, { pattern: '^[0-9a-f]{64}$' }),
 });

@@ -48,10 +48,10 @@ export async function cleanUp(scope: TestScope, hasSteps: boolean, wasGreen: boo
   return hasSteps ? outcomeOf([...steps, { ...notRun, verdict: 'passed' }], scope) : undefined;
 }
 
-function outcomeOf(steps: StepOutcome[], { evidence, secrets }: TestScope): Outcome {
+function outcomeOf(steps: StepOutcome[], { evidence, onFailure, secrets }: TestScope): Outcome {
   const failing = steps.findIndex(({ verdict }) => verdict === 'failed' || verdict === 'error');
   const { durationMs } = steps.at(-1) as StepOutcome;
-  return { steps, decisive: failing < 0 ? steps.length - 1 : failing, durationMs, evidence, secrets };
+  return { steps, decisive: failing < 0 ? steps.length - 1 : failing, durationMs, evidence, onFailure, secrets };
 }
 
 const isGreen = (outcomes: StepOutcome[]) => outcomes.every(({ verdict }) => verdict === 'passed');

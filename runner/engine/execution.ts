@@ -13,6 +13,7 @@ import { attempt } from './attempt.ts';
 import { now } from './blank-result.ts';
 import { Budget } from './budget.ts';
 import { buildResult, type ResultOptions } from './build-result.ts';
+import { EvidenceFolder } from './evidence.ts';
 import { ExchangeLog } from './exchanges.ts';
 import { type FixtureJob, Fixtures } from './fixtures.ts';
 import { decisiveStep, Interrupted, type Outcome, stoppedBy } from './outcome.ts';
@@ -53,7 +54,7 @@ export class Run {
       environment,
       manifest.routines,
       this.#cancellation,
-      options.artifacts ?? '.verdict/artifacts',
+      new EvidenceFolder(options.artifacts ?? '.verdict/artifacts'),
     );
     Object.assign(this.#runState, { headed: options.headed, trace: options.trace });
     if (options.onExchange) this.#runState.exchanges = new ExchangeLog();
@@ -105,6 +106,7 @@ export class Run {
     }
     // One test may have seen a token before another made it known as one.
     for (const { result, secretsKnown } of jobs) if (secretsKnown < secrets.size) redactAgain(result, secrets);
+    await this.#runState.evidence.finish((message) => onWarning?.(message));
     for (const exchange of this.#runState.exchanges?.redacted(secrets) ?? []) onExchange?.(exchange);
 
     const [unready] = this.#unready.values();
@@ -231,6 +233,7 @@ export class Run {
   #buildResult({ plan, result }: Job, attempts: Outcome[]): void {
     const isRed = decisiveStep(attempts[0] as Outcome).verdict !== 'passed';
     this.#budget.spendOn(result, isRed, (room) => buildResult(result, plan.test, attempts, this.#resultOptions, room));
+    if (result.failure) this.#runState.evidence.noteFailure(result, attempts.at(result.flaky ? -2 : -1) as Outcome);
   }
 
   #announce(result: TestResult): void {

@@ -80,6 +80,7 @@ export class Fixtures {
     }
     if (decisiveStep(outcome).verdict === 'passed') return;
     job.failure = this.#resultOf(plan, outcome, `the fixture "${fixture.name}" failed`);
+    runState.evidence.noteFailure(job.failure, outcome);
   }
 
   /** Makes a test's result the error of a fixture that it needs. */

@@ -1,6 +1,6 @@
 import type { HttpRequest } from '../../environments/http/client.ts';
 import type { Secrets } from '../../environments/secrets.ts';
-import type { Blame, Fault } from '../../kinds/kind.ts';
+import type { Blame, Fault, StepContext } from '../../kinds/kind.ts';
 import type { Evidence, Failure, StepResult, Verdict } from '../../manifest-schema/types.ts';
 import type { Judgement } from '../assertions/judge.ts';
 import { messageOf, TargetError } from '../errors/target-error.ts';
@@ -34,6 +34,8 @@ export interface Outcome {
   decisive: number;
   durationMs: number;
   evidence: Evidence[];
+  /** What writes the evidence that is kept only of a failure. */
+  onFailure?: Parameters<StepContext['attachOnFailure']>[0][];
   secrets: Secrets;
 }
 

@@ -1,14 +1,11 @@
-import { writeFileSync } from 'node:fs';
-import { join } from 'node:path';
 import type { Environment } from '../../environments/environment.ts';
 import { HttpClient } from '../../environments/http/client.ts';
 import { Secrets } from '../../environments/secrets.ts';
 import type { KindDefinition } from '../../kinds/definition.ts';
 import type { Kind, RunContext } from '../../kinds/kind.ts';
-import { sha256 } from '../../manifest-schema/hash.ts';
-import type { AnySpec, Evidence } from '../../manifest-schema/types.ts';
-import { makeFolder } from '../files/folders.ts';
+import type { AnySpec } from '../../manifest-schema/types.ts';
 import type { Cancellation } from '../process/cancellation.ts';
+import type { EvidenceFolder } from './evidence.ts';
 import type { ExchangeLog } from './exchanges.ts';
 import type { TestScope } from './test-scope.ts';
 
@@ -28,7 +25,7 @@ export class RunState implements RunContext {
     readonly environment: Environment,
     readonly routines: RunContext['routines'],
     readonly cancellation: Cancellation,
-    readonly artifacts: string,
+    readonly evidence: EvidenceFolder,
   ) {
     this.secrets = new Secrets(environment.secrets);
     this.http = new HttpClient(environment, this.secrets);
@@ -41,15 +38,6 @@ export class RunState implements RunContext {
     } catch (error) {
       this.kinds.set(name, { observe: () => Promise.reject(error) });
     }
-  }
-
-  /** Names files by key and content, so that runs may share a folder and no name can hold a secret. */
-  keepScreenshot(key: string, name: string, png: Uint8Array): Evidence {
-    const hash = sha256(png);
-    const path = join(this.artifacts, `${key.replace(/[^\w-]+/g, '-').slice(0, 80)}-${hash.slice(0, 12)}.png`);
-    makeFolder(this.artifacts);
-    writeFileSync(path, png);
-    return { type: 'screenshot', name, path, sha256: hash };
   }
 
   async close(): Promise<void> {

@@ -107,9 +107,17 @@ export class StepRun implements StepContext {
   }
 
   async attach(name: string, png: Uint8Array) {
-    const evidence = this.#scope.runState.keepScreenshot(this.#scope.plan.test.key, name, png);
+    const evidence = this.#scope.runState.evidence.keep(this.#scope.plan.test.key, {
+      type: 'screenshot',
+      name,
+      bytes: png,
+    });
     this.#scope.evidence.push(evidence);
     return evidence;
+  }
+
+  attachOnFailure(write: Parameters<StepContext['attachOnFailure']>[0]): void {
+    this.#scope.onFailure = [...(this.#scope.onFailure ?? []), write];
   }
 
   /** Never rejects. `outer` stops it early: the flow's timeout, or the end of the run. */

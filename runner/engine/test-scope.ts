@@ -11,6 +11,7 @@ import type { Evidence, Step } from '../../manifest-schema/types.ts';
 import { asText } from '../values/json.ts';
 import { forEachString, isObject } from '../values/values.ts';
 import { replaceDerived } from './derived-secrets.ts';
+import type { Outcome } from './outcome.ts';
 import type { TestPlan } from './plan.ts';
 import { Redactor } from './redactor.ts';
 import type { RunState } from './run-state.ts';
@@ -28,6 +29,7 @@ export interface Captures {
 export class TestScope implements TestValues {
   readonly captured: Record<string, unknown> = {};
   readonly evidence: Evidence[] = [];
+  onFailure: Outcome['onFailure'];
   readonly startedAt = Date.now();
   secrets: Secrets;
   readonly #resources: { key: string; resource: unknown; release?: (resource: never) => unknown }[] = [];

@@ -18,7 +18,7 @@ import { isObject } from '../values/values.ts';
 const version = 1;
 
 /** All that a server decides of how a job is run. */
-export type JobOptions = Pick<RunOptions, 'runId' | 'retries' | 'verbose' | 'targetNames' | 'command'>;
+export type JobOptions = Pick<RunOptions, 'runId' | 'retries' | 'verbose' | 'trace' | 'targetNames' | 'command'>;
 
 const placeName = (test: Test, segments: PathSegments) => [test.key, ...segments].join(' ');
 
@@ -37,7 +37,7 @@ function locationsOf(test: Test): PathSegments[] {
 /** A job travels as text, since PostgreSQL's own JSON reorders keys and refuses NUL, and its driver rounds numbers. */
 export function jobText(manifest: Manifest, tests: Test[], options: JobOptions, redactor: Redactor): string {
   const { project, requirements, files } = manifest;
-  const { runId, retries, verbose, targetNames, command } = options;
+  const { runId, retries, verbose, trace, targetNames, command } = options;
   const all = withFixtures(tests);
   const quoted = (name: string, place?: SourcePlace) =>
     place ? [[name, { ...place, text: place.text && redactor.written(place.text) }]] : [];
@@ -47,7 +47,7 @@ export function jobText(manifest: Manifest, tests: Test[], options: JobOptions, 
   ]);
   const theirs = requirements && Object.fromEntries(tests.map(({ requirement: id }) => [id, requirements[id]]));
   return stringifyJson({
-    ...{ version, runId, retries, verbose, targetNames, files, command: command && redactor.written(command) },
+    ...{ version, runId, retries, verbose, trace, targetNames, files, command: command && redactor.written(command) },
     manifest: {
       ...{ project, requirements: theirs, tests: tests.map(({ written }) => written) },
       // The worker's own environment says which of these its sign-ins use.
@@ -65,7 +65,7 @@ export async function parseJob(text: string, registry: Registry): Promise<{ mani
   const { value: job, hasRawScalars } = parseRawJson(text, Infinity);
   if (!isObject(job) || job.version !== version)
     throw new InvalidInput('it is of another release of Verdict; give servers and workers the same one');
-  const { runId, retries, verbose, targetNames, command, files, places } = job;
+  const { runId, retries, verbose, trace, targetNames, command, files, places } = job;
   const placeNamed = (name: string) => (isObject(places) ? (places[name] as SourcePlace | undefined) : undefined);
   const readFile = readFromSent(job.inputs as SentFiles);
   const manifest = await assembleManifest([{ value: job.manifest, hasRawScalars }], registry, {
@@ -82,6 +82,7 @@ export async function parseJob(text: string, registry: Registry): Promise<{ mani
       runId: String(runId),
       retries: Number(retries ?? 0),
       verbose: verbose === true,
+      trace: trace === true,
       command: typeof command === 'string' ? command : undefined,
       targetNames: Array.isArray(targetNames) ? targetNames.map(String) : undefined,
     },

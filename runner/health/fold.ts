@@ -166,6 +166,7 @@ function addSkip(test: TestState, skip: LatestResult & { isGap?: boolean }): voi
 
 function latestOf(result: TestResult, { runId }: Results, arrival: Arrival): LatestResult {
   const { verdict, finishedAt, durationMs, specHash, message, flaky, failure, evidence } = result;
+  const shots = evidence?.filter(({ type, step }) => type === 'screenshot' && !step);
   return {
     at: storeTime(finishedAt, arrival),
     source: arrival.source,
@@ -177,7 +178,7 @@ function latestOf(result: TestResult, { runId }: Results, arrival: Arrival): Lat
     message: message && shortened(message, longestMessage),
     classification: failure?.classification,
     flaky,
-    screenshots: evidence?.length ? evidence.map(({ sha256 }) => sha256) : undefined,
+    screenshots: shots?.length ? shots.map(({ sha256 }) => sha256) : undefined,
   };
 }
 

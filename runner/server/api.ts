@@ -7,7 +7,7 @@
  *   GET  /api/overview                       Overview. Small: poll it, and fetch the status again when `version` changes
  *   GET  /api/status?SCOPE                   ProjectStatus
  *   GET  /api/result?runId=R&key=K           TestResult
- *   GET  /api/evidence/:sha256               a screenshot (PUT stores one that an imported run names)
+ *   GET  /api/evidence/:sha256               a screenshot or a trace (PUT stores one that an imported run names)
  *   GET  /api/health?SCOPE&maxAge=D          HealthReport
  *   GET  /api/runs?SCOPE&before=R&limit=N    RunSummary[], newest first; `before` is a runId
  *   GET  /api/runs/:id                       ActiveRun while it goes on, then its Results; with ?from=N, a page of them

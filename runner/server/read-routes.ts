@@ -68,9 +68,10 @@ export function readRoutes({ store, projects, fleet, token, authoring }: ServerS
     })
     .get('/api/evidence/:sha256{[0-9a-f]{64}}', async (context) => {
       const bytes = (await store.evidence(context.req.param('sha256'))) ?? notFound('no such evidence');
-      // Always serve as PNG, so that an imported file cannot run as HTML.
+      // Only ever as a picture or an archive, so that an imported file cannot run as HTML.
+      const isArchive = bytes.subarray(0, 2).toString() === 'PK';
       return context.body(new Uint8Array(bytes), 200, {
-        'content-type': 'image/png',
+        'content-type': isArchive ? 'application/zip' : 'image/png',
         'cache-control': 'private, max-age=86400',
       });
     })

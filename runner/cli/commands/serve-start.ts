@@ -59,7 +59,16 @@ export async function serve(paths: string[], flags: ServeFlags): Promise<void> {
     const server = await startServer({
       ...{ id, store, projects, host, port, token, publicBadge, parallelRuns, log, warn },
       allowedHosts: (flags.allowHost ?? []).map((name) => name.toLowerCase().replace(/:\d+$/, '')),
-      suiteOptions: { concurrency, retries, browser, allowCommands, revision, verbose, deadlineMs: flags.deadline },
+      suiteOptions: {
+        concurrency,
+        retries,
+        browser,
+        allowCommands,
+        revision,
+        verbose,
+        trace: flags.trace,
+        deadlineMs: flags.deadline,
+      },
       keepMs: flags.keep,
       authoring: flags.authoring,
       fleet: flags.fleet ? await openFleet(store, flags.lease) : undefined,

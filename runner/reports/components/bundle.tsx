@@ -1,34 +1,25 @@
 import type { ComponentChildren } from 'preact';
-import { useState } from 'preact/hooks';
 import { isRed } from '../../../manifest-schema/summary.ts';
-import type {
-  AssertionResult,
-  Evidence,
-  Failure,
-  SourcePlace,
-  StepResult,
-  TestResult,
-} from '../../../manifest-schema/types.ts';
+import type { AssertionResult, Failure, SourcePlace, StepResult, TestResult } from '../../../manifest-schema/types.ts';
 import { formatDuration } from '../../values/duration.ts';
 import { plural, visible } from '../../values/plain-text.ts';
 import { typeOf } from '../../values/values.ts';
 import { differences } from '../difference.ts';
 import { ClassificationTag } from './classification.tsx';
+import { EvidenceOf, type EvidenceSource } from './evidence.tsx';
 import { StatusIcon } from './marks.tsx';
 import { jsonText, visibleLines } from './text.ts';
 
-export type ImageSource = (evidence: Evidence) => string | undefined;
-
 interface BundleProps {
   result: TestResult;
-  imageOf: ImageSource;
+  sourceOf: EvidenceSource;
   /** In place of the classification that the result was recorded with. */
   diagnosis?: ComponentChildren;
   children?: ComponentChildren;
 }
 
 /** A result's details, including its failure bundle. */
-export function Bundle({ result, imageOf, diagnosis, children }: BundleProps) {
+export function Bundle({ result, sourceOf, diagnosis, children }: BundleProps) {
   const { failure, assertions = [], source, message, subject } = result;
   const failing = assertions.filter((assertion) => !assertion.passed);
   const holding = assertions.filter((assertion) => assertion.passed);
@@ -50,7 +41,7 @@ export function Bundle({ result, imageOf, diagnosis, children }: BundleProps) {
       ))}
       {hasOwnValues && <Comparison expected={failure?.expected} actual={failure?.actual} />}
       <Steps steps={result.steps ?? []} inner={innerSteps(result)} />
-      <Screenshots evidence={result.evidence} imageOf={imageOf} />
+      <EvidenceOf evidence={result.evidence} sourceOf={sourceOf} />
       {failure?.rerun && (
         <p class="command">
           <span>Run it again </span>
@@ -158,30 +149,6 @@ function Steps({ steps, inner = [] }: { steps: StepResult[]; inner?: StepResult[
         </li>
       ))}
     </ol>
-  );
-}
-
-export const Screenshots = ({ evidence = [], imageOf }: { evidence?: Evidence[]; imageOf: ImageSource }) =>
-  evidence.length > 0 && (
-    <div class="screenshots">
-      {evidence.map((shot, index) => (
-        <Screenshot key={`${index} ${shot.sha256}`} name={visible(shot.name)} source={imageOf(shot)} />
-      ))}
-    </div>
-  );
-
-function Screenshot({ name, source }: { name: string; source?: string }) {
-  const [isMissing, setMissing] = useState(false);
-  if (!source || isMissing)
-    return <p class="place">{`The screenshot "${name}" is ${isMissing ? 'missing' : 'not included'}.`}</p>;
-  return (
-    <figure>
-      <label>
-        <input type="checkbox" aria-label={`Enlarge ${name}`} />
-        <img src={source} alt={`Screenshot: ${name}`} loading="lazy" onError={() => setMissing(true)} />
-      </label>
-      <figcaption>{name}</figcaption>
-    </figure>
   );
 }
 

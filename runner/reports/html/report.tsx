@@ -5,7 +5,8 @@ import { scopeText } from '../../health/scope.ts';
 import type { RunSummary } from '../../health/types.ts';
 import { visible } from '../../values/plain-text.ts';
 import { anchorOf } from '../components/anchor.ts';
-import { Bundle, type ImageSource, Screenshots } from '../components/bundle.tsx';
+import { Bundle } from '../components/bundle.tsx';
+import { EvidenceOf, type EvidenceSource } from '../components/evidence.tsx';
 import { Empty, TopBar } from '../components/layout.tsx';
 import { RunHeader } from '../components/runs.tsx';
 import { byRequirement, Duration, Filters, RequirementCard, TestRow } from '../components/tests.tsx';
@@ -34,7 +35,7 @@ export function renderHtml(
 ): string {
   const { results } = document;
   const subject = scopeText(document);
-  const imageOf = embedder(read);
+  const sourceOf = embedder(read);
   const failures = results.filter(hasBundle);
   const opened = new Set(failures.slice(0, most.open));
   const detailed = new Set([...failures, ...results.filter(hasDetails)].slice(0, most.bundles));
@@ -47,7 +48,7 @@ export function renderHtml(
       measures={<Duration result={result} />}
       action={<Link to={result.key} />}
     >
-      {detailed.has(result) ? <Bundle result={result} imageOf={imageOf} /> : brief(result, imageOf)}
+      {detailed.has(result) ? <Bundle result={result} sourceOf={sourceOf} /> : brief(result, sourceOf)}
     </TestRow>
   );
   return htmlFile(
@@ -81,11 +82,11 @@ const hasDetails = (result: TestResult) =>
   !hasBundle(result) &&
   (result.assertions?.length || result.steps?.length || result.evidence?.length || result.subject);
 
-const brief = (result: TestResult, imageOf: ImageSource) =>
+const brief = (result: TestResult, sourceOf: EvidenceSource) =>
   (hasBundle(result) || Boolean(result.evidence?.length)) && (
     <div class="bundle">
       {hasBundle(result) && <pre class="brief">{briefText(result)}</pre>}
-      <Screenshots evidence={result.evidence} imageOf={imageOf} />
+      <EvidenceOf evidence={result.evidence} sourceOf={sourceOf} />
     </div>
   );
 
@@ -96,12 +97,15 @@ function briefText({ source, failure, assertions = [], message = '' }: TestResul
   return lines.flatMap((line) => (line ? visible(line) : [])).join('\n');
 }
 
-/** Embeds screenshots until the page's room for them is used up. */
-function embedder(read: ScreenshotReader): ImageSource {
+/** Embeds screenshots and traces until the page's room for them is used up. */
+function embedder(read: ScreenshotReader): EvidenceSource {
   let left = maxScreenshotBytes;
-  return ({ sha256 }) => {
+  return ({ type, sha256 }) => {
     const bytes = left > 0 ? read(sha256) : undefined;
     left -= bytes?.length ?? 0;
-    return bytes && `data:image/png;base64,${Buffer.from(bytes).toString('base64')}`;
+    return (
+      bytes &&
+      `data:${type === 'trace' ? 'application/zip' : 'image/png'};base64,${Buffer.from(bytes).toString('base64')}`
+    );
   };
 }

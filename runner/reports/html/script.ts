@@ -1,5 +1,7 @@
 /** The static report's script. The page works without it; it adds filtering, and opens the test in the URL fragment. */
+
 import { anchorOf } from '../components/anchor.ts';
+import { playFilms } from '../components/film.ts';
 import { focusSearchOnSlash, matches, readFilter } from '../components/filter.ts';
 
 const textOf = (parent: Element, selector: string) => parent.querySelector(selector)?.textContent ?? '';
@@ -51,6 +53,7 @@ function showLinkedTest(form: HTMLFormElement): void {
   keepFilter(form);
 }
 
+playFilms();
 const form = document.querySelector<HTMLFormElement>('.filters');
 if (form) {
   form.hidden = false;

@@ -26,7 +26,7 @@ export function tryOut(
       environment,
       tests: added,
       // The response of a passing test is what its author writes the next assertion from.
-      options: { ...suiteOptions, retries: 0, verbose: true, artifacts },
+      options: { ...suiteOptions, retries: 0, verbose: true, trace: false, artifacts },
     };
     const document = await runSuite(runMessage, cancellation, { onProgress() {}, onWarning: warn });
     const [result] = withoutPaths(document).results as [TestResult];

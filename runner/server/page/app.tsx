@@ -1,6 +1,7 @@
 import { render } from 'preact';
 import { useErrorBoundary } from 'preact/hooks';
 import type { ProjectSummary } from '../../health/types.ts';
+import { playFilms } from '../../reports/components/film.ts';
 import { focusSearchOnSlash } from '../../reports/components/filter.ts';
 import { TopBar } from '../../reports/components/layout.tsx';
 import { StatusIcon } from '../../reports/components/marks.tsx';
@@ -75,3 +76,4 @@ function Navigation({ overview, current, offline }: NavigationProps) {
 
 focusSearchOnSlash();
 render(<App />, document.getElementById('app') as HTMLElement);
+playFilms();

@@ -14,7 +14,7 @@ import { linkTo } from './location.ts';
 import { RunButton } from './run-button.tsx';
 import { Ago, localText } from './time.tsx';
 
-const imageOf = ({ sha256 }: Evidence) => evidenceUrl(sha256);
+const sourceOf = ({ sha256 }: Evidence) => evidenceUrl(sha256);
 const mostThumbnails = 8;
 
 type Line = Pick<Parameters<typeof TestRow>[0], 'measures' | 'action' | 'note'>;
@@ -36,7 +36,7 @@ export const ResultRow = ({ result }: { result: TestResult }) =>
   useRow(
     result,
     () => ({ measures: <Duration result={result} /> }),
-    result.verdict === 'skipped' ? undefined : () => <Bundle result={result} imageOf={imageOf} />,
+    result.verdict === 'skipped' ? undefined : () => <Bundle result={result} sourceOf={sourceOf} />,
   );
 
 export function StatusRow({ test, project }: { test: TestStatus; project: ProjectSummary }) {
@@ -70,7 +70,7 @@ function StoredResult({ scope, runId, test }: { scope: Scope; runId: string; tes
   const { data, error } = useLoaded<TestResult>(`result?${new URLSearchParams({ runId, key: test.key })}`);
   if (!data) return <p class="bundle place">{error ? `The result cannot be loaded: ${error}.` : 'Loading…'}</p>;
   return (
-    <Bundle result={data} imageOf={imageOf} diagnosis={diagnosisOf(test, data, scope)}>
+    <Bundle result={data} sourceOf={sourceOf} diagnosis={diagnosisOf(test, data, scope)}>
       <a href={linkTo(scope, runId)}>
         The run of {localText(data.finishedAt)}
         {test.unchecked && ', whose pass no longer counts'}

@@ -113,6 +113,6 @@ const Outcome = ({ result, images }: Trial) => (
         <Duration result={result} />
       </small>
     </h3>
-    <Bundle result={result} imageOf={({ sha256 }) => images[sha256]} />
+    <Bundle result={result} sourceOf={({ sha256 }) => images[sha256]} />
   </>
 );
