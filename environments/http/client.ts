@@ -240,7 +240,7 @@ function targetHeaders({ headers, secretHeaders }: Target, anonymous?: boolean):
 }
 
 /** Encodes header values as UTF-8. Throws on a line break, which would inject another header. */
-function encodeHeaders(headers: Headers): Headers {
+export function encodeHeaders(headers: Headers): Headers {
   for (const name in headers) {
     if (!/[^ -~]/.test(headers[name] as string)) continue;
     const value = (headers[name] as string).trim();

@@ -2,6 +2,8 @@ import { Choice, ListOf, ObjectOf, Optional, type Static, Whole } from '../../ma
 import { anonymousField, type CommonSpec, stepTimeoutField } from '../../manifest-schema/formats/specs.ts';
 import type { KindDefinition } from '../definition.ts';
 import type { HttpTarget } from '../http/target.ts';
+import { checkEmulation, emulationFields } from './emulation.ts';
+import { checkMock, mockFormat } from './mock-format.ts';
 import {
   addressesIn,
   browserSchemas,
@@ -18,6 +20,8 @@ const spec = ObjectOf({
   steps: ListOf(browserStepRef, undefined, { minItems: 1 }),
   stepTimeoutMs: stepTimeoutField,
   viewport: Optional(ObjectOf({ width: pixels, height: pixels })),
+  ...emulationFields,
+  mocks: Optional(ListOf(mockFormat, 'Answers that the page gets in place of the real ones. Each must be asked for.')),
   consoleErrors: Optional(Choice(['record', 'fail', 'ignore'], 'Default: record.')),
   failedRequests: Optional(
     Choice(['fail', 'record'], "What a 5xx or a broken connection at the target's own origin does. Default: fail."),
@@ -34,7 +38,11 @@ export const browserKind: KindDefinition<BrowserSpec, HttpTarget> = {
   defaultTarget: 'app',
   timeoutMs: 120_000,
   load: () => import('./index.ts'),
-  check: ({ steps }, findings) => checkSteps(steps, findings.at('steps')),
+  check(spec, findings) {
+    checkSteps(spec.steps, findings.at('steps'));
+    checkEmulation(spec, findings);
+    for (const [index, mock] of spec.mocks?.entries() ?? []) checkMock(mock, findings.at('mocks', index));
+  },
   repeatable: () => true,
   filling: { steps: 'never', path: 'path', url: 'url', element: 'element', to: 'element' },
   files: ({ steps }) =>

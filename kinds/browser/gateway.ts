@@ -1,132 +1,90 @@
-import { unescape as decoded } from 'node:querystring';
-import type { CDPSession, Page, Request as PageRequest } from 'playwright-core';
+import type { IncomingHttpHeaders } from 'node:http';
+import type { Page, Request, Route } from 'playwright-core';
 import { targetAt } from '../../environments/addresses.ts';
 import type { Target } from '../../environments/environment.ts';
-import { messageOf } from '../../runner/errors/target-error.ts';
+import { encodeHeaders } from '../../environments/http/client.ts';
 import type { Cancellation } from '../../runner/process/cancellation.ts';
 import type { RunContext } from '../kind.ts';
-import { proxiesOf } from './proxy.ts';
+import { answerWith, isFailing, type Mocks } from './mocks.ts';
+import { relayOf } from './relay/open-page.ts';
 
-type Headers = Record<string, string>;
-type Request = { url: string; method: string; headers: Headers; postDataEntries?: { bytes?: string }[] };
-
-const entries = (headers: Record<string, string | string[] | undefined>) =>
-  Object.entries(headers).flatMap(([name, values = []]) => [values].flat().map((value) => ({ name, value })));
-
-/**
- * Applies a target's headers, TLS settings and proxy password to a page's requests. It intercepts each redirect hop,
- * because Playwright's routing would carry headers to any origin. With nothing to apply, it intercepts nothing.
- */
+/** Applies a target's headers and TLS settings, and a step's mocks, to the requests of every window of a context. */
 export class Gateway {
-  /** The errors of requests that Node relayed for the page, by URL. Chromium only learns that they failed. */
-  readonly #failures = new Map<string, string>();
   /** The targets that the test has opened, by origin. Only these get their headers; other origins get none. */
   readonly #admitted = new Map<string, { target: Target; anonymous: boolean }>();
-  readonly #proxies: URL[];
-  readonly #origins: Set<string>;
-  #protocol: CDPSession | undefined;
+  readonly #mocked = new WeakSet<Request>();
+  /** The URL of each mocked failure that the console has yet to mention. */
+  readonly #mockedFailures: string[] = [];
+  #mocks: Mocks | undefined;
 
   constructor(
     readonly run: RunContext,
     readonly page: Page,
-    readonly ended: Cancellation,
+    ended: Cancellation,
   ) {
-    const { targets, variables } = run.environment;
-    this.#proxies = proxiesOf(variables).flatMap(([, proxy]) => (proxy.username ? [proxy] : []));
-    const withTls = [...targets.values()].filter(({ tls, url }) => tls && url.startsWith('https:'));
-    this.#origins = new Set(withTls.map(({ url }) => new URL(url).origin));
+    const relay = relayOf(page);
+    if (!relay) return;
+    relay.prepare = (url, headers) => this.#prepare(url, headers);
+    ended.listen(() => relay.close());
   }
 
   async admit(target: Target, anonymous: boolean): Promise<void> {
-    const { origin } = new URL(target.url);
-    this.#admitted.set(origin, { target, anonymous });
-    if (Object.keys(await this.run.http.credentials(target, anonymous)).length > 0) this.#origins.add(origin);
-    const handleAuthRequests = this.#proxies.length > 0;
-    const patterns = handleAuthRequests ? ['*'] : [...this.#origins].map((intercepted) => `${intercepted}/*`);
-    if (patterns.length === 0) return;
-    this.#protocol ??= await this.#listen();
-    await this.#protocol.send('Fetch.enable', {
-      patterns: patterns.map((urlPattern) => ({ urlPattern })),
-      handleAuthRequests,
-    });
+    this.#admitted.set(new URL(target.url).origin, { target, anonymous });
+    // A login that fails is reported as such here, and not later as a broken request.
+    await this.run.http.credentials(target, anonymous);
   }
 
   get targets(): Target[] {
     return [...this.#admitted.values()].map(({ target }) => target);
   }
 
-  /** Whether a mock answers a request, so that its failure is the test's own doing. */
-  isMocked = (_request: PageRequest) => false;
+  /** Whether a mock has answered a request, so that its failure is the test's own doing. */
+  isMocked = (request: Request) => this.#mocked.has(request);
 
-  failureOf = (request: PageRequest) =>
-    this.#failures.get(request.url()) ?? request.failure()?.errorText ?? 'net::ERR_FAILED';
+  /** Whether a console line about a URL that failed to load is due to a mock. Each mocked failure excuses one line. */
+  excusesFailure = (url: string): boolean => {
+    const at = this.#mockedFailures.indexOf(url);
+    if (at >= 0) this.#mockedFailures.splice(at, 1);
+    return at >= 0;
+  };
+
+  failureOf = (request: Request): string => {
+    const seen = request.failure()?.errorText ?? 'net::ERR_FAILED';
+    if (seen === 'net::ERR_ABORTED' || this.isMocked(request)) return seen;
+    const failures = relayOf(this.page)?.failures;
+    return failures?.get(request.url()) ?? failures?.get(URL.parse(request.url())?.origin ?? '') ?? seen;
+  };
 
   /** A later step of a flow reuses the page, but may differ in whether it is anonymous. */
   async setAnonymous(anonymous: boolean): Promise<void> {
     for (const { target } of this.#admitted.values()) await this.admit(target, anonymous);
   }
 
-  async #listen(): Promise<CDPSession> {
-    // Disable service workers, whose requests would bypass this interception.
-    await this.page.addInitScript(
-      'if (self.ServiceWorkerContainer) ServiceWorkerContainer.prototype.register = () => new Promise(() => {})',
-    );
-    const protocol = await this.page.context().newCDPSession(this.page);
-    const challenged = new Set<string>();
-    protocol.on('Fetch.requestPaused', ({ requestId, request }) => {
-      this.#forward(protocol, requestId, request)
-        .catch((error) => {
-          this.#failures.set(request.url, messageOf(error));
-          return protocol.send('Fetch.failRequest', { requestId, errorReason: 'ConnectionFailed' });
-        })
-        .catch(() => {});
-    });
-    protocol.on('Fetch.authRequired', ({ requestId, authChallenge: { source, origin } }) => {
-      const isFirstFromProxy = source === 'Proxy' && !challenged.has(requestId);
-      const proxy = isFirstFromProxy && this.#proxies.find(({ host }) => host === new URL(origin).host);
-      challenged.add(requestId);
-      const authChallengeResponse = proxy
-        ? {
-            response: 'ProvideCredentials' as const,
-            username: decoded(proxy.username),
-            password: decoded(proxy.password),
-          }
-        : { response: 'CancelAuth' as const };
-      protocol.send('Fetch.continueWithAuth', { requestId, authChallengeResponse }).catch(() => {});
-    });
-    return protocol;
+  /** Requests are intercepted only while there are mocks. */
+  async setMocks(mocks: Mocks | undefined): Promise<void> {
+    const before = this.#mocks;
+    this.#mocks = mocks;
+    if (mocks && !before) await this.page.context().route(/^https?:/, this.#intercept);
+    if (!mocks && before) await this.page.context().unroute(/^https?:/, this.#intercept);
   }
 
-  async #forward(protocol: CDPSession, requestId: string, request: Request): Promise<unknown> {
-    const url = new URL(request.url);
+  readonly #intercept = async (route: Route, request: Request) => {
+    const mock = this.#mocks?.take(request.method(), new URL(request.url()));
+    if (mock) this.#mocked.add(request);
+    if (mock && isFailing(mock)) this.#mockedFailures.push(request.url());
+    // The window may have closed meanwhile.
+    await (mock ? answerWith(mock, route) : route.fallback()).catch(() => {});
+  };
+
+  async #prepare(url: URL, own: IncomingHttpHeaders) {
     const admitted = this.#admitted.get(url.origin);
-    const own = Object.fromEntries(Object.entries(request.headers).map(([name, value]) => [name.toLowerCase(), value]));
-    const headers = { ...own, ...(admitted && (await this.run.http.credentials(admitted.target, admitted.anonymous))) };
+    const lent = encodeHeaders({
+      ...(admitted && (await this.run.http.credentials(admitted.target, admitted.anonymous))),
+    });
+    const headers = { ...own, ...lent };
     // Keep the page's own Authorization header, since that is what is under test.
     if (own.authorization) headers.authorization = own.authorization;
-    const addsCookie = headers.cookie !== own.cookie;
-    if (addsCookie && own.cookie) headers.cookie += `; ${own.cookie}`;
-
-    const target = admitted?.target ?? targetAt(this.run.environment, url);
-    // Relay through Node: Chromium cannot trust a private CA without disabling checks, or take a Cookie header.
-    if (target && (addsCookie || (target.tls && url.protocol === 'https:'))) {
-      return protocol.send('Fetch.fulfillRequest', { requestId, ...(await this.#relay(request, headers, target)) });
-    }
-    return protocol.send('Fetch.continueRequest', { requestId, headers: admitted && entries(headers) });
-  }
-
-  async #relay({ url, method, postDataEntries }: Request, headers: Headers, target: Target) {
-    const body =
-      postDataEntries && Buffer.concat(postDataEntries.map(({ bytes = '' }) => Buffer.from(bytes, 'base64')));
-    const response = await this.run.http.send(
-      { method, url: new URL(url), headers, body, target: { ...target, headers: {}, auth: undefined } },
-      this.ended,
-    );
-    const transportHeaders = /^(content-encoding|content-length|transfer-encoding)$/;
-    return {
-      responseCode: response.status,
-      responseHeaders: entries(response.headers).filter(({ name }) => !transportHeaders.test(name)),
-      body: response.body.toString('base64'),
-    };
+    if (lent.cookie && own.cookie) headers.cookie = `${lent.cookie}; ${own.cookie}`;
+    return { headers, tls: (admitted?.target ?? targetAt(this.run.environment, url))?.tls };
   }
 }

@@ -2,10 +2,12 @@ import { TargetError } from '../../runner/errors/target-error.ts';
 import type { HttpTarget } from '../http/target.ts';
 import type { Kind, Observation, OpenKind, RunContext, StepContext } from '../kind.ts';
 import type { BrowserSpec } from './definition.ts';
+import { emulationOf } from './emulation.ts';
 import { gatherEvidence } from './evidence.ts';
 import { findBrowser, NO_BROWSER } from './executable.ts';
 import { holdOpen } from './headed.ts';
 import { Launcher } from './launch.ts';
+import { Mocks } from './mocks.ts';
 import { Pages } from './pages.ts';
 import { perform } from './perform.ts';
 import { registerSecretVariants } from './secret-variants.ts';
@@ -66,7 +68,9 @@ class BrowserKind implements Kind<BrowserSpec> {
   async #observeOnce(spec: BrowserSpec, context: StepContext, pages: Pages): Promise<Observation> {
     const { consoleErrors = 'record', failedRequests = 'fail', anonymous = false } = spec;
     const { cancellation } = context;
-    const visitor = { anonymous, cancellation };
+    const targets = () => [context.target, ...pages.all.flatMap(({ gateway }) => gateway.targets)];
+    const mocks = spec.mocks?.length ? new Mocks(spec.mocks, targets) : undefined;
+    const visitor = { anonymous, cancellation, mocks, emulation: emulationOf(spec) };
     const serverErrors = () => pages.all.flatMap((page) => page.serverErrors.take());
     pages.viewport = spec.viewport ?? pages.viewport;
     const screenshots: unknown[] = [];
@@ -96,7 +100,11 @@ class BrowserKind implements Kind<BrowserSpec> {
     let startedAt = performance.now();
     const judgesConsole =
       consoleErrors === 'fail' || spec.assertions?.some(({ path }) => path.includes('consoleErrors'));
-    const fault = await perform(spec.steps, browser, judgesConsole ? LATE_ERRORS_MS : undefined);
+    let fault = await perform(spec.steps, browser, judgesConsole ? LATE_ERRORS_MS : undefined);
+    if (mocks) {
+      fault = await mocks.judge(fault, cancellation);
+      await pages.endMocks();
+    }
     const { session } = browser;
     context.call = `${context.target.name} ${session.url}`;
     // A flow's next step is not to answer for these.

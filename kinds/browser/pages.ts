@@ -2,9 +2,15 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Target } from '../../environments/environment.ts';
 import type { Cancellation } from '../../runner/process/cancellation.ts';
 import type { RunContext } from '../kind.ts';
+import { contextOptionsFor, type Emulation, refuseChange } from './emulation.ts';
 import type { PageEvidence } from './evidence.ts';
 import type { Launcher } from './launch.ts';
+import type { Mocks } from './mocks.ts';
 import { openSession, type PageSession, type Viewport } from './session.ts';
+import { inTime } from './time.ts';
+
+/** A page that hangs must not hold up its test's result. */
+const END_MOCKS_MS = 2000;
 
 const originOf = (target: Target) => new URL(target.url).origin;
 
@@ -17,6 +23,9 @@ const conflict = (one: Target, other: Target) =>
 export interface PageRequest {
   anonymous: boolean;
   cancellation: Cancellation;
+  /** What the step itself says. A new page also takes what earlier steps have said. */
+  emulation: Emulation;
+  mocks?: Mocks;
 }
 
 /** The pages of one test. Targets share a page, as they would a person's browser, unless their sessions would mix. */
@@ -27,6 +36,8 @@ export class Pages {
   /** The evidence of a failed sign-in, reported in place of the current page's. */
   failedSignIn: PageEvidence | undefined;
   readonly #origins = new Set<string>();
+  readonly #openedWith = new WeakMap<PageSession, Emulation>();
+  #emulation: Emulation = {};
 
   constructor(
     readonly run: RunContext,
@@ -48,15 +59,23 @@ export class Pages {
     return chosen;
   }
 
+  /** A page that has crashed has no mocks left to end. */
+  async endMocks(): Promise<void> {
+    await inTime(END_MOCKS_MS, Promise.allSettled(this.all.map(({ gateway }) => gateway.setMocks(undefined))));
+  }
+
   async close(): Promise<void> {
     await Promise.all(this.all.splice(0).map((session) => session.close()));
   }
 
   #usableBy = ({ anonymous }: PageRequest) => this.all.filter(({ signedInto }) => !anonymous || signedInto.size === 0);
 
-  async #switchTo(known: PageSession | undefined, { anonymous, cancellation }: PageRequest): Promise<PageSession> {
+  async #switchTo(known: PageSession | undefined, request: PageRequest): Promise<PageSession> {
+    const { anonymous, cancellation, emulation, mocks } = request;
     const { viewport } = this;
-    const session = known ?? (await openSession(this.run, this.launcher, { viewport }));
+    if (known) refuseChange(this.#openedWith.get(known) ?? {}, emulation);
+    this.#emulation = { ...this.#emulation, ...emulation };
+    const session = known ?? (await this.#open());
     if (!known && cancellation.reason) {
       await session.close();
       throw cancellation.reason;
@@ -65,6 +84,17 @@ export class Pages {
     if (viewport && !isDeepStrictEqual(viewport, session.page.viewportSize()))
       await session.page.setViewportSize(viewport);
     await session.gateway.setAnonymous(anonymous);
+    await session.gateway.setMocks(mocks);
+    return session;
+  }
+
+  async #open(): Promise<PageSession> {
+    const options = await contextOptionsFor(this.#emulation);
+    const session = await openSession(this.run, this.launcher, {
+      ...options,
+      viewport: this.viewport ?? options.viewport,
+    });
+    this.#openedWith.set(session, this.#emulation);
     return session;
   }
 }

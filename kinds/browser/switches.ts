@@ -1,3 +1,5 @@
+import { relayKeyHash } from './relay/identity.ts';
+
 const disabledFeatures = [
   // Quiet on the network.
   'AimEnabled',
@@ -12,7 +14,7 @@ const disabledFeatures = [
   'HttpsUpgrades',
   'HttpsFirstBalancedModeAutoEnable',
   'PaintHolding',
-  // A page relayed by Node has no IP address, so Chromium would treat it as public and block its private requests.
+  // A relayed or mocked page has no IP address, so Chromium would treat it as public and block its private requests.
   'AvoidCorsURLLoaderRestartOnRedirect',
   'LocalNetworkAccessChecks',
   // Quick.
@@ -63,6 +65,8 @@ export const switches = [
   '--blink-settings=primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4',
   // Keep all frames in one process, so that the page's DevTools session sees all of their requests.
   '--disable-site-isolation-trials',
+  // Trust the relay, which checks the server's own certificate.
+  `--ignore-certificate-errors-spki-list=${relayKeyHash}`,
   // Quick.
   '--disable-gpu',
   `--disable-features=${disabledFeatures.join(',')}`,

@@ -1,6 +1,6 @@
 import type { Variables } from '../../environments/environment.ts';
 
-/** Proxy variables are left out: proxy addresses are passed as switches, and their passwords by the gateway. */
+/** Proxy variables are left out: proxy addresses are passed as switches, and their passwords stay with the relay. */
 const needed = new Set(
   [
     'PATH HOME USER LOGNAME',

@@ -55,7 +55,6 @@ export class BrowserPool {
   async close(): Promise<void> {
     this.#waiting.length = 0;
     await Promise.all(this.#all.map(({ launcher }) => launcher.close()));
-    await Promise.all(this.#all.map(({ guard }) => guard.run.http.close()));
   }
 
   #launch(): GuardedBrowser {

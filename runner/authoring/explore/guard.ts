@@ -1,11 +1,9 @@
 import type { Browser } from 'playwright-core';
 import { targetAt } from '../../../environments/addresses.ts';
 import type { Target } from '../../../environments/environment.ts';
-import { HttpClient, type HttpRequest } from '../../../environments/http/client.ts';
 import type { PageSession } from '../../../kinds/browser/session.ts';
 import { looksDestructive } from '../../../kinds/destructive.ts';
 import type { RunContext } from '../../../kinds/kind.ts';
-import type { Cancellation } from '../../process/cancellation.ts';
 import { disarmForms } from './in-page.ts';
 
 const asset = /\.(m?js|css|map|png|jpe?g|gif|svg|webp|avif|ico|woff2?|ttf|otf)$/i;
@@ -21,28 +19,14 @@ export class Guard {
   isActing = false;
   readonly #origin: string;
   readonly #watched = new WeakSet<Browser>();
-  /** The context for guarded pages. Its HTTP client also guards the requests that Node relays for them. */
-  readonly run: RunContext;
 
   constructor(
-    run: RunContext,
+    readonly run: RunContext,
     readonly target: Target,
     /** Shared by the guards of one exploration. */
     private readonly forbidden: Set<string>,
   ) {
     this.#origin = new URL(target.url).origin;
-    const admits = this.#admits.bind(this);
-    class GuardedClient extends HttpClient {
-      override async send(request: HttpRequest, cancellation: Cancellation) {
-        const { method, url, headers } = request;
-        const isPage = /^text\/html/.test(headers?.accept ?? '');
-        if (request.isLogin || admits(method, url, isPage)) return super.send(request, cancellation);
-        // A 204 keeps the browser on the current page, like an aborted navigation.
-        if (isPage) return { status: 204, headers: {}, body: Buffer.alloc(0), url, redirects: [], durationMs: 0 };
-        throw new Error('the explorer stopped it');
-      }
-    }
-    this.run = { ...run, http: new GuardedClient(run.environment, run.secrets) };
   }
 
   /** Blocks a URL that looks harmless, but whose link text shows it to be destructive. */

@@ -23,7 +23,7 @@ export class GuardedBrowser {
 
   /** Signing in has to send a write, so it happens before the guard is attached. */
   async open(): Promise<PageSession> {
-    const session = await openSession(this.guard.run, this.launcher);
+    const session = await openSession(this.run, this.launcher);
     await this.signIns.admit(session, this.target, false);
     await this.guard.watch(session);
     session.serverErrors.origins.add(new URL(this.target.url).origin);
