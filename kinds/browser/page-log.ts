@@ -1,4 +1,5 @@
-import type { ConsoleMessage, Dialog, Page, Request } from 'playwright-core';
+import type { ConsoleMessage, Dialog, Page } from 'playwright-core';
+import type { Gateway } from './gateway.ts';
 import { quote } from './step-failure.ts';
 import { isIcon } from './traffic.ts';
 
@@ -26,7 +27,7 @@ export class PageLog {
 
   constructor(
     page: Page,
-    failureOf: (request: Request) => string,
+    readonly gateway: Gateway,
     readonly onScriptError: (text: string) => void,
   ) {
     page.on('console', (message) => this.#logged(message));
@@ -44,10 +45,12 @@ export class PageLog {
       const isNamed = response.status() === this.expectedStatus && response.request().isNavigationRequest();
       // For an empty body, full Chromium shows its own error page, and logs the status under that page's URL.
       if (isNamed) this.#expectedErrorUrls.add(response.url()).add('chrome-error://chromewebdata/');
+      if (gateway.isMocked(response.request())) return;
       note(this.failedRequests, `${response.request().method()} ${response.url()} → ${response.status()}`);
     });
     page.on('requestfailed', (request) => {
-      note(this.failedRequests, `${request.method()} ${request.url()} → ${failureOf(request)}`);
+      if (gateway.isMocked(request)) return;
+      note(this.failedRequests, `${request.method()} ${request.url()} → ${gateway.failureOf(request)}`);
     });
     page.on('dialog', (dialog) => void this.#answer(dialog).catch(() => {}));
   }
@@ -56,6 +59,7 @@ export class PageLog {
     const { url } = message.location();
     const isAboutResource = message.args().length === 0 && message.text().startsWith('Failed to load resource');
     if (isAboutResource && /\/favicon\.ico(\?|$)/.test(url)) return;
+    if (isAboutResource && this.gateway.excusesFailure(url)) return;
     const text = isAboutResource ? `${message.text()}: ${url}` : withoutAbbreviations(message.text());
     const type = message.type();
     note(this.console, `${type}: ${text}`);

@@ -5,6 +5,7 @@ import type { RunContext } from '../kind.ts';
 import { Gateway } from './gateway.ts';
 import type { Chromium, Launcher } from './launch.ts';
 import { PageLog } from './page-log.ts';
+import { openPage } from './relay/open-page.ts';
 import { ServerErrors } from './server-errors.ts';
 import { inTime } from './time.ts';
 import { Traffic } from './traffic.ts';
@@ -38,9 +39,7 @@ export class PageSession {
     this.gateway = new Gateway(run, page, this.ended);
     this.serverErrors = new ServerErrors(page, this.gateway.isMocked);
     this.traffic = new Traffic(page, this.gateway.failureOf, () => this.serverErrors.forgetUnanswered());
-    this.log = new PageLog(page, this.gateway.failureOf, (text) =>
-      this.traffic.noteScriptError(`its console has ${text}`),
-    );
+    this.log = new PageLog(page, this.gateway, (text) => this.traffic.noteScriptError(`its console has ${text}`));
     page.on('crash', () => this.ended.cancel(new Error('the page crashed')));
     this.#stopListening = chromium.ended.listen(() =>
       this.ended.cancel(new TargetError('outage', 'the browser crashed')),
@@ -76,8 +75,8 @@ export async function openSession(
     const chromium = await launcher.running();
     const browser = await chromium.browser;
     const opening = async () => {
-      const context = await browser.newContext({ ...options, acceptDownloads: false });
-      return new PageSession(run, chromium, context, await context.newPage());
+      const page = await openPage(browser, run.environment, { ...options, acceptDownloads: false });
+      return new PageSession(run, chromium, page.context(), page);
     };
     try {
       const session = await inTime(OPEN_MS, chromium.ended.race(opening()));
