@@ -1,5 +1,6 @@
 import type { Secrets } from '../../environments/secrets.ts';
 import type { Failure } from '../../manifest-schema/types.ts';
+import { ariaSnapshot, ariaTree } from './aria.ts';
 import { textOfPage } from './elements.ts';
 import { markup } from './in-page.ts';
 import { MASK_MARK, masked, SECRET_MARK } from './masking.ts';
@@ -7,6 +8,7 @@ import { registerSecretVariants } from './secret-variants.ts';
 import type { PageSession } from './session.ts';
 import { fold } from './text.ts';
 import { inTime } from './time.ts';
+import { concealerOf } from './unredactable.ts';
 
 const GATHER_MS = 4000;
 
@@ -31,12 +33,15 @@ export async function gatherEvidence(session: PageSession, secrets: Secrets): Pr
       return page.screenshot({ mask, timeout: GATHER_MS });
     }),
   );
+  const frame = page.mainFrame();
+  const aria = await tryGet(async () => ariaSnapshot(await ariaTree(frame), await concealerOf(frame, secrets)));
   const evidence = {
     png,
     page: {
       url: session.url,
       text: text.split('\n').map(fold).filter(Boolean).join('\n'),
       html,
+      aria,
       console: [...log.console],
       failedRequests: [...log.failedRequests],
     },

@@ -1,7 +1,8 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { delimiter, join } from 'node:path';
+import { basename, delimiter, join } from 'node:path';
 import type { Variables } from '../../environments/environment.ts';
+import { TargetError } from '../../runner/errors/target-error.ts';
 
 const suffix = process.platform === 'win32' ? '.exe' : '';
 
@@ -18,14 +19,21 @@ const commands = [
 
 export const NO_BROWSER = 'no browser was found: install Chromium, or name one in VERDICT_BROWSER';
 
-/** The browser to start. VERDICT_BROWSER is not checked, so that a wrong path gives an error and not a skip. */
-export function findBrowser(variables: Variables, _headed = false): string | undefined {
-  if (variables.VERDICT_BROWSER) return variables.VERDICT_BROWSER;
-  return (
-    onPath(variables).find(existsSync) ??
-    playwrightBrowsers(variables).find(existsSync) ??
-    applications(variables).find(existsSync)
-  );
+const showsWindows = (program: string) => !/headless[-_]shell/.test(basename(program));
+
+/**
+ * The browser to start. VERDICT_BROWSER is not checked, so that a wrong path gives an error and not a skip.
+ * With `headed`, a person has asked for a window, so it throws if no browser can show one.
+ */
+export function findBrowser(variables: Variables, headed = false): string | undefined {
+  const named = variables.VERDICT_BROWSER;
+  const fits = (program: string) => (!headed || showsWindows(program)) && existsSync(program);
+  const found =
+    named ||
+    (onPath(variables).find(fits) ?? playwrightBrowsers(variables).find(fits) ?? applications(variables).find(fits));
+  if (!headed || (found && showsWindows(found))) return found;
+  const cause = named ? `VERDICT_BROWSER names ${named}` : 'none was found: install one, or name it in VERDICT_BROWSER';
+  throw new TargetError('outage', `--headed needs a full Chromium, not the headless shell, but ${cause}`);
 }
 
 function onPath(variables: Variables): string[] {

@@ -67,7 +67,42 @@ export function labelsOf(input: Element): Element[] {
   return [...(input.labels ?? []), ...(next instanceof HTMLLabelElement && !next.control ? [next] : [])];
 }
 
-/** The document's markup, without passwords and without the secrets that redaction would not recognise. */
+/** The ways, other than by role and text, in which a step can name each of the elements. */
+export function handlesOf(elements: Element[]): Partial<Record<'label' | 'placeholder' | 'testId' | 'css', string>>[] {
+  const ownText = (node: Node): string => {
+    if (node instanceof Text) return node.data;
+    const isText = node instanceof Element && !node.matches('select, textarea, script, style');
+    return isText ? [...node.childNodes].map(ownText).join('') : '';
+  };
+  return elements.flatMap((element) => {
+    const isField = element.matches('input, select, textarea');
+    const labels = isField ? [...((element as HTMLInputElement).labels ?? [])].map(ownText) : [];
+    const ways = [
+      ...labels.map((label) => ['label', label]),
+      ['label', isField && element.getAttribute('aria-label')],
+      ['placeholder', element.getAttribute('placeholder')],
+      ['testId', element.getAttribute('data-testid')],
+      ['css', /^[a-z][\w-]*$/i.test(element.getAttribute('id') ?? '') && `#${element.getAttribute('id')}`],
+    ];
+    return ways.filter(([, text]) => text).map((way) => Object.fromEntries([way]));
+  });
+}
+
+/** Each field's value or, for an editor, its pieces of text. */
+export function contentsOfFields(fields: Element[]): { value: string; texts: string[] }[] {
+  const textsIn = (node: Node): string[] =>
+    node instanceof Text ? [node.data] : [...node.childNodes].flatMap(textsIn);
+  return fields.map((field) =>
+    field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement
+      ? { value: field.value, texts: [] }
+      : { value: '', texts: textsIn(field) },
+  );
+}
+
+/**
+ * The document's markup, without passwords and without the secrets that redaction would not recognise. Styles, scripts
+ * and pictures are left out too, or they would fill the room that a result has for it.
+ */
 export function markup({ typed, masked }: { typed: string; masked: string }): string {
   // A copy in a document with no window runs no script and loads no image.
   const copy = document.implementation.createHTMLDocument().importNode(document.documentElement, true);
@@ -78,6 +113,13 @@ export function markup({ typed, masked }: { typed: string; masked: string }): st
   }
   for (const mark of [typed, masked])
     for (const marked of copy.querySelectorAll(`[${mark}]`)) marked.removeAttribute(mark);
+  const unread = 'script, style, link[rel~=stylesheet], link[rel*=preload], link[rel~=prefetch]';
+  for (const element of copy.querySelectorAll(unread)) element.remove();
+  for (const picture of copy.querySelectorAll('svg')) if (picture.innerHTML.length > 500) picture.replaceChildren('…');
+  for (const element of copy.querySelectorAll('*')) {
+    for (const attribute of element.attributes)
+      if (attribute.value.length > 200 && /(^|[\s"'(,])data:\w+\//.test(attribute.value)) attribute.value = 'data:…';
+  }
   return copy.outerHTML;
 }
 

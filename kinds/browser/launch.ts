@@ -10,6 +10,7 @@ import { messageOf, TargetError } from '../../runner/errors/target-error.ts';
 import { Cancellation } from '../../runner/process/cancellation.ts';
 import { signalGroup } from '../../runner/process/process-tree.ts';
 import { registerEngines } from './engines.ts';
+import { displayVariables } from './headed.ts';
 import { pipeTransport } from './pipe.ts';
 import { proxySwitches } from './proxy.ts';
 import { switches } from './switches.ts';
@@ -35,14 +36,16 @@ export class Chromium {
   #stopped: Promise<void> | undefined;
   #outputTail = '';
 
-  constructor(executable: string, variables: Variables, sandboxed: boolean) {
+  /** With the variables of a `display`, it shows its windows there. */
+  constructor(executable: string, variables: Variables, sandboxed: boolean, display?: Variables) {
     const own = [
       ...proxySwitches(variables),
       `--user-data-dir=${this.#profile}`,
       ...(sandboxed ? [] : ['--no-sandbox']),
     ];
-    const child = spawn(executable, [...switches, ...own], {
-      env: browserVariables(variables, this.#profile),
+    const common = switches.filter((name) => !display || name !== '--headless');
+    const child = spawn(executable, [...common, ...own], {
+      env: { ...browserVariables(variables, this.#profile), ...display },
       stdio: ['ignore', 'ignore', 'pipe', 'pipe', 'pipe'],
       // Its own process group, so that one signal reaches a wrapper script and every helper process.
       detached: process.platform !== 'win32',
@@ -100,9 +103,10 @@ export class Launcher {
   /** Chromium's sandbox never works as root. For other users, the only way to know is to try. */
   #sandboxed = process.getuid?.() !== 0;
 
-  constructor(executable: string, variables: Variables, _headed = false) {
+  constructor(executable: string, variables: Variables, headed = false) {
+    const display = headed ? displayVariables(variables) : undefined;
     this.#launch = () => {
-      const chromium = new Chromium(executable, variables, this.#sandboxed);
+      const chromium = new Chromium(executable, variables, this.#sandboxed, display);
       this.#launched.push(chromium);
       return chromium;
     };

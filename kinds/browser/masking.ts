@@ -37,7 +37,7 @@ const asRendered = (before: TextPiece, after: TextPiece): string => (before.line
 const separators = [() => '', () => ' ', asRendered];
 
 /** The pieces that contain a secret only when joined with their neighbours. */
-function partsOfSecrets(all: TextPiece[], secrets: Secrets): Set<TextPiece> {
+export function partsOfSecrets(all: TextPiece[], secrets: Secrets): Set<TextPiece> {
   const found = new Set<TextPiece>();
   for (const pieces of [all, all.filter(({ isOutOfFlow }) => !isOutOfFlow)]) {
     for (const separator of separators) {

@@ -1,6 +1,8 @@
 import type { Frame, Locator } from 'playwright-core';
+import type { Secrets } from '../../environments/secrets.ts';
 import type { Element } from './element-format.ts';
 import { locate, onlyVisible, textsOf } from './elements.ts';
+import { offerNearest } from './nearest.ts';
 import { quote, StepFailure } from './step-failure.ts';
 import { fold } from './text.ts';
 
@@ -15,13 +17,23 @@ export function listing(items: string[], count = items.length): string {
   return [...items.slice(0, MOST_LISTED), ...rest].join(', ');
 }
 
+/** The details of a failure in which a locator finds nothing. */
+export const unmatched = (frame: Frame, element: Element) => ({
+  blame: 'locator' as const,
+  advice: (secrets: Secrets) => offerNearest(frame, element, secrets),
+});
+
 export async function notVisible(frame: Frame, element: Element): Promise<StepFailure> {
   const count = await locate(frame, element, true).count();
   if (count > 0) {
     const message = count === 1 ? 'the element is there, but hidden' : `${count} elements match, but all are hidden`;
     return new StepFailure(message, { expected: 'visible', actual: 'hidden' });
   }
-  return new StepFailure('the element was not found', { expected: 'visible', actual: 'not found', blame: 'locator' });
+  return new StepFailure('the element was not found', {
+    expected: 'visible',
+    actual: 'not found',
+    ...unmatched(frame, element),
+  });
 }
 
 export const ambiguous = (matches: string) =>

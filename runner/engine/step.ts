@@ -132,12 +132,11 @@ export class StepRun implements StepContext {
     if (this.#poll) outcome.durationMs = Math.round(performance.now() - started);
     if (outcome.verdict !== 'passed' && !outcome.interrupted && this.#kind.explain)
       outcome.page = await this.#explain();
-    if (outcome.verdict !== 'passed' && !outcome.interrupted && this.#scope.runState.headed)
-      await this.#kind.hold?.(this).catch(() => {});
     outcome.call = this.call;
     outcome.request = this.request;
     outcome.http = this.http;
     outcome.steps = this.steps;
+    if (outcome.verdict !== 'passed' && !outcome.interrupted && this.#scope.runState.headed) await this.#hold(outcome);
     return outcome;
   }
 
@@ -223,6 +222,19 @@ export class StepRun implements StepContext {
     if (!target) throw new Error(noTargetAt(url));
     if (others.length > 0) throw new Error(severalTargetsAt(url, [target, ...others]));
     return target;
+  }
+
+  /** Shows the failure as it stands, and waits while a person looks at what the kind keeps open. */
+  async #hold(outcome: StepOutcome): Promise<void> {
+    const held = this.#kind.hold?.(this);
+    if (!held) return;
+    const { plan, runState, evidence, secrets } = this.#scope;
+    const decisive = plan.test.steps.indexOf(this.#step);
+    const steps = plan.test.steps.map(
+      (_, index): StepOutcome => (index === decisive ? outcome : { verdict: 'skipped', durationMs: 0, judgements: [] }),
+    );
+    runState.onHold?.(plan.test, { steps, decisive, durationMs: outcome.durationMs, evidence, secrets });
+    await held;
   }
 
   #explain() {

@@ -2,6 +2,7 @@ import { countsText, isRed } from '../../manifest-schema/summary.ts';
 import type { Results, TestResult } from '../../manifest-schema/types.ts';
 import { scopeText } from '../health/scope.ts';
 import { hasBundle, headlineOf, reasonOf } from './headline.ts';
+import { pageNotes } from './page-notes.ts';
 import { inert } from './terminal/style.ts';
 
 const data = (text: string) => inert(text).replaceAll('%', '%25');
@@ -23,7 +24,7 @@ export function renderGithub(document: Results): string {
 function annotation(result: TestResult): string {
   const { key, name, verdict, source, failure } = result;
   const place = source ? `file=${property(source.file)},line=${source.line},col=${source.column},` : '';
-  const lines = [reasonOf(result), failure?.call, failure && `rerun: ${failure.rerun}`];
+  const lines = [reasonOf(result), ...pageNotes(result), failure?.call, failure && `rerun: ${failure.rerun}`];
   const text = lines.flatMap((line) => (line ? data(line) : [])).join('%0A');
   return `::${isRed(verdict) ? 'error' : 'warning'} ${place}title=${property(`${key}: ${name}`)}::${text}`;
 }

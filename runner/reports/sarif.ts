@@ -5,6 +5,7 @@ import { exit } from '../health/exit-code.ts';
 import { stringifyJson } from '../values/json.ts';
 import { visible } from '../values/plain-text.ts';
 import { hasBundle, headlineOf, reasonOf } from './headline.ts';
+import { pageNotes } from './page-notes.ts';
 
 /** SARIF 2.1.0: a rule and a result for each test that failed, errored or was flaky. */
 export function renderSarif(document: Results): string {
@@ -46,7 +47,7 @@ function finding(result: TestResult, ruleIndex: number) {
     ruleId: key,
     ruleIndex,
     level: isRed(verdict) ? 'error' : 'warning',
-    message: message(`${name}: ${reasonOf(result)}`),
+    message: message(`${name}: ${reasonOf(result)}`, ...pageNotes(result)),
     locations: source && [location(source)],
     partialFingerprints: { 'verdictTestKey/v1': key },
     properties: { requirement, verdict, classification: failure?.classification, rerun: failure?.rerun },
@@ -54,7 +55,12 @@ function finding(result: TestResult, ruleIndex: number) {
 }
 
 /** In a message, `[text](target)` is a link. */
-const message = (text: string) => ({ text: visible(text).replaceAll('](', '\\](') });
+const message = (...lines: string[]) => ({
+  text: lines
+    .map((line) => visible(line))
+    .join('\n')
+    .replaceAll('](', '\\]('),
+});
 
 function anyPlace({ results }: Results) {
   const source = results.find((result) => result.source)?.source;

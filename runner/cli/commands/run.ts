@@ -11,6 +11,7 @@ import { scopeText } from '../../health/scope.ts';
 import { type LogLevel, openLog, withLogging } from '../../logging.ts';
 import type { Recording } from '../../recording/record.ts';
 import { renderExchange } from '../../reports/terminal/exchange.ts';
+import { renderFailure } from '../../reports/terminal/failure.ts';
 import { Progress } from '../../reports/terminal/progress.ts';
 import { checkStoreLocation, storeSecrets } from '../../store/location.ts';
 import {
@@ -183,6 +184,10 @@ async function runOnce(
       }
       if (result.subject && ++subjects === 50) collectSooner();
       progress?.add(result);
+    },
+    onHold(result) {
+      const hint = 'The browser stays open at this failure. Close its window to go on, or press Ctrl-C to stop.';
+      progress?.say(`\n${renderFailure([result], screen.style)}\n\n${screen.style.bold(hint)}\n`);
     },
     onWarning: warn,
     onExchange: flags.showHttp ? (exchange) => exchanges.push(renderExchange(exchange, screen.style)) : undefined,

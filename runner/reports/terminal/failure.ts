@@ -4,11 +4,11 @@ import { describeFailure, phraseOf, preview, stepLabel } from '../../assertions/
 import { asText } from '../../values/json.ts';
 import { fieldsOf, typeOf } from '../../values/values.ts';
 import { differences } from '../difference.ts';
+import { pageNotes, startOf } from '../page-notes.ts';
 import { codeFrame, inert, placeText, type Style, styleOf } from './style.ts';
 
 const mostNames = 10;
 const width = 100;
-const bodyWidth = 300;
 
 /** One failure, under the names of all the tests that ended with it. */
 export function renderFailure(results: TestResult[], style: Style): string {
@@ -35,6 +35,8 @@ export function renderFailure(results: TestResult[], style: Style): string {
     lines.push('', ...frame, ...lead.split('\n').map((line) => `  ${frame.length > 0 ? '   ' : ''}${inert(line)}`));
   }
   for (const assertion of failing) lines.push('', ...renderAssertion(assertion, style));
+  const notes = pageNotes(result);
+  if (notes.length > 0) lines.push('', ...notes.map((note) => `  ${inert(note)}`));
 
   // Only a clean-up step runs after another has failed.
   for (const step of result.steps?.filter(({ verdict }) => isRed(verdict)).slice(1) ?? [])
@@ -55,11 +57,7 @@ export function renderFailure(results: TestResult[], style: Style): string {
 function startOfBody(response: unknown): string | undefined {
   const { status, body = fieldsOf(response).text } = fieldsOf(response);
   if (status === undefined || body === undefined) return undefined;
-  const text = asText(body)
-    .slice(0, 20 * bodyWidth)
-    .replace(/\s+/g, ' ')
-    .trim();
-  return text.length > bodyWidth ? `${text.slice(0, bodyWidth).toWellFormed()}…` : text;
+  return startOf(asText(body));
 }
 
 const plain = styleOf(false);

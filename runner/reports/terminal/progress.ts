@@ -48,6 +48,12 @@ export class Progress {
     this.#pending.push(`${verdictSymbol(verdict, style)} ${inert(key)} ${style.dim(formatDuration(durationMs))}\n`);
   }
 
+  /** Prints above the line that is redrawn. */
+  say(text: string): void {
+    this.#pending.push(text);
+    this.#flush('');
+  }
+
   stop(): void {
     clearInterval(this.#timer);
     this.#flush('');
