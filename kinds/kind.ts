@@ -12,8 +12,8 @@ export interface Kind<Spec, T extends TargetBase = Target> {
   observe(spec: Spec, context: StepContext<T>): Promise<Observation>;
   /** Gathers what explains a step that did not pass, while the test's resources are still open. */
   explain?(context: StepContext<T>): Promise<Failure['page']>;
-  /** With `headed`, keeps what a failed step shows open for a person. Only the end of the run cuts it short. */
-  hold?(context: StepContext<T>): Promise<void>;
+  /** With `headed`, keeps what a failed step shows open for a person. Gives nothing if it shows nothing. Never rejects. */
+  hold?(context: StepContext<T>): Promise<void> | undefined;
   close?(): Promise<void>;
 }
 

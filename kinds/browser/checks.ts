@@ -11,7 +11,7 @@ import type { Element } from './element-format.ts';
 import { element } from './element-format.ts';
 import { locate, onlyVisible, textsOf } from './elements.ts';
 import { SECRET_MARK } from './masking.ts';
-import { mention, notVisible, singleMatch } from './matches.ts';
+import { mention, notVisible, singleMatch, unmatched } from './matches.ts';
 import { defineStep } from './step-definition.ts';
 import { FatalStepError, quote, StepFailure } from './step-failure.ts';
 import type { WantedText } from './text.ts';
@@ -120,7 +120,7 @@ export const checks = [
         if (actual === expected) return;
         const hidden = (await locate(frame, element, true).count()) - actual;
         const message = `found ${actual}${hidden > 0 ? ` visible, and ${hidden} hidden` : ''}`;
-        throw new StepFailure(message, { expected, actual, blame: actual + hidden === 0 ? 'locator' : undefined });
+        throw new StepFailure(message, { expected, actual, ...(actual + hidden === 0 && unmatched(frame, element)) });
       });
     },
   }),

@@ -9,10 +9,11 @@ import { FatalStepError, firstLineOf, StepFailure } from './step-failure.ts';
 import { StepTimer } from './step-timer.ts';
 import type { BrowserStep } from './steps.ts';
 import { definitionOf, describeStep } from './steps.ts';
-import { millisecondsSince } from './time.ts';
+import { inTime, millisecondsSince } from './time.ts';
 import { isFailedLoad, loadFailure } from './traffic.ts';
 
 const STEP_MS = 5000;
+const ADVICE_MS = 3000;
 
 const isAction = (step?: BrowserStep) => step !== undefined && definitionOf(step).role === 'action';
 const changesThePage = (step: BrowserStep) => isAction(step) || definitionOf(step).role === 'navigation';
@@ -159,7 +160,9 @@ async function faultOf(error: unknown, step: BrowserStep, browser: BrowserStepCo
   }
   if (!(error instanceof StepFailure)) return { verdict: 'error', message: firstLineOf(error) };
   const verdict = error.details.verdict ?? (definitionOf(step).role === 'assertion' ? 'failed' : 'error');
-  const fault = { ...error.details, verdict, message: error.message };
+  const { advice, ...details } = error.details;
+  const advised = advice && (await inTime(ADVICE_MS, advice(browser.context.secrets)).catch(() => undefined));
+  const fault = { ...details, verdict, message: advised ? `${error.message}; ${advised}` : error.message };
   return error instanceof FatalStepError ? fault : withCircumstances(fault, browser);
 }
 

@@ -1,11 +1,17 @@
+import type { Secrets } from '../../environments/secrets.ts';
 import { messageOf } from '../../runner/errors/target-error.ts';
 import type { Fault } from '../kind.ts';
+
+interface Details extends Partial<Omit<Fault, 'message'>> {
+  /** More for the message. It is costly, so it is asked for only once the step has failed for good. */
+  advice?: (secrets: Secrets) => Promise<string | undefined>;
+}
 
 /** A step did not succeed. It may be tried again, or be optional. Its role gives the default verdict. */
 export class StepFailure extends Error {
   constructor(
     message: string,
-    readonly details: Partial<Omit<Fault, 'message'>> = {},
+    readonly details: Details = {},
   ) {
     super(message);
   }

@@ -10,7 +10,7 @@ import { messageOf } from '../errors/target-error.ts';
 import { Cancellation, longestTimer } from '../process/cancellation.ts';
 import { formatDuration } from '../values/duration.ts';
 import { attempt } from './attempt.ts';
-import { now } from './blank-result.ts';
+import { blankResult, now } from './blank-result.ts';
 import { Budget } from './budget.ts';
 import { buildResult, type ResultOptions } from './build-result.ts';
 import { ExchangeLog } from './exchanges.ts';
@@ -69,6 +69,12 @@ export class Run {
     this.#resultOptions = { manifest, environment, verbose: options.verbose, command };
     this.#budget = new Budget(options.shard?.count);
     this.#fixtures = new Fixtures(this.#runState, this.#resultOptions);
+    this.#runState.onHold = (test, outcome) => {
+      const result = blankResult(test);
+      // It is shown and not kept, so it takes nothing from the run's budget.
+      new Budget().spendOn(result, true, (room) => buildResult(result, test, [outcome], this.#resultOptions, room));
+      options.onHold?.(result);
+    };
   }
 
   /** Fills in every job's result. Gives the reason if the run is incomplete. */

@@ -6,10 +6,11 @@ import { Secrets } from '../../environments/secrets.ts';
 import type { KindDefinition } from '../../kinds/definition.ts';
 import type { Kind, RunContext } from '../../kinds/kind.ts';
 import { sha256 } from '../../manifest-schema/hash.ts';
-import type { AnySpec, Evidence } from '../../manifest-schema/types.ts';
+import type { AnySpec, Evidence, Test } from '../../manifest-schema/types.ts';
 import { makeFolder } from '../files/folders.ts';
 import type { Cancellation } from '../process/cancellation.ts';
 import type { ExchangeLog } from './exchanges.ts';
+import type { Outcome } from './outcome.ts';
 import type { TestScope } from './test-scope.ts';
 
 export class RunState implements RunContext {
@@ -20,6 +21,7 @@ export class RunState implements RunContext {
   readonly fixtures = new Map<string, TestScope>();
   headed?: boolean;
   trace?: boolean;
+  onHold?: (test: Test, outcome: Outcome) => void;
   /** Only where they are to be shown. */
   exchanges?: ExchangeLog;
 

@@ -46,6 +46,8 @@ export interface RunOptions extends Selection, Pick<PlanOptions, 'targetNames'> 
   onStart?: (tests: Test[]) => void;
   /** Called as each test ends, with its redacted result. */
   onResult?: (result: TestResult) => void;
+  /** With `headed`, called with a failure, redacted, as the run begins to wait for its window to be closed. */
+  onHold?: (result: TestResult) => void;
   /** Called at the end of the run with each of its HTTP exchanges, redacted. */
   onExchange?: (exchange: Exchange) => void;
   /** Called with a problem that changes no verdict, such as a teardown that failed. */

@@ -15,6 +15,7 @@ import { typeOf } from '../../values/values.ts';
 import { differences } from '../difference.ts';
 import { ClassificationTag } from './classification.tsx';
 import { StatusIcon } from './marks.tsx';
+import { PageNotes } from './page-notes.tsx';
 import { jsonText, visibleLines } from './text.ts';
 
 export type ImageSource = (evidence: Evidence) => string | undefined;
@@ -43,6 +44,7 @@ export function Bundle({ result, imageOf, diagnosis, children }: BundleProps) {
       )}
       {result.shortened && <p class="place">This result is shortened: its run had no room to record all of it.</p>}
       {message && failing.length === 0 && <pre class="reason">{visibleLines(message)}</pre>}
+      <PageNotes result={result} />
       {failing.length === 0 && source && <Place source={source} />}
       {result.row && <Place source={result.row} />}
       {failing.map((assertion, index) => (

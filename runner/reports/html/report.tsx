@@ -11,6 +11,7 @@ import { RunHeader } from '../components/runs.tsx';
 import { byRequirement, Duration, Filters, RequirementCard, TestRow } from '../components/tests.tsx';
 import { utcText } from '../components/text.ts';
 import { hasBundle, headlineOf, requirementTitle } from '../headline.ts';
+import { pageNotes } from '../page-notes.ts';
 import { htmlFile } from './file.tsx';
 
 type ScreenshotReader = (sha256: string) => Uint8Array | undefined;
@@ -90,9 +91,16 @@ const brief = (result: TestResult, imageOf: ImageSource) =>
   );
 
 /** What a failure's row does not say already. */
-function briefText({ source, failure, assertions = [], message = '' }: TestResult): string {
+function briefText(result: TestResult): string {
+  const { source, failure, assertions = [], message = '' } = result;
   const others = assertions.map((assertion) => assertion.message).filter((text) => text && !message.includes(text));
-  const lines = [source && `${source.file}:${source.line}:${source.column}`, failure?.call, ...others, failure?.rerun];
+  const lines = [
+    source && `${source.file}:${source.line}:${source.column}`,
+    failure?.call,
+    ...others,
+    ...pageNotes(result),
+    failure?.rerun,
+  ];
   return lines.flatMap((line) => (line ? visible(line) : [])).join('\n');
 }
 
