@@ -7,6 +7,7 @@ import type { AnySpec } from '../../manifest-schema/types.ts';
 import type { Cancellation } from '../process/cancellation.ts';
 import type { EvidenceFolder } from './evidence.ts';
 import type { ExchangeLog } from './exchanges.ts';
+import type { Outcome } from './outcome.ts';
 import type { TestScope } from './test-scope.ts';
 
 export class RunState implements RunContext {
@@ -17,6 +18,7 @@ export class RunState implements RunContext {
   readonly fixtures = new Map<string, TestScope>();
   headed?: boolean;
   trace?: boolean;
+  onHold?: (test: Test, outcome: Outcome) => void;
   /** Only where they are to be shown. */
   exchanges?: ExchangeLog;
 
