@@ -17,6 +17,15 @@ export async function singleMatchOrLabelled(frame: Frame, element: Element): Pro
   });
 }
 
+/** With no visible match, a sole hidden one will do: a hidden input still has a value, and takes a file. */
+export async function singleMatchOrHidden(frame: Frame, element: Element): Promise<Locator> {
+  return singleMatchOrLabelled(frame, element).catch(async (error) => {
+    const all = locate(frame, element);
+    if (error instanceof StepFailure && (await all.count()) === 1) return all;
+    throw error;
+  });
+}
+
 /** The label to click in place of an input that the pointer cannot reach. */
 export async function labelToClick(input: Locator, limits: { timeout: number }) {
   const label = onlyVisible(input.locator(LABELS)).first();

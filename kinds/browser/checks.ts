@@ -5,26 +5,31 @@ import { Choice, Flag, Name, Optional, Schema, Text } from '../../manifest-schem
 import { matchPattern } from '../../manifest-schema/patterns.ts';
 import type { Findings } from '../../manifest-schema/problems.ts';
 import { hasFields, isObject } from '../../runner/values/values.ts';
-import { singleMatchOrLabelled } from './checkbox.ts';
+import { singleMatchOrHidden } from './checkbox.ts';
 import { describeText } from './describe.ts';
 import type { Element } from './element-format.ts';
 import { element } from './element-format.ts';
 import { locate, onlyVisible, textsOf } from './elements.ts';
 import { SECRET_MARK } from './masking.ts';
 import { mention, notVisible, singleMatch } from './matches.ts';
-import { defineStep } from './step-definition.ts';
+import { capturedName, defineStep } from './step-definition.ts';
 import { FatalStepError, quote, StepFailure } from './step-failure.ts';
 import type { WantedText } from './text.ts';
 import { fold } from './text.ts';
 import { AT_ONCE, untilState, untilText } from './waits.ts';
 
-/** With no visible match, a sole hidden one will do: a hidden input still has a value. */
-async function theField(frame: Frame, element: Element): Promise<Locator> {
-  return singleMatchOrLabelled(frame, element).catch(async (error) => {
-    const all = locate(frame, element);
-    if (error instanceof StepFailure && (await all.count()) === 1) return all;
-    throw error;
-  });
+const isSecretField = (field: Locator) =>
+  field.evaluate((one, mark) => one.matches(`[type=password i], [${mark}], [${mark}] *`), SECRET_MARK, AT_ONCE);
+
+/** These describe a field. Any other attribute of a secret field may repeat its value. */
+const describing =
+  /^(type|id|name|class|role|placeholder|autocomplete|disabled|readonly|required|aria-(invalid|required|disabled|describedby))$/i;
+
+async function attributeOf(frame: Frame, element: Element, name: string, expected?: string) {
+  const one = await singleMatchOrHidden(frame, element);
+  const value = await one.getAttribute(name, AT_ONCE);
+  if (value === null) throw new StepFailure(`the element is there, but has no attribute ${quote(name)}`, { expected });
+  return { value, isSecret: !describing.test(name) && (await isSecretField(one)) };
 }
 
 /** The options of a closed select take no room, but they are on offer. */
@@ -60,7 +65,8 @@ const textStep = {
 const state = Optional(Choice(['visible', 'hidden', 'attached', 'detached', 'enabled', 'disabled']));
 // Text here is a placeholder, or the digits that one gave.
 const count = Schema<number | string>({ type: ['integer', 'string'], minimum: 0, pattern: '^(\\d+|\\$\\{.+\\})$' });
-const readFields = { element, as: Name('The name under captured.', { pattern: '^[A-Za-z_][\\w-]*$' }) };
+const readFields = { element, as: capturedName };
+const attributeName = Name("The attribute's name.");
 
 export const checks = [
   defineStep({
@@ -87,7 +93,7 @@ export const checks = [
     ],
     perform: ({ element, value, checked }, timer) =>
       timer.until('presence', async (frame) => {
-        const field = await theField(frame, element);
+        const field = await singleMatchOrHidden(frame, element);
         if (checked !== undefined && (await field.isChecked(AT_ONCE)) !== checked) {
           throw new StepFailure(`the field is ${checked ? 'unchecked' : 'checked'}`, {
             expected: checked,
@@ -98,9 +104,25 @@ export const checks = [
         const actual = await field.inputValue(AT_ONCE);
         if (actual === value) return;
         // A field may cut or reformat a secret, which redaction would then not recognise.
-        const isSecret = await field.and(frame.locator(`[type=password], [${SECRET_MARK}]`)).count();
-        if (isSecret) throw new StepFailure('the field holds another value, which is secret', { expected: value });
+        if (await isSecretField(field))
+          throw new StepFailure('the field holds another value, which is secret', { expected: value });
         throw new StepFailure(`the field is there, but holds ${mention(actual)}`, { expected: value, actual });
+      }),
+    mayChangeElement: isNarrower,
+  }),
+
+  defineStep({
+    action: 'expectAttribute',
+    fields: { element, name: attributeName, value: Text('Its whole value; case counts.') },
+    role: 'assertion',
+    usage: '{element, name, value}',
+    describe: ({ name, value }, element) => [`${name}=${quote(value)}`, `on ${element}`],
+    perform: ({ element, name, value: expected }, timer) =>
+      timer.until('presence', async (frame) => {
+        const { value: actual, isSecret } = await attributeOf(frame, element, name, expected);
+        if (actual === expected) return;
+        if (isSecret) throw new StepFailure(`its ${name} is another value, which is secret`, { expected });
+        throw new StepFailure(`the element is there, but its ${name} is ${mention(actual)}`, { expected, actual });
       }),
     mayChangeElement: isNarrower,
   }),
@@ -179,6 +201,35 @@ export const checks = [
         if (text === undefined) throw await notVisible(frame, element);
         if (fold(text) === '') await timer.assertNotBlank(frame);
         return fold(text);
+      });
+    },
+  }),
+
+  defineStep({
+    action: 'readValue',
+    fields: readFields,
+    role: 'read',
+    describe: ({ as }, element) => [element, `as ${as}`],
+    async perform({ element, as }, timer, { context }) {
+      context.captured[as] = await timer.until('reading', async (frame) => {
+        const field = await singleMatchOrHidden(frame, element);
+        const value = await field.inputValue(AT_ONCE);
+        if (await isSecretField(field)) context.secrets.add(value);
+        return value;
+      });
+    },
+  }),
+
+  defineStep({
+    action: 'readAttribute',
+    fields: { ...readFields, name: attributeName },
+    role: 'read',
+    describe: ({ name, as }, element) => [`${name} of ${element}`, `as ${as}`],
+    async perform({ element, name, as }, timer, { context }) {
+      context.captured[as] = await timer.until('reading', async (frame) => {
+        const { value, isSecret } = await attributeOf(frame, element, name);
+        if (isSecret) context.secrets.add(value);
+        return value;
       });
     },
   }),

@@ -1,6 +1,6 @@
 /** The steps that load a page. */
 
-import type { Response } from 'playwright-core';
+import type { Page, Response } from 'playwright-core';
 import { targetAt, urlOn } from '../../environments/addresses.ts';
 import type { Target } from '../../environments/environment.ts';
 import { Choice, Name, Optional, Text, Whole } from '../../manifest-schema/formats/parts.ts';
@@ -55,6 +55,14 @@ async function arrive(timer: StepTimer, url: string, navigation: Promise<Respons
   return traffic.currentLoad(frame) ?? { url };
 }
 
+/** Playwright's `goBack` answers alike when there is no history and when the document stays the same. */
+async function previousUrl(page: Page): Promise<string | undefined> {
+  const protocol = await page.context().newCDPSession(page);
+  const { entries, currentIndex } = await protocol.send('Page.getNavigationHistory');
+  await protocol.detach();
+  return entries[currentIndex - 1]?.url;
+}
+
 function judge(load: Load, status: number | undefined): void {
   if (status !== undefined && load.status === status) load.expected = true;
   const isOtherStatus = status !== undefined && load.status !== status;
@@ -81,6 +89,7 @@ export const navigations = [
     role: 'navigation',
     usage: '{path}',
     timeoutMs: 30_000,
+    leavesPage: true,
     address: ({ target, path, url }) => ({ target, path, url }),
     sends: ({ path }) => ({ at: ['path'], value: path }),
     check(step, findings) {
@@ -115,6 +124,35 @@ export const navigations = [
       const load = await arrive(timer, page.url(), page.reload({ timeout: Math.max(timer.remainingMs, 1) }));
       if (before?.expected && before.status === load.status) load.expected = true;
       judge(load, undefined);
+    },
+  }),
+
+  defineStep({
+    action: 'back',
+    fields: {},
+    role: 'navigation',
+    leavesPage: true,
+    async perform(_, timer) {
+      await timer.until('nothing', async () => {});
+      const { page } = timer.session;
+      const url = await timer.bounded(previousUrl(page));
+      if (url === undefined || url === 'about:blank') throw new StepFailure('there is no page to go back to');
+      judge(await arrive(timer, url, page.goBack({ timeout: Math.max(timer.remainingMs, 1) })), undefined);
+    },
+  }),
+
+  defineStep({
+    action: 'closePage',
+    fields: {},
+    role: 'navigation',
+    leavesPage: true,
+    async perform(_, timer) {
+      const { windows, page } = timer.session;
+      if (!windows.isInPopup)
+        throw new StepFailure(
+          'no pop-up is open: none was entered by a click with popup: true, or it has closed itself',
+        );
+      await timer.bounded(page.close());
     },
   }),
 ];

@@ -1,16 +1,17 @@
-import type { ConsoleMessage, Dialog, Page, Request } from 'playwright-core';
+import type { ConsoleMessage, Dialog, Page, Request, Response } from 'playwright-core';
 import { quote } from './step-failure.ts';
-import { isIcon } from './traffic.ts';
+import { followRequests, isIcon } from './traffic.ts';
 
 /** A page that logs in a loop must not fill the memory. */
 const MOST_ENTRIES = 1000;
+const RESOURCE_ERROR = 'Failed to load resource';
 
 function note(entries: string[], entry: string): void {
   if (entries.length < MOST_ENTRIES) entries.push(entry);
   else entries[MOST_ENTRIES] = `and more, past the ${MOST_ENTRIES} that are kept`;
 }
 
-/** Records a page's console and failed requests. It also answers native dialogs, which would block the page. */
+/** Records the console and failed requests of a session's windows. It also answers native dialogs, which would block them. */
 export class PageLog {
   readonly console: string[] = [];
   readonly failedRequests: string[] = [];
@@ -20,56 +21,77 @@ export class PageLog {
   readonly #expectedErrorUrls = new Set<string>();
   /** The status that the last open step named. */
   expectedStatus: number | undefined;
+  /** One for each expected response that the console has yet to complain of. */
+  readonly #excused: ((text: string) => boolean)[] = [];
   acceptsDialogs = false;
+  promptText: string | undefined;
   /** The last dialog that was dismissed. */
   dismissed: string | undefined;
 
-  constructor(
-    page: Page,
-    failureOf: (request: Request) => string,
-    readonly onScriptError: (text: string) => void,
-  ) {
-    page.on('console', (message) => this.#logged(message));
+  constructor(readonly failureOf: (request: Request) => string) {}
+
+  watch(page: Page, earlier: Request[], onScriptError: (text: string) => void): void {
+    page.on('console', (message) => this.#logged(message, onScriptError));
     page.on('pageerror', (error) => {
       const text = `Uncaught ${[error.name, error.message].filter(Boolean).join(': ')}`;
       note(this.console, `error: ${text}`);
       note(this.errors, text);
       onScriptError(text);
     });
-    page.on('request', (request) => {
-      if (isIcon(request)) this.#expectedErrorUrls.add(request.url());
-    });
-    page.on('response', (response) => {
-      if (response.status() < 400) return;
-      const isNamed = response.status() === this.expectedStatus && response.request().isNavigationRequest();
-      // For an empty body, full Chromium shows its own error page, and logs the status under that page's URL.
-      if (isNamed) this.#expectedErrorUrls.add(response.url()).add('chrome-error://chromewebdata/');
-      note(this.failedRequests, `${response.request().method()} ${response.url()} → ${response.status()}`);
-    });
-    page.on('requestfailed', (request) => {
-      note(this.failedRequests, `${request.method()} ${request.url()} → ${failureOf(request)}`);
+    followRequests(page, earlier, {
+      sent: (request) => {
+        if (isIcon(request)) this.#expectedErrorUrls.add(request.url());
+      },
+      answered: (response) => {
+        if (response.status() < 400) return;
+        const isNamed = response.status() === this.expectedStatus && response.request().isNavigationRequest();
+        // For an empty body, full Chromium shows its own error page, and logs the status under that page's URL.
+        if (isNamed) this.#expectedErrorUrls.add(response.url()).add('chrome-error://chromewebdata/');
+        note(this.failedRequests, `${response.request().method()} ${response.url()} → ${response.status()}`);
+      },
+      failed: (request) =>
+        note(this.failedRequests, `${request.method()} ${request.url()} → ${this.failureOf(request)}`),
     });
     page.on('dialog', (dialog) => void this.#answer(dialog).catch(() => {}));
   }
 
-  #logged(message: ConsoleMessage): void {
+  /** A step has named this response's status, so the browser's complaint about it is no console error. */
+  excuse(response: Response): void {
+    const isAbout = (text: string) =>
+      text.startsWith(RESOURCE_ERROR) &&
+      text.includes(`status of ${response.status()}`) &&
+      text.endsWith(`: ${response.url()}`);
+    const at = this.errors.findIndex(isAbout);
+    if (at >= 0) this.errors.splice(at, 1);
+    else if (this.#excused.length < MOST_ENTRIES) this.#excused.push(isAbout);
+  }
+
+  #takeExcuse(text: string): boolean {
+    const at = this.#excused.findIndex((isAbout) => isAbout(text));
+    return at >= 0 && this.#excused.splice(at, 1).length > 0;
+  }
+
+  #logged(message: ConsoleMessage, onScriptError: (text: string) => void): void {
     const { url } = message.location();
-    const isAboutResource = message.args().length === 0 && message.text().startsWith('Failed to load resource');
+    const isAboutResource = message.args().length === 0 && message.text().startsWith(RESOURCE_ERROR);
     if (isAboutResource && /\/favicon\.ico(\?|$)/.test(url)) return;
     const text = isAboutResource ? `${message.text()}: ${url}` : withoutAbbreviations(message.text());
     const type = message.type();
     note(this.console, `${type}: ${text}`);
-    if ((type === 'error' || type === 'assert') && !(isAboutResource && this.#expectedErrorUrls.has(url)))
+    if (
+      (type === 'error' || type === 'assert') &&
+      !(isAboutResource && (this.#expectedErrorUrls.has(url) || this.#takeExcuse(text)))
+    )
       note(this.errors, text);
     // Frameworks catch what their components throw, and only log it.
-    if (type === 'error' && !isAboutResource) this.onScriptError(text);
+    if (type === 'error' && !isAboutResource) onScriptError(text);
   }
 
   #answer(dialog: Dialog): Promise<void> {
     const type = dialog.type();
     const accept = this.acceptsDialogs || type === 'alert' || type === 'beforeunload';
     note(this.console, `${type} dialog, ${accept ? 'accepted' : 'dismissed'}: ${dialog.message()}`);
-    if (accept) return dialog.accept(dialog.defaultValue());
+    if (accept) return dialog.accept(this.promptText ?? dialog.defaultValue());
     this.dismissed = `the ${type} dialog ${quote(dialog.message())}`;
     return dialog.dismiss();
   }

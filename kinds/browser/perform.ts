@@ -11,6 +11,7 @@ import type { BrowserStep } from './steps.ts';
 import { definitionOf, describeStep } from './steps.ts';
 import { millisecondsSince } from './time.ts';
 import { isFailedLoad, loadFailure } from './traffic.ts';
+import type { BrowserWindow } from './windows.ts';
 
 const STEP_MS = 5000;
 
@@ -18,6 +19,12 @@ const isAction = (step?: BrowserStep) => step !== undefined && definitionOf(step
 const changesThePage = (step: BrowserStep) => isAction(step) || definitionOf(step).role === 'navigation';
 /** An action or a reload: either may set off requests that go on after the step has ended. */
 const acts = (step?: BrowserStep) => step !== undefined && changesThePage(step) && !definitionOf(step).address;
+
+/** Whether a step before the next action names an error status. Until it has, an error may be the expected one. */
+function expectsAnError(rest: BrowserStep[]): boolean {
+  const next = rest.find((step) => changesThePage(step) || definitionOf(step).expectedError?.(step));
+  return next !== undefined && !changesThePage(next);
+}
 
 /** `lingerMs` is how long the page is watched after the last step; without it, only an action's effects are awaited. */
 export async function perform(
@@ -32,7 +39,7 @@ export async function perform(
     // It stands as an error until it ends, which is what a timeout of the whole test should find.
     results[index] = { index, name: describeStep(written), verdict: 'error' };
     const step = context.fill(written);
-    const { role, address } = definitionOf(step);
+    const { role, address, leavesPage } = definitionOf(step);
     const name = describeStep(step);
     const label = `step ${index + 1}, ${name}`;
     context.call = `${context.target.name}: ${label}`;
@@ -43,15 +50,17 @@ export async function perform(
     try {
       if (role === 'navigation' && acts(steps.slice(0, index).findLast(changesThePage)))
         await settle(browser, acts(steps[index - 1]));
+      if (leavesPage) refuseUnreadErrorPage(browser.session.windows.current);
       if (address) {
-        refuseUnreadErrorPage(browser);
         await browser.enter(destinationOf(address(step), browser).target);
         startedAt = performance.now();
       }
       const skipped = await performOne(step, browser);
       if (index === steps.length - 1) await finish(step, browser, lingerMs);
-      refuseServerErrors(browser);
-      refuseConsoleErrors(browser);
+      if (!expectsAnError(steps.slice(index + 1))) {
+        refuseServerErrors(browser);
+        refuseConsoleErrors(browser);
+      }
       record(skipped ? 'skipped' : 'passed', skipped && `optional: ${skipped.message}`);
       await browser.afterStep?.(results[index] as StepResult);
     } catch (error) {
@@ -73,8 +82,10 @@ async function performOne(step: BrowserStep, browser: BrowserStepContext): Promi
   const timer = new StepTimer(session, cancellation, timeoutMs, step.frame);
   if (changesThePage(step)) {
     // The answer stands until the next action, as a dialog may open some time after its click.
-    session.log.acceptsDialogs = 'dialog' in step && step.dialog === 'accept';
+    session.log.promptText = 'promptText' in step ? step.promptText : undefined;
+    session.log.acceptsDialogs = ('dialog' in step && step.dialog === 'accept') || session.log.promptText !== undefined;
     session.log.dismissed = undefined;
+    session.responses.restart();
   }
   try {
     await session.ended.race(perform(step, timer, browser));
@@ -98,21 +109,21 @@ async function settle(browser: BrowserStepContext, waitsForIdle: boolean): Promi
 /** Judges where the steps have led. */
 async function finish(last: BrowserStep, browser: BrowserStepContext, lingerMs: number | undefined): Promise<void> {
   const { session, cancellation } = browser;
-  const frame = session.page.mainFrame();
   await settle(browser, lingerMs !== undefined || acts(last));
   if (lingerMs) await cancellation.sleep(lingerMs);
   const timer = new StepTimer(session, cancellation, STEP_MS);
-  const load = session.traffic.currentLoad(frame);
+  const load = session.traffic.currentLoad(session.page.mainFrame());
   // The title is also the proof that the page still runs, and has sent all that it logged.
-  if (load && !load.recorded) session.title = await timer.until('nothing', () => frame.title());
+  if (load ? !load.recorded : session.windows.isInPopup)
+    session.title = await timer.until('nothing', (frame) => frame.title());
   // It may also have told of one more request.
   if (browser.serverErrors) await timer.waitForResponses();
-  refuseUnreadErrorPage(browser);
+  for (const window of session.windows.all) refuseUnreadErrorPage(window);
 }
 
 /** On an error page nearly everything is hidden and the URL is right, so a test must show that it expected one. */
-function refuseUnreadErrorPage({ session }: BrowserStepContext): void {
-  const load = session.traffic.currentLoad(session.page.mainFrame());
+function refuseUnreadErrorPage({ page, traffic }: BrowserWindow): void {
+  const load = traffic.currentLoad(page.mainFrame());
   if (!load || load.recorded || !isFailedLoad(load)) return;
   const [message, details] = loadFailure(load);
   throw new FatalStepError(load.failure ? message : `${message}, and no step expects anything on that page`, details);

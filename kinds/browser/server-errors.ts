@@ -1,5 +1,5 @@
-import type { Page, Request } from 'playwright-core';
-import { isIcon, isWorkerScript, LONG_POLL_MS } from './traffic.ts';
+import type { BrowserContext, Page, Request } from 'playwright-core';
+import { frameOf, isIcon, isWorkerScript, LONG_POLL_MS } from './traffic.ts';
 
 /** Wait longer for a write than for a GET: it is rarely a long poll, and its status matters most. */
 const WRITE_WAIT_MS = 5000;
@@ -12,18 +12,17 @@ const dropped = /ERR_(CONNECTION_|EMPTY_RESPONSE|CONTENT_LENGTH|INCOMPLETE_CHUNK
 export class ServerErrors {
   /** Of the targets that the test has opened. */
   readonly origins = new Set<string>();
-  readonly #found = new Set<string>();
+  readonly #found = new Map<Request, string>();
   /** Each with the time at which to stop waiting for it. */
   readonly #unanswered = new Map<Request, number>();
 
-  constructor(page: Page, isMocked: (request: Request) => boolean) {
+  constructor(context: BrowserContext, currentPage: () => Page, isMocked: (request: Request) => boolean) {
     const counts = (request: Request) =>
       this.origins.has(URL.parse(request.url())?.origin ?? '') &&
       !isIcon(request) &&
       !isMocked(request) &&
-      !loadsThePage(request, page);
+      !(request.isNavigationRequest() && frameOf(request) === currentPage().mainFrame());
     // Listen on the context, which also sees popups and service workers.
-    const context = page.context();
     context.on('request', (request) => {
       if (!counts(request) || isWorkerScript(request)) return;
       this.#unanswered.set(request, performance.now() + (request.method() === 'GET' ? LONG_POLL_MS : WRITE_WAIT_MS));
@@ -31,7 +30,7 @@ export class ServerErrors {
     const ended = (request: Request, fault: string | false) => {
       this.#unanswered.delete(request);
       if (fault && counts(request) && this.#found.size < MOST_KEPT)
-        this.#found.add(`${request.method()} ${request.url()} ${fault}`);
+        this.#found.set(request, `${request.method()} ${request.url()} ${fault}`);
     };
     context.on('requestfailed', (request) => {
       const failure = request.failure()?.errorText ?? '';
@@ -50,23 +49,20 @@ export class ServerErrors {
   }
 
   /** Called after a navigation: the old document's requests get no further events. */
-  forgetUnanswered(): void {
-    this.#unanswered.clear();
+  forgetUnanswered(page: Page): void {
+    for (const request of this.#unanswered.keys())
+      if ((frameOf(request)?.page() ?? page) === page) this.#unanswered.delete(request);
+  }
+
+  /** A step has named this request's status. */
+  excuse(request: Request): void {
+    this.#found.delete(request);
   }
 
   /** Returns the errors found since the last call. */
   take(): string[] {
-    const found = [...this.#found];
+    const found = [...new Set(this.#found.values())];
     this.#found.clear();
     return found;
-  }
-}
-
-function loadsThePage(request: Request, page: Page): boolean {
-  try {
-    return request.isNavigationRequest() && request.frame() === page.mainFrame();
-  } catch {
-    // The first request of a new window has no frame yet.
-    return false;
   }
 }

@@ -1,13 +1,15 @@
-import type { BrowserContext, BrowserContextOptions, Page } from 'playwright-core';
+import type { BrowserContext, BrowserContextOptions, Page, Request } from 'playwright-core';
 import { messageOf, TargetError } from '../../runner/errors/target-error.ts';
 import { Cancellation } from '../../runner/process/cancellation.ts';
 import type { RunContext } from '../kind.ts';
 import { Gateway } from './gateway.ts';
 import type { Chromium, Launcher } from './launch.ts';
 import { PageLog } from './page-log.ts';
+import { RecentResponses } from './recent-responses.ts';
 import { ServerErrors } from './server-errors.ts';
 import { inTime } from './time.ts';
 import { Traffic } from './traffic.ts';
+import { type BrowserWindow, Windows } from './windows.ts';
 
 export type Viewport = { width: number; height: number };
 
@@ -15,10 +17,12 @@ export type Viewport = { width: number; height: number };
 const OPEN_MS = 30_000;
 const CLOSE_MS = 2000;
 
-/** One page in a context of its own: it shares no cookies, storage or cache with any other. */
+/** A page and its pop-ups, in a context of their own: they share no cookies, storage or cache with any other. */
 export class PageSession {
-  readonly traffic: Traffic;
+  readonly windows: Windows;
+  /** Of all its windows, so that a pop-up's errors outlast it. */
   readonly log: PageLog;
+  readonly responses: RecentResponses;
   readonly gateway: Gateway;
   readonly serverErrors: ServerErrors;
   /** Fires when the page or the browser has gone. */
@@ -33,18 +37,39 @@ export class PageSession {
     run: RunContext,
     readonly chromium: Chromium,
     readonly context: BrowserContext,
-    readonly page: Page,
+    firstPage: Page,
   ) {
-    this.gateway = new Gateway(run, page, this.ended);
-    this.serverErrors = new ServerErrors(page, this.gateway.isMocked);
-    this.traffic = new Traffic(page, this.gateway.failureOf, () => this.serverErrors.forgetUnanswered());
-    this.log = new PageLog(page, this.gateway.failureOf, (text) =>
-      this.traffic.noteScriptError(`its console has ${text}`),
-    );
-    page.on('crash', () => this.ended.cancel(new Error('the page crashed')));
+    this.gateway = new Gateway(run, firstPage, this.ended);
+    this.serverErrors = new ServerErrors(context, () => this.page, this.gateway.isMocked);
+    this.log = new PageLog(this.gateway.failureOf);
+    this.responses = new RecentResponses(context, (response) => {
+      this.serverErrors.excuse(response.request());
+      this.log.excuse(response);
+    });
+    this.windows = new Windows(firstPage, (page, earlier) => this.#watch(page, earlier));
     this.#stopListening = chromium.ended.listen(() =>
       this.ended.cancel(new TargetError('outage', 'the browser crashed')),
     );
+  }
+
+  #watch(page: Page, earlier: Request[]): BrowserWindow {
+    const traffic = new Traffic(page, this.gateway.failureOf, () => this.serverErrors.forgetUnanswered(page), earlier);
+    this.log.watch(page, earlier, (text) => traffic.noteScriptError(`its console has ${text}`));
+    page.on('crash', () => this.ended.cancel(new Error('the page crashed')));
+    page.on('close', () => {
+      this.serverErrors.forgetUnanswered(page);
+      this.traffic.markActivity();
+    });
+    return { page, traffic };
+  }
+
+  /** The page of the window that steps work in. */
+  get page(): Page {
+    return this.windows.current.page;
+  }
+
+  get traffic(): Traffic {
+    return this.windows.current.traffic;
   }
 
   /** The page's URL or, on Chromium's error page, the URL that failed to load. */
@@ -66,17 +91,20 @@ export class PageSession {
   }
 }
 
-/** Opens a blank page. If the browser dies meanwhile, retries once: the test has done nothing yet. */
+/**
+ * Opens a blank page. If the browser dies meanwhile, retries once: the test has done nothing yet.
+ * Without `options`, as for the crawler, it refuses downloads.
+ */
 export async function openSession(
   run: RunContext,
   launcher: Launcher,
-  options: BrowserContextOptions = {},
+  options: BrowserContextOptions = { acceptDownloads: false },
 ): Promise<PageSession> {
   for (let isLastTry = false; ; isLastTry = true) {
     const chromium = await launcher.running();
     const browser = await chromium.browser;
     const opening = async () => {
-      const context = await browser.newContext({ ...options, acceptDownloads: false });
+      const context = await browser.newContext({ acceptDownloads: true, ...options });
       return new PageSession(run, chromium, context, await context.newPage());
     };
     try {

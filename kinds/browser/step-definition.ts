@@ -33,9 +33,13 @@ export interface StepDefinition<Step> {
   /** Where it goes, if it names a place. */
   address?(step: Step): Omit<Address, 'at'>;
   /** What it types or asks for, which may be a credential. */
-  sends?(step: Step): SentValue;
+  sends?(step: Step): SentValue | undefined;
   /** The files of the manifest that it names. */
   files?(step: Step): { at: PathSegments; name: string }[];
+  /** It leaves the page for good, so an error page must have been expected by then. */
+  leavesPage?: boolean;
+  /** The error status that it expects of a response to the last action. */
+  expectedError?(step: Step): number | undefined;
   /** An action that cannot change data. */
   onlyLooks?: boolean;
   /** Whether a review may give it another element. */
@@ -43,6 +47,8 @@ export interface StepDefinition<Step> {
   /** Its fields, for a model. Without this a model is not told of it. */
   usage?: string;
 }
+
+export const capturedName = Name('The name under captured.', { pattern: '^[A-Za-z_][\\w-]*$' });
 
 const anyStep = {
   timeoutMs: Optional(Milliseconds('How long this step may take: 5000, or 30000 for open.')),

@@ -46,10 +46,23 @@ export class StepTimer {
     for (let pauseMs = 10; ; pauseMs = Math.min(pauseMs * 1.5, LONGEST_PAUSE_MS)) {
       if (needsIdle) await this.waitForIdle();
       this.isLastPoll = this.remainingMs <= 0;
-      const outcome = await this.bounded(this.#poll(checkType, needsIdle, check)).catch(asStepFailure);
+      const { page } = this.session;
+      const outcome = await this.bounded(this.#poll(checkType, needsIdle, check)).catch((error) =>
+        // The next poll looks at the opener.
+        this.session.page === page ? asStepFailure(error) : new StepFailure('the pop-up closed', { verdict: 'error' }),
+      );
       if (!(outcome instanceof StepFailure)) return outcome;
       if (outcome instanceof FatalStepError || this.isLastPoll) throw outcome;
       await this.cancellation.sleep(Math.max(0, Math.min(pauseMs, this.remainingMs)));
+    }
+  }
+
+  /** Waits for something that the browser tells of by itself. Undefined at the deadline. */
+  async waitFor<T>(find: () => T | undefined): Promise<T | undefined> {
+    for (;;) {
+      const found = find();
+      if (found !== undefined || this.remainingMs <= 0) return found;
+      await this.cancellation.sleep(10);
     }
   }
 
@@ -83,7 +96,11 @@ export class StepTimer {
     const { page, traffic } = this.session;
     let frame = page.mainFrame();
     this.#assertNotLoading(frame);
-    if (frame.url() === 'about:blank') throw new FatalStepError('no page is open: an open step must come first');
+    if (frame.url() === 'about:blank') {
+      if (!this.session.windows.isInPopup) throw new FatalStepError('no page is open: an open step must come first');
+      // Its opener may write into it, or has yet to give it an address.
+      if (await showsNothing(frame)) throw new StepFailure('the pop-up is blank');
+    }
     this.assertPageLoaded();
     if (this.frameSelector !== undefined) frame = await this.#frame(this.frameSelector, checkType);
     const load = traffic.currentLoad(frame);
@@ -153,6 +170,8 @@ function asStepFailure(error: unknown): StepFailure {
   if (/while parsing|not a valid|Unknown engine|Malformed|Unexpected token|Unsupported token/i.test(cause)) {
     return new FatalStepError('the selector is not valid', { blame: 'locator' });
   }
+  if (/Node is not an <input>/.test(cause))
+    return new FatalStepError('the element is not a field', { blame: 'locator' });
   if (pageChanged.test(cause)) return new StepFailure('the page kept changing', { verdict: 'error' });
   throw error;
 }

@@ -7,14 +7,29 @@ import type { Findings } from '../../manifest-schema/problems.ts';
 import { isSensitiveName } from '../../manifest-schema/secret-names.ts';
 import type { Address } from '../definition.ts';
 import { looksDestructive } from '../destructive.ts';
+import { expectAccessible } from './accessibility.ts';
 import { actions, asides } from './actions.ts';
 import { checks } from './checks.ts';
 import { describeElement, words } from './describe.ts';
 import { checkElement, type Element, elementSchema } from './element-format.ts';
+import { fileSteps } from './files.ts';
 import { navigations } from './navigation.ts';
+import { pointerSteps } from './pointer.ts';
+import { expectResponse } from './responses.ts';
 import type { StepDefinition } from './step-definition.ts';
+import { typingSteps } from './typing.ts';
 
-const all = [...navigations, ...actions, ...checks, ...asides];
+const all = [
+  ...navigations,
+  ...pointerSteps,
+  ...typingSteps,
+  ...actions,
+  ...fileSteps,
+  ...checks,
+  expectResponse,
+  expectAccessible,
+  ...asides,
+];
 const byAction = new Map<string, StepDefinition<never>>(all.map((step) => [step.action, step]));
 
 export type BrowserStep = Static<(typeof all)[number]['schema']>;

@@ -1,4 +1,4 @@
-import type { Frame, Page, Request } from 'playwright-core';
+import type { Frame, Page, Request, Response } from 'playwright-core';
 import type { StepFailure } from './step-failure.ts';
 
 /** The navigation that loaded a frame's document. */
@@ -29,6 +29,35 @@ export const isIcon = (request: Request) =>
   request.resourceType() === 'other' &&
   (/\.(ico|png|svg|gif)(\?|$)/.test(request.url()) || /^image\//.test(request.headers().accept ?? ''));
 
+interface RequestListeners {
+  sent(request: Request): void;
+  answered(response: Response): void;
+  failed(request: Request): void;
+  /** Called for an earlier request whose document is already in its frame. */
+  arrived?(frame: Frame): void;
+}
+
+/** Listens to a page's requests. Playwright tells of a pop-up only once it has a document, so `earlier` ones are replayed. */
+export function followRequests(page: Page, earlier: Request[], { sent, answered, failed, arrived }: RequestListeners) {
+  for (const request of earlier) {
+    sent(request);
+    const response = request.existingResponse();
+    if (response) answered(response);
+    if (request.failure()) failed(request);
+    if (request.isNavigationRequest() && !request.redirectedTo()) arrived?.(request.frame());
+  }
+  page.on('request', sent).on('response', answered).on('requestfailed', failed);
+}
+
+/** A service worker's request has none, and a pop-up's has none until Playwright tells of the pop-up. */
+export function frameOf(request: Request): Frame | undefined {
+  try {
+    return request.frame();
+  } catch {
+    return undefined;
+  }
+}
+
 /** Tracks a page's navigations and pending requests. Playwright reports only on navigations that it starts itself. */
 export class Traffic {
   readonly #current = new Map<Frame, Load>();
@@ -40,36 +69,46 @@ export class Traffic {
   constructor(
     readonly page: Page,
     failureOf: (request: Request) => string,
-    onNewPage: () => void,
+    readonly onNewPage: () => void,
+    earlier: Request[] = [],
   ) {
-    page.on('request', (request) => {
-      if (dataResourceTypes.has(request.resourceType()) && !isWorkerScript(request))
-        this.#awaited.set(request, performance.now());
-      if (!request.isNavigationRequest()) return;
-      const load = { url: request.url() };
-      this.#loads.set(request, load);
-      this.#pending.set(request.frame(), load);
+    followRequests(page, earlier, {
+      sent: (request) => this.#sent(request),
+      answered: (response) => this.#answered(response),
+      failed: (request) => this.#failed(request, failureOf(request)),
+      arrived: (frame) => this.#navigated(frame),
     });
-    page.on('response', (response) => {
-      const load = this.#loads.get(response.request());
-      if (load) load.status = response.status();
-      if (response.status() >= 400 && response.request().resourceType() === 'script')
-        this.noteScriptError(`its script ${response.url()} answered ${response.status()}`, response.status());
-      if (this.#awaited.delete(response.request())) this.markActivity();
-    });
-    page.on('requestfailed', (request) => this.#failed(request, failureOf(request)));
-    page.on('framenavigated', (frame) => {
-      const load = this.#pending.get(frame);
-      // With no response, this was only a URL change within the same document.
-      if (!load?.status && !load?.failure) return;
-      this.#pending.delete(frame);
-      this.#current.set(frame, load);
-      if (frame === page.mainFrame()) {
-        this.#awaited.clear();
-        onNewPage();
-      }
-      this.markActivity();
-    });
+    page.on('framenavigated', (frame) => this.#navigated(frame));
+  }
+
+  #sent(request: Request): void {
+    if (dataResourceTypes.has(request.resourceType()) && !isWorkerScript(request))
+      this.#awaited.set(request, performance.now());
+    if (!request.isNavigationRequest()) return;
+    const load = { url: request.url() };
+    this.#loads.set(request, load);
+    this.#pending.set(request.frame(), load);
+  }
+
+  #answered(response: Response): void {
+    const load = this.#loads.get(response.request());
+    if (load) load.status = response.status();
+    if (response.status() >= 400 && response.request().resourceType() === 'script')
+      this.noteScriptError(`its script ${response.url()} answered ${response.status()}`, response.status());
+    if (this.#awaited.delete(response.request())) this.markActivity();
+  }
+
+  #navigated(frame: Frame): void {
+    const load = this.#pending.get(frame);
+    // With no response, this was only a URL change within the same document.
+    if (!load?.status && !load?.failure) return;
+    this.#pending.delete(frame);
+    this.#current.set(frame, load);
+    if (frame === this.page.mainFrame()) {
+      this.#awaited.clear();
+      this.onNewPage();
+    }
+    this.markActivity();
   }
 
   #failed(request: Request, failure: string): void {

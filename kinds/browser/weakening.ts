@@ -21,15 +21,17 @@ export function stepsWeakening(before: BrowserStep[], after: BrowserStep[]): str
 }
 
 function mayBeAdded(step: BrowserStep): boolean {
-  const { role } = definitionOf(step);
-  return role !== 'navigation' && role !== 'read' && !stepCouldChangeData(step) && !step.optional;
+  const { role, expectedError } = definitionOf(step);
+  // It would replace a captured value, or excuse a failed request.
+  if ('as' in step || expectedError?.(step)) return false;
+  return role !== 'navigation' && !stepCouldChangeData(step) && !step.optional;
 }
 
 function stepWeakening(before: BrowserStep, after: BrowserStep): string | undefined {
-  const changed = changedField(before, after, ['timeoutMs', 'element', 'path', 'waitUntil']);
+  const { role, address, mayChangeElement } = definitionOf(before);
+  const changed = changedField(before, after, ['timeoutMs', 'element', ...(address ? ['path', 'waitUntil'] : [])]);
   if (changed) return `it changes "${changed}"`;
   if (stepCouldChangeData(after) && !stepCouldChangeData(before)) return 'it could change data';
-  const { role, mayChangeElement } = definitionOf(before);
   if (equal(elementOf(before), elementOf(after)) || mayChangeElement?.(before, elementOf(after))) return undefined;
   return role === 'action' ? 'it acts on another element, which could change data' : 'it checks another element';
 }

@@ -1,0 +1,20 @@
+/** The step that expects a response to the last action. */
+import { Name, Optional, Whole } from '../../manifest-schema/formats/parts.ts';
+import { capturedName, defineStep } from './step-definition.ts';
+
+export const expectResponse = defineStep({
+  action: 'expectResponse',
+  fields: {
+    path: Name('A glob: * within a segment, ** across segments. The query counts only if it has a ?.'),
+    method: Optional(Name('Default: any.')),
+    status: Optional(Whole({ minimum: 100, maximum: 599, description: 'Default: any below 400.' })),
+    as: Optional(capturedName),
+  },
+  role: 'assertion',
+  check({ path }, findings) {
+    if (/^https?:\/\//i.test(path)) findings.report(['path'], 'give a path, such as /api/orders/*, not a whole URL');
+  },
+  expectedError: ({ status = 0 }) => (status >= 400 ? status : undefined),
+  describe: ({ method, path, status, as }) => [method?.toUpperCase(), path, status?.toString(), as && `as ${as}`],
+  perform: async (step, timer, browser) => (await import('./response-check.ts')).untilResponse(step, timer, browser),
+});
