@@ -4,9 +4,9 @@ import { runTests as runProject } from '../../support/verdict.ts';
 import { browserTest, open, runTests, sees } from './run.ts';
 import { serve } from './site.ts';
 
-let site;
+const site = { url: '' };
 beforeAll(async () => {
-  site = await serve({
+  const { url } = await serve({
     '/files': `<input id=a type=file multiple hidden><input id=off type=file disabled>
       <button onclick="a.click()">Choose</button><p id=out>Nothing</p>
       <script>a.onchange = async () => out.textContent =
@@ -14,6 +14,7 @@ beforeAll(async () => {
     '/secret': `<input id=a oninput="this.value = this.value.replace('-', '')"><input id=password type=password>
       <button onclick="out.textContent = prompt('Key?')">Ask</button><p id=out>`,
   });
+  site.url = url;
 });
 
 test('upload fills an input or a chooser', async () => {
@@ -72,5 +73,5 @@ test("a step's timeout is its own, the spec's, that of defaults, or the target's
     return document.results.map(({ message }) => Number(/in (\d+) ms/.exec(message)?.[1]));
   };
   expect(await timeouts({})).toEqual([1001, 1003, 1004]);
-  expect(await timeouts({ defaults: { browser: { stepTimeoutMs: 1002 } } })).toEqual([1002, 1003, 1004]);
+  expect(await timeouts({ defaults: { stepTimeoutMs: 1002 } })).toEqual([1002, 1003, 1004]);
 });
