@@ -74,19 +74,28 @@ class BrowserKind implements Kind<BrowserSpec> {
     const serverErrors = () => pages.all.flatMap((page) => page.serverErrors.take());
     pages.viewport = spec.viewport ?? pages.viewport;
     const screenshots: unknown[] = [];
+    const recorder = this.run.trace ? recorderOf(context) : undefined;
     const browser: BrowserStepContext = {
       run: this.run,
       session: await pages.resume(context.target, spec.target !== undefined, visitor),
       context,
       cancellation,
       stepTimeoutMs: spec.stepTimeoutMs ?? (context.target as HttpTarget).stepTimeoutMs,
-      afterStep: this.run.trace ? (result) => recorderOf(context).addStep(result, browser.session) : undefined,
+      afterStep:
+        recorder &&
+        (async (result) => {
+          const recordedAt = performance.now();
+          await recorder.addStep(result, browser.session);
+          // The time that pictures take is not the application's.
+          startedAt += performance.now() - recordedAt;
+        }),
       consoleErrors,
       serverErrors: failedRequests === 'fail' ? serverErrors : undefined,
       enter: async (target) => {
         const enteredAt = performance.now();
         try {
           browser.session = await pages.choose(target, visitor);
+          recorder?.watch(browser.session);
           await cancellation.race(this.#signIns.admit(browser.session, target, anonymous, context.attempt));
         } catch (error) {
           if (error instanceof SignInFailure) pages.failedSignIn = error.evidence;
@@ -97,7 +106,7 @@ class BrowserKind implements Kind<BrowserSpec> {
       },
       keep: async (name, png) => void screenshots.push({ name, ...(await context.attach(name, png)) }),
     };
-    if (this.run.trace) recorderOf(context).watch(browser.session);
+    recorder?.watch(browser.session);
     let startedAt = performance.now();
     const judgesConsole =
       consoleErrors === 'fail' || spec.assertions?.some(({ path }) => path.includes('consoleErrors'));

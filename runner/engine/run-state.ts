@@ -3,7 +3,7 @@ import { HttpClient } from '../../environments/http/client.ts';
 import { Secrets } from '../../environments/secrets.ts';
 import type { KindDefinition } from '../../kinds/definition.ts';
 import type { Kind, RunContext } from '../../kinds/kind.ts';
-import type { AnySpec } from '../../manifest-schema/types.ts';
+import type { AnySpec, Test } from '../../manifest-schema/types.ts';
 import type { Cancellation } from '../process/cancellation.ts';
 import type { EvidenceFolder } from './evidence.ts';
 import type { ExchangeLog } from './exchanges.ts';

@@ -22,8 +22,6 @@ interface TakenPicture extends Picture {
 }
 
 class Recorder {
-  /** The time that pictures have taken, which is not the application's. */
-  spentMs = 0;
   readonly #steps: (RecordedStep & { picture?: TakenPicture })[] = [];
   readonly #requests = new Map<Request, RecordedRequest>();
   readonly #watched = new WeakSet<BrowserContext>();
@@ -63,7 +61,6 @@ class Recorder {
       left -= kept.picture?.png.length ?? 0;
       if (left < 0) kept.picture = undefined;
     }
-    this.spentMs += Date.now() - endedAt;
   }
 
   async attachments(test: FailedTest): Promise<Attachment[]> {

@@ -45,8 +45,10 @@ export function renderFailure(results: TestResult[], style: Style): string {
   lines.push('');
   const body = startOfBody(failure?.response);
   if (body) lines.push(`  ${style.dim('body:')} ${inert(body)}`);
-  for (const { name, path } of result.evidence ?? [])
-    if (path) lines.push(style.dim(`  screenshot (${inert(name)}): ${inert(path)}`));
+  // The pictures of a film are left to the pages that play them.
+  for (const { type, name, path, step } of result.evidence ?? [])
+    if (path && !step)
+      lines.push(style.dim(`  ${type === 'trace' ? type : `${type} (${inert(name)})`}: ${inert(path)}`));
   if (failure && failure.classification !== 'unknown')
     lines.push(style.dim(`  looks like: ${inert(failure.classification)}`));
   if (failure) lines.push(style.dim(`  rerun: ${inert(failure.rerun)}`));
