@@ -62,7 +62,9 @@ export class Secrets {
     const inBase64 = [...new Set([secret, JSON.stringify(secret).slice(1, -1), encodeURIComponent(secret)])].flatMap(
       base64Of,
     );
-    for (const form of new Set([secret, secret.replace(/\s+/g, ' '), ...inBase64])) {
+    // A browser replaces these characters in the name of a download.
+    const asFileName = secret.replace(/[\\/:*?"<>|~]/g, '_');
+    for (const form of new Set([secret, secret.replace(/\s+/g, ' '), asFileName, ...inBase64])) {
       const characters = [...form];
       for (let at = 0; at < characters.length; at += pieceLength) {
         const start = Math.max(0, Math.min(at, characters.length - pieceLength));

@@ -58,6 +58,8 @@ export interface StepContext<T extends TargetBase = Target> {
   http?: HttpRequest;
   /** The run's secrets, and those of this test alone. */
   secrets: Secrets;
+  /** Hides a value from now on: a short one in this test, and any other in the whole run. */
+  keepSecret(value: string): void;
   /** The progress of a kind that has steps of its own, kept current so that it outlives a timeout. */
   steps?: StepResult[];
   /** A resource that the steps of one test share, such as cookies or a page. It is released when the test ends. */

@@ -7,14 +7,15 @@ import type { Cancellation } from '../../runner/process/cancellation.ts';
 import type { RunContext } from '../kind.ts';
 import { answerWith, isFailing, type Mocks } from './mocks.ts';
 import { relayOf } from './relay/open-page.ts';
+import { isFrom } from './traffic.ts';
 
 /** Applies a target's headers and TLS settings, and a step's mocks, to the requests of every window of a context. */
 export class Gateway {
   /** The targets that the test has opened, by origin. Only these get their headers; other origins get none. */
   readonly #admitted = new Map<string, { target: Target; anonymous: boolean }>();
   readonly #mocked = new WeakSet<Request>();
-  /** The URL of each mocked failure that the console has yet to mention. */
-  readonly #mockedFailures: string[] = [];
+  /** The mocked failures that a console has yet to mention. */
+  readonly #mockedFailures: Request[] = [];
   #mocks: Mocks | undefined;
 
   constructor(
@@ -41,9 +42,9 @@ export class Gateway {
   /** Whether a mock has answered a request, so that its failure is the test's own doing. */
   isMocked = (request: Request) => this.#mocked.has(request);
 
-  /** Whether a console line about a URL that failed to load is due to a mock. Each mocked failure excuses one line. */
-  excusesFailure = (url: string): boolean => {
-    const at = this.#mockedFailures.indexOf(url);
+  /** Whether a console line about a URL that failed to load is due to a mock. Each excuses one line of its own window. */
+  excusesFailure = (url: string, page: Page): boolean => {
+    const at = this.#mockedFailures.findIndex((request) => request.url() === url && isFrom(page, request));
     if (at >= 0) this.#mockedFailures.splice(at, 1);
     return at >= 0;
   };
@@ -71,7 +72,7 @@ export class Gateway {
   readonly #intercept = async (route: Route, request: Request) => {
     const mock = this.#mocks?.take(request.method(), new URL(request.url()));
     if (mock) this.#mocked.add(request);
-    if (mock && isFailing(mock)) this.#mockedFailures.push(request.url());
+    if (mock && isFailing(mock)) this.#mockedFailures.push(request);
     // The window may have closed meanwhile.
     await (mock ? answerWith(mock, route) : route.fallback()).catch(() => {});
   };

@@ -119,7 +119,7 @@ class BrowserKind implements Kind<BrowserSpec> {
     context.call = `${context.target.name} ${session.url}`;
     // A flow's next step is not to answer for these.
     serverErrors();
-    const errors = pages.all.flatMap(({ log }) => log.errors.splice(0));
+    const errors = pages.all.flatMap(({ log, responses }) => log.takeErrors(responses.all));
     const subject = {
       url: session.url,
       title: fault ? await titleIfAble(session) : session.title,

@@ -1,7 +1,7 @@
 import type { ConsoleMessage, Dialog, Page, Request, Response } from 'playwright-core';
 import type { Gateway } from './gateway.ts';
 import { quote } from './step-failure.ts';
-import { followRequests, isIcon } from './traffic.ts';
+import { followRequests, isFrom, isIcon } from './traffic.ts';
 
 /** A page that logs in a loop must not fill the memory. */
 const MOST_ENTRIES = 1000;
@@ -11,6 +11,11 @@ function note(entries: string[], entry: string): void {
   if (entries.length < MOST_ENTRIES) entries.push(entry);
   else entries[MOST_ENTRIES] = `and more, past the ${MOST_ENTRIES} that are kept`;
 }
+
+const complaintAbout = (response: Response) => (text: string) =>
+  text.startsWith(RESOURCE_ERROR) &&
+  text.includes(`status of ${response.status()}`) &&
+  text.endsWith(`: ${response.url()}`);
 
 /** Records the console and failed requests of a session's windows. It also answers native dialogs, which would block them. */
 export class PageLog {
@@ -24,6 +29,9 @@ export class PageLog {
   expectedStatus: number | undefined;
   /** One for each expected response that the console has yet to complain of. */
   readonly #excused: ((text: string) => boolean)[] = [];
+  /** Responses that have had their excuse, or whose complaint has been handed over. */
+  readonly #settled = new WeakSet<Response>();
+  readonly #watched: Page[] = [];
   acceptsDialogs = false;
   promptText: string | undefined;
   /** The last dialog that was dismissed. */
@@ -32,7 +40,8 @@ export class PageLog {
   constructor(readonly gateway: Gateway) {}
 
   watch(page: Page, earlier: Request[], onScriptError: (text: string) => void): void {
-    page.on('console', (message) => this.#logged(message, onScriptError));
+    this.#watched.push(page);
+    page.on('console', (message) => this.#logged(page, message, onScriptError));
     page.on('pageerror', (error) => {
       const text = `Uncaught ${[error.name, error.message].filter(Boolean).join(': ')}`;
       note(this.console, `error: ${text}`);
@@ -61,13 +70,23 @@ export class PageLog {
 
   /** A step has named this response's status, so the browser's complaint about it is no console error. */
   excuse(response: Response): void {
-    const isAbout = (text: string) =>
-      text.startsWith(RESOURCE_ERROR) &&
-      text.includes(`status of ${response.status()}`) &&
-      text.endsWith(`: ${response.url()}`);
+    const request = response.request();
+    // An excuse that no complaint uses up would cover a later error.
+    const isHeard = !this.gateway.isMocked(request) && this.#watched.some((page) => isFrom(page, request));
+    if (!isHeard || this.#settled.has(response)) return;
+    this.#settled.add(response);
+    const isAbout = complaintAbout(response);
     const at = this.errors.findIndex(isAbout);
     if (at >= 0) this.errors.splice(at, 1);
     else if (this.#excused.length < MOST_ENTRIES) this.#excused.push(isAbout);
+  }
+
+  /** Hands over the errors so far. A flow's next step may still name one of `recent`, which then needs no excuse. */
+  takeErrors(recent: Response[]): string[] {
+    const errors = this.errors.splice(0);
+    for (const response of recent)
+      if (response.status() >= 400 && errors.some(complaintAbout(response))) this.#settled.add(response);
+    return errors;
   }
 
   #takeExcuse(text: string): boolean {
@@ -75,11 +94,11 @@ export class PageLog {
     return at >= 0 && this.#excused.splice(at, 1).length > 0;
   }
 
-  #logged(message: ConsoleMessage, onScriptError: (text: string) => void): void {
+  #logged(page: Page, message: ConsoleMessage, onScriptError: (text: string) => void): void {
     const { url } = message.location();
     const isAboutResource = message.args().length === 0 && message.text().startsWith(RESOURCE_ERROR);
     if (isAboutResource && /\/favicon\.ico(\?|$)/.test(url)) return;
-    if (isAboutResource && this.gateway.excusesFailure(url)) return;
+    if (isAboutResource && this.gateway.excusesFailure(url, page)) return;
     const text = isAboutResource ? `${message.text()}: ${url}` : withoutAbbreviations(message.text());
     const type = message.type();
     note(this.console, `${type}: ${text}`);

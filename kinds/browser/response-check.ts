@@ -1,8 +1,9 @@
 import type { Response } from 'playwright-core';
+import { targetAt } from '../../environments/addresses.ts';
 import { jsonIn, saysJson } from '../../environments/http/body.ts';
 import { limits, mebibytes } from '../../runner/values/limits.ts';
 import { listing } from './matches.ts';
-import { matchesPath } from './path-glob.ts';
+import { matchesPath, namesOrigin } from './path-glob.ts';
 import type { BrowserStepContext } from './step-context.ts';
 import { FatalStepError, StepFailure } from './step-failure.ts';
 import type { StepTimer } from './step-timer.ts';
@@ -13,7 +14,11 @@ const LEAST_BODY_MS = 1000;
 
 type Wanted = { path: string; method?: string; status?: number; as?: string };
 
-export async function untilResponse(wanted: Wanted, timer: StepTimer, { context }: BrowserStepContext): Promise<void> {
+export async function untilResponse(
+  wanted: Wanted,
+  timer: StepTimer,
+  { context, run }: BrowserStepContext,
+): Promise<void> {
   const { path, method, status, as } = wanted;
   const { responses, gateway, windows } = timer.session;
   const prefixOf = ({ origin }: URL) =>
@@ -22,15 +27,21 @@ export async function untilResponse(wanted: Wanted, timer: StepTimer, { context 
     const url = new URL(response.url());
     return matchesPath(path, url, prefixOf(url));
   };
+  // A third party's answer at the same path says nothing of the application.
+  const goesByPath = (response: Response) =>
+    !namesOrigin(path) && Boolean(targetAt(run.environment, new URL(response.url())));
   const matches = (response: Response) =>
     (status === undefined ? response.status() < 400 : response.status() === status) &&
     (method === undefined || response.request().method() === method.toUpperCase()) &&
+    (namesOrigin(path) || goesByPath(response)) &&
     isAtPath(response);
 
   const found = await timer.waitFor(() => responses.all.find(matches));
   if (!found) {
     const nearestFirst = [...responses.all.filter(isAtPath), ...responses.all];
-    const seen = [...new Set(nearestFirst.map((response) => inWords(response, path.includes('?'))))];
+    const seen = [
+      ...new Set(nearestFirst.map((response) => inWords(response, !goesByPath(response), path.includes('?')))),
+    ];
     const others = seen.length > 0 ? `these came: ${listing(seen)}` : 'none came at all';
     throw new StepFailure(`there was no such response since the last action; ${others}`, {
       expected: `${method?.toUpperCase() ?? 'any method'} ${path} → ${status ?? 'a status below 400'}`,
@@ -56,9 +67,9 @@ export async function untilResponse(wanted: Wanted, timer: StepTimer, { context 
 }
 
 /** A query may hold a token that nobody has named, so it is shown only if it is compared. */
-function inWords(response: Response, withQuery: boolean): string {
-  const { pathname, search } = new URL(response.url());
-  return `${response.request().method()} ${pathname}${withQuery ? search : ''} → ${response.status()}`;
+function inWords(response: Response, withOrigin: boolean, withQuery: boolean): string {
+  const { origin, pathname, search } = new URL(response.url());
+  return `${response.request().method()} ${withOrigin ? origin : ''}${pathname}${withQuery ? search : ''} → ${response.status()}`;
 }
 
 async function contentOf(response: Response, timer: StepTimer) {

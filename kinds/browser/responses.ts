@@ -5,15 +5,14 @@ import { capturedName, defineStep } from './step-definition.ts';
 export const expectResponse = defineStep({
   action: 'expectResponse',
   fields: {
-    path: Name('A glob: * within a segment, ** across segments. The query counts only if it has a ?.'),
+    path: Name(
+      'A glob: * within a segment, ** across segments. The query counts only if it has a ?. Give a whole URL for an origin that is no target.',
+    ),
     method: Optional(Name('Default: any.')),
     status: Optional(Whole({ minimum: 100, maximum: 599, description: 'Default: any below 400.' })),
     as: Optional(capturedName),
   },
   role: 'assertion',
-  check({ path }, findings) {
-    if (/^https?:\/\//i.test(path)) findings.report(['path'], 'give a path, such as /api/orders/*, not a whole URL');
-  },
   expectedError: ({ status = 0 }) => (status >= 400 ? status : undefined),
   describe: ({ method, path, status, as }) => [method?.toUpperCase(), path, status?.toString(), as && `as ${as}`],
   perform: async (step, timer, browser) => (await import('./response-check.ts')).untilResponse(step, timer, browser),

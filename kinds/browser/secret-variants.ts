@@ -1,5 +1,5 @@
 /** Finds secrets that a page renders differently: with other whitespace, or with zero-width characters inserted. */
-import type { Secrets, Span } from '../../environments/secrets.ts';
+import { replaceSpans, type Secrets, type Span } from '../../environments/secrets.ts';
 
 /** Editors replace repeated spaces with no-break spaces, or draw them as dots. */
 const blanks = /(?:[\s\u0085\u00b7\u2423\u2800\p{Default_Ignorable_Code_Point}]|&nbsp;)+/gu;
@@ -34,4 +34,19 @@ export function registerSecretVariants(value: unknown, secrets: Secrets): void {
   } else if (typeof value === 'object' && value !== null) {
     for (const inner of Object.values(value)) registerSecretVariants(inner, secrets);
   }
+}
+
+/** A shorter start tells little of a secret, and is too often a word of its own. */
+const LEAST_START = 4;
+
+/** What a field holds of each secret in a text while it is being typed. A page may send or log every one. */
+export function startsOfSecrets(text: string, secrets: Secrets): string[] {
+  const starts: string[] = [];
+  replaceSpans(text, secrets.spans(text), text.length, (secret) => {
+    const keys = [...secret];
+    for (let typed = Math.min(LEAST_START, Math.ceil(keys.length / 2)); typed < keys.length; typed++)
+      starts.push(keys.slice(0, typed).join(''));
+    return secret;
+  });
+  return starts;
 }

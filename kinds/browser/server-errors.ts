@@ -1,5 +1,5 @@
 import type { BrowserContext, Page, Request } from 'playwright-core';
-import { frameOf, isIcon, isWorkerScript, LONG_POLL_MS } from './traffic.ts';
+import { frameOf, isFrom, isIcon, isWorkerScript, LONG_POLL_MS } from './traffic.ts';
 
 /** Wait longer for a write than for a GET: it is rarely a long poll, and its status matters most. */
 const WRITE_WAIT_MS = 5000;
@@ -50,8 +50,7 @@ export class ServerErrors {
 
   /** Called after a navigation: the old document's requests get no further events. */
   forgetUnanswered(page: Page): void {
-    for (const request of this.#unanswered.keys())
-      if ((frameOf(request)?.page() ?? page) === page) this.#unanswered.delete(request);
+    for (const request of this.#unanswered.keys()) if (isFrom(page, request)) this.#unanswered.delete(request);
   }
 
   /** A step has named this request's status. */

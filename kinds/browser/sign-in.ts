@@ -81,7 +81,13 @@ export class SignIns {
     const browser: BrowserStepContext = {
       run,
       session,
-      context: { target, secrets: run.secrets, captured: {}, fill: (step) => step },
+      context: {
+        target,
+        secrets: run.secrets,
+        keepSecret: (value) => run.secrets.add(value),
+        captured: {},
+        fill: (step) => step,
+      },
       stepTimeoutMs: (target as HttpTarget).stepTimeoutMs,
       cancellation: run.cancellation,
       consoleErrors: 'ignore',

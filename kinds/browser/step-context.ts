@@ -9,7 +9,7 @@ export interface BrowserStepContext {
   run: RunContext;
   /** The page that steps work on. Entering a target may turn to another. */
   session: PageSession;
-  context: Pick<StepContext, 'target' | 'secrets' | 'captured' | 'call' | 'steps' | 'fill'> &
+  context: Pick<StepContext, 'target' | 'secrets' | 'keepSecret' | 'captured' | 'call' | 'steps' | 'fill'> &
     Partial<Pick<StepContext, 'file'>>;
   /** The spec's, or else the target's. */
   stepTimeoutMs?: number;

@@ -20,6 +20,8 @@ export const REACTION_MS = 50;
 /** A request that is open for longer is taken to be a long poll. */
 export const LONG_POLL_MS = 2000;
 const dataResourceTypes = new Set(['fetch', 'xhr', 'script']);
+/** Full Chromium shows its own page for an error with no body, and for a password challenge. The status is what counts. */
+const dueToStatus = new Set(['net::ERR_HTTP_RESPONSE_CODE_FAILURE', 'net::ERR_INVALID_AUTH_CREDENTIALS']);
 
 /** A worker's script is the only request with no user agent. The page gets no response event for it. */
 export const isWorkerScript = (request: Request) => !('user-agent' in request.headers());
@@ -57,6 +59,9 @@ export function frameOf(request: Request): Frame | undefined {
     return undefined;
   }
 }
+
+/** A request without a frame may be any page's. */
+export const isFrom = (page: Page, request: Request) => (frameOf(request)?.page() ?? page) === page;
 
 /** Tracks a page's navigations and pending requests. Playwright reports only on navigations that it starts itself. */
 export class Traffic {
@@ -120,7 +125,7 @@ export class Traffic {
     // A download, a 204 or a newer navigation aborts this one, and leaves the old document in place.
     if (failure === 'net::ERR_ABORTED') {
       if (this.#pending.get(request.frame()) === load) this.#pending.delete(request.frame());
-    } else if (failure !== 'net::ERR_HTTP_RESPONSE_CODE_FAILURE' || !load.status) load.failure = failure;
+    } else if (!dueToStatus.has(failure) || !load.status) load.failure = failure;
   }
 
   currentLoad = (frame: Frame) => this.#current.get(frame);

@@ -7,6 +7,7 @@ import { type Limits, on, once, unlessItClosed } from './acting.ts';
 import { type Element, element } from './element-format.ts';
 import { markAsSecret } from './masking.ts';
 import { singleMatch } from './matches.ts';
+import { startsOfSecrets } from './secret-variants.ts';
 import type { BrowserStepContext } from './step-context.ts';
 import { defineStep } from './step-definition.ts';
 import { StepFailure } from './step-failure.ts';
@@ -73,6 +74,7 @@ export const typingSteps = [
         root: frame.locator(':root'),
       }));
       await once(timer, async (limits) => protect([one, await focus(one, root, limits)], text, browser, limits));
+      for (const start of startsOfSecrets(text, browser.context.secrets)) browser.context.keepSecret(start);
       const { keyboard } = one.page();
       // Each key has a time limit of its own, so that a long text is not taken for a hung page.
       const keys = [...text];

@@ -94,6 +94,10 @@ export class StepRun implements StepContext {
     return this.#scope.secrets;
   }
 
+  keepSecret(value: string): void {
+    this.#scope.keepSecret(value);
+  }
+
   shared<T>(key: string, create: () => T, release?: (resource: T) => unknown): T {
     return this.#scope.shared(key, create, release);
   }

@@ -20,9 +20,18 @@ export function certificates() {
   };
   const ca = make('authority').cert;
   const signed = ['-CA', 'authority.pem', '-CAkey', 'authority.key'];
+  const names = ['-addext', 'subjectAltName=IP:127.0.0.1,DNS:secure.test'];
+  const server = make('server', ...signed, ...names);
+  /** The server's certificate, signed again to end at once. */
+  const expired = () => {
+    const openssl = (args, input?) => execFileSync('openssl', args, { cwd, input, encoding: 'utf8', stdio: 'pipe' });
+    const request = openssl(['req', '-new', '-key', 'server.key', '-subj', '/CN=server', ...names]);
+    return { ...server, cert: openssl(['x509', '-req', ...signed, '-copy_extensions', 'copy', '-days', '0'], request) };
+  };
   return {
     ca,
-    server: make('server', ...signed, '-addext', 'subjectAltName=IP:127.0.0.1,DNS:secure.test'),
+    server,
+    expired,
     client: make('client', ...signed),
   };
 }

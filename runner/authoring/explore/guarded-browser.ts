@@ -39,7 +39,7 @@ export class GuardedBrowser {
     };
     const stepContext: BrowserStepContext = {
       ...{ run, session, cancellation: run.cancellation, consoleErrors: 'ignore' },
-      context: { target, secrets: run.secrets, captured: {}, fill },
+      context: { target, secrets: run.secrets, keepSecret: (value) => run.secrets.add(value), captured: {}, fill },
       enter: async () => {},
       keep: async () => {},
     };

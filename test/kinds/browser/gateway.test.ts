@@ -59,7 +59,7 @@ test("a target's headers reach its origin and no other", async () => {
 });
 
 test('a private authority and a client certificate apply, with every check on', async () => {
-  const { ca, server, client } = certificates();
+  const { ca, server, client, expired } = certificates();
   const routes = {
     '/': '<form method=post action=/save><input name=title value=é><button>Save</button></form>',
     '/save': async (request, response) =>
@@ -81,6 +81,7 @@ test('a private authority and a client certificate apply, with every check on', 
     nameless: { url: mutual.url, tls: { ca } },
     unknown: { url: unknown.url },
     misnamed: { url: wrongName.url, tls: { ca } },
+    expired: { url: (await serve(routes, { tls: expired() })).url, tls: { ca } },
   };
   const run = await runTests(
     Object.keys(targets).map((target) => browserTest(target, steps, { target })),
@@ -91,6 +92,7 @@ test('a private authority and a client certificate apply, with every check on', 
     expect.stringContaining('could not be loaded'),
     expect.stringContaining('ERR_CERT_AUTHORITY_INVALID'),
     expect.stringContaining('ERR_TLS_CERT_ALTNAME_INVALID'),
+    expect.stringContaining('CERT_HAS_EXPIRED'),
   ]);
 });
 

@@ -64,12 +64,13 @@ test('pop-ups, streams and WebSockets get the headers and TLS settings of their 
 });
 
 test('NODE_EXTRA_CA_CERTS adds an authority, and leaves the other checks on', async () => {
-  const { ca, server } = certificates();
+  const { ca, server, expired } = certificates();
   const routes = { '/': 'Trusted' };
   const targets = {
     trusted: { url: (await serve(routes, { tls: server })).url },
     misnamed: { url: (await serve(routes, { tls: server, host: 'localhost' })).url },
     unknown: { url: (await serve(routes, { tls: certificates().server })).url },
+    expired: { url: (await serve(routes, { tls: expired() })).url },
   };
   const run = await runTests(
     Object.keys(targets).map((target) => browserTest(target, [open('/'), sees('Trusted')], { target })),
@@ -80,6 +81,7 @@ test('NODE_EXTRA_CA_CERTS adds an authority, and leaves the other checks on', as
     'passed',
     expect.stringContaining('ERR_TLS_CERT_ALTNAME_INVALID'),
     expect.stringMatching(/UNABLE_TO_VERIFY|CERT_SIGNATURE_FAILURE/),
+    expect.stringContaining('CERT_HAS_EXPIRED'),
   ]);
 });
 
