@@ -34,6 +34,8 @@ function fillFields(fields: object, lookup: Lookup, filling: Record<string, Fill
     return fill(value, mode ? singly(lookup, 'an element') : lookup);
   }) as Fields;
   if (filling.path !== 'path' || typeof filled.path !== 'string' || !isHttp(filled.path)) return filled;
+  // Where a URL may be written as the path, it stays the path.
+  if (isHttp(String((fields as Fields).path))) return filled;
   const { path, ...others } = filled;
   return { ...others, url: path };
 }

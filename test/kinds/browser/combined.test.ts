@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { unzipSync } from 'fflate';
 import { expect, test } from 'vitest';
-import { browserTest, open, runTests, sees } from './run.ts';
+import { browserTest, flowTest, open, runTests, sees } from './run.ts';
 import { reply, serve } from './site.ts';
 
 const click = (element, more = {}) => ({ action: 'click', element, ...more });
