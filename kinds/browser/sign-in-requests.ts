@@ -13,6 +13,8 @@ const isBroken = ({ status = 0, failure }: Exchange) =>
 const describe = ({ request, status, failure }: Exchange) =>
   `${request.url()} ${status ? `answered ${status}` : `got no answer${failure ? `: ${failure}` : ''}`}`;
 
+const originOf = (request: Request) => new URL(request.url()).origin;
+
 /** Tracks a sign-in's requests to tell an outage from rejected credentials, where a retry could lock the account. */
 export class SignInRequests {
   readonly #exchanges = new Map<Request, Exchange>();
@@ -43,17 +45,24 @@ export class SignInRequests {
   }
 
   /** The outage behind a failed sign-in, if any. A page that asks for the password again has rejected it. */
-  outage(asksForPassword: boolean): string | undefined {
+  outage(asksForPassword: boolean, failureToStart?: string): string | undefined {
     const all = [...this.#exchanges.values()];
     const sent = this.#submissions;
     if (this.lostCredentials) return this.lostCredentials;
     const isRefused = sent.some(({ status = 0 }) => status >= 400 && status < 500) || (sent[0] && asksForPassword);
+    if (isRefused) return undefined;
     // After the credentials are sent, an unreachable third party is not the cause.
-    const suspects = sent[0]
-      ? all.slice(all.indexOf(sent[0])).filter(({ status, request }) => status || request.isNavigationRequest())
+    const [first] = sent;
+    const suspects = first
+      ? all
+          .slice(all.indexOf(first))
+          .filter(
+            ({ status, request }) =>
+              status || request.isNavigationRequest() || originOf(request) === originOf(first.request),
+          )
       : all;
-    const broken = isRefused ? undefined : suspects.findLast(isBroken);
-    return broken && describe(broken);
+    const broken = suspects.findLast(isBroken);
+    return broken ? describe(broken) : failureToStart;
   }
 
   /** The requests known to carry the credentials, or else all that might. */

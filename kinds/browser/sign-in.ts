@@ -11,6 +11,7 @@ import { perform } from './perform.ts';
 import { openSession, type PageSession } from './session.ts';
 import { SignInRequests } from './sign-in-requests.ts';
 import type { BrowserStepContext } from './step-context.ts';
+import { failureToStart } from './step-timer.ts';
 import { type BrowserStep, definitionOf, passwordsTypedBy } from './steps.ts';
 import { credentialsIn, restoreCookies, restoreState, type StoredState, saveState } from './stored-state.ts';
 import { inTime } from './time.ts';
@@ -25,6 +26,11 @@ export class SignInFailure extends TargetError {
 /** A page that cannot tell is taken to ask. */
 const asksForPassword = async ({ page }: PageSession) =>
   (await inTime(1000, onlyVisible(page.locator('input[type=password]')).count()).catch(() => undefined)) !== 0;
+
+async function outageOf(session: PageSession, requests: SignInRequests) {
+  const blank = await inTime(1000, failureToStart(session)).catch(() => undefined);
+  return requests.outage(await asksForPassword(session), blank?.message);
+}
 
 /** Each target's sign-in, performed when it is first needed and then handed to every page that needs it. */
 export class SignIns {
@@ -101,7 +107,7 @@ export class SignIns {
       const last = steps.at(-1) as BrowserStep;
       const isProven = ['assertion', 'wait'].includes(definitionOf(last).role) && !last.optional;
       if (state && !fault && (isProven || !requests.lostCredentials)) return state;
-      const outage = fault?.blame === 'credentials' ? undefined : requests.outage(await asksForPassword(session));
+      const outage = fault?.blame === 'credentials' ? undefined : await outageOf(session, requests);
       const where = fault?.message ?? (state ? 'its end' : 'its end: the page does not respond');
       const cause = outage && !where.includes(outage) ? `; ${outage}` : '';
       const failure = new SignInFailure(

@@ -128,11 +128,8 @@ export class StepTimer {
 
   /** Throws if the page is blank after a script error: every absence check would pass on an app that did not start. */
   async assertNotBlank(frame: Frame): Promise<void> {
-    const { page, traffic } = this.session;
-    const scriptError = traffic.currentLoad(page.mainFrame())?.scriptError;
-    if (!scriptError || !(await showsNothing(frame))) return;
-    const what = frame === page.mainFrame() ? 'page' : 'frame';
-    throw new StepFailure(`the ${what} shows nothing, and ${scriptError.message}`, { code: scriptError.code });
+    const failure = await failureToStart(this.session, frame);
+    if (failure) throw failure;
   }
 
   #assertNotLoading(frame: Frame): void {
@@ -159,6 +156,14 @@ export class StepTimer {
     }
     return frame;
   }
+}
+
+/** Describes a page or frame that is blank after a script error. */
+export async function failureToStart({ page, traffic }: PageSession, frame = page.mainFrame()) {
+  const scriptError = traffic.currentLoad(page.mainFrame())?.scriptError;
+  if (!scriptError || !(await showsNothing(frame))) return undefined;
+  const what = frame === page.mainFrame() ? 'page' : 'frame';
+  return new StepFailure(`the ${what} shows nothing, and ${scriptError.message}`, { code: scriptError.code });
 }
 
 const stillLoading = (url: string) => new StepFailure(`${url} is still loading`, { verdict: 'error' });

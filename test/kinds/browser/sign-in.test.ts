@@ -43,6 +43,16 @@ const application = (cookie, alsoStore = '') => ({
          if (location.search) ${store}.then((auth) => auth.get(1).onsuccess = (e) => document.body.append(e.target.result.token));
        </script>`,
     )(request, response),
+  '/unbuilt': '<div id=app></div><script src=/missing.js></script>',
+  '/missing.js': reply(404, ''),
+  '/stopping': `<input type=password><button>Sign in</button><script>
+    document.querySelector('button').onclick = async () => {
+      await fetch('/accepted', { method: 'POST' });
+      document.querySelector('input').remove();
+      await fetch('/stopped').catch(() => document.body.append('Sorry'));
+    }</script>`,
+  '/accepted': reply(200, ''),
+  '/stopped': (request) => request.socket.destroy(),
   '/dirty': `<script>document.cookie = 'dirt=1'; localStorage.auth = 'dirt'; sessionStorage.token = 'dirt'</script>`,
 });
 
@@ -86,12 +96,22 @@ const run = await runTests(
     ]),
     browserTest('refused', [open('/me')], { target: 'wrong' }),
     browserTest('refused-too', [open('/me')], { target: 'wrong' }),
+    browserTest('unbuilt', [open('/me')], { target: 'unbuilt' }),
+    browserTest('stopped', [open('/me')], { target: 'stopping' }),
     browserTest('needs-none', [open('/me')], { target: 'wrong', anonymous: true }),
   ],
   {
     // With no check at its end, the sign-in must still wait for its request.
     app: { url: app.url, secrets: { PASSWORD: password }, signIn: signIn('${app.PASSWORD}') },
     admin: { url: admin.url, signIn: [...signIn('x'.repeat(password.length)), sees('Welcome')] },
+    unbuilt: {
+      url: app.url,
+      signIn: [open('/unbuilt'), { action: 'fill', element: 'input', value: 'x', timeoutMs: 300 }],
+    },
+    stopping: {
+      url: app.url,
+      signIn: [open('/stopping'), ...signIn(password).slice(1), sees('Sorry'), { ...sees('Welcome'), timeoutMs: 1 }],
+    },
     wrong: { url: app.url, signIn: [...signIn('a-mistaken-one'), { ...sees('Welcome'), timeoutMs: 1500 }] },
   },
 );
@@ -112,6 +132,19 @@ describe('signIn', () => {
       expect(failure.classification).toBe('auth-or-test-data-failure');
       expect(failure.page.text).toContain('Wrong password');
     }
+  });
+
+  test('a page that does not start is named, and the credentials are not blamed', () => {
+    const { verdict, message, failure } = run.results.unbuilt;
+    expect(verdict).toBe('error');
+    expect(message).toMatch(/was not found; the page shows nothing, and .*missing\.js/);
+    expect(failure.classification).toBe('environment-failure');
+  });
+
+  test('nor are they when the server stops after it has accepted them', () => {
+    const { message, failure } = run.results.stopped;
+    expect(message).toContain('/stopped got no answer');
+    expect(failure.classification).toBe('environment-failure');
   });
 
   test('what it stored is secret, but for mere settings', () => {
