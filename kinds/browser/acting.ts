@@ -3,7 +3,7 @@ import type { Locator } from 'playwright-core';
 import { messageOf } from '../../runner/errors/target-error.ts';
 import type { Element } from './element-format.ts';
 import { singleMatch } from './matches.ts';
-import { firstLineOf, StepFailure } from './step-failure.ts';
+import { firstLineOf, quote, StepFailure } from './step-failure.ts';
 import type { StepTimer } from './step-timer.ts';
 
 /** An action takes a few frames even when the element is ready, as it may be only at the deadline. */
@@ -33,10 +33,19 @@ export function obstacleIn(error: unknown): StepFailure {
     return new StepFailure('several visible elements match', { blame: 'locator' });
   if (!cause.startsWith('Timeout')) return new StepFailure(cause);
   const log = messageOf(error).split('\n').reverse();
-  const [[, message = 'the element was not ready in time', code] = []] = log.flatMap((line) =>
-    obstacles.filter(([sign]) => sign.test(line)),
-  );
-  return new StepFailure(message, { code });
+  for (const line of log)
+    for (const [sign, message, code] of obstacles)
+      if (sign.test(line)) return new StepFailure(message + coverIn(line), { code });
+  return new StepFailure('the element was not ready in time');
+}
+
+/** Names the element that took a click. Its preview may be cut, so only a whole id or class is taken from it. */
+function coverIn(line: string): string {
+  const [, tag, attributes = ''] = /<([\w-]+)([^>]*>).* intercepts pointer events/.exec(line) ?? [];
+  if (!tag) return '';
+  const [id, classes] = ['id', 'class'].map((name) => new RegExp(` ${name}="([\\w -]+)"[ />]`).exec(attributes)?.[1]);
+  if (id) return `: ${tag}#${id}`;
+  return classes ? `: ${tag} of class ${quote(classes)}` : `: ${tag}`;
 }
 
 /** Does something once, and stops trying if the test ends: a flow's clean-up goes on with the same page. */

@@ -79,9 +79,15 @@ describe('actions', () => {
   );
   errs(
     'one that is covered',
-    '<button>Save</button><div style="position: fixed; inset: 0"></div>',
+    '<button>Save</button><div id=shade class=dark style="position: fixed; inset: 0"></div>',
     [{ action: 'click', element: 'button', timeoutMs: 2000 }],
-    'another element covers it',
+    'another element covers it: div#shade',
+  );
+  errs(
+    'one that is covered by an element without an id',
+    '<button>Save</button><div class="modal open" data-id=7 style="position: fixed; inset: 0"></div>',
+    [{ action: 'click', element: 'button', timeoutMs: 2000 }],
+    'another element covers it: div of class "modal open"',
   );
   errs(
     'several are listed',
