@@ -56,7 +56,8 @@ async function candidatesIn(frame: Frame, wanted: ElementQuery, secrets: Secrets
     ...nodes.flatMap(({ role, text }) => (text && !fieldRoles.test(role) ? { text } : [])),
   ];
   const mayOffer = (text: string) =>
-    text !== '' &&
+    // An icon font's glyphs show as nothing in a message.
+    /[^\p{Co}\s]/u.test(text) &&
     text.length <= LONGEST_NAME &&
     // The name of a row or a label takes in the values of the fields inside it.
     !values.some((value) => ` ${text} `.includes(` ${value} `)) &&

@@ -20,7 +20,7 @@ const site = await serve({
   '/secrets': `<table><tr><td>Old <input type=password value='own "pass"  word'></table>
     <label><input type=checkbox> Use <input type=password value=z9></label><input id=short maxlength=12>
     <button><p>${KEY.slice(0, 9)}</p><p>${KEY.slice(9)}</p></button>
-    <ul><li>${KEY.slice(0, 13)}<li>${KEY.slice(13)}</ul><button>Sign in</button>`,
+    <ul><li>${KEY.slice(0, 13)}<li>${KEY.slice(13)}</ul><button>Sign in</button><button>&#xf002;</button>`,
 });
 
 const click = (element) => ({ action: 'click', element, ...soon });
@@ -81,7 +81,7 @@ test('the ARIA snapshot has roles, names and values', () => {
   expect(aria).toContain('- textbox "Email": "ann@example.com"');
 });
 
-test('neither the snapshot nor an offer holds a password, or a part of a secret', () => {
+test('neither the snapshot nor an offer holds a password or a part of a secret, and no offer is a mere icon', () => {
   const { message, failure } = run.results.secrets;
   expect(message).toMatch(/nearest: \{ role: button, name: Sign in \}$/);
   expect(failure.page.aria).toContain('- cell "Old [redacted]"');
