@@ -50,7 +50,9 @@ describe('the source', () => {
     const readers = sources.filter(
       (file) => /process\.(env|argv)/.test(read(file)) && !/^runner\/(cli|build)/.test(file),
     );
-    expect(readers.filter((file) => !/(runner\/index|endpoint\/host|archive\/templates)\.ts$/.test(file))).toEqual([]);
+    expect(
+      readers.filter((file) => !/(runner\/index|relay\/open-page|endpoint\/host|archive\/templates)\.ts$/.test(file)),
+    ).toEqual([]);
   });
 });
 
