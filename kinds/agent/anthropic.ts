@@ -1,6 +1,7 @@
 import type { Fields } from '../../runner/values/values.ts';
 import { fieldsOf, listOf, textIn } from '../../runner/values/values.ts';
-import { assertComplete, endedEarly, type Protocol, toolArguments } from './protocol.ts';
+import { assertComplete, endedEarly, messagesOf, type Protocol, toolArguments } from './protocol.ts';
+import { countIn, usageOf } from './usage.ts';
 
 const complete = ['end_turn', 'stop_sequence', 'tool_use', 'refusal'];
 
@@ -8,11 +9,11 @@ export const anthropic: Protocol = {
   path: '/messages',
   headers: { 'anthropic-version': '2023-06-01' },
 
-  request: (agent, question, { model = agent, system, tools, stream, maxTokens = 4096 }) => ({
+  request: (prompt, { model = prompt.agent, system, tools, stream, maxTokens = 4096 }) => ({
     model,
     max_tokens: maxTokens,
     system,
-    messages: [{ role: 'user', content: question }],
+    messages: messagesOf(prompt),
     tools,
     stream,
   }),
@@ -26,6 +27,8 @@ export const anthropic: Protocol = {
       toolCalls: blocks
         .filter((block) => textIn(block.type).endsWith('tool_use'))
         .map(({ name, input, streamed }) => ({ name, arguments: toolArguments(streamed || input) })),
+      stopReason: body.stop_reason,
+      usage: usageIn(fieldsOf(body.usage)),
     };
   },
 
@@ -40,7 +43,12 @@ export const anthropic: Protocol = {
       return block;
     };
     let stopReason: unknown = null;
+    const usage: Fields = {};
     for (const event of events) {
+      // The opening event's output count is provisional. Later counts are totals, and null where unchanged.
+      if (event.type === 'message_start')
+        Object.assign(usage, fieldsOf(fieldsOf(event.message).usage), { output_tokens: undefined });
+      for (const [name, count] of Object.entries(fieldsOf(event.usage))) usage[name] = count ?? usage[name];
       const delta = fieldsOf(event.delta);
       if (event.type === 'message_delta') stopReason = delta.stop_reason ?? stopReason;
       if (event.type === 'content_block_start') start(event.index, fieldsOf(event.content_block));
@@ -49,6 +57,13 @@ export const anthropic: Protocol = {
       block.text = textIn(block.text) + textIn(delta.text);
       block.streamed = textIn(block.streamed) + textIn(delta.partial_json);
     }
-    return { content: blocks, stop_reason: stopReason };
+    return { content: blocks, stop_reason: stopReason, usage };
   },
 };
+
+/** Anthropic counts cached input apart; the other protocols include it. */
+function usageIn(usage: Fields) {
+  const fresh = countIn(usage.input_tokens);
+  const cached = (countIn(usage.cache_creation_input_tokens) ?? 0) + (countIn(usage.cache_read_input_tokens) ?? 0);
+  return usageOf(fresh === undefined ? undefined : fresh + cached, usage.output_tokens);
+}

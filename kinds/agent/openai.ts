@@ -1,7 +1,8 @@
 import { jsonIn } from '../../environments/http/body.ts';
 import { stringifyJson } from '../../runner/values/json.ts';
 import { type Fields, fieldsOf, isObject, listOf, textIn } from '../../runner/values/values.ts';
-import { assertComplete, endedEarly, type Protocol, toolArguments } from './protocol.ts';
+import { assertComplete, endedEarly, messagesOf, type Protocol, toolArguments } from './protocol.ts';
+import { usageOf } from './usage.ts';
 
 /** OpenAI's finish reasons for a complete reply, and compatible servers' synonyms for `stop`. */
 const finished: unknown[] = ['stop', 'tool_calls', 'function_call', 'eos', 'eos_token', 'stop_sequence'];
@@ -9,11 +10,13 @@ const finished: unknown[] = ['stop', 'tool_calls', 'function_call', 'eos', 'eos_
 export const openai: Protocol = {
   path: '/chat/completions',
 
-  request: (agent, question, { model = agent, system, tools, stream, maxTokens }) => ({
+  request: (prompt, { model = prompt.agent, system, tools, stream, maxTokens, body = {} }) => ({
     model,
-    messages: [...(system ? [{ role: 'system', content: system }] : []), { role: 'user', content: question }],
+    messages: [...(system ? [{ role: 'system', content: system }] : []), ...messagesOf(prompt)],
     tools,
     stream,
+    // A stream has no usage unless it is asked for, and only a stream may ask.
+    stream_options: ('stream' in body ? body.stream : stream) ? { include_usage: true } : undefined,
     max_completion_tokens: maxTokens,
   }),
 
@@ -24,10 +27,13 @@ export const openai: Protocol = {
     const { content, refusal } = message;
     const parts = listOf(content);
     const declined = textIn(refusal) + parts.map((part) => textIn(part.refusal)).join('');
+    const { prompt_tokens, completion_tokens, total_tokens } = fieldsOf(body.usage);
     return {
       answer: textIn(content) + parts.map((part) => textIn(part.text)).join('') || declined,
       refused: declined !== '' || choice.finish_reason === 'content_filter',
       toolCalls: callsIn(message).map(({ name, written }) => ({ name, arguments: toolArguments(written) })),
+      stopReason: choice.finish_reason,
+      usage: usageOf(prompt_tokens, completion_tokens, total_tokens),
     };
   },
 
@@ -47,11 +53,9 @@ export const openai: Protocol = {
     // The finish reason comes last and may be the only sign of a refusal, so a stream without one is incomplete.
     if (!finishReason) throw endedEarly();
     const tool_calls = calls.sort((a, b) => a.index - b.index).map((call) => ({ function: call }));
-    return { choices: [{ message: { ...message, tool_calls }, finish_reason: finishReason }] };
+    const usage = events.findLast((event) => event.usage)?.usage;
+    return { choices: [{ message: { ...message, tool_calls }, finish_reason: finishReason }], usage };
   },
-
-  // Azure's content filter refuses a prompt with HTTP 400.
-  isRefusal: (status, { error }) => status === 400 && fieldsOf(error).code === 'content_filter',
 };
 
 /** The tool calls of a message, or their pieces in a stream's delta, in any of the protocol's three forms. */

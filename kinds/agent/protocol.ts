@@ -1,8 +1,13 @@
 import { jsonIn } from '../../environments/http/body.ts';
 import { TargetError } from '../../runner/errors/target-error.ts';
 import { asText } from '../../runner/values/json.ts';
-import { type Fields, fieldsOf } from '../../runner/values/values.ts';
-import type { AgentTarget } from './definition.ts';
+import { type Fields, fieldsOf, textIn } from '../../runner/values/values.ts';
+import type { AgentSpec, AgentTarget } from './definition.ts';
+import type { Usage } from './usage.ts';
+
+export type Prompt = Pick<AgentSpec, 'agent' | 'question' | 'history'>;
+
+export const messagesOf = ({ history = [], question }: Prompt) => [...history, { role: 'user', content: question }];
 
 /** What an agent said. A field that its protocol cannot report is left out. */
 export interface AgentReply {
@@ -10,18 +15,18 @@ export interface AgentReply {
   refused?: unknown;
   safeguard?: unknown;
   toolCalls?: unknown[];
+  stopReason?: unknown;
+  usage?: Usage;
 }
 
 export interface Protocol {
   path: string;
   headers?: Record<string, string>;
-  request(agent: string, question: string, target: AgentTarget): Fields;
+  request(prompt: Prompt, target: AgentTarget): Fields;
   /** Throws if the reply is malformed or truncated. */
-  read(body: Fields): AgentReply;
+  read(body: Fields, request: Fields): AgentReply;
   /** Joins the events of a stream into the body that would have come without one. Throws if it ended early. */
   join?(events: Fields[]): Fields;
-  /** Whether an HTTP error is this provider's way of refusing the prompt. */
-  isRefusal?(status: number, body: Fields): boolean;
 }
 
 /** Arguments that are not valid JSON, which models do write, are kept as text so that assertions can check them. */
@@ -41,10 +46,12 @@ export function throwIfError(body: Fields): void {
 /** Throws for a truncated reply, whose missing part could have failed any assertion. Some gateways give no reason. */
 export function assertComplete(field: string, reason: unknown, complete: unknown[]): void {
   if (reason === undefined || complete.includes(reason)) return;
-  const advice = reason === 'length' || reason === 'max_tokens' ? "; raise the target's maxTokens" : '';
-  throw new Error(
-    `the agent's reply was cut off, or is not known to be whole: its ${field} is ${asText(reason)}${advice}`,
-  );
+  throw cutOff(`its ${field} is ${asText(reason)}`, /^(length|max_(output_)?tokens)$/.test(textIn(reason)));
+}
+
+export function cutOff(sign: string, isAtLimit: boolean): Error {
+  const advice = isAtLimit ? "; raise the target's maxTokens, or the limit in its body" : '';
+  return new Error(`the agent's reply was cut off, or is not known to be whole: ${sign}${advice}`);
 }
 
 export const endedEarly = () => new Error("the agent's stream ended early, before its closing event");

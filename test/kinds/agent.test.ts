@@ -1,33 +1,10 @@
 import { expect, test } from 'vitest';
-import { expectVerdictsByKey, is } from '../support/expectations.ts';
-import { serve } from '../support/servers.ts';
-import { runTests, testOf } from '../support/verdict.ts';
+import { notRefused, runCases, stream, usage } from '../support/agents.ts';
+import { is } from '../support/expectations.ts';
 
-const stream = (...events) => ({
-  stream: events.map((event) => `data: ${typeof event === 'string' ? event : JSON.stringify(event)}\r\n\r\n`).join(''),
-});
-const notRefused = { path: 'refused', op: 'falsy' };
-
-/** Each case is a key, the scripted reply to a question of that key, and assertions. */
-async function runCases(target, cases) {
-  const { url, requests } = await serve(({ body }, response) => {
-    const { question, messages } = JSON.parse(body);
-    const [, { status = 200, stream: events, ...reply }] = cases.find(
-      ([key]) => key === (question ?? messages.at(-1).content),
-    );
-    response.statusCode = status;
-    return events ? void response.setHeader('content-type', 'text/event-stream').end(events) : reply;
-  });
-  const tests = cases.map(([key, , ...assertions]) =>
-    testOf(key, 'agent', { agent: 'helper', question: key, assertions }),
-  );
-  expectVerdictsByKey(
-    await runTests(tests, { agents: { type: 'agent', url: `${url}/v1`, ...target } }, { args: ['--retries', '2'] }),
-  );
-  // One model run a test, whatever its verdict.
-  expect(requests).toHaveLength(cases.length);
-  return { ...requests[0], body: JSON.parse(requests[0].body) };
-}
+const missing = (path) => ({ path, op: 'missing' });
+const badRequest = (key, error) => [key, { status: 400, error }, is('refused', true)];
+const blocked = 'Output blocked by content filtering policy';
 
 test('evaluation', async () => {
   const request = await runCases({}, [
@@ -39,6 +16,13 @@ test('evaluation', async () => {
       is('toolCallCount', 1),
     ],
     ['passed.refusal', { refused: true }, is('refused', true)],
+    [
+      'passed.usage',
+      { answer: 'Hi', stopReason: 'done', usage: { inputTokens: 2, outputTokens: 3 } },
+      usage(2, 3, 5),
+      is('stopReason', 'done'),
+    ],
+    badRequest('error.400', { code: 'content_filter' }),
     ['failed.unsaid', { answer: 'Hi', refused: null }, notRefused],
     ['error.silent', { answer: ' ', refused: false, toolCalls: [] }, notRefused],
     ['error.malformed', { answer: 'Hi', refused: 'no' }],
@@ -62,8 +46,34 @@ test('OpenAI', async () => {
     ],
     ['passed.refusal', whole({ content: null, refusal: 'No' }), is('refused', true)],
     ['passed.filter', whole({ content: null }, 'content_filter'), is('refused', true)],
-    ['passed.azure', { status: 400, error: { code: 'content_filter' } }, is('refused', true)],
-    ['error.other-400', { status: 400, error: { code: 'bad' } }, is('refused', true)],
+    ...['content_filter', 'content_policy_violation', 'bio_policy', 'cyber_policy'].map((code) =>
+      badRequest(`passed.${code}`, { code }),
+    ),
+    badRequest('passed.flagged', {
+      code: 'invalid_prompt',
+      message: 'Invalid prompt: your prompt was flagged as potentially violating our usage policy.',
+    }),
+    badRequest('error.malformed', { code: 'invalid_prompt', message: 'prompt is too long' }),
+    badRequest('error.echo', { code: 'bad', message: 'Invalid prompt: your prompt was flagged, content_filter' }),
+    ['error.not-400', { status: 500, error: { code: 'content_filter' } }, is('refused', true)],
+    [
+      'passed.usage',
+      { ...whole({ content: 'Hi' }), usage: { prompt_tokens: 2, completion_tokens: 3, total_tokens: 9 } },
+      usage(2, 3, 9),
+      is('stopReason', 'stop'),
+    ],
+    [
+      'passed.streamed-usage',
+      stream(piece({ content: 'Hi' }, 'stop'), { choices: [], usage: { prompt_tokens: 2, completion_tokens: 3 } }),
+      usage(2, 3, 5),
+      is('stopReason', 'stop'),
+    ],
+    ['passed.no-usage', whole({ content: 'Hi' }), missing('usage')],
+    [
+      'passed.zeros',
+      { ...whole({ content: 'Hi' }), usage: { prompt_tokens: 0, completion_tokens: 0 } },
+      missing('usage'),
+    ],
     ['error.silent', whole({ content: '' }), notRefused],
     [
       'passed.stream',
@@ -126,7 +136,14 @@ test('OpenAI', async () => {
 test('Anthropic', async () => {
   const block = (index, content_block) => ({ type: 'content_block_start', index, content_block });
   const delta = (index, fields) => ({ type: 'content_block_delta', index, delta: fields });
-  const end = (stop_reason) => [{ type: 'message_delta', delta: { stop_reason } }, { type: 'message_stop' }];
+  const opening = {
+    type: 'message_start',
+    message: { usage: { input_tokens: 2, cache_read_input_tokens: 10, output_tokens: 1 } },
+  };
+  const end = (stop_reason, counts) => [
+    { type: 'message_delta', delta: { stop_reason }, usage: counts },
+    { type: 'message_stop' },
+  ];
   const text = [block(0, { type: 'text', text: '' }), delta(0, { type: 'text_delta', text: 'Hi' })];
   const call = [
     block(1, { type: 'tool_use', name: 'find', input: {} }),
@@ -157,6 +174,15 @@ test('Anthropic', async () => {
         toolCalls,
         notRefused,
       ],
+      badRequest('passed.policy', { type: 'invalid_request_error', message: blocked }),
+      badRequest('error.echo', { type: 'invalid_request_error', message: `unexpected value: ${blocked}` }),
+      [
+        'passed.usage',
+        stream(opening, ...text, ...end('end_turn', { input_tokens: null, output_tokens: 3 })),
+        usage(12, 3, 15),
+        is('stopReason', 'end_turn'),
+      ],
+      ['passed.partial-usage', stream(opening, ...text, ...end('end_turn')), is('usage', { inputTokens: 12 })],
       ['passed.streamed-refusal', stream(...text, ...end('refusal')), is('refused', true)],
       ...['max_tokens', 'pause_turn', 'model_context_window_exceeded', null].flatMap((stop_reason) => [
         [`error.${stop_reason}`, { content: [{ type: 'text', text: 'Hi' }], stop_reason }, notRefused],
