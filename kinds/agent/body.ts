@@ -1,4 +1,4 @@
-import type { Fields } from '../../runner/values/values.ts';
+import { type Fields, isObject, mapChildren } from '../../runner/values/values.ts';
 
 /** The names under which the protocols take a reply's limit. */
 export const limitFields = ['max_tokens', 'max_completion_tokens', 'max_output_tokens'];
@@ -14,3 +14,7 @@ export function withBody(request: Fields, body: Fields = {}): Fields {
     ),
   );
 }
+
+/** A schema may describe a field named `password`, and its words, such as "string", are no secrets. */
+export const withoutSchemas = (value: unknown): unknown =>
+  isObject(value) && value.type === 'object' && isObject(value.properties) ? {} : mapChildren(value, withoutSchemas);

@@ -1,4 +1,5 @@
 import type { Target, TargetBase } from '../../environments/environment.ts';
+import { keepNamedSecrets } from '../../environments/read-auth.ts';
 import {
   Anything,
   Choice,
@@ -14,7 +15,7 @@ import {
 } from '../../manifest-schema/formats/parts.ts';
 import type { CommonSpec } from '../../manifest-schema/formats/specs.ts';
 import type { KindDefinition, TargetDefinition } from '../definition.ts';
-import { limitFields } from './body.ts';
+import { limitFields, withoutSchemas } from './body.ts';
 
 const message = ObjectOf({ role: Choice(['user', 'assistant', 'system', 'developer']), content: Name() });
 const spec = ObjectOf({
@@ -70,12 +71,15 @@ export const agentTarget: TargetDefinition<AgentTarget> = {
   schemes: ['http', 'https'],
   overHttp: true,
   concurrency: (_, asked) => asked ?? 8,
-  read(_, { written, findings }) {
+  read(target, reader) {
+    const { written, findings } = reader;
     const { protocol = 'evaluation', body = {} } = written as Static<typeof settings>;
     for (const name of promptFields[protocol].filter((field) => field in body))
       findings.report(['body', name], `"${name}" would replace what the test asks; remove it from "body"`);
     const [first, second] = limitFields.filter((name) => body[name] != null);
     if (second) findings.report(['body', second], `"${first}" and "${second}" both set the reply's limit; keep one`);
+    target.body = reader.fill('body');
+    keepNamedSecrets(withoutSchemas(target.body), reader.resolver);
   },
 };
 

@@ -69,3 +69,21 @@ test('a body cannot replace the question or the history, or set two limits', asy
   expect(stderr).toContain("both set the reply's limit");
   expect(requests).toEqual([]);
 });
+
+test("a body's secrets are hidden when the agent repeats them, and its schemas and the usage are not", async () => {
+  const { url } = await serve(({ body }) => ({
+    answer: `a string: ${JSON.parse(body).api_key}`,
+    usage: { totalTokens: 4321 },
+  }));
+  const schema = { type: 'object', properties: { password: { type: 'string' } } };
+  const assertions = [is('answer', 'Hi'), is('usage', {})];
+  const { stdout, stderr } = await runTests(
+    [testOf('echo', 'agent', { agent: 'helper', question: 'Hi', assertions })],
+    {
+      agents: { type: 'agent', url, body: { api_key: 'made-up-words', schema } },
+    },
+  );
+  expect(stdout + stderr).not.toContain('made-up-words');
+  expect(stdout).toContain('a string: ');
+  expect(stdout).toContain('4321');
+});
