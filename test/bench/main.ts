@@ -1,4 +1,4 @@
-/** `npm run bench -- [PART] [PATTERN]`: every part or one, and of `peers` and `scaling` only the rows that match. */
+/** `npm run bench -- [PART] [PATTERN]`: every part or one, and of the first three only the rows that match. */
 import { execFileSync, fork } from 'node:child_process';
 import { once } from 'node:events';
 import { availableParallelism, cpus } from 'node:os';
@@ -9,6 +9,7 @@ import { benchAuthoring } from './authoring.ts';
 import { benchFleet } from './fleet.ts';
 import { write } from './measure.ts';
 import { benchPeers } from './peers.ts';
+import { benchProtocols } from './protocols.ts';
 import { benchReports } from './reports.ts';
 import { benchScaling } from './scaling.ts';
 import { benchStore } from './store.ts';
@@ -16,6 +17,7 @@ import { benchStore } from './store.ts';
 const parts = {
   peers: benchPeers,
   scaling: benchScaling,
+  protocols: benchProtocols,
   reports: benchReports,
   store: benchStore,
   fleet: benchFleet,

@@ -20,7 +20,7 @@ export interface Generation extends SurfaceOptions {
   file?: string;
   requirement: string;
   environment: Environment;
-  /** The name of an `openai` or `anthropic` target. */
+  /** The name of a target that is a bare model. */
   model: string;
 }
 

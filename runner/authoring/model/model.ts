@@ -13,16 +13,20 @@ const answerMs = 300_000;
 /** Asks one question, and gives the text of the answer. */
 export type Model = (prompt: string) => Promise<string>;
 
-/** The model behind an `openai` or `anthropic` target. Throws `InvalidInput` for any other. */
+/** The model behind an `openai`, `openai-responses` or `anthropic` target. Throws `InvalidInput` for any other. */
 export function modelOf(environment: Environment, name: string, options: ReachOptions = {}): Model {
   const target = usableTarget(environment, name, 'agent');
   if (!isModel(target))
-    throw new InvalidInput(`the target "${name}" is not a model; it needs "protocol: openai" or "protocol: anthropic"`);
+    throw new InvalidInput(
+      `the target "${name}" is not a model; its "protocol" must be openai, openai-responses or anthropic`,
+    );
   return (prompt) =>
     reach(environment, target, options, async ({ http, secrets, cancellation }) => {
       const question = maskCredentials(secrets.redact(prompt));
       // Offer no tools: the target's are meant for the agent under test.
-      const caller = { target: { ...target, tools: undefined } };
+      const { tools, tool_choice, parallel_tool_calls, functions, function_call, mcp_servers, ...body } =
+        target.body ?? {};
+      const caller = { target: { ...target, tools: undefined, body } };
       const reply = await cancellation.within(
         answerMs,
         (limit) => ask(http, { ...caller, cancellation: limit }, name, question),

@@ -25,7 +25,7 @@ export interface ModelFlags {
 export const addModelFlags = (command: Command) =>
   command
     .addOption(envOption())
-    .requiredOption('--model <target>', 'an openai or anthropic target of the environment', targetName)
+    .requiredOption('--model <target>', 'a model target of the environment', targetName)
     .option('--apply', 'write what a review decides; without it, that is only shown')
     .option('--allow-commands', "run targets' setup, start and teardown commands")
     .option('--store <file or url>', 'record the runs here')

@@ -31,7 +31,7 @@ export function WriteTests({ scope, requirement, choices: { targets, useCases },
   if (!model) {
     return (
       <Empty>
-        The environment has no model. Add a target with <code>type: agent</code>, and <code>protocol: openai</code> or{' '}
+        The environment has no model. Add a target with <code>type: agent</code>, and <code>protocol: openai</code>, <code>openai-responses</code> or{' '}
         <code>anthropic</code>.
       </Empty>
     );
