@@ -18,10 +18,26 @@ export interface SqlDriver<T extends TargetBase> {
 export interface ReadOnlyDatabase {
   /** Runs one statement, and gives its values in the types that the docs promise. Throws a `TargetError`. */
   read(query: string, params: unknown[], timeoutMs: number, cancellation: Cancellation): Promise<QueryResult>;
+  /** Runs one statement after its set-up, and rolls all of it back. `rollback` and `role` need this. */
+  write?(transaction: Transaction, timeoutMs: number, cancellation: Cancellation): Promise<QueryResult>;
   close(): Promise<void>;
 }
 
+export interface Statement {
+  query: string;
+  params: unknown[];
+}
+
+export interface Transaction extends Statement {
+  /** False where a read-only test only takes a role. */
+  mayWrite: boolean;
+  before: Statement[];
+  role?: string;
+}
+
 export interface QueryResult {
+  /** The rows that a statement changed, where it returns none. */
+  affected?: number;
   rows: Fields[];
   columns: string[];
   durationMs: number;

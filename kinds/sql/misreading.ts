@@ -1,7 +1,8 @@
 /** Catches a test that would pass although its query's answer is no. */
+import { operators } from '../../manifest-schema/operators.ts';
 import { parsePath } from '../../manifest-schema/path.ts';
 import type { Assertion } from '../../manifest-schema/types.ts';
-import { equal, type Fields } from '../../runner/values/values.ts';
+import { equal, type Fields, forEachString } from '../../runner/values/values.ts';
 import type { Fault } from '../kind.ts';
 
 type Subject = Fields & { rows: Fields[] };
@@ -30,6 +31,34 @@ export function misreading(subject: Subject, columns: string[], assertions: Asse
     return { verdict: 'failed', message };
   }
   return undefined;
+}
+
+/** A failure in pgTAP's output, which is text in a row and no error. A TODO is expected to fail. */
+const tapFailure = /^\s*(not ok \d+\b(?!.*# TODO\b)|# Looks like you (failed|planned) \d)/m;
+
+function textIn(value: unknown, pattern: RegExp): string | undefined {
+  let found: string | undefined;
+  forEachString(value, (text) => {
+    if (pattern.test(text)) found ??= text;
+  });
+  return found;
+}
+
+export const tapFailureIn = (value: unknown) => textIn(value, tapFailure);
+
+/** An assertion must name the failure to expect it: `contains ok` and `truthy` also hold for "not ok". */
+export function failedTap(rows: Fields[], assertions: Assertion[] = []): Fault | undefined {
+  const isExpected = (row: number) =>
+    assertions.some(({ path, op, value }) => {
+      const { field, plain } = parsePath(path);
+      const readsRow = field === 'rows' && String(plain[1] ?? row) === String(row);
+      return readsRow && !operators[op].negative && textIn(value, /not ok|Looks like you/);
+    });
+  const failures = rows.flatMap((values, row) => {
+    const failure = tapFailureIn(values);
+    return failure === undefined || isExpected(row) ? [] : failure;
+  });
+  return failures.length > 0 ? { verdict: 'failed', message: `pgTAP reports: ${failures.join('\n')}` } : undefined;
 }
 
 /** Where both readings give the same, nobody is misled. `SELECT 1 AS ok` is a usual way to say yes. */

@@ -25,6 +25,8 @@ export class Batch implements pg.Submittable {
   fields: pg.FieldDef[] = [];
   readonly rows: (string | null)[][] = [];
   completed = 0;
+  /** How the server summed up the first statement, such as `UPDATE 3`. */
+  tag?: string;
   #isFetching = false;
   readonly done: Promise<void>;
   handleReadyForQuery!: () => void;
@@ -50,7 +52,8 @@ export class Batch implements pg.Submittable {
     if (this.#isFetching) this.rows.push(fields);
   }
 
-  handleCommandComplete(): void {
+  handleCommandComplete({ text }: { text?: string }): void {
+    if (this.completed === 0) this.tag = text;
     this.#isFetching = false;
     this.completed++;
   }

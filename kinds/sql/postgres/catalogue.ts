@@ -2,7 +2,7 @@
 import type { Batch } from './batch.ts';
 import { arrayOf, asIs, builtInReaders, type Reader } from './values.ts';
 
-type Ask = (query: string) => Promise<Batch>;
+export type Ask = (query: string) => Promise<Batch>;
 
 /** The given types and those that they are made of: an array's items, and a domain's base. */
 const describe = (oids: number[]) => `

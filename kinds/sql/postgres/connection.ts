@@ -12,6 +12,14 @@ import { inOwnSession, inSharedSession, type Undo } from './undo.ts';
 /** How long the server gets to cancel a query and clean up, before the connection is dropped. */
 const graceMs = 1000;
 
+export interface Answer {
+  batch: Batch;
+  durationMs: number;
+  failure?: Error;
+  isLost: boolean;
+}
+export type Send = (messages: Buffer[]) => Promise<Answer>;
+
 /** One session with the server. Its queries can be cancelled, and their results are limited in size. */
 export class Connection {
   /** Whether it may serve another test. */
@@ -54,37 +62,79 @@ export class Connection {
   /** Runs a statement in a read-only transaction, and undoes what it did. That is one round trip, unless it fails. */
   async transact(statement: Buffer[], timeoutMs: number, cancellation: Cancellation) {
     const opening = this.#opening(timeoutMs);
-    const batch = new Batch([opening.wire, ...statement, this.#undo.after]);
     const unsubscribe = cancellation.listen(() => this.#stop());
-    const started = performance.now();
-    const failure = await this.#run(batch);
-    const durationMs = Math.round(performance.now() - started);
-    const isAnswer = failure instanceof pg.DatabaseError && !/^(08(?!P01)|57P)/.test(failure.code ?? '');
-    const isLost = failure !== undefined && !isAnswer;
-    // Wait for a cancel request in flight, which could otherwise cancel the clean-up.
-    if (this.#cancelling) await this.#cancelling;
+    const answer = await this.#send([opening.wire, ...statement, this.#undo.after]);
+    const { batch, failure, isLost } = answer;
     const cleanUp = batch.completed < opening.count ? commands('ROLLBACK') : this.#undo.after;
-    if (isLost || (failure && (await this.#run(new Batch([cleanUp]))))) this.#destroy();
-    else if (this.stopping) this.#client.connection.end();
+    await this.#finish(isLost, failure && cleanUp);
     unsubscribe();
-    return { batch, durationMs, failure, isLost, byStatement: batch.completed === opening.count };
+    return { ...answer, byStatement: batch.completed === opening.count };
+  }
+
+  /** Keeps a transaction open for as many round trips as `work` needs, and undoes it. `work` is told how it opened. */
+  async hold<T>(
+    mayWrite: boolean,
+    timeoutMs: number,
+    cancellation: Cancellation,
+    work: (opened: Answer, send: Send) => Promise<T>,
+  ): Promise<T> {
+    const unsubscribe = cancellation.listen(() => this.#stop());
+    let last: Answer | undefined;
+    let cleanUp: Buffer = commands('ROLLBACK');
+    const send: Send = async (messages) => {
+      if (!this.stopping) last = await this.#send(messages);
+      if (this.stopping || !last) throw cancellation.reason ?? last?.failure;
+      return last;
+    };
+    try {
+      // Not READ WRITE, which would override default_transaction_read_only.
+      const opening = commands(mayWrite ? 'BEGIN' : 'BEGIN READ ONLY', ...this.#settings(timeoutMs));
+      const opened = await send([opening]).finally(() => {
+        if (last && !last.failure) cleanUp = (mayWrite && this.#undo.afterWrites) || this.#undo.after;
+      });
+      return await work(opened, send);
+    } finally {
+      await this.#finish(last?.isLost ?? false, cleanUp);
+      unsubscribe();
+      if (mayWrite && !this.#undo.afterWrites && this.isUsable) this.close();
+    }
   }
 
   close(): void {
+    this.isUsable = false;
     this.#client.connection.end();
     (this.#client.connection.stream as Socket).unref();
   }
 
   readonly #opening = memoized((timeoutMs: number) => {
-    const texts = [
-      'BEGIN READ ONLY',
+    const texts = ['BEGIN READ ONLY', ...this.#settings(timeoutMs)];
+    return { wire: commands(...texts), count: texts.length };
+  });
+
+  #settings(timeoutMs: number): string[] {
+    return [
       // The server's own timeout is a little later than ours, and stops the query even if this process is killed.
       `SET LOCAL statement_timeout = ${Math.min(timeoutMs + 250, longestTimer)}`,
       ...(this.#client.reported.get('DateStyle')?.startsWith('ISO') ? [] : ['SET LOCAL DateStyle = ISO']),
       ...this.#undo.before,
     ];
-    return { wire: commands(...texts), count: texts.length };
-  });
+  }
+
+  async #send(messages: Buffer[]): Promise<Answer> {
+    const batch = new Batch(messages);
+    const started = performance.now();
+    const failure = await this.#run(batch);
+    const durationMs = Math.round(performance.now() - started);
+    const isAnswer = failure instanceof pg.DatabaseError && !/^(08(?!P01)|57P)/.test(failure.code ?? '');
+    return { batch, durationMs, failure, isLost: failure !== undefined && !isAnswer };
+  }
+
+  async #finish(isLost: boolean, cleanUp?: Buffer): Promise<void> {
+    // Wait for a cancel request in flight, which could otherwise cancel the clean-up.
+    if (this.#cancelling) await this.#cancelling;
+    if (isLost || (cleanUp && (await this.#run(new Batch([cleanUp]))))) this.#destroy();
+    else if (this.stopping) this.#client.connection.end();
+  }
 
   /** Gives the error that ended the batch, if one did. */
   #run(batch: Batch): Promise<Error | undefined> {

@@ -1,22 +1,24 @@
-import type pg from 'pg';
 import type { Environment, Target } from '../../../environments/environment.ts';
 import { messageOf, TargetError } from '../../../runner/errors/target-error.ts';
 import { networkError } from '../../../runner/network/errors.ts';
 import type { Cancellation } from '../../../runner/process/cancellation.ts';
-import { limits } from '../../../runner/values/limits.ts';
-import { type Fields, setField } from '../../../runner/values/values.ts';
+import type { QueryResult, Transaction } from '../drivers.ts';
 import { type Batch, query, syntaxCheck } from './batch.ts';
 import { Catalogue } from './catalogue.ts';
-import { Connection } from './connection.ts';
+import { type Answer, Connection } from './connection.ts';
 import { guardAgainst, guardError } from './guard.ts';
 import { connectionSettings, type Settings } from './settings.ts';
-import { parameterText, type Reader } from './values.ts';
+import { explain, messagesFor, resultOf } from './statement.ts';
+import { prepare } from './transaction.ts';
 
-/** A connection pool for one target that runs only read-only queries. */
-export class ReadOnlyPool {
+const wasLostWhileIdle = ({ isLost, batch, durationMs }: Answer) =>
+  isLost && batch.completed === 0 && durationMs < 1000;
+
+/** A connection pool for one target. No transaction on it is ever committed. */
+export class Pool {
   readonly #settings: Settings[];
   readonly #idle: Connection[] = [];
-  readonly #all: Connection[] = [];
+  readonly #all = new Set<Connection>();
   readonly #catalogue = new Catalogue();
 
   constructor(target: Target, environment: Environment) {
@@ -25,7 +27,7 @@ export class ReadOnlyPool {
 
   /** Runs one statement in a read-only transaction that is rolled back. */
   async read(text: string, params: unknown[], timeoutMs: number, cancellation: Cancellation) {
-    if (text.includes('\0')) throw new Error('the query holds a NUL character');
+    const statement = messagesFor({ query: text, params });
     const objection = guardAgainst(text);
     if (objection) {
       // Parse a rejected statement without running it, so that a typo such as SELEC gets the server's syntax error.
@@ -34,17 +36,29 @@ export class ReadOnlyPool {
       });
       throw guardError(objection);
     }
-    const values = params.map((value, index) => parameterText(value, index, text));
-    const { batch, durationMs } = await this.#transact(query(text, values), timeoutMs, cancellation);
-    if (batch.rows.length > limits.sqlRows) throw new Error(`the result is past the limit of ${limits.sqlRows} rows`);
+    const answer = await this.#transact(statement, timeoutMs, cancellation);
     const ask = async (question: string) => (await this.#transact(query(question), timeoutMs, cancellation)).batch;
-    const columns = batch.fields.map((field) => field.name);
-    return { rows: rowsOf(batch, columns, await this.#catalogue.readersFor(batch, ask)), columns, durationMs };
+    return resultOf(answer, this.#catalogue, ask);
+  }
+
+  async write(transaction: Transaction, timeoutMs: number, cancellation: Cancellation): Promise<QueryResult> {
+    const work = prepare(transaction, this.#catalogue);
+    if (cancellation.reason) throw cancellation.reason;
+    const pooled = this.#idle.pop();
+    const connection = pooled ?? (await this.#connect(cancellation));
+    const result = await connection
+      .hold(transaction.mayWrite, timeoutMs, cancellation, async (opened, send) => {
+        if (!opened.failure) return work(send);
+        if (pooled && wasLostWhileIdle(opened)) return undefined;
+        throw explain(opened.failure, opened.isLost, false, opened.durationMs);
+      })
+      .finally(() => this.#release(connection));
+    return result ?? this.write(transaction, timeoutMs, cancellation);
   }
 
   async close(): Promise<void> {
     for (const connection of this.#idle.splice(0)) connection.close();
-    await Promise.all(this.#all.map((connection) => connection.stopping));
+    await Promise.all([...this.#all].map((connection) => connection.stopping));
   }
 
   async #transact(
@@ -55,24 +69,24 @@ export class ReadOnlyPool {
     if (cancellation.reason) throw cancellation.reason;
     const pooled = this.#idle.pop();
     const connection = pooled ?? (await this.#connect(cancellation));
-    const { batch, durationMs, failure, isLost, byStatement } = await connection.transact(
-      statement,
-      timeoutMs,
-      cancellation,
-    );
-    if (connection.isUsable) this.#idle.push(connection);
+    const answer = await connection.transact(statement, timeoutMs, cancellation);
+    const { batch, durationMs, failure, isLost, byStatement } = answer;
+    this.#release(connection);
     if (connection.stopping) throw cancellation.reason ?? failure;
     if (!failure) return { batch, durationMs };
-    // Retry if the pooled connection had been lost while idle.
-    if (isLost && pooled && batch.completed === 0 && durationMs < 1000)
-      return this.#transact(statement, timeoutMs, cancellation);
+    if (pooled && wasLostWhileIdle(answer)) return this.#transact(statement, timeoutMs, cancellation);
     throw explain(failure, isLost, byStatement, durationMs);
+  }
+
+  #release(connection: Connection): void {
+    if (connection.isUsable) this.#idle.push(connection);
+    else if (!connection.stopping) this.#all.delete(connection);
   }
 
   async #connect(cancellation: Cancellation): Promise<Connection> {
     try {
       const connection = await Connection.open(this.#settings, cancellation);
-      this.#all.push(connection);
+      this.#all.add(connection);
       return connection;
     } catch (error) {
       const where = `the database at ${this.#settings[0]?.host}:${this.#settings[0]?.port}`;
@@ -82,30 +96,4 @@ export class ReadOnlyPool {
       throw new TargetError('outage', networkError(error, where).message, code);
     }
   }
-}
-
-/** Only the database's answer to the statement itself is a refusal. An outage, a timeout or the guard is not. */
-function explain(error: Error, isLost: boolean, byStatement: boolean, durationMs: number): Error {
-  const { code = '', message, routine } = error as pg.DatabaseError;
-  if (isLost) return new TargetError('outage', `the connection to the database was lost: ${message}`, code);
-  if (code === '25006' || code === '25001' || code === '2D000' || (code === '0A000' && /data-modifying/.test(message)))
-    return guardError(message);
-  if (code === '42601' && routine === 'exec_parse_message') return guardError('the query holds several statements');
-  if (code === '08P01') return new Error(`the query and its params do not fit: ${message}`);
-  if (!byStatement || /^(53|57|58|XX|55P03|40)/.test(code))
-    return new TargetError('outage', `${message} (${code})`, code);
-  return new TargetError('refusal', message, code, durationMs);
-}
-
-function rowsOf({ rows }: Batch, names: string[], readers: Reader[]): Fields[] {
-  const repeated = names.find((name, column) => names.indexOf(name) !== column);
-  if (repeated !== undefined) throw new Error(`two columns are named "${repeated}"; give each its own name with AS`);
-  return rows.map((texts) => {
-    const row: Fields = {};
-    readers.forEach((read, column) => {
-      const text = texts[column] ?? null;
-      setField(row, names[column] as string, text === null ? null : read(text));
-    });
-    return row;
-  });
 }

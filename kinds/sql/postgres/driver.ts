@@ -21,7 +21,7 @@ const hasEffects =
   /\b(insert|update|delete|merge|into|nextval|setval|dblink\w*|lo_\w+|query_to_\w+|pg_(terminate|cancel|reload|rotate|promote|switch|create|drop|stat_reset|stat_statements_reset|file|logical|replication_(origin|slot_advance))\w*)\b|U&"/i;
 
 export const postgres: SqlDriver<PostgresTarget> = {
-  connect: async (target, environment) => new (await import('./database.ts')).ReadOnlyPool(target, environment),
+  connect: async (target, environment) => new (await import('./database.ts')).Pool(target, environment),
   couldChangeData: (query) => guardAgainst(query) !== undefined || hasEffects.test(query),
   // Class 42 is syntax errors and unknown names.
   isErrorWithoutRows: (code) => /^42\w{3}$/.test(code),

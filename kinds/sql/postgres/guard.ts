@@ -27,5 +27,23 @@ export function guardAgainst(sql: string): string | undefined {
   return runs ? 'EXPLAIN ANALYZE would run a statement that may write' : undefined;
 }
 
+/** The rest control the transaction, or act outside it: COPY, LOAD, DEALLOCATE, DISCARD, CHECKPOINT and the like. */
+const undoable =
+  `${queries.join(' ')} SHOW EXPLAIN INSERT UPDATE DELETE MERGE TRUNCATE CREATE ALTER DROP COMMENT GRANT REVOKE
+  REASSIGN SECURITY REFRESH REINDEX CLUSTER ANALYZE ANALYSE SET RESET LOCK DO CALL PREPARE EXECUTE DECLARE FETCH MOVE NOTIFY`.split(
+    /\s+/,
+  );
+
+/** Why a statement may not run in a test that writes. The server itself refuses a COMMIT within DO or CALL. */
+export function guardAgainstEscape(sql: string): string | undefined {
+  const [word, rest] = firstWord(sql);
+  if (!word) return 'the statement is empty';
+  if (word === 'PREPARE' && firstWord(rest)[0] === 'TRANSACTION') return 'PREPARE TRANSACTION is not allowed';
+  return undoable.includes(word) ? undefined : `a statement cannot start with ${word}`;
+}
+
+export const escapeError = (reason: string) =>
+  new Error(`${reason}; with "rollback", each statement stands alone and stays inside the test's transaction`);
+
 export const guardError = (reason: string) =>
   new Error(`${reason}; an SQL test is read-only, and runs one SELECT, WITH, VALUES, TABLE, SHOW or EXPLAIN`);

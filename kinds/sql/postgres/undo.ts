@@ -9,9 +9,14 @@ export interface Undo {
   before: string[];
   /** Ends the transaction, also after an error. */
   after: Buffer;
+  /** Replaces `after` in a test that writes. Without it, such a test is the last in its session. */
+  afterWrites?: Buffer;
 }
 
-/** On a direct connection, every remaining lock and prepared statement is the test's. */
+/**
+ * On a direct connection, every remaining lock and prepared statement is the test's. A test that writes ends its
+ * session, since nothing else makes a custom setting such as app.user unset again.
+ */
 export const inOwnSession: Undo = {
   before: [],
   after: commands('ROLLBACK', 'SELECT pg_catalog.pg_advisory_unlock_all()', 'DEALLOCATE ALL'),
@@ -57,4 +62,5 @@ END $$`;
 export const inSharedSession: Undo = {
   before: [noteLocks, 'SAVEPOINT verdict'],
   after: commands('ROLLBACK TO verdict', restore, 'ROLLBACK'),
+  afterWrites: commands('ROLLBACK TO verdict', restore, 'DISCARD SEQUENCES', 'ROLLBACK'),
 };
