@@ -76,6 +76,8 @@ test('a write is judged, and rolled back', async () => {
     write('passed.dollars', 'SELECT 1', { before: ['SELECT $${"a": 1}$$::jsonb'] }),
   ]);
   expect(results['error.before'].message).toMatch(/before\[1\] failed: .*23514/);
+  // An outage's message is shown to a model, and this one may quote rows.
+  expect(results['error.before'].failure.classification).not.toMatch(/environment|auth/);
   expect(results['error.no-role'].message).toContain('taking the role "nobody here"');
 });
 

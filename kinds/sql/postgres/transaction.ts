@@ -41,10 +41,13 @@ function takeRole(role: string): Buffer {
   return commands(`SET LOCAL ROLE ${pg.escapeIdentifier(role)}`);
 }
 
-/** Names the part of the set-up that failed. That is never a refusal. */
+/** Names the part of the set-up that failed. A refusal of it is no outage either: that message may quote rows. */
 function failureOf(part: string, error: unknown): Error {
   const message = `${part} failed: ${messageOf(error)}`;
-  return error instanceof TargetError ? new TargetError('outage', message, error.code) : new Error(message);
+  if (!(error instanceof TargetError)) return new Error(message);
+  return error.type === 'refusal'
+    ? new Error(`${message} (${error.code})`)
+    : new TargetError(error.type, message, error.code);
 }
 
 /** Throws for any statement that may not run, before one is sent. Gives the work to do in the open transaction. */
@@ -62,18 +65,18 @@ export function prepare(transaction: Transaction, catalogue: Catalogue): (send: 
   const underTest = [...guarded(transaction, mayWrite), ...(mayWrite ? [checkDeferred] : [])];
 
   return async (send) => {
-    const accepted = (answer: Answer, isUnderTest = false) => {
-      if (answer.failure) throw explain(answer.failure, answer.isLost, isUnderTest, answer.durationMs, mayWrite);
+    const accepted = (answer: Answer, byStatement = false) => {
+      if (answer.failure) throw explain(answer.failure, answer.isLost, byStatement, answer.durationMs, mayWrite);
       return answer;
     };
     accepted(await send([mark]));
     for (const [part, messages] of setUp) {
       const answer = await send(messages);
       try {
-        const { batch } = accepted(answer);
+        const { batch } = accepted(answer, true);
         checkSize(batch);
         const failure = tapFailureIn(batch.rows);
-        if (failure) throw new TargetError('outage', `pgTAP reports: ${failure}`);
+        if (failure) throw new Error(`pgTAP reports: ${failure}`);
       } catch (error) {
         throw failureOf(part, error);
       }
