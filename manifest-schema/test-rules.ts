@@ -17,6 +17,8 @@ export class TestRules {
   /** The values of `schema` assertions. Compiling them needs a library that is loaded only then. */
   readonly schemas: { segments: PathSegments; schema: unknown }[] = [];
   readonly #captured: string[] = [];
+  /** A fixture's clean-up has those of its set-up. */
+  readonly #labels: string[] = [];
   #test!: Test;
 
   constructor(readonly fixtures: Map<string, Fixture>) {}
@@ -24,6 +26,7 @@ export class TestRules {
   /** Also notes on the test the fixtures that it needs. A later call may read what an earlier one's steps capture. */
   check(test: Test): void {
     this.#test = test;
+    this.#labels.push(...test.requires);
     this.#uses(test.written, this.findings);
     if (test.assertions) this.#uses(test.written.spec, this.findings.at('spec'));
     for (const step of test.steps) {
@@ -51,7 +54,8 @@ export class TestRules {
     if (this.#test.fixtures && this.findings.all.length === 0) this.#noteSent(definition.headers?.(spec));
     if (spec.target && hasPlaceholder(spec.target))
       findings.report(['target'], 'a target is named as it is, without placeholders');
-    definition.check?.(spec, findings);
+    // A step also has the labels of its flow or fixture.
+    definition.check?.(this.#test.assertions ? { ...spec, requires: this.#labels } : spec, findings);
     if (step.target === undefined && addressesOf(step)[0].url === undefined)
       findings.report([], '"spec" needs "target"', { atKey: true, code: 'missing-field', field: 'target' });
     if (spec.allowError && !spec.assertions?.length) {

@@ -176,3 +176,20 @@ test('a model may not write or change such a test unread', () => {
     'may write',
   );
 });
+
+test('the label may come from the defaults, a flow or a fixture', async () => {
+  const step = { kind: 'sql', spec: { query: order(1), rollback: true } };
+  const requires = ['writes'];
+  const flow = (spec) => testOf('passed.flow', 'flow', { steps: [step], ...spec });
+  const manifests = (labels) =>
+    [
+      { defaults: labels, tests: [testOf('passed.own', 'sql', step.spec), flow({})] },
+      { tests: [flow(labels)] },
+      {
+        fixtures: { f: { ...labels, steps: [step], cleanup: [step] } },
+        tests: [read('passed.uses', 'SELECT 1', { uses: ['f'] })],
+      },
+    ].map((manifest) => JSON.stringify({ project: 'sample', ...manifest }));
+  for (const manifest of manifests({ requires })) await check(manifest);
+  for (const manifest of manifests({})) await expect(check(manifest)).rejects.toThrow('"rollback" needs');
+});
