@@ -2,6 +2,7 @@ import type { Environment, TargetBase } from '../../environments/environment.ts'
 import type { Cancellation } from '../../runner/process/cancellation.ts';
 import type { Fields } from '../../runner/values/values.ts';
 import type { TargetDefinition } from '../definition.ts';
+import { type MysqlTarget, mysql } from './mysql/driver.ts';
 import { type PostgresTarget, postgres } from './postgres/driver.ts';
 
 export interface SqlDriver<T extends TargetBase> {
@@ -25,7 +26,9 @@ export interface QueryResult {
   rows: Fields[];
   columns: string[];
   durationMs: number;
+  /** What a comparison gives for no, in a database that has no booleans. */
+  falseValue?: 0;
 }
 
-export type DatabaseTarget = PostgresTarget;
-export const drivers: SqlDriver<DatabaseTarget>[] = [postgres];
+export type DatabaseTarget = PostgresTarget | MysqlTarget;
+export const drivers: SqlDriver<DatabaseTarget>[] = [postgres, mysql];

@@ -17,11 +17,16 @@ export const open: OpenKind<SqlSpec, DatabaseTarget> = ({ environment }) => {
       context.call = `SQL ${target.name}`;
       context.request = { query, params };
       const database = await (databases.get(target) ?? connect(target));
-      const { rows, columns, durationMs } = await database.read(query, params, context.timeoutMs, context.cancellation);
+      const { rows, columns, durationMs, falseValue } = await database.read(
+        query,
+        params,
+        context.timeoutMs,
+        context.cancellation,
+      );
       const subject = { ok: true, rows, rowCount: rows.length, durationMs };
       return {
         subject,
-        fault: misreading(subject, columns, assertions),
+        fault: misreading(subject, columns, assertions, falseValue),
         outcome: rows.length === 1 ? '1 row' : `${rows.length} rows`,
       };
     },

@@ -6,16 +6,21 @@ import type { Fault } from '../kind.ts';
 
 type Subject = Fields & { rows: Fields[] };
 
-export function misreading(subject: Subject, columns: string[], assertions: Assertion[] = []): Fault | undefined {
+export function misreading(
+  subject: Subject,
+  columns: string[],
+  assertions: Assertion[] = [],
+  falseValue: false | 0 = false,
+): Fault | undefined {
   const { rows } = subject;
   if (
     assertions.length === 0 &&
     rows.length === 1 &&
     columns.length === 1 &&
-    rows[0]?.[columns[0] as string] === false
+    rows[0]?.[columns[0] as string] === falseValue
   ) {
-    const message = `the query's only value is false; if that is right, assert on ${pathTo(0, columns[0] as string)}`;
-    return { verdict: 'failed', message, expected: true, actual: false };
+    const message = `the query's only value is ${falseValue}; if that is right, assert on ${pathTo(0, columns[0] as string)}`;
+    return { verdict: 'failed', message, expected: falseValue === 0 ? 1 : true, actual: falseValue };
   }
   for (const { path, op } of assertions) {
     const { field, plain, rest } = parsePath(path);

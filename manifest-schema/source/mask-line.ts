@@ -2,7 +2,7 @@ import { isSensitiveName } from '../secret-names.ts';
 
 const wordKeys = /^(labels|type|protocol|action|version)$/;
 const harmlessValues = [
-  /^(-+|[|>][+-]?|true|false|\d{1,3}(ms|s|m|h)?|https?|postgres|endpoints|agent)$/,
+  /^(-+|[|>][+-]?|true|false|\d{1,3}(ms|s|m|h)?|https?|postgres|mysql|endpoints|agent)$/,
   /^[\w./ -]{1,60}\.(m?js|cjs|env|pem|crt|key)$/,
   /^(\w+:\/\/)?(localhost|[a-z\d-]+(\.[a-z\d-]+){2,}|[a-z\d.-]+(?=:\d))(:\d+)?(\/[\w-]{0,8}){0,2}$/,
 ];

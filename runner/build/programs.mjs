@@ -39,6 +39,13 @@ export function findPostgres() {
 /** Debian keeps it in a folder that only root has on PATH. */
 export const findPgbouncer = () => onPath('pgbouncer') ?? ['/usr/sbin/pgbouncer'].find(existsSync);
 
+/** The server, which packages keep off a user's PATH, and the program that makes its data folder. */
+export function findMariadb() {
+  const server = onPath('mariadbd') ?? ['/usr/sbin/mariadbd', '/usr/libexec/mariadbd'].find(existsSync);
+  const installer = onPath('mariadb-install-db');
+  return server && installer ? { server, installer } : undefined;
+}
+
 /** Asks the runner's own search, so it can be called only once the packages are installed. */
 export async function findBrowser() {
   const { tsImport } = await import('tsx/esm/api');

@@ -1,7 +1,7 @@
 /** Prepares a checkout for the demo or the tests: packages, the build, and the programs that are missing. */
 import { spawnSync } from 'node:child_process';
 import { existsSync, lstatSync, readFileSync } from 'node:fs';
-import { findBrowser, findPgbouncer, findPostgres, onPath } from './programs.mjs';
+import { findBrowser, findMariadb, findPgbouncer, findPostgres, onPath } from './programs.mjs';
 
 const asRoot = (command) => (process.getuid?.() === 0 ? command : `sudo ${command}`);
 const apt = (name) =>
@@ -9,11 +9,11 @@ const apt = (name) =>
   asRoot(`env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends ${name}`);
 
 /** The installers of a program that the system's package manager has, by the package's name for each. */
-const packaged = (name, { dnf = name, brew = name } = {}) => [
+const packaged = (name, { dnf = name, pacman = name, apk = name, brew = name } = {}) => [
   ['apt-get', apt(name)],
   ['dnf', asRoot(`dnf install -y ${dnf}`)],
-  ['pacman', asRoot(`pacman -S --needed --noconfirm ${name}`)],
-  ['apk', asRoot(`apk add ${name}`)],
+  ['pacman', asRoot(`pacman -S --needed --noconfirm ${pacman}`)],
+  ['apk', asRoot(`apk add ${apk}`)],
   ['brew', `brew install ${brew}`],
 ];
 
@@ -47,9 +47,16 @@ const pgbouncer = {
   advice: 'Install it, and put pgbouncer on PATH.',
 };
 
+const mariadb = {
+  name: "MariaDB's server",
+  find: findMariadb,
+  installers: packaged('mariadb-server', { pacman: 'mariadb', apk: 'mariadb', brew: 'mariadb' }),
+  advice: 'Install it, and put mariadbd and mariadb-install-db on PATH.',
+};
+
 const needs = new Map([
   ['demo', [browser]],
-  ['test', [browser, postgres, pgbouncer]],
+  ['test', [browser, postgres, pgbouncer, mariadb]],
 ]);
 
 function fail(message) {

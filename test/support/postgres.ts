@@ -128,10 +128,10 @@ default_pool_size = 1
 }
 
 /** A server's folder with the given files, and the account that owns it, as options for a child process. */
-function createHome(files: Record<string, string>) {
+export function createHome(files: Record<string, string>) {
   // PostgreSQL refuses to run as root, and another account may not be let into root's own temporary folder.
   const isRoot = process.getuid?.() === 0;
-  const cwd = mkdtempSync(join(isRoot ? '/tmp' : tmpdir(), 'verdict-postgres-'));
+  const cwd = mkdtempSync(join(isRoot ? '/tmp' : tmpdir(), 'verdict-database-'));
   for (const [name, text] of Object.entries(files)) writeFileSync(join(cwd, name), text, { mode: 0o600 });
   const env = { ...process.env, LC_ALL: 'C' };
   if (!isRoot) return { cwd, env };
@@ -140,7 +140,7 @@ function createHome(files: Record<string, string>) {
   return { cwd, env, uid, gid };
 }
 
-function untilReady(server: ChildProcess, sign: string): Promise<void> {
+export function untilReady(server: ChildProcess, sign: string): Promise<void> {
   return new Promise((resolve, reject) => {
     let log = '';
     const read = (chunk: Buffer) => {

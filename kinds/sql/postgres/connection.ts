@@ -2,8 +2,9 @@ import { connect as connectSocket, type Socket } from 'node:net';
 import pg from 'pg';
 import { serialize } from 'pg-protocol';
 import { type Cancellation, longestTimer } from '../../../runner/process/cancellation.ts';
-import { limits, mebibytes } from '../../../runner/values/limits.ts';
+import { limits } from '../../../runner/values/limits.ts';
 import { memoized } from '../../../runner/values/memoized.ts';
+import { tooManyBytes } from '../rows.ts';
 import { Batch, commands } from './batch.ts';
 import { type Client, connect } from './connect.ts';
 import type { Settings } from './settings.ts';
@@ -33,7 +34,7 @@ export class Connection {
       this.#received += chunk.length;
       // The protocol adds a few bytes to each row and value.
       if (this.#received - rows.length * (7 + 4 * fields.length) <= limits.responseBytes + 4096) return;
-      this.#running?.handleError(new Error(`the result is past the limit of ${mebibytes(limits.responseBytes)}`));
+      this.#running?.handleError(tooManyBytes());
       this.#stop();
       stream.pause();
     });

@@ -4,13 +4,14 @@ import { messageOf, TargetError } from '../../../runner/errors/target-error.ts';
 import { networkError } from '../../../runner/network/errors.ts';
 import type { Cancellation } from '../../../runner/process/cancellation.ts';
 import { limits } from '../../../runner/values/limits.ts';
-import { type Fields, setField } from '../../../runner/values/values.ts';
+import { guardError } from '../guard-error.ts';
+import { rowsOf, tooManyRows } from '../rows.ts';
 import { type Batch, query, syntaxCheck } from './batch.ts';
 import { Catalogue } from './catalogue.ts';
 import { Connection } from './connection.ts';
-import { guardAgainst, guardError } from './guard.ts';
+import { guardAgainst } from './guard.ts';
 import { connectionSettings, type Settings } from './settings.ts';
-import { parameterText, type Reader } from './values.ts';
+import { parameterText } from './values.ts';
 
 /** A connection pool for one target that runs only read-only queries. */
 export class ReadOnlyPool {
@@ -36,10 +37,10 @@ export class ReadOnlyPool {
     }
     const values = params.map((value, index) => parameterText(value, index, text));
     const { batch, durationMs } = await this.#transact(query(text, values), timeoutMs, cancellation);
-    if (batch.rows.length > limits.sqlRows) throw new Error(`the result is past the limit of ${limits.sqlRows} rows`);
+    if (batch.rows.length > limits.sqlRows) throw tooManyRows();
     const ask = async (question: string) => (await this.#transact(query(question), timeoutMs, cancellation)).batch;
     const columns = batch.fields.map((field) => field.name);
-    return { rows: rowsOf(batch, columns, await this.#catalogue.readersFor(batch, ask)), columns, durationMs };
+    return { rows: rowsOf(batch.rows, columns, await this.#catalogue.readersFor(batch, ask)), columns, durationMs };
   }
 
   async close(): Promise<void> {
@@ -95,17 +96,4 @@ function explain(error: Error, isLost: boolean, byStatement: boolean, durationMs
   if (!byStatement || /^(53|57|58|XX|55P03|40)/.test(code))
     return new TargetError('outage', `${message} (${code})`, code);
   return new TargetError('refusal', message, code, durationMs);
-}
-
-function rowsOf({ rows }: Batch, names: string[], readers: Reader[]): Fields[] {
-  const repeated = names.find((name, column) => names.indexOf(name) !== column);
-  if (repeated !== undefined) throw new Error(`two columns are named "${repeated}"; give each its own name with AS`);
-  return rows.map((texts) => {
-    const row: Fields = {};
-    readers.forEach((read, column) => {
-      const text = texts[column] ?? null;
-      setField(row, names[column] as string, text === null ? null : read(text));
-    });
-    return row;
-  });
 }

@@ -1,6 +1,7 @@
 import type { TargetBase } from '../../../environments/environment.ts';
 import { tlsField } from '../../../manifest-schema/formats/environment.ts';
 import { ObjectOf, Text } from '../../../manifest-schema/formats/parts.ts';
+import { tablesBy } from '../contents.ts';
 import type { SqlDriver } from '../drivers.ts';
 import { guardAgainst } from './guard.ts';
 
@@ -14,7 +15,6 @@ const columnsQuery = `
   FROM information_schema.columns
   WHERE table_schema NOT IN ('pg_catalog', 'information_schema')
   GROUP BY table_schema, table_name ORDER BY table_schema, table_name`;
-const columnsMs = 15_000;
 
 /** What gets past a read-only transaction, or would be refused by one. */
 const hasEffects =
@@ -36,14 +36,6 @@ export const postgres: SqlDriver<PostgresTarget> = {
       if (problem) findings.report(['url'], `the target "${name}" cannot be used: ${problem}`);
     },
     probe: async ({ url }, limit, variables) => (await import('./probe.ts')).probeDatabase(url, limit, variables),
-    contents: (target, _, reach) =>
-      reach(async ({ environment, cancellation }) => {
-        const database = await postgres.connect(target, environment);
-        const read = cancellation.within(columnsMs, (limit) =>
-          limit.race(database.read(columnsQuery, [], columnsMs, limit)),
-        );
-        const { rows } = await read.finally(() => database.close());
-        return { title: 'Tables', lines: rows.map(({ line }) => String(line)) };
-      }),
+    contents: tablesBy((target, environment) => postgres.connect(target, environment), columnsQuery),
   },
 };

@@ -26,6 +26,3 @@ export function guardAgainst(sql: string): string | undefined {
   const runs = /\banaly[sz]e\b/i.test(rest) && /\b(create|refresh|into|execute|declare)\b/i.test(rest);
   return runs ? 'EXPLAIN ANALYZE would run a statement that may write' : undefined;
 }
-
-export const guardError = (reason: string) =>
-  new Error(`${reason}; an SQL test is read-only, and runs one SELECT, WITH, VALUES, TABLE, SHOW or EXPLAIN`);
