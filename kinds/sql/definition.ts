@@ -16,7 +16,7 @@ import { equal } from '../../runner/values/values.ts';
 import type { KindDefinition } from '../definition.ts';
 import { type DatabaseTarget, drivers } from './drivers.ts';
 
-const text = Quoted('One statement, with $1, $2 for params.', { minLength: 1 });
+const text = Quoted('One statement, with $1, $2 for params; on MySQL, with ?.', { minLength: 1 });
 const statement = { query: text, params: Optional(ListOf(Anything())) };
 const spec = ObjectOf({
   ...statement,
@@ -28,7 +28,7 @@ export type SqlSpec = Static<typeof spec> & CommonSpec;
 
 function checkText(query: string, at: PathSegments, findings: Findings): void {
   if (/(?<!\$)\$\{/.test(query))
-    findings.report(at, 'a query cannot hold a placeholder; write $1 here, and put the value in "params"');
+    findings.report(at, 'a query cannot hold a placeholder; write $1 here (? on MySQL), and put the value in "params"');
 }
 
 function queryWeakening(before: SqlSpec, after: SqlSpec): string | undefined {
@@ -65,7 +65,7 @@ export const sqlKind: KindDefinition<SqlSpec, DatabaseTarget> = {
   allowError: ({ type }) => type === 'refusal',
   filling: { query: 'never' },
   authoring: {
-    usage: '{target, query (one SELECT, with $1 for params), params?, assertions}',
+    usage: '{target, query (one SELECT, with $1 for params, or ? on MySQL), params?, assertions}',
     couldChangeData: ({ query, rollback, before, role }) =>
       // Another role may be allowed to call functions that the target's user is not.
       Boolean(rollback || before || role) || drivers.some((driver) => driver.couldChangeData(query)),

@@ -40,12 +40,13 @@ export const open: OpenKind<SqlSpec, DatabaseTarget> = ({ environment }) => {
       context.call = `SQL ${target.name}`;
       context.request = { query, params, ...(before && { before }), ...(role !== undefined && { role }) };
       const database = await (databases.get(target) ?? connect(target));
-      const { rows, columns, durationMs, affected } = await run(database, spec, before ?? [], context);
+      const { rows, columns, durationMs, affected, falseValue } = await run(database, spec, before ?? [], context);
       const rowCount = affected ?? rows.length;
       const subject = { ok: true, rows, rowCount, durationMs };
       return {
         subject,
-        fault: (rollback ? failedTap(rows, assertions) : undefined) ?? misreading(subject, columns, assertions),
+        fault:
+          (rollback ? failedTap(rows, assertions) : undefined) ?? misreading(subject, columns, assertions, falseValue),
         outcome: rowCount === 1 ? '1 row' : `${rowCount} rows`,
       };
     },

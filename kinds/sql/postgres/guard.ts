@@ -44,6 +44,3 @@ export function guardAgainstEscape(sql: string): string | undefined {
 
 export const escapeError = (reason: string) =>
   new Error(`${reason}; with "rollback", each statement stands alone and stays inside the test's transaction`);
-
-export const guardError = (reason: string) =>
-  new Error(`${reason}; an SQL test is read-only, and runs one SELECT, WITH, VALUES, TABLE, SHOW or EXPLAIN`);

@@ -2,12 +2,13 @@
 import type pg from 'pg';
 import { TargetError } from '../../../runner/errors/target-error.ts';
 import { limits } from '../../../runner/values/limits.ts';
-import { type Fields, setField } from '../../../runner/values/values.ts';
 import type { QueryResult, Statement } from '../drivers.ts';
+import { guardError } from '../guard-error.ts';
+import { rowsOf, tooManyRows } from '../rows.ts';
 import { type Batch, query } from './batch.ts';
 import type { Ask, Catalogue } from './catalogue.ts';
-import { escapeError, guardError } from './guard.ts';
-import { parameterText, type Reader } from './values.ts';
+import { escapeError } from './guard.ts';
+import { parameterText } from './values.ts';
 
 export function messagesFor({ query: text, params }: Statement): Buffer[] {
   if (text.includes('\0')) throw new Error('the query holds a NUL character');
@@ -18,7 +19,7 @@ export function messagesFor({ query: text, params }: Statement): Buffer[] {
 }
 
 export function checkSize({ rows }: Batch): void {
-  if (rows.length > limits.sqlRows) throw new Error(`the result is past the limit of ${limits.sqlRows} rows`);
+  if (rows.length > limits.sqlRows) throw tooManyRows();
 }
 
 export async function resultOf(
@@ -28,7 +29,7 @@ export async function resultOf(
 ): Promise<QueryResult> {
   checkSize(batch);
   const columns = batch.fields.map((field) => field.name);
-  return { rows: rowsOf(batch, columns, await catalogue.readersFor(batch, ask)), columns, durationMs };
+  return { rows: rowsOf(batch.rows, columns, await catalogue.readersFor(batch, ask)), columns, durationMs };
 }
 
 /** Only the database's answer to the statement itself is a refusal. An outage, a timeout or the guard is not. */
@@ -52,17 +53,4 @@ export function explain(
   if (!byStatement || /^(53|57|58|XX|55P03|40)/.test(code))
     return new TargetError('outage', `${message} (${code})`, code);
   return new TargetError('refusal', message, code, durationMs);
-}
-
-function rowsOf({ rows }: Batch, names: string[], readers: Reader[]): Fields[] {
-  const repeated = names.find((name, column) => names.indexOf(name) !== column);
-  if (repeated !== undefined) throw new Error(`two columns are named "${repeated}"; give each its own name with AS`);
-  return rows.map((texts) => {
-    const row: Fields = {};
-    readers.forEach((read, column) => {
-      const text = texts[column] ?? null;
-      setField(row, names[column] as string, text === null ? null : read(text));
-    });
-    return row;
-  });
 }

@@ -2,11 +2,12 @@
 import pg from 'pg';
 import { messageOf, TargetError } from '../../../runner/errors/target-error.ts';
 import type { QueryResult, Statement, Transaction } from '../drivers.ts';
+import { guardError } from '../guard-error.ts';
 import { tapFailureIn } from '../misreading.ts';
 import { commands, query } from './batch.ts';
 import type { Catalogue } from './catalogue.ts';
 import type { Answer, Send } from './connection.ts';
-import { escapeError, guardAgainst, guardAgainstEscape, guardError } from './guard.ts';
+import { escapeError, guardAgainst, guardAgainstEscape } from './guard.ts';
 import { checkSize, explain, messagesFor, resultOf } from './statement.ts';
 
 const mark = commands('SAVEPOINT verdict_open');

@@ -31,8 +31,8 @@ export function WriteTests({ scope, requirement, choices: { targets, useCases },
   if (!model) {
     return (
       <Empty>
-        The environment has no model. Add a target with <code>type: agent</code>, and <code>protocol: openai</code>, <code>openai-responses</code> or{' '}
-        <code>anthropic</code>.
+        The environment has no model. Add a target with <code>type: agent</code>, and <code>protocol: openai</code>,{' '}
+        <code>openai-responses</code> or <code>anthropic</code>.
       </Empty>
     );
   }
