@@ -6,10 +6,11 @@ import { type HttpSpec, httpKind } from './http/definition.ts';
 import { type HttpTarget, httpTarget } from './http/target.ts';
 import { type SqlSpec, sqlKind } from './sql/definition.ts';
 import { type DatabaseTarget, drivers } from './sql/drivers.ts';
+import { type WebSocketSpec, websocketKind } from './websocket/definition.ts';
 
 /** Verdict's own kinds and target types, in the form that a plug-in has. */
 export const builtInKinds = {
-  kinds: [endpointKind, httpKind, sqlKind, browserKind, agentKind],
+  kinds: [endpointKind, httpKind, sqlKind, browserKind, agentKind, websocketKind],
   targetTypes: [httpTarget, ...drivers.map(({ target }) => target), endpointsTarget, agentTarget],
 } satisfies Plugin;
 
@@ -21,4 +22,5 @@ export interface Specs {
   sql: SqlSpec;
   browser: BrowserSpec;
   agent: AgentSpec;
+  websocket: WebSocketSpec;
 }

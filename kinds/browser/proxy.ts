@@ -1,8 +1,6 @@
 import type { Variables } from '../../environments/environment.ts';
 import { proxyFor } from '../../environments/http/proxy.ts';
 
-export const portOf = (url: URL) => Number(url.port) || (url.protocol === 'https:' ? 443 : 80);
-
 export function proxiesOf(variables: Variables): [scheme: string, proxy: URL][] {
   return ['http', 'https'].flatMap((scheme) => {
     const proxy = proxyFor(new URL(`${scheme}://any.invalid`), variables);

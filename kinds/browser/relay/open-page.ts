@@ -2,7 +2,8 @@ import type { Browser, BrowserContext, BrowserContextOptions, Page } from 'playw
 import { isHttp } from '../../../environments/addresses.ts';
 import type { Environment, Target } from '../../../environments/environment.ts';
 import { proxyFor } from '../../../environments/http/proxy.ts';
-import { portOf, proxiesOf } from '../proxy.ts';
+import { portOf } from '../../../environments/http/sockets.ts';
+import { proxiesOf } from '../proxy.ts';
 import type { Relay } from './relay.ts';
 
 const relays = new WeakMap<BrowserContext, Relay>();

@@ -6,11 +6,12 @@ import { type Duplex, pipeline } from 'node:stream';
 import { createSecureContext, type SecureContext, TLSSocket } from 'node:tls';
 import { isSafeMethod } from '../../../environments/addresses.ts';
 import type { Variables } from '../../../environments/environment.ts';
+import { MOST_HEADER_BYTES } from '../../../environments/http/sockets.ts';
 import { TargetError } from '../../../runner/errors/target-error.ts';
 import { networkError } from '../../../runner/network/errors.ts';
 import { Cancellation } from '../../../runner/process/cancellation.ts';
 import { relayIdentity } from './identity.ts';
-import { MOST_HEADER_BYTES, type Outgoing, Upstream } from './upstream.ts';
+import { type Outgoing, Upstream } from './upstream.ts';
 
 /** Answered by the relay itself. It is named like a picture, which the explorer's guard lets through. */
 export const GREETING_URL = 'http://relay.invalid/greeting.png';
