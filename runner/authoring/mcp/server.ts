@@ -6,13 +6,14 @@ import { Redactor } from '../../engine/redactor.ts';
 import { messageOf } from '../../errors/target-error.ts';
 import { stringifyJson } from '../../values/json.ts';
 import { secretsOf } from '../safety/portability.ts';
+import { type Call, withProgress } from './progress.ts';
 import type { McpTools } from './tools.ts';
 
 const names = (description: string) => z.array(z.string()).min(1).optional().describe(description);
 const selection = {
   keys: names('Test keys; * and ? are wildcards.'),
   requirements: names('Requirement ids.'),
-  kinds: names('endpoint, http, sql, browser, agent or flow.'),
+  kinds: names('endpoint, http, websocket, sql, browser, agent or flow.'),
   tags: names('Tags.'),
 };
 const test = z
@@ -35,15 +36,15 @@ export function mcpServer(tools: McpTools): McpServer {
     access: 'reads' | 'acts',
     description: string,
     shape: Shape,
-    work: (input: z.infer<z.ZodObject<Shape>>, signal: AbortSignal) => unknown,
+    work: (input: z.infer<z.ZodObject<Shape>>, call: Call) => unknown,
   ): void {
     const inputSchema: z.ZodType = z.strictObject(shape);
     server.registerTool(
       name,
       { description, inputSchema, annotations: { readOnlyHint: access === 'reads' } },
-      async (input, { signal }) => {
+      async (input, request) => {
         try {
-          const answer = await work(input as z.infer<z.ZodObject<Shape>>, signal);
+          const answer = await withProgress(request, (call) => work(input as z.infer<z.ZodObject<Shape>>, call));
           const text = stringifyJson(answer, 0, (_, value) =>
             typeof value === 'string' && name !== 'get_schema' ? hide(value) : value,
           );
@@ -85,14 +86,14 @@ export function mcpServer(tools: McpTools): McpServer {
     'acts',
     'Run the selected tests, or all. exitCode 0 alone means green; a skipped test has not passed.',
     selection,
-    (input, signal) => tools.run(input, signal),
+    (input, call) => tools.run(input, call),
   );
   tool(
     'rerun_tests',
     'acts',
     'Run tests again by key, or without keys those that are red.',
     { keys: selection.keys },
-    ({ keys }, signal) => tools.rerun(keys, signal),
+    ({ keys }, call) => tools.rerun(keys, call),
   );
   tool(
     'get_failure',

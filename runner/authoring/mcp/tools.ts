@@ -11,6 +11,7 @@ import { runManifest } from '../../engine/run.ts';
 import { type Selection, selectTests } from '../../engine/select.ts';
 import { builtFile } from '../../files/installation.ts';
 import { decide } from '../../health/exit-code.ts';
+import { plural } from '../../values/plain-text.ts';
 import { addition } from '../add/add-test.ts';
 import { dataIn } from '../model/model.ts';
 import { heldBack } from '../safety/effects.ts';
@@ -19,6 +20,7 @@ import { withoutRows } from '../safety/outgoing.ts';
 import { commit } from '../writer/commit.ts';
 import { diffOf } from '../writer/diff.ts';
 import { checkedTests } from '../writer/drafts.ts';
+import type { Call } from './progress.ts';
 
 /** What is fixed when the server starts. No call can change it. */
 export interface McpSettings {
@@ -92,21 +94,22 @@ export class McpTools {
     };
   }
 
-  run(selection: Selection, signal?: AbortSignal) {
-    const turn = this.#running.then(() => this.#run(selection, signal));
+  run(selection: Selection, call: Call) {
+    call.status = 'waiting for an earlier run';
+    const turn = this.#running.then(() => this.#run(selection, call));
     this.#running = turn.catch(() => {});
     return turn;
   }
 
   idle = () => this.#running;
 
-  rerun(keys: string[] | undefined, signal?: AbortSignal) {
+  rerun(keys: string[] | undefined, call: Call) {
     const wanted = keys?.length
       ? keys
       : [...this.#results.values()].filter(({ verdict }) => isRed(verdict)).map(({ key }) => key);
     if (wanted.length === 0)
       throw new InvalidInput('no test is red since this server started; give "keys", or call run_tests');
-    return this.run({ keys: wanted }, signal);
+    return this.run({ keys: wanted }, call);
   }
 
   async failure(key: string): Promise<TestResult> {
@@ -126,10 +129,25 @@ export class McpTools {
     return result && withoutRows(result, unchanged, registry);
   }
 
-  async #run(selection: Selection, signal?: AbortSignal) {
+  async #run(selection: Selection, call: Call) {
     const { environment, allowCommands, allowSkips, record } = this.settings;
+    call.status = 'starting';
     const manifest = await this.#manifest();
-    const document = await runManifest(manifest, environment, { ...selection, allowCommands, allowSkips, signal });
+    let [done, total] = [0, 0];
+    const count = () => {
+      call.status = `${done} of ${plural(total, 'test')} done`;
+    };
+    const document = await runManifest(manifest, environment, {
+      ...{ ...selection, allowCommands, allowSkips, signal: call.signal },
+      onStart(selected) {
+        total = selected.length;
+        count();
+      },
+      onResult() {
+        done++;
+        count();
+      },
+    });
     const tests = new Map(manifest.tests.map((test) => [test.key, test]));
     const results = document.results.map((result) => withoutRows(result, tests.get(result.key), manifest.registry));
     for (const result of results) if (result.verdict !== 'skipped') this.#results.set(result.key, result);

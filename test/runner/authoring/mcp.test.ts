@@ -4,7 +4,7 @@ import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 import { expect, onTestFinished, test } from 'vitest';
 import { createDatabase } from '../../support/postgres.ts';
-import { serve } from '../../support/servers.ts';
+import { eventually, serve } from '../../support/servers.ts';
 import { launcher, projectWith, testOf, verdict } from '../../support/verdict.ts';
 import { status, testsIn } from './support.ts';
 
@@ -98,6 +98,22 @@ test("an agent is not shown a table's rows", async () => {
   const next = await connect(cwd, '--store', 'store.db');
   for (const key of ['rows', 'flow']) expect((await next.call('get_failure', { key })).failure).toBeDefined();
   expect([heard, next.heard].join()).not.toContain('row-value');
+});
+
+test('progress keeps a call alive past its timeout while one test is silent', async () => {
+  const heard = [];
+  const api = await serve(async ({ path }) => {
+    if (path === '/slow') await eventually(() => heard.length >= 7);
+    return {};
+  });
+  const { client } = await connect(
+    projectWith([get('quick', '/'), get('slow', '/slow')], { api: { type: 'http', url: api.url } }),
+  );
+  const options = { timeout: 6000, resetTimeoutOnProgress: true, onprogress: (update) => heard.push(update) };
+  const { content } = await client.callTool({ name: 'run_tests', arguments: {} }, undefined, options);
+  expect(JSON.parse(content[0].text)).toMatchObject({ exitCode: 0, summary: { passed: 2 } });
+  expect(heard.map(({ progress }) => progress)).toEqual(heard.map((_, index) => index + 1));
+  expect(heard[6].message).toBe('1 of 2 tests done');
 });
 
 test('the server ends when its input does', async () => {
