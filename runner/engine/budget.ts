@@ -46,7 +46,7 @@ const barer: ((result: TestResult) => Partial<TestResult>)[] = [
     },
   }),
   ({ message }) => ({
-    ...{ assertions: [], steps: undefined, source: undefined, row: undefined, failure: undefined },
+    ...{ assertions: [], steps: undefined, file: undefined, source: undefined, row: undefined, failure: undefined },
     message: message && message.length > 100 ? `${message.slice(0, 100).toWellFormed()}… [cut]` : message,
   }),
 ];

@@ -42,3 +42,9 @@ export const requirementsOf = (document: Results) =>
 
 export const reasonOf = ({ flaky, message, verdict }: Pick<TestResult, 'flaky' | 'message' | 'verdict'>) =>
   message ?? (flaky ? 'it passed only on a retry' : verdict);
+
+/** The first of these tests' files that is known. Older results name one only where a failure points. */
+export function fileOf(results: TestResult[]): string | undefined {
+  const known = results.find(({ file, source }) => file ?? source);
+  return known?.file ?? known?.source?.file;
+}

@@ -1,11 +1,12 @@
 import type { Results, TestResult } from '../../manifest-schema/types.ts';
 import { scopeText } from '../health/scope.ts';
 import { visible } from '../values/plain-text.ts';
-import { headlineOf, reasonOf, requirementsOf, runDurationMs } from './headline.ts';
+import { fileOf, headlineOf, reasonOf, requirementsOf, runDurationMs } from './headline.ts';
 import { escapeMarkup } from './markup.ts';
 import { failureText } from './terminal/failure.ts';
 
 const quoted = (text: string) => `"${escapeMarkup(visible(text))}"`;
+const inFile = (file?: string) => (file ? ` file=${quoted(file)}` : '');
 const seconds = (ms: number) => `"${(ms / 1000).toFixed(3)}"`;
 
 export function renderJunit(document: Results): string {
@@ -16,7 +17,7 @@ export function renderJunit(document: Results): string {
   const extra = needsReason && document.health !== 'red' ? 1 : 0;
   if (extra) {
     suites.push(`  <testsuite name="verdict" tests="1" failures="0" errors="1" skipped="0">
-    <testcase name="the run is green" classname="verdict"><error type="exit ${code}" message=${quoted(why)}/></testcase>
+    <testcase name="the run is green" classname="verdict"${inFile(fileOf(document.results))}><error type="exit ${code}" message=${quoted(why)}/></testcase>
   </testsuite>\n`);
   }
   const counts = `tests="${summary.total + extra}" failures="${summary.failed}" errors="${summary.error + extra}"`;
@@ -28,9 +29,8 @@ ${suites.join('')}</testsuites>\n`;
 function suite({ id, title, results, summary }: ReturnType<typeof requirementsOf>[number], startedAt: string): string {
   const { total, failed, error, skipped } = summary;
   const time = seconds(results.reduce((sum, result) => sum + result.durationMs, 0));
-  const file = results.find((result) => result.source)?.source?.file;
   const counts = `tests="${total}" failures="${failed}" errors="${error}" skipped="${skipped}"`;
-  const origin = `timestamp=${quoted(startedAt)}${file ? ` file=${quoted(file)}` : ''}`;
+  const origin = `timestamp=${quoted(startedAt)}${inFile(fileOf(results))}`;
   return `  <testsuite name=${quoted(title ? `${id}: ${title}` : id)} ${counts} time=${time} ${origin}>
 ${results.map(testCase).join('')}  </testsuite>\n`;
 }
@@ -39,7 +39,7 @@ function testCase(result: TestResult): string {
   const { key, name, requirement, durationMs } = result;
   // Names may repeat, and CI systems merge cases of one name; keys do not.
   const label = name === key ? key : `${key}: ${name}`;
-  const opening = `    <testcase name=${quoted(label)} classname=${quoted(requirement)} time=${seconds(durationMs)}`;
+  const opening = `    <testcase name=${quoted(label)} classname=${quoted(requirement)}${inFile(fileOf([result]))} time=${seconds(durationMs)}`;
   const inner = outcome(result);
   return inner ? `${opening}>\n      ${inner}\n    </testcase>\n` : `${opening}/>\n`;
 }

@@ -4,24 +4,39 @@ import { version } from '../../package.json';
 import { exit } from '../health/exit-code.ts';
 import { stringifyJson } from '../values/json.ts';
 import { visible } from '../values/plain-text.ts';
-import { hasBundle, headlineOf, reasonOf } from './headline.ts';
+import { fileOf, hasBundle, headlineOf, reasonOf } from './headline.ts';
 import { pageNotes } from './page-notes.ts';
+
+type Place = Pick<SourcePlace, 'file' | 'line' | 'column'>;
+
+const runRule = {
+  id: '(run)',
+  shortDescription: { text: 'The run is green' },
+  fullDescription: { text: 'The run is complete, and its skips and flaky passes are within what it allows.' },
+  help: { text: 'No test failed, but the run is not green. The message says why.' },
+  properties: { tags: [] as string[] },
+};
 
 /** SARIF 2.1.0: a rule and a result for each test that failed, errored or was flaky. */
 export function renderSarif(document: Results): string {
   const { project, environment, runId, revision, summary } = document;
   const { code, why, needsReason } = headlineOf(document);
   const findings = document.results.filter(hasBundle);
-  const rules = findings.map(({ key, name, requirement }) => ({
-    id: key,
-    shortDescription: { text: visible(name || key) },
-    properties: { tags: [requirement] },
-  }));
-  const results: object[] = findings.map(finding);
+  const rules = findings.map(ruleOf);
+  // GitHub refuses the whole file if one result has no location.
+  const topOf = (tests: TestResult[]) => ({ file: fileOf(tests) ?? 'verdict.yaml', line: 1, column: 1 });
+  const results: object[] = findings.map((result, index) => finding(result, index, result.source ?? topOf([result])));
   const notice = { level: 'error', message: message(`The run is not green: ${why}`) };
   // Viewers show results and seldom the invocation, so an empty list would read as clean.
-  if (needsReason && document.health !== 'red')
-    results.push({ ruleId: '(run)', ...notice, locations: anyPlace(document) });
+  if (needsReason && document.health !== 'red') {
+    results.push({
+      ruleId: runRule.id,
+      ruleIndex: rules.length,
+      ...notice,
+      locations: [location(topOf(document.results))],
+    });
+    rules.push(runRule);
+  }
   const run = {
     tool: { driver: { name: 'Verdict', version, rules } },
     automationDetails: { id: `verdict/${project}/${environment}/${runId}` },
@@ -41,14 +56,30 @@ export function renderSarif(document: Results): string {
   return `${stringifyJson({ $schema: 'https://json.schemastore.org/sarif-2.1.0.json', version: '2.1.0', runs: [run] }, 1)}\n`;
 }
 
-function finding(result: TestResult, ruleIndex: number) {
-  const { key, name, requirement, verdict, failure, source } = result;
+function ruleOf({ key, name, requirement, failure }: TestResult) {
+  return {
+    id: key,
+    shortDescription: description(name || key),
+    fullDescription: description(`The test ${key} checks the requirement ${requirement}: ${name}`),
+    help: message(failure ? `Run it again with: ${failure.rerun}` : `Run the test ${key} again to see why.`),
+    properties: { tags: [requirement] },
+  };
+}
+
+/** GitHub takes about a thousand characters. */
+function description(whole: string) {
+  const text = visible(whole);
+  return { text: text.length > 1000 ? `${text.slice(0, 999).toWellFormed()}…` : text };
+}
+
+function finding(result: TestResult, ruleIndex: number, place: Place) {
+  const { key, name, requirement, verdict, failure } = result;
   return {
     ruleId: key,
     ruleIndex,
     level: isRed(verdict) ? 'error' : 'warning',
     message: message(`${name}: ${reasonOf(result)}`, ...pageNotes(result)),
-    locations: source && [location(source)],
+    locations: [location(place)],
     partialFingerprints: { 'verdictTestKey/v1': key },
     properties: { requirement, verdict, classification: failure?.classification, rerun: failure?.rerun },
   };
@@ -62,12 +93,7 @@ const message = (...lines: string[]) => ({
     .replaceAll('](', '\\]('),
 });
 
-function anyPlace({ results }: Results) {
-  const source = results.find((result) => result.source)?.source;
-  return source && [location(source)];
-}
-
-function location({ file, line, column }: SourcePlace) {
+function location({ file, line, column }: Place) {
   const path = file.toWellFormed().replaceAll('\\', '/').split('/').map(encodeURIComponent).join('/');
   const uri = path.replace(/^\//, 'file:///').replace(/^([a-z])%3A\//i, 'file:///$1:/');
   const region = { startLine: Math.max(1, line), startColumn: Math.max(1, column) };

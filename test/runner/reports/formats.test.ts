@@ -39,6 +39,7 @@ test('a run and its saved results give the same reports, which point at the line
   for (const format of ['junit', 'markdown', 'html']) expect(live[format], format).toContain('verdict.yaml:12:');
   expect(live.junit).toContain('<testsuites name="shop on test" tests="3" failures="1" errors="0"');
   expect(live.junit).toMatch(/<testcase name="rows: Rows" classname="R2"[^>]*>\s*<skipped message=".*database/);
+  expect(live.junit.match(/<testcase [^>]* file="verdict\.yaml"/g)).toHaveLength(3);
   expect(live.github).toMatch(/^::error file=verdict\.yaml,line=12,col=\d+,title=total%3A The total is exact::body/m);
   expect(JSON.parse(live.sarif).runs[0].results).toMatchObject([
     {
@@ -66,7 +67,24 @@ test('a green run is green in every format, with a skip and a flaky pass too', a
 });
 
 test.each(Object.entries(notGreen))('%s is green in no format', async (_, document) => {
-  expect(greenFormats(await reportsOf(document))).toEqual([]);
+  const reports = await reportsOf(document);
+  expect(greenFormats(reports)).toEqual([]);
+  expectGithubToAccept(reports.sarif);
+});
+
+function expectGithubToAccept(sarif) {
+  const [{ tool, results }] = JSON.parse(sarif).runs;
+  const some = { text: expect.stringMatching(/^.{1,1000}$/) };
+  expect(results.length).toBeGreaterThan(0);
+  for (const { ruleId, ruleIndex, locations } of results) {
+    expect(locations).toMatchObject([{ physicalLocation: { artifactLocation: { uri: expect.any(String) } } }]);
+    const rule = { id: ruleId, shortDescription: some, fullDescription: some, help: some };
+    expect(tool.driver.rules[ruleIndex]).toMatchObject(rule);
+  }
+}
+
+test('SARIF has what GitHub requires for a test with no place and a long name', async () => {
+  expectGithubToAccept((await reportsOf(runOf({ a: { verdict: 'failed', name: 'long '.repeat(300) } }))).sarif);
 });
 
 test("users' text stays text in every format", async () => {
