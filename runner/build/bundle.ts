@@ -74,6 +74,7 @@ export async function writeBundles(): Promise<Metafile[]> {
     }),
     forNode('runner/index.ts', 'index'),
     forNode('manifest-schema/filters/markup.ts', 'markup'),
+    forNode('kinds/sql/mysql/library.ts', 'mysql'),
     forNode('kinds/endpoint/host.ts', 'endpoint-host', { supported: { 'dynamic-import': true }, sourcemap: true }),
     forNode('environments/import-module.ts', 'import-module', {
       supported: { 'dynamic-import': true },

@@ -1,11 +1,14 @@
 import type { Socket } from 'node:net';
 import { resolve } from 'node:path';
-import { type Connection, createConnection, type SslOptions } from 'mysql2';
+import type { Connection, SslOptions } from 'mysql2';
 import type { Target } from '../../../environments/environment.ts';
 import { readText } from '../../../manifest-schema/source/source.ts';
+import { loadBuilt } from '../../../runner/files/installation.ts';
 import { dial } from '../../../runner/network/dial.ts';
 import type { Cancellation } from '../../../runner/process/cancellation.ts';
 import { type Address, readUrl } from './url.ts';
+
+const { createConnection } = loadBuilt<typeof import('./library.ts')>('mysql');
 
 export interface Settings extends Omit<Address, 'sslMode' | 'files'> {
   ssl?: SslOptions;

@@ -1,8 +1,9 @@
-import mysql, { type FieldPacket } from 'mysql2';
+import type { FieldPacket } from 'mysql2';
+import { loadBuilt } from '../../../runner/files/installation.ts';
 import { asText, parseJson } from '../../../runner/values/json.ts';
 import { decimalFrom, isNumeric } from '../../../runner/values/numbers.ts';
 
-const { Types, TypedParameter } = mysql;
+const { Types, TypedParameter } = loadBuilt<typeof import('./library.ts')>('mysql');
 
 type Reader = (value: unknown) => unknown;
 

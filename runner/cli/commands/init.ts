@@ -19,7 +19,7 @@ tests:
   - key: home.answers
     requirement: UP
     name: The home page answers
-    kind: http # or endpoint, sql, browser, agent, flow
+    kind: http # or endpoint, sql, websocket, browser, agent, flow
     spec:
       target: app
       path: /
