@@ -3,7 +3,7 @@ import { messageOf } from '../../runner/errors/target-error.ts';
 import { parseJson, TooDeep } from '../../runner/values/json.ts';
 import { limits } from '../../runner/values/limits.ts';
 import { declaredCharset, read } from './charset.ts';
-import { type RawResponse, responseTooLarge } from './route.ts';
+import { type RawResponse, responseTooLarge } from './reply.ts';
 
 export async function decompress({ body, headers }: RawResponse): Promise<Buffer> {
   const contentEncoding = body.length > 0 ? String(headers['content-encoding'] ?? '') : '';

@@ -1,5 +1,5 @@
 import { andThen } from '../../manifest-schema/operators.ts';
-import type { RawResponse } from './route.ts';
+import type { RawResponse } from './reply.ts';
 
 const utf8 = new TextDecoder('utf-8', { fatal: true });
 

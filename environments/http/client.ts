@@ -6,15 +6,17 @@ import type { Environment, Target } from '../environment.ts';
 import { credentialsInHeader } from '../read-auth.ts';
 import { Secrets } from '../secrets.ts';
 import { decompress } from './body.ts';
+import { connectorTo, type HttpVersion } from './connector.ts';
 import { Cookies } from './cookies.ts';
 import { authHeaderOf, type Credentials, Login } from './login.ts';
 import { basicCredentials, OAuthToken } from './oauth.ts';
 import { proxyFor } from './proxy.ts';
-import { type RawResponse, Route } from './route.ts';
+import type { CarriedResponse, RawRequest, RawResponse } from './reply.ts';
+import { Route, type RouteSettings } from './route.ts';
 
 type Headers = Record<string, string>;
 
-export interface HttpRequest {
+export interface HttpRequest extends Pick<RawRequest, 'watch'> {
   method: string;
   url: URL;
   /** Names are in lower case. These override the target's headers. */
@@ -24,6 +26,8 @@ export interface HttpRequest {
   withFiles?: { shown: string; curl: [flag: string, value: string][] };
   /** Supplies headers, auth and TLS settings. `url` must be on the target's origin. */
   target?: Target;
+  /** Insists on a version at the first origin, where the target does not. */
+  httpVersion?: HttpVersion;
   anonymous?: boolean;
   /** It fetches a target's credentials, and is no test's own. */
   isLogin?: boolean;
@@ -35,7 +39,7 @@ export interface HttpRequest {
   sentHeaders?: Headers;
 }
 
-export interface HttpResponse extends RawResponse {
+export interface HttpResponse extends CarriedResponse {
   /** After redirects. */
   url: URL;
   /** The responses that led here. */
@@ -100,8 +104,17 @@ export class HttpClient {
         await this.#addCookies(headers, cookies, url, ownCookies);
         if (hops === 0 && headers.cookie) request.sentHeaders = { ...own, cookie: headers.cookie };
       }
-      const route = this.#route(url, sameOrigin ? target?.tls : this.#redirectTls(url, target));
-      const raw = { method, path: url.pathname + url.search, headers: encodeHeaders(headers), body };
+      const settings = sameOrigin
+        ? { tls: target?.tls, version: versionOf(target) ?? request.httpVersion }
+        : this.#redirectSettings(url, target);
+      const route = this.#route(url, settings, headers.host);
+      const raw = {
+        method,
+        path: url.pathname + url.search,
+        headers: encodeHeaders(headers),
+        body,
+        watch: request.watch,
+      };
       const exchange = (route instanceof Route ? route : await route).exchange(raw, cancellation);
       const response = await (this.onExchange
         ? this.#logged(exchange, { request, method, url, headers, body })
@@ -113,7 +126,8 @@ export class HttpClient {
       if (!request.followRedirects || !redirectStatuses.has(status) || typeof location !== 'string') {
         const durationMs = Math.round(performance.now() - started);
         const bytes = response.headers['content-encoding'] ? await decompress(response) : response.body;
-        return { status, headers: response.headers, body: bytes, url, redirects, durationMs };
+        const { httpVersion, tls } = response;
+        return { status, headers: response.headers, body: bytes, httpVersion, tls, url, redirects, durationMs };
       }
       if (hops === limits.redirects)
         throw new Error(`past the limit of ${limits.redirects} redirects; the last was to ${location}`);
@@ -144,10 +158,11 @@ export class HttpClient {
 
   async close(): Promise<void> {
     this.#closed.cancel(new Error('the run has ended'));
-    for (const routes of this.#routes.values()) for (const route of routes.values()) (await route).close();
+    for (const routes of this.#routes.values())
+      for (const route of routes.values()) (await Promise.resolve(route).catch(() => undefined))?.close();
   }
 
-  async #logged(exchange: Promise<RawResponse>, sent: Omit<RawExchange, 'durationMs'>): Promise<RawResponse> {
+  async #logged(exchange: Promise<CarriedResponse>, sent: Omit<RawExchange, 'durationMs'>): Promise<CarriedResponse> {
     const started = performance.now();
     const ended = await exchange.then(
       async (response) => ({ response: { ...response, body: await decompress(response).catch(() => response.body) } }),
@@ -181,6 +196,9 @@ export class HttpClient {
         if (headers.authorization)
           for (const part of credentialsInHeader(headers.authorization)) this.secrets.add(part);
         const issuer = { ...target, headers: {}, auth: undefined };
+        // The target's version says nothing of another server.
+        if (issuer.type === 'http' && url.origin !== URL.parse(issuer.url ?? '')?.origin)
+          issuer.httpVersion = undefined;
         return this.#sendLogin({ method: 'POST', url, headers, body, target: issuer });
       });
     this.#tokens.set(target, token);
@@ -201,9 +219,10 @@ export class HttpClient {
   }
 
   /** After a cross-origin redirect, keep the CA, but send a client certificate only if that origin's target has one. */
-  #redirectTls(url: URL, from?: Target): Target['tls'] {
+  #redirectSettings(url: URL, from?: Target): RouteSettings {
     const { targets } = this.environment;
-    return (targets && targetAt({ targets }, url)?.tls) ?? (from?.tls?.ca ? { ca: from.tls.ca } : undefined);
+    const to = targets && targetAt({ targets }, url);
+    return { tls: to?.tls ?? (from?.tls?.ca ? { ca: from.tls.ca } : undefined), version: versionOf(to) };
   }
 
   async #addCookies(headers: Headers, cookies: Cookies, url: URL, except?: string[]): Promise<void> {
@@ -212,19 +231,27 @@ export class HttpClient {
     for (const value of credentialsInHeader(stored).slice(1)) this.secrets.add(value);
   }
 
-  #route(url: URL, tls: Target['tls']): Route | Promise<Route> {
+  /** A `host` header also names the certificate to ask for, so each has connections of its own. */
+  #route(url: URL, settings: RouteSettings, host = ''): Route | Promise<Route> {
+    const { tls, version } = settings;
     const identity = tls && (tls.cert ? tls : tls.ca);
     const routes = this.#routes.get(identity) ?? new Map<string, Route | Promise<Route>>();
     const { origin } = url;
-    let route = routes.get(origin);
+    const key = version || host ? `${origin} ${version} ${host}` : origin;
+    let route = routes.get(key);
     if (!route) {
       const proxy = proxyFor(url, this.environment.variables);
-      route = proxy ? Route.proxied(origin, tls, proxy) : Route.direct(origin, tls);
-      this.#routes.set(identity, routes.set(origin, route));
+      const name = URL.parse(`https://${host}`)?.hostname;
+      route = proxy
+        ? import('./proxied.ts').then(({ proxiedRoute }) => proxiedRoute(url, settings, proxy))
+        : new Route(origin, origin, connectorTo(url, tls, { name }), version);
+      this.#routes.set(identity, routes.set(key, route));
     }
     return route;
   }
 }
+
+const versionOf = (target?: Target) => (target?.type === 'http' ? target.httpVersion : undefined);
 
 /** A test that sends credentials of its own is about those, so the target's must not go with them. */
 const hasOwnCredentials = ({ headers }: HttpRequest, auth: NonNullable<Target['auth']>) =>

@@ -3,7 +3,7 @@ import { messageOf, TargetError } from '../../runner/errors/target-error.ts';
 import { isObject } from '../../runner/values/values.ts';
 import { jsonIn, textOf } from './body.ts';
 import { encodeFields } from './encode.ts';
-import type { RawResponse } from './route.ts';
+import type { RawResponse } from './reply.ts';
 
 type OAuth = Extract<Auth, { type: 'oauth2' }>;
 type Post = (url: URL, headers: Record<string, string>, body: string) => Promise<RawResponse>;

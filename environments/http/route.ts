@@ -1,129 +1,157 @@
-import type { buildConnector, Dispatcher } from 'undici';
+import type { Dispatcher } from 'undici';
 // undici's entry point is slow to load (see docs/performance.md), and installs a dispatcher for the whole process.
 import Client from 'undici/lib/dispatcher/client.js';
 import { networkError } from '../../runner/network/errors.ts';
 import { Cancellation } from '../../runner/process/cancellation.ts';
-import { limits, mebibytes } from '../../runner/values/limits.ts';
-import { setField } from '../../runner/values/values.ts';
 import { isSafeMethod } from '../addresses.ts';
 import type { Target } from '../environment.ts';
-import { connectorWith } from './connector.ts';
+import { type Connector, type Handshake, type HttpVersion, type Opened, WrongVersion } from './connector.ts';
+import type { Http2Connection } from './http2.ts';
+import { type CarriedResponse, type RawRequest, Reply } from './reply.ts';
 
-export type ResponseHeaders = Record<string, string | string[] | undefined>;
-
-export interface RawResponse {
-  status: number;
-  /** With names in lower case. Repeats are joined, but for `set-cookie`, which is always a list. */
-  headers: ResponseHeaders;
-  body: Buffer;
+export interface RouteSettings {
+  tls: Target['tls'];
+  version?: HttpVersion;
 }
 
-export interface RawRequest {
-  method: string;
-  path: string;
-  headers: Record<string, string>;
-  body?: string | Buffer;
-}
-
+/** An HTTP/1.1 connection. It carries one exchange at a time, so that ending one disturbs no other. */
 interface Connection {
   dispatcher: Dispatcher;
   /** Whether the present socket has carried an exchange before. */
   reused: boolean;
-  destroy(): void;
+  tls?: Handshake;
+  ended: Cancellation;
 }
 
 // The engine's timeout is the only one.
-const clientOptions = { headersTimeout: 0, bodyTimeout: 0, maxHeaderSize: 256 * 1024 };
+export const clientOptions = { headersTimeout: 0, bodyTimeout: 0, maxHeaderSize: 256 * 1024 };
 const closed = new Error('the connection was closed');
+const mostResends = 3;
 
-/** The connections to one origin. Each carries one exchange at a time, so that ending one disturbs no other. */
+export const clientOver = (origin: string, open: () => Promise<Opened>) =>
+  new Client(origin, {
+    ...clientOptions,
+    connect: (_options, callback) =>
+      void open()
+        .then(({ socket }) => callback(null, socket))
+        .catch((error) => callback(error, null)),
+  });
+
+/** The connections to one origin. */
 export class Route {
   readonly #idle: Connection[] = [];
-  readonly #busy = new Set<Connection>();
+  readonly #http2 = new Set<Http2Connection>();
+  /** What ends each connection. */
+  readonly #open = new Set<Cancellation>();
+  readonly #version?: HttpVersion;
+  #isClosed = false;
 
-  private constructor(
+  /** `dispatcher` is for a proxy that undici must speak to itself. */
+  constructor(
     readonly origin: string,
     readonly where: string,
-    private readonly connect: () => Connection,
-  ) {}
-
-  static direct(origin: string, tls: Target['tls']): Route {
-    const connector = connectorWith(tls);
-    return new Route(origin, origin, () => {
-      const ended = new Cancellation();
-      const connect: buildConnector.connector = (options, callback) => {
-        connection.reused = false;
-        connector(ended)(options, callback);
-      };
-      const dispatcher = new Client(origin, { ...clientOptions, connect });
-      const destroy = () => {
-        dispatcher.destroy(null, () => {});
-        ended.cancel(closed);
-      };
-      const connection = { dispatcher, reused: false, destroy };
-      return connection;
-    });
-  }
-
-  static async proxied(origin: string, tls: Target['tls'], proxy: URL): Promise<Route> {
-    const { default: ProxyAgent } = await import('undici/lib/dispatcher/proxy-agent.js');
-    const { default: connect } = await import('undici/lib/api/api-connect.js');
-    const connector = connectorWith({ ca: tls?.ca });
-    const isTunnelled = !(origin.startsWith('http:') && proxy.protocol === 'http:');
-    return new Route(origin, `${origin} through the proxy ${proxy.host}`, () => {
-      const stop = new AbortController();
-      const ended = new Cancellation();
-      const toProxy = (address: string | URL) => new Client(address, { ...clientOptions, connect: connector(ended) });
-      const socketOptions = { timeout: 0, signal: stop.signal };
-      const dispatcher = new ProxyAgent({
-        ...clientOptions,
-        uri: proxy.href,
-        proxyTunnel: false,
-        // The package's entry point would add this method, but also install a dispatcher for the whole process.
-        clientFactory: (address) => Object.assign(toProxy(address), { connect }),
-        factory: isTunnelled ? undefined : toProxy,
-        proxyTls: { ...socketOptions, ca: tls?.ca },
-        requestTls: { ...socketOptions, ...tls },
-      });
-      const destroy = () => {
-        dispatcher.destroy(null, () => {});
-        stop.abort();
-        ended.cancel(closed);
-      };
-      return { dispatcher, reused: false, destroy };
-    });
+    private readonly connector: Connector,
+    version?: HttpVersion,
+    private readonly dispatcher?: (ended: Cancellation) => Dispatcher,
+  ) {
+    this.#version = version ?? (origin.startsWith('http:') ? '1.1' : undefined);
   }
 
   /**
    * A server may close a kept-alive socket just as a request sets out, and nobody can tell whether it arrived.
    * So a safe request is sent again on a new connection, and any other has a new one from the start.
    */
-  exchange(
+  exchange(request: RawRequest, cancellation: Cancellation, resends = 0): Promise<CarriedResponse> {
+    if (cancellation.reason || this.#isClosed) return Promise.reject(cancellation.reason ?? closed);
+    const again = resends < mostResends ? () => this.exchange(request, cancellation, resends + 1) : undefined;
+    if (resends === 0 && isSafeMethod(request.method)) {
+      const idle = this.#idle.pop();
+      if (idle) return this.#overHttp1(idle, request, cancellation, again);
+      for (const shared of this.#http2) if (shared.hasRoom) return shared.exchange(request, cancellation, again);
+    }
+    const ended = new Cancellation();
+    this.#open.add(ended);
+    ended.listen(() => this.#open.delete(ended));
+    if (this.#version === '1.1') return this.#overHttp1(this.#connect(ended), request, cancellation, again);
+    return this.#negotiate(ended, cancellation).then((connection) =>
+      'dispatcher' in connection
+        ? this.#overHttp1(connection, request, cancellation, again)
+        : connection.exchange(request, cancellation, again),
+    );
+  }
+
+  close(): void {
+    this.#isClosed = true;
+    for (const ended of this.#open) ended.cancel(closed);
+  }
+
+  async #negotiate(ended: Cancellation, cancellation: Cancellation): Promise<Connection | Http2Connection> {
+    const withdraw = cancellation.listen((reason) => ended.cancel(reason));
+    try {
+      const opened = await this.connector(ended, this.#version);
+      if (opened.version === '1.1') return this.#connect(ended, opened);
+      const { Http2Connection } = await import('./http2.ts');
+      // A server may turn a client's certificate down after the handshake.
+      if (opened.socket.destroyed) throw opened.socket.errored ?? closed;
+      const connection = new Http2Connection(this.origin, this.where, opened, ended);
+      await connection.ready;
+      this.#http2.add(connection);
+      ended.listen(() => this.#http2.delete(connection));
+      return connection;
+    } catch (error) {
+      ended.cancel(closed);
+      throw cancellation.reason ?? this.#explained(error);
+    } finally {
+      withdraw();
+    }
+  }
+
+  /** undici opens the socket when it needs one, unless that is `opened` already, and again if it closes while idle. */
+  #connect(ended: Cancellation, opened?: Opened): Connection {
+    const open = async () => {
+      connection.reused = false;
+      const next = opened ?? (await this.connector(ended, '1.1'));
+      opened = undefined;
+      connection.tls = next.tls;
+      return next;
+    };
+    const dispatcher = this.dispatcher?.(ended) ?? clientOver(this.origin, open);
+    ended.listen(() => dispatcher.destroy(null, () => {}));
+    const connection: Connection = { dispatcher, reused: false, tls: undefined, ended };
+    return connection;
+  }
+
+  #overHttp1(
+    connection: Connection,
     request: RawRequest,
     cancellation: Cancellation,
-    fresh = !isSafeMethod(request.method),
-  ): Promise<RawResponse> {
+    again?: () => Promise<CarriedResponse>,
+  ): Promise<CarriedResponse> {
     return new Promise((resolve, reject) => {
       if (cancellation.reason) return reject(cancellation.reason);
-      const connection = (fresh ? undefined : this.#idle.pop()) ?? this.connect();
-      this.#busy.add(connection);
+      let isSettled = false;
       const settle = (keep: boolean) => {
+        if (isSettled) return false;
+        isSettled = true;
         withdraw();
-        if (!this.#busy.delete(connection)) return false;
         if (keep) this.#idle.push(connection);
-        else connection.destroy();
+        else connection.ended.cancel(closed);
         return true;
       };
       const fail = (error: Error) => settle(false) && reject(error);
       const withdraw = cancellation.listen(fail);
-      const chunks: Buffer[] = [];
-      let size = 0;
+      const reply = new Reply(request);
+      const finish = (keep: boolean) => {
+        if (reply.stopped instanceof Error) reject(reply.stopped);
+        else resolve(reply.response('1.1', connection.tls));
+        if (keep) settle(true);
+        // A connection cannot be ended from within its parser's own callback.
+        else queueMicrotask(() => settle(false));
+      };
       let started = false;
-      let status = 0;
-      let headers: ResponseHeaders = {};
-      const { method, path, body } = request;
+      const { method, path, headers, body } = request;
       connection.dispatcher.dispatch(
-        { origin: this.origin, method, path, headers: request.headers, body, blocking: false },
+        { origin: this.origin, method, path, headers, body, blocking: false },
         {
           onConnect() {},
           onResponseStarted() {
@@ -131,55 +159,34 @@ export class Route {
           },
           onHeaders(code, raw) {
             // An interim response, such as 100 Continue, comes before the real one.
-            if (code < 200) return true;
-            status = code;
-            headers = readHeaders(raw);
+            if (code >= 200) reply.begin(code, raw);
             return true;
           },
           onData(chunk) {
-            size += chunk.length;
-            if (size <= limits.responseBytes) chunks.push(chunk);
-            else queueMicrotask(() => fail(responseTooLarge()));
+            if (reply.stopped) return true;
+            reply.add(chunk);
+            if (reply.stopped) finish(false);
             return true;
           },
-          onComplete: () => {
-            if (size > limits.responseBytes) return;
+          onComplete() {
             connection.reused = true;
-            resolve({ status, headers, body: chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks) });
-            if (isSafeMethod(method)) settle(true);
-            // A connection cannot be ended from within its parser's own callback.
-            else queueMicrotask(() => settle(false));
+            if (!reply.stopped) finish(isSafeMethod(method));
           },
           onError: (error) => {
             if (!settle(false)) return;
-            if (connection.reused && !started && status === 0) resolve(this.exchange(request, cancellation, true));
-            else if (/INVALID_ARG|NOT_SUPPORTED|REQ_CONTENT/.test((error as { code?: string }).code ?? '')) {
-              reject(new Error(`the request cannot be sent: ${error.message}`));
-            } else
-              reject(
-                networkError(error, this.where, status ? ` after ${size} bytes of the body, which is cut short` : ''),
-              );
+            if (again && connection.reused && !started && reply.status === 0) resolve(again());
+            else reject(this.#explained(error, reply.progress));
           },
         },
       );
     });
   }
 
-  close(): void {
-    for (const connection of [...this.#idle.splice(0), ...this.#busy]) connection.destroy();
+  #explained(error: unknown, progress?: string): Error {
+    if (error instanceof WrongVersion) return error;
+    const { code = '', message } = error as NodeJS.ErrnoException;
+    return /INVALID_ARG|NOT_SUPPORTED|REQ_CONTENT/.test(code)
+      ? new Error(`the request cannot be sent: ${message}`)
+      : networkError(error, this.where, progress);
   }
-}
-
-export const responseTooLarge = () => new Error(`the response is past the limit of ${mebibytes(limits.responseBytes)}`);
-
-function readHeaders(raw: Buffer[]): ResponseHeaders {
-  const headers: ResponseHeaders = {};
-  for (let index = 0; index < raw.length; index += 2) {
-    const name = (raw[index] as Buffer).toString().toLowerCase();
-    const value = (raw[index + 1] as Buffer).toString();
-    const earlier = Object.hasOwn(headers, name) ? headers[name] : undefined;
-    if (name === 'set-cookie') headers[name] = [...(earlier ?? []), value];
-    else setField(headers, name, earlier === undefined ? value : `${earlier}, ${value}`);
-  }
-  return headers;
 }

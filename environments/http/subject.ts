@@ -38,22 +38,58 @@ async function linksOf({ headers, url }: HttpResponse): Promise<Fields | undefin
   }
 }
 
+/** A certificate's issuer or subject: `O=Example, CN=example.com`. */
+const nameOf = (parts: object = {}) =>
+  Object.entries(parts)
+    .flatMap(([key, values]) => [values].flat().map((value) => `${key}=${value}`))
+    .join(', ');
+
+function tlsOf({ tls }: HttpResponse): Fields | undefined {
+  if (!tls?.certificate.valid_to) return undefined;
+  const { valid_to, issuer, subject } = tls.certificate;
+  const end = new Date(valid_to);
+  const daysLeft = Math.floor((end.getTime() - Date.now()) / 86_400_000);
+  return {
+    daysLeft,
+    expiresAt: end.toISOString(),
+    issuer: nameOf(issuer),
+    subject: nameOf(subject),
+    protocol: tls.protocol,
+  };
+}
+
+function whyAbsent(field: string, { url }: HttpResponse): string {
+  if (field !== 'tls') return 'its header is malformed';
+  return url.protocol === 'http:' ? 'the response came over plain HTTP' : 'the connection showed no certificate';
+}
+
 /** The fields that cost something, and so are there only when they are read. */
 const onDemand = new Map<string, (response: HttpResponse) => unknown>([
   ['sha256', ({ body }) => sha256(body)],
   ['cookies', cookiesOf],
   ['links', linksOf],
+  ['tls', tlsOf],
   ['redirects', ({ redirects }) => redirects.map(({ status, url, location }) => ({ status, url, location }))],
 ]);
 
-export const responseFields = ['ok', 'status', 'headers', 'body', 'text', 'size', 'url', ...onDemand.keys()];
+export const responseFields = [
+  'ok',
+  'status',
+  'headers',
+  'body',
+  'text',
+  'size',
+  'url',
+  'httpVersion',
+  ...onDemand.keys(),
+];
 
 export async function subjectOf(response: HttpResponse, fieldsRead: string[]) {
-  const { status, headers, durationMs } = response;
+  const { status, headers, httpVersion, durationMs } = response;
   const { text, problem } = await decode(response);
   const body = text !== undefined && saysJson(response) ? jsonIn(text) : text;
   const [ok, size, url] = [status >= 200 && status < 300, response.body.length, response.url.href];
-  const subject = { ok, status, headers, body, text, size, url, durationMs };
+  const subject = { ok, status, headers, body, text, size, url, httpVersion, durationMs };
   const why = text === '' ? 'the response has no body' : 'the response says that it is JSON, but it does not parse';
   let absences: Record<string, string> | undefined =
     body === undefined ? { body: problem ?? why, ...(problem && { text: problem }) } : undefined;
@@ -61,7 +97,7 @@ export async function subjectOf(response: HttpResponse, fieldsRead: string[]) {
     const read = field in subject ? undefined : onDemand.get(field);
     if (!read) continue;
     const value = await read(response);
-    if (value === undefined) absences = { ...absences, [field]: 'its header is malformed' };
+    if (value === undefined) absences = { ...absences, [field]: whyAbsent(field, response) };
     else Object.assign(subject, { [field]: value });
   }
   return { subject, absences };

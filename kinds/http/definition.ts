@@ -2,6 +2,7 @@ import { isSafeMethod } from '../../environments/addresses.ts';
 import { responseFields } from '../../environments/http/subject.ts';
 import {
   Flag,
+  Json,
   MapOf,
   Name,
   ObjectOf,
@@ -10,6 +11,7 @@ import {
   Schema,
   type Static,
   Text,
+  Whole,
 } from '../../manifest-schema/formats/parts.ts';
 import {
   anonymousField,
@@ -20,9 +22,12 @@ import {
   oneOrMore,
 } from '../../manifest-schema/formats/specs.ts';
 import { parsePath } from '../../manifest-schema/path.ts';
+import { hasPlaceholder } from '../../manifest-schema/placeholders.ts';
+import type { Findings } from '../../manifest-schema/problems.ts';
 import type { KindDefinition } from '../definition.ts';
 import { callsDestructiveVerb } from '../destructive.ts';
 import { checkAddress } from './address-rules.ts';
+import { type Graphql, isQuery, methodOf } from './graphql.ts';
 import type { HttpTarget } from './target.ts';
 
 const partFields = ObjectOf({
@@ -47,14 +52,33 @@ const spec = ObjectOf({
   bodyFile: Optional(Name("A file to send as it is, relative to the manifest's file.")),
   form: formField,
   multipart: Optional(MapOf(parts, 'Each value is text, {file}, {content, filename, contentType} or a list of those.')),
+  graphql: Optional(
+    ObjectOf({
+      query: Name('The GraphQL document. Placeholders belong in "variables".'),
+      variables: Optional({ ...Json("The values of the document's variables."), type: ['object', 'string'] }),
+      operationName: Optional(Name('Which operation to run, where the document has several.')),
+    }),
+  ),
+  stream: Optional(ObjectOf({ events: Whole({ minimum: 1, description: 'How many server-sent events to read.' }) })),
   followRedirects: Optional(Flag('Default: true.')),
   repeatable: Optional(Flag('Sending it again does no harm, whatever its method: it may be retried and polled.')),
   anonymous: anonymousField,
 });
 export type HttpSpec = Static<typeof spec> & CommonSpec;
 
-const requestFields = ['path', 'query', 'headers', 'body', 'form', 'multipart'] as const;
-const methodOf = ({ method = 'GET' }: HttpSpec) => method.toUpperCase();
+const requestFields = ['path', 'query', 'headers', 'body', 'form', 'multipart', 'graphql'] as const;
+
+function onlyReads(spec: HttpSpec): boolean {
+  const method = methodOf(spec);
+  return spec.graphql ? (method === 'POST' || isSafeMethod(method)) && isQuery(spec.graphql) : isSafeMethod(method);
+}
+
+function checkGraphql(graphql: Graphql, method: string, findings: Findings): void {
+  if (hasPlaceholder(graphql.query))
+    findings.report(['graphql', 'query'], 'a placeholder here would be read as GraphQL; pass its value in "variables"');
+  else if (isSafeMethod(method) && !isQuery(graphql))
+    findings.report(['method'], `only a GraphQL query may be sent with ${method}`);
+}
 
 /** The parts of a multipart body that are more than text. */
 const partsOf = ({ multipart }: HttpSpec) =>
@@ -69,16 +93,17 @@ const partsOf = ({ multipart }: HttpSpec) =>
 export const httpKind: KindDefinition<HttpSpec, HttpTarget> = {
   name: 'http',
   spec,
-  subject: [...responseFields, 'error', 'durationMs'],
+  subject: [...responseFields, 'events', 'error', 'durationMs'],
   targetTypes: ['http'],
   load: () => import('./index.ts'),
   check(spec, findings) {
     findings.exactlyOne(spec, ['path', 'url']);
-    findings.atMostOne(spec, ['body', 'bodyFile', 'form', 'multipart']);
+    findings.atMostOne(spec, ['body', 'bodyFile', 'form', 'multipart', 'graphql']);
+    if (spec.graphql) checkGraphql(spec.graphql, methodOf(spec), findings);
     for (const { at, part } of partsOf(spec)) findings.at(...at).exactlyOne(part, ['file', 'content']);
     checkAddress(spec, findings);
   },
-  repeatable: ({ method, repeatable }) => repeatable || isSafeMethod(method),
+  repeatable: (spec) => spec.repeatable || onlyReads(spec),
   canPoll: true,
   // Every status is an answer already, so this is for a test that expects no connection, and says so.
   allowError: ({ type }, assertions) =>
@@ -91,15 +116,18 @@ export const httpKind: KindDefinition<HttpSpec, HttpTarget> = {
   addresses: ({ path, url }) => [{ at: [], path, url }],
   headers: ({ headers }) => headers,
   authoring: {
-    usage: '{target, path, method?, query?, headers?, body?, form?, anonymous?, assertions}',
-    summary: ({ method = 'GET', path }) => path && `${method} ${path}`,
-    couldChangeData({ method, path, url, query = {}, headers = {} }) {
+    usage:
+      '{target, path, method?, query?, headers?, body?, form?, graphql?: {query, variables?}, stream?: {events}, anonymous?, assertions}',
+    summary: (spec) => spec.path && `${methodOf(spec)} ${spec.path}`,
+    couldChangeData(spec) {
+      const { path, url, query = {}, headers = {} } = spec;
       const address = [path ?? url, ...Object.entries(query).map(([name, value]) => `${name}=${value}`)].join('&');
       const overrides = /[?&]_method=/i.test(address) || Object.keys(headers).some((name) => /method/i.test(name));
-      return !isSafeMethod(method) || overrides || callsDestructiveVerb(address);
+      return !onlyReads(spec) || overrides || callsDestructiveVerb(address);
     },
     sends: (spec) => [...requestFields, 'url' as const].map((field) => ({ at: [field], value: spec[field] })),
-    correctable: [...requestFields],
+    // A correction to a GraphQL document could turn a query into a mutation.
+    correctable: requestFields.filter((field) => field !== 'graphql'),
     weakening: {
       fields: ['method'],
       reason: (before, after) => (methodOf(before) === methodOf(after) ? undefined : 'it changes "method"'),

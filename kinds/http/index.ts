@@ -1,19 +1,19 @@
 import { Cookies } from '../../environments/http/cookies.ts';
-import { plainBody } from '../../environments/http/encode.ts';
 import { asksForPassword } from '../../environments/http/login-page.ts';
 import { subjectOf } from '../../environments/http/subject.ts';
 import { parsePath } from '../../manifest-schema/path.ts';
 import type { Assertion } from '../../manifest-schema/types.ts';
 import type { Fault, OpenKind } from '../kind.ts';
 import type { HttpSpec } from './definition.ts';
-import { bodyWithFiles, requestFor } from './request.ts';
+import { graphqlFault } from './graphql.ts';
+import { bodyOf, bodyWithFiles, requestFor } from './request.ts';
 import type { HttpTarget } from './target.ts';
 
 const newCookies = () => new Cookies();
 
 export const open: OpenKind<HttpSpec, HttpTarget> = ({ http }) => ({
   async observe(spec, context) {
-    const content = (spec.multipart ?? spec.bodyFile) ? await bodyWithFiles(spec, context) : plainBody(spec);
+    const content = (spec.multipart ?? spec.bodyFile) ? await bodyWithFiles(spec, context) : bodyOf(spec);
     const request = requestFor(spec, content, context.target);
     const cookies = context.shared('cookies', newCookies);
     // While the flow has none, an anonymous step may be the one that signs it in.
@@ -21,17 +21,27 @@ export const open: OpenKind<HttpSpec, HttpTarget> = ({ http }) => ({
     request.secrets = context.secrets;
     context.call = `${request.method} ${context.target.name} ${spec.url ?? spec.path}`;
     context.http = request;
-    const response = await http.send(request, context.cancellation);
+    const reader = spec.stream && new (await import('./events.ts')).EventReader(spec.stream.events);
+    const response = await (reader ? reader.read(http, request, context) : http.send(request, context.cancellation));
 
     const { subject, absences } = await subjectOf(response, context.fieldsRead);
     const { ok, status, text, url } = subject;
     const wasRedirected = response.url !== request.url;
     const isAtLogin = wasRedirected && !readsPage(spec.assertions) && (await asksForPassword(response, text));
+    // A subscription's replies are the data of its events.
+    const replies = reader ? reader.events.map(({ data }) => data).filter((data) => data !== '') : [subject.body];
     return {
-      subject,
+      subject: reader ? { ...subject, events: reader.events } : subject,
       outcome: String(status),
-      absences,
-      fault: (ok ? undefined : unexpectedStatus(status, spec.assertions)) ?? (isAtLogin ? atLogin(url) : undefined),
+      absences:
+        !reader && context.fieldsRead.includes('events')
+          ? { ...absences, events: 'the spec has no "stream"' }
+          : absences,
+      fault:
+        reader?.fault(status, response.headers) ??
+        (spec.graphql && replies.map((reply) => graphqlFault(ok, reply, spec.assertions)).find(Boolean)) ??
+        (ok ? undefined : unexpectedStatus(status, spec.assertions)) ??
+        (isAtLogin ? atLogin(url) : undefined),
       blame: status === 401 || status === 403 ? blameFor(status, spec.assertions) : undefined,
     };
   },

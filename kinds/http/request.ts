@@ -9,20 +9,36 @@ import {
   headersFor,
   multipartBody,
   type Part,
+  plainBody,
   typeOfFile,
 } from '../../environments/http/encode.ts';
+import { asText } from '../../runner/values/json.ts';
 import type { StepContext } from '../kind.ts';
 import type { HttpSpec } from './definition.ts';
+import { methodOf } from './graphql.ts';
+
+/** Headers that only HTTP/1.1 has. A test that reads one is about that version. */
+const readsHttp1Header = /^headers\W+(connection|keep-alive|transfer-encoding|upgrade)(?![\w-])/i;
+
+/** The body, where it holds no files. With GET, a GraphQL query goes in the URL. */
+export const bodyOf = (spec: HttpSpec) =>
+  plainBody(spec.graphql && methodOf(spec) !== 'GET' ? { body: spec.graphql } : spec);
 
 export function requestFor(spec: HttpSpec, content: Body | undefined, target: Target): HttpRequest {
   const url = spec.url === undefined ? urlOn(target, spec.path) : new URL(spec.url);
+  const method = methodOf(spec);
+  const inUrl = spec.graphql && !content && Object.entries(spec.graphql).map(([name, value]) => [name, asText(value)]);
+  const fields = inUrl ? { ...spec.query, ...Object.fromEntries(inUrl) } : spec.query;
   // Spaces as %20, which every server reads; only some read + so outside a form.
-  const query = spec.query && encodeFields(spec.query).replaceAll('+', '%20');
+  const query = fields && encodeFields(fields).replaceAll('+', '%20');
   if (query) url.search = url.search ? `${url.search}&${query}` : query;
 
   const headers = headersFor(spec.headers, content, target);
   const { anonymous, followRedirects = true } = spec;
-  const method = spec.method?.toUpperCase() ?? 'GET';
+  if (spec.stream) {
+    headers.accept ??= 'text/event-stream';
+    headers['accept-encoding'] ??= 'identity';
+  }
   return {
     method,
     url,
@@ -30,6 +46,7 @@ export function requestFor(spec: HttpSpec, content: Body | undefined, target: Ta
     body: content?.body,
     withFiles: content?.withFiles,
     target,
+    httpVersion: spec.assertions?.some(({ path }) => readsHttp1Header.test(path)) ? '1.1' : undefined,
     anonymous,
     followRedirects,
   };

@@ -1,4 +1,5 @@
 import type { TargetBase } from '../../environments/environment.ts';
+import type { HttpVersion } from '../../environments/http/connector.ts';
 import { keepNamedSecrets } from '../../environments/read-auth.ts';
 import { isUse } from '../../manifest-schema/expand/routines.ts';
 import { expandPageSteps } from '../../manifest-schema/expand/unused-routines.ts';
@@ -17,6 +18,7 @@ import type { TargetDefinition } from '../definition.ts';
 
 export interface HttpTarget extends TargetBase {
   type: 'http';
+  httpVersion?: HttpVersion;
   view?: string;
   stepTimeoutMs?: number;
   /** Its placeholders are filled, but its routines are not expanded: a manifest has those. */
@@ -30,6 +32,7 @@ export const httpTarget: TargetDefinition<HttpTarget> = {
   name: 'http',
   fields: ObjectOf({
     url: Text("The base URL; a test's path is appended to it."),
+    httpVersion: Optional(Text('"1.1" or "2". Default: the server chooses over TLS, and 1.1 without.')),
     view: Optional(Text('The path that a bare open step goes to.')),
     stepTimeoutMs: stepTimeoutField,
     signIn: Optional(ListOf(stepOrUse, 'Steps run once a run; browser tests start signed in.', { minItems: 1 })),
@@ -38,6 +41,9 @@ export const httpTarget: TargetDefinition<HttpTarget> = {
   overHttp: true,
   sharedSchemas: browserSchemas,
   read(target, reader) {
+    const version = String(reader.fill('httpVersion') ?? '');
+    if (version === '1.1' || version === '2') target.httpVersion = version;
+    else if (version) reader.findings.report(['httpVersion'], '"httpVersion" must be "1.1" or "2"');
     target.view = reader.fill('view');
     reader.resolver.keepSecretsOfUrl(target.view);
     checkSteps((reader.written.signIn ?? []) as BrowserStep[], reader.findings.at('signIn'));
