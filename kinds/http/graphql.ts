@@ -43,7 +43,7 @@ export function isQuery({ query, operationName }: Graphql): boolean {
 }
 
 const readsErrors = ({ path }: Assertion) =>
-  /^(body|events\[[^\]]*\]\.data)(\.errors(?![\w-])|\[(["'])errors\3\])/.test(path);
+  /^(?:\$\.)?(body|events\[[^\]]*\]\.data)(\.errors(?![\w-])|\[(["'])errors\3\])/.test(path);
 
 export function graphqlFault(ok: boolean, body: unknown, assertions: Assertion[] = []): Fault | undefined {
   const { data, errors: given } = isObject(body) ? body : ({} as Record<string, unknown>);

@@ -18,7 +18,7 @@ import type { HttpSpec } from './definition.ts';
 import { methodOf } from './graphql.ts';
 
 /** Headers that only HTTP/1.1 has. A test that reads one is about that version. */
-const readsHttp1Header = /^headers\W+(connection|keep-alive|transfer-encoding|upgrade)(?![\w-])/i;
+const readsHttp1Header = /^(?:\$\.)?headers\W+(connection|keep-alive|transfer-encoding|upgrade)(?![\w-])/i;
 
 /** The body, where it holds no files. With GET, a GraphQL query goes in the URL. */
 export const bodyOf = (spec: HttpSpec) =>
