@@ -53,6 +53,9 @@ export function curlFor(request: HttpRequest, redactor: Redactor, { targets }: E
 
   const { method, url, body, followRedirects, sentHeaders = request.headers ?? {} } = request;
   const words = ['curl', '--globoff', '--compressed', ...(followRedirects ? ['--location'] : [])];
+  const version = (request.target?.type === 'http' && request.target.httpVersion) || request.httpVersion;
+  if (version) words.push(version === '1.1' ? '--http1.1' : '--http2-prior-knowledge');
+  if (request.watch) words.push('--no-buffer');
   if (method === 'HEAD') words.push('--head');
   else if (method !== (body === undefined ? 'GET' : 'POST')) words.push('--request', shellWord(method));
   const { curl: fields = body === undefined ? [] : [['--data-raw', String(body)]] } = request.withFiles ?? {};
@@ -66,7 +69,9 @@ export function curlFor(request: HttpRequest, redactor: Redactor, { targets }: E
     const pieces = flag === '--form' ? value.split(/(?<=^[^=]*=)(?=@)/) : [value];
     words.push(
       flag,
-      word(pieces.map((piece) => hide(piece, [content.body, content.form, content.multipart])).join('')),
+      word(
+        pieces.map((piece) => hide(piece, [content.body, content.form, content.multipart, content.graphql])).join(''),
+      ),
     );
   }
   return [...words, word(hide(url.origin + url.pathname + url.search, [address, path, query]))].join(' ');
