@@ -4,7 +4,7 @@ import WebSocket, { type ClientOptions } from 'ws';
 import type { Target } from '../../environments/environment.ts';
 import { jsonIn } from '../../environments/http/body.ts';
 import { encodeHeaders } from '../../environments/http/client.ts';
-import { responseTooLarge } from '../../environments/http/route.ts';
+import { responseTooLarge } from '../../environments/http/reply.ts';
 import { MOST_HEADER_BYTES, type Sockets } from '../../environments/http/sockets.ts';
 import { sha256 } from '../../manifest-schema/hash.ts';
 import { networkError } from '../../runner/network/errors.ts';
