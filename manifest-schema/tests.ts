@@ -10,9 +10,10 @@ export const placeOf = ({ origin }: Test, path: PathSegments = []) => placeAt(or
 export function relocate(
   { tests }: Manifest,
   locate: (test: Test, path: PathSegments) => SourcePlace | undefined,
+  fileOf = (test: Test) => locate(test, [])?.file,
 ): void {
   for (const test of withFixtures(tests)) {
-    const source = { locate: (path: PathSegments) => locate(test, path) };
+    const source = { file: fileOf(test), locate: (path: PathSegments) => locate(test, path) };
     test.origin = { source, path: [], row: { source, path: ['cases'] } };
   }
 }

@@ -86,6 +86,9 @@ export interface RunOptions extends Omit<EngineOptions, 'targetNames' | 'filter'
 
 const asWritten = ({ written }: Types.Test) => written as Test;
 
+/** The tests behind each manifest's `locate`. They know their files, whereas finding a place parses one again. */
+const loadedTests = new WeakMap<object, Map<string, Types.Test>>();
+
 /** Reads files, or folders of them, as one manifest. It may have the kinds of the environment's plug-ins. */
 export async function loadManifest(paths: string | string[], environment?: Environment): Promise<Manifest> {
   const {
@@ -101,6 +104,7 @@ export async function loadManifest(paths: string | string[], environment?: Envir
     const test = byKey.get(key);
     return test && (path?.[0] === 'cases' ? placeAt(test.origin?.row) : placeOf(test, path));
   };
+  loadedTests.set(locate, byKey);
   return {
     ...{ ...rest, tests: tests.map(asWritten), locate },
     ...(routines.size > 0 && {
@@ -127,7 +131,12 @@ async function manifestOfData(manifest: unknown, registry: Registry): Promise<Ty
     folder: dirname(files?.[0] ?? '.'),
     readFile: (file, folder) => inputs?.get(file.name)?.bytes ?? readFromDisk(file, folder),
   });
-  relocate(checked, (test, path) => locate?.({ ...asWritten(test), key: test.key }, path));
+  const loaded = locate && loadedTests.get(locate);
+  relocate(
+    checked,
+    (test, path) => locate?.({ ...asWritten(test), key: test.key }, path),
+    loaded && (({ key }) => loaded.get(key)?.origin?.source?.file),
+  );
   return { ...checked, files };
 }
 

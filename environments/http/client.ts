@@ -15,6 +15,7 @@ import type { CarriedResponse, RawRequest, RawResponse } from './reply.ts';
 import { Route, type RouteSettings } from './route.ts';
 
 type Headers = Record<string, string>;
+type Auth = NonNullable<Target['auth']>;
 
 export interface HttpRequest extends Pick<RawRequest, 'watch'> {
   method: string;
@@ -78,15 +79,8 @@ export class HttpClient {
     let { method, url, body } = request;
     // Not object spread: V8 gives each spread object that later gains a field its own hidden class, which is slow.
     const own: Headers = Object.assign({}, target && targetHeaders(target, request.anonymous), request.headers);
-    let jar = request.cookies;
-    let ownCookies: string[] | undefined;
-    if (target?.auth && !request.anonymous && !hasOwnCredentials(request, target.auth)) {
-      const { headers, cookies } = await this.#credentialsOf(target, target.auth);
-      Object.assign(own, headers);
-      // Two logins on one origin must not share a jar, and a test that signs out must not take another's cookie.
-      if (target.auth.type === 'login') jar = (jar ?? new Cookies()).isolatedFor(`login ${target.name}`, cookies);
-      if (cookies) ownCookies = cookieNames(request.headers?.cookie);
-    }
+    const auth = authOf(request);
+    const { jar, ownCookies } = auth ? await this.#authorize(request, auth, own) : { jar: request.cookies };
     request.sentHeaders = own;
     const redirects: HttpResponse['redirects'] = [];
     const started = performance.now();
@@ -143,6 +137,16 @@ export class HttpClient {
     }
   }
 
+  /** The headers that `send` would start with, for a request that goes by another way, and the jar for its answer. */
+  async headersFor(request: HttpRequest): Promise<{ headers: Headers; jar?: Cookies }> {
+    const { target, anonymous, url } = request;
+    const own = { 'user-agent': 'verdict', ...(target && targetHeaders(target, anonymous)), ...request.headers };
+    const auth = authOf(request);
+    const { jar, ownCookies } = auth ? await this.#authorize(request, auth, own) : { jar: request.cookies };
+    if (jar && !jar.isEmpty) await this.#addCookies(own, jar, url, ownCookies);
+    return { headers: own, jar };
+  }
+
   /** The headers, including auth, to send to the target's own origin. */
   async credentials(target: Target, anonymous = false): Promise<Headers> {
     const headers = targetHeaders(target, anonymous);
@@ -172,7 +176,18 @@ export class HttpClient {
     return exchange;
   }
 
-  async #credentialsOf(target: Target, auth: NonNullable<Target['auth']>): Promise<Credentials> {
+  /** Adds the target's credentials to `own`, and gives the jar that holds those of its login. */
+  async #authorize(request: HttpRequest, auth: Auth, own: Headers): Promise<{ jar?: Cookies; ownCookies?: string[] }> {
+    const target = request.target as Target;
+    const { headers, cookies } = await this.#credentialsOf(target, auth);
+    Object.assign(own, headers);
+    if (auth.type !== 'login') return { jar: request.cookies };
+    // Two logins on one origin must not share a jar, and a test that signs out must not take another's cookie.
+    const jar = (request.cookies ?? new Cookies()).isolatedFor(`login ${target.name}`, cookies);
+    return { jar, ownCookies: cookies && cookieNames(request.headers?.cookie) };
+  }
+
+  async #credentialsOf(target: Target, auth: Auth): Promise<Credentials> {
     if (auth.type === 'bearer') return { headers: { authorization: `Bearer ${auth.token.trim()}` } };
     if (auth.type === 'login') {
       const login = this.#logins.get(target) ?? new Login(target, auth, this.#sendLogin, this.secrets);
@@ -254,8 +269,10 @@ export class HttpClient {
 const versionOf = (target?: Target) => (target?.type === 'http' ? target.httpVersion : undefined);
 
 /** A test that sends credentials of its own is about those, so the target's must not go with them. */
-const hasOwnCredentials = ({ headers }: HttpRequest, auth: NonNullable<Target['auth']>) =>
-  (headers?.authorization ?? headers?.[authHeaderOf(auth)]) !== undefined;
+function authOf({ target, anonymous, headers }: HttpRequest): Auth | undefined {
+  const auth = anonymous ? undefined : target?.auth;
+  return auth && (headers?.authorization ?? headers?.[authHeaderOf(auth)]) === undefined ? auth : undefined;
+}
 
 /** A cookie that a test writes replaces the login's of that name, and only that one. */
 const cookieNames = (header?: string) => header?.split(';').map((pair) => pair.replace(/=.*/s, '').trim());

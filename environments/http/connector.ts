@@ -32,6 +32,13 @@ const offers = { '1.1': ['http/1.1'], '2': ['h2'], any: ['http/1.1', 'h2'] };
 export const portOf = ({ port, protocol }: URL) => Number(port) || (protocol === 'https:' ? 443 : 80);
 const withoutBrackets = (host: string) => host.replace(/^\[|\]$/g, '');
 
+/** A TCP connection that lasts until `ended`. Destroying it is the only way to end a handshake that has stalled. */
+export async function dialUntil(url: URL, ended: Cancellation): Promise<Socket> {
+  const socket = await dial(withoutBrackets(url.hostname), portOf(url), ended);
+  const withdraw = ended.listen(() => socket.destroy());
+  return socket.once('close', withdraw).setKeepAlive(true, 60_000);
+}
+
 /** All of its connections share a TLS session. `name` is the host whose certificate is asked for. */
 export function connectorTo(
   url: URL,
@@ -42,10 +49,7 @@ export function connectorTo(
   // A resumed session shows no certificate, so the one that it began with is kept beside it.
   let last: { session: Buffer; certificate: PeerCertificate } | undefined;
   return async (ended, version) => {
-    const plain = await (tunnel ? tunnel(ended) : dial(host, portOf(url), ended));
-    // This is the only way to end a handshake that has stalled.
-    const withdraw = ended.listen(() => plain.destroy());
-    plain.once('close', withdraw).setKeepAlive(true, 60_000);
+    const plain = await (tunnel ? tunnel(ended) : dialUntil(url, ended));
     if (url.protocol !== 'https:') return { socket: plain, version: version ?? '1.1' };
 
     const { connect } = await import('node:tls');

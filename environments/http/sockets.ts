@@ -1,24 +1,35 @@
 import { request } from 'node:http';
-import { isIP, type Socket } from 'node:net';
+import type { Socket } from 'node:net';
 import { unescape as decoded } from 'node:querystring';
-import { connect } from 'node:tls';
-import { dial } from '../../runner/network/dial.ts';
 import type { Cancellation } from '../../runner/process/cancellation.ts';
 import type { Target, Variables } from '../environment.ts';
+import { connectorTo, dialUntil, portOf } from './connector.ts';
+import { basicCredentials } from './oauth.ts';
 import { proxyFor } from './proxy.ts';
 
 type Tls = Target['tls'];
 
 export const MOST_HEADER_BYTES = 256 * 1024;
 
-const hostOf = (url: URL) => url.hostname.replace(/^\[|\]$/g, '');
-
-export const portOf = (url: URL) => Number(url.port) || (url.protocol === 'https:' ? 443 : 80);
-
 export const loginAt = ({ username, password }: URL) =>
-  username
-    ? { 'proxy-authorization': `Basic ${Buffer.from(decoded(`${username}:${password}`)).toString('base64')}` }
-    : {};
+  username ? { 'proxy-authorization': `Basic ${basicCredentials(decoded(username), decoded(password))}` } : {};
+
+/** Turns a connection to a proxy into one to a URL's host. */
+export function tunnelOver(socket: Socket, proxy: URL, url: URL): Promise<Socket> {
+  const host = `${url.hostname}:${portOf(url)}`;
+  return new Promise((resolve, reject) => {
+    request({ createConnection: () => socket, method: 'CONNECT', path: host, headers: { host, ...loginAt(proxy) } })
+      .on('connect', ({ statusCode }) => {
+        if (statusCode === 200) return resolve(socket.on('error', () => {}));
+        socket.destroy();
+        reject(
+          Object.assign(new Error(`the proxy answered ${statusCode} when asked for a tunnel`), { code: 'EPROXY' }),
+        );
+      })
+      .on('error', reject)
+      .end();
+  });
+}
 
 /** Connections to servers, direct or through the user's proxy. They last until `ended`. */
 export class Sockets {
@@ -27,47 +38,20 @@ export class Sockets {
     readonly ended: Cancellation,
   ) {}
 
-  /** A connection to a URL's host, with TLS if the URL asks for it. */
+  /** A connection to a URL's host for HTTP/1.1, with TLS if the URL asks for it. */
   async open(url: URL, tls: Tls): Promise<Socket> {
-    return this.#secured(await this.tunnel(url, tls), url, tls);
+    return (await connectorTo(url, tls, { tunnel: () => this.tunnel(url, tls) })(this.ended, '1.1')).socket;
   }
 
   /** A bare connection to a URL's host. */
   async tunnel(url: URL, tls?: Tls): Promise<Socket> {
     const proxy = proxyFor(url, this.variables);
-    if (!proxy) return this.#dial(url);
-    const socket = await this.toProxy(proxy, tls);
-    const host = `${url.hostname}:${portOf(url)}`;
-    return new Promise((resolve, reject) => {
-      request({ createConnection: () => socket, method: 'CONNECT', path: host, headers: { host, ...loginAt(proxy) } })
-        .on('connect', ({ statusCode }) => {
-          if (statusCode === 200) return resolve(socket);
-          socket.destroy();
-          reject(new Error(`the proxy ${proxy.host} answered ${statusCode}`));
-        })
-        .on('error', reject)
-        .end();
-    });
+    return proxy ? tunnelOver(await this.toProxy(proxy, tls), proxy, url) : dialUntil(url, this.ended);
   }
 
-  toProxy = async (proxy: URL, tls: Tls) => this.#secured(await this.#dial(proxy), proxy, { ca: tls?.ca });
-
-  async #dial(url: URL): Promise<Socket> {
-    const socket = await dial(hostOf(url), portOf(url), this.ended);
-    return socket.once(
-      'close',
-      this.ended.listen(() => socket.destroy()),
-    );
-  }
-
-  async #secured(socket: Socket, url: URL, tls: Tls): Promise<Socket> {
-    if (url.protocol !== 'https:') return socket;
-    const host = hostOf(url);
-    return new Promise((resolve, reject) => {
-      const secure = connect({ ...tls, socket, host, servername: isIP(host) ? undefined : host }, () =>
-        resolve(secure),
-      );
-      secure.on('error', reject);
-    });
+  async toProxy(proxy: URL, tls: Tls): Promise<Socket> {
+    if (proxy.protocol.startsWith('socks'))
+      throw new Error(`${proxy.host} is a SOCKS proxy, and this connection needs an HTTP proxy`);
+    return (await connectorTo(proxy, { ca: tls?.ca })(this.ended, '1.1')).socket;
   }
 }

@@ -1,23 +1,18 @@
-import { Cookies } from '../../environments/http/cookies.ts';
 import { asksForPassword } from '../../environments/http/login-page.ts';
 import { subjectOf } from '../../environments/http/subject.ts';
-import { parsePath } from '../../manifest-schema/path.ts';
 import type { Assertion } from '../../manifest-schema/types.ts';
 import type { Fault, OpenKind } from '../kind.ts';
 import type { HttpSpec } from './definition.ts';
 import { graphqlFault } from './graphql.ts';
 import { bodyOf, bodyWithFiles, requestFor } from './request.ts';
+import { cookiesFor, isNamed, on } from './shared-rules.ts';
 import type { HttpTarget } from './target.ts';
-
-const newCookies = () => new Cookies();
 
 export const open: OpenKind<HttpSpec, HttpTarget> = ({ http }) => ({
   async observe(spec, context) {
     const content = (spec.multipart ?? spec.bodyFile) ? await bodyWithFiles(spec, context) : bodyOf(spec);
     const request = requestFor(spec, content, context.target);
-    const cookies = context.shared('cookies', newCookies);
-    // While the flow has none, an anonymous step may be the one that signs it in.
-    request.cookies = spec.anonymous && !cookies.isEmpty ? newCookies() : cookies;
+    request.cookies = cookiesFor(context, spec.anonymous);
     request.secrets = context.secrets;
     context.call = `${request.method} ${context.target.name} ${spec.url ?? spec.path}`;
     context.http = request;
@@ -47,9 +42,6 @@ export const open: OpenKind<HttpSpec, HttpTarget> = ({ http }) => ({
   },
 });
 
-const on = (field: string, assertions: Assertion[] = []) =>
-  assertions.filter(({ path }) => parsePath(path).field === field);
-
 const readsPage = (assertions?: Assertion[]) =>
   ['url', 'text', 'body', 'redirects', 'sha256'].some((field) => on(field, assertions).length > 0);
 
@@ -60,17 +52,12 @@ const atLogin = (url: string): Fault => ({
   blame: 'credentials',
 });
 
-const isNamed = (status: number, assertions?: Assertion[]) =>
-  on('status', assertions).some(
-    ({ op, value }) => (op === 'equals' || op === 'oneOf') && [value].flat().includes(status),
-  );
-
 const blameFor = (status: number, assertions?: Assertion[]) =>
-  isNamed(status, assertions) ? undefined : 'credentials';
+  isNamed('status', status, assertions) ? undefined : 'credentials';
 
 function unexpectedStatus(status: number, assertions?: Assertion[]): Fault | undefined {
   const isRead = on('status', assertions).length + on('ok', assertions).length > 0;
-  if (status >= 500 ? isNamed(status, assertions) : isRead) return undefined;
+  if (status >= 500 ? isNamed('status', status, assertions) : isRead) return undefined;
   const rule = status >= 500 ? 'no equals or oneOf assertion on status names it' : 'no assertion reads status or ok';
   return { verdict: 'failed', message: `the status is ${status}, and ${rule}`, expected: '2xx', actual: status };
 }

@@ -1,14 +1,15 @@
+import { urlOn } from '../../environments/addresses.ts';
+import { headersFor } from '../../environments/http/encode.ts';
 import { Sockets } from '../../environments/http/sockets.ts';
-import { parsePath } from '../../manifest-schema/path.ts';
 import type { Assertion } from '../../manifest-schema/types.ts';
 import { TimedOut } from '../../runner/process/cancellation.ts';
 import { asText } from '../../runner/values/json.ts';
 import { plural } from '../../runner/values/plain-text.ts';
+import { cookiesFor, isNamed } from '../http/shared-rules.ts';
 import type { HttpTarget } from '../http/target.ts';
 import type { Fault, Observation, OpenKind } from '../kind.ts';
 import { Conversation, NORMAL_CLOSE, SWITCHED } from './conversation.ts';
 import type { WebSocketSpec } from './definition.ts';
-import { handshakeFor } from './handshake.ts';
 
 /** A close that carries no code. */
 const PLAIN_CLOSE = 1005;
@@ -25,7 +26,13 @@ export const open: OpenKind<WebSocketSpec, HttpTarget> = ({ http, environment })
 
     // Just ahead of the engine's timeout, which would drop the messages that did come.
     return cancellation.within(timeoutMs - Math.min(100, timeoutMs / 10), async (ended) => {
-      const { url, headers, cookies } = await cancellation.race(handshakeFor(spec, context, http));
+      const url = Object.assign(urlOn(target, spec.path), { hash: '' });
+      const own = {
+        headers: headersFor(spec.headers, undefined, target),
+        cookies: cookiesFor(context, spec.anonymous),
+      };
+      const upgrade = { method: 'GET', url, target, anonymous: spec.anonymous, ...own };
+      const { headers, jar } = await cancellation.race(http.headersFor(upgrade));
       context.request = { url: url.href, headers, protocols, send };
       const script = { url, headers, tls: target.tls, protocols, send: send.map(asText), receive, awaitsClose };
       const talk = new Conversation(script);
@@ -43,7 +50,7 @@ export const open: OpenKind<WebSocketSpec, HttpTarget> = ({ http, environment })
         ended.cancel(new Error('the connection was closed'));
       }
       const { answer, protocol, messages, close, durationMs } = talk;
-      cookies.store(answer?.headers['set-cookie'] ?? [], url);
+      jar?.store(answer?.headers['set-cookie'] ?? [], url);
       if (answer && answer.status !== SWITCHED) return refusal({ ...answer, durationMs }, assertions);
       const ending = awaitsClose && { closeCode: close?.code, closeReason: close?.reason };
       return {
@@ -56,12 +63,6 @@ export const open: OpenKind<WebSocketSpec, HttpTarget> = ({ http, environment })
 });
 
 const countOf = ({ received, script }: Conversation) => `${received.length} of ${plural(script.receive, 'message')}`;
-
-const isNamed = (field: string, code: number, assertions: Assertion[]) =>
-  assertions.some(
-    ({ path, op, value }) =>
-      parsePath(path).field === field && (op === 'equals' || op === 'oneOf') && [value].flat().includes(code),
-  );
 
 function refusal(subject: { status: number; durationMs?: number }, assertions: Assertion[]): Observation {
   const { status } = subject;

@@ -1,5 +1,4 @@
 import { hashOf } from '../../manifest-schema/hash.ts';
-import { placeOf } from '../../manifest-schema/tests.ts';
 import type { Test, TestResult } from '../../manifest-schema/types.ts';
 
 /** A test's result before it has run. */
@@ -10,8 +9,7 @@ export function blankResult(test: Test): TestResult {
     requirement,
     name,
     kind,
-    // Finding a place would parse the file again, so that is only for tests that were sent as data.
-    file: test.origin?.source?.file ?? placeOf(test)?.file,
+    file: test.origin?.source?.file,
     verdict: 'skipped',
     message: undefined,
     durationMs: 0,

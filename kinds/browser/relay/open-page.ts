@@ -1,8 +1,8 @@
 import type { Browser, BrowserContext, BrowserContextOptions, Page } from 'playwright-core';
 import { isHttp } from '../../../environments/addresses.ts';
 import type { Environment, Target } from '../../../environments/environment.ts';
+import { portOf } from '../../../environments/http/connector.ts';
 import { proxyFor } from '../../../environments/http/proxy.ts';
-import { portOf } from '../../../environments/http/sockets.ts';
 import { proxiesOf } from '../proxy.ts';
 import type { Relay } from './relay.ts';
 

@@ -1,0 +1,20 @@
+/** Rules that HTTP and WebSocket tests share. */
+import { Cookies } from '../../environments/http/cookies.ts';
+import { parsePath } from '../../manifest-schema/path.ts';
+import type { Assertion } from '../../manifest-schema/types.ts';
+import type { StepContext } from '../kind.ts';
+
+const newCookies = () => new Cookies();
+
+/** The flow's cookies. While it has none, an anonymous step may be the one that signs it in. */
+export function cookiesFor(context: StepContext, anonymous?: boolean): Cookies {
+  const cookies = context.shared('cookies', newCookies);
+  return anonymous && !cookies.isEmpty ? newCookies() : cookies;
+}
+
+export const on = (field: string, assertions: Assertion[] = []) =>
+  assertions.filter(({ path }) => parsePath(path).field === field);
+
+/** Whether an assertion expects this very code, and does not merely allow it. */
+export const isNamed = (field: string, code: number, assertions?: Assertion[]) =>
+  on(field, assertions).some(({ op, value }) => (op === 'equals' || op === 'oneOf') && [value].flat().includes(code));
