@@ -30,7 +30,7 @@ export class WrongVersion extends Error {
 const offers = { '1.1': ['http/1.1'], '2': ['h2'], any: ['http/1.1', 'h2'] };
 
 export const portOf = ({ port, protocol }: URL) => Number(port) || (protocol === 'https:' ? 443 : 80);
-const withoutBrackets = (host: string) => host.replace(/^\[|\]$/g, '');
+export const withoutBrackets = (host: string) => host.replace(/^\[|\]$/g, '');
 
 /** A TCP connection that lasts until `ended`. Destroying it is the only way to end a handshake that has stalled. */
 export async function dialUntil(url: URL, ended: Cancellation): Promise<Socket> {

@@ -10,21 +10,10 @@ export function proxiedRoute(url: URL, { tls, version }: RouteSettings, proxy: U
   const connector = connectorTo(url, tls, {
     tunnel: async (ended) => tunnelOver((await toProxy(ended, '1.1')).socket, proxy, url),
   });
-  const isSocks = proxy.protocol.startsWith('socks');
-  if (isSocks && version === '2') throw new Error('HTTP/2 cannot go through a SOCKS proxy');
   const isForwarded = url.protocol === 'http:' && proxy.protocol === 'http:' && version !== '2';
-  if (!isSocks && !isForwarded) return new Route(url.origin, where, connector, version);
+  if (!isForwarded) return new Route(url.origin, where, connector, version);
   return new Route(url.origin, where, connector, '1.1', (ended) => {
-    const stop = new AbortController();
-    ended.listen(() => stop.abort());
-    const socketOptions = { timeout: 0, signal: stop.signal };
-    return new ProxyAgent({
-      ...clientOptions,
-      uri: proxy.href,
-      proxyTunnel: false,
-      factory: isSocks ? undefined : () => clientOver(proxy.origin, () => toProxy(ended, '1.1')),
-      proxyTls: { ...socketOptions, ca: tls?.ca },
-      requestTls: { ...socketOptions, ...tls },
-    });
+    const factory = () => clientOver(proxy.origin, () => toProxy(ended, '1.1'));
+    return new ProxyAgent({ ...clientOptions, uri: proxy.href, proxyTunnel: false, factory });
   });
 }

@@ -17,8 +17,11 @@ export function proxyFor(url: URL, variables: Variables): URL | undefined {
   if (exceptions.some((exception) => covers(exception, host, port))) return undefined;
   const address = URL.parse(proxy.includes('://') ? proxy : `http://${proxy}`);
   if (!address) throw new Error(`the proxy variable for ${url.protocol}// is not a URL`);
+  if (isSocks(address)) address.port ||= '1080';
   return address;
 }
+
+export const isSocks = (proxy: URL) => proxy.protocol.startsWith('socks');
 
 function covers(exception: string, host: string, port: string): boolean {
   if (exception === '*' || exception === host) return true;

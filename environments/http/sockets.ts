@@ -1,11 +1,12 @@
+import { once } from 'node:events';
 import { request } from 'node:http';
 import type { Socket } from 'node:net';
 import { unescape as decoded } from 'node:querystring';
 import type { Cancellation } from '../../runner/process/cancellation.ts';
 import type { Target, Variables } from '../environment.ts';
-import { connectorTo, dialUntil, portOf } from './connector.ts';
+import { connectorTo, dialUntil, portOf, withoutBrackets } from './connector.ts';
 import { basicCredentials } from './oauth.ts';
-import { proxyFor } from './proxy.ts';
+import { isSocks, proxyFor } from './proxy.ts';
 
 type Tls = Target['tls'];
 
@@ -14,8 +15,20 @@ export const MOST_HEADER_BYTES = 256 * 1024;
 export const loginAt = ({ username, password }: URL) =>
   username ? { 'proxy-authorization': `Basic ${basicCredentials(decoded(username), decoded(password))}` } : {};
 
+async function socksTunnel(socket: Socket, { username, password }: URL, url: URL): Promise<Socket> {
+  const { Socks5Client } = await import('undici/lib/core/socks5-client.js');
+  const client = new Socks5Client(socket, { username: decoded(username), password: decoded(password) });
+  client.on('error', () => {}).on('close', () => client.emit('error', new Error('the SOCKS proxy hung up')));
+  client.handshake();
+  await once(client, 'authenticated');
+  client.connect(withoutBrackets(url.hostname), portOf(url));
+  await once(client, 'connected');
+  return socket;
+}
+
 /** Turns a connection to a proxy into one to a URL's host. */
 export function tunnelOver(socket: Socket, proxy: URL, url: URL): Promise<Socket> {
+  if (isSocks(proxy)) return socksTunnel(socket, proxy, url);
   const host = `${url.hostname}:${portOf(url)}`;
   return new Promise((resolve, reject) => {
     request({ createConnection: () => socket, method: 'CONNECT', path: host, headers: { host, ...loginAt(proxy) } })
@@ -50,8 +63,6 @@ export class Sockets {
   }
 
   async toProxy(proxy: URL, tls: Tls): Promise<Socket> {
-    if (proxy.protocol.startsWith('socks'))
-      throw new Error(`${proxy.host} is a SOCKS proxy, and this connection needs an HTTP proxy`);
     return (await connectorTo(proxy, { ca: tls?.ca })(this.ended, '1.1')).socket;
   }
 }

@@ -1,7 +1,7 @@
 import { Agent, type ClientRequest, type OutgoingHttpHeaders, request } from 'node:http';
 import type { Socket } from 'node:net';
 import type { Target } from '../../../environments/environment.ts';
-import { proxyFor } from '../../../environments/http/proxy.ts';
+import { isSocks, proxyFor } from '../../../environments/http/proxy.ts';
 import { loginAt, MOST_HEADER_BYTES, Sockets } from '../../../environments/http/sockets.ts';
 
 type Tls = Target['tls'];
@@ -20,7 +20,9 @@ export class Upstream extends Sockets {
   readonly #agents = new Map<Tls, Map<string, Agent>>();
 
   request({ url, path, method, headers, tls }: Outgoing, reusesConnection: boolean): ClientRequest {
-    const proxy = url.protocol === 'http:' && !headers.upgrade ? proxyFor(url, this.variables) : undefined;
+    const named = url.protocol === 'http:' && !headers.upgrade ? proxyFor(url, this.variables) : undefined;
+    // A SOCKS proxy only tunnels.
+    const proxy = named && !isSocks(named) ? named : undefined;
     const open = () => (proxy ? this.toProxy(proxy, tls) : this.open(url, tls));
     const createConnection = (_: unknown, done: (error: Error | null, socket: Socket) => void) =>
       void open().then((socket) => done(null, socket), done as (error: Error) => void);
