@@ -5,12 +5,15 @@ import { limits } from '../../runner/values/limits.ts';
 import { declaredCharset, read } from './charset.ts';
 import { type RawResponse, responseTooLarge } from './reply.ts';
 
+/** `none` is not in the standard, but GraphQL Yoga and others send it to keep a proxy from compressing. */
+export const isUncompressed = (encoding: string) => /^(identity|none|)$/i.test(encoding);
+
 export async function decompress({ body, headers }: RawResponse): Promise<Buffer> {
   const contentEncoding = body.length > 0 ? String(headers['content-encoding'] ?? '') : '';
   const zlib = await import('node:zlib');
   let bytes = body;
   for (const encoding of contentEncoding.toLowerCase().split(/ *, */).reverse()) {
-    if (encoding === 'identity' || encoding === '') continue;
+    if (isUncompressed(encoding)) continue;
     // Many servers send deflate without the zlib wrapper that the standard asks for.
     const inflate = ((bytes[0] ?? 0) & 15) === 8 ? zlib.inflate : zlib.inflateRaw;
     const expand =

@@ -58,7 +58,7 @@ export class Http2Connection {
   exchange(
     request: RawRequest,
     cancellation: Cancellation,
-    again?: () => Promise<CarriedResponse>,
+    again?: (needsHttp1?: boolean) => Promise<CarriedResponse>,
   ): Promise<CarriedResponse> {
     const isReused = this.#isShared;
     this.#isShared = isSafeMethod(request.method);
@@ -104,6 +104,8 @@ export class Http2Connection {
           const isRefused = stream.rstCode === constants.NGHTTP2_REFUSED_STREAM;
           const isStale = isReused && (this.#session.closed || this.#session.destroyed);
           if (again && !reply.status && (isRefused || isStale)) return again();
+          // IIS answers so where it wants a Windows login or a client's certificate.
+          if (again && !reply.status && stream.rstCode === constants.NGHTTP2_HTTP_1_1_REQUIRED) return again(true);
           const reset = { code: 'ERR_HTTP2_STREAM_ERROR', message: 'the server ended the stream' };
           return networkError(failure ?? (this.#session.destroyed ? closedEarly : reset), this.where, reply.progress);
         }),

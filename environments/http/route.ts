@@ -61,9 +61,16 @@ export class Route {
    * A server may close a kept-alive socket just as a request sets out, and nobody can tell whether it arrived.
    * So a safe request is sent again on a new connection, and any other has a new one from the start.
    */
-  exchange(request: RawRequest, cancellation: Cancellation, resends = 0): Promise<CarriedResponse> {
+  exchange(
+    request: RawRequest,
+    cancellation: Cancellation,
+    resends = 0,
+    version = this.#version,
+  ): Promise<CarriedResponse> {
     if (cancellation.reason || this.#isClosed) return Promise.reject(cancellation.reason ?? closed);
-    const again = resends < mostResends ? () => this.exchange(request, cancellation, resends + 1) : undefined;
+    const resend = (needsHttp1?: boolean) =>
+      this.exchange(request, cancellation, resends + 1, version ?? (needsHttp1 ? '1.1' : undefined));
+    const again = resends < mostResends ? resend : undefined;
     if (resends === 0 && isSafeMethod(request.method)) {
       const idle = this.#idle.pop();
       if (idle) return this.#overHttp1(idle, request, cancellation, again);
@@ -72,7 +79,7 @@ export class Route {
     const ended = new Cancellation();
     this.#open.add(ended);
     ended.listen(() => this.#open.delete(ended));
-    if (this.#version === '1.1') return this.#overHttp1(this.#connect(ended), request, cancellation, again);
+    if (version === '1.1') return this.#overHttp1(this.#connect(ended), request, cancellation, again);
     return this.#negotiate(ended, cancellation).then((connection) =>
       'dispatcher' in connection
         ? this.#overHttp1(connection, request, cancellation, again)

@@ -24,6 +24,7 @@ import {
 import { parsePath } from '../../manifest-schema/path.ts';
 import { hasPlaceholder } from '../../manifest-schema/placeholders.ts';
 import type { Findings } from '../../manifest-schema/problems.ts';
+import { isNumeric } from '../../runner/values/numbers.ts';
 import type { KindDefinition } from '../definition.ts';
 import { callsDestructiveVerb } from '../destructive.ts';
 import { checkAddress } from './address-rules.ts';
@@ -80,6 +81,13 @@ function checkGraphql(graphql: Graphql, method: string, findings: Findings): voi
     findings.report(['method'], `only a GraphQL query may be sent with ${method}`);
 }
 
+/** `httpVersion equals 2` could never hold, and would look like a fault of the server. */
+function checkVersions({ assertions = [] }: HttpSpec, findings: Findings): void {
+  for (const [index, { path, op, value }] of assertions.entries())
+    if (path === 'httpVersion' && /^(equals|notEquals|oneOf)$/.test(op) && [value].flat().some(isNumeric))
+      findings.report(['assertions', index], 'httpVersion is text; quote the value: "1.1" or "2"');
+}
+
 /** The parts of a multipart body that are more than text. */
 const partsOf = ({ multipart }: HttpSpec) =>
   (multipart ? Object.entries(multipart) : []).flatMap(([name, values]) =>
@@ -102,6 +110,7 @@ export const httpKind: KindDefinition<HttpSpec, HttpTarget> = {
     if (spec.graphql) checkGraphql(spec.graphql, methodOf(spec), findings);
     for (const { at, part } of partsOf(spec)) findings.at(...at).exactlyOne(part, ['file', 'content']);
     checkAddress(spec, findings);
+    checkVersions(spec, findings);
   },
   repeatable: (spec) => spec.repeatable || onlyReads(spec),
   canPoll: true,

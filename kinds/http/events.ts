@@ -1,5 +1,5 @@
 import { createParser } from 'eventsource-parser';
-import { jsonIn } from '../../environments/http/body.ts';
+import { isUncompressed, jsonIn } from '../../environments/http/body.ts';
 import type { HttpClient, HttpRequest, HttpResponse } from '../../environments/http/client.ts';
 import type { ResponseHeaders, Watcher } from '../../environments/http/reply.ts';
 import { TargetError } from '../../runner/errors/target-error.ts';
@@ -37,7 +37,7 @@ export class EventReader {
 
   readonly #watch = (status: number, headers: ResponseHeaders): Watcher | undefined => {
     if (status >= 300 || !isEventStream(headers)) return undefined;
-    const encoding = String(headers['content-encoding'] ?? 'identity');
+    const encoding = String(headers['content-encoding'] ?? '');
     const decoder = new TextDecoder();
     const parser = createParser({
       onEvent: ({ event = 'message', id, data }) => {
@@ -48,7 +48,7 @@ export class EventReader {
     let previous: number | undefined;
     // Line by line, so that the body ends with the last event, and not within a later one's secret or character.
     return (chunk) => {
-      if (encoding.toLowerCase() !== 'identity')
+      if (!isUncompressed(encoding))
         throw new Error(`the stream is compressed with ${encoding}; events are read only from one that is not`);
       let start = 0;
       for (let index = 0; index < chunk.length; index++) {

@@ -42,17 +42,41 @@ export function isQuery({ query, operationName }: Graphql): boolean {
   return candidates.length > 0 && candidates.every(({ type }) => type === 'query');
 }
 
-const readsErrors = ({ path }: Assertion) =>
-  /^(?:\$\.)?(body|events\[[^\]]*\]\.data)(\.errors(?![\w-])|\[(["'])errors\3\])/.test(path);
+const errorsPath = /^(?:\$\.)?(?:body|events\[([^\]]*)\]\.data)(?:\.errors(?![\w-])|\[(["'])errors\2\])/;
 
-export function graphqlFault(ok: boolean, body: unknown, assertions: Assertion[] = []): Fault | undefined {
+/** Of a response's body or, with a stream, of each of its events. */
+export function graphqlFault(
+  ok: boolean,
+  body: unknown,
+  events?: { data: unknown }[],
+  assertions: Assertion[] = [],
+): Fault | undefined {
+  const reads = assertions.map(({ path }) => errorsPath.exec(path)).filter((match) => match !== null);
+  if (!events)
+    return replyFault(
+      ok,
+      body,
+      reads.some(([, selector]) => selector === undefined),
+    );
+  // The event that ends a subscription has no data.
+  const replies = events.filter(({ data }) => data !== '');
+  if (replies.length === 0) return { verdict: 'failed', message: 'no event holds a GraphQL reply' };
+  // An index reads one event's errors. Any other selector may read them all.
+  const isRead = (event: object) =>
+    reads.some(
+      ([, selector]) => selector && (!/^\s*-?\d+\s*$/.test(selector) || events.at(Number(selector)) === event),
+    );
+  return replies.map((event) => replyFault(ok, event.data, isRead(event))).find(Boolean);
+}
+
+function replyFault(ok: boolean, body: unknown, areErrorsRead: boolean): Fault | undefined {
   const { data, errors: given } = isObject(body) ? body : ({} as Record<string, unknown>);
   const errors = [given ?? []].flat();
   if (errors.length === 0) {
     const message = 'the response is not a GraphQL reply: it has neither data nor errors';
     return ok && !isObject(data) ? { verdict: 'failed', message } : undefined;
   }
-  if (assertions.some(readsErrors)) return undefined;
+  if (areErrorsRead) return undefined;
   const said = errors.map((error) => asText((isObject(error) && error.message) || error)).join('; ');
   return { verdict: 'failed', message: `the reply has errors, and no assertion reads them: ${said}` };
 }

@@ -28,8 +28,6 @@ export const open: OpenKind<HttpSpec, HttpTarget> = ({ http }) => ({
     const { ok, status, text, url } = subject;
     const wasRedirected = response.url !== request.url;
     const isAtLogin = wasRedirected && !readsPage(spec.assertions) && (await asksForPassword(response, text));
-    // A subscription's replies are the data of its events.
-    const replies = reader ? reader.events.map(({ data }) => data).filter((data) => data !== '') : [subject.body];
     return {
       subject: reader ? { ...subject, events: reader.events } : subject,
       outcome: String(status),
@@ -39,7 +37,7 @@ export const open: OpenKind<HttpSpec, HttpTarget> = ({ http }) => ({
           : absences,
       fault:
         reader?.fault(status, response.headers) ??
-        (spec.graphql && replies.map((reply) => graphqlFault(ok, reply, spec.assertions)).find(Boolean)) ??
+        (spec.graphql && graphqlFault(ok, subject.body, reader?.events, spec.assertions)) ??
         (ok ? undefined : unexpectedStatus(status, spec.assertions)) ??
         (isAtLogin ? atLogin(url) : undefined),
       blame: status === 401 || status === 403 ? blameFor(status, spec.assertions) : undefined,

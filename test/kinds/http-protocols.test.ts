@@ -24,6 +24,7 @@ test('HTTP/2 and the certificate, directly and through a proxy', async () => {
     stream?.on('error', () => {});
     if (url === '/hang') return;
     if (url === '/refuse' && count === 0) return stream.close(constants.NGHTTP2_REFUSED_STREAM);
+    if (url === '/old' && stream) return stream.close(constants.NGHTTP2_HTTP_1_1_REQUIRED);
     if (url === '/drop') return stream.session.destroy();
     if (url === '/cut') return response.write('half', () => setTimeout(() => stream.destroy(), 20));
     if (url === '/goaway') stream.session.goaway(0, stream.id);
@@ -65,6 +66,8 @@ test('HTTP/2 and the certificate, directly and through a proxy', async () => {
         assertions: [is('text', 'secure.test é'), is('cookies.b.value', '2')],
       },
       'passed.default': speaks('api', '2'),
+      'passed.required': { ...speaks('both', '1.1'), path: '/old', method: 'POST' },
+      'error.required': { target: 'cleartext', path: '/old' },
       'passed.both': speaks('both', '2'),
       'passed.connection': { target: 'both', assertions: [is('headers.connection', 'keep-alive')] },
       'passed.insists': speaks('insists', '1.1'),
@@ -94,6 +97,9 @@ test('GraphQL replies and event streams are green only when they are what was as
     if (path === '/other') return { hello: 1 };
     if (path === '/') return { data: { sent: body && JSON.parse(body) } };
     response.setHeader('content-type', 'text/event-stream');
+    response.setHeader('content-encoding', 'none');
+    if (path === '/complete') return void response.end('event: complete\ndata:\n\n');
+    if (path === '/late') return void response.end('data: {"data":{}}\n\ndata: {"errors":[{"message":"late"}]}\n\n');
     response.write(
       ': hi\r\nevent: a\r\nid: 7\r\ndata: {"token": "tok-8f3a9c1d77e2"}\r\n\r\ndata: é\rdata: b\r\rdata: cut',
     );
@@ -101,7 +107,11 @@ test('GraphQL replies and event streams are green only when they are what was as
   });
   const graphql = { query: 'query A($n: Int) { a(n: $n) }', variables: { n: 1 }, operationName: 'A' };
   const second = is('events[1]', { event: 'message', data: 'é\nb' });
+  const late = (path, op) => ({ graphql, path: '/late', stream: { events: 2 }, assertions: [{ path, op }] });
   const cases = testsOf({
+    'failed.late': late('events[0].data.errors', 'missing'),
+    'passed.late': late('events[1].data.errors', 'exists'),
+    'failed.complete': { graphql, path: '/complete', stream: { events: 1 } },
     'passed.query': { graphql, assertions: [is('body.data.sent', graphql)] },
     'passed.get': { graphql, method: 'GET' },
     'failed.errors': { graphql, path: '/errors', assertions: [is('body.data.a', 1)] },
@@ -124,9 +134,13 @@ test('GraphQL replies and event streams are green only when they are what was as
   expect(shown.stdout + shown.stderr).toContain('event: a');
   expect(run.stdout + shown.stdout + shown.stderr).not.toContain('8f3a9c1d77e2');
 
-  const spliced = testsOf({ a: { graphql: { query: '{ a(n: "${uuid}") }' } } });
+  const spliced = testsOf({
+    a: { graphql: { query: '{ a(n: "${uuid}") }' } },
+    b: { assertions: ['httpVersion equals 2'] },
+  });
   const refused = await verdict(['run'], { cwd: projectWith(spliced, targets) });
   expect(refused.stdout + refused.stderr).toContain('pass its value in');
+  expect(refused.stdout + refused.stderr).toContain('httpVersion is text; quote');
 });
 
 test.each([
