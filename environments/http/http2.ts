@@ -17,6 +17,12 @@ const isLeftOut = (name: string, value: string) =>
   (name === 'te' && value !== 'trailers');
 const closedEarly = { code: 'ECONNRESET', message: '' };
 
+/** An HTTP/2 server may drop a header that is padded or has a control character, and answer as if it was never sent. */
+function fieldOf([name, value]: [string, string]): [string, string] {
+  if (/[^\t\x20-\x7e\x80-\xff]/.test(value)) throw new Error(`the request cannot be sent: invalid ${name} header`);
+  return [name, value.replace(/^[ \t]+|[ \t]+$/g, '')];
+}
+
 /** One HTTP/2 connection. It carries many exchanges at once, and ending one resets only its stream. */
 export class Http2Connection {
   readonly #session: ClientHttp2Session;
@@ -114,7 +120,11 @@ export class Http2Connection {
   }
 
   #send({ method, path, headers, body }: RawRequest): ClientHttp2Stream {
-    const fields = Object.fromEntries(Object.entries(headers).filter(([name, value]) => !isLeftOut(name, value)));
+    const fields = Object.fromEntries(
+      Object.entries(headers)
+        .filter(([name, value]) => !isLeftOut(name, value))
+        .map(fieldOf),
+    );
     if (body !== undefined || /^(POST|PUT|PATCH)$/.test(method))
       fields['content-length'] ??= String(Buffer.byteLength(body ?? ''));
     const authority = headers.host ?? this.#origin.host;

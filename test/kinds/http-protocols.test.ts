@@ -30,6 +30,7 @@ test('HTTP/2 and the certificate, directly and through a proxy', async () => {
     if (url === '/goaway') stream.session.goaway(0, stream.id);
     if (url === '/slow') await new Promise((resolve) => setTimeout(resolve, 900));
     if (url === '/events') return response.writeHead(200, { 'content-type': 'text/event-stream' }).write('data: 1\n\n');
+    response.setHeader('x-note', request.headers['x-note'] ?? 'none');
     response.setHeader('set-cookie', ['a=1', 'b=2']);
     response.end(`${request.headers[':authority']} ${Buffer.concat(await request.toArray())}`);
   };
@@ -65,6 +66,8 @@ test('HTTP/2 and the certificate, directly and through a proxy', async () => {
         ...{ method: 'PUT', body: 'é', headers: { Host: 'secure.test', Connection: 'close' } },
         assertions: [is('text', 'secure.test é'), is('cookies.b.value', '2')],
       },
+      'passed.padded': { headers: { 'x-note': ' a ' }, assertions: [is('headers.x-note', 'a')] },
+      'error.control': { headers: { 'x-note': 'a\u0001b' } },
       'passed.default': speaks('api', '2'),
       'passed.required': { ...speaks('both', '1.1'), path: '/old', method: 'POST' },
       'error.required': { target: 'cleartext', path: '/old' },
