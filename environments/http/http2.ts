@@ -17,6 +17,12 @@ const isLeftOut = (name: string, value: string) =>
   (name === 'te' && value !== 'trailers');
 const closedEarly = { code: 'ECONNRESET', message: '' };
 
+/** An HTTP/2 server may drop a header that is padded or has a control character, and answer as if it was never sent. */
+function fieldOf([name, value]: [string, string]): [string, string] {
+  if (/[^\t\x20-\x7e\x80-\xff]/.test(value)) throw new Error(`the request cannot be sent: invalid ${name} header`);
+  return [name, value.replace(/^[ \t]+|[ \t]+$/g, '')];
+}
+
 /** One HTTP/2 connection. It carries many exchanges at once, and ending one resets only its stream. */
 export class Http2Connection {
   readonly #session: ClientHttp2Session;
@@ -58,7 +64,7 @@ export class Http2Connection {
   exchange(
     request: RawRequest,
     cancellation: Cancellation,
-    again?: () => Promise<CarriedResponse>,
+    again?: (needsHttp1?: boolean) => Promise<CarriedResponse>,
   ): Promise<CarriedResponse> {
     const isReused = this.#isShared;
     this.#isShared = isSafeMethod(request.method);
@@ -104,6 +110,8 @@ export class Http2Connection {
           const isRefused = stream.rstCode === constants.NGHTTP2_REFUSED_STREAM;
           const isStale = isReused && (this.#session.closed || this.#session.destroyed);
           if (again && !reply.status && (isRefused || isStale)) return again();
+          // IIS answers so where it wants a Windows login or a client's certificate.
+          if (again && !reply.status && stream.rstCode === constants.NGHTTP2_HTTP_1_1_REQUIRED) return again(true);
           const reset = { code: 'ERR_HTTP2_STREAM_ERROR', message: 'the server ended the stream' };
           return networkError(failure ?? (this.#session.destroyed ? closedEarly : reset), this.where, reply.progress);
         }),
@@ -112,7 +120,11 @@ export class Http2Connection {
   }
 
   #send({ method, path, headers, body }: RawRequest): ClientHttp2Stream {
-    const fields = Object.fromEntries(Object.entries(headers).filter(([name, value]) => !isLeftOut(name, value)));
+    const fields = Object.fromEntries(
+      Object.entries(headers)
+        .filter(([name, value]) => !isLeftOut(name, value))
+        .map(fieldOf),
+    );
     if (body !== undefined || /^(POST|PUT|PATCH)$/.test(method))
       fields['content-length'] ??= String(Buffer.byteLength(body ?? ''));
     const authority = headers.host ?? this.#origin.host;
