@@ -1,7 +1,5 @@
 import { type Connection, createConnection } from 'mysql2/promise';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { parameterOf } from '../../kinds/sql/mysql/values.ts';
-import { ExactNumber } from '../../runner/values/numbers.ts';
 import { certificates } from '../support/certificates.ts';
 import { expectVerdictsByKey, is } from '../support/expectations.ts';
 import { type Mariadb, startMariadb } from '../support/mariadb.ts';
@@ -52,6 +50,8 @@ test('values come back exact, and the same in any time zone', async () => {
         { params: [text, true, { k: [1] }, null, 0.1, 1] },
       ),
       gives('passed.unshortened', 'SELECT 1 AS a UNION SELECT 2', [{ a: 1 }, { a: 2 }]),
+      gives('passed.collated', "SELECT 'é' COLLATE utf8mb4_bin AS a", [{ a: 'é' }]),
+      gives('passed.show', "SHOW VARIABLES LIKE 'time_zone'", [{ Variable_name: 'time_zone', Value: '+00:00' }]),
       sql('passed.true', 'SELECT 1 = 1'),
       sql('failed.false', 'SELECT 1 = 2'),
       sql('passed.refusal', 'SELECT * FROM nowhere', { allowError: true, assertions: [is('error.code', 1146)] }),
@@ -70,10 +70,14 @@ test('values come back exact, and the same in any time zone', async () => {
       '"bytes":"0x00ff","word":"é😀","__proto__":1}',
   );
   expect(run.stdout.match(/past the limit of \d+ (rows|MiB)/g)?.length).toBeGreaterThan(1);
-  const ids = ['9007199254740993', '9007199254740992', '9007199254740993.1'].map((id) =>
-    parameterOf(new ExactNumber(id)),
-  );
-  expect((await admin.execute('SELECT id = ?, id = ?, id = ? FROM orders', ids))[0]).toEqual([[1, 0, 0]]);
+});
+
+test('a number in params is compared exactly', async () => {
+  const query = 'SELECT id = ? a, id = ? b, id = ? c FROM orders';
+  const tests = [gives('passed.exact', query, [{ a: 1, b: 0, c: 0 }], { params: 'IDS' })];
+  // As text, since JavaScript would round them.
+  const ids = '[9007199254740993, 9007199254740992, 9007199254740993.1]';
+  expectVerdictsByKey(await runTests(JSON.stringify({ project: 'sample', tests }).replace('"IDS"', ids), database()));
 });
 
 test('only queries run, and a stopped write is never a refusal', async () => {
@@ -90,7 +94,6 @@ test('only queries run, and a stopped write is never a refusal', async () => {
     "SELECT 1 /*! INTO OUTFILE 'out' */",
     "SELECT 1 /*M! INTO OUTFILE 'out' */",
     "SELECT 1 # '\nINTO OUTFILE 'out' # '",
-    "SELECT '\\' INTO OUTFILE \"out\" -- '",
     'ANALYZE DELETE FROM orders',
     'EXPLAIN ANALYZE DELETE FROM orders',
     'SET STATEMENT tx_read_only = 0 FOR DELETE FROM orders',
@@ -107,6 +110,8 @@ test('only queries run, and a stopped write is never a refusal', async () => {
     'DESCRIBE orders',
     'EXPLAIN SELECT 1',
     'VALUES (1)',
+    "SELECT 'it\\'s an update; isn\\'t it'",
+    'SELECT "say \\"delete\\" now"',
   ];
   const run = await runTests(
     [
@@ -119,6 +124,38 @@ test('only queries run, and a stopped write is never a refusal', async () => {
   for (const { verdict, message } of run.document.results)
     if (verdict === 'error') expect(message).toContain('is read-only');
   expect(await ask('SELECT (SELECT count(*) FROM orders), (SELECT count(*) FROM log)')).toEqual([[1, 0]]);
+});
+
+test.each([
+  ['', 'passed', 'passed', 'error'],
+  ['ANSI', 'passed', 'error', 'error'],
+  ['NO_BACKSLASH_ESCAPES', 'error', 'error', 'passed'],
+])('a quote ends where the sql_mode [%s] ends it', async (mode, ...verdicts) => {
+  const queries = [
+    `SELECT 1 AS '\\' INTO OUTFILE "out" -- '`,
+    `SELECT 1 AS "\\" INTO OUTFILE 'out' -- "`,
+    `SELECT '\\', ' INTO OUTFILE "out" -- '`,
+  ];
+  await ask(`SET GLOBAL sql_mode = '${mode}'`);
+  const tests = queries.map((query, n) => sql(`${verdicts[n]}.${n}`, query));
+  const run = await runTests(tests, database()).finally(() => ask('SET GLOBAL sql_mode = DEFAULT'));
+  expectVerdictsByKey(run);
+  for (const { verdict, message } of run.document.results)
+    if (verdict === 'error') expect(message).toContain('INTO writes');
+});
+
+test('rollback and role are errors, and nothing is written', async () => {
+  const run = await runTests(
+    [
+      sql('error.rollback', 'INSERT INTO log VALUES (1)', { requires: ['writes'], rollback: true, ...hopesForRefusal }),
+      sql('error.role', 'SELECT 1', { role: 'clerk', ...hopesForRefusal }),
+    ],
+    database(),
+    { environment: { labels: ['writes'] } },
+  );
+  expectVerdictsByKey(run);
+  for (const { message } of run.document.results) expect(message).toContain('needs a postgres target');
+  expect(await ask('SELECT count(*) FROM log')).toEqual([[0]]);
 });
 
 test("a session's state does not reach the next test on it", async () => {

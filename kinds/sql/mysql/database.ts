@@ -7,7 +7,7 @@ import { rowsOf } from '../rows.ts';
 import { connectionSettings, type Settings } from './connect.ts';
 import type { MysqlTarget } from './driver.ts';
 import { connectError, statementError } from './errors.ts';
-import { guardAgainst } from './guard.ts';
+import { guardAgainst, passesInSomeMode } from './guard.ts';
 import { type Answer, Session } from './session.ts';
 import { parameterOf, readerFor } from './values.ts';
 
@@ -24,14 +24,16 @@ export class ReadOnlyPool {
   /** Runs one statement in a read-only transaction that is rolled back. */
   async read(query: string, params: unknown[], timeoutMs: number, cancellation: Cancellation): Promise<QueryResult> {
     const objection = guardAgainst(query);
-    if (objection) throw guardError(objection);
+    if (objection && !passesInSomeMode(query)) throw guardError(objection);
     const session = await this.#begin(timeoutMs, cancellation);
     const started = performance.now();
-    const outcome = await step<Answer | Error>(
-      session,
-      session.run(query, params.map(parameterOf)),
-      cancellation,
-    ).catch((error: Error) => error);
+    const run = async () => {
+      // The sql_mode costs a round trip, so it is asked for only where it decides.
+      const upheld = objection && guardAgainst(query, await session.sqlMode());
+      if (upheld) throw guardError(upheld);
+      return session.run(query, params.map(parameterOf));
+    };
+    const outcome = await step<Answer | Error>(session, run(), cancellation).catch((error: Error) => error);
     const durationMs = Math.round(performance.now() - started);
     await this.#release(session, cancellation);
     if (cancellation.reason) throw cancellation.reason;

@@ -1,17 +1,22 @@
-import { escapingQuotes, type Scan, scan } from './scanner.ts';
+import { escapingQuotes, escapingUnder, scan } from './scanner.ts';
 
 const queries = ['SELECT', 'WITH', 'VALUES', 'TABLE', 'SHOW', 'EXPLAIN', 'DESCRIBE', 'DESC'];
 
 /**
  * Why a statement may not run, if it may not. A read-only transaction does not stop statements that commit by
- * themselves, or INTO OUTFILE. Where a quote ends depends on the server's sql_mode, so every reading must pass.
+ * themselves, or INTO OUTFILE. Where a quote ends depends on the server's sql_mode: without it, every reading must pass.
  */
-export function guardAgainst(sql: string): string | undefined {
-  if (sql.includes('\0')) return 'the query holds a NUL character';
-  return escapingQuotes.map((escaping) => objectionTo(scan(sql, escaping))).find(Boolean);
+export function guardAgainst(sql: string, sqlMode?: string): string | undefined {
+  const readings = sqlMode === undefined ? escapingQuotes : [escapingUnder(sqlMode)];
+  return readings.map((escaping) => objectionTo(sql, escaping)).find(Boolean);
 }
 
-function objectionTo({ tokens, isComplete }: Scan): string | undefined {
+/** Whether some sql_mode makes a statement a harmless query. */
+export const passesInSomeMode = (sql: string) => escapingQuotes.some((escaping) => !objectionTo(sql, escaping));
+
+function objectionTo(sql: string, escaping: string): string | undefined {
+  if (sql.includes('\0')) return 'the query holds a NUL character';
+  const { tokens, isComplete } = scan(sql, escaping);
   if (tokens.some((token) => /^\/\*M?!/.test(token))) return 'the query holds an executable comment';
   const first = tokens.find((token) => token !== '(' && !token.startsWith('/*'));
   if (first === undefined) return 'the query is empty';

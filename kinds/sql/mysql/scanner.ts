@@ -1,7 +1,12 @@
 /** The quotes inside which a backslash escapes: by default, with ANSI_QUOTES, and with NO_BACKSLASH_ESCAPES. */
 export const escapingQuotes = [`'"`, `'`, ''];
 
-export interface Scan {
+export function escapingUnder(sqlMode: string): string {
+  if (sqlMode.includes('NO_BACKSLASH_ESCAPES')) return '';
+  return sqlMode.includes('ANSI_QUOTES') ? `'` : `'"`;
+}
+
+interface Scan {
   /** Words in upper case, and signs. Quoted text is its opening quote; a comment that the server reads is whole. */
   tokens: string[];
   /** False if a quote is left open, which the server takes for a syntax error. */

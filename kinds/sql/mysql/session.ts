@@ -57,6 +57,10 @@ export class Session {
     await this.#ask('START TRANSACTION READ ONLY');
   }
 
+  async sqlMode(): Promise<string> {
+    return String(await this.#ask('SELECT @@SESSION.sql_mode'));
+  }
+
   async run(query: string, values: unknown[]): Promise<Answer> {
     const statement = await answerTo<PrepareStatementInfo>((done) => this.#link.client.prepare(query, done));
     const wanted = (statement as unknown as { parameters: unknown[] }).parameters.length;
