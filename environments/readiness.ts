@@ -1,4 +1,5 @@
 import { messageOf, TargetError } from '../runner/errors/target-error.ts';
+import { withoutBrackets } from '../runner/network/address.ts';
 import { dial } from '../runner/network/dial.ts';
 import { networkError } from '../runner/network/errors.ts';
 import { Cancellation, TimedOut } from '../runner/process/cancellation.ts';
@@ -38,7 +39,7 @@ export function probe(
 async function probePort({ url }: Target, limit: Cancellation): Promise<void> {
   const { host, hostname = '', port } = URL.parse(url) ?? {};
   if (!port) return;
-  const socket = await dial(hostname.replace(/^\[|\]$/g, ''), Number(port), limit).catch((error) => {
+  const socket = await dial(withoutBrackets(hostname), Number(port), limit).catch((error) => {
     throw networkError(error, `${host}`);
   });
   socket.destroy();

@@ -1,5 +1,6 @@
 import { isIP, type Socket } from 'node:net';
 import type { PeerCertificate, TLSSocket } from 'node:tls';
+import { withoutBrackets } from '../../runner/network/address.ts';
 import { dial } from '../../runner/network/dial.ts';
 import type { Cancellation } from '../../runner/process/cancellation.ts';
 import type { Target } from '../environment.ts';
@@ -30,7 +31,6 @@ export class WrongVersion extends Error {
 const offers = { '1.1': ['http/1.1'], '2': ['h2'], any: ['http/1.1', 'h2'] };
 
 export const portOf = ({ port, protocol }: URL) => Number(port) || (protocol === 'https:' ? 443 : 80);
-export const withoutBrackets = (host: string) => host.replace(/^\[|\]$/g, '');
 
 /** A TCP connection that lasts until `ended`. Destroying it is the only way to end a handshake that has stalled. */
 export async function dialUntil(url: URL, ended: Cancellation): Promise<Socket> {

@@ -3,13 +3,13 @@ import { networkError } from '../../runner/network/errors.ts';
 import type { Cancellation } from '../../runner/process/cancellation.ts';
 import { isSafeMethod } from '../addresses.ts';
 import { type Opened, WrongVersion } from './connector.ts';
-import { type CarriedResponse, type RawRequest, Reply } from './reply.ts';
+import { type CarriedResponse, MOST_HEADER_BYTES, type RawRequest, Reply } from './reply.ts';
 
 const windowSize = 4 * 1024 * 1024;
 const options = {
   maxHeaderListPairs: 4096,
   maxSessionMemory: 1024,
-  settings: { enablePush: false, initialWindowSize: windowSize, maxHeaderListSize: 256 * 1024 },
+  settings: { enablePush: false, initialWindowSize: windowSize, maxHeaderListSize: MOST_HEADER_BYTES },
 };
 /** HTTP/2 forbids the headers that manage a connection, and has `:authority` for `host`. */
 const isLeftOut = (name: string, value: string) =>

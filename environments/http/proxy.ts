@@ -1,4 +1,5 @@
 import { BlockList, isIP } from 'node:net';
+import { withoutBrackets } from '../../runner/network/address.ts';
 import type { Variables } from '../environment.ts';
 
 export const proxyVariables = ['http_proxy', 'https_proxy', 'all_proxy'].flatMap((name) => [name, name.toUpperCase()]);
@@ -7,7 +8,7 @@ export const proxyVariables = ['http_proxy', 'https_proxy', 'all_proxy'].flatMap
 export function proxyFor(url: URL, variables: Variables): URL | undefined {
   const read = (name: string) => variables[name] || variables[name.toUpperCase()];
   const proxy = read(url.protocol === 'https:' ? 'https_proxy' : 'http_proxy') ?? read('all_proxy');
-  const host = url.hostname.replace(/^\[|\]$/g, '');
+  const host = withoutBrackets(url.hostname);
   if (!proxy || /^(.*\.)?localhost$|^127\.[\d.]+$|^::1$/.test(host)) return undefined;
   const port = url.port || (url.protocol === 'https:' ? '443' : '80');
   const exceptions =

@@ -30,6 +30,8 @@ export interface RawRequest {
   watch?(status: number, headers: ResponseHeaders): Watcher | undefined;
 }
 
+export const MOST_HEADER_BYTES = 256 * 1024;
+
 export const responseTooLarge = () => new Error(`the response is past the limit of ${mebibytes(limits.responseBytes)}`);
 
 /** Gathers a response as it arrives. */

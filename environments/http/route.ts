@@ -7,7 +7,7 @@ import { isSafeMethod } from '../addresses.ts';
 import type { Target } from '../environment.ts';
 import { type Connector, type Handshake, type HttpVersion, type Opened, WrongVersion } from './connector.ts';
 import type { Http2Connection } from './http2.ts';
-import { type CarriedResponse, type RawRequest, Reply } from './reply.ts';
+import { type CarriedResponse, MOST_HEADER_BYTES, type RawRequest, Reply } from './reply.ts';
 
 export interface RouteSettings {
   tls: Target['tls'];
@@ -24,7 +24,7 @@ interface Connection {
 }
 
 // The engine's timeout is the only one.
-export const clientOptions = { headersTimeout: 0, bodyTimeout: 0, maxHeaderSize: 256 * 1024 };
+export const clientOptions = { headersTimeout: 0, bodyTimeout: 0, maxHeaderSize: MOST_HEADER_BYTES };
 const closed = new Error('the connection was closed');
 const mostResends = 3;
 

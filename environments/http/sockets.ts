@@ -2,15 +2,14 @@ import { once } from 'node:events';
 import { request } from 'node:http';
 import type { Socket } from 'node:net';
 import { unescape as decoded } from 'node:querystring';
+import { withoutBrackets } from '../../runner/network/address.ts';
 import type { Cancellation } from '../../runner/process/cancellation.ts';
 import type { Target, Variables } from '../environment.ts';
-import { connectorTo, dialUntil, portOf, withoutBrackets } from './connector.ts';
+import { connectorTo, dialUntil, portOf } from './connector.ts';
 import { basicCredentials } from './oauth.ts';
 import { isSocks, proxyFor } from './proxy.ts';
 
 type Tls = Target['tls'];
-
-export const MOST_HEADER_BYTES = 256 * 1024;
 
 export const loginAt = ({ username, password }: URL) =>
   username ? { 'proxy-authorization': `Basic ${basicCredentials(decoded(username), decoded(password))}` } : {};

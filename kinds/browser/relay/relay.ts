@@ -6,7 +6,7 @@ import { type Duplex, pipeline } from 'node:stream';
 import { createSecureContext, type SecureContext, TLSSocket } from 'node:tls';
 import { isSafeMethod } from '../../../environments/addresses.ts';
 import type { Variables } from '../../../environments/environment.ts';
-import { MOST_HEADER_BYTES } from '../../../environments/http/sockets.ts';
+import { MOST_HEADER_BYTES } from '../../../environments/http/reply.ts';
 import { TargetError } from '../../../runner/errors/target-error.ts';
 import { networkError } from '../../../runner/network/errors.ts';
 import { Cancellation } from '../../../runner/process/cancellation.ts';

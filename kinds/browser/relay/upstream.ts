@@ -2,7 +2,8 @@ import { Agent, type ClientRequest, type OutgoingHttpHeaders, request } from 'no
 import type { Socket } from 'node:net';
 import type { Target } from '../../../environments/environment.ts';
 import { isSocks, proxyFor } from '../../../environments/http/proxy.ts';
-import { loginAt, MOST_HEADER_BYTES, Sockets } from '../../../environments/http/sockets.ts';
+import { MOST_HEADER_BYTES } from '../../../environments/http/reply.ts';
+import { loginAt, Sockets } from '../../../environments/http/sockets.ts';
 
 type Tls = Target['tls'];
 

@@ -1,6 +1,8 @@
 /** Reads a mysql:// URL. Each parameter is honoured or refused: a dropped one may be a safeguard. */
+
 import { unescape as percentDecode } from 'node:querystring';
 import { InvalidInput, problemsOf } from '../../../manifest-schema/problems.ts';
+import { withoutBrackets } from '../../../runner/network/address.ts';
 
 const modes = ['DISABLED', 'PREFERRED', 'REQUIRED', 'VERIFY_CA', 'VERIFY_IDENTITY'] as const;
 export type SslMode = (typeof modes)[number];
@@ -43,7 +45,7 @@ export function readUrl(url: string): Address {
     );
   if (parsed.hostname.includes(',')) throw new InvalidInput('several hosts in one database URL are not supported');
   const address: Address = {
-    host: parsed.hostname.replace(/^\[|\]$/g, ''),
+    host: withoutBrackets(parsed.hostname),
     port: Number(parsed.port || 3306),
     user: percentDecode(parsed.username),
     password: percentDecode(parsed.password),
