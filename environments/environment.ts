@@ -1,5 +1,6 @@
 import type { BuiltInTarget, Registry } from '../kinds/definition.ts';
 import type { Auth, Origin, TargetDescription } from '../manifest-schema/types.ts';
+import type { WatchdogSettings } from './read-watchdog.ts';
 import type { Secrets } from './secrets.ts';
 
 /** The variables of a process. Only the command line and the library's entry point read the real ones. */
@@ -14,13 +15,12 @@ export interface Environment {
   targets: Map<string, Target>;
   /** The targets whose declared address was replaced by another. */
   moved: string[];
-  /** `webhooks` are by their channel's field. `off` says why one has no value, though the description has it. */
-  alerts: { webhooks?: Record<string, string>; statusUrl?: string; off?: string };
+  alerts: AlertSettings;
   /** The built-in definitions, and those of its plug-ins. */
   registry: Registry;
   /** As they are listed: paths from `directory`, or names of packages. */
   plugins: string[];
-  watchdog: { enabled: boolean; everyMs: number; afterStartupMs: number; afterDeployMs: number; agents: boolean };
+  watchdog: WatchdogSettings;
   /** The description's path, as it was given. */
   file?: string;
   /** Where its values are written. It does not travel to another process. */
@@ -33,6 +33,41 @@ export interface Environment {
   /** Every secret that is known before a run. A run adds what it learns to a copy. */
   secrets: Secrets;
 }
+
+/** Who is told of what, and when. It holds no secret, and is stored, so that every process files the same alerts. */
+export interface AlertPolicy {
+  channels: Recipient[];
+  failAfter: number;
+  recoverAfter: number;
+  remindEveryMs?: number;
+  maintenance: MaintenanceWindow[];
+}
+
+export interface AlertSettings extends AlertPolicy {
+  channels: Channel[];
+  statusUrl?: string;
+  /** Why a channel that the description has will hear nothing. */
+  off?: string;
+}
+
+export interface Recipient {
+  /** The same for as long as its destination is. */
+  id: string;
+  /** `Slack`, or `Slack 2` where there are several. */
+  name: string;
+  hasIncidents?: boolean;
+  /** With neither, it hears of every test. */
+  requirements?: string[];
+  tags?: string[];
+}
+
+export interface Channel extends Recipient {
+  type: string;
+  /** The fields of its type. */
+  settings: Record<string, unknown>;
+}
+
+export type MaintenanceWindow = { forMs: number } & ({ from: number } | { cron: string; timeZone: string });
 
 /** Something that a test needs, and that is not there. */
 export interface Lack {

@@ -5,11 +5,12 @@ import { type Finding, InvalidInput, problemOf } from '../manifest-schema/proble
 import { maskLine } from '../manifest-schema/source/mask-line.ts';
 import { type Parsed, readText, Source } from '../manifest-schema/source/source.ts';
 import type { EnvironmentFile } from '../manifest-schema/types.ts';
-import { durationHint, parseDuration } from '../runner/values/duration.ts';
 import { isObject } from '../runner/values/values.ts';
 import type { Environment, Target, Variables } from './environment.ts';
 import { proxyVariables } from './http/proxy.ts';
 import { isPluginPath } from './plugin-path.ts';
+import { readAlerts } from './read-alerts.ts';
+import { readWatchdog } from './read-watchdog.ts';
 import { resolveTarget } from './resolve-target.ts';
 import { Resolver } from './resolver.ts';
 import { Secrets } from './secrets.ts';
@@ -111,23 +112,9 @@ async function resolveAll(
   if (!name.value) resolver.report(['name'], `the environment has no name: ${name.unset?.reason ?? 'it is empty'}`);
   const labels = (file.labels ?? []).flatMap((label, index) => resolver.fill(label, ['labels', index]).value || []);
 
-  const alerts = readAlerts(file, registry, resolver);
+  const alerts = await readAlerts(file, registry.channels, resolver);
   const { plugins = [] } = file;
   for (const plugin of plugins) if (isPluginPath(plugin)) resolver.files.push(resolve(resolver.directory, plugin));
-
-  const period = (field: 'every' | 'afterStartup' | 'afterDeploy', otherwise: string) => {
-    const ms = parseDuration(resolver.fill(file.watchdog?.[field], ['watchdog', field]).value ?? otherwise);
-    if (ms === undefined) resolver.report(['watchdog', field], `"${field}" is not a duration; ${durationHint}`);
-    if (ms === 0 && field === 'every') resolver.report(['watchdog', field], '"every" must be longer than nothing');
-    return ms ?? 0;
-  };
-  const watchdog = {
-    enabled: file.watchdog?.enabled ?? true,
-    everyMs: period('every', '15m'),
-    afterStartupMs: period('afterStartup', '2m'),
-    afterDeployMs: period('afterDeploy', '4m'),
-    agents: file.watchdog?.agents ?? false,
-  };
 
   // Verdict itself uses these, and a target's commands or an endpoint may print them.
   for (const variable of proxyVariables) resolver.keepSecretsOfUrl(variables[variable]);
@@ -143,26 +130,9 @@ async function resolveAll(
     alerts,
     registry,
     plugins,
-    watchdog,
+    watchdog: readWatchdog(file, resolver),
     directory,
     variables,
     secrets: new Secrets(resolver.secrets),
   };
-}
-
-function readAlerts({ alerts: written = {} }: EnvironmentFile, { channels }: Registry, resolver: Resolver) {
-  const link = (field: string) => {
-    const { value, unset } = resolver.fill(written[field] as string | undefined, ['alerts', field]);
-    const url = value?.trim() || undefined;
-    if (url) resolver.checkHttpUrl(url, ['alerts', field]);
-    return { url, unset };
-  };
-  const alerts: Environment['alerts'] = { statusUrl: link('statusUrl').url };
-  for (const { name, field } of channels) {
-    const { url, unset } = link(field);
-    if (url) alerts.webhooks = { ...alerts.webhooks, [field]: url };
-    if (unset) alerts.off = `nobody will be alerted, as the ${name} webhook has no value: ${unset.reason}`;
-    resolver.keepSecret(url?.replace(/^https?:\/\/[^/]*(?=\/.{8})/i, ''));
-  }
-  return alerts;
 }

@@ -8,6 +8,7 @@ import { Findings } from '../manifest-schema/problems.ts';
 import { isSensitiveName } from '../manifest-schema/secret-names.ts';
 import { didYouMean, nearMiss } from '../manifest-schema/suggest.ts';
 import type { PathSegments } from '../manifest-schema/types.ts';
+import { durationHint, parseDuration } from '../runner/values/duration.ts';
 import { asText } from '../runner/values/json.ts';
 import { mapChildren } from '../runner/values/values.ts';
 import { isHttp } from './addresses.ts';
@@ -46,6 +47,16 @@ export class Resolver {
   checkHttpUrl(url: string, segments: PathSegments): void {
     if (!(isHttp(url) && URL.canParse(url)))
       this.report(segments, `"${segments.at(-1)}" must start with a scheme: http:// or https://`);
+  }
+
+  /** A duration in milliseconds, if one is written. Only one that `mayBeZero` may be. */
+  period(written: string | undefined, segments: PathSegments, mayBeZero = false): number | undefined {
+    const text = this.fill(written, segments).value;
+    if (text === undefined) return undefined;
+    const ms = parseDuration(text);
+    if (ms === undefined) this.report(segments, `"${segments.at(-1)}" is not a duration; ${durationHint}`);
+    if (ms === 0 && !mayBeZero) this.report(segments, `"${segments.at(-1)}" must be longer than nothing`);
+    return ms;
   }
 
   keepSecret(value: string | undefined): void {

@@ -144,12 +144,26 @@ export interface TargetDefinition<T extends TargetBase = Target> {
 export type Reach = <R>(work: (run: RunContext) => Promise<R>) => Promise<R>;
 
 /** What an environment description asks of an alert channel. */
-export interface ChannelFormat {
+export interface ChannelFormat<Settings = Record<string, unknown>> {
+  type: string;
   /** In messages: `Slack`. */
   name: string;
-  /** The key under `alerts` that holds its webhook. */
-  field: string;
-  description: string;
+  /** Its own fields, beside `type`, `requirements` and `tags`. */
+  fields: FieldsSchema;
+  /** It opens incidents, so it hears of everything that ends one, and of no other good news. */
+  hasIncidents?: boolean;
+  /**
+   * Checks its fields, once their placeholders are filled, and makes their secrets known. Gives what tells it from
+   * another channel of its type, without any password that a person may have chosen: a hash of this is stored.
+   */
+  read(settings: Settings, check: ChannelCheck): string;
+}
+
+export interface ChannelCheck {
+  report(field: string, message: string): void;
+  keepSecret(value: string | undefined): void;
+  /** Reports what is not an HTTP URL, and keeps its secrets. Gives it without a user and password. */
+  webhook(field: string, url: string): string;
 }
 
 /** What a module listed under an environment's `plugins` exports. */

@@ -73,6 +73,26 @@ export type TargetDescription = Static<typeof anyTarget> &
 
 const duration = (description: string) => Optional(Text(`${description} A duration such as 30s or 15m.`));
 
+/** Health keeps so many results of each test. */
+const threshold = (description: string) => Optional(Whole({ minimum: 1, maximum: 20, description }));
+
+const maintenanceWindow = ObjectOf({
+  from: Optional(Text('When a single window begins: 2027-03-01T22:00:00Z.')),
+  cron: Optional(Text('When a recurring window begins: "0 2 * * SUN".')),
+  timeZone: Optional(Text('Of cron, or of a from without an offset: UTC.')),
+  for: Text('How long it lasts, such as 2h.'),
+});
+
+const anyChannel = ObjectOf({
+  requirements: Optional(
+    ListOf(Name(), 'It hears only of the tests of these, or with one of its tags.', { minItems: 1 }),
+  ),
+  tags: Optional(
+    ListOf(Name(), 'It hears only of the tests with one of these, or of its requirements.', { minItems: 1 }),
+  ),
+});
+export type ChannelDescription = Static<typeof anyChannel> & { type: string } & Record<string, unknown>;
+
 const environmentFields = ObjectOf(
   {
     ...fileFields,
@@ -83,7 +103,17 @@ const environmentFields = ObjectOf(
     ),
     plugins: Optional(ListOf(Name(), 'Modules that add kinds and target types: a path from this file, or a package.')),
     targets: Optional(MapOf(Ref<TargetDescription>('target'), undefined, { propertyNames: { pattern: '^[\\w-]+$' } })),
-    alerts: Optional(Ref<Record<string, unknown>>('alerts')),
+    alerts: Optional(
+      ObjectOf({
+        statusUrl: Optional(Text('Where alerts link to.')),
+        failAfter: threshold('Red results in a row before a test is announced: 1.'),
+        recoverAfter: threshold('Passes in a row before its recovery is announced: 1.'),
+        remindEvery: duration('Between reminders of what is still wrong.'),
+        slackWebhook: Optional(Text('The URL of a Slack incoming webhook; short for one channel.')),
+        channels: Optional(ListOf(Ref<ChannelDescription>('channel'))),
+        maintenance: Optional(ListOf(maintenanceWindow, 'Times at which nothing new is announced.')),
+      }),
+    ),
     watchdog: Optional(
       ObjectOf({
         enabled: Optional(Flag('Default: true.')),
@@ -108,10 +138,10 @@ export function environmentSchema(types: TargetDefinition[], channels: ChannelFo
         Joined(ObjectOf({ type: Constant(name) }), fields, overHttp ? httpFields : {}, anyTarget),
       ),
     ),
-    alerts: ObjectOf({
-      ...Object.fromEntries(channels.map(({ field, description }) => [field, Optional(Text(description))])),
-      statusUrl: Optional(Text('Where alerts link to.')),
-    }),
+    channel: Variants(
+      'type',
+      channels.map(({ type, fields }) => Joined(ObjectOf({ type: Constant(type) }), fields, anyChannel)),
+    ),
   };
   return { ...environmentFields, definitions: Object.assign(definitions, ...types.map((type) => type.sharedSchemas)) };
 }

@@ -112,6 +112,7 @@ const result = OpenObjectOf({
   requirement: name(),
   name: Quoted(),
   kind: name(),
+  tags: Optional(ListOf(Quoted())),
   file: Optional(Quoted('The file that the test is written in.')),
   verdict: Choice(verdicts),
   message: Optional(Quoted("For all but passed; a skip's reason.")),

@@ -1,24 +1,35 @@
+import type { Channel, Environment } from '../../environments/environment.ts';
 import type { ChannelFormat } from '../../kinds/definition.ts';
-import type { Alert } from '../health/types.ts';
+import { ObjectOf, type Static, Text, type TSchema } from '../../manifest-schema/formats/parts.ts';
+import type { DeliveryOutcome, Message } from '../health/alert.ts';
 
-/** An alert without the store's own fields. */
-export type UnfiledAlert = Omit<Alert, 'id' | 'at' | 'delivery'>;
-
-/** Somewhere that takes alerts as JSON at a webhook. Sending, retries and the webhook's secrecy are the same for all. */
-export interface ChannelDefinition extends ChannelFormat {
-  load(): Promise<{
-    /** The body of the request. Users' text must stay text in it. */
-    format(alert: UnfiledAlert, statusUrl?: string): object;
-    /** What a refusal's body says, where that is safe to show. */
-    explain?(body: string): string | undefined;
-  }>;
+/** One attempt to send a message. */
+export interface Sending<Settings = Channel['settings']> {
+  channel: Omit<Channel, 'settings'> & { settings: Settings };
+  environment: Environment;
+  /** How long to wait for an answer. */
+  answerMs: number;
 }
 
-export const channels: ChannelDefinition[] = [
-  {
+export interface ChannelDefinition<Settings = Channel['settings']> extends ChannelFormat<Settings> {
+  /** `send` never throws, and what it gives holds no secret. Users' text must stay text in what it sends. */
+  load(): Promise<{ send(message: Message, sending: Sending<Settings>): Promise<DeliveryOutcome> }>;
+}
+
+const define = <Fields extends TSchema>(definition: ChannelDefinition<Static<Fields>> & { fields: Fields }) =>
+  definition as ChannelDefinition;
+
+export const channels = [
+  define({
+    type: 'slack',
     name: 'Slack',
-    field: 'slackWebhook',
-    description: 'The URL of a Slack incoming webhook.',
+    fields: ObjectOf({ url: Text('The URL of a Slack incoming webhook.') }),
+    read: ({ url }, check) => check.webhook('url', url),
     load: () => import('./slack.ts'),
-  },
+  }),
 ];
+
+export async function send(message: Message, sending: Sending): Promise<DeliveryOutcome> {
+  const definition = channels.find(({ type }) => type === sending.channel.type) as ChannelDefinition;
+  return (await definition.load()).send(message, sending);
+}

@@ -1,6 +1,8 @@
+import type { Message } from '../health/alert.ts';
 import { shortened } from '../health/fold.ts';
 import { plural, visible } from '../values/plain-text.ts';
-import type { UnfiledAlert } from './channels.ts';
+import type { Sending } from './channels.ts';
+import { post } from './post.ts';
 
 /** Slack's limit on the text of one section. */
 const longestText = 3000;
@@ -15,7 +17,7 @@ function inert(text: string, most: number): string {
   return escaped(shortened(line, room));
 }
 
-function headline({ type, failing, cause = '' }: UnfiledAlert): string {
+function headline({ type, failing, cause = '' }: Message): string {
   const count = `${plural(failing.length, 'test')} failing`;
   if (type === 'crashed') return `crashed 💥 ${inert(cause, 300)}`;
   if (type === 'went-stale') return `went stale ⚠️ ${inert(cause, 300)}`;
@@ -25,7 +27,7 @@ function headline({ type, failing, cause = '' }: UnfiledAlert): string {
 }
 
 /** The body of a request to an incoming webhook. Slack's markup is off, so users' text stays text. */
-export function format(alert: UnfiledAlert, statusUrl?: string) {
+export function format(alert: Message, statusUrl?: string) {
   const lines = [`${inert(alert.environment, 150)}: ${inert(alert.project, 150)} ${headline(alert)}`];
   const link = statusUrl ? [`Status page: ${inert(statusUrl, 1000)}`] : [];
   let room = longestText - [...lines, ...link, '… and 1000000 more', ''].join('\n').length;
@@ -45,4 +47,7 @@ export function format(alert: UnfiledAlert, statusUrl?: string) {
 }
 
 /** Slack explains in one word, such as no_service. */
-export const explain = (body: string) => /^[a-z_]{1,40}$/.exec(body)?.[0];
+const explain = (body: string) => /^[a-z_]{1,40}$/.exec(body)?.[0];
+
+export const send = (message: Message, sending: Sending<{ url: string }>) =>
+  post(sending.channel.settings.url, format(message, sending.environment.alerts.statusUrl), sending, explain);

@@ -25,7 +25,7 @@ export async function literalSecrets(description: EnvironmentFile, registry: Reg
   // Replace placeholders with a stand-in that keeps URLs valid. Any secret found after that was written literally.
   const standIn = '64999';
   const typeAt = ([, name]: PathSegments) => registry.targetTypes.get(description.targets?.[String(name)]?.type ?? '');
-  const webhooks = registry.channels.map(({ field }) => field);
+  const webhooks = ['slackWebhook', 'channels'];
   const hollow = mapStrings(description, (text, segments) => {
     if (segments[2] === 'envFile' || (segments[2] === 'tls' && !text.includes('-----BEGIN'))) return undefined;
     const scheme = `${typeAt(segments)?.schemes[0] ?? 'http'}://h`;

@@ -19,6 +19,7 @@ export function blankResult(test: Test): TestResult {
     evidence: [],
   };
   if (test.enabled === false) result.disabled = true;
+  if (test.tags?.length) result.tags = test.tags;
   if (test.required) result.required = true;
   return result;
 }

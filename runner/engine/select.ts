@@ -2,6 +2,7 @@ import { sha256 } from '../../manifest-schema/hash.ts';
 import { InvalidInput, type Problem } from '../../manifest-schema/problems.ts';
 import { didYouMean } from '../../manifest-schema/suggest.ts';
 import type { Results, Test } from '../../manifest-schema/types.ts';
+import { globMatches } from '../values/glob.ts';
 
 /** A test is selected when it matches one value of every list that is given. */
 export interface Selection {
@@ -40,19 +41,6 @@ export function selectTests(all: Test[], selection: Selection): { tests: Test[];
   if (problems.length > 0) throw new InvalidInput(problems);
   if (selection.filter) tests = tests.filter(selection.filter);
   return selection.shard ? shardOf(tests, selection.shard) : { tests };
-}
-
-/** Takes each piece between stars as early as it can, which never backtracks. */
-function globMatches(glob: string, key: string): boolean {
-  let from = 0;
-  return glob.split('*').every((piece, index, pieces) => {
-    const body = piece.replace(/[^\w?]/g, '\\$&').replaceAll('?', '.');
-    const pattern = new RegExp(`${index === 0 ? '^' : ''}${body}${index === pieces.length - 1 ? '$' : ''}`, 'g');
-    pattern.lastIndex = from;
-    const found = pattern.test(key);
-    from = pattern.lastIndex;
-    return found;
-  });
 }
 
 /** Assigns tests to shards in turn, sorted by kind and key, so that the order of files does not matter. */

@@ -17,8 +17,9 @@ interface ManifestOptions {
 
 export function foldManifest(state: HealthState, tests: ListedTest[], { at, byServer, prune }: ManifestOptions): void {
   const listed = new Map<string, TestState>();
-  for (const { enabled, declined, lacksBrowser, byFleet, asksAgent, ...names } of tests) {
+  for (const { enabled, declined, lacksBrowser, byFleet, asksAgent, tags, ...names } of tests) {
     const test: TestState = Object.assign(state.tests.get(names.key) ?? { recent: '' }, names);
+    if (byServer || !test.served) test.tags = tags;
     const wasSkippedByChoice = test.declined || (byServer && !test.served && test.skip?.source);
     // A command on another machine must not overwrite what the server has said that it can run.
     if (byServer) Object.assign(test, { served: true, declined, lacksBrowser, byFleet, asksAgent });
@@ -142,7 +143,7 @@ function addResult(test: TestState, result: TestResult, document: Results, arriv
   test.newest = latest;
   if (test.skip && test.skip.at <= at) test.skip = undefined;
   if (test.specHash === undefined)
-    Object.assign(test, { requirement: result.requirement, name: result.name, kind: result.kind });
+    Object.assign(test, { requirement: result.requirement, name: result.name, kind: result.kind, tags: result.tags });
 }
 
 /** Ignore a skip from a source that was never going to run the test, or it would hide that the right one has not. */

@@ -1,4 +1,4 @@
-import type { Environment } from '../../environments/environment.ts';
+import type { AlertPolicy, Environment } from '../../environments/environment.ts';
 import { findBrowser } from '../../kinds/browser/executable.ts';
 import { hashOf, manifestHash } from '../../manifest-schema/hash.ts';
 import { asksModel, opensPages } from '../../manifest-schema/tests.ts';
@@ -14,8 +14,8 @@ export interface ManifestSummary extends Scope {
   hash: string;
   requirements: Results['requirements'];
   tests: ListedTest[];
-  hasWebhook: boolean;
-  /** Why nobody will be alerted, though the environment has a webhook. */
+  alerts: AlertPolicy;
+  /** Why a channel that the environment has will hear nothing. */
   alertsOff?: string;
 }
 
@@ -38,6 +38,7 @@ export function summarizeManifest(manifest: Manifest, environment: Environment, 
       requirement: test.requirement,
       name: redactor.written(test.name),
       kind: test.kind,
+      tags: test.tags,
       specHash: hashOf(test),
       enabled,
       declined: (enabled && !byFleet && skip && !skip.unexpected && !test.required) || undefined,
@@ -53,9 +54,13 @@ export function summarizeManifest(manifest: Manifest, environment: Environment, 
       manifest,
       tests.map((test) => test.specHash),
     ),
-    hasWebhook: environment.alerts.webhooks !== undefined,
+    alerts: policyOf(environment),
     alertsOff: environment.alerts.off,
     requirements: Object.fromEntries(titles.map(([id, { title }]) => [id, { title: redactor.written(title) }])),
     tests,
   };
+}
+
+export function policyOf({ alerts: { channels, statusUrl: _, off: __, ...rules } }: Environment): AlertPolicy {
+  return { ...rules, channels: channels.map(({ type: _, settings: __, ...recipient }) => recipient) };
 }

@@ -13,6 +13,8 @@ export interface LatestResult
   runId: string;
   classification?: Classification;
   screenshots?: string[];
+  /** What went wrong in a few words, where `message` would not tell someone who has not read the test. */
+  gist?: string;
 }
 
 interface LatestSkip
@@ -25,6 +27,7 @@ interface LatestSkip
 /** What a manifest, with its environment, says of a test. */
 export interface ListedTest extends TestNames {
   specHash: string;
+  tags?: string[];
   enabled: boolean;
   /** The environment skips it by choice. */
   declined?: boolean;
@@ -58,6 +61,10 @@ export interface TestState extends Omit<ListedTest, 'specHash' | 'enabled'> {
   /** The first of the failures since that pass. */
   firstFailure?: RunReference & { at: number };
   recent: RecentVerdicts;
+  /** Set once it has failed `failAfter` times in a row, until it has passed `recoverAfter` times. */
+  down?: { since: string; revision?: string; lastPassRevision?: string };
+  /** It keeps failing, but never for long enough to be `down`. */
+  flapping?: boolean;
 }
 
 interface Crash {

@@ -1,5 +1,7 @@
 /** Plain data that the store and the API return. Times are ISO strings, and any text may come from users. */
+
 import type { Classification, Health, Results, TestResult, Trigger, Verdict } from '../../manifest-schema/types.ts';
+import type { Alert, Silence } from './alert.ts';
 
 /** Health is tracked separately for each scope. */
 export interface Scope {
@@ -30,7 +32,12 @@ export interface ProjectSummary extends Scope {
   latestRun?: RunSummary;
   activeRuns: ActiveRun[];
   undeliveredAlerts: number;
-  /** Why nobody will be alerted, though the environment has a webhook. */
+  /** The channels that those alerts wait for, each with its last answer. */
+  undelivered: { channel: string; count: number; error?: string }[];
+  silences: Silence[];
+  /** When the maintenance that is going on ends. */
+  maintenanceUntil?: string;
+  /** Why a channel that the environment has will hear nothing. */
   alertsOff?: string;
   watchdog?: { everyMs: number; nextRunAt?: string };
   /** Changes whenever the tests, runs or alerts of its `ProjectStatus` do. */
@@ -124,27 +131,6 @@ export interface ActiveRun extends Scope {
   withFleet?: number;
   /** The number of workers for its environment. Set only for a fleet run that is fetched by its id. */
   workers?: number;
-}
-
-export type AlertType = 'went-red' | 'went-green' | 'failing-set-changed' | 'crashed' | 'went-stale';
-
-export interface Alert extends Scope {
-  id: number;
-  type: AlertType;
-  /** Keys, sorted. */
-  failing: string[];
-  at: string;
-  /** Of the first 20 failing tests. */
-  reasons: { key: string; requirement: string; message: string }[];
-  /** Why it crashed or went stale, and which failing tests were retired instead of fixed. */
-  cause?: string;
-  /** With `went-stale`, the first 20. */
-  unchecked?: HealthReport['unchecked'];
-  /**
-   * `none`: no webhook was known. `pending` and `refused` are undelivered. `superseded`: the channel missed it, and has
-   * since been told the present state.
-   */
-  delivery: { state: 'none' | 'pending' | 'delivered' | 'refused' | 'superseded'; attempts: number; error?: string };
 }
 
 export interface HealthReport extends Scope {

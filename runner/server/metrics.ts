@@ -34,10 +34,10 @@ const gauges: [name: string, help: string, samples: (project: ProjectSummary) =>
     ({ latestRun: run }) => (run ? [[(Date.parse(run.finishedAt) - Date.parse(run.startedAt)) / 1000]] : []),
   ],
   ['active_runs', 'Runs that are queued or going on.', ({ activeRuns }) => [[activeRuns.length]]],
-  ['undelivered_alerts', 'Alerts that Slack has not taken.', ({ undeliveredAlerts }) => [[undeliveredAlerts]]],
+  ['undelivered_alerts', 'Alerts that a channel has not taken.', ({ undeliveredAlerts }) => [[undeliveredAlerts]]],
   [
     'alerts_off',
-    "1 if nobody will be alerted, as the webhook's variable is unset.",
+    '1 if a channel will hear nothing, as its variable is unset.',
     ({ alertsOff }) => [[alertsOff !== undefined]],
   ],
   [

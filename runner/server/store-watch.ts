@@ -1,6 +1,9 @@
-/** Detects store outages. Alerts normally go through the store, so this one is posted to Slack directly. */
+/** Detects store outages. Alerts normally go through the store, so this one is sent to the channels directly. */
 
-import { send } from '../alerts/deliver.ts';
+import type { Channel } from '../../environments/environment.ts';
+import { maintenanceAt } from '../../environments/maintenance.ts';
+import { send } from '../alerts/channels.ts';
+import type { Message } from '../health/alert.ts';
 import { nothingAnnounced } from '../health/transitions.ts';
 import { RunConflict } from '../store/recording.ts';
 import { changeScope } from '../store/scopes.ts';
@@ -15,10 +18,17 @@ const outageMs = 5000;
 const answerMs = 35_000;
 const resendMs = 15_000;
 
+interface Attempt {
+  at: number;
+  isDelivered?: boolean;
+  sending?: Promise<void>;
+}
+
 export class StoreWatch {
   /** Keyed by the heartbeat or the project being recorded: a full disk may accept small writes and fail large ones. */
   readonly #failures = new Map<ServedProject | 'check-in', { since: number; cause: string }>();
-  readonly #sent = new Map<ServedProject, { isDelivered: boolean; at: number }>();
+  /** The attempts to tell of the present outage, by channel id. */
+  readonly #sent = new Map<ServedProject, Map<string, Attempt>>();
   #checkingSince?: number;
 
   constructor(readonly settings: ServerSettings) {}
@@ -52,42 +62,58 @@ export class StoreWatch {
     }
   }
 
-  /** Notifies each project's channel of an outage, once. After recovery, the project's state is announced again. */
+  /** Tells each channel of an outage, once. After recovery, the project's state is announced again. */
   async announce(): Promise<void> {
     const failure = this.#oldest();
     if (failure) {
-      if (performance.now() - failure.since >= outageMs)
-        await Promise.all(this.settings.projects.map((served) => this.#notify(served, failure.cause)));
+      if (performance.now() - failure.since < outageMs) return;
+      for (const served of this.settings.projects) {
+        const { channels, maintenance } = served.snapshot.environment.alerts;
+        if (!maintenanceAt(maintenance, Date.now()).until)
+          for (const channel of channels) this.#notify(served, channel, failure);
+      }
       return;
     }
-    for (const [served, { isDelivered, at }] of this.#sent) {
-      if (isDelivered) await this.#announceAgain(served, at);
+    for (const [served, attempts] of this.#sent) {
+      await Promise.all(Array.from(attempts.values(), ({ sending }) => sending));
+      const told = [...attempts].filter(([, { isDelivered }]) => isDelivered);
+      if (told.length > 0) await this.#announceAgain(served, told);
       this.#sent.delete(served);
     }
   }
 
-  /** Makes the store announce the current state again, unless it has raised an alert since the outage message. */
-  #announceAgain(served: ServedProject, sentAt: number): Promise<void> {
+  /** Has the store end the outage for those who were told of it, and repeat the state unless it has raised an alert since. */
+  #announceAgain(served: ServedProject, told: [string, Attempt][]): Promise<void> {
     return this.settings.store.database.write((queries) =>
       changeScope(queries, served, async ({ state, now }) => {
+        const sentAt = now - (performance.now() - Math.min(...told.map(([, { at }]) => at)));
         const alerts = queries.selectFrom('verdict_alerts').select('id').where('scope', '=', scopeId(served));
-        const later = await alerts.where('at', '>', now - (performance.now() - sentAt)).executeTakeFirst();
-        if (!later) state.announced = nothingAnnounced;
+        const later = await alerts.where('at', '>', sentAt).executeTakeFirst();
+        const afterOutage = (was = nothingAnnounced) => ({ ...was, stale: true, health: later ? was.health : 'none' });
+        if (!later) state.announced = afterOutage(state.announced);
+        for (const [id] of told) state.heard.set(id, afterOutage(state.heard.get(id)));
       }),
     );
   }
 
-  async #notify(served: ServedProject, cause: string): Promise<void> {
-    const { environment } = served.snapshot;
-    const sent = this.#sent.get(served);
-    if (!environment.alerts.webhooks || (sent && (sent.isDelivered || performance.now() < sent.at + resendMs))) return;
-    const alert = {
-      ...{ project: served.project, environment: served.environment, failing: [], reasons: [] },
-      type: 'went-stale' as const,
+  #notify(served: ServedProject, channel: Channel, { since, cause }: { since: number; cause: string }): void {
+    const attempts = this.#sent.get(served) ?? new Map<string, Attempt>();
+    const last = attempts.get(channel.id);
+    if (last && (last.isDelivered || performance.now() < last.at + resendMs)) return;
+    const began = Math.round(performance.timeOrigin + since);
+    const message: Message = {
+      // The store gives the other ids, and is far from this one.
+      ...{ id: began, at: new Date(began).toISOString(), project: served.project, environment: served.environment },
+      ...{ type: 'went-stale', failing: [], reasons: [] },
       cause: `the store has failed, so nothing is recorded and no alert is filed: ${cause}`,
     };
-    const { state } = await send(alert, environment, 10_000);
-    this.#sent.set(served, { isDelivered: state === 'delivered', at: performance.now() });
+    const attempt: Attempt = { at: performance.now() };
+    attempt.sending = send(message, { channel, environment: served.snapshot.environment, answerMs: 10_000 }).then(
+      ({ state }) => {
+        attempt.isDelivered = state === 'delivered';
+      },
+    );
+    this.#sent.set(served, attempts.set(channel.id, attempt));
   }
 
   #oldest(): { since: number; cause: string } | undefined {

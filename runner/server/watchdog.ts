@@ -99,7 +99,8 @@ export class Watchdog {
     const now = await storeNow(database.read);
     const heads = new Map((await readHeads(database.read)).map((head) => [scopeId(head), head]));
     for (const head of heads.values())
-      if (isOutdated(head, now)) await database.write((queries) => changeScope(queries, head, () => {}));
+      if (isOutdated(head, now) || now >= (head.alertsDueAt ?? Infinity))
+        await database.write((queries) => changeScope(queries, head, () => {}));
     for (const [id, served] of this.#byId) {
       const { inForce } = heads.get(id) ?? {};
       const { manifest, holder } = served.held;

@@ -5,7 +5,7 @@ import { forgetTests } from '../health/fold.ts';
 import { scopeText } from '../health/scope.ts';
 import type { Scope } from '../health/types.ts';
 import { recordLapsed } from './active-runs.ts';
-import { supersede } from './outbox.ts';
+import { superseding } from './outbox.ts';
 import { changeScope, readScope } from './scopes.ts';
 import { type Queries, scopeId } from './tables.ts';
 
@@ -18,7 +18,7 @@ export async function forget(queries: Queries, scope: Scope, keys?: string[]): P
   if (unknown !== undefined)
     throw new InvalidInput(`${scopeText(scope)} has no test "${unknown}"${didYouMean(unknown, tests.keys())}`);
   if (keys) return changeScope(queries, scope, ({ state }) => forgetTests(state, keys));
-  await supersede(queries, scope);
+  await superseding(queries, scope).execute();
   await queries.deleteFrom('verdict_schedule').where('scope', '=', scopeId(scope)).execute();
   await queries.deleteFrom('verdict_scopes').where('id', '=', scopeId(scope)).execute();
 }

@@ -1,6 +1,6 @@
 import { sql } from 'kysely';
 import type { Database, Queries } from './tables.ts';
-import { upgradeScopes } from './upgrade-scopes.ts';
+import { upgradeChannels, upgradeScopes } from './upgrade-scopes.ts';
 
 const dialects = {
   sqlite: {
@@ -51,6 +51,18 @@ const migrations: ((dialect: (typeof dialects)['sqlite']) => (string | ((queries
     'create table verdict_servers (id text primary key, seen_at double precision not null)',
     'create table verdict_ended_sessions (id text primary key, ends_at double precision not null)',
     upgradeScopes,
+  ],
+  () => [
+    `create table verdict_deliveries (alert integer not null, scope text not null, channel text not null,
+       name text not null, state text not null, attempts integer not null, error text,
+       held_until double precision not null, primary key (alert, channel))`,
+    'create index verdict_deliveries_in_state on verdict_deliveries (state, scope, channel, alert)',
+    `insert into verdict_deliveries select id, scope, 'slack', 'Slack', state, attempts, error, held_until
+       from verdict_alerts where state != 'none'`,
+    'drop index verdict_alerts_in_state',
+    ...['state', 'attempts', 'error', 'held_until'].map((column) => `alter table verdict_alerts drop column ${column}`),
+    'alter table verdict_alerts add column beside integer',
+    upgradeChannels,
   ],
 ];
 

@@ -1,9 +1,12 @@
 /** Reads projects' current state. The stored state may be out of date: passes expire, and runs die unrecorded. */
+import { maintenanceAt } from '../../environments/maintenance.ts';
+import { silencesAt } from '../health/audience.ts';
 import { foldRun } from '../health/fold.ts';
 import { healthReport, testStatuses } from '../health/summary.ts';
 import type { HealthReport, ProjectStatus, ProjectSummary, Scope } from '../health/types.ts';
 import { groupBy } from '../values/grouping.ts';
 import { type LapsedRun, lapsedRuns } from './active-runs.ts';
+import { defaultPolicy } from './file-alerts.ts';
 import { type Head, isOutdated, readHeads, readScope, type ScopeState, updateHead } from './scopes.ts';
 import type { Store } from './store.ts';
 import { type Queries, scopeId, storeNow } from './tables.ts';
@@ -36,7 +39,7 @@ export async function readProjects(store: Store): Promise<ProjectSummary[]> {
   const now = await storeNow(read);
   const lapsed = await lapsedRuns(read, now);
   const lapsedOf = groupBy(lapsed, ({ document }) => scopeId(document));
-  const summarize = await summarizer(store, lapsed);
+  const summarize = await summarizer(store, lapsed, now);
   const heads = new Map((await readHeads(read)).map((head): [string, Scope] => [scopeId(head), head]));
   // A project's very first run may have died.
   for (const { document } of lapsed) if (!heads.has(scopeId(document))) heads.set(scopeId(document), document);
@@ -54,11 +57,14 @@ export async function readStatus(store: Store, scope: Scope): Promise<ProjectSta
   const tests = testStatuses(state, now);
   const ids = new Set([...state.titles.keys(), ...tests.map((test) => test.requirement)]);
   return {
-    ...(await summarizer(store, lapsed))(state.head),
+    ...(await summarizer(store, lapsed, now))(state.head),
     requirements: [...ids].map((id) => ({ id, title: state.titles.get(id) ?? '' })),
     tests,
     runs: await store.runs({ scope, limit: historyShown }),
-    alerts: await store.alerts({ scope, limit: historyShown }),
+    alerts: (await store.alerts({ scope, limit: historyShown })).map((alert) => ({
+      ...alert,
+      reasons: alert.reasons.slice(0, historyShown),
+    })),
   };
 }
 
@@ -66,11 +72,12 @@ export function summaryOfHead(head: Head): ProjectSummary {
   const { project, environment, health, stale, silent, since, crashes, counts, latestRun, version, alertsOff } = head;
   return {
     ...{ project, environment, health, crashed: crashes.length > 0, stale, silent },
-    ...{ since, crashes, counts, latestRun, version, alertsOff, activeRuns: [], undeliveredAlerts: 0 },
+    ...{ since, crashes, counts, latestRun, version, alertsOff, activeRuns: [] },
+    ...{ undeliveredAlerts: 0, undelivered: [], silences: [] },
   };
 }
 
-async function summarizer(store: Store, lapsed: LapsedRun[]): Promise<(head: Head) => ProjectSummary> {
+async function summarizer(store: Store, lapsed: LapsedRun[], now: number): Promise<(head: Head) => ProjectSummary> {
   const isAlive = ({ runId }: { runId: string }) => !lapsed.some(({ document }) => document.runId === runId);
   const active = groupBy((await store.activeRuns.list()).filter(isAlive), scopeId);
   const nextRuns = await store.schedule.nextRuns();
@@ -78,11 +85,19 @@ async function summarizer(store: Store, lapsed: LapsedRun[]): Promise<(head: Hea
   return (head) => {
     const id = scopeId(head);
     const next = nextRuns.get(id);
-    const { everyMs } = head;
+    const { everyMs, policy = defaultPolicy } = head;
+    const undelivered = policy.channels.flatMap(({ id: channelId, name }) => {
+      const backlog = backlogs.get(id)?.find(({ channel }) => channel === channelId);
+      return backlog ? { channel: name, count: backlog.count, error: backlog.error } : [];
+    });
+    const { until } = maintenanceAt(policy.maintenance, now);
     return {
       ...summaryOfHead(head),
       activeRuns: active.get(id) ?? [],
-      undeliveredAlerts: (head.hasWebhook && backlogs.get(id)) || 0,
+      undeliveredAlerts: undelivered.reduce((sum, { count }) => sum + count, 0),
+      undelivered,
+      silences: silencesAt(head.silences, now),
+      maintenanceUntil: until ? new Date(until).toISOString() : undefined,
       watchdog: everyMs ? { everyMs, nextRunAt: next ? new Date(next).toISOString() : undefined } : undefined,
     };
   };

@@ -1,4 +1,5 @@
 /** Records a run with its evidence, health update and alerts, in one transaction. */
+import type { AlertPolicy } from '../../environments/environment.ts';
 import { InvalidInput } from '../../manifest-schema/problems.ts';
 import type { Results, TestResult } from '../../manifest-schema/types.ts';
 import { type Arrival, foldManifest, foldRun, type Ignored, storeTime } from '../health/fold.ts';
@@ -15,7 +16,7 @@ import {
   readDocument,
   runSummary,
 } from './runs.ts';
-import { addTitles, changeScope, type ScopeChange, type ScopeState } from './scopes.ts';
+import { addTitles, applyPolicy, changeScope, type ScopeChange, type ScopeState } from './scopes.ts';
 import { type Holder, heldBy, isSuperseded } from './servers.ts';
 import type { Queries } from './tables.ts';
 
@@ -30,8 +31,8 @@ export interface HeldManifest {
 export interface RecordOptions extends Partial<HeldManifest> {
   /** Defaults to `server` with a holder, `command` with only a manifest, and otherwise `import`. */
   source?: ResultSource;
-  /** For an import: this process can send its alerts. */
-  hasWebhook?: boolean;
+  /** For an import, that of the environment that it was given. */
+  policy?: AlertPolicy;
   evidence?: EvidenceSource;
 }
 
@@ -50,7 +51,7 @@ export interface Recorded {
 export class RunConflict extends InvalidInput {}
 
 export async function recordIn(queries: Queries, given: Results, options: RecordOptions): Promise<Recorded> {
-  const { evidence } = options;
+  const { evidence, policy } = options;
   const known = await findRun(queries, given.runId);
   if (known) {
     const document = await readDocument(queries, given.runId);
@@ -62,6 +63,7 @@ export async function recordIn(queries: Queries, given: Results, options: Record
       return recordIn(queries, { ...given, runId: `${given.runId}@${given.environment}` }, options);
     if (!document || !isSameRun(document, given))
       throw new RunConflict(`the store already holds the run "${given.runId}", with other content`);
+    if (policy) await changeScope(queries, given, ({ state }) => applyPolicy(state, policy));
     return { document, isNew: false, missingEvidence: await attachEvidence(queries, known.seq, document, evidence) };
   }
   const { document, ignored, summary, at } = await changeScope(queries, given, async (change) => {
@@ -83,7 +85,7 @@ export async function foldIn(queries: Queries, change: ScopeChange, given: Resul
   const arrival: Arrival = { source, receivedAt: now, skewMs: source === 'import' ? undefined : skewOf(now) };
   if (manifest) await applyManifest(queries, change, { ...options, manifest }, storeTime(given.startedAt, arrival));
   if (source === 'import') addTitles(state, given.requirements, false);
-  if (options.hasWebhook) state.head.hasWebhook = true;
+  if (options.policy) applyPolicy(state, options.policy);
   const diagnosed = (result: TestResult): TestResult => {
     const { failure, finishedAt, interrupted, key } = result;
     if (!failure || interrupted) return result;
@@ -135,6 +137,6 @@ export async function applyManifest(
   } else addTitles(state, manifest.requirements, true);
   // On a served project the server sends the alerts, so a command must not overwrite this.
   if (holder || !state.isServed) head.alertsOff = manifest.alertsOff;
-  if (holder || manifest.hasWebhook) head.hasWebhook = manifest.hasWebhook;
+  applyPolicy(state, manifest.alerts, holder !== undefined);
   return true;
 }

@@ -1,4 +1,5 @@
 import type { Scope } from '../health/types.ts';
+import { undelivered } from './outbox.ts';
 import { readScope } from './scopes.ts';
 import { type Queries, runKey, scopeId } from './tables.ts';
 
@@ -7,13 +8,7 @@ const runsAtOnce = 100;
 /** Deletes a batch of a scope's runs before a time, except those that health refers to. True if more are left. */
 export async function deleteBefore(queries: Queries, scope: Scope, time: number): Promise<boolean> {
   const id = scopeId(scope);
-  const lastDelivered = queries
-    .selectFrom('verdict_alerts')
-    .select(({ fn }) => fn.max('id').as('id'))
-    .where('scope', '=', id)
-    .where('state', '=', 'delivered')
-    .where('at', '<', time);
-  await queries.deleteFrom('verdict_alerts').where('scope', '=', id).where('id', '<=', lastDelivered).execute();
+  await deleteAlerts(queries, id, time);
   const old = await queries
     .selectFrom('verdict_runs')
     .select(['seq', 'id'])
@@ -52,4 +47,26 @@ export async function deleteBefore(queries: Queries, scope: Scope, time: number)
   await queries.deleteFrom('verdict_results').where('run', 'in', runs).execute();
   await queries.deleteFrom('verdict_runs').where('seq', 'in', runs).execute();
   return expired.length > runs.length;
+}
+
+/** Deletes the alerts up to the last that was delivered before a time, except those that a channel still waits for. */
+async function deleteAlerts(queries: Queries, scope: string, time: number): Promise<void> {
+  const last = await queries
+    .selectFrom('verdict_alerts')
+    .innerJoin('verdict_deliveries', 'alert', 'id')
+    .select(({ fn }) => fn.max('id').as('id'))
+    .where('verdict_alerts.scope', '=', scope)
+    .where('state', '=', 'delivered')
+    .where('at', '<', time)
+    .executeTakeFirst();
+  if (!last?.id) return;
+  const awaited = undelivered(queries).select('alert').where('scope', '=', scope);
+  const deleted = queries.deleteFrom('verdict_alerts').where('scope', '=', scope).where('id', '<=', last.id);
+  await deleted.where('id', 'not in', awaited).execute();
+  await queries
+    .deleteFrom('verdict_deliveries')
+    .where('scope', '=', scope)
+    .where('alert', '<=', last.id)
+    .where('alert', 'not in', queries.selectFrom('verdict_alerts').select('id').where('scope', '=', scope))
+    .execute();
 }

@@ -1,8 +1,11 @@
+import type { AlertPolicy } from '../../environments/environment.ts';
 import type { Results } from '../../manifest-schema/types.ts';
+import type { Silence } from '../health/alert.ts';
 import { emptyState, type HealthState, type TestState } from '../health/state.ts';
 import { type HealthSummary, stateWord, summaryOf } from '../health/summary.ts';
-import { type AlertContent, type Announced, nothingAnnounced, transitions } from '../health/transitions.ts';
+import { type Announced, nothingAnnounced } from '../health/transitions.ts';
 import type { ProjectSummary, Scope } from '../health/types.ts';
+import { fileAlerts } from './file-alerts.ts';
 import type { ManifestInForce } from './servers.ts';
 import { type Queries, scopeId, storeNow } from './tables.ts';
 
@@ -13,7 +16,11 @@ export interface Head extends Scope, Pick<ProjectSummary, Stored> {
   /** After this time the head must be recomputed. Absent if it never expires. */
   validUntil?: number;
   latestAt?: number;
-  hasWebhook?: boolean;
+  /** `byServer` if it is a server's. */
+  policy?: AlertPolicy & { byServer?: boolean };
+  silences?: Silence[];
+  /** When time alone may next owe an alert: a reminder, or the end of a silence or of maintenance. */
+  alertsDueAt?: number;
   everyMs?: number;
   inForce?: ManifestInForce;
 }
@@ -21,7 +28,9 @@ export interface Head extends Scope, Pick<ProjectSummary, Stored> {
 export interface ScopeState extends HealthState {
   head: Head;
   titles: Map<string, string>;
+  /** What the feed has said, and what each channel has been told, by its id. */
   announced: Announced;
+  heard: Map<string, Announced>;
 }
 
 export interface ScopeChange {
@@ -48,7 +57,7 @@ export function emptyScope({ project, environment }: Scope): ScopeState {
   const state = emptyState();
   const { health, stale, silent, counts, crashes } = summaryOf(state, 0);
   const head = { project, environment, version: 0, health, stale, silent, counts, crashes };
-  return { ...state, head, titles: new Map(), announced: nothingAnnounced };
+  return { ...state, head, titles: new Map(), announced: nothingAnnounced, heard: new Map() };
 }
 
 export async function readScope(queries: Queries, scope: Scope): Promise<ScopeState> {
@@ -57,7 +66,7 @@ export async function readScope(queries: Queries, scope: Scope): Promise<ScopeSt
   if (!row) return emptyScope(scope);
   const body = JSON.parse(row.tests);
   const tests = new Map<string, TestState>(body.tests.map((test: TestState) => [test.key, test]));
-  return { ...body, head: JSON.parse(row.head), tests, titles: new Map(body.titles) };
+  return { ...body, head: JSON.parse(row.head), tests, titles: new Map(body.titles), heard: new Map(body.heard) };
 }
 
 export function updateHead({ state, now, happenedAt }: ScopeChange): HealthSummary {
@@ -83,17 +92,11 @@ export async function changeScope<T>(
 ): Promise<T> {
   const change: ScopeChange = { state: await readScope(queries, scope), now: await storeNow(queries) };
   const outcome = await work(change);
-  const { state, now, isProvisional } = change;
-  const summary = updateHead(change);
-  // Defer a stale alert while a run is open, since that run may yet cover the unchecked tests.
-  const defersStale = summary.stale && (isProvisional ?? (await hasOpenRun(queries, scope)));
-  const { alerts, announced } = transitions(state.announced, state, summary, now, defersStale);
-  const isHeld = isProvisional && !alerts.some(({ type }) => type === 'went-red' || type === 'crashed');
-  if (!isHeld) state.announced = announced;
-  const { head, tests, titles, ...rest } = state;
+  await fileAlerts(queries, change, updateHead(change));
+  const { head, tests, titles, heard, ...rest } = change.state;
   const row = {
     head: JSON.stringify({ ...head, version: head.version + 1 }),
-    tests: JSON.stringify({ ...rest, tests: [...tests.values()], titles: [...titles] }),
+    tests: JSON.stringify({ ...rest, tests: [...tests.values()], titles: [...titles], heard: [...heard] }),
   };
   const id = scopeId(scope);
   if (head.version === 0)
@@ -102,27 +105,18 @@ export async function changeScope<T>(
       .values({ id, ...row })
       .execute();
   else await queries.updateTable('verdict_scopes').set(row).where('id', '=', id).execute();
-  for (const item of isHeld ? [] : alerts) await fileAlert(queries, head, item, now);
   return outcome;
-}
-
-async function hasOpenRun(queries: Queries, scope: Scope): Promise<boolean> {
-  const open = queries
-    .selectFrom('verdict_open_runs')
-    .innerJoin('verdict_runs', 'verdict_runs.seq', 'verdict_open_runs.seq');
-  return (await open.select('scope').where('scope', '=', scopeId(scope)).executeTakeFirst()) !== undefined;
-}
-
-function fileAlert(queries: Queries, head: Head, { type, failing, ...details }: AlertContent, at: number) {
-  const { project, environment, hasWebhook } = head;
-  const body = JSON.stringify({ type, project, environment, failing, at: new Date(at).toISOString(), ...details });
-  return queries
-    .insertInto('verdict_alerts')
-    .values({ scope: scopeId(head), at, body, state: hasWebhook ? 'pending' : 'none', attempts: 0, held_until: 0 })
-    .execute();
 }
 
 export function addTitles({ titles }: ScopeState, requirements: Results['requirements'], replace: boolean): void {
   for (const [id, { title }] of Object.entries(requirements ?? {}))
     if (replace || !titles.has(id)) titles.set(id, title);
+}
+
+/** A server's channels are never replaced by a command's. Nor are any by those of a machine that has none. */
+export function applyPolicy({ head }: ScopeState, policy: AlertPolicy, byServer = false): void {
+  const { channels = [], byServer: isServers } = head.policy ?? {};
+  const mayReplace =
+    policy.channels.length > 0 ? !(isServers && channels.length > 0) : !isServers && channels.length === 0;
+  if (byServer || mayReplace) head.policy = { ...policy, byServer };
 }

@@ -4,11 +4,13 @@ import { Secrets } from '../../environments/secrets.ts';
 import { InvalidInput } from '../../manifest-schema/problems.ts';
 import type { Results, TestResult } from '../../manifest-schema/types.ts';
 import { messageOf } from '../errors/target-error.ts';
-import type { Alert, HealthReport, ProjectStatus, ProjectSummary, RunSummary, Scope } from '../health/types.ts';
+import type { Alert } from '../health/alert.ts';
+import type { HealthReport, ProjectStatus, ProjectSummary, RunSummary, Scope } from '../health/types.ts';
 import { ActiveRuns, recordLapsed } from './active-runs.ts';
+import { readFeed } from './feed.ts';
 import { checkStoreLocation, isPostgres, storeName, storeSecrets } from './location.ts';
 import { migrate } from './migrations.ts';
-import { alertOf, Outbox } from './outbox.ts';
+import { Outbox } from './outbox.ts';
 import { readHealth, readProjects, readStatus } from './projects.ts';
 import { type Recorded, type RecordOptions, recordIn } from './recording.ts';
 import { deleteBefore } from './retention.ts';
@@ -115,12 +117,8 @@ export class Store {
     return rows.map((row) => JSON.parse(row.summary as string));
   }
 
-  /** Oldest first. With a limit, the newest so many. */
-  async alerts({ scope, limit }: { scope?: Scope; limit?: number } = {}): Promise<Alert[]> {
-    let query = this.database.read.selectFrom('verdict_alerts').selectAll();
-    if (scope) query = query.where('scope', '=', scopeId(scope));
-    if (limit !== undefined) query = query.limit(limit);
-    return (await query.orderBy('id', 'desc').execute()).reverse().map(alertOf);
+  alerts(which: Parameters<typeof readFeed>[1] = {}): Promise<Alert[]> {
+    return readFeed(this.database.read, which);
   }
 
   document(runId: string): Promise<Results | undefined> {

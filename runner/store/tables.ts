@@ -5,7 +5,8 @@
 import type { Generated, Kysely } from 'kysely';
 import { sha256 } from '../../manifest-schema/hash.ts';
 import type { Trigger } from '../../manifest-schema/types.ts';
-import type { Alert, Scope } from '../health/types.ts';
+import type { Delivery } from '../health/alert.ts';
+import type { Scope } from '../health/types.ts';
 
 /** Times are in milliseconds since 1970. */
 export interface Tables {
@@ -17,15 +18,17 @@ export interface Tables {
   verdict_results: { run: number; position: number; key: string; body: string };
   verdict_evidence: { sha256: string; bytes: Uint8Array };
   verdict_run_evidence: { run: number; sha256: string };
-  verdict_alerts: {
-    id: Generated<number>;
+  /** One that is only for some channels is not in the feed. `beside` is then the feed's newest, which shows its delivery. */
+  verdict_alerts: { id: Generated<number>; scope: string; at: number; body: string; beside: number | null };
+  verdict_deliveries: {
+    alert: number;
     scope: string;
-    at: number;
-    body: string;
-    state: Alert['delivery']['state'];
+    channel: string;
+    name: string;
+    state: Delivery['state'];
     attempts: number;
     error: string | null;
-    /** Until then it is being sent, or Slack has asked for a pause. */
+    /** Until then it is being sent, or the channel has asked for a pause. */
     held_until: number;
   };
   /** `terms` holds `LeaseTerms` as JSON, and is written only once. */

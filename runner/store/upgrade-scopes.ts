@@ -1,4 +1,6 @@
 /** Migrates version 1 health state, so that the upgrade raises no alert and makes no test unchecked. */
+import { sql } from 'kysely';
+import { defaultPolicy } from './file-alerts.ts';
 import { type Queries, storeNow } from './tables.ts';
 
 interface OldResult {
@@ -66,12 +68,7 @@ export async function upgradeScopes(queries: Queries): Promise<void> {
       .where('id', '=', id)
       .execute();
     if (!head.hasWebhook)
-      await queries
-        .updateTable('verdict_alerts')
-        .set({ state: 'none' })
-        .where('scope', '=', id)
-        .where('state', '=', 'pending')
-        .execute();
+      await sql`update verdict_alerts set state = 'none' where scope = ${id} and state = 'pending'`.execute(queries);
   }
 }
 
@@ -93,4 +90,21 @@ function upgradeTest({ newest, standby: _, awaited, ...test }: OldTest, isServed
     newest: { ...latest, specHash },
     lastPass: { at, runId, finishedAt, specHash: result.specHash },
   };
+}
+
+/** The one webhook that a scope could have becomes the channel of `slackWebhook`, which has heard what the feed has said. */
+export async function upgradeChannels(queries: Queries): Promise<void> {
+  for (const { id } of await queries.selectFrom('verdict_scopes').select('id').execute()) {
+    const row = await queries.selectFrom('verdict_scopes').selectAll().where('id', '=', id).executeTakeFirstOrThrow();
+    const { hasWebhook, ...head } = JSON.parse(row.head);
+    if (!hasWebhook) continue;
+    const body = JSON.parse(row.tests);
+    const policy = { ...defaultPolicy, channels: [{ id: 'slack', name: 'Slack' }], byServer: body.isServed };
+    const tests = JSON.stringify({ ...body, heard: [['slack', body.announced]] });
+    await queries
+      .updateTable('verdict_scopes')
+      .set({ head: JSON.stringify({ ...head, policy }), tests })
+      .where('id', '=', id)
+      .execute();
+  }
 }

@@ -8,3 +8,8 @@ export function groupBy<T>(items: Iterable<T>, keyOf: (item: T) => string): Map<
   }
   return groups;
 }
+
+export function without<T>(items: T[], unwanted: T[] = []): T[] {
+  const set = new Set(unwanted);
+  return items.filter((item) => !set.has(item));
+}

@@ -1,6 +1,8 @@
 /** Results documents made by hand. Nothing here depends on vitest. */
+
 import { randomUUID } from 'node:crypto';
 import { summarize } from '../../manifest-schema/summary.ts';
+import { defaultPolicy } from '../../runner/store/file-alerts.ts';
 
 const epoch = Date.parse('2024-01-01T00:00:00Z');
 
@@ -28,7 +30,7 @@ export const cutShort = { verdict: 'error', interrupted: true };
 export const manifestOf = (tests) => ({
   ...scope,
   hash: JSON.stringify(tests),
-  hasWebhook: false,
+  alerts: defaultPolicy,
   requirements: { R: { title: 'A requirement' } },
   tests: Object.entries(tests).map(([key, given]) => ({
     ...{ key, requirement: 'R', name: key, kind: 'http' },

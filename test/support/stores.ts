@@ -1,5 +1,6 @@
 import { join } from 'node:path';
-import { afterAll, afterEach } from 'vitest';
+import { sql } from 'kysely';
+import { afterAll, afterEach, onTestFinished, vi } from 'vitest';
 import { openStore } from '../../runner/store/store.ts';
 import { createDatabase } from './postgres.ts';
 import { eventually } from './servers.ts';
@@ -43,4 +44,17 @@ export async function startServer(cwd, args = [], env = {}) {
   const post = async (path, body) => (await ask(path, { method: 'POST', body: body && JSON.stringify(body) })).json();
   const finished = (runId) => eventually(() => get(`/api/runs/${runId}`).then((run) => run.results && run));
   return { ...server, url, ask, get, post, finished, run: async () => finished((await post('/api/runs')).runId) };
+}
+
+/** Stops a store's clock and this process's, and gives a function that sets both. */
+export async function clockOf({ database }) {
+  onTestFinished(() => vi.useRealTimers());
+  const type = database.engine === 'postgres' ? '::float8' : '';
+  return async (time) => {
+    vi.setSystemTime(time);
+    await database.write(async (queries) => {
+      await sql`drop view verdict_clock`.execute(queries);
+      await sql.raw(`create view verdict_clock as select ${Number(time)}${type} as now`).execute(queries);
+    });
+  };
 }

@@ -5,6 +5,7 @@ import { loadResults } from '../../../manifest-schema/results.ts';
 import { countsText } from '../../../manifest-schema/summary.ts';
 import type { Results } from '../../../manifest-schema/types.ts';
 import type { Ignored } from '../../health/fold.ts';
+import { policyOf } from '../../health/manifest-summary.ts';
 import { scopeText } from '../../health/scope.ts';
 import { Cancellation } from '../../process/cancellation.ts';
 import { afterRecording } from '../../recording/record.ts';
@@ -44,7 +45,7 @@ export function define(command: Command): void {
     .addOption(storeOption())
     .addOption(serverOption().conflicts(['env', 'keep']))
     .option('--environment <name>', 'file them under this name')
-    .option('--env <file>', "an environment description, whose webhook gets that environment's alerts")
+    .option('--env <file>', "an environment description, whose channels get that environment's alerts")
     .addOption(keepOption())
     .action(async (files: string[], flags: ImportFlags) => {
       if (flags.server !== undefined && command.getOptionValueSource('store') === 'cli')
@@ -92,9 +93,9 @@ async function toStore(runs: SavedRun[], flags: ImportFlags): Promise<void> {
       const recorded = new Map<SavedRun, Recorded>();
       for (const run of runs) {
         const { document, evidence, file } = run;
-        const hasWebhook = description?.name === document.environment && Boolean(description.alerts.webhooks);
+        const policy = description?.name === document.environment ? policyOf(description) : undefined;
         await recordLapsed(queries, () => false, document);
-        recorded.set(run, await recordIn(queries, document, { evidence, hasWebhook }).catch(inFile(file)));
+        recorded.set(run, await recordIn(queries, document, { evidence, policy }).catch(inFile(file)));
       }
       return recorded;
     });

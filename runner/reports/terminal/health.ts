@@ -1,7 +1,8 @@
 import { countsText, isRed } from '../../../manifest-schema/summary.ts';
+import type { Alert } from '../../health/alert.ts';
 import { scopeText } from '../../health/scope.ts';
 import { stateWord } from '../../health/summary.ts';
-import type { Alert, HealthReport, ProjectStatus } from '../../health/types.ts';
+import type { HealthReport, ProjectStatus } from '../../health/types.ts';
 import { plural } from '../../values/plain-text.ts';
 import { inert, type Style, verdictSymbol } from './style.ts';
 

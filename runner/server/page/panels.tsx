@@ -1,6 +1,7 @@
 import { useState } from 'preact/hooks';
 import type { FleetView } from '../../fleet/roster.ts';
-import type { Alert, AlertType, RunSummary, Scope } from '../../health/types.ts';
+import type { Alert, AlertType } from '../../health/alert.ts';
+import type { RunSummary, Scope } from '../../health/types.ts';
 import { Empty, Panel } from '../../reports/components/layout.tsx';
 import { Pill, StatusIcon } from '../../reports/components/marks.tsx';
 import { scopeLabel } from '../../reports/components/project.tsx';
@@ -69,6 +70,9 @@ const alertLooks: Record<AlertType, [Tone, string]> = {
   'went-red': ['red', 'Went red'],
   'went-green': ['green', 'Went green'],
   'failing-set-changed': ['red', 'Other tests are failing'],
+  reminder: ['red', 'Not yet over'],
+  flapping: ['amber', 'Flapping'],
+  recovered: ['amber', 'Recovered in part'],
   crashed: ['amber', 'Crashed'],
   'went-stale': ['amber', 'Went stale'],
 };
