@@ -2,10 +2,11 @@
 import { without } from '../values/grouping.ts';
 import type { AlertContent, AlertType, Reason, Trouble } from './alert.ts';
 import { type Audience, hears, hearsAll } from './audience.ts';
+import type { Situation } from './situation.ts';
 import type { TestState } from './state.ts';
 import type { HealthSummary } from './summary.ts';
 import { isFailing, streaksOf } from './thresholds.ts';
-import type { Announced, Situation } from './transitions.ts';
+import type { Announced } from './transitions.ts';
 
 const mostReasons = 500;
 const mostUnchecked = 20;

@@ -71,6 +71,8 @@ export interface Delivery {
   error?: string;
 }
 
+export const isUndelivered = ({ state }: Delivery) => state === 'pending' || state === 'refused';
+
 export interface Alert extends Message {
   /** The worst of `deliveries`. */
   delivery: Delivery;
@@ -90,3 +92,5 @@ export interface Silence {
   from: string;
   until: string;
 }
+
+export type ScopedSilence = Silence & Scope;

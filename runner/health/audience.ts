@@ -27,3 +27,6 @@ export const covers = ({ keys, requirements }: Pick<Silence, 'keys' | 'requireme
 
 export const silencesAt = (silences: Silence[] | undefined, now: number) =>
   (silences ?? []).filter(({ until }) => Date.parse(until) > now);
+
+export const coverText = ({ keys, requirements }: Silence) =>
+  [keys, requirements].flatMap((list) => list?.join(', ') ?? []).join(' in ');

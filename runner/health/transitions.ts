@@ -6,8 +6,8 @@ import { without } from '../values/grouping.ts';
 import type { AlertContent, AlertType, Trouble } from './alert.ts';
 import { contentOf } from './alert-content.ts';
 import { type Audience, hears, hearsAll } from './audience.ts';
-import type { HealthState, TestState } from './state.ts';
-import type { HealthSummary } from './summary.ts';
+import type { Situation } from './situation.ts';
+import type { TestState } from './state.ts';
 import { isFailing } from './thresholds.ts';
 import type { Lane } from './types.ts';
 import { silenceAt } from './unchecked.ts';
@@ -27,19 +27,6 @@ export interface Announced {
 }
 
 export const nothingAnnounced: Announced = { health: 'none', failing: [], crashed: [] };
-
-export interface Situation {
-  state: HealthState & { titles: Map<string, string> };
-  summary: HealthSummary;
-  now: number;
-  /** The tests that are failing, down or flapping, by key. */
-  troubled: TestState[];
-  isSilenced(test: TestState): boolean;
-  inMaintenance: boolean;
-  /** A run is open, and may yet cover the unchecked tests. */
-  defersStale: boolean;
-  remindEveryMs?: number;
-}
 
 /** The alerts that are owed since `before`, in order, the new `Announced`, and when a reminder is next due. */
 export function transitions(before: Announced, situation: Situation, audience: Audience) {

@@ -1,11 +1,11 @@
-import { projects, proposal, run, testForm } from '../../manifest-schema/compiled/requests.js';
+import { projects, proposal, run, silence, testForm } from '../../manifest-schema/compiled/requests.js';
 import { conform } from '../../manifest-schema/conform.ts';
 import { type Finding, InvalidInput } from '../../manifest-schema/problems.ts';
 import type { Shape } from '../../manifest-schema/source/raw-scalar.ts';
 import type { Source } from '../../manifest-schema/source/source.ts';
 import { type ServerFormats, serverFormats } from './formats.ts';
 
-const validators = { projects, proposal, run, testForm };
+const validators = { projects, proposal, run, silence, testForm };
 
 /** A request's body, or a file's content, in one of the server's formats. Throws `InvalidInput`. */
 export function conformed<Name extends keyof ServerFormats>(format: Name, raw: unknown, source?: Source) {

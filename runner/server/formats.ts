@@ -33,6 +33,14 @@ export const serverFormats = {
     verbose: Optional(Flag()),
     waitMs: Optional(Schema<number>({ type: 'number', exclusiveMinimum: 0 })),
   }),
+  silence: ObjectOf({
+    project: Optional(Quoted()),
+    environment: Optional(Quoted()),
+    keys: Optional(ListOf(Quoted(), undefined, { minItems: 1 })),
+    requirements: Optional(ListOf(Quoted(), undefined, { minItems: 1 })),
+    for: Quoted(),
+    reason: Quoted(),
+  }),
   proposal: ObjectOf({ requirement: Quoted(), model: Quoted() }, { title: '{requirement, model}' }),
   testForm: ObjectOf(
     {

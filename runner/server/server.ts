@@ -13,6 +13,7 @@ import { ProjectStates } from './project-states.ts';
 import { readRoutes } from './read-routes.ts';
 import { Busy, Runs } from './runs.ts';
 import type { ServerSettings } from './settings.ts';
+import { silenceRoutes } from './silence-routes.ts';
 import { StoreWatch } from './store-watch.ts';
 import { Watchdog } from './watchdog.ts';
 import { writeRoutes } from './write-routes.ts';
@@ -27,7 +28,8 @@ function appOf(settings: ServerSettings, runs: Runs, started: Promise<void>): Ho
     app.get(path, (context) => context.body(body, 200, { 'content-type': type }));
   app
     .route('/', readRoutes(settings, new ProjectStates(settings, runs.storeWatch)))
-    .route('/', writeRoutes(settings, runs));
+    .route('/', writeRoutes(settings, runs))
+    .route('/', silenceRoutes(settings));
   if (settings.authoring) app.route('/', authoringRoutes(settings, runs));
   app.notFound((context) => context.json({ error: 'no such route' }, 404));
   return app.onError((error, context) => {

@@ -1,16 +1,14 @@
 /** Files the alerts that a change of a scope owes to the feed and to each channel. */
-import type { AlertPolicy, Recipient } from '../../environments/environment.ts';
-import { maintenanceAt } from '../../environments/maintenance.ts';
+
+import type { Recipient } from '../../environments/environment.ts';
 import type { AlertContent } from '../health/alert.ts';
-import { covers, silencesAt } from '../health/audience.ts';
+import { silencesAt } from '../health/audience.ts';
+import { defaultPolicy, situationOf } from '../health/situation.ts';
 import type { HealthSummary } from '../health/summary.ts';
-import { applyThresholds, isFailing } from '../health/thresholds.ts';
-import { type Announced, concerns, nothingAnnounced, type Situation, transitions } from '../health/transitions.ts';
+import { type Announced, concerns, nothingAnnounced, transitions } from '../health/transitions.ts';
 import { undelivered } from './outbox.ts';
 import type { ScopeChange } from './scopes.ts';
 import { type Queries, scopeId } from './tables.ts';
-
-export const defaultPolicy: AlertPolicy = { channels: [], failAfter: 1, recoverAfter: 1, maintenance: [] };
 
 /** What a channel was told is kept after it leaves the policy, as it may only lack its variable on one machine. */
 const mostChannelsRemembered = 200;
@@ -19,19 +17,10 @@ export async function fileAlerts(queries: Queries, change: ScopeChange, summary:
   const { state, now, isProvisional } = change;
   const { head } = state;
   const { policy = defaultPolicy } = head;
-  applyThresholds(state, policy);
   const silences = silencesAt(head.silences, now);
-  const maintenance = maintenanceAt(policy.maintenance, now);
-  const situation: Situation = {
-    ...{ state, summary, now, remindEveryMs: policy.remindEveryMs },
-    troubled: [...state.tests.values()]
-      .filter((test) => test.down || test.flapping || isFailing(test))
-      .sort((a, b) => (a.key < b.key ? -1 : 1)),
-    isSilenced: (test) => silences.some((silence) => covers(silence, test)),
-    inMaintenance: maintenance.until !== undefined,
-    defersStale: summary.stale && (isProvisional ?? (await hasOpenRun(queries, scopeId(head)))),
-  };
-  const dueTimes = [maintenance.changesAt, ...silences.map(({ until }) => Date.parse(until))];
+  const defersStale = summary.stale && (isProvisional ?? (await hasOpenRun(queries, scopeId(head))));
+  const situation = situationOf({ state, summary, now, defersStale }, policy, silences);
+  const dueTimes = [situation.holdsChangeAt];
   const file = filer(queries, change);
   const tell = async (before: Announced, channel?: Recipient): Promise<Announced> => {
     const { alerts, announced, remindAt } = transitions(before, situation, channel ?? {});

@@ -2,11 +2,11 @@
 import { maintenanceAt } from '../../environments/maintenance.ts';
 import { silencesAt } from '../health/audience.ts';
 import { foldRun } from '../health/fold.ts';
+import { defaultPolicy } from '../health/situation.ts';
 import { healthReport, testStatuses } from '../health/summary.ts';
 import type { HealthReport, ProjectStatus, ProjectSummary, Scope } from '../health/types.ts';
 import { groupBy } from '../values/grouping.ts';
 import { type LapsedRun, lapsedRuns } from './active-runs.ts';
-import { defaultPolicy } from './file-alerts.ts';
 import { type Head, isOutdated, readHeads, readScope, type ScopeState, updateHead } from './scopes.ts';
 import type { Store } from './store.ts';
 import { type Queries, scopeId, storeNow } from './tables.ts';

@@ -1,6 +1,6 @@
 /** Migrates version 1 health state, so that the upgrade raises no alert and makes no test unchecked. */
 import { sql } from 'kysely';
-import { defaultPolicy } from './file-alerts.ts';
+import { defaultPolicy } from '../health/situation.ts';
 import { type Queries, storeNow } from './tables.ts';
 
 interface OldResult {

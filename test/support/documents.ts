@@ -2,7 +2,7 @@
 
 import { randomUUID } from 'node:crypto';
 import { summarize } from '../../manifest-schema/summary.ts';
-import { defaultPolicy } from '../../runner/store/file-alerts.ts';
+import { defaultPolicy } from '../../runner/health/situation.ts';
 
 const epoch = Date.parse('2024-01-01T00:00:00Z');
 

@@ -20,7 +20,7 @@ import { stringifyJson } from '../../values/json.ts';
 import { plural } from '../../values/plain-text.ts';
 import { withExamples } from '../options/flags.ts';
 import { environmentOf } from '../options/inputs.ts';
-import { keepOption, serverOption, storeOption } from '../options/store-flags.ts';
+import { keepOption, refuseStoreWithServer, serverOption, storeOption } from '../options/store-flags.ts';
 import { processContext, screen, warn } from '../output/terminal.ts';
 
 interface ImportFlags {
@@ -48,8 +48,7 @@ export function define(command: Command): void {
     .option('--env <file>', "an environment description, whose channels get that environment's alerts")
     .addOption(keepOption())
     .action(async (files: string[], flags: ImportFlags) => {
-      if (flags.server !== undefined && command.getOptionValueSource('store') === 'cli')
-        throw new InvalidInput('give --store or --server, not both');
+      refuseStoreWithServer(command);
       if (flags.environment === '') throw new InvalidInput('--environment needs a name');
       const runs = readRuns(files, flags.environment);
       await (flags.server === undefined

@@ -1,5 +1,7 @@
 /** Flags of the commands that use a store or a server. Nothing heavy is imported here. */
+
 import { type Command, Option } from 'commander';
+import { InvalidInput } from '../../../manifest-schema/problems.ts';
 import { defaultStore, duration } from './flags.ts';
 
 export const storeOption = (description = 'a SQLite file or a postgres:// URL') =>
@@ -10,6 +12,11 @@ export const keepOption = () =>
 
 export const serverOption = () =>
   new Option('--server <url>', 'a "verdict serve"; its token is read from VERDICT_TOKEN');
+
+export function refuseStoreWithServer(command: Command): void {
+  if (command.getOptionValue('server') !== undefined && command.getOptionValueSource('store') === 'cli')
+    throw new InvalidInput('give --store or --server, not both');
+}
 
 export const addScopeFlags = (command: Command) =>
   command

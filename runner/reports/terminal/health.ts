@@ -1,5 +1,6 @@
 import { countsText, isRed } from '../../../manifest-schema/summary.ts';
-import type { Alert } from '../../health/alert.ts';
+import { type Alert, isUndelivered, type ScopedSilence, type Silence } from '../../health/alert.ts';
+import { coverText } from '../../health/audience.ts';
 import { scopeText } from '../../health/scope.ts';
 import { stateWord } from '../../health/summary.ts';
 import type { HealthReport, ProjectStatus } from '../../health/types.ts';
@@ -36,23 +37,32 @@ export function renderHealth(report: HealthReport, status: ProjectStatus, style:
     lines.push(`  ${style.yellow('?')} ${inert(key)}  ${inert(reason)}`);
   if (report.unchecked.length > mostListed) lines.push(`  and ${report.unchecked.length - mostListed} more unchecked`);
   if (report.alertsOff) lines.push(style.yellow(`  ${inert(report.alertsOff)}`));
-  if (status.undeliveredAlerts > 0)
-    lines.push(style.yellow(`  ${plural(status.undeliveredAlerts, 'alert')} not delivered`));
+  for (const { channel, count, error } of status.undelivered)
+    lines.push(
+      style.yellow(`  ${plural(count, 'alert')} not delivered${error ? `: ${inert(error)}` : ` to ${channel}`}`),
+    );
+  if (status.maintenanceUntil)
+    lines.push(`  messages are held for maintenance until ${timeText(status.maintenanceUntil)}`);
+  for (const silence of status.silences) lines.push(`  silenced: ${silenceText(silence)}`);
   return `${lines.join('\n')}\n`;
 }
 
+const silenceText = (silence: Silence) =>
+  `${inert(coverText(silence))} until ${timeText(silence.until)}: ${inert(silence.reason)}`;
+
+export const renderSilence = (silence: ScopedSilence) =>
+  `${silence.id}  ${inert(scopeText(silence))}: ${silenceText(silence)}\n`;
+
 export function renderAlerts(alerts: Alert[], style: Style): string {
   const lines = alerts.map((alert) => {
-    const { at, type, failing, cause, delivery } = alert;
-    const paint =
-      type === 'went-green' ? style.green : type === 'crashed' || type === 'went-stale' ? style.yellow : style.red;
-    const keys = type === 'crashed' ? [] : (alert.unchecked?.map(({ key }) => key) ?? failing);
+    const { at, type, failing, reasons, unchecked, cause, deliveries } = alert;
+    const isFailure = failing.length > 0 && !['crashed', 'went-stale', 'flapping'].includes(type);
+    const paint = type === 'went-green' ? style.green : isFailure ? style.red : style.yellow;
+    const keys = isFailure ? failing : ((type === 'flapping' ? reasons : unchecked)?.map(({ key }) => key) ?? []);
     const named = keys.slice(0, 5).join(', ') + (keys.length > 5 ? ' and more' : '');
     const detail = [cause, named].filter(Boolean).join('; ');
-    const isUndelivered = delivery.state === 'pending' || delivery.state === 'refused';
-    const note = isUndelivered
-      ? style.yellow(`  (not delivered${delivery.error ? `: ${inert(delivery.error)}` : ''})`)
-      : '';
+    const errors = deliveries.filter(isUndelivered).map(({ channel, error }) => error ?? `waiting for ${channel}`);
+    const note = errors.length > 0 ? style.yellow(`  (not delivered: ${inert(errors.join('; '))})`) : '';
     return `${style.dim(timeText(at))}  ${paint(type.padEnd(19))}  ${inert(scopeText(alert))}${detail && `: ${inert(detail)}`}${note}\n`;
   });
   return lines.join('') || 'No alerts.\n';

@@ -23,16 +23,24 @@ interface BoardProps<T> {
   row: (test: T) => ComponentChildren;
   footer?: (tests: T[]) => ComponentChildren;
   actions?: (requirement: string) => ComponentChildren;
-  /** The keys of newly added tests. They are highlighted, and shown whatever the filter. */
-  fresh?: string[];
+  /** The keys of newly added tests, or of the one that a link names. They are highlighted, and shown whatever the filter. */
+  marked?: string[];
   mayBeUnchecked?: boolean;
 }
 
-export function Board<T extends Listed>({ tests, titles, row, footer, actions, fresh, mayBeUnchecked }: BoardProps<T>) {
+export function Board<T extends Listed>({
+  tests,
+  titles,
+  row,
+  footer,
+  actions,
+  marked,
+  mayBeUnchecked,
+}: BoardProps<T>) {
   const [filter, setFilter] = useState(noFilter);
   const [drawn, setDrawn] = useState(rows.first);
   const [allowed, setAllowed] = useState(rows.unasked);
-  const isFresh = ({ key }: T) => fresh?.includes(key);
+  const isMarked = ({ key }: T) => marked?.includes(key);
   const groups = useMemo(() => {
     const all = byRequirement(tests);
     const tested = new Set(all.map(({ id }) => id));
@@ -44,10 +52,10 @@ export function Board<T extends Listed>({ tests, titles, row, footer, actions, f
       .map((group) => ({
         ...group,
         summary: countStates(group.tests),
-        found: group.tests.filter((test) => isFresh(test) || isFound(test)),
+        found: group.tests.filter((test) => isMarked(test) || isFound(test)),
       }))
       .filter(({ found }) => found.length > 0 || isUnfiltered(filter));
-  }, [tests, titles, filter, fresh]);
+  }, [tests, titles, filter, marked]);
   const total = groups.reduce((sum, { found }) => sum + found.length, 0);
   useEffect(() => {
     if (drawn >= Math.min(total, allowed)) return;
@@ -55,16 +63,16 @@ export function Board<T extends Listed>({ tests, titles, row, footer, actions, f
     return () => clearTimeout(timer);
   }, [drawn, total, allowed]);
   // A new test's row appears only after the next status load, so keep trying to focus it until then.
-  const visited = useRef(fresh);
+  const visited = useRef<string[] | undefined>(undefined);
   useEffect(() => {
-    const first = visited.current !== fresh && document.querySelector<HTMLElement>('.fresh');
+    const first = visited.current !== marked && document.querySelector<HTMLElement>('.fresh');
     if (!first) return;
-    visited.current = fresh;
+    visited.current = marked;
     first.focus();
     first.scrollIntoView({ block: 'center' });
-  }, [tests, fresh]);
-  const marked = (test: T) =>
-    isFresh(test) ? (
+  }, [tests, marked]);
+  const drawRow = (test: T) =>
+    isMarked(test) ? (
       <div key={test.key} class="fresh" tabIndex={-1}>
         {row(test)}
       </div>
@@ -86,12 +94,12 @@ export function Board<T extends Listed>({ tests, titles, row, footer, actions, f
         />
       )}
       {groups.map(({ id, found, summary }) => {
-        const shown = found.filter((test, index) => index < left || isFresh(test));
+        const shown = found.filter((test, index) => index < left || isMarked(test));
         left -= shown.length;
         if (shown.length === 0 && total > drawn) return null;
         return (
           <RequirementCard key={id} id={id} title={titles.get(id)} summary={summary} actions={actions?.(id)}>
-            {found.length > 0 ? shown.map(marked) : <Empty>No test covers this requirement.</Empty>}
+            {found.length > 0 ? shown.map(drawRow) : <Empty>No test covers this requirement.</Empty>}
             {footer?.(shown)}
           </RequirementCard>
         );

@@ -11,10 +11,12 @@ export const linkTo = (scope: Scope, runId?: string) =>
 export function useLocationParams(): URLSearchParams {
   const [hash, setHash] = useState(location.hash);
   useEffect(() => {
-    addEventListener('hashchange', () => {
+    const follow = () => {
       setHash(location.hash);
       scrollTo(0, 0);
-    });
+    };
+    addEventListener('hashchange', follow);
+    return () => removeEventListener('hashchange', follow);
   }, []);
   return new URLSearchParams(hash ? hash.slice(1) : location.search);
 }

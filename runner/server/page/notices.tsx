@@ -3,7 +3,7 @@ import type { ProjectSummary } from '../../health/types.ts';
 import { visibleLines } from '../../reports/components/text.ts';
 import { plural, visible } from '../../values/plain-text.ts';
 import { linkTo } from './location.ts';
-import { Ago } from './time.tsx';
+import { Ago, localText } from './time.tsx';
 
 /** The most tests that a crash lists. */
 const mostLeft = 20;
@@ -16,7 +16,7 @@ export const Notice = ({ children }: { children: ComponentChildren }) => (
 
 /** Warnings about the monitoring itself: the store, crashes, the manifest and alert delivery. */
 export function ProjectNotices({ project }: { project: ProjectSummary }) {
-  const { storeFailure, crashes, superseded, invalidEdit = [], alertsOff, undeliveredAlerts } = project;
+  const { storeFailure, crashes, superseded, invalidEdit = [], alertsOff, undelivered, maintenanceUntil } = project;
   return (
     <>
       {storeFailure && (
@@ -52,12 +52,17 @@ export function ProjectNotices({ project }: { project: ProjectSummary }) {
       )}
       {alertsOff && (
         <Notice>
-          <b>Nobody will be alerted:</b> {visible(alertsOff)}
+          <b>A channel is off:</b> {visible(alertsOff)}
         </Notice>
       )}
-      {undeliveredAlerts > 0 && (
+      {undelivered.map(({ channel, count, error }) => (
+        <Notice key={channel}>
+          <b>{plural(count, 'alert')} undelivered.</b> {error ? visible(error) : `Waiting for ${channel}.`}
+        </Notice>
+      ))}
+      {maintenanceUntil && (
         <Notice>
-          <b>{plural(undeliveredAlerts, 'alert')} undelivered.</b> The feed says what Slack answered.
+          <b>Maintenance until {localText(maintenanceUntil)}.</b> What is still wrong then will be announced.
         </Notice>
       )}
     </>

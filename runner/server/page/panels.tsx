@@ -1,6 +1,6 @@
 import { useState } from 'preact/hooks';
 import type { FleetView } from '../../fleet/roster.ts';
-import type { Alert, AlertType } from '../../health/alert.ts';
+import { type Alert, type AlertType, isUndelivered } from '../../health/alert.ts';
 import type { RunSummary, Scope } from '../../health/types.ts';
 import { Empty, Panel } from '../../reports/components/layout.tsx';
 import { Pill, StatusIcon } from '../../reports/components/marks.tsx';
@@ -83,17 +83,24 @@ const firstOf = (keys: string[]) => keys.slice(0, mostNamed).join(', ');
 
 export function Alerts({ alerts }: { alerts: Alert[] }) {
   const [all, setAll] = useState(false);
-  // An undelivered alert no longer matters once a later one has been delivered.
-  const heard = alerts.findLast(({ delivery }) => delivery.state === 'delivered')?.id ?? -Infinity;
-  const isUndelivered = ({ id, delivery: { state } }: Alert) =>
-    id > heard && (state === 'pending' || state === 'refused');
-  const shown = alerts.toReversed().filter((alert, index) => all || index < shownAtFirst || isUndelivered(alert));
+  // What a channel has missed no longer matters once it has had a later alert.
+  const waiting = ({ id, deliveries }: Alert) =>
+    deliveries.filter(
+      (delivery) =>
+        isUndelivered(delivery) &&
+        !alerts.some(
+          (later) =>
+            later.id > id &&
+            later.deliveries.some(({ channel, state }) => channel === delivery.channel && state === 'delivered'),
+        ),
+    );
+  const shown = alerts.toReversed().filter((alert, index) => all || index < shownAtFirst || waiting(alert).length > 0);
   return (
     <Panel title="Alerts">
       {alerts.length === 0 && <Empty>Nothing has been announced.</Empty>}
       <ol class="entries">
         {shown.map((alert) => (
-          <AlertEntry key={alert.id} alert={alert} isUndelivered={isUndelivered(alert)} />
+          <AlertEntry key={alert.id} alert={alert} waiting={waiting(alert)} />
         ))}
       </ol>
       {shown.length < alerts.length && <More onClick={() => setAll(true)}>Older alerts</More>}
@@ -101,8 +108,8 @@ export function Alerts({ alerts }: { alerts: Alert[] }) {
   );
 }
 
-function AlertEntry({ alert, isUndelivered }: { alert: Alert; isUndelivered: boolean }) {
-  const { type, failing, cause, unchecked = [], at, delivery } = alert;
+function AlertEntry({ alert, waiting }: { alert: Alert; waiting: Alert['deliveries'] }) {
+  const { type, failing, cause, unchecked = [], at } = alert;
   const [tone, words] = alertLooks[type];
   const more = failing.length > mostNamed ? ` and ${failing.length - mostNamed} more` : '';
   const keys = `${tone === 'red' ? '' : 'Failing: '}${firstOf(failing)}${more}`;
@@ -112,8 +119,9 @@ function AlertEntry({ alert, isUndelivered }: { alert: Alert; isUndelivered: boo
       <StatusIcon of={tone} />
       <div class="what">
         {`${words} `}
-        {isUndelivered && <Pill tone="amber">undelivered</Pill>}
+        {waiting.length > 0 && <Pill tone="amber">undelivered</Pill>}
         {failing.length > 0 && <small>{visible(keys)}</small>}
+        {type === 'flapping' && <small>{visible(firstOf(alert.reasons.map(({ key }) => key)))}</small>}
         {cause && <small>{visible(cause)}</small>}
         {reasons.map(([reason, tests]) => (
           <small key={reason}>
@@ -122,9 +130,11 @@ function AlertEntry({ alert, isUndelivered }: { alert: Alert; isUndelivered: boo
             )}
           </small>
         ))}
-        {isUndelivered && delivery.error && (
-          <small>{`Slack, after ${plural(delivery.attempts, 'attempt')}: ${visible(delivery.error)}`}</small>
-        )}
+        {waiting.map(({ channel, attempts, error }) => (
+          <small key={channel}>
+            {error ? `After ${plural(attempts, 'attempt')}: ${visible(error)}` : `Waiting for ${channel}`}
+          </small>
+        ))}
       </div>
       <small>
         <Ago time={at} />

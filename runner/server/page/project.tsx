@@ -8,12 +8,13 @@ import { scopeQuery, useLoaded } from './api.ts';
 import { useAuthoring } from './authoring/authoring.tsx';
 import { Board } from './board.tsx';
 import { isUnread, liveHeadline } from './headline.tsx';
-import { useTab } from './location.ts';
+import { useLocationParams, useTab } from './location.ts';
 import { Notice, ProjectNotices } from './notices.tsx';
 import { Alerts, Fleet, RunHistory } from './panels.tsx';
 import { StatusRow, Thumbnails } from './rows.tsx';
 import { RunBar } from './run-bar.tsx';
 import { RunsUnderWay } from './run-button.tsx';
+import { Silences } from './silences.tsx';
 import { Ago, localText, TimeSpan } from './time.tsx';
 
 interface ProjectProps {
@@ -24,14 +25,16 @@ interface ProjectProps {
 }
 
 /** When to reload the status. `version` is not enough: an expired pass or an unrecorded crash does not change it. */
-const snapshotOf = ({ version, stale, crashes, counts, superseded }: ProjectSummary) =>
-  JSON.stringify([version, stale, crashes.map(({ runId }) => runId), counts, superseded]);
+const snapshotOf = ({ version, stale, crashes, counts, superseded, silences }: ProjectSummary) =>
+  JSON.stringify([version, stale, crashes.map(({ runId }) => runId), counts, superseded, silences]);
 
 export function ProjectView({ project, overview, offline }: ProjectProps) {
   const { data: status, error } = useLoaded<ProjectStatus>(`status?${scopeQuery(project)}`, snapshotOf(project));
   const { tone, word } = liveHeadline(project, offline);
   useTab(tone, `${word}: ${scopeLabel(project)}`);
   const { actions, fresh, dialog, notice } = useAuthoring(project);
+  const linked = useLocationParams().get('test');
+  const marked = useMemo(() => fresh ?? (linked === null ? undefined : [linked]), [fresh, linked]);
   const isWritable = overview.authoring && project.runnable;
   const board = useMemo(
     () =>
@@ -40,13 +43,13 @@ export function ProjectView({ project, overview, offline }: ProjectProps) {
           tests={status.tests}
           mayBeUnchecked
           titles={new Map(status.requirements.map(({ id, title }) => [id, title]))}
-          row={(test) => <StatusRow key={test.key} test={test} project={status} />}
+          row={(test) => <StatusRow key={test.key} test={test} project={status} isLinked={test.key === linked} />}
           footer={(tests) => <Thumbnails tests={tests} />}
           actions={isWritable ? actions : undefined}
-          fresh={fresh}
+          marked={marked}
         />
       ),
-    [status, isWritable, fresh],
+    [status, isWritable, marked],
   );
   const reasons = useMemo(() => status && <UncheckedReasons tests={status.tests} />, [status]);
   const isKnown = !isUnread(project);
@@ -76,6 +79,7 @@ export function ProjectView({ project, overview, offline }: ProjectProps) {
           <aside class="stack">
             {overview.fleet && <Fleet fleet={overview.fleet} />}
             {status && <Alerts alerts={status.alerts} />}
+            {status && <Silences status={status} />}
             {status && <RunHistory scope={status} newest={status.runs} />}
           </aside>
         </div>

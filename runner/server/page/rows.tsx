@@ -12,6 +12,7 @@ import { visible } from '../../values/plain-text.ts';
 import { evidenceUrl, useLoaded } from './api.ts';
 import { linkTo } from './location.ts';
 import { RunButton } from './run-button.tsx';
+import { silenceNote } from './silences.tsx';
 import { Ago, localText } from './time.tsx';
 
 const sourceOf = ({ sha256 }: Evidence) => evidenceUrl(sha256);
@@ -20,11 +21,11 @@ const mostThumbnails = 8;
 type Line = Pick<Parameters<typeof TestRow>[0], 'measures' | 'action' | 'note'>;
 
 /** A row whose details are made when it is opened, and which is drawn again only when its test changes. */
-function useRow(test: Listed, line: () => Line, details?: () => ComponentChildren) {
-  const [open, setOpen] = useState(false);
+function useRow(test: Listed, line: () => Line, details?: () => ComponentChildren, startsOpen = false) {
+  const [open, setOpen] = useState(startsOpen);
   return useMemo(
     () => (
-      <TestRow test={test} {...line()} onToggle={details && setOpen}>
+      <TestRow test={test} {...line()} open={open} onToggle={details && setOpen}>
         {open && details?.()}
       </TestRow>
     ),
@@ -39,9 +40,18 @@ export const ResultRow = ({ result }: { result: TestResult }) =>
     result.verdict === 'skipped' ? undefined : () => <Bundle result={result} sourceOf={sourceOf} />,
   );
 
-export function StatusRow({ test, project }: { test: TestStatus; project: ProjectSummary }) {
+export function StatusRow({
+  test,
+  project,
+  isLinked,
+}: {
+  test: TestStatus;
+  project: ProjectSummary;
+  isLinked: boolean;
+}) {
   const { runId, finishedAt, verdict, disabled, runnable, unscheduled, recent, durationMs } = test;
   const age = () => (finishedAt ? <Ago time={finishedAt} /> : disabled ? 'disabled' : 'not run');
+  const silenced = silenceNote(project.silences, test);
   const hasVerdict = verdict !== 'skipped';
   return useRow(
     test,
@@ -56,13 +66,19 @@ export function StatusRow({ test, project }: { test: TestStatus; project: Projec
       ),
       // Other rows get a spacer as wide as the button.
       action: runnable ? <RunButton scope={project} test={test} /> : project.runnable && <span class="action run" />,
-      note: unscheduled && (
+      note: (unscheduled || silenced) && (
         <>
-          Not on the schedule: {unscheduled}. {hasVerdict ? <>Last checked {age()}.</> : 'Never checked.'}
+          {unscheduled && (
+            <>
+              Not on the schedule: {unscheduled}. {hasVerdict ? <>Last checked {age()}. </> : 'Never checked. '}
+            </>
+          )}
+          {silenced}
         </>
       ),
     }),
     runId && hasVerdict ? () => <StoredResult scope={project} runId={runId} test={test} /> : undefined,
+    isLinked,
   );
 }
 

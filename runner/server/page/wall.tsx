@@ -54,7 +54,7 @@ function Tile({ project, tone, word }: { project: ProjectSummary; tone: Tone; wo
   const notes = [
     project.storeFailure && 'the store has failed',
     project.silent && 'the watchdog is silent',
-    project.alertsOff && 'nobody will be alerted',
+    project.alertsOff && 'a channel is off',
     project.activeRuns.length > 0 && 'running now',
     undeliveredAlerts > 0 && `${plural(undeliveredAlerts, 'alert')} undelivered`,
     project.invalidEdit?.length && 'invalid edit',

@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { foldManifest, foldRun, forgetTests } from '../../../runner/health/fold.ts';
 import { judgeHistory, withHistory } from '../../../runner/health/history.ts';
+import { situationOf } from '../../../runner/health/situation.ts';
 import { emptyState } from '../../../runner/health/state.ts';
 import { foldHealth, healthReport, stateWord, summaryOf, testStatuses } from '../../../runner/health/summary.ts';
 import { nothingAnnounced, transitions } from '../../../runner/health/transitions.ts';
@@ -171,7 +172,11 @@ function newsOf(...steps) {
     if (manifest) foldManifest(state, manifestOf(manifest).tests, { at: now, prune, byServer });
     else if (forget) forgetTests(state, forget);
     else foldRun(state, runOf(tests, { at }), { source, receivedAt: now });
-    const { alerts, announced } = transitions(before, state, summaryOf(state, now), now);
+    const { alerts, announced } = transitions(
+      before,
+      situationOf({ state: { ...state, titles: new Map() }, summary: summaryOf(state, now), now: now }),
+      {},
+    );
     before = announced;
     return alerts;
   });

@@ -1,4 +1,5 @@
 import { expect, it } from 'vitest';
+import { defaultPolicy } from '../../../runner/health/situation.ts';
 import { openRun, recordPart } from '../../../runner/store/parts.ts';
 import { runKey } from '../../../runner/store/tables.ts';
 import { runOf } from '../../support/documents.ts';
@@ -15,7 +16,12 @@ async function sharedRun(store, runId) {
     ...{ id: idOf(blank.key), lane: position === 0 ? 'local' : 'fleet' },
     ...{ blanks: [blank], positions: [position] },
   }));
-  const manifest = { ...run, hash: runId, tests: results.map((result) => ({ ...result, enabled: true })) };
+  const manifest = {
+    ...run,
+    hash: runId,
+    alerts: defaultPolicy,
+    tests: results.map((result) => ({ ...result, enabled: true })),
+  };
   const held = { manifest, holder: { serverId: 'one', place: 'here', modifiedAt: 0 } };
   await store.activeRuns.begin(run, { source: 'server', tests: [] });
   await store.database.write((queries) => openRun(queries, run, parts, held));

@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { sql } from 'kysely';
 import { describe, expect, it } from 'vitest';
 import { sha256 } from '../../../manifest-schema/hash.ts';
+import { defaultPolicy } from '../../../runner/health/situation.ts';
 import { openStore } from '../../../runner/store/store.ts';
 import { parseJson, stringifyJson } from '../../../runner/values/json.ts';
 import { cutShort, manifestOf, manyTests, runOf, scope } from '../../support/documents.ts';
@@ -97,11 +98,11 @@ describe.each(engines)('a store on %s', (_, newLocation) => {
     const both = [...kept.evidence, ...dropped.evidence];
     await store.record(runOf({ a: { verdict: 'failed', evidence: both } }, { runId: 'old' }), {
       evidence,
-      hasWebhook: true,
+      policy: { ...defaultPolicy, channels: [{ id: 'slack', name: 'Slack' }] },
     });
     await store.record(runOf({ b: { verdict: 'passed', evidence: kept.evidence } }, { runId: 'folded', at: 1 }));
     await store.record(runOf({ a: 'passed' }, { runId: 'new', at: 2 }));
-    await store.outbox.settle(await store.outbox.claim(scope, 1000), { state: 'delivered' });
+    await store.outbox.settle(await store.outbox.claim(scope, 'slack', 1000), 'slack', { state: 'delivered' });
     await store.keepOnly(scope, -1000);
     expect((await store.runs({ limit: 9 })).map((run) => run.runId)).toEqual(['new', 'folded']);
     expect([await store.evidence(kept.hash), await store.evidence(dropped.hash)]).toEqual([kept.bytes, undefined]);

@@ -50,7 +50,7 @@ describe.each(engines)('a store of version 1 on %s', (_, newLocation) => {
       rows.verdict_results.length,
     ]);
     expect(String(await store.evidence(sha256('picture')))).toBe('picture');
-    expect(await store.outbox.claim(scope('red'), 1)).toMatchObject({ type: 'went-red', failing: ['broken'] });
+    expect(await store.outbox.claim(scope('red'), 'slack', 1)).toMatchObject({ type: 'went-red', failing: ['broken'] });
     expect(await store.alerts()).toHaveLength(rows.verdict_alerts.length);
   });
 

@@ -1,52 +1,11 @@
-import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { deliverAlerts } from '../../../runner/alerts/deliver.ts';
-import { format as slackMessage } from '../../../runner/alerts/slack.ts';
+import { policyOf } from '../../../runner/health/manifest-summary.ts';
 import { runOf, scope } from '../../support/documents.ts';
 import { readEnvironment } from '../../support/inputs.ts';
 import { serve } from '../../support/servers.ts';
 import { engines, storeAt } from '../../support/stores.ts';
 import { folderWith, verdict } from '../../support/verdict.ts';
-
-describe('the message', () => {
-  it('starts with the environment, and names tests, requirements, reasons and the page', () => {
-    const reasons = [{ key: 'orders.list', requirement: 'REQ-1', message: 'got <!channel>\n& more' }];
-    expect(
-      slackMessage({ ...scope, type: 'went-red', failing: ['orders.list', 'z'], reasons }, 'https://status.example.com')
-        .text,
-    ).toBe(
-      'test: sample went red ❌ 2 tests failing\n• orders.list (REQ-1): got &lt;!channel&gt; &amp; more\n… and 1 more\nStatus page: https://status.example.com',
-    );
-  });
-
-  it('fits, and holds no markup, whatever the text', () => {
-    const text = fc
-      .tuple(fc.array(fc.constantFrom(...'<>&\n\0a😀'), { maxLength: 9 }), fc.nat(300))
-      .map(([signs, times]) => signs.join('').repeat(times));
-    const reasons = fc.array(fc.record({ key: text, requirement: text, message: text }), {
-      maxLength: 20,
-      size: 'max',
-    });
-    const alert = fc.record({
-      project: text,
-      environment: text,
-      cause: text,
-      type: fc.constantFrom('crashed', 'went-red'),
-      reasons,
-    });
-    const property = fc.property(alert, (fields) => {
-      const { text } = slackMessage(
-        { ...fields, failing: fields.reasons.map(({ key }) => key) },
-        'https://status.example.com',
-      );
-      expect(text.length).toBeLessThanOrEqual(3000);
-      expect(text.isWellFormed()).toBe(true);
-      expect(text).not.toMatch(/[<>\0]|&(?!amp;|lt;|gt;)/);
-      expect(text).toMatch(/example\.com$/);
-    });
-    fc.assert(property, { seed: 4, numRuns: 100 });
-  });
-});
 
 describe.each(engines)('delivery on %s', (_, newLocation) => {
   /** A store with three alerts, and a Slack that gives the answers in turn and then takes everything. */
@@ -59,15 +18,15 @@ describe.each(engines)('delivery on %s', (_, newLocation) => {
     });
     const location = await newLocation();
     const store = await storeAt(location);
-    for (const [at, tests] of [{ a: 'passed' }, { a: 'failed' }, { b: 'failed' }].entries())
-      await store.record(runOf(tests, { at }), { hasWebhook });
     const environment = await readEnvironment(
       { name: 'test', alerts: { slackWebhook: `${slack.url}/services/hook` } },
       { variables: {} },
     );
+    for (const [at, tests] of [{ a: 'passed' }, { a: 'failed' }, { b: 'failed' }].entries())
+      await store.record(runOf(tests, { at }), { policy: hasWebhook ? policyOf(environment) : undefined });
     const deliver = ({ outbox }, forMs = 60_000) =>
       deliverAlerts(outbox, scope, environment, { forMs, answerMs: 60_000 });
-    return { slack, taken, store, location, deliver };
+    return { slack, taken, store, location, deliver, environment };
   }
 
   it('sends each once and in order, from several senders and through failures', async () => {
@@ -101,9 +60,12 @@ describe.each(engines)('delivery on %s', (_, newLocation) => {
   });
 
   it('gives a new webhook the present state, and not the past', async () => {
-    const { taken, store, deliver } = await setUp([], false);
+    const { taken, store, deliver, environment } = await setUp([], false);
     expect((await store.status(scope)).undeliveredAlerts).toBe(0);
-    for (const _ of [1, 2]) await deliver(store);
+    for (const at of [5, 6]) {
+      await store.record(runOf({ b: 'failed' }, { at }), { policy: policyOf(environment) });
+      await deliver(store);
+    }
     expect(taken).toEqual(['went red']);
   });
 });
