@@ -135,5 +135,6 @@ export function nameEnvironment(environment: Environment, flags: { store?: strin
     );
   }
   // Its alerts are not those that the description's channel is for.
-  if (name !== undefined && name !== environment.name) Object.assign(environment, { name, alerts: {} });
+  if (name !== undefined && name !== environment.name)
+    Object.assign(environment, { name, alerts: { ...environment.alerts, channels: [], off: undefined } });
 }

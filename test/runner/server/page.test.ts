@@ -194,7 +194,7 @@ test('the tests are loaded again when a pass only ages, and troubles have their 
   const status = await server.get('/api/status?environment=other');
   const alert = (id, state, more) => ({
     ...{ id, type: 'went-red', failing: [`key-${id}`], at: status.since, reasons: [] },
-    ...{ delivery: { state, attempts: 1, error: `error-${id}` }, ...more },
+    ...{ deliveries: [{ channel: 'Slack', state, attempts: 1, error: `error-${id}` }], ...more },
   });
   const aged = {
     ...{ ...status, stale: true, counts: { ...status.counts, passed: 0, unchecked: 1 } },
@@ -212,7 +212,7 @@ test('the tests are loaded again when a pass only ages, and troubles have their 
   const steps = [
     ...[open, headline('Green'), click('summary.line'), sees('Unchecked: its pass is old', '#test-b')],
     { action: 'expectText', pattern: 'it asks an agent. Last checked \\d+ days ago', element: '#test-b' },
-    ...[sees('Nobody will be alerted: HOOK is not set'), sees('the disk is full'), sees('is not in force')],
+    ...[sees('A channel is off: HOOK is not set'), sees('the disk is full'), sees('is not in force')],
     ...[sees('key-2'), sees('c was disabled'), count({ text: 'undelivered', exact: true }, 1), sees('error-3')],
   ];
   await expectBrowsed(url, { steps });
