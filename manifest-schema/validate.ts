@@ -165,7 +165,7 @@ class Assembly {
     const failures = expander.failures;
     const steps = expander.steps(written[field] as unknown[], originAt(origin, [field]), 'flow', file.defaults);
     if (failures < expander.failures) return undefined;
-    const { steps: _, cleanup: __, ...own } = checked;
+    const { steps: _, cleanup: __, generated: ___, ...own } = checked;
     const spec = field === 'steps' ? { ...(file.defaults?.requiring(own) ?? own) } : {};
     const value = {
       key: name,

@@ -50,6 +50,17 @@ const flowSpec = ObjectOf({
 });
 export type FlowSpec = Static<typeof flowSpec>;
 
+const generatedField = Optional(
+  ObjectOf(
+    {
+      by: Choice(['openapi', 'explore', 'model', 'curl', 'postman', 'hurl']),
+      hash: Name('Of it as it was written; once they differ, a person has edited it.'),
+      reviews: Optional(Whole({ minimum: 0, description: 'How often a model has reviewed it.' })),
+    },
+    { description: 'Set by the commands that write tests.' },
+  ),
+);
+
 const testFields = ObjectOf({
   key: Name('Stable, and unique in the project.', { pattern: '^[\\p{L}\\p{N}._/:-]+$' }),
   requirement: Name('The requirement that this test is evidence for.'),
@@ -59,16 +70,7 @@ const testFields = ObjectOf({
   tags: Optional(ListOf(Name())),
   uses: usesField,
   cases: Optional(Ref<Fields[] | { file: string }>('cases')),
-  generated: Optional(
-    ObjectOf(
-      {
-        by: Choice(['openapi', 'explore', 'model', 'curl']),
-        hash: Name('Of the test as it was written; once they differ, a person has edited it.'),
-        reviews: Optional(Whole({ minimum: 0, description: 'How often a model has reviewed it.' })),
-      },
-      { description: 'Set by the commands that write tests.' },
-    ),
-  ),
+  generated: generatedField,
 });
 export type TestLabels = Static<typeof testFields> & { kind: string };
 export type WrittenTest = TestLabels & { spec: AnySpec };
@@ -115,6 +117,7 @@ const fixture = ObjectOf({
   requires,
   timeoutMs,
   uses: usesField,
+  generated: generatedField,
 });
 export type WrittenFixture = Static<typeof fixture>;
 

@@ -26,7 +26,7 @@ export interface PlainRequest {
 
 /** The marker for a shell variable in a request's text. */
 export const variable = (name: string) => `\0${name}\0`;
-const variables = /(?:\0|%00)(\w+)(?:\0|%00)/g;
+export const variables = /(?:\0|%00)(\w+)(?:\0|%00)/g;
 
 export function splitAt(text: string, sign: string): [string, string] {
   const at = text.indexOf(sign);
@@ -37,14 +37,22 @@ export function splitAt(text: string, sign: string): [string, string] {
 const incidental =
   /^(host|origin|referer|connection|content-length|accept-encoding|priority|if-(none-match|modified-since)|sec-.*|proxy-.*)$/i;
 
+/** What the requests of one suite share. */
+export interface Porting {
+  /** Each credential, by the placeholder that it was given. */
+  credentials?: Map<string, string>;
+  /** What stands for a variable. By default, the target's key of that name. */
+  fill?(name: string): string;
+}
+
 /** `origin` is set when the environment lacks the target, and `keys` are the secrets that it has yet to define. */
-export function portableSpec(request: PlainRequest, named?: string, environment?: Environment) {
+export function portableSpec(request: PlainRequest, named?: string, environment?: Environment, porting: Porting = {}) {
+  const { credentials = new Map<string, string>(), fill } = porting;
   const { url, target, prefix, origin } = targetOf(request.address, named, environment);
   const values = [...(environment?.targets.get(target)?.values ?? [])];
   const secrets = environment && secretsOf(environment);
   const isSecret = (text: string) =>
     Boolean(secrets?.spans(text).some(([start, end]) => end - start >= Math.min(8, text.length)));
-  const credentials = new Map<string, string>();
   const hide = (field: string, credential: string): string => {
     const scheme = /^authorization$/i.test(field) ? (/^[A-Za-z]+ /.exec(credential)?.[0] ?? '') : '';
     const secret = credential.slice(scheme.length);
@@ -90,6 +98,7 @@ export function portableSpec(request: PlainRequest, named?: string, environment?
     typeof value !== 'string'
       ? mapChildren(value, fillVariables)
       : value.replace(variables, (_, name) => {
+          if (fill) return fill(name);
           needed.add(`\${${target}.${name}}`);
           return `\${${target}.${name}}`;
         });

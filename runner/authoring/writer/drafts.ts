@@ -71,7 +71,7 @@ export async function checkedTests(
   );
 }
 
-function withoutUndefined(value: unknown): unknown {
+export function withoutUndefined(value: unknown): unknown {
   const copy = mapChildren(value, withoutUndefined);
   if (!isObject(copy) || !Object.values(copy).includes(undefined)) return copy;
   return Object.fromEntries(Object.entries(copy).filter(([, field]) => field !== undefined));

@@ -4,12 +4,14 @@ import { fingerprint } from '../../values/fingerprint.ts';
 
 export type Tool = NonNullable<WrittenTest['generated']>['by'];
 
-const hashOf = ({ generated: _, ...written }: WrittenTest) => sha256(fingerprint(written)).slice(0, 16);
+type Markable = Pick<WrittenTest, 'generated'>;
 
-export const marked = (test: WrittenTest, by: Tool, reviews?: number): WrittenTest => ({
-  ...test,
-  generated: { by, hash: hashOf(test), ...(reviews ? { reviews } : {}) },
+const hashOf = ({ generated: _, ...written }: Markable) => sha256(fingerprint(written)).slice(0, 16);
+
+export const marked = <T extends Markable>(written: T, by: Tool, reviews?: number): T => ({
+  ...written,
+  generated: { by, hash: hashOf(written), ...(reviews ? { reviews } : {}) },
 });
 
-/** Whether a tool wrote this test, and nobody has changed a value in it since. */
-export const isUntouched = (test: WrittenTest) => test.generated?.hash === hashOf(test);
+/** Whether a tool wrote this test or fixture, and nobody has changed a value in it since. */
+export const isUntouched = (written: Markable) => written.generated?.hash === hashOf(written);

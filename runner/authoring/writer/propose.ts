@@ -14,6 +14,7 @@ import { type Entry, entryOf } from './layout.ts';
 import { homeFirst, type OpenFile, openFiles, partOf } from './manifest-files.ts';
 import { isUntouched, marked, type Tool } from './mark.ts';
 import type { Comments } from './render.ts';
+import { type SharedParts, withSharedParts } from './shared-parts.ts';
 import { type Item, TextEditor } from './text-editor.ts';
 
 /** Tests to add to a manifest. It does not depend on what the files hold, so it can wait for approval. */
@@ -27,6 +28,8 @@ export interface Change {
   drafts: Draft[];
   /** Marks the tests as generated. A draft that is marked already keeps its tool and its count of reviews. */
   by?: Tool;
+  /** What the drafts need beside themselves. It takes `by`. */
+  shared?: SharedParts;
   /** Added to the manifest where it lists requirements, or has no tests yet. */
   requirements?: Record<string, Requirement>;
   /** Whether a draft may take the place of an unedited test by the same tool. Without this, a taken key is invalid. */
@@ -50,7 +53,10 @@ export interface Proposal extends Outcome {
 /** Works out a change. Throws `InvalidInput` unless the manifest is valid before it, and after. */
 export async function propose(change: Change): Promise<Proposal> {
   const { registry = builtIn } = change;
-  const files = await openFiles([...change.paths, ...(change.file ? [change.file] : [])], registry, change.project);
+  const { shared, by, drafts, file } = change;
+  const opened = await openFiles([...change.paths, ...(file ? [file] : [])], registry, change.project);
+  const [home] = homeFirst(opened, drafts[0]?.test, file);
+  const files = shared && by && home ? await withSharedParts(opened, home, shared, by) : opened;
   const before = await assembleManifest(
     files.map(({ part }) => part),
     registry,

@@ -6,6 +6,7 @@ import type { WrittenTest } from '../../../manifest-schema/types.ts';
 import { addition } from '../../authoring/add/add-test.ts';
 import { requestOfCurl, shellWords } from '../../authoring/add/curl.ts';
 import { portableSpec } from '../../authoring/add/request.ts';
+import { describeNeeds } from '../../authoring/needs.ts';
 import { heldBack, requiringWrites } from '../../authoring/safety/effects.ts';
 import { slug } from '../../authoring/safety/text.ts';
 import { builtIn } from '../../registry/built-in.ts';
@@ -117,14 +118,5 @@ async function addCurl(
   const draft = flags.enable && held.comment ? { test: requiringWrites(written) } : held;
   await write(await addition({ ...place, ...draft, by: 'curl' }), flags.dryRun);
 
-  if (!origin && keys.length === 0) return;
-  const variable = (key: string) => `${target}_${key}`.toUpperCase().replaceAll('-', '_');
-  say('The environment needs, under "targets":');
-  const lines = [
-    `  ${target}:`,
-    ...(origin ? ['    type: http', `    url: ${origin}`] : []),
-    ...(keys.length > 0 ? ['    secrets:'] : []),
-  ];
-  for (const line of [...lines, ...keys.map((key) => `      ${key}: \${env.${variable(key)}}`)]) say(line);
-  if (keys.includes('BASIC_AUTH')) say('BASIC_AUTH is "user:password" in base64.');
+  for (const line of describeNeeds([{ target, url: origin, secrets: keys }])) say(line);
 }

@@ -1,17 +1,11 @@
 import type { Command } from 'commander';
 import { manifestsArgument, withExamples } from '../options/flags.ts';
-import { environmentOf, loadInputs, manifestPaths } from '../options/inputs.ts';
+import { loadInputs, manifestPaths } from '../options/inputs.ts';
 import { stopSignal, warn } from '../output/terminal.ts';
-import { say, sayLeftOver, targetName, write } from '../output/written-tests.ts';
+import { write } from '../output/written-tests.ts';
+import { dryRunFlag } from './generate-from-suite.ts';
+import { defineOpenApi } from './generate-openapi.ts';
 import { addModelFlags, type ModelFlags, runAndReview } from './run-and-review.ts';
-
-interface OpenApiFlags {
-  project?: string;
-  target: string;
-  out: string;
-  env?: string;
-  dryRun?: boolean;
-}
 
 interface RequirementFlags extends ModelFlags {
   openapi?: string;
@@ -20,21 +14,9 @@ interface RequirementFlags extends ModelFlags {
   dryRun?: boolean;
 }
 
-const dryRun = ['--dry-run', 'show the change as a diff, and write nothing'] as const;
-
 export function define(command: Command): void {
   withExamples(command, 'verdict generate openapi --help', 'verdict generate requirement --help');
-  const openapi = command
-    .command('openapi')
-    .description('write a test for each operation of a Swagger 2.0 or OpenAPI 3 document')
-    .argument('<file>', 'the document, in JSON or YAML')
-    .option('--project <name>', "the project's name; needed for a new manifest")
-    .option('--target <name>', 'the target that the tests name', targetName, 'api')
-    .requiredOption('--out <file>', 'the manifest to write or add to')
-    .option('--env <file>', 'for a manifest with kinds of its own: the environment that lists their plug-ins')
-    .option(...dryRun)
-    .action(fromOpenApi);
-  withExamples(openapi, 'verdict generate openapi openapi.yaml --project shop --target api --out verdict.yaml');
+  for (const defineSource of [defineOpenApi]) defineSource(command);
 
   const requirement = command
     .command('requirement')
@@ -45,21 +27,9 @@ export function define(command: Command): void {
     .option('--openapi <file>', 'describe this API to the model (default: one beside the manifest)')
     .option('--flow-map <file>', 'describe these pages to the model (default: those beside the manifest)')
     .option('--out <file>', "where new tests go (default: with the requirement's other tests)")
-    .option(...dryRun)
+    .option(...dryRunFlag)
     .action(fromRequirement);
   withExamples(requirement, 'verdict generate requirement REQ-1 verdict.yaml --env staging.env.yaml --model llm');
-}
-
-async function fromOpenApi(file: string, { project, target, out, env, dryRun }: OpenApiFlags): Promise<void> {
-  const { ApiDocument } = await import('../../authoring/openapi/document.ts');
-  const { testsFromOpenApi } = await import('../../authoring/openapi/generate.ts');
-  const tests = testsFromOpenApi(await ApiDocument.read(file), target);
-  const registry = env ? (await environmentOf({ env })).registry : undefined;
-  const change = { ...tests, registry, paths: [out], project, by: 'openapi' as const, mayReplace: () => true };
-  const proposal = await write(change, dryRun);
-  sayLeftOver(proposal, change, target);
-  if (proposal.added.length > 0)
-    say(`The URL of the target "${target}" must include any base path, and its auth any credentials.`);
 }
 
 async function fromRequirement(requirement: string, given: string[], flags: RequirementFlags): Promise<void> {

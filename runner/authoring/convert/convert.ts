@@ -1,0 +1,189 @@
+/** Turns another tool's suite into tests. A test sends the same requests and checks at least as much, or is disabled. */
+import { maskCredentials } from '../../../manifest-schema/credentials.ts';
+import type { WrittenFixture, WrittenStep } from '../../../manifest-schema/formats/manifest.ts';
+import type { Requirement, WrittenTest } from '../../../manifest-schema/types.ts';
+import { groupBy } from '../../values/grouping.ts';
+import { mapChildren } from '../../values/values.ts';
+import { disabled, requiringWrites } from '../safety/effects.ts';
+import { literal, slug } from '../safety/text.ts';
+import type { Draft } from '../writer/drafts.ts';
+import { chainsOf } from './grouping.ts';
+import { assertionsOf, type Step, stepsOf } from './steps.ts';
+import type { Suite } from './suite.ts';
+import { type Made, unique } from './variables.ts';
+
+export interface ConvertOptions {
+  target: string;
+  /** That of the manifest. */
+  folder: string;
+  /** Leaves tests that write enabled. */
+  enable?: boolean;
+}
+
+/** How many there are in the source, and how many of those are in tests that lack nothing. */
+export type Share = { carried: number; total: number };
+
+const mostReasons = 3;
+
+export async function convertSuite(suite: Suite, options: ConvertOptions) {
+  const { steps, needs } = await stepsOf(suite, options.target, options.folder);
+  const writer = new SuiteWriter(steps, options);
+  const chains = chainsOf(steps);
+  const fixtures = chains.map(({ fixture }) => fixture).filter((some) => some.length > 0);
+  for (const fixture of fixtures.sort((a, b) => (a.at(-1) as Step).index - (b.at(-1) as Step).index))
+    writer.addFixture(fixture);
+  for (const { fixture, flow } of chains) writer.addFlow(flow, fixture[0]);
+
+  const share = (count: (step: Step) => number): Share => ({
+    carried: [...writer.carried].reduce((sum, step) => sum + count(step), 0),
+    total: steps.reduce((sum, step) => sum + count(step), 0),
+  });
+  return {
+    drafts: writer.drafts.sort((a, b) => a.index - b.index),
+    requirements: writer.requirements,
+    shared: { fixtures: writer.fixtures },
+    needs,
+    requests: share(() => 1),
+    checks: share(({ checks, lost }) => checks.length + lost.length),
+  };
+}
+
+interface Fixture {
+  name: string;
+  /** Of it, or of those that it needs. */
+  gaps: string[];
+  writes: boolean;
+}
+
+class SuiteWriter {
+  readonly drafts: (Draft & { index: number })[] = [];
+  readonly requirements: Record<string, Requirement> = {};
+  readonly fixtures: Record<string, WrittenFixture> = {};
+  readonly carried = new Set<Step>();
+  readonly #fixtureOf = new Map<Step, Fixture>();
+  readonly #read: Set<Made>;
+  readonly #keys = new Set<string>();
+
+  constructor(
+    readonly steps: Step[],
+    readonly options: ConvertOptions,
+  ) {
+    this.#read = new Set(steps.flatMap(({ reads }) => [...reads]));
+  }
+
+  addFixture(steps: Step[]): void {
+    const { target } = this.options;
+    const word = slug((steps.at(-1) as Step).name)
+      .toLowerCase()
+      .replace(/[^\w-]+/g, '-');
+    const name = unique(`${target}-${word}`.replace(/^(?![A-Za-z_])/, '_'), new Set(Object.keys(this.fixtures)), '-');
+    const needed = this.#fixturesOf(steps);
+    const writes = steps.some((step) => step.writes);
+    const gaps = [...steps.flatMap((step) => named(step, step.gaps)), ...needed.flatMap(({ gaps }) => gaps)];
+    this.fixtures[name] = {
+      requires: writes ? ['writes'] : undefined,
+      timeoutMs: timeoutOf(steps),
+      steps: this.#written(steps),
+    };
+    // Its readers lack nothing when it lacks a check, so a disabled test stands for that.
+    for (const step of steps)
+      if (step.lost.length + step.gaps.length > 0) this.#addTest(this.#withSources(step, steps), step);
+      else if (gaps.length === 0) this.carried.add(step);
+    const fixture = { name, gaps, writes: writes || needed.some((other) => other.writes) };
+    for (const step of steps) this.#fixtureOf.set(step, fixture);
+  }
+
+  /** A read that lacks something, and that nothing depends on, is taken out, so that it does not disable the rest. */
+  addFlow(steps: Step[], after?: Step): void {
+    const isLoose = (step: Step) =>
+      step.lost.length + step.gaps.length > 0 && !step.writes && !step.makes.some((made) => this.#read.has(made));
+    const kept = steps.filter((step) => !isLoose(step));
+    if (kept.length > 0) this.#addTest(kept, undefined, after);
+    for (const step of steps.filter(isLoose)) this.#addTest(this.#withSources(step, steps), step, after);
+  }
+
+  /** A step, after those among some others whose values it needs. */
+  #withSources(step: Step, among: Step[]): Step[] {
+    const needed = new Set([step]);
+    for (const { reads } of needed) for (const { by } of reads) needed.add(this.steps[by] as Step);
+    return among.filter((other) => needed.has(other));
+  }
+
+  /** `subject` is the step that the test is about, if it is about one. */
+  #addTest(steps: Step[], subject = steps.length === 1 ? steps[0] : undefined, after?: Step): void {
+    const first = steps[0] as Step;
+    const [largest = []] = [...groupBy(steps, ({ group }) => group).values()].sort((a, b) => b.length - a.length);
+    const { group, name: own } = subject ?? (largest[0] as Step);
+    const requirement = slug(group) || this.options.target;
+    this.requirements[requirement] ??= { title: literal(group || requirement) };
+    const isWhole = !subject && this.steps.every((step) => step.group !== group || steps.includes(step));
+    const key = [this.options.target, slug(group), isWhole ? '' : slug(own)].filter(Boolean).join('.').toLowerCase();
+    const name = subject ? own : isWhole && group ? group : `${first.name}, and ${steps.length - 1} more`;
+
+    const before = after && this.#fixtureOf.get(after);
+    const fixtures = [...new Set([...(before ? [before] : []), ...this.#fixturesOf(steps)])];
+    const written = this.#written(steps);
+    const body =
+      written.length > 1
+        ? { kind: 'flow', spec: { timeoutMs: timeoutOf(steps), steps: written } }
+        : { kind: 'http', spec: (written[0] as WrittenStep).spec };
+    const head = { key: unique(key, this.#keys, '-'), requirement, name: literal(name), uses: before && [before.name] };
+    let test: WrittenTest = { ...head, ...body };
+
+    const gaps = [
+      ...steps.flatMap((step) => {
+        const reasons = [...step.gaps, ...step.lost.map((reason) => `a check is not carried over: ${reason}`)];
+        return steps.length > 1 ? named(step, reasons) : reasons;
+      }),
+      ...fixtures.flatMap(({ gaps }) => gaps),
+    ];
+    if (gaps.length === 0) for (const step of steps) this.carried.add(step);
+    const writes = steps.some((step) => step.writes);
+    if (writes) test = requiringWrites(test);
+    const isHeld = !this.options.enable && (writes || fixtures.some((fixture) => fixture.writes));
+    const reasons = [...new Set(gaps)];
+    const more = reasons.length > mostReasons ? [`and ${reasons.length - mostReasons} more`] : [];
+    const held = isHeld ? [`${writes ? 'it' : 'its fixture'} could change data`] : [];
+    const comment = maskCredentials([...reasons.slice(0, mostReasons), ...more, ...held].join('; ')) || undefined;
+    this.drafts.push({ test: comment ? disabled(test) : test, comment, index: (subject ?? first).index });
+  }
+
+  #fixturesOf(steps: Step[]): Fixture[] {
+    return steps.flatMap(({ reads }) =>
+      [...reads].flatMap(({ by }) => this.#fixtureOf.get(this.steps[by] as Step) ?? []),
+    );
+  }
+
+  #written(steps: Step[]): WrittenStep[] {
+    return steps.map((step) => {
+      const homes = new Map(
+        [...step.reads].map(({ by, capture }) => [capture?.name, this.#fixtureOf.get(this.steps[by] as Step)]),
+      );
+      const fromFixtures = (value: unknown): unknown =>
+        typeof value !== 'string'
+          ? mapChildren(value, fromFixtures)
+          : value.replace(/(?<!\$)\$\{captured\.([\w-]+)/g, (whole, name) => {
+              const home = homes.get(name);
+              return home ? `\${fixture.${home.name}.${name}` : whole;
+            });
+      const assertions = assertionsOf(step);
+      const captures = step.makes.flatMap((made) =>
+        made.capture && this.#read.has(made) ? [[made.capture.name, made.capture.path]] : [],
+      );
+      return fromFixtures({
+        name: literal(step.name),
+        kind: 'http',
+        spec: { ...step.spec, assertions: assertions.length > 0 ? assertions : undefined },
+        capture: captures.length > 0 ? Object.fromEntries(captures) : undefined,
+      }) as WrittenStep;
+    });
+  }
+}
+
+const named = ({ name }: Step, reasons: string[]) => reasons.map((reason) => `in "${name}", ${reason}`);
+
+/** The other tool puts no limit on the whole, so a long flow gets more than the default of two minutes. */
+function timeoutOf(steps: Step[]): number | undefined {
+  const ms = steps.reduce((sum, { spec }) => sum + 2000 + (spec.poll?.forMs ?? 0), 0);
+  return ms > 100_000 ? Math.min(ms + 30_000, 2 ** 31 - 1) : undefined;
+}

@@ -1,0 +1,91 @@
+/**
+ * Decides which steps must run in one flow, and which make a fixture. The other tool ran all of them in order, so steps
+ * may depend on each other through the server too. That is guessed, on the side of keeping them together.
+ */
+import { groupBy } from '../../values/grouping.ts';
+import type { Step } from './steps.ts';
+import type { Made } from './variables.ts';
+
+export interface Chain {
+  /** Its first steps, if other chains read what they capture. */
+  fixture: Step[];
+  flow: Step[];
+}
+
+const pathOf = ({ spec }: Step) => spec.path ?? spec.url ?? '';
+const signsIn = (step: Step) => /log[-_]?[io]n|sign[-_]?in|auth|token|session/i.test(pathOf(step)) && !signsOut(step);
+const signsOut = (step: Step) =>
+  /(log|sign)[-_]?(out|off)|revoke/i.test(pathOf(step)) ||
+  (step.spec.method === 'DELETE' && /token|session/i.test(pathOf(step)));
+const isStateless = (step: Step) => /\/(health\w*|ping|version|ready\w*|live\w*)\/?$/i.test(pathOf(step));
+
+/** `order` for `/api/v1/orders/7`. */
+function resourceOf(step: Step): string {
+  const parts = pathOf(step).toLowerCase().split(/[/?]/);
+  const [first = ''] = parts.filter((part) => !/^(api|rest|v\d[\w.]*|\$\{.*|)$/.test(part));
+  return `${step.spec.target} ${first.replace(/(e?s|e)?(\.\w+)?$/, '')}`;
+}
+
+export function chainsOf(steps: Step[]): Chain[] {
+  const leaders = steps.map(({ index }) => index);
+  const leaderOf = (index: number): number => {
+    let leader = index;
+    while (leaders[leader] !== leader) leader = leaders[leader] as number;
+    leaders[index] = leader;
+    return leader;
+  };
+  const join = (together: Step[]) => {
+    const [first] = together;
+    for (const { index } of together) leaders[leaderOf(index)] = leaderOf((first as Step).index);
+  };
+  const readers = new Map<Made, Step[]>();
+  for (const step of steps) for (const made of step.reads) readers.set(made, [...(readers.get(made) ?? []), step]);
+  const givesToken = (step: Step) => signsIn(step) && step.makes.some((made) => readers.has(made));
+
+  for (const scope of groupBy(steps, ({ scope }) => scope).values()) {
+    join(scope.slice(0, scope.findLastIndex((step) => step.followsAll) + 1));
+    for (const alike of groupBy(scope, resourceOf).values())
+      if (alike.some((step) => step.writes && !givesToken(step))) join(alike);
+    const following = (some: Step[], isStart: (step: Step) => boolean) => {
+      const start = some.findIndex(isStart);
+      return start < 0 ? [] : some.slice(start).filter((step) => !isStateless(step));
+    };
+    for (const group of groupBy(scope, ({ group }) => group).values())
+      join(following(group, (step) => step.writes && !givesToken(step)));
+    // A login that gives no token leaves a cookie, which only its own flow has.
+    const hasToken = scope.some(givesToken);
+    join(following(scope, (step) => step.writes && signsIn(step) && !hasToken));
+  }
+  for (const [made, reading] of readers) {
+    const maker = steps[made.by] as Step;
+    const alters = (step: Step) =>
+      signsOut(step) || (step.writes && pathOf(step).includes(`captured.${made.capture?.name}`));
+    const others = new Set(
+      reading.map(({ index }) => leaderOf(index)).filter((leader) => leader !== leaderOf(made.by)),
+    );
+    // Another folder's test stays under its own requirement if it needs only to be signed in.
+    const isShared = others.size > 1 || (givesToken(maker) && reading.some(({ group }) => group !== maker.group));
+    if (!made.capture || !isShared || reading.some(alters)) join([maker, ...reading]);
+  }
+
+  for (;;) {
+    /** For each chain that has a fixture, the index of that fixture's last step. */
+    const ends = new Map<number, number>();
+    for (const [{ by }, reading] of readers)
+      if (reading.some(({ index }) => leaderOf(index) !== leaderOf(by)))
+        ends.set(leaderOf(by), Math.max(by, ends.get(leaderOf(by)) ?? 0));
+    const endOf = (index: number) => ends.get(leaderOf(index)) ?? -1;
+    // A fixture may read only those that end before it, so that none needs itself.
+    const knot = steps
+      .filter(({ index }) => index <= endOf(index))
+      .flatMap((step) =>
+        [...step.reads].filter(({ by }) => endOf(by) > endOf(step.index)).map(({ by }) => [step, steps[by] as Step]),
+      );
+    if (knot[0]) join(knot[0]);
+    else
+      return Array.from(groupBy(steps, ({ index }) => String(leaderOf(index))).values(), (chain) => ({
+        fixture: chain.filter(({ index }) => index <= endOf(index)),
+        flow: chain.filter(({ index }) => index > endOf(index)),
+      }));
+  }
+}

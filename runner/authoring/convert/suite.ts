@@ -1,0 +1,50 @@
+/** Another tool's suite, as a reader of its format hands it over. Text in it is plain, and may hold references. */
+import type { HttpSpec } from '../../../kinds/http/definition.ts';
+import type { Assertion } from '../../../manifest-schema/types.ts';
+import { type PlainRequest, variable } from '../add/request.ts';
+
+export interface Suite {
+  /** In the order in which the other tool sends them. */
+  calls: Call[];
+  /** What variables hold before any call sets them. `isSecret` if the source says so. */
+  values: Map<string, { value: string; isSecret?: boolean }>;
+}
+
+export interface Call {
+  /** Calls share variables, cookies and their order only within a scope, such as a Hurl file. */
+  scope: string;
+  /** Its folder or file, which becomes its requirement. */
+  group: string;
+  name: string;
+  /** Variables that are set before it is sent, in order. */
+  sets?: [name: string, value: string][];
+  request: PlainRequest;
+  /** Further fields of its spec, such as `poll`. */
+  options?: Partial<HttpSpec>;
+  /** Each check that is carried over, as the assertions that it comes to. They cannot read this call's own captures. */
+  checks: Assertion[][];
+  /** Assertions that stand for no check of the source, such as one that accepts any status. */
+  extras?: Assertion[];
+  /** Why each of the other checks is not carried over. */
+  lost: string[];
+  /** Paths, by the variable that they set. One that nothing reads is left out. */
+  captures?: Record<string, string>;
+  /** The variables that it sets in a way that is not carried over. Whatever reads them is disabled. */
+  spoils?: string[];
+  /** Why the request would not be the same. */
+  gaps: string[];
+  /** It must run in one flow with the earlier calls of its scope, whatever it reads. */
+  followsAll?: boolean;
+}
+
+export type Reference = { name: string; filters?: string } | { expression: string };
+
+/** In hex, so that it comes through a URL or a JSON text as it is. */
+const marker = (reference: Reference) => variable(Buffer.from(JSON.stringify(reference)).toString('hex'));
+export const referenceOf = (hex: string): Reference => JSON.parse(Buffer.from(hex, 'hex').toString());
+
+/** Stands for a variable of the source, perhaps through filters such as `number | string`. */
+export const reference = (name: string, filters?: string) => marker({ name, filters });
+
+/** Stands for one of Verdict's placeholders, given without `${` and `}`, such as `now | epoch`. It may hold references. */
+export const expression = (text: string) => marker({ expression: text });
