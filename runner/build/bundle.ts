@@ -3,7 +3,8 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { relative, resolve } from 'node:path';
 import { type BuildOptions, build, type Metafile, type Plugin } from 'esbuild';
 import { dependencies } from '../../package.json';
-import { asciiSources, deferred, interimResponses, pgPlatform, toAscii } from './plugins.ts';
+import { asciiSources, deferred, interimResponses, pgPlatform, toAscii, undiciImports } from './plugins.ts';
+import { intoChunks, joinChunks } from './split.ts';
 
 const metafiles: Metafile[] = [];
 
@@ -36,13 +37,21 @@ const inline: Plugin = {
   },
 };
 
+const nodeOutput: BuildOptions = {
+  platform: 'node',
+  target: 'node20.20',
+  format: 'cjs',
+  // Names are kept, for a readable stack in a bug report.
+  minifyWhitespace: true,
+  lineLimit: 500,
+  sourcesContent: false,
+  supported: { 'dynamic-import': false },
+};
+
 const forNode = (entry: string, name: string, options: BuildOptions = {}) =>
   bundle({
     entryPoints: [entry],
     outfile: `dist/${name}.cjs`,
-    platform: 'node',
-    target: 'node20.20',
-    format: 'cjs',
     external: [...Object.keys(dependencies), 'pg-native'],
     alias: {
       // The sniffer needs only the names of charsets, and not their tables.
@@ -50,28 +59,29 @@ const forNode = (entry: string, name: string, options: BuildOptions = {}) =>
       // Its main file has parts of other packages inside it, of versions that the SBOM could not name.
       'openapi-sampler': 'openapi-sampler/src/openapi-sampler.js',
     },
-    // Names are kept, for a readable stack in a bug report.
-    minifyWhitespace: true,
-    lineLimit: 500,
-    sourcesContent: false,
-    supported: { 'dynamic-import': false },
+    ...nodeOutput,
     ...options,
-    plugins: [inline, deferred, pgPlatform, interimResponses, ...(options.plugins ?? [])],
+    plugins: [inline, deferred, undiciImports, pgPlatform, interimResponses, ...(options.plugins ?? [])],
     define: { 'import.meta.dirname': '__dirname', ...options.define },
   });
+
+async function writeCommand(): Promise<void> {
+  const { metafile } = await forNode('runner/cli/main.ts', 'cli', { ...intoChunks, plugins: [asciiSources] });
+  const hash = createHash('sha256');
+  for (const file of await joinChunks(metafile as Metafile, nodeOutput)) {
+    // All ASCII, so that the launcher can read it without decoding.
+    const code = toAscii(readFileSync(file, 'utf8'));
+    writeFileSync(file, code);
+    hash.update(code);
+  }
+  const define = { BUNDLE_HASH: JSON.stringify(hash.digest('hex').slice(0, 12)) };
+  await forNode('runner/cli/start/launch.ts', 'launch', { define });
+}
 
 /** Writes the command, its launcher, the library and the bundles that they load, and tells what went into them. */
 export async function writeBundles(): Promise<Metafile[]> {
   await Promise.all([
-    // One function, which the launcher gets as a script's value or, for the source map to apply, as a module's export.
-    forNode('runner/cli/main.ts', 'cli', {
-      banner: { js: '(typeof module=="object"?module:{}).exports=(function(require,__filename,__dirname,setV8Flag){' },
-      footer: { js: '})' },
-      plugins: [asciiSources],
-      // Every command reads all of it first. The source map names a stack's files.
-      minify: true,
-      sourcemap: true,
-    }),
+    writeCommand(),
     forNode('runner/index.ts', 'index'),
     forNode('manifest-schema/filters/markup.ts', 'markup'),
     forNode('kinds/sql/mysql/library.ts', 'mysql'),
@@ -81,10 +91,5 @@ export async function writeBundles(): Promise<Metafile[]> {
       sourcemap: true,
     }),
   ]);
-  // All ASCII, so that the launcher can read it without decoding.
-  const cli = toAscii(readFileSync('dist/cli.cjs', 'utf8'));
-  writeFileSync('dist/cli.cjs', cli);
-  const hash = createHash('sha256').update(cli).digest('hex').slice(0, 12);
-  await forNode('runner/cli/start/launch.ts', 'launch', { define: { BUNDLE_HASH: JSON.stringify(hash) } });
   return metafiles;
 }

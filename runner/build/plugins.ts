@@ -25,6 +25,25 @@ export const deferred: Plugin = {
   },
 };
 
+const standIns: Record<string, string> = {
+  // Wanted for a default limit, and to recognise a body that is a server's request, which Verdict never sends.
+  'node:http': 'module.exports = { maxHeaderSize: 16384, IncomingMessage: class {} };',
+  'node:assert': 'module.exports = (holds, message) => { if (!holds) require("node:assert")(holds, message); };',
+};
+
+/** undici's client loads two of Node's modules for next to nothing. See docs/performance.md. */
+export const undiciImports: Plugin = {
+  name: 'undici-imports',
+  setup(builder) {
+    builder.onResolve({ filter: /^node:(http|assert)$/ }, ({ path, importer }) =>
+      /node_modules.undici.lib.(core.(util|request|connect)|dispatcher.client(-h1)?)\.js$/.test(importer)
+        ? { path, namespace: 'stand-in' }
+        : undefined,
+    );
+    builder.onLoad({ filter: /./, namespace: 'stand-in' }, ({ path }) => ({ contents: standIns[path] }));
+  },
+};
+
 /** Node 20 has no `navigator`, so pg would load all of fetch to find its platform. See docs/performance.md. */
 export const pgPlatform = rewriting(
   'pg-platform',
