@@ -35,7 +35,17 @@ function portable({ keepsSpelling: _, sentAsTyped: __, ...node }: SchemaNode): S
 const withoutProse = (node: SchemaNode) =>
   typeof node.description === 'string' ? { ...node, description: undefined } : node;
 
-/** `file` checks a whole document, and each of `parts` one of its definitions. */
+/** Half of ajv's code builds errors: with a `schemaPath`, which nothing reads, and the same lines to add each. */
+const compact = (code: string) =>
+  `${code
+    .replace(/schemaPath:"[^"]*",/g, '')
+    .replace(
+      /const (err\d+) = (\{instancePath[^;]*\});if\(vErrors === null\)\{vErrors = \[\1\];\}else \{vErrors\.push\(\1\);\}/g,
+      'vErrors = added(vErrors, $2);',
+    )}
+  function added(errors, error) { (errors ??= []).push(error); return errors; }`;
+
+/** Each of `parts` checks one of the schema's definitions. Without any, `file` checks a whole document. */
 function compile(name: string, schema: object, parts: string[] = [], options: Options = {}): void {
   const ajv = compilerFor(rewrite(schema, withoutProse), {
     ...options,
@@ -43,7 +53,7 @@ function compile(name: string, schema: object, parts: string[] = [], options: Op
     code: { source: true, esm: true },
   });
   const exported = Object.fromEntries(parts.map((part) => [part, `file#/definitions/${part}`]));
-  writeFileSync(`manifest-schema/compiled/${name}.js`, standalone(ajv, { file: 'file', ...exported }));
+  writeFileSync(`manifest-schema/compiled/${name}.js`, compact(standalone(ajv, parts.length > 0 ? exported : { file: 'file' })));
 }
 
 function publish(name: string, schema: object): void {
