@@ -4,6 +4,7 @@ import { createServer } from 'node:net';
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { beforeAll, expect, test } from 'vitest';
+import { sourcesOfCommand } from './support/bundles.ts';
 import { createDatabase } from './support/postgres.ts';
 import { listen, serve } from './support/servers.ts';
 import { projectWith, root, testOf, withResults } from './support/verdict.ts';
@@ -146,7 +147,7 @@ test('the SBOM and the notices declare every package that is bundled', () => {
   const { components, ...sbom } = JSON.parse(read('sbom.cdx.json'));
   expect(sbom).toMatchObject({ bomFormat: 'CycloneDX', metadata: { component: { name: 'verdict-runner' } } });
   const { packages } = JSON.parse(readFileSync(join(root, 'package-lock.json'), 'utf8'));
-  const folders = JSON.parse(read('cli.cjs.map')).sources.flatMap(
+  const folders = sourcesOfCommand(join(cwd, 'node_modules/verdict-runner/dist')).flatMap(
     (source) => /node_modules\/(?:.*node_modules\/)?(?:@[^/]+\/)?[^/]+/.exec(source) ?? [],
   );
   expect(folders).toContain('node_modules/undici');

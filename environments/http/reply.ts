@@ -1,5 +1,6 @@
 /** A request and its response, whichever version of HTTP carries them. */
 import { limits, mebibytes } from '../../runner/values/limits.ts';
+import { memoized } from '../../runner/values/memoized.ts';
 import { setField } from '../../runner/values/values.ts';
 import type { Handshake, HttpVersion } from './connector.ts';
 
@@ -76,11 +77,27 @@ export class Reply {
   }
 }
 
+const lowerCase = memoized((name: string) => name.toLowerCase(), 1000);
+const lastTexts: string[] = [];
+
+/** A response mostly has the headers of the one before, and comparing bytes is quicker than decoding them. */
+function textAt(raw: Buffer[], index: number): string {
+  const bytes = raw[index] as Buffer;
+  const last = lastTexts[index];
+  if (last?.length === bytes.length) {
+    let at = 0;
+    while (at < last.length && bytes[at] === last.charCodeAt(at) && last.charCodeAt(at) < 128) at++;
+    if (at === last.length) return last;
+  }
+  lastTexts[index] = bytes.toString();
+  return lastTexts[index];
+}
+
 function readHeaders(raw: Buffer[]): ResponseHeaders {
   const headers: ResponseHeaders = {};
   for (let index = 0; index < raw.length; index += 2) {
-    const name = (raw[index] as Buffer).toString().toLowerCase();
-    const value = (raw[index + 1] as Buffer).toString();
+    const name = lowerCase(textAt(raw, index));
+    const value = textAt(raw, index + 1);
     const earlier = Object.hasOwn(headers, name) ? headers[name] : undefined;
     if (name === 'set-cookie') headers[name] = [...(earlier ?? []), value];
     else setField(headers, name, earlier === undefined ? value : `${earlier}, ${value}`);

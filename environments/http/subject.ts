@@ -86,7 +86,8 @@ export const responseFields = [
 
 export async function subjectOf(response: HttpResponse, fieldsRead: string[]) {
   const { status, headers, httpVersion, durationMs } = response;
-  const { text, problem } = await decode(response);
+  const decoded = decode(response);
+  const { text, problem } = decoded instanceof Promise ? await decoded : decoded;
   const body = text !== undefined && saysJson(response) ? jsonIn(text) : text;
   const [ok, size, url] = [status >= 200 && status < 300, response.body.length, response.url.href];
   const subject = { ok, status, headers, body, text, size, url, httpVersion, durationMs };

@@ -89,8 +89,8 @@ function checkVersions({ assertions = [] }: HttpSpec, findings: Findings): void 
 }
 
 /** The parts of a multipart body that are more than text. */
-const partsOf = ({ multipart }: HttpSpec) =>
-  (multipart ? Object.entries(multipart) : []).flatMap(([name, values]) =>
+const partsOf = (multipart: NonNullable<HttpSpec['multipart']>) =>
+  Object.entries(multipart).flatMap(([name, values]) =>
     [values]
       .flat()
       .flatMap((part, index) =>
@@ -108,7 +108,8 @@ export const httpKind: KindDefinition<HttpSpec, HttpTarget> = {
     findings.exactlyOne(spec, ['path', 'url']);
     findings.atMostOne(spec, ['body', 'bodyFile', 'form', 'multipart', 'graphql']);
     if (spec.graphql) checkGraphql(spec.graphql, methodOf(spec), findings);
-    for (const { at, part } of partsOf(spec)) findings.at(...at).exactlyOne(part, ['file', 'content']);
+    if (spec.multipart)
+      for (const { at, part } of partsOf(spec.multipart)) findings.at(...at).exactlyOne(part, ['file', 'content']);
     checkAddress(spec, findings);
     checkVersions(spec, findings);
   },
@@ -120,7 +121,10 @@ export const httpKind: KindDefinition<HttpSpec, HttpTarget> = {
   filling: { path: 'path', url: 'url' },
   files(spec) {
     if (spec.bodyFile) return [{ at: ['bodyFile'], name: spec.bodyFile }];
-    return partsOf(spec).flatMap(({ at, part }) => (part.file ? { at: [...at, 'file'], name: part.file } : []));
+    if (!spec.multipart) return [];
+    return partsOf(spec.multipart).flatMap(({ at, part }) =>
+      part.file ? { at: [...at, 'file'], name: part.file } : [],
+    );
   },
   addresses: ({ path, url }) => [{ at: [], path, url }],
   headers: ({ headers }) => headers,

@@ -19,7 +19,8 @@ export const open: OpenKind<HttpSpec, HttpTarget> = ({ http }) => ({
     const reader = spec.stream && new (await import('./events.ts')).EventReader(spec.stream.events);
     const response = await (reader ? reader.read(http, request, context) : http.send(request, context.cancellation));
 
-    const { subject, absences } = await subjectOf(response, context.fieldsRead);
+    const { fieldsRead } = context;
+    const { subject, absences } = await subjectOf(response, fieldsRead);
     const { ok, status, text, url } = subject;
     const wasRedirected = response.url !== request.url;
     const isAtLogin = wasRedirected && !readsPage(spec.assertions) && (await asksForPassword(response, text));
@@ -27,9 +28,7 @@ export const open: OpenKind<HttpSpec, HttpTarget> = ({ http }) => ({
       subject: reader ? { ...subject, events: reader.events } : subject,
       outcome: String(status),
       absences:
-        !reader && context.fieldsRead.includes('events')
-          ? { ...absences, events: 'the spec has no "stream"' }
-          : absences,
+        !reader && fieldsRead.includes('events') ? { ...absences, events: 'the spec has no "stream"' } : absences,
       fault:
         reader?.fault(status, response.headers) ??
         (spec.graphql && graphqlFault(ok, subject.body, reader?.events, spec.assertions)) ??

@@ -53,7 +53,10 @@ function compile(name: string, schema: object, parts: string[] = [], options: Op
     code: { source: true, esm: true },
   });
   const exported = Object.fromEntries(parts.map((part) => [part, `file#/definitions/${part}`]));
-  writeFileSync(`manifest-schema/compiled/${name}.js`, compact(standalone(ajv, parts.length > 0 ? exported : { file: 'file' })));
+  writeFileSync(
+    `manifest-schema/compiled/${name}.js`,
+    compact(standalone(ajv, parts.length > 0 ? exported : { file: 'file' })),
+  );
 }
 
 function publish(name: string, schema: object): void {

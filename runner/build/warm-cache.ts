@@ -41,7 +41,8 @@ export async function warmCache(): Promise<void> {
   };
   writeFileSync(join(folder, 'a.yaml'), manifest);
   writeFileSync(join(folder, 'b.json'), JSON.stringify({ project: 'warm-up', tests: [sql] }));
-  writeFileSync(join(folder, 'verdict.env.yaml'), JSON.stringify({ name: 'build', targets }));
+  // The marker sends this file to js-yaml.
+  writeFileSync(join(folder, 'verdict.env.yaml'), `---\n${JSON.stringify({ name: 'build', targets })}`);
   // A start for debugging writes no cache.
   const env = { ...process.env, VERDICT_DEBUG: '' };
   try {

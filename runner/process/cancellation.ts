@@ -28,7 +28,16 @@ export class Cancellation {
   race<T>(work: Promise<T>): Promise<T> {
     return new Promise((resolve, reject) => {
       const unsubscribe = this.listen(reject);
-      work.then(resolve, reject).then(unsubscribe);
+      work.then(
+        (value) => {
+          unsubscribe();
+          resolve(value);
+        },
+        (error) => {
+          unsubscribe();
+          reject(error);
+        },
+      );
     });
   }
 

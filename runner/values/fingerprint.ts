@@ -12,7 +12,19 @@ export function fingerprint(value: unknown): string {
     return `[${text}]`;
   }
   if (!isObject(value)) return `${value};`;
-  for (const name of Object.keys(value).sort())
+  for (const name of sorted(Object.keys(value)))
     if (value[name] !== undefined) text += `${name.length}"${name}${fingerprint(value[name])}`;
   return `{${text}}`;
+}
+
+/** For a few names, the built-in sort takes longer to set up than this takes to finish. */
+function sorted(names: string[]): string[] {
+  if (names.length > 10) return names.sort();
+  for (let next = 1; next < names.length; next++) {
+    const name = names[next] as string;
+    let at = next;
+    for (; at > 0 && (names[at - 1] as string) > name; at--) names[at] = names[at - 1] as string;
+    names[at] = name;
+  }
+  return names;
 }

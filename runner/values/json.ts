@@ -34,16 +34,13 @@ export function readJson(text: string, { numeral = numberFrom, maxDepth = limits
   let copied = 0;
   let depth = 0;
   let pairs = 0;
+  const mayReorder = keepsOrder && /"\d+"\s*:/.test(text);
   for (let at = 0; at < text.length; at++) {
     let code = text.charCodeAt(at);
     if (code === 34) {
       const start = at + 1;
-      while (++at < text.length) {
-        code = text.charCodeAt(at);
-        if (code === 34) break;
-        if (code === 92) at++;
-      }
-      if (keepsOrder && isDigitsKey(text, start)) {
+      at = closingQuote(text, start);
+      if (mayReorder && isDigitsKey(text, start)) {
         rewritten += text.slice(copied, start) + marker;
         copied = start;
       }
@@ -82,6 +79,16 @@ export function readJson(text: string, { numeral = numberFrom, maxDepth = limits
   };
   const value: unknown = copied === 0 ? JSON.parse(text) : restore(JSON.parse(rewritten + text.slice(copied)));
   return { value, pairs };
+}
+
+/** Where the string that begins at `start` ends, or else the text. */
+function closingQuote(text: string, start: number): number {
+  for (let at = text.indexOf('"', start); at >= 0; at = text.indexOf('"', at + 1)) {
+    let backslashes = 0;
+    while (text.charCodeAt(at - backslashes - 1) === 92) backslashes++;
+    if (backslashes % 2 === 0) return at;
+  }
+  return text.length;
 }
 
 const digitsKey = /\d+"\s*:/y;

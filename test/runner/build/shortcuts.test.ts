@@ -4,6 +4,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { findRevision } from '../../../runner/engine/revision.ts';
+import { sourcesOfCommand } from '../../support/bundles.ts';
 import { createDatabase } from '../../support/postgres.ts';
 import { serve } from '../../support/servers.ts';
 import { folderWith, root, runTests, testOf } from '../../support/verdict.ts';
@@ -22,10 +23,33 @@ test("an HTTP and SQL run loads neither Node's fetch, nor HTTP/2, nor child proc
   expect(loaded.filter((name) => /^NativeModule (.*undici|http2|child_process)$/.test(name))).toEqual([]);
 });
 
+test("an HTTP run reads no part of the command but the first, and loads neither Node's http nor assert", async () => {
+  const { url } = await serve((_, response) => response.end());
+  const probe = `const [fs, files] = [require('fs'), []];
+    const read = fs.readFileSync;
+    fs.readFileSync = (file, ...rest) => (files.push(file), read(file, ...rest));
+    process.on('exit', () => fs.writeFileSync('loaded', [...files, ...process.moduleLoadList].join('\\n')));`;
+  const { code, cwd } = await runTests(
+    [testOf('http', 'http', { target: 'app', path: '/' })],
+    { app: { type: 'http', url } },
+    { files: { 'probe.cjs': probe }, nodeArgs: ['-r', './probe.cjs'] },
+  );
+  expect(code).toBe(0);
+  const loaded = readFileSync(join(cwd, 'loaded'), 'utf8').split('\n');
+  expect(loaded.filter((name) => /dist.cli\.cjs$/.test(name))).toHaveLength(1);
+  expect(loaded.filter((name) => /dist.parts|^NativeModule (http|assert)$/.test(name))).toEqual([]);
+});
+
+test('each module is in one file of the command, so that no class exists twice', () => {
+  const sources = sourcesOfCommand(join(root, 'dist')).filter((source) => /\.tsx?$|node_modules/.test(source));
+  expect(sources).toContain('runner/server/runs.ts');
+  expect(sources.filter((source, index) => sources.indexOf(source) !== index)).toEqual([]);
+});
+
 test("undici's entry point, which loads all of it, is not bundled", () => {
-  const { sources } = JSON.parse(readFileSync(join(root, 'dist/cli.cjs.map'), 'utf8'));
-  expect(sources).toContain('../node_modules/undici/lib/dispatcher/client.js');
-  expect(sources).not.toContain('../node_modules/undici/index.js');
+  const sources = sourcesOfCommand(join(root, 'dist'));
+  expect(sources).toContain('node_modules/undici/lib/dispatcher/client.js');
+  expect(sources).not.toContain('node_modules/undici/index.js');
 });
 
 test("the revision that is read from a checkout is git's own answer", () => {
