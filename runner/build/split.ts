@@ -36,6 +36,28 @@ function usualChunks({ outputs }: Metafile): string[] {
   return [...chunks].map((path) => `./${basename(path)}`);
 }
 
+/** Such a chunk has a package's exports only as its default. They must be unwrapped, for an `import()` to find them by name. */
+const commonJsChunks = ({ inputs, outputs }: Metafile) =>
+  Object.entries(outputs).flatMap(([path, { entryPoint }]) =>
+    entryPoint && inputs[entryPoint]?.format === 'cjs' ? basename(path) : [],
+  );
+
+/** esbuild takes a file that it does not bundle for CommonJS, and would give all of a chunk as its `default`. */
+const keepingDefaults = ({ outputs }: Metafile, commonJs: string[]): Plugin => ({
+  name: 'keeping-defaults',
+  setup(builder) {
+    builder.onResolve({ filter: /^\.\// }, ({ path, kind }) => {
+      const name = basename(path);
+      const hasDefault = outputs[`${chunkFolder}/${name}`]?.exports.includes('default') && !commonJs.includes(name);
+      return kind === 'dynamic-import' && hasDefault ? { path, namespace: 'with-default' } : undefined;
+    });
+    builder.onLoad({ filter: /./, namespace: 'with-default' }, ({ path }) => ({
+      contents: `export * from '${path}'; export { default } from '${path}';`,
+      resolveDir: chunkFolder,
+    }));
+  },
+});
+
 /** Everything else is left to the `require` that the launcher gives. */
 const joining = (chunks: string[]): Plugin => ({
   name: 'joining',
@@ -49,6 +71,8 @@ const joining = (chunks: string[]): Plugin => ({
 export async function joinChunks(chunks: Metafile, common: BuildOptions): Promise<string[]> {
   const usual = usualChunks(chunks);
   const others = readdirSync(chunkFolder).filter((name) => name.endsWith('.js') && !usual.includes(`./${name}`));
+  const commonJs = commonJsChunks(chunks);
+  const defaults = keepingDefaults(chunks, commonJs);
   const options: BuildOptions = {
     ...common,
     bundle: true,
@@ -61,21 +85,25 @@ export async function joinChunks(chunks: Metafile, common: BuildOptions): Promis
     minify: true,
     sourcemap: true,
   };
+  const writeParts = (names: string[], ending = '') =>
+    build({
+      ...options,
+      entryPoints: names.map((name) => `${chunkFolder}/${name}`),
+      outdir: 'dist/parts',
+      outExtension: { '.js': '.cjs' },
+      footer: { js: `${ending}})` },
+      plugins: [defaults, joining([])],
+    });
   const loaders = usual.map((chunk) => `'${chunk}': () => require('${chunk}')`);
   await Promise.all([
     build({
       ...options,
       stdin: { contents: `module.exports = { ${loaders} };`, resolveDir: chunkFolder },
       outfile: 'dist/cli.cjs',
-      plugins: [joining(usual)],
+      plugins: [defaults, joining(usual)],
     }),
-    build({
-      ...options,
-      entryPoints: others.map((name) => `${chunkFolder}/${name}`),
-      outdir: 'dist/parts',
-      outExtension: { '.js': '.cjs' },
-      plugins: [joining([])],
-    }),
+    writeParts(others.filter((name) => !commonJs.includes(name))),
+    writeParts(commonJs, 'module.exports=module.exports.default'),
   ]);
   rmSync(chunkFolder, { recursive: true });
   return ['dist/cli.cjs', ...others.map((name) => `dist/parts/${basename(name, '.js')}.cjs`)];

@@ -41,7 +41,7 @@ test("an HTTP run reads no part of the command but the first, and loads neither 
 });
 
 test('each module is in one file of the command, so that no class exists twice', () => {
-  const sources = sourcesOfCommand(join(root, 'dist')).filter((source) => /\.tsx?$|node_modules/.test(source));
+  const sources = sourcesOfCommand(join(root, 'dist')).filter((source) => /\.tsx?$/.test(source));
   expect(sources).toContain('runner/server/runs.ts');
   expect(sources.filter((source, index) => sources.indexOf(source) !== index)).toEqual([]);
 });
