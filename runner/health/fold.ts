@@ -147,7 +147,7 @@ function addResult(test: TestState, result: TestResult, document: Results, arriv
 }
 
 /** Ignore a skip from a source that was never going to run the test, or it would hide that the right one has not. */
-function skipCounts(test: TestState, source: ResultSource, isGap?: boolean): boolean {
+export function skipCounts(test: TestState, source: ResultSource, isGap?: boolean): boolean {
   if (source !== 'server') return isGap || source === 'fleet' || !test.served;
   const isMissedElsewhere = test.newest && test.skip?.isGap && test.skip.source !== 'server';
   return !test.byFleet && (isRunByServer(test) || !isMissedElsewhere);

@@ -9,13 +9,14 @@
  *   GET  /api/result?runId=R&key=K           TestResult
  *   GET  /api/evidence/:sha256               a screenshot or a trace (PUT stores one that an imported run names)
  *   GET  /api/health?SCOPE&maxAge=D          HealthReport
+ *   GET  /api/uptime?SCOPE&window=30d        UptimeReport
  *   GET  /api/runs?SCOPE&before=R&limit=N    RunSummary[], newest first; `before` is a runId
  *   GET  /api/runs/:id                       ActiveRun while it goes on, then its Results; with ?from=N, a page of them
  *   GET  /api/runs/:id/summary               RunSummary, once it is recorded
  *   GET  /api/alerts?SCOPE&limit=N           Alert[], oldest first
  *   POST /api/runs?SCOPE                     202 {runId}
  *   POST /api/imports, /api/deploys
- *   GET  /metrics, /badge.svg?SCOPE
+ *   GET  /metrics, /badge.svg?SCOPE, /public
  *   POST /sign-in                            a form with `token`: 303 to /, or 401 with the sign-in page
  *   POST /sign-out                           303 to /
  *

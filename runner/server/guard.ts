@@ -43,6 +43,9 @@ function sessionOf(context: Context, token: string): string | undefined {
 /** The paths that a user opens in a browser. Each may show the sign-in form, which posts back to the same path. */
 const pagePaths = ['/', '/sign-in'];
 
+/** Needs no token. Without `--public-status` there is no such route. */
+export const publicPath = '/public';
+
 /** Why a request is refused as possibly coming from another site, or undefined if it is allowed. */
 function whyForbidden({ req }: Context, { host: address, allowedHosts, projects }: ServerSettings): string | undefined {
   const statusUrls = () => projects.map(({ snapshot }) => URL.parse(snapshot.environment.alerts.statusUrl ?? ''));
@@ -56,7 +59,9 @@ function whyForbidden({ req }: Context, { host: address, allowedHosts, projects 
   const origin = req.header('origin');
   const site = req.header('sec-fetch-site');
   const isLinkToPage =
-    req.method === 'GET' && pagePaths.includes(req.path) && req.header('sec-fetch-dest') === 'document';
+    req.method === 'GET' &&
+    [...pagePaths, publicPath].includes(req.path) &&
+    req.header('sec-fetch-dest') === 'document';
   if ((site === 'cross-site' || site === 'same-site') && !isLinkToPage) return 'requests from other sites are refused';
   if (origin === undefined) return undefined;
   const from = URL.parse(origin);
@@ -101,7 +106,7 @@ export function guard(settings: ServerSettings): Hono {
       method === 'POST'
         ? [...pagePaths, '/sign-out'].includes(path)
         : path === '/sign-in' || /^(text\/css|image\/)/.test(pageAssets[path]?.type ?? '');
-    if (!token || isForSignIn || (await holdsToken(context, token))) return next();
+    if (!token || isForSignIn || path === publicPath || (await holdsToken(context, token))) return next();
     context.header('www-authenticate', 'Bearer realm="verdict"');
     return path === '/' ? context.html(signInPage(false), 401) : context.json({ error: 'this needs the token' }, 401);
   });

@@ -1,11 +1,14 @@
 import { verdicts } from '../../manifest-schema/vocabulary.ts';
 import { stateWord } from '../health/summary.ts';
-import type { ProjectSummary } from '../health/types.ts';
+import type { TestStatus } from '../health/types.ts';
+import type { ProjectWithTests } from './project-states.ts';
 
 type Sample = [value: number | boolean, labels?: Record<string, string>];
 const seconds = (time: string) => Date.parse(time) / 1000;
+const labelsOf = ({ key, requirement }: TestStatus) => ({ key, requirement });
+const stateOf = ({ unchecked, verdict }: TestStatus) => (unchecked ? 'unchecked' : verdict);
 
-const gauges: [name: string, help: string, samples: (project: ProjectSummary) => Sample[]][] = [
+const gauges: [name: string, help: string, samples: (project: ProjectWithTests) => Sample[]][] = [
   [
     'green',
     '1 if the health is green, and neither crashed nor stale.',
@@ -22,6 +25,19 @@ const gauges: [name: string, help: string, samples: (project: ProjectSummary) =>
     'tests',
     'Tests by their newest verdict, or as unchecked.',
     ({ counts }) => [...verdicts, 'unchecked' as const].map((verdict) => [counts[verdict], { verdict }]),
+  ],
+  [
+    'test_verdict',
+    '1 for each test, labelled with its newest verdict, or as unchecked.',
+    ({ tests }) => tests.map((test) => [1, { ...labelsOf(test), verdict: stateOf(test) }]),
+  ],
+  [
+    'test_duration_seconds',
+    "How long each test's newest verdict took.",
+    ({ tests }) =>
+      tests.flatMap((test): Sample[] =>
+        test.durationMs === undefined ? [] : [[test.durationMs / 1000, labelsOf(test)]],
+      ),
   ],
   [
     'last_run_timestamp_seconds',
@@ -50,7 +66,7 @@ const gauges: [name: string, help: string, samples: (project: ProjectSummary) =>
 
 const quoted = (text: string) => `"${text.replace(/[\\"]/g, '\\$&').replaceAll('\n', '\\n')}"`;
 
-export function metricsText(projects: ProjectSummary[]): string {
+export function metricsText(projects: ProjectWithTests[]): string {
   const lines = gauges.flatMap(([name, help, samplesOf]) => [
     `# HELP verdict_${name} ${help}`,
     `# TYPE verdict_${name} gauge`,

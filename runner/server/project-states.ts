@@ -1,13 +1,15 @@
 /** Projects' states from the store, plus what only this server knows. The page, API, metrics and badge all use this. */
 import { canRun } from '../health/state.ts';
 import { healthReport } from '../health/summary.ts';
-import type { HealthReport, ProjectStatus, ProjectSummary, Scope } from '../health/types.ts';
+import type { HealthReport, ProjectStatus, ProjectSummary, Scope, TestStatus } from '../health/types.ts';
 import { summaryOfHead } from '../store/projects.ts';
 import { emptyScope } from '../store/scopes.ts';
 import { scopeId } from '../store/tables.ts';
 import type { ServedProject } from './project.ts';
 import type { ServerSettings } from './settings.ts';
 import type { StoreWatch } from './store-watch.ts';
+
+export type ProjectWithTests = ProjectSummary & { tests: TestStatus[] };
 
 export class ProjectStates {
   readonly #served: Map<string, ServedProject>;
@@ -32,6 +34,17 @@ export class ProjectStates {
     );
     this.#known = summaries;
     return summaries.map((summary) => this.#withServing(summary));
+  }
+
+  /** A project that cannot be read has no tests. */
+  async allWithTests(): Promise<ProjectWithTests[]> {
+    const projects: ProjectWithTests[] = [];
+    for (const summary of await this.all()) {
+      const unread = (error: unknown) =>
+        this.#withProblems({ ...summary, tests: [], storeFailure: this.settings.store.errorText(error) });
+      projects.push(summary.storeFailure ? { ...summary, tests: [] } : await this.status(summary).catch(unread));
+    }
+    return projects;
   }
 
   async health(scope: Scope, maxAgeMs?: number): Promise<HealthReport> {

@@ -4,6 +4,7 @@ import type { Results } from '../../manifest-schema/types.ts';
 import { findScope } from '../health/scope.ts';
 import { stateWord } from '../health/summary.ts';
 import type { Scope } from '../health/types.ts';
+import { defaultWindow, isWindow, windows } from '../uptime/types.ts';
 import { durationHint, parseDuration } from '../values/duration.ts';
 import { stringifyJson } from '../values/json.ts';
 import type { Overview } from './api.ts';
@@ -44,6 +45,11 @@ export function readRoutes({ store, projects, fleet, token, authoring }: ServerS
       if (maxAge !== undefined && !maxAgeMs) throw new InvalidInput(`"maxAge" is not a duration; ${durationHint}`);
       return context.json(await states.health(await scopeOf(context), maxAgeMs));
     })
+    .get('/api/uptime', async (context) => {
+      const window = context.req.query('window') ?? defaultWindow;
+      if (!isWindow(window)) throw new InvalidInput(`"window" must be one of ${Object.keys(windows).join(', ')}`);
+      return context.json(await store.uptime(await scopeOf(context), window));
+    })
     .get('/api/runs', async (context) => {
       const limit = wholeNumberIn(context, 'limit') ?? 100;
       return context.json(
@@ -79,7 +85,7 @@ export function readRoutes({ store, projects, fleet, token, authoring }: ServerS
       context.json(await store.alerts({ scope: await scopeIfNamed(context), limit: wholeNumberIn(context, 'limit') })),
     )
     .get('/metrics', async (context) => {
-      const text = metricsText(await states.all());
+      const text = metricsText(await states.allWithTests());
       return context.body(text, 200, { 'content-type': 'text/plain; version=0.0.4; charset=utf-8' });
     })
     .get('/badge.svg', async (context) => {

@@ -7,9 +7,10 @@ import { HTTPException } from 'hono/http-exception';
 import { InvalidInput } from '../../manifest-schema/problems.ts';
 import { RunConflict } from '../store/recording.ts';
 import { authoringRoutes } from './authoring/routes.ts';
-import { guard } from './guard.ts';
+import { guard, publicPath } from './guard.ts';
 import { pageAssets } from './page/index.ts';
 import { ProjectStates } from './project-states.ts';
+import { publicPage } from './public-status.tsx';
 import { readRoutes } from './read-routes.ts';
 import { Busy, Runs } from './runs.ts';
 import type { ServerSettings } from './settings.ts';
@@ -25,9 +26,12 @@ function appOf(settings: ServerSettings, runs: Runs, started: Promise<void>): Ho
   app.route('/', guard(settings));
   for (const [path, { type, body }] of Object.entries(pageAssets))
     app.get(path, (context) => context.body(body, 200, { 'content-type': type }));
-  app
-    .route('/', readRoutes(settings, new ProjectStates(settings, runs.storeWatch)))
-    .route('/', writeRoutes(settings, runs));
+  const states = new ProjectStates(settings, runs.storeWatch);
+  app.route('/', readRoutes(settings, states)).route('/', writeRoutes(settings, runs));
+  if (settings.publicStatus) {
+    const html = publicPage(states);
+    app.get(publicPath, async (context) => context.html(await html()));
+  }
   if (settings.authoring) app.route('/', authoringRoutes(settings, runs));
   app.notFound((context) => context.json({ error: 'no such route' }, 404));
   return app.onError((error, context) => {

@@ -15,6 +15,8 @@ export interface ServerSettings {
   allowedHosts: string[];
   /** Lets anyone, and any site, show the badge. */
   publicBadge?: boolean;
+  /** Opens `/public` to anyone. */
+  publicStatus?: boolean;
   parallelRuns: number;
   suiteOptions: SuiteOptions;
   keepMs?: number;

@@ -1,4 +1,4 @@
-/** Removes a test or an environment from health. Its runs stay as history. */
+/** Removes a test or an environment from health and uptime. Its runs stay as history. */
 import { InvalidInput } from '../../manifest-schema/problems.ts';
 import { didYouMean } from '../../manifest-schema/suggest.ts';
 import { forgetTests } from '../health/fold.ts';
@@ -8,6 +8,7 @@ import { recordLapsed } from './active-runs.ts';
 import { superseding } from './outbox.ts';
 import { changeScope, readScope } from './scopes.ts';
 import { type Queries, scopeId } from './tables.ts';
+import { forgetUptime } from './uptime-log.ts';
 
 /** Without keys, the whole scope. Throws `InvalidInput` for what the store does not hold. */
 export async function forget(queries: Queries, scope: Scope, keys?: string[]): Promise<void> {
@@ -17,6 +18,7 @@ export async function forget(queries: Queries, scope: Scope, keys?: string[]): P
   const unknown = keys?.find((key) => !tests.has(key));
   if (unknown !== undefined)
     throw new InvalidInput(`${scopeText(scope)} has no test "${unknown}"${didYouMean(unknown, tests.keys())}`);
+  await forgetUptime(queries, scope, keys);
   if (keys) return changeScope(queries, scope, ({ state }) => forgetTests(state, keys));
   await superseding(queries, scope).execute();
   await queries.deleteFrom('verdict_schedule').where('scope', '=', scopeId(scope)).execute();

@@ -1,6 +1,7 @@
 import { sql } from 'kysely';
 import type { Database, Queries } from './tables.ts';
 import { upgradeChannels, upgradeScopes } from './upgrade-scopes.ts';
+import { upgradeUptime } from './upgrade-uptime.ts';
 
 const dialects = {
   sqlite: {
@@ -52,7 +53,7 @@ const migrations: ((dialect: (typeof dialects)['sqlite']) => (string | ((queries
     'create table verdict_ended_sessions (id text primary key, ends_at double precision not null)',
     upgradeScopes,
   ],
-  () => [
+  ({ serial }) => [
     `create table verdict_deliveries (alert integer not null, scope text not null, channel text not null,
        name text not null, state text not null, attempts integer not null, error text,
        held_until double precision not null, primary key (alert, channel))`,
@@ -63,6 +64,13 @@ const migrations: ((dialect: (typeof dialects)['sqlite']) => (string | ((queries
     ...['state', 'attempts', 'error', 'held_until'].map((column) => `alter table verdict_alerts drop column ${column}`),
     'alter table verdict_alerts add column beside integer',
     upgradeChannels,
+    `create table verdict_uptime_log (seq ${serial}, scope text not null, day integer not null,
+       summed integer not null, events text not null)`,
+    'create index verdict_uptime_log_of_day on verdict_uptime_log (scope, day, summed)',
+    'create index verdict_uptime_log_waiting on verdict_uptime_log (scope, summed, day)',
+    `create table verdict_uptime_days (scope text not null, day integer not null, positions text not null,
+       tests text not null, primary key (scope, day))`,
+    upgradeUptime,
   ],
 ];
 

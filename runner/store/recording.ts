@@ -7,6 +7,7 @@ import { withHistory } from '../health/history.ts';
 import type { ManifestSummary } from '../health/manifest-summary.ts';
 import type { ResultSource } from '../health/state.ts';
 import type { RunSummary } from '../health/types.ts';
+import { listingEvents, runEvents } from '../uptime/events.ts';
 import {
   attachEvidence,
   type EvidenceSource,
@@ -19,6 +20,7 @@ import {
 import { addTitles, applyPolicy, changeScope, type ScopeChange, type ScopeState } from './scopes.ts';
 import { type Holder, heldBy, isSuperseded } from './servers.ts';
 import type { Queries } from './tables.ts';
+import { logEvents } from './uptime-log.ts';
 
 /** A manifest and, for a server, which server holds it. */
 export interface HeldManifest {
@@ -97,6 +99,7 @@ export async function foldIn(queries: Queries, change: ScopeChange, given: Resul
   };
   const document = { ...given, results: given.results.map(diagnosed) };
   const ignored = foldRun(state, document, arrival);
+  await logEvents(queries, state.head, runEvents(state, document, arrival, ignored), now);
   if (holder && state.watchdog) state.watchdog.heardAt = now;
   change.happenedAt = storeTime(given.finishedAt, arrival);
   return { document, ignored, at: change.happenedAt };
@@ -125,7 +128,8 @@ export async function applyManifest(
     if (await isSuperseded(queries, head.inForce, manifest.hash, holder)) return false;
     head.inForce = heldBy(head.inForce, manifest.hash, holder);
   }
-  foldManifest(state, manifest.tests, { at, byServer: holder !== undefined, prune });
+  const fold = () => foldManifest(state, manifest.tests, { at, byServer: holder !== undefined, prune });
+  await logEvents(queries, head, listingEvents(state, at, fold), now);
   if (holder || prune) {
     const used = new Set(
       [...state.tests.values()].flatMap((test) => (test.retired === 'gone' ? [] : test.requirement)),

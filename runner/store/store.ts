@@ -6,6 +6,7 @@ import type { Results, TestResult } from '../../manifest-schema/types.ts';
 import { messageOf } from '../errors/target-error.ts';
 import type { Alert } from '../health/alert.ts';
 import type { HealthReport, ProjectStatus, ProjectSummary, RunSummary, Scope } from '../health/types.ts';
+import type { UptimeReport, UptimeWindow } from '../uptime/types.ts';
 import { ActiveRuns, recordLapsed } from './active-runs.ts';
 import { readFeed } from './feed.ts';
 import { checkStoreLocation, isPostgres, storeName, storeSecrets } from './location.ts';
@@ -17,6 +18,7 @@ import { deleteBefore } from './retention.ts';
 import { findRun, insertEvidence, readDocument, readResult } from './runs.ts';
 import { ScheduleStore } from './schedule.ts';
 import { type Database, scopeId, storeNow } from './tables.ts';
+import { readUptime } from './uptime.ts';
 
 interface StoreOptions {
   /** For libpq's variables, such as PGPASSWORD. */
@@ -97,6 +99,10 @@ export class Store {
 
   status(scope: Scope): Promise<ProjectStatus> {
     return readStatus(this, scope);
+  }
+
+  uptime(scope: Scope, window: UptimeWindow): Promise<UptimeReport> {
+    return readUptime(this.database, scope, window);
   }
 
   async runSummary(runId: string): Promise<RunSummary | undefined> {

@@ -40,6 +40,10 @@ export interface Tables {
     body: string;
     terms: string | null;
   };
+  /** `day` counts UTC days since 1970. `summed` is 1 once that day's summary has these events. */
+  verdict_uptime_log: { seq: Generated<number>; scope: string; day: number; summed: number; events: string };
+  /** `tests` has each test's turns and durations, and `positions` where every test stood after the day's last event. */
+  verdict_uptime_days: { scope: string; day: number; positions: string; tests: string };
   verdict_servers: { id: string; seen_at: number };
   /** Sessions of the Status page that were signed out of, by a hash, until they would have ended anyway. */
   verdict_ended_sessions: { id: string; ends_at: number };

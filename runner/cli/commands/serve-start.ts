@@ -33,6 +33,7 @@ export interface ServeFlags extends InputFlags, RunningFlags {
   port: number;
   allowHost?: string[];
   publicBadge?: boolean;
+  publicStatus?: boolean;
   authoring?: boolean;
   fleet?: boolean;
   lease?: number;
@@ -70,6 +71,7 @@ export async function serve(paths: string[], flags: ServeFlags): Promise<void> {
         deadlineMs: flags.deadline,
       },
       keepMs: flags.keep,
+      publicStatus: flags.publicStatus,
       authoring: flags.authoring,
       fleet: flags.fleet ? await openFleet(store, flags.lease) : undefined,
     });

@@ -24,6 +24,7 @@ export function define(command: Command): void {
     .option('--host <address>', 'the address; any but loopback needs VERDICT_TOKEN', '127.0.0.1')
     .option('--allow-host <name>', 'a name by which a proxy reaches it; repeatable', repeatable)
     .option('--public-badge', 'show /badge.svg to anyone')
+    .option('--public-status', "show requirements' titles, state and uptime to anyone, at /public")
     .option('--authoring', 'let the Status page add tests to the manifest, and try them')
     .optionsGroup('Fleet:')
     .option('--fleet', 'leave browser tests to "verdict worker"; needs a PostgreSQL store')

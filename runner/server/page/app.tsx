@@ -13,6 +13,7 @@ import { linkTo, useLocationParams } from './location.ts';
 import { ProjectView } from './project.tsx';
 import { RunView } from './run.tsx';
 import { Clock, coarse } from './time.tsx';
+import { UptimeView } from './uptime.tsx';
 import { Wall } from './wall.tsx';
 
 const mostTabs = 6;
@@ -34,6 +35,8 @@ function App() {
     if (!overview) return offline && <Unknown word="No connection" text={`Trying again: ${offline}.`} />;
     if (runId && !offline) return <RunView key={runId} runId={runId} projects={projects} />;
     if (!project) return <Wall overview={overview} projects={asked} offline={offline} />;
+    if (place.get('view') === 'uptime')
+      return <UptimeView key={scopeQuery(project)} project={project} asked={place.get('window')} offline={offline} />;
     return <ProjectView key={scopeQuery(project)} project={project} overview={overview} offline={offline} />;
   }
 

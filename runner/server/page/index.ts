@@ -3,7 +3,7 @@ import script from './app.tsx?inline';
 import { iconSvg } from './icon.ts';
 import style from './page.css?inline';
 
-const page = (title: string, body: string) => `<!doctype html>
+export const page = (title: string, body: string, head = '') => `<!doctype html>
 <html lang="en">
 <head>
 <meta charset="utf-8">
@@ -11,7 +11,7 @@ const page = (title: string, body: string) => `<!doctype html>
 <title>${title}</title>
 <link rel="icon" href="icon.svg">
 <link rel="stylesheet" href="page.css">
-</head>
+${head}</head>
 <body>${body}</body>
 </html>
 `;

@@ -15,6 +15,7 @@ import { StatusRow, Thumbnails } from './rows.tsx';
 import { RunBar } from './run-bar.tsx';
 import { RunsUnderWay } from './run-button.tsx';
 import { Ago, localText, TimeSpan } from './time.tsx';
+import { uptimeLink } from './uptime.tsx';
 
 interface ProjectProps {
   project: ProjectSummary;
@@ -67,6 +68,7 @@ export function ProjectView({ project, overview, offline }: ProjectProps) {
           ) : (
             <Explanation project={project}>{project.counts.unchecked > 0 && reasons}</Explanation>
           )}
+          <a href={uptimeLink(project)}>Uptime and incidents</a>
         </Banner>
         {error && !offline && !project.storeFailure && <Notice>The tests below are out of date: {error}.</Notice>}
         <ProjectNotices project={project} />

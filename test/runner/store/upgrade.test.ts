@@ -11,10 +11,18 @@ import { projectWith, testOf } from '../../support/verdict.ts';
 // The rows that release 0.1.0 wrote for a served project with an edit, a red one whose Slack was down, and a crashed import.
 import rows from './version-1.json';
 
-async function releasedStore(location) {
+/** The rows, with every time in them made later. */
+const movedBy = (ms) =>
+  JSON.parse(
+    JSON.stringify(rows)
+      .replace(/(?<=:)1\d{12}\b/g, (time) => Number(time) + ms)
+      .replace(/\d{4}-[\d-]+T[\d:.]+Z/g, (time) => new Date(Date.parse(time) + ms).toISOString()),
+  );
+
+async function releasedStore(location, laterMs = 0) {
   const database = isPostgres(location) ? await openPostgres(location, {}) : openSqlite(location);
   await migrate(database, 1);
-  for (const [table, values] of Object.entries(rows)) {
+  for (const [table, values] of Object.entries(movedBy(laterMs))) {
     const typed = values.map((row) => (row.bytes ? { ...row, bytes: Buffer.from(row.bytes) } : row));
     await database.read.insertInto(table).values(typed).execute();
   }
@@ -52,6 +60,15 @@ describe.each(engines)('a store of version 1 on %s', (_, newLocation) => {
     expect(String(await store.evidence(sha256('picture')))).toBe('picture');
     expect(await store.outbox.claim(scope('red'), 1)).toMatchObject({ type: 'went-red', failing: ['broken'] });
     expect(await store.alerts()).toHaveLength(rows.verdict_alerts.length);
+  });
+
+  it('has the uptime of its runs', async () => {
+    const endedAt = Math.max(...rows.verdict_runs.map(({ at }) => at));
+    const store = await storeAt(await releasedStore(await newLocation(), Date.now() - endedAt - 60_000));
+    const [served, red] = [await store.uptime(scope('served'), '7d'), await store.uptime(scope('red'), '7d')];
+    expect(served.tests.find(({ key }) => key === 'home')).toMatchObject({ share: 1, medianMs: expect.any(Number) });
+    expect(red.incidents).toMatchObject([{ tests: ['broken'] }]);
+    expect(red.tests.find(({ key }) => key === 'broken').share).toBe(0);
   });
 
   it('is served with nothing announced, and counts a test that the old server had pruned', async () => {
