@@ -43,8 +43,9 @@ export function runEvents(state: HealthState, run: Results, arrival: Arrival, ig
     const test = state.tests.get(key);
     const kind = test && kindOf(result, test, state, arrival, runId);
     if (!test || !kind) continue;
+    const folded = test.newest?.runId === runId ? test.newest : undefined;
     // Health may have dated a failure later than it says.
-    const at = Math.round(test.newest?.runId === runId ? test.newest.at : storeTime(result.finishedAt, arrival));
+    const at = Math.round(folded?.at ?? storeTime(result.finishedAt, arrival));
     const event: TestEvent = { key, at, kind };
     // A result that does not count now may have counted when it was made.
     const isOtherSkip = result.verdict === 'skipped' && result.specHash !== (test.specHash ?? result.specHash);
@@ -54,7 +55,7 @@ export function runEvents(state: HealthState, run: Results, arrival: Arrival, ig
       event.ms = result.durationMs;
       event.holdMs = holdOf(test, state, arrival);
     }
-    if (kind === 'failed') event.reason = shortened(result.message ?? result.verdict, longestReason);
+    if (kind === 'failed') event.reason = shortened(folded?.gist ?? result.message ?? result.verdict, longestReason);
     events.push(event);
   }
   return events;

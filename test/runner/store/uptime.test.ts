@@ -52,21 +52,21 @@ describe.each(engines)('uptime on %s', (_, newLocation) => {
       at: fc.integer({ min: 0, max: now - 1 }),
       verdicts: fc.record({ a: verdict, b: verdict, c: verdict }),
       durationMs: fc.integer({ min: 0, max: 5000 }),
-      then: fc.constantFrom('', '', '', 'read', 'repeat'),
+      next: fc.constantFrom('', '', '', 'read', 'repeat'),
     });
     const histories = fc.uniqueArray(run, { selector: ({ at }) => at, minLength: 3, maxLength: 45, size: 'max' });
     for (const [index, given] of fc.sample(histories, { seed: 17, numRuns: 10 }).entries()) {
       const where = { ...scope, environment: `case-${index}` };
       const sorted = given.toSorted((a, b) => a.at - b.at);
-      for (const { at, verdicts, durationMs, then } of index % 3 ? given : sorted) {
+      for (const { at, verdicts, durationMs, next } of index % 3 ? given : sorted) {
         const results = Object.entries(verdicts).flatMap(([key, verdict]) => {
           const fields = { verdict, durationMs, requirement: key === 'c' ? 'S' : 'R' };
           return verdict ? [[key, verdict === 'crashed' ? { ...fields, ...cutShort } : fields]] : [];
         });
         const document = runAt(at * hour, Object.fromEntries(results), where);
         await store.record(document);
-        if (then === 'repeat') await store.record(document);
-        if (then === 'read') await store.uptime(where, '7d');
+        if (next === 'repeat') await store.record(document);
+        if (next === 'read') await store.uptime(where, '7d');
       }
       const resultsOf = (key) =>
         sorted.flatMap((run) => (run.verdicts[key] ? [[run.at, run.verdicts[key], run.durationMs]] : []));
