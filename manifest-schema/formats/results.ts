@@ -76,6 +76,7 @@ const failure = OpenObjectOf({
   evidence: Optional(ListOf(Quoted(), 'Why it is classified so.')),
   rerun: Quoted('The command that runs this test again.'),
   call: Optional(Quoted('What was asked of which target, and how that ended.')),
+  target: Optional(Quoted('The name of that target.')),
   fault: Optional(
     OpenObjectOf(
       {

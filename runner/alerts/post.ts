@@ -1,32 +1,65 @@
+import { unescape as percentDecode } from 'node:querystring';
 import { HttpClient } from '../../environments/http/client.ts';
+import { basicCredentials } from '../../environments/http/oauth.ts';
 import { messageOf } from '../errors/target-error.ts';
 import type { DeliveryOutcome } from '../health/alert.ts';
+import { shortened } from '../health/fold.ts';
 import { Cancellation } from '../process/cancellation.ts';
+import { isObject } from '../values/values.ts';
 import type { Sending } from './channels.ts';
 
 const longestPauseMs = 3_600_000;
+
+interface PostOptions {
+  headers?: Record<string, string>;
+  /** Picks the service's own reason from the body of a failure. Only text is shown. */
+  explain?(body: string): unknown;
+}
+
+/** The fields of a body, if it is a JSON object. */
+export function fieldsOf(body: string): Record<string, unknown> {
+  try {
+    const value = JSON.parse(body);
+    return isObject(value) ? value : {};
+  } catch {
+    return {};
+  }
+}
+
+function headersFor({ username, password }: URL, given: PostOptions['headers'] = {}): Record<string, string> {
+  const headers: Record<string, string> = { 'content-type': 'application/json' };
+  if (username || password)
+    headers.authorization = `Basic ${basicCredentials(percentDecode(username), percentDecode(password))}`;
+  for (const [name, value] of Object.entries(given)) headers[name.toLowerCase()] = value;
+  return headers;
+}
+
+/** `Retry-After` is a number of seconds or a date. */
+function pauseOf(retryAfter: unknown): number | undefined {
+  const ms = 1000 * Number(retryAfter) || Date.parse(String(retryAfter)) - Date.now();
+  return ms > 0 ? Math.min(ms, longestPauseMs) : undefined;
+}
 
 /** Posts JSON, on a connection of its own, since one that has been idle may be found closed only after sending. */
 export async function post(
   address: string,
   content: object,
   { channel: { name }, environment, answerMs }: Sending<unknown>,
-  explain?: (body: string) => string | undefined,
+  { headers: given, explain }: PostOptions = {},
 ): Promise<DeliveryOutcome> {
   const url = new URL(address);
   const http = new HttpClient({ variables: environment.variables });
   const body = JSON.stringify(content);
-  const request = { method: 'POST', url, headers: { 'content-type': 'application/json' }, body };
+  const request = { method: 'POST', url, headers: headersFor(url, given), body };
   const { secrets } = environment;
   try {
     const response = await new Cancellation().within(answerMs, (limit) => http.send(request, limit), 'the request');
     const { status, headers } = response;
     if (status < 300) return { state: 'delivered', answer: String(status) };
-    const word = explain?.(response.body.toString());
-    const error = `${name} answered ${status}${word ? ` (${secrets.redact(word)})` : ''}`;
+    const reason = status < 400 ? 'a redirect, which is not followed' : explain?.(response.body.toString());
+    const error = `${name} answered ${status}${typeof reason === 'string' ? ` (${shortened(secrets.redact(reason), 200)})` : ''}`;
     if (status < 500 && status !== 429 && status !== 408) return { state: 'refused', error };
-    const pauseMs = Math.min(1000 * Number(headers['retry-after']), longestPauseMs);
-    return { state: 'pending', error, pauseMs: pauseMs > 0 ? pauseMs : undefined };
+    return { state: 'pending', error, pauseMs: pauseOf(headers['retry-after']) };
   } catch (error) {
     const cause = messageOf(error).replaceAll(url.origin, 'the webhook');
     return { state: 'pending', error: `${name} was not reached: ${secrets.redact(cause)}` };

@@ -28,9 +28,12 @@ export async function literalSecrets(description: EnvironmentFile, registry: Reg
   const webhooks = ['slackWebhook', 'channels'];
   const hollow = mapStrings(description, (text, segments) => {
     if (segments[2] === 'envFile' || (segments[2] === 'tls' && !text.includes('-----BEGIN'))) return undefined;
-    const scheme = `${typeAt(segments)?.schemes[0] ?? 'http'}://h`;
-    const isUrl = segments[0] === 'alerts' || /^url$|Url$/.test(String(segments.at(-1)));
-    return text.replace(
+    const channel = segments[1] === 'channels' ? description.alerts?.channels?.[Number(segments[2])] : undefined;
+    const scheme = `${channel?.type === 'email' ? 'smtp' : (typeAt(segments)?.schemes[0] ?? 'http')}://h`;
+    const isUrl = /^(url|slackWebhook)$|Url$/.test(String(segments.at(-1)));
+    // An empty field turns a channel off, and its other fields would go unread.
+    const filled = channel ? text.replaceAll(':-}', '}') || standIn : text;
+    return filled.replace(
       /(?<!\$)\$\{[\w.-]+(\s*\|[^{}]*)?\}/g,
       (_, __, at) => (at === 0 && isUrl ? scheme : '') + standIn,
     );

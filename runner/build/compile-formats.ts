@@ -8,6 +8,7 @@ import { compilerFor, rewrite, type SchemaNode } from '../../manifest-schema/for
 import { typedManifestSchema } from '../../manifest-schema/formats/published.ts';
 import { resultsSchema } from '../../manifest-schema/formats/results.ts';
 import { schemasOf } from '../../manifest-schema/formats/schemas.ts';
+import { alertSchema } from '../alerts/webhook-format.ts';
 import { flowMapSchema } from '../authoring/explore/flow-map-format.ts';
 import { definitions } from '../registry/definitions.ts';
 import { serverFormats } from '../server/formats.ts';
@@ -65,6 +66,7 @@ export function compileFormats(): void {
     environment,
     results: resultsSchema,
     'flow-map': flowMapSchema,
+    alert: alertSchema,
   };
   for (const [name, schema] of Object.entries(published)) publish(name, schema);
 }

@@ -228,7 +228,7 @@ class ResultBuilder {
 
   bundle(passedOnRetry?: boolean, sameOnRetry?: boolean): Failure {
     const { redactor, test, options, room } = this;
-    const { blame, fault, call, ending, durationMs, http, subject, page } = this.#step;
+    const { blame, fault, call, target, ending, durationMs, http, subject, page } = this.#step;
     const status = Number(subject?.status);
     const generatedAndBrittle = test.generated && (blame === 'locator' || [400, 404, 409, 422].includes(status));
     const [first] = this.#failing[this.outcome.decisive] ?? [];
@@ -238,6 +238,7 @@ class ResultBuilder {
       call:
         call &&
         `${redactor.text(call, 300)} → ${redactor.written(ending ?? this.#step.verdict)} in ${formatDuration(durationMs)}`,
+      target,
       fault: this.#fault(this.outcome.decisive),
       ...this.#failingSteps(),
       expected: first ? first.value : redactor.value(fault?.expected, room.failedValue),

@@ -18,6 +18,7 @@ export interface StepOutcome {
   /** It failed before its target could have heard of it. */
   wasNotSent?: boolean;
   call?: string;
+  target?: string;
   /** How the call ended, for people. */
   ending?: string;
   request?: unknown;

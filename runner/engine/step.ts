@@ -145,6 +145,7 @@ export class StepRun implements StepContext {
     if (outcome.verdict !== 'passed' && !outcome.interrupted && this.#kind.explain)
       outcome.page = await this.#explain();
     outcome.call = this.call;
+    outcome.target = this.target?.name;
     outcome.request = this.request;
     outcome.http = this.http;
     outcome.steps = this.steps;

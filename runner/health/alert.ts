@@ -77,9 +77,13 @@ export interface Alert extends Message {
   deliveries: (Delivery & { channel: string })[];
 }
 
-/** How an attempt to send a message ended. `pauseMs` keeps every process from trying again too soon. */
+/**
+ * How an attempt to send a message ended. `pauseMs` keeps every process from trying again too soon. One that is delivered
+ * with an `error` has reached only some of its recipients.
+ */
 export type DeliveryOutcome =
-  { state: 'delivered'; answer: string } | { state: 'pending' | 'refused'; error: string; pauseMs?: number };
+  | { state: 'delivered'; answer: string; error?: string }
+  | { state: 'pending' | 'refused'; error: string; pauseMs?: number };
 
 /** Holds back messages about some tests. `keys` are globs. */
 export interface Silence {

@@ -2,6 +2,7 @@
 
 import { isRed, isUnexpected } from '../../manifest-schema/summary.ts';
 import type { Results, TestResult } from '../../manifest-schema/types.ts';
+import { gistOf } from './gist.ts';
 import { severity, toPastResult, withVerdict } from './recent-verdicts.ts';
 import type { HealthState, LatestResult, ListedTest, ResultSource, TestState } from './state.ts';
 import { laneOf } from './state.ts';
@@ -167,6 +168,7 @@ function addSkip(test: TestState, skip: LatestResult & { isGap?: boolean }): voi
 
 function latestOf(result: TestResult, { runId }: Results, arrival: Arrival): LatestResult {
   const { verdict, finishedAt, durationMs, specHash, message, flaky, failure, evidence } = result;
+  const gist = gistOf(result);
   const shots = evidence?.filter(({ type, step }) => type === 'screenshot' && !step);
   return {
     at: storeTime(finishedAt, arrival),
@@ -177,6 +179,7 @@ function latestOf(result: TestResult, { runId }: Results, arrival: Arrival): Lat
     durationMs,
     specHash,
     message: message && shortened(message, longestMessage),
+    gist: gist && shortened(gist, longestMessage),
     classification: failure?.classification,
     flaky,
     screenshots: shots?.length ? shots.map(({ sha256 }) => sha256) : undefined,

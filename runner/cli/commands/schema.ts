@@ -8,7 +8,7 @@ export const publishedSchema = (name: string) => readFileSync(builtFile(`schemas
 
 export function define(command: Command): void {
   command
-    .addArgument(new Argument('<format>').choices(['manifest', 'environment', 'results', 'flow-map']))
+    .addArgument(new Argument('<format>').choices(['manifest', 'environment', 'results', 'flow-map', 'alert']))
     .action((format: string) => print(publishedSchema(format)));
   withExamples(command, 'verdict schema manifest > manifest.schema.json');
 }

@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { Secrets } from '../../../environments/secrets.ts';
 import { loadManifest } from '../../../manifest-schema/load.ts';
+import { routingWarnings } from '../../alerts/routing-warnings.ts';
 import { planTests } from '../../engine/plan.ts';
 import { Redactor } from '../../engine/redactor.ts';
 import { builtIn } from '../../registry/built-in.ts';
@@ -46,7 +47,9 @@ async function validate(paths: string[], flags: InputFlags): Promise<void> {
       `On ${inert(environment.name)}, ${manifest.tests.length - skips.length} would run and ${skips.length} would be skipped.`,
     );
     if (skips.length > 0) lines.push(renderSkips(skips, style));
-    if (environment.alerts.off) lines.push(`${style.yellow('warning')}: ${inert(environment.alerts.off)}`);
+    const { off, channels } = environment.alerts;
+    for (const warning of [...(off ? [off] : []), ...routingWarnings(channels, manifest.tests)])
+      lines.push(`${style.yellow('warning')}: ${inert(warning)}`);
   }
   await print(`${lines.join('\n')}\n`);
 }
