@@ -9,17 +9,14 @@ import {
   mapTag,
   mergeTag,
   NOT_RESOLVED,
-  nullCoreTag,
   parseEvents,
   SCALAR_STYLE,
   type ScalarTagDefinition,
 } from 'js-yaml';
 import { TooDeep } from '../../runner/values/json.ts';
 import { limits, mebibytes } from '../../runner/values/limits.ts';
-import { memoized } from '../../runner/values/memoized.ts';
 import { decimalFrom, numberFrom } from '../../runner/values/numbers.ts';
 import { type Fields, inOrder, mapChildren } from '../../runner/values/values.ts';
-import { readPlainYaml } from './plain-yaml.ts';
 import { RawScalar, scalar } from './raw-scalar.ts';
 
 export { EVENT_ID, getScalarValue } from 'js-yaml';
@@ -54,18 +51,14 @@ export function parseYaml(text: string) {
       return kept;
     },
   });
-  const tags = [
+  const orders: KeyOrders = new Map();
+  const schema = CORE_SCHEMA.withTags(
+    mergeTag,
+    mapWithTypedKeys(orders),
     keepSource(boolCoreTag, () => undefined),
     keepSource(intCoreTag, integerFrom),
     keepSource(floatCoreTag, decimalFrom),
-  ];
-  const foldedLines = / not[A-Z]/.test(text) ? linesWithoutDash(text) : [];
-  const mayBeCut = /[ \t]#\w/.test(text);
-  const plain = mayBeCut ? undefined : readPlainYaml(text, resolverOf([nullCoreTag, ...tags]));
-  if (plain) return { documents: [plain], hasRawScalars, foldedLines, cutValues: [] };
-
-  const orders: KeyOrders = new Map();
-  const schema = CORE_SCHEMA.withTags(mergeTag, mapWithTypedKeys(orders), ...tags);
+  );
   const events = yamlEvents(text);
   const documents = constructFromEvents(events, { source: text, schema, maxTotalMergeKeys: 10_000_000 });
   if (events.some((event) => event.type === EVENT_ID.ALIAS)) refuseAliasBombs(documents);
@@ -77,20 +70,8 @@ export function parseYaml(text: string) {
   return {
     documents: orders.size > 0 ? documents.map(ordered) : documents,
     hasRawScalars,
-    foldedLines,
-    cutValues: mayBeCut ? [...valuesCutByComments(text, events), ...linesCutByComments(text, events)] : [],
-  };
-}
-
-/** Gives an unquoted scalar the value of the first tag that takes it, as js-yaml does. */
-function resolverOf(tags: ScalarTagDefinition[]) {
-  const tagsFor = memoized((first: string) => tags.filter((tag) => tag.implicitFirstChars?.includes(first) ?? true));
-  return (source: string): unknown => {
-    for (const tag of tagsFor(source.charAt(0))) {
-      const value = tag.resolve(source, false, tag.tagName);
-      if (value !== NOT_RESOLVED) return value;
-    }
-    return source;
+    foldedLines: / not[A-Z]/.test(text) ? linesWithoutDash(text) : [],
+    cutValues: /[ \t]#\w/.test(text) ? [...valuesCutByComments(text, events), ...linesCutByComments(text, events)] : [],
   };
 }
 
