@@ -38,9 +38,11 @@ export async function deliverTo(
 ): Promise<string | undefined> {
   const end = performance.now() + forMs;
   let failure: string | undefined;
+  /** Why a message that was taken did not reach all of its recipients. */
+  let partly: string | undefined;
   for (let backOffMs = 500; performance.now() < end; ) {
     const message = await outbox.claim(scope, channel.id, longestSendingMs);
-    if (message === undefined) return undefined;
+    if (message === undefined) return partly;
     if (typeof message === 'number') {
       if (message > longestSendingMs) return `${channel.name} has asked for a pause`;
       await sleep(100);
@@ -48,8 +50,11 @@ export async function deliverTo(
     }
     const attempt = await send(message, { channel, environment, answerMs });
     await outbox.settle(message, channel.id, attempt);
-    failure = attempt.state === 'delivered' ? undefined : attempt.error;
-    if (attempt.state === 'delivered') continue;
+    failure = attempt.error;
+    if (attempt.state === 'delivered') {
+      partly ??= failure;
+      continue;
+    }
     const waitMs = attempt.pauseMs ?? backOffMs;
     if (attempt.state === 'refused' || performance.now() + waitMs >= end) break;
     await sleep(waitMs);

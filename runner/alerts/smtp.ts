@@ -1,7 +1,7 @@
 /** One SMTP conversation. It uses nodemailer's connection and not its transports, which take options from a URL. */
 import { unescape as percentDecode } from 'node:querystring';
 import SMTPConnection from 'nodemailer/lib/smtp-connection';
-import { withoutBrackets } from '../network/address.ts';
+import { isLoopback, withoutBrackets } from '../network/address.ts';
 import { dial } from '../network/dial.ts';
 import { networkError } from '../network/errors.ts';
 import { type Cancellation, TimedOut } from '../process/cancellation.ts';
@@ -18,7 +18,7 @@ export async function submit(
   const secure = url.protocol === 'smtps:';
   const port = Number(url.port) || (secure ? 465 : 587);
   const login = url.username ? { user: percentDecode(url.username), pass: percentDecode(url.password) } : undefined;
-  const isLocal = /^(localhost|127(\.\d{1,3}){3}|::1)$/i.test(host);
+  const isLocal = isLoopback(host);
   const socket = await dial(host, port, limit).catch((error) => {
     throw error instanceof TimedOut ? error : networkError(error, 'the mail server');
   });

@@ -71,7 +71,9 @@ export interface Delivery {
   error?: string;
 }
 
-export const isUndelivered = ({ state }: Delivery) => state === 'pending' || state === 'refused';
+/** Whether somebody who should have had the message has not. Mail may be taken for only some of its recipients. */
+export const isIncomplete = ({ state, error }: Delivery) =>
+  state === 'pending' || state === 'refused' || (state === 'delivered' && error !== undefined);
 
 export interface Alert extends Message {
   /** The worst of `deliveries`. */

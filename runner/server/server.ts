@@ -28,7 +28,10 @@ function appOf(settings: ServerSettings, runs: Runs, started: Promise<void>): Ho
   for (const [path, { type, body }] of Object.entries(pageAssets))
     app.get(path, (context) => context.body(body, 200, { 'content-type': type }));
   const states = new ProjectStates(settings, runs.storeWatch);
-  app.route('/', readRoutes(settings, states)).route('/', writeRoutes(settings, runs)).route('/', silenceRoutes(settings));
+  app
+    .route('/', readRoutes(settings, states))
+    .route('/', writeRoutes(settings, runs))
+    .route('/', silenceRoutes(settings));
   if (settings.publicStatus) {
     const html = publicPage(states);
     app.get(publicPath, async (context) => context.html(await html()));

@@ -78,7 +78,8 @@ export class Outbox {
   }
 
   async settle(message: Message, channel: string, attempt: DeliveryOutcome): Promise<void> {
-    const { error = null, pauseMs } = attempt.state === 'delivered' ? {} : attempt;
+    const { error = null } = attempt;
+    const pauseMs = attempt.state === 'delivered' ? undefined : attempt.pauseMs;
     const id = scopeId(message);
     await this.database.write(async (queries) => {
       const row = queries

@@ -4,7 +4,7 @@ import { InvalidInput } from '../../../manifest-schema/problems.ts';
 import { IncompleteError } from '../../errors/incomplete-error.ts';
 import { scopeText } from '../../health/scope.ts';
 import type { LogLevel } from '../../logging.ts';
-import { isLoopback } from '../../server/guard.ts';
+import { isLoopback } from '../../network/address.ts';
 import { ServedProject } from '../../server/project.ts';
 import { loadProjectsFile } from '../../server/projects-file.ts';
 import { startServer } from '../../server/server.ts';

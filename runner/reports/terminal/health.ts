@@ -1,5 +1,5 @@
 import { countsText, isRed } from '../../../manifest-schema/summary.ts';
-import { type Alert, isUndelivered, type ScopedSilence, type Silence } from '../../health/alert.ts';
+import { type Alert, isIncomplete, type ScopedSilence, type Silence } from '../../health/alert.ts';
 import { coverText } from '../../health/audience.ts';
 import { scopeText } from '../../health/scope.ts';
 import { stateWord } from '../../health/summary.ts';
@@ -61,7 +61,7 @@ export function renderAlerts(alerts: Alert[], style: Style): string {
     const keys = isFailure ? failing : ((type === 'flapping' ? reasons : unchecked)?.map(({ key }) => key) ?? []);
     const named = keys.slice(0, 5).join(', ') + (keys.length > 5 ? ' and more' : '');
     const detail = [cause, named].filter(Boolean).join('; ');
-    const errors = deliveries.filter(isUndelivered).map(({ channel, error }) => error ?? `waiting for ${channel}`);
+    const errors = deliveries.filter(isIncomplete).map(({ channel, error }) => error ?? `waiting for ${channel}`);
     const note = errors.length > 0 ? style.yellow(`  (not delivered: ${inert(errors.join('; '))})`) : '';
     return `${style.dim(timeText(at))}  ${paint(type.padEnd(19))}  ${inert(scopeText(alert))}${detail && `: ${inert(detail)}`}${note}\n`;
   });

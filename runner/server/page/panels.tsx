@@ -1,6 +1,6 @@
 import { useState } from 'preact/hooks';
 import type { FleetView } from '../../fleet/roster.ts';
-import { type Alert, type AlertType, isUndelivered } from '../../health/alert.ts';
+import { type Alert, type AlertType, isIncomplete } from '../../health/alert.ts';
 import type { RunSummary, Scope } from '../../health/types.ts';
 import { Empty, Panel } from '../../reports/components/layout.tsx';
 import { Pill, StatusIcon } from '../../reports/components/marks.tsx';
@@ -87,7 +87,7 @@ export function Alerts({ alerts }: { alerts: Alert[] }) {
   const waiting = ({ id, deliveries }: Alert) =>
     deliveries.filter(
       (delivery) =>
-        isUndelivered(delivery) &&
+        isIncomplete(delivery) &&
         !alerts.some(
           (later) =>
             later.id > id &&
