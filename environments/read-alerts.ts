@@ -61,7 +61,7 @@ function readChannels(
   return { channels, off: lacks.length > 0 ? `${who} be alerted, as ${lacks.join(', and ')}` : undefined };
 }
 
-const checkOf = (resolver: Resolver, at: Place): Parameters<ChannelFormat['read']>[1] => ({
+export const checkOf = (resolver: Resolver, at: Place): Parameters<ChannelFormat['read']>[1] => ({
   report: (field, message) => resolver.report(at(field), message),
   keepSecret: (value) => resolver.keepSecret(value),
   webhook(field, url) {

@@ -121,6 +121,19 @@ const environmentFields = ObjectOf(
         afterStartup: duration('From start-up to its run: 2m.'),
         afterDeploy: duration('From a deploy to its run: 4m.'),
         agents: Optional(Flag('Include agent tests in scheduled and start-up runs.')),
+        schedules: Optional(
+          ListOf(
+            ObjectOf({
+              keys: Optional(ListOf(Name(), 'As --key: globs.', { minItems: 1 })),
+              requirements: Optional(ListOf(Name(), 'As --requirement.', { minItems: 1 })),
+              tags: Optional(ListOf(Name(), 'As --tag.', { minItems: 1 })),
+              every: Text('Between its runs. A duration such as 30s or 15m.'),
+            }),
+            'Tests with a period of their own. One that several select has the shortest.',
+          ),
+        ),
+        recheck: duration('From a red or unconfirmed result of a repeatable test to its next run.'),
+        heartbeatUrl: Optional(Text('Fetched after each scheduled run that is recorded. It is a secret.')),
       }),
     ),
   },

@@ -7,6 +7,7 @@ import type { Manifest, Test } from '../../manifest-schema/types.ts';
 import { blankResult } from '../engine/blank-result.ts';
 import { targetNamesIn } from '../engine/plan.ts';
 import { Redactor } from '../engine/redactor.ts';
+import type { Schedule } from '../health/schedules.ts';
 import type { ActiveRun, Lane } from '../health/types.ts';
 import { longestTimer } from '../process/cancellation.ts';
 import { openRun, type RunPart } from '../store/parts.ts';
@@ -28,8 +29,8 @@ interface JobRequest {
   snapshot: { manifest: Manifest; environment: Environment };
   held: HeldManifest;
   options: JobOptions & { deadlineMs: number; waitMs?: number };
-  /** The run was scheduled, so no client is waiting for it. */
-  byWatchdog: boolean;
+  /** The watchdog's schedule that started the run. No client is waiting for such a run. */
+  schedule?: Schedule;
 }
 
 export class Dispatcher {
@@ -46,17 +47,16 @@ export class Dispatcher {
     return new Dispatcher(await Queues.open(database), leaseMs);
   }
 
-  /** Queues all of a run's jobs atomically. False for a scheduled run while the watchdog's earlier jobs are unfinished. */
-  async enqueue({ run, tests, snapshot, held, options, byWatchdog }: JobRequest): Promise<boolean> {
+  /** Queues all of a run's jobs atomically. False for a scheduled run while its schedule's earlier jobs are unfinished. */
+  async enqueue({ run, tests, snapshot, held, options, schedule }: JobRequest): Promise<boolean> {
     const { boss, database } = this.queues;
     const { project, environment, runId } = run;
-    const { everyMs } = snapshot.environment.watchdog;
     const { deadlineMs, waitMs = deadlineMs } = options;
     const scope = scopeId(run);
-    // Safe outside the transaction: the watchdog's runs of one scope never overlap.
+    // Safe outside the transaction: the runs of one schedule never overlap.
     const earlier = database.read.selectFrom('verdict_jobs').select('id').where('scope', '=', scope);
-    if (byWatchdog && run.trigger !== 'deploy')
-      if (await earlier.where('by_watchdog', '=', 1).limit(1).executeTakeFirst()) return false;
+    if (schedule && run.trigger !== 'deploy')
+      if (await earlier.where('schedule', '=', schedule.id).limit(1).executeTakeFirst()) return false;
 
     const queue = this.queues.nameOf(environment);
     await this.queues.make(queue);
@@ -74,7 +74,7 @@ export class Dispatcher {
     const jobOptions = { ...options, targetNames: targetNamesIn(snapshot.manifest.tests) };
     const queued = jobs.map(({ id, tests }) => ({
       ...{ id, name: queue, data: { text: jobText(snapshot.manifest, tests, jobOptions, redactor) } },
-      priority: byWatchdog ? 0 : 1,
+      priority: schedule ? 0 : 1,
       retryLimit: tests.every(isRepeatableWithFixtures) ? maxRetries : 0,
       // Long enough that pg-boss never expires a job before its lease does.
       expireInSeconds: Math.ceil(Math.min(deadlineMs, longestTimer) / 1000) + 3600,
@@ -86,8 +86,8 @@ export class Dispatcher {
       const { now } = await queries.selectNoFrom(databaseTime.as('now')).executeTakeFirstOrThrow();
       const terms = {
         ...{ queue, scope, booked_at: now, deadline: now + deadlineMs, lease_ms: this.leaseMs },
-        by_watchdog: Number(byWatchdog),
-        patience_ms: byWatchdog ? Math.max(everyMs, this.leaseMs) : waitMs + 2 * this.leaseMs,
+        schedule: schedule?.id,
+        patience_ms: schedule ? Math.max(schedule.everyMs, this.leaseMs) : waitMs + 2 * this.leaseMs,
       };
       for (const { id, tests } of jobs) {
         const about = JSON.stringify({ project, environment, runId, tests: tests.length });

@@ -6,6 +6,7 @@ import { severity, toPastResult, withVerdict } from './recent-verdicts.ts';
 import type { HealthState, LatestResult, ListedTest, ResultSource, TestState } from './state.ts';
 import { laneOf } from './state.ts';
 import type { Lane } from './types.ts';
+import { setPeriod } from './unchecked.ts';
 
 interface ManifestOptions {
   /** When the manifest took effect. */
@@ -17,9 +18,10 @@ interface ManifestOptions {
 
 export function foldManifest(state: HealthState, tests: ListedTest[], { at, byServer, prune }: ManifestOptions): void {
   const listed = new Map<string, TestState>();
-  for (const { enabled, declined, lacksBrowser, byFleet, asksAgent, tags, ...names } of tests) {
+  for (const { enabled, declined, lacksBrowser, byFleet, asksAgent, everyMs, tags, ...names } of tests) {
     const test: TestState = Object.assign(state.tests.get(names.key) ?? { recent: '' }, names);
     if (byServer || !test.served) test.tags = tags;
+    if (byServer) setPeriod(test, state, everyMs, at);
     const wasSkippedByChoice = test.declined || (byServer && !test.served && test.skip?.source);
     // A command on another machine must not overwrite what the server has said that it can run.
     if (byServer) Object.assign(test, { served: true, declined, lacksBrowser, byFleet, asksAgent });

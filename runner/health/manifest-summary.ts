@@ -6,6 +6,7 @@ import type { Manifest, Results } from '../../manifest-schema/types.ts';
 import { planTests } from '../engine/plan.ts';
 import { Redactor } from '../engine/redactor.ts';
 import type { RunOptions } from '../engine/run.ts';
+import { mainSchedule, timetableOf } from './schedules.ts';
 import type { ListedTest } from './state.ts';
 import type { Scope } from './types.ts';
 
@@ -15,7 +16,7 @@ export interface ManifestSummary extends Scope {
   requirements: Results['requirements'];
   tests: ListedTest[];
   alerts: AlertPolicy;
-  /** Why a channel that the environment has will hear nothing. */
+  /** Why a channel or a heartbeat that the environment has will hear nothing. */
   alertsOff?: string;
 }
 
@@ -26,6 +27,8 @@ export type RunSetup = Pick<RunOptions, 'browser' | 'allowCommands'> & { fleet?:
 export function summarizeManifest(manifest: Manifest, environment: Environment, setup: RunSetup = {}): ManifestSummary {
   const redactor = new Redactor(environment.secrets);
   const titles = Object.entries(manifest.requirements ?? {});
+  const others = timetableOf(manifest.tests, environment.watchdog).schedules.filter(({ id }) => id !== mainSchedule);
+  const periods = new Map(others.flatMap(({ tests, everyMs }) => tests.map(({ key }) => [key, everyMs])));
   let hasBrowser: boolean | undefined;
   const tests = planTests(manifest, manifest.tests, environment, setup).map(({ test, skip }): ListedTest => {
     const enabled = test.enabled !== false;
@@ -45,6 +48,7 @@ export function summarizeManifest(manifest: Manifest, environment: Environment, 
       lacksBrowser: (needsBrowser && !byFleet && !hasBrowser) || undefined,
       byFleet: byFleet || undefined,
       asksAgent: (!environment.watchdog.agents && asksModel(test)) || undefined,
+      everyMs: periods.get(test.key),
     };
   });
   return {
@@ -55,7 +59,7 @@ export function summarizeManifest(manifest: Manifest, environment: Environment, 
       tests.map((test) => test.specHash),
     ),
     alerts: policyOf(environment),
-    alertsOff: environment.alerts.off,
+    alertsOff: [environment.alerts.off, environment.watchdog.heartbeatOff].filter(Boolean).join('; ') || undefined,
     requirements: Object.fromEntries(titles.map(([id, { title }]) => [id, { title: redactor.written(title) }])),
     tests,
   };

@@ -37,6 +37,8 @@ export interface ListedTest extends TestNames {
   byFleet?: boolean;
   /** It calls a model, which costs money, so scheduled runs leave it out. */
   asksAgent?: boolean;
+  /** Its period, if it is not in the main schedule. */
+  everyMs?: number;
 }
 
 /** Whether the process that listed a test would run it. */
@@ -65,6 +67,10 @@ export interface TestState extends Omit<ListedTest, 'specHash' | 'enabled'> {
   down?: { since: string; revision?: string; lastPassRevision?: string };
   /** It keeps failing, but never for long enough to be `down`. */
   flapping?: boolean;
+  /** When its last recheck began, so that one which gives no verdict is not repeated at once. */
+  recheckedAt?: number;
+  /** Its period has changed, and its pass counts until then at least, to give the new schedule time to run. */
+  graceUntil?: number;
 }
 
 interface Crash {
@@ -81,7 +87,7 @@ export interface HealthState {
   crashes: Partial<Record<Lane, Crash>>;
   /** A server holds its manifest, or once did. */
   isServed?: boolean;
-  /** `heardAt` is when a server last recorded a run. */
+  /** Of the main schedule. `heardAt` is when a server last recorded a run, other than another schedule's or a recheck. */
   watchdog?: { everyMs: number; heardAt: number };
   /** When the store was upgraded from version 1, where passes never expired. Older passes expire from this time. */
   upgradedAt?: number;

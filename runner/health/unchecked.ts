@@ -2,8 +2,8 @@
 import { formatDuration } from '../values/duration.ts';
 import type { HealthState, TestState } from './state.ts';
 
-/** A pass expires after this many watchdog periods. */
-const periods = 3;
+/** A pass expires after this many of its test's periods. */
+export const periods = 3;
 
 /** The server has no browser for this test, but a pass came from another source. */
 const isCheckedElsewhere = ({ lacksBrowser, newest }: TestState) =>
@@ -16,10 +16,23 @@ export function whyUnscheduled(test: TestState): string | undefined {
   return isCheckedElsewhere(test) ? 'the server has no browser' : undefined;
 }
 
+/** The time between a test's scheduled runs, if it has any. */
+export const periodOf = (test: TestState, { watchdog }: HealthState): number | undefined =>
+  !watchdog || test.retired || whyUnscheduled(test) ? undefined : (test.everyMs ?? watchdog.everyMs);
+
 /** When a test's pass stops counting, if it ever does. */
-export function expiryOf(test: TestState, { watchdog, upgradedAt = 0 }: HealthState): number {
-  if (!watchdog || test.retired || test.newest?.verdict !== 'passed' || whyUnscheduled(test)) return Infinity;
-  return Math.max(test.newest.at, upgradedAt) + periods * watchdog.everyMs;
+export function expiryOf(test: TestState, state: HealthState): number {
+  const everyMs = periodOf(test, state);
+  if (everyMs === undefined || test.newest?.verdict !== 'passed') return Infinity;
+  return Math.max(Math.max(test.newest.at, state.upgradedAt ?? 0) + periods * everyMs, test.graceUntil ?? 0);
+}
+
+/** Moves a test to another schedule. A pass that still counts does not expire for that before the schedule can run. */
+export function setPeriod(test: TestState, state: HealthState, everyMs: number | undefined, at: number): void {
+  if (test.everyMs === everyMs) return;
+  const expiry = expiryOf(test, state);
+  test.everyMs = everyMs;
+  test.graceUntil = expiry < Infinity ? Math.min(expiry, at + periods * (periodOf(test, state) ?? 0)) : undefined;
 }
 
 /** When a watchdog that records nothing more counts as silent. */
@@ -50,5 +63,5 @@ export function whyUnchecked(test: TestState, state: HealthState, now: number): 
   if (newest.specHash !== specHash) return `its spec has changed since its pass${since}`;
   if (newest.at < (enabledAt ?? -Infinity)) return `it was enabled again since its pass${since}`;
   if (now <= expiryOf(test, state)) return undefined;
-  return `its pass is older than three periods of ${formatDuration(state.watchdog?.everyMs ?? 0)}${since}`;
+  return `its pass is older than three periods of ${formatDuration(periodOf(test, state) ?? 0)}${since}`;
 }

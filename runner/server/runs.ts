@@ -3,11 +3,11 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { sendFiles } from '../../manifest-schema/input-files.ts';
 import { InvalidInput } from '../../manifest-schema/problems.ts';
 import { countsText, summarize } from '../../manifest-schema/summary.ts';
-import { asksModel } from '../../manifest-schema/tests.ts';
 import type { Results, Test, TestResult, Trigger } from '../../manifest-schema/types.ts';
 import { blankResult } from '../engine/blank-result.ts';
 import { selectTests } from '../engine/select.ts';
 import { isForFleet } from '../fleet/sizing.ts';
+import { mainSchedule, type Schedule } from '../health/schedules.ts';
 import { scopeText } from '../health/scope.ts';
 import type { ActiveRun } from '../health/types.ts';
 import { Cancellation } from '../process/cancellation.ts';
@@ -15,13 +15,15 @@ import { headlineOf } from '../reports/headline.ts';
 import { newRun } from '../store/active-runs.ts';
 import { evidenceFiles, withArtifacts, withoutPaths } from '../store/evidence-files.ts';
 import { abandonedRun } from '../store/parts.ts';
-import { RunConflict } from '../store/recording.ts';
+import { type RecordOptions, RunConflict } from '../store/recording.ts';
 import { plural } from '../values/plain-text.ts';
+import { Heartbeats } from './heartbeats.ts';
 import type { ProjectSnapshot, ServedProject } from './project.ts';
 import type { RunRequest } from './run-message.ts';
 import type { ServerSettings } from './settings.ts';
 import type { StoreWatch } from './store-watch.ts';
 import { defaultDeadlineMs, runSuite } from './suite.ts';
+import { timetableIn } from './timetable.ts';
 
 const mostQueued = 100;
 const recordRetryMs = 5 * 60_000;
@@ -35,27 +37,40 @@ interface Job {
   tests: Test[];
   keys: Set<string>;
   options: RunRequest;
-  byWatchdog: boolean;
+  /** The watchdog's schedule that started it. */
+  schedule?: Schedule;
+  /** It is a recheck, or of a schedule beside the main one, so it says nothing of the rest of the project. */
+  isPartial?: boolean;
+  /** It is a tick of its schedule. */
+  owesHeartbeat?: boolean;
   /** How many of its tests the fleet was given. */
   withFleet?: number;
 }
+
+/**
+ * Each schedule has `--parallel-runs` places of its own, across projects, so that no slow run keeps it waiting. Runs
+ * that are asked for share the main schedule's.
+ */
+const poolOf = ({ schedule }: Job) => schedule?.id ?? mainSchedule;
 
 /** The runs of one server: it starts them, keeps their leases, and records how each ends. */
 export class Runs {
   readonly #jobs = new Map<string, Job>();
   readonly #working = new Set<Promise<void>>();
   readonly #stopped = new Cancellation();
+  readonly heartbeats: Heartbeats;
   #isClosing = false;
   #renewed = { at: 0, text: '' };
 
   constructor(
     readonly settings: ServerSettings,
     readonly storeWatch: StoreWatch,
-  ) {}
-
-  get hasRoom(): boolean {
-    return !this.#isClosing && this.#jobs.size < this.settings.parallelRuns;
+  ) {
+    this.heartbeats = new Heartbeats(settings);
   }
+
+  readonly hasRoom = (pool: string): boolean =>
+    !this.#isClosing && this.#jobsIn(pool).length < this.settings.parallelRuns;
 
   has(runId: string): boolean {
     return this.#jobs.has(runId);
@@ -77,26 +92,34 @@ export class Runs {
 
   async start(served: ServedProject, trigger: Trigger, tests: Test[], options: RunRequest): Promise<ActiveRun> {
     if (this.#isClosing) throw new Busy('the server is stopping');
-    if (this.#jobs.size >= this.settings.parallelRuns + mostQueued)
+    if (this.#jobsIn(mainSchedule).length >= this.settings.parallelRuns + mostQueued)
       throw new Busy(`past the limit of ${mostQueued} waiting runs`);
     const { snapshot } = served;
     const [run, terms] = describe(snapshot, trigger, tests);
     await this.settings.store.activeRuns.begin(run, terms);
-    this.#add({ run, served, snapshot, tests, options, byWatchdog: false });
+    this.#add({ run, served, snapshot, tests, options });
     return run;
   }
 
-  /** Starts the run that a project's watchdog has due, unless another server has taken it. */
+  /** Starts the runs that a project's watchdog has due, unless another server has taken them. */
   async startDue(served: ServedProject): Promise<void> {
-    await served.reload();
     const { snapshot } = served;
-    const { everyMs, agents } = snapshot.environment.watchdog;
-    const testsFor = (trigger: Trigger) =>
-      snapshot.manifest.tests.filter((test) => agents || trigger === 'deploy' || !asksModel(test));
-    const run = await this.settings.store.schedule.claim(served, everyMs, (trigger) =>
-      describe(snapshot, trigger, testsFor(trigger)),
+    const timetable = timetableIn(snapshot);
+    const claimed = await this.settings.store.schedule.claim(served, timetable, this.hasRoom, (trigger, tests) =>
+      describe(snapshot, trigger, tests),
     );
-    if (run) this.#add({ run, served, snapshot, tests: testsFor(run.trigger), options: {}, byWatchdog: true });
+    for (const { run, schedule } of claimed) {
+      const role = { isPartial: schedule.id !== timetable.schedules[0].id, owesHeartbeat: run.trigger === 'schedule' };
+      this.#add({ run, served, snapshot, schedule, tests: schedule.tests, options: {}, ...role });
+    }
+  }
+
+  async startRecheck(served: ServedProject, snapshot: ProjectSnapshot, rechecks: Schedule): Promise<void> {
+    const claimed = await this.settings.store.schedule.claimRecheck(served, rechecks, (trigger, tests) =>
+      describe(snapshot, trigger, tests),
+    );
+    if (claimed)
+      this.#add({ ...claimed, served, snapshot, tests: claimed.schedule.tests, options: {}, isPartial: true });
   }
 
   /** Writes progress when there is some, and renews the leases every few seconds in any case. */
@@ -120,10 +143,15 @@ export class Runs {
     this.#startQueued();
   }
 
+  #jobsIn(pool: string): Job[] {
+    return [...this.#jobs.values()].filter((job) => poolOf(job) === pool);
+  }
+
   #startQueued(): void {
     for (const job of this.#jobs.values()) {
-      if (this.#working.size >= this.settings.parallelRuns) return;
       if (job.run.status !== 'queued') continue;
+      const running = this.#jobsIn(poolOf(job)).filter(({ run }) => run.status === 'running');
+      if (running.length >= this.settings.parallelRuns) continue;
       job.run.status = 'running';
       const work = withArtifacts('run', (artifacts) => this.#work(job, artifacts))
         .catch((error) =>
@@ -141,17 +169,20 @@ export class Runs {
   async #work(job: Job, artifacts: string): Promise<void> {
     const document = await this.#execute(job, artifacts);
     await this.#record(job, document);
+    const { served, schedule, owesHeartbeat } = job;
+    if (schedule && owesHeartbeat) this.heartbeats.owe(served, document.runId, schedule.id);
     const { trigger, summary, reason } = document;
     const state = reason
       ? `incomplete (${reason})`
       : job.withFleet
         ? `left ${plural(job.withFleet, 'test')} to the fleet`
         : headlineOf(document).word.toLowerCase();
-    this.settings.log(`${scopeText(document)}: ${trigger} run ${state}: ${countsText(summary) || 'no tests'}`);
+    const of = schedule && schedule.id !== mainSchedule ? ` of ${schedule.name}` : '';
+    this.settings.log(`${scopeText(document)}: ${trigger} run${of} ${state}: ${countsText(summary) || 'no tests'}`);
   }
 
   async #execute(job: Job, artifacts: string): Promise<Results> {
-    const { run, served, snapshot, tests, byWatchdog } = job;
+    const { run, served, snapshot, tests, schedule } = job;
     const { fleet, suiteOptions, warn } = this.settings;
     const deadlineMs = suiteOptions.deadlineMs ?? defaultDeadlineMs;
     const options = {
@@ -168,8 +199,9 @@ export class Runs {
       if (this.#stopped.reason) throw this.#stopped.reason;
       const own = fleet ? tests.filter((test) => !isForFleet(test)) : tests;
       const isShared = own.length < tests.length;
-      if (isShared && (await fleet?.enqueue({ run, tests, snapshot, held: served.held, options, byWatchdog })))
+      if (isShared && (await fleet?.enqueue({ run, tests, snapshot, held: served.held, options, schedule })))
         job.withFleet = tests.length - own.length;
+      else if (isShared) job.owesHeartbeat = false;
       const runMessage = {
         texts: snapshot.texts,
         inputs: sendFiles(snapshot.manifest.inputs.values()),
@@ -186,14 +218,16 @@ export class Runs {
   }
 
   /** Retries for long enough to survive a database restart. After that, the lease expires and the run is a crash. */
-  async #record({ served }: Job, finished: Results): Promise<void> {
+  async #record({ served, isPartial }: Job, finished: Results): Promise<void> {
     const { store, keepMs } = this.settings;
     const evidence = evidenceFiles(finished, ['.']);
     for (const end = Date.now() + recordRetryMs; ; await sleep(1000)) {
       try {
-        // Pass the current manifest, not the run's, so that a long run does not undo a later edit.
+        // Pass the current manifest, not the run's, so that a long run does not undo a later edit. A run that is recorded
+        // with one is a sign of the watchdog's life, and a partial run is none.
+        const options: RecordOptions = isPartial ? { source: 'server', evidence } : { ...served.held, evidence };
         await this.storeWatch.watching(served, () =>
-          store.activeRuns.end(withoutPaths(finished), { ...served.held, evidence }, (runId) => this.has(runId)),
+          store.activeRuns.end(withoutPaths(finished), options, (runId) => this.has(runId)),
         );
         if (keepMs !== undefined) await store.keepOnly(served, keepMs);
         return;

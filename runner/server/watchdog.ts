@@ -3,12 +3,18 @@ import { asksModel, writes } from '../../manifest-schema/tests.ts';
 import { AlertSender } from '../alerts/sender.ts';
 import { scopeText } from '../health/scope.ts';
 import { BackgroundTasks } from '../store/background-tasks.ts';
+import { everySchedule, schedulesFor } from '../store/schedule.ts';
 import { changeScope, isOutdated, readHeads } from '../store/scopes.ts';
 import { isSuperseded, markServerGone } from '../store/servers.ts';
 import { scopeId, storeNow } from '../store/tables.ts';
 import type { ProjectSnapshot, ServedProject } from './project.ts';
+import { Rechecks } from './rechecks.ts';
 import type { Runs } from './runs.ts';
 import type { ServerSettings } from './settings.ts';
+import { timetableIn } from './timetable.ts';
+
+const schedulesRuns = ({ snapshot, isSuperseded }: ServedProject) =>
+  snapshot.environment.watchdog.enabled && !isSuperseded;
 
 export class Watchdog {
   readonly #tasks: BackgroundTasks;
@@ -17,6 +23,8 @@ export class Watchdog {
   /** The manifest last registered with the store, for each project. */
   readonly #adopted = new Map<ServedProject, { snapshot?: ProjectSnapshot; text: string }>();
   readonly #shownEdits = new Map<ServedProject, string | undefined>();
+  readonly #shownWarnings = new Map<ServedProject, string[]>();
+  #adopting: Promise<unknown> = Promise.resolve();
 
   constructor(
     readonly settings: ServerSettings,
@@ -32,7 +40,8 @@ export class Watchdog {
   async start(): Promise<void> {
     const { store, projects, fleet, warn } = this.settings;
     const tasks = this.#tasks;
-    const { storeWatch } = this.runs;
+    const { storeWatch, heartbeats } = this.runs;
+    const rechecks = new Rechecks(this.settings, this.runs);
     await storeWatch.heartbeat();
     for (const served of projects) {
       await this.#adopt(served);
@@ -41,6 +50,8 @@ export class Watchdog {
     }
     tasks.every(250, () => this.runs.renew());
     tasks.every(200, () => this.#startDueRuns());
+    tasks.every(200, () => rechecks.startDue());
+    tasks.every(200, () => heartbeats.send());
     tasks.every(1000, () => store.activeRuns.reap((runId) => this.runs.has(runId)));
     tasks.every(1000, () => storeWatch.heartbeat());
     tasks.every(500, () => storeWatch.announce());
@@ -50,30 +61,47 @@ export class Watchdog {
     if (fleet) tasks.every(1000, () => fleet.leases.sweep(warn));
   }
 
-  /** Stops the background tasks, and then sends the last runs' alerts. */
+  /** Stops the background tasks, and then sends the last runs' alerts and heartbeats. */
   async close(): Promise<void> {
     await this.#tasks.stop();
-    await this.#sender.close();
+    await this.runs.heartbeats.send().catch(this.#tasks.reportError);
+    await Promise.all([this.#sender.close(), this.runs.heartbeats.close()]);
     const { store, id } = this.settings;
     await store.database.write((queries) => markServerGone(queries, id)).catch(this.#tasks.reportError);
   }
 
-  async #adopt(served: ServedProject): Promise<void> {
-    const { store, warn } = this.settings;
+  /** One at a time, or an edit that two tasks meet would be run twice. */
+  #adopt(served: ServedProject): Promise<void> {
+    const adopting = this.#adopting.then(() => this.#adoptSnapshot(served));
+    this.#adopting = adopting.catch(() => {});
+    return adopting;
+  }
+
+  async #adoptSnapshot(served: ServedProject): Promise<void> {
     const { snapshot, held } = served;
     const { watchdog, alerts } = snapshot.environment;
     const last = this.#adopted.get(served);
     if (last?.snapshot === snapshot) return;
     const text = JSON.stringify([held.manifest, watchdog]);
     if (text !== last?.text) {
-      const adopted = await store.schedule.adopt(held, watchdog);
+      const timetable = watchdog.enabled ? timetableIn(snapshot) : undefined;
+      const adopted = await this.settings.store.schedule.adopt(held, timetable);
       this.#setInForce(served, adopted !== undefined);
-      if (alerts.off && alerts.off !== last?.snapshot?.environment.alerts.off)
-        warn(`${scopeText(served)}: ${alerts.off}`);
+      this.#warnOnce(
+        served,
+        [alerts.off, watchdog.heartbeatOff, timetable?.warnings].flatMap((one) => one ?? []),
+      );
       // Not on a project's very first start: the application may still be starting, so the start-up run waits for it.
       if (adopted && watchdog.enabled && (last || adopted.hasRun)) await this.#runAtOnce(served, adopted.keys);
     }
     this.#adopted.set(served, { snapshot, text });
+  }
+
+  #warnOnce(served: ServedProject, warnings: string[]): void {
+    const shown = this.#shownWarnings.get(served);
+    for (const warning of warnings)
+      if (!shown?.includes(warning)) this.settings.warn(`${scopeText(served)}: ${warning}`);
+    this.#shownWarnings.set(served, warnings);
   }
 
   /** Runs new and edited tests at once, except those that write data or call a model. */
@@ -123,10 +151,19 @@ export class Watchdog {
   }
 
   async #startDueRuns(): Promise<void> {
-    for (const id of await this.settings.store.schedule.dueScopes()) {
+    for (const [id, bookings] of await this.settings.store.schedule.due()) {
       const served = this.#byId.get(id);
-      if (served?.snapshot.environment.watchdog.enabled && !served.isSuperseded && this.runs.hasRoom)
-        await this.runs.startDue(served);
+      if (!served || !schedulesRuns(served)) continue;
+      const timetable = timetableIn(served.snapshot);
+      const mayStart = bookings.some(
+        ({ schedule, trigger }) =>
+          this.runs.hasRoom(schedule) &&
+          (schedule === everySchedule || schedulesFor(timetable, trigger).some((one) => one.id === schedule)),
+      );
+      if (!mayStart) continue;
+      await served.reload();
+      await this.#adopt(served);
+      if (schedulesRuns(served)) await this.runs.startDue(served);
     }
   }
 }

@@ -7,7 +7,7 @@ import type { Results, Test, TestResult } from '../../manifest-schema/types.ts';
 import type { ManifestSummary } from '../health/manifest-summary.ts';
 import { canRun, type ListedTest, type ResultSource } from '../health/state.ts';
 import type { ActiveRun, Scope } from '../health/types.ts';
-import { abandonedRun, type OpenRun, recordPart, sumOf } from './parts.ts';
+import { abandonedRun, type OpenRun, type RunPart, recordPart, sumOf } from './parts.ts';
 import { type Recorded, type RecordOptions, recordIn } from './recording.ts';
 import { type Database, type Queries, runKey, scopeId, storeNow } from './tables.ts';
 
@@ -55,16 +55,32 @@ const leased = (run: ActiveRun, now: number) => ({
   body: JSON.stringify({ ...run, process: { machine: thisMachine(), pid: process.pid } } satisfies Body),
 });
 
-export async function beginRun(queries: Queries, run: ActiveRun, { source, tests }: LeaseTerms): Promise<void> {
+export async function beginRun(
+  queries: Queries,
+  run: ActiveRun,
+  { source, tests }: LeaseTerms,
+  schedule?: string,
+): Promise<void> {
   await queries
     .insertInto('verdict_active_runs')
     .values({
       ...{ id: runKey(run.runId), scope: scopeId(run), ...leased(run, await storeNow(queries)) },
-      // Store a command's run as manual, so that it does not block the watchdog's runs.
-      trigger: source === 'server' ? run.trigger : 'manual',
+      schedule,
       terms: JSON.stringify({ source, tests: tests.filter(canRun) }),
     })
     .execute();
+}
+
+/** The keys of the tests that a scope's runs have yet to record, on a server, in a command or in the fleet. */
+export async function keysInRuns(queries: Queries, scope: string): Promise<Set<string>> {
+  const leases = await queries.selectFrom('verdict_active_runs').select('terms').where('scope', '=', scope).execute();
+  const jobs = queries.selectFrom('verdict_jobs').select('id').where('scope', '=', scope);
+  const parts = await queries.selectFrom('verdict_parts').select('body').where('id', 'in', jobs).execute();
+  const tests = [
+    ...leases.flatMap(({ terms }) => (terms ? (JSON.parse(terms) as LeaseTerms).tests : [])),
+    ...parts.flatMap(({ body }) => (JSON.parse(body) as RunPart).blanks),
+  ];
+  return new Set(tests.map(({ key }) => key));
 }
 
 /** A run whose process has died, with a results document that records the crash. */

@@ -53,6 +53,18 @@ const migrations: ((dialect: (typeof dialects)['sqlite']) => (string | ((queries
     upgradeScopes,
   ],
   () => [
+    `create table verdict_bookings (scope text not null, schedule text not null, "trigger" text not null,
+       due_at double precision not null, primary key (scope, schedule, "trigger"))`,
+    `insert into verdict_bookings select scope, case when "trigger" = 'schedule' then 'main' else '' end, "trigger", due_at
+       from verdict_schedule`,
+    'drop table verdict_schedule',
+    'alter table verdict_bookings rename to verdict_schedule',
+    'alter table verdict_active_runs add column schedule text',
+    `update verdict_active_runs set schedule = 'main' where "trigger" in ('deploy', 'startup', 'schedule')`,
+    'alter table verdict_active_runs drop column "trigger"',
+    'alter table verdict_jobs add column schedule text',
+    "update verdict_jobs set schedule = 'main' where by_watchdog = 1",
+    'alter table verdict_jobs drop column by_watchdog',
     `create table verdict_deliveries (alert integer not null, scope text not null, channel text not null,
        name text not null, state text not null, attempts integer not null, error text,
        held_until double precision not null, primary key (alert, channel))`,

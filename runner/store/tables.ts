@@ -35,7 +35,8 @@ export interface Tables {
   verdict_active_runs: {
     id: string;
     scope: string;
-    trigger: Trigger;
+    /** The watchdog's schedule that started it. */
+    schedule: string | null;
     lease_until: number;
     body: string;
     terms: string | null;
@@ -45,7 +46,7 @@ export interface Tables {
   verdict_ended_sessions: { id: string; ends_at: number };
   /** A view of one row. */
   verdict_clock: { now: number };
-  verdict_schedule: { scope: string; trigger: Trigger; due_at: number };
+  verdict_schedule: { scope: string; schedule: string; trigger: Trigger; due_at: number };
   verdict_open_runs: { id: string; seq: number; body: string };
   verdict_parts: { id: string; run: string; body: string };
   /** A fleet job's deadline and lease. Its id is the same in pg-boss and in `verdict_parts`. */
@@ -57,7 +58,8 @@ export interface Tables {
     about: string;
     booked_at: number;
     deadline: number;
-    by_watchdog: number;
+    /** The watchdog's schedule that booked it. */
+    schedule: string | null;
     /** How long it waits while no worker is connected. */
     patience_ms: number;
     lease_ms: number;

@@ -60,6 +60,13 @@ it('books no more scheduled jobs while workers are away, and announces one crash
   expect(await fleet.alerts()).toEqual(['crashed', 'went-green']);
 });
 
+it("books a schedule's jobs while another's are not done", async () => {
+  const watchdog = { every: '1h', afterStartup: '0s', schedules: [{ keys: ['quick'], every: '200ms' }] };
+  const fleet = await startFleet([pageTest('page'), pageTest('quick')], { environment: { watchdog } });
+  await eventually(async () => (await fleet.get('/api/runs')).length >= 2);
+  expect((await fleet.view()).waitingJobs).toMatchObject([{ tests: 1 }, { tests: 1 }]);
+});
+
 it("gives up on a gate's jobs soon after the gate has, if no worker comes", async () => {
   const fleet = await startFleet([pageTest('page'), sqlTest], { args: ['--lease', '3s'] });
   expect((await fleet.gate('--deadline', '2s')).code).toBe(4);

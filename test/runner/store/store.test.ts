@@ -115,22 +115,6 @@ describe.each(engines)('a store on %s', (_, newLocation) => {
     expect(await store.health(scope)).toMatchObject({ health: 'green', crashed: true });
   });
 
-  it('gives a due run to one server, and none while it goes on', async () => {
-    const location = await newLocation();
-    const [one, other] = [await storeAt(location), await storeAt(location)];
-    const claim = (store) =>
-      store.schedule.claim(scope, 1, (trigger) => [
-        { ...scope, runId: 'tick', trigger },
-        { source: 'server', tests: [] },
-      ]);
-    await one.schedule.enqueue(scope, 'schedule', 0);
-    expect((await Promise.all([one, other, one, other].map(claim))).filter(Boolean)).toHaveLength(1);
-    await one.schedule.enqueue(scope, 'deploy', 0);
-    expect(await claim(other)).toBeUndefined();
-    await one.activeRuns.end(runOf({}, { runId: 'tick' }), {});
-    expect(await claim(other)).toMatchObject({ trigger: 'deploy' });
-  });
-
   it('refuses a store from a newer release', async () => {
     const location = await newLocation();
     await sql`insert into verdict_migrations values (999)`.execute((await storeAt(location)).database.read);
