@@ -4,7 +4,7 @@ import { eventually, serve } from '../../support/servers.ts';
 import { engines, startServer } from '../../support/stores.ts';
 import { projectWith, testOf, verdict } from '../../support/verdict.ts';
 
-const get = (key, fields = {}) => testOf(key, 'http', { target: 'api', path: `/${key}` }, { tags: [key], ...fields });
+const get = (key, spec = {}) => testOf(key, 'http', { target: 'api', path: `/${key}`, ...spec }, { tags: [key] });
 const writing = { requires: ['writes'] };
 const hook = 'ping/0b7c1d52-secret';
 
@@ -160,5 +160,5 @@ it('refuses bad settings, each with its place', async () => {
   const { code, stderr } = await verdict(['serve'], { cwd: (await project([get('a')], watchdog)).cwd });
   expect(code).toBe(2);
   for (const message of ['a schedule needs', '"every" must be', '"recheck" is not', '"heartbeatUrl" must start'])
-    expect(stderr).toMatch(new RegExp(`^verdict.env.yaml:1:\\d+: .*${message}`, 'm'));
+    expect(stderr).toMatch(new RegExp(`^verdict.env.yaml:\\d+:\\d+: .*${message}`, 'm'));
 });

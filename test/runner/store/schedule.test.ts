@@ -1,8 +1,10 @@
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
+import { loadManifest } from '../../../manifest-schema/load.ts';
+import { runManifest } from '../../../runner/engine/run.ts';
 import { summarizeManifest } from '../../../runner/health/manifest-summary.ts';
 import { timetableOf } from '../../../runner/health/schedules.ts';
-import { loadManifest, runManifest } from '../../../runner/index.ts';
+import { builtIn } from '../../../runner/registry/built-in.ts';
 import { newRun } from '../../../runner/store/active-runs.ts';
 import { readEnvironment } from '../../support/inputs.ts';
 import { serve } from '../../support/servers.ts';
@@ -21,7 +23,7 @@ async function served(schedules) {
     schedules: Object.entries(schedules).map(([key, every]) => ({ keys: [key], every })),
   };
   const cwd = projectWith(tests, { api: { type: 'http', url } }, { environment: { watchdog } });
-  const manifest = await loadManifest([join(cwd, 'verdict.yaml')]);
+  const manifest = await loadManifest([join(cwd, 'verdict.yaml')], builtIn);
   const environment = await readEnvironment(join(cwd, 'verdict.env.yaml'), { variables: {} });
   const summary = summarizeManifest(manifest, environment);
   const held = { manifest: summary, holder: { serverId: 'one', place: 'here', modifiedAt: 0 } };
@@ -30,7 +32,7 @@ async function served(schedules) {
   return {
     adopt: (store) => store.schedule.adopt(held, timetable),
     claim: (store) => store.schedule.claim(scope, timetable, () => true, describeRun),
-    pass: async (store) => store.record(await runManifest(manifest, environment), held),
+    pass: async (store) => store.record(await runManifest(manifest, environment, {}), held),
   };
 }
 
@@ -72,7 +74,7 @@ describe.each(engines)('on %s', (_, newLocation) => {
     await adopt(store);
     await pass(store);
     expect(await uncheckedAt(3)).toEqual([]);
-    expect(await uncheckedAt(4)).toEqual([expect.stringMatching(/^quick 1m/)]);
+    expect(await uncheckedAt(4)).toEqual(['quick 60 s']);
     expect(await uncheckedAt(100)).toHaveLength(2);
     await (await served({ rare: '1m' })).adopt(store);
     expect(await uncheckedAt(103)).toHaveLength(2);
