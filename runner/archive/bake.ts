@@ -25,7 +25,7 @@ export async function literalSecrets(description: EnvironmentFile, registry: Reg
   // Replace placeholders with a stand-in that keeps URLs valid. Any secret found after that was written literally.
   const standIn = '64999';
   const typeAt = ([, name]: PathSegments) => registry.targetTypes.get(description.targets?.[String(name)]?.type ?? '');
-  const webhooks = ['slackWebhook', 'channels'];
+  const webhooks = ['slackWebhook', 'channels', 'heartbeatUrl'];
   const hollow = mapStrings(description, (text, segments) => {
     if (segments[2] === 'envFile' || (segments[2] === 'tls' && !text.includes('-----BEGIN'))) return undefined;
     const channel = segments[1] === 'channels' ? description.alerts?.channels?.[Number(segments[2])] : undefined;
@@ -70,7 +70,7 @@ export async function literalSecrets(description: EnvironmentFile, registry: Reg
  * that tests may write where the archive was packed does not mean that they may where it runs.
  */
 const bakeable =
-  /^(name|watchdog\.\w+|alerts\.statusUrl|targets\.[\w-]+\.(url|view|model|healthCheck|vars\..*|auth\.(tokenUrl|scope)))$/;
+  /^(name|watchdog\.(?!heartbeatUrl)(\w+|schedules\.\d+\.every)|alerts\.statusUrl|targets\.[\w-]+\.(url|view|model|healthCheck|vars\..*|auth\.(tokenUrl|scope)))$/;
 
 /** Whether a setting holds a secret, even if its target lacks a value and so has not made it known. */
 function holdsSecret(text: string): boolean {

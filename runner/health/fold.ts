@@ -19,13 +19,13 @@ interface ManifestOptions {
 
 export function foldManifest(state: HealthState, tests: ListedTest[], { at, byServer, prune }: ManifestOptions): void {
   const listed = new Map<string, TestState>();
-  for (const { enabled, declined, lacksBrowser, byFleet, asksAgent, everyMs, tags, ...names } of tests) {
+  for (const { enabled, declined, lacksBrowser, byFleet, asksAgent, schedule, everyMs, tags, ...names } of tests) {
     const test: TestState = Object.assign(state.tests.get(names.key) ?? { recent: '' }, names);
     if (byServer || !test.served) test.tags = tags;
     if (byServer) setPeriod(test, state, everyMs, at);
     const wasSkippedByChoice = test.declined || (byServer && !test.served && test.skip?.source);
     // A command on another machine must not overwrite what the server has said that it can run.
-    if (byServer) Object.assign(test, { served: true, declined, lacksBrowser, byFleet, asksAgent });
+    if (byServer) Object.assign(test, { served: true, declined, lacksBrowser, byFleet, asksAgent, schedule });
     else if (!test.served) test.declined = declined;
     // Clear a deliberate skip once the environment no longer skips the test.
     if (wasSkippedByChoice && !test.declined && !test.skip?.isGap) test.skip = undefined;
@@ -58,6 +58,8 @@ export interface Arrival {
   receivedAt: number;
   /** How far the clock that dated the run is behind the store's. Unknown for an import. */
   skewMs?: number;
+  /** It is of only some tests, so it cannot end a crash whose tests are unknown. */
+  isPartial?: boolean;
 }
 
 /** The keys of results that do not count. */
@@ -101,7 +103,11 @@ export function foldRun(state: HealthState, document: Results, arrival: Arrival)
       hasUnfinishedTests = true;
     }
   }
-  foldEnding(state, lane, document, { endedAt, mayCrash, hasUnfinishedTests });
+  foldEnding(state, lane, document, {
+    endedAt,
+    mayCrash: mayCrash && (!arrival.isPartial || hasUnfinishedTests),
+    hasUnfinishedTests,
+  });
   return ignored;
 }
 

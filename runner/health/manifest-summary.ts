@@ -28,7 +28,7 @@ export function summarizeManifest(manifest: Manifest, environment: Environment, 
   const redactor = new Redactor(environment.secrets);
   const titles = Object.entries(manifest.requirements ?? {});
   const others = timetableOf(manifest.tests, environment.watchdog).schedules.filter(({ id }) => id !== mainSchedule);
-  const periods = new Map(others.flatMap(({ tests, everyMs }) => tests.map(({ key }) => [key, everyMs])));
+  const scheduleOf = new Map(others.flatMap((schedule) => schedule.tests.map(({ key }) => [key, schedule])));
   let hasBrowser: boolean | undefined;
   const tests = planTests(manifest, manifest.tests, environment, setup).map(({ test, skip }): ListedTest => {
     const enabled = test.enabled !== false;
@@ -48,7 +48,8 @@ export function summarizeManifest(manifest: Manifest, environment: Environment, 
       lacksBrowser: (needsBrowser && !byFleet && !hasBrowser) || undefined,
       byFleet: byFleet || undefined,
       asksAgent: (!environment.watchdog.agents && asksModel(test)) || undefined,
-      everyMs: periods.get(test.key),
+      schedule: scheduleOf.get(test.key)?.id,
+      everyMs: scheduleOf.get(test.key)?.everyMs,
     };
   });
   return {

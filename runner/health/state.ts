@@ -37,7 +37,8 @@ export interface ListedTest extends TestNames {
   byFleet?: boolean;
   /** It calls a model, which costs money, so scheduled runs leave it out. */
   asksAgent?: boolean;
-  /** Its period, if it is not in the main schedule. */
+  /** Its schedule's id and period, unless that is the main one. */
+  schedule?: string;
   everyMs?: number;
 }
 

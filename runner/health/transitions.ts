@@ -75,7 +75,7 @@ function viewOf(before: Announced, situation: Situation, audience: Audience) {
   const own = situation.troubled.filter((test) => hears(audience, test));
   const told = new Set(before.failing);
   const failing = own.filter((test) =>
-    told.has(test.key) ? test.down || isFailing(test) : test.down && !isHeld(test),
+    told.has(test.key) ? test.down || isFailing(test) : test.down && isFailing(test) && !isHeld(test),
   );
   const wasFlapping = new Set(before.flapping);
   const unchecked = summary.unchecked.map(({ key }) => state.tests.get(key) as TestState);
@@ -107,12 +107,13 @@ const troublesOf = ({ failing, flapping, stale, crashed }: Omit<Announced, 'heal
   ...(stale || crashed.length > 0 ? (['unchecked'] as const) : []),
 ];
 
-/** No stale alert for a project that has never run, or whose server was only stopped for an upgrade. */
+/** No stale alert for a project or a schedule that has never run, or whose server was only stopped for an upgrade. */
 function isStaleNews({ state, summary: { unchecked, silent }, now }: Situation): boolean {
   if (silent && now > silenceAt(state, state.upgradedAt)) return true;
-  return (
-    unchecked.length > 0 && [...state.tests.values()].some(({ newest, skip, enabledAt }) => newest || skip || enabledAt)
-  );
+  if (unchecked.length === 0) return false;
+  const observed = [...state.tests.values()].filter(({ newest, skip, enabledAt }) => newest || skip || enabledAt);
+  const started = new Set(observed.map(({ schedule }) => schedule));
+  return unchecked.some(({ key }) => started.has(state.tests.get(key)?.schedule));
 }
 
 /** Whether an alert is worth a reader's attention. Without a channel, the reader is the feed. */

@@ -225,7 +225,9 @@ export class Runs {
       try {
         // Pass the current manifest, not the run's, so that a long run does not undo a later edit. A run that is recorded
         // with one is a sign of the watchdog's life, and a partial run is none.
-        const options: RecordOptions = isPartial ? { source: 'server', evidence } : { ...served.held, evidence };
+        const options: RecordOptions = isPartial
+          ? { source: 'server', isPartial, evidence }
+          : { ...served.held, evidence };
         await this.storeWatch.watching(served, () =>
           store.activeRuns.end(withoutPaths(finished), options, (runId) => this.has(runId)),
         );

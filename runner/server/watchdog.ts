@@ -4,9 +4,9 @@ import { AlertSender } from '../alerts/sender.ts';
 import { scopeText } from '../health/scope.ts';
 import { BackgroundTasks } from '../store/background-tasks.ts';
 import { everySchedule, schedulesFor } from '../store/schedule.ts';
-import { changeScope, isOutdated, readHeads } from '../store/scopes.ts';
+import { reviewScopes } from '../store/scopes.ts';
 import { isSuperseded, markServerGone } from '../store/servers.ts';
-import { scopeId, storeNow } from '../store/tables.ts';
+import { scopeId } from '../store/tables.ts';
 import type { ProjectSnapshot, ServedProject } from './project.ts';
 import { Rechecks } from './rechecks.ts';
 import type { Runs } from './runs.ts';
@@ -121,14 +121,10 @@ export class Watchdog {
     served.isSuperseded = !isInForce;
   }
 
-  /** Records changes caused by time alone, such as expired passes, and checks which server's manifest is in force. */
+  /** Records what time alone has changed, and checks which server's manifest is in force. */
   async #review(): Promise<void> {
     const { database } = this.settings.store;
-    const now = await storeNow(database.read);
-    const heads = new Map((await readHeads(database.read)).map((head) => [scopeId(head), head]));
-    for (const head of heads.values())
-      if (isOutdated(head, now) || now >= (head.alertsDueAt ?? Infinity))
-        await database.write((queries) => changeScope(queries, head, () => {}));
+    const heads = new Map((await reviewScopes(database)).map((head) => [scopeId(head), head]));
     for (const [id, served] of this.#byId) {
       const { inForce } = heads.get(id) ?? {};
       const { manifest, holder } = served.held;

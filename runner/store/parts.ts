@@ -25,6 +25,7 @@ export interface OpenRun {
   /** With the counts of the parts that have arrived. */
   run: ActiveRun;
   partsLeft: Record<Lane, number>;
+  isPartial?: boolean;
   /** Why a lane is incomplete. */
   reasons: Partial<Record<Lane, string>>;
 }
@@ -103,6 +104,7 @@ export async function recordPart(
   const open: OpenRun = JSON.parse(body);
   const { run, partsLeft, reasons } = open;
   const given = withAllOf(blanks, typeof outcome === 'string' ? abandonedRun(run, outcome) : outcome);
+  open.isPartial ||= options.isPartial;
   partsLeft[lane]--;
   reasons[lane] ??= given.reason;
   run.summary = sumOf(run.summary, given.summary);
@@ -118,7 +120,8 @@ export async function recordPart(
     await insertResults(queries, seq, results, positions);
     await attachEvidence(queries, seq, given, options.evidence);
     if (lane === 'local') await updateRun(queries, seq, { head: stringifyJson(head) });
-    if (isLast) noteLatest(change.state, await closeRun(queries, seq, open, change.now), change.now);
+    const summary = isLast && (await closeRun(queries, seq, open, change.now));
+    if (summary && !open.isPartial) noteLatest(change.state, summary, change.now);
     change.isProvisional = !isLast;
   });
   if (isLast) await queries.deleteFrom('verdict_open_runs').where('id', '=', row.run).execute();

@@ -36,6 +36,8 @@ export interface RecordOptions extends Partial<HeldManifest> {
   /** For an import, that of the environment that it was given. */
   policy?: AlertPolicy;
   evidence?: EvidenceSource;
+  /** A recheck, or a run of a schedule beside the main one. It is never the project's latest run. */
+  isPartial?: boolean;
 }
 
 const sourceOf = ({ source, holder, manifest }: RecordOptions): ResultSource =>
@@ -71,7 +73,7 @@ export async function recordIn(queries: Queries, given: Results, options: Record
   const { document, ignored, summary, at } = await changeScope(queries, given, async (change) => {
     const folded = await foldIn(queries, change, given, options);
     const summary = runSummary(folded.document, sourceOf(options));
-    noteLatest(change.state, summary, folded.at);
+    if (!options.isPartial) noteLatest(change.state, summary, folded.at);
     return { ...folded, summary };
   });
   const run = await insertRun(queries, document, summary, at);
@@ -98,7 +100,7 @@ export async function foldIn(queries: Queries, change: ScopeChange, given: Resul
     };
   };
   const document = { ...given, results: given.results.map(diagnosed) };
-  const ignored = foldRun(state, document, arrival);
+  const ignored = foldRun(state, document, { ...arrival, isPartial: options.isPartial });
   await logEvents(queries, state.head, runEvents(state, document, arrival, ignored), now);
   if (holder && state.watchdog) state.watchdog.heardAt = now;
   change.happenedAt = storeTime(given.finishedAt, arrival);

@@ -7,7 +7,7 @@ import { type Announced, nothingAnnounced } from '../health/transitions.ts';
 import type { ProjectSummary, Scope } from '../health/types.ts';
 import { fileAlerts } from './file-alerts.ts';
 import type { ManifestInForce } from './servers.ts';
-import { type Queries, scopeId, storeNow } from './tables.ts';
+import { type Database, type Queries, scopeId, storeNow } from './tables.ts';
 
 type Stored = 'health' | 'stale' | 'silent' | 'counts' | 'crashes' | 'version' | 'since' | 'latestRun' | 'alertsOff';
 
@@ -106,6 +106,16 @@ export async function changeScope<T>(
       .execute();
   else await queries.updateTable('verdict_scopes').set(row).where('id', '=', id).execute();
   return outcome;
+}
+
+/** Records what time alone has changed: an expired pass, a reminder, the end of a silence. Gives the heads as they were. */
+export async function reviewScopes(database: Database): Promise<Head[]> {
+  const now = await storeNow(database.read);
+  const heads = await readHeads(database.read);
+  for (const head of heads)
+    if (isOutdated(head, now) || now >= (head.alertsDueAt ?? Infinity))
+      await database.write((queries) => changeScope(queries, head, () => {}));
+  return heads;
 }
 
 export function addTitles({ titles }: ScopeState, requirements: Results['requirements'], replace: boolean): void {

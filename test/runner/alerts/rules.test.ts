@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { policyOf } from '../../../runner/health/manifest-summary.ts';
-import { changeScope } from '../../../runner/store/scopes.ts';
+import { reviewScopes } from '../../../runner/store/scopes.ts';
 import { addSilence, liftSilence } from '../../../runner/store/silences.ts';
 import { cutShort, manifestOf, runOf, scope } from '../../support/documents.ts';
 import { readEnvironment } from '../../support/inputs.ts';
@@ -36,7 +36,7 @@ async function setUp(alerts, newLocation = engines[0][1]) {
     /** As a server does when time alone has passed. */
     async pass(seconds) {
       await wait(seconds);
-      await store.database.write((queries) => changeScope(queries, scope, () => {}));
+      await reviewScopes(store.database);
     },
     async edit(alerts) {
       policy = policyOf(await environmentOf(alerts));

@@ -111,6 +111,18 @@ it('leaves out a test that writes while a manual run has it', async () => {
   await app.more('order', 1);
 });
 
+it("does not take a quick schedule's run for the project's, nor call a project stale that has only begun", async () => {
+  const schedules = [{ tags: ['ping'], every: '1h' }];
+  const app = await project([get('ping'), get('main')], { afterStartup: '0s', schedules });
+  app.holds.add('main');
+  const server = await startServer(app.cwd);
+  await eventually(async () => app.held.length === 1 && (await server.get('/api/runs')).length === 1);
+  expect(await server.get('/api/status')).not.toHaveProperty('latestRun');
+  app.release();
+  await healthy(server);
+  expect((await server.get('/api/alerts')).map(({ type }) => type)).toEqual(['went-green']);
+});
+
 it('sends heartbeats only while the main schedule lives, and never shows their address', async () => {
   const schedules = [{ tags: ['ping'], every: '100ms' }];
   const watchdog = { every: '300ms', afterStartup: '1h', schedules, heartbeatUrl: '${env.HEARTBEAT}' };
