@@ -2,10 +2,12 @@
 
 import { isRed, isUnexpected } from '../../manifest-schema/summary.ts';
 import type { Results, TestResult } from '../../manifest-schema/types.ts';
+import { gistOf } from './gist.ts';
 import { severity, toPastResult, withVerdict } from './recent-verdicts.ts';
 import type { HealthState, LatestResult, ListedTest, ResultSource, TestState } from './state.ts';
 import { laneOf } from './state.ts';
 import type { Lane } from './types.ts';
+import { setPeriod } from './unchecked.ts';
 
 interface ManifestOptions {
   /** When the manifest took effect. */
@@ -17,12 +19,13 @@ interface ManifestOptions {
 
 export function foldManifest(state: HealthState, tests: ListedTest[], { at, byServer, prune }: ManifestOptions): void {
   const listed = new Map<string, TestState>();
-  for (const { enabled, declined, lacksBrowser, byFleet, asksAgent, tags, ...names } of tests) {
+  for (const { enabled, declined, lacksBrowser, byFleet, asksAgent, schedule, everyMs, tags, ...names } of tests) {
     const test: TestState = Object.assign(state.tests.get(names.key) ?? { recent: '' }, names);
     if (byServer || !test.served) test.tags = tags;
+    if (byServer) setPeriod(test, state, everyMs, at);
     const wasSkippedByChoice = test.declined || (byServer && !test.served && test.skip?.source);
     // A command on another machine must not overwrite what the server has said that it can run.
-    if (byServer) Object.assign(test, { served: true, declined, lacksBrowser, byFleet, asksAgent });
+    if (byServer) Object.assign(test, { served: true, declined, lacksBrowser, byFleet, asksAgent, schedule });
     else if (!test.served) test.declined = declined;
     // Clear a deliberate skip once the environment no longer skips the test.
     if (wasSkippedByChoice && !test.declined && !test.skip?.isGap) test.skip = undefined;
@@ -55,6 +58,8 @@ export interface Arrival {
   receivedAt: number;
   /** How far the clock that dated the run is behind the store's. Unknown for an import. */
   skewMs?: number;
+  /** It is of only some tests, so it cannot end a crash whose tests are unknown. */
+  isPartial?: boolean;
 }
 
 /** The keys of results that do not count. */
@@ -98,7 +103,11 @@ export function foldRun(state: HealthState, document: Results, arrival: Arrival)
       hasUnfinishedTests = true;
     }
   }
-  foldEnding(state, lane, document, { endedAt, mayCrash, hasUnfinishedTests });
+  foldEnding(state, lane, document, {
+    endedAt,
+    mayCrash: mayCrash && (!arrival.isPartial || hasUnfinishedTests),
+    hasUnfinishedTests,
+  });
   return ignored;
 }
 
@@ -147,7 +156,7 @@ function addResult(test: TestState, result: TestResult, document: Results, arriv
 }
 
 /** Ignore a skip from a source that was never going to run the test, or it would hide that the right one has not. */
-function skipCounts(test: TestState, source: ResultSource, isGap?: boolean): boolean {
+export function skipCounts(test: TestState, source: ResultSource, isGap?: boolean): boolean {
   if (source !== 'server') return isGap || source === 'fleet' || !test.served;
   const isMissedElsewhere = test.newest && test.skip?.isGap && test.skip.source !== 'server';
   return !test.byFleet && (isRunByServer(test) || !isMissedElsewhere);
@@ -167,6 +176,7 @@ function addSkip(test: TestState, skip: LatestResult & { isGap?: boolean }): voi
 
 function latestOf(result: TestResult, { runId }: Results, arrival: Arrival): LatestResult {
   const { verdict, finishedAt, durationMs, specHash, message, flaky, failure, evidence } = result;
+  const gist = gistOf(result);
   const shots = evidence?.filter(({ type, step }) => type === 'screenshot' && !step);
   return {
     at: storeTime(finishedAt, arrival),
@@ -177,6 +187,7 @@ function latestOf(result: TestResult, { runId }: Results, arrival: Arrival): Lat
     durationMs,
     specHash,
     message: message && shortened(message, longestMessage),
+    gist: gist && shortened(gist, longestMessage),
     classification: failure?.classification,
     flaky,
     screenshots: shots?.length ? shots.map(({ sha256 }) => sha256) : undefined,

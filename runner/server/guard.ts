@@ -5,6 +5,7 @@ import { type Context, Hono } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
 import { deleteCookie, getCookie, setCookie } from 'hono/cookie';
 import { sha256 } from '../../manifest-schema/hash.ts';
+import { isLoopback } from '../network/address.ts';
 import { EndedSessions } from '../store/sessions.ts';
 import { pageAssets, signInPage } from './page/index.ts';
 import type { ServerSettings } from './settings.ts';
@@ -17,8 +18,6 @@ const contentPolicy = [
   "base-uri 'none'",
   "frame-ancestors 'none'",
 ].join('; ');
-
-export const isLoopback = (host: string) => /^(localhost|127(\.\d{1,3}){3}|::1|\[::1\])$/i.test(host);
 
 const isSame = (one: string, other: string) => timingSafeEqual(Buffer.from(sha256(one)), Buffer.from(sha256(other)));
 
@@ -43,6 +42,9 @@ function sessionOf(context: Context, token: string): string | undefined {
 /** The paths that a user opens in a browser. Each may show the sign-in form, which posts back to the same path. */
 const pagePaths = ['/', '/sign-in'];
 
+/** Needs no token. Without `--public-status` there is no such route. */
+export const publicPath = '/public';
+
 /** Why a request is refused as possibly coming from another site, or undefined if it is allowed. */
 function whyForbidden({ req }: Context, { host: address, allowedHosts, projects }: ServerSettings): string | undefined {
   const statusUrls = () => projects.map(({ snapshot }) => URL.parse(snapshot.environment.alerts.statusUrl ?? ''));
@@ -56,7 +58,9 @@ function whyForbidden({ req }: Context, { host: address, allowedHosts, projects 
   const origin = req.header('origin');
   const site = req.header('sec-fetch-site');
   const isLinkToPage =
-    req.method === 'GET' && pagePaths.includes(req.path) && req.header('sec-fetch-dest') === 'document';
+    req.method === 'GET' &&
+    [...pagePaths, publicPath].includes(req.path) &&
+    req.header('sec-fetch-dest') === 'document';
   if ((site === 'cross-site' || site === 'same-site') && !isLinkToPage) return 'requests from other sites are refused';
   if (origin === undefined) return undefined;
   const from = URL.parse(origin);
@@ -101,7 +105,7 @@ export function guard(settings: ServerSettings): Hono {
       method === 'POST'
         ? [...pagePaths, '/sign-out'].includes(path)
         : path === '/sign-in' || /^(text\/css|image\/)/.test(pageAssets[path]?.type ?? '');
-    if (!token || isForSignIn || (await holdsToken(context, token))) return next();
+    if (!token || isForSignIn || path === publicPath || (await holdsToken(context, token))) return next();
     context.header('www-authenticate', 'Bearer realm="verdict"');
     return path === '/' ? context.html(signInPage(false), 401) : context.json({ error: 'this needs the token' }, 401);
   });

@@ -7,6 +7,7 @@ import { withHistory } from '../health/history.ts';
 import type { ManifestSummary } from '../health/manifest-summary.ts';
 import type { ResultSource } from '../health/state.ts';
 import type { RunSummary } from '../health/types.ts';
+import { listingEvents, runEvents } from '../uptime/events.ts';
 import {
   attachEvidence,
   type EvidenceSource,
@@ -19,6 +20,7 @@ import {
 import { addTitles, applyPolicy, changeScope, type ScopeChange, type ScopeState } from './scopes.ts';
 import { type Holder, heldBy, isSuperseded } from './servers.ts';
 import type { Queries } from './tables.ts';
+import { logEvents } from './uptime-log.ts';
 
 /** A manifest and, for a server, which server holds it. */
 export interface HeldManifest {
@@ -34,6 +36,8 @@ export interface RecordOptions extends Partial<HeldManifest> {
   /** For an import, that of the environment that it was given. */
   policy?: AlertPolicy;
   evidence?: EvidenceSource;
+  /** A recheck, or a run of a schedule beside the main one. It is never the project's latest run. */
+  isPartial?: boolean;
 }
 
 const sourceOf = ({ source, holder, manifest }: RecordOptions): ResultSource =>
@@ -69,7 +73,7 @@ export async function recordIn(queries: Queries, given: Results, options: Record
   const { document, ignored, summary, at } = await changeScope(queries, given, async (change) => {
     const folded = await foldIn(queries, change, given, options);
     const summary = runSummary(folded.document, sourceOf(options));
-    noteLatest(change.state, summary, folded.at);
+    if (!options.isPartial) noteLatest(change.state, summary, folded.at);
     return { ...folded, summary };
   });
   const run = await insertRun(queries, document, summary, at);
@@ -96,7 +100,8 @@ export async function foldIn(queries: Queries, change: ScopeChange, given: Resul
     };
   };
   const document = { ...given, results: given.results.map(diagnosed) };
-  const ignored = foldRun(state, document, arrival);
+  const ignored = foldRun(state, document, { ...arrival, isPartial: options.isPartial });
+  await logEvents(queries, state.head, runEvents(state, document, arrival, ignored), now);
   if (holder && state.watchdog) state.watchdog.heardAt = now;
   change.happenedAt = storeTime(given.finishedAt, arrival);
   return { document, ignored, at: change.happenedAt };
@@ -125,7 +130,8 @@ export async function applyManifest(
     if (await isSuperseded(queries, head.inForce, manifest.hash, holder)) return false;
     head.inForce = heldBy(head.inForce, manifest.hash, holder);
   }
-  foldManifest(state, manifest.tests, { at, byServer: holder !== undefined, prune });
+  const fold = () => foldManifest(state, manifest.tests, { at, byServer: holder !== undefined, prune });
+  await logEvents(queries, head, listingEvents(state, at, fold), now);
   if (holder || prune) {
     const used = new Set(
       [...state.tests.values()].flatMap((test) => (test.retired === 'gone' ? [] : test.requirement)),

@@ -4,7 +4,7 @@ import { InvalidInput } from '../../../manifest-schema/problems.ts';
 import { IncompleteError } from '../../errors/incomplete-error.ts';
 import { scopeText } from '../../health/scope.ts';
 import type { LogLevel } from '../../logging.ts';
-import { isLoopback } from '../../server/guard.ts';
+import { isLoopback } from '../../network/address.ts';
 import { ServedProject } from '../../server/project.ts';
 import { loadProjectsFile } from '../../server/projects-file.ts';
 import { startServer } from '../../server/server.ts';
@@ -33,6 +33,7 @@ export interface ServeFlags extends InputFlags, RunningFlags {
   port: number;
   allowHost?: string[];
   publicBadge?: boolean;
+  publicStatus?: boolean;
   authoring?: boolean;
   fleet?: boolean;
   lease?: number;
@@ -70,6 +71,7 @@ export async function serve(paths: string[], flags: ServeFlags): Promise<void> {
         deadlineMs: flags.deadline,
       },
       keepMs: flags.keep,
+      publicStatus: flags.publicStatus,
       authoring: flags.authoring,
       fleet: flags.fleet ? await openFleet(store, flags.lease) : undefined,
     });
