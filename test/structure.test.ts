@@ -19,7 +19,7 @@ describe('the source', () => {
     'manifest-schema',
     'environments',
     'kinds',
-    ...inRunner('assertions engine health logging planning shards store alerts registry recording fleet'),
+    ...inRunner('assertions engine health uptime logging planning shards store alerts registry recording fleet'),
     ...inRunner('reports archive authoring server cli index build'),
   ];
   const layerOf = (file) => layers.findIndex((layer) => file.startsWith(layer));
