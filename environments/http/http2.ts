@@ -1,9 +1,14 @@
 import { type ClientHttp2Session, type ClientHttp2Stream, connect, constants } from 'node:http2';
+import type { Socket } from 'node:net';
 import { networkError } from '../../runner/network/errors.ts';
 import type { Cancellation } from '../../runner/process/cancellation.ts';
 import { isSafeMethod } from '../addresses.ts';
 import { type Opened, WrongVersion } from './connector.ts';
+import type { IdleLimit, KeptConnection } from './idle-limit.ts';
 import { type CarriedResponse, MOST_HEADER_BYTES, type RawRequest, Reply } from './reply.ts';
+
+/** Sends a request on another connection. It is called only where that can do no harm. */
+export type Resend = (needsHttp1?: boolean) => Promise<CarriedResponse>;
 
 const windowSize = 4 * 1024 * 1024;
 const options = {
@@ -24,7 +29,10 @@ function fieldOf([name, value]: [string, string]): [string, string] {
 }
 
 /** One HTTP/2 connection. It carries many exchanges at once, and ending one resets only its stream. */
-export class Http2Connection {
+export class Http2Connection implements KeptConnection {
+  readonly socket: Socket;
+  sentAt = 0;
+  status = 0;
   readonly #session: ClientHttp2Session;
   readonly #origin: URL;
   #streams = 0;
@@ -37,16 +45,23 @@ export class Http2Connection {
     private readonly where: string,
     private readonly opened: Opened,
     ended: Cancellation,
+    private readonly limit: IdleLimit,
   ) {
+    this.socket = opened.socket;
     this.#origin = new URL(origin);
     const session = connect(origin, { ...options, createConnection: () => opened.socket });
     this.#session = session;
+    let isAnnounced = false;
+    session.once('goaway', () => {
+      isAnnounced = true;
+    });
     this.ready = new Promise((resolve, reject) => {
       session.once('remoteSettings', () => resolve());
       // Later errors reach each stream too.
       session.on('error', (error) => reject(error.code === 'ERR_HTTP2_ERROR' ? new WrongVersion(origin, '2') : error));
       session.once('close', () => {
         reject(opened.tls ? closedEarly : new WrongVersion(origin, '2'));
+        if (this.#isShared && !isAnnounced && !ended.reason) limit.closed(this);
         ended.cancel(new Error('the connection was closed'));
       });
     });
@@ -54,20 +69,25 @@ export class Http2Connection {
     ended.listen(() => session.destroy());
   }
 
-  /** Whether it takes one more safe request. After a GOAWAY it is `closed`, and finishes those that it has. */
+  /** Whether it takes one more request. After a GOAWAY it is `closed`, and finishes those that it has. */
   get hasRoom(): boolean {
     const { closed, destroyed, remoteSettings } = this.#session;
     return this.#isShared && !closed && !destroyed && this.#streams < (remoteSettings.maxConcurrentStreams ?? 100);
   }
 
-  /** `again` sends the request on another connection. It is called only where that can do no harm. */
-  exchange(
-    request: RawRequest,
-    cancellation: Cancellation,
-    again?: (needsHttp1?: boolean) => Promise<CarriedResponse>,
-  ): Promise<CarriedResponse> {
+  get isIdle(): boolean {
+    return this.#streams === 0 && this.sentAt > 0;
+  }
+
+  close(): void {
+    this.#isShared = false;
+    this.#session.destroy();
+  }
+
+  exchange(request: RawRequest, cancellation: Cancellation, again?: Resend): Promise<CarriedResponse> {
     const isReused = this.#isShared;
-    this.#isShared = isSafeMethod(request.method);
+    this.#isShared = true;
+    this.sentAt = performance.now();
     return new Promise((resolve, reject) => {
       if (cancellation.reason) return reject(cancellation.reason);
       const stream = this.#send(request);
@@ -81,6 +101,7 @@ export class Http2Connection {
         this.#streams--;
         // A connection that gave no answer may be dead, so later requests take another.
         if (!reply.status) this.#isShared = false;
+        this.status = reply.status;
         stream.close(constants.NGHTTP2_CANCEL);
         if (!this.#isShared && this.#streams === 0) setImmediate(() => this.#session.destroy());
         const result = outcome();
@@ -109,7 +130,8 @@ export class Http2Connection {
           // The server says so of a stream that it never began, as of those past a GOAWAY's last.
           const isRefused = stream.rstCode === constants.NGHTTP2_REFUSED_STREAM;
           const isStale = isReused && (this.#session.closed || this.#session.destroyed);
-          if (again && !reply.status && (isRefused || isStale)) return again();
+          if (isStale && !isRefused && !reply.status) this.limit.closed(this);
+          if (again && !reply.status && (isRefused || (isStale && isSafeMethod(request.method)))) return again();
           // IIS answers so where it wants a Windows login or a client's certificate.
           if (again && !reply.status && stream.rstCode === constants.NGHTTP2_HTTP_1_1_REQUIRED) return again(true);
           const reset = { code: 'ERR_HTTP2_STREAM_ERROR', message: 'the server ended the stream' };

@@ -6,7 +6,8 @@ import { Cancellation } from '../../runner/process/cancellation.ts';
 import { isSafeMethod } from '../addresses.ts';
 import type { Target } from '../environment.ts';
 import { type Connector, type Handshake, type HttpVersion, type Opened, WrongVersion } from './connector.ts';
-import type { Http2Connection } from './http2.ts';
+import type { Http2Connection, Resend } from './http2.ts';
+import { IdleLimit, type KeptConnection } from './idle-limit.ts';
 import { type CarriedResponse, MOST_HEADER_BYTES, type RawRequest, Reply } from './reply.ts';
 
 export interface RouteSettings {
@@ -15,12 +16,12 @@ export interface RouteSettings {
 }
 
 /** An HTTP/1.1 connection. It carries one exchange at a time, so that ending one disturbs no other. */
-interface Connection {
+interface Connection extends KeptConnection {
   dispatcher: Dispatcher;
   /** Whether the present socket has carried an exchange before. */
   reused: boolean;
+  isIdle: boolean;
   tls?: Handshake;
-  ended: Cancellation;
 }
 
 // The engine's timeout is the only one.
@@ -43,6 +44,7 @@ export class Route {
   readonly #http2 = new Set<Http2Connection>();
   /** What ends each connection. */
   readonly #open = new Set<Cancellation>();
+  readonly #limit = new IdleLimit();
   readonly #version?: HttpVersion;
   #isClosed = false;
 
@@ -57,10 +59,7 @@ export class Route {
     this.#version = version ?? (origin.startsWith('http:') ? '1.1' : undefined);
   }
 
-  /**
-   * A server may close a kept-alive socket just as a request sets out, and nobody can tell whether it arrived.
-   * So a safe request is sent again on a new connection, and any other has a new one from the start.
-   */
+  /** A safe request is sent again if the server had closed its connection. Any other is sent once. */
   exchange(
     request: RawRequest,
     cancellation: Cancellation,
@@ -71,20 +70,31 @@ export class Route {
     const resend = (needsHttp1?: boolean) =>
       this.exchange(request, cancellation, resends + 1, version ?? (needsHttp1 ? '1.1' : undefined));
     const again = resends < mostResends ? resend : undefined;
-    if (resends === 0 && isSafeMethod(request.method)) {
-      const idle = this.#idle.pop();
-      if (idle) return this.#overHttp1(idle, request, cancellation, again);
-      for (const shared of this.#http2) if (shared.hasRoom) return shared.exchange(request, cancellation, again);
-    }
+    const kept = resends === 0 && this.#take(isSafeMethod(request.method));
+    if (kept) return this.#over(kept, request, cancellation, again);
     const ended = new Cancellation();
     this.#open.add(ended);
     ended.listen(() => this.#open.delete(ended));
     if (version === '1.1') return this.#overHttp1(this.#connect(ended), request, cancellation, again);
-    return this.#negotiate(ended, cancellation).then((connection) =>
-      'dispatcher' in connection
-        ? this.#overHttp1(connection, request, cancellation, again)
-        : connection.exchange(request, cancellation, again),
-    );
+    return this.#negotiate(ended, cancellation).then((made) => this.#over(made, request, cancellation, again));
+  }
+
+  #take(isSafe: boolean): Connection | Http2Connection | undefined {
+    const idle = this.#idle.pop();
+    if (idle) {
+      if (isSafe || this.#limit.allows(idle)) return idle;
+      this.#limit.retire(idle);
+    }
+    for (const shared of this.#http2) {
+      if (shared.hasRoom && (isSafe || this.#limit.allows(shared))) return shared;
+      if (shared.isIdle && this.#http2.delete(shared)) this.#limit.retire(shared);
+    }
+  }
+
+  #over(connection: Connection | Http2Connection, request: RawRequest, cancellation: Cancellation, again?: Resend) {
+    return 'dispatcher' in connection
+      ? this.#overHttp1(connection, request, cancellation, again)
+      : connection.exchange(request, cancellation, again);
   }
 
   close(): void {
@@ -100,7 +110,7 @@ export class Route {
       const { Http2Connection } = await import('./http2.ts');
       // A server may turn a client's certificate down after the handshake.
       if (opened.socket.destroyed) throw opened.socket.errored ?? closed;
-      const connection = new Http2Connection(this.origin, this.where, opened, ended);
+      const connection = new Http2Connection(this.origin, this.where, opened, ended, this.#limit);
       await connection.ready;
       this.#http2.add(connection);
       ended.listen(() => this.#http2.delete(connection));
@@ -120,11 +130,16 @@ export class Route {
       const next = opened ?? (await this.connector(ended, '1.1'));
       opened = undefined;
       connection.tls = next.tls;
+      const hungUp = () => connection.isIdle && this.#limit.closed(connection);
+      connection.socket = next.socket
+        .once('end', hungUp)
+        .on('error', ({ code }: NodeJS.ErrnoException) => code === 'ECONNRESET' && hungUp());
       return next;
     };
     const dispatcher = this.dispatcher?.(ended) ?? clientOver(this.origin, open);
     ended.listen(() => dispatcher.destroy(null, () => {}));
-    const connection: Connection = { dispatcher, reused: false, tls: undefined, ended };
+    const close = () => ended.cancel(closed);
+    const connection: Connection = { dispatcher, reused: false, isIdle: false, sentAt: 0, status: 0, close };
     return connection;
   }
 
@@ -132,17 +147,19 @@ export class Route {
     connection: Connection,
     request: RawRequest,
     cancellation: Cancellation,
-    again?: () => Promise<CarriedResponse>,
+    again?: Resend,
   ): Promise<CarriedResponse> {
     return new Promise((resolve, reject) => {
       if (cancellation.reason) return reject(cancellation.reason);
+      connection.isIdle = false;
       let isSettled = false;
       const settle = (keep: boolean) => {
         if (isSettled) return false;
         isSettled = true;
         withdraw();
+        connection.isIdle = keep;
         if (keep) this.#idle.push(connection);
-        else connection.ended.cancel(closed);
+        else connection.close();
         return true;
       };
       const fail = (error: Error) => settle(false) && reject(error);
@@ -160,7 +177,9 @@ export class Route {
       connection.dispatcher.dispatch(
         { origin: this.origin, method, path, headers, body, blocking: false },
         {
-          onConnect() {},
+          onConnect() {
+            connection.sentAt = performance.now();
+          },
           onResponseStarted() {
             started = true;
           },
@@ -177,11 +196,14 @@ export class Route {
           },
           onComplete() {
             connection.reused = true;
-            if (!reply.stopped) finish(isSafeMethod(method));
+            connection.status = reply.status;
+            if (!reply.stopped) finish(true);
           },
           onError: (error) => {
             if (!settle(false)) return;
-            if (again && connection.reused && !started && reply.status === 0) resolve(again());
+            const isStale = connection.reused && !started && reply.status === 0;
+            if (isStale) this.#limit.closed(connection);
+            if (isStale && again && isSafeMethod(method)) resolve(again());
             else reject(this.#explained(error, reply.progress));
           },
         },

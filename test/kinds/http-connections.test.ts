@@ -1,0 +1,62 @@
+import { createServer } from 'node:http';
+import { createSecureServer } from 'node:http2';
+import { describe, expect, test } from 'vitest';
+import { certificates } from '../support/certificates.ts';
+import { is } from '../support/expectations.ts';
+import { relayTo } from '../support/relay.ts';
+import { listen } from '../support/servers.ts';
+import { runTests, testOf } from '../support/verdict.ts';
+
+const { ca, server: certificate } = certificates();
+const count = 160;
+
+/** Posts to a server that is 20 ms away. `idleMs` gives the time after which it closes an idle connection, unannounced. */
+async function post(httpVersion, idleMs?) {
+  const received = [];
+  const sockets = [];
+  const handle = (request, response) => {
+    const socket = sockets.find(({ port }) => port === request.socket.remotePort);
+    clearTimeout(socket.timer);
+    socket.busy++;
+    received.push(request.url);
+    response.end('{}').on('close', () => {
+      if (--socket.busy === 0 && idleMs) socket.timer = setTimeout(() => socket.destroy(), idleMs(received.length));
+    });
+  };
+  const server = httpVersion === '2' ? createSecureServer(certificate, handle) : createServer(handle);
+  server.on('connection', (socket) => sockets.push(Object.assign(socket, { port: socket.remotePort, busy: 0 })));
+  const port = await listen(relayTo(await listen(server), 20));
+  const paths = Array.from({ length: count }, (_, index) => `/${index}`);
+  const run = await runTests(
+    paths.map((path, index) =>
+      testOf(`t${index}`, 'http', { target: 'api', method: 'POST', path, body: {}, assertions: [is('status', 200)] }),
+    ),
+    {
+      api: {
+        type: 'http',
+        url: `${httpVersion === '2' ? 'https' : 'http'}://127.0.0.1:${port}`,
+        httpVersion,
+        tls: { ca },
+        concurrency: 8,
+      },
+    },
+  );
+  expect(run.document.results.filter(({ verdict }) => verdict !== 'passed')).toEqual([]);
+  expect(received.toSorted()).toEqual(paths.toSorted());
+  return sockets.length;
+}
+
+describe.each(['1.1', '2'])('over HTTP/%s, requests that are sent only once', (version) => {
+  test('share connections', async () => {
+    expect(await post(version)).toBeLessThan(count);
+  });
+
+  // A machine that stalls makes this server's timers late, and so another server than the one described.
+  test.each([
+    ['at once', () => 0],
+    ['as the next request would arrive', () => 20],
+    ['after a time that varies', (index) => (index * 7) % 45],
+  ])('all pass where idle connections are closed %s', { retry: 2 }, async (_, idleMs) => {
+    expect(await post(version, idleMs)).toBeGreaterThan(8);
+  });
+});
