@@ -95,6 +95,7 @@ export function foldRun(state: HealthState, document: Results, arrival: Arrival)
     } else if (!result.interrupted) {
       state.tests.set(key, test);
       addResult(test, result, document, arrival, graceMs);
+      if (test.down || isRed(result.verdict)) test.recheckedAt = Math.max(test.recheckedAt ?? 0, endedAt);
     } else if (!mayCrash) {
       if (known && !isRunByServer(test)) addSkip(test, { ...latestOf(result, document, arrival), isGap: true });
     } else if (isUnfinished(test, endedAt, source)) {

@@ -68,7 +68,10 @@ export interface TestState extends Omit<ListedTest, 'specHash' | 'enabled'> {
   down?: { since: string; revision?: string; lastPassRevision?: string };
   /** It keeps failing, but never for long enough to be `down`. */
   flapping?: boolean;
-  /** When its last recheck began, so that one which gives no verdict is not repeated at once. */
+  /**
+   * When its last recheck began, so that one which gives no verdict is not repeated at once. Then when that run ended,
+   * so that tests which failed together are rechecked together, and announced in one message.
+   */
   recheckedAt?: number;
   /** Its period has changed, and its pass counts until then at least, to give the new schedule time to run. */
   graceUntil?: number;
