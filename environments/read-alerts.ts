@@ -35,6 +35,7 @@ function readChannels(
   if (url !== undefined) written.unshift([{ type: 'slack', url }, () => ['alerts', 'slackWebhook']]);
   const channels: Channel[] = [];
   const lacks: string[] = [];
+  const seen = new Set<string>();
   for (const [index, [{ type, requirements, tags, ...fields }, at]] of written.entries()) {
     const format = formats.find((one) => one.type === type) as ChannelFormat;
     const alike = written.filter(([other]) => other.type === type);
@@ -50,12 +51,15 @@ function readChannels(
     // An empty default turns a channel off on purpose.
     if (lack || format.fields.required?.some((field) => settings[field] === '')) continue;
     const destination = format.read(settings, checkOf(resolver, at));
+    const whole = JSON.stringify([type, settings, requirements, tags]);
+    // A channel that is written twice is told once.
+    if (seen.has(whole)) continue;
+    seen.add(whole);
     const idOf = (...parts: unknown[]) => `${type}-${sha256(JSON.stringify(parts)).slice(0, 8)}`;
     // The short form is one channel whatever its address, as the machines that share a store may each have their own.
-    const id = [index === 0 && url ? type : idOf(destination), idOf(destination, requirements, tags)].find(
-      (candidate) => !channels.some((other) => other.id === candidate),
-    );
-    if (id) channels.push({ id, type, name, hasIncidents: format.hasIncidents, requirements, tags, settings });
+    const ids = [index === 0 && url ? type : idOf(destination), idOf(destination, requirements, tags)];
+    const id = ids.find((one) => !channels.some((other) => other.id === one)) ?? idOf(whole);
+    channels.push({ id, type, name, hasIncidents: format.hasIncidents, requirements, tags, settings });
   }
   const who = channels.length > 0 ? 'somebody will not' : 'nobody will';
   return { channels, off: lacks.length > 0 ? `${who} be alerted, as ${lacks.join(', and ')}` : undefined };

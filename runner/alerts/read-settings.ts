@@ -20,7 +20,9 @@ export function readWebhook(
     if (!/^[\w!#$%&'*+.^`|~-]+$/.test(name)) check.report('headers', `"${name}" cannot be the name of a header`);
     if (/[\r\n\0]/.test(value.trim())) check.report('headers', `the value of the header "${name}" holds a line break`);
   }
-  return check.webhook('url', url);
+  // A header may say whom it is for. A credential does not, as it changes while the reader stays.
+  const routing = Object.entries(headers).filter(([name]) => !isSensitiveName(name, 'header'));
+  return [check.webhook('url', url), ...routing.sort()].join('\n');
 }
 
 const address = String.raw`[^\s\p{Cc}@<>(),;:"\\]+@[^\s\p{Cc}@<>(),;:"\\]+`;
