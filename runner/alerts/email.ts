@@ -45,7 +45,11 @@ export async function send(message: Outgoing, sending: ByMail): Promise<Delivery
   } catch (error) {
     const { responseCode = 0, response, message: cause, command } = error as SmtpError;
     const state = responseCode >= 500 ? 'refused' : 'pending';
-    if (!responseCode) return { state, error: `${channel.name} was not reached: ${shown(cause)}` };
+    if (!responseCode) {
+      const isPlain = cause.includes('wrong version number');
+      const why = isPlain ? 'that port does not start with TLS; should the URL be smtp://?' : shown(cause);
+      return { state, error: `${channel.name} was not reached: ${why}` };
+    }
     const hint = command === 'STARTTLS' ? ' to STARTTLS, so nothing was sent' : '';
     return { state, error: `${channel.name} answered ${shown(response)}${hint}` };
   }

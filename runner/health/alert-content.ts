@@ -22,8 +22,10 @@ export function contentOf(type: AlertType, change: Change, situation: Situation)
   const { before, announced, audience, resolves } = change;
   const { state, summary } = situation;
   const { failing, flapping = [] } = announced;
-  const fresh = without(failing, before.failing);
-  const named = type === 'flapping' ? without(flapping, before.flapping) : [...fresh, ...without(failing, fresh)];
+  // A subject line shows only the first, so those that are on the mend come last.
+  const red = failing.filter((key) => isFailing(state.tests.get(key) as TestState));
+  const newsFirst = new Set([...without(failing, before.failing), ...red, ...failing]);
+  const named = type === 'flapping' ? without(flapping, before.flapping) : [...newsFirst];
   const ended = without(before.failing, failing);
   const recovered = ended.filter((key) => !fateOf(state.tests.get(key), audience));
   const isStale = type === 'went-stale' || (type === 'reminder' && announced.stale);

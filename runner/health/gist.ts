@@ -28,9 +28,11 @@ function wrongStatus({ assertions = [] }: TestResult, failure: Failure, place: s
   const status = isObject(response) ? response.status : undefined;
   if (typeof status !== 'number') return undefined;
   const own = assertions.filter((one) => one.step === undefined || one.step === step?.index);
-  const failed = own.find(({ path, passed }) => !passed && (path === 'status' || path === 'ok'));
+  const onStatus = own.filter(({ path }) => path === 'status' || path === 'ok');
+  const failed = onStatus.find(({ passed }) => !passed);
   const isIntended = own.some(({ path, op, passed }) => passed && path === 'status' && /^(equals|oneOf)$/.test(op));
-  if (!failed && !(fault && !isIntended && (status >= 500 || actual === status))) return undefined;
+  const isWrong = status >= 500 || actual === status || (status >= 300 && onStatus.length === 0);
+  if (!failed && !(fault && !isIntended && isWrong)) return undefined;
   const named = failed?.path === 'status' && /^(equals|oneOf)$/.test(failed.op) ? [failed.value].flat() : [];
   // Nobody needs telling that a success was expected instead of a server's error.
   const isObvious = status >= 500 && named.every((value) => Number(value) < 300);

@@ -87,6 +87,7 @@ it('says what each channel answered to a trial, and shows no secret', async () =
     [{ type: 'webhook', url: `${hooks.url}/moved-secret` }, false, /302/],
     [email(`smtps://u:${password}@127.0.0.1:${secure.port}`), true, /^250/],
     [email(`smtp://u:wrong-horse-9@127.0.0.1:${upgraded.port}`), false, /535/],
+    [email(`smtps://127.0.0.1:${plain.port}`), false, /should the URL be smtp:/],
     // The same server, by a name that is not taken for loopback.
     [email(`smtp://u:${password}@127.1:${plain.port}`), false, /STARTTLS/],
     [email(local, ['a@example.com', '550@example.com']), false, /1 of 2 recipients, and not 550@/],

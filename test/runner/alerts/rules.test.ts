@@ -1,7 +1,8 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { policyOf } from '../../../runner/health/manifest-summary.ts';
-import { reviewScopes } from '../../../runner/store/scopes.ts';
+import { recheckAt } from '../../../runner/health/rechecks.ts';
+import { readScope, reviewScopes } from '../../../runner/store/scopes.ts';
 import { addSilence, liftSilence } from '../../../runner/store/silences.ts';
 import { cutShort, manifestOf, runOf, scope } from '../../support/documents.ts';
 import { readEnvironment } from '../../support/inputs.ts';
@@ -175,6 +176,31 @@ it("tells a team of its recovery while another's test is unchecked", async () =>
   await world.run({ a: 'p' });
   expect(await world.heard(0)).toEqual(['went-red a', 'went-stale a', 'recovered']);
   expect(await world.heard(1)).toEqual(['went-red a', 'went-stale a', 'went-green']);
+});
+
+it('tells a channel that is written twice once, and each of those that share a URL', async () => {
+  const hook = (headers) => ({ type: 'webhook', url: 'http://127.0.0.1:9/hook', headers });
+  const idsOf = async (alerts) => (await environmentOf(alerts)).alerts.channels.map(({ id }) => id);
+  expect(await idsOf({ slackWebhook: slack('one').url, channels: [slack('one'), slack('one')] })).toEqual(['slack']);
+  const byToken = ['a', 'b', 'c'].map((team) => hook({ Authorization: `Bearer token-of-${team}` }));
+  expect(new Set(await idsOf({ channels: byToken })).size).toBe(3);
+  const byName = ['a', 'b'].map((team) => hook({ 'X-Team': team }));
+  expect(await idsOf({ channels: byName.toReversed() })).toEqual((await idsOf({ channels: byName })).reverse());
+});
+
+it('names a test that is red before one that is on the mend', async () => {
+  const world = await setUp({ recoverAfter: 2, remindEvery: '1m' });
+  await world.run({ a: 'f', b: 'f' });
+  await world.messages();
+  await world.run({ a: 'p', b: 'f' });
+  expect(await world.messages()).toMatchObject([{ type: 'reminder', reasons: [{ key: 'b' }, { key: 'a' }] }]);
+});
+
+it('rechecks together the tests that failed in one run, so that one message names them', async () => {
+  const world = await setUp({ failAfter: 2 });
+  await world.run({ a: { verdict: 'failed', finishedAt: new Date(start + 50_000).toISOString() }, b: 'f' });
+  const { tests } = await readScope(world.store.database.read, scope);
+  expect([...tests.values()].map((test) => recheckAt(test, 30_000) - start)).toEqual([90_000, 90_000]);
 });
 
 it("keeps a channel's past when the list is reordered or its tests change", async () => {
