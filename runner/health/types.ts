@@ -56,8 +56,9 @@ export interface ProjectStatus extends ProjectSummary {
   /** In manifest order, where that is known. */
   requirements: { id: string; title: string }[];
   tests: TestStatus[];
-  /** The newest 20, newest first. */
+  /** The newest 20 that are not routine, newest first. */
   runs: RunSummary[];
+  hasRoutineRuns: boolean;
   /** The newest 20, oldest first. */
   alerts: Alert[];
 }
@@ -110,6 +111,8 @@ export interface RunSummary extends Scope, Pick<Results, RunHead | 'health' | 's
   /** `fleet` if workers had a part in it. */
   lane: Lane;
   imported?: boolean;
+  /** A recheck, or a tick of a schedule beside the main one. There may be thousands a day. */
+  routine?: boolean;
   /** It left tests without verdicts. */
   crashed?: boolean;
   /** The gate's exit code and its reason. The code can be non-zero even when `health` is green. */

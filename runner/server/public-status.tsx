@@ -1,10 +1,9 @@
-/** The page that `--public-status` opens to anyone. Of a project it takes only titles, states and times. */
+/** The page that `--public-status` opens to anyone. Of a project it takes only titles, states and times: not even its name. */
 import { renderToString } from 'preact-render-to-string';
 import { isRed } from '../../manifest-schema/summary.ts';
 import type { Scope, TestStatus } from '../health/types.ts';
-import { Banner, Empty, Panel } from '../reports/components/layout.tsx';
+import { Banner, Empty } from '../reports/components/layout.tsx';
 import { Pill, StatusIcon } from '../reports/components/marks.tsx';
-import { scopeLabel } from '../reports/components/project.tsx';
 import { defaultWindow, type Uptime, windows } from '../uptime/types.ts';
 import { groupBy } from '../values/grouping.ts';
 import { visible } from '../values/plain-text.ts';
@@ -48,11 +47,10 @@ const Requirement = ({ title, tone, uptime }: Line) => (
 );
 
 async function render(states: ProjectStates): Promise<string> {
-  const projects: { name: string; lines: Line[] }[] = [];
+  const projects: Line[][] = [];
   // Why a store cannot be read is not for the public.
-  for (const scope of states.settings.projects)
-    projects.push({ name: scopeLabel(scope), lines: await linesOf(states, scope).catch(() => []) });
-  const tone = worstOf(projects.map(({ lines }) => worstOf(lines.map((line) => line.tone))));
+  for (const scope of states.settings.projects) projects.push(await linesOf(states, scope).catch(() => []));
+  const tone = worstOf(projects.map((lines) => worstOf(lines.map((line) => line.tone))));
   const body = (
     <main class="public">
       <Banner tone={tone} word={looks[tone].headline} subject="Status">
@@ -61,11 +59,11 @@ async function render(states: ProjectStates): Promise<string> {
           {windows[defaultWindow]} days
         </p>
       </Banner>
-      {projects.map(({ name, lines }) => (
-        <Panel key={name} title={name}>
+      {projects.map((lines, index) => (
+        <section key={index} class="card">
           {lines.length === 0 && <Empty>Nothing is known at the moment.</Empty>}
           {lines.map(Requirement)}
-        </Panel>
+        </section>
       ))}
       <Legend />
     </main>

@@ -52,9 +52,10 @@ export function readRoutes({ store, projects, fleet, token, authoring }: ServerS
     })
     .get('/api/runs', async (context) => {
       const limit = wholeNumberIn(context, 'limit') ?? 100;
-      return context.json(
-        await store.runs({ scope: await scopeIfNamed(context), before: context.req.query('before'), limit }),
-      );
+      const { before, routine: word } = context.req.query();
+      const routine = word === undefined ? undefined : word === 'true';
+      if (word !== routine?.toString()) throw new InvalidInput('"routine" must be true or false');
+      return context.json(await store.runs({ scope: await scopeIfNamed(context), before, routine, limit }));
     })
     .get('/api/runs/:id', async (context) => {
       const runId = context.req.param('id');

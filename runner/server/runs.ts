@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { sendFiles } from '../../manifest-schema/input-files.ts';
 import { InvalidInput } from '../../manifest-schema/problems.ts';
 import { countsText, summarize } from '../../manifest-schema/summary.ts';
+import { isRepeatableWithFixtures } from '../../manifest-schema/tests.ts';
 import type { Results, Test, TestResult, Trigger } from '../../manifest-schema/types.ts';
 import { blankResult } from '../engine/blank-result.ts';
 import { selectTests } from '../engine/select.ts';
@@ -12,10 +13,11 @@ import { scopeText } from '../health/scope.ts';
 import type { ActiveRun } from '../health/types.ts';
 import { Cancellation } from '../process/cancellation.ts';
 import { headlineOf } from '../reports/headline.ts';
-import { newRun } from '../store/active-runs.ts';
+import { keysInRuns, newRun } from '../store/active-runs.ts';
 import { evidenceFiles, withArtifacts, withoutPaths } from '../store/evidence-files.ts';
 import { abandonedRun } from '../store/parts.ts';
 import { type RecordOptions, RunConflict } from '../store/recording.ts';
+import { scopeId } from '../store/tables.ts';
 import { plural } from '../values/plain-text.ts';
 import { Heartbeats } from './heartbeats.ts';
 import type { ProjectSnapshot, ServedProject } from './project.ts';
@@ -196,6 +198,7 @@ export class Runs {
     const names = new Map(snapshot.summary.tests.map((test) => [test.key, test.name]));
     const blankOf = (test: Test) => ({ ...blankResult(test), name: names.get(test.key) ?? '' });
     try {
+      if (!schedule) await this.#awaitOtherSchedules(job);
       if (this.#stopped.reason) throw this.#stopped.reason;
       const own = fleet ? tests.filter((test) => !isForFleet(test)) : tests;
       const isShared = own.length < tests.length;
@@ -214,6 +217,16 @@ export class Runs {
       return isShared && !job.withFleet ? withFleetTestsSkipped(document, tests, blankOf) : document;
     } catch (error) {
       return abandonedRun(run, this.#cause(error, job), tests.map(blankOf));
+    }
+  }
+
+  /** A quick schedule often has a test just when a gate asks for it, and two at once may spoil each other's data. */
+  async #awaitOtherSchedules({ served, tests }: Job): Promise<void> {
+    const keys = tests.filter((test) => !isRepeatableWithFixtures(test)).map(({ key }) => key);
+    while (keys.length > 0 && !this.#stopped.reason) {
+      const running = await keysInRuns(this.settings.store.database.read, scopeId(served), mainSchedule);
+      if (!keys.some((key) => running.has(key))) return;
+      await sleep(200);
     }
   }
 

@@ -71,10 +71,17 @@ export async function beginRun(
     .execute();
 }
 
-/** The keys of the tests that a scope's runs have yet to record, on a server, in a command or in the fleet. */
-export async function keysInRuns(queries: Queries, scope: string): Promise<Set<string>> {
-  const leases = await queries.selectFrom('verdict_active_runs').select('terms').where('scope', '=', scope).execute();
-  const jobs = queries.selectFrom('verdict_jobs').select('id').where('scope', '=', scope);
+/**
+ * The keys of the tests that a scope's runs have yet to record, on a server, in a command or in the fleet. With `besides`,
+ * only those of the watchdog's other schedules.
+ */
+export async function keysInRuns(queries: Queries, scope: string, besides?: string): Promise<Set<string>> {
+  const rowsOf = (table: 'verdict_active_runs' | 'verdict_jobs') => {
+    const rows = queries.selectFrom(table).where('scope', '=', scope);
+    return besides === undefined ? rows : rows.where('schedule', '!=', besides);
+  };
+  const leases = await rowsOf('verdict_active_runs').select('terms').execute();
+  const jobs = rowsOf('verdict_jobs').select('id');
   const parts = await queries.selectFrom('verdict_parts').select('body').where('id', 'in', jobs).execute();
   const tests = [
     ...leases.flatMap(({ terms }) => (terms ? (JSON.parse(terms) as LeaseTerms).tests : [])),

@@ -76,6 +76,8 @@ const migrations: ((dialect: (typeof dialects)['sqlite']) => (string | ((queries
     ...['state', 'attempts', 'error', 'held_until'].map((column) => `alter table verdict_alerts drop column ${column}`),
     'alter table verdict_alerts add column beside integer',
     upgradeChannels,
+    'alter table verdict_runs add column routine integer not null default 0',
+    'create index verdict_runs_by_routine on verdict_runs (scope, routine, at, seq)',
     `create table verdict_uptime_log (seq ${serial}, scope text not null, day integer not null,
        summed integer not null, events text not null)`,
     'create index verdict_uptime_log_of_day on verdict_uptime_log (scope, day, summed)',

@@ -7,7 +7,7 @@ import type { Results, TestResult } from '../../manifest-schema/types.ts';
 import type { ActiveRun, Counts, Lane } from '../health/types.ts';
 import { stringifyJson } from '../values/json.ts';
 import { applyManifest, foldIn, type HeldManifest, noteLatest, type RecordOptions } from './recording.ts';
-import { attachEvidence, insertResults, readResults, runSummary } from './runs.ts';
+import { attachEvidence, insertResults, readResults, runSummary, summaryColumns } from './runs.ts';
 import { changeScope } from './scopes.ts';
 import { type Queries, runKey, scopeId } from './tables.ts';
 
@@ -147,7 +147,7 @@ const updateRun = (queries: Queries, seq: number, fields: { head: string; summar
   queries.updateTable('verdict_runs').set(fields).where('seq', '=', seq).execute();
 
 /** Completes the run's row once all parts have arrived, using the document head from the server's part. */
-async function closeRun(queries: Queries, seq: number, { run, reasons }: OpenRun, at: number) {
+async function closeRun(queries: Queries, seq: number, { run, reasons, isPartial }: OpenRun, at: number) {
   const own = await queries.selectFrom('verdict_runs').select('head').where('seq', '=', seq).executeTakeFirstOrThrow();
   const results = await readResults(queries, seq);
   const reason = reasons.local ?? reasons.fleet;
@@ -157,7 +157,7 @@ async function closeRun(queries: Queries, seq: number, { run, reasons }: OpenRun
     status: reason === undefined ? 'completed' : 'incomplete',
     reason,
   };
-  const summary = runSummary({ ...head, results }, 'fleet');
-  await updateRun(queries, seq, { head: stringifyJson(head), summary: JSON.stringify(summary), at });
+  const summary = runSummary({ ...head, results }, 'fleet', isPartial);
+  await updateRun(queries, seq, { head: stringifyJson(head), ...summaryColumns(summary), at });
   return summary;
 }

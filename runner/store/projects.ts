@@ -60,7 +60,8 @@ export async function readStatus(store: Store, scope: Scope): Promise<ProjectSta
     ...(await summarizer(store, lapsed, now))(state.head),
     requirements: [...ids].map((id) => ({ id, title: state.titles.get(id) ?? '' })),
     tests,
-    runs: await store.runs({ scope, limit: historyShown }),
+    runs: await store.runs({ scope, routine: false, limit: historyShown }),
+    hasRoutineRuns: (await store.runs({ scope, routine: true, limit: 1 })).length > 0,
     alerts: (await store.alerts({ scope, limit: historyShown })).map((alert) => ({
       ...alert,
       reasons: alert.reasons.slice(0, historyShown),

@@ -72,7 +72,7 @@ export async function recordIn(queries: Queries, given: Results, options: Record
   }
   const { document, ignored, summary, at } = await changeScope(queries, given, async (change) => {
     const folded = await foldIn(queries, change, given, options);
-    const summary = runSummary(folded.document, sourceOf(options));
+    const summary = runSummary(folded.document, sourceOf(options), options.isPartial);
     if (!options.isPartial) noteLatest(change.state, summary, folded.at);
     return { ...folded, summary };
   });

@@ -16,7 +16,7 @@ export type EvidenceSource = (sha256: string) => Uint8Array | undefined;
 const parse = (text: string) => parseJson(text, { maxDepth: 2 * limits.nesting });
 const rowsAtOnce = 250;
 
-export function runSummary(document: Results, source: ResultSource): RunSummary {
+export function runSummary(document: Results, source: ResultSource, isPartial?: boolean): RunSummary {
   const { runId, project, environment, trigger, revision, startedAt, finishedAt, status, reason, results } = document;
   const lane = laneOf(source);
   const classifications: RunSummary['classifications'] = {};
@@ -25,6 +25,7 @@ export function runSummary(document: Results, source: ResultSource): RunSummary 
   const { code: exitCode, why } = decide(document);
   const outcome = {
     imported: source === 'import' || undefined,
+    routine: (isPartial && trigger === 'schedule') || undefined,
     crashed:
       results.some((result) => result.interrupted) || (status !== 'completed' && results.length === 0) || undefined,
     status,
@@ -38,6 +39,11 @@ export function runSummary(document: Results, source: ResultSource): RunSummary 
   return { runId, project, environment, trigger, lane, revision, startedAt, finishedAt, ...outcome };
 }
 
+export const summaryColumns = (summary: RunSummary) => ({
+  summary: JSON.stringify(summary),
+  routine: summary.routine ? 1 : 0,
+});
+
 export async function insertRun(queries: Queries, document: Results, summary: RunSummary, at: number): Promise<number> {
   const { results, ...head } = document;
   const { seq } = await queries
@@ -46,7 +52,7 @@ export async function insertRun(queries: Queries, document: Results, summary: Ru
       id: runKey(head.runId),
       scope: scopeId(head),
       at,
-      summary: JSON.stringify(summary),
+      ...summaryColumns(summary),
       head: stringifyJson(head),
     })
     .returning('seq')

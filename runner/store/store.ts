@@ -27,6 +27,15 @@ interface StoreOptions {
   create?: boolean;
 }
 
+interface WhichRuns {
+  scope?: Scope;
+  /** A runId. */
+  before?: string;
+  /** Only routine runs, or only the others. */
+  routine?: boolean;
+  limit: number;
+}
+
 /** Opens a SQLite file or a PostgreSQL URL. What it throws names the store, and never its password. */
 export async function openStore(location: string, { variables, create = true }: StoreOptions): Promise<Store> {
   checkStoreLocation(location, variables);
@@ -110,10 +119,11 @@ export class Store {
     return summary ? JSON.parse(summary) : undefined;
   }
 
-  /** Newest first. `before` is a runId. */
-  async runs({ scope, before, limit }: { scope?: Scope; before?: string; limit: number }): Promise<RunSummary[]> {
+  /** Newest first. */
+  async runs({ scope, before, routine, limit }: WhichRuns): Promise<RunSummary[]> {
     let query = this.database.read.selectFrom('verdict_runs').select('summary').where('summary', 'is not', null);
     if (scope) query = query.where('scope', '=', scopeId(scope));
+    if (routine !== undefined) query = query.where('routine', '=', Number(routine));
     if (before !== undefined) {
       const edge = await findRun(this.database.read, before);
       if (!edge) return [];

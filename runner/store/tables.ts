@@ -14,7 +14,16 @@ export interface Tables {
   /** `head` is a small summary and `tests` is the health state, so reading health never touches the runs. */
   verdict_scopes: { id: string; head: string; tests: string };
   /** A run that is still waiting for parts has no `summary`. */
-  verdict_runs: { seq: Generated<number>; id: string; scope: string; at: number; summary: string | null; head: string };
+  verdict_runs: {
+    seq: Generated<number>;
+    id: string;
+    scope: string;
+    at: number;
+    summary: string | null;
+    head: string;
+    /** 1 if its summary is `routine`. */
+    routine: Generated<number>;
+  };
   verdict_results: { run: number; position: number; key: string; body: string };
   verdict_evidence: { sha256: string; bytes: Uint8Array };
   verdict_run_evidence: { run: number; sha256: string };

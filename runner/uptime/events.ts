@@ -3,13 +3,13 @@ import { isRed, isUnexpected } from '../../manifest-schema/summary.ts';
 import type { Results, TestResult } from '../../manifest-schema/types.ts';
 import { type Arrival, type Ignored, shortened, skipCounts, storeTime } from '../health/fold.ts';
 import { type HealthState, type LatestResult, laneOf, type TestState } from '../health/state.ts';
-import { expiryOf, whyUnscheduled } from '../health/unchecked.ts';
+import { expiryOf, periods, whyUnscheduled } from '../health/unchecked.ts';
 import type { TestEvent } from './timeline.ts';
 
 const longestReason = 300;
 const shortSpec = (hash = '') => hash.slice(-12);
 
-/** How long a pass of this moment would count. A failure says no more about the future than a pass does. */
+/** How long a pass of this moment would count. */
 function holdOf(test: TestState, state: HealthState, { source, receivedAt: at }: Arrival): number | undefined {
   if (!state.watchdog) return undefined;
   const newest = { verdict: 'passed', at, source } as LatestResult;
@@ -37,6 +37,7 @@ export function runEvents(state: HealthState, run: Results, arrival: Arrival, ig
     return checked.map(({ key }) => ({ key, at, kind: 'missed' }));
   }
   const ofOtherSpec = new Set(ignored?.ofOtherSpec);
+  const runMs = arrival.source === 'import' ? 0 : Date.parse(run.finishedAt) - Date.parse(run.startedAt);
   const events: TestEvent[] = [];
   for (const result of results) {
     const { key } = result;
@@ -55,7 +56,11 @@ export function runEvents(state: HealthState, run: Results, arrival: Arrival, ig
       event.ms = result.durationMs;
       event.holdMs = holdOf(test, state, arrival);
     }
-    if (kind === 'failed') event.reason = shortened(folded?.gist ?? result.message ?? result.verdict, longestReason);
+    if (kind === 'failed') {
+      event.reason = shortened(folded?.gist ?? result.message ?? result.verdict, longestReason);
+      // A run that waits for timeouts can outlast its period, and the outage goes on while the next one waits too.
+      event.holdMs &&= Math.max(event.holdMs, periods * runMs);
+    }
     events.push(event);
   }
   return events;

@@ -17,12 +17,20 @@ export async function* dashboardFiles(store: Store, scopes: Scope[], limit: numb
   yield ['index.html', renderIndex(projects, new Date().toISOString())];
 }
 
+/** Routine runs are counted apart, or a quick schedule would leave no room for any other. */
+async function newestRuns(store: Store, scope: Scope, limit: number): Promise<RunSummary[]> {
+  const runs = await store.runs({ scope, routine: false, limit });
+  const routine = await store.runs({ scope, routine: true, limit });
+  if (routine.length === 0) return runs;
+  return [...runs, ...routine].sort((a, b) => Date.parse(b.finishedAt) - Date.parse(a.finishedAt));
+}
+
 /** Yields the pages of a project's runs, and returns what the index says of it. */
 async function* runPages(store: Store, scope: Scope, limit: number): AsyncGenerator<[string, string], ProjectHistory> {
   const status = await store.status(scope);
   const runs: ProjectHistory['runs'] = [];
   const testHistories = new TestHistories();
-  for (const run of await store.runs({ scope, limit })) {
+  for (const run of await newestRuns(store, scope, limit)) {
     const document = await store.document(run.runId);
     if (!document) continue;
     yield await pageOf(document, run, store);

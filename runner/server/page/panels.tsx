@@ -1,7 +1,7 @@
 import { useState } from 'preact/hooks';
 import type { FleetView } from '../../fleet/roster.ts';
 import { type Alert, type AlertType, isIncomplete } from '../../health/alert.ts';
-import type { RunSummary, Scope } from '../../health/types.ts';
+import type { ProjectStatus, RunSummary, Scope } from '../../health/types.ts';
 import { Empty, Panel } from '../../reports/components/layout.tsx';
 import { Pill, StatusIcon } from '../../reports/components/marks.tsx';
 import { scopeLabel } from '../../reports/components/project.tsx';
@@ -22,10 +22,21 @@ const More = ({ onClick, children }: { onClick: () => void; children: string }) 
   </button>
 );
 
-export function RunHistory({ scope, newest }: { scope: Scope; newest: RunSummary[] }) {
-  const [count, setCount] = useState(2 * shownAtFirst);
+const runsPath = (scope: Scope, routine = false) => `runs?${scopeQuery(scope)}&routine=${routine}&limit=${pageOfRuns}`;
+
+export function RoutineRuns({ status }: { status: ProjectStatus }) {
+  const { data } = useLoaded<RunSummary[]>(runsPath(status, true), status.version);
+  return data ? (
+    <RunHistory title="Other schedules and rechecks" scope={status} newest={data} first={shownAtFirst} />
+  ) : null;
+}
+
+type HistoryProps = { title: string; scope: Scope; newest: RunSummary[]; first?: number };
+
+export function RunHistory({ title, scope, newest, first = 2 * shownAtFirst }: HistoryProps) {
+  const [count, setCount] = useState(first);
   return (
-    <Panel title="Run history">
+    <Panel title={title}>
       {newest.length === 0 && <Empty>No run has been recorded.</Empty>}
       {count < newest.length ? (
         <>
@@ -50,7 +61,7 @@ const Runs = ({ runs }: { runs: RunSummary[] }) => (
 /** Each page of runs asks for the one after its own last, so that new runs leave no gap between them. */
 function RunsAndOlder({ scope, runs }: { scope: Scope; runs: RunSummary[] }) {
   const [wanted, setWanted] = useState(false);
-  const before = runs.length >= pageOfRuns && runs.at(-1)?.runId;
+  const before = runs.length >= pageOfRuns && runs.at(-1);
   return (
     <>
       <Runs runs={runs} />
@@ -60,9 +71,9 @@ function RunsAndOlder({ scope, runs }: { scope: Scope; runs: RunSummary[] }) {
   );
 }
 
-function OlderRuns({ scope, before }: { scope: Scope; before: string }) {
-  const query = `${scopeQuery(scope)}&limit=${pageOfRuns}&before=${encodeURIComponent(before)}`;
-  const { data, error } = useLoaded<RunSummary[]>(`runs?${query}`);
+function OlderRuns({ scope, before }: { scope: Scope; before: RunSummary }) {
+  const path = `${runsPath(scope, before.routine)}&before=${encodeURIComponent(before.runId)}`;
+  const { data, error } = useLoaded<RunSummary[]>(path);
   return data ? <RunsAndOlder scope={scope} runs={data} /> : <Empty>{error ?? 'Loading…'}</Empty>;
 }
 

@@ -10,7 +10,7 @@ import { Board } from './board.tsx';
 import { isUnread, liveHeadline } from './headline.tsx';
 import { useLocationParams, useTab } from './location.ts';
 import { Notice, ProjectNotices } from './notices.tsx';
-import { Alerts, Fleet, RunHistory } from './panels.tsx';
+import { Alerts, Fleet, RoutineRuns, RunHistory } from './panels.tsx';
 import { StatusRow, Thumbnails } from './rows.tsx';
 import { RunBar } from './run-bar.tsx';
 import { RunsUnderWay } from './run-button.tsx';
@@ -82,7 +82,8 @@ export function ProjectView({ project, overview, offline }: ProjectProps) {
             {overview.fleet && <Fleet fleet={overview.fleet} />}
             {status && <Alerts alerts={status.alerts} />}
             {status && <Silences status={status} />}
-            {status && <RunHistory scope={status} newest={status.runs} />}
+            {status && <RunHistory title="Run history" scope={status} newest={status.runs} />}
+            {status?.hasRoutineRuns && <RoutineRuns status={status} />}
           </aside>
         </div>
       </main>

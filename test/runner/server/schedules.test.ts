@@ -111,6 +111,26 @@ it('leaves out a test that writes while a manual run has it', async () => {
   await app.more('order', 1);
 });
 
+it('has a manual run wait for a test that writes in another schedule, and lists routine runs apart', async () => {
+  const schedules = [
+    { tags: ['order'], every: '100ms' },
+    { tags: ['ping'], every: '100ms' },
+  ];
+  const app = await project([get('ping'), get('order', writing), get('main')], { afterStartup: '1h', schedules });
+  app.holds.add('order');
+  const server = await startServer(app.cwd);
+  await eventually(() => app.held.length === 1);
+  await server.post('/api/runs');
+  await app.more('ping', 3);
+  expect([app.count('order'), app.count('main')]).toEqual([1, 0]);
+  app.release();
+  const status = await eventually(() => server.get('/api/status').then((it) => it.runs.length > 0 && it));
+  expect(status).toMatchObject({ runs: [{ trigger: 'manual', exitCode: 0 }], hasRoutineRuns: true });
+  expect(await server.get('/api/runs?routine=false')).toEqual(status.runs);
+  expect(await server.get('/api/runs?routine=true&limit=1')).toMatchObject([{ trigger: 'schedule', routine: true }]);
+  expect(await server.get('/api/runs?routine=no')).toEqual({ error: '"routine" must be true or false' });
+});
+
 it("does not take a quick schedule's run for the project's, nor call a project stale that has only begun", async () => {
   const schedules = [{ tags: ['ping'], every: '1h' }];
   const app = await project([get('ping'), get('main')], { afterStartup: '0s', schedules });

@@ -72,7 +72,7 @@ it('opens only titles, states and uptime to the public, and shows nothing as up 
   const page = async () => (await fetch(`${server.url}/public`)).text();
   const html = await page();
   expect(html).toMatch(/Something is down.*Paying &lt;b.*>Down<.*Browsing.*>Up</s);
-  expect(html).not.toMatch(/hidden|503|127\.0|<script/i);
+  expect(html).not.toMatch(/hidden|shop|\blive\b|503|127\.0|<script/i);
   for (const path of ['/', '/api/uptime', '/metrics', '/page.js', '/public/x'])
     expect(await statusOf(server.url + path)).toBe(401);
   const link = { 'sec-fetch-site': 'cross-site', 'sec-fetch-dest': 'document' };

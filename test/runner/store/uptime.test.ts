@@ -128,6 +128,25 @@ describe.each(engines)('uptime on %s', (_, newLocation) => {
     ]);
   });
 
+  it('keeps an outage whole while timeouts make its runs outlast their period, but prolongs no pass', async () => {
+    const { store, goTo } = await opened(0);
+    const held = {
+      manifest: manifestOf({ a: true, b: true }),
+      holder: { serverId: 'server', place: '', modifiedAt: 0 },
+    };
+    await store.schedule.adopt(held, { schedules: [{ id: 'main', everyMs: minute, tests: [] }] });
+    for (const at of [5, 10, 15]) {
+      await goTo(at * minute);
+      const startedAt = new Date(epoch + (at - 5) * minute).toISOString();
+      await store.record(runAt(at * minute, { a: 'error', b: 'passed' }, { startedAt }), { source: 'server' });
+    }
+    await goTo(19 * minute);
+    expect((await store.uptime(scope, '24h')).tests).toMatchObject([
+      { downMs: 14 * minute, incidentCount: 1 },
+      { upMs: 9 * minute },
+    ]);
+  });
+
   it('counts neither a skip nor the pass of another spec as up', async () => {
     const { store, goTo } = await opened(0);
     await store.record(runAt(0, { a: 'passed', b: 'passed', elsewhere: 'skipped' }));
