@@ -10,11 +10,13 @@ import type { Results } from '../../manifest-schema/types.ts';
 import { AlertSender } from '../alerts/sender.ts';
 import { runManifest } from '../engine/run.ts';
 import { messageOf } from '../errors/target-error.ts';
+import { policyOf } from '../health/manifest-summary.ts';
 import { scopeText } from '../health/scope.ts';
 import type { Scope } from '../health/types.ts';
 import { longestTimer } from '../process/cancellation.ts';
 import { BackgroundTasks } from '../store/background-tasks.ts';
 import { evidenceFiles, withArtifacts, withoutPaths } from '../store/evidence-files.ts';
+import { changeScope, lendChannels, type ScopeChange } from '../store/scopes.ts';
 import type { Store } from '../store/store.ts';
 import { stringifyJson } from '../values/json.ts';
 import { parseJob } from './job.ts';
@@ -115,7 +117,7 @@ export class Worker {
     const { environment, concurrency, allowCommands, log, warn } = this.settings;
     const { manifest, options } = await parseJob(text, environment.registry);
     const scope = { project: manifest.project, environment: environment.name };
-    this.#served.set(scope.project, [scope, environment]);
+    await this.#serve(scope);
     log(`${scopeText(scope)}: took ${manifest.tests.map((test) => test.key).join(', ')}`);
     const late = new AbortController();
     const timer = setTimeout(
@@ -131,6 +133,19 @@ export class Worker {
     }).finally(() => clearTimeout(timer));
     // Validate the results, since they hold source positions that came unchecked with the job.
     return parseResults(stringifyJson(document));
+  }
+
+  /** Sends a project's alerts from now on. A worker without channels takes back those that an earlier one lent. */
+  async #serve(scope: Scope): Promise<void> {
+    const { environment, store } = this.settings;
+    const { channels } = policyOf(environment);
+    if (channels.length === 0 && this.#served.has(scope.project)) return;
+    this.#served.set(scope.project, [scope, environment]);
+    const lend = (change: ScopeChange) => {
+      lendChannels(change.state.head, channels);
+      change.isProvisional = true;
+    };
+    await store.database.write((queries) => changeScope(queries, scope, lend)).catch(this.#tasks.reportError);
   }
 
   /** Retries for long enough to survive a database restart. */

@@ -17,7 +17,7 @@ export interface Head extends Scope, Pick<ProjectSummary, Stored> {
   validUntil?: number;
   latestAt?: number;
   /** `byServer` if it is a server's. */
-  policy?: AlertPolicy & { byServer?: boolean };
+  policy?: AlertPolicy & { byServer?: boolean; hasLentChannels?: boolean };
   silences?: Silence[];
   /** When time alone may next owe an alert: a reminder, or the end of a silence or of maintenance. */
   alertsDueAt?: number;
@@ -125,8 +125,15 @@ export function addTitles({ titles }: ScopeState, requirements: Results['require
 
 /** A server's channels are never replaced by a command's. Nor are any by those of a machine that has none. */
 export function applyPolicy({ head }: ScopeState, policy: AlertPolicy, byServer = false): void {
-  const { channels = [], byServer: isServers } = head.policy ?? {};
+  const { channels = [], byServer: isServers, hasLentChannels } = head.policy ?? {};
   const mayReplace =
     policy.channels.length > 0 ? !(isServers && channels.length > 0) : !isServers && channels.length === 0;
   if (byServer || mayReplace) head.policy = { ...policy, byServer };
+  if (byServer && hasLentChannels) lendChannels(head, channels);
+}
+
+/** A worker's channels stand in for those of a server that has none. The server's rules still apply. */
+export function lendChannels({ policy }: Head, channels: AlertPolicy['channels']): void {
+  if (policy && (policy.hasLentChannels || policy.channels.length === 0))
+    Object.assign(policy, { channels, hasLentChannels: channels.length > 0 || undefined });
 }

@@ -194,7 +194,10 @@ test('the tests are loaded again when a pass only ages, and troubles have their 
   const status = await server.get('/api/status?environment=other');
   const alert = (id, state, more) => ({
     ...{ id, type: 'went-red', failing: [`key-${id}`], at: status.since, reasons: [] },
-    ...{ deliveries: [{ channel: 'Slack', state, attempts: 1, error: `error-${id}` }], ...more },
+    ...{
+      deliveries: [{ channel: 'Slack', state, attempts: 1, error: state === 'refused' ? `error-${id}` : undefined }],
+      ...more,
+    },
   });
   const aged = {
     ...{ ...status, stale: true, counts: { ...status.counts, passed: 0, unchecked: 1 } },

@@ -23,7 +23,7 @@ async function project() {
       tests: [get('hidden-pay', 'HIDDEN1'), get('hidden-home', 'HIDDEN2')],
     }),
     'verdict.env.yaml': JSON.stringify({
-      name: 'live',
+      name: 'hidden-live',
       targets: { api: { type: 'http', url } },
       watchdog: { afterStartup: '1h' },
     }),
@@ -72,7 +72,7 @@ it('opens only titles, states and uptime to the public, and shows nothing as up 
   const page = async () => (await fetch(`${server.url}/public`)).text();
   const html = await page();
   expect(html).toMatch(/Something is down.*Paying &lt;b.*>Down<.*Browsing.*>Up</s);
-  expect(html).not.toMatch(/hidden|shop|\blive\b|503|127\.0|<script/i);
+  expect(html).not.toMatch(/hidden|shop|503|127\.0|<script/i);
   for (const path of ['/', '/api/uptime', '/metrics', '/page.js', '/public/x'])
     expect(await statusOf(server.url + path)).toBe(401);
   const link = { 'sec-fetch-site': 'cross-site', 'sec-fetch-dest': 'document' };

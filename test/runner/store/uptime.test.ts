@@ -101,7 +101,7 @@ describe.each(engines)('uptime on %s', (_, newLocation) => {
     const { store, goTo } = await opened(0);
     const holder = { serverId: 'server', place: 'here', modifiedAt: 0 };
     const adopt = (tests) =>
-      store.schedule.adopt({ manifest: manifestOf(tests), holder }, { enabled: true, everyMs: hour });
+      store.schedule.adopt({ manifest: manifestOf(tests), holder }, { schedules: [{ id: 'main', everyMs: hour }] });
     const record = (at, tests) => store.record(runAt(at, tests), { source: 'server' });
     const steps = [
       [0, () => adopt({ a: true, b: true })],
