@@ -26,10 +26,14 @@ export function fieldsOf(body: string): Record<string, unknown> {
   }
 }
 
-function headersFor({ username, password }: URL, given: PostOptions['headers'] = {}): Record<string, string> {
-  const headers: Record<string, string> = { 'content-type': 'application/json' };
-  if (username || password)
-    headers.authorization = `Basic ${basicCredentials(percentDecode(username), percentDecode(password))}`;
+/** A URL's user and password, as Basic authentication. */
+export const loginHeaders = ({ username, password }: URL): Record<string, string> =>
+  username || password
+    ? { authorization: `Basic ${basicCredentials(percentDecode(username), percentDecode(password))}` }
+    : {};
+
+function headersFor(url: URL, given: PostOptions['headers'] = {}): Record<string, string> {
+  const headers: Record<string, string> = { 'content-type': 'application/json', ...loginHeaders(url) };
   for (const [name, value] of Object.entries(given)) headers[name.toLowerCase()] = value;
   return headers;
 }

@@ -1,5 +1,6 @@
 /** Tells an outside monitor that scheduled runs are being recorded, so that it can tell when they no longer are. */
 import { HttpClient } from '../../environments/http/client.ts';
+import { loginHeaders } from '../alerts/post.ts';
 import { messageOf } from '../errors/target-error.ts';
 import { mainSchedule } from '../health/schedules.ts';
 import { scopeText } from '../health/scope.ts';
@@ -64,7 +65,7 @@ export class Heartbeats {
     const url = new URL(watchdog.heartbeatUrl);
     const http = new HttpClient({ variables });
     const failure = await this.#stopped
-      .within(answerMs, (limit) => http.send({ method: 'GET', url }, limit), 'the request')
+      .within(answerMs, (limit) => http.send({ method: 'GET', url, headers: loginHeaders(url) }, limit), 'the request')
       .then(
         ({ status }) => (status < 300 ? undefined : `answered ${status}`),
         (error) => `was not reached: ${secrets.redact(messageOf(error)).replaceAll(url.origin, 'its address')}`,

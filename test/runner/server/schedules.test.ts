@@ -1,4 +1,6 @@
 import { execFileSync } from 'node:child_process';
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { eventually, serve } from '../../support/servers.ts';
 import { engines, startServer } from '../../support/stores.ts';
@@ -19,7 +21,7 @@ async function project(tests, watchdog, environment = {}) {
   const cwd = projectWith(tests, { api: { type: 'http', url: api.url } }, { environment: described });
   const count = (key) => api.requests.filter(({ path }) => path === `/${key}`).length;
   return {
-    ...{ cwd, holds, fails, held, count, env: { HEARTBEAT: `${api.url}/${hook}` } },
+    ...{ cwd, holds, fails, held, count, api, env: { HEARTBEAT: `${api.url.replace('//', '//me:p%40ss@')}/${hook}` } },
     /** Waits until a key has been asked for so many more times. */
     more(key, times) {
       const wanted = count(key) + times;
@@ -129,6 +131,9 @@ it('has a manual run wait for a test that writes in another schedule, and lists 
   expect(await server.get('/api/runs?routine=false')).toEqual(status.runs);
   expect(await server.get('/api/runs?routine=true&limit=1')).toMatchObject([{ trigger: 'schedule', routine: true }]);
   expect(await server.get('/api/runs?routine=no')).toEqual({ error: '"routine" must be true or false' });
+  await app.more('ping', 2);
+  await verdict(['report', '--out', 'dashboard', '--runs', '1'], { cwd: app.cwd });
+  expect(readdirSync(join(app.cwd, 'dashboard/runs'))).toHaveLength(2);
 });
 
 it("does not take a quick schedule's run for the project's, nor call a project stale that has only begun", async () => {
@@ -151,6 +156,9 @@ it('sends heartbeats only while the main schedule lives, and never shows their a
   const server = await startServer(app.cwd, [], app.env);
   await app.more(hook, 3);
   expect(server.output.stderr.match(/the heartbeat.*/g)).toEqual(['the heartbeat answered 503']);
+  expect(app.api.requests.find(({ path }) => path === `/${hook}`).headers.authorization).toBe(
+    `Basic ${btoa('me:p@ss')}`,
+  );
 
   const beatsDuringPings = async () => {
     await app.more('ping', 2);
