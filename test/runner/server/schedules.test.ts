@@ -1,4 +1,6 @@
 import { execFileSync } from 'node:child_process';
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { eventually, serve } from '../../support/servers.ts';
 import { engines, startServer } from '../../support/stores.ts';
@@ -19,7 +21,7 @@ async function project(tests, watchdog, environment = {}) {
   const cwd = projectWith(tests, { api: { type: 'http', url: api.url } }, { environment: described });
   const count = (key) => api.requests.filter(({ path }) => path === `/${key}`).length;
   return {
-    ...{ cwd, holds, fails, held, count, env: { HEARTBEAT: `${api.url}/${hook}` } },
+    ...{ cwd, holds, fails, held, count, api, env: { HEARTBEAT: `${api.url.replace('//', '//me:p%40ss@')}/${hook}` } },
     /** Waits until a key has been asked for so many more times. */
     more(key, times) {
       const wanted = count(key) + times;
@@ -111,6 +113,29 @@ it('leaves out a test that writes while a manual run has it', async () => {
   await app.more('order', 1);
 });
 
+it('has a manual run wait for a test that writes in another schedule, and lists routine runs apart', async () => {
+  const schedules = [
+    { tags: ['order'], every: '100ms' },
+    { tags: ['ping'], every: '100ms' },
+  ];
+  const app = await project([get('ping'), get('order', writing), get('main')], { afterStartup: '1h', schedules });
+  app.holds.add('order');
+  const server = await startServer(app.cwd);
+  await eventually(() => app.held.length === 1);
+  await server.post('/api/runs');
+  await app.more('ping', 3);
+  expect([app.count('order'), app.count('main')]).toEqual([1, 0]);
+  app.release();
+  const status = await eventually(() => server.get('/api/status').then((it) => it.runs.length > 0 && it));
+  expect(status).toMatchObject({ runs: [{ trigger: 'manual', exitCode: 0 }], hasRoutineRuns: true });
+  expect(await server.get('/api/runs?routine=false')).toEqual(status.runs);
+  expect(await server.get('/api/runs?routine=true&limit=1')).toMatchObject([{ trigger: 'schedule', routine: true }]);
+  expect(await server.get('/api/runs?routine=no')).toEqual({ error: '"routine" must be true or false' });
+  await app.more('ping', 2);
+  await verdict(['report', '--out', 'dashboard', '--runs', '1'], { cwd: app.cwd });
+  expect(readdirSync(join(app.cwd, 'dashboard/runs'))).toHaveLength(2);
+});
+
 it("does not take a quick schedule's run for the project's, nor call a project stale that has only begun", async () => {
   const schedules = [{ tags: ['ping'], every: '1h' }];
   const app = await project([get('ping'), get('main')], { afterStartup: '0s', schedules });
@@ -131,6 +156,9 @@ it('sends heartbeats only while the main schedule lives, and never shows their a
   const server = await startServer(app.cwd, [], app.env);
   await app.more(hook, 3);
   expect(server.output.stderr.match(/the heartbeat.*/g)).toEqual(['the heartbeat answered 503']);
+  expect(app.api.requests.find(({ path }) => path === `/${hook}`).headers.authorization).toBe(
+    `Basic ${btoa('me:p@ss')}`,
+  );
 
   const beatsDuringPings = async () => {
     await app.more('ping', 2);

@@ -101,7 +101,7 @@ describe.each(engines)('uptime on %s', (_, newLocation) => {
     const { store, goTo } = await opened(0);
     const holder = { serverId: 'server', place: 'here', modifiedAt: 0 };
     const adopt = (tests) =>
-      store.schedule.adopt({ manifest: manifestOf(tests), holder }, { enabled: true, everyMs: hour });
+      store.schedule.adopt({ manifest: manifestOf(tests), holder }, { schedules: [{ id: 'main', everyMs: hour }] });
     const record = (at, tests) => store.record(runAt(at, tests), { source: 'server' });
     const steps = [
       [0, () => adopt({ a: true, b: true })],
@@ -125,6 +125,25 @@ describe.each(engines)('uptime on %s', (_, newLocation) => {
     expect(report.incidents).toMatchObject([
       { start: '2024-01-01T23:00:00.000Z', end: null },
       { start: '2024-01-01T02:00:00.000Z', end: '2024-01-01T05:00:00.000Z', tests: ['a'], reason: 'HTTP 503' },
+    ]);
+  });
+
+  it('keeps an outage whole while timeouts make its runs outlast their period, but prolongs no pass', async () => {
+    const { store, goTo } = await opened(0);
+    const held = {
+      manifest: manifestOf({ a: true, b: true }),
+      holder: { serverId: 'server', place: '', modifiedAt: 0 },
+    };
+    await store.schedule.adopt(held, { schedules: [{ id: 'main', everyMs: minute, tests: [] }] });
+    for (const at of [5, 10, 15]) {
+      await goTo(at * minute);
+      const startedAt = new Date(epoch + (at - 5) * minute).toISOString();
+      await store.record(runAt(at * minute, { a: 'error', b: 'passed' }, { startedAt }), { source: 'server' });
+    }
+    await goTo(19 * minute);
+    expect((await store.uptime(scope, '24h')).tests).toMatchObject([
+      { downMs: 14 * minute, incidentCount: 1 },
+      { upMs: 9 * minute },
     ]);
   });
 
