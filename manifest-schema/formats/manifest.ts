@@ -79,6 +79,13 @@ const requirement = ObjectOf({
   title: Name(),
   useCases: Optional(ListOf(Text(), 'Read by test generation.')),
   paths: Optional(ListOf(Name(), 'Globs of the files that implement it; read by plan.')),
+  coverage: Optional(
+    Schema<string | string[]>({
+      type: ['string', 'array'],
+      items: Name(),
+      description: 'LCOV reports, whose files implement it too; read by plan.',
+    }),
+  ),
 });
 export type Requirement = Static<typeof requirement>;
 

@@ -30,8 +30,11 @@ export class Checkout {
   changedFiles(base?: string): string[] {
     const options = ['--name-only', '--no-renames', '--no-relative', '--ignore-submodules=none', '-z'];
     const diff = (...range: string[]) => this.#list(['diff', ...options, ...range, '--']);
-    const untracked = this.#list(['ls-files', '--others', '--exclude-standard', '-z']);
-    return [...new Set([base ? diff(base, 'HEAD') : [], diff('--cached'), diff(), untracked].flat())].sort();
+    return [...new Set([base ? diff(base, 'HEAD') : [], diff('--cached'), diff(), this.untracked()].flat())].sort();
+  }
+
+  untracked(): string[] {
+    return this.#list(['ls-files', '--others', '--exclude-standard', '-z']);
   }
 
   tracked(): Set<string> {

@@ -7,6 +7,7 @@ import { readText, Source, textOf } from '../../manifest-schema/source/source.ts
 import type { Manifest, Test } from '../../manifest-schema/types.ts';
 import { assembleManifest, type ManifestPart } from '../../manifest-schema/validate.ts';
 import { isObject } from '../values/values.ts';
+import { claimsOf } from './claims.ts';
 import { Checkout, UnknownHistory } from './git.ts';
 import { type Selected, type SourceChange, selectByChange } from './select.ts';
 import { changeSince, folderOf, fromRoot, type IsOutput, isLeftByVerdict, type Sources, sourcesOf } from './sources.ts';
@@ -45,7 +46,10 @@ export async function makePlan(manifest: Manifest, options: SelectionPlanOptions
   } catch (error) {
     if (!(error instanceof UnknownHistory)) throw error;
     const fullRunReasons = [`the history is unknown: ${error.message}`];
-    return { ...head, ...selectByChange(manifest, { files: [], folder: '', before: manifest, fullRunReasons }) };
+    return {
+      ...head,
+      ...selectByChange(manifest, { files: [], claims: new Map(), folder: '', before: manifest, fullRunReasons }),
+    };
   }
 }
 
@@ -98,7 +102,8 @@ async function changeOf(
   }
   for (const file of own) changed.delete(file);
   const folder = folderOf(checkout, manifest);
-  return { files: [...changed].filter((file) => !isEnvironment(file)), inputs, folder, before, fullRunReasons };
+  const files = [...changed].filter((file) => !isEnvironment(file));
+  return { files, claims: await claimsOf(manifest, checkout, files), inputs, folder, before, fullRunReasons };
 }
 
 /** Reads a saved plan as a selection. Throws `InvalidInput` if it was made for another manifest, or other sources. */

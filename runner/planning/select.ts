@@ -1,17 +1,21 @@
-import picomatch from 'picomatch';
 import type { Manifest } from '../../manifest-schema/types.ts';
 import { plural } from '../values/plain-text.ts';
 import { equal } from '../values/values.ts';
 import { changesSince } from './changes.ts';
+import type { Claims } from './claims.ts';
+import { filesMatching } from './globs.ts';
+import { toolingRole } from './tooling.ts';
 
 export interface Selected {
-  tests: { key: string; reasons: string[] }[];
+  /** `direct` if the test itself changed, or a file that its requirement's `paths` match. */
+  tests: { key: string; reasons: string[]; direct?: true }[];
   fullRunReasons: string[];
 }
 
 export interface SourceChange {
   /** From the repository's root. The manifest's own files are not among them. */
   files: string[];
+  claims: Map<string, Claims>;
   /** Those that the manifest names. They select their own tests, and need no requirement to claim them. */
   inputs?: Set<string>;
   /** The manifest's folder, from the root and with a final slash; empty at the root. */
@@ -24,60 +28,64 @@ export interface SourceChange {
 
 const mostNamed = 10;
 
-/** Names only the first few files, so that a plan's size does not grow with tests times files. */
-const named = (files: string[], say: (file: string) => string) => [
+/** Names only the first few, so that a plan's size does not grow with tests times files. */
+const named = <T>(files: T[], say: (file: T) => string) => [
   ...files.slice(0, mostNamed).map(say),
   ...(files.length > mostNamed ? [`and ${plural(files.length - mostNamed, 'more file')}`] : []),
 ];
 
-/** The files that some globs match, from the repository's root or from the manifest's folder. */
-export function filesMatching(globs: string[], files: string[], folder: string): string[] {
-  // A bare folder name matches its contents. "(name)" is literal, since some frameworks name folders that way.
-  const tidy = (glob: string) =>
-    glob
-      .replace(/^\.?\//, '')
-      .replace(/\/$/, '')
-      .replace(/(?<![@!?*+\\])\(([\w.-]+)\)/g, '\\($1\\)');
-  const wanted = globs
-    .filter((glob) => !glob.startsWith('!'))
-    .flatMap((glob) => [tidy(glob), `${tidy(glob)}${glob.includes('*') ? '' : '/**'}`]);
-  const ignore = globs.filter((glob) => glob.startsWith('!')).map((glob) => tidy(glob.slice(1)));
-  const matches = picomatch(wanted, { dot: true, ignore });
-  return files.filter(
-    (file) => matches(file) || (folder !== '' && file.startsWith(folder) && matches(file.slice(folder.length))),
-  );
-}
-
 /** The tests that a change can affect. Whatever cannot be ruled out is selected. */
-export function selectByChange(manifest: Manifest, { files, folder, before, ...change }: SourceChange): Selected {
-  const among = (globs: string[]) => filesMatching(globs, files, folder);
-  const accounted = new Set([...among(manifest.ignoredPaths ?? []), ...(change.inputs ?? [])]);
+export function selectByChange(manifest: Manifest, change: SourceChange): Selected {
+  const { files, folder, before, claims, inputs } = change;
+  const ignored = new Set(filesMatching(manifest.ignoredPaths ?? [], files, folder));
+  const relevant = files.filter((file) => !ignored.has(file) && !inputs?.has(file));
   const byRequirement = new Map<string, string[]>();
-  for (const [id, { paths }] of Object.entries(manifest.requirements ?? {})) {
-    if (!paths?.length) continue;
-    const claimed = among(paths);
-    for (const file of claimed) accounted.add(file);
-    const earlier = before.requirements?.[id];
-    const moved = earlier && !equal(earlier.paths, paths) ? [`the paths of ${id} changed`] : [];
-    byRequirement.set(id, [...named(claimed, (file) => `${file} changed, which ${id} claims`), ...moved]);
+  for (const [id, { files: claimed, doubts }] of claims) {
+    const [earlier, present] = [before, manifest].map(({ requirements }) => requirements?.[id]);
+    const isMoved = earlier && !equal([earlier.paths, earlier.coverage], [present?.paths, present?.coverage]);
+    byRequirement.set(id, [
+      ...named(claimed, ({ file, how }) => `${file} changed, which ${id} claims${how ? `: ${how}` : ''}`),
+      ...(isMoved ? [`the paths of ${id} changed`] : []),
+      ...named(
+        relevant.length > 0 ? [...doubts] : [],
+        ([file, doubt]) => `${file} has ${doubt}, so ${id} may depend on any file`,
+      ),
+    ]);
   }
 
-  const unclaimed = files.filter((file) => !accounted.has(file));
-  const fullRunReasons = [
-    ...change.fullRunReasons,
-    ...named(unclaimed, (file) => `${file} changed, and no requirement claims it`),
-  ];
+  const fullRunReasons = [...change.fullRunReasons, ...whyEverything(relevant, [...claims.values()])];
   if (before.tests.length > 0 && !equal(before.ignoredPaths, manifest.ignoredPaths))
     fullRunReasons.push('ignoredPaths changed');
 
   const changesOf = changesSince(before, manifest);
-  const tests = manifest.tests.map((test) => ({
-    key: test.key,
-    reasons: [
-      ...changesOf(test),
-      ...(byRequirement.get(test.requirement) ?? [`${test.requirement} has no paths, so it always runs`]),
-      ...(fullRunReasons.length > 0 ? ['everything runs'] : []),
-    ],
-  }));
+  const tests = manifest.tests.map((test) => {
+    const { key, requirement } = test;
+    const own = changesOf(test);
+    const [closest] = claims.get(requirement)?.files ?? [];
+    const always = manifest.requirements?.[requirement]?.paths?.length
+      ? []
+      : [`${requirement} has no paths, so it always runs`];
+    return {
+      key,
+      reasons: [
+        ...own,
+        ...(byRequirement.get(requirement) ?? always),
+        ...(fullRunReasons.length > 0 ? ['everything runs'] : []),
+      ],
+      direct: own.length > 0 || (closest && !closest.how) ? (true as const) : undefined,
+    };
+  });
   return { tests: tests.filter(({ reasons }) => reasons.length > 0), fullRunReasons };
+}
+
+function whyEverything(files: string[], claims: Claims[]): string[] {
+  const claimed = new Set(claims.flatMap((one) => one.files.map(({ file }) => file)));
+  const doubts = new Map(claims.flatMap((one) => [...one.doubts]));
+  const reasons = files.flatMap((file) => {
+    const role = toolingRole(file);
+    if (role) return `${file} changed, which is ${role}`;
+    if (doubts.has(file)) return `${file} changed, and has ${doubts.get(file)}`;
+    return claimed.has(file) ? [] : `${file} changed, and no requirement claims it`;
+  });
+  return [...new Set(claims.flatMap(({ faults }) => faults)), ...named(reasons, String)];
 }

@@ -4,7 +4,7 @@ import { join, relative, sep } from 'node:path';
 import { sha256 } from '../../manifest-schema/hash.ts';
 import type { Manifest } from '../../manifest-schema/types.ts';
 import { Checkout } from './git.ts';
-import { filesMatching } from './select.ts';
+import { filesMatching } from './globs.ts';
 
 export interface Sources {
   head: string;

@@ -1,0 +1,79 @@
+/** What one file asks for, as it is written. */
+import { type Node, parseSync, Visitor } from 'oxc-parser';
+
+export interface Imports {
+  specifiers: string[];
+  /** Relative references that may be to a file, such as a stylesheet's. One that is not is no fault. */
+  mentions: string[];
+  /** What it has that may import more than that. */
+  doubt?: string;
+}
+
+export const scriptEnding = /(\.d)?\.[cm]?[jt]sx?$/;
+const component = /\.(vue|svelte|astro)$/;
+const markup = /\.(s?css|sass|less|html?|mdx)$/;
+
+export const mayImport = (file: string) => scriptEnding.test(file) || component.test(file) || markup.test(file);
+
+export function importsOf(file: string, text: string): Imports {
+  if (scriptEnding.test(file)) return ofScript(file, text);
+  const references = text.matchAll(
+    /(?:\b(?:import|use|forward|from|src=|href=)\s*["']|url\(\s*["']?)([^\s"')]{1,500})/g,
+  );
+  const mentions = Array.from(references, ([, path = '']) => path);
+  if (!component.test(file)) return { specifiers: [], mentions };
+  const blocks = text.matchAll(/<script\b(?![^>]*json)(?:[^>"]|"[^"]*")*>(.*?)<\/script>|^---\r?\n(.*?)\n---/gs);
+  const code = Array.from(blocks, ([, script, frontMatter]) => script ?? frontMatter).join('\n;');
+  const ofCode = ofScript(/lang=["'][jt]sx/.test(text) ? 'a.tsx' : 'a.ts', code);
+  return { ...ofCode, mentions: [...mentions, ...ofCode.mentions] };
+}
+
+/** The parser lists a module's plain imports cheaply. Its syntax tree costs far more, so it is read only for these. */
+const needsTree = /\brequire\b|\bimport\s*[(./]|\bexport\s*\{\s*\}/;
+
+function ofScript(file: string, text: string): Imports {
+  // Many projects write JSX in files that end in .js.
+  const parsed = parseSync(file, text, {
+    lang: /\.[cm]?js$/.test(file) ? 'jsx' : undefined,
+    sourceType: 'unambiguous',
+  });
+  const { staticImports, staticExports } = parsed.module;
+  const requests = [...staticImports, ...staticExports.flatMap(({ entries }) => entries)];
+  const imports: Imports = {
+    specifiers: requests.flatMap(({ moduleRequest }) => moduleRequest?.value ?? []),
+    mentions: Array.from(text.matchAll(/^\/\/\/ *<reference path=["']([^"']+)/gm), ([, path = '']) => path),
+  };
+  if (parsed.errors.length > 0) imports.doubt = 'syntax that cannot be parsed';
+  if (!needsTree.test(text)) return imports;
+
+  const add = (argument?: Node | null) => {
+    const specifier = argument ? constantOf(argument) : undefined;
+    if (specifier !== undefined) imports.specifiers.push(specifier);
+    else imports.doubt ??= 'a computed import';
+  };
+  const sourceOf = ({ start, end }: Node) => (end - start < 40 ? text.slice(start, end) : '');
+  new Visitor({
+    ImportExpression: ({ source }) => add(source),
+    ExportNamedDeclaration: ({ source }) => void (source && add(source)),
+    TSImportType: ({ source }) => add(source),
+    TSExternalModuleReference: ({ expression }) => add(expression),
+    CallExpression({ callee, arguments: [first] }) {
+      const name = sourceOf(callee);
+      if (/^((module\.)?require|(require|import\.meta)\.resolve|createRequire\(.*\))$/.test(name)) add(first);
+      else if (/^(require\.context|import\.meta\.glob\w*)$/.test(name)) add(undefined);
+    },
+    NewExpression({ callee, arguments: [first, base] }) {
+      const path =
+        first && base && sourceOf(callee) === 'URL' && sourceOf(base) === 'import.meta.url' && constantOf(first);
+      if (path) imports.mentions.push(path);
+    },
+  }).visit(parsed.program);
+  return imports;
+}
+
+function constantOf(node: Node): string | undefined {
+  if (node.type === 'Literal') return typeof node.value === 'string' ? node.value : undefined;
+  return node.type === 'TemplateLiteral' && node.expressions.length === 0
+    ? (node.quasis[0]?.value.cooked ?? undefined)
+    : undefined;
+}
