@@ -31,12 +31,19 @@ export function importsOf(file: string, text: string): Imports {
 /** The parser lists a module's plain imports cheaply. Its syntax tree costs far more, so it is read only for these. */
 const needsTree = /\brequire\b|\bimport\s*[(./]|\bexport\s*\{\s*\}/;
 
+/** The text before the first unindented line after the last word that could begin an import. It is mostly a few lines. */
+function headOf(text: string): string {
+  const last = [...text.matchAll(/\b(?:import|require|createRequire)\b|\bfrom\s*["'/]/g)].at(-1)?.index ?? 0;
+  const end = text.slice(last).search(/\n[a-z]/i);
+  return end < 0 ? text : text.slice(0, last + end);
+}
+
 function ofScript(file: string, text: string): Imports {
   // Many projects write JSX in files that end in .js.
-  const parsed = parseSync(file, text, {
-    lang: /\.[cm]?js$/.test(file) ? 'jsx' : undefined,
-    sourceType: 'unambiguous',
-  });
+  const options = { lang: /\.[cm]?js$/.test(file) ? 'jsx' : undefined, sourceType: 'unambiguous' } as const;
+  let parsed = parseSync(file, headOf(text), options);
+  // The head may end inside a statement.
+  if (parsed.errors.length > 0) parsed = parseSync(file, text, options);
   const { staticImports, staticExports } = parsed.module;
   const requests = [...staticImports, ...staticExports.flatMap(({ entries }) => entries)];
   const imports: Imports = {
