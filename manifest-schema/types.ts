@@ -9,6 +9,7 @@ export type { Auth, EnvironmentFile, TargetDescription } from './formats/environ
 export type { AnySpec, FlowSpec, ManifestFile, Requirement, WrittenStep, WrittenTest } from './formats/manifest.ts';
 export type {
   AssertionResult,
+  Changes,
   Evidence,
   Failure,
   Results,

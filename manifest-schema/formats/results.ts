@@ -67,6 +67,20 @@ const step = OpenObjectOf({
 });
 export type StepResult = Static<typeof step>;
 
+const changes = OpenObjectOf(
+  {
+    from: Quoted('The revision at which the test last passed.'),
+    to: Quoted('The revision at which it first failed.'),
+    commits: ListOf(OpenObjectOf({ id: Quoted(), subject: Quoted() }), 'Newest first.'),
+    files: ListOf(Quoted(), 'Those that its requirement claims come first.'),
+    claimed: Whole({ minimum: 0, description: 'How many of the files its requirement claims.' }),
+    moreCommits: Optional(count),
+    moreFiles: Optional(count),
+  },
+  { description: 'What changed between the last pass and the first failure, for a run that is recorded.' },
+);
+export type Changes = Static<typeof changes>;
+
 const failure = OpenObjectOf({
   classification: Choice(classifications),
   confidence: Schema<string | number>({
@@ -104,6 +118,7 @@ const failure = OpenObjectOf({
     }),
   ),
   paths: Optional(ListOf(Quoted(), "The requirement's paths: the files likely at fault.")),
+  changes: Optional(changes),
   nextSteps: Optional(ListOf(Quoted())),
 });
 export type Failure = Static<typeof failure>;
@@ -169,6 +184,13 @@ export const resultsSchema = OpenObjectOf(
         positions: ListOf(count, "Each result's place among them."),
       }),
     ),
+    plan: Optional(
+      OpenObjectOf(
+        { selected: count, total: count, fellBack: Flag('It could rule out no test, and so selected all.') },
+        { description: 'The plan that the run was given.' },
+      ),
+    ),
+    shadow: Optional(OpenObjectOf({ missed: ListOf(Quoted(), 'The red tests that the plan had not selected.') })),
     requirements: Optional(MapOf(OpenObjectOf({ title: Quoted() }))),
     results: ListOf(Ref<TestResult>('result'), 'In manifest order.'),
   },

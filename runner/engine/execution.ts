@@ -80,7 +80,7 @@ export class Run {
 
   /** Fills in every job's result. Gives the reason if the run is incomplete. */
   async execute(jobs: Job[]): Promise<string | undefined> {
-    const { deadlineMs = 30 * 60_000, signal, headed, onWarning, onExchange } = this.options;
+    const { deadlineMs = 30 * 60_000, signal, headed, rank, onWarning, onExchange } = this.options;
     const concurrency = headed ? 1 : this.options.concurrency;
     const { secrets } = this.#runState;
     const interrupt = (why: string) => this.#cancellation.cancel(new Interrupted(why));
@@ -100,7 +100,9 @@ export class Run {
       const fixtures = this.#fixtures.jobsFor(runnable.map(({ plan }) => plan));
       for (const { plan } of fixtures) this.#keepSecrets(plan);
       await schedule(
-        queuesOf([...fixtures, ...runnable], this.environment.registry, concurrency, (plan) => this.#gateOf(plan)),
+        queuesOf([...fixtures, ...runnable], this.environment.registry, { concurrency, rank }, (plan) =>
+          this.#gateOf(plan),
+        ),
         (job) => ('fixture' in job ? this.#setUp(job) : this.#work(job)),
       );
     } finally {

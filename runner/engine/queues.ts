@@ -2,6 +2,7 @@ import { availableParallelism } from 'node:os';
 import type { Target } from '../../environments/environment.ts';
 import type { Registry } from '../../kinds/definition.ts';
 import type { TestPlan } from './plan.ts';
+import type { RunOptions } from './run.ts';
 import type { Resource, TargetQueue } from './scheduler.ts';
 
 export const targetsToPrepare = ({ targets, awaits }: TestPlan) => (awaits ? [...targets, ...awaits] : targets);
@@ -10,7 +11,7 @@ export const targetsToPrepare = ({ targets, awaits }: TestPlan) => (awaits ? [..
 export function queuesOf<Job extends { plan: TestPlan }>(
   jobs: Job[],
   { targetTypes }: Registry,
-  concurrency: number | undefined,
+  { concurrency, rank: rankOf }: Pick<RunOptions, 'concurrency' | 'rank'>,
   gateOf: (plan: TestPlan) => Promise<unknown> | undefined,
 ) {
   const run: Resource = { free: concurrency ?? Infinity };
@@ -29,18 +30,21 @@ export function queuesOf<Job extends { plan: TestPlan }>(
     const needsPage = test.steps.some(({ definition }) => definition.opensPages);
     const awaited = targetsToPrepare(job.plan);
     const names = awaited.length === 1 ? awaited[0]?.name : awaited.map(({ name }) => name).join();
-    const id = `${targets.length}${needsPage ? ' ' : ':'}${names}${fixtures ? ` ${fixtures.map((needed) => needed.test.key)}` : ''}`;
+    // A fixture may be what the first tests wait for.
+    const rank = rankOf && !job.plan.fixture ? rankOf(test) : 0;
+    const id = `${rank} ${targets.length}${needsPage ? ' ' : ':'}${names}${fixtures ? ` ${fixtures.map((needed) => needed.test.key)}` : ''}`;
     let queue = queues.get(id);
     if (!queue) {
       queue = {
         resources: [run, ...targets.map(slotsOf), ...(needsPage ? [browser] : [])],
         jobs: [],
+        rank,
         gate: gateOf(job.plan),
       };
       queues.set(id, queue);
     }
     queue.jobs.push(job);
   }
-  // Start the queues that need the most resources first, or the others would starve them.
-  return [...queues.values()].sort((a, b) => b.resources.length - a.resources.length);
+  // Within a rank, start the queues that need the most resources first, or the others would starve them.
+  return [...queues.values()].sort((a, b) => a.rank - b.rank || b.resources.length - a.resources.length);
 }

@@ -14,6 +14,8 @@ import { type Selection, selectTests } from './select.ts';
 export interface RunOptions extends Selection, Pick<PlanOptions, 'targetNames'> {
   /** The most tests that run at once. By default only each target's own bound applies. */
   concurrency?: number;
+  /** Tests of a lower rank start first. */
+  rank?: (test: Test) => number;
   /** Default: 30 minutes. */
   deadlineMs?: number;
   /** Further attempts at a test that does not pass. One that requires `writes` or asks an agent gets none. */

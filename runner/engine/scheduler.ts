@@ -7,6 +7,8 @@ export interface Resource {
 export interface TargetQueue<Job> {
   resources: Resource[];
   jobs: Job[];
+  /** Queues are given in this order, and one that has waited keeps to it. */
+  rank: number;
   /** The queue's jobs start when this settles. */
   gate?: Promise<unknown>;
 }
@@ -35,11 +37,13 @@ export function schedule<Job>(queues: TargetQueue<Job>[], work: (job: Job) => Pr
       }
       if (left === 0) resolve();
     };
+    // It goes first in its rank: it has waited already, and may hold a fixture that others wait for.
+    const admit = (cursor: (typeof open)[number]) =>
+      open.splice(open.findLastIndex(({ queue }) => queue.rank < cursor.queue.rank) + 1, 0, cursor);
     for (const queue of queues) {
       const cursor = { queue, next: 0 };
       if (!queue.gate) open.push(cursor);
-      // It has waited already, and may hold a fixture that others wait for.
-      else void queue.gate.then(() => open.unshift(cursor)).then(pump);
+      else void queue.gate.then(() => admit(cursor)).then(pump);
     }
     pump();
   });

@@ -6,6 +6,8 @@ import { filesMatching } from './globs.ts';
 import type { Place } from './graph.ts';
 import { folderOf } from './sources.ts';
 
+export type Claimants = Pick<Manifest, 'files' | 'requirements'>;
+
 export interface Claim {
   file: string;
   /** How it is reached, unless the requirement's `paths` match the file itself. */
@@ -23,7 +25,7 @@ export interface Claims {
 
 /** By requirement. One with neither `paths` nor `coverage` has none. `changed` are from the root, and may be deleted. */
 export async function claimsOf(
-  manifest: Manifest,
+  manifest: Claimants,
   checkout: Checkout,
   changed: string[],
 ): Promise<Map<string, Claims>> {

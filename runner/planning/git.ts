@@ -3,6 +3,16 @@ import { spawnSync } from 'node:child_process';
 /** Git could not say what changed. A plan then selects everything. */
 export class UnknownHistory extends Error {}
 
+/** Undefined where git cannot say. */
+export function ifKnown<T>(ask: () => T): T | undefined {
+  try {
+    return ask();
+  } catch (error) {
+    if (error instanceof UnknownHistory) return undefined;
+    throw error;
+  }
+}
+
 export class Checkout {
   readonly root: string;
 
@@ -14,23 +24,34 @@ export class Checkout {
     return this.#git(['rev-parse', 'HEAD']).trim();
   }
 
-  mergeBase(since: string): string {
+  commitOf(ref: string): string {
     // --end-of-options keeps a ref that starts with a dash from being read as an option.
-    const ref = this.#git(
-      ['rev-parse', '--verify', '--end-of-options', `${since}^{commit}`],
-      `git does not know "${since}"`,
-    );
+    const args = ['rev-parse', '--verify', '--end-of-options', `${ref}^{commit}`];
+    return this.#git(args, `git does not know "${ref}"`).trim();
+  }
+
+  mergeBase(since: string): string {
     return this.#git(
-      ['merge-base', ref.trim(), 'HEAD'],
+      ['merge-base', this.commitOf(since), 'HEAD'],
       `"${since}" and HEAD share no history here; is the clone shallow?`,
     ).trim();
   }
 
   /** Staged, unstaged and untracked, and with a base those committed since. A renamed file counts under both its names. */
   changedFiles(base?: string): string[] {
+    const committed = base ? this.diff(base, 'HEAD') : [];
+    return [...new Set([committed, this.diff('--cached'), this.diff(), this.untracked()].flat())].sort();
+  }
+
+  diff(...range: string[]): string[] {
     const options = ['--name-only', '--no-renames', '--no-relative', '--ignore-submodules=none', '-z'];
-    const diff = (...range: string[]) => this.#list(['diff', ...options, ...range, '--']);
-    return [...new Set([base ? diff(base, 'HEAD') : [], diff('--cached'), diff(), this.untracked()].flat())].sort();
+    return this.#list(['diff', ...options, ...range, '--']);
+  }
+
+  /** Those that only one of two commits has, newest first. */
+  commitsBetween(from: string, to: string): { id: string; subject: string }[] {
+    const lines = this.#list(['log', '--no-show-signature', '--format=%H %s', '-z', `${from}...${to}`, '--']);
+    return lines.map((line) => ({ id: line.slice(0, line.indexOf(' ')), subject: line.slice(line.indexOf(' ') + 1) }));
   }
 
   untracked(): string[] {

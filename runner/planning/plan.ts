@@ -1,16 +1,16 @@
 import { existsSync, readFileSync } from 'node:fs';
-import { dirname, join, relative, sep } from 'node:path';
+import { join, relative, sep } from 'node:path';
 import { manifestHash } from '../../manifest-schema/hash.ts';
 import { type FileReader, readFromDisk } from '../../manifest-schema/input-files.ts';
 import { InvalidInput } from '../../manifest-schema/problems.ts';
-import { readText, Source, textOf } from '../../manifest-schema/source/source.ts';
-import type { Manifest, Test } from '../../manifest-schema/types.ts';
+import { Source, textOf } from '../../manifest-schema/source/source.ts';
+import type { Manifest } from '../../manifest-schema/types.ts';
 import { assembleManifest, type ManifestPart } from '../../manifest-schema/validate.ts';
-import { isObject } from '../values/values.ts';
 import { claimsOf } from './claims.ts';
-import { Checkout, UnknownHistory } from './git.ts';
+import { type Checkout, UnknownHistory } from './git.ts';
+import { type Memory, remembered } from './memory.ts';
 import { type Selected, type SourceChange, selectByChange } from './select.ts';
-import { changeSince, folderOf, fromRoot, type IsOutput, isLeftByVerdict, type Sources, sourcesOf } from './sources.ts';
+import { checkoutOf, folderOf, fromRoot, type IsOutput, isLeftByVerdict, type Sources, sourcesOf } from './sources.ts';
 
 interface SelectionPlan extends Selected {
   format: 'verdict-plan';
@@ -27,11 +27,11 @@ interface SelectionPlanOptions {
   /** The environment's description and the files that it names. */
   environmentFiles: string[];
   isOutput: IsOutput;
+  memory?: Memory;
 }
 
-const checkoutOf = (manifest: Manifest) => new Checkout(dirname(manifest.files?.[0] ?? '.'));
-
 export async function makePlan(manifest: Manifest, options: SelectionPlanOptions): Promise<SelectionPlan> {
+  const { memory } = options;
   const head = {
     format: 'verdict-plan',
     version: 1,
@@ -41,14 +41,18 @@ export async function makePlan(manifest: Manifest, options: SelectionPlanOptions
   try {
     const checkout = checkoutOf(manifest);
     const base = checkout.mergeBase(options.since);
-    const selected = selectByChange(manifest, await changeOf(manifest, checkout, base, options));
+    const selected = selectByChange(manifest, await changeOf(manifest, checkout, base, options), memory?.failing);
     return { ...head, base, sources: sourcesOf(checkout, manifest, options.isOutput), ...selected };
   } catch (error) {
     if (!(error instanceof UnknownHistory)) throw error;
     const fullRunReasons = [`the history is unknown: ${error.message}`];
     return {
       ...head,
-      ...selectByChange(manifest, { files: [], claims: new Map(), folder: '', before: manifest, fullRunReasons }),
+      ...selectByChange(
+        manifest,
+        { files: [], claims: new Map(), folder: '', before: manifest, fullRunReasons },
+        memory?.failing,
+      ),
     };
   }
 }
@@ -57,7 +61,7 @@ async function changeOf(
   manifest: Manifest,
   checkout: Checkout,
   base: string,
-  { since, environmentFiles, isOutput }: SelectionPlanOptions,
+  { since, environmentFiles, isOutput, memory }: SelectionPlanOptions,
 ): Promise<SourceChange> {
   const own = (manifest.files ?? []).map((file) => fromRoot(checkout, file));
   const inputs = new Set(Array.from(manifest.inputs.values(), ({ path }) => fromRoot(checkout, path)));
@@ -103,31 +107,6 @@ async function changeOf(
   for (const file of own) changed.delete(file);
   const folder = folderOf(checkout, manifest);
   const files = [...changed].filter((file) => !isEnvironment(file));
-  return { files, claims: await claimsOf(manifest, checkout, files), inputs, folder, before, fullRunReasons };
-}
-
-/** Reads a saved plan as a selection. Throws `InvalidInput` if it was made for another manifest, or other sources. */
-export async function loadPlan(file: string, manifest: Manifest, isOutput: IsOutput): Promise<(test: Test) => boolean> {
-  const refuse = (message: string): never => {
-    throw new InvalidInput([{ file, message }]);
-  };
-  const { value: plan } = await new Source(file, readText(file)).parse();
-  if (!isObject(plan) || !Array.isArray(plan.tests)) return refuse('this is not a plan; make one with "verdict plan"');
-  if ('manifestHash' in plan && plan.manifestHash !== manifestHash(manifest))
-    refuse('this plan is for another manifest, or for this one before an edit; make it again');
-  const keys = new Set(plan.tests.map((entry) => entry?.key));
-  const known = new Set(manifest.tests.map((test) => test.key));
-  for (const key of keys) if (!known.has(key)) refuse(`the plan names "${key}", which is not a test of this manifest`);
-  const { sources } = plan;
-  if (isObject(sources)) {
-    try {
-      const planned = { head: String(sources.head), edits: { ...(sources.edits as Sources['edits']) } };
-      const change = changeSince(planned, sourcesOf(checkoutOf(manifest), manifest, isOutput));
-      if (change) refuse(`this plan is out of date: ${change}; make it again`);
-    } catch (error) {
-      if (!(error instanceof UnknownHistory)) throw error;
-      if (keys.size < known.size) refuse(`nothing shows that this plan is for these sources: ${error.message}`);
-    }
-  }
-  return (test) => keys.has(test.key);
+  const broken = memory && remembered(memory.breaks, checkout, files);
+  return { files, claims: await claimsOf(manifest, checkout, files), broken, inputs, folder, before, fullRunReasons };
 }

@@ -8,7 +8,7 @@ import { toolingRole } from './tooling.ts';
 
 export interface Selected {
   /** `direct` if the test itself changed, or a file that its requirement's `paths` match. */
-  tests: { key: string; reasons: string[]; direct?: true }[];
+  tests: { key: string; reasons: string[]; direct?: true; failedLast?: true }[];
   fullRunReasons: string[];
 }
 
@@ -16,6 +16,8 @@ export interface SourceChange {
   /** From the repository's root. The manifest's own files are not among them. */
   files: string[];
   claims: Map<string, Claims>;
+  /** By key, the files that changed when that test went red before, each with when that was. */
+  broken?: Map<string, Map<string, string>>;
   /** Those that the manifest names. They select their own tests, and need no requirement to claim them. */
   inputs?: Set<string>;
   /** The manifest's folder, from the root and with a final slash; empty at the root. */
@@ -35,7 +37,7 @@ const named = <T>(files: T[], say: (file: T) => string) => [
 ];
 
 /** The tests that a change can affect. Whatever cannot be ruled out is selected. */
-export function selectByChange(manifest: Manifest, change: SourceChange): Selected {
+export function selectByChange(manifest: Manifest, change: SourceChange, failing?: Set<string>): Selected {
   const { files, folder, before, claims, inputs } = change;
   const ignored = new Set(filesMatching(manifest.ignoredPaths ?? [], files, folder));
   const relevant = files.filter((file) => !ignored.has(file) && !inputs?.has(file));
@@ -70,9 +72,14 @@ export function selectByChange(manifest: Manifest, change: SourceChange): Select
       reasons: [
         ...own,
         ...(byRequirement.get(requirement) ?? always),
+        ...named(
+          [...(change.broken?.get(key) ?? [])],
+          ([file, when]) => `${file} changed, as it did when this test broke ${when}`,
+        ),
         ...(fullRunReasons.length > 0 ? ['everything runs'] : []),
       ],
       direct: own.length > 0 || (closest && !closest.how) ? (true as const) : undefined,
+      failedLast: failing?.has(key) || undefined,
     };
   });
   return { tests: tests.filter(({ reasons }) => reasons.length > 0), fullRunReasons };

@@ -1,6 +1,6 @@
 /** The state of the working tree when a plan was made, so that a later run can detect an outdated plan. */
 import { closeSync, lstatSync, openSync, readFileSync, readlinkSync, readSync, realpathSync } from 'node:fs';
-import { join, relative, sep } from 'node:path';
+import { dirname, join, relative, sep } from 'node:path';
 import { sha256 } from '../../manifest-schema/hash.ts';
 import type { Manifest } from '../../manifest-schema/types.ts';
 import { Checkout } from './git.ts';
@@ -15,10 +15,12 @@ export interface Sources {
 /** Whether a file is one that the present command writes. */
 export type IsOutput = (file: string) => boolean;
 
+export const checkoutOf = ({ files }: Pick<Manifest, 'files'>) => new Checkout(dirname(files?.[0] ?? '.'));
+
 export const fromRoot = ({ root }: Checkout, file: string) => relative(root, realpathSync(file)).replaceAll(sep, '/');
 
 /** With a final slash; empty at the root. */
-export const folderOf = (checkout: Checkout, { files = [] }: Manifest) =>
+export const folderOf = (checkout: Checkout, { files = [] }: Pick<Manifest, 'files'>) =>
   files[0] === undefined ? '' : fromRoot(checkout, files[0]).replace(/[^/]*$/, '');
 
 /** Verdict's own output files are ignored, or each plan would differ from the last. */

@@ -6,8 +6,10 @@ import type { ActiveRun, Scope } from '../health/types.ts';
 import { type StoreAccess, withStore } from '../store/access.ts';
 import { newRun } from '../store/active-runs.ts';
 import { evidenceFiles } from '../store/evidence-files.ts';
+import { failingIn } from '../store/memory.ts';
 import { RunConflict } from '../store/recording.ts';
 import { openStore, type Store } from '../store/store.ts';
+import { withChanges } from './changes.ts';
 
 export interface Recording extends StoreAccess {
   /** A SQLite file or a PostgreSQL URL. */
@@ -20,9 +22,10 @@ export interface Recording extends StoreAccess {
 }
 
 /** Records a run, and gives it back with its failures classified by their history. Throws if it is not recorded. */
-export function recordRun(document: Results, recording: Recording): Promise<Results> {
+export function recordRun(given: Results, recording: Recording): Promise<Results> {
   const { manifest, environment, setup, prune, variables, warn } = recording;
   return withStore(recording.store, { variables, warn, create: true }, async (store) => {
+    const document = await withChanges(given, store, manifest, environment.secrets);
     const options = {
       manifest: summarizeManifest(manifest, environment, setup),
       prune,
@@ -38,6 +41,12 @@ export function recordRun(document: Results, recording: Recording): Promise<Resu
     return recorded?.document ?? document;
   });
 }
+
+/** The keys that are red in the store. An error is left for recording to report. */
+export const failingBefore = ({ store, manifest, environment, variables }: Recording) =>
+  withStore(store, { variables, warn() {}, create: false }, ({ database }) =>
+    failingIn(database.read, { project: manifest.project, environment: environment.name }),
+  ).catch(() => []);
 
 /**
  * Runs under a lease in the store, so that a run whose process dies counts as crashed. Store errors are ignored here:

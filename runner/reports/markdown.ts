@@ -4,6 +4,7 @@ import { scopeText } from '../health/scope.ts';
 import { formatDuration } from '../values/duration.ts';
 import { groupBy } from '../values/grouping.ts';
 import { plural } from '../values/plain-text.ts';
+import { shadowText } from './changes.ts';
 import { revisionText } from './components/text.ts';
 import { hasBundle, headlineOf, reasonOf, requirementsOf, runDurationMs, type Tone } from './headline.ts';
 import { escapeMarkup } from './markup.ts';
@@ -36,6 +37,7 @@ export function renderMarkdown(document: Results): string {
     `## ${marks[tone]} ${word}: ${prose(scopeText(document))}`,
     needsReason && `**Exit ${code}:** ${prose(why, 400)}`,
     `${countsText(summary) || 'No tests'} in ${took}${revision ? `, at revision ${prose(revision, 40)}` : ''}.`,
+    prose(shadowText(document) ?? '', 2000),
     section('### Failures', results.filter(hasBundle), failure, room.failures, 'failure'),
     skips(results.filter((result) => result.verdict === 'skipped')),
     requirements(document),

@@ -11,6 +11,7 @@ import { mainSchedule, type Schedule } from '../health/schedules.ts';
 import { scopeText } from '../health/scope.ts';
 import type { ActiveRun } from '../health/types.ts';
 import { Cancellation } from '../process/cancellation.ts';
+import { withChanges } from '../recording/changes.ts';
 import { headlineOf } from '../reports/headline.ts';
 import { newRun } from '../store/active-runs.ts';
 import { evidenceFiles, withArtifacts, withoutPaths } from '../store/evidence-files.ts';
@@ -218,7 +219,7 @@ export class Runs {
   }
 
   /** Retries for long enough to survive a database restart. After that, the lease expires and the run is a crash. */
-  async #record({ served, isPartial }: Job, finished: Results): Promise<void> {
+  async #record({ served, snapshot, isPartial }: Job, finished: Results): Promise<void> {
     const { store, keepMs } = this.settings;
     const evidence = evidenceFiles(finished, ['.']);
     for (const end = Date.now() + recordRetryMs; ; await sleep(1000)) {
@@ -228,9 +229,10 @@ export class Runs {
         const options: RecordOptions = isPartial
           ? { source: 'server', isPartial, evidence }
           : { ...served.held, evidence };
-        await this.storeWatch.watching(served, () =>
-          store.activeRuns.end(withoutPaths(finished), options, (runId) => this.has(runId)),
-        );
+        await this.storeWatch.watching(served, async () => {
+          const document = await withChanges(finished, store, snapshot.manifest, snapshot.environment.secrets);
+          return store.activeRuns.end(withoutPaths(document), options, (runId) => this.has(runId));
+        });
         if (keepMs !== undefined) await store.keepOnly(served, keepMs);
         return;
       } catch (error) {

@@ -72,6 +72,7 @@ export function mergeShards(shards: [Shard, ...Shard[]], problems: string[] = []
     failOnFlaky: demanded('failOnFlaky'),
     allowSkips: allowSkips && demanded('allowSkips'),
   });
+  const missed = new Set(documents.flatMap(({ shadow }) => shadow?.missed ?? []));
   // The same shards give the same id, so that importing their merge twice changes nothing.
   const id = sha256(`${documents.map(({ runId }) => runId)} ${problems}`);
   return {
@@ -84,6 +85,9 @@ export function mergeShards(shards: [Shard, ...Shard[]], problems: string[] = []
     ...summarize(results),
     policy,
     shard: undefined,
+    shadow: documents.some(({ shadow }) => shadow)
+      ? { missed: results.map(({ key }) => key).filter((key) => missed.has(key)) }
+      : undefined,
     results,
   };
 }

@@ -22,5 +22,6 @@ export async function forget(queries: Queries, scope: Scope, keys?: string[]): P
   if (keys) return changeScope(queries, scope, ({ state }) => forgetTests(state, keys));
   await superseding(queries, scope).execute();
   await queries.deleteFrom('verdict_schedule').where('scope', '=', scopeId(scope)).execute();
+  await queries.deleteFrom('verdict_breaks').where('scope', '=', scopeId(scope)).execute();
   await queries.deleteFrom('verdict_scopes').where('id', '=', scopeId(scope)).execute();
 }

@@ -83,6 +83,8 @@ const migrations: ((dialect: (typeof dialects)['sqlite']) => (string | ((queries
     `create table verdict_uptime_days (scope text not null, day integer not null, positions text not null,
        tests text not null, primary key (scope, day))`,
     upgradeUptime,
+    `create table verdict_breaks (seq ${serial}, project text not null, scope text not null, body text not null)`,
+    'create index verdict_breaks_of_project on verdict_breaks (project, seq)',
   ],
 ];
 

@@ -1,13 +1,16 @@
 /** Records a run with its evidence, health update and alerts, in one transaction. */
+
 import type { AlertPolicy } from '../../environments/environment.ts';
 import { InvalidInput } from '../../manifest-schema/problems.ts';
 import type { Results, TestResult } from '../../manifest-schema/types.ts';
+import { breaksIn } from '../health/breaks.ts';
 import { type Arrival, foldManifest, foldRun, type Ignored, storeTime } from '../health/fold.ts';
 import { withHistory } from '../health/history.ts';
 import type { ManifestSummary } from '../health/manifest-summary.ts';
 import type { ResultSource } from '../health/state.ts';
 import type { RunSummary } from '../health/types.ts';
 import { listingEvents, runEvents } from '../uptime/events.ts';
+import { rememberBreaks } from './memory.ts';
 import {
   attachEvidence,
   type EvidenceSource,
@@ -100,6 +103,7 @@ export async function foldIn(queries: Queries, change: ScopeChange, given: Resul
     };
   };
   const document = { ...given, results: given.results.map(diagnosed) };
+  await rememberBreaks(queries, given, breaksIn(state, given));
   const ignored = foldRun(state, document, { ...arrival, isPartial: options.isPartial });
   await logEvents(queries, state.head, runEvents(state, document, arrival, ignored), now);
   if (holder && state.watchdog) state.watchdog.heardAt = now;

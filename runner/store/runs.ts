@@ -104,9 +104,15 @@ export async function readResult(queries: Queries, runId: string, key: string): 
   return row && (parse(row.body) as TestResult);
 }
 
-/** Whether two documents describe the same run, ignoring classifications and screenshot paths, which can change. */
+/** Whether two documents describe the same run, ignoring what history adds and screenshot paths, which can change. */
 export function isSameRun(one: Results, other: Results): boolean {
-  const undiagnosed = { classification: undefined, confidence: undefined, evidence: undefined, nextSteps: undefined };
+  const undiagnosed = {
+    classification: undefined,
+    confidence: undefined,
+    evidence: undefined,
+    nextSteps: undefined,
+    changes: undefined,
+  };
   const headText = (document: Results) => fingerprint({ ...document, results: document.results.length });
   const text = ({ failure, evidence, ...rest }: Partial<TestResult> = {}) =>
     fingerprint({

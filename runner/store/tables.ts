@@ -45,6 +45,7 @@ export interface Tables {
   verdict_uptime_log: { seq: Generated<number>; scope: string; day: number; summed: number; events: string };
   /** `tests` has each test's turns and durations, and `positions` where every test stood after the day's last event. */
   verdict_uptime_days: { scope: string; day: number; positions: string; tests: string };
+  verdict_breaks: { seq: Generated<number>; project: string; scope: string; body: string };
   verdict_servers: { id: string; seen_at: number };
   /** Sessions of the Status page that were signed out of, by a hash, until they would have ended anyway. */
   verdict_ended_sessions: { id: string; ends_at: number };

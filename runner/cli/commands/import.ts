@@ -8,6 +8,7 @@ import type { Ignored } from '../../health/fold.ts';
 import { policyOf } from '../../health/manifest-summary.ts';
 import { scopeText } from '../../health/scope.ts';
 import { Cancellation } from '../../process/cancellation.ts';
+import { claimantsIn, withChanges } from '../../recording/changes.ts';
 import { afterRecording } from '../../recording/record.ts';
 import { inert } from '../../reports/terminal/style.ts';
 import { RemoteServer } from '../../server/client.ts';
@@ -88,6 +89,8 @@ const inFile =
 async function toStore(runs: SavedRun[], flags: ImportFlags): Promise<void> {
   const description = flags.env === undefined ? undefined : await environmentOf(flags);
   await withStore(flags.store, { ...processContext, create: true }, async (store) => {
+    for (const run of runs)
+      run.document = await withChanges(run.document, store, claimantsIn(run.document), description?.secrets);
     const outcomes = await store.database.write(async (queries) => {
       const recorded = new Map<SavedRun, Recorded>();
       for (const run of runs) {

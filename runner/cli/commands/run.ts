@@ -52,6 +52,7 @@ export interface RunFlags extends InputFlags, OutputFlags, RunningFlags, EngineF
   requirement?: string[];
   tag?: string[];
   plan?: string;
+  shadow?: boolean;
   /** Set by an archive's `run-tests` to the archive's folder. */
   archive?: string;
   store?: string;
@@ -90,6 +91,7 @@ export function addRunFlags(command: Command): Command {
     .option('--shard <i/n>', 'the i-th of n shares, from 1', shard)
     .option('--batch <id>', "what the shards of one run share (default: the CI run's id)")
     .option('--plan <file>', 'the tests of a plan from "verdict plan"')
+    .option('--shadow', 'with --plan: run every test, and record the failures that the plan would have missed')
     .addOption(new Option('--archive <dir>').hideHelp());
   return addRunningFlags(command)
     .option('--fail-on-flaky', 'exit 1 if a test passed only on a retry')
@@ -151,9 +153,13 @@ async function runOnce(
   if (store) for (const secret of storeSecrets(store)) environment.secrets.add(secret);
   nameEnvironment(environment, flags);
   if (store) checkStoreLocation(store, process.env);
-  const failed =
-    flags.lastFailed && !given.filter && lastFailed({ project: manifest.project, environment: environment.name });
-  const planned = await plannedTests(flags, manifest);
+  if (flags.shadow && !flags.plan) throw new InvalidInput('--shadow needs --plan');
+  const scope = { project: manifest.project, environment: environment.name };
+  const recording = store && { ...processContext, store, manifest, environment, setup: flags, prune, keepMs };
+  const failed = flags.lastFailed && !given.filter && lastFailed(scope);
+  const plan = await savedPlan(flags, manifest);
+  const planned = flags.shadow ? undefined : plan?.selects;
+  const redInStore = plan && recording ? await (await recorder()).failingBefore(recording) : [];
   const narrowed = failed ? ({ key }: Test) => failed.has(key) : given.filter;
   const filter = narrowed && planned ? (test: Test) => narrowed(test) && planned(test) : (narrowed ?? planned);
   if (narrowed && selectTests(manifest.tests, { ...selection, filter }).tests.length === 0) {
@@ -172,9 +178,9 @@ async function runOnce(
     deadlineMs: flags.deadline,
     ...given,
     filter,
+    rank: plan?.rank(new Set([...lastFailed(scope), ...redInStore])),
     onStart(tests) {
-      const title = scopeText({ project: manifest.project, environment: environment.name });
-      progress = new Progress({ ...screen, live: screen.live && !log }, tests.length, title);
+      progress = new Progress({ ...screen, live: screen.live && !log }, tests.length, scopeText(scope));
     },
     onResult(result) {
       // Tune only at the first verdict, when all the code that the run needs has been loaded.
@@ -193,12 +199,12 @@ async function runOnce(
     onExchange: flags.showHttp ? (exchange) => exchanges.push(renderExchange(exchange, screen.style)) : undefined,
   };
   const run = () => runManifest(manifest, environment, withLogging(options, log)).finally(() => progress?.stop());
-  const recording = store && { ...processContext, store, manifest, environment, setup: flags, prune, keepMs };
   let document = await (recording ? runLeased(recording, options, run) : run());
+  Object.assign(document, plan?.account(document, flags.shadow));
   for (const exchange of exchanges) screen.write(exchange);
   noteFailures(document);
   try {
-    if (recording) document = await (await import('../../recording/record.ts')).recordRun(document, recording);
+    if (recording) document = await (await recorder()).recordRun(document, recording);
   } finally {
     // A run that cannot be recorded is still shown; the error then gives the exit code.
     await publish(document, flags);
@@ -207,14 +213,16 @@ async function runOnce(
   return document;
 }
 
+const recorder = () => import('../../recording/record.ts');
+
 async function runLeased(recording: Recording, options: RunOptions, run: () => Promise<Results>) {
   const { runId = '', trigger = 'manual' } = options;
   const { tests } = selectTests(recording.manifest.tests, options);
-  return (await import('../../recording/record.ts')).underLease(recording, { runId, trigger, tests }, run);
+  return (await recorder()).underLease(recording, { runId, trigger, tests }, run);
 }
 
-async function plannedTests({ plan, artifacts, store, ...flags }: RunFlags, manifest: Manifest) {
+async function savedPlan({ plan, artifacts, store, ...flags }: RunFlags, manifest: Manifest) {
   if (!plan) return undefined;
   const isOutput = outputsAmong([...outputFiles(flags), artifacts, store]);
-  return (await import('../../planning/plan.ts')).loadPlan(plan, manifest, isOutput);
+  return (await import('../../planning/saved-plan.ts')).loadPlan(plan, manifest, isOutput);
 }

@@ -4,6 +4,7 @@ import type { AssertionResult, Failure, SourcePlace, StepResult, TestResult } fr
 import { formatDuration } from '../../values/duration.ts';
 import { plural, visible } from '../../values/plain-text.ts';
 import { typeOf } from '../../values/values.ts';
+import { changeLines } from '../changes.ts';
 import { differences } from '../difference.ts';
 import { ClassificationTag } from './classification.tsx';
 import { EvidenceOf, type EvidenceSource } from './evidence.tsx';
@@ -60,6 +61,7 @@ export function Bundle({ result, sourceOf, diagnosis, children }: BundleProps) {
         <Details title="ARIA snapshot" value={failure?.page?.aria} />
         <Details title="Markup" value={failure?.page?.html} />
         <Details title={`${plural(holding.length, 'assertion')} held`} value={holding.map(assertionText).join('\n')} />
+        <Details title="What changed" value={failure?.changes && changeLines(failure.changes).join('\n')} />
         <Details title="Files likely at fault" value={failure?.paths?.join('\n')} />
         <Details title="Next steps" value={failure?.nextSteps?.join('\n')} />
       </div>

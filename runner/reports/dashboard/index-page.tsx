@@ -16,11 +16,12 @@ import { toneOf } from '../headline.ts';
 import { htmlFile } from '../html/file.tsx';
 import type { FailureSummary } from './findings.ts';
 import { runPage, testLink } from './links.ts';
+import { type PlannedRun, PlansPanel } from './plans-panel.tsx';
 
 const mostEntries = 200;
 
 /** `named` has the keys of its first failures and flaky passes, and `unnamed` counts the rest. */
-type ShownRun = RunSummary & { named: string[]; unnamed: number };
+type ShownRun = RunSummary & PlannedRun & { named: string[]; unnamed: number };
 
 export interface ProjectHistory {
   status: ProjectStatus;
@@ -92,6 +93,7 @@ function Project({ status, runs, findings, pages }: ProjectHistory) {
         </div>
         <div class="stack">
           <Classifications classified={classified} />
+          <PlansPanel runs={runs} />
           <Panel title="Runs">
             <ol class="entries">
               {runs.map((run) => (

@@ -3,6 +3,7 @@ import type { AssertionResult, TestResult } from '../../../manifest-schema/types
 import { describeFailure, phraseOf, preview, stepLabel } from '../../assertions/describe.ts';
 import { asText } from '../../values/json.ts';
 import { fieldsOf, typeOf } from '../../values/values.ts';
+import { changeLines } from '../changes.ts';
 import { differences } from '../difference.ts';
 import { pageNotes, startOf } from '../page-notes.ts';
 import { codeFrame, inert, placeText, type Style, styleOf } from './style.ts';
@@ -37,6 +38,7 @@ export function renderFailure(results: TestResult[], style: Style): string {
   for (const assertion of failing) lines.push('', ...renderAssertion(assertion, style));
   const notes = pageNotes(result);
   if (notes.length > 0) lines.push('', ...notes.map((note) => `  ${inert(note)}`));
+  if (failure?.changes) lines.push('', ...changeLines(failure.changes, 3).map((line) => `  ${inert(line)}`));
 
   // Only a clean-up step runs after another has failed.
   for (const step of result.steps?.filter(({ verdict }) => isRed(verdict)).slice(1) ?? [])

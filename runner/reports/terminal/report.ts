@@ -4,6 +4,7 @@ import { formatDuration } from '../../values/duration.ts';
 import { groupBy } from '../../values/grouping.ts';
 import { plural } from '../../values/plain-text.ts';
 import { fieldsOf } from '../../values/values.ts';
+import { shadowText } from '../changes.ts';
 import { hasBundle, headlineOf, requirementsOf, runDurationMs } from '../headline.ts';
 import { renderFailure } from './failure.ts';
 import { inert, type Style, verdictSymbol } from './style.ts';
@@ -32,6 +33,7 @@ export function renderReport(document: Results, style: Style): string {
       style,
     ),
     renderRequirements(document, style),
+    inert(shadowText(document) ?? ''),
     renderVerdict(document, style),
   );
   return `\n${blocks.filter(Boolean).join('\n\n')}\n`;

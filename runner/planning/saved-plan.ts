@@ -1,0 +1,67 @@
+/** A plan as a run uses it. */
+import { manifestHash } from '../../manifest-schema/hash.ts';
+import { InvalidInput } from '../../manifest-schema/problems.ts';
+import { readText, Source } from '../../manifest-schema/source/source.ts';
+import { isRed } from '../../manifest-schema/summary.ts';
+import type { Manifest, Results, Test } from '../../manifest-schema/types.ts';
+import { isObject } from '../values/values.ts';
+import { UnknownHistory } from './git.ts';
+import type { Selected } from './select.ts';
+import { changeSince, checkoutOf, type IsOutput, type Sources, sourcesOf } from './sources.ts';
+
+export class SavedPlan {
+  readonly #entries: Map<string, Selected['tests'][number]>;
+
+  constructor(
+    entries: Selected['tests'],
+    readonly total: number,
+    readonly fellBack: boolean,
+  ) {
+    this.#entries = new Map(entries.map((entry) => [entry.key, entry]));
+  }
+
+  readonly selects = ({ key }: Pick<Test, 'key'>) => this.#entries.has(key);
+
+  /** First the tests that the change touches directly, then those that failed last. */
+  rank(failed: Set<string>): (test: Test) => number {
+    return ({ key }) => {
+      const entry = this.#entries.get(key);
+      return (entry?.direct ? 0 : 2) + (entry?.failedLast || failed.has(key) ? 0 : 1);
+    };
+  }
+
+  /** What a run's document says of the plan. */
+  account({ results }: Results, isShadow = false): Pick<Results, 'plan' | 'shadow'> {
+    const missed = results.filter((result) => isRed(result.verdict) && !result.interrupted && !this.selects(result));
+    return {
+      plan: { selected: this.#entries.size, total: this.total, fellBack: this.fellBack },
+      shadow: isShadow ? { missed: missed.map(({ key }) => key) } : undefined,
+    };
+  }
+}
+
+/** Throws `InvalidInput` if it was made for another manifest, or other sources. */
+export async function loadPlan(file: string, manifest: Manifest, isOutput: IsOutput): Promise<SavedPlan> {
+  const refuse = (message: string): never => {
+    throw new InvalidInput([{ file, message }]);
+  };
+  const { value: plan } = await new Source(file, readText(file)).parse();
+  if (!isObject(plan) || !Array.isArray(plan.tests)) return refuse('this is not a plan; make one with "verdict plan"');
+  if ('manifestHash' in plan && plan.manifestHash !== manifestHash(manifest))
+    refuse('this plan is for another manifest, or for this one before an edit; make it again');
+  const keys = new Set(plan.tests.map((entry) => entry?.key));
+  const known = new Set(manifest.tests.map((test) => test.key));
+  for (const key of keys) if (!known.has(key)) refuse(`the plan names "${key}", which is not a test of this manifest`);
+  const { sources } = plan;
+  if (isObject(sources)) {
+    try {
+      const planned = { head: String(sources.head), edits: { ...(sources.edits as Sources['edits']) } };
+      const change = changeSince(planned, sourcesOf(checkoutOf(manifest), manifest, isOutput));
+      if (change) refuse(`this plan is out of date: ${change}; make it again`);
+    } catch (error) {
+      if (!(error instanceof UnknownHistory)) throw error;
+      if (keys.size < known.size) refuse(`nothing shows that this plan is for these sources: ${error.message}`);
+    }
+  }
+  return new SavedPlan(plan.tests, known.size, [plan.fullRunReasons ?? []].flat().length > 0);
+}
