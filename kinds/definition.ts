@@ -87,6 +87,8 @@ export interface KindAuthoring<Spec = AnySpec> {
   weakening?: { fields: string[]; reason(before: Spec, after: Spec): string | undefined };
   /** Its subject is rows of a table, which no model is shown. Says whether an error of this code quotes none of them. */
   isErrorWithoutRows?(code: string): boolean;
+  /** Reports what will never be run on a target of this type, or on any if the environment lacks the target. */
+  neverRuns?(spec: Spec, targetType: string | undefined, findings: Findings): void;
   form?: KindForm;
 }
 
@@ -111,6 +113,34 @@ export interface FormField {
   hint?: string;
   /** Makes it a list to choose from. The first is the default. */
   options?: string[];
+  /** Makes it a list, with a row of fields for each item. */
+  rows?: FormRows;
+}
+
+export interface FormRows {
+  /** What one item is called: `step`. */
+  noun: string;
+  /** Items are maps, whose field `tag` says which other fields they have. Without this, each is JSON or text. */
+  variants?: { tag: string; fields: Record<string, RowField[]> };
+  /** The variants of the rows that a new test starts with. */
+  first?: string[];
+}
+
+export interface RowField {
+  /** Its place in the item: `path`, `element.name`. */
+  name: string;
+  /** By default text, read as typed. `words` is a list. */
+  syntax?: 'json or text' | 'words';
+  description?: string;
+  options?: string[];
+  /** It is shown without being asked for. */
+  isUsual?: boolean;
+  /** Left blank, it is empty text. Any other blank field is left out. */
+  mayBeEmpty?: boolean;
+  /** It is a map with one of these fields, which the person chooses. */
+  oneOf?: string[];
+  /** It is offered only beside this field. */
+  goesWith?: string;
 }
 
 export interface TargetDefinition<T extends TargetBase = Target> {

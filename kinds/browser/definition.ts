@@ -1,9 +1,10 @@
 import { Choice, ListOf, ObjectOf, Optional, type Static, Whole } from '../../manifest-schema/formats/parts.ts';
 import { anonymousField, type CommonSpec, stepTimeoutField } from '../../manifest-schema/formats/specs.ts';
-import type { KindDefinition } from '../definition.ts';
+import type { KindDefinition, KindForm } from '../definition.ts';
 import type { HttpTarget } from '../http/target.ts';
 import { checkEmulation, emulationFields } from './emulation.ts';
 import { checkMock, mockFormat } from './mock-format.ts';
+import { stepRows } from './step-rows.ts';
 import {
   addressesIn,
   browserSchemas,
@@ -65,14 +66,9 @@ export const browserKind: KindDefinition<BrowserSpec, HttpTarget> = {
       }),
     correctable: ['viewport'],
     weakening: { fields: ['steps'], reason: (before, after) => stepsWeakening(before.steps, after.steps) },
-    form: {
-      fields: {
-        steps: {
-          label: 'Steps',
-          syntax: 'yaml',
-          hint: '- { action: open, path: /orders }\n- { action: expectText, text: Your orders }',
-        },
-      },
+    // Every command loads this definition, and few need the form.
+    get form(): KindForm {
+      return { fields: { steps: { label: 'Steps', syntax: 'yaml', rows: stepRows() } } };
     },
   },
 };

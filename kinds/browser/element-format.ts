@@ -28,9 +28,11 @@ export const elementSchema = {
   description: 'A selector, or one of role, testId, text, label, placeholder and css.',
 };
 
+export const waysToFind = ['role', 'testId', 'text', 'label', 'placeholder', 'css'];
+
 export function checkElement(element: Element | undefined, findings: Findings): void {
   if (!element || typeof element === 'string') return;
-  findings.exactlyOne(element, ['role', 'testId', 'text', 'label', 'placeholder', 'css']);
+  findings.exactlyOne(element, waysToFind);
   if (element.name !== undefined && element.role === undefined)
     findings.report(['name'], '"name" goes only with "role"', { atKey: true });
   checkElement(element.within, findings.at('within'));

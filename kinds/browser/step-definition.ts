@@ -63,6 +63,7 @@ export function defineStep<const A extends string, P extends TProperties>(
   return {
     ...(definition as StepDefinition<never>),
     action,
+    fields,
     schema: ObjectOf({ action: Constant(action), ...fields, ...anyStep }),
   };
 }

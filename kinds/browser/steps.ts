@@ -19,7 +19,7 @@ import { expectResponse } from './responses.ts';
 import type { StepDefinition } from './step-definition.ts';
 import { typingSteps } from './typing.ts';
 
-const all = [
+export const allSteps = [
   ...navigations,
   ...pointerSteps,
   ...typingSteps,
@@ -30,9 +30,9 @@ const all = [
   expectAccessible,
   ...asides,
 ];
-const byAction = new Map<string, StepDefinition<never>>(all.map((step) => [step.action, step]));
+const byAction = new Map<string, StepDefinition<never>>(allSteps.map((step) => [step.action, step]));
 
-export type BrowserStep = Static<(typeof all)[number]['schema']>;
+export type BrowserStep = Static<(typeof allSteps)[number]['schema']>;
 
 export const definitionOf = ({ action }: BrowserStep) => byAction.get(action) as StepDefinition<BrowserStep>;
 
@@ -41,11 +41,11 @@ export const browserSchemas = {
   element: elementSchema,
   browserStep: Variants(
     'action',
-    all.map(({ schema }) => schema),
+    allSteps.map(({ schema }) => schema),
   ),
 };
 
-export const stepsUsage = all.flatMap(({ action, usage }) => (usage ? `${action} ${usage}` : [])).join(', ');
+export const stepsUsage = allSteps.flatMap(({ action, usage }) => (usage ? `${action} ${usage}` : [])).join(', ');
 
 export const elementOf = (step: BrowserStep): Element | undefined => ('element' in step ? step.element : undefined);
 

@@ -41,6 +41,17 @@ function queryWeakening(before: SqlSpec, after: SqlSpec): string | undefined {
   return count(filters, after) === count(filters, before) ? undefined : 'the query has other conditions';
 }
 
+function neverRuns({ query, before = [], rollback = false }: SqlSpec, type: string | undefined, findings: Findings) {
+  const possible = drivers.filter(({ target }) => type === undefined || target.name === type);
+  const check = (statement: string, at: PathSegments) => {
+    const refusals = possible.map((driver) => driver.refusalOf(statement, rollback));
+    if (refusals.every(Boolean)) findings.report(at, refusals[0]?.message);
+  };
+  check(query, ['query']);
+  for (const [index, entry] of before.entries())
+    check(typeof entry === 'string' ? entry : entry.query, ['before', index]);
+}
+
 export const sqlKind: KindDefinition<SqlSpec, DatabaseTarget> = {
   name: 'sql',
   spec,
@@ -73,10 +84,11 @@ export const sqlKind: KindDefinition<SqlSpec, DatabaseTarget> = {
     correctable: ['query', 'params'],
     weakening: { fields: [], reason: queryWeakening },
     isErrorWithoutRows: (code) => drivers.some((driver) => driver.isErrorWithoutRows(code)),
+    neverRuns,
     form: {
       fields: {
         query: { label: 'Query', syntax: 'text', hint: 'SELECT id FROM orders WHERE status = $1' },
-        params: { label: 'Parameters', syntax: 'yaml', hint: '[open]' },
+        params: { label: 'Parameters', syntax: 'yaml', rows: { noun: 'parameter' } },
       },
       assertion: { path: 'rowCount', op: 'atLeast', value: '1' },
     },

@@ -11,6 +11,8 @@ export interface SqlDriver<T extends TargetBase> {
   connect(target: T, environment: Environment): Promise<ReadOnlyDatabase>;
   /** A guess at whether a query would be refused as a write, or get past the guard against one. */
   couldChangeData(query: string): boolean;
+  /** The error that a statement is sure to end in, if its text alone says so. `mayWrite` is the test's `rollback`. */
+  refusalOf(query: string, mayWrite: boolean): Error | undefined;
   /** Whether an error of this code quotes only names, and no data. */
   isErrorWithoutRows(code: string): boolean;
 }

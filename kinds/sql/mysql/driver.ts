@@ -3,7 +3,8 @@ import { tlsField } from '../../../manifest-schema/formats/environment.ts';
 import { ObjectOf, Text } from '../../../manifest-schema/formats/parts.ts';
 import { tablesBy } from '../contents.ts';
 import type { SqlDriver } from '../drivers.ts';
-import { guardAgainst } from './guard.ts';
+import { guardError } from '../guard-error.ts';
+import { guardAgainst, passesInSomeMode } from './guard.ts';
 
 export interface MysqlTarget extends TargetBase {
   type: 'mysql';
@@ -20,6 +21,11 @@ const hasEffects = /\b(nextval|setval|next\s+value|load_file|sys_(exec|eval))\b/
 export const mysql: SqlDriver<MysqlTarget> = {
   connect: async (target, environment) => new (await import('./database.ts')).ReadOnlyPool(target, environment),
   couldChangeData: (query) => guardAgainst(query) !== undefined || hasEffects.test(query),
+  refusalOf(query, mayWrite) {
+    if (mayWrite) return new Error('"rollback" needs a postgres target');
+    const objection = guardAgainst(query);
+    return objection && !passesInSomeMode(query) ? guardError(objection) : undefined;
+  },
   // Syntax errors, and names that are unknown, ambiguous or denied.
   isErrorWithoutRows: (code) => /^(1049|1052|1054|1064|1142|1143|1146|1305)$/.test(code),
   target: {

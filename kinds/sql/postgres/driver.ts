@@ -4,6 +4,7 @@ import { ObjectOf, Text } from '../../../manifest-schema/formats/parts.ts';
 import { tablesBy } from '../contents.ts';
 import type { SqlDriver } from '../drivers.ts';
 import { guardAgainst } from './guard.ts';
+import { refusalOf } from './refusal.ts';
 
 export interface PostgresTarget extends TargetBase {
   type: 'postgres';
@@ -23,6 +24,7 @@ const hasEffects =
 export const postgres: SqlDriver<PostgresTarget> = {
   connect: async (target, environment) => new (await import('./database.ts')).Pool(target, environment),
   couldChangeData: (query) => guardAgainst(query) !== undefined || hasEffects.test(query),
+  refusalOf,
   // Class 42 is syntax errors and unknown names.
   isErrorWithoutRows: (code) => /^42\w{3}$/.test(code),
   target: {

@@ -8,12 +8,17 @@ import { isObject, mapChildren } from '../../values/values.ts';
 import { asTest } from '../add/typed.ts';
 import { hostsAndSecretsIn } from '../safety/portability.ts';
 import { type OpenFile, projectOf } from './manifest-files.ts';
+import type { Remark } from './remarks.ts';
 
 /** A test on its way into a manifest. */
 export interface Draft {
   test: WrittenTest;
   /** Written beside `enabled: false`, or else beside the name. */
   comment?: string;
+  /** The comments that a person typed with it. */
+  remarks?: Remark[];
+  /** It is a new version of a test, and is not written if that has been deleted. */
+  onlyReplaces?: boolean;
 }
 
 interface Surroundings extends AssemblyOptions {

@@ -13,6 +13,7 @@ import { checkedTests, type Draft, typedForm } from './drafts.ts';
 import { type Entry, entryOf } from './layout.ts';
 import { homeFirst, type OpenFile, openFiles, partOf } from './manifest-files.ts';
 import { isUntouched, marked, type Tool } from './mark.ts';
+import { attachRemarks } from './remarks.ts';
 import type { Comments } from './render.ts';
 import { type SharedParts, withSharedParts } from './shared-parts.ts';
 import { type Item, TextEditor } from './text-editor.ts';
@@ -72,7 +73,7 @@ export async function propose(change: Change): Promise<Proposal> {
     { beside: homeFirst(files, change.drafts[0]?.test, change.file) },
   );
   const edit = new ManifestEdit(files, before, change);
-  for (const [index, test] of tests.entries()) edit.place(test, change.drafts[index]?.comment);
+  for (const [index, test] of tests.entries()) edit.place(test, change.drafts[index]);
   return edit.finish();
 }
 
@@ -98,14 +99,16 @@ class ManifestEdit {
     }
   }
 
-  place(draft: Test, comment?: string): void {
+  place(draft: Test, { comment, remarks = [], onlyReplaces }: Partial<Draft> = {}): void {
     const { mayReplace, file } = this.change;
     const home = this.#homes.get(draft.key);
     const by = draft.generated?.by ?? this.change.by;
     const typed = this.#typed(draft);
     const test = by ? marked(typed, by, draft.generated?.reviews ?? home?.test.generated?.reviews) : typed;
     this.#comments.set(test, { [test.enabled === false ? 'enabled' : 'name']: comment });
-    if (!home) {
+    attachRemarks(test, remarks, this.#comments);
+    if (!home && onlyReplaces) this.#outcome.kept.push(test.key);
+    else if (!home) {
       const named = file && this.files.find((open) => resolve(open.file) === resolve(file));
       const open = named || this.#fileOfRequirement.get(draft.requirement) || this.#firstWithTests;
       const items = this.#additions.get(open) ?? [];

@@ -3,8 +3,13 @@ import { unicodeEscape } from '../../values/escape.ts';
 import { visible } from '../../values/plain-text.ts';
 import { type Fields, isObject } from '../../values/values.ts';
 
-/** Comments to write at the end of a field's line, by the object that holds the field. */
-export type Comments = Map<object, Record<string, string | undefined>>;
+/** What stands around a field. Text alone goes at the end of its line. */
+export type Comment = string | { above: string[]; beside?: string; below: string[] };
+
+/** By the object that holds the field. */
+export type Comments = Map<object, Record<string, Comment | undefined>>;
+
+const commentText = (text: string) => `# ${printable(visible(text))}`.trimEnd();
 
 /** Escapes what JSON allows in quotes, and YAML does not. */
 export const printable = (quoted: string) =>
@@ -41,16 +46,25 @@ const lineRoom = 100;
 
 /** A list or a map as a block, in which whatever is short stands on one line. */
 export function blockYaml(value: object, comments?: Comments, indent = ''): string {
-  const lines = Object.entries(value).map(([key, child]) => {
+  const entry = (key: string, child: unknown, comment?: string) => {
     const label = labelOf(value, key) || '- ';
-    const comment = comments?.get(value)?.[key];
-    const ending = comment ? ` # ${printable(visible(comment))}` : '';
+    const ending = comment ? ` ${commentText(comment)}` : '';
     if (!isCollection(child)) return label + scalar(child, plainInBlock) + ending;
     const line = inlineYaml(child, lineRoom);
     const fits = label.length + line.length <= lineRoom && !spread.has(key) && !comments?.has(child);
     if (fits || line.length === 2) return label + line + ending;
     const block = blockYaml(child, comments, `${indent}  `);
-    return Array.isArray(value) ? label + block : `${label.trimEnd()}${ending}\n${indent}  ${block}`;
+    if (!Array.isArray(value)) return `${label.trimEnd()}${ending}\n${indent}  ${block}`;
+    // An item's first comments go above its dash.
+    const [lead = ''] = /^(#.*\n *)*/.exec(block) ?? [];
+    const above = lead.replace(/\n */g, `\n${indent}`) + (ending && `${ending.trim()}\n${indent}`);
+    return above + label + block.slice(lead.length);
+  };
+  const lines = Object.entries(value).flatMap(([key, child]) => {
+    const own = comments?.get(value);
+    const comment = own && Object.hasOwn(own, key) ? own[key] : undefined;
+    if (typeof comment !== 'object') return entry(key, child, comment);
+    return [...comment.above.map(commentText), entry(key, child, comment.beside), ...comment.below.map(commentText)];
   });
   return lines.join(`\n${indent}`);
 }

@@ -1,10 +1,10 @@
 import { stringifyJson } from '../../values/json.ts';
 import { equal, type Fields, isObject } from '../../values/values.ts';
 import { type Entry, entryOf, type Layout, layoutOf } from './layout.ts';
-import { blockYaml, type Comments, inlineYaml, printable } from './render.ts';
+import { blockYaml, type Comment, type Comments, inlineYaml, printable } from './render.ts';
 
 /** A key and its value. A number is a place in a list. */
-export type Item = [key: string | number, value: unknown, comment?: string];
+export type Item = [key: string | number, value: unknown, comment?: Comment];
 
 /** Changes values in a YAML or JSON text, and leaves every other byte as it is. */
 export class TextEditor {
@@ -59,7 +59,7 @@ export class TextEditor {
   }
 
   /** Turns an entry's value from `before` into `after`, touching only the parts that differ. */
-  change(holder: Layout, entry: Entry, before: unknown, after: unknown, comment?: string): void {
+  change(holder: Layout, entry: Entry, before: unknown, after: unknown, comment?: Comment): void {
     if (equal(before, after)) return;
     const inner = entry.value;
     const fits = inner.type === 'map' ? isObject(after) : inner.type === 'list' && Array.isArray(after);

@@ -6,27 +6,42 @@ import { describeProblem, InvalidInput, type Problem, problemsOf } from '../../.
 import { formsOf } from '../../authoring/add/forms.ts';
 import { splitAt } from '../../authoring/add/request.ts';
 import { asTest, labelsFor, mapIn, valueIn } from '../../authoring/add/typed.ts';
+import { attachRemarks, type Remark, remarksIn } from '../../authoring/writer/remarks.ts';
+import { blockYaml, type Comments } from '../../authoring/writer/render.ts';
 import type { Fields } from '../../values/values.ts';
 import type { FormProblem, TestForm } from './api.ts';
+import { itemsOfRows } from './rows.ts';
 
 const withValues = (fields: Fields) => Object.fromEntries(Object.entries(fields).filter(([, it]) => it !== undefined));
 
-/** Not yet validated. Throws `InvalidInput` for text that cannot be read. */
-export async function testOfForm({ requirement, yaml, fields = {} }: TestForm, registry: Registry): Promise<Fields> {
+export interface ReadForm {
+  /** Not yet validated. */
+  test: Fields;
+  remarks: Remark[];
+}
+
+/** Throws `InvalidInput` for text that cannot be read. */
+export async function readForm({ requirement, yaml, fields = {} }: TestForm, registry: Registry): Promise<ReadForm> {
   if (yaml !== undefined) {
     const test = await readAt('', () => mapIn('the test', yaml));
-    return asTest({ key: test.key, requirement, ...test }, registry);
+    // It may have been typed as a list of one.
+    const remarks = remarksIn(yaml).map((it) => (it.path[0] === 0 ? { ...it, path: it.path.slice(1) } : it));
+    return { test: asTest({ key: test.key, requirement, ...test }, registry), remarks };
   }
   const typed = (path: string) => fields[path]?.trim() || undefined;
   const kind = typed('kind');
   const labels = [...(typed('spec.requires')?.match(/[^\s,]+/g) ?? []), ...labelsFor(typed('spec.method'))];
   const spec: Fields = { requires: labels.length > 0 ? [...new Set(labels)] : undefined };
   const form = formsOf(registry).find(({ name }) => name === kind);
-  for (const [name, { syntax = 'text', options }] of Object.entries(form?.fields ?? {})) {
+  let remarks: Remark[] = [];
+  for (const [name, { syntax = 'text', options, rows }] of Object.entries(form?.fields ?? {})) {
     const path = `spec.${name}`;
     // YAML's first line keeps its indentation, and a body is sent as typed.
     const text = typed(path) && (syntax === 'text' ? typed(path) : fields[path]);
     if (text && text !== options?.[0]) spec[name] = await readAt(path, () => readers[syntax](text));
+    if (text && syntax === 'yaml') remarks = [...remarks, ...remarksIn(text, ['spec', name])];
+    const items = rows ? itemsOfRows(path, rows, fields) : [];
+    if (items.length > 0) spec[name] = items;
   }
 
   const assertions = [];
@@ -38,7 +53,14 @@ export async function testOfForm({ requirement, yaml, fields = {} }: TestForm, r
   }
   if (assertions.length > 0) spec.assertions = assertions;
   const key = typed('key');
-  return asTest(withValues({ key, requirement, name: typed('name') ?? key, kind, spec: withValues(spec) }), registry);
+  const test = withValues({ key, requirement, name: typed('name') ?? key, kind, spec: withValues(spec) });
+  return { test: asTest(test, registry), remarks };
+}
+
+export function yamlOf({ test, remarks }: ReadForm): string {
+  const comments: Comments = new Map();
+  attachRemarks(test, remarks, comments);
+  return `${blockYaml(test, comments)}\n`;
 }
 
 const readers = {

@@ -1,14 +1,13 @@
 import { type Context, Hono } from 'hono';
 import { HTTPException } from 'hono/http-exception';
 import { InvalidInput } from '../../../manifest-schema/problems.ts';
-import { blockYaml } from '../../authoring/writer/render.ts';
 import { messageOf } from '../../errors/target-error.ts';
 import { findScope } from '../../health/scope.ts';
 import { conformed } from '../conform.ts';
 import { answer, atMost, jsonBody, notFound, notServed, requestBytes, wantedScope } from '../requests.ts';
 import { Busy, type Runs } from '../runs.ts';
 import type { ServerSettings } from '../settings.ts';
-import { formProblem, testOfForm } from './form.ts';
+import { formProblem, readForm, yamlOf } from './form.ts';
 import { AuthoringService } from './service.ts';
 
 const mostAtOnce = 4;
@@ -44,8 +43,8 @@ export function authoringRoutes(settings: ServerSettings, runs: Runs): Hono {
 
   const choices = withService((service, { req }) => service.choices(req.query('requirement') ?? ''));
   const yaml = withService(async ({ served }, context) => {
-    const test = await testOfForm(await formOf(context), served.snapshot.environment.registry);
-    return { yaml: `${blockYaml(test)}\n` };
+    const form = await readForm(await formOf(context), served.snapshot.environment.registry);
+    return { yaml: yamlOf(form) };
   });
   const trial = slow(async (service, context, signal) => service.trial(await formOf(context), signal));
   const add = withService(async (service, context) => service.add(await formOf(context)));

@@ -1,7 +1,7 @@
 import { HTTPException } from 'hono/http-exception';
 import { isModel } from '../../../kinds/agent/definition.ts';
 import { operatorNames, operators } from '../../../manifest-schema/operators.ts';
-import { InvalidInput, problemsOf } from '../../../manifest-schema/problems.ts';
+import { InvalidInput } from '../../../manifest-schema/problems.ts';
 import { isRepeatable } from '../../../manifest-schema/tests.ts';
 import type { Test, Trigger } from '../../../manifest-schema/types.ts';
 import { addition } from '../../authoring/add/add-test.ts';
@@ -11,6 +11,7 @@ import { secretsOf } from '../../authoring/safety/portability.ts';
 import { commit } from '../../authoring/writer/commit.ts';
 import { diffOf } from '../../authoring/writer/diff.ts';
 import { type Change, type Proposal, propose } from '../../authoring/writer/propose.ts';
+import { remarksIn } from '../../authoring/writer/remarks.ts';
 import { planTests } from '../../engine/plan.ts';
 import { messageOf } from '../../errors/target-error.ts';
 import type { ProjectSnapshot, ServedProject } from '../project.ts';
@@ -18,7 +19,8 @@ import { notFound } from '../requests.ts';
 import type { Runs } from '../runs.ts';
 import type { ServerSettings } from '../settings.ts';
 import type { Choices, Offer, TestForm, Trial, Written } from './api.ts';
-import { testOfForm } from './form.ts';
+import { readForm } from './form.ts';
+import { checkRunnable, whyNotRun } from './obstacles.ts';
 import { Pending } from './pending.ts';
 import { tryOut } from './trial.ts';
 
@@ -51,13 +53,15 @@ export class AuthoringService {
 
   async trial(form: TestForm, signal: AbortSignal): Promise<Trial> {
     const snapshot = await this.#snapshot();
-    return tryOut(await propose(await this.#addition(form, snapshot)), snapshot, this.settings, signal);
+    const { proposal } = await this.#addition(form, snapshot);
+    return tryOut(proposal, snapshot, this.settings, signal);
   }
 
   async add(form: TestForm): Promise<Written> {
-    const proposal = await commit(await this.#addition(form, await this.#snapshot()));
+    const { change, proposal } = await this.#addition(form, await this.#snapshot());
+    checkCommentsKept(change, proposal);
     // Its trial may have changed data, or cost a model's run, a moment ago.
-    return this.#putInForce(proposal, 'manual', isRepeatable);
+    return this.#write(change, 'manual', isRepeatable);
   }
 
   async generate(requirement: string, model: string, signal: AbortSignal): Promise<Offer> {
@@ -71,7 +75,9 @@ export class AuthoringService {
     const proposal = await propose(change);
     // Whatever becomes of the files meanwhile, an approval writes no test that the diff did not show.
     const shown = keysOf(proposal);
-    const drafts = change.drafts.filter(({ test }) => shown.includes(test.key));
+    const drafts = change.drafts
+      .filter(({ test }) => shown.includes(test.key))
+      .map((draft) => ({ ...draft, onlyReplaces: proposal.updated.includes(draft.test.key) }));
     return {
       id: drafts.length > 0 ? this.#pending.keep({ ...change, drafts }) : undefined,
       diff: this.redact(diffOf(proposal)),
@@ -82,9 +88,9 @@ export class AuthoringService {
   async approve(id: string): Promise<Written> {
     await this.#snapshot();
     const change = this.#pending.get(id) ?? notFound('these tests no longer wait for approval; write them again');
-    const proposal = await commit(change);
+    const written = await this.#write(change, 'generation');
     this.#pending.drop(id);
-    return this.#putInForce(proposal, 'generation');
+    return written;
   }
 
   discard(id: string): void {
@@ -99,31 +105,31 @@ export class AuthoringService {
     throw new HTTPException(409, { message: `an edit is invalid; put it right first: ${invalidEdit[0]}` });
   }
 
-  async #addition(form: TestForm, { environment }: ProjectSnapshot): Promise<Change> {
+  async #addition(form: TestForm, { environment }: ProjectSnapshot) {
     const change = await addition({
       paths: this.served.source.paths,
-      test: await testOfForm(form, environment.registry),
+      ...(await readForm(form, environment.registry)),
       environment,
     });
-    const { manifest, added } = await propose(change);
-    const tests = manifest.tests.filter(({ key }) => added.includes(key)).map((test) => ({ ...test, enabled: true }));
-    try {
-      // A target of the wrong type would make the whole manifest invalid for this server.
-      planTests(manifest, tests, environment);
-    } catch (error) {
-      throw new InvalidInput(problemsOf(error).map(({ message }) => ({ path: 'spec.target', message })));
-    }
-    return change;
+    const proposal = await propose(change);
+    for (const test of testsOf(proposal)) checkRunnable(proposal.manifest, test, environment);
+    return { change, proposal };
   }
 
-  /** Runs what was written, since health would pass over a failing test until it has a verdict. */
-  async #putInForce(proposal: Proposal, trigger: Trigger, mayRun = (_: Test) => true): Promise<Written> {
+  /** Also runs what was written, since health would pass over a failing test until it has a verdict. */
+  async #write(change: Change, trigger: Trigger, mayRun = (_: Test) => true): Promise<Written> {
+    const proposal = await commit(change);
     const written = { keys: keysOf(proposal), files: proposal.files.map(({ file }) => file), notes: notesOn(proposal) };
     if (written.keys.length === 0) return written;
     this.settings.log(`the Status page wrote ${written.keys.join(', ')} to ${written.files.join(', ')}`);
-    const keys = proposal.manifest.tests
-      .filter((test) => written.keys.includes(test.key) && test.enabled !== false && mayRun(test))
-      .map(({ key }) => key);
+    const tests = testsOf(proposal);
+    const keys = tests.filter((test) => test.enabled !== false && mayRun(test)).map(({ key }) => key);
+    const { allowCommands } = this.settings.suiteOptions;
+    for (const plan of planTests(proposal.manifest, tests, this.served.snapshot.environment, { allowCommands })) {
+      const { comment } = change.drafts.find(({ test }) => test.key === plan.test.key) ?? {};
+      const reason = whyNotRun(plan, keys.includes(plan.test.key), comment);
+      if (reason) written.notes.push(this.redact(reason));
+    }
     if (keys.length === 0) return this.served.reload().then(() => written);
     return this.runs.request(this.served, trigger, { keys }).then(
       ({ runId }) => ({ ...written, runId }),
@@ -134,7 +140,22 @@ export class AuthoringService {
 
 const keysOf = ({ added, updated }: Proposal) => [...added, ...updated];
 
-const notesOn = ({ kept, unchanged }: Proposal) => [
-  ...kept.map((key) => `${key} is left out: the test that has this key is not the model's to change`),
+const testsOf = (proposal: Proposal) => proposal.manifest.tests.filter(({ key }) => keysOf(proposal).includes(key));
+
+const notesOn = ({ kept, unchanged, manifest }: Proposal) => [
+  ...kept.map((key) =>
+    manifest.tests.some((test) => test.key === key)
+      ? `${key} is left out: the test that has this key is not the model's to change`
+      : `${key} is left out: it was deleted after the model was asked`,
+  ),
   ...unchanged.map((key) => `${key} is in the manifest already`),
 ];
+
+/** JSON has no place for comments, nor has a list of tests in brackets. */
+function checkCommentsKept({ drafts }: Change, { files }: Proposal): void {
+  if (!drafts.some(({ remarks }) => remarks?.length)) return;
+  for (const { file, before = '', after } of files) {
+    if (remarksIn(after).length > remarksIn(before).length) continue;
+    throw new InvalidInput(`${file} has its tests in brackets, where comments would be lost; take the comments out`);
+  }
+}

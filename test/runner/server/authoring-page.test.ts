@@ -9,6 +9,7 @@ const press = (...keys) => keys.map((key) => ({ action: 'press', key }));
 const focused = (selector) => count(`${selector}:focus`, 1);
 const field = (path) => `dialog [name="${path}"]`;
 const set = (path, value) => ({ action: 'fill', element: field(path), value });
+const choose = (path, value) => ({ action: 'select', element: field(path), value });
 const problemAt = (path, text) => sees(text, `${field(path)} + .problems`);
 /** Chromium logs each refusal as a console error. */
 const withRefusals = { consoleErrors: 'record', failedRequests: 'record' };
@@ -55,14 +56,52 @@ test("a browser test's trial shows its screenshot, and the form carries over to 
   await expectBrowsed(url, {
     steps: [
       ...[open, click(button('Add test for REQ-1')), set('key', 'page')],
-      { action: 'select', element: field('kind'), value: 'browser' },
-      set('spec.steps', '- { action: open, path: /page }\n- { action: screenshot, name: orders }'),
+      choose('kind', 'browser'),
+      ...[
+        set('spec.steps[0].path', '/page'),
+        choose('spec.steps[1].action', 'screenshot'),
+        set('spec.steps[1].name', 'orders'),
+      ],
       ...[click(button('Try it')), sees('Trial run: passed'), count('.trial img[src^="data:image/png"]', 1)],
       ...[click(button('Edit as YAML')), focused(field('yaml')), absent('.trial'), set('yaml', yaml)],
       ...[click(button('Try it')), sees('Trial run: skipped'), click(button('Add')), sees('Typed', '.fresh')],
     ],
   });
   expect((await testsIn(cwd)).typed).toMatchObject({ requirement: 'REQ-1', tags: ['smoke'] });
+});
+
+test("a browser test's steps are rows, which are filled, moved and removed by keyboard", async () => {
+  const { url, cwd } = await startShop();
+  const enter = (name) => ({ action: 'press', element: button(name), key: 'Enter' });
+  const step = (index, name) => `spec.steps[${index}].${name}`;
+  const steps = [
+    ...[open, click(button('Add test for REQ-1')), set('key', 'page'), choose('kind', 'browser')],
+    ...[
+      set(step(0, 'path'), '/page'),
+      set(step(1, 'text'), '007'),
+      enter('Another step'),
+      focused(field(step(2, 'action'))),
+    ],
+    ...[choose(step(2, 'action'), 'expectCount'), set(step(2, 'count'), '1'), ...press('Enter')],
+    ...[problemAt(step(2, 'element.role'), 'element'), focused(field(step(2, 'element.role')))],
+    ...[set(step(2, 'element.role'), 'heading'), set(step(2, 'element.name'), 'Orders'), absent('.problems')],
+    ...[enter('More fields of step 3'), choose(step(2, 'element.exact'), 'true'), enter('More fields of step 3')],
+    ...[absent(field(step(2, 'frame'))), count(field(step(2, 'element.exact')), 1), enter('Move step 3 up')],
+    ...[focused('[aria-label="Move step 2 up"]'), enter('Another step'), choose(step(3, 'action'), 'hover')],
+    ...[
+      set(step(3, 'element.role'), 'h1'),
+      set(step(3, 'element.name'), 'unused'),
+      choose(step(3, 'element.by'), 'css'),
+    ],
+    ...[enter('More fields of step 3'), set(step(2, 'timeoutMs'), '50'), ...press('Enter'), sees('Trial run: failed')],
+    ...[enter('Remove step 3'), enter('Add'), count('.fresh [data-verdict=passed]', 1)],
+  ];
+  await expectBrowsed(url, { steps }, withRefusals);
+  expect((await testsIn(cwd)).page.spec.steps).toEqual([
+    { action: 'open', path: '/page' },
+    { action: 'expectCount', element: { role: 'heading', name: 'Orders', exact: true }, count: 1 },
+    { action: 'hover', element: { css: 'h1' } },
+  ]);
 });
 
 test('Write tests shows a failure, then a diff to discard, then one to approve and run', async () => {

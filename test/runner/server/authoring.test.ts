@@ -49,6 +49,16 @@ test('each problem names its field, holds no secret, and leaves the folder as it
     [row(0, 'status', 'equals', ''), 'spec.assertions[0].value', 'needs'],
     [{ kind: 'browser', 'spec.steps': '- { action: open' }, 'spec.steps', 'line 1'],
     [{ kind: 'browser', 'spec.steps': '- { action: opn }' }, 'spec.steps[0].action', 'open'],
+    [{ kind: 'browser', 'spec.steps[0].action': 'constructor' }, 'spec.steps[0].action', 'constructor'],
+    [{ kind: 'browser', 'spec.steps[0].action': 'sleep', 'spec.steps[0].ms': 'long' }, 'spec.steps[0].ms', 'number'],
+    [{ kind: 'sql', 'spec.target': 'database', 'spec.query': 'SELECT 1; SELECT 2' }, 'spec.query', 'several'],
+    [{ kind: 'sql', 'spec.target': 'elsewhere', 'spec.query': 'DROP TABLE t' }, 'spec.query', 'not a query'],
+    [{ kind: 'flow', 'spec.steps': '- { kind: sql, spec: { query: COMMIT } }' }, 'spec.steps[0].spec.query', 'COMMIT'],
+    [
+      { kind: 'endpoint', 'spec.target': 'f', 'spec.endpoint': 'a', 'spec.input': `a: 1 # ${secret}` },
+      'spec.input.a',
+      'comment',
+    ],
   ];
   for (const [fields, path, message] of cases) {
     const refusal = await shop.post('/api/authoring/tests', formWith(fields));
@@ -86,7 +96,7 @@ test('a trial is exact, redacted and unrecorded, and the form and its YAML add t
   const { runId } = await shop.post('/api/authoring/tests', form);
   expect((await shop.finished(runId)).results).toMatchObject([{ key: 'orders', verdict: 'failed' }]);
   const writing = await shop.post('/api/authoring/tests', formWith({ key: 'wipe', 'spec.method': 'DELETE' }));
-  expect(writing).toEqual({ keys: ['wipe'], files: ['verdict.yaml'], notes: [] });
+  expect(writing).toEqual({ keys: ['wipe'], files: ['verdict.yaml'], notes: [expect.stringContaining('"writes"')] });
   await shop.post('/api/authoring/tests', { requirement: 'REQ-1', yaml: yaml.replace('key: orders', 'key: 007') });
   const tests = await testsIn(shop.cwd);
   expect(tests['007']).toEqual({ ...tests.orders, key: '007' });
@@ -110,6 +120,20 @@ test("each kind's fields become its spec", async () => {
     const common = { requires: ['one', 'two'], assertions: [{ path: 'durationMs', op: 'exists' }] };
     expect((await testsIn(shop.cwd))[kind].spec).toEqual({ ...common, ...texts, ...read });
   }
+});
+
+test('comments in a field carry over to the YAML, and a JSON manifest refuses to lose them', async () => {
+  const shop = await startShop({
+    text: JSON.stringify({ project: 'shop', tests: [{ requirement: 'REQ-1', ...modelTest('home') }] }),
+  });
+  const form = formWith({
+    kind: 'flow',
+    'spec.steps': '# first\n- kind: http # a call\n  spec: { target: api, path: / }',
+  });
+  expect((await shop.post('/api/authoring/yaml', form)).yaml).toContain('    # first\n    - kind: http # a call\n');
+  expect((await shop.post('/api/authoring/trials', form)).result.verdict).toBe('passed');
+  expect((await shop.post('/api/authoring/tests', form)).error).toMatch(/comments would be lost/);
+  expect(Object.keys(await testsIn(shop.cwd))).toEqual(['home']);
 });
 
 test('only so many trials go on at once, and each ends with its request', async () => {

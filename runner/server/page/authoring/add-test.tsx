@@ -6,13 +6,16 @@ import type { FormProblem, TestForm, Trial, Written } from '../../authoring/api.
 import { scopeQuery } from '../api.ts';
 import { Notes, type Task } from './dialog.tsx';
 import { blankTest, formFields, type TypedTest } from './draft.ts';
-import { Field, Messages, TestFields } from './fields.tsx';
+import { Field, Messages } from './field.tsx';
+import { TestFields } from './fields.tsx';
 import { useRequest } from './request.ts';
 
 /** By project and requirement, so that closing the dialog loses nothing. */
 const unfinished = new Map<string, TypedTest>();
 
-export function AddTest({ scope, requirement, choices, onWritten }: Task) {
+const isWithin = (path: string, outer: string) => path.startsWith(outer) && /^($|[.[])/.test(path.slice(outer.length));
+
+export function AddTest({ scope, requirement, choices, onWritten, onLateFailure }: Task) {
   const id = `${scopeQuery(scope)} ${requirement}`;
   const [draft, setDraft] = useState(() => unfinished.get(id) ?? blankTest(choices));
   const [trial, setTrial] = useState<Trial>();
@@ -22,14 +25,19 @@ export function AddTest({ scope, requirement, choices, onWritten }: Task) {
   const form: TestForm = { requirement, fields, yaml: draft.yaml };
   const asYaml = draft.yaml !== undefined;
 
-  const fieldOf = ({ path }: FormProblem) =>
-    asYaml
-      ? 'yaml'
-      : Object.keys(fields).find((name) => path.startsWith(name) && /^($|[.[])/.test(path.slice(name.length)));
+  const names = Object.keys(fields);
+  const fieldOf = ({ path }: FormProblem) => {
+    if (asYaml) return 'yaml';
+    // A problem of a whole row, or of a part with several fields, stands at the first of them.
+    return (
+      names.find((name) => isWithin(path, name)) ?? names.find((name) => path.includes('[') && isWithin(name, path))
+    );
+  };
+  const placed = problems.map((problem) => ({ ...problem, at: fieldOf(problem) }));
   const messagesAt = (field?: string) =>
-    problems
-      .filter((problem) => fieldOf(problem) === field)
-      .map(({ path, message }) => (path && path !== field ? `${path}: ${message}` : message));
+    placed
+      .filter(({ at }) => at === field)
+      .map(({ path, message }) => (path && !isWithin(field ?? '', path) ? `${path}: ${message}` : message));
 
   function edit(change: Partial<TypedTest>) {
     const next = { ...draft, ...change };
@@ -46,8 +54,9 @@ export function AddTest({ scope, requirement, choices, onWritten }: Task) {
   }
 
   function toggleYaml() {
-    if (asYaml) edit({ yaml: undefined });
-    else post('yaml', form, edit);
+    const question = 'Discard the YAML? What you typed in it, comments included, does not go back into the form.';
+    if (!asYaml) post('yaml', form, ({ yaml }: { yaml: string }) => edit({ yaml, carriedOver: yaml }));
+    else if (draft.yaml === draft.carriedOver || !draft.yaml?.trim() || confirm(question)) edit({ yaml: undefined });
   }
 
   function tryIt(event: Event) {
@@ -58,10 +67,12 @@ export function AddTest({ scope, requirement, choices, onWritten }: Task) {
 
   function add() {
     if (waitingFor === 'trials') stop();
-    post('tests', form, (written: Written) => {
-      unfinished.delete(id);
+    const finish = (written: Written) => {
+      // What has been typed since is not in the file.
+      if (unfinished.get(id) === draft) unfinished.delete(id);
       onWritten(written);
-    });
+    };
+    post('tests', form, finish, onLateFailure);
   }
 
   useEffect(() => {

@@ -12,10 +12,13 @@ const dialogs = [
   { title: 'Write tests', Content: WriteTests },
 ];
 
+type Outcome = Written | { failure: string };
+
 /** Each requirement's buttons, the dialog that one has opened, and what that last wrote. */
 export function useAuthoring(scope: Scope) {
   const [open, setOpen] = useState<(typeof dialogs)[number] & { requirement: string }>();
   const [written, setWritten] = useState<Written>();
+  const [receipt, setReceipt] = useState<Outcome>();
   const actions = useCallback(
     (requirement: string) =>
       dialogs.map((dialog) => (
@@ -23,7 +26,10 @@ export function useAuthoring(scope: Scope) {
           type="button"
           key={dialog.title}
           aria-label={`${dialog.title} for ${visible(requirement)}`}
-          onClick={() => setOpen({ ...dialog, requirement })}
+          onClick={() => {
+            setReceipt(undefined);
+            setOpen({ ...dialog, requirement });
+          }}
         >
           {dialog.title}
         </button>
@@ -32,33 +38,44 @@ export function useAuthoring(scope: Scope) {
   );
   const close = () => setOpen(undefined);
   const onWritten = (result: Written) => {
-    close();
+    // By now another dialog may be open.
+    setOpen((now) => (now === open ? undefined : now));
     setWritten(result);
+    setReceipt(result);
+  };
+  const onLateFailure = (failure: string) => setReceipt({ failure });
+  const dismiss = () => {
+    setWritten(undefined);
+    setReceipt(undefined);
   };
   return {
     actions,
     fresh: written?.keys,
-    dialog: open && <Dialog {...open} scope={scope} onClose={close} onWritten={onWritten} />,
-    notice: written && !open && <Receipt scope={scope} written={written} onDismiss={() => setWritten(undefined)} />,
+    dialog: open && <Dialog {...open} {...{ scope, onWritten, onLateFailure }} onClose={close} />,
+    notice: receipt && <Receipt scope={scope} of={receipt} onDismiss={dismiss} />,
   };
 }
 
-function Receipt({ scope, written, onDismiss }: { scope: Scope; written: Written; onDismiss(): void }) {
-  const { keys, files, runId, notes } = written;
+function Receipt({ scope, of, onDismiss }: { scope: Scope; of: Outcome; onDismiss(): void }) {
+  const tone = 'failure' in of ? 'red' : of.notes.length > 0 ? 'amber' : 'grey';
   return (
-    <div class={`notice receipt ${notes.length > 0 ? 'amber' : 'grey'}`} role="status">
-      <div>
-        {keys.length > 0
-          ? `Wrote ${plural(keys.length, 'test')} to ${visible(files.join(', '))}. `
-          : 'Nothing was written.'}
-        {runId && <a href={linkTo(scope, runId)}>See the run</a>}
-        {notes.map((note) => (
-          <p key={note}>{visible(note)}</p>
-        ))}
-      </div>
+    <div class={`notice receipt ${tone}`} role={tone === 'red' ? 'alert' : 'status'}>
+      {'failure' in of ? <div>The write failed: {visible(of.failure)}</div> : <Wrote scope={scope} {...of} />}
       <button type="button" aria-label="Dismiss" onClick={onDismiss}>
         ×
       </button>
     </div>
   );
 }
+
+const Wrote = ({ scope, keys, files, runId, notes }: Written & { scope: Scope }) => (
+  <div>
+    {keys.length > 0
+      ? `Wrote ${plural(keys.length, 'test')} to ${visible(files.join(', '))}. `
+      : 'Nothing was written.'}
+    {runId && <a href={linkTo(scope, runId)}>See the run</a>}
+    {notes.map((note) => (
+      <p key={note}>{visible(note)}</p>
+    ))}
+  </div>
+);

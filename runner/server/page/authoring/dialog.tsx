@@ -13,6 +13,8 @@ export interface Task {
   requirement: string;
   choices: Choices;
   onWritten(written: Written): void;
+  /** A write failed after the dialog had been closed. */
+  onLateFailure(message: string): void;
   onClose(): void;
 }
 

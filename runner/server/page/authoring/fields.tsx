@@ -1,67 +1,8 @@
-import { createContext, type TargetedEvent } from 'preact';
-import { useContext } from 'preact/hooks';
-import { visible } from '../../../values/plain-text.ts';
 import type { Choices } from '../../authoring/api.ts';
+import { Notes } from './dialog.tsx';
 import { type AssertionRow, chosen, optionsOf, type TypedSpec, type TypedTest } from './draft.ts';
-
-/** The validator's messages for a field. */
-export const Messages = createContext((_path: string): string[] => []);
-
-interface FieldProps {
-  path: string;
-  label: string;
-  value?: string;
-  onInput(value: string): void;
-  hint?: string;
-  /** Makes it a list to choose from. */
-  options?: string[];
-  /** Makes it a box of at least so many lines. */
-  rows?: number;
-  /** Values to suggest, as the id of a list. */
-  list?: string;
-  isFirst?: boolean;
-}
-
-export function Field({ path, label, value = '', onInput, hint, options, rows, list, isFirst }: FieldProps) {
-  const messages = useContext(Messages)(path);
-  const id = `field-${path}`;
-  const control = {
-    ...{ id, value, name: path, 'data-first': isFirst, 'aria-invalid': messages.length > 0 },
-    'aria-describedby': messages.length > 0 ? `${id}-problems` : undefined,
-    onInput: ({ currentTarget }: TargetedEvent<HTMLInputElement | HTMLSelectElement | HTMLTextAreaElement>) =>
-      onInput(currentTarget.value),
-  };
-  const typed = {
-    ...control,
-    placeholder: hint,
-    spellcheck: false,
-    autocapitalize: 'off',
-    autocomplete: 'off',
-  } as const;
-  return (
-    <div class={`field ${rows ? 'wide' : options ? 'short' : ''}`}>
-      <label for={id}>{label}</label>
-      {options?.length ? (
-        <select {...control}>
-          {options.map((option) => (
-            <option key={option}>{option}</option>
-          ))}
-        </select>
-      ) : rows ? (
-        <textarea {...typed} rows={Math.max(rows, (value || hint || '').split('\n').length)} />
-      ) : (
-        <input {...typed} list={list} />
-      )}
-      {messages.length > 0 && (
-        <ul class="problems" id={`${id}-problems`}>
-          {messages.map((message) => (
-            <li key={message}>{visible(message)}</li>
-          ))}
-        </ul>
-      )}
-    </div>
-  );
-}
+import { Field, focusSoon } from './field.tsx';
+import { Rows } from './item-rows.tsx';
 
 interface FieldsProps {
   draft: TypedTest;
@@ -72,7 +13,7 @@ interface FieldsProps {
 export function TestFields({ draft, choices, onEdit }: FieldsProps) {
   const { kind, common, specs } = draft;
   const { form, spec } = chosen(draft, choices);
-  const { fields, assertions } = spec;
+  const { fields, lists, assertions } = spec;
   const editSpec = (edit: Partial<TypedSpec>) => onEdit({ specs: { ...specs, [kind]: { ...spec, ...edit } } });
   const shared = (path: string) => ({
     path,
@@ -92,16 +33,31 @@ export function TestFields({ draft, choices, onEdit }: FieldsProps) {
           onInput={(to) => onEdit({ kind: to })}
         />
       </div>
+      {'target' in form.fields && form.targets.length === 0 && (
+        <Notes tone="amber" of={['This environment has no target for this kind, so the test will not run here.']} />
+      )}
       <div class="fields">
-        {Object.entries(form.fields).map(([name, { label, syntax, hint }]) => (
-          <Field
-            key={name}
-            {...{ path: `spec.${name}`, label, hint, value: fields[name], options: optionsOf(form, name) }}
-            rows={syntax && (name === 'steps' ? 4 : 1)}
-            onInput={(value) => editSpec({ fields: { ...fields, [name]: value } })}
-          />
-        ))}
+        {Object.entries(form.fields)
+          .filter(([, { rows }]) => !rows)
+          .map(([name, { label, syntax, hint }]) => (
+            <Field
+              key={name}
+              {...{ path: `spec.${name}`, label, hint, value: fields[name], options: optionsOf(form, name) }}
+              rows={syntax && (name === 'steps' ? 4 : 1)}
+              onInput={(value) => editSpec({ fields: { ...fields, [name]: value } })}
+            />
+          ))}
       </div>
+      {Object.entries(form.fields).map(
+        ([name, { label, rows }]) =>
+          rows && (
+            <Rows
+              key={`${kind} ${name}`}
+              {...{ path: `spec.${name}`, label, form: rows, rows: lists[name] ?? [] }}
+              onEdit={(list) => editSpec({ lists: { ...lists, [name]: list } })}
+            />
+          ),
+      )}
       <Assertions
         subject={form.subject}
         operators={choices.operators}
@@ -122,15 +78,13 @@ interface AssertionsProps extends Pick<Choices, 'operators'> {
 }
 
 function Assertions({ subject, operators, rows, onEdit }: AssertionsProps) {
-  /** Once the rows are drawn again. */
-  const focus = (id: string) => setTimeout(() => document.getElementById(id)?.focus());
   const add = () => {
     onEdit([...rows, { path: '', op: 'equals', value: '' }]);
-    focus(`field-spec.assertions[${rows.length}].path`);
+    focusSoon(`field-spec.assertions[${rows.length}].path`);
   };
   const remove = (index: number) => {
     onEdit(rows.toSpliced(index, 1));
-    focus('add-assertion');
+    focusSoon('add-assertion');
   };
   return (
     <fieldset class="assertions">

@@ -1,4 +1,4 @@
-import { useEffect, useRef, useState } from 'preact/hooks';
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { Scope } from '../../../health/types.ts';
 import type { FormProblem } from '../../authoring/api.ts';
 import { call, scopeQuery } from '../api.ts';
@@ -15,27 +15,30 @@ export function useRequest(scope: Scope) {
     current.current = undefined;
     setWaitingFor(undefined);
   };
-  useEffect(() => stop, []);
+  useLayoutEffect(() => stop, []);
 
-  async function post<T>(route: string, body: object, onAnswer: (answer: T) => void): Promise<void> {
+  /** With `onLateFailure` it is a write, which cannot be taken back. It is heard out even after the dialog has closed. */
+  async function post<T>(
+    route: string,
+    body: object,
+    onAnswer: (answer: T) => void,
+    onLateFailure?: (message: string) => void,
+  ): Promise<void> {
     if (current.current) return;
     current.current = new AbortController();
     const { signal } = current.current;
     setWaitingFor(route);
     setProblems([]);
-    const settle = await call<T>(authoringPath(route, scope), {
-      method: 'POST',
-      body: JSON.stringify(body),
-      signal,
-    }).then(
-      (answer) => () => onAnswer(answer),
-      ({ message, cause }: Error) =>
-        () =>
-          setProblems((cause as { problems?: FormProblem[] } | undefined)?.problems ?? [{ path: '', message }]),
-    );
-    if (signal.aborted) return;
-    stop();
-    settle();
+    const init = { method: 'POST', body: JSON.stringify(body), signal: onLateFailure ? null : signal };
+    try {
+      const answer = await call<T>(authoringPath(route, scope), init);
+      if (onLateFailure || !signal.aborted) onAnswer(answer);
+    } catch (error) {
+      const { message, cause } = error as Error;
+      if (signal.aborted) onLateFailure?.(message);
+      else setProblems((cause as { problems?: FormProblem[] } | undefined)?.problems ?? [{ path: '', message }]);
+    }
+    if (!signal.aborted) stop();
   }
   return { post, stop, waitingFor, problems, setProblems };
 }

@@ -5,20 +5,25 @@ import { visible } from '../../../values/plain-text.ts';
 import type { Offer } from '../../authoring/api.ts';
 import { call } from '../api.ts';
 import { Notes, type Task } from './dialog.tsx';
-import { Field } from './fields.tsx';
+import { Field } from './field.tsx';
 import { authoringPath, useRequest } from './request.ts';
 
-export function WriteTests({ scope, requirement, choices: { targets, useCases }, onWritten, onClose }: Task) {
+export function WriteTests({ scope, requirement, choices: { targets, useCases }, ...task }: Task) {
+  const { onWritten, onLateFailure, onClose } = task;
   const models = targets.filter(({ isModel }) => isModel).map(({ name }) => name);
   const [model, setModel] = useState(models[0]);
   const [offer, setOffer] = useState<Offer>();
   const { post, waitingFor, problems } = useRequest(scope);
   const id = offer?.id;
-  // However the dialog is left, the server need not keep them. If it does not hear, they lapse.
-  useEffect(
-    () => () => void (id && call(authoringPath(`proposals/${id}`, scope), { method: 'DELETE' }).catch(() => {})),
-    [id],
-  );
+  const approval = useRef<Promise<void>>(Promise.resolve());
+  // However the dialog is left, the server need not keep them once any approval is over. If it does not hear, they lapse.
+  useEffect(() => {
+    const discard = () => call(authoringPath(`proposals/${id}`, scope), { method: 'DELETE' }).catch(() => {});
+    return () => void (id && approval.current.then(discard));
+  }, [id]);
+  const element = useRef<HTMLFormElement>(null);
+  // It stands above the diff, which may be long.
+  useEffect(() => element.current?.querySelector('[role=alert]')?.scrollIntoView({ block: 'nearest' }), [problems]);
 
   if (!useCases) {
     return (
@@ -39,12 +44,15 @@ export function WriteTests({ scope, requirement, choices: { targets, useCases },
 
   function ask(event: Event) {
     event.preventDefault();
-    setOffer(undefined);
     post('proposals', { requirement, model }, setOffer);
   }
 
+  function approve() {
+    if (!waitingFor) approval.current = post(`proposals/${id}/approval`, {}, onWritten, onLateFailure);
+  }
+
   return (
-    <form onSubmit={ask}>
+    <form ref={element} onSubmit={ask}>
       <div class="stack content">
         <div class="use-cases">
           <h3>Use cases</h3>
@@ -64,9 +72,9 @@ export function WriteTests({ scope, requirement, choices: { targets, useCases },
             {waitingFor === 'proposals' ? 'The model is writing…' : 'Nothing is written or run until you approve it.'}
           </small>
         </div>
-        {offer && (id ? <Diff text={offer.diff} /> : <Empty>The model wrote nothing new.</Empty>)}
-        <Notes tone="amber" of={offer?.notes ?? []} />
         <Notes tone="red" of={problems.map(({ message }) => message)} />
+        {offer && (id ? <Diff key={id} text={offer.diff} /> : <Empty>The model wrote nothing new.</Empty>)}
+        <Notes tone="amber" of={offer?.notes ?? []} />
       </div>
       {id && (
         <footer>
@@ -74,12 +82,7 @@ export function WriteTests({ scope, requirement, choices: { targets, useCases },
           <button type="button" onClick={onClose}>
             Discard
           </button>
-          <button
-            type="button"
-            class="primary"
-            aria-disabled={Boolean(waitingFor)}
-            onClick={() => post(`proposals/${id}/approval`, {}, onWritten)}
-          >
+          <button type="button" class="primary" aria-disabled={Boolean(waitingFor)} onClick={approve}>
             Approve
           </button>
         </footer>
