@@ -137,8 +137,8 @@ export interface RowField {
   isUsual?: boolean;
   /** Left blank, it is empty text. Any other blank field is left out. */
   mayBeEmpty?: boolean;
-  /** It is a map with one of these fields, which the person chooses. */
-  oneOf?: string[];
+  /** It is a map with one of these fields, which the person chooses. Each has its description. */
+  oneOf?: Record<string, string>;
   /** It is offered only beside this field. */
   goesWith?: string;
 }

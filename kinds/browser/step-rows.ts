@@ -21,13 +21,15 @@ function plainField(name: string, { type = [], enum: choices, description }: Fie
 
 /** An element inside another is left to YAML. */
 function elementFields(name: string, isUsual: boolean): RowField[] {
-  const details = Object.entries(elementSchema.properties as Record<string, FieldSchema>)
+  const parts = elementSchema.properties as Record<string, FieldSchema>;
+  const oneOf = Object.fromEntries(waysToFind.map((way) => [way, parts[way]?.description ?? way]));
+  const details = Object.entries(parts)
     .filter(([part, { $ref }]) => !$ref && !waysToFind.includes(part))
     .map(([part, schema]) => ({
       ...plainField(`${name}.${part}`, schema),
       ...(part === 'name' && { isUsual, goesWith: `${name}.role` }),
     }));
-  return [{ name, isUsual, oneOf: waysToFind }, ...details];
+  return [{ name, isUsual, oneOf }, ...details];
 }
 
 function fieldsOf({ schema, fields, usage }: (typeof allSteps)[number]): RowField[] {

@@ -25,7 +25,8 @@ function mapAt(at: string, { tag, fields }: NonNullable<FormRows['variants']>, t
   const variant = typed[`${at}.${tag}`] as string;
   const item: Fields = { [tag]: variant };
   for (const field of (Object.hasOwn(fields, variant) && fields[variant]) || []) {
-    for (const name of field.oneOf?.map((way) => `${field.name}.${way}`) ?? [field.name]) {
+    const names = field.oneOf ? Object.keys(field.oneOf).map((way) => `${field.name}.${way}`) : [field.name];
+    for (const name of names) {
       const path = `${at}.${name}`;
       if (!typed[path] && !field.mayBeEmpty) continue;
       const [outer = '', inner] = name.split('.');

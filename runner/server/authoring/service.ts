@@ -86,8 +86,11 @@ export class AuthoringService {
   }
 
   async approve(id: string): Promise<Written> {
-    await this.#snapshot();
+    const { environment } = await this.#snapshot();
     const change = this.#pending.get(id) ?? notFound('these tests no longer wait for approval; write them again');
+    // A target may have changed its type meanwhile.
+    const proposal = await propose(change);
+    planTests(proposal.manifest, testsOf(proposal), environment);
     const written = await this.#write(change, 'generation');
     this.#pending.drop(id);
     return written;

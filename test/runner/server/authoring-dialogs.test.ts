@@ -131,6 +131,8 @@ test('a test that will not run here says why, in the form and on its receipt', a
   const { click, field, sees, addTest } = await openShop();
   await addTest({ key: 'wipe', 'spec.path': '/orders' });
   await field('spec.method').selectOption('DELETE');
+  await click('Try it');
+  await sees('.trial', 'lacks the label "writes"');
   await click('Add');
   await sees('.receipt', 'wipe will not run here: the environment lacks the label "writes"');
   await addTest({ kind: 'endpoint' });

@@ -52,7 +52,7 @@ export type PlacedField = RowField & { place: string; text: string };
 export function fieldsOfRow({ variants }: FormRows, row: Row): PlacedField[] {
   const placed = (variants?.fields[row[variants.tag] ?? ''] ?? []).map((field) => ({
     ...field,
-    place: field.oneOf ? `${field.name}.${row[choiceOf(field)] ?? field.oneOf[0]}` : field.name,
+    place: field.oneOf ? `${field.name}.${row[choiceOf(field)] ?? Object.keys(field.oneOf)[0]}` : field.name,
     text: row[field.name] ?? '',
   }));
   return placed.filter(({ goesWith }) => !goesWith || placed.some(({ place }) => place === goesWith));

@@ -106,15 +106,16 @@ function Variant({ at, title, form, variants: { tag, fields }, row, edit }: Vari
     messagesAt(pathOf(field)).length > 0 ||
     document.activeElement?.id === `field-${pathOf(field)}`;
   const inputsOf = (field: PlacedField) => {
-    const { name, place, oneOf, options, description } = field;
+    const { name, place, oneOf, options } = field;
     const way = place.slice(name.length + 1);
+    const description = oneOf?.[way] ?? field.description;
     return [
       oneOf && (
         <Field
           key={choiceOf(field)}
           {...control(choiceOf(field), choiceOf(field), `${name} by`)}
           value={way}
-          options={oneOf}
+          options={Object.keys(oneOf)}
         />
       ),
       <Field
