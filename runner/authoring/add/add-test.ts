@@ -1,14 +1,11 @@
 import type { Environment } from '../../../environments/environment.ts';
-import type { Secrets } from '../../../environments/secrets.ts';
-import { credentialIn } from '../../../manifest-schema/credentials.ts';
-import { type Finding, InvalidInput, pathText } from '../../../manifest-schema/problems.ts';
+import { InvalidInput, pathText } from '../../../manifest-schema/problems.ts';
 import { builtIn } from '../../registry/built-in.ts';
-import { literalCredentialsIn } from '../safety/literals.ts';
+import { literalCredentialsIn, secretsInRemarks } from '../safety/literals.ts';
 import { secretsOf } from '../safety/portability.ts';
 import { checkedTests, type Draft, typedForm } from '../writer/drafts.ts';
 import { homeFirst, openFiles } from '../writer/manifest-files.ts';
 import type { Change } from '../writer/propose.ts';
-import type { Remark } from '../writer/remarks.ts';
 
 export interface Addition extends Pick<Change, 'paths' | 'file' | 'project' | 'by'> {
   /** Not yet validated. */
@@ -20,12 +17,6 @@ export interface Addition extends Pick<Change, 'paths' | 'file' | 'project' | 'b
   /** Used to keep the environment's secrets out of the test. */
   environment?: Environment;
 }
-
-/** A short secret may be a common word, which reveals nothing in a sentence. */
-const secretsInRemarks = (remarks: Remark[], secrets?: Secrets): Finding[] =>
-  remarks
-    .filter(({ text }) => credentialIn(text) || secrets?.spans(text).some(([start, end]) => end - start >= 8))
-    .map(({ path }) => ({ segments: path, message: 'a comment here holds a secret or a credential; take it out' }));
 
 /** The change that appends one test, for `propose` or `commit`. Throws `InvalidInput` with each problem's path. */
 export async function addition({

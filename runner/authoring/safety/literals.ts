@@ -1,9 +1,12 @@
+import type { Secrets } from '../../../environments/secrets.ts';
+import { credentialSpans, looksRandom } from '../../../manifest-schema/credentials.ts';
 import { secretsIn } from '../../../manifest-schema/in-text/secrets-in.ts';
 import type { Finding } from '../../../manifest-schema/problems.ts';
 import { isSensitiveNames, nameOfField } from '../../../manifest-schema/secret-names.ts';
 import type { PathSegments, Test } from '../../../manifest-schema/types.ts';
 import { isNumeric } from '../../values/numbers.ts';
 import { isObject } from '../../values/values.ts';
+import type { Remark } from '../writer/remarks.ts';
 import { isLiteralCredential, literalCredential } from './portability.ts';
 
 /** Where a test sends or types a credential that is written out, in whatever form. Paths start at the test. */
@@ -31,3 +34,15 @@ const holds = (text: string, names: string[]) =>
   isSensitiveNames(names)
     ? isLiteralCredential(text)
     : secretsIn(text).some(([start, end]) => isLiteralCredential(text.slice(start, end)));
+
+/** A comment is prose, so a short secret or a plain word after "token:" is let through. */
+export function secretsInRemarks(remarks: Remark[], secrets?: Secrets): Finding[] {
+  const holdsSecret = (text: string) => {
+    const parts = (spans: [number, number, ...unknown[]][] = []) => spans.map(([start, end]) => text.slice(start, end));
+    const literals = [...parts(credentialSpans(text)), ...parts(secretsIn(text)).filter(looksRandom)];
+    return literals.some(isLiteralCredential) || parts(secrets?.spans(text)).some(({ length }) => length >= 8);
+  };
+  return remarks
+    .filter(({ text }) => holdsSecret(text))
+    .map(({ path }) => ({ segments: path, message: 'a comment here holds a secret or a credential; take it out' }));
+}

@@ -58,6 +58,14 @@ test('each comment stays with its field, and a # in a value is none', async () =
   expect(await added(`\uFEFF${typed.replaceAll('\n', '\r\n')}`)).toBe(written);
 });
 
+test('a credential that was commented out is refused, and talk of one is not', async () => {
+  const under = (comment) => added(`# ${comment}\nkey: a\nname: A\nkind: http\nspec: { target: api, path: / }`);
+  for (const comment of ['Authorization: Bearer 4f9a1c7e22b04d6a', 'api_key=4f9a1c7e22b04d6a91'])
+    await expect(under(comment)).rejects.toThrow('a comment here holds');
+  for (const comment of ['The token: it expires hourly', 'Authorization: Bearer ${api.TOKEN}'])
+    expect(await under(comment)).toContain(comment);
+});
+
 test('wherever comments are typed, each is written and the test is the same', async () => {
   const lines = `key: a
 name: A
