@@ -1,7 +1,7 @@
 import type { Environment } from '../../../environments/environment.ts';
 import { InvalidInput, pathText } from '../../../manifest-schema/problems.ts';
 import { builtIn } from '../../registry/built-in.ts';
-import { literalCredentialsIn } from '../safety/literals.ts';
+import { literalCredentialsIn, secretsInRemarks } from '../safety/literals.ts';
 import { secretsOf } from '../safety/portability.ts';
 import { checkedTests, type Draft, typedForm } from '../writer/drafts.ts';
 import { homeFirst, openFiles } from '../writer/manifest-files.ts';
@@ -11,6 +11,7 @@ export interface Addition extends Pick<Change, 'paths' | 'file' | 'project' | 'b
   /** Not yet validated. */
   test: unknown;
   comment?: Draft['comment'];
+  remarks?: Draft['remarks'];
   /** Lists the test's requirement under this title, if the manifest lacks it. */
   requirementTitle?: string;
   /** Used to keep the environment's secrets out of the test. */
@@ -21,6 +22,7 @@ export interface Addition extends Pick<Change, 'paths' | 'file' | 'project' | 'b
 export async function addition({
   test: given,
   comment,
+  remarks = [],
   requirementTitle: title,
   environment,
   ...place
@@ -33,7 +35,7 @@ export async function addition({
     place.project ?? 'draft',
   );
   const tests = await checkedTests([given], registry, secrets, { beside: homeFirst(beside, given, place.file) });
-  const literals = tests.flatMap(literalCredentialsIn);
+  const literals = [...tests.flatMap(literalCredentialsIn), ...secretsInRemarks(remarks, secrets)];
   if (literals.length > 0)
     throw new InvalidInput(
       literals.map(({ segments, message }) => ({ path: pathText(['tests', 0, ...segments]), message })),
@@ -41,7 +43,7 @@ export async function addition({
   const requirements = title ? Object.fromEntries(tests.map(({ requirement }) => [requirement, { title }])) : undefined;
   return {
     ...place,
-    drafts: tests.map((test) => ({ test: typedForm(test, registry), comment })),
+    drafts: tests.map((test) => ({ test: typedForm(test, registry), comment, remarks })),
     requirements,
     secrets,
     registry,
