@@ -1,3 +1,5 @@
+import { compiled } from '../runner/values/compiled.ts';
+
 /** Credentials that are recognisable by format. Each pattern's first group is the secret part. */
 const formats: [name: string, pattern: string][] = [
   ['a private key', String.raw`-----BEGIN [A-Z ]*PRIVATE KEY(?: BLOCK)?-----([\s\S]*)`],
@@ -75,5 +77,5 @@ function compileSearches(): RegExp[] {
   const all = [...likelyFormats, ...formats.map(([, pattern]) => pattern)];
   const words = all.flatMap((pattern) => (pattern.startsWith('\\b') ? pattern.slice(2) : []));
   const others = all.filter((pattern) => !pattern.startsWith('\\b'));
-  return [`${wordStart}(?:${words.join('|')})`, others.join('|')].map((source) => new RegExp(source, 'dg'));
+  return [`${wordStart}(?:${words.join('|')})`, others.join('|')].map((source) => compiled(source, 'dg'));
 }

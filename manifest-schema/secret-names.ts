@@ -1,4 +1,5 @@
 /** The one table of names that mark a value as secret. */
+import { compiled } from '../runner/values/compiled.ts';
 import { flat } from '../runner/values/flat.ts';
 import { memoized } from '../runner/values/memoized.ts';
 import type { Fields } from '../runner/values/values.ts';
@@ -68,7 +69,7 @@ const wordsOf = (name: string) =>
   (name.match(/[A-Z]{2,40}s(?![a-z])|[A-Z]?[a-z]+|[A-Z]+?(?=[A-Z][a-z]|[^A-Z]|$)/g) ?? []).join(' ').toLowerCase();
 
 const matcherFor = memoized((place: Place) => {
-  const pattern = new RegExp(table.flatMap(([source, places]) => (places.includes(place) ? source : [])).join('|'));
+  const pattern = compiled(table.flatMap(([source, places]) => (places.includes(place) ? source : [])).join('|'));
   const matches = (name: string) => {
     const words = wordsOf(name.slice(0, 1000));
     return pattern.test(words) && (place === 'signIn' || place === 'storage' || !aboutASecret.test(words));

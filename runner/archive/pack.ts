@@ -167,7 +167,7 @@ class Archive {
 
   addRunner(): void {
     const runner = join(this.folder, 'runner');
-    const isNeeded = (path: string) => !/^dist.(types|cache|index\.cjs)/.test(relative(packageRoot, path));
+    const isNeeded = (path: string) => !/^dist.(types|stamp|index\.cjs)/.test(relative(packageRoot, path));
     for (const part of ['bin', 'dist', 'LICENSE'])
       cpSync(join(packageRoot, part), join(runner, part), { recursive: true, filter: isNeeded });
     const { name, version, license, dependencies } = JSON.parse(

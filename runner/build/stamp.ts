@@ -1,13 +1,12 @@
 /** Tells whether a build is current, by the content of what it read and of what it wrote. */
 import { createHash } from 'node:crypto';
-import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 
 const sourceFolders = ['manifest-schema', 'environments', 'kinds', 'runner'];
 const settings = ['package.json', 'package-lock.json', 'tsconfig.json'];
 const isGenerated = (file: string) => /^manifest-schema.compiled.\w+\.js$/.test(file);
-/** In the one folder of `dist` that is not packed. */
-const stampFile = 'dist/cache/stamp';
+const stampFile = join('dist', 'stamp');
 
 const filesIn = (root: string, folders: string[]) =>
   folders
@@ -26,12 +25,11 @@ export const hashSources = (root: string) =>
 const hashOutputs = (root: string) =>
   hashOf(root, [
     ...filesIn(root, ['manifest-schema']).filter(isGenerated),
-    ...filesIn(root, ['dist']).filter((file) => !/^dist.cache/.test(file)),
+    ...filesIn(root, ['dist']).filter((file) => file !== stampFile),
   ]);
 
 /** `sources` is their hash from before the build, so that an edit made during it leaves it stale. */
 export function writeStamp(root: string, sources: string): void {
-  mkdirSync(join(root, 'dist/cache'), { recursive: true });
   writeFileSync(join(root, stampFile), sources + hashOutputs(root));
 }
 

@@ -1,43 +1,17 @@
 /** Starts the bundled command through V8's code cache, which saves parsing and compiling it on every start. */
-import { accessSync, constants, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { basename, dirname } from 'node:path';
 import { Script } from 'node:vm';
-import { crc32 } from 'node:zlib';
 import { builtFile } from '../../files/installation.ts';
+import { CodeCache } from './code-cache.ts';
 
 /** Set by the build. V8 itself checks only that a cache was made from a source of the same length. */
 declare const BUNDLE_HASH: string;
 
 const bundle = builtFile('cli.cjs');
 const command = /^[a-z]+$/.exec(process.argv[2] ?? '')?.[0] ?? 'help';
-const cacheOf = (file: string) =>
-  builtFile(`cache/${BUNDLE_HASH}-${process.version}-${process.arch}-${command}-${basename(file, '.cjs')}`);
-
-/** A cache is only an aid: the folder may well be read-only. */
-function attempt<T>(work: () => T): T | undefined {
-  try {
-    return work();
-  } catch {
-    return undefined;
-  }
-}
-
-/** V8 crashes on a damaged cache, so the file ends with a checksum. */
-function readCache(cache: string): Buffer | undefined {
-  const file = readFileSync(cache);
-  const data = file.subarray(0, -4);
-  return data.length > 0 && crc32(data) === file.readUInt32BE(data.length) ? data : undefined;
-}
-
-function writeCache(cache: string, data: Buffer): void {
-  const checksum = Buffer.alloc(4);
-  checksum.writeUInt32BE(crc32(data));
-  const draft = `${cache}.${process.pid}`;
-  mkdirSync(dirname(cache), { recursive: true });
-  writeFileSync(draft, Buffer.concat([data, checksum]));
-  renameSync(draft, cache);
-}
+const cache = CodeCache.open(BUNDLE_HASH);
 
 const load = createRequire(bundle);
 // V8 takes a cache only under the flags that it was made with. So a start either writes caches or sets flags.
@@ -50,17 +24,18 @@ function setV8Flag(flag: string): void {
   load('node:v8').setFlagsFromString(flag);
 }
 
-// At the end, when the functions that this command uses have been compiled.
-process.on('exit', () => {
-  for (const [cache, script] of dueCaches) attempt(() => writeCache(cache, script.createCachedData()));
+// At the end, when the functions that this command uses have been compiled. Help and invalid input use few of them.
+process.on('exit', (code) => {
+  if (dueCaches.size === 0 || code === 2 || (command !== 'help' && process.argv.includes('--help'))) return;
+  for (const [name, script] of dueCaches) cache?.write(name, script.createCachedData());
+  cache?.dropOldBuilds();
 });
 
 function loadThroughCache(file: string) {
-  const cache = cacheOf(file);
-  const cachedData = hasSetFlag ? undefined : attempt(() => readCache(cache));
+  const name = `${command}-${basename(file, '.cjs')}`;
+  const cachedData = hasSetFlag ? undefined : cache?.read(name);
   const script = new Script(readFileSync(file, 'latin1'), { filename: file, cachedData });
-  const isDue = !hasSetFlag && (!cachedData || script.cachedDataRejected);
-  if (isDue && attempt(() => accessSync(dirname(bundle), constants.W_OK) ?? true)) dueCaches.set(cache, script);
+  if (!hasSetFlag && (!cachedData || script.cachedDataRejected) && cache?.isWritable) dueCaches.set(name, script);
   return script.runInThisContext();
 }
 

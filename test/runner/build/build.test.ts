@@ -14,7 +14,6 @@ test.each([
   ['a missing validator', true, (at) => rmSync(at('manifest-schema/compiled/a.js'))],
   ['no build', true, (at) => rmSync(at('dist'), { recursive: true })],
   ['a source saved unchanged', false, (at) => writeFileSync(at('kinds/a.ts'), 'a')],
-  ['a new code cache', false, (at) => writeFileSync(at('dist/cache/run'), 'a')],
 ])('with %s, the build is stale: %s', (_, stale, change) => {
   const files = `package.json package-lock.json tsconfig.json environments/a.ts kinds/a.ts runner/a.ts dist/cli.cjs
     manifest-schema/compiled/a.js`.split(/\s+/);

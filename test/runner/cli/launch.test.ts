@@ -1,10 +1,29 @@
-import { cpSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { chmodSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { execa } from 'execa';
 import { expect, test } from 'vitest';
 import { eventually, serve } from '../../support/servers.ts';
 import { startServer } from '../../support/stores.ts';
 import { folderWith, projectWith, root, runTests, testOf, verdict } from '../../support/verdict.ts';
+
+function withCacheFolder() {
+  const env = { XDG_CACHE_HOME: folderWith() };
+  const all = join(env.XDG_CACHE_HOME, 'verdict');
+  const help = async () => (await verdict(['--help'], { env })).stdout;
+  return { all, help, cacheFile: () => join(all, readdirSync(all)[0], 'help-cli') };
+}
+
+test('a cache folder that others can write to is not used, and old builds are dropped from one that is', async () => {
+  const { all, help } = withCacheFolder();
+  mkdirSync(all);
+  chmodSync(all, 0o777);
+  expect(await help()).toContain('Usage');
+  expect(readdirSync(all)).toEqual([]);
+  chmodSync(all, 0o700);
+  for (let build = 10; build < 25; build++) mkdirSync(join(all, `0000000000${build}-v20.0.0-x64`));
+  await help();
+  expect(readdirSync(all)).toHaveLength(10);
+  expect(readdirSync(all).filter((name) => !name.startsWith('0000000000'))).toHaveLength(1);
+});
 
 test.each([
   ['overwritten in the middle', (bytes) => bytes.fill(0xff, 1000, bytes.length - 1000)],
@@ -12,13 +31,9 @@ test.each([
   ['cut short', (bytes) => bytes.subarray(0, bytes.length >> 1)],
   ['empty', () => Buffer.alloc(0)],
 ])('a code cache that is %s is replaced, and a sound one is kept', async (_, damage) => {
-  // A copy, as other tests are using the real cache.
-  const copy = folderWith();
-  for (const path of ['bin', 'package.json', 'dist/launch.cjs', 'dist/cli.cjs'])
-    cpSync(join(root, path), join(copy, path), { recursive: true });
-  const help = async () => (await execa(process.execPath, [join(copy, 'bin/verdict.js'), '--help'])).stdout;
+  const { help, cacheFile } = withCacheFolder();
   const expected = await help();
-  const cache = join(copy, 'dist/cache', readdirSync(join(copy, 'dist/cache'))[0]);
+  const cache = cacheFile();
   const damaged = damage(readFileSync(cache));
   writeFileSync(cache, damaged);
 

@@ -1,0 +1,75 @@
+/** V8's compiled code for one build, kept in the user's cache folder. It is only an aid, so no failure here is an error. */
+import { accessSync, constants, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { dirname, isAbsolute, join } from 'node:path';
+import { crc32 } from 'node:zlib';
+import { makeFolder } from '../../files/folders.ts';
+
+const mostBuilds = 10;
+
+function attempt<T>(work: () => T): T | undefined {
+  try {
+    return work();
+  } catch {
+    return undefined;
+  }
+}
+
+function userCacheFolder(): string {
+  const { XDG_CACHE_HOME = '', LOCALAPPDATA } = process.env;
+  if (isAbsolute(XDG_CACHE_HOME)) return XDG_CACHE_HOME;
+  if (process.platform === 'win32' && LOCALAPPDATA) return LOCALAPPDATA;
+  return join(homedir(), process.platform === 'darwin' ? 'Library/Caches' : '.cache');
+}
+
+/** What is in it is run, so a folder that another user could write to is not used. */
+function isOwn(folder: string): boolean {
+  const { uid, mode } = statSync(folder);
+  return !process.getuid || (uid === process.getuid() && (mode & 0o022) === 0);
+}
+
+export class CodeCache {
+  private constructor(readonly folder: string) {}
+
+  static open(build: string): CodeCache | undefined {
+    return attempt(() => {
+      const all = join(userCacheFolder(), 'verdict');
+      if (!isAbsolute(all)) return undefined;
+      makeFolder(all, 0o700);
+      return isOwn(all) ? new CodeCache(join(all, `${build}-${process.version}-${process.arch}`)) : undefined;
+    });
+  }
+
+  get isWritable(): boolean {
+    return attempt(() => accessSync(dirname(this.folder), constants.W_OK) ?? true) ?? false;
+  }
+
+  /** V8 crashes on a damaged cache, so each file ends with a checksum. */
+  read(name: string): Buffer | undefined {
+    const file = attempt(() => readFileSync(join(this.folder, name)));
+    const data = file?.subarray(0, -4);
+    return data?.length && crc32(data) === file?.readUInt32BE(data.length) ? data : undefined;
+  }
+
+  write(name: string, data: Buffer): void {
+    const checksum = Buffer.alloc(4);
+    checksum.writeUInt32BE(crc32(data));
+    const file = join(this.folder, name);
+    attempt(() => {
+      makeFolder(this.folder);
+      writeFileSync(`${file}.${process.pid}`, Buffer.concat([data, checksum]));
+      renameSync(`${file}.${process.pid}`, file);
+    });
+  }
+
+  dropOldBuilds(): void {
+    const all = dirname(this.folder);
+    attempt(() => {
+      const builds = readdirSync(all)
+        .filter((name) => /^[0-9a-f]{12}-v\d/.test(name))
+        .map((name) => ({ path: join(all, name), time: statSync(join(all, name)).mtimeMs }));
+      for (const { path } of builds.sort((a, b) => b.time - a.time).slice(mostBuilds))
+        rmSync(path, { recursive: true });
+    });
+  }
+}
