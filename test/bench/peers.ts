@@ -2,6 +2,7 @@ import { execFileSync, spawnSync } from 'node:child_process';
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { farFlows } from './flows.ts';
 import { figure, interleave, row, table, timeOnce } from './measure.ts';
 import { cases, suites } from './suites.ts';
 
@@ -40,7 +41,9 @@ function installPeers() {
 export async function benchPeers(targets, only) {
   const suite = suites({ ...targets, peers: installPeers() });
   execFileSync('psql', ['--quiet', targets.databaseUrl, '--command', 'CREATE EXTENSION pgtap']);
+  const flows = await farFlows();
   const workloads = [
+    ['400 flows over TLS, 20 ms away', 400, flows.ours, 'curl -Z', flows.curl, 5],
     ['1 HTTP test, cold', 1, suite.httpFromYaml, 'newman', suite.newman, 11],
     ['1,000 HTTP tests from YAML', 1000, suite.httpFromYaml, 'Step CI', suite.stepCi, 7],
     ['10,000 HTTP tests from YAML', 10_000, suite.httpFromYaml, 'Step CI', suite.stepCi, 3],
@@ -51,7 +54,7 @@ export async function benchPeers(targets, only) {
   table('Beside the peers', 'Work', 'Verdict', 'Peer', 'Its figures', "Peer's time ÷ ours");
   for (const [title, count, ours, name, theirs, rounds] of workloads.filter(([title]) => only.test(title))) {
     // Both sides must catch a planted failure; curl asserts nothing, and so cannot.
-    for (const side of theirs === suite.curl ? [ours] : [ours, theirs]) {
+    for (const side of name.startsWith('curl') ? [ours] : [ours, theirs]) {
       const { code, tail } = await timeOnce(side(cases(count, true)));
       if (code === 0 || (side === ours && code !== 1))
         throw new Error(`${title}: the planted failure gave exit ${code}\n${tail()}`);

@@ -29,6 +29,7 @@ export const httpTest = ({ id, expected }) =>
     assertions: [
       { path: 'status', op: 'equals', value: 200 },
       { path: 'body.id', op: 'equals', value: expected },
+      { path: 'body.name', op: 'equals', value: `item ${id}` },
     ],
   });
 
@@ -44,8 +45,15 @@ ${all
       target: api
       path: /items/${id}
       assertions:
-        - { path: status, op: equals, value: 200 }
-        - { path: body.id, op: equals, value: ${expected} }
+        - path: status
+          op: equals
+          value: 200
+        - path: body.id
+          op: equals
+          value: ${expected}
+        - path: body.name
+          op: equals
+          value: item ${id}
 `,
   )
   .join('')}`;
@@ -63,6 +71,7 @@ tests:
       assertions:
         - status equals 200
         - body.id equals \${case.expected}
+        - body.name equals item \${case.id}
     cases:
 ${all.map(({ id, expected }) => `      - { id: ${id}, expected: ${expected} }\n`).join('')}`;
 
@@ -75,7 +84,7 @@ export function suites({ url, databaseUrl, peers, browser }) {
     newman(all) {
       const item = all.map(({ id, expected }) => {
         const exec = [
-          `pm.test('item', () => { pm.response.to.have.status(200); pm.expect(pm.response.json().id).to.eql(${expected}); });`,
+          `pm.test('item', () => { pm.response.to.have.status(200); const { id, name } = pm.response.json(); pm.expect(id).to.eql(${expected}); pm.expect(name).to.eql('item ${id}'); });`,
         ];
         return {
           name: `Item ${id} is served`,
@@ -98,6 +107,7 @@ export function suites({ url, databaseUrl, peers, browser }) {
             status: 200
             jsonpath:
               $.id: ${expected}
+              $.name: item ${id}
 `,
       );
       // Left to itself it opens a connection for every test at once, which is slower and at 10,000 fails.
