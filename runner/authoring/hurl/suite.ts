@@ -1,0 +1,110 @@
+/** Reads Hurl files as a suite. Each file is a scope and a requirement. */
+import { readdirSync, statSync } from 'node:fs';
+import { dirname, join, relative, resolve, sep } from 'node:path';
+import { secretsIn } from '../../../manifest-schema/in-text/secrets-in.ts';
+import { readFromDisk } from '../../../manifest-schema/input-files.ts';
+import { InvalidInput } from '../../../manifest-schema/problems.ts';
+import { fileErrors, readText } from '../../../manifest-schema/source/source.ts';
+import type { Call, Suite } from '../convert/suite.ts';
+import { headline } from '../safety/text.ts';
+import { applyOptions } from './options.ts';
+import { parseHurl } from './parse.ts';
+import { addRequest } from './request.ts';
+import { acceptStatuses, addResponse, expectedOf } from './response.ts';
+import { Scope } from './scope.ts';
+import { attempt, type Entry, refuse } from './syntax.ts';
+
+/** `paths` are files, or folders of them. `folder` is that of the manifest. */
+export async function readHurlSuite(paths: string[], folder: string): Promise<Suite> {
+  const files = [...new Map(paths.flatMap(filesAt).map((file) => [resolve(file), file])).values()];
+  const constants = new Map<string, string[]>();
+  const groups = groupsOf(files);
+  const calls = files.flatMap((file, index) => callsOf(file, groups[index] as string, new Scope(constants), folder));
+  for (const call of new Map(calls.map((call) => [call.extras, call])).values()) await acceptStatuses(call);
+  return { calls, values: new Map() };
+}
+
+function filesAt(path: string): string[] {
+  if (!statSync(path, { throwIfNoEntry: false })?.isDirectory()) return [path];
+  const names = readdirSync(path, { recursive: true, encoding: 'utf8' }).filter(
+    (name) => name.endsWith('.hurl') && !name.split(sep).some((part) => /^(\.|node_modules$)/.test(part)),
+  );
+  if (names.length === 0) throw new InvalidInput([{ file: path, message: 'the folder has no .hurl file' }]);
+  return names.sort().map((name) => join(path, name));
+}
+
+/** Each file's name, after as many of its folders as tell it from the others. */
+function groupsOf(files: string[]): string[] {
+  const parts = files.map((file) =>
+    resolve(file)
+      .replace(/\.hurl$/, '')
+      .split(sep),
+  );
+  const tail = (of: string[], count: number) => of.slice(-count).join('/');
+  return parts.map((own) => {
+    let count = 1;
+    while (count < own.length && parts.some((other) => other !== own && tail(other, count) === tail(own, count)))
+      count++;
+    return tail(own, count);
+  });
+}
+
+function callsOf(file: string, group: string, scope: Scope, folder: string): Call[] {
+  const home = resolve(dirname(file));
+  const inside = (name: string) => {
+    const path = resolve(home, name);
+    return relative(home, path).split(sep)[0] === '..' ? refuse(`"${name}" is outside its file's folder`) : path;
+  };
+  const read = (name: string) => {
+    const path = inside(name);
+    try {
+      return readFromDisk({ name, path }, home);
+    } catch (error) {
+      const { code = '', message } = error as NodeJS.ErrnoException;
+      return refuse(`"${name}" cannot be read: ${fileErrors[code] ?? message}`);
+    }
+  };
+  const [sent, skipped]: [Call[], Call[]] = [[], []];
+  let sets: Call['sets'] = [];
+  let followsAll = false;
+  for (const entry of parseHurl(readText(file), file)) {
+    followsAll ||= mayUseCookies(entry);
+    const call: Call = {
+      ...{ scope: file, group, name: nameOf(entry), followsAll, sets },
+      request: { method: entry.method, address: '', headers: [], followRedirects: false },
+      ...{ checks: [], extras: [], lost: [], spoils: [], gaps: [] },
+    };
+    scope.call = call;
+    const times = applyOptions(entry.options, scope);
+    attempt(
+      () => addRequest(entry, scope, (name) => relative(folder, inside(name)).replaceAll(sep, '/')),
+      (reason) => call.gaps.push(reason),
+    );
+    if (entry.response) addResponse(entry.response, times === 0 ? scope.aside() : scope, read);
+    // A skipped entry still sets its variables. It stands apart, so that it does not disable the others.
+    sets = times === 0 ? [...(call.sets ?? [])] : [];
+    if (times === 0) skipped.push({ ...call, scope: `${file}\n${skipped.length}`, gaps: ['Hurl skips it'] });
+    for (let count = 0; count < times; count++) sent.push(count === 0 ? call : { ...call, followsAll: true });
+  }
+  return [...sent, ...skipped];
+}
+
+/** The entries of a file share cookies. No file says which response sets one, so this looks for the signs. */
+function mayUseCookies({ url, form, response }: Entry): boolean {
+  if (form.length > 0 || /log[-_]?[io]n|sign[-_]?(in|up)|auth|session|cookie|[cx]srf/i.test(url)) return true;
+  if (!response) return false;
+  const { status = 0, captures, asserts } = response;
+  return (
+    (status >= 300 && status < 400) ||
+    expectedOf(response, /^set-cookie$/i).length > 0 ||
+    [...captures, ...asserts].some(({ terms }) => terms[0]?.name === 'cookie') ||
+    captures.some(({ name, terms }) => /[cx]srf/i.test(name) || terms[0]?.name !== 'jsonpath')
+  );
+}
+
+/** A comment may give away a password, and so may a URL's query. */
+function nameOf({ title, method, head }: Entry): string {
+  const path = head.replace(/^\S+\s+(\w+:\/\/[^/?]*|\{\{[^}]*\}\}(?=\/|$))?/, '').replace(/\?.*/s, '');
+  const name = title && secretsIn(title).length === 0 ? title : `${method} ${path || '/'}`;
+  return headline(name.replace(/^(\d+)\.\s/, '$1 ')) ?? method;
+}
