@@ -22,6 +22,8 @@ export interface PlainRequest {
   body?: string;
   multipart?: HttpSpec['multipart'];
   followRedirects?: boolean;
+  /** A person wrote each of its headers, so none is dropped as incidental. */
+  keepsHeaders?: boolean;
 }
 
 /** The marker for a shell variable in a request's text. */
@@ -71,7 +73,7 @@ export function portableSpec(request: PlainRequest, named?: string, environment?
   const given = [...(user ? [['Authorization', `Basic ${user}`] as const] : []), ...request.headers];
   const { body, headers } = bodyOf(
     request,
-    given.filter(([name]) => !incidental.test(name)),
+    given.filter(([name]) => request.keepsHeaders || !incidental.test(name)),
   );
   const path = url.pathname
     .slice(prefix.length)

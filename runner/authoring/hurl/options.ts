@@ -45,7 +45,8 @@ export function applyOptions(options: Pair[], scope: Scope): number {
   if (call.request.followRedirects) call.extras?.push({ path: 'url', op: 'exists' });
   const { retry, repeat, skip } = settings;
   if (retry !== 0) {
-    const everyMs = Math.max(settings['retry-interval'], 10);
+    // Hurl counts attempts, and Verdict time. With a shorter interval, one slow answer would use all of it up.
+    const everyMs = Math.max(settings['retry-interval'], 250);
     const poll = { forMs: retry < 0 ? endlessMs : retry * everyMs, everyMs };
     const isSafe = /^(GET|HEAD|OPTIONS)$/.test(call.request.method ?? '');
     call.options = { ...call.options, poll, repeatable: isSafe ? undefined : true };

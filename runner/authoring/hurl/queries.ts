@@ -222,6 +222,8 @@ function filtered(source: Source, { name, args }: Term, scope: Scope): Source {
       const alphabet = name === 'base64Decode' ? '^[A-Za-z0-9+/]*=*$' : '^[\\w-]*=*$';
       return { path: through(value, 'base64Decode'), type: 'bytes', guards: guarded(alphabet) };
     }
+    case 'location':
+      return { path: through(value, 'get', 'location'), type: 'text' };
     case 'utf8Encode':
       return { path: value, type: 'bytes' };
     default:

@@ -56,15 +56,16 @@ const encoded = (pairs: Pair[], scope: Scope) =>
 
 function addAddress({ url, query }: Entry, scope: Scope): void {
   const { call } = scope;
-  let address = scope.text(url);
-  // In `{{host}}{{next}}` the second variable is a path, with its own slash and perhaps a query.
-  const [, base, path, rest] = /^(\0\w+\0|\w+:\/\/[^/?#]*?[\w\0])(\0\w+\0(?:\/[^?]*)?)(\?.*)?$/s.exec(address) ?? [];
-  if (base && base.split('\0').length % 2 === 1) {
-    address = `${base}/${rest ?? ''}`;
-    call.options = { ...call.options, path };
+  const fields = query.length > 0 ? (url.includes('?') ? '&' : '?') + encoded(query, scope) : '';
+  // In `{{host}}{{next}}` the second variable is a path, with its own slash. If it is all, it may have a query too.
+  const [, base, path, rest = ''] =
+    /^(\0\w+\0|\w+:\/\/(?:[\w.:-]|\0\w+\0)*?(?:\w|\0\w+\0))(\0\w+\0)([/?].*)?$/s.exec(url) ?? [];
+  if (!base || !path) call.request.address = scope.text(url) + fields;
+  else {
+    const below = scope.filtered(path, 'regex("^/?(.*)")');
+    call.request.address = `${scope.text(base)}/${below}${scope.text(rest)}${fields}`;
+    if (rest + fields === '') call.options = { ...call.options, path: scope.text(path) };
   }
-  if (query.length > 0) address += (address.includes('?') ? '&' : '?') + encoded(query, scope);
-  call.request.address = address;
 }
 
 function headersOf({ headers, options, basicAuth, cookies, response }: Entry, scope: Scope): Pair[] {
@@ -74,7 +75,8 @@ function headersOf({ headers, options, basicAuth, cookies, response }: Entry, sc
     ([name, value]): Pair => [scope.plain(name, "a header's name"), scope.text(value.trim())],
   );
   const isCookie = ([name]: Pair) => /^cookie$/i.test(name);
-  const result = all.filter((header) => !isCookie(header));
+  // JSON is sent without its layout, so its length may differ.
+  const result = all.filter(([name]) => !/^(cookie|content-length)$/i.test(name));
 
   const sent = [
     ...all.filter(isCookie).flatMap(([, value]) => value.split(/; */)),
@@ -118,7 +120,7 @@ function textBody(text: string, scope: Scope): string {
   if (!/^\s*[[{]/.test(text) || jsonIn(outline) === undefined) return scope.text(text);
   if (hasTemplate(text) && text.includes('\\u0000')) refuse('its body holds both a NUL and a variable');
   return text.replace(pieces, (piece, inner?: string, colon?: string) => {
-    if (inner === undefined) return `"${scope.json(piece)}"`;
+    if (inner === undefined) return `"${scope.filtered(piece, 'string | json')}"`;
     return colon ? `"${scope.plain(inner, 'a key')}"${colon}` : `"${scope.quoted(inner)}"`;
   });
 }

@@ -85,8 +85,7 @@ export class Scope {
     return expression(`"\\"${reference(name)}\\"" | regex("${unquoting}") | json`);
   }
 
-  /** A template that stands for a value in JSON. */
-  json = (template: string) => this.#reference(loneName(template) ?? '', 'string | json');
+  filtered = (template: string, filters: string) => this.#reference(loneName(template) ?? '', filters);
 
   /** For a place that takes no placeholder. */
   plain(text: string, place: string): string {

@@ -71,7 +71,7 @@ function callsOf(file: string, group: string, scope: Scope, folder: string): Cal
     followsAll ||= mayUseCookies(entry);
     const call: Call = {
       ...{ scope: file, group, name: nameOf(entry), followsAll, sets },
-      request: { method: entry.method, address: '', headers: [], followRedirects: false },
+      request: { method: entry.method, address: '', headers: [], followRedirects: false, keepsHeaders: true },
       ...{ checks: [], extras: [], lost: [], spoils: [], gaps: [] },
     };
     scope.call = call;
