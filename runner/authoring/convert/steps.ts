@@ -11,6 +11,7 @@ import type { Needs } from '../needs.ts';
 import { couldChangeData } from '../safety/effects.ts';
 import { namesCredential } from '../safety/portability.ts';
 import { checkedTests } from '../writer/drafts.ts';
+import { hideEchoes } from './echoes.ts';
 import type { Call, Suite } from './suite.ts';
 import { type Made, type Reading, Variables } from './variables.ts';
 
@@ -74,6 +75,7 @@ export async function stepsOf(suite: Suite, named: string, folder: string): Prom
       ...{ makes, reads: reading.reads, gaps: reading.gaps, lost: [...call.lost], writes: false },
     };
   });
+  hideEchoes(steps, credentials);
   await dropInvalid(steps, folder);
   for (const step of steps) step.writes = couldChangeData(expandTest(asTest(step), builtIn));
 

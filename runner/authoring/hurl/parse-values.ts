@@ -51,7 +51,11 @@ function readBytes(scanner: Scanner): Value | undefined {
 
 function readMultiline(scanner: Scanner): Value {
   const start = scanner.at;
-  const [, form = ''] = scanner.expect(/```(json|xml|graphql|raw)?[ \t]*\n/y, 'json, xml, graphql, raw or a new line');
+  // Hurl 1 let it end on its first line.
+  const [, form = ''] = scanner.expect(
+    /```(?:(json|xml|graphql|raw)?[ \t]*\n|(?=.*```))/y,
+    'json, xml, graphql, raw or a new line',
+  );
   const end = scanner.text.indexOf('```', scanner.at);
   if (end < 0) scanner.fail('the text has no closing ```', start);
   const text = form === 'raw' ? scanner.text.slice(scanner.at, end) : scanner.verbatim(end);

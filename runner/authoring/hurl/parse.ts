@@ -41,7 +41,7 @@ const keyAhead = /(?:[\p{L}\p{N}_.[\]@$-]|\\u\{\w+\}|\\[^u\n]|\{\{[^{}\n]*\}\})+
 const word = /[A-Za-z]\w*|[=!<>]=|[<>]/y;
 
 export function parseHurl(text: string, file: string): Entry[] {
-  const scanner = new Scanner(text.replaceAll('\r\n', '\n'), file);
+  const scanner = new Scanner(text.replace(/\r\n?/g, '\n'), file);
   const entries: Entry[] = [];
   for (scanner.skipBlank(); scanner.at < scanner.text.length; scanner.skipBlank()) entries.push(readEntry(scanner));
   return entries;

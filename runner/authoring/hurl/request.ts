@@ -31,6 +31,8 @@ export function addRequest(entry: Entry, scope: Scope, pathOf: (name: string) =>
   addAddress(entry, scope);
   request.headers = headersOf(entry, scope);
 
+  if (request.headers.some(([name]) => /^expect$/i.test(name))) call.gaps.push('Verdict sends no Expect header');
+
   const { body, form, multipart } = entry;
   let type: string | undefined;
   if (body?.type === 'file') call.options = { ...call.options, bodyFile: file(body.text) };

@@ -2,7 +2,7 @@
 import { STATUS_CODES } from 'node:http';
 import type { Assertion } from '../../../manifest-schema/types.ts';
 import { judge } from '../../assertions/judge.ts';
-import type { Call } from '../convert/suite.ts';
+import { type Call, expression } from '../convert/suite.ts';
 import { assertionsFor } from './predicates.ts';
 import { headerSource, type Source, single, sourceOf } from './queries.ts';
 import type { Scope } from './scope.ts';
@@ -108,6 +108,8 @@ export async function acceptStatuses(call: Call): Promise<void> {
     const judgements = status < 200 ? undefined : await judge(known, { status });
     if (judgements?.every(({ passed }) => passed)) accepted.push(status);
   }
-  if (accepted.some((status) => status >= 500)) call.extras?.push({ path: 'status', op: 'oneOf', value: accepted });
+  // As a placeholder, the list takes one line and not sixty.
+  const value = expression(JSON.stringify(accepted));
+  if (accepted.some((status) => status >= 500)) call.extras?.push({ path: 'status', op: 'oneOf', value });
   else if (!own.some(({ path }) => path === 'status')) call.extras?.push({ path: 'status', op: 'exists' });
 }

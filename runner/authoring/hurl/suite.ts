@@ -1,6 +1,7 @@
 /** Reads Hurl files as a suite. Each file is a scope and a requirement. */
 import { readdirSync, statSync } from 'node:fs';
 import { dirname, join, relative, resolve, sep } from 'node:path';
+import { credentialIn, looksRandom } from '../../../manifest-schema/credentials.ts';
 import { secretsIn } from '../../../manifest-schema/in-text/secrets-in.ts';
 import { readFromDisk } from '../../../manifest-schema/input-files.ts';
 import { InvalidInput } from '../../../manifest-schema/problems.ts';
@@ -12,7 +13,7 @@ import { parseHurl } from './parse.ts';
 import { addRequest } from './request.ts';
 import { acceptStatuses, addResponse, expectedOf } from './response.ts';
 import { Scope } from './scope.ts';
-import { attempt, type Entry, refuse } from './syntax.ts';
+import { attempt, type Entry, hasTemplate, refuse } from './syntax.ts';
 
 /** `paths` are files, or folders of them. `folder` is that of the manifest. */
 export async function readHurlSuite(paths: string[], folder: string): Promise<Suite> {
@@ -21,13 +22,18 @@ export async function readHurlSuite(paths: string[], folder: string): Promise<Su
   const groups = groupsOf(files);
   const calls = files.flatMap((file, index) => callsOf(file, groups[index] as string, new Scope(constants), folder));
   for (const call of new Map(calls.map((call) => [call.extras, call])).values()) await acceptStatuses(call);
-  return { calls, values: new Map() };
+  // So that the environment is told to keep these among its secrets.
+  const values: Suite['values'] = new Map();
+  for (const [name, value] of calls.flatMap(({ sets = [] }) => sets))
+    if (!hasTemplate(value) && (credentialIn(value) || looksRandom(value) || secretsIn(value).length > 0))
+      values.set(name, { value: '', isSecret: true });
+  return { calls, values };
 }
 
 function filesAt(path: string): string[] {
   if (!statSync(path, { throwIfNoEntry: false })?.isDirectory()) return [path];
   const names = readdirSync(path, { recursive: true, encoding: 'utf8' }).filter(
-    (name) => name.endsWith('.hurl') && !name.split(sep).some((part) => /^(\.|node_modules$)/.test(part)),
+    (name) => /\.hurl$/i.test(name) && !name.split(sep).some((part) => /^(\.|node_modules$)/.test(part)),
   );
   if (names.length === 0) throw new InvalidInput([{ file: path, message: 'the folder has no .hurl file' }]);
   return names.sort().map((name) => join(path, name));
@@ -37,7 +43,7 @@ function filesAt(path: string): string[] {
 function groupsOf(files: string[]): string[] {
   const parts = files.map((file) =>
     resolve(file)
-      .replace(/\.hurl$/, '')
+      .replace(/\.hurl$/i, '')
       .split(sep),
   );
   const tail = (of: string[], count: number) => of.slice(-count).join('/');

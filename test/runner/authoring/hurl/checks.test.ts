@@ -3,8 +3,7 @@ import { expect, it } from 'vitest';
 import { serve } from '../../../support/servers.ts';
 import { convertAndRun } from './support.ts';
 
-const json =
-  String.raw`{"n":5,"digits":"5","whole":2.0,"half":1.5,"name":"José","empty":"","none":null,"ok":true,"_id":1,
+const json = String.raw`{"n":5,"digits":"5","whole":2.0,"half":1.5,"name":"José","empty":"","none":null,"ok":true,"_id":1,
 "tags":["a","b"],"one":[{"id":1}],"items":[{"id":1,"k":"x"},{"id":2,"k":"y"}],"map":{},"csv":"a,b","inner":"{\"a\":[7]}",
 "at":"2024-03-20T11:23:56Z","uuid":"01cc0f54-8885-4a1d-9121-ae5d316a33c5","b64":"aGk=","link":"http://x/?q=a+b%21",
 "lines":"a\nb","cost":"$\u007bx}","a-b":{"7":1}}`;

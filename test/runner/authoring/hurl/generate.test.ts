@@ -155,6 +155,8 @@ id: jsonpath "$.id"
 jsonpath "$.other" == {{id}}`,
       'b.hurl':
         'POST http://localhost:8080/users\n[Options]\nvariable: password=first-one\n{"password":"{{password}}"}',
+      'd.hurl':
+        '# With third-one\nGET http://localhost:8080/?password=third-one\nHTTP 200\n[Asserts]\nbody not contains "third-one"',
       'c.hurl':
         'POST http://localhost:8080/users\n[Options]\nvariable: password=other-one\n{"password":"{{password}}"}',
     },
@@ -169,6 +171,6 @@ jsonpath "$.other" == {{id}}`,
     expect(manifest).toContain(reason);
   expect(manifest.match(/enabled: false/g)).toHaveLength(5);
   expect(manifest).toContain('name: Health');
-  expect(manifest + said).not.toMatch(/first-one|other-one/);
-  expect(said).toMatch(/3 of 6 requests.*url: http:\/\/localhost:8080.*password:.*password_2:/s);
+  expect(manifest + said).not.toMatch(/first-one|other-one|third-one/);
+  expect(said).toMatch(/4 of 7 requests.*url: http:\/\/localhost:8080.*password:.*password_2:/s);
 });
