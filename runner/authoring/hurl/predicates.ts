@@ -43,7 +43,7 @@ const one = (path: string, op: Operator, value?: unknown, flags?: string): Asser
 ];
 
 export function assertionsFor(source: Source, predicate: Term, not: boolean, scope: Scope): Assertion[] {
-  const guards = (source.guards ?? []).flatMap(({ path, pattern }) => one(path, 'matches', pattern));
+  const { guards = [] } = source;
   const name = signs[predicate.name] ?? predicate.name;
   const [operand] = predicate.args;
   if (name === 'exists') return [...guards, ...(not ? absent(source) : present(source))];

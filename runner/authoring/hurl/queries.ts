@@ -1,6 +1,7 @@
 /** Turns a Hurl query and its filters into a path. */
 import { filtersText } from '../../../manifest-schema/filters/syntax.ts';
 import { BadPath, parsePath } from '../../../manifest-schema/path.ts';
+import type { Assertion } from '../../../manifest-schema/types.ts';
 import { variables } from '../add/request.ts';
 import { expression } from '../convert/suite.ts';
 import { escapeRegex, patternOf } from './regex.ts';
@@ -20,7 +21,7 @@ export interface Source {
   /** The search that finds it. */
   search?: { path: string; pattern: string };
   /** What must hold too, for the filters to mean what Hurl's do. */
-  guards?: { path: string; pattern: string }[];
+  guards?: Assertion[];
 }
 
 export const through = (path: string, name: string, ...args: string[]) =>
@@ -149,7 +150,10 @@ function filtered(source: Source, { name, args }: Term, scope: Scope): Source {
     if (type === 'header') refuse('Verdict joins the repeats of a header');
     if (type === 'body' && name === 'count') return { path: 'size', type: 'number' };
     if (type && !isList(source)) unknown();
-    if (name === 'count') return { path: through(path, name), type: 'number' };
+    // Verdict counts an object's fields too.
+    const guards: Assertion[] =
+      type || /\| (xpath|split)\([^|]*$/.test(path) ? [] : [{ path, op: 'type', value: 'array' }];
+    if (name === 'count') return { path: through(path, name), type: 'number', guards };
     return { path: name === 'nth' ? through(path, 'get', `[${argument()}]`) : through(path, name) };
   }
   if (type === 'body' || type === 'bytes') {
@@ -164,7 +168,7 @@ function filtered(source: Source, { name, args }: Term, scope: Scope): Source {
   if (type === 'date' || type === 'flag') unknown();
 
   const value = single(source).path;
-  const guarded = (pattern: string, of = value) => [{ path: of, pattern }];
+  const guarded = (pattern: string, of = value): Assertion[] => [{ path: of, op: 'matches', value: pattern }];
   switch (name) {
     case 'jsonpath':
       return jsonSource(through(value, 'json'), argument());

@@ -58,11 +58,12 @@ const encoded = (pairs: Pair[], scope: Scope) =>
 
 function addAddress({ url, query }: Entry, scope: Scope): void {
   const { call } = scope;
+  call.request.address = scope.text(url);
   const fields = query.length > 0 ? (url.includes('?') ? '&' : '?') + encoded(query, scope) : '';
   // In `{{host}}{{next}}` the second variable is a path, with its own slash. If it is all, it may have a query too.
   const [, base, path, rest = ''] =
     /^(\0\w+\0|\w+:\/\/(?:[\w.:-]|\0\w+\0)*?(?:\w|\0\w+\0))(\0\w+\0)([/?].*)?$/s.exec(url) ?? [];
-  if (!base || !path) call.request.address = scope.text(url) + fields;
+  if (!base || !path) call.request.address += fields;
   else {
     const below = scope.filtered(path, 'regex("^/?(.*)")');
     call.request.address = `${scope.text(base)}/${below}${scope.text(rest)}${fields}`;

@@ -49,6 +49,8 @@ const ofJson = String.raw`
 + jsonpath "$.tags" not contains "c"
 + jsonpath "$.tags" nth -1 == "b"
 - jsonpath "$.name" count == 4
+- jsonpath "$.map" count == 0
++ jsonpath "$.tags" count == 2
 + jsonpath "$" isObject
 + jsonpath "$.items[*].id" contains 2
 + jsonpath "$..id" count == 3

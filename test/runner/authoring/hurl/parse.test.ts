@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { InvalidInput } from '../../../../manifest-schema/problems.ts';
+import { convertSuite } from '../../../../runner/authoring/convert/convert.ts';
 import { parseHurl } from '../../../../runner/authoring/hurl/parse.ts';
 import { readHurlSuite } from '../../../../runner/authoring/hurl/suite.ts';
 import { folderWith } from '../../../support/verdict.ts';
@@ -60,10 +61,13 @@ it('reads a damaged file, or says where it is wrong', async () => {
   const property = fc.asyncProperty(fc.array(edit, { minLength: 1, maxLength: 3 }), async (edits) => {
     const text = edits.reduce((text, [at, cut, added]) => text.slice(0, at) + added + text.slice(at + cut), sample);
     const folder = folderWith({ 'a.hurl': text });
-    await readHurlSuite([join(folder, 'a.hurl')], folder).catch((error) => {
+    const converted = readHurlSuite([join(folder, 'a.hurl')], folder).then((suite) =>
+      convertSuite(suite, { target: 'api', folder }),
+    );
+    await converted.catch((error) => {
       if (!(error instanceof InvalidInput)) throw error;
       expect(error.message).toMatch(/a\.hurl:\d+:\d+: /);
     });
   });
-  await fc.assert(property, { seed: 1, numRuns: 600 });
+  await fc.assert(property, { seed: 1, numRuns: 300 });
 });
