@@ -42,7 +42,9 @@ export function settleFixtures(fixtures: Iterable<Fixture>, problems: ProblemLis
       });
       coverFixtures(part);
     }
-    fixture.hash = sha256(fingerprint([fixture.name, partsOf(fixture).map(hashOf)]));
+    fixture.hash = sha256(
+      fingerprint([fixture.name, partsOf(fixture).map(hashOf)]) + (fixture.skipIfEmpty ? ' skips' : ''),
+    );
   };
   for (const fixture of fixtures) visit(fixture, []);
 }
@@ -55,9 +57,9 @@ export function coverFixtures(test: Test): void {
 /** Fixtures as a manifest would have them with no routine or default, for a worker or a program. */
 export const writtenFixtures = (fixtures: Iterable<Fixture>) =>
   Object.fromEntries(
-    Array.from(fixtures, ({ name, setUp, cleanUp }) => {
+    Array.from(fixtures, ({ name, setUp, cleanUp, skipIfEmpty }) => {
       const { steps, requires, timeoutMs, uses } = setUp.written.spec;
-      const fields = { steps, cleanup: cleanUp?.written.spec.steps, requires, timeoutMs, uses };
+      const fields = { steps, cleanup: cleanUp?.written.spec.steps, requires, timeoutMs, uses, skipIfEmpty };
       return [name, Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined))];
     }),
   );

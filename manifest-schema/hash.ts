@@ -7,7 +7,7 @@ export const sha256 = (data: string | Uint8Array) => hash('sha256', data);
 /** Changes with a test's kind or spec; not with its layout, the order of its keys or the file's format. */
 export const specHash = (test: Pick<WrittenTest, 'kind' | 'spec'>) => sha256(test.kind + fingerprint(test.spec));
 
-/** A test's `specHash`, which also changes with the fixtures and the files that it uses. */
+/** A test's `specHash`, which also changes with the fixtures, schemas and files that it uses. */
 export const hashOf = (test: Test) => test.hash ?? specHash(test.written);
 
 /** Changes with anything that decides which tests run or how they are judged. */

@@ -93,7 +93,8 @@ async function candidateAt(file: string, isInFolder: boolean): Promise<Candidate
     if (isHugeYaml) refuseTooMany(source.testSpans.length, file);
     const part = { ...(await source.parse()), source };
     const { project, tests } = fieldsOf(part.value);
-    const isManifest = (project !== undefined && Array.isArray(tests)) || sharesSteps(part.value);
+    const isManifest =
+      (project !== undefined && Array.isArray(tests)) || sharesSteps(part.value) || sharesSchemas(part.value);
     return { file, part, problems: [], isDoubtful: isInFolder && !isManifest };
   } catch (error) {
     return { file, problems: problemsOf(error), isDoubtful: isInFolder };
@@ -104,6 +105,11 @@ const sharesSteps = (value: unknown) =>
   [fieldsOf(value).routines, fieldsOf(value).fixtures].some((all) =>
     Object.values(fieldsOf(all)).some((one) => 'steps' in fieldsOf(one)),
   );
+
+/** Other documents have `schemas` too, but beside keys that a manifest cannot have. */
+const sharesSchemas = (value: unknown) =>
+  'schemas' in fieldsOf(value) &&
+  Object.keys(fieldsOf(value)).every((key) => /^(schemas|project|version|\$schema|x-.*)$/.test(key));
 
 /** A manifest from YAML or JSON text. Throws `InvalidInput`. */
 export async function parseManifest(text: string, registry: Registry, file = 'manifest'): Promise<Manifest> {

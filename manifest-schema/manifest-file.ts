@@ -12,7 +12,7 @@ export interface ManifestPart extends Parsed {
   source?: Source;
 }
 
-/** A routine or a fixture. `written` still has the spelling of its numbers, and `checked` has its other fields' types. */
+/** A routine, a fixture or a schema. `written` still has the spelling of its numbers, and `checked` has its other fields' types. */
 export interface Shared<Checked> {
   written: Fields;
   checked: Checked;
@@ -70,8 +70,8 @@ export class CheckedFile {
     }
   }
 
-  /** Adds its routines or its fixtures to those of the other files. */
-  share<Section extends 'routines' | 'fixtures'>(
+  /** Adds its routines, fixtures or schemas to those of the other files. */
+  share<Section extends 'routines' | 'fixtures' | 'schemas'>(
     section: Section,
     all: Map<string, Shared<NonNullable<ManifestFile[Section]>[string]>>,
   ): void {

@@ -3,10 +3,11 @@ import { order } from '../runner/values/order.ts';
 import { equal, isObject, lengthOf, typeOf } from '../runner/values/values.ts';
 import { mistakeInValue } from './mistakes.ts';
 import { matchPattern } from './patterns.ts';
+import type { Schemas } from './shared-schemas.ts';
 
 /** True or false; or text, which says why the question does not apply and fails the negated operator too. */
 export type Answer = boolean | string;
-type Test = (actual: unknown, value: unknown, flags: string) => Answer | Promise<Answer>;
+type Test = (actual: unknown, value: unknown, flags: string, schemas?: Schemas) => Answer | Promise<Answer>;
 
 export const andThen = <T, R>(value: T | Promise<T>, next: (value: T) => R | Promise<R>): R | Promise<R> =>
   value instanceof Promise ? value.then(next) : next(value);
@@ -79,9 +80,9 @@ const sized =
   };
 
 let userSchemas: typeof import('./user-schemas.ts') | undefined;
-const schema: Test = async (actual, value) => {
+const schema: Test = async (actual, value, _, schemas) => {
   userSchemas ??= await import('./user-schemas.ts');
-  return (await userSchemas.schemaViolation(value, actual)) ?? true;
+  return (await userSchemas.schemaViolation(value, actual, schemas)) ?? true;
 };
 
 const isOfType: Test = (actual, value) =>

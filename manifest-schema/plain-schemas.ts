@@ -6,6 +6,7 @@
 import { isNumeric } from '../runner/values/numbers.ts';
 import { type Fields, isObject } from '../runner/values/values.ts';
 import { patternProblem } from './patterns.ts';
+import { sharedName } from './shared-schemas.ts';
 
 type Check = (value: unknown) => boolean;
 
@@ -52,7 +53,7 @@ export function isPlainlyValid(root: unknown): boolean {
   const holds = (keyword: string, value: unknown): boolean => {
     switch (keyword) {
       case '$ref':
-        return isDefined(value);
+        return sharedName(value) !== undefined || isDefined(value);
       case 'items':
       case 'additionalProperties':
       case 'not':

@@ -51,6 +51,17 @@ export function readPath({ plain, rest }: Path, subject: Record<string, unknown>
   return { value: matches, isMissing: !mistake, noMatch: true, mistake, stray };
 }
 
+/** The place of the empty list at which a path ends, or in which it looks for an item. */
+export function emptyListOn({ plain }: Path, subject: Record<string, unknown>): string | undefined {
+  let value: unknown = subject;
+  for (const [depth, key] of plain.entries()) {
+    value = childOf(value, key);
+    if (Array.isArray(value) && value.length === 0 && typeof plain[depth + 1] !== 'string')
+      return pathText(plain.slice(0, depth + 1));
+  }
+  return undefined;
+}
+
 function describeAbsence(segments: (string | number)[], parent: unknown, key: string | number): string {
   const place = pathText(segments) || 'the subject';
   if (Array.isArray(parent)) return `${place} is a list of ${parent.length}`;

@@ -1,14 +1,16 @@
 /** Checks a test whose cases, defaults and routines have been expanded, and makes a plain test of it. */
 import { posix } from 'node:path';
 import type { Registry } from '../kinds/definition.ts';
-import { isObject, withValueAt } from '../runner/values/values.ts';
+import { type Fields, fieldsOf, isObject, withValueAt } from '../runner/values/values.ts';
 import { conform, type Format, formatOf } from './conform.ts';
 import { expandTest } from './expand/plain-test.ts';
 import { specHash } from './hash.ts';
 import type { InputFile, InputFiles } from './input-files.ts';
+import type { Shared } from './manifest-file.ts';
 import { type Origin, originAt, type ProblemList } from './origin.ts';
 import { isPlainlyValid } from './plain-schemas.ts';
 import { type Finding, problemsOf } from './problems.ts';
+import { type Schemas, SharedSchemas } from './shared-schemas.ts';
 import type { TestRules } from './test-rules.ts';
 import type { PathSegments, Test, WrittenTest } from './types.ts';
 
@@ -24,6 +26,7 @@ export class TestChecker {
   readonly #format: Format;
   /** The values of `schema` assertions that must be compiled to be checked. */
   readonly #schemas: { origin: Origin; segments: PathSegments; schema: unknown }[] = [];
+  readonly #shared: SharedSchemas;
 
   constructor(
     readonly registry: Registry,
@@ -31,6 +34,18 @@ export class TestChecker {
     readonly problems: ProblemList,
   ) {
     this.#format = formatOf('test', registry);
+    this.#shared = new SharedSchemas(problems);
+  }
+
+  /** Checks the manifest's own schemas, and lets the tests that are checked later refer to them. */
+  shareSchemas(written: Map<string, Shared<Fields>>): Schemas {
+    const all = Array.from(written, ([name, { checked, origin }]) => {
+      const { generated: _, ...schema } = fieldsOf(checked);
+      if (!isPlainlyValid(schema)) this.#schemas.push({ origin, segments: [], schema });
+      return { name, schema, origin };
+    });
+    this.#shared.define(all);
+    return new Map(all.map(({ name, schema }) => [name, schema]));
   }
 
   /** Checks a test against its schema, and reads the files that it names. */
@@ -58,6 +73,7 @@ export class TestChecker {
     if (rules.findings.all.length + rules.schemas.length === 0) return;
     for (const broken of rules.findings.all.splice(0))
       if (!malformed.some((known) => explains(known, broken))) this.problems.add(origin, broken);
+    if (test) this.#shared.link(test, origin, rules.schemas);
     for (const found of rules.schemas.splice(0))
       if (isObject(found.schema) && !isPlainlyValid(found.schema)) this.#schemas.push({ ...found, origin });
   }

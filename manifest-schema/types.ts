@@ -4,6 +4,7 @@ import type { Requirement, TestLabels, WrittenStep, WrittenTest } from './format
 import type { Assertion } from './formats/specs.ts';
 import type { InputFile } from './input-files.ts';
 import type { Origin } from './origin.ts';
+import type { Schemas } from './shared-schemas.ts';
 
 export type { Auth, EnvironmentFile, TargetDescription } from './formats/environment.ts';
 export type { AnySpec, FlowSpec, ManifestFile, Requirement, WrittenStep, WrittenTest } from './formats/manifest.ts';
@@ -30,6 +31,7 @@ export interface Manifest {
   tests: Test[];
   routines: Map<string, Routine>;
   fixtures: Map<string, Fixture>;
+  schemas: Schemas;
   /** The files that its tests name, by name. */
   inputs: Map<string, InputFile>;
   /** The definitions that it was read with. */
@@ -56,7 +58,9 @@ export interface Test extends Omit<TestLabels, 'cases' | 'uses'> {
   /** The fixtures that it reads or uses itself. */
   fixtures?: Fixture[];
   files?: Map<string, InputFile>;
-  /** Set where fixtures or files count in it. See `hashOf`. */
+  /** The shared schemas that its assertions reach. */
+  schemas?: Schemas;
+  /** Set where fixtures, schemas or files count in it. See `hashOf`. */
   hash?: string;
   origin?: Origin;
 }
@@ -80,6 +84,7 @@ export interface Fixture {
   captures: string[];
   /** Those of them that some step sends in a header, which makes them secrets. */
   sent: Set<string>;
+  skipIfEmpty?: boolean;
   hash: string;
 }
 

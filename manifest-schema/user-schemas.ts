@@ -1,6 +1,15 @@
 /** The JSON Schemas that users write in `schema` assertions. Loaded only by a manifest that has one. */
-import { Ajv, type AnySchemaObject, type ErrorObject, type Format, type Options, type ValidateFunction } from 'ajv';
+import {
+  Ajv,
+  type AnySchemaObject,
+  type CodeKeywordDefinition,
+  type ErrorObject,
+  type Format,
+  type Options,
+  type ValidateFunction,
+} from 'ajv';
 import { Ajv2020 } from 'ajv/dist/2020.js';
+import { callRef } from 'ajv/dist/vocabularies/core/ref.js';
 import addFormats from 'ajv-formats';
 import { fingerprint } from '../runner/values/fingerprint.ts';
 import { stringifyJson } from '../runner/values/json.ts';
@@ -8,6 +17,7 @@ import { memoized } from '../runner/values/memoized.ts';
 import { compareNumbers, ExactNumber, isInteger, isMultiple, type Numeric } from '../runner/values/numbers.ts';
 import { equal, type Fields, isObject, mapChildren } from '../runner/values/values.ts';
 import { type PatternTest, withPatterns } from './patterns.ts';
+import { type Schemas, sharedName } from './shared-schemas.ts';
 import { didYouMean } from './suggest.ts';
 
 /** ajv knows only doubles, so it sees a copy that has them, and the keywords that compare look here for the real values. */
@@ -45,6 +55,36 @@ const both = (shape: RegExp, format: Format) => (text: string) =>
 const testDirectly: PatternTest = (source, flags, text) => new RegExp(source, flags).test(text);
 let testPattern = testDirectly;
 let warnings: string[] = [];
+/** Those of the test that is being judged. */
+let shared: Schemas | undefined;
+const compileShared = memoized(compileSchema);
+
+/** Stands for a shared schema. That is compiled once, when a value first reaches it, however many others name it. */
+const callerOf = memoized((name: string) => {
+  const call = (...args: Parameters<ValidateFunction>): boolean => {
+    const schema = shared?.get(name);
+    if (!schema) throw new Error(`there is no schema "${name}" under "schemas"`);
+    const validate = compileShared(schema);
+    const isValid = validate(...args);
+    // ajv adds the caller's own properties to `evaluated`.
+    Object.assign(call, { errors: validate.errors, evaluated: structuredClone(validate.evaluated ?? {}) });
+    return isValid;
+  };
+  return call;
+});
+
+function addSharedReferences(ajv: Ajv): void {
+  const own = ajv.getKeyword('$ref') as CodeKeywordDefinition;
+  ajv.removeKeyword('$ref').addKeyword({
+    ...own,
+    before: 'type',
+    code(context) {
+      const name = 'schemas' in (context.it.schemaEnv.root.schema as object) ? undefined : sharedName(context.schema);
+      if (name === undefined) own.code(context);
+      else callRef(context, context.gen.scopeValue('validate', { ref: callerOf(name) }));
+    },
+  });
+}
 
 function createAjv(Dialect: new (options: Options) => Ajv): Ajv {
   const regExp = (source: string) => {
@@ -60,6 +100,7 @@ function createAjv(Dialect: new (options: Options) => Ajv): Ajv {
     code: { optimize: false, regExp: Object.assign(regExp, { code: 'regExp' }) },
   });
   addFormats(ajv);
+  addSharedReferences(ajv);
   for (const [name, shape] of Object.entries(rfc3339)) ajv.addFormat(name, both(shape, addFormats.get(name as 'time')));
   for (const [keyword, [holds, phrase, type]] of Object.entries(comparisons)) {
     const expectedIn = (schema: AnySchemaObject) => (originals.get(schema) ?? schema)[keyword];
@@ -125,16 +166,20 @@ export function compileSchema(schema: unknown): ValidateFunction {
 }
 
 /** The first way in which a value breaks a schema, if any. */
-export function schemaViolation(schema: unknown, value: unknown): string | undefined | Promise<string | undefined> {
+export function schemaViolation(
+  schema: unknown,
+  value: unknown,
+  schemas?: Schemas,
+): string | undefined | Promise<string | undefined> {
   const validate = compileSchema(schema);
   const parentData = withDoubles([value]) as unknown[];
   const context = { instancePath: '', parentData, parentDataProperty: 0, rootData: parentData, dynamicAnchors: {} };
   return withPatterns((test) => {
-    testPattern = test;
+    [testPattern, shared] = [test, schemas];
     try {
       return validate(parentData[0], context) ? undefined : describe(validate.errors?.at(-1));
     } finally {
-      testPattern = testDirectly;
+      [testPattern, shared] = [testDirectly, undefined];
     }
   });
 }

@@ -71,7 +71,7 @@ class Assembly {
     this.#files = parts.map((part) => new CheckedFile(part, registry, this.#problems));
     this.manifest = {
       project: this.#files.find(({ data }) => data.project)?.data.project ?? '',
-      ...{ tests: [], routines: new Map(), fixtures: new Map(), inputs: inputs.byName },
+      ...{ tests: [], routines: new Map(), fixtures: new Map(), schemas: new Map(), inputs: inputs.byName },
       ...{ registry, files: parts.flatMap((part) => part.source?.file ?? []) },
     };
     this.#testCount = this.#files.reduce((sum, file) => sum + file.tests.length, 0);
@@ -86,11 +86,14 @@ class Assembly {
     const { manifest } = this;
     const routines = new Map<string, Shared<WrittenRoutine>>();
     const fixtures = new Map<string, Shared<WrittenFixture>>();
+    const schemas = new Map<string, Shared<Fields>>();
     for (const file of this.#files) {
       file.addHeadTo(manifest);
       file.share('routines', routines);
       file.share('fixtures', fixtures);
+      file.share('schemas', schemas);
     }
+    manifest.schemas = this.#checker.shareSchemas(schemas);
     for (const [name, { written, checked, origin, file, isSound }] of routines)
       if (!isSound) this.#expander.malformed.add(name);
       else
@@ -149,6 +152,7 @@ class Assembly {
         cleanUp: cleanUp?.test,
         captures: test && capturesOf(test),
         sent: new Set(),
+        skipIfEmpty: shared.isSound ? shared.checked.skipIfEmpty : undefined,
       } as Fixture;
       fixtures.set(name, fixture);
       if (setUp && test) shaped.set(fixture, cleanUp ? [setUp, cleanUp] : [setUp]);
@@ -165,7 +169,7 @@ class Assembly {
     const failures = expander.failures;
     const steps = expander.steps(written[field] as unknown[], originAt(origin, [field]), 'flow', file.defaults);
     if (failures < expander.failures) return undefined;
-    const { steps: _, cleanup: __, generated: ___, ...own } = checked;
+    const { steps: _, cleanup: __, generated: ___, skipIfEmpty: ____, ...own } = checked;
     const spec = field === 'steps' ? { ...(file.defaults?.requiring(own) ?? own) } : {};
     const value = {
       key: name,

@@ -66,8 +66,8 @@ export type Results = With<Types.Results, { results: TestResult[] }>;
 
 /** A manifest with its cases, defaults and routines expanded, and its tests as data, so that a program may read and change them. */
 export interface Manifest
-  extends Omit<Types.Manifest, 'tests' | 'registry' | 'routines' | 'fixtures' | 'inputs'>,
-    Pick<ManifestFile, 'routines' | 'fixtures'> {
+  extends Omit<Types.Manifest, 'tests' | 'registry' | 'routines' | 'fixtures' | 'schemas' | 'inputs'>,
+    Pick<ManifestFile, 'routines' | 'fixtures' | 'schemas'> {
   tests: Test[];
   /** The files that its tests name, as they were read. */
   inputs?: Types.Manifest['inputs'];
@@ -96,6 +96,7 @@ export async function loadManifest(paths: string | string[], environment?: Envir
     tests,
     routines,
     fixtures,
+    schemas,
     inputs,
     ...rest
   } = await manifests.loadManifest(paths, environment?.registry ?? builtIn);
@@ -111,6 +112,7 @@ export async function loadManifest(paths: string | string[], environment?: Envir
       routines: resolveScalars(writtenRoutines(routines, 'inner'), undefined, {}) as Manifest['routines'],
     }),
     ...(fixtures.size > 0 && { fixtures: writtenFixtures(fixtures.values()) as Manifest['fixtures'] }),
+    ...(schemas.size > 0 && { schemas: Object.fromEntries(schemas) }),
     ...(inputs.size > 0 && { inputs }),
   };
 }

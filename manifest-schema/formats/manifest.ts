@@ -12,6 +12,7 @@ import {
   MapOf,
   Name,
   ObjectOf,
+  OpenObjectOf,
   Optional,
   Ref,
   Schema,
@@ -117,9 +118,12 @@ const fixture = ObjectOf({
   requires,
   timeoutMs,
   uses: usesField,
+  skipIfEmpty: Optional(Flag('Its tests are skipped if a call succeeds, and a capture finds an empty list.')),
   generated: generatedField,
 });
 export type WrittenFixture = Static<typeof fixture>;
+
+const sharedSchema = Schema<Fields>(OpenObjectOf({ generated: generatedField }));
 
 const manifestFields = ObjectOf(
   {
@@ -130,6 +134,11 @@ const manifestFields = ObjectOf(
     defaults: Optional(defaults),
     routines: Optional(MapOf(routine, 'Steps that any file of the manifest may use.', names)),
     fixtures: Optional(MapOf(fixture, 'Steps that run once for all the tests that need them.', names)),
+    schemas: Optional(
+      MapOf(sharedSchema, 'JSON Schemas that any assertion may name, as { $ref: "#/schemas/NAME" }.', {
+        propertyNames: { pattern: '^[\\w.-]+$' },
+      }),
+    ),
     tests: ListOf(Ref<WrittenTest>('test')),
   },
   { title: 'Verdict manifest', ...fileKeywords },
@@ -163,9 +172,12 @@ export function manifestSchema(kinds: KindDefinition[]) {
     use: useSchema,
     cases,
   };
-  // A file of routines or fixtures alone needs neither tests nor a project.
+  // A file of routines, fixtures or schemas alone needs neither tests nor a project.
   const { required, ...file } = manifestFields;
-  const isShared = { anyOf: [{ required: ['routines'] }, { required: ['fixtures'] }], not: { required: ['tests'] } };
+  const isShared = {
+    anyOf: ['routines', 'fixtures', 'schemas'].map((name) => ({ required: [name] })),
+    not: { required: ['tests'] },
+  };
   return {
     ...file,
     if: isShared,

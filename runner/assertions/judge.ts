@@ -2,6 +2,7 @@ import { fillLiterals } from '../../manifest-schema/fill.ts';
 import { type Derivation, filters, readFiltered } from '../../manifest-schema/filters/filters.ts';
 import { type Answer, andThen, operators } from '../../manifest-schema/operators.ts';
 import { type Path, parsePath } from '../../manifest-schema/path.ts';
+import type { Schemas } from '../../manifest-schema/shared-schemas.ts';
 import type { Assertion } from '../../manifest-schema/types.ts';
 
 /** An assertion's outcome, with real values. It is put into words only after they have been redacted. */
@@ -23,8 +24,9 @@ export function judge(
   assertions: Assertion[],
   subject: Record<string, unknown>,
   absences?: Record<string, string>,
+  schemas?: Schemas,
 ): Judgement[] | Promise<Judgement[]> {
-  return all(assertions.map((assertion) => judgeOne(assertion, subject, absences)));
+  return all(assertions.map((assertion) => judgeOne(assertion, subject, absences, schemas)));
 }
 
 const all = <T>(values: (T | Promise<T>)[]) =>
@@ -46,6 +48,7 @@ function judgeOne(
   assertion: Assertion,
   subject: Record<string, unknown>,
   absences?: Record<string, string>,
+  schemas?: Schemas,
 ): Judgement | Promise<Judgement> {
   const { op, value, flags = '', each } = assertion;
   const path = parsePath(assertion.path);
@@ -79,12 +82,15 @@ function judgeOne(
     if (stray && negative && operand !== 'none') return judgement(stray.reason);
     if (searches && isPartOfMatch(path, actual, value))
       return judgement('a match has that text, but is not equal to it; choose one with | one, or | join(" ") them');
-    return andThen(test(searches && isCookieList(path, actual) ? actual.join('\n') : actual, value, flags), judgement);
+    return andThen(
+      test(searches && isCookieList(path, actual) ? actual.join('\n') : actual, value, flags, schemas),
+      judgement,
+    );
   }
   if (!Array.isArray(actual)) return judgement('"each" needs a list');
   if (actual.length === 0) return judgement('"each" fails on an empty list, which would prove nothing');
   return andThen(
-    eachAnswer(actual, (item) => test(item, value, flags)),
+    eachAnswer(actual, (item) => test(item, value, flags, schemas)),
     ([answer, item]) => judgement(answer, item),
   );
 }

@@ -5,6 +5,8 @@ export interface Needs {
   target: string;
   /** Set if the environment lacks the target. Empty if the source does not tell. */
   url?: string;
+  /** Its `auth` or `headers`, as a line of YAML. */
+  access?: string;
   secrets: string[];
   /** With their values, where the source has them. */
   vars?: Record<string, string | undefined>;
@@ -12,12 +14,13 @@ export interface Needs {
 
 /** As lines of an environment description. No secret's value is in them. */
 export function describeNeeds(all: Needs[]): string[] {
-  const lines = all.flatMap(({ target, url, secrets, vars = {} }) => {
+  const lines = all.flatMap(({ target, url, access, secrets, vars = {} }) => {
     const variable = (key: string) => `\${env.${`${target}_${key}`.toUpperCase().replaceAll('-', '_')}}`;
     const section = (title: string, entries: string[]) =>
       entries.length > 0 ? [`    ${title}:`, ...entries.map((entry) => `      ${entry}`)] : [];
     const own = [
       ...(url === undefined ? [] : ['    type: http', `    url: ${url || variable('url')}`]),
+      ...(access ? [`    ${access}`] : []),
       ...section(
         'vars',
         Object.entries(vars).map(

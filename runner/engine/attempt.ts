@@ -103,6 +103,8 @@ async function judgeWhole(
     const judgements = await judge(
       assertions.map((assertion) => fillAssertion(assertion, scope.lookup)),
       subject,
+      undefined,
+      scope.plan.test.schemas,
     );
     const verdict = judgements.every((judgement) => judgement.passed) ? 'passed' : 'failed';
     return { verdict, durationMs, judgements, subject };

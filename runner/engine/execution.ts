@@ -212,6 +212,8 @@ export class Run {
         job.plan = this.#replanned(job.plan);
         if (this.#endIfSkipped(job)) return;
       }
+      const skip = obstacle ? undefined : this.#fixtures.skipFor(job.plan);
+      if (skip && this.#endIfSkipped({ ...job, plan: { ...job.plan, skip } })) return;
       const failure = obstacle ? undefined : this.#fixtures.failureFor(job.plan);
       if (failure) this.#budget.spendOn(result, true, (room) => this.#fixtures.passOn(failure, result, room));
       else this.#buildResult(job, obstacle ? [stoppedBy(obstacle, secrets)] : await this.#attempts(job.plan));

@@ -11,6 +11,7 @@ import { decisiveStep, type Outcome, stoppedBy } from './outcome.ts';
 import type { TestPlan } from './plan.ts';
 import { Redactor } from './redactor.ts';
 import type { RunState } from './run-state.ts';
+import type { Skip } from './skips.ts';
 import { TestScope } from './test-scope.ts';
 
 export interface FixtureJob {
@@ -20,12 +21,20 @@ export interface FixtureJob {
   finish(): void;
   /** How it failed, or how a fixture that it needs did. */
   failure?: TestResult;
+  /** Set if it, or a fixture that it needs, found an empty list. */
+  skip?: Skip;
 }
 
 interface Started {
   fixture: Fixture;
   scope: TestScope;
   outcome: Outcome;
+}
+
+/** Where a fixture found an empty list, if nothing else went wrong. */
+function emptyListIn({ steps }: Outcome): string | undefined {
+  const [first, another] = steps.filter(({ verdict }) => verdict === 'failed' || verdict === 'error');
+  return first?.verdict === 'failed' && !another ? first.emptyList : undefined;
 }
 
 export class Fixtures {
@@ -62,12 +71,17 @@ export class Fixtures {
 
   failureFor = (plan: TestPlan) => plan.fixtures && this.#neededBy(plan).find(({ failure }) => failure)?.failure;
 
+  /** A failure comes first: an empty list must not hide that another fixture is broken. */
+  skipFor = (plan: TestPlan) =>
+    plan.fixtures && !this.failureFor(plan) ? this.#neededBy(plan).find(({ skip }) => skip)?.skip : undefined;
+
   /** `obstacle` is why it cannot even start. */
   async setUp(job: FixtureJob, obstacle: unknown): Promise<void> {
     const { plan, fixture } = job;
     const { runState } = this;
     job.failure = this.failureFor(plan);
-    if (job.failure) return;
+    job.skip = this.skipFor(plan);
+    if (job.failure || job.skip) return;
     let outcome = obstacle ? stoppedBy(obstacle, runState.secrets) : undefined;
     if (!outcome) {
       const scope = new TestScope(plan, runState, 1);
@@ -79,6 +93,13 @@ export class Fixtures {
       this.#started.push({ fixture, scope, outcome });
     }
     if (decisiveStep(outcome).verdict === 'passed') return;
+    const emptyList = fixture.skipIfEmpty && emptyListIn(outcome);
+    if (emptyList) {
+      job.skip = {
+        reason: runState.secrets.redact(`the fixture "${fixture.name}" found an empty list at ${emptyList}`),
+      };
+      return;
+    }
     job.failure = this.#resultOf(plan, outcome, `the fixture "${fixture.name}" failed`);
     runState.evidence.noteFailure(job.failure, outcome);
   }

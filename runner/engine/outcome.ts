@@ -17,6 +17,8 @@ export interface StepOutcome {
   interrupted?: boolean;
   /** It failed before its target could have heard of it. */
   wasNotSent?: boolean;
+  /** The path of an empty list, if the call succeeded and the step failed only for want of an item to capture. */
+  emptyList?: string;
   call?: string;
   target?: string;
   /** How the call ended, for people. */

@@ -187,7 +187,7 @@ export class StepRun implements StepContext {
 
       // After one of its own steps has failed, the subject is not the one that the assertions were written for.
       const assertions = !hasOwnSteps ? spec.assertions : fault ? undefined : this.#assertions();
-      const judging = assertions ? judge(assertions, subject, absences) : [];
+      const judging = assertions ? judge(assertions, subject, absences, scope.plan.test.schemas) : [];
       const judgements = judging instanceof Promise ? await scope.runState.cancellation.race(judging) : judging;
       const holds = judgements.every((judgement) => judgement.passed);
       const cause = fault ?? (holds && uncaptured ? { verdict: 'failed' as const, message: uncaptured } : undefined);
@@ -199,6 +199,7 @@ export class StepRun implements StepContext {
         fault: cause,
         blame: cause?.blame ?? observation.blame,
         ending: observation.outcome,
+        emptyList: holds && !fault && subject.ok !== false ? this.#captures?.emptyList : undefined,
       };
     } catch (error) {
       this.thrown = error;

@@ -5,6 +5,7 @@ import { fillLiterals, type Lookup, withFilters } from '../../manifest-schema/fi
 import { type Derivation, readFiltered } from '../../manifest-schema/filters/filters.ts';
 import { parsePath } from '../../manifest-schema/path.ts';
 import { type Placeholder, placeholdersIn, placeholderText } from '../../manifest-schema/placeholders.ts';
+import { emptyListOn } from '../../manifest-schema/read-path.ts';
 import { scopes, type TestValues } from '../../manifest-schema/scopes.ts';
 import { isSensitiveName, isSensitivePath } from '../../manifest-schema/secret-names.ts';
 import type { Evidence, Step } from '../../manifest-schema/types.ts';
@@ -23,6 +24,8 @@ export class NotCaptured extends Error {}
 export interface Captures {
   values: Record<string, unknown>;
   problem?: string;
+  /** Set if each capture that has no value met an empty list: the path of the first such list. */
+  emptyList?: string;
 }
 
 /** What the steps of one attempt at a test share: captures, secrets, evidence, cookies and the like. */
@@ -96,18 +99,21 @@ export class TestScope implements TestValues {
   /** Reads the captures of a step from a subject. `problem` describes the first that has no value. */
   readCaptures({ capture = {} }: Step, subject: Record<string, unknown>): Captures {
     const captures: Captures = { values: {} };
+    const emptyLists: (string | undefined)[] = [];
     for (const [name, template] of Object.entries(capture)) {
       const path = parsePath(fillPath(template, this.lookup));
       const { value, absence, derivation } = readFiltered(path, subject, fillLiterals);
       const isEmpty = value === '' || ((Array.isArray(value) || isObject(value)) && Object.keys(value).length === 0);
       if (value === undefined || value === null || isEmpty) {
         captures.problem ??= `the capture "${name}" needs a value, but ${template} is ${absence ? `absent: ${absence()}` : isEmpty ? 'empty' : 'null'}`;
+        emptyLists.push(emptyListOn(path, subject));
         continue;
       }
       captures.values[name] = value;
       if (derivation) this.#keepDerived(value, derivation, template);
       if (typeof value === 'string' && (isSensitiveName(name) || isSensitivePath(template))) this.keepSecret(value);
     }
+    if (emptyLists.every(Boolean)) captures.emptyList = emptyLists[0];
     return captures;
   }
 

@@ -6,6 +6,7 @@ import { fixturesOf, withFixtures, writtenFixtures } from '../../manifest-schema
 import { readFromSent, type SentFiles, sendFiles } from '../../manifest-schema/input-files.ts';
 import { placeAt } from '../../manifest-schema/origin.ts';
 import { InvalidInput } from '../../manifest-schema/problems.ts';
+import { writtenSchemas } from '../../manifest-schema/shared-schemas.ts';
 import { parseRawJson } from '../../manifest-schema/source/raw-scalar.ts';
 import { placeOf, relocate } from '../../manifest-schema/tests.ts';
 import type { Manifest, PathSegments, SourcePlace, Test } from '../../manifest-schema/types.ts';
@@ -53,6 +54,7 @@ export function jobText(manifest: Manifest, tests: Test[], options: JobOptions, 
       // The worker's own environment says which of these its sign-ins use.
       routines: writtenRoutines(manifest.routines, 'inner'),
       fixtures: writtenFixtures(fixturesOf(tests)),
+      schemas: all.some((test) => test.schemas) ? writtenSchemas(all) : undefined,
     },
     inputs: sendFiles(all.flatMap((test) => [...(test.files?.values() ?? [])])),
     places: Object.fromEntries(places),

@@ -1,5 +1,7 @@
 import type { Environment } from '../../../environments/environment.ts';
+import { fixturesOf, withFixtures, writtenFixtures } from '../../../manifest-schema/fixtures.ts';
 import { describeProblem, InvalidInput, problemsOf } from '../../../manifest-schema/problems.ts';
+import { writtenSchemas } from '../../../manifest-schema/shared-schemas.ts';
 import type { Manifest, Results, Test, TestResult, WrittenTest } from '../../../manifest-schema/types.ts';
 import { planTests } from '../../engine/plan.ts';
 import { stringifyJson } from '../../values/json.ts';
@@ -11,6 +13,7 @@ import { secretsOf } from '../safety/portability.ts';
 import { type Draft, typedForm } from '../writer/drafts.ts';
 import { isUntouched } from '../writer/mark.ts';
 import type { Change } from '../writer/propose.ts';
+import type { SharedParts } from '../writer/shared-parts.ts';
 import { dataIn, type Model } from './model.ts';
 import { reviewPrompt } from './prompts.ts';
 import { weakeningOf } from './weakening.ts';
@@ -128,6 +131,7 @@ async function draftAfter(
   const updated = await checkedModelTest(
     { ...test.written, spec: verdict.spec ?? fieldsOf(verdict.test).spec },
     environment,
+    { fixtures: writtenFixtures(fixturesOf([test])), schemas: writtenSchemas(withFixtures([test])) } as SharedParts,
   );
   const objection = weakeningOf(test, updated) ?? objectionTo(updated, { test, result }, environment);
   if (objection) throw new InvalidInput(`the update is not made, as ${objection}`);

@@ -1,9 +1,8 @@
 import { unescape as percentDecode } from 'node:querystring';
 import { InvalidInput } from '../../../manifest-schema/problems.ts';
-import { RawScalar } from '../../../manifest-schema/source/raw-scalar.ts';
-import { readText, Source } from '../../../manifest-schema/source/source.ts';
 import type { PathSegments } from '../../../manifest-schema/types.ts';
-import { type Fields, fieldsOf, isObject, listOf, mapChildren } from '../../values/values.ts';
+import { type Fields, fieldsOf, isObject, listOf } from '../../values/values.ts';
+import { type Bundle, bundle, filesKey } from './files.ts';
 
 export interface Operation {
   method: string;
@@ -11,66 +10,106 @@ export interface Operation {
   fields: Fields;
   /** The path's parameters, then the operation's, with `$ref`s unresolved. */
   parameters: Fields[];
+  /** Why the operation itself could not be read. */
+  unread?: string;
 }
 
-/** A `$ref` to another file or URL, which is never fetched. */
+/** A `$ref` to a URL, which is never fetched, or to a file that cannot be read. */
 export class OutsideReference extends Error {}
 
-const methods = ['get', 'head', 'options', 'post', 'put', 'patch', 'delete', 'trace'];
+/** The result of some work, or else what `otherwise` makes of the reason why a reference cannot be followed. */
+export function unlessOutside<T>(work: () => T, otherwise: (reason: string) => T): T {
+  try {
+    return work();
+  } catch (error) {
+    if (error instanceof OutsideReference) return otherwise(error.message);
+    throw error;
+  }
+}
+
+const methods = ['get', 'head', 'options', 'post', 'put', 'patch', 'delete', 'trace', 'query'];
+
+export const keysOfPointer = (reference: string) =>
+  percentDecode(reference)
+    .split('/')
+    .slice(1)
+    .map((part) => part.replaceAll('~1', '/').replaceAll('~0', '~'));
 
 export class ApiDocument {
+  /** 3.2 only adds to 3.1, and so is read as that. */
   readonly version: '2.0' | '3.0' | '3.1';
+  readonly root: Fields;
+  readonly #bundle: Bundle;
 
   /** Throws `InvalidInput`. */
   static async read(file: string): Promise<ApiDocument> {
-    const source = new Source(file, readText(file));
-    const { value, hasRawScalars } = await source.parse();
-    return new ApiDocument(source, fieldsOf(hasRawScalars ? withPlainScalars(value, false) : value));
+    return new ApiDocument(await bundle(file));
   }
 
-  constructor(
-    readonly source: Source,
-    readonly root: Fields,
-  ) {
-    const declared = String(root.openapi ?? root.swagger);
+  constructor(files: Bundle) {
+    this.#bundle = files;
+    this.root = files.root;
+    const declared = String(this.root.openapi ?? this.root.swagger);
     if (/^2(\.0)?$/.test(declared)) this.version = '2.0';
     else if (/^3(\.0|$)/.test(declared)) this.version = '3.0';
-    else if (/^3\.1(\.|$)/.test(declared)) this.version = '3.1';
-    else throw this.#invalid(['openapi'], 'this is not a Swagger 2.0, OpenAPI 3.0 or OpenAPI 3.1 document');
+    else if (/^3\.[12](\.|$)/.test(declared)) this.version = '3.1';
+    else throw this.#invalid(['openapi'], 'this is not a Swagger 2.0 or OpenAPI 3.0, 3.1 or 3.2 document');
   }
 
   operations(): Operation[] {
-    const operations = Object.entries(fieldsOf(this.root.paths)).flatMap(([path, written]) => {
+    // Without these, not even the methods are known.
+    const needed = (written: unknown, segments: PathSegments) =>
+      unlessOutside(
+        () => this.follow(written),
+        (reason) => {
+          throw this.#invalid(segments, `this cannot be read, as ${reason}`);
+        },
+      );
+    const operations = Object.entries(needed(this.root.paths, ['paths'])).flatMap(([path, written]) => {
       if (path.startsWith('x-')) return [];
-      const { $ref } = fieldsOf(written);
-      if (typeof $ref === 'string' && !$ref.startsWith('#/'))
-        throw this.#invalid(
-          ['paths', path, '$ref'],
-          'this path is described in another file; bundle the document first',
-        );
-      const item = this.follow(written);
-      return Object.entries(item)
-        .filter(([method, fields]) => methods.includes(method) && isObject(fields))
-        .map(([method, fields]) => ({
-          method: method.toUpperCase(),
-          path,
-          fields: fields as Fields,
-          parameters: [...listOf(item.parameters), ...listOf((fields as Fields).parameters)],
-        }));
+      const item = { ...needed(written, ['paths', path]), ...fieldsOf(written) };
+      const usual = Object.entries(item).filter(([method]) => methods.includes(method));
+      return [...usual, ...Object.entries(fieldsOf(item.additionalOperations))]
+        .filter(([, fields]) => isObject(fields))
+        .map(([method, own]): Operation => {
+          const head = { method: method.toUpperCase(), path };
+          return unlessOutside<Operation>(
+            () => {
+              const { $ref: _, ...fields } = { ...this.follow(own), ...(own as Fields) };
+              return { ...head, fields, parameters: [item, fields].flatMap((part) => this.#list(part.parameters)) };
+            },
+            (unread) => ({ ...head, fields: own as Fields, parameters: [], unread }),
+          );
+        });
     });
     if (operations.length === 0) throw this.#invalid(['paths'], 'this document has no operations');
     return operations;
   }
 
+  /** Those that apply: an operation's own takes the place of its path's. */
+  parametersOf({ parameters }: Operation): Fields[] {
+    const followed = parameters.map((parameter) => this.follow(parameter));
+    return [...new Map(followed.map((parameter) => [`${parameter.in} ${parameter.name}`, parameter])).values()];
+  }
+
   /** What one reference points at. Throws `OutsideReference`, or `InvalidInput` if there is nothing there. */
-  at(reference: string): unknown {
-    if (!reference.startsWith('#/'))
-      throw new OutsideReference('it has a $ref that is not a pointer into the document');
+  at(reference: string, seen: string[] = []): unknown {
+    if (!/^#(\/|$)/.test(reference))
+      throw new OutsideReference('it has a $ref that is not to a part of the document, or to a file beside it');
+    const keys = keysOfPointer(reference);
+    const unread = keys[0] === filesKey && this.#bundle.unread.get(keys[1] ?? '');
+    if (unread instanceof InvalidInput) throw unread;
+    if (unread) throw new OutsideReference(`it has a $ref to ${keys[1]}, which is not read: ${unread.message}`);
+    const has = (value: unknown, key: string) => typeof value === 'object' && value && Object.hasOwn(value, key);
     let value: unknown = this.root;
-    for (const part of percentDecode(reference).split('/').slice(1)) {
-      const key = part.replaceAll('~1', '/').replaceAll('~0', '~');
-      if (typeof value !== 'object' || value === null || !Object.hasOwn(value, key))
-        throw this.#invalid(pathOfReference(this.root, reference) ?? [], `the $ref "${reference}" points at nothing`);
+    for (const key of keys) {
+      // A whole section, such as `components.schemas`, may stand in another file.
+      const { $ref } = fieldsOf(value);
+      if (!has(value, key) && typeof $ref === 'string' && !seen.includes($ref)) value = this.at($ref, [...seen, $ref]);
+      if (!has(value, key)) {
+        const { source = this.#bundle.source, segments = [], written } = this.#bundle.mentions.get(reference) ?? {};
+        throw new InvalidInput([source.problem({ segments, message: `the $ref "${written}" points at nothing` })]);
+      }
       value = (value as Fields)[key];
     }
     return value;
@@ -87,29 +126,14 @@ export class ApiDocument {
     return value;
   }
 
+  #list(written: unknown): Fields[] {
+    const { $ref } = fieldsOf(written);
+    return listOf(typeof $ref === 'string' ? this.at($ref) : written);
+  }
+
   #invalid(segments: PathSegments, message: string): InvalidInput {
-    return new InvalidInput([this.source.problem({ segments, message })]);
+    return new InvalidInput([this.#bundle.source.problem({ segments, message })]);
   }
-}
-
-/** An example such as `007` or `1.10` stays as typed where its schema says that it is text. */
-function withPlainScalars(value: unknown, isText: boolean): unknown {
-  if (value instanceof RawScalar) return isText ? value.source : value.value;
-  if (!isObject(value)) return mapChildren(value, (item) => withPlainScalars(item, isText));
-  const ofText = (value.type ?? fieldsOf(value.schema).type) === 'string';
-  return mapChildren(value, (child, key) =>
-    withPlainScalars(child, ofText && /^(x-)?examples?$|^(default|enum|const)$/.test(String(key))),
-  );
-}
-
-function pathOfReference(value: unknown, reference: string): PathSegments | undefined {
-  if (typeof value !== 'object' || value === null) return undefined;
-  if ((value as Fields).$ref === reference) return ['$ref'];
-  for (const [key, child] of Object.entries(value)) {
-    const segments = pathOfReference(child, reference);
-    if (segments) return [Array.isArray(value) ? Number(key) : key, ...segments];
-  }
-  return undefined;
 }
 
 export const isJsonType = (type: string) => /^[^;]*[/+]json\s*(;|$)|^\*\/\*$/i.test(type);

@@ -2,6 +2,7 @@ import { credentialIn } from '../../../manifest-schema/credentials.ts';
 import { plainKeywords } from '../../../manifest-schema/plain-schemas.ts';
 import { stringifyJson } from '../../values/json.ts';
 import type { Fields } from '../../values/values.ts';
+import { translatePattern } from './patterns.ts';
 
 const bounds = { exclusiveMinimum: 'minimum', exclusiveMaximum: 'maximum' };
 
@@ -18,6 +19,8 @@ export function valueKeywords(schema: Fields, skip: (keyword: string) => void): 
   if (Array.isArray(written.type)) written.type = [...new Set(written.type.map((name) => name ?? 'null'))];
   if (Array.isArray(written.required)) written.required = [...new Set(written.required.map(String))];
   if (typeof written.required === 'boolean') written.required = undefined;
+
+  if (typeof written.pattern === 'string') written.pattern = translatePattern(written.pattern) ?? null;
 
   const usable: Fields = {};
   for (const [keyword, value] of Object.entries(written)) {

@@ -1,11 +1,15 @@
+import { parse as parseQuery } from 'node:querystring';
 import type { HttpSpec } from '../../../kinds/http/definition.ts';
 import { credentialIn } from '../../../manifest-schema/credentials.ts';
 import { isSensitiveName } from '../../../manifest-schema/secret-names.ts';
 import { asText, stringifyJson } from '../../values/json.ts';
 import { type Fields, fieldsOf, isObject } from '../../values/values.ts';
 import { withPlaceholders } from '../safety/placeholders.ts';
-import { placeholderFor } from '../safety/text.ts';
+import { namesCredential } from '../safety/portability.ts';
+import { literal, placeholderFor } from '../safety/text.ts';
 import { type ApiDocument, isJsonType, type Operation } from './document.ts';
+import type { Lists } from './lists.ts';
+import { lackOf, type ParameterValues } from './parameters.ts';
 import { exampleOf, sampleOf } from './samples.ts';
 
 type Request = Pick<HttpSpec, 'path' | 'query' | 'headers' | 'body' | 'form' | 'multipart'>;
@@ -16,36 +20,56 @@ const separators: Fields = { ssv: ' ', spaceDelimited: ' ', tsv: '\t', pipes: '|
 const reservedHeaders = /^(accept|content-type|content-length|authorization|host)$/i;
 
 /** The minimal request for an operation. `gaps` are reasons why it may not succeed. */
-export function requestOf(document: ApiDocument, operation: Operation, target: string) {
+export function requestOf(
+  document: ApiDocument,
+  operation: Operation,
+  target: string,
+  values: ParameterValues,
+  lists?: Lists,
+) {
   const gaps: string[] = [];
-  const followed = operation.parameters.map((parameter) => document.follow(parameter));
-  const parameters = [
-    ...new Map(followed.map((parameter) => [`${parameter.in} ${parameter.name}`, parameter])).values(),
-  ];
-  const needed = (place: string) =>
-    parameters.filter((parameter) => parameter.in === place && parameter.required === true);
-  const pairs = (list: Fields[]) => list.flatMap((parameter) => pairsOf(document, parameter));
+  const parameters = document.parametersOf(operation);
+  const sent = (place: string) => parameters.filter((parameter) => parameter.in === place && values.isSent(parameter));
+  const hidden = <T>(value: T) => withPlaceholders(value, (name) => placeholderFor(target, name));
 
   // Some documents tell operations on one path apart by a fragment.
   const template = operation.path.replace(/#.*/s, '').replaceAll('${', '%24{');
   const path = template.replace(/\{([^{}]+)\}/g, (_, name: string) => {
-    const parameter = parameters.find((candidate) => candidate.in === 'path' && String(candidate.name) === name) ?? {};
-    const example = exampleOf(document, parameter);
-    const text = joined(example ?? sampleOf(document, parameter) ?? name, ',');
-    if (example === undefined) gaps.push(`the document gives no example of {${name}}; put a real one in the path`);
+    const declared = parameters.find((candidate) => candidate.in === 'path' && String(candidate.name) === name);
+    const parameter = declared ?? { name, in: 'path' };
+    const { value, placeholder, isInvented } = values.of(operation, parameter, lists);
+    if (isInvented) gaps.push(lackOf(name, 'path'));
+    const text = joined(value ?? name, ',');
     const prefix = { label: '.', matrix: `;${name}=` }[String(parameter.style)] ?? '';
     if (isSensitiveName(name) || credentialIn(text)) return prefix + placeholderFor(target, name);
-    return prefix + encodeURIComponent(text.toWellFormed()).replaceAll('%2C', ',');
+    return prefix + (placeholder ?? encodeURIComponent(text.toWellFormed()).replaceAll('%2C', ','));
   });
 
+  const pairsFor = (parameter: Fields): Pair[] => {
+    const name = String(parameter.name);
+    const found = values.of(operation, parameter, lists);
+    if (found.placeholder) return [[name, found.placeholder]];
+    const pairs: Pair[] = found.isGiven ? [[name, String(found.value)]] : pairsOf(document, parameter, found.value);
+    // A credential comes from the environment, and so is not invented.
+    if (found.isInvented && parameter.in !== 'header' && !namesCredential(name)) gaps.push(lackOf(name, 'query'));
+    return Object.entries(hidden(Object.fromEntries(pairs)));
+  };
+  const query = [...sent('query'), ...sent('querystring')].flatMap(pairsFor);
+  if (sent('querystring').some((parameter) => !isForm(parameter))) gaps.push('write its query, which is not a form');
   const { type, ...body } = bodyOf(document, operation, parameters, gaps);
-  const headers = pairs(needed('header').filter(({ name }) => !reservedHeaders.test(String(name))));
-  if (needed('cookie').length > 0) headers.push(['Cookie', 'cookie']);
-  if (type) headers.push(['Content-Type', type]);
-  const parts = { query: mapOf(pairs(needed('query'))), headers: mapOf(headers), ...body };
-  const request = { path, ...withPlaceholders(parts, (name) => placeholderFor(target, name)) } as Request;
-  return { request, gaps };
+  const headers = sent('header')
+    .filter(({ name }) => !reservedHeaders.test(String(name)))
+    .flatMap(pairsFor);
+  if (sent('cookie').length > 0) headers.push(['Cookie', placeholderFor(target, 'Cookie')]);
+  if (type) headers.push(['Content-Type', literal(type)]);
+  return { request: { path, query: mapOf(query), headers: mapOf(headers), ...hidden(body) } as Request, gaps };
 }
+
+const isForm = ({ content }: Fields) =>
+  Object.keys(fieldsOf(content)).some((type) => /x-www-form-urlencoded/.test(type));
+
+const formPairs = (value: unknown): Pair[] =>
+  Object.entries(fieldsOf(value)).map(([name, item]) => [name, Array.isArray(item) ? item.map(asText) : asText(item)]);
 
 const mapOf = (pairs: Pair[]) => (pairs.length > 0 ? Object.fromEntries(pairs) : undefined);
 
@@ -53,11 +77,12 @@ const joined = (value: unknown, separator: string) =>
   (isObject(value) ? Object.entries(value).flat() : [value].flat()).map(asText).join(separator);
 
 /** A parameter as it goes on the wire, by its `style` or `collectionFormat`. */
-function pairsOf(document: ApiDocument, parameter: Fields): Pair[] {
+function pairsOf(document: ApiDocument, parameter: Fields, found: unknown): Pair[] {
   const name = String(parameter.name);
-  const [content] = Object.values(fieldsOf(parameter.content));
-  if (content) return [[name, stringifyJson(sampleOf(document, fieldsOf(content)) ?? {})]];
-  const value = sampleOf(document, parameter) ?? 'string';
+  if (parameter.in === 'querystring')
+    return typeof found === 'string' ? (Object.entries(parseQuery(found)) as Pair[]) : formPairs(found);
+  if (parameter.content) return [[name, stringifyJson(found ?? {})]];
+  const value = found ?? 'string';
   const style = parameter.collectionFormat ?? parameter.style ?? (document.version === '2.0' ? 'csv' : 'form');
   const explodes = parameter.in !== 'header' && (parameter.explode ?? /^(form|multi|deepObject)$/.test(String(style)));
   if (explodes && Array.isArray(value)) return [[name, value.map(asText)]];
@@ -80,7 +105,7 @@ function bodyOf(
   const types = Object.keys(content);
   const type = types.find(isJsonType) ?? types.find((candidate) => /form/.test(candidate)) ?? types[0];
   if (type === undefined || method === 'GET' || method === 'HEAD') return {};
-  const media = fieldsOf(content[type]);
+  const media = document.follow(content[type]);
   const value = sampleOf(document, media);
   if (isJsonType(type)) {
     // Text is sent as typed, so a JSON string needs its quotes and its type.
@@ -93,12 +118,7 @@ function bodyOf(
     };
   }
   const entries = Object.entries(fieldsOf(value));
-  if (/^application\/x-www-form-urlencoded/.test(type))
-    return {
-      form: Object.fromEntries(
-        entries.map(([name, item]) => [name, Array.isArray(item) ? item.map(asText) : asText(item)]),
-      ),
-    };
+  if (/^application\/x-www-form-urlencoded/.test(type)) return { form: Object.fromEntries(formPairs(value)) };
   if (/^multipart\//.test(type)) {
     const properties = fieldsOf(document.follow(media.schema).properties);
     const partOf = (name: string, item: unknown) => {

@@ -1,5 +1,5 @@
 import { sample } from 'openapi-sampler';
-import { type Fields, fieldsOf, isObject } from '../../values/values.ts';
+import { type Fields, fieldsOf, isObject, listOf } from '../../values/values.ts';
 import type { ApiDocument } from './document.ts';
 
 /** The value that the document itself gives for a parameter or a body, if it gives one. */
@@ -9,7 +9,10 @@ export function exampleOf(document: ApiDocument, holder: Fields): unknown {
   const places = [holder, fieldsOf(holder.schema), schema, ...parts];
   const first = (list: unknown) => (Array.isArray(list) ? list[0] : undefined);
   const named = isObject(holder.examples)
-    ? Object.values(holder.examples).map((example) => document.follow(example).value)
+    ? Object.values(holder.examples).map((written) => {
+        const example = document.follow(written);
+        return example.dataValue ?? example.value ?? example.serializedValue;
+      })
     : [];
   return [
     holder.example,
@@ -17,6 +20,16 @@ export function exampleOf(document: ApiDocument, holder: Fields): unknown {
     ...places.flatMap((place) => [place.example, place['x-example'], first(place.examples)]),
     ...places.flatMap((place) => [place.default, place.const, first(place.enum)]),
   ].find((value) => value !== undefined && value !== null);
+}
+
+/** Whether the document gives all of a value, so that no part of a sample is made up. */
+export function isDocumented(document: ApiDocument, holder: Fields, depth = 4): boolean {
+  if (exampleOf(document, holder) !== undefined) return true;
+  const { items, properties, required, oneOf, anyOf } = document.follow(holder.schema ?? holder);
+  const fields = fieldsOf(properties);
+  const names = Array.isArray(required) && required.length > 0 ? required : Object.keys(fields);
+  const parts = [items ?? listOf(oneOf ?? anyOf)[0] ?? names.map((name) => fields[name] ?? {})].flat();
+  return depth > 0 && parts.length > 0 && parts.every((schema) => isDocumented(document, { schema }, depth - 1));
 }
 
 /** The document's example, or else a value made from the schema's own examples, defaults, enums and types. */

@@ -1,17 +1,14 @@
-import { fieldsOf, listOf } from '../../values/values.ts';
+import { type Fields, fieldsOf, listOf } from '../../values/values.ts';
 import { headline } from '../safety/text.ts';
-import { type ApiDocument, OutsideReference } from './document.ts';
+import { type ApiDocument, unlessOutside } from './document.ts';
 
 /** A line for each operation: its parameters, and the fields that go in and come out. No example is in it. */
 export function describeOperations(document: ApiDocument): string[] {
-  const follow = (written: unknown) => {
-    try {
-      return document.follow(written);
-    } catch (error) {
-      if (error instanceof OutsideReference) return {};
-      throw error;
-    }
-  };
+  const follow = (written: unknown) =>
+    unlessOutside<Fields>(
+      () => document.follow(written),
+      () => ({}),
+    );
   const outline = (written: unknown, depth: number): string => {
     const schema = follow(written);
     if (schema.items && depth > 0) return `[${outline(schema.items, depth - 1)}]`;

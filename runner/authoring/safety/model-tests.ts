@@ -13,11 +13,12 @@ import { planTests } from '../../engine/plan.ts';
 import { lackOfTarget } from '../../engine/skips.ts';
 import { forEachString, isObject } from '../../values/values.ts';
 import { checkedTests } from '../writer/drafts.ts';
+import type { SharedParts } from '../writer/shared-parts.ts';
 import { literalCredentialsIn } from './literals.ts';
 import { secretsOf } from './portability.ts';
 
 /** A model's test, valid and fit for this environment. It is not yet held back. Throws `InvalidInput`. */
-export async function checkedModelTest(written: unknown, environment: Environment): Promise<Test> {
+export async function checkedModelTest(written: unknown, environment: Environment, own?: SharedParts): Promise<Test> {
   const secrets = secretsOf(environment);
   // A model may not set `generated`, which the writer adds, or `required`, which only a person decides.
   const unmarked = isObject(written) ? { ...written, generated: undefined, required: undefined } : written;
@@ -25,7 +26,7 @@ export async function checkedModelTest(written: unknown, environment: Environmen
   const readFile = () => {
     throw new Error('only a person may have a test send a file');
   };
-  const [test] = (await checkedTests([unmarked], environment.registry, secrets, { readFile })) as [Test];
+  const [test] = (await checkedTests([unmarked], environment.registry, secrets, { readFile, own })) as [Test];
   const findings: Finding[] = test.steps.flatMap((step) =>
     problemsIn(step, environment).map((found) => ({
       ...found,

@@ -8,6 +8,7 @@ import { isObject, mapChildren } from '../../values/values.ts';
 import { asTest } from '../add/typed.ts';
 import { hostsAndSecretsIn } from '../safety/portability.ts';
 import { type OpenFile, projectOf } from './manifest-files.ts';
+import type { SharedParts } from './shared-parts.ts';
 
 /** A test on its way into a manifest. */
 export interface Draft {
@@ -17,8 +18,10 @@ export interface Draft {
 }
 
 interface Surroundings extends AssemblyOptions {
-  /** The manifest's files, whose routines and fixtures the tests may use. They are to go into the first. */
+  /** The manifest's files, whose routines, fixtures and schemas the tests may use. They are to go into the first. */
   beside?: OpenFile[];
+  /** What the tests may use, where there are no files. */
+  own?: SharedParts;
 }
 
 /** A test as it is to stand in a file: as it was typed, unless it is one of several cases. */
@@ -33,20 +36,21 @@ export async function checkedTests(
   tests: unknown[],
   registry: Registry,
   secrets?: Secrets,
-  { beside, ...options }: Surroundings = {},
+  { beside, own, ...options }: Surroundings = {},
 ): Promise<Test[]> {
   const project = projectOf(beside ?? []) ?? 'draft';
   const part = {
     value: {
       project,
+      ...own,
       defaults: beside?.[0]?.data.defaults,
       tests: withoutUndefined(tests),
     },
     hasRawScalars: true,
   };
-  const shared = (beside ?? []).map(({ part, data: { defaults, routines, fixtures } }) => ({
+  const shared = (beside ?? []).map(({ part, data: { defaults, routines, fixtures, schemas } }) => ({
     ...part,
-    value: withoutUndefined({ project, defaults, routines, fixtures, tests: [] }),
+    value: withoutUndefined({ project, defaults, routines, fixtures, schemas, tests: [] }),
   }));
   const parts = [{ ...part, value: withoutUndefined(part.value) }, ...shared];
   const folder = dirname(beside?.[0]?.file ?? '.');

@@ -48,6 +48,8 @@ export interface Proposal extends Outcome {
   files: { file: string; before?: string; after: string }[];
   /** The manifest as it would be. */
   manifest: Manifest;
+  /** The fixtures and schemas that stay as a person has edited them. */
+  keptParts?: string[];
 }
 
 /** Works out a change. Throws `InvalidInput` unless the manifest is valid before it, and after. */
@@ -56,7 +58,8 @@ export async function propose(change: Change): Promise<Proposal> {
   const { shared, by, drafts, file } = change;
   const opened = await openFiles([...change.paths, ...(file ? [file] : [])], registry, change.project);
   const [home] = homeFirst(opened, drafts[0]?.test, file);
-  const files = shared && by && home ? await withSharedParts(opened, home, shared, by) : opened;
+  const { files, kept } =
+    shared && by && home ? await withSharedParts(opened, home, shared, by) : { files: opened, kept: [] };
   const before = await assembleManifest(
     files.map(({ part }) => part),
     registry,
@@ -73,7 +76,7 @@ export async function propose(change: Change): Promise<Proposal> {
   );
   const edit = new ManifestEdit(files, before, change);
   for (const [index, test] of tests.entries()) edit.place(test, change.drafts[index]?.comment);
-  return edit.finish();
+  return { ...(await edit.finish()), keptParts: kept };
 }
 
 class ManifestEdit {

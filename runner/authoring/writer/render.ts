@@ -36,7 +36,7 @@ export function inlineYaml(value: unknown, room = Infinity): string {
 }
 
 /** Fields that read best with a line for each of their parts, however short. */
-const spread = new Set(['spec', 'assertions', 'steps', 'requirements', 'useCases', 'fixtures']);
+const spread = new Set(['spec', 'assertions', 'steps', 'requirements', 'useCases', 'fixtures', 'schemas']);
 const lineRoom = 100;
 
 /** A list or a map as a block, in which whatever is short stands on one line. */

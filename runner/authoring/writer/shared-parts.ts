@@ -1,4 +1,4 @@
-/** Writes what generated tests share, such as fixtures. Like a test, a part that a person has edited stays as it is. */
+/** Writes what generated tests share, fixtures and schemas. Like a test, a part that a person has edited stays as it is. */
 import { InvalidInput } from '../../../manifest-schema/problems.ts';
 import { resolveScalars } from '../../../manifest-schema/source/raw-scalar.ts';
 import type { ManifestFile } from '../../../manifest-schema/types.ts';
@@ -9,12 +9,14 @@ import { type OpenFile, partOf } from './manifest-files.ts';
 import { isUntouched, marked, type Tool } from './mark.ts';
 import { type Item, TextEditor } from './text-editor.ts';
 
-export type SharedParts = Pick<ManifestFile, 'fixtures'>;
+export type SharedParts = Pick<ManifestFile, 'fixtures' | 'schemas'>;
 
-/** The files with the parts in them. New ones go to `home`, before its tests. */
+/** The files with the parts in them, and the parts that a person has edited. New ones go to `home`, before its tests. */
 export async function withSharedParts(files: OpenFile[], home: OpenFile, parts: SharedParts, by: Tool) {
   let edited = files;
+  const kept: string[] = [];
   for (const [section, entries] of Object.entries(parts)) {
+    if (Object.keys(entries ?? {}).length === 0) continue;
     const editors = new Map(edited.map((open) => [open.file, new TextEditor(open.part.source.text, new Map())]));
     const added: Item[] = [];
     for (const [name, given] of Object.entries(entries ?? {})) {
@@ -33,12 +35,14 @@ export async function withSharedParts(files: OpenFile[], home: OpenFile, parts: 
       const editor = editors.get(holder.file) as TextEditor;
       const map = (entryOf(editor.root, section) as Entry).value;
       const entry = entryOf(map, name);
-      if (entry && !entry.value.tied && isUntouched(old) && !equal(old, part)) editor.change(map, entry, old, part);
+      if (equal(old, part)) continue;
+      if (entry && !entry.value.tied && isUntouched(old)) editor.change(map, entry, old, part);
+      else kept.push(`${section}.${name}`);
     }
     if (added.length > 0) addTo(editors.get(home.file) as TextEditor, section, added);
     edited = await Promise.all(edited.map((open) => reread(open, (editors.get(open.file) as TextEditor).text)));
   }
-  return edited;
+  return { files: edited, kept };
 }
 
 function addTo(editor: TextEditor, section: string, items: Item[]): void {

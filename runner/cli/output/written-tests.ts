@@ -33,6 +33,7 @@ export async function write(change: Change, dryRun?: boolean): Promise<Proposal>
     .map(({ test, comment }) => `${test.enabled === false ? 'disabled' : 'note    '} ${test.key}: ${comment}`);
   sayFirst(remarks);
   sayFirst(proposal.kept.map((key) => `kept     ${key}: the test that has this key is not this command's to change`));
+  sayFirst((proposal.keptParts ?? []).map((name) => `kept     ${name}: it has been edited`));
 
   const outcomes = (['added', 'updated', 'unchanged', 'kept'] as const).filter(
     (outcome) => proposal[outcome].length > 0,

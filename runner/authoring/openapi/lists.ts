@@ -1,0 +1,180 @@
+/** Finds the list operation that returns a parameter's value, and makes a fixture of it. */
+import type { WrittenFixture } from '../../../manifest-schema/formats/manifest.ts';
+import { sha256 } from '../../../manifest-schema/hash.ts';
+import { isSensitiveName } from '../../../manifest-schema/secret-names.ts';
+import type { AnySpec } from '../../../manifest-schema/types.ts';
+import { groupBy } from '../../values/grouping.ts';
+import { type Fields, fieldsOf, listOf } from '../../values/values.ts';
+import { type ApiDocument, type Operation, unlessOutside } from './document.ts';
+import type { GivenValues } from './parameters.ts';
+import { successOf } from './responses.ts';
+
+interface List {
+  operation: Operation;
+  steps: string[];
+  /** The path of its first item. */
+  first: string;
+  item: Fields;
+}
+
+/** A list's request, if it can be sent as it is and changes nothing. */
+type SpecOf = (operation: Operation) => AnySpec | undefined;
+
+const isVariable = (step: string) => step.includes('{');
+const stepsOf = (path: string) => path.replace(/#.*/s, '').split('/').filter(Boolean);
+/** The same for paths that differ only in the names of their parameters. */
+const shapeOf = (steps: string[]) => steps.map((step) => step.replace(/\{[^{}]*\}/g, '{}')).join('/');
+const plain = (name: string) => name.toLowerCase().replace(/[^a-z0-9]/g, '');
+const singular = (word: string) =>
+  plain(word)
+    .replace(/ies$/, 'y')
+    .replace(/(?<=ch|sh|x|ss|us)es$|s$/, '');
+/** `/pets/search` lists what `/pets` would. */
+const withoutEnding = (steps: string[]) =>
+  /^(search|list|all|json)$/.test(steps.at(-1) ?? '') ? steps.slice(0, -1) : steps;
+const collectionOf = (steps: string[]) => singular(shapeOf(withoutEnding(steps).slice(-1)).replace(/\.json$/, ''));
+
+/** What lists call the field that a parameter's last word stands for. */
+const synonyms: Record<string, string[]> = {
+  index: ['number'],
+  number: ['index'],
+  username: ['login'],
+  uuid: ['id'],
+  ref: ['sha'],
+  sha: ['id'],
+};
+const namingFields = ['slug', 'username', 'login', 'name', 'key', 'id'];
+
+export class Lists {
+  readonly fixtures: Record<string, WrittenFixture> = {};
+  readonly #gets: Map<string, Operation[]>;
+  readonly #byCollection: Map<string, List[]>;
+  /** Undefined also while one is being worked out, so that no list comes to need itself. */
+  readonly #specs = new Map<Operation, AnySpec | undefined>();
+
+  constructor(
+    readonly document: ApiDocument,
+    operations: Operation[],
+    readonly target: string,
+    readonly given: GivenValues,
+    readonly specOf: SpecOf,
+  ) {
+    const gets = operations.filter(({ method }) => method === 'GET').sort((a, b) => (a.path < b.path ? -1 : 1));
+    const lists = gets.flatMap((operation) => this.#readable(() => this.#listOf(operation)) ?? []);
+    this.#gets = groupBy(gets, ({ path }) => shapeOf(stepsOf(path)));
+    this.#byCollection = groupBy(lists, ({ steps }) => collectionOf(steps));
+  }
+
+  /** A placeholder for a parameter of an operation, if a list has its value. */
+  valueFor(operation: Operation, parameter: Fields): string | undefined {
+    const name = String(parameter.name);
+    if (isSensitiveName(name)) return undefined;
+    const steps = stepsOf(operation.path);
+    // `?petId=` is what `/pets/{petId}` takes.
+    const before =
+      parameter.in === 'path'
+        ? steps.slice(
+            0,
+            steps.findIndex((step) => step.includes(`{${name}}`)),
+          )
+        : /^(.+?)(?:[_-]id|Id|ID)$/.exec(name)?.slice(1);
+    if (!before || (parameter.in === 'path' && !steps[before.length]?.startsWith(`{${name}}`))) return undefined;
+    for (const list of this.#candidates(before, parameter.in !== 'path')) {
+      const field = this.#readable(() => this.#fieldFor(parameter, list, collectionOf(before)));
+      const spec = field === undefined ? undefined : this.#spec(list.operation);
+      if (spec) return this.#placeholder(list, field as string, spec);
+    }
+    return undefined;
+  }
+
+  /** The lists that may have the item that follows these steps, the likeliest first. */
+  #candidates(before: string[], isByName: boolean): List[] {
+    const named = this.#byCollection.get(collectionOf(before)) ?? [];
+    if (isByName) return named.filter(({ steps }) => !steps.some(isVariable)).sort(byLength);
+    const parent = shapeOf(before.slice(0, -1));
+    const own = named.filter(({ steps }) => shapeOf(withoutEnding(steps).slice(0, -1)) === parent);
+    // Elsewhere, only a list of the very thing that the item's GET returns, and of the same owner.
+    const [get] = this.#gets.get(shapeOf([...before, '{}'])) ?? [];
+    const schema = get && this.#readable(() => successOf(this.document, get).schema);
+    const item = schema && this.#readable(() => this.document.follow(schema));
+    const owner = before.slice(0, before.findLastIndex(isVariable) + 1);
+    const others = named.filter(
+      (list) => list.item === item && shapeOf(list.steps.slice(0, owner.length)) === shapeOf(owner),
+    );
+    // A list whose parameters have other names could be given other values, and so be another owner's.
+    const hasSameOwner = ({ steps }: List) =>
+      owner.every((step, index) => this.#givenFor(step) === this.#givenFor(steps[index]));
+    return [...own.sort(byLength), ...others.sort(byLength)].filter(hasSameOwner);
+  }
+
+  #givenFor = (step = '') => (isVariable(step) ? this.given.get(step.slice(1, -1)) : step);
+
+  #listOf(operation: Operation): List | undefined {
+    const steps = stepsOf(operation.path);
+    const body = this.document.follow(successOf(this.document, operation).schema);
+    const inner = [...this.#propertiesOf(body)].filter(([name, { items }]) => items && isName(name));
+    const isWrapper = (name: string) =>
+      singular(name).endsWith(collectionOf(steps)) ||
+      /^(data|items|results|values?|content|records|entries)$/i.test(name);
+    const wrapped = inner.find(([name]) => isWrapper(name));
+    const [first, list] = body.items ? ['body[0]', body] : [`body.${wrapped?.[0]}[0]`, wrapped?.[1]];
+    return list && { operation, steps, first, item: this.document.follow(list.items) };
+  }
+
+  /** The field of a list's items that a parameter takes. It is empty if it takes the whole item. */
+  #fieldFor(parameter: Fields, { item }: List, collection: string): string | undefined {
+    if (item.type === 'string' || item.type === 'integer') return '';
+    const name = plain(String(parameter.name));
+    const words = String(parameter.name).split(/[^A-Za-z0-9]+|(?<=[a-z])(?=[A-Z])/);
+    const last = plain(words.at(-1) ?? '');
+    const isNumber = /^(integer|number)$/.test(String(parameter.type ?? this.document.follow(parameter.schema).type));
+    const wanted = [
+      name,
+      ...(name.startsWith(collection) ? [name.slice(collection.length)] : []),
+      ...(/^(id|uuid|name|slug|key|number)$/.test(last) ? [last] : []),
+      ...(/^(id|name)$/.test(name) ? [collection + name] : []),
+      ...(Object.hasOwn(synonyms, last) ? (synonyms[last] as string[]) : []),
+      // `/branches/{branch}` does not say by what.
+      ...(name === collection ? (isNumber ? ['id'] : namingFields) : []),
+    ];
+    const fields = [...this.#propertiesOf(item)].filter(
+      ([field, { type, properties, items }]) =>
+        isName(field) && !isSensitiveName(field) && !properties && !items && !/boolean|object/.test(String(type)),
+    );
+    return wanted.map((one) => fields.find(([field]) => plain(field) === one)?.[0]).find(Boolean);
+  }
+
+  #propertiesOf(schema: Fields, seen = new Set<Fields>()): Map<string, Fields> {
+    if (seen.has(schema)) return new Map();
+    seen.add(schema);
+    const { document } = this;
+    return new Map([
+      ...listOf(schema.allOf).flatMap((part) => [...this.#propertiesOf(document.follow(part), seen)]),
+      ...Object.entries(fieldsOf(schema.properties)).map(([name, field]) => [name, document.follow(field)] as const),
+    ]);
+  }
+
+  #spec(operation: Operation): AnySpec | undefined {
+    if (!this.#specs.has(operation)) this.#specs.set(operation, undefined).set(operation, this.specOf(operation));
+    return this.#specs.get(operation);
+  }
+
+  /** A fixture has one capture, and a name that says which, so that an edited test still finds it later. */
+  #placeholder({ operation, steps, first }: List, field: string, spec: AnySpec): string {
+    const key = field || 'item';
+    const words = [this.target, ...steps.filter((step) => !isVariable(step)), key].join('-').replace(/[^\w-]+/g, '-');
+    const name = `${words.replace(/^(?![A-Za-z_])/, '_')}-${sha256(operation.path).slice(0, 4)}`;
+    this.fixtures[name] = {
+      skipIfEmpty: true,
+      steps: [{ kind: 'http', spec, capture: { [key]: field ? `${first}.${field}` : first } }],
+    };
+    return `\${fixture.${name}.${key}}`;
+  }
+
+  #readable<T>(work: () => T): T | undefined {
+    return unlessOutside<T | undefined>(work, () => undefined);
+  }
+}
+
+const isName = (name: string) => /^[A-Za-z_][\w-]*$/.test(name);
+const byLength = (a: List, b: List) => a.steps.length - b.steps.length;
