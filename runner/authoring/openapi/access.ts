@@ -23,7 +23,8 @@ const pathOf = (base: string) => base.replace(/^(\w+:)?\/\/[^/]*|^[^/]*/, '');
 
 function baseOf({ servers, host, basePath, schemes }: Fields): string {
   const [server] = listOf(servers);
-  const defaultOf = (whole: string, name: string) => String(fieldsOf(fieldsOf(server?.variables)[name]).default ?? whole);
+  const defaultOf = (whole: string, name: string) =>
+    String(fieldsOf(fieldsOf(server?.variables)[name]).default ?? whole);
   if (server) return textIn(server.url).replace(/\{([^{}]+)\}/g, defaultOf);
   return (host ? `${[schemes ?? 'https'].flat()[0]}://${host}` : '') + textIn(basePath);
 }

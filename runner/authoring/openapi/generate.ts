@@ -45,7 +45,7 @@ export function testsFromOpenApi(document: ApiDocument, { target, params = new M
   /** What a list returns is somebody's data, so nothing that could change it is given its id. */
   const callFor = (operation: Operation): Call => {
     const alone = callOf(document, operation, target, values);
-    return alone.gaps.length === 0 || writes(alone.spec) ? alone : callOf(document, operation, target, values, lists);
+    return writes(alone.spec) ? alone : callOf(document, operation, target, values, lists);
   };
 
   const keys = keysOf(operations, target);

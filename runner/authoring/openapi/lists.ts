@@ -12,6 +12,8 @@ import { successOf } from './responses.ts';
 interface List {
   operation: Operation;
   steps: string[];
+  /** What its path calls an item. */
+  collection: string;
   /** The path of its first item. */
   first: string;
   item: Fields;
@@ -48,7 +50,8 @@ const namingFields = ['slug', 'username', 'login', 'name', 'key', 'id'];
 export class Lists {
   readonly fixtures: Record<string, WrittenFixture> = {};
   readonly #gets: Map<string, Operation[]>;
-  readonly #byCollection: Map<string, List[]>;
+  /** Those with the shortest paths first. */
+  readonly #lists: List[];
   /** Undefined also while one is being worked out, so that no list comes to need itself. */
   readonly #specs = new Map<Operation, AnySpec | undefined>();
 
@@ -62,25 +65,25 @@ export class Lists {
     const gets = operations.filter(({ method }) => method === 'GET').sort((a, b) => (a.path < b.path ? -1 : 1));
     const lists = gets.flatMap((operation) => this.#readable(() => this.#listOf(operation)) ?? []);
     this.#gets = groupBy(gets, ({ path }) => shapeOf(stepsOf(path)));
-    this.#byCollection = groupBy(lists, ({ steps }) => collectionOf(steps));
+    this.#lists = lists.sort((a, b) => a.steps.length - b.steps.length);
   }
 
-  /** A placeholder for a parameter of an operation, if a list has its value. */
-  valueFor(operation: Operation, parameter: Fields): string | undefined {
+  /** A placeholder for a parameter of an operation, if a list has its value. `isStrict` wants the same type too. */
+  valueFor(operation: Operation, parameter: Fields, isStrict: boolean): string | undefined {
     const name = String(parameter.name);
     if (isSensitiveName(name)) return undefined;
     const steps = stepsOf(operation.path);
+    const at = steps.findIndex((step) => step.startsWith(`{${name}}`));
     // `?petId=` is what `/pets/{petId}` takes.
     const before =
-      parameter.in === 'path'
-        ? steps.slice(
-            0,
-            steps.findIndex((step) => step.includes(`{${name}}`)),
-          )
-        : /^(.+?)(?:[_-]id|Id|ID)$/.exec(name)?.slice(1);
-    if (!before || (parameter.in === 'path' && !steps[before.length]?.startsWith(`{${name}}`))) return undefined;
-    for (const list of this.#candidates(before, parameter.in !== 'path')) {
-      const field = this.#readable(() => this.#fieldFor(parameter, list, collectionOf(before)));
+      parameter.in === 'path' ? at >= 0 && steps.slice(0, at) : /^(.+?)(?:[_-]id|Id|ID)$/.exec(name)?.slice(1);
+    if (!before) return undefined;
+    const collection = collectionOf(before);
+    const isTopLevel = (list: List) => !list.steps.some(isVariable);
+    for (const list of parameter.in === 'path'
+      ? this.#candidates(before)
+      : this.#named(collection).filter(isTopLevel)) {
+      const field = this.#readable(() => this.#fieldFor(parameter, list, collection, isStrict));
       const spec = field === undefined ? undefined : this.#spec(list.operation);
       if (spec) return this.#placeholder(list, field as string, spec);
     }
@@ -88,24 +91,27 @@ export class Lists {
   }
 
   /** The lists that may have the item that follows these steps, the likeliest first. */
-  #candidates(before: string[], isByName: boolean): List[] {
-    const named = this.#byCollection.get(collectionOf(before)) ?? [];
-    if (isByName) return named.filter(({ steps }) => !steps.some(isVariable)).sort(byLength);
+  #candidates(before: string[]): List[] {
+    const collection = collectionOf(before);
     const parent = shapeOf(before.slice(0, -1));
-    const own = named.filter(({ steps }) => shapeOf(withoutEnding(steps).slice(0, -1)) === parent);
-    // Elsewhere, only a list of the very thing that the item's GET returns, and of the same owner.
+    const isOwn = ({ steps }: List) => shapeOf(withoutEnding(steps).slice(0, -1)) === parent;
+    // Elsewhere, only a list of the very thing that the item's GET returns, under a related path.
     const [get] = this.#gets.get(shapeOf([...before, '{}'])) ?? [];
     const schema = get && this.#readable(() => successOf(this.document, get).schema);
     const item = schema && this.#readable(() => this.document.follow(schema));
+    const isRelated = (list: List) => collection.startsWith(list.collection || '/') || shapeOf(list.steps) === parent;
+    const others = this.#lists.filter((list) => list.item === item && isRelated(list));
     const owner = before.slice(0, before.findLastIndex(isVariable) + 1);
-    const others = named.filter(
-      (list) => list.item === item && shapeOf(list.steps.slice(0, owner.length)) === shapeOf(owner),
-    );
-    // A list whose parameters have other names could be given other values, and so be another owner's.
     const hasSameOwner = ({ steps }: List) =>
+      steps.length >= owner.length &&
       owner.every((step, index) => this.#givenFor(step) === this.#givenFor(steps[index]));
-    return [...own.sort(byLength), ...others.sort(byLength)].filter(hasSameOwner);
+    const found = [...this.#named(collection).filter(isOwn), ...others].filter(hasSameOwner);
+    // In `/packages/{type}/{name}`, one item gives both.
+    const last = before.at(-1) ?? '';
+    return isVariable(last) && !this.#givenFor(last) ? [...found, ...this.#candidates(before.slice(0, -1))] : found;
   }
+
+  #named = (collection: string) => this.#lists.filter((list) => list.collection === collection);
 
   #givenFor = (step = '') => (isVariable(step) ? this.given.get(step.slice(1, -1)) : step);
 
@@ -118,16 +124,18 @@ export class Lists {
       /^(data|items|results|values?|content|records|entries)$/i.test(name);
     const wrapped = inner.find(([name]) => isWrapper(name));
     const [first, list] = body.items ? ['body[0]', body] : [`body.${wrapped?.[0]}[0]`, wrapped?.[1]];
-    return list && { operation, steps, first, item: this.document.follow(list.items) };
+    return list && { operation, steps, collection: collectionOf(steps), first, item: this.document.follow(list.items) };
   }
 
   /** The field of a list's items that a parameter takes. It is empty if it takes the whole item. */
-  #fieldFor(parameter: Fields, { item }: List, collection: string): string | undefined {
-    if (item.type === 'string' || item.type === 'integer') return '';
+  #fieldFor(parameter: Fields, { item }: List, collection: string, isStrict: boolean): string | undefined {
+    const { type: wantedType } = this.document.follow(parameter.schema ?? parameter);
+    const fits = (type: unknown) => !isStrict || [type].flat().includes(wantedType);
+    if (item.type === 'string' || item.type === 'integer') return collection && fits(item.type) ? '' : undefined;
     const name = plain(String(parameter.name));
     const words = String(parameter.name).split(/[^A-Za-z0-9]+|(?<=[a-z])(?=[A-Z])/);
     const last = plain(words.at(-1) ?? '');
-    const isNumber = /^(integer|number)$/.test(String(parameter.type ?? this.document.follow(parameter.schema).type));
+    const isNumber = /^(integer|number)$/.test(String(wantedType));
     const wanted = [
       name,
       ...(name.startsWith(collection) ? [name.slice(collection.length)] : []),
@@ -135,11 +143,16 @@ export class Lists {
       ...(/^(id|name)$/.test(name) ? [collection + name] : []),
       ...(Object.hasOwn(synonyms, last) ? (synonyms[last] as string[]) : []),
       // `/branches/{branch}` does not say by what.
-      ...(name === collection ? (isNumber ? ['id'] : namingFields) : []),
+      ...(name === collection ? (isNumber ? ['id'] : [`${name}name`, ...namingFields]) : []),
     ];
     const fields = [...this.#propertiesOf(item)].filter(
       ([field, { type, properties, items }]) =>
-        isName(field) && !isSensitiveName(field) && !properties && !items && !/boolean|object/.test(String(type)),
+        isName(field) &&
+        fits(type) &&
+        !isSensitiveName(field) &&
+        !properties &&
+        !items &&
+        !/boolean|object/.test(String(type)),
     );
     return wanted.map((one) => fields.find(([field]) => plain(field) === one)?.[0]).find(Boolean);
   }
@@ -177,4 +190,3 @@ export class Lists {
 }
 
 const isName = (name: string) => /^[A-Za-z_][\w-]*$/.test(name);
-const byLength = (a: List, b: List) => a.steps.length - b.steps.length;

@@ -54,9 +54,17 @@ export class ParameterValues {
     const [media] = Object.values(fieldsOf(parameter.content));
     const holder = media ? { ...parameter, ...document.follow(media) } : parameter;
     const value = sampleOf(document, holder);
-    if (isDocumented(document, holder)) return { value };
-    const placeholder = parameter.in === 'header' ? undefined : lists?.valueFor(operation, parameter);
-    return placeholder ? { placeholder } : { value, isInvented: true };
+    const isInvented = !isDocumented(document, holder);
+    const mayBeListed = parameter.in !== 'header' && (isInvented || this.#isId(parameter));
+    const placeholder = mayBeListed ? lists?.valueFor(operation, parameter, !isInvented) : undefined;
+    return placeholder ? { placeholder } : { value, isInvented };
+  }
+
+  /** An example of an id is seldom one that a server has. A default, or an item of an enum, is. */
+  #isId(parameter: Fields): boolean {
+    const schema = this.document.follow(parameter.schema ?? parameter);
+    const isFixed = (schema.default ?? schema.const ?? schema.enum) !== undefined;
+    return !isFixed && /(^|[_-])(uu)?id$|[a-z](Id|ID|Uuid)$/.test(String(parameter.name));
   }
 
   /** The names that some reasons ask for, the most wanted first. */

@@ -38,9 +38,13 @@ export function translatePattern(written: string): string | undefined {
   if (flags) return undefined;
   let pattern = '';
   let isInside = false;
-  for (const [token] of bare.matchAll(tokens)) {
-    const translated = translateToken(token, isInside, pattern);
+  for (const { 0: token, index } of bare.matchAll(tokens)) {
+    const translated = translateToken(token, isInside);
     if (translated === undefined) return undefined;
+    // Elsewhere this `]` is a member of the class.
+    if (!isInside && bare.startsWith('[]', index)) return undefined;
+    // Java would read a class within a class.
+    if (isInside && token === '[' && /^[^[\]]+\][^[\]]*\]/.test(bare.slice(index + 1, index + 200))) return undefined;
     if (token === '[' || token === ']') isInside = token === '[';
     pattern += translated;
   }
@@ -48,16 +52,14 @@ export function translatePattern(written: string): string | undefined {
   return patternProblem(pattern, /\\[pPu]\{/.test(pattern) ? 'u' : '') ? undefined : pattern;
 }
 
-function translateToken(token: string, isInside: boolean, before: string): string | undefined {
+function translateToken(token: string, isInside: boolean): string | undefined {
   if (/^\\[pP]./.test(token)) return property(token[1] === 'P', token.slice(2).replace(/[{}]/g, ''), isInside);
   if (token.startsWith('[:')) return isInside ? posixClasses.get(token.slice(2, -2)) : undefined;
   if (token.startsWith('\\Q')) return isInside ? undefined : quoted(token.slice(2).replace(/\\E$/, ''));
   if (token.startsWith('\\x{')) return token.replace('x', 'u');
   if (!isInside && outsideBrackets.has(token)) return outsideBrackets.get(token);
-  // Flags; and the intersections, nested classes and leading `]` of other dialects.
+  // Flags; and the intersections of other dialects.
   if (isInside ? token === '&&' : /^\(\?[a-z-]/.test(token)) return undefined;
-  if (isInside && token === ']' && /(?<!\\)\[$/.test(before.slice(-2))) return undefined;
-  if (isInside && token === '[') return undefined;
   if (/^\\[A-Za-z]$/.test(token)) return /[bBcdDfknrsStuvwWx]/.test(token) ? token : undefined;
   // Unicode mode refuses a needless backslash.
   if (/^\\[^\w$()*+./?[\\\]^{|}-]|^\\_/.test(token) || (token === '\\-' && !isInside)) return token.slice(1);

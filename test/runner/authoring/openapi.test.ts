@@ -2,6 +2,7 @@ import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { compileSchema, schemaViolation } from '../../../manifest-schema/user-schemas.ts';
+import { loadManifest } from '../../../runner/index.ts';
 import { apiDocumentOf } from '../../support/api-documents.ts';
 import { serve } from '../../support/servers.ts';
 import { folderWith, verdict, withResults } from '../../support/verdict.ts';
@@ -11,6 +12,8 @@ const ref = (name) => ({ $ref: `#/components/schemas/${name}` });
 const ok = (schema) => ({ 200: { description: '', content: { 'application/json': { schema } } } });
 const args = ['generate', 'openapi', 'api.yaml', '--project', 'p', '--target', 'api', '--out', 'verdict.yaml'];
 
+const schemasIn = async (cwd) => (await loadManifest(join(cwd, 'verdict.yaml'))).schemas ?? {};
+
 async function generate(document) {
   const cwd = folderWith({ 'api.yaml': document });
   const finished = await verdict(args, { cwd });
@@ -19,14 +22,15 @@ async function generate(document) {
 
 /** Whether each value is valid under the generated schema of a response. */
 async function judge(schema, schemas, values, openapi = '3.0.3') {
-  const { tests, stderr } = await generate({
+  const { tests, stderr, cwd } = await generate({
     openapi,
     paths: { '/': { get: { responses: ok(schema) } } },
     components: { schemas },
   });
   expect(tests, stderr).toBeDefined();
   const { value } = tests['api.get.root'].spec.assertions[1];
-  return Promise.all(values.map(async (one) => (await schemaViolation(value, one)) === undefined));
+  const shared = new Map(Object.entries(await schemasIn(cwd)));
+  return Promise.all(values.map(async (one) => (await schemaViolation(value, one, shared)) === undefined));
 }
 
 test('the tests are green on a server that keeps to its document, and red on one that does not', async () => {
@@ -173,28 +177,23 @@ test('the same input gives the same bytes, and a changed one updates all but wha
   const { stderr } = await verdict(args, { cwd });
   const tests = await testsIn(cwd);
   expect(tests['api.get.things0']).toEqual({ ...first.tests['api.get.things0'], name: 'Mine' });
-  expect(JSON.stringify(tests['api.get.things1'])).toContain('fresh');
+  expect(textIn(cwd).match(/fresh/g)).toHaveLength(1);
   expect(stderr).toMatch(/kept +api\.get\.things0[\s\S]*stale +api\.post\.things9/);
 });
 
-test('where everything refers to everything, a schema is cut short, says so, and still takes a good value', async () => {
+test('where everything refers to everything, a value is checked to its end', async () => {
   const names = Array.from({ length: 300 }, (_, index) => `S${index}`);
   const schemaAt = (index) => ({
     type: 'object',
     required: [`own${index}`],
-    properties: { next: { oneOf: [ref(names[(index + 1) % 300]), ref(names[(index + 2) % 300])] } },
+    properties: { next: { anyOf: [ref(names[(index + 1) % 300]), ref(names[(index + 2) % 300])] } },
   });
   const schemas = Object.fromEntries(names.map((name, index) => [name, schemaAt(index)]));
   const chain = names
     .slice(0, 30)
     .reduceRight((next, _, index) => ({ [`own${index}`]: 1, ...(next && { next }) }), undefined);
-  expect(await judge(ref('S0'), schemas, [chain, { own0: 1, next: {} }])).toEqual([true, false]);
-  const { cwd } = await generate({
-    openapi: '3.0.0',
-    paths: { '/': { get: { responses: ok(ref('S0')) } } },
-    components: { schemas },
-  });
-  expect(textIn(cwd)).toContain('too large to carry whole');
+  const broken = JSON.parse(JSON.stringify(chain).replace('own29', 'other'));
+  expect(await judge(ref('S0'), schemas, [chain, broken])).toEqual([true, false]);
 });
 
 test('a sample that is cut off at depth leaves no hole', async () => {
