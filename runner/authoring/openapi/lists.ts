@@ -45,6 +45,7 @@ const synonyms: Record<string, string[]> = {
   ref: ['sha'],
   sha: ['id'],
 };
+const usualWrapper = /^(data|items|results?|values?|content|records|entries|resources|list|_embedded)$/i;
 const namingFields = ['slug', 'username', 'login', 'name', 'key', 'id'];
 
 export class Lists {
@@ -52,6 +53,7 @@ export class Lists {
   readonly #gets: Map<string, Operation[]>;
   /** Those with the shortest paths first. */
   readonly #lists: List[];
+  readonly #properties = new Map<Fields, Map<string, Fields>>();
   /** Undefined also while one is being worked out, so that no list comes to need itself. */
   readonly #specs = new Map<Operation, AnySpec | undefined>();
 
@@ -118,13 +120,19 @@ export class Lists {
   #listOf(operation: Operation): List | undefined {
     const steps = stepsOf(operation.path);
     const body = this.document.follow(successOf(this.document, operation).schema);
-    const inner = [...this.#propertiesOf(body)].filter(([name, { items }]) => items && isName(name));
-    const isWrapper = (name: string) =>
-      singular(name).endsWith(collectionOf(steps)) ||
-      /^(data|items|results|values?|content|records|entries)$/i.test(name);
-    const wrapped = inner.find(([name]) => isWrapper(name));
-    const [first, list] = body.items ? ['body[0]', body] : [`body.${wrapped?.[0]}[0]`, wrapped?.[1]];
-    return list && { operation, steps, collection: collectionOf(steps), first, item: this.document.follow(list.items) };
+    const collection = collectionOf(steps);
+    const [path, list] = this.#listIn(body, 'body', collection) ?? [];
+    return list && { operation, steps, collection, first: `${path}[0]`, item: this.document.follow(list.items) };
+  }
+
+  /** The path and the schema of a list, which may be wrapped once or twice. */
+  #listIn(schema: Fields, path: string, collection: string, depth = 2): [string, Fields] | undefined {
+    if (schema.items) return [path, schema];
+    if (depth === 0) return undefined;
+    const fields = [...this.#propertiesOf(schema)].filter(([name]) => isName(name));
+    const isOwn = (name: string) => singular(name).endsWith(collection) || collection.endsWith(singular(name) || '/');
+    const wrappers = [...fields.filter(([name]) => isOwn(name)), ...fields.filter(([name]) => usualWrapper.test(name))];
+    return wrappers.map(([name, field]) => this.#listIn(field, `${path}.${name}`, collection, depth - 1)).find(Boolean);
   }
 
   /** The field of a list's items that a parameter takes. It is empty if it takes the whole item. */
@@ -157,14 +165,21 @@ export class Lists {
     return wanted.map((one) => fields.find(([field]) => plain(field) === one)?.[0]).find(Boolean);
   }
 
-  #propertiesOf(schema: Fields, seen = new Set<Fields>()): Map<string, Fields> {
-    if (seen.has(schema)) return new Map();
-    seen.add(schema);
+  /** Of several possible shapes, only what all of them have. */
+  #propertiesOf(schema: Fields): Map<string, Fields> {
+    const known = this.#properties.get(schema);
+    if (known) return known;
+    const properties = new Map<string, Fields>();
+    this.#properties.set(schema, properties);
     const { document } = this;
-    return new Map([
-      ...listOf(schema.allOf).flatMap((part) => [...this.#propertiesOf(document.follow(part), seen)]),
-      ...Object.entries(fieldsOf(schema.properties)).map(([name, field]) => [name, document.follow(field)] as const),
-    ]);
+    const ofParts = (parts: unknown) => listOf(parts).map((part) => this.#propertiesOf(document.follow(part)));
+    const [first = [], ...others] = ofParts(schema.oneOf ?? schema.anyOf);
+    const common = [...first].filter(([name]) => others.every((other) => other.has(name)));
+    for (const [name, field] of [...common, ...ofParts(schema.allOf).flatMap((part) => [...part])])
+      properties.set(name, field);
+    for (const [name, field] of Object.entries(fieldsOf(schema.properties)))
+      properties.set(name, document.follow(field));
+    return properties;
   }
 
   #spec(operation: Operation): AnySpec | undefined {

@@ -64,7 +64,7 @@ export class ParameterValues {
   #isId(parameter: Fields): boolean {
     const schema = this.document.follow(parameter.schema ?? parameter);
     const isFixed = (schema.default ?? schema.const ?? schema.enum) !== undefined;
-    return !isFixed && /(^|[_-])(uu)?id$|[a-z](Id|ID|Uuid)$/.test(String(parameter.name));
+    return !isFixed && /(^|[_-])(uu|g)?id$|[a-z](Id|ID|Uuid)$/.test(String(parameter.name));
   }
 
   /** The names that some reasons ask for, the most wanted first. */
