@@ -29,6 +29,8 @@ const outsideBrackets = new Map([
 
 const tokens =
   /\\Q.*?(?:\\E|$)|\\[pPxu]\{[^{}]{0,60}\}|\\[pP][A-Z]|\\.|\[:\^?[a-z]+:\]|\(\?P<|\(\?[a-z-]+[:)]|\{\d+(?:,\d*)?\}|&&|./gsu;
+/** What follows the `[` of a class within a class, as Java has them. */
+const innerClass = /^(?:[^[\]\\]|\\.)+\](?:[^[\]\\]|\\.)*\]/;
 const quoted = (text: string) => text.replace(/[$()*+./?[\\\]^{|}]/g, '\\$&');
 
 /** The same pattern for JavaScript, or undefined if it has something that cannot be said there for certain. */
@@ -43,8 +45,7 @@ export function translatePattern(written: string): string | undefined {
     if (translated === undefined) return undefined;
     // Elsewhere this `]` is a member of the class.
     if (!isInside && bare.startsWith('[]', index)) return undefined;
-    // Java would read a class within a class.
-    if (isInside && token === '[' && /^[^[\]]+\][^[\]]*\]/.test(bare.slice(index + 1, index + 200))) return undefined;
+    if (isInside && token === '[' && innerClass.test(bare.slice(index + 1, index + 200))) return undefined;
     if (token === '[' || token === ']') isInside = token === '[';
     pattern += translated;
   }

@@ -13,6 +13,7 @@ test.each([
   [raw`^\Qa.b\E$`, 'a.b', 'axb'],
   [raw`^(?P<n>\pL)\:\x{41}\p{IsGreek}$`, 'é:Aλ', 'é:Aa'],
   [raw`^\\A[\w-.]$`, raw`\A-`, '-'],
+  [raw`^[()[\]{}]+$`, '[]', 'a'],
   [raw`/^\d+$/`, '12', 'a'],
   [raw`^[^[]+$`, 'a]', '['],
 ])('%s is translated', async (written, good, bad) => {
