@@ -64,7 +64,7 @@ export function endlessness(document: ApiDocument, operation: Operation, success
     schemes.every((scheme) => /^wss?$/.test(String(scheme))) ||
     parameters.some((one) => one.in === 'header' && /^(upgrade$|sec-websocket-)/i.test(String(one.name))) ||
     (isBare && (/\/(ws|websockets?)\/?$/i.test(path) || /web ?socket/i.test(words.join(' '))));
-  if (isSocket) return 'it is a WebSocket; write a test of the kind websocket for it';
+  if (isSocket) return 'it is a WebSocket or another upgrade, which an HTTP test cannot check';
   const streamsByDefault = (one: Fields) =>
     /^(stream|follow|watch)$/.test(String(one.name)) && (one.default ?? document.follow(one.schema).default) === true;
   const isStream =
