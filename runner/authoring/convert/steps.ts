@@ -5,7 +5,7 @@ import { expandTest } from '../../../manifest-schema/expand/plain-test.ts';
 import { InvalidInput, problemsOf } from '../../../manifest-schema/problems.ts';
 import type { Assertion, WrittenTest } from '../../../manifest-schema/types.ts';
 import { builtIn } from '../../registry/built-in.ts';
-import { forEachString, mapChildren } from '../../values/values.ts';
+import { fieldsOf, forEachString, mapChildren } from '../../values/values.ts';
 import { portableSpec } from '../add/request.ts';
 import type { Needs } from '../needs.ts';
 import { couldChangeData } from '../safety/effects.ts';
@@ -65,7 +65,8 @@ export async function stepsOf(suite: Suite, named: string, folder: string): Prom
     const target = names[index] as string;
     const reading: Reading = { target, reads: new Set(), gaps: [...call.gaps] };
     variables.enter(call, index, target);
-    const spec = { ...specOf(call, variables, reading, credentials), ...variables.fill(call.options, reading) };
+    const sent = specOf(call, variables, reading, credentials);
+    const spec = { ...(call.isGraphql ? asGraphql(sent) : sent), ...variables.fill(call.options, reading) };
     const [checks, extras] = [variables.fill(call.checks, reading), variables.fill(call.extras ?? [], reading)];
     const makes = variables.leave(call, index, reading);
     const { scope, group, name, followsAll } = call;
@@ -114,6 +115,12 @@ function specOf({ request }: Call, variables: Variables, reading: Reading, crede
     reading.gaps.push(error.message);
     return { target, path: '/' };
   }
+}
+
+function asGraphql({ body, ...spec }: HttpSpec): HttpSpec {
+  const { query } = fieldsOf(body);
+  const isPlain = typeof query === 'string' && query !== '' && !query.includes('${') && spec.method === 'POST';
+  return isPlain ? { ...spec, graphql: body as HttpSpec['graphql'] } : { ...spec, body };
 }
 
 export const assertionsOf = ({ checks, extras }: Step) => [...extras, ...checks.flat()];

@@ -19,6 +19,8 @@ export interface Call {
   /** Variables that are set before it is sent, in order. */
   sets?: [name: string, value: string][];
   request: PlainRequest;
+  /** Its JSON body is a GraphQL request, so a query does not count as a write. */
+  isGraphql?: boolean;
   /** Further fields of its spec, such as `poll`. */
   options?: Partial<HttpSpec>;
   /** Each check that is carried over, as the assertions that it comes to. They cannot read this call's own captures. */
@@ -37,7 +39,7 @@ export interface Call {
   followsAll?: boolean;
 }
 
-export type Reference = { name: string; filters?: string } | { expression: string };
+export type Reference = { name: string; filters?: string } | { expression: string } | { text: string; filters: string };
 
 /** In hex, so that it comes through a URL or a JSON text as it is. */
 const marker = (reference: Reference) => variable(Buffer.from(JSON.stringify(reference)).toString('hex'));
@@ -45,6 +47,9 @@ export const referenceOf = (hex: string): Reference => JSON.parse(Buffer.from(he
 
 /** Stands for a variable of the source, perhaps through filters such as `number | string`. */
 export const reference = (name: string, filters?: string) => marker({ name, filters });
+
+/** Stands for a text, which may hold references, through filters. */
+export const spelledOut = (text: string, filters: string) => marker({ text, filters });
 
 /** Stands for one of Verdict's placeholders, given without `${` and `}`, such as `now | epoch`. It may hold references. */
 export const expression = (text: string) => marker({ expression: text });

@@ -77,6 +77,7 @@ export class Variables {
   placeholderOf(hex: string, reading: Reading): string {
     const found = referenceOf(hex);
     if ('expression' in found) return `\${${this.#replace(found.expression, reading)}}`;
+    if ('text' in found) return `${literalSource(this.fill(found.text, reading)).slice(0, -1)} | ${found.filters}}`;
     const { name, filters } = found;
     const { reads = [], gaps = [], text = this.#initial(name, reading) } = this.#defined.get(name) ?? {};
     for (const made of reads) reading.reads.add(made);
@@ -127,9 +128,7 @@ export class Variables {
   }
 
   #isSecret(name: string, value = ''): boolean {
-    const isNamed = isSensitiveName(name, 'variable') || isSensitiveName(name, 'request');
-    const looksSecret = credentialIn(value) || looksRandom(value) || secretsIn(value).length > 0;
-    return Boolean(this.values.get(name)?.isSecret || isNamed || looksSecret);
+    return Boolean(this.values.get(name)?.isSecret) || isSecretVariable(name, value);
   }
 
   /** `sentAsSecrets` are the keys that stand where a credential does. */
@@ -142,6 +141,11 @@ export class Variables {
     }
     return needs;
   }
+}
+
+export function isSecretVariable(name: string, value: string): boolean {
+  const isNamed = isSensitiveName(name, 'variable') || isSensitiveName(name, 'request');
+  return Boolean(isNamed || credentialIn(value) || looksRandom(value) || secretsIn(value).length > 0);
 }
 
 const wordOf = (name: string) => name.replace(/[^\w-]+/g, '_').replace(/^(?![A-Za-z_])/, '_');

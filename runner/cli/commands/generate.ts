@@ -5,6 +5,7 @@ import { stopSignal, warn } from '../output/terminal.ts';
 import { write } from '../output/written-tests.ts';
 import { dryRunFlag } from './generate-from-suite.ts';
 import { defineOpenApi } from './generate-openapi.ts';
+import { definePostman } from './generate-postman.ts';
 import { addModelFlags, type ModelFlags, runAndReview } from './run-and-review.ts';
 
 interface RequirementFlags extends ModelFlags {
@@ -16,7 +17,7 @@ interface RequirementFlags extends ModelFlags {
 
 export function define(command: Command): void {
   withExamples(command, 'verdict generate openapi --help', 'verdict generate requirement --help');
-  for (const defineSource of [defineOpenApi]) defineSource(command);
+  for (const defineSource of [defineOpenApi, definePostman]) defineSource(command);
 
   const requirement = command
     .command('requirement')

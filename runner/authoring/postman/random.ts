@@ -1,0 +1,49 @@
+/** Postman's random values. Verdict has one random value for each test, so each of these is derived from that and a count. */
+import { expression } from '../convert/suite.ts';
+import { Drawn } from './script/text.ts';
+
+const onlyDigits = [...'abcdef'].map((letter) => `replace("${letter}", "")`).join(' | ');
+
+/** Where any value of the sort will do, one is written. */
+const samples: Record<string, string> = {
+  ...{ FirstName: 'Ada', LastName: 'Byron', FullName: 'Ada Byron', NamePrefix: 'Ms', JobTitle: 'Analyst' },
+  ...{ City: 'Leeds', Country: 'France', CountryCode: 'FR', StreetName: 'High Street', StreetAddress: '1 High Street' },
+  ...{ Boolean: 'true', Color: 'red', HexColor: '#47594a', Price: '531.55', CurrencyCode: 'EUR', Department: 'Tools' },
+  ...{ Latitude: '55.2099', Longitude: '27.3644', IP: '192.0.2.1', Weekday: 'Friday', Month: 'May', Locale: 'en' },
+  ...{ Url: 'https://example.com', ImageUrl: 'https://example.com/640/480', DomainName: 'example.com' },
+};
+
+export class Random {
+  #count = 0;
+
+  #hash = (filters: string) => expression(`"${++this.#count}:\${uuid}" | sha256 | ${filters}`);
+  #digits = (count: number) => this.#hash(`${onlyDigits} | regex("[1-9].{${count - 1}}")`);
+
+  word = (length: number) => `x${this.#hash(`regex(".{${Math.min(Math.max(length - 1, 0), 64)}}")`)}`;
+  uuid = () => expression('uuid | regex(".{32}")') + (++this.#count).toString(16).padStart(4, '0').slice(-4);
+  milliseconds = () => expression('now | epoch') + this.#digits(3);
+
+  /** Drawn from the longest numbers that all lie in the range. If there are none, it is the least. */
+  between = (least: number, most: number): Drawn => {
+    const count = Math.min(Math.floor(Math.log10(most + 1)), 12);
+    const text = count >= 1 && 10 ** (count - 1) >= least ? this.#digits(count) : String(least);
+    return new Drawn(text, least, most, this.between);
+  };
+
+  /** What `{{$name}}` stands for. */
+  dynamic(name: string): string | undefined {
+    if (/^(guid|randomUUID)$/.test(name)) return this.uuid();
+    if (name === 'timestamp') return expression('now | epoch');
+    if (name === 'isoTimestamp') return expression('now');
+    const sort = /^random(\w+)$/.exec(name)?.[1] ?? '';
+    if (Object.hasOwn(samples, sort)) return samples[sort];
+    if (sort === 'Int') return this.#digits(3);
+    if (sort === 'AlphaNumeric') return this.#hash('regex(".")');
+    if (sort === 'PhoneNumber') return `555-${this.#digits(3)}-${this.#digits(4)}`;
+    if (/^(Example)?Email$/.test(sort)) return `${this.word(12)}@example.com`;
+    if (sort === 'Password') return `A${this.word(13)}7`;
+    const isWord =
+      /^(UserName|Words?|Noun|Verb|Adjective|Lorem\w+|Product\w*|CompanyName|CatchPhrase|Phrase|DomainWord)$/;
+    return isWord.test(sort) ? this.word(10) : undefined;
+  }
+}

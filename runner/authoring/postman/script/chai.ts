@@ -1,0 +1,210 @@
+/** `pm.expect(…)` and `pm.response.to`, one word of the chain at a time. */
+import { isObject } from '../../../values/values.ts';
+import { all, any, atom, type Claim, not } from './claims.ts';
+import {
+  equals,
+  fitsSchema,
+  hasReason,
+  hasType,
+  includes,
+  isDefined,
+  isEmpty,
+  isOneOf,
+  isPresent,
+  lengthOf,
+  matches,
+  type Order,
+  ordered,
+  status,
+  truthy,
+} from './predicates.ts';
+import { dataOf, literalText, Named, Read, refuse, Symbolic, stepOf } from './values.ts';
+
+type Flags = Partial<Record<'not' | 'deep' | 'nested' | 'any' | 'include' | 'length', boolean>>;
+
+export class Expectation extends Symbolic {
+  constructor(
+    readonly subject: unknown,
+    readonly flags: Flags = {},
+    /** The last word, which may yet be called. */
+    readonly word = '',
+  ) {
+    super();
+  }
+}
+
+/** What the chain has come to, and what its last word claims. */
+type Link = [Expectation, Claim?];
+
+export const body = new Read('body');
+export const isJson = atom(new Read('text | json'), {}, { op: 'exists' });
+export const header = (name: unknown) => {
+  const lower = literalText(name).toLowerCase();
+  return new Read(`headers${stepOf(lower)}${lower === 'set-cookie' ? ' | last' : ''}`);
+};
+export const hasHeader = (name: unknown) => isDefined(new Read(header(name).root.replace(/ \| last$/, '')));
+
+const fillers = /^(to|be|been|is|that|which|and|has|have|with|at|of|same|but|does|still|also|own|all)$/;
+const isResponse = (subject: unknown) => subject instanceof Named && subject.name === 'pm.response';
+const within = (subject: unknown, least: unknown, most: unknown) =>
+  all(ordered(subject, '>=', least), ordered(subject, '<=', most));
+
+const codes = new Map(
+  Object.entries({
+    ...{
+      ok: [200],
+      accepted: [202],
+      withoutContent: [204],
+      badRequest: [400],
+      unauthorized: [401],
+      unauthorised: [401],
+    },
+    ...{ forbidden: [403], notFound: [404], notAcceptable: [406], rateLimited: [429], info: [100, 199] },
+    ...{
+      success: [200, 299],
+      redirection: [300, 399],
+      clientError: [400, 499],
+      serverError: [500, 599],
+      error: [400, 599],
+    },
+  }),
+);
+
+function stated(subject: unknown, word: string): Claim | undefined {
+  if (isResponse(subject)) {
+    const [least, most] = codes.get(word) ?? [];
+    if (least) return atom(status, { minimum: least, maximum: most ?? least });
+    if (word === 'withBody') return isEmpty(new Read('text'), false);
+    return word === 'json' ? isJson : undefined;
+  }
+  if (word === 'ok') return truthy(subject);
+  if (/^exists?$/.test(word)) return isPresent(subject);
+  if (word === 'finite') return hasType(subject, 'number');
+  const constants: Record<string, unknown> = { true: true, false: false, null: null, undefined };
+  return Object.hasOwn(constants, word) ? equals(subject, constants[word]) : undefined;
+}
+
+export function follow({ subject, flags }: Expectation, word: string): Link {
+  const flag = /^(include|contain)s?$/.test(word) ? 'include' : /^length(Of)?$/.test(word) ? 'length' : word;
+  const isFlag = /^(not|deep|nested|any|include|length)$/.test(flag);
+  const next = new Expectation(subject, isFlag ? { ...flags, [flag]: true } : flags, word);
+  if (isFlag || fillers.test(word)) return [next];
+  if (word === 'empty') return [next, isEmpty(subject, !flags.not)];
+  const claim = stated(subject, word);
+  if (claim !== undefined) return [next, flags.not ? not(claim) : claim];
+  // Postman throws on a word that chai does not have.
+  return methods.test(word) || orderOf(word) ? [next] : refuse(`the assertion ${word}`);
+}
+
+const methods =
+  /^(an?|eq|eqls?|equals?|oneOf|match(es)?|string|within|closeTo|approximately|keys?|members|property|(have)?[oO]wnProperty|instance[oO]f|status|header|body|jsonBody|jsonSchema)$/;
+
+const orderOf = (word: string) =>
+  (
+    [
+      [/^(above|gt|greaterThan)$/, '>'],
+      [/^(least|gte|greaterThanOrEqual)$/, '>='],
+      [/^(below|lt|lessThan)$/, '<'],
+      [/^(most|lte|lessThanOrEqual)$/, '<='],
+    ] as [RegExp, Order][]
+  ).find(([words]) => words.test(word))?.[1];
+
+export function call({ subject, flags, word }: Expectation, args: unknown[]): Link {
+  const signed = (claim: Claim) => (flags.not ? not(claim) : claim);
+  if (/property$/i.test(word)) {
+    const part = partAt(subject, literalText(args[0]), flags.nested);
+    const claim = args.length > 1 ? equals(part, args[1], flags.deep ? 'deep' : 'strict') : isDefined(part);
+    return [new Expectation(part, flags), all(isResponse(subject) || !flags.not || isPresent(subject), signed(claim))];
+  }
+  const claim = isResponse(subject) ? ofResponse(word, args) : ofValue(subject, flags, word, args);
+  // chai throws where there is nothing to search or to measure, also after `not`.
+  const needsValue =
+    flags.not && (flags.include || flags.length || /^(keys?|members|string)$/.test(word) || orderOf(word));
+  return [new Expectation(subject, flags), all(!needsValue || isPresent(subject), signed(claim))];
+}
+
+function partAt(subject: unknown, name: string, isNested = false): unknown {
+  const keys = isNested ? name.split(/[.[\]]+/).filter(Boolean) : [name];
+  return keys.reduce((part: unknown, key) => {
+    if (isResponse(part) && key === 'code') return status;
+    if (part instanceof Read)
+      return key === 'length' ? lengthOf(part) : part.child(isNested && /^\d+$/.test(key) ? Number(key) : key);
+    if (part instanceof Symbolic || !isObject(part)) refuse('a property of a computed value');
+    return Object.hasOwn(part, key) ? part[key] : undefined;
+  }, subject);
+}
+
+function ofResponse(word: string, args: unknown[]): Claim {
+  const [first, second] = args;
+  const text = new Read('text');
+  switch (word) {
+    case 'status':
+      return typeof first === 'string' ? hasReason((phrase) => phrase === first) : equals(status, first);
+    case 'header':
+      return args.length > 1 ? equals(header(first), second) : hasHeader(first);
+    case 'body':
+      if (args.length === 0) return isEmpty(text, false);
+      return first instanceof RegExp
+        ? matches(text, first)
+        : equals(isObject(dataOf(first)) ? body : text, first, 'deep');
+    case 'jsonBody': {
+      if (typeof first !== 'string') return args.length === 0 ? isJson : equals(body, first, 'deep');
+      const part = partAt(body, first, true);
+      return args.length > 1 ? equals(part, second, 'deep') : isDefined(part);
+    }
+    case 'jsonSchema':
+      return fitsSchema(body, first);
+    default:
+      return refuse(`the assertion ${word}() of a response`);
+  }
+}
+
+function ofValue(subject: unknown, flags: Flags, word: string, args: unknown[]): Claim {
+  const [first, second] = args;
+  const size = () =>
+    subject instanceof Read
+      ? lengthOf(subject)
+      : Array.isArray(subject)
+        ? subject.length
+        : refuse('the length of a computed value');
+  const measured = () => (flags.length ? size() : subject);
+  const order = orderOf(word);
+  if (order) return ordered(measured(), order, first);
+  if (/^(eq|equals?|eqls?)$/.test(word))
+    return equals(subject, first, flags.deep || word.startsWith('eql') ? 'deep' : 'strict');
+  if (/^an?$/.test(word))
+    return /^integer$/i.test(literalText(first)) ? false : hasType(subject, literalText(first).toLowerCase());
+  if (/^length(Of)?$/.test(word)) return equals(size(), first);
+  if (/^(include|contain)s?$/.test(word) && !flags.nested) return includes(subject, first, flags.deep);
+  if (/^match(es)?$/.test(word)) return matches(subject, first);
+  if (/^keys?$/.test(word) && subject instanceof Read) return hasKeys(subject, args.flat().map(literalText), flags);
+  if (/^instanceof$/i.test(word) && first instanceof Named && first.name === 'Array') return hasType(subject, 'array');
+  if (word === 'string') return all(hasType(subject, 'string'), includes(subject, first));
+  if (word === 'within') return within(measured(), first, second);
+  if (word === 'jsonSchema') return fitsSchema(subject, first);
+  if (word === 'oneOf' && Array.isArray(first))
+    return flags.include
+      ? any(...first.map((part) => includes(subject, part)))
+      : isOneOf(
+          subject,
+          flags.deep || first.every((one) => one instanceof Symbolic || Object(one) !== one) ? first : [],
+        );
+  if (/^(closeTo|approximately)$/.test(word) && typeof first === 'number' && typeof second === 'number')
+    return within(subject, first - second, first + second);
+  if (word === 'members' && Array.isArray(first) && subject instanceof Read) {
+    if (new Set(first.map((item) => JSON.stringify(dataOf(item)))).size < first.length) refuse('members that repeat');
+    const isList = subject.how.mapped || subject.how.isKeys || hasType(subject, 'array');
+    return all(
+      isList,
+      ...first.map((item) => includes(subject, item, flags.deep)),
+      flags.include || equals(size(), first.length),
+    );
+  }
+  return refuse(`this use of the assertion ${word}()`);
+}
+
+function hasKeys(subject: Read, keys: string[], flags: Flags): Claim {
+  if (flags.any) return any(...keys.map((key) => isDefined(subject.child(key))));
+  const required = [...new Set(keys)];
+  return atom(subject, { type: 'object', required, ...(!flags.include && { maxProperties: required.length }) });
+}

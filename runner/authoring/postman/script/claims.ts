@@ -1,0 +1,172 @@
+/** What a script says of a response, as a formula; and the assertions that say the same. */
+import type { Assertion } from '../../../../manifest-schema/types.ts';
+import type { Fields } from '../../../values/values.ts';
+import { anyItem, Read, refuse } from './values.ts';
+
+export type Plain = Omit<Assertion, 'path'> & { path?: string };
+
+/** That a value is present and fits a schema. `plain` and `opposite` say that, and its negation, more readably. */
+export interface Atom {
+  at: Read;
+  schema?: Fields;
+  plain?: Plain[];
+  opposite?: Plain;
+  /** It asks more than the script does, so its negation would ask less. */
+  isStricter?: boolean;
+}
+
+export type Claim = boolean | Atom | { all: Claim[] } | { any: Claim[] } | { not: Atom };
+
+export const idOf = (claim: Claim) => JSON.stringify(claim);
+
+export function partsOf(claim: Claim, sort: 'all' | 'any' = 'all'): Claim[] {
+  if (typeof claim === 'boolean') return claim === (sort === 'all') ? [] : [claim];
+  return sort in claim ? ((claim as Fields)[sort] as Claim[]) : [claim];
+}
+
+function joined(sort: 'all' | 'any', claims: Claim[]): Claim {
+  const parts = [...new Map(claims.flatMap((claim) => partsOf(claim, sort)).map((one) => [idOf(one), one]))];
+  if (parts.reduce((sum, [id]) => sum + id.length, 0) > 200_000) refuse('a condition of this size');
+  const kept = parts.map(([, part]) => part);
+  if (kept.includes(sort === 'any')) return sort === 'any';
+  return kept.length > 1 ? ({ [sort]: kept } as Claim) : (kept[0] ?? sort === 'all');
+}
+
+export const all = (...claims: Claim[]) => joined('all', claims);
+export const any = (...claims: Claim[]) => joined('any', claims);
+export const implies = (guard: Claim, claim: Claim) => (claim === true ? true : any(not(guard), claim));
+
+export function not(claim: Claim): Claim {
+  if (typeof claim === 'boolean') return !claim;
+  if ('not' in claim) return claim.not;
+  if ('all' in claim) return any(...claim.all.map(not));
+  if ('any' in claim) return all(...claim.any.map(not));
+  return claim.isStricter ? refuse('a condition on an item that was searched for') : { not: claim };
+}
+
+export function atomsOf(claim: Claim): Atom[] {
+  if (typeof claim === 'boolean') return [];
+  if ('at' in claim) return [claim];
+  return 'not' in claim ? [claim.not] : ('all' in claim ? claim.all : claim.any).flatMap(atomsOf);
+}
+
+/** The claim, with the atoms replaced that `known` decides. */
+export function given(claim: Claim, known: (atom: Atom) => boolean | undefined): Claim {
+  if (typeof claim === 'boolean') return claim;
+  if ('at' in claim) return known(claim) ?? claim;
+  if ('not' in claim) return not(given(claim.not, known));
+  const parts = ('all' in claim ? claim.all : claim.any).map((part) => given(part, known));
+  return 'all' in claim ? all(...parts) : any(...parts);
+}
+
+export const everyCode = Array.from({ length: 500 }, (_, index) => index + 100);
+
+/** The statuses of which a claim holds, if it is about nothing else. */
+export function codesOf(claim: Claim): number[] | undefined {
+  const isPlain = ({ at, schema }: Atom) =>
+    at.root === 'status' && schema && !JSON.stringify(schema).includes('\\u0000');
+  if (!atomsOf(claim).every(isPlain)) return undefined;
+  const holds = (part: Claim, code: number): boolean => {
+    if (typeof part === 'boolean') return part;
+    if ('at' in part) return fits(part.schema as Fields, code);
+    if ('not' in part) return !holds(part.not, code);
+    return 'all' in part ? part.all.every((one) => holds(one, code)) : part.any.some((one) => holds(one, code));
+  };
+  return everyCode.filter((code) => holds(claim, code));
+}
+
+function fits(schema: Fields, code: number): boolean {
+  const keywords: Record<string, (value: never) => boolean> = {
+    const: (value) => value === code,
+    enum: (values: unknown[]) => values.includes(code),
+    type: (type) => [type].flat().some((one) => one === 'number' || one === 'integer'),
+    not: (inner) => !fits(inner, code),
+    minimum: (limit) => code >= limit,
+    maximum: (limit) => code <= limit,
+    exclusiveMinimum: (limit) => code > limit,
+    exclusiveMaximum: (limit) => code < limit,
+  };
+  return Object.entries(schema).every(([word, value]) =>
+    (keywords[word] ?? refuse('this check of a status'))(value as never),
+  );
+}
+
+function statusAssertions(codes: number[]): Assertion[] {
+  const [first = 0, last = 0] = [codes[0], codes.at(-1)];
+  const path = 'status';
+  if (codes.length === 0) refuse('a check that can never hold');
+  if (codes.length === 1) return [{ path, op: 'equals', value: first }];
+  // A 5xx passes only where it is named.
+  if (codes.length <= 20 || first >= 500) return [{ path, op: 'oneOf', value: codes.slice(0, 20) }];
+  const holes = everyCode.filter((code) => code > first && code < last && !codes.includes(code));
+  return [
+    { path, op: 'atLeast', value: first },
+    { path, op: 'atMost', value: last },
+    ...holes.map((value): Assertion => ({ path, op: 'notEquals', value })),
+  ];
+}
+
+/** A claim as a schema of the value at `base`, within which all that it reads must lie. */
+export function schemaOf(claim: Claim, base: Read): Fields | boolean {
+  if (typeof claim === 'boolean') return claim;
+  if ('not' in claim) return { not: schemaOf(claim.not, base) };
+  if ('all' in claim) return { allOf: claim.all.map((part) => schemaOf(part, base)) };
+  if ('any' in claim) {
+    const [first, ...rest] = claim.any as [Claim, ...Claim[]];
+    if (typeof first === 'boolean' || !('not' in first))
+      return { anyOf: claim.any.map((part) => schemaOf(part, base)) };
+    // biome-ignore lint/suspicious/noThenProperty: a keyword of JSON Schema
+    return { if: schemaOf(first.not, base), then: schemaOf(any(...rest), base) };
+  }
+  const { at, schema = refuse('this check inside a loop or a condition') } = claim;
+  if (at.root !== base.root || base.keys.some((key, index) => at.keys[index] !== key))
+    refuse('a condition across several parts of the response');
+  return at.keys.slice(base.keys.length).reduceRight((inner: Fields, key): Fields => {
+    if (key === anyItem || (typeof key === 'number' && key > 200)) refuse("this use of a list's item");
+    if (typeof key === 'number')
+      return { type: 'array', minItems: key + 1, prefixItems: [...Array(key).fill(true), inner] };
+    return { type: 'object', required: [key], ...(Object.keys(inner).length > 0 && { properties: { [key]: inner } }) };
+  }, schema);
+}
+
+export function every(list: Read, claim: Claim): Claim {
+  if (claim === true) return true;
+  return { at: list, schema: { type: 'array', items: schemaOf(claim, list.child(anyItem)) } };
+}
+
+export const some = (list: Read, claim: Claim): Atom => ({
+  at: list,
+  schema: { type: 'array', contains: schemaOf(claim, list.child(anyItem)) },
+  isStricter: atomsOf(claim).some(({ isStricter }) => isStricter) || undefined,
+});
+
+/** An atom, also about an item that `find` gave: then there is such an item, and the atom holds of each such. */
+export function atom(read: Read, schema?: Fields, plain?: Plain | Plain[], opposite?: Plain): Claim {
+  const { found, mapped, isKeys, isLength } = read.how;
+  if (mapped || isKeys || isLength) return atom(new Read(read.path), schema, plain, opposite);
+  const own: Atom = { at: new Read(read.root, read.keys), schema, plain: plain && [plain].flat(), opposite };
+  if (found === undefined) return own;
+  const list = read.upTo(read.keys.indexOf(anyItem));
+  const isPresence =
+    read.keys.at(-1) === anyItem && ['exists', 'truthy', 'notEquals'].includes(own.plain?.[0]?.op ?? '');
+  if (isPresence) return some(list, found);
+  return all(some(list, found), { ...(every(list, implies(found, own)) as Atom), isStricter: true });
+}
+
+export function assertionsOf(claim: Claim): Assertion[] {
+  return partsOf(claim).flatMap((part): Assertion[] => {
+    if (typeof part === 'boolean') refuse('a check that can never hold');
+    const codes = codesOf(part);
+    if (codes) return statusAssertions(codes);
+    if ('at' in part && part.plain) return part.plain.map((plain) => ({ path: part.at.path, ...plain }));
+    if ('not' in part && part.not.opposite) return [{ path: part.not.at.path, ...part.not.opposite }];
+    const base = 'at' in part ? part.at : sharedParent(atomsOf(part));
+    return [{ path: base.path, op: 'schema', value: schemaOf(part, base) }];
+  });
+}
+
+/** Where to judge a formula. Its values may be absent, which would fail any assertion on them. */
+function sharedParent(atoms: Atom[]): Read {
+  const [{ at }] = atoms as [Atom];
+  return at.upTo(atoms.length > 1 ? 0 : Math.max(0, at.keys.length - 1));
+}

@@ -1,0 +1,155 @@
+/** What a request's scripts do, and under which conditions. */
+import type { VariableScope, Variables } from '../variables.ts';
+import { type Atom, all, type Claim, codesOf, every, everyCode, given, idOf, implies, partsOf } from './claims.ts';
+import { type Read, refuse } from './values.ts';
+
+export interface Check {
+  name?: string;
+  claims: Claim[];
+  /** Its script is a folder's or the collection's. */
+  isInherited: boolean;
+}
+
+export interface Setting {
+  scope: VariableScope;
+  name: string;
+  value: unknown;
+  guard: Claim;
+  isInherited: boolean;
+}
+
+/** What is known to hold, since the test fails otherwise. */
+export class Facts {
+  readonly #known = new Map<string, boolean>();
+  codes = everyCode;
+
+  learn(claim: Claim): void {
+    for (const part of partsOf(this.simplify(claim))) {
+      if (typeof part === 'boolean') continue;
+      const codes = codesOf(part);
+      if (codes) this.codes = this.codes.filter((code) => codes.includes(code));
+      else if ('at' in part) this.#known.set(idOf(part), true);
+      else if ('not' in part) this.#known.set(idOf(part.not), false);
+    }
+  }
+
+  simplify(claim: Claim): Claim {
+    return given(claim, (atom) => this.#decide(atom));
+  }
+
+  #decide(atom: Atom): boolean | undefined {
+    const codes = codesOf(atom);
+    if (!codes) return this.#known.get(idOf(atom));
+    const count = this.codes.filter((code) => codes.includes(code)).length;
+    return count === 0 ? false : count === this.codes.length || undefined;
+  }
+}
+
+export class Effects {
+  readonly checks: Check[] = [];
+  /** What must hold for the script not to throw. */
+  readonly needs: Claim[] = [];
+  readonly settings: Setting[] = [];
+  /** Why each check or statement is not carried over. */
+  readonly lost: string[] = [];
+  readonly facts = new Facts();
+  /** The condition under which the statement at hand runs, within its loop if it is in one. */
+  guard: Claim = true;
+  isInherited = false;
+  /** Errors are caught, and only logged. */
+  isForgiving = false;
+  #loops: { list: Read; guard: Claim }[] = [];
+  #open?: Check;
+
+  constructor(
+    readonly variables: Variables,
+    readonly hasResponse: boolean,
+    /** What scripts may read or change of the request. */
+    readonly request: { name: string; method: string; headers: [string, string][]; body?: string; json?: unknown },
+  ) {}
+
+  get isInLoop(): boolean {
+    return this.#loops.length > 0;
+  }
+
+  get isInTest(): boolean {
+    return this.#open !== undefined;
+  }
+
+  #whole(claim: Claim): Claim {
+    return this.#loops.reduceRight(
+      (inner: Claim, { list, guard }) => implies(guard, every(list, inner)),
+      implies(this.guard, claim),
+    );
+  }
+
+  check(claim: Claim, name?: string): void {
+    const whole = this.#whole(claim);
+    if (whole === false) refuse('a check that can never hold with these variables');
+    if (this.#open) this.#open.claims.push(whole);
+    else this.checks.push({ name, claims: [whole], isInherited: this.isInherited });
+    this.facts.learn(whole);
+  }
+
+  need(claim: Claim): void {
+    if (!this.isForgiving) this.needs.push(this.#whole(claim));
+  }
+
+  /** All that `run` claims is one check. */
+  test(name: string | undefined, run: () => void): void {
+    const [outer, wasForgiving] = [this.#open, this.isForgiving];
+    const own = { name, claims: [], isInherited: this.isInherited };
+    [this.#open, this.isForgiving] = [own, false];
+    try {
+      run();
+      this.checks.push(own);
+    } finally {
+      [this.#open, this.isForgiving] = [outer, wasForgiving];
+    }
+  }
+
+  /** Gives what `run` gives, unless the condition never holds. */
+  under<T>(condition: Claim, run: () => T): T | undefined {
+    const before = this.guard;
+    this.guard = all(before, condition);
+    try {
+      return this.guard === false ? undefined : run();
+    } finally {
+      this.guard = before;
+    }
+  }
+
+  forEach<T>(list: Read, run: () => T): T {
+    const { guard } = this;
+    this.#loops.push({ list, guard });
+    this.guard = true;
+    try {
+      return run();
+    } finally {
+      this.#loops.pop();
+      this.guard = guard;
+    }
+  }
+
+  set(scope: VariableScope, name: string, value: unknown): void {
+    if (this.isInLoop) refuse('a variable that is set in a loop');
+    if (!this.hasResponse) this.variables.set(scope, name, value);
+    else this.settings.push({ scope, name, value, guard: this.guard, isInherited: this.isInherited });
+  }
+
+  /** Whatever reads this variable from now on is not carried over. */
+  spoil(scope: VariableScope, name: string): void {
+    if (!this.hasResponse) this.variables.set(scope, name, new Error());
+    else this.settings.push({ scope, name, value: new Error(), guard: true, isInherited: this.isInherited });
+  }
+
+  /** The names that a script reads back. */
+  readonly readBack = new Set<string>();
+
+  get(scope: VariableScope | undefined, name: string): unknown {
+    const own = this.settings.findLast((one) => one.name === name && (scope ?? one.scope) === one.scope);
+    if (!own) return this.variables.get(scope, name);
+    this.readBack.add(name);
+    return own.value instanceof Error ? refuse('a variable whose value is not carried over') : own.value;
+  }
+}

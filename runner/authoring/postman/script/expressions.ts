@@ -1,0 +1,262 @@
+/** Works out what an expression stands for. Nothing of the script is run: each node is looked at, or refused. */
+import type { AnyNode, BinaryExpression, CallExpression, LogicalExpression, MemberExpression } from 'acorn';
+import { type Fields, isObject, setField } from '../../../values/values.ts';
+import { call, Expectation, follow, header } from './chai.ts';
+import { all, any, type Claim, not } from './claims.ts';
+import type { Effects } from './effects.ts';
+import { callNamed, named } from './library.ts';
+import { methodOf, pieceOf } from './methods.ts';
+import { equals, hasType, isDefined, isPresent, lengthOf, type Order, ordered, truthy } from './predicates.ts';
+import { calculate, joined } from './text.ts';
+import {
+  anyItem,
+  Closure,
+  literalText,
+  Named,
+  NotUnderstood,
+  Read,
+  refuse,
+  type Scope,
+  Symbolic,
+  Truth,
+} from './values.ts';
+
+export const wordsFor = ({ type }: AnyNode) => `this ${type.replace(/\B[A-Z]/g, ' $&').toLowerCase()}`;
+
+export abstract class Expressions {
+  scope: Scope = { names: new Map(), isFunction: true };
+  #steps = 0;
+  /** What `tests[…]` holds. */
+  readonly #tests = new Map<string, unknown>();
+
+  constructor(readonly effects: Effects) {}
+
+  abstract invoke(callee: unknown, args: unknown[]): unknown;
+  abstract assign(name: string, value: unknown): void;
+
+  scopeOf(name: string): Scope | undefined {
+    let scope: Scope | undefined = this.scope;
+    while (scope && !scope.names.has(name)) scope = scope.outer;
+    return scope;
+  }
+
+  /** The condition, without what the script has asserted so far. */
+  condition(node: AnyNode): Claim {
+    return this.effects.facts.simplify(truthy(this.value(node)));
+  }
+
+  value(node: AnyNode): unknown {
+    if (++this.#steps > 20_000) refuse('a script that takes this many steps');
+    switch (node.type) {
+      case 'Literal':
+        return node.bigint || (node.regex && !node.value) || String(node.value).includes('\0')
+          ? refuse(wordsFor(node))
+          : node.value;
+      case 'Identifier': {
+        const scope = this.scopeOf(node.name);
+        const value = scope ? scope.names.get(node.name) : this.#global(node.name);
+        if (value instanceof NotUnderstood) throw value;
+        return value;
+      }
+      case 'TemplateLiteral':
+        return joined(
+          node.quasis.flatMap(({ value }, at) => [
+            value.cooked,
+            ...node.expressions.slice(at, at + 1).map((part) => this.value(part)),
+          ]),
+        );
+      case 'ArrayExpression':
+        return node.elements.map((item) => (item ? this.value(item) : undefined));
+      case 'ObjectExpression': {
+        const object: Fields = {};
+        for (const field of node.properties) {
+          if (field.type !== 'Property' || field.kind !== 'init') refuse(wordsFor(field));
+          const key = field.key.type === 'Identifier' && !field.computed ? field.key.name : this.value(field.key);
+          setField(object, typeof key === 'number' ? String(key) : literalText(key), this.value(field.value));
+        }
+        return object;
+      }
+      case 'FunctionExpression':
+      case 'ArrowFunctionExpression':
+        return new Closure(node, this.scope);
+      case 'ChainExpression':
+        return this.value(node.expression);
+      case 'MemberExpression':
+        return this.member(this.value(node.object), this.#keyOf(node), isOptional(node));
+      case 'CallExpression':
+        return this.#call(node);
+      case 'NewExpression': {
+        const [callee, args] = [this.value(node.callee), node.arguments];
+        if (callee instanceof Named && callee.name === 'Ajv') return new Named('ajv');
+        return callee instanceof Named && callee.name === 'Date' && args.length === 0
+          ? new Named('now')
+          : refuse(wordsFor(node));
+      }
+      case 'UnaryExpression': {
+        const value = this.value(node.argument);
+        if (node.operator === '!') return new Truth(not(truthy(value)));
+        if (node.operator === 'typeof') return new Named('typeof', value);
+        return node.operator === '-' && typeof value === 'number' ? -value : refuse(`the operator ${node.operator}`);
+      }
+      case 'BinaryExpression':
+        return this.#binary(node);
+      case 'LogicalExpression':
+        return this.#logical(node);
+      case 'ConditionalExpression': {
+        const test = this.condition(node.test);
+        return typeof test === 'boolean'
+          ? this.value(test ? node.consequent : node.alternate)
+          : refuse('a value that depends on a condition');
+      }
+      case 'AssignmentExpression': {
+        if (node.operator !== '=') refuse(`the operator ${node.operator}`);
+        const value = this.value(node.right);
+        if (node.left.type === 'Identifier') this.assign(node.left.name, value);
+        else this.#assignTest(node.left, value);
+        return value;
+      }
+      default:
+        return refuse(wordsFor(node));
+    }
+  }
+
+  /** A name that Postman does not define would throw, or is another script's. */
+  #global(name: string): unknown {
+    const isKnown =
+      /^(pm|postman|tests|environment|globals|request|response(Body|Code|Time|Headers)|console|tv4|_|require|undefined|btoa|encodeURIComponent|parse(Int|Float)|JSON|Math|Date|Array|Object|Number|String|Boolean)$/;
+    return isKnown.test(name) ? named(name, this.effects) : refuse(`the name ${name}`);
+  }
+
+  #assignTest(target: AnyNode, value: unknown): void {
+    const owner = target.type === 'MemberExpression' ? this.value(target.object) : undefined;
+    if (!(owner instanceof Named) || owner.name !== 'tests') refuse('a change to an object');
+    const key = this.#keyOf(target as MemberExpression);
+    if (typeof key === 'string') this.#tests.set(key, value);
+    this.effects.check(truthy(value), typeof key === 'string' ? key : undefined);
+  }
+
+  #keyOf({ computed, property }: MemberExpression): unknown {
+    return !computed && property.type === 'Identifier' ? property.name : this.value(property);
+  }
+
+  member(owner: unknown, key: unknown, mayBeAbsent = false): unknown {
+    const { effects } = this;
+    if (owner instanceof Expectation) return this.#link(follow(owner, literalText(key)));
+    if (owner instanceof Read) {
+      if (!mayBeAbsent) this.#needPresent(owner);
+      if (key instanceof Named && key.name === 'index' && (key.of as Read).id === owner.id) return owner.child(anyItem);
+      if (key === 'length') return lengthOf(owner);
+      return owner.child(Number.isInteger(key) && Number(key) >= 0 ? (key as number) : literalText(key));
+    }
+    if (owner instanceof Named) {
+      if (owner.name === 'split' && typeof key === 'number' && key >= 0) return pieceOf(owner, key);
+      if (owner.name === 'tests') return this.#tests.get(literalText(key));
+      if (owner.name === 'responseHeaders' && key !== 'hasOwnProperty') return header(key);
+      return named(`${owner.name}.${literalText(key)}`, effects);
+    }
+    if (owner instanceof Symbolic || owner instanceof RegExp) refuse('a part of a computed value');
+    if (owner === null || owner === undefined) return mayBeAbsent ? undefined : refuse('a part of undefined');
+    const name = typeof key === 'number' ? key : literalText(key);
+    return Object.hasOwn(Object(owner), name) ? (owner as Fields)[name] : undefined;
+  }
+
+  #needPresent(read: Read): void {
+    const { mapped, isKeys, isLength } = read.how;
+    if (!(mapped || isKeys || isLength) && /^(body|headers|cookies)/.test(read.root))
+      this.effects.need(isPresent(read));
+  }
+
+  #link([next, claim]: [Expectation, Claim?]): Expectation {
+    if (claim !== undefined) this.effects.check(claim);
+    return next;
+  }
+
+  /** What serves only a message may be left unread, unless it does something. */
+  #loosely(node: AnyNode): unknown {
+    try {
+      return this.value(node);
+    } catch (error) {
+      if (!(error instanceof NotUnderstood) || this.hasEffects(node)) throw error;
+      return new Named('message');
+    }
+  }
+
+  abstract hasEffects(node: AnyNode): boolean;
+
+  #call(node: CallExpression): unknown {
+    const { callee } = node;
+    const invoke = (closure: unknown, args: unknown[]) => this.invoke(closure, args);
+    const args = (isLoose: (index: number) => boolean = () => false) =>
+      node.arguments.map((arg, index) => (isLoose(index) ? this.#loosely(arg) : this.value(arg)));
+    let called: unknown;
+    if (callee.type === 'MemberExpression') {
+      const [owner, key] = [this.value(callee.object), this.#keyOf(callee)];
+      if (owner instanceof Named && owner.name === 'split' && key === 'pop') return pieceOf(owner, -1);
+      if (owner instanceof Named && owner.name === 'random' && key === 'toString' && args()[0] === 36)
+        return new Named('random text');
+      const isLibrary =
+        (owner instanceof Named && !/^(reason|random text)$/.test(owner.name)) || owner instanceof Expectation;
+      if (!isLibrary) {
+        if (owner instanceof Read && !isOptional(callee)) this.#needPresent(owner);
+        return methodOf(owner, literalText(key), args(), this.effects, invoke);
+      }
+      called = this.member(owner, key);
+    } else called = this.value(callee);
+
+    if (called instanceof Expectation)
+      return this.#link(
+        call(
+          called,
+          args((index) => index > 0),
+        ),
+      );
+    if (!(called instanceof Named)) return invoke(called, args());
+    const { name } = called;
+    if (/^(console\.|pm\.visualizer\.set$)/.test(name)) return void args(() => true);
+    if (/\.(sendRequest|setNextRequest|skipRequest|runRequest)$/.test(name)) refuse(`${name}()`);
+    const message = { 'pm.test': 0, 'pm.expect': 1, 'pm.expect.fail': 0 }[name];
+    return callNamed(
+      called,
+      args((index) => index === message),
+      this.effects,
+      invoke,
+    );
+  }
+
+  #binary({ left, operator, right }: BinaryExpression): unknown {
+    const [a, b] = [this.value(left), this.value(right)];
+    if (/^[=!]==?$/.test(operator)) {
+      const claim = equals(a, b, operator.length === 3 ? 'strict' : 'loose');
+      return new Truth(operator.startsWith('!') ? not(claim) : claim);
+    }
+    if (/^[<>]=?$/.test(operator)) return new Truth(ordered(a, operator as Order, b));
+    if (operator === 'in' && b instanceof Read) {
+      this.effects.need(hasType(b, 'object'));
+      return new Truth(isDefined(b.child(literalText(a))));
+    }
+    if (operator === 'instanceof' && b instanceof Named && b.name === 'Array') return new Truth(hasType(a, 'array'));
+    return calculate(a, operator, b);
+  }
+
+  #logical({ left, operator, right }: LogicalExpression): unknown {
+    const a = this.value(left);
+    const holds = operator === '??' ? isPresent(a) : truthy(a);
+    const goesOn = operator === '&&' ? holds : not(holds);
+    if (typeof goesOn === 'boolean') return goesOn ? this.value(right) : a;
+    const b = this.effects.under(goesOn, () => this.value(right));
+    // `body.user || {}` only puts off the failure, so the value is asked for.
+    const isStandIn = !(b instanceof Symbolic) && (isObject(b) || Array.isArray(b)) && Object.keys(b).length === 0;
+    if (a instanceof Read && isStandIn && operator !== '&&') {
+      this.effects.need(isPresent(a));
+      return a;
+    }
+    if (operator === '??') refuse('a value that depends on a condition');
+    const claim = (operator === '&&' ? all : any)(holds, truthy(b));
+    const isBoolean = (value: unknown) => value instanceof Truth || typeof value === 'boolean';
+    return isBoolean(a) && isBoolean(b) ? new Truth(claim) : new Named('either', new Truth(claim));
+  }
+}
+
+function isOptional(node: AnyNode): boolean {
+  return node.type === 'MemberExpression' && (node.optional || isOptional(node.object));
+}

@@ -1,0 +1,94 @@
+/** The methods of texts, lists and patterns. */
+import { isObject } from '../../../values/values.ts';
+import { through } from '../references.ts';
+import { all, any, every, some } from './claims.ts';
+import type { Effects } from './effects.ts';
+import { escaped, hasType, includes, isDefined, matches, truthy } from './predicates.ts';
+import { asString, joined } from './text.ts';
+import { anyItem, isPrimitive, literalText, Named, Read, refuse, Symbolic, Text, Truth } from './values.ts';
+
+export type Invoke = (callee: unknown, args: unknown[]) => unknown;
+
+const filters = new Map(Object.entries({ toLowerCase: 'lower', toUpperCase: 'upper', trim: 'trim' }));
+
+export function methodOf(owner: unknown, name: string, args: unknown[], effects: Effects, invoke: Invoke): unknown {
+  const [first, second] = args;
+  const unknown = () => refuse(`this use of ${name.replace(/\W.*/s, '')}()`);
+  if (owner instanceof RegExp) return name === 'test' ? new Truth(matches(first, owner)) : unknown();
+  if (/^(forEach|every|some|find|map)$/.test(name))
+    return looped(owner, name, (item, index) => invoke(first, [item, index]), effects);
+  const filter = filters.get(name);
+  if (filter && typeof owner === 'string') return owner[name as 'trim']();
+  if (filter) return filtered(owner, filter) ?? unknown();
+  if (name === 'toString' && args.length === 0) return asString(owner);
+  if (/^(includes|has|indexOf)$/.test(name) && args.length === 1) {
+    const truth = new Truth(includes(owner, first));
+    return name === 'indexOf' ? new Named('indexOf', truth) : truth;
+  }
+  if (name === 'hasOwnProperty' && owner instanceof Read) return new Truth(isDefined(owner.child(literalText(first))));
+  if (name === 'hasOwnProperty' && isObject(owner) && !(owner instanceof Symbolic))
+    return Object.hasOwn(owner, literalText(first));
+  if (/^(starts|ends)With$/.test(name) && args.length === 1) {
+    const text = escaped(literalText(first));
+    return new Truth(matches(owner, new RegExp(name === 'startsWith' ? `^${text}` : `${text}$`)));
+  }
+  if (name === 'split' && args.length === 1 && typeof first === 'string' && /^[^"\\\n$]+$/.test(first))
+    return new Named('split', { owner, separator: first });
+  if (name === 'concat' && (typeof owner === 'string' || owner instanceof Text)) return joined([owner, ...args]);
+  if (
+    /^(slice|substring|substr)$/.test(name) &&
+    typeof first === 'number' &&
+    first >= 0 &&
+    typeof (second ?? 0) === 'number'
+  ) {
+    if (typeof owner === 'string') return owner[name as 'slice'](first, second as number);
+    const count = second === undefined ? '' : (second as number) - (name === 'substr' ? 0 : first);
+    if (owner instanceof Named && owner.name === 'random text')
+      return new Text(effects.variables.random.word(count || 10), { type: 'string' });
+    if (Number(count) >= 0 && owner instanceof Text) return filtered(owner, `regex("^.{${first}}(.{0,${count}})")`);
+  }
+  if (name === 'join' && Array.isArray(owner) && isPrimitive(first))
+    return joined(owner.flatMap((item, index) => (index > 0 ? [first ?? ',', item] : [item])));
+  return unknown();
+}
+
+function filtered(value: unknown, filter: string): unknown {
+  if (value instanceof Read) return value.through(filter);
+  return value instanceof Text
+    ? new Text(through(value.text, filter), { type: 'string', captures: value.about.captures })
+    : undefined;
+}
+
+/** One piece of what `split` gave. */
+export function pieceOf({ of }: Named, index: number): unknown {
+  const { owner, separator } = of as { owner: unknown; separator: string };
+  if (typeof owner === 'string') return owner.split(separator).at(index);
+  return filtered(owner, `split("${separator}") | get("[${index}]")`) ?? refuse('this use of split()');
+}
+
+/** A known list is gone through. Of one in the response, the body is read once, for any item. */
+export function looped(
+  list: unknown,
+  verb: string,
+  run: (item: unknown, index: unknown) => unknown,
+  effects: Effects,
+): unknown {
+  if (Array.isArray(list) && verb !== 'find') {
+    const results = list.map((item, index) => run(item, index));
+    if (verb === 'forEach' || verb === 'map') return verb === 'map' ? results : undefined;
+    return new Truth((verb === 'every' ? all : any)(...results.map(truthy)));
+  }
+  if (!(list instanceof Read) || list.how.found !== undefined) refuse(`this use of ${verb}()`);
+  const item = list.child(anyItem);
+  effects.need(hasType(list, 'array'));
+  const result = effects.forEach(list, () => run(item, new Named('index', list)));
+  if (verb === 'forEach') return undefined;
+  if (verb === 'every' || verb === 'some') return new Truth((verb === 'every' ? every : some)(list, truthy(result)));
+  if (list.keys.includes(anyItem)) refuse(`${verb}() in a loop`);
+  if (verb === 'find') return new Read(item.root, item.keys, { found: truthy(result) });
+  const isPart =
+    result instanceof Read &&
+    Object.keys(result.how).length === 0 &&
+    item.keys.every((key, at) => result.keys[at] === key);
+  return isPart ? new Read(result.root, result.keys, { mapped: true }) : refuse('this use of map()');
+}

@@ -1,0 +1,118 @@
+/** Turns what a request's test scripts do into its assertions and captures. */
+import { maskCredentials } from '../../../../manifest-schema/credentials.ts';
+import type { Assertion } from '../../../../manifest-schema/types.ts';
+import type { Call } from '../../convert/suite.ts';
+import { all, assertionsOf, atomsOf, type Claim, codesOf, idOf, not, partsOf } from './claims.ts';
+import { type Effects, Facts } from './effects.ts';
+import { NotUnderstood, type Read } from './values.ts';
+
+const isPlain = (claim: Claim) => new Set(atomsOf(claim).map(({ at }) => at.root)).size <= 1;
+const isWithin = (inner: Read, outer: Read) =>
+  inner.root === outer.root &&
+  inner.keys.length > outer.keys.length &&
+  outer.keys.every((key, index) => inner.keys[index] === key);
+
+/** Gives undefined, and notes the reason, for what is not understood. */
+function attempt<T>(lost: string[], run: () => T): T | undefined {
+  try {
+    return run();
+  } catch (error) {
+    if (!(error instanceof NotUnderstood)) throw error;
+    lost.push(`${error.message} is not understood`);
+    return undefined;
+  }
+}
+
+export function outcomeOf(effects: Effects): Pick<Call, 'checks' | 'extras' | 'lost'> {
+  const { facts, variables, lost } = effects;
+  const assumed: Claim[] = [];
+  const assume = (claim: Claim) => {
+    assumed.push(claim);
+    facts.learn(claim);
+  };
+  /** Whether to take it that a guard holds, and to assert so. That asks more than the script, never less. */
+  const isUsual = (guard: Claim, isInherited: boolean) =>
+    partsOf(guard).every((part) => {
+      const codes = codesOf(part);
+      if (!codes) return !isInherited && typeof part !== 'boolean' && !('not' in part) && isPlain(part);
+      const usual = [200, 201].filter((code) => codes.includes(code) && facts.codes.includes(code));
+      return facts.codes.length > 99 && usual.length > (isInherited ? 1 : 0);
+    });
+  const claims = effects.checks.flatMap(({ claims, isInherited }) => claims.map((claim) => ({ claim, isInherited })));
+  for (const { claim } of claims) facts.learn(claim);
+
+  const settings = effects.settings.filter(({ name }) => variables.isRead(name) || effects.readBack.has(name));
+  for (const { guard, isInherited, value } of settings) {
+    const left = facts.simplify(guard);
+    if (typeof left !== 'boolean' && value !== undefined && isUsual(left, isInherited)) assume(left);
+  }
+  // No assertion reads two fields of the subject, so `if (the status is 200) { check the body }` becomes both.
+  for (const { claim, isInherited } of [...claims, ...effects.needs.map((claim) => ({ claim, isInherited: false }))])
+    for (const part of partsOf(facts.simplify(claim)).filter((one) => !isPlain(one))) {
+      const outside = partsOf(part, 'any').filter((one) =>
+        atomsOf(one).every(({ at }) => /^(status|headers)/.test(at.root)),
+      );
+      const guard = attempt([], () => all(...outside.map(not))) ?? true;
+      if (typeof guard !== 'boolean' && isUsual(guard, isInherited)) assume(guard);
+    }
+  for (const { scope, name, value, guard } of settings) {
+    const holds = facts.simplify(guard);
+    if (holds === true) attempt(lost, () => variables.set(scope, name, value));
+    else if (holds !== false) {
+      variables.set(scope, name, new Error());
+      if (effects.readBack.has(name)) lost.push('a variable that is set under a condition is not understood');
+    }
+  }
+
+  // Only the parts that are asserted as they stand may be used to shorten the others.
+  const standing = new Facts();
+  const isStanding = (part: Claim) => typeof part !== 'boolean' && (!('any' in part) || codesOf(part) !== undefined);
+  const stated = [...assumed, ...claims.map(({ claim }) => claim)]
+    .flatMap((claim) => partsOf(claim))
+    .filter(isStanding);
+  for (const part of stated) standing.learn(part);
+  const shortened = (claim: Claim) => partsOf(claim).map((part) => (isStanding(part) ? part : standing.simplify(part)));
+
+  const asserted: Claim[] = [...assumed];
+  const checks = effects.checks.flatMap(({ name, claims }) => {
+    const assertions = attempt(lost, () => {
+      const parts = claims.flatMap(shortened);
+      const written = distinct(parts.flatMap(assertionsOf));
+      asserted.push(...parts);
+      return written.map((one) => (one.op === 'schema' && name ? { ...one, message: maskCredentials(name) } : one));
+    });
+    return assertions ? [assertions] : [];
+  });
+
+  const needs = [...new Map(effects.needs.flatMap(shortened).map((need) => [idOf(need), need])).values()];
+  const unmet = needs.filter((need) => need !== true && !follows(need, [...asserted, ...needs]));
+  const extras = distinct([...assumed, ...unmet].flatMap((claim) => attempt(lost, () => assertionsOf(claim)) ?? []));
+  const paths = [...extras, ...checks.flat()].map(({ path }) => path);
+  // A script that judges the body and not the status may well expect a refusal.
+  if (!paths.includes('status') && checks.flat().some(({ path }) => /^(body|text)/.test(path)))
+    extras.unshift({ path: 'status', op: 'lessThan', value: 500 });
+  return { checks, extras, lost };
+}
+
+const distinct = (assertions: Assertion[]) => [
+  ...new Map(assertions.map((one) => [JSON.stringify(one), one])).values(),
+];
+
+/** Whether a value is sure to be there, since another claim under the same guard reads a part of it. */
+function follows(need: Claim, others: Claim[]): boolean {
+  const split = (claim: Claim) => {
+    const guard = partsOf(claim, 'any').slice(0, -1).map(idOf);
+    const last = partsOf(claim, 'any').at(-1) ?? true;
+    return { guard, atoms: partsOf(last).filter((part) => typeof part !== 'boolean' && 'at' in part) };
+  };
+  const { guard, atoms } = split(need);
+  const [own] = atoms;
+  if (!own || atoms.length > 1 || !/^(notEquals|exists)$/.test(own.plain?.[0]?.op ?? '')) return false;
+  const isImplied = ({ at, schema }: typeof own) =>
+    own.at.root === 'text | json'
+      ? at.root === 'body' && (at.keys.length > 0 || /^(object|array)$/.test(String(schema?.type)))
+      : isWithin(at, own.at) || (at.id === own.at.id && schema?.type !== undefined && schema.type !== 'null');
+  return others
+    .map(split)
+    .some((other) => other.guard.every((id) => guard.includes(id)) && other.atoms.some(isImplied));
+}

@@ -1,0 +1,212 @@
+/** The questions that scripts ask of values, as claims. */
+import { STATUS_CODES } from 'node:http';
+import { type Fields, isObject, typeOf } from '../../../values/values.ts';
+import { through } from '../references.ts';
+import { all, any, atom, type Claim, not, type Plain, some } from './claims.ts';
+import { anyItem, dataOf, isPrimitive, Named, Read, refuse, Symbolic, Text, Truth } from './values.ts';
+
+export const status = new Read('status');
+const isNamed = (value: unknown, name: string): value is Named => value instanceof Named && value.name === name;
+const isText = ({ root }: Read) => /^(text$|headers|cookies)/.test(root) && !root.includes(' | ');
+const computed = (): never => refuse('a check of a computed value');
+
+/** A variable is judged by what the files say that it holds. */
+const settled = (value: unknown) => (value instanceof Text && value.about.given ? value.about.given.value : value);
+
+export function isDefined(value: unknown): Claim {
+  if (value instanceof Read)
+    return atom(value, {}, { op: 'exists' }, value.root === 'body' ? undefined : { op: 'missing' });
+  return value instanceof Named ? computed() : settled(value) !== undefined;
+}
+
+export function isPresent(value: unknown): Claim {
+  if (!(value instanceof Read)) return all(isDefined(value), settled(value) !== null);
+  if (value.root !== 'body') return isDefined(value);
+  return atom(value, { not: { type: 'null' } }, { op: 'notEquals', value: null });
+}
+
+export function truthy(value: unknown): Claim {
+  if (value instanceof Truth) return value.claim;
+  // What `a && b` gives is true or false only as a condition.
+  if (isNamed(value, 'either')) return truthy(value.of);
+  if (value instanceof Named) return /^pm(\.response)?$/.test(value.name) || computed();
+  if (!(value instanceof Read)) return Boolean(settled(value));
+  if (value.how.isLength) return ordered(value, '>', 0);
+  return atom(value, { not: { enum: [false, 0, '', null] } }, { op: 'truthy' });
+}
+
+/** Verdict does not keep a status's reason phrase, so the standard one stands for its code. */
+export function hasReason(test: (phrase: string) => boolean): Claim {
+  const codes = Object.keys(STATUS_CODES).filter((code) => test(STATUS_CODES[code] as string));
+  return codes.length > 0 ? atom(status, { enum: codes.map(Number) }) : refuse('a reason phrase that is not standard');
+}
+
+export function equals(left: unknown, right: unknown, how: 'strict' | 'deep' | 'loose' = 'strict'): Claim {
+  const rank = (value: unknown) => (value instanceof Text ? 1 : value instanceof Symbolic ? 2 : 0);
+  if (rank(left) < rank(right)) return equals(right, left, how);
+  if (left instanceof Truth) return typeof right === 'boolean' ? (right ? left.claim : not(left.claim)) : computed();
+  if (isNamed(left, 'typeof') && typeof right === 'string')
+    return right === 'object'
+      ? any(...['object', 'array', 'null'].map((type) => hasType(left.of, type)))
+      : right !== 'array' && hasType(left.of, right);
+  if (isNamed(left, 'reason') && typeof right === 'string') return hasReason((phrase) => phrase === right);
+  if (isNamed(left, 'indexOf') && right === -1) return not((left.of as Truth).claim);
+  if (how === 'loose' && (right === null || right === undefined)) return not(isPresent(left));
+  if (right === undefined) return not(isDefined(left));
+  if (!(left instanceof Read)) {
+    if (left instanceof Text && right instanceof Text && left.text === right.text) return true;
+    if (left instanceof Text && !left.about.given && (right === null || right === '')) return false;
+    const [a, b] = [settled(left), settled(right)];
+    if (!isPrimitive(a) || !isPrimitive(b)) return computed();
+    // biome-ignore lint/suspicious/noDoubleEquals: it is what the script says
+    return how === 'loose' ? a == b : a === b;
+  }
+  if (right instanceof Read) return left.id === right.id || between(left, '==', right);
+  if (how !== 'deep' && !isPrimitive(right) && !(right instanceof Text)) return false;
+  if (left.how.isLength && typeof right === 'number') return sized(left, right, right);
+  if (how === 'loose' && right instanceof Text)
+    return equals(left.through('string'), new Text(through(dataOf(right) as string, 'string')));
+  const value = dataOf(right);
+  const twin =
+    typeof value === 'number' ? String(value) : /^-?\d+(\.\d+)?$/.test(String(value)) ? Number(value) : undefined;
+  if (how === 'loose' && twin !== undefined) return isOneOf(left, [value, twin]);
+  const opposite: Plain | undefined = value === null && !isText(left) ? { op: 'notEquals', value } : undefined;
+  if (value === null && isText(left)) return false;
+  return atom(left, { const: value }, { op: 'equals', value }, opposite);
+}
+
+/** Only a selector can compare two parts of one response. */
+function between(left: Read, sign: string, right: Read): Claim {
+  if ([left, right].some(({ root, path }) => root !== 'body' || path.includes(' | '))) computed();
+  return atom(left.upTo(0), undefined, { path: `body[?($.${left.path} ${sign} $.${right.path})]`, op: 'exists' });
+}
+
+export function isOneOf(subject: unknown, options: unknown): Claim {
+  if (!Array.isArray(options)) return computed();
+  if (!(subject instanceof Read) || options.includes(undefined) || options.length === 0)
+    return any(...options.map((option) => equals(subject, option)));
+  return atom(subject, { enum: dataOf(options) }, { op: 'oneOf', value: dataOf(options) });
+}
+
+const orders = {
+  '>': ['greaterThan', 'exclusiveMinimum', '<'],
+  '>=': ['atLeast', 'minimum', '<='],
+  '<': ['lessThan', 'exclusiveMaximum', '>'],
+  '<=': ['atMost', 'maximum', '>='],
+} as const;
+export type Order = keyof typeof orders;
+
+export function ordered(left: unknown, sign: Order, right: unknown): Claim {
+  const [op, keyword, mirrored] = orders[sign];
+  const isOfResponse = (value: unknown) => value instanceof Read || value instanceof Named;
+  if (!isOfResponse(left) && isOfResponse(right)) return ordered(right, mirrored, left);
+  if (isNamed(left, 'indexOf') && ['>-1', '>=0', '<0'].includes(sign + String(isPrimitive(right) && right)))
+    return equals(left.of, sign !== '<');
+  if (typeof left === 'number' && typeof right === 'number')
+    return { '>': left > right, '>=': left >= right, '<': left < right, '<=': left <= right }[sign];
+  if (!(left instanceof Read)) return computed();
+  if (right instanceof Read) return between(left, sign, right);
+  if (left.how.isLength && typeof right === 'number' && Number.isInteger(right)) {
+    const limit = right + { '>': 1, '>=': 0, '<': -1, '<=': 0 }[sign];
+    return sign.startsWith('>') ? sized(left, limit) : sized(left, 0, limit);
+  }
+  if (typeof right !== 'number' && !(right instanceof Text)) return computed();
+  const value = right instanceof Text ? through(dataOf(right) as string, 'string | number') : dataOf(right);
+  // The operators take a number in a text too, and chai does not.
+  const typed: Plain[] = left.root === 'body' && !left.how.isLength ? [{ op: 'type', value: 'number' }] : [];
+  return atom(left, { type: 'number', [keyword]: value }, [...typed, { op, value }]);
+}
+
+export const lengthOf = (read: Read) =>
+  read.how.mapped
+    ? new Read(read.root, read.keys.slice(0, read.keys.indexOf(anyItem)), { isLength: true })
+    : new Read(read.root, read.keys, { ...read.how, isLength: true });
+
+function sized({ root, keys, how }: Read, least: number, most?: number): Claim {
+  if ((most ?? 0) < 0 || !Number.isInteger(least)) return false;
+  const read = new Read(root, keys, { found: how.found });
+  const limits = (...words: string[]) =>
+    Object.fromEntries(
+      words.flatMap((word) => [
+        ...(least > 0 ? [[`min${word}`, least]] : []),
+        ...(most === undefined ? [] : [[`max${word}`, most]]),
+      ]),
+    );
+  if (how.isKeys) return atom(read, { type: 'object', ...limits('Properties') });
+  const op = most === undefined ? 'minLength' : most === least ? 'length' : 'maxLength';
+  return atom(
+    read,
+    { type: ['array', 'string'], ...limits('Items', 'Length') },
+    { op, value: most ?? Math.max(0, least) },
+  );
+}
+
+export function hasType(value: unknown, type: string): Claim {
+  if (type === 'undefined') return not(isDefined(value));
+  if (!/^(string|number|integer|boolean|null|array|object)$/.test(type)) refuse('a type that JSON does not have');
+  if (value instanceof Read) return atom(value, { type }, { op: 'type', value: type });
+  if (value instanceof Truth) return type === 'boolean';
+  const known = settled(value);
+  if (known instanceof Text && known.about.type) return known.about.type === type;
+  if (known instanceof Symbolic) return computed();
+  return type === 'integer' ? Number.isInteger(known) : known !== undefined && typeOf(known) === type;
+}
+
+/** chai refuses to say whether a number or null is empty, so neither claim is the other's negation. */
+export function isEmpty(value: unknown, wanted: boolean): Claim {
+  if (!(value instanceof Read)) {
+    const known = settled(value);
+    if (known instanceof Text) return !wanted;
+    return typeof known === 'string' || Array.isArray(known) ? (known.length === 0) === wanted : computed();
+  }
+  if (isText(value) || value.how.isKeys) return ordered(lengthOf(value), wanted ? '<=' : '>', 0);
+  if (wanted) return isOneOf(value, ['', [], {}]);
+  return atom(value, { type: ['string', 'array', 'object'], minLength: 1, minItems: 1, minProperties: 1 });
+}
+
+export const escaped = (text: string) => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
+
+export function matches(subject: unknown, pattern: unknown): Claim {
+  if (!(subject instanceof Read && pattern instanceof RegExp) || pattern.sticky) return computed();
+  const [value, flags] = [pattern.source, pattern.flags.replace(/[gd]/g, '') || undefined];
+  // JavaScript searches a number's digits too.
+  const takesNumbers =
+    /^(\\[d.]|[\d^$[\]+*?{},()|:-])+$/.test(value) && !isText(subject) && !subject.keys.includes(anyItem);
+  const [read, schema] = [takesNumbers ? subject.through('string') : subject, { type: 'string', pattern: value }];
+  return atom(read, flags ? undefined : schema, { op: 'matches', value, flags }, { op: 'notMatches', value, flags });
+}
+
+export function includes(subject: unknown, part: unknown, isDeep = false): Claim {
+  if (Array.isArray(subject)) return isOneOf(part, subject);
+  if (typeof subject === 'string' && typeof part === 'string') return subject.includes(part);
+  if (isNamed(subject, 'reason') && typeof part === 'string') return hasReason((phrase) => phrase.includes(part));
+  if (!(subject instanceof Read)) return computed();
+  const { root, keys, how } = subject;
+  if (how.isKeys) return isDefined(new Read(root, keys).child(typeof part === 'string' ? part : computed()));
+  if (how.mapped)
+    return some(subject.upTo(keys.indexOf(anyItem)), equals(new Read(root, keys), part, isDeep ? 'deep' : 'strict'));
+  let value = dataOf(part);
+  if (!isPrimitive(value)) {
+    const fields = isObject(value) ? Object.entries(part as Fields) : [];
+    const hasFields = all(
+      ...fields.map(([key, field]) => equals(subject.child(key), field, isDeep ? 'deep' : 'strict')),
+    );
+    const hasItem = isDeep && atom(subject, { type: 'array', contains: { const: value } });
+    return any(fields.length > 0 && hasFields, hasItem);
+  }
+  if (isText(subject)) value = part instanceof Text ? through(part.text, 'string') : String(value);
+  const inList = { type: 'array', contains: { const: value } };
+  const schema =
+    part instanceof Text ? undefined : { anyOf: [{ type: 'string', pattern: escaped(String(value)) }, inList] };
+  return atom(subject, schema, { op: 'contains', value }, { op: 'notContains', value });
+}
+
+export function fitsSchema(subject: unknown, given: unknown): Claim {
+  const data = dataOf(given);
+  if (!(subject instanceof Read) || !isObject(data)) return computed();
+  const { $schema: _, ...schema } = data;
+  // These mean something else, or nothing, inside a schema of draft 2020-12.
+  const standsAlone = /"(\$ref|\$id|dependencies|additionalItems)":|"items":\[/.test(JSON.stringify(schema));
+  const value = standsAlone ? { $schema: 'http://json-schema.org/draft-07/schema#', ...schema } : schema;
+  return atom(subject, standsAlone ? undefined : schema, { op: 'schema', value });
+}

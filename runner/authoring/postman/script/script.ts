@@ -1,0 +1,300 @@
+/** Reads a script's statements. One that is not understood is noted, with all that it might have checked or set. */
+import { type AnyNode, type ForStatement, type IfStatement, type Pattern, parse } from 'acorn';
+import { full } from 'acorn-walk';
+import { all, any, type Claim, not } from './claims.ts';
+import type { Effects } from './effects.ts';
+import { Expressions, wordsFor } from './expressions.ts';
+import { scopeSetBy } from './library.ts';
+import { looped } from './methods.ts';
+import { Closure, NotUnderstood, Read, refuse, type Scope } from './values.ts';
+
+/** `where` names the script in reasons. */
+export function readScript(source: string, where: string, effects: Effects): void {
+  let statements: AnyNode[];
+  try {
+    statements = parse(source, {
+      ecmaVersion: 'latest',
+      allowReturnOutsideFunction: true,
+      allowAwaitOutsideFunction: true,
+      locations: true,
+    }).body;
+  } catch (error) {
+    const line = (error as { loc?: { line: number } }).loc?.line ?? 1;
+    effects.lost.push(`line ${line} of ${where} is not valid JavaScript`);
+    return;
+  }
+  effects.guard = true;
+  new Script(effects, where).block(statements);
+}
+
+/** `pm.environment.set`, for that expression. */
+function nameOf(node: AnyNode): string {
+  if (node.type === 'Identifier') return node.name;
+  return node.type === 'MemberExpression' ? `${nameOf(node.object)}.${node.computed ? '' : nameOf(node.property)}` : '';
+}
+
+class Script extends Expressions {
+  #depth = 0;
+  #returned: unknown;
+  /** The names that were assigned under the condition at hand. */
+  #assigned: [Scope, string][] = [];
+  readonly #outermost = this.scope;
+
+  constructor(
+    effects: Effects,
+    readonly where: string,
+  ) {
+    super(effects);
+  }
+
+  block(statements: AnyNode[]): void {
+    for (const node of statements)
+      if (node.type === 'FunctionDeclaration' && node.id)
+        this.scope.names.set(node.id.name, new Closure(node, this.scope));
+    for (const node of statements) {
+      if (this.effects.guard === false) return;
+      const { guard } = this.effects;
+      try {
+        this.#statement(node);
+      } catch (error) {
+        // A RangeError is from nesting that is too deep.
+        const failure = error instanceof RangeError ? new NotUnderstood('a script of this size') : error;
+        if (!(failure instanceof NotUnderstood)) throw failure;
+        const placed = Object.assign(failure, { line: (failure as { line?: number }).line ?? node.loc?.start.line });
+        if (this.effects.isInTest || this.#depth > 0) throw placed;
+        this.effects.guard = guard;
+        this.#lose(node, placed);
+      }
+    }
+  }
+
+  #lose(statement: AnyNode, failure: NotUnderstood & { line?: number }): void {
+    const { effects } = this;
+    let checks = 0;
+    const seen = new Set<AnyNode>();
+    const visit = (node: AnyNode) => {
+      const changed =
+        node.type === 'VariableDeclarator' ? node.id : node.type === 'AssignmentExpression' ? node.left : undefined;
+      if (
+        changed?.type === 'Identifier' &&
+        (node.type !== 'VariableDeclarator' || statement.type === 'VariableDeclaration')
+      )
+        this.assign(changed.name, failure);
+      if (changed && nameOf(changed).startsWith('tests.')) checks++;
+      if (node.type !== 'CallExpression') return;
+      const [callee, [first]] = [nameOf(node.callee), node.arguments];
+      if (callee === 'pm.test') checks++;
+      const scope = scopeSetBy(callee);
+      if (scope && first?.type === 'Literal') effects.spoil(scope, String(first.value));
+      const closure = this.scopeOf(callee)?.names.get(callee);
+      if (closure instanceof Closure && !seen.has(closure.node.body)) {
+        seen.add(closure.node.body);
+        full(closure.node.body, visit);
+      }
+    };
+    try {
+      full(statement, visit);
+    } catch (error) {
+      if (!(error instanceof RangeError)) throw error;
+    }
+    const reason = `${failure.message}, in line ${failure.line} of ${this.where}, is not understood`;
+    effects.lost.push(...Array<string>(Math.max(checks, 1)).fill(reason));
+  }
+
+  hasEffects(whole: AnyNode): boolean {
+    let found = false;
+    full(whole, (node) => {
+      const callee = node.type === 'CallExpression' ? nameOf(node.callee) : '';
+      found ||=
+        /^(Assignment|Update)Expression$|^ThrowStatement$/.test(node.type) || this.scopeOf(callee) !== undefined;
+      found ||=
+        /^pm\.(test|expect|response\.to)|Request$|\.(set\w*|unset|clear\w*|push|pop|shift|splice|sort|reverse)$/.test(
+          callee || nameOf(node),
+        );
+    });
+    return found;
+  }
+
+  assign(name: string, value: unknown, declaredIn?: Scope): void {
+    // A loop's body is read once, so nothing may be handed from one turn to the next.
+    if (!declaredIn && this.effects.isInLoop && !(value instanceof NotUnderstood)) refuse('an assignment in a loop');
+    const scope = declaredIn ?? this.scopeOf(name) ?? this.#outermost;
+    scope.names.set(name, value);
+    this.#assigned.push([scope, name]);
+  }
+
+  #bind(pattern: Pattern, value: unknown, scope: Scope): void {
+    if (pattern.type === 'Identifier') this.assign(pattern.name, value, scope);
+    else if (pattern.type !== 'ObjectPattern') refuse(wordsFor(pattern));
+    else
+      for (const field of pattern.properties) {
+        if (field.type !== 'Property' || field.computed || field.key.type !== 'Identifier') refuse(wordsFor(field));
+        this.#bind(field.value, this.member(value, field.key.name), scope);
+      }
+  }
+
+  #scoped<T>(run: () => T, outer = this.scope, isFunction = false): T {
+    const before = this.scope;
+    this.scope = { names: new Map(), outer, isFunction };
+    try {
+      return run();
+    } finally {
+      this.scope = before;
+    }
+  }
+
+  /** What is assigned in code that may run any number of times is unknown afterwards. */
+  #perhaps<T>(run: () => T): T {
+    const from = this.#assigned.length;
+    try {
+      return run();
+    } finally {
+      const unknown = new NotUnderstood('a value that is assigned under a condition or in a loop');
+      for (const [scope, name] of this.#assigned.slice(from)) scope.names.set(name, unknown);
+    }
+  }
+
+  invoke(callee: unknown, args: unknown[]): unknown {
+    if (!(callee instanceof Closure) || callee.node.generator) refuse('this call');
+    if (this.#depth > 20) refuse('a function that calls itself');
+    const { params, body } = callee.node;
+    const [{ guard }, returned] = [this.effects, this.#returned];
+    const run = () => {
+      for (const [index, param] of params.entries()) this.#bind(param, args[index], this.scope);
+      if (body.type !== 'BlockStatement') return this.value(body);
+      this.block(body.body);
+      return this.#returned;
+    };
+    this.#depth++;
+    this.#returned = undefined;
+    const outerEntry = this.#entry;
+    this.#entry = guard;
+    try {
+      return this.#scoped(run, callee.scope, true);
+    } finally {
+      this.#depth--;
+      [this.effects.guard, this.#returned, this.#entry] = [guard, returned, outerEntry];
+    }
+  }
+  /** The guard under which the function at hand was called. */
+  #entry: Claim = true;
+
+  #statement(node: AnyNode): void {
+    const { effects } = this;
+    switch (node.type) {
+      case 'EmptyStatement':
+      case 'FunctionDeclaration':
+        return;
+      case 'ExpressionStatement':
+        this.value(node.expression);
+        return;
+      case 'BlockStatement':
+        this.#scoped(() => this.block(node.body));
+        return;
+      case 'VariableDeclaration': {
+        let scope = this.scope;
+        while (node.kind === 'var' && !scope.isFunction && scope.outer) scope = scope.outer;
+        for (const { id, init } of node.declarations)
+          if (init || !scope.names.has(nameOf(id))) this.#bind(id, init ? this.value(init) : undefined, scope);
+        return;
+      }
+      case 'IfStatement':
+        this.#if(node);
+        return;
+      case 'ReturnStatement': {
+        const value = node.argument ? this.value(node.argument) : undefined;
+        if (value !== undefined && JSON.stringify(effects.guard) !== JSON.stringify(this.#entry))
+          refuse('a value that is returned under a condition');
+        [this.#returned, effects.guard] = [value, false];
+        return;
+      }
+      case 'ThrowStatement':
+        effects.check(false);
+        return;
+      case 'TryStatement': {
+        // The handler runs only after a failure, and the test then fails in any case.
+        const wasForgiving = effects.isForgiving;
+        const onlyLogs = node.handler?.body.body.every(
+          (one) =>
+            one.type === 'ExpressionStatement' &&
+            one.expression.type === 'CallExpression' &&
+            nameOf(one.expression.callee).startsWith('console.'),
+        );
+        effects.isForgiving ||= onlyLogs ?? false;
+        try {
+          this.#statement(node.block);
+        } finally {
+          effects.isForgiving = wasForgiving;
+        }
+        if (node.finalizer) this.#statement(node.finalizer);
+        return;
+      }
+      case 'ForOfStatement': {
+        const pattern = node.left.type === 'VariableDeclaration' ? node.left.declarations[0]?.id : node.left;
+        this.#loop(this.value(node.right), node.body, (item) => this.#bind(pattern as Pattern, item, this.scope));
+        return;
+      }
+      case 'ForStatement':
+        this.#counted(node);
+        return;
+      default:
+        refuse(wordsFor(node));
+    }
+  }
+
+  #if({ test, consequent, alternate }: IfStatement): void {
+    const { effects } = this;
+    const condition = this.condition(test);
+    if (typeof condition === 'boolean') {
+      const taken = condition ? consequent : alternate;
+      if (taken) this.#statement(taken);
+      return;
+    }
+    const before = effects.guard;
+    let hasReturned = false;
+    const branch = (guard: Claim, node?: AnyNode | null) => {
+      const entered = all(before, guard);
+      effects.guard = entered;
+      if (node && entered !== false) this.#perhaps(() => this.#statement(node));
+      hasReturned ||= effects.guard !== entered;
+      return effects.guard;
+    };
+    const after = [branch(condition, consequent), branch(not(condition), alternate)];
+    effects.guard = hasReturned ? any(...after) : before;
+  }
+
+  /** Only `for (let i = 0; i < list.length; i++)`. */
+  #counted(node: ForStatement): void {
+    const { init, test, update } = node;
+    const [id, start] =
+      init?.type === 'VariableDeclaration'
+        ? [init.declarations[0]?.id, init.declarations[0]?.init]
+        : init?.type === 'AssignmentExpression'
+          ? [init.left, init.right]
+          : [];
+    const name = id ? nameOf(id) : '';
+    const counts =
+      start?.type === 'Literal' &&
+      start.value === 0 &&
+      update?.type === 'UpdateExpression' &&
+      update.operator === '++' &&
+      nameOf(update.argument) === name;
+    const limit =
+      test?.type === 'BinaryExpression' && test.operator === '<' && nameOf(test.left) === name ? test.right : undefined;
+    if (!counts || limit?.type !== 'MemberExpression' || !nameOf(limit).endsWith('.length')) refuse(wordsFor(node));
+    this.#loop(this.value(limit.object), node.body, (_, index) => this.scope.names.set(name, index));
+  }
+
+  #loop(list: unknown, body: AnyNode, enter: (item: unknown, index: unknown) => void): void {
+    const once = (item: unknown, index: unknown) =>
+      this.#scoped(() => {
+        const { guard } = this.effects;
+        enter(item, index);
+        this.#statement(body);
+        if (this.effects.guard !== guard) refuse('a return from a loop');
+      });
+    const run = () => looped(list, 'forEach', once, this.effects);
+    if (list instanceof Read) this.#perhaps(run);
+    else run();
+  }
+}

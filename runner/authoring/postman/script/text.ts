@@ -1,0 +1,72 @@
+/** Joins and converts values that are known only when the test runs. */
+import { reference } from '../../convert/suite.ts';
+import { through } from '../references.ts';
+import { isPrimitive, Named, Read, refuse, Text } from './values.ts';
+
+export function asString(value: unknown): string | Text | Read {
+  if (value instanceof Read) return value.through('string');
+  if (!(value instanceof Text)) return isPrimitive(value) ? String(value) : refuse('an object as text');
+  const { type, captures } = value.about;
+  return type === 'string' ? value : new Text(through(value.text, 'string'), { type: 'string', captures });
+}
+
+export function asNumber(value: unknown, isWhole: boolean): unknown {
+  const filters = `string${isWhole ? String.raw` | regex("^\s*(-?\d+)")` : ''} | number`;
+  if (value instanceof Read) return value.through(filters);
+  if (value instanceof Text)
+    return new Text(through(value.text, filters), { ...value.about, type: 'number', given: undefined });
+  if (!isPrimitive(value)) refuse('an object as a number');
+  return isWhole ? Number.parseInt(String(value), 10) : Number(value);
+}
+
+export function joined(parts: unknown[]): string | Text {
+  const captures: Record<string, string> = {};
+  const pieces = parts.map((part) => {
+    if (part instanceof Text) Object.assign(captures, part.about.captures);
+    if (!(part instanceof Read)) return part instanceof Text ? part.text : (asString(part) as string);
+    captures[part.path] = part.path;
+    return reference(part.path);
+  });
+  const text = pieces.join('');
+  if (text.length > 1_000_000) refuse('a text of this size');
+  if (parts.every(isPrimitive)) return text;
+  return new Text(text, { type: 'string', captures: Object.keys(captures).length > 0 ? captures : undefined });
+}
+
+const sums: Record<string, (a: number, b: number) => number> = {
+  '+': (a, b) => a + b,
+  '-': (a, b) => a - b,
+  '*': (a, b) => a * b,
+  '/': (a, b) => a / b,
+  '%': (a, b) => a % b,
+};
+
+export function calculate(left: unknown, sign: string, right: unknown): unknown {
+  const isString = (value: unknown) =>
+    typeof value === 'string' || (value instanceof Text && value.about.type === 'string');
+  if (sign === '+' && (isString(left) || isString(right))) return joined([left, right]);
+  const sum = sums[sign] ?? refuse(`the operator ${sign}`);
+  if (typeof left === 'number' && typeof right === 'number') return sum(left, right);
+  if (typeof left === 'number' && '+*'.includes(sign)) return calculate(right, sign, left);
+  if (typeof right === 'number' && sign !== '%') {
+    if (left instanceof Named && left.name === 'random')
+      return new Named(
+        'random',
+        (left.of as number[]).map((end) => sum(end, right)),
+      );
+    if (left instanceof Drawn && '+-'.includes(sign)) return left.redraw(sum(left.least, right), sum(left.most, right));
+  }
+  return refuse('arithmetic on a value that is known only when the test runs');
+}
+
+/** A random whole number. */
+export class Drawn extends Text {
+  constructor(
+    text: string,
+    readonly least: number,
+    readonly most: number,
+    readonly redraw: (least: number, most: number) => Drawn,
+  ) {
+    super(text, { type: 'number' });
+  }
+}

@@ -1,0 +1,114 @@
+/** What a script's expressions stand for. One that is known before any request is sent is a plain JavaScript value. */
+import type { Function as FunctionNode } from 'acorn';
+import { mapChildren } from '../../../values/values.ts';
+import type { Claim } from './claims.ts';
+
+/** Its message names a construct, and never quotes a text of the script, which may be a secret. */
+export class NotUnderstood extends Error {}
+
+export function refuse(what: string): never {
+  throw new NotUnderstood(what);
+}
+
+export abstract class Symbolic {}
+
+/** Stands for the item that a loop is at. */
+export const anyItem = Symbol('item');
+export type Key = string | number | typeof anyItem;
+
+/** A part of the response. */
+export class Read extends Symbolic {
+  constructor(
+    /** A path, perhaps with filters. */
+    readonly root: string,
+    readonly keys: Key[] = [],
+    /** With `found`, its item is the first of which that holds. With `mapped`, it is the list of what each item gives. */
+    readonly how: { isLength?: boolean; found?: Claim; mapped?: boolean; isKeys?: boolean } = {},
+  ) {
+    super();
+  }
+
+  child(key: Key): Read {
+    const { isLength, mapped, isKeys } = this.how;
+    if (this.root !== 'body' || isLength || mapped || isKeys) refuse('a part of a computed value');
+    return new Read(this.root, [...this.keys, key], this.how);
+  }
+
+  upTo(count: number): Read {
+    return new Read(this.root, this.keys.slice(0, count));
+  }
+
+  through(filters: string): Read {
+    return new Read(`${this.path} | ${filters}`);
+  }
+
+  get path(): string {
+    const { isLength, isKeys } = this.how;
+    const path = this.root + this.keys.map(stepOf).join('');
+    if (isKeys) return `${path} | ${isLength ? 'count' : 'keys'}`;
+    return !isLength ? path : path.includes(' | ') ? `${path} | get("length")` : `${path}.length`;
+  }
+
+  /** The same for two that read the same. */
+  get id(): string {
+    return JSON.stringify([this.root, this.keys, this.how]);
+  }
+}
+
+export function stepOf(key: Key): string {
+  if (key === anyItem) refuse("this use of a list's item");
+  if (typeof key === 'number') return `[${key}]`;
+  return /^[A-Za-z_][\w-]*$/.test(key) ? `.${key}` : `[${JSON.stringify(key)}]`;
+}
+
+/** A value that is filled in when the test runs. Its text holds references. */
+export class Text extends Symbolic {
+  constructor(
+    readonly text: string,
+    /** `given` is what the files say it is. `captures` are the parts of this response that it holds, by name. */
+    readonly about: { type?: 'string' | 'number'; given?: { value: unknown }; captures?: Record<string, string> } = {},
+  ) {
+    super();
+  }
+}
+
+/** True or false, as the response decides. */
+export class Truth extends Symbolic {
+  constructor(readonly claim: Claim) {
+    super();
+  }
+}
+
+/** A part of Postman's or JavaScript's library, such as `pm.response`, or a value that only some of it takes. */
+export class Named extends Symbolic {
+  constructor(
+    readonly name: string,
+    readonly of?: unknown,
+  ) {
+    super();
+  }
+}
+
+export type Scope = { names: Map<string, unknown>; outer?: Scope; isFunction?: boolean };
+
+export class Closure extends Symbolic {
+  constructor(
+    readonly node: FunctionNode,
+    readonly scope: Scope,
+  ) {
+    super();
+  }
+}
+
+/** A value as it stands in an assertion. */
+export function dataOf(value: unknown, depth = 0): unknown {
+  if (value instanceof Text && !value.about.captures) return value.text;
+  const isData = !(value instanceof Symbolic || value instanceof RegExp || value === undefined);
+  if (!isData || depth > 40 || (typeof value === 'number' && !Number.isFinite(value)))
+    refuse('a comparison with a computed value');
+  return mapChildren(value, (child) => dataOf(child, depth + 1));
+}
+
+export const isPrimitive = (value: unknown) => value === null || typeof value !== 'object';
+export const literalText = (value: unknown): string =>
+  typeof value === 'string' ? value : refuse('a name that is computed');

@@ -1,0 +1,168 @@
+/** Postman's four scopes of variables, as they stand at each request of a run. */
+import { isSensitiveName } from '../../../manifest-schema/secret-names.ts';
+import { type Fields, listOf } from '../../values/values.ts';
+import { variables as markers } from '../add/request.ts';
+import { type Call, reference, referenceOf, type Suite } from '../convert/suite.ts';
+import { isSecretVariable, unique } from '../convert/variables.ts';
+import { Random } from './random.ts';
+import { through } from './references.ts';
+import { isPrimitive, Read, refuse, Text } from './script/values.ts';
+
+/** The first that has a name wins. */
+const scopes = ['local', 'environment', 'collection', 'globals'] as const;
+export type VariableScope = (typeof scopes)[number];
+
+interface Entry {
+  /** Its name in the suite. Without one, its value is not carried over. */
+  key?: string;
+  about?: Text['about'];
+  /** The request whose script set it. */
+  by?: string;
+}
+
+export const isOn = ({ disabled, enabled }: Fields) => disabled !== true && enabled !== false;
+export const plainText = (value: unknown) =>
+  (value === undefined || value === null ? '' : isPrimitive(value) ? String(value) : JSON.stringify(value)).replaceAll(
+    '\0',
+    '',
+  );
+
+export class Variables {
+  readonly values: Suite['values'] = new Map();
+  readonly random = new Random();
+  readonly #entries = new Map<string, Entry>();
+  readonly #keys = new Set<string>();
+  readonly #unset = new Set<string>();
+  #sets: NonNullable<Call['sets']> = [];
+  #captures: Record<string, string> = {};
+  /** The name of the request at hand. */
+  request = '';
+
+  /** `isRead` tells whether anything in the collection may read a variable. */
+  constructor(readonly isRead: (name: string) => boolean) {}
+
+  /** Call this for the scope that wins first, which then keeps the plain name. */
+  load(scope: VariableScope, list: unknown): void {
+    for (const item of listOf(list).filter(isOn)) {
+      const name = plainText(item.key ?? item.id);
+      const value = item.type === 'number' ? Number(item.value) : (item.value ?? '');
+      const key = this.#entries.get(`${scope} ${name}`)?.key ?? unique(name, this.#keys);
+      const isSecret = item.type === 'secret' || item.secret === true || isSecretVariable(name, plainText(value));
+      this.values.set(key, { value: plainText(value), isSecret });
+      this.#entries.set(`${scope} ${name}`, { key, about: { given: { value } } });
+    }
+  }
+
+  /** A reference to a credential that the collection spells out. */
+  secret(name: string, value: string): string {
+    const [known] = [...this.values].find(([, other]) => other.isSecret && other.value === value) ?? [];
+    const key = known ?? unique(name, this.#keys);
+    this.values.set(key, { value, isSecret: true });
+    return reference(key);
+  }
+
+  /** Marks the variables in a text as secrets, whatever their names. */
+  asSecret(text: string): string {
+    for (const [, hex = ''] of text.matchAll(markers)) {
+      const found = referenceOf(hex);
+      if ('name' in found)
+        this.values.set(found.name, { value: this.values.get(found.name)?.value ?? '', isSecret: true });
+    }
+    return text;
+  }
+
+  #find(name: string, scope?: VariableScope): Entry | undefined {
+    return (scope ? [scope] : scopes).map((one) => this.#entries.get(`${one} ${name}`)).find(Boolean);
+  }
+
+  /** Text with references for its `{{names}}`. `inline` tells which values to write out, unless they are secret. */
+  fill(text: string, lacks: (reason: string) => void, inline?: RegExp, within: string[] = []): string {
+    return text.replace(/\{\{([^{}]+)\}\}/g, (whole, name: string, at: number) => {
+      const entry = this.#find(name);
+      const dynamic = !entry && name.startsWith('$') ? this.random.dynamic(name.slice(1)) : undefined;
+      if (dynamic !== undefined) return dynamic;
+      if (!entry && name.startsWith('$')) lacks(`the dynamic variable ${whole} has no counterpart`);
+      else if (entry ? !entry.key : this.#unset.has(name))
+        lacks(
+          entry
+            ? `it needs "${name}", and how "${entry.by}" sets that is not carried over`
+            : `it needs "${name}", which a script has unset`,
+        );
+      const given = entry?.about?.given?.value;
+      const { isSecret } = this.values.get(entry?.key ?? '') ?? {};
+      const isMade = typeof given === 'string' && (isSecret ? /^(\w+ )?\{\{[^{}]+\}\}$/ : /\{\{[^{}]+\}\}/).test(given);
+      if (isMade && (within.includes(name) || within.length > 8 || ++this.#expansions > 100_000))
+        lacks(`"${name}" is made of itself, or of too many others`);
+      else if (isMade) return this.fill(given, lacks, inline, [...within, name]);
+      if (typeof given === 'string' && !isSecret && at > 0 && inline?.test(given)) return given;
+      return reference(entry?.key ?? name);
+    });
+  }
+  #expansions = 0;
+
+  /** Whether a reference is sure to give text. */
+  isText(key: string): boolean {
+    return !this.#typed.has(key);
+  }
+  readonly #typed = new Set<string>();
+
+  /** What a script gets. Without a scope, from the first that has the name. */
+  get(scope: VariableScope | undefined, name: string): unknown {
+    const entry = this.#find(name, scope);
+    if (!entry && (this.#find(name)?.by !== undefined || this.#unset.has(name))) return undefined;
+    if (!entry) return new Text(reference(name), { type: 'string', given: { value: undefined } });
+    if (!entry.key) refuse(`the way in which "${entry.by}" sets "${name}"`);
+    const { given, type } = entry.about ?? {};
+    const isSecret = this.values.get(entry.key)?.isSecret;
+    if (given && typeof given.value !== 'string' && !isSecret) return given.value;
+    const text = reference(entry.key);
+    return type === 'number'
+      ? new Text(through(text, 'string | number'), { type })
+      : new Text(text, { given, type: given ? 'string' : type });
+  }
+
+  textOf(value: unknown): string {
+    if (value instanceof Text && !value.about.captures) return value.text;
+    return isPrimitive(value) && value !== undefined ? String(value) : refuse('a computed value as text');
+  }
+
+  /** Undefined unsets it. An error stands for a value that is not carried over. */
+  set(scope: VariableScope, name: string, value: unknown): void {
+    const id = `${scope} ${name}`;
+    const before = this.#entries.get(id)?.key;
+    this.#entries.delete(id);
+    if (value === undefined) return void this.#unset.add(name);
+    const by = this.request;
+    this.#entries.set(id, { by });
+    if (!(value instanceof Read || value instanceof Text || isPrimitive(value))) return;
+    // Each written value has a key of its own, since a secret one is asked of the environment under it.
+    const key = before !== undefined && !isPrimitive(value) ? before : unique(name, this.#keys);
+    if (value instanceof Read) {
+      this.#sets = this.#sets.filter(([other]) => other !== key);
+      this.#captures[key] = value.path;
+    } else {
+      const text = value instanceof Text ? value.text : String(value);
+      if (value instanceof Text) Object.assign(this.#captures, value.about.captures);
+      else this.values.set(key, { value: text, isSecret: isSecretVariable(name, text) });
+      const isSpelled =
+        value instanceof Text && isSensitiveName(name, 'variable') && /[^\s\0]{12}/.test(text.replace(/\0\w+\0/g, ' '));
+      if (isSpelled) return;
+      this.#sets.push([key, text]);
+    }
+    if (!(value instanceof Text ? value.about.type === 'string' : isPrimitive(value))) this.#typed.add(key);
+    const about =
+      value instanceof Read ? {} : value instanceof Text ? { type: value.about.type } : { given: { value } };
+    this.#entries.set(id, { key, about, by });
+  }
+
+  /** What was set since the last request. */
+  takeSets(): Call['sets'] {
+    return this.#sets.splice(0);
+  }
+
+  takeCaptures(): Call['captures'] {
+    const captures = this.#captures;
+    this.#captures = {};
+    return captures;
+  }
+}
