@@ -3,6 +3,7 @@
  * may depend on each other through the server too. That is guessed, on the side of keeping them together.
  */
 import { groupBy } from '../../values/grouping.ts';
+import { namesCredential } from '../safety/portability.ts';
 import type { Step } from './steps.ts';
 import type { Made } from './variables.ts';
 
@@ -18,6 +19,13 @@ const signsOut = (step: Step) =>
   /(log|sign)[-_]?(out|off)|revoke/i.test(pathOf(step)) ||
   (step.spec.method === 'DELETE' && /token|session/i.test(pathOf(step)));
 const isStateless = (step: Step) => /\/(health\w*|ping|version|ready\w*|live\w*)\/?$/i.test(pathOf(step));
+
+/** A login that gives only an id, or a token against forged requests, signs in by a cookie. */
+const signsInWith = ({ spec }: Step, { capture }: Made) =>
+  Object.entries({ ...spec.query, ...spec.headers }).some(
+    ([name, value]) =>
+      namesCredential(name) && !/[cx]srf/i.test(name) && String(value).includes(`captured.${capture?.name}`),
+  );
 
 /** `order` for `/api/v1/orders/7`. */
 function resourceOf(step: Step): string {
@@ -40,7 +48,8 @@ export function chainsOf(steps: Step[]): Chain[] {
   };
   const readers = new Map<Made, Step[]>();
   for (const step of steps) for (const made of step.reads) readers.set(made, [...(readers.get(made) ?? []), step]);
-  const givesToken = (step: Step) => signsIn(step) && step.makes.some((made) => readers.has(made));
+  const givesToken = (step: Step) =>
+    signsIn(step) && step.makes.some((made) => readers.get(made)?.some((reader) => signsInWith(reader, made)));
 
   for (const scope of groupBy(steps, ({ scope }) => scope).values()) {
     join(scope.slice(0, scope.findLastIndex((step) => step.followsAll) + 1));
@@ -59,7 +68,9 @@ export function chainsOf(steps: Step[]): Chain[] {
   for (const [made, reading] of readers) {
     const maker = steps[made.by] as Step;
     const alters = (step: Step) =>
-      signsOut(step) || (step.writes && pathOf(step).includes(`captured.${made.capture?.name}`));
+      signsOut(step) ||
+      /refresh/i.test(pathOf(step)) ||
+      (step.writes && pathOf(step).includes(`captured.${made.capture?.name}`));
     const others = new Set(
       reading.map(({ index }) => leaderOf(index)).filter((leader) => leader !== leaderOf(made.by)),
     );

@@ -107,6 +107,12 @@ function specOf({ request }: Call, variables: Variables, reading: Reading, crede
       credentials,
       fill,
     });
+    // What is incidental in a command that a browser copied is meant in a suite.
+    for (const [name, value] of request.headers.filter(([name]) => !(name in (spec.headers ?? {})))) {
+      if (/^proxy-authorization$/i.test(name)) reading.gaps.push(`its header ${name} is not carried over`);
+      else if (/^(origin|referer|priority|if-.*|sec-.*)$/i.test(name))
+        spec.headers = { ...spec.headers, [name]: variables.fill(value, reading) };
+    }
     if (!isCaptured) return spec;
     const address = spec.path?.slice(1) ?? '';
     return /^\$\{[^}]*\}$/.test(address) ? { ...spec, path: address } : { ...spec, path: undefined, url: address };

@@ -2,35 +2,33 @@
 import { dirname } from 'node:path';
 import { InvalidInput } from '../../../manifest-schema/problems.ts';
 import { readText } from '../../../manifest-schema/source/source.ts';
-import { parseJson, TooDeep } from '../../values/json.ts';
 import { type Fields, fieldsOf, forEachString, isObject, listOf } from '../../values/values.ts';
 import type { Call, Suite } from '../convert/suite.ts';
 import type { Sending } from './body.ts';
-import { headersOf, requestOf } from './request.ts';
+import { headersOf, queryOf, requestOf } from './request.ts';
 import { Effects } from './script/effects.ts';
 import { outcomeOf } from './script/outcome.ts';
 import { readScript } from './script/script.ts';
 import { withoutSecrets } from './secrets.ts';
 import { isOn, plainText, Variables } from './variables.ts';
 
+const mostDepth = 200;
+
 /** The parser's own message quotes the text, which may hold a secret. */
 function jsonIn(file: string): Fields {
   const text = readText(file);
+  let depth = 0;
   try {
-    parseJson(text);
-    return fieldsOf(JSON.parse(text));
+    const value = JSON.parse(text);
+    for (let level = [value]; level.length > 0 && depth <= mostDepth; depth++)
+      level = level.flatMap((one) => (typeof one === 'object' && one !== null ? Object.values(one) : []));
+    if (depth <= mostDepth) return fieldsOf(value);
   } catch (error) {
-    let offset: string | undefined;
-    try {
-      JSON.parse(text);
-    } catch (plain) {
-      offset = /at position (\d+)/.exec((plain as Error).message)?.[1];
-    }
+    const offset = /at position (\d+)/.exec((error as Error).message)?.[1];
     const line = offset === undefined ? undefined : text.slice(0, Number(offset)).split('\n').length;
-    throw new InvalidInput([
-      { file, line, message: error instanceof TooDeep ? error.message : 'this is not valid JSON' },
-    ]);
+    throw new InvalidInput([{ file, line, message: 'this is not valid JSON' }]);
   }
+  throw new InvalidInput([{ file, message: `it is nested more than ${mostDepth} deep` }]);
 }
 
 export function readCollection(file: string, environmentFile: string | undefined, manifest: string): Suite {
@@ -57,8 +55,12 @@ export function suiteOf(collection: Fields, environment: Fields, folders: Sendin
   variables.load('environment', environment.values);
   variables.load('collection', collection.variable);
   let usesCookies = false;
-  const calls = requestsIn([collection]).map((line) => {
-    const call = { ...callOf(line, { variables, folders, gaps: [] }), followsAll: usesCookies };
+  let jump: string | null | undefined;
+  const calls = requestsIn([collection]).map((line): Call => {
+    if (jump === line.at(-1)?.name) jump = undefined;
+    const gaps = jump === undefined ? [] : ['Postman passes over it, after an earlier setNextRequest()'];
+    const { next, ...call } = { ...callOf(line, { variables, folders, gaps }), followsAll: usesCookies };
+    if (jump === undefined) jump = next;
     // From then on the requests share Postman's cookie jar, as a flow's steps do.
     usesCookies ||=
       /cookie/i.test(JSON.stringify([call.checks, call.captures, call.request.address])) ||
@@ -96,13 +98,18 @@ function requestsIn(line: Fields[]): Fields[][] {
   );
 }
 
-function callOf(line: Fields[], sending: Sending): Call {
+function callOf(line: Fields[], sending: Sending): Call & Pick<Effects, 'next'> {
   const { variables, gaps } = sending;
   const item = line.at(-1) as Fields;
   const request = isObject(item.request) ? item.request : { url: item.request };
   const name = plainText(item.name).trim() || 'A request';
   variables.request = name;
-  const known = { name, method: plainText(request.method) || 'GET', headers: headersOf(request) };
+  const known = {
+    name,
+    method: plainText(request.method) || 'GET',
+    headers: headersOf(request),
+    query: queryOf(request),
+  };
 
   const before = read(line, 'prerequest', new Effects(variables, false, known));
   gaps.push(...new Set(before.lost));
@@ -111,14 +118,14 @@ function callOf(line: Fields[], sending: Sending): Call {
     .findLast(({ type }) => type && type !== 'inherit');
   const profile = Object.assign({}, ...line.map((one) => fieldsOf(one.protocolProfileBehavior)));
   const { call, json } = requestOf(request, known.headers, auth ?? {}, profile, sending);
-  const sets = variables.takeSets();
 
-  const outcome = outcomeOf(read(line, 'test', new Effects(variables, true, { ...known, json })));
+  const after = read(line, 'test', new Effects(variables, true, { ...known, json }));
+  const outcome = outcomeOf(after);
   const folders = line.slice(1, -1).map((folder) => plainText(folder.name).trim());
   const group = folders.join(' / ') || plainText(fieldsOf(line[0]?.info).name);
   // Verdict's own GraphQL test fails on a reply with errors that no path of an assertion names.
   const isGraphql = call.isGraphql && !/"errors"/.test(JSON.stringify(outcome.checks));
-  return { scope: '', group, name, sets, ...call, isGraphql, ...outcome, captures: variables.takeCaptures(), gaps };
+  return { scope: '', group, name, ...call, isGraphql, ...outcome, ...variables.take(), gaps, next: after.next };
 }
 
 function read(line: Fields[], listen: 'prerequest' | 'test', effects: Effects): Effects {

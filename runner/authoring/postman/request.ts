@@ -51,6 +51,12 @@ function addressOf(url: unknown): string {
   return address.replace(/(?<=^[^?]*\/):([^/?#.]+)/g, (part, name) => values.get(name) || part);
 }
 
+export const queryOf = ({ url }: Fields) =>
+  splitAt(addressOf(url), '?')[1]
+    .split('&')
+    .filter(Boolean)
+    .map((field) => splitAt(field, '='));
+
 const bodiless = /^(GET|HEAD|COPY|PURGE|UNLOCK)$/;
 
 /** `profile` is its `protocolProfileBehavior`, with what it inherits. */

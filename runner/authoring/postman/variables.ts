@@ -34,6 +34,8 @@ export class Variables {
   readonly #keys = new Set<string>();
   readonly #unset = new Set<string>();
   #sets: NonNullable<Call['sets']> = [];
+  /** Those that hold a part of the response. */
+  #setsAfter: NonNullable<Call['sets']> = [];
   #captures: Record<string, string> = {};
   /** The name of the request at hand. */
   request = '';
@@ -135,10 +137,10 @@ export class Variables {
     const by = this.request;
     this.#entries.set(id, { by });
     if (!(value instanceof Read || value instanceof Text || isPrimitive(value))) return;
-    // Each written value has a key of its own, since a secret one is asked of the environment under it.
-    const key = before !== undefined && !isPrimitive(value) ? before : unique(name, this.#keys);
+    // Each written value has a key of its own: a secret one is asked of the environment under it, and it is set before
+    // the request, whose checks may still read the old one.
+    const key = before !== undefined && value instanceof Read ? before : unique(name, this.#keys);
     if (value instanceof Read) {
-      this.#sets = this.#sets.filter(([other]) => other !== key);
       this.#captures[key] = value.path;
     } else {
       const text = value instanceof Text ? value.text : String(value);
@@ -147,7 +149,7 @@ export class Variables {
       const isSpelled =
         value instanceof Text && isSensitiveName(name, 'variable') && /[^\s\0]{12}/.test(text.replace(/\0\w+\0/g, ' '));
       if (isSpelled) return;
-      this.#sets.push([key, text]);
+      (value instanceof Text && value.about.captures ? this.#setsAfter : this.#sets).push([key, text]);
     }
     if (!(value instanceof Text ? value.about.type === 'string' : isPrimitive(value))) this.#typed.add(key);
     const about =
@@ -155,14 +157,10 @@ export class Variables {
     this.#entries.set(id, { key, about, by });
   }
 
-  /** What was set since the last request. */
-  takeSets(): Call['sets'] {
-    return this.#sets.splice(0);
-  }
-
-  takeCaptures(): Call['captures'] {
-    const captures = this.#captures;
-    this.#captures = {};
-    return captures;
+  /** What the request at hand sets. */
+  take(): Pick<Call, 'sets' | 'captures'> {
+    const taken = { sets: this.#sets, captures: this.#captures };
+    [this.#sets, this.#setsAfter, this.#captures] = [this.#setsAfter, [], {}];
+    return taken;
   }
 }

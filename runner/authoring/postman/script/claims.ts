@@ -119,8 +119,7 @@ export function schemaOf(claim: Claim, base: Read): Fields | boolean {
     return { if: schemaOf(first.not, base), then: schemaOf(any(...rest), base) };
   }
   const { at, schema = refuse('this check inside a loop or a condition') } = claim;
-  if (at.root !== base.root || base.keys.some((key, index) => at.keys[index] !== key))
-    refuse('a condition across several parts of the response');
+  if (!base.holds(at)) refuse('a condition across several parts of the response');
   return at.keys.slice(base.keys.length).reduceRight((inner: Fields, key): Fields => {
     if (key === anyItem || (typeof key === 'number' && key > 200)) refuse("this use of a list's item");
     if (typeof key === 'number')

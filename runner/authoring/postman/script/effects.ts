@@ -1,6 +1,18 @@
 /** What a request's scripts do, and under which conditions. */
 import type { VariableScope, Variables } from '../variables.ts';
-import { type Atom, all, type Claim, codesOf, every, everyCode, given, idOf, implies, partsOf } from './claims.ts';
+import {
+  type Atom,
+  all,
+  atomsOf,
+  type Claim,
+  codesOf,
+  every,
+  everyCode,
+  given,
+  idOf,
+  implies,
+  partsOf,
+} from './claims.ts';
 import { type Read, refuse } from './values.ts';
 
 export interface Check {
@@ -56,6 +68,8 @@ export class Effects {
   /** The condition under which the statement at hand runs, within its loop if it is in one. */
   guard: Claim = true;
   isInherited = false;
+  /** The request that a script is sure to go on with. Null ends the run. */
+  next?: string | null;
   /** Errors are caught, and only logged. */
   isForgiving = false;
   #loops: { list: Read; guard: Claim }[] = [];
@@ -65,7 +79,13 @@ export class Effects {
     readonly variables: Variables,
     readonly hasResponse: boolean,
     /** What scripts may read or change of the request. */
-    readonly request: { name: string; method: string; headers: [string, string][]; body?: string; json?: unknown },
+    readonly request: {
+      name: string;
+      method: string;
+      headers: [string, string][];
+      query: [string, string][];
+      json?: unknown;
+    },
   ) {}
 
   get isInLoop(): boolean {
@@ -86,13 +106,16 @@ export class Effects {
   check(claim: Claim, name?: string): void {
     const whole = this.#whole(claim);
     if (whole === false) refuse('a check that can never hold with these variables');
+    this.facts.learn(whole);
     if (this.#open) this.#open.claims.push(whole);
     else this.checks.push({ name, claims: [whole], isInherited: this.isInherited });
-    this.facts.learn(whole);
   }
 
   need(claim: Claim): void {
-    if (!this.isForgiving) this.needs.push(this.#whole(claim));
+    // The way to a loop's list was gone before the loop.
+    const leadsToList = ({ at }: Atom) => this.#loops.some(({ list }) => at.root === 'text | json' || at.holds(list));
+    const isMet = this.isInLoop && claim !== false && atomsOf(claim).every(leadsToList);
+    if (!this.isForgiving && !isMet) this.needs.push(this.#whole(claim));
   }
 
   /** All that `run` claims is one check. */

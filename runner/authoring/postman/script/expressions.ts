@@ -3,11 +3,13 @@ import type { AnyNode, BinaryExpression, CallExpression, LogicalExpression, Memb
 import { type Fields, isObject, setField } from '../../../values/values.ts';
 import { call, Expectation, follow, header } from './chai.ts';
 import { all, any, type Claim, not } from './claims.ts';
+import { now, timeMethod } from './dates.ts';
 import type { Effects } from './effects.ts';
 import { callNamed, named } from './library.ts';
 import { methodOf, pieceOf } from './methods.ts';
 import { equals, hasType, isDefined, isPresent, lengthOf, type Order, ordered, truthy } from './predicates.ts';
-import { calculate, joined } from './text.ts';
+import { reachOf } from './reach.ts';
+import { calculate, Drawn, joined } from './text.ts';
 import {
   anyItem,
   Closure,
@@ -88,9 +90,7 @@ export abstract class Expressions {
       case 'NewExpression': {
         const [callee, args] = [this.value(node.callee), node.arguments];
         if (callee instanceof Named && callee.name === 'Ajv') return new Named('ajv');
-        return callee instanceof Named && callee.name === 'Date' && args.length === 0
-          ? new Named('now')
-          : refuse(wordsFor(node));
+        return callee instanceof Named && callee.name === 'Date' && args.length === 0 ? now : refuse(wordsFor(node));
       }
       case 'UnaryExpression': {
         const value = this.value(node.argument);
@@ -104,9 +104,10 @@ export abstract class Expressions {
         return this.#logical(node);
       case 'ConditionalExpression': {
         const test = this.condition(node.test);
-        return typeof test === 'boolean'
-          ? this.value(test ? node.consequent : node.alternate)
-          : refuse('a value that depends on a condition');
+        if (typeof test === 'boolean') return this.value(test ? node.consequent : node.alternate);
+        const side = (guard: Claim, part: AnyNode) =>
+          all(guard, truthy(this.effects.under(guard, () => this.value(part))));
+        return new Named('either', new Truth(any(side(test, node.consequent), side(not(test), node.alternate))));
       }
       case 'AssignmentExpression': {
         if (node.operator !== '=') refuse(`the operator ${node.operator}`);
@@ -150,13 +151,15 @@ export abstract class Expressions {
     }
     if (owner instanceof Named) {
       if (owner.name === 'split' && typeof key === 'number' && key >= 0) return pieceOf(owner, key);
+      if (owner.name === 'filtered' && key === 'length') return new Named('count', owner.of);
       if (owner.name === 'tests') return this.#tests.get(literalText(key));
       if (owner.name === 'responseHeaders' && key !== 'hasOwnProperty') return header(key);
       return named(`${owner.name}.${literalText(key)}`, effects);
     }
     if (owner instanceof Symbolic || owner instanceof RegExp) refuse('a part of a computed value');
     if (owner === null || owner === undefined) return mayBeAbsent ? undefined : refuse('a part of undefined');
-    const name = typeof key === 'number' ? key : literalText(key);
+    // Any item will do for one that is picked at random.
+    const name = key instanceof Drawn ? key.least : typeof key === 'number' ? key : literalText(key);
     return Object.hasOwn(Object(owner), name) ? (owner as Fields)[name] : undefined;
   }
 
@@ -176,12 +179,11 @@ export abstract class Expressions {
     try {
       return this.value(node);
     } catch (error) {
-      if (!(error instanceof NotUnderstood) || this.hasEffects(node)) throw error;
+      if (!(error instanceof NotUnderstood) || reachOf(node, (name) => this.scopeOf(name)?.names.get(name)).acts)
+        throw error;
       return new Named('message');
     }
   }
-
-  abstract hasEffects(node: AnyNode): boolean;
 
   #call(node: CallExpression): unknown {
     const { callee } = node;
@@ -194,6 +196,10 @@ export abstract class Expressions {
       if (owner instanceof Named && owner.name === 'split' && key === 'pop') return pieceOf(owner, -1);
       if (owner instanceof Named && owner.name === 'random' && key === 'toString' && args()[0] === 36)
         return new Named('random text');
+      if (owner instanceof Named && owner.name === 'time') {
+        if (/^(add|subtract)$/.test(String(key)) && callee.object.type === 'Identifier') refuse('a change to a date');
+        return timeMethod(owner, literalText(key), args(), this.effects.variables.random);
+      }
       const isLibrary =
         (owner instanceof Named && !/^(reason|random text)$/.test(owner.name)) || owner instanceof Expectation;
       if (!isLibrary) {
@@ -213,6 +219,10 @@ export abstract class Expressions {
     if (!(called instanceof Named)) return invoke(called, args());
     const { name } = called;
     if (/^(console\.|pm\.visualizer\.set$)/.test(name)) return void args(() => true);
+    if (name.endsWith('.setNextRequest') && this.effects.guard === true) {
+      const [next] = args();
+      if (next === null || typeof next === 'string') this.effects.next = next;
+    }
     if (/\.(sendRequest|setNextRequest|skipRequest|runRequest)$/.test(name)) refuse(`${name}()`);
     const message = { 'pm.test': 0, 'pm.expect': 1, 'pm.expect.fail': 0 }[name];
     return callNamed(

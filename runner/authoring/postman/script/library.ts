@@ -1,27 +1,15 @@
-/** The parts of Postman's sandbox, and of JavaScript's own globals, that scripts commonly use. */
+/** The parts of Postman's sandbox that scripts commonly use. */
 import { isObject } from '../../../values/values.ts';
-import { expression } from '../../convert/suite.ts';
+
 import { through } from '../references.ts';
 import type { VariableScope } from '../variables.ts';
+import { callBuiltIn } from './built-ins.ts';
 import { body, Expectation, hasHeader, header, isJson } from './chai.ts';
-import { any } from './claims.ts';
 import type { Effects } from './effects.ts';
 import { type Invoke, methodOf } from './methods.ts';
-import { equals, fitsSchema, hasType, isDefined, status, truthy } from './predicates.ts';
-import { asNumber, asString } from './text.ts';
-import {
-  Closure,
-  dataOf,
-  isPrimitive,
-  literalText,
-  Named,
-  Read,
-  refuse,
-  Symbolic,
-  stepOf,
-  Text,
-  Truth,
-} from './values.ts';
+import { equals, fitsSchema, isDefined, status } from './predicates.ts';
+import { asString } from './text.ts';
+import { Closure, literalText, Named, Read, refuse, stepOf, Text, Truth } from './values.ts';
 
 const scopes = new Map<string, VariableScope>([
   ['pm.environment', 'environment'],
@@ -29,6 +17,7 @@ const scopes = new Map<string, VariableScope>([
   ['pm.globals', 'globals'],
   ['pm.variables', 'local'],
 ]);
+const modules = new Map(Object.entries({ ajv: 'Ajv', lodash: '_', tv4: 'tv4', uuid: 'uuid', moment: 'moment' }));
 const cookie = (name: unknown) => `cookies${stepOf(literalText(name))}`;
 
 /** The scope that a call sets a variable in, such as `pm.globals.set`. */
@@ -145,6 +134,21 @@ export function callNamed(callee: Named, args: unknown[], effects: Effects, invo
       );
     case 'pm.cookies.get':
       return answered(effects, new Read(`${cookie(first)}.value`));
+    case 'pm.request.headers.get':
+      return requestField(
+        effects.request.headers,
+        (key) => key.toLowerCase() === literalText(first).toLowerCase(),
+        effects,
+      );
+    case 'pm.request.url.query.get':
+      return requestField(effects.request.query, (key) => key === first, effects);
+    case 'pm.request.url.query.toObject':
+      return Object.fromEntries(
+        effects.request.query.map(([name]) => [
+          name,
+          requestField(effects.request.query, (key) => key === name, effects),
+        ]),
+      );
     case 'tv4.validate':
     case 'ajv.validate':
       return args.length > 2
@@ -155,14 +159,19 @@ export function callNamed(callee: Named, args: unknown[], effects: Effects, invo
     case 'validate':
       return new Truth(fitsSchema(first, callee.of));
     case 'require':
-      return new Named(
-        { ajv: 'Ajv', lodash: '_', tv4: 'tv4', uuid: 'uuid' }[
-          literalText(first).replace(/\W.*/s, '') as 'ajv'
-        ]?.toString() ?? refuse('require()'),
-      );
+      return new Named(modules.get(literalText(first)) ?? refuse('require() of this module'));
     default:
       return callBuiltIn(name, args, effects);
   }
+}
+
+/** Postman adds fields of its own, so one that the collection lacks may yet be there. */
+function requestField(fields: [string, string][], isWanted: (name: string) => boolean, effects: Effects): unknown {
+  const [found, ...others] = fields.filter(([name]) => isWanted(name));
+  if (!found || others.length > 0 || found[1].includes('{{$') || !effects.hasResponse)
+    refuse('this part of the request');
+  const text = effects.variables.fill(found[1], refuse);
+  return text.includes('\0') ? new Text(through(text, 'string'), { type: 'string' }) : text;
 }
 
 function changeHeader(callee: string, given: unknown, { request, variables }: Effects): void {
@@ -172,78 +181,4 @@ function changeHeader(callee: string, given: unknown, { request, variables }: Ef
   if (!callee.includes('add'))
     request.headers = request.headers.filter(([other]) => other.toLowerCase() !== name.toLowerCase());
   if (!callee.includes('remove')) request.headers.push([name, variables.textOf(value)]);
-}
-
-function callBuiltIn(name: string, args: unknown[], effects: Effects): unknown {
-  const [first, second] = args;
-  const { random } = effects.variables;
-  switch (name) {
-    case 'JSON.parse':
-      return parsed(first, effects);
-    case 'JSON.stringify':
-      if (args.length > 1) refuse('JSON.stringify() with options');
-      if (first instanceof Read && first.root === 'body' && first.keys.length === 0) return first.through('string');
-      return first instanceof Symbolic || /\\u0000/.test(JSON.stringify(dataOf(first)))
-        ? refuse('this use of JSON.stringify()')
-        : JSON.stringify(first);
-    case 'Array.isArray':
-      return new Truth(hasType(first, 'array'));
-    case 'Number.isInteger':
-      return new Truth(hasType(first, 'integer'));
-    case 'Object.keys':
-      if (first instanceof Read) effects.need(any(hasType(first, 'object'), hasType(first, 'array')));
-      return first instanceof Read
-        ? new Read(first.root, first.keys, { ...first.how, isKeys: true })
-        : Object.keys(dataOf(first) ?? refuse('the keys of null'));
-    case 'String':
-      return asString(first);
-    case 'Number':
-    case 'parseInt':
-    case 'parseFloat':
-      return asNumber(first, name === 'parseInt');
-    case 'Boolean':
-      return new Truth(truthy(first));
-    case 'btoa':
-    case 'encodeURIComponent': {
-      const text = effects.variables.textOf(first);
-      return new Text(through(text, name === 'btoa' ? 'base64' : 'urlEncode'), { type: 'string' });
-    }
-    case 'Date.now':
-      return new Text(random.milliseconds(), { type: 'number' });
-    case 'now.toISOString':
-      return new Text(expression('now'), { type: 'string' });
-    case 'now.getTime':
-      return new Text(random.milliseconds(), { type: 'number' });
-    case 'uuid.v4':
-      return new Text(random.uuid(), { type: 'string' });
-    case 'Math.random':
-      return new Named('random', [0, 1]);
-    case '_.random':
-      if (typeof first !== 'number' || typeof (second ?? 0) !== 'number') refuse('this use of _.random()');
-      return random.between(second === undefined ? 0 : first, (second ?? first) as number);
-    case 'Math.floor':
-    case 'Math.round':
-    case 'Math.ceil': {
-      if (typeof first === 'number') return Math[name.slice(5) as 'floor'](first);
-      if (!(first instanceof Named) || first.name !== 'random') refuse(`this use of ${name}()`);
-      const [least, most] = first.of as [number, number];
-      return random.between(Math.floor(least) + 1, Math.ceil(most) - 1);
-    }
-    default:
-      return refuse(`${name.replace(/[^\w.$].*/s, '')}()`);
-  }
-}
-
-function parsed(text: unknown, effects: Effects): unknown {
-  if (text instanceof Read && text.root === 'text') {
-    effects.need(isJson);
-    return body;
-  }
-  if (text instanceof Named && text.name === 'request body' && effects.request.json !== undefined)
-    return effects.request.json;
-  if (text instanceof Text && !text.about.captures) return new Text(through(text.text, 'string | json'));
-  try {
-    if (isPrimitive(text)) return JSON.parse(String(text));
-  } catch {}
-  return refuse('this use of JSON.parse()');
 }

@@ -15,7 +15,7 @@ export function methodOf(owner: unknown, name: string, args: unknown[], effects:
   const [first, second] = args;
   const unknown = () => refuse(`this use of ${name.replace(/\W.*/s, '')}()`);
   if (owner instanceof RegExp) return name === 'test' ? new Truth(matches(first, owner)) : unknown();
-  if (/^(forEach|every|some|find|map)$/.test(name))
+  if (/^(forEach|every|some|find|filter|map)$/.test(name))
     return looped(owner, name, (item, index) => invoke(first, [item, index]), effects);
   const filter = filters.get(name);
   if (filter && typeof owner === 'string') return owner[name as 'trim']();
@@ -73,7 +73,7 @@ export function looped(
   run: (item: unknown, index: unknown) => unknown,
   effects: Effects,
 ): unknown {
-  if (Array.isArray(list) && verb !== 'find') {
+  if (Array.isArray(list) && !/^(find|filter)$/.test(verb)) {
     const results = list.map((item, index) => run(item, index));
     if (verb === 'forEach' || verb === 'map') return verb === 'map' ? results : undefined;
     return new Truth((verb === 'every' ? all : any)(...results.map(truthy)));
@@ -84,11 +84,9 @@ export function looped(
   const result = effects.forEach(list, () => run(item, new Named('index', list)));
   if (verb === 'forEach') return undefined;
   if (verb === 'every' || verb === 'some') return new Truth((verb === 'every' ? every : some)(list, truthy(result)));
+  if (verb === 'filter') return new Named('filtered', new Truth(some(list, truthy(result))));
   if (list.keys.includes(anyItem)) refuse(`${verb}() in a loop`);
   if (verb === 'find') return new Read(item.root, item.keys, { found: truthy(result) });
-  const isPart =
-    result instanceof Read &&
-    Object.keys(result.how).length === 0 &&
-    item.keys.every((key, at) => result.keys[at] === key);
+  const isPart = result instanceof Read && Object.keys(result.how).length === 0 && item.holds(result);
   return isPart ? new Read(result.root, result.keys, { mapped: true }) : refuse('this use of map()');
 }

@@ -7,10 +7,7 @@ import { type Effects, Facts } from './effects.ts';
 import { NotUnderstood, type Read } from './values.ts';
 
 const isPlain = (claim: Claim) => new Set(atomsOf(claim).map(({ at }) => at.root)).size <= 1;
-const isWithin = (inner: Read, outer: Read) =>
-  inner.root === outer.root &&
-  inner.keys.length > outer.keys.length &&
-  outer.keys.every((key, index) => inner.keys[index] === key);
+const isWithin = (inner: Read, outer: Read) => outer.holds(inner) && inner.keys.length > outer.keys.length;
 
 /** Gives undefined, and notes the reason, for what is not understood. */
 function attempt<T>(lost: string[], run: () => T): T | undefined {
@@ -23,7 +20,16 @@ function attempt<T>(lost: string[], run: () => T): T | undefined {
   }
 }
 
-export function outcomeOf(effects: Effects): Pick<Call, 'checks' | 'extras' | 'lost'> {
+type Outcome = Pick<Call, 'checks' | 'extras' | 'lost'>;
+
+export function outcomeOf(effects: Effects): Outcome {
+  const { lost, settings, variables } = effects;
+  const outcome = attempt(lost, () => settle(effects));
+  if (!outcome) for (const { scope, name } of settings) variables.set(scope, name, new Error());
+  return outcome ?? { checks: [], lost };
+}
+
+function settle(effects: Effects): Outcome {
   const { facts, variables, lost } = effects;
   const assumed: Claim[] = [];
   const assume = (claim: Claim) => {
@@ -44,7 +50,9 @@ export function outcomeOf(effects: Effects): Pick<Call, 'checks' | 'extras' | 'l
   const settings = effects.settings.filter(({ name }) => variables.isRead(name) || effects.readBack.has(name));
   for (const { guard, isInherited, value } of settings) {
     const left = facts.simplify(guard);
-    if (typeof left !== 'boolean' && value !== undefined && isUsual(left, isInherited)) assume(left);
+    if (typeof left === 'boolean' || value === undefined || !isUsual(left, isInherited)) continue;
+    // A refusal is not expected to bring what `if (body.token)` looks for.
+    assume(facts.codes.some((code) => code < 400) ? left : not(left));
   }
   // No assertion reads two fields of the subject, so `if (the status is 200) { check the body }` becomes both.
   for (const { claim, isInherited } of [...claims, ...effects.needs.map((claim) => ({ claim, isInherited: false }))])

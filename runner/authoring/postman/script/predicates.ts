@@ -28,7 +28,7 @@ export function isPresent(value: unknown): Claim {
 export function truthy(value: unknown): Claim {
   if (value instanceof Truth) return value.claim;
   // What `a && b` gives is true or false only as a condition.
-  if (isNamed(value, 'either')) return truthy(value.of);
+  if (isNamed(value, 'either') || isNamed(value, 'count')) return truthy(value.of);
   if (value instanceof Named) return /^pm(\.response)?$/.test(value.name) || computed();
   if (!(value instanceof Read)) return Boolean(settled(value));
   if (value.how.isLength) return ordered(value, '>', 0);
@@ -50,7 +50,8 @@ export function equals(left: unknown, right: unknown, how: 'strict' | 'deep' | '
       ? any(...['object', 'array', 'null'].map((type) => hasType(left.of, type)))
       : right !== 'array' && hasType(left.of, right);
   if (isNamed(left, 'reason') && typeof right === 'string') return hasReason((phrase) => phrase === right);
-  if (isNamed(left, 'indexOf') && right === -1) return not((left.of as Truth).claim);
+  if ((isNamed(left, 'indexOf') && right === -1) || (isNamed(left, 'count') && right === 0))
+    return not(truthy(left.of));
   if (how === 'loose' && (right === null || right === undefined)) return not(isPresent(left));
   if (right === undefined) return not(isDefined(left));
   if (!(left instanceof Read)) {
@@ -102,6 +103,7 @@ export function ordered(left: unknown, sign: Order, right: unknown): Claim {
   if (!isOfResponse(left) && isOfResponse(right)) return ordered(right, mirrored, left);
   if (isNamed(left, 'indexOf') && ['>-1', '>=0', '<0'].includes(sign + String(isPrimitive(right) && right)))
     return equals(left.of, sign !== '<');
+  if (isNamed(left, 'count') && typeof right === 'number' && ['>0', '>=1'].includes(sign + right)) return truthy(left);
   if (typeof left === 'number' && typeof right === 'number')
     return { '>': left > right, '>=': left >= right, '<': left < right, '<=': left <= right }[sign];
   if (!(left instanceof Read)) return computed();
@@ -154,6 +156,7 @@ export function hasType(value: unknown, type: string): Claim {
 
 /** chai refuses to say whether a number or null is empty, so neither claim is the other's negation. */
 export function isEmpty(value: unknown, wanted: boolean): Claim {
+  if (isNamed(value, 'filtered')) return equals(value.of, !wanted);
   if (!(value instanceof Read)) {
     const known = settled(value);
     if (known instanceof Text) return !wanted;

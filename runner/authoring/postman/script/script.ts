@@ -1,11 +1,10 @@
 /** Reads a script's statements. One that is not understood is noted, with all that it might have checked or set. */
 import { type AnyNode, type ForStatement, type IfStatement, type Pattern, parse } from 'acorn';
-import { full } from 'acorn-walk';
 import { all, any, type Claim, not } from './claims.ts';
 import type { Effects } from './effects.ts';
 import { Expressions, wordsFor } from './expressions.ts';
-import { scopeSetBy } from './library.ts';
 import { looped } from './methods.ts';
+import { nameOf, reachOf } from './reach.ts';
 import { Closure, NotUnderstood, Read, refuse, type Scope } from './values.ts';
 
 /** `where` names the script in reasons. */
@@ -25,12 +24,6 @@ export function readScript(source: string, where: string, effects: Effects): voi
   }
   effects.guard = true;
   new Script(effects, where).block(statements);
-}
-
-/** `pm.environment.set`, for that expression. */
-function nameOf(node: AnyNode): string {
-  if (node.type === 'Identifier') return node.name;
-  return node.type === 'MemberExpression' ? `${nameOf(node.object)}.${node.computed ? '' : nameOf(node.property)}` : '';
 }
 
 class Script extends Expressions {
@@ -69,50 +62,11 @@ class Script extends Expressions {
   }
 
   #lose(statement: AnyNode, failure: NotUnderstood & { line?: number }): void {
-    const { effects } = this;
-    let checks = 0;
-    const seen = new Set<AnyNode>();
-    const visit = (node: AnyNode) => {
-      const changed =
-        node.type === 'VariableDeclarator' ? node.id : node.type === 'AssignmentExpression' ? node.left : undefined;
-      if (
-        changed?.type === 'Identifier' &&
-        (node.type !== 'VariableDeclarator' || statement.type === 'VariableDeclaration')
-      )
-        this.assign(changed.name, failure);
-      if (changed && nameOf(changed).startsWith('tests.')) checks++;
-      if (node.type !== 'CallExpression') return;
-      const [callee, [first]] = [nameOf(node.callee), node.arguments];
-      if (callee === 'pm.test') checks++;
-      const scope = scopeSetBy(callee);
-      if (scope && first?.type === 'Literal') effects.spoil(scope, String(first.value));
-      const closure = this.scopeOf(callee)?.names.get(callee);
-      if (closure instanceof Closure && !seen.has(closure.node.body)) {
-        seen.add(closure.node.body);
-        full(closure.node.body, visit);
-      }
-    };
-    try {
-      full(statement, visit);
-    } catch (error) {
-      if (!(error instanceof RangeError)) throw error;
-    }
+    const { checks, variables, names } = reachOf(statement, (name) => this.scopeOf(name)?.names.get(name));
+    for (const name of names) this.assign(name, failure);
+    for (const [scope, name] of variables) this.effects.spoil(scope, name);
     const reason = `${failure.message}, in line ${failure.line} of ${this.where}, is not understood`;
-    effects.lost.push(...Array<string>(Math.max(checks, 1)).fill(reason));
-  }
-
-  hasEffects(whole: AnyNode): boolean {
-    let found = false;
-    full(whole, (node) => {
-      const callee = node.type === 'CallExpression' ? nameOf(node.callee) : '';
-      found ||=
-        /^(Assignment|Update)Expression$|^ThrowStatement$/.test(node.type) || this.scopeOf(callee) !== undefined;
-      found ||=
-        /^pm\.(test|expect|response\.to)|Request$|\.(set\w*|unset|clear\w*|push|pop|shift|splice|sort|reverse)$/.test(
-          callee || nameOf(node),
-        );
-    });
-    return found;
+    this.effects.lost.push(...Array<string>(Math.max(checks, 1)).fill(reason));
   }
 
   assign(name: string, value: unknown, declaredIn?: Scope): void {

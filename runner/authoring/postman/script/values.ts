@@ -34,6 +34,11 @@ export class Read extends Symbolic {
     return new Read(this.root, [...this.keys, key], this.how);
   }
 
+  /** Whether the other is this, or a part of it. */
+  holds(other: Read): boolean {
+    return this.root === other.root && this.keys.every((key, index) => other.keys[index] === key);
+  }
+
   upTo(count: number): Read {
     return new Read(this.root, this.keys.slice(0, count));
   }
@@ -101,12 +106,12 @@ export class Closure extends Symbolic {
 }
 
 /** A value as it stands in an assertion. */
-export function dataOf(value: unknown, depth = 0): unknown {
+export function dataOf(value: unknown, budget = { parts: 100_000 }): unknown {
   if (value instanceof Text && !value.about.captures) return value.text;
   const isData = !(value instanceof Symbolic || value instanceof RegExp || value === undefined);
-  if (!isData || depth > 40 || (typeof value === 'number' && !Number.isFinite(value)))
+  if (!isData || budget.parts-- < 0 || (typeof value === 'number' && !Number.isFinite(value)))
     refuse('a comparison with a computed value');
-  return mapChildren(value, (child) => dataOf(child, depth + 1));
+  return mapChildren(value, (child) => dataOf(child, budget));
 }
 
 export const isPrimitive = (value: unknown) => value === null || typeof value !== 'object';

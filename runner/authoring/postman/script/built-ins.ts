@@ -1,0 +1,87 @@
+import { through } from '../references.ts';
+import { body, isJson } from './chai.ts';
+import { any } from './claims.ts';
+import { now } from './dates.ts';
+import type { Effects } from './effects.ts';
+import { hasType, truthy } from './predicates.ts';
+import { asNumber, asString } from './text.ts';
+import { dataOf, isPrimitive, Named, Read, refuse, Symbolic, Text, Truth } from './values.ts';
+
+export function callBuiltIn(name: string, args: unknown[], effects: Effects): unknown {
+  const [first, second] = args;
+  const { random } = effects.variables;
+  switch (name) {
+    case 'JSON.parse':
+      return parsed(first, effects);
+    case 'JSON.stringify':
+      if (args.length > 1) refuse('JSON.stringify() with options');
+      if (first instanceof Read && first.root === 'body') {
+        effects.need(any(hasType(first, 'object'), hasType(first, 'array')));
+        return first.through('string');
+      }
+      return first instanceof Symbolic || /\\u0000/.test(JSON.stringify(dataOf(first)))
+        ? refuse('this use of JSON.stringify()')
+        : JSON.stringify(first);
+    case 'Array.isArray':
+      return new Truth(hasType(first, 'array'));
+    case 'Number.isInteger':
+      return new Truth(hasType(first, 'integer'));
+    case 'Object.keys':
+      if (first instanceof Read) effects.need(any(hasType(first, 'object'), hasType(first, 'array')));
+      return first instanceof Read
+        ? new Read(first.root, first.keys, { ...first.how, isKeys: true })
+        : Object.keys(dataOf(first) ?? refuse('the keys of null'));
+    case 'String':
+      return asString(first);
+    case 'Number':
+    case 'parseInt':
+    case 'parseFloat':
+      return asNumber(first, name === 'parseInt');
+    case 'Boolean':
+      return new Truth(truthy(first));
+    case 'btoa':
+    case 'encodeURIComponent': {
+      const text = effects.variables.textOf(first);
+      return new Text(through(text, name === 'btoa' ? 'base64' : 'urlEncode'), { type: 'string' });
+    }
+    case 'Date.now':
+      return new Text(random.milliseconds(), { type: 'number' });
+    case 'moment':
+    case 'moment.utc':
+      return args.length === 0 ? now : refuse('this use of a date');
+    case 'uuid.v4':
+      return new Text(random.uuid(), { type: 'string' });
+    case 'Math.random':
+      return new Named('random', [0, 1]);
+    case '_.random':
+      if (typeof first !== 'number' || typeof (second ?? 0) !== 'number') refuse('this use of _.random()');
+      return random.between(second === undefined ? 0 : first, (second ?? first) as number);
+    case 'Math.floor':
+    case 'Math.round':
+    case 'Math.ceil': {
+      if (typeof first === 'number') return Math[name.slice(5) as 'floor'](first);
+      if (!(first instanceof Named) || first.name !== 'random') refuse(`this use of ${name}()`);
+      const [least, most] = first.of as [number, number];
+      return random.between(
+        Math.ceil(least) + Number(name === 'Math.ceil'),
+        Math.floor(most) - Number(name === 'Math.floor'),
+      );
+    }
+    default:
+      return refuse(`${name.replace(/[^\w.$].*/s, '')}()`);
+  }
+}
+
+function parsed(text: unknown, effects: Effects): unknown {
+  if (text instanceof Read && text.root === 'text') {
+    effects.need(isJson);
+    return body;
+  }
+  if (text instanceof Named && text.name === 'request body' && effects.request.json !== undefined)
+    return effects.request.json;
+  if (text instanceof Text && !text.about.captures) return new Text(through(text.text, 'string | json'));
+  try {
+    if (isPrimitive(text)) return JSON.parse(String(text));
+  } catch {}
+  return refuse('this use of JSON.parse()');
+}

@@ -1,0 +1,137 @@
+import fc from 'fast-check';
+import { expect, it } from 'vitest';
+import { judge } from '../../../../runner/assertions/judge.ts';
+import { convertSuite } from '../../../../runner/authoring/convert/convert.ts';
+import { suiteOf } from '../../../../runner/authoring/postman/collection.ts';
+import { changed, idioms, scripted, withBody } from './idioms.ts';
+
+const folders = { collection: '.', manifest: '.' };
+const request = (script, url = 'http://shop/a', listen = 'test') => ({
+  name: 'A',
+  request: url,
+  event: [scripted(listen, script)],
+});
+const suite = (...item) => suiteOf({ item }, {}, folders);
+const drafts = async (...item) =>
+  (await convertSuite(suite(...item), { target: 'api', folder: '.', enable: true })).drafts;
+
+async function passes(assertions, { status, headers, body }) {
+  const cookies = { theme: { value: headers['set-cookie'].split('=')[1] } };
+  const judged = await judge(assertions, { status, headers, cookies, text: body, body: JSON.parse(body) });
+  return judged.every(({ passed }) => passed);
+}
+
+it.each(idioms)('carries over %s', async (script, change) => {
+  const [{ test, comment }] = await drafts(request(withBody(script)));
+  expect(comment).toBeUndefined();
+  expect(await passes(test.spec.assertions, changed())).toBe(true);
+  expect(await passes(test.spec.assertions, changed(change))).toBe(false);
+});
+
+it.each([
+  ['pm.sendRequest("http://other", () => {})', 'pm.sendRequest(), in line 2'],
+  ['postman.setNextRequest("A")', 'setNextRequest()'],
+  ['pm.test("t", () => pm.expect(j.a + j.b).to.eql(3))', 'arithmetic'],
+  ['pm.expect(j.a).to.be.tru', 'the assertion tru'],
+  ['pm.test("t", (done) => done())', 'ends later'],
+  ['let n = 0; j.items.forEach(() => { n = 1 })', 'in a loop'],
+  ['let a = 1; if (j.b) a = 2; pm.expect(j.a).to.eql(a)', 'under a condition'],
+  ['console.log(check(j)); function check(x) { pm.expect(x.a.at(0)).to.be.ok }', 'at()'],
+  [
+    'pm.expect(pm.response.code).to.be.oneOf([200, 404]); if (pm.response.code === 200) pm.expect(j.a).to.be.ok',
+    'across',
+  ],
+  ['function f() { f() } f()', 'calls itself'],
+  ['pm.test("t", () => {', 'not valid JavaScript'],
+  ['process.exit(1)', 'the name process'],
+])('disables %s', async (script, reason) => {
+  const [{ test, comment }] = await drafts(request(withBody(script)));
+  expect(test.enabled).toBe(false);
+  expect(comment).toContain(reason);
+});
+
+it('disables what needs a value that is not carried over, and what Postman passes over', async () => {
+  const sets = 'const ids = []; ids.push(1); pm.globals.set("n", ids.length)';
+  const [, reader] = await drafts(request(sets), request('', 'http://shop/{{n}}'));
+  expect(reader.comment).toContain('it needs "n"');
+  const [, passed] = await drafts(request('pm.execution.setNextRequest(null)'), request(''));
+  expect(passed.comment).toContain('passes over');
+});
+
+it('reads a variable from the scope that wins, and as it was when it was copied', async () => {
+  const [{ test }] = await drafts(
+    request('pm.environment.set("id", pm.response.json().a); pm.globals.set("id", 5)'),
+    request('pm.globals.set("old", pm.environment.get("id")); pm.environment.set("id", pm.response.json().b)'),
+    request('', 'http://shop/{{old}}/{{id}}'),
+  );
+  expect(test.spec.steps.at(-1).spec.path).toBe('/${captured.id}/${captured.id_2}');
+});
+
+it('keeps a login that gives no token in one flow with what follows', async () => {
+  const login = request('pm.globals.set("id", pm.response.json().id)', { method: 'POST', url: 'http://shop/login' });
+  const folder = (name) => ({ name, item: [request('', `http://shop/${name}/{{id}}`)] });
+  expect((await drafts(login, folder('a'), folder('b')))[0].test.spec.steps).toHaveLength(3);
+});
+
+const runs = { seed: 1, numRuns: Number(process.env.FUZZ_RUNS ?? 1500) };
+
+it('reads any script without failing', () => {
+  const pieces = idioms.map(([script]) => script.match(/"[^"]*"|\w+|=>|[=!]==?|&&|\|\||\s+|./g));
+  const words = [
+    ...new Set(pieces.flat()),
+    'null',
+    'undefined',
+    '__proto__',
+    'constructor',
+    '"constructor"',
+    '[]',
+    '{}',
+    '-1',
+    '1e99',
+  ];
+  const edits = fc.array(fc.tuple(fc.nat(), fc.constantFrom(...words)), { minLength: 1, maxLength: 3 });
+  const sortOf = (word) => (/^["\w]|^\[\]|^\{\}|^-1/.test(word) ? 'value' : word);
+  fc.assert(
+    fc.property(
+      fc.constantFrom(...pieces),
+      fc.constantFrom(...pieces),
+      edits,
+      fc.boolean(),
+      (a, b, changes, isTest) => {
+        const tokens = ['{', ...a, '}', '{', ...b, '}'];
+        for (const [at, word] of changes) {
+          const alike = [...tokens.keys()].filter((index) => sortOf(tokens[index]) === sortOf(word));
+          tokens[alike[at % alike.length] ?? at % tokens.length] = word;
+        }
+        const { calls } = suite(
+          request(withBody(tokens.join('')), 'http://shop/{{id}}', isTest ? 'test' : 'prerequest'),
+        );
+        expect(calls).toHaveLength(1);
+      },
+    ),
+    runs,
+  );
+});
+
+it('reads any collection without failing', () => {
+  const keys =
+    'item request url header body auth event script exec variable mode raw formdata urlencoded graphql file src key value type host path query listen basic apikey'.split(
+      ' ',
+    );
+  const { value } = fc.letrec((tie) => ({
+    value: fc.oneof(
+      { maxDepth: 4 },
+      fc.constantFrom(null, 1, true, '', 'test', '{{a}}', '\0', '\ud800', ...keys),
+      fc.array(tie('value'), { maxLength: 2 }),
+      fc.dictionary(fc.constantFrom(...keys), tie('value'), { maxKeys: 8 }),
+    ),
+  }));
+  const item = fc.record({
+    event: value,
+    request: fc.record({ url: value, header: value, body: value, auth: value, method: fc.constant('POST') }),
+  });
+  fc.assert(
+    fc.property(item, (one) => suite(one).calls.length === 1),
+    { ...runs, numRuns: runs.numRuns / 5 },
+  );
+});
