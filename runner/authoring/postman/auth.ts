@@ -12,13 +12,7 @@ export function credentialsOf(auth: Fields, variables: Variables, gaps: string[]
     ? Object.fromEntries(listOf(auth[type]).map(({ key, value }) => [plainText(key), value]))
     : fieldsOf(auth[type]);
   const text = (key: string) => variables.fill(plainText(settings[key]), (reason) => gaps.push(reason));
-  /** Whatever the collection spells out of a credential is asked of the environment. */
-  const secret = (key: string, name: string) =>
-    variables.asSecret(
-      text(key).replace(/(^|\0\w+\0)([^\0]+)/g, (whole, before, plain) =>
-        /^(\w+ |\W)$/.test(plain) ? whole : before + variables.secret(name, plain),
-      ),
-    );
+  const secret = (key: string, name: string) => variables.hidden(text(key), name);
 
   switch (type) {
     case '':

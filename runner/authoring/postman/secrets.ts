@@ -8,6 +8,13 @@ import { escaped } from './script/predicates.ts';
 import type { Variables } from './variables.ts';
 
 export function withoutSecrets(calls: Call[], variables: Variables): Call[] {
+  // A script may give a credential to a variable of any name.
+  for (const { request } of calls) {
+    const fields = `${request.address} ${request.body ?? ''}`.matchAll(/(?<![\w-])([\w-]+)["\s]*[:=>]["\s]*(\0\w+\0)/g);
+    const parts = Object.entries(request.multipart ?? {});
+    for (const [name, value] of [...request.headers, ...parts, ...Array.from(fields, (found) => found.slice(1))])
+      if (namesCredential(String(name))) variables.asSecret(String(value));
+  }
   const hide = (value: unknown, name: string, isSecret: boolean): unknown => {
     if (typeof value === 'string')
       return isSecret && value.length >= 6 && !value.includes('\0') && isLiteralCredential(value)

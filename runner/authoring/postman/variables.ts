@@ -63,6 +63,13 @@ export class Variables {
     return reference(key);
   }
 
+  /** A credential with references for all that it spells out, but for a scheme or a separator. */
+  hidden(text: string, name: string): string {
+    const pieces = text.split(/(\0\w+\0)/);
+    const isKept = (piece: string) => piece.startsWith('\0') || /^(\w+ |\W|)$/.test(piece);
+    return this.asSecret(pieces.map((piece) => (isKept(piece) ? piece : this.secret(name, piece))).join(''));
+  }
+
   /** Marks the variables in a text as secrets, whatever their names. */
   asSecret(text: string): string {
     for (const [, hex = ''] of text.matchAll(markers)) {

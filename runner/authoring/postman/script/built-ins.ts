@@ -39,11 +39,13 @@ export function callBuiltIn(name: string, args: unknown[], effects: Effects): un
       return asNumber(first, name === 'parseInt');
     case 'Boolean':
       return new Truth(truthy(first));
-    case 'btoa':
-    case 'encodeURIComponent': {
-      const text = effects.variables.textOf(first);
-      return new Text(through(text, name === 'btoa' ? 'base64' : 'urlEncode'), { type: 'string' });
+    case 'btoa': {
+      // Most likely it is a user and a password.
+      const [, user = '', rest = ''] = /^([^:]*:(?=.))?(.*)$/s.exec(effects.variables.textOf(first)) ?? [];
+      return new Text(through(user + effects.variables.hidden(rest, 'PASSWORD'), 'base64'), { type: 'string' });
     }
+    case 'encodeURIComponent':
+      return new Text(through(effects.variables.textOf(first), 'urlEncode'), { type: 'string' });
     case 'Date.now':
       return new Text(random.milliseconds(), { type: 'number' });
     case 'moment':

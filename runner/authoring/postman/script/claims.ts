@@ -149,7 +149,8 @@ export function atom(read: Read, schema?: Fields, plain?: Plain | Plain[], oppos
   const isPresence =
     read.keys.at(-1) === anyItem && ['exists', 'truthy', 'notEquals'].includes(own.plain?.[0]?.op ?? '');
   if (isPresence) return some(list, found);
-  return all(some(list, found), { ...(every(list, implies(found, own)) as Atom), isStricter: true });
+  const ofEach = atomsOf(every(list, implies(found, own))).map((one) => ({ ...one, isStricter: true }));
+  return all(some(list, found), ...ofEach);
 }
 
 export function assertionsOf(claim: Claim): Assertion[] {

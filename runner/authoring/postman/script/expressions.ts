@@ -68,7 +68,11 @@ export abstract class Expressions {
           ]),
         );
       case 'ArrayExpression':
-        return node.elements.map((item) => (item ? this.value(item) : undefined));
+        return node.elements.flatMap((item) => {
+          if (item?.type !== 'SpreadElement') return [item ? this.value(item) : undefined];
+          const items = this.value(item.argument);
+          return Array.isArray(items) && items.length < 10_000 ? items : refuse(wordsFor(item));
+        });
       case 'ObjectExpression': {
         const object: Fields = {};
         for (const field of node.properties) {

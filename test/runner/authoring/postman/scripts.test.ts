@@ -73,6 +73,20 @@ it('keeps a login that gives no token in one flow with what follows', async () =
   expect((await drafts(login, folder('a'), folder('b')))[0].test.spec.steps).toHaveLength(3);
 });
 
+it('writes no credential that a script spells out', async () => {
+  const sets = `pm.variables.set("p", "hush-1"); pm.variables.set("token", "hush-2");
+    pm.request.headers.add({ key: "Authorization", value: "Basic " + btoa("ada:hush-3") })`;
+  const sent = {
+    method: 'POST',
+    url: 'http://shop/a?t={{token}}',
+    body: { mode: 'raw', raw: '{"password": "{{p}}"}' },
+  };
+  const check = request('pm.expect(pm.response.json().apiKey).to.eql("hush-4")');
+  const made = await convertSuite(suite(request(sets, sent, 'prerequest'), check), { target: 'api', folder: '.' });
+  expect(made.requests.carried).toBe(2);
+  expect(JSON.stringify(made)).not.toContain('hush');
+});
+
 const runs = { seed: 1, numRuns: Number(process.env.FUZZ_RUNS ?? 1500) };
 
 it('reads any script without failing', () => {
