@@ -6,7 +6,7 @@ import { type Call, reference, referenceOf, type Suite } from '../convert/suite.
 import { isSecretVariable, unique } from '../convert/variables.ts';
 import { Random } from './random.ts';
 import { through } from './references.ts';
-import { isPrimitive, Read, refuse, Text } from './script/values.ts';
+import { Datum, isPrimitive, Read, refuse, Text } from './script/values.ts';
 
 /** The first that has a name wins. */
 const scopes = ['local', 'environment', 'collection', 'globals'] as const;
@@ -16,6 +16,7 @@ interface Entry {
   /** Its name in the suite. Without one, its value is not carried over. */
   key?: string;
   about?: Text['about'];
+  isDatum?: boolean;
   /** The request whose script set it. */
   by?: string;
 }
@@ -125,6 +126,7 @@ export class Variables {
     const isSecret = this.values.get(entry.key)?.isSecret;
     if (given && typeof given.value !== 'string' && !isSecret) return given.value;
     const text = reference(entry.key);
+    if (entry.isDatum) return new Datum(text);
     return type === 'number'
       ? new Text(through(text, 'string | number'), { type })
       : new Text(text, { given, type: given ? 'string' : type });
@@ -161,7 +163,7 @@ export class Variables {
     if (!(value instanceof Text ? value.about.type === 'string' : isPrimitive(value))) this.#typed.add(key);
     const about =
       value instanceof Read ? {} : value instanceof Text ? { type: value.about.type } : { given: { value } };
-    this.#entries.set(id, { key, about, by });
+    this.#entries.set(id, { key, about, by, isDatum: value instanceof Datum });
   }
 
   /** What the request at hand sets. */

@@ -1,6 +1,7 @@
 /** The parts of Postman's sandbox that scripts commonly use. */
 import { isObject } from '../../../values/values.ts';
 
+import { reference } from '../../convert/suite.ts';
 import { through } from '../references.ts';
 import type { VariableScope } from '../variables.ts';
 import { callBuiltIn } from './built-ins.ts';
@@ -9,7 +10,7 @@ import type { Effects } from './effects.ts';
 import { type Invoke, methodOf } from './methods.ts';
 import { equals, fitsSchema, isDefined, status } from './predicates.ts';
 import { asString } from './text.ts';
-import { Closure, literalText, Named, Read, refuse, stepOf, Text, Truth } from './values.ts';
+import { Closure, Datum, literalText, Named, Read, refuse, stepOf, Text, Truth } from './values.ts';
 
 const scopes = new Map<string, VariableScope>([
   ['pm.environment', 'environment'],
@@ -110,6 +111,8 @@ export function callNamed(callee: Named, args: unknown[], effects: Effects, invo
       return new Expectation(first);
     case 'pm.expect.fail':
       return effects.check(false);
+    case 'pm.iterationData.get':
+      return new Datum(reference(literalText(first)));
     case 'postman.getEnvironmentVariable':
       return effects.get('environment', literalText(first));
     case 'postman.getGlobalVariable':

@@ -5,7 +5,7 @@ import { all, any, every, some } from './claims.ts';
 import type { Effects } from './effects.ts';
 import { escaped, hasType, includes, isDefined, matches, truthy } from './predicates.ts';
 import { asString, joined } from './text.ts';
-import { anyItem, isPrimitive, literalText, Named, Read, refuse, Symbolic, Text, Truth } from './values.ts';
+import { anyItem, Datum, isPrimitive, literalText, Named, Read, refuse, Symbolic, Text, Truth } from './values.ts';
 
 export type Invoke = (callee: unknown, args: unknown[]) => unknown;
 
@@ -54,6 +54,7 @@ export function methodOf(owner: unknown, name: string, args: unknown[], effects:
 
 function filtered(value: unknown, filter: string): unknown {
   if (value instanceof Read) return value.through(filter);
+  if (value instanceof Datum) return new Datum(through(value.text, filter));
   return value instanceof Text
     ? new Text(through(value.text, filter), { type: 'string', captures: value.about.captures })
     : undefined;

@@ -3,7 +3,7 @@ import { STATUS_CODES } from 'node:http';
 import { type Fields, isObject, typeOf } from '../../../values/values.ts';
 import { through } from '../references.ts';
 import { all, any, atom, type Claim, not, type Plain, some } from './claims.ts';
-import { anyItem, dataOf, isPrimitive, Named, Read, refuse, Symbolic, Text, Truth } from './values.ts';
+import { anyItem, Datum, dataOf, isPrimitive, Named, Read, refuse, Symbolic, Text, Truth } from './values.ts';
 
 export const status = new Read('status');
 const isNamed = (value: unknown, name: string): value is Named => value instanceof Named && value.name === name;
@@ -11,7 +11,10 @@ const isText = ({ root }: Read) => /^(text$|headers|cookies)/.test(root) && !roo
 const computed = (): never => refuse('a check of a computed value');
 
 /** A variable is judged by what the files say that it holds. */
-const settled = (value: unknown) => (value instanceof Text && value.about.given ? value.about.given.value : value);
+function settled(value: unknown): unknown {
+  if (value instanceof Datum) refuse("a condition on a data file's value");
+  return value instanceof Text && value.about.given ? value.about.given.value : value;
+}
 
 export function isDefined(value: unknown): Claim {
   if (value instanceof Read)
@@ -56,7 +59,7 @@ export function equals(left: unknown, right: unknown, how: 'strict' | 'deep' | '
   if (right === undefined) return not(isDefined(left));
   if (!(left instanceof Read)) {
     if (left instanceof Text && right instanceof Text && left.text === right.text) return true;
-    if (left instanceof Text && !left.about.given && (right === null || right === '')) return false;
+    if (settled(left) instanceof Text && (right === null || right === '')) return false;
     const [a, b] = [settled(left), settled(right)];
     if (!isPrimitive(a) || !isPrimitive(b)) return computed();
     // biome-ignore lint/suspicious/noDoubleEquals: it is what the script says
@@ -65,7 +68,9 @@ export function equals(left: unknown, right: unknown, how: 'strict' | 'deep' | '
   if (right instanceof Read) return left.id === right.id || between(left, '==', right);
   if (how !== 'deep' && !isPrimitive(right) && !(right instanceof Text)) return false;
   if (left.how.isLength && typeof right === 'number') return sized(left, right, right);
-  if (how === 'loose' && right instanceof Text)
+  if (right instanceof Datum && left.root === 'status')
+    return equals(left, new Text(through(right.text, 'string | number')));
+  if (right instanceof Datum || (how === 'loose' && right instanceof Text))
     return equals(left.through('string'), new Text(through(dataOf(right) as string, 'string')));
   const value = dataOf(right);
   const twin =
@@ -181,7 +186,8 @@ export function matches(subject: unknown, pattern: unknown): Claim {
 
 export function includes(subject: unknown, part: unknown, isDeep = false): Claim {
   if (Array.isArray(subject)) return isOneOf(part, subject);
-  if (typeof subject === 'string' && typeof part === 'string') return subject.includes(part);
+  const known = settled(subject);
+  if (typeof known === 'string' && typeof part === 'string') return known.includes(part);
   if (isNamed(subject, 'reason') && typeof part === 'string') return hasReason((phrase) => phrase.includes(part));
   if (!(subject instanceof Read)) return computed();
   const { root, keys, how } = subject;

@@ -1,9 +1,10 @@
 /** Joins and converts values that are known only when the test runs. */
 import { reference } from '../../convert/suite.ts';
 import { through } from '../references.ts';
-import { isPrimitive, Named, Read, refuse, Text } from './values.ts';
+import { Datum, isPrimitive, Named, Read, refuse, Text } from './values.ts';
 
 export function asString(value: unknown): string | Text | Read {
+  if (value instanceof Datum) return value;
   if (value instanceof Read) return value.through('string');
   if (!(value instanceof Text)) return isPrimitive(value) ? String(value) : refuse('an object as text');
   const { type, captures } = value.about;
@@ -13,6 +14,7 @@ export function asString(value: unknown): string | Text | Read {
 export function asNumber(value: unknown, isWhole: boolean): unknown {
   const filters = `string${isWhole ? String.raw` | regex("^\s*(-?\d+)")` : ''} | number`;
   if (value instanceof Read) return value.through(filters);
+  if (value instanceof Datum) return new Datum(through(value.text, filters));
   if (value instanceof Text)
     return new Text(through(value.text, filters), { ...value.about, type: 'number', given: undefined });
   if (!isPrimitive(value)) refuse('an object as a number');

@@ -77,6 +77,9 @@ export class Text extends Symbolic {
   }
 }
 
+/** A field of a data file's row, of which nothing is known. The environment gives it, as text. */
+export class Datum extends Text {}
+
 /** True or false, as the response decides. */
 export class Truth extends Symbolic {
   constructor(readonly claim: Claim) {

@@ -43,6 +43,7 @@ it.each([
   ],
   ['function f() { f() } f()', 'calls itself'],
   ['pm.test("t", () => {', 'not valid JavaScript'],
+  ['if (pm.iterationData.get("strict")) pm.expect(j.a).to.be.ok', 'data file'],
   ['process.exit(1)', 'the name process'],
 ])('disables %s', async (script, reason) => {
   const [{ test, comment }] = await drafts(request(withBody(script)));
