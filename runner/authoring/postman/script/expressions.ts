@@ -13,6 +13,7 @@ import { calculate, Drawn, joined } from './text.ts';
 import {
   anyItem,
   Closure,
+  Datum,
   literalText,
   Named,
   NotUnderstood,
@@ -20,6 +21,7 @@ import {
   refuse,
   type Scope,
   Symbolic,
+  Text,
   Truth,
 } from './values.ts';
 
@@ -254,6 +256,8 @@ export abstract class Expressions {
 
   #logical({ left, operator, right }: LogicalExpression): unknown {
     const a = this.value(left);
+    // The environment gives a data file's value, so its fallback is not needed.
+    if (a instanceof Datum && operator !== '&&' && this.value(right) instanceof Text) return a;
     const holds = operator === '??' ? isPresent(a) : truthy(a);
     const goesOn = operator === '&&' ? holds : not(holds);
     if (typeof goesOn === 'boolean') return goesOn ? this.value(right) : a;
