@@ -6,6 +6,7 @@ import { write } from '../output/written-tests.ts';
 import { dryRunFlag } from './generate-from-suite.ts';
 import { defineHurl } from './generate-hurl.ts';
 import { defineOpenApi } from './generate-openapi.ts';
+import { definePostman } from './generate-postman.ts';
 import { addModelFlags, type ModelFlags, runAndReview } from './run-and-review.ts';
 
 interface RequirementFlags extends ModelFlags {
@@ -17,7 +18,7 @@ interface RequirementFlags extends ModelFlags {
 
 export function define(command: Command): void {
   withExamples(command, 'verdict generate openapi --help', 'verdict generate requirement --help');
-  for (const defineSource of [defineOpenApi, defineHurl]) defineSource(command);
+  for (const defineSource of [defineOpenApi, definePostman, defineHurl]) defineSource(command);
 
   const requirement = command
     .command('requirement')

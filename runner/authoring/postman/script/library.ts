@@ -1,0 +1,187 @@
+/** The parts of Postman's sandbox that scripts commonly use. */
+import { isObject } from '../../../values/values.ts';
+
+import { reference } from '../../convert/suite.ts';
+import { through } from '../references.ts';
+import type { VariableScope } from '../variables.ts';
+import { callBuiltIn } from './built-ins.ts';
+import { body, Expectation, hasHeader, header, isJson } from './chai.ts';
+import type { Effects } from './effects.ts';
+import { type Invoke, methodOf } from './methods.ts';
+import { equals, fitsSchema, isDefined, status } from './predicates.ts';
+import { asString } from './text.ts';
+import { Closure, Datum, literalText, Named, Read, refuse, stepOf, Text, Truth } from './values.ts';
+
+const scopes = new Map<string, VariableScope>([
+  ['pm.environment', 'environment'],
+  ['pm.collectionVariables', 'collection'],
+  ['pm.globals', 'globals'],
+  ['pm.variables', 'local'],
+]);
+const modules = new Map(Object.entries({ ajv: 'Ajv', lodash: '_', tv4: 'tv4', uuid: 'uuid', moment: 'moment' }));
+const cookie = (name: unknown) => `cookies${stepOf(literalText(name))}`;
+
+/** The scope that a call sets a variable in, such as `pm.globals.set`. */
+export function scopeSetBy(callee: string): VariableScope | undefined {
+  const old = /^postman\.(?:set|clear)(Environment|Global)Variable$/.exec(callee)?.[1];
+  return old
+    ? old === 'Global'
+      ? 'globals'
+      : 'environment'
+    : scopes.get(/^(.*)\.(?:un)?set$/.exec(callee)?.[1] ?? '');
+}
+
+function answered<T>(effects: Effects, value: T): T {
+  return effects.hasResponse ? value : refuse('a response before the request');
+}
+
+/** What a name such as `pm.response.code` stands for. */
+export function named(name: string, effects: Effects): unknown {
+  const [, scope, variable] = /^(environment|globals)\.(.*)$/s.exec(name) ?? [];
+  if (variable !== undefined) return effects.get(scope as VariableScope, variable);
+  switch (name) {
+    case 'undefined':
+      return undefined;
+    case 'pm.response.code':
+    case 'responseCode.code':
+      return answered(effects, status);
+    case 'pm.response.status':
+    case 'responseCode.name':
+      return answered(effects, new Named('reason'));
+    case 'pm.response.responseTime':
+    case 'responseTime':
+      return answered(effects, new Read('durationMs'));
+    case 'pm.response.responseSize':
+      return answered(effects, new Read('size'));
+    case 'responseBody':
+      return answered(effects, new Read('text'));
+    case 'pm.response.to':
+      return answered(effects, new Expectation(new Named('pm.response')));
+    case 'pm.info.requestName':
+    case 'request.name':
+      return effects.request.name;
+    case 'pm.request.method':
+    case 'request.method':
+      return effects.request.method;
+    case 'pm.request.body.raw':
+    case 'request.data':
+      return answered(effects, new Named('request body'));
+    default:
+      return new Named(name);
+  }
+}
+
+export function callNamed(callee: Named, args: unknown[], effects: Effects, invoke: Invoke): unknown {
+  const { name } = callee;
+  const [first, second] = args;
+  const setIn = scopeSetBy(name);
+  if (setIn) {
+    const isOld = name.startsWith('postman.set');
+    return effects.set(
+      setIn,
+      literalText(first),
+      /unset|clear/.test(name) ? undefined : isOld ? asString(second) : second,
+    );
+  }
+  const [, owner = '', verb] = /^(.*)\.(\w+)$/.exec(name) ?? [];
+  const scope = scopes.get(owner);
+  if (scope && (verb === 'get' || verb === 'has')) {
+    const value = effects.get(scope === 'local' ? undefined : scope, literalText(first));
+    return verb === 'get' ? value : new Truth(isDefined(value));
+  }
+  if (scope && verb === 'replaceIn') {
+    const text = literalText(first);
+    if (effects.settings.some(({ name }) => text.includes(`{{${name}}}`))) refuse('replaceIn() of a value just set');
+    return new Text(effects.variables.fill(text, refuse), { type: 'string' });
+  }
+  if (owner === '_' && /^(forEach|each|every|some|find|map|includes)$/.test(verb ?? ''))
+    return methodOf(first, verb === 'each' ? 'forEach' : (verb as string), [second], effects, invoke);
+  if (/^pm\.request\.(headers\.(add|upsert|remove)|(add|upsert|remove)Header)$/.test(name) && !effects.hasResponse)
+    return changeHeader(name, first, effects);
+
+  switch (name) {
+    case 'pm.test':
+      if (!(second instanceof Closure) || second.node.params.length > 0)
+        refuse('a test that ends later, or has no function');
+      effects.test(typeof first === 'string' ? first : undefined, () => invoke(second, []));
+      return new Named('pm');
+    case 'pm.test.skip':
+      return new Named('pm');
+    case 'pm.expect':
+      return new Expectation(first);
+    case 'pm.expect.fail':
+      return effects.check(false);
+    case 'pm.iterationData.get':
+      return new Datum(reference(literalText(first)));
+    case 'postman.getEnvironmentVariable':
+      return effects.get('environment', literalText(first));
+    case 'postman.getGlobalVariable':
+      return effects.get('globals', literalText(first));
+    case 'pm.response.text':
+      return answered(effects, new Read('text'));
+    case 'pm.response.json':
+      effects.need(answered(effects, isJson));
+      return body;
+    case 'pm.response.headers.get':
+    case 'postman.getResponseHeader':
+      return answered(effects, header(first));
+    case 'pm.response.headers.has':
+    case 'responseHeaders.hasOwnProperty':
+      return answered(effects, new Truth(args.length > 1 ? equals(header(first), second) : hasHeader(first)));
+    case 'pm.cookies.has':
+      return answered(
+        effects,
+        new Truth(
+          args.length > 1 ? equals(new Read(`${cookie(first)}.value`), second) : isDefined(new Read(cookie(first))),
+        ),
+      );
+    case 'pm.cookies.get':
+      return answered(effects, new Read(`${cookie(first)}.value`));
+    case 'pm.request.headers.get':
+      return requestField(
+        effects.request.headers,
+        (key) => key.toLowerCase() === literalText(first).toLowerCase(),
+        effects,
+      );
+    case 'pm.request.url.query.get':
+      return requestField(effects.request.query, (key) => key === first, effects);
+    case 'pm.request.url.query.toObject':
+      return Object.fromEntries(
+        effects.request.query.map(([name]) => [
+          name,
+          requestField(effects.request.query, (key) => key === name, effects),
+        ]),
+      );
+    case 'tv4.validate':
+    case 'ajv.validate':
+      return args.length > 2
+        ? refuse(`${name}() with options`)
+        : new Truth(name.startsWith('tv4') ? fitsSchema(first, second) : fitsSchema(second, first));
+    case 'ajv.compile':
+      return new Named('validate', first);
+    case 'validate':
+      return new Truth(fitsSchema(first, callee.of));
+    case 'require':
+      return new Named(modules.get(literalText(first)) ?? refuse('require() of this module'));
+    default:
+      return callBuiltIn(name, args, effects);
+  }
+}
+
+/** Postman adds fields of its own, so one that the collection lacks may yet be there. */
+function requestField(fields: [string, string][], isWanted: (name: string) => boolean, effects: Effects): unknown {
+  const [found, ...others] = fields.filter(([name]) => isWanted(name));
+  if (!found || others.length > 0 || found[1].includes('{{$') || !effects.hasResponse)
+    refuse('this part of the request');
+  const text = effects.variables.fill(found[1], refuse);
+  return text.includes('\0') ? new Text(through(text, 'string'), { type: 'string' }) : text;
+}
+
+function changeHeader(callee: string, given: unknown, { request, variables }: Effects): void {
+  const [key, value] =
+    typeof given === 'string' ? given.split(/:\s*(.*)/s) : isObject(given) ? [given.key, given.value] : [];
+  const name = literalText(key);
+  if (!callee.includes('add'))
+    request.headers = request.headers.filter(([other]) => other.toLowerCase() !== name.toLowerCase());
+  if (!callee.includes('remove')) request.headers.push([name, variables.textOf(value)]);
+}
