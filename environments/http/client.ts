@@ -20,6 +20,8 @@ type Auth = NonNullable<Target['auth']>;
 export interface HttpRequest extends Pick<RawRequest, 'watch'> {
   method: string;
   url: URL;
+  /** Sent in place of the path and query of `url`, which parsing has tidied. */
+  pathAsIs?: string;
   /** Names are in lower case. These override the target's headers. */
   headers?: Headers;
   body?: string | Buffer;
@@ -104,7 +106,7 @@ export class HttpClient {
       const route = this.#route(url, settings, headers.host);
       const raw = {
         method,
-        path: url.pathname + url.search,
+        path: (hops === 0 && request.pathAsIs) || url.pathname + url.search,
         headers: encodeHeaders(headers),
         body,
         watch: request.watch,

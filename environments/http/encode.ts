@@ -49,7 +49,7 @@ export function multipartBody(parts: Part[]): Body {
   const pieces = parts.flatMap(({ name, content, filename, contentType }) => [
     `--${boundary}\r\nContent-Disposition: form-data; name="${inHeader(name)}"`,
     filename === undefined ? '' : `; filename="${inHeader(filename)}"`,
-    contentType === undefined ? '' : `\r\nContent-Type: ${contentType.replace(/[\r\n]/g, ' ')}`,
+    !contentType ? '' : `\r\nContent-Type: ${contentType.replace(/[\r\n]/g, ' ')}`,
     ...['\r\n\r\n', content, '\r\n'],
   ]);
   pieces.push(`--${boundary}--\r\n`);

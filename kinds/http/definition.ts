@@ -34,8 +34,9 @@ import type { HttpTarget } from './target.ts';
 const partFields = ObjectOf({
   file: Optional(Name("A file to send, relative to the manifest's file.")),
   content: Optional(Text()),
-  filename: Optional(Name("Default: the file's name, or none.")),
-  contentType: Optional(Name("Default: by the file's ending.")),
+  name: Optional(Name("Default: the part's key. With it, a name can come again after another.")),
+  filename: Optional(Text("Default: the file's name, or none.")),
+  contentType: Optional(Text("Default: by the file's ending. Empty for none.")),
 });
 type Part = string | Static<typeof partFields>;
 const part = { ...partFields, type: ['string', 'number', 'boolean', 'object'] };
@@ -44,6 +45,7 @@ const parts = Schema<Part | Part[]>({ ...part, type: [...part.type, 'array'], it
 const spec = ObjectOf({
   path: Optional(Text("Appended to the target's URL.")),
   url: Optional(Name('An absolute URL on the origin of a target.')),
+  pathAsIs: Optional(Flag('Sends "path" as it is typed: quotes, braces and dot segments too.')),
   method: Optional(
     Quoted(undefined, { pattern: '^([A-Za-z-]+|\\$\\{.+\\})$', examples: ['GET', 'POST', 'PUT', 'PATCH', 'DELETE'] }),
   ),
@@ -107,6 +109,8 @@ export const httpKind: KindDefinition<HttpSpec, HttpTarget> = {
   check(spec, findings) {
     findings.exactlyOne(spec, ['path', 'url']);
     findings.atMostOne(spec, ['body', 'bodyFile', 'form', 'multipart', 'graphql']);
+    findings.atMostOne(spec, ['pathAsIs', 'url']);
+    findings.atMostOne(spec, ['pathAsIs', 'query']);
     if (spec.graphql) checkGraphql(spec.graphql, methodOf(spec), findings);
     if (spec.multipart)
       for (const { at, part } of partsOf(spec.multipart)) findings.at(...at).exactlyOne(part, ['file', 'content']);

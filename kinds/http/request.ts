@@ -42,6 +42,7 @@ export function requestFor(spec: HttpSpec, content: Body | undefined, target: Ta
   return {
     method,
     url,
+    pathAsIs: spec.pathAsIs && spec.path !== undefined && !query ? asTyped(target, spec.path) : undefined,
     headers,
     body: content?.body,
     withFiles: content?.withFiles,
@@ -52,12 +53,21 @@ export function requestFor(spec: HttpSpec, content: Body | undefined, target: Ta
   };
 }
 
+/** As `urlOn` joins them, but only what would break the request's first line is percent-encoded. */
+function asTyped(target: Target, path: string): string {
+  const { pathname, search } = new URL(target.url);
+  const [, own = '', query] = /^([^?#]*)(\?[^#]*)?/.exec(path) ?? [];
+  const whole = own ? `${pathname.replace(/\/$/, '')}/${own.replace(/^\//, '')}` : pathname;
+  const all = whole + search + (search ? (query?.replace('?', '&') ?? '') : (query ?? ''));
+  return Buffer.from(all.replace(/[^!-~\x80-\uffff]/g, encodeURIComponent)).toString('latin1');
+}
+
 export async function bodyWithFiles({ bodyFile, multipart = {} }: HttpSpec, context: StepContext): Promise<Body> {
   if (bodyFile) return fileBody(context.file(bodyFile));
-  const parts = Object.entries(multipart).flatMap(([name, values]) =>
+  const parts = Object.entries(multipart).flatMap(([key, values]) =>
     [values].flat().map(async (part): Promise<Part> => {
-      if (typeof part === 'string') return { name, content: part };
-      const { file: path, content = '', filename, contentType } = part;
+      if (typeof part === 'string') return { name: key, content: part };
+      const { name = key, file: path, content = '', filename, contentType } = part;
       if (path === undefined)
         return { name, content, filename, contentType: contentType ?? (filename && 'application/octet-stream') };
       const file = context.file(path);

@@ -1,11 +1,13 @@
-import { basename } from 'node:path';
 import { type ParseArgsConfig, parseArgs } from 'node:util';
-import { parse } from 'shell-quote';
 import { InvalidInput } from '../../../manifest-schema/problems.ts';
-import { readText } from '../../../manifest-schema/source/source.ts';
-import { type PlainRequest, splitAt, variable } from './request.ts';
+import { contentOrFile, dataOf, partOf, textIn } from './curl-data.ts';
+import { hasVariable } from './markers.ts';
+import { multipartOf } from './multipart.ts';
+import { type PlainRequest, splitAt } from './request.ts';
 
 type Options = NonNullable<ParseArgsConfig['options']>;
+type Given = [option: string, value: string][];
+type Headers = PlainRequest['headers'];
 
 /** From `name` or `name/letter`. */
 const optionsOf = (type: 'string' | 'boolean', names: string): Options =>
@@ -20,108 +22,161 @@ const optionsOf = (type: 'string' | 'boolean', names: string): Options =>
 const options = {
   ...optionsOf(
     'string',
-    `url request/X header/H data/d data-raw data-binary data-ascii data-urlencode json form/F form-string user/u cookie/b
-    user-agent/A referer/e oauth2-bearer output/o write-out/w max-time/m connect-timeout retry max-redirs cookie-jar/c
-    dump-header/D cacert cert/E key proxy/x noproxy resolve`,
+    `url url-query request/X header/H data/d data-raw data-binary data-ascii data-urlencode json form/F form-string user/u
+    cookie/b user-agent/A referer/e range/r oauth2-bearer output/o write-out/w max-time/m connect-timeout retry retry-delay
+    retry-max-time max-redirs cookie-jar/c dump-header/D cacert capath cert/E key proxy/x noproxy resolve limit-rate
+    trace trace-ascii stderr`,
   ),
   ...optionsOf(
     'boolean',
     `get/G head/I location/L silent/s show-error/S verbose/v include/i insecure/k fail/f fail-with-body compressed basic
-    globoff/g no-buffer/N http1.1 http2 ipv4/4 ipv6/6 progress-bar/# no-progress-meter remote-name/O`,
+    globoff/g path-as-is no-buffer/N http1.1 http2 ipv4/4 ipv6/6 progress-bar/# no-progress-meter remote-name/O
+    remote-header-name/J create-dirs retry-connrefused retry-all-errors no-keepalive disable/q tlsv1.2 tlsv1.3`,
   ),
 };
 
-/** A command line as a POSIX shell would split it, up to any pipe. Nothing is run, and no variable is read. */
-export function shellWords(line: string): string[] {
-  const words: string[] = [];
-  const mark = (name: string) => {
-    if (/^\w+$/.test(name)) return variable(name);
-    if (name === '' && !line.includes('$(')) return '$';
-    throw new InvalidInput('the curl command has a $( ) or a ${ } that is more than a name; write a $VARIABLE there');
-  };
-  for (const entry of parse(line.replaceAll('\\\r\n', '\\\n').replace(/^\s*\$ /, ''), mark)) {
-    if (typeof entry === 'string') words.push(entry);
-    else if ('pattern' in entry) words.push(entry.pattern);
-    else if ('comment' in entry || /^[|>]/.test(entry.op)) break;
-    else
-      throw new InvalidInput(`the curl command has an unquoted ${entry.op}; give one command, with its URL in quotes`);
-  }
-  return words;
-}
-
-/** The request that a curl command would send. Files that it names with `@` are read. */
-export function requestOfCurl([program, ...args]: string[]): PlainRequest {
-  if (!/(^|\/)curl(\.exe)?$/.test(program ?? '')) throw new InvalidInput('a curl command starts with the word curl');
-  const urls: string[] = [];
-  const data: string[] = [];
-  const flags = new Map<string, string>();
-  const request: PlainRequest = { address: '', headers: [] };
-  for (const token of parseArgs({ args, options, strict: false, tokens: true }).tokens) {
-    if (token.kind === 'positional') urls.push(token.value);
-    if (token.kind !== 'option') continue;
-    const { name, rawName, value = '' } = token;
+function optionsIn([program, ...args]: string[]): Given {
+  if (!/(^|[/\\])curl(\.exe)?$/.test(program ?? '')) throw new InvalidInput('a curl command starts with the word curl');
+  return parseArgs({ args, options, strict: false, tokens: true }).tokens.flatMap((token): Given => {
+    if (token.kind !== 'option') return token.kind === 'positional' ? [['url', token.value]] : [];
+    const { name, rawName, value } = token;
     if (!Object.hasOwn(options, name)) throw new InvalidInput(`curl's option ${rawName} has no counterpart in a test`);
-    if (options[name]?.type === 'string' && token.value === undefined)
+    if (options[name]?.type === 'string' && value === undefined)
       throw new InvalidInput(`curl's ${rawName} needs a value`);
-    flags.set(name, value);
-    if (name === 'url') urls.push(value);
-    else if (/^(data|json)/.test(name)) data.push(dataOf(name, value));
-    else if (name.startsWith('form')) request.multipart = { ...request.multipart, ...partOf(value, name === 'form') };
-    else request.headers.push(...headerOf(name, value));
-  }
-  const [url] = urls;
-  if (url === undefined || urls.length > 1)
-    throw new InvalidInput(`the curl command must have one URL, not ${urls.length}`);
+    return [[name, value ?? '']];
+  });
+}
 
-  request.address = /^\w+:\/\/|^\0/.test(url) ? url : `http://${url}`;
-  request.followRedirects = flags.has('location');
-  if (data.length > 0 && flags.has('get')) request.address += (url.includes('?') ? '&' : '?') + data.join('&');
-  else if (data.length > 0) request.body = data.join(flags.has('json') ? '' : '&');
-  const implied = (name: string, value: string) => {
-    if (!request.headers.some(([given]) => given.toLowerCase() === name.toLowerCase()))
-      request.headers.push([name, value]);
+const valuesOf = (given: Given, option: string) => given.flatMap(([name, value]) => (name === option ? value : []));
+
+/**
+ * The request that a curl command would send, and why a test of it would send another. Files that it names with `@` are
+ * read, or named from `folder`.
+ */
+export function requestOfCurl(words: string[], folder = '.'): { request: PlainRequest; gaps: string[] } {
+  const given = optionsIn(words);
+  const flags = new Map(given);
+  const data = given.filter(([name]) => /^(data|json)/.test(name));
+  const parts = given.filter(([name]) => name.startsWith('form')).map(([name, value]) => partOf(name, value, folder));
+  const inQuery = flags.has('get') && data.length > 0;
+  const content = inQuery ? {} : bodyOf(data, folder);
+  const hasData = data.length > 0 && !inQuery;
+  if ([hasData, parts.length > 0, flags.has('head')].filter(Boolean).length > 1 || (inQuery && parts.length > 0))
+    throw new InvalidInput('curl takes only one of --data, --form and --head');
+
+  const query = inQuery
+    ? joined(data)
+    : valuesOf(given, 'url-query')
+        .map((one) => dataOf('url-query', one))
+        .join('&');
+  const method = flags.get('request') ?? (flags.has('head') ? 'HEAD' : hasData || parts.length > 0 ? 'POST' : 'GET');
+  const { headers, gaps } = headersOf(given, hasData);
+  const length = headers.find(([name]) => /^content-length$/i.test(name))?.[1];
+  const { body = '' } = content;
+  if (length && !content.bodyFile && !hasVariable(body) && parts.length === 0 && +length !== Buffer.byteLength(body))
+    gaps.push('its Content-Length is not the length of its body');
+  if (method !== method.toUpperCase() && !hasVariable(method)) gaps.push('a test sends its method in upper case');
+  const multipart = parts.length > 0 ? multipartOf(parts) : undefined;
+  const address = addressOf(given, query);
+  return { request: { address, method, headers, ...content, multipart, followRedirects: flags.has('location') }, gaps };
+}
+
+const joined = (data: Given) =>
+  data.reduce((text, [name, value]) => text + (text && name !== 'json' ? '&' : '') + dataOf(name, value), '');
+
+function bodyOf(data: Given, folder: string): Pick<PlainRequest, 'body' | 'bodyFile'> {
+  const [[option, value] = ['', '']] = data;
+  if (data.length !== 1 || option !== 'data-binary' || !value.startsWith('@'))
+    return data.length > 0 ? { body: joined(data) } : {};
+  const source = contentOrFile(value.slice(1), folder);
+  return 'file' in source ? { bodyFile: source.file } : { body: source.content };
+}
+
+/** The URL with its path and query as curl sends them. */
+function addressOf(given: Given, more: string): string {
+  const flags = new Map(given);
+  const [typed, ...others] = valuesOf(given, 'url');
+  if (typed === undefined || others.length > 0)
+    throw new InvalidInput(`the curl command must have one URL, not ${typed === undefined ? 0 : others.length + 1}`);
+  const url = flags.has('globoff') ? typed : withoutGlobs(typed);
+  const [, scheme = url.startsWith('\0') ? '' : 'http://', host, path = '', own] =
+    /^(\w+:\/\/)?([^/?#]*)([^?#]*)(?:\?([^#]*))?/s.exec(url) ?? [];
+  if (/[^\0!-~\x80-\uffff]/.test(url + more))
+    throw new InvalidInput('curl refuses a URL with a space or a control character; write %20 for a space');
+  const query = more ? [own, more].filter(Boolean).join('&') : own;
+  const encoded = (flags.has('path-as-is') ? path : withoutDots(path)).replace(/[\x80-\uffff]+/g, (text) =>
+    encodeURIComponent(text.toWellFormed()).toLowerCase(),
+  );
+  return scheme + host + encoded + (query === undefined ? '' : `?${query}`);
+}
+
+/** Brackets and braces make a list of URLs, except empty brackets and those of an IPv6 address. */
+const withoutGlobs = (url: string) =>
+  url.replace(/\\([[\]{}])|(\[\]|\[[\da-f]*:[\da-f:.]*\])|[[\]{}]/gi, (_, escaped?: string, plain?: string) => {
+    if (escaped ?? plain) return escaped ?? plain ?? '';
+    throw new InvalidInput('curl reads [ ] and { } in a URL as a list of URLs; add -g to send them as they are');
+  });
+
+function withoutDots(path: string): string {
+  const kept: string[] = [];
+  const steps = path.split('/').slice(1);
+  for (const step of steps) {
+    if (step === '..') kept.pop();
+    else if (step !== '.') kept.push(step);
+  }
+  if (/^\.\.?$/.test(steps.at(-1) ?? '')) kept.push('');
+  return kept.map((step) => `/${step}`).join('');
+}
+
+/** Those that options imply. A `--header` of the same name replaces each. */
+function impliedHeaders(given: Given, hasData: boolean): Record<string, string | undefined> {
+  const flags = new Map(given);
+  const [user, bearer, range] = [flags.get('user'), flags.get('oauth2-bearer'), flags.get('range')];
+  const cookies = valuesOf(given, 'cookie').filter(Boolean);
+  if (cookies.some((cookie) => !cookie.includes('=') && !hasVariable(cookie)))
+    throw new InvalidInput("curl's --cookie names a file; give the cookies as NAME=VALUE");
+  const basic = user && `Basic ${Buffer.from(user.includes(':') ? user : `${user}:`).toString('base64')}`;
+  const json = flags.has('json') ? 'application/json' : undefined;
+  return {
+    Authorization: bearer ? `Bearer ${bearer}` : basic,
+    Cookie: cookies.join(';'),
+    'User-Agent': flags.get('user-agent'),
+    Referer: flags.get('referer')?.replace(/;auto$/, ''),
+    Range: range && `bytes=${range}${range.includes('-') ? '' : '-'}`,
+    Accept: json,
+    'Content-Type': json ?? (hasData ? 'application/x-www-form-urlencoded' : undefined),
   };
-  if (flags.has('json')) implied('Accept', 'application/json');
-  if (request.body !== undefined)
-    implied('Content-Type', `application/${flags.has('json') ? 'json' : 'x-www-form-urlencoded'}`);
-  const sends = request.body !== undefined || request.multipart;
-  request.method = flags.get('request') ?? (flags.has('head') ? 'HEAD' : sends ? 'POST' : 'GET');
-  return request;
 }
 
-function dataOf(option: string, value: string): string {
-  if (option === 'data-urlencode') {
-    const [, name, sign, rest = value] = /^([^=@]*)([=@])(.*)$/s.exec(value) ?? [];
-    return (name ? `${name}=` : '') + encodeURIComponent(sign === '@' ? readText(rest) : rest);
-  }
-  if (option === 'data-raw' || !value.startsWith('@')) return value;
-  const text = readText(value.slice(1));
-  return option === 'data' || option === 'data-ascii' ? text.replace(/[\r\n]/g, '') : text;
-}
-
-function partOf(field: string, readsFiles: boolean): PlainRequest['multipart'] {
-  const [name, value] = splitAt(field, '=');
-  if (!readsFiles || !/^[@<]/.test(value)) return { [name]: value };
-  const [file = '', ...notes] = value
-    .slice(1)
-    .split(';')
-    .map((piece) => piece.replaceAll('"', ''));
-  const { filename = basename(file), type } = Object.fromEntries(notes.map((note) => splitAt(note, '=')));
-  return { [name]: value.startsWith('<') ? readText(file) : { filename, contentType: type, content: readText(file) } };
-}
-
-function headerOf(option: string, value: string): PlainRequest['headers'] {
-  if (option === 'header') {
-    const [name, text] = splitAt(value, ':');
+function headersOf(given: Given, hasData: boolean): { headers: Headers; gaps: string[] } {
+  const headers: Headers = [];
+  const gaps: string[] = [];
+  const named = new Set<string>();
+  const hasBody = hasData || given.some(([name]) => name.startsWith('form'));
+  const lines = valuesOf(given, 'header').flatMap((line) =>
+    line.startsWith('@') ? textIn(line.slice(1)).split(/[\r\n]+/) : line,
+  );
+  if (new Map(given).get('user-agent') === '') lines.push('User-Agent:');
+  for (const line of lines) {
     // `Name;` sends an empty header, and `Name:` takes one away.
-    if (/^[\w-]+;$/.test(value)) return [[value.slice(0, -1), '']];
-    return text.trim() === '' ? [] : [[name.trim(), text.trim()]];
+    const isEmpty = /^[^:;]+;$/.test(line);
+    const [name, text] = splitAt(line, isEmpty ? ';' : ':');
+    if (hasVariable(name)) throw new InvalidInput("a variable cannot stand for a header's name; write 'Name: $VALUE'");
+    if (/[\r\n]/.test(line.trimEnd())) throw new InvalidInput('a header of the curl command holds a line break');
+    if (name === '' || !(isEmpty || line.includes(':'))) continue;
+    const [lower, value] = [name.toLowerCase(), text.replace(/^[ \t]+|(?<![ \t\r\n])[ \t\r\n]+$/g, '')];
+    if (value === '' && !isEmpty) {
+      if (/^(accept|user-agent|host)$/.test(lower) || (hasBody && /^content-(type|length)$/.test(lower)))
+        gaps.push(`a test cannot leave out the header ${name}`);
+    } else if (/^(transfer-encoding|upgrade)$/.test(lower)) gaps.push(`a test cannot send the header ${name}`);
+    else {
+      if (named.has(lower) && /^(authorization|content-type|host|origin|referer|user-agent)$/.test(lower))
+        gaps.push(`a test cannot send the header ${name} twice`);
+      headers.push([name, value]);
+    }
+    named.add(lower);
   }
-  const header = new Map<string, [string, string]>([
-    ['user', ['Authorization', `Basic ${Buffer.from(value).toString('base64')}`]],
-    ['oauth2-bearer', ['Authorization', `Bearer ${value}`]],
-    ['cookie', ['Cookie', value]],
-    ['user-agent', ['User-Agent', value]],
-  ]).get(option);
-  return header ? [header] : [];
+  for (const [name, value] of Object.entries(impliedHeaders(given, hasData)))
+    if (value && !named.has(name.toLowerCase())) headers.push([name, value]);
+  return { headers, gaps };
 }

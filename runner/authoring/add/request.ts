@@ -3,7 +3,6 @@ import { isIP } from 'node:net';
 import { unescape as percentDecode } from 'node:querystring';
 import { isOn, targetAt } from '../../../environments/addresses.ts';
 import type { Environment } from '../../../environments/environment.ts';
-import { jsonIn } from '../../../environments/http/body.ts';
 import type { HttpSpec } from '../../../kinds/http/definition.ts';
 import { credentialIn } from '../../../manifest-schema/credentials.ts';
 import { secretsIn } from '../../../manifest-schema/in-text/secrets-in.ts';
@@ -12,7 +11,9 @@ import { isSensitiveParameter } from '../../../manifest-schema/secret-names.ts';
 import { mapChildren } from '../../values/values.ts';
 import { withinText, withPlaceholders } from '../safety/placeholders.ts';
 import { secretsOf } from '../safety/portability.ts';
-import { placeholderFor } from '../safety/text.ts';
+import { literal, placeholderFor } from '../safety/text.ts';
+import { exactFields, jsonBody, type Protect, pairsText } from './fields.ts';
+import { variable, variables } from './markers.ts';
 import { partsOf } from './multipart.ts';
 
 export interface PlainRequest {
@@ -20,22 +21,20 @@ export interface PlainRequest {
   method?: string;
   headers: [name: string, value: string][];
   body?: string;
+  bodyFile?: string;
   multipart?: HttpSpec['multipart'];
   followRedirects?: boolean;
 }
 
-/** The marker for a shell variable in a request's text. */
-export const variable = (name: string) => `\0${name}\0`;
-export const variables = /(?:\0|%00)(\w+)(?:\0|%00)/g;
+export { variable, variables };
 
 export function splitAt(text: string, sign: string): [string, string] {
   const at = text.indexOf(sign);
   return at < 0 ? [text, ''] : [text.slice(0, at), text.slice(at + 1)];
 }
 
-/** Headers to drop: those that a client adds itself, and those that tie the test to one host or one moment. */
-const incidental =
-  /^(host|origin|referer|connection|content-length|accept-encoding|priority|if-(none-match|modified-since)|sec-.*|proxy-.*)$/i;
+/** Headers that manage a connection, which is each client's own affair. */
+const ofConnection = /^((proxy-)?connection|keep-alive|content-length|expect|proxy-authorization)$/i;
 
 /** What the requests of one suite share. */
 export interface Porting {
@@ -43,11 +42,13 @@ export interface Porting {
   credentials?: Map<string, string>;
   /** What stands for a variable. By default, the target's key of that name. */
   fill?(name: string): string;
+  /** Keeps even the spaces in JSON, and the characters of an address that a browser would percent-encode. */
+  isExact?: boolean;
 }
 
 /** `origin` is set when the environment lacks the target, and `keys` are the secrets that it has yet to define. */
 export function portableSpec(request: PlainRequest, named?: string, environment?: Environment, porting: Porting = {}) {
-  const { credentials = new Map<string, string>(), fill } = porting;
+  const { credentials = new Map<string, string>(), fill, isExact } = porting;
   const { url, target, prefix, origin } = targetOf(request.address, named, environment);
   const values = [...(environment?.targets.get(target)?.values ?? [])];
   const secrets = environment && secretsOf(environment);
@@ -67,13 +68,27 @@ export function portableSpec(request: PlainRequest, named?: string, environment?
     return scheme + placeholder;
   };
 
-  const user = url.username && Buffer.from(percentDecode(`${url.username}:${url.password}`)).toString('base64');
-  const given = [...(user ? [['Authorization', `Basic ${user}`] as const] : []), ...request.headers];
-  const { body, headers } = bodyOf(
-    request,
-    given.filter(([name]) => !incidental.test(name)),
+  const needed = new Set<string>();
+  const fillVariables = <T>(value: T): T =>
+    (typeof value !== 'string'
+      ? mapChildren(value, fillVariables)
+      : value.replace(variables, (_, name) => {
+          if (fill) return fill(name);
+          needed.add(`\${${target}.${name}}`);
+          return `\${${target}.${name}}`;
+        })) as T;
+  const inQuery = new Set(
+    [...url.searchParams].flatMap(([name, value]) => (isSensitiveParameter(name, value) ? value : [])),
   );
-  const path = url.pathname
+  const protect: Protect = (value) => withPlaceholders(value, hide, (text) => inQuery.has(text) || isSecret(text));
+  const pairs = (text: string) => pairsText(text, protect, fillVariables);
+
+  const parsed = url.pathname + url.search;
+  const typed = /^(?:\w+:\/\/)?[^/?#]*\/?([^#]*)/.exec(request.address.replaceAll('\0', '%00'))?.[1];
+  const pathAsIs = (isExact && `/${typed}` !== parsed) || undefined;
+  const [, pathname = '', search] = /^([^?]*)(?:\?(.*))?$/s.exec(pathAsIs ? `/${typed}` : parsed) ?? [];
+  if (!pathname.startsWith(prefix)) throw new InvalidInput("the URL's path does not start as its target's does");
+  const path = pathname
     .slice(prefix.length)
     .split('/')
     .map((part) =>
@@ -82,28 +97,35 @@ export function portableSpec(request: PlainRequest, named?: string, environment?
         : withinText(part, 'PATH_SECRET', hide),
     )
     .join('/');
-  const parts = { query: fieldsOf([...url.searchParams]), headers: fieldsOf(headers, ', '), ...body };
-  const inQuery = new Set(
-    [...url.searchParams].flatMap(([name, value]) => (isSensitiveParameter(name, value) ? value : [])),
-  );
+  const query = search === undefined || pathAsIs ? undefined : exactFields(search, '%20');
   const method = request.method?.toUpperCase();
-  const spec = {
-    ...{ target, method: method === 'GET' ? undefined : method, path: path || '/' },
-    ...withPlaceholders(parts, hide, (text) => inQuery.has(text) || isSecret(text)),
-    followRedirects: request.followRedirects === false ? false : undefined,
+  const head = {
+    ...{ target, method: method === 'GET' ? undefined : method },
+    path: (path || (prefix && isExact ? '' : '/')) + (query || search === undefined ? '' : `?${pairs(search)}`),
+    ...{ pathAsIs, query: protect(query) },
   };
 
-  const needed = new Set(credentials.keys());
-  const fillVariables = (value: unknown): unknown =>
-    typeof value !== 'string'
-      ? mapChildren(value, fillVariables)
-      : value.replace(variables, (_, name) => {
-          if (fill) return fill(name);
-          needed.add(`\${${target}.${name}}`);
-          return `\${${target}.${name}}`;
-        });
-  const filled = fillVariables(spec) as HttpSpec;
-  const keys = [...needed].map((placeholder) => placeholder.slice(target.length + 3, -1));
+  const given = headersOf(request, url);
+  const type = given.find(([name]) => /^content-type$/i.test(name))?.[1];
+  const { impliedType, ...body } = bodyOf(request, type ?? '', { protect, pairs, isExact });
+  const isImplied = impliedType === type && !environment?.targets.get(target)?.headers['content-type'];
+  const headers = given.flatMap(([name, value]) => {
+    if (/^content-type$/i.test(name) && isImplied) return [];
+    // A test names no host.
+    if (/^host$/i.test(name)) return value === url.host ? [] : [[name, hide('HOST', value)]];
+    const [safe = ''] = Object.values(protect({ [name]: value }));
+    const isOwn = /^(origin|referer)$/i.test(name) && `${safe}/`.startsWith(`${url.origin}/`);
+    return [[name, isOwn ? `\${${target}.origin}${safe.slice(url.origin.length)}` : safe]];
+  });
+  const filled = fillVariables({
+    ...head,
+    headers: headers.length > 0 ? Object.fromEntries(headers) : undefined,
+    ...body,
+    followRedirects: request.followRedirects === false ? false : undefined,
+  }) as HttpSpec;
+  const keys = [...new Set([...credentials.keys(), ...needed])].map((placeholder) =>
+    placeholder.slice(target.length + 3, -1),
+  );
   return { spec: filled, target, origin, keys: keys.filter((key) => !values.some(([known]) => known === key)) };
 }
 
@@ -133,29 +155,41 @@ function targetOf(address: string, named?: string, environment?: Environment) {
   return { url, target, prefix: url.pathname.startsWith(`${prefix}/`) ? prefix : '', origin };
 }
 
-/** Pairs as a map. A repeated name becomes a list or, with `separator`, one joined string. */
-function fieldsOf(pairs: (readonly [string, string])[], separator?: string) {
-  const lists = new Map<string, string[]>();
-  for (const [name, value] of pairs) lists.set(name, [...(lists.get(name) ?? []), value]);
-  const entries = [...lists].map(([name, all]) => [name, separator || all.length === 1 ? all.join(separator) : all]);
-  return entries.length > 0 ? Object.fromEntries(entries) : undefined;
+/** Each name once, with the values of its repeats joined. A user in the URL gives way to a header. */
+function headersOf({ headers }: PlainRequest, { username, password }: URL): PlainRequest['headers'] {
+  const byName = new Map<string, [string, string]>();
+  for (const [name, value] of headers) {
+    const lower = name.toLowerCase();
+    const known = byName.get(lower);
+    if (known) known[1] += (lower === 'cookie' ? '; ' : ', ') + value;
+    else if (!ofConnection.test(name)) byName.set(lower, [name, value]);
+  }
+  if (!(username || password) || byName.has('authorization')) return [...byName.values()];
+  const user = Buffer.from(percentDecode(`${username}:${password}`)).toString('base64');
+  return [['Authorization', `Basic ${user}`], ...byName.values()];
 }
 
-/** A body as fields wherever it has them, so that its credentials can be found. */
-function bodyOf({ body, multipart }: PlainRequest, headers: (readonly [string, string])[]) {
-  const isType = ([name]: readonly [string, string]) => /^content-type$/i.test(name);
-  const type = headers.find(isType)?.[1] ?? '';
-  const untyped = headers.filter((header) => !isType(header));
+/** `impliedType` is the content type that goes without saying. */
+function bodyOf(
+  { body, bodyFile, multipart }: PlainRequest,
+  type: string,
+  { protect, pairs, isExact }: { protect: Protect; pairs(text: string): string; isExact?: boolean },
+): Pick<HttpSpec, 'body' | 'bodyFile' | 'form' | 'multipart'> & { impliedType?: string } {
   const parts = multipart ?? partsOf(body ?? '', type);
-  if (parts) return { body: { multipart: parts }, headers: untyped };
-  if (body === undefined) return { body: {}, headers };
-  const json = /^\s*[[{]/.test(body) ? jsonIn(body.replaceAll('\0', '\\u0000')) : undefined;
-  if (json !== undefined) return { body: { body: json }, headers: type === 'application/json' ? untyped : headers };
-  if (/x-www-form-urlencoded/i.test(type) && /^[^\s=&<{]+=/.test(body))
-    return { body: { form: fieldsOf([...new URLSearchParams(body)]) }, headers: untyped };
+  if (parts) {
+    const isUsual = !/^multipart\/(?!form-data)/i.test(type);
+    return { multipart: protect(parts), impliedType: isUsual ? type : undefined };
+  }
+  if (body === undefined) return bodyFile === undefined ? {} : { bodyFile: literal(bodyFile) };
+  const json = jsonBody(body, protect, isExact);
+  if (json !== undefined) return { body: json, impliedType: typeof json === 'string' ? undefined : 'application/json' };
+  if (/x-www-form-urlencoded/i.test(type) && /^[^\s=<{]+=/.test(body)) {
+    const form = exactFields(body, '+');
+    return form ? { form: protect(form), impliedType: 'application/x-www-form-urlencoded' } : { body: pairs(body) };
+  }
   if (secretsIn(body).some(([start, end]) => body.slice(start, end).replace(variables, '').trim() !== ''))
     throw new InvalidInput(
       'the body is neither JSON nor a form, and seems to hold a credential; write a $VARIABLE in its place',
     );
-  return { body: { body }, headers };
+  return { body: protect(body) };
 }

@@ -1,14 +1,16 @@
+import { dirname } from 'node:path';
 import { text as textOf } from 'node:stream/consumers';
 import type { Command } from 'commander';
-import type { Environment } from '../../../environments/environment.ts';
 import { InvalidInput } from '../../../manifest-schema/problems.ts';
 import type { WrittenTest } from '../../../manifest-schema/types.ts';
-import { addition } from '../../authoring/add/add-test.ts';
-import { requestOfCurl, shellWords } from '../../authoring/add/curl.ts';
+import { type Addition, addition } from '../../authoring/add/add-test.ts';
+import { requestOfCurl } from '../../authoring/add/curl.ts';
 import { portableSpec } from '../../authoring/add/request.ts';
+import { shellWords } from '../../authoring/add/shell.ts';
 import { describeNeeds } from '../../authoring/needs.ts';
-import { heldBack, requiringWrites } from '../../authoring/safety/effects.ts';
+import { disabled, heldBack, requiringWrites } from '../../authoring/safety/effects.ts';
 import { slug } from '../../authoring/safety/text.ts';
+import { homeFirst, openFiles } from '../../authoring/writer/manifest-files.ts';
 import { builtIn } from '../../registry/built-in.ts';
 import {
   defaultEnvironment,
@@ -79,7 +81,7 @@ async function add(words: string[], flags: Flags): Promise<void> {
   if (fromFlags && (curlAt >= 0 || flags.curl))
     throw new InvalidInput('give either a curl command or flags that describe the call, not both');
   const input = fromFlags || curlAt >= 0 ? '' : flags.curl && flags.curl !== '-' ? flags.curl : await standardInput();
-  if (curlAt >= 0 || flags.curl || /^\s*(\$ )?curl\s/.test(input)) {
+  if (curlAt >= 0 || flags.curl || /^\s*(\$ )?curl(\.exe)?\s/.test(input)) {
     return addCurl(curlAt < 0 ? shellWords(input) : words.slice(curlAt), flags, place, labels);
   }
   const test = fromFlags
@@ -94,14 +96,13 @@ function standardInput(): Promise<string> {
   return textOf(process.stdin);
 }
 
-async function addCurl(
-  words: string[],
-  flags: Flags,
-  place: { paths: string[]; environment?: Environment },
-  labels: object,
-) {
-  const { spec, target, origin, keys } = portableSpec(requestOfCurl(words), flags.target, place.environment);
-  const { method = 'GET', path = '/' } = spec;
+async function addCurl(words: string[], flags: Flags, place: Omit<Addition, 'test'>, labels: object) {
+  const { paths, file, project = 'draft', environment } = place;
+  const files = await openFiles([...paths, ...(file ? [file] : [])], environment?.registry ?? builtIn, project);
+  const { request, gaps } = requestOfCurl(words, dirname(homeFirst(files, labels, file)[0]?.file ?? '.'));
+  const { spec, target, origin, keys } = portableSpec(request, flags.target, environment, { isExact: true });
+  const { method = 'GET' } = spec;
+  const path = spec.path?.split('?')[0] || '/';
   const assertions = assertionsOf(flags) ?? [{ path: 'ok', op: 'equals', value: true }];
   const head = {
     key: `${target}.${method.toLowerCase()}.${slug(path) || 'root'}`,
@@ -116,7 +117,15 @@ async function addCurl(
   } as WrittenTest;
   const held = heldBack({ test: written });
   const draft = flags.enable && held.comment ? { test: requiringWrites(written) } : held;
-  await write(await addition({ ...place, ...draft, by: 'curl' }), flags.dryRun);
+  const test = gaps.length > 0 ? disabled(draft.test) : draft.test;
+  const comment = [draft.comment ?? [], gaps].flat().join('; ') || undefined;
+  await write(await addition({ ...place, test, comment, by: 'curl' }), flags.dryRun);
 
+  for (const [name, value] of request.headers) {
+    if (/^if-(none-match|modified-since)$/i.test(name))
+      say(`It sends ${name}, which a server may answer with 304; remove that header to test the content.`);
+    if (/^accept-encoding$/i.test(name) && value.includes('zstd'))
+      say('It accepts zstd, which Verdict cannot read; remove that from Accept-Encoding if the server uses it.');
+  }
   for (const line of describeNeeds([{ target, url: origin, secrets: keys }])) say(line);
 }

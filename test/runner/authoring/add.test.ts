@@ -93,6 +93,7 @@ test('from curl: the host becomes a target, and no credential is written or show
       Authorization: 'Bearer ${shop.TOKEN}',
       'X-Tenant': '${shop.TENANT}',
       Cookie: '${shop.COOKIE}',
+      Origin: '${shop.origin}',
       Accept: 'application/json',
     },
     body: { note: "it's $${x}", user: { password: '${shop.PASSWORD}' } },
@@ -122,11 +123,12 @@ test.each([
     ],
     { multipart: { password: '${api.PASSWORD}', f: { filename: 'a.ini', content: 'secret = ${api.SECRET}' } } },
   ],
-  [['-d', 'user[password]=hunter2&sort_key=a'], { form: { 'user[password]': '${api.USER_PASSWORD}', sort_key: 'a' } }],
+  [['-d', 'user[password]=hunter2&sort_key=a'], { body: 'user[password]=${api.USER_PASSWORD | urlEncode}&sort_key=a' }],
+  [['-d', 'user%5Bpassword%5D=hunter2'], { form: { 'user[password]': '${api.USER_PASSWORD}' } }],
   [
     ['--json', '{"credentials":{"username":"al","db":"hunter2"},"pin":4711,"env":[{"name":"JWT","value":"hunter2b"}]}'],
     {
-      body: { credentials: { username: 'al', db: '${api.DB}' }, pin: '${api.PIN}', env: [{ value: '${api.JWT}' }] },
+      body: '{"credentials":{"username":"al","db":"${api.DB}"},"pin":${api.PIN},"env":[{"name":"JWT","value":"${api.JWT}"}]}',
     },
   ],
   [['-G', '-d', 'code=hunter2hunter2', '-d', 'page=2'], { query: { code: '${api.CODE}', page: '2' } }],
