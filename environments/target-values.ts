@@ -72,8 +72,13 @@ export function readBeside(file: string, segments: PathSegments, resolver: Resol
 }
 
 /** What `${TARGET.KEY}` stands for, if it has a value. */
-export const targetValue = ({ scope, key }: Placeholder, { targets }: Environment) =>
-  targets.get(scope)?.values.get(key);
+export const targetValue = ({ scope, key }: Placeholder, { targets }: Environment) => {
+  const target = targets.get(scope);
+  const entry = target?.values.get(key);
+  if (entry || key !== 'origin' || target?.type !== 'http') return entry;
+  const value = URL.parse(target.url)?.origin;
+  return value ? { value, secret: false, text: undefined } : undefined;
+};
 
 /** The same as a value to fill in, with a number's spelling. Throws if it has none. */
 export function targetLookup(placeholder: Placeholder, environment: Environment): unknown {

@@ -182,7 +182,7 @@ class Planner {
     const { scope, key } = placeholder;
     const target = this.environment.targets.get(scope);
     if (target) {
-      const entry = target.values.get(key);
+      const entry = targetValue(placeholder, this.environment);
       this.#needs(plan, target, entry ? undefined : lackOfKey(target, key));
       if (entry?.secret) plan.secrets = [...(plan.secrets ?? []), asText(entry.value)];
       return;

@@ -1,13 +1,15 @@
 import { dirname } from 'node:path';
 import type { Command } from 'commander';
 import { InvalidInput, type Problem, problemsOf } from '../../../manifest-schema/problems.ts';
-import { loadResults } from '../../../manifest-schema/results.ts';
+import { parseResults } from '../../../manifest-schema/results.ts';
+import { readText } from '../../../manifest-schema/source/source.ts';
 import { countsText } from '../../../manifest-schema/summary.ts';
 import type { Results } from '../../../manifest-schema/types.ts';
 import type { Ignored } from '../../health/fold.ts';
 import { policyOf } from '../../health/manifest-summary.ts';
 import { scopeText } from '../../health/scope.ts';
 import { Cancellation } from '../../process/cancellation.ts';
+import type { Report } from '../../recording/junit.ts';
 import { afterRecording } from '../../recording/record.ts';
 import { inert } from '../../reports/terminal/style.ts';
 import { RemoteServer } from '../../server/client.ts';
@@ -17,6 +19,7 @@ import { evidenceFiles } from '../../store/evidence-files.ts';
 import { type Recorded, recordIn } from '../../store/recording.ts';
 import type { EvidenceSource } from '../../store/runs.ts';
 import { stringifyJson } from '../../values/json.ts';
+import { limits } from '../../values/limits.ts';
 import { plural } from '../../values/plain-text.ts';
 import { withExamples } from '../options/flags.ts';
 import { environmentOf } from '../options/inputs.ts';
@@ -26,6 +29,7 @@ import { processContext, screen, warn } from '../output/terminal.ts';
 interface ImportFlags {
   store: string;
   server?: string;
+  project?: string;
   environment?: string;
   env?: string;
   keep?: number;
@@ -41,16 +45,17 @@ const uploadMs = 5 * 60_000;
 
 export function define(command: Command): void {
   command
-    .argument('<results...>', 'results documents')
+    .argument('<results...>', 'results documents, or the JUnit XML reports of one run')
     .addOption(storeOption())
     .addOption(serverOption().conflicts(['env', 'keep']))
+    .option('--project <name>', 'the project that JUnit reports are of')
     .option('--environment <name>', 'file them under this name')
     .option('--env <file>', "an environment description, whose channels get that environment's alerts")
     .addOption(keepOption())
     .action(async (files: string[], flags: ImportFlags) => {
       refuseStoreWithServer(command);
       if (flags.environment === '') throw new InvalidInput('--environment needs a name');
-      const runs = readRuns(files, flags.environment);
+      const runs = await readRuns(files, flags);
       await (flags.server === undefined
         ? toStore(runs, flags)
         : toServer(runs, new RemoteServer(flags.server, process.env)));
@@ -58,24 +63,41 @@ export function define(command: Command): void {
   withExamples(
     command,
     'verdict import results.json --store .verdict/store.db',
+    'verdict import junit.xml --project shop --environment ci',
     'verdict import results.json --server https://verdict.example.com --environment staging',
   );
 }
 
 /** All are read before any is recorded, so that a malformed one changes nothing. */
-function readRuns(files: string[], environment?: string): SavedRun[] {
+async function readRuns(files: string[], { project, environment }: ImportFlags): Promise<SavedRun[]> {
   const problems: Problem[] = [];
-  const runs = files.flatMap((file) => {
+  const runs: SavedRun[] = [];
+  const reports = new Map<string, Report>();
+  const junit = () => import('../../recording/junit.ts');
+  for (const file of files) {
     try {
-      const saved = loadResults(file);
+      const text = readText(file, limits.importBytes);
+      if (/^\s*</.test(text) || (/\.xml$/i.test(file) && !/^\s*\{/.test(text))) {
+        reports.set(file, (await junit()).reportOf(text, file));
+        continue;
+      }
+      const saved = parseResults(text, file);
+      if (project !== undefined && project !== saved.project)
+        problems.push({ file, message: `this run is of the project "${saved.project}", not "${project}"` });
       const document = { ...saved, environment: environment ?? saved.environment };
-      return { file, document, evidence: evidenceFiles(document, ['.', dirname(file)]) };
+      runs.push({ file, document, evidence: evidenceFiles(document, ['.', dirname(file)]) });
     } catch (error) {
       problems.push(...problemsOf(error));
-      return [];
     }
-  });
+  }
   if (problems.length > 0) throw new InvalidInput(problems);
+  const [first] = reports.keys();
+  if (first !== undefined) {
+    if (!project || !environment) throw new InvalidInput('a JUnit report needs --project NAME and --environment NAME');
+    const document = (await junit()).junitResults([...reports.values()], project, environment);
+    const file = reports.size > 1 ? `${first} and ${reports.size - 1} more` : first;
+    runs.push({ file, document, evidence: () => undefined });
+  }
   return runs.sort((a, b) => Date.parse(a.document.finishedAt) - Date.parse(b.document.finishedAt));
 }
 

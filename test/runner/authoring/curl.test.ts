@@ -157,7 +157,7 @@ test('whatever is written enabled sends what curl sends', async () => {
   const numRuns = 300;
   for (const [path, ...rest] of fc.sample(command, { seed, numRuns })) {
     const words = ['curl', url + path, ...rest.flat(), '-H', `X-Case: ${cases.length}`];
-    let spec;
+    let spec = {};
     try {
       process.chdir(cwd);
       const { request, gaps } = requestOfCurl(words);
