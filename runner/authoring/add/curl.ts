@@ -75,6 +75,11 @@ export function requestOfCurl(words: string[], folder = '.'): { request: PlainRe
   const { body = '' } = content;
   if (length && !content.bodyFile && !hasVariable(body) && parts.length === 0 && +length !== Buffer.byteLength(body))
     gaps.push('its Content-Length is not the length of its body');
+  if (flags.has('range') && (hasData || parts.length > 0))
+    gaps.push('curl makes a Content-Range of --range with a body');
+  const isOtherType = ([name, value]: Headers[0]) =>
+    /^content-type$/i.test(name) && !/^multipart\/form-data$/i.test(value);
+  if (parts.length > 0 && headers.some(isOtherType)) gaps.push('a test sends --form only as multipart/form-data');
   if (method !== method.toUpperCase() && !hasVariable(method)) gaps.push('a test sends its method in upper case');
   const multipart = parts.length > 0 ? multipartOf(parts) : undefined;
   const address = addressOf(given, query);
@@ -103,7 +108,9 @@ function addressOf(given: Given, more: string): string {
     /^(\w+:\/\/)?([^/?#]*)([^?#]*)(?:\?([^#]*))?/s.exec(url) ?? [];
   if (/[^\0!-~\x80-\uffff]/.test(url + more))
     throw new InvalidInput('curl refuses a URL with a space or a control character; write %20 for a space');
-  const query = more ? [own, more].filter(Boolean).join('&') : own;
+  // curl writes the escapes of what it adds in lower case.
+  const added = more.replace(/%[\dA-F]{2}/gi, (code) => code.toLowerCase());
+  const query = more ? (own ?? '').replace(/(?<=[^&])$/, '&') + added : own;
   const encoded = (flags.has('path-as-is') ? path : withoutDots(path)).replace(/[\x80-\uffff]+/g, (text) =>
     encodeURIComponent(text.toWellFormed()).toLowerCase(),
   );

@@ -172,7 +172,7 @@ test('whatever is written enabled sends what curl sends', async () => {
     await run('curl', ['-q', ...words.slice(1)], cwd);
     cases.push({ words, spec, sent: requests.pop() });
   }
-  expect(cases.length).toBeGreaterThan(numRuns * 0.7);
+  expect(cases.length).toBeGreaterThan(numRuns / 2);
   const tests = cases.map(({ spec }, index) => testOf(`case.${index}`, 'http', spec));
   await runTests(tests, { api: { type: 'http', url } }, { files });
   for (const [index, { words, sent }] of cases.entries())
