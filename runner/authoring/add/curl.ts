@@ -87,7 +87,10 @@ export function requestOfCurl(words: string[], folder = '.'): { request: PlainRe
 }
 
 const joined = (data: Given) =>
-  data.reduce((text, [name, value]) => text + (text && name !== 'json' ? '&' : '') + dataOf(name, value), '');
+  data.reduce(
+    (text, [name, value], index) => text + (index > 0 && name !== 'json' ? '&' : '') + dataOf(name, value),
+    '',
+  );
 
 function bodyOf(data: Given, folder: string): Pick<PlainRequest, 'body' | 'bodyFile'> {
   const [[option, value] = ['', '']] = data;

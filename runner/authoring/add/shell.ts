@@ -13,10 +13,12 @@ const unquoted = (sign: string) => refuse(`an unquoted ${sign}; give one command
 export function shellWords(text: string): string[] {
   if (text.includes('\0')) refuse('a NUL character');
   const line = text.trimStart().replace(/^\$ /, '');
-  const bare = line.replace(/\\.|'[^']*'|(?<!\^)"(?:[^"\\]|\\.)*"/gs, '');
+  const bare = line.replace(/\\\r?.|\$'(?:[^'\\]|\\.)*'|'[^']*'|(?<!\^)"(?:[^"\\]|\\.)*"/gs, (piece) =>
+    piece === '\\\r\n' ? '\r' : '_',
+  );
   if (/\^("|\r?\n)/.test(bare)) return programWords(afterCmd(line.replaceAll('\r\n', '\n').trimEnd()));
   // Where even the lines of the command end in CRLF, an editor has put that into its quoted text too.
-  return bashWords(bare.includes('\r') || line.includes('\\\r\n') ? line.replaceAll('\r\n', '\n') : line);
+  return bashWords(bare.includes('\r') ? line.replaceAll('\r\n', '\n') : line);
 }
 
 const bashPiece = /'([^']*)'|\$'((?:[^'\\]|\\.)*)'|\$?"((?:[^"\\]|\\.)*)"|\\(.)|(\$\{[^}]*\}|\$\w+|\$[(@*#?$!-]|`)|./gs;

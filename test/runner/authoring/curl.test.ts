@@ -269,6 +269,7 @@ test.each(Object.entries(copied))('as copied from %s', async (_, [pasted, forBas
   const at = (line) => line.replaceAll('URL', url).replace('HOST', new URL(url).host);
   const cwd = folderWith({
     ...files,
+    'checks/.keep': '',
     'verdict.env.yaml': { name: 'e', labels: ['writes'], targets: { api: { type: 'http', url, secrets } } },
   });
   await run('bash', ['-c', at(forBash)], cwd);

@@ -13,9 +13,9 @@ test('reports are one run, in which no pass hides a failure; importing them agai
     'b.xml': '<testsuites><testsuite name="a"><testsuite name="b" errors="1"/></testsuite></testsuites>',
   });
   expect((await verdict(['import', 'a.xml', 'b.xml', ...scope], { cwd })).code).toBe(0);
-  expect((await verdict(['import', 'b.xml', 'a.xml', ...scope], { cwd })).stdout).toContain('already recorded');
+  expect((await verdict(['import', 'b.xml', 'a.xml', ...scope], { cwd })).stderr).toContain('already recorded');
   expect((await health(cwd)).failing.sort()).toEqual(['a › b › (as a whole)', 'cart › adds']);
-  expect((await verdict(['health'], { cwd })).stdout).not.toContain('hunter2');
+  expect(JSON.stringify(await verdict(['health'], { cwd }))).not.toContain('hunter2');
 });
 
 test('an older pass does not end a newer failure', async () => {
