@@ -49,7 +49,7 @@ function requestIn(head, body) {
   for (const header of lines.filter((one) => !own.test(one))) {
     const [, name, value] = /^([^:]*):[ \t]*(.*?)[ \t]*$/s.exec(header.replace(boundary, 'B'));
     const lower = name.toLowerCase();
-    headers[lower] = lower in headers ? `${headers[lower]}, ${value}` : value;
+    headers[lower] = lower in headers ? `${headers[lower]}, ${value}`.trimEnd() : value;
   }
   return { line, headers, parts: body.split(`--${boundary}`) };
 }
