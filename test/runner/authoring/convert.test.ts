@@ -128,5 +128,5 @@ it('gives each host a target, and each credential a key', async () => {
     { target: 'api', url: 'https://one.example.com', secrets: ['TOKEN', 'TOKEN_2'] },
     { target: 'api-2', url: 'https://two.example.com', secrets: [] },
   ]);
-  expect(text).toMatch(/q: "?\$\$\{env\.HOME\}.*path: "?\$\{captured\.next\}/s);
+  expect(text).toMatch(/q=\$\$\{env\.HOME\}.*path: "?\$\{captured\.next\}/s);
 });
