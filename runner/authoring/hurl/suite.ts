@@ -77,7 +77,7 @@ function callsOf(file: string, group: string, scope: Scope, folder: string): Cal
     followsAll ||= mayUseCookies(entry);
     const call: Call = {
       ...{ scope: file, group, name: nameOf(entry), followsAll, sets },
-      request: { method: entry.method, address: '', headers: [], followRedirects: false, keepsHeaders: true },
+      request: { method: entry.method, address: '', headers: [], followRedirects: false },
       ...{ checks: [], extras: [], lost: [], spoils: [], gaps: [] },
     };
     scope.call = call;
