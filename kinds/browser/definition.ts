@@ -1,4 +1,4 @@
-import { Choice, ListOf, ObjectOf, Optional, type Static, Whole } from '../../manifest-schema/formats/parts.ts';
+import { Choice, Flag, ListOf, ObjectOf, Optional, type Static, Whole } from '../../manifest-schema/formats/parts.ts';
 import { anonymousField, type CommonSpec, stepTimeoutField } from '../../manifest-schema/formats/specs.ts';
 import type { KindDefinition } from '../definition.ts';
 import type { HttpTarget } from '../http/target.ts';
@@ -22,6 +22,7 @@ const spec = ObjectOf({
   viewport: Optional(ObjectOf({ width: pixels, height: pixels })),
   ...emulationFields,
   mocks: Optional(ListOf(mockFormat, 'Answers that the page gets in place of the real ones. Each must be asked for.')),
+  blockWrites: Optional(Flag('Requests other than GET, HEAD and OPTIONS fail before they are sent.')),
   consoleErrors: Optional(Choice(['record', 'fail', 'ignore'], 'Default: record.')),
   failedRequests: Optional(
     Choice(['fail', 'record'], "What a 5xx or a broken connection at the target's own origin does. Default: fail."),

@@ -69,7 +69,8 @@ class BrowserKind implements Kind<BrowserSpec> {
     const { consoleErrors = 'record', failedRequests = 'fail', anonymous = false } = spec;
     const { cancellation } = context;
     const targets = () => [context.target, ...pages.all.flatMap(({ gateway }) => gateway.targets)];
-    const mocks = spec.mocks?.length ? new Mocks(spec.mocks, targets) : undefined;
+    const mocks =
+      spec.mocks?.length || spec.blockWrites ? new Mocks(spec.mocks ?? [], targets, spec.blockWrites) : undefined;
     const visitor = { anonymous, cancellation, mocks, emulation: emulationOf(spec) };
     const serverErrors = () => pages.all.flatMap((page) => page.serverErrors.take());
     pages.viewport = spec.viewport ?? pages.viewport;

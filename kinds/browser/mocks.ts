@@ -13,6 +13,8 @@ const LATE_REQUEST_MS = 1000;
 /** A page that asks in a loop must not fill the memory. */
 const MOST_KEPT = 1000;
 
+export const isWrite = (method: string) => !/^(GET|HEAD|OPTIONS)$/i.test(method);
+
 export const isFailing = ({ abort, status = 200 }: Mock) => abort || status >= 400;
 
 export function answerWith(mock: Mock, route: Route): Promise<void> {
@@ -32,6 +34,7 @@ export class Mocks {
     readonly all: Mock[],
     /** The test's targets so far. */
     readonly targets: () => Target[],
+    readonly blocksWrites = false,
   ) {
     this.#unasked = new Set(all);
   }
@@ -46,7 +49,7 @@ export class Mocks {
         (namesOrigin(path) ? [''] : prefixes).some((prefix) => matchesPath(path, url, prefix)),
     );
     if (mock) this.#unasked.delete(mock);
-    return mock;
+    return mock ?? (this.blocksWrites && isWrite(method) ? { path: url.href, abort: true } : undefined);
   }
 
   /** A mock that nothing asked for means that the test did not see what it set out to. */

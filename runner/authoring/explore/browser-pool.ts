@@ -3,7 +3,7 @@ import type { Target } from '../../../environments/environment.ts';
 import { Launcher } from '../../../kinds/browser/launch.ts';
 import { SignIns } from '../../../kinds/browser/sign-in.ts';
 import type { RunContext } from '../../../kinds/kind.ts';
-import { Guard } from './guard.ts';
+import { Guard, Habits } from './guard.ts';
 import { GuardedBrowser } from './guarded-browser.ts';
 
 const MOST_BROWSERS = 4;
@@ -19,7 +19,9 @@ export class BrowserPool {
   readonly #all: GuardedBrowser[] = [];
   readonly #idle: GuardedBrowser[] = [];
   readonly #waiting: ((browser: GuardedBrowser) => void)[] = [];
-  readonly #forbidden = new Set<string>();
+  readonly #habits = new Habits();
+  /** Actions that looking around leaves for the trials. */
+  readonly #reserve: number;
 
   constructor(
     readonly run: RunContext,
@@ -28,13 +30,15 @@ export class BrowserPool {
     private actionsLeft: number,
   ) {
     this.#size = Math.min(availableParallelism() + 1, MOST_BROWSERS, target.concurrency ?? Infinity);
+    this.#reserve = Math.max(0, actionsLeft - 30) / 2;
   }
 
   /** Takes clicks or inputs from the budget. False if too few are left. */
-  spend(actions: number): boolean {
-    if (actions > this.actionsLeft) this.isSpent = true;
-    else this.actionsLeft -= actions;
-    return actions === 0 || !this.isSpent;
+  spend(actions: number, purpose: 'looking' | 'trial'): boolean {
+    const isThere = actions <= this.actionsLeft - (purpose === 'looking' ? this.#reserve : 0);
+    if (isThere) this.actionsLeft -= actions;
+    else this.isSpent = true;
+    return isThere;
   }
 
   async withBrowser<T>(work: (browser: GuardedBrowser) => Promise<T>): Promise<T> {
@@ -61,7 +65,7 @@ export class BrowserPool {
     const { run, target } = this;
     const launcher = new Launcher(this.executable, run.environment.variables);
     const signIns = this.#all[0]?.signIns ?? new SignIns(run, launcher);
-    const browser = new GuardedBrowser(run, target, new Guard(run, target, this.#forbidden), launcher, signIns);
+    const browser = new GuardedBrowser(run, target, new Guard(run, target, this.#habits), launcher, signIns);
     this.#all.push(browser);
     return browser;
   }

@@ -1,33 +1,38 @@
+import type { Page } from 'playwright-core';
 import type { ElementQuery } from '../../../kinds/browser/element-format.ts';
 import { masked } from '../../../kinds/browser/masking.ts';
-import type { PageSession } from '../../../kinds/browser/session.ts';
-import { looksDestructive } from '../../../kinds/destructive.ts';
+import type { BrowserStep } from '../../../kinds/browser/steps.ts';
 import type { HttpTarget } from '../../../kinds/http/target.ts';
-import { credentialIn } from '../../../manifest-schema/credentials.ts';
 import { messageOf } from '../../errors/target-error.ts';
-import { namesCredential } from '../safety/portability.ts';
-import { literal } from '../safety/text.ts';
+import { holdsSecret, pathOf } from './addresses.ts';
+import { type Appearance, Appearances } from './appearance.ts';
 import type { BrowserPool } from './browser-pool.ts';
+import { type Clickable, Clicks, isDestructive, type View } from './clicks.ts';
 import type { Link, MappedPage } from './flow-map-format.ts';
 import { Frontier } from './frontier.ts';
-import type { GuardedBrowser } from './guarded-browser.ts';
-import { type PageElement, type Survey, survey, takesClick } from './in-page.ts';
-import { ELEMENT_ATTRIBUTE, locatorOf } from './locators.ts';
+import type { GuardedBrowser, Tab } from './guarded-browser.ts';
+import { type PageElement, takesClick } from './in-page.ts';
+import { locatorOf, markedAs, rows, surveyOf } from './locators.ts';
+import { Views } from './views.ts';
+import { closeWelcome } from './welcome.ts';
 
-const tables = 'table:has(th), [role=table], [role=grid], [role=treegrid]';
-const rows = `:is(${tables}) :is(tbody > tr:has(td), [role=row]:has([role=cell], [role=gridcell]))`;
 /** On a record's detail page, these elements hold its data, and are masked in screenshots. */
 const prose = 'h1, p, dd, td, pre, blockquote, main li';
-const PAGE_MS = 120_000;
+const PAGE_MS = 300_000;
 /** Past this many on a page, controls are listed without a locator, and get no test. */
 const MOST_CONTROLS = 100;
 
-export type Located = PageElement & { element?: ElementQuery };
+/** `isFree` says that it took a click when the page had loaded. */
+export type Located = PageElement & { element?: ElementQuery; isFree?: boolean };
 
 export interface Visit {
   page: MappedPage;
   png?: Uint8Array;
+  appearance?: Appearance;
+  /** Closes what covers the page when it opens. */
+  welcome: BrowserStep[];
   controls: Located[];
+  views: View[];
   /** Links to paths that no earlier page linked to. Each gets a navigation test. */
   exits: { path: string; name: string; element: ElementQuery }[];
 }
@@ -37,16 +42,16 @@ export class Crawl {
   /** The final path, after redirects, of each requested path. */
   readonly finalPaths = new Map<string, string>();
   readonly #frontier = new Frontier();
-  readonly #menu = new Map<string, URL | undefined>();
   readonly #linked = new Set<string>();
-
-  /** A click that did not navigate may have left a menu or a dialog open. */
-  #isDirty = false;
+  readonly #views = new Views();
+  readonly #appearances: Appearances;
 
   constructor(
     readonly browser: GuardedBrowser,
     readonly pool: BrowserPool,
-  ) {}
+  ) {
+    this.#appearances = new Appearances(browser);
+  }
 
   /** Returns whether every page was reached. */
   async visitAll(maxPages: number, onPage?: (path: string) => void): Promise<boolean> {
@@ -60,38 +65,42 @@ export class Crawl {
       if (this.visits.length >= maxPages || ++loads > maxPages * 3) return false;
       onPage?.(path);
       // Use a fresh session for each page, as its tests will.
-      const session = await this.browser.open();
+      const tab = await this.browser.open();
       try {
-        await run.cancellation.within(PAGE_MS, (limit) => limit.race(this.#visit(session, path, record)), 'the page');
+        const look = () => this.#look(tab, path, record);
+        const seen = await run.cancellation.within(PAGE_MS, (limit) => limit.race(look()), 'the page');
+        await tab.session.close();
+        if (seen) this.visits.push(await this.#clickThrough(seen.visit, seen.parts));
       } catch (error) {
-        if (run.cancellation.reason || session.chromium.ended.reason) throw error;
+        if (run.cancellation.reason || tab.session.chromium.ended.reason) throw error;
         this.visits.push(failedVisit(path, { problem: messageOf(error).split('\n')[0] }));
       } finally {
-        await session.close();
-        this.browser.guard.destinations = undefined;
+        await tab.session.close();
       }
     }
     return true;
   }
 
-  async #visit(session: PageSession, asked: string, record: boolean): Promise<void> {
+  /** Reads a page without using its controls. Undefined if it has been seen, or is no page. */
+  async #look(tab: Tab, asked: string, record: boolean) {
     const { guard, run } = this.browser;
+    const { session } = tab;
     const frame = session.page.mainFrame();
 
-    const fault = await this.#load(session, asked);
+    const fault = await this.browser.load(tab, asked);
     const status = session.traffic.currentLoad(frame)?.status;
     const path = fault ? asked : this.#pathOf(new URL(session.url));
-    const seen = fault || !path ? undefined : await this.#survey(session);
+    const seen = fault || !path ? undefined : await surveyOf(session.page);
     const isKnown = path !== undefined && !fault && this.finalPaths.get(path) === path;
     if (path && seen?.isHtml) this.finalPaths.set(asked, path).set(path, path);
-    if (isKnown) return;
+    if (isKnown) return undefined;
     if (!path || !seen?.isHtml) {
       const stop = guard.stopped[0]
         ? `it leads to ${guard.stopped[0]}, which could change data`
         : 'it leads away from the target';
       const problem = !path || fault?.includes('ERR_ABORTED') ? stop : (fault ?? 'it is not HTML');
       this.visits.push(failedVisit(asked, { status, problem }));
-      return;
+      return undefined;
     }
 
     const png = await masked(session.page, run.secrets, (mask) =>
@@ -101,50 +110,92 @@ export class Crawl {
         timeout: 10_000,
       }),
     ).catch(() => undefined);
-    const controls: Located[] = seen.parts.filter(({ kind, column }) => kind !== 'link' && column === undefined);
-    for (const control of controls.slice(0, MOST_CONTROLS)) control.element = await locatorOf(frame, control);
-    const { links, exits, leading } = await this.#follow(session, path, seen);
-    const within = (form?: number) => {
-      const listed = (isInput: boolean) =>
-        controls
-          .filter(
-            (control) => control.form === form && (control.kind === 'input') === isInput && !leading.has(control.id),
-          )
-          .map(({ role, name, type, element }) => ({ role, name, type: isInput ? type : undefined, element }));
-      return { inputs: listed(true), buttons: listed(false) };
+    const welcome = await closeWelcome(this.browser, tab);
+    const { parts, forms, title, heading } = await surveyOf(session.page);
+    await this.#locate(session.page, parts);
+    this.#forbidDestructive(parts, session.url);
+    const appearance = await this.#appearances.of(tab, path, record);
+    const page: MappedPage = {
+      ...{ path, status, ...(record ? { record } : { title, heading }), links: [] },
+      forms: forms.map(({ action, ...form }) => ({
+        ...form,
+        action: this.#pathOf(URL.parse(action)),
+        inputs: [],
+        buttons: [],
+      })),
+      ...{ inputs: [], buttons: [] },
     };
-    const forms = seen.forms.map(({ name, method, action }, index) => ({
-      name,
-      method,
-      action: this.#pathOf(URL.parse(action)),
-      ...within(index),
-    }));
-    const about = record ? { record } : { title: seen.title, heading: seen.heading };
-    this.visits.push({ page: { path, status, ...about, links, forms, ...within() }, png, controls, exits });
+    const controls = parts.filter(({ kind, column }) => kind !== 'link' && column === undefined);
+    return { visit: { page, png, appearance, welcome, controls, views: [], exits: [] }, parts };
   }
 
-  async #follow(session: PageSession, path: string, { parts }: Survey) {
-    const { guard } = this.browser;
-    const links: Link[] = [];
-    const exits: Visit['exits'] = [];
-    const leading = new Set<number>();
-    const sampled = new Set<string>();
-    const isDestructive = (part: PageElement) => part.isRisky || looksDestructive(part.words);
+  /** Finds locators for the page's controls, and for its links to pages that are new. */
+  async #locate(page: Page, parts: Located[]): Promise<void> {
+    // Of a table's rows, only the first link of each column that works by script is clicked.
+    const columns = new Set<string>();
+    const own = parts.filter(
+      ({ column, kind, href }) =>
+        column === undefined || (!href && /link|clickable/.test(kind) && !columns.has(column) && columns.add(column)),
+    );
+    const isNew = ({ href = '', isClickable }: PageElement) => {
+      const to = this.#pathOf(URL.parse(href));
+      return isClickable && to && !this.#linked.has(to);
+    };
+    for (const some of [own.filter(({ href }) => !href), own.filter(isNew)]) {
+      for (const part of some.slice(0, MOST_CONTROLS)) {
+        part.isFree = await markedAs(part, page).evaluateAll(takesClick);
+        part.element = await locatorOf(page.mainFrame(), part);
+      }
+    }
+  }
+
+  #forbidDestructive(parts: PageElement[], here: string): void {
     for (const { href } of parts.filter(isDestructive)) {
       const url = URL.parse(href ?? '');
       // Do not forbid the URL if it is this page (the link works by script), or if a Cancel or menu link shares it.
       if (
         url &&
-        href?.split('#')[0] !== session.url.split('#')[0] &&
+        href?.split('#')[0] !== here.split('#')[0] &&
         !parts.some(
           (part) =>
             part.href === href && (/^(cancel|close)$/i.test(part.name) || (part.isInMenu && !isDestructive(part))),
         )
       )
-        guard.forbid(url);
+        this.browser.guard.forbid(url);
     }
+  }
+
+  /** Completes a visit with where its links and controls lead, and what they open. */
+  async #clickThrough(visit: Visit, parts: Located[]): Promise<Visit> {
+    const { browser, pool } = this;
+    const { page, welcome } = visit;
+    const uncover = async (tab: Tab) => welcome.length > 0 && closeWelcome(browser, tab);
+    const clicks = new Clicks(browser, pool, page.path, parts, uncover);
+    const found = await this.#views.find(clicks, parts.filter(mayBeClicked)).finally(clicks.close);
+    this.#follow(visit, parts, found.destinations);
+    for (const url of found.further) {
+      const to = this.#pathOf(url);
+      if (to && !browser.guard.forbids(url)) this.#frontier.add(to, page.record);
+    }
+    for (const { id, kind, form, role, name, type, element } of visit.controls) {
+      const holder = page.forms[form ?? -1] ?? page;
+      if (kind === 'input') holder.inputs.push({ role, name, type, element });
+      else if (!found.destinations.has(id)) holder.buttons.push({ role, name, element });
+    }
+    // What a record's page opens is its data too.
+    visit.views = page.record ? [] : found.views;
+    page.views = visit.views.map(({ clicks, shows }) => ({
+      clicks: clicks.map(({ role, name, element }) => ({ role, name, element })),
+      shows,
+    }));
+    return visit;
+  }
+
+  #follow({ page: { path, links }, exits }: Visit, parts: Located[], destinations: Map<number, URL>): void {
+    const { guard } = this.browser;
+    const sampled = new Set<string>();
     for (const part of parts) {
-      const { kind, column, href, form } = part;
+      const { kind, column, href, form, element } = part;
       const isRowButton = kind === 'button' && column !== undefined;
       if (kind === 'input' || isRowButton || (!href && form !== undefined) || sampled.has(column ?? '')) continue;
       const name = column === undefined ? part.name : undefined;
@@ -154,15 +205,14 @@ export class Crawl {
         continue;
       }
       if (column !== undefined) sampled.add(column);
-      const url = href ? URL.parse(href) : await this.#destinationOf(session, path, part);
+      const url = href ? URL.parse(href) : destinations.get(part.id);
       if (!url) continue;
-      leading.add(part.id);
       const to = this.#pathOf(url);
-      const skipped = guard.forbids(url)
+      const skipped: Link['skipped'] = guard.forbids(url)
         ? 'destructive'
         : part.isDownload
           ? 'download'
-          : this.#holdsSecret(url)
+          : holdsSecret(url, this.browser)
             ? 'secret'
             : to
               ? undefined
@@ -170,76 +220,29 @@ export class Crawl {
       links.push({ name, path: to, skipped });
       if (!to || skipped || to === path) continue;
       this.#frontier.add(to, column !== undefined);
-      if (name === undefined || !part.isClickable || this.#linked.has(to) || exits.length >= MOST_CONTROLS) continue;
-      if (this.#isDirty) await this.#restore(session, path);
-      const element =
-        (await markedAs(part, session).evaluateAll(takesClick)) && (await locatorOf(session.page.mainFrame(), part));
-      if (element) exits.push({ path: to, name, element });
-      if (element) this.#linked.add(to);
+      if (name === undefined || !element || !part.isFree || !part.isClickable || this.#linked.has(to)) continue;
+      exits.push({ path: to, name, element });
+      this.#linked.add(to);
     }
-    return { links, exits, leading };
   }
 
-  /**
-   * Clicks an element with no href to learn where it leads. Until the page is left, the guard blocks every request
-   * except for assets, so the click cannot change anything.
-   */
-  async #destinationOf(session: PageSession, path: string, part: PageElement): Promise<URL | undefined> {
-    if (part.isInMenu && this.#menu.has(part.name)) return this.#menu.get(part.name);
-    if (this.pool.isSpent) return undefined;
-    const control = markedAs(part, session);
-    if (this.#isDirty && !(await control.evaluateAll(takesClick))) await this.#restore(session, path);
-    if (!(await control.evaluateAll(takesClick)) || !this.pool.spend(1)) return undefined;
-    const from = session.url;
-    const destinations: URL[] = [];
-    Object.assign(this.browser.guard, { destinations, isActing: true });
-    await control.click({ timeout: 2000 }).catch(() => {});
-    session.traffic.markActivity();
-    await this.browser.waitForIdle(session);
-    const url = destinations[0] ?? (session.url === from ? undefined : new URL(session.url));
-    this.#isDirty ||= !url;
-    if (session.url !== from || session.context.pages().length > 1) await this.#restore(session, path);
-    if (part.isInMenu && part.name) this.#menu.set(part.name, url);
-    return url;
-  }
-
-  async #restore(session: PageSession, path: string): Promise<void> {
-    for (const page of session.context.pages()) await (page === session.page ? page.goto('about:blank') : page.close());
-    await this.#load(session, path);
-    await this.#survey(session);
-  }
-
-  #load(session: PageSession, path: string): Promise<string | undefined> {
-    this.#isDirty = false;
-    Object.assign(this.browser.guard, { stopped: [], destinations: undefined });
-    return this.browser.perform(session, [{ action: 'open', path: literal(path) }]);
-  }
-
-  #survey = ({ page }: PageSession) => page.evaluate(survey, { mark: ELEMENT_ATTRIBUTE, tables });
-
-  #holdsSecret(url: URL): boolean {
-    const address = url.pathname + url.search + url.hash;
-    const isKnown = this.browser.run.secrets.spans(address).some(([start, end]) => end - start >= 8);
-    return (
-      isKnown ||
-      credentialIn(url.href) !== undefined ||
-      /;jsessionid=/i.test(address) ||
-      [...url.searchParams.keys()].some(namesCredential)
-    );
-  }
-
-  /** An address as a test would give it, if it is under the target's URL. A fragment counts only as a route. */
-  #pathOf(url: URL | null): string | undefined {
-    const base = new URL(this.browser.target.url);
-    const prefix = base.pathname.replace(/\/$/, '');
-    if (url?.origin !== base.origin || !`${url.pathname}/`.startsWith(`${prefix}/`) || this.#holdsSecret(url))
-      return undefined;
-    return (url.pathname.slice(prefix.length) || '/') + url.search + (/^#!?\/./.test(url.hash) ? url.hash : '');
-  }
+  #pathOf = (url: URL | null) => pathOf(url, this.browser);
 }
 
-const markedAs = ({ id }: PageElement, { page }: PageSession) => page.locator(`[${ELEMENT_ATTRIBUTE}="${id}"]`).first();
+/** In a form, a button submits it unless it says that it opens something. */
+const mayBeClicked = (part: Located): part is Clickable =>
+  Boolean(part.element && part.isFree) &&
+  !part.href &&
+  part.kind !== 'input' &&
+  (part.form === undefined || part.isOpener) &&
+  !isDestructive(part);
 
 function failedVisit(path: string, why: Pick<MappedPage, 'status' | 'problem'>): Visit {
-  return { page: { path, links: [], forms: [], inputs: [], buttons: [], ...why }, controls: [], exits: [] };
+  return {
+    page: { path, links: [], forms: [], inputs: [], buttons: [], ...why },
+    welcome: [],
+    controls: [],
+    views: [],
+    exits: [],
+  };
 }

@@ -17,7 +17,7 @@ export interface ExploreOptions extends ReachOptions {
   onProgress?: (line: string) => void;
 }
 
-/** Crawls an application without changing it. Gives its map, a screenshot for each page, and tests that pass on it. */
+/** Crawls an application without changing it. Gives its map, a screenshot for each page, and tests that can fail. */
 export async function explore(environment: Environment, options: ExploreOptions) {
   const target = usableTarget(environment, options.target, 'http');
   if (target.lacks.signIn) throw new InvalidInput(target.lacks.signIn.reason);
@@ -35,14 +35,16 @@ export async function explore(environment: Environment, options: ExploreOptions)
       const [first] = crawl.visits;
       if (first?.page.problem)
         throw new Error(`the first page, ${first.page.path}, cannot be explored: ${first.page.problem}`);
-      const drafts = await new PageTests(crawl, pool).write((path) => report(`tried the tests of ${path}`));
+      const tests = new PageTests(crawl, pool);
+      const drafts = await tests.write((path) => report(`tried the tests of ${path}`));
       const stoppedBy = [...(isWhole ? [] : ['max-pages' as const]), ...(pool.isSpent ? ['max-actions' as const] : [])];
       const pages = withoutSecrets(
         crawl.visits.map(({ page }) => page),
         run.secrets,
       );
       const map: FlowMap = { format: 'verdict-flow-map', version: 1, target: target.name, stoppedBy, pages };
-      return { map, screenshots: crawl.visits.map(({ png }) => png), drafts, requirements };
+      const leftOut = tests.leftOut.map((line) => run.secrets.redact(line)).sort();
+      return { map, screenshots: crawl.visits.map(({ png }) => png), drafts, leftOut, requirements };
     } finally {
       await pool.close();
     }

@@ -32,6 +32,11 @@ export type Link = Static<typeof link>;
 
 const form = ObjectOf({ name: Optional(Quoted()), method: Quoted(), action: Optional(path), ...controls });
 
+const view = ObjectOf({
+  clicks: ListOf(Ref<Control>('control'), 'What to click, in order.'),
+  shows: ListOf(Ref<Element>('element'), 'Some of what appears.'),
+});
+
 const page = ObjectOf({
   path,
   status: Optional(Whole()),
@@ -42,6 +47,7 @@ const page = ObjectOf({
   screenshot: Optional(Quoted('Relative to this file.')),
   links: ListOf(link),
   forms: ListOf(form),
+  views: Optional(ListOf(view, 'Its menus, tabs and dialogs.')),
   ...controls,
 });
 export type MappedPage = Static<typeof page>;

@@ -1,6 +1,7 @@
-import type { Browser } from 'playwright-core';
+import type { Browser, Request } from 'playwright-core';
 import { targetAt } from '../../../environments/addresses.ts';
 import type { Target } from '../../../environments/environment.ts';
+import { isWrite, Mocks } from '../../../kinds/browser/mocks.ts';
 import type { PageSession } from '../../../kinds/browser/session.ts';
 import { looksDestructive } from '../../../kinds/destructive.ts';
 import type { RunContext } from '../../../kinds/kind.ts';
@@ -9,12 +10,29 @@ import { disarmForms } from './in-page.ts';
 const asset = /\.(m?js|css|map|png|jpe?g|gif|svg|webp|avif|ico|woff2?|ttf|otf)$/i;
 const SUBMITTED = 'verdictSubmitted';
 
+/** Without its numbers, which are often times and counters. */
+export const shapeOf = (text: string) => text.replace(/\d+/g, '0');
+
+/** What the guards of one exploration have learned about the application. */
+export class Habits {
+  /** URLs that look harmless, but whose link text shows them to be destructive. */
+  readonly forbidden = new Set<string>();
+  /** Requests and WebSocket messages that pages send when nobody has touched them, so that no click is to blame. */
+  readonly unprompted = new Set<string>();
+  /** Requests that stay open, such as long polls. */
+  readonly endless = new Set<string>();
+}
+
 /** Blocks requests that could change data. It sees every redirect hop of every page, frame and worker in a browser. */
 export class Guard {
   /** The blocked requests that could have changed the target's data. Callers reset it. */
   stopped: string[] = [];
-  /** While set, only assets may load, and attempted navigations are added to it. */
+  /** The writes that the page tried as it loaded, which a test's `blockWrites` also stops. Callers reset it. */
+  unprompted: string[] = [];
+  /** While set, no page may load, and attempted navigations are added to it. */
   destinations?: URL[];
+  /** While set, only assets and what pages read unprompted may load, and other reads are added to it. */
+  withheld?: URL[];
   /** Whether the page's requests are now a reaction to a click or to typing. */
   isActing = false;
   readonly #origin: string;
@@ -23,31 +41,39 @@ export class Guard {
   constructor(
     readonly run: RunContext,
     readonly target: Target,
-    /** Shared by the guards of one exploration. */
-    private readonly forbidden: Set<string>,
+    readonly habits: Habits,
   ) {
     this.#origin = new URL(target.url).origin;
   }
 
-  /** Blocks a URL that looks harmless, but whose link text shows it to be destructive. */
+  reset(): void {
+    Object.assign(this, { stopped: [], unprompted: [], destinations: undefined, withheld: undefined, isActing: false });
+  }
+
   forbid(url: URL): void {
-    this.forbidden.add(url.origin + url.pathname + url.search);
+    this.habits.forbidden.add(url.origin + url.pathname + url.search);
   }
 
   forbids(url: URL): boolean {
-    if (this.forbidden.has(url.origin + url.pathname + url.search)) return true;
+    if (this.habits.forbidden.has(url.origin + url.pathname + url.search)) return true;
     const address = url.href.startsWith(this.target.url)
       ? url.href.slice(this.target.url.length)
       : url.pathname + url.search;
     return !asset.test(url.pathname) && (looksDestructive(address) || /[?&]_method=/i.test(url.search));
   }
 
-  async watch({ chromium, context }: PageSession): Promise<void> {
+  async watch({ chromium, context, gateway }: PageSession): Promise<void> {
+    // Writes meet `blockWrites` first, as they will in a test. One that gets past it is stopped below, and counts.
+    await gateway.setMocks(new Mocks([], () => [], true));
+    context.on('request', (request) => isWrite(request.method()) && this.#noteWrite(request));
     await context.exposeFunction(SUBMITTED, () => this.stopped.push('a form submission'));
     await context.addInitScript(disarmForms, SUBMITTED);
     await context.routeWebSocket(/./, (page) => {
       const server = page.connectToServer();
-      page.onMessage((message) => (this.isActing ? this.stopped.push('a WebSocket message') : server.send(message)));
+      page.onMessage((message) => {
+        if (this.#isPrompted(message.toString('hex'))) this.stopped.push('a WebSocket message');
+        else server.send(message);
+      });
     });
     const browser = await chromium.browser;
     if (this.#watched.has(browser)) return;
@@ -63,16 +89,35 @@ export class Guard {
     await protocol.send('Fetch.enable');
   }
 
+  /** Whether a click or typing is behind something. What a page sends before either is remembered as its habit. */
+  #isPrompted(sent: string): boolean {
+    if (!this.isActing) this.habits.unprompted.add(sent);
+    return !this.habits.unprompted.has(sent);
+  }
+
+  #noteWrite(request: Request): void {
+    const url = new URL(request.url());
+    const prompted = this.#isPrompted(`${request.method()} ${shapeOf(url.origin + url.pathname)}`);
+    if (prompted || request.isNavigationRequest()) this.stopped.push(this.#describe(request.method(), url));
+    else if (targetAt(this.run.environment, url)) this.unprompted.push(this.#describe(request.method(), url));
+  }
+
+  #describe = (method: string, url: URL) =>
+    `${method} ${url.origin === this.#origin ? url.pathname : 'to another origin'}`;
+
   #admits(method: string, url: URL, isPage: boolean): boolean {
-    const isOwn = url.origin === this.#origin;
     const reads = method === 'GET' || method === 'HEAD';
     if (isPage && reads) this.destinations?.push(url);
     if (!reads || this.forbids(url)) {
       // Do not record background writes to third parties, such as analytics: they are no reason to disable a test.
-      if (this.isActing || targetAt(this.run.environment, url))
-        this.stopped.push(`${method} ${isOwn ? url.pathname : 'to another origin'}`);
+      if (this.isActing || targetAt(this.run.environment, url)) this.stopped.push(this.#describe(method, url));
       return false;
     }
-    return this.destinations ? !isPage && asset.test(url.pathname) : isOwn || !isPage;
+    if (isPage) return !this.destinations && url.origin === this.#origin;
+    // A long number is a time that defeats caches; a short one may name a record.
+    const prompted = this.#isPrompted(url.href.replace(/\d{10,}/g, ''));
+    if (!this.withheld || !prompted || asset.test(url.pathname)) return true;
+    this.withheld.push(url);
+    return false;
   }
 }

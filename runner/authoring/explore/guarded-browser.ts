@@ -9,7 +9,16 @@ import { StepTimer } from '../../../kinds/browser/step-timer.ts';
 import { type BrowserStep, definitionOf } from '../../../kinds/browser/steps.ts';
 import type { RunContext } from '../../../kinds/kind.ts';
 import { fillOwnStep } from '../../engine/substitute.ts';
+import { literal } from '../safety/text.ts';
+import { Drawing } from './drawing.ts';
 import type { Guard } from './guard.ts';
+
+const LOAD_MS = 60_000;
+
+/** How a control run breaks a page: its scripts and data requests fail, or the server answers with an empty page. */
+export type Breakage = 'scripts' | 'empty';
+
+export type Tab = { session: PageSession; drawing: Drawing };
 
 /** Pages that are signed in, and can change nothing. Steps are performed by the browser kind, as in a test. */
 export class GuardedBrowser {
@@ -22,29 +31,42 @@ export class GuardedBrowser {
   ) {}
 
   /** Signing in has to send a write, so it happens before the guard is attached. */
-  async open(): Promise<PageSession> {
+  async open(breakage?: Breakage): Promise<Tab> {
     const session = await openSession(this.run, this.launcher, { acceptDownloads: false });
     await this.signIns.admit(session, this.target, false);
+    this.guard.reset();
     await this.guard.watch(session);
+    if (breakage) await breakPages(session, breakage);
     session.serverErrors.origins.add(new URL(this.target.url).origin);
-    return session;
+    return { session, drawing: await Drawing.of(session, this.guard.habits.endless, breakage !== undefined) };
   }
 
-  /** Runs steps, and returns the failure's message if one fails. */
-  async perform(session: PageSession, steps: BrowserStep[]): Promise<string | undefined> {
+  async inTab<T>(breakage: Breakage | undefined, work: (tab: Tab) => Promise<T>): Promise<T> {
+    const tab = await this.open(breakage);
+    return work(tab).finally(() => tab.session.close());
+  }
+
+  /** Opens a page and waits until it has drawn itself. Returns the failure's message if it cannot be opened. */
+  async load({ session, drawing }: Tab, path: string): Promise<string | undefined> {
+    const fault = await this.perform(session, [{ action: 'open', path, timeoutMs: LOAD_MS }]);
+    if (!fault) await drawing.finished();
+    return fault;
+  }
+
+  /** Runs steps whose text is the page's own, and returns the failure's message if one fails. */
+  async perform(session: PageSession, steps: BrowserStep[], stepTimeoutMs?: number): Promise<string | undefined> {
     const { run, target, guard } = this;
     const fill = <Step extends object>(step: Step) => {
       guard.isActing ||= definitionOf(step as BrowserStep).role === 'action';
       return fillOwnStep(browserKind, step, () => '', run.environment.registry).steps[0] as Step;
     };
     const stepContext: BrowserStepContext = {
-      ...{ run, session, cancellation: run.cancellation, consoleErrors: 'ignore' },
+      ...{ run, session, stepTimeoutMs, cancellation: run.cancellation, consoleErrors: 'ignore' },
       context: { target, secrets: run.secrets, keepSecret: (value) => run.secrets.add(value), captured: {}, fill },
       enter: async () => {},
       keep: async () => {},
     };
-    guard.isActing = false;
-    const fault = await perform(steps, stepContext, 0);
+    const fault = await perform(literal(steps), stepContext, 0);
     // The page's own line names it already, so a failure to open it needs no step.
     const [first] = stepContext.context.steps ?? [];
     return (fault && (first?.message ?? fault.message))
@@ -57,6 +79,17 @@ export class GuardedBrowser {
     await new StepTimer(session, this.run.cancellation, 2000).waitForResponses();
     return session.serverErrors.take()[0]?.replace(new URL(this.target.url).origin, '').replace(/\?\S*/, '');
   }
+}
 
-  waitForIdle = (session: PageSession) => new StepTimer(session, this.run.cancellation, 2000).waitForIdle();
+async function breakPages({ context }: PageSession, breakage: Breakage): Promise<void> {
+  await context.routeWebSocket(/./, (socket) => socket.close());
+  await context.route(/^https?:/, (route, request) => {
+    const answer =
+      breakage === 'empty' && request.isNavigationRequest()
+        ? route.fulfill({ contentType: 'text/html', body: '<!doctype html>' })
+        : /^(script|xhr|fetch|eventsource)$/.test(request.resourceType())
+          ? route.abort()
+          : route.fallback();
+    return answer.catch(() => {});
+  });
 }

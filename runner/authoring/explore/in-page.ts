@@ -4,7 +4,7 @@
 export interface PageElement {
   /** The value of the marker attribute that `survey` gave it. */
   id: number;
-  /** `clickable` has no role; only its cursor tells that a script listens. */
+  /** `clickable` has no role; its cursor or a listener tells that it takes clicks. */
   kind: 'link' | 'button' | 'input' | 'clickable';
   role?: string;
   name: string;
@@ -26,7 +26,14 @@ export interface PageElement {
   label?: string;
   placeholder?: string;
   testId?: string;
-  css?: string;
+  /** CSS selectors that may find it, the most lasting first. */
+  selectors: string[];
+  /** Its tag and classes, which it shares with others of its sort. */
+  look: string;
+  /** Its markup says that it shows a menu, a panel or a dialog. */
+  isOpener: boolean;
+  isSelected: boolean;
+  isInDialog: boolean;
   /** For an input that can be changed: what bounds its value, or a select's other option. */
   accepts?: { min?: string; maxLength?: number; option?: string; checked?: boolean };
 }
@@ -40,8 +47,9 @@ export interface Survey {
 }
 
 /** Lists the visible parts of the page, and gives each the attribute `mark`. */
-export function survey({ mark, tables }: { mark: string; tables: string }): Survey {
-  const fold = (text?: string | null) => text?.replace(/\s+/g, ' ').trim() || undefined;
+export function survey({ mark, tables, dialogs }: { mark: string; tables: string; dialogs: string }): Survey {
+  // An icon font's characters are private ones, and no name.
+  const fold = (text?: string | null) => text?.replace(/[\s\p{Co}]+/gu, ' ').trim() || undefined;
   const everything = (root: ParentNode): Element[] =>
     [...root.querySelectorAll('*')].flatMap((element) =>
       element.shadowRoot ? [element, ...everything(element.shadowRoot)] : element,
@@ -80,14 +88,22 @@ export function survey({ mark, tables }: { mark: string; tables: string }): Surv
   });
   const kindOf = (element: Element, role = ''): PageElement['kind'] | undefined => {
     if (element.matches('a[href]') || role === 'link') return 'link';
-    if (/^(button|menuitem|tab)$/.test(role)) return 'button';
+    if (/^(button|menuitem|tab)$/.test(role) || element.matches('summary')) return 'button';
     if (/^(checkbox|switch|radio|searchbox|spinbutton|slider|listbox|combobox|textbox)$/.test(role)) return 'input';
     const points = (candidate: Element | null) =>
       candidate !== null && getComputedStyle(candidate).cursor === 'pointer';
-    const isClickable = element.hasAttribute('onclick') || (points(element) && !points(element.parentElement));
+    // A container listens on behalf of what it holds.
+    const listens =
+      ((element as HTMLElement).onclick || window.verdictWatch?.listening.has(element)) &&
+      !element.querySelector('a, button, input, ul, [role]') &&
+      (element.textContent ?? '').length < 80;
+    const isClickable =
+      listens ||
+      element.matches('[onclick], [aria-haspopup], [aria-expanded]') ||
+      (points(element) && !points(element.parentElement));
     return isClickable &&
-      !element.matches('html, body, label, summary') &&
-      !element.parentElement?.closest('a[href], button')
+      !element.matches('html, body, label') &&
+      !element.parentElement?.closest('a[href], button, summary, [role=button], [role=tab]')
       ? 'clickable'
       : undefined;
   };
@@ -107,7 +123,35 @@ export function survey({ mark, tables }: { mark: string; tables: string }): Surv
     return { min, maxLength, checked, option: option?.value };
   };
 
+  const isLasting = (word: string) => !/\d|active|selected|current|focus|hover|open|expanded|collapsed/i.test(word);
+  const lookOf = (element: Element) =>
+    [element.localName, ...[...element.classList].filter(isLasting).slice(0, 2).map(CSS.escape)].join('.');
+  const selectorsOf = (element: Element) => {
+    const by = (name: string) => {
+      const value = element.getAttribute(name);
+      return value && /^#?[^"\\\n#]+$/.test(value) && `${element.localName}[${name}="${value}"]`;
+    };
+    const idOf = ({ id }: Element) => typeof id === 'string' && id && !/\d/.test(id) && `#${CSS.escape(id)}`;
+    const icon = element.querySelector('i[class], svg[class]');
+    const own = lookOf(element) + (icon ? `:has(${lookOf(icon)})` : '');
+    let scope = element.parentElement;
+    while (scope && !idOf(scope)) scope = scope.parentElement;
+    const href = element.matches('[href^="#"]') && by('href');
+    return [by('name'), idOf(element), by('title'), href, scope && `${idOf(scope)} ${own}`, own].filter(
+      (selector): selector is string => Boolean(selector),
+    );
+  };
+  /** A link to a fragment that is neither a route nor a place on show works by script. */
+  const addressOf = (element: Element) => {
+    const written = element.getAttribute('href')?.trim() ?? '';
+    if (!(element instanceof HTMLAnchorElement) || /^(javascript:.*)?$/i.test(written)) return undefined;
+    if (!/^#(?!!?\/)/.test(written)) return element.href;
+    const place = document.getElementById(written.slice(1));
+    return place && isShown(place) ? element.href : undefined;
+  };
+
   const all = everything(document);
+  for (const element of all) element.removeAttribute(mark);
   const forms = all.filter(
     (element) => element.matches('form, [role=form], [role=search]:not(:has(form))') && isShown(element),
   );
@@ -119,7 +163,7 @@ export function survey({ mark, tables }: { mark: string; tables: string }): Surv
     const kind = kindOf(element, role);
     const isOnShow = kind !== undefined && isShown(element);
     // A link in a closed menu still leads to a page.
-    if (!kind || !(isOnShow || element.matches('a[href]'))) continue;
+    if (!kind || !(isOnShow || addressOf(element))) continue;
     const isNative = element.matches('input, select, textarea');
     const says = captionOf(element, kind, role);
     const cell = element.closest('td, th[scope=row], [role=cell], [role=gridcell]');
@@ -128,16 +172,12 @@ export function survey({ mark, tables }: { mark: string; tables: string }): Surv
     const form = forms.findLastIndex((one) => one === (element as HTMLInputElement).form || one.contains(element));
     const attributes = [...element.attributes].map(({ name, value }) => `${name}=${value}`).join(' ');
     const classes = [element, ...element.querySelectorAll('[class]')].map((one) => one.getAttribute('class')).join(' ');
-    const [id, field] = [attribute('id'), attribute('name')];
     element.setAttribute(mark, String(parts.length));
     parts.push({
       ...{ id: parts.length, kind, role, label: labelOf(element), placeholder: attribute('placeholder') },
       name: labelOf(element) ?? says ?? attribute('title') ?? attribute('placeholder') ?? '',
       words: [labelOf(element), says, fold(element.textContent), attribute('title')].join(' / '),
-      href:
-        element instanceof HTMLAnchorElement && !/^(#?|javascript:.*)$/i.test(attribute('href') ?? '')
-          ? element.href
-          : undefined,
+      href: addressOf(element),
       isRisky:
         /-method=(?!get)|hx-(post|put|patch|delete)=|confirm[=(]/i.test(attributes) ||
         /danger|destructive|delete|trash|(log|sign)-?out/i.test(classes),
@@ -155,7 +195,14 @@ export function survey({ mark, tables }: { mark: string; tables: string }): Surv
           ? 'editable'
           : undefined,
       testId: attribute('data-testid'),
-      css: field ? `${element.localName}[name="${CSS.escape(field)}"]` : id && `#${CSS.escape(id)}`,
+      selectors: selectorsOf(element),
+      look: lookOf(element),
+      isOpener: element.matches(
+        'summary, [role=tab], [aria-haspopup]:not([aria-haspopup=false]), [aria-expanded], ' +
+          ':is([data-toggle], [data-bs-toggle]):not([data-toggle=button], [data-bs-toggle=button])',
+      ),
+      isSelected: element.matches('[aria-selected=true], [aria-expanded=true], details[open] > summary'),
+      isInDialog: element.closest(dialogs) !== null,
       accepts: kind === 'input' ? acceptsOf(element) : undefined,
     });
   }

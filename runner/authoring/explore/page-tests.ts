@@ -1,4 +1,5 @@
 import type { BrowserStep } from '../../../kinds/browser/steps.ts';
+import type { HttpTarget } from '../../../kinds/http/target.ts';
 import { credentialIn } from '../../../manifest-schema/credentials.ts';
 import { expandTest } from '../../../manifest-schema/expand/plain-test.ts';
 import { sha256 } from '../../../manifest-schema/hash.ts';
@@ -10,10 +11,13 @@ import { literal, slug } from '../safety/text.ts';
 import type { Draft } from '../writer/drafts.ts';
 import type { BrowserPool } from './browser-pool.ts';
 import type { Crawl, Located, Visit } from './crawl.ts';
+import { titleOf } from './locators.ts';
+import { expectVisible, type Plan, type Proven, prove } from './trials.ts';
 
 export const requirements = {
   pages: { title: 'Pages load' },
   navigation: { title: 'Links lead to their pages' },
+  views: { title: 'Menus, tabs and dialogs open' },
   forms: { title: 'Forms are there, and take input' },
 };
 
@@ -23,12 +27,16 @@ const samples: Record<string, string> = {
   ...{ date: '2030-01-15', time: '12:30', month: '2030-01', week: '2030-W03', 'datetime-local': '2030-01-15T12:30' },
 };
 
-/** A test that passed its trial run. `effect` is a request that the guard blocked; `serverError` is a 5xx. */
-type Passed = Trial & { test: WrittenTest };
-type Trial = { effect?: string; serverError?: string };
+/** The time that a large application gets to draw itself, and then for each step. A run loads several at once. */
+const heavy = { readyMs: 30_000, stepTimeoutMs: 15_000 };
 
-/** Writes the tests of a crawl. Each is tried in a fresh page under the guard, and only what passes there is kept. */
+type Passed = Proven & { test: WrittenTest };
+type Head = { requirement: keyof typeof requirements; key: string; name: string };
+
+/** Writes the tests of a crawl. Only one that passes under the guard, and fails its control runs, is kept. */
 export class PageTests {
+  /** A line for each test that was not kept, with the reason. */
+  readonly leftOut: string[] = [];
   readonly #formsSeen = new Set<string>();
 
   constructor(
@@ -42,8 +50,11 @@ export class PageTests {
     const loads = await Promise.all(visits.map((visit) => this.#loadTest(visit)));
     const byPage = await Promise.all(
       visits.map(async (visit, index) => {
-        if (!loads[index]) return [];
-        const others = await Promise.all([...this.#linkTests(visit), ...this.#formTests(visit)]);
+        const others = await Promise.all([
+          ...this.#linkTests(visit),
+          ...this.#viewTests(visit),
+          ...this.#formTests(visit),
+        ]);
         onTried(visit.page.path);
         return [loads[index], ...others];
       }),
@@ -65,16 +76,31 @@ export class PageTests {
 
   #loadTest(visit: Visit) {
     const { path } = visit.page;
-    return this.#firstThatPasses(visit, 'pages', `page.${keyOfPath(path)}`, `${path} loads`, checksFor(visit));
+    const head: Head = { requirement: 'pages', key: `page.${keyOfPath(path)}`, name: `${path} loads` };
+    if (showsSomething(visit)) return this.#test(visit, head, { steps: [isAt(path)], shows: visit.appearance?.shows });
+    this.leftOut.push(`${this.pool.target.name}.${head.key}: the page shows nothing that a test could expect again`);
+    return undefined;
   }
 
   #linkTests(visit: Visit) {
     return visit.exits.flatMap(({ path, name, element }) => {
-      const destination = this.crawl.visits.find((other) => other.page.path === this.crawl.finalPaths.get(path));
-      if (!destination || destination === visit) return [];
-      const choices = checksFor(destination).map((steps): BrowserStep[] => [{ action: 'click', element }, ...steps]);
-      const title = `"${name}" leads from ${visit.page.path} to ${destination.page.path}`;
-      return this.#firstThatPasses(visit, 'navigation', `link.${keyOfPath(path)}`, title, choices);
+      const to = this.crawl.visits.find((other) => other.page.path === this.crawl.finalPaths.get(path));
+      if (!to || to === visit || !showsSomething(to)) return [];
+      const title = `"${name}" leads from ${visit.page.path} to ${to.page.path}`;
+      const steps: BrowserStep[] = [{ action: 'click', element }, ...untilDrawn(to), isAt(to.page.path)];
+      const drawsItself = [visit, to].some(({ appearance }) => appearance?.drawsItself);
+      const head: Head = { requirement: 'navigation', key: `link.${keyOfPath(path)}`, name: title };
+      return this.#test(visit, head, { steps, shows: to.appearance?.shows, drawsItself });
+    });
+  }
+
+  #viewTests(visit: Visit) {
+    return visit.views.map(({ clicks, shows }) => {
+      const titles = clicks.map(titleOf);
+      const key = ['view', keyOfPath(visit.page.path), ...titles.map((title) => slug(title.toLowerCase()) || 'icon')];
+      const name = `"${titles.join(' > ')}" opens on ${visit.page.path}`;
+      const steps = clicks.map(({ element }): BrowserStep => ({ action: 'click', element }));
+      return this.#test(visit, { requirement: 'views', key: key.join('.'), name }, { steps, shows, isRevealing: true });
     });
   }
 
@@ -93,88 +119,83 @@ export class PageTests {
           : (page.forms[form]?.name ?? members.findLast(({ kind }) => kind !== 'input')?.name ?? String(form + 1));
       const key = [keyOfPath(page.path), slug(title.toLowerCase()) || []].flat().join('.');
       const what = title ? `the form "${title}" on ${page.path}` : page.path;
-      const present = members.flatMap(({ element }): BrowserStep[] =>
-        element ? [{ action: 'expectVisible', element }] : [],
-      );
+      const present = members.flatMap(({ element }) => (element ? expectVisible(element) : []));
       const entries = members.map(fillSteps).filter((steps) => steps.length > 0);
       return [
-        this.#firstThatPasses(visit, 'forms', `form.${key}`, `The controls of ${what} are there`, [present]),
+        this.#test(
+          visit,
+          { requirement: 'forms', key: `form.${key}`, name: `The controls of ${what} are there` },
+          { steps: present },
+        ),
         this.#fieldsTest(visit, `fields.${key}`, `The fields of ${what} take input`, entries),
       ];
     });
   }
 
   async #fieldsTest(visit: Visit, key: string, name: string, entries: BrowserStep[][]): Promise<Passed | undefined> {
-    const testOf = (some: BrowserStep[][]) =>
-      some.length > 0 ? this.#firstThatPasses(visit, 'forms', key, name, [some.flat()]) : undefined;
-    const whole = await testOf(entries);
+    const testOf = (some: BrowserStep[][], isFinal = false) =>
+      some.length > 0
+        ? this.#test(visit, { requirement: 'forms', key, name }, { steps: some.flat() }, isFinal)
+        : undefined;
+    const whole = await testOf(entries, entries.length < 2);
     if (whole || entries.length < 2) return whole;
     // Some field autosaves, submits or rewrites its input. Try each alone, and keep those that pass.
     const alone = await Promise.all(entries.map((steps) => testOf([steps])));
-    return testOf(entries.filter((_, index) => alone[index]));
+    return testOf(
+      entries.filter((_, index) => alone[index]),
+      true,
+    );
   }
 
-  async #firstThatPasses(
-    { page }: Visit,
-    requirement: keyof typeof requirements,
-    key: string,
-    name: string,
-    choices: BrowserStep[][],
-  ): Promise<Passed | undefined> {
+  async #test(visit: Visit, head: Head, part: Partial<Plan>, isFinal = true): Promise<Passed | undefined> {
     const { target, run } = this.pool;
-    for (const choice of choices) {
-      const steps = literal<BrowserStep[]>([{ action: 'open', path: page.path }, ...choice]);
-      const spec = { target: target.name, steps };
-      const test: WrittenTest = { key: `${target.name}.${key}`, requirement, name, kind: 'browser', spec };
-      if (
-        credentialIn(stringifyJson(test)) ||
-        hostsAndSecretsIn(expandTest(test, run.environment.registry), run.secrets).length > 0
-      )
-        continue;
-      const passed = await this.#try(steps);
-      if (passed?.serverError)
-        return { test: { ...test, spec: { target: target.name, failedRequests: 'record', steps } }, ...passed };
-      if (passed) return { test, ...passed };
-    }
-    return undefined;
-  }
+    const { page, appearance, welcome } = visit;
+    const key = `${target.name}.${head.key}`;
+    const ownTimeoutMs = (target as HttpTarget).stepTimeoutMs;
+    const stepTimeoutMs = appearance?.isHeavy && !ownTimeoutMs ? heavy.stepTimeoutMs : undefined;
+    const plan: Plan = {
+      ...{ path: page.path, drawsItself: appearance?.drawsItself ?? false, ...part },
+      steps: [...untilDrawn(visit), ...welcome, ...(part.steps ?? [])],
+      stepTimeoutMs: stepTimeoutMs ?? ownTimeoutMs,
+    };
+    const testOf = ({ steps, effect, serverError }: Proven): WrittenTest => {
+      const spec = {
+        target: target.name,
+        ...(!effect && { blockWrites: true }),
+        ...(stepTimeoutMs && { stepTimeoutMs }),
+        ...(serverError && { failedRequests: 'record' }),
+        steps: literal([{ action: 'open', path: page.path }, ...steps]),
+      };
+      return { key, requirement: head.requirement, name: head.name, kind: 'browser', spec };
+    };
+    const isPortable = (test: WrittenTest) =>
+      !credentialIn(stringifyJson(test)) &&
+      hostsAndSecretsIn(expandTest(test, run.environment.registry), run.secrets).length === 0;
+    if (!isPortable(testOf(plan))) return undefined;
+    plan.shows &&= plan.shows.filter((element) => isPortable(testOf({ steps: [expectVisible(element)] })));
+    if (part.shows?.length && !plan.shows?.length && (part.isRevealing || !appearance?.ready)) return undefined;
 
-  /** Undefined unless the steps pass, and typing has no effect. */
-  async #try(steps: BrowserStep[]): Promise<Trial | undefined> {
-    const actions = steps.filter(({ action }) => !/^(open|expect)/.test(action));
-    if (!this.pool.spend(actions.length)) return undefined;
-    return this.pool.withBrowser(async (browser) => {
-      const session = await browser.open();
-      try {
-        browser.guard.stopped = [];
-        if (await browser.perform(session, steps.slice(0, 1))) return undefined;
-        const onLoad = browser.guard.stopped.length;
-        if (await browser.perform(session, steps.slice(1))) return undefined;
-        const types = actions.some(({ action }) => action !== 'click');
-        // A field may save itself after a pause.
-        if (types) await browser.run.cancellation.sleep(AUTOSAVE_MS);
-        if (types && browser.guard.stopped.length > onLoad) return undefined;
-        return { effect: browser.guard.stopped[0], serverError: await browser.serverError(session) };
-      } finally {
-        await session.close();
-      }
-    });
+    const proven = await prove(plan, this.pool);
+    if (typeof proven !== 'string') return { ...proven, test: testOf(proven) };
+    if (isFinal) this.leftOut.push(`${key}: ${proven}`);
+    return undefined;
   }
 }
 
 const keyOfPath = (path: string) => slug(path) || 'home';
 
-const AUTOSAVE_MS = 300;
+const showsSomething = ({ appearance }: Visit) => Boolean(appearance?.ready ?? appearance?.shows[0]);
 
-/** Alternative checks that a page was reached, strongest first. A heading with a digit is likely data, so is not used. */
-function checksFor({ page: { path, heading } }: Visit): BrowserStep[][] {
-  const there: BrowserStep = {
-    action: 'expectUrl',
-    pattern: `${path.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')}${path.includes('#') ? '' : '(#.*)?'}$`,
-  };
-  if (!heading || /\d/.test(heading)) return [[there]];
-  return [[there, { action: 'expectVisible', element: { role: 'heading', name: heading, exact: true } }], [there]];
-}
+const withTime = (step: BrowserStep, { appearance }: Visit): BrowserStep =>
+  appearance?.isHeavy ? { ...step, timeoutMs: heavy.readyMs } : step;
+
+const untilDrawn = (visit: Visit) =>
+  visit.appearance?.ready ? [withTime(expectVisible(visit.appearance.ready), visit)] : [];
+
+const isAt = (path: string): BrowserStep => ({
+  action: 'expectUrl',
+  pattern: `${path.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')}${path.includes('#') ? '' : '(#.*)?'}$`,
+});
 
 /** Steps that put a value into a field and read it back. */
 function fillSteps({ element, accepts, type = '', role = '' }: Located): BrowserStep[] {

@@ -3,7 +3,7 @@ import { loadManifest } from '../../../manifest-schema/load.ts';
 import { explore } from '../../authoring/explore/explore.ts';
 import { saveFlowMap } from '../../authoring/explore/flow-map.ts';
 import { propose } from '../../authoring/writer/propose.ts';
-import { IncompleteError } from '../../errors/incomplete-error.ts';
+import { exit } from '../../health/exit-code.ts';
 import { plural } from '../../values/plain-text.ts';
 import { defaultManifest, envOption, wholeNumber, withExamples } from '../options/flags.ts';
 import { environmentOf, findDefault } from '../options/inputs.ts';
@@ -45,7 +45,7 @@ async function exploreCommand({ env, project, out, ...flags }: Flags): Promise<v
   const usual = manifest.routines.size === 0 && findDefault(defaultManifest);
   const { routines } = usual ? await loadManifest(usual, registry).catch(() => manifest) : manifest;
 
-  const { map, screenshots, ...tests } = await explore(environment, {
+  const { map, screenshots, leftOut, ...tests } = await explore(environment, {
     ...flags,
     target,
     routines,
@@ -54,9 +54,14 @@ async function exploreCommand({ env, project, out, ...flags }: Flags): Promise<v
     onWarning: warn,
   });
   sayFirst(map.pages.flatMap(({ path, problem }) => (problem ? `no test  ${path}: ${problem}` : [])));
+  sayFirst(leftOut.map((line) => `left out ${line}`));
   for (const limit of map.stoppedBy) warn(`there is more to explore than --${limit} allows`);
   say(`${plural(map.pages.length, 'page')}; wrote ${saveFlowMap(map, screenshots, out)}.`);
-  if (tests.drafts.length === 0) throw new IncompleteError('no test passed when it was tried, so none was written');
+  if (tests.drafts.length === 0) {
+    say('Found nothing to test: no test both passed on the application and failed without it, so none was written.');
+    process.exitCode = exit.nothingRan;
+    return;
+  }
   const change = {
     ...tests,
     registry,
