@@ -43,18 +43,20 @@ export class Crawl {
   readonly finalPaths = new Map<string, string>();
   readonly #frontier = new Frontier();
   readonly #linked = new Set<string>();
-  readonly #views = new Views();
+  readonly #views: Views;
   readonly #appearances: Appearances;
 
   constructor(
     readonly browser: GuardedBrowser,
     readonly pool: BrowserPool,
+    readonly report: (line: string) => void,
   ) {
+    this.#views = new Views(report);
     this.#appearances = new Appearances(browser);
   }
 
   /** Returns whether every page was reached. */
-  async visitAll(maxPages: number, onPage?: (path: string) => void): Promise<boolean> {
+  async visitAll(maxPages: number): Promise<boolean> {
     const { target, run } = this.browser;
     this.#frontier.add((target as HttpTarget).view ?? '/');
 
@@ -63,7 +65,7 @@ export class Crawl {
       const { path, record } = next;
       if (this.finalPaths.has(path)) continue;
       if (this.visits.length >= maxPages || ++loads > maxPages * 3) return false;
-      onPage?.(path);
+      this.report(`visiting ${path}`);
       // Use a fresh session for each page, as its tests will.
       const tab = await this.browser.open();
       try {

@@ -13,7 +13,7 @@ export interface ExploreOptions extends ReachOptions {
   maxPages: number;
   /** Clicks, and fields that are given a value. */
   maxActions: number;
-  /** Called when a page is visited, and again when its tests have been tried. */
+  /** Called when a page is visited, when one of its views opens, and when its tests have been tried. */
   onProgress?: (line: string) => void;
 }
 
@@ -29,8 +29,8 @@ export async function explore(environment: Environment, options: ExploreOptions)
     const report = (line: string) => options.onProgress?.(run.secrets.redact(line));
     try {
       const { crawl, isWhole } = await pool.withBrowser(async (browser) => {
-        const crawl = new Crawl(browser, pool);
-        return { crawl, isWhole: await crawl.visitAll(options.maxPages, (path) => report(`visiting ${path}`)) };
+        const crawl = new Crawl(browser, pool, report);
+        return { crawl, isWhole: await crawl.visitAll(options.maxPages) };
       });
       const [first] = crawl.visits;
       if (first?.page.problem)

@@ -16,6 +16,9 @@ const LONGEST = 60;
 const fleeting =
   /\b(ago|just now|yesterday|loading|please wait|errors?|failed|unable to|could not|went wrong)\b|\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\w*\.? \d|\d:\d\d/i;
 
+/** They differ between operating systems. */
+const shortcut = /^(ctrl|alt|shift|cmd|meta)[+-]|^[⌘⌥⇧⌃]|^\w, \w$/i;
+
 /** The longest run of words without a digit: numbers are counts, dates and ids. */
 function lastingPart(text: string): string {
   const [run = ''] = text
@@ -33,6 +36,7 @@ export async function landmarksOf(page: Page, secrets: Secrets): Promise<Landmar
   const byId = new Map<string, Landmark>();
   for (const sight of all) {
     if (secrets.occursIn(sight.text) || credentialIn(sight.text) || fleeting.test(sight.text)) continue;
+    if (shortcut.test(sight.text)) continue;
     const text = lastingPart(sight.text.slice(0, 1000));
     const landmark = { ...sight, text, isWhole: text === sight.text };
     const twin = byId.get(idOf(landmark));

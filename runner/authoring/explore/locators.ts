@@ -14,9 +14,13 @@ export const surveyOf = (page: Page) => page.evaluate(survey, { mark: ELEMENT_AT
 /** Holds until the next survey. */
 export const markedAs = ({ id }: PageElement, page: Page) => page.locator(`[${ELEMENT_ATTRIBUTE}="${id}"]`).first();
 
+/** A name that is only a number is a count, which will change. */
+const nameOf = ({ name }: PageElement) => (/^[\d\s.,+]+$/.test(name) ? '' : name);
+
 /** The most readable locator for an element: by role or label, and by CSS only as a last resort. */
 export async function locatorOf(frame: Frame, part: PageElement): Promise<ElementQuery | undefined> {
-  const { role, name, label, placeholder, testId, selectors, kind } = part;
+  const { role, label, placeholder, testId, selectors, kind } = part;
+  const name = nameOf(part);
   const candidates = [
     role && name && { role, name, exact: true },
     label && { label, exact: true },
@@ -45,7 +49,8 @@ const idsOf = (matches: Locator) =>
   );
 
 /** What to call a control in a test's name. An icon has only the words of its selector. */
-export function titleOf({ name, selectors: [selector = ''] }: PageElement): string {
+export function titleOf(part: PageElement): string {
+  const [selector = ''] = part.selectors;
   const words = selector.replace(/^\w+\[\w+=|:has\(\w+/g, '').match(/\p{L}+/gu) ?? [];
-  return name.slice(0, 60).toWellFormed() || [...new Set(words)].slice(-4).join(' ');
+  return nameOf(part).slice(0, 60).toWellFormed() || [...new Set(words)].slice(-4).join(' ');
 }

@@ -25,6 +25,8 @@ export class Views {
   readonly #tried = new Map<string, URL | undefined>();
   readonly #signatures = new Set<string | undefined>();
 
+  constructor(readonly report: (line: string) => void) {}
+
   async find(clicks: Clicks, controls: Clickable[]) {
     const views: View[] = [];
     const destinations = new Map<number, URL>();
@@ -44,7 +46,10 @@ export class Views {
     }
 
     while (queue.length > 0) {
-      const route = queue.sort((a, b) => orderOf(a) - orderOf(b)).shift() as Clickable[];
+      // What one view has already given counts against the rest of it, so that the tests spread over the page.
+      const turnOf = (route: Clickable[]) =>
+        orderOf(route) + views.filter(({ clicks }) => clicks.length > 1 && clicks[0] === route[0]).length * 0.6;
+      const route = queue.sort((a, b) => turnOf(a) - turnOf(b)).shift() as Clickable[];
       const control = route.at(-1) as Clickable;
       const isOnPage = route.length === 1;
       if (isOnPage) this.#tried.set(keyOf(control), undefined);
@@ -65,6 +70,7 @@ export class Views {
         continue;
       this.#signatures.add(signature);
       views.push(view);
+      this.report(`opened ${route.map(titleOf).join(' > ')}`);
       further.push(...inside.flatMap(({ href, isDownload }) => (!isDownload && URL.parse(href ?? '')) || []));
       const next = inside
         .filter((part): part is Clickable => Boolean(part.element) && !part.isSelected && part.form === undefined)

@@ -39,6 +39,7 @@ export async function closeWelcome(browser: GuardedBrowser, tab: Tab): Promise<B
     Object.assign(browser.guard, { destinations: [], withheld: [] });
     await tab.drawing.after(() => browser.perform(tab.session, [step]));
     await tab.drawing.finished();
+    browser.guard.withheld = undefined;
     if (browser.guard.stopped.length > 0) return [];
     steps.push(step);
   }

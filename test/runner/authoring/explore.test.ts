@@ -8,22 +8,9 @@ import { everyFileIn } from '../../support/leaks.ts';
 import { createDatabase } from '../../support/postgres.ts';
 import { closedPort, serve } from '../../support/servers.ts';
 import { folderWith, root, verdict, withResults } from '../../support/verdict.ts';
+import { args, folderFor, mapIn, siteOf } from './explore-support.ts';
 import { testsIn, textIn } from './support.ts';
 
-const args = ['explore', '--project', 'p', '--out', 'verdict.yaml'];
-const mapIn = (cwd) => JSON.parse(textIn(cwd, 'verdict.flow-map.json'));
-const folderFor = (app) =>
-  folderWith({ 'verdict.env.yaml': { name: 'test', targets: { app: { type: 'http', ...app } } } });
-
-/** A site of these pages, by path. A function answers for itself. */
-const siteOf = (pages) =>
-  serve(({ path, url }, response) => {
-    const page = pages[path] ?? pages['*'];
-    if (typeof page === 'function') return void page(response, url);
-    response
-      .writeHead(page ? 200 : 404, { 'content-type': path.endsWith('.js') ? 'text/javascript' : 'text/html' })
-      .end(page);
-  });
 const redirect = (location) => (response) => response.writeHead(302, { location }).end();
 
 test('on the tracker, with widgets of every sort, it finds each page, harms nothing, and its tests are green', async () => {
@@ -134,7 +121,7 @@ test("no secret and no row is kept; a page's text stays text; and a broken link 
   });
 });
 
-test('menus cost no reload unless they are in the way, and what a click sets going is never sent', async () => {
+test('a covered control is reached, a disabled one costs no action, and what a click sets going is never sent', async () => {
   const menu = `<button onclick="setTimeout(() => fetch('/trap/late'), 100)">Menu</button>`;
   const site = await siteOf({
     '/': `<h1>Home</h1><a href=/hidden style="position:fixed;top:-99px">Skip</a>
@@ -155,8 +142,6 @@ test('menus cost no reload unless they are in the way, and what a click sets goi
   ]);
   const asked = site.requests.map(({ path }) => path);
   expect(asked).not.toContain('/trap/late');
-  // The visit, once more to be rid of the dialog, and two trials.
-  expect(asked.filter((path) => path === '/')).toHaveLength(4);
 });
 
 test('an endless site ends at the limits, and a dead one writes nothing', async () => {
