@@ -22,11 +22,13 @@ export interface Outcome {
   view?: View;
   /** The controls and links that came with the view. */
   inside?: (PageElement & { element?: ElementQuery })[];
-  /** The same for two clicks that open the same view. */
-  signature?: string;
 }
 
-export const isDestructive = (part: PageElement) => part.isRisky || looksDestructive(part.words);
+/** An icon has only its classes to go by. To toggle a menu changes nothing. */
+export const isDestructive = ({ isRisky, isOpener, name, words, look }: PageElement) =>
+  isRisky ||
+  looksDestructive(isOpener ? words.replace(/toggle/gi, '') : words) ||
+  (!name && looksDestructive(look.replace(/toggle/gi, '')));
 
 const CLICK_MS = 10_000;
 /** A trial keeps some of these. */
@@ -74,6 +76,9 @@ export class Clicks {
     const appeared = without(await landmarksOf(page, run.secrets), [...before, ...this.#usual]);
     // A plain button that asks the server for something may be an order, unless it opens a dialog or the like.
     if (guard.withheld?.length && !appeared.some(({ isInView }) => isInView)) return {};
+    // One line of text after a click on an icon is a notice, such as "Copied".
+    const isOneLine = appeared.length === 1 && appeared.every(({ sort, isInView }) => sort === 'text' && !isInView);
+    if (isOneLine && !control.name && !control.isOpener && control.kind !== 'clickable') return {};
     const shows = await elementsFor(page, bestFirst(appeared), MOST_SHOWN);
     if (shows.length === 0) return {};
     const known = new Set([...partsBefore.parts, ...this.parts].map(identityOf));
@@ -81,7 +86,7 @@ export class Clicks {
     const inside: Outcome['inside'] = fresh.filter(({ column, kind }) => column === undefined && kind !== 'input');
     for (const part of inside.filter(({ href }) => !href).slice(0, MOST_INSIDE))
       part.element = await locatorOf(page.mainFrame(), part);
-    return { view: { clicks: route, shows }, inside, signature: JSON.stringify(shows) };
+    return { view: { clicks: route, shows }, inside };
   }
 
   /** A tab in which the last control takes a click: as it is, after Escape, or loaded afresh. */

@@ -6,7 +6,7 @@ import type { ElementQuery } from '../../../kinds/browser/element-format.ts';
 import { locate, onlyVisible } from '../../../kinds/browser/elements.ts';
 import { credentialIn } from '../../../manifest-schema/credentials.ts';
 import { type Sight, sights } from './in-page-watch.ts';
-import { dialogs, rows } from './locators.ts';
+import { dialogs, rows, withoutShortcut } from './locators.ts';
 
 /** A sight, with only the part of its text that will last. */
 export type Landmark = Sight & { isWhole: boolean };
@@ -15,9 +15,6 @@ const LONGEST = 60;
 /** Times, and what a page says while it is not well. */
 const fleeting =
   /\b(ago|just now|yesterday|loading|please wait|errors?|failed|unable to|could not|went wrong)\b|\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\w*\.? \d|\d:\d\d/i;
-
-/** They differ between operating systems. */
-const shortcut = /^(ctrl|alt|shift|cmd|meta)[+-]|^[⌘⌥⇧⌃]|^\w, \w$/i;
 
 /** The longest run of words without a digit: numbers are counts, dates and ids. */
 function lastingPart(text: string): string {
@@ -36,8 +33,7 @@ export async function landmarksOf(page: Page, secrets: Secrets): Promise<Landmar
   const byId = new Map<string, Landmark>();
   for (const sight of all) {
     if (secrets.occursIn(sight.text) || credentialIn(sight.text) || fleeting.test(sight.text)) continue;
-    if (shortcut.test(sight.text)) continue;
-    const text = lastingPart(sight.text.slice(0, 1000));
+    const text = lastingPart(withoutShortcut(sight.text.slice(0, 1000)));
     const landmark = { ...sight, text, isWhole: text === sight.text };
     const twin = byId.get(idOf(landmark));
     if ((text || sight.sort === 'rows') && (!twin || rankOf(landmark) < rankOf(twin)))

@@ -14,15 +14,19 @@ export const surveyOf = (page: Page) => page.evaluate(survey, { mark: ELEMENT_AT
 /** Holds until the next survey. */
 export const markedAs = ({ id }: PageElement, page: Page) => page.locator(`[${ELEMENT_ATTRIBUTE}="${id}"]`).first();
 
+/** Keyboard shortcuts differ between operating systems. */
+export const withoutShortcut = (text: string) =>
+  text.replace(/(?:^|\s)\(?(?:(?:ctrl|alt|shift|cmd|meta)[+-]|[⌘⌥⇧⌃]|\w, \w$).*/i, '');
+
 /** A name that is only a number is a count, which will change. */
-const nameOf = ({ name }: PageElement) => (/^[\d\s.,+]+$/.test(name) ? '' : name);
+const nameOf = ({ name }: PageElement) => (/^[\d\s.,+]+$/.test(name) ? '' : withoutShortcut(name));
 
 /** The most readable locator for an element: by role or label, and by CSS only as a last resort. */
 export async function locatorOf(frame: Frame, part: PageElement): Promise<ElementQuery | undefined> {
   const { role, label, placeholder, testId, selectors, kind } = part;
   const name = nameOf(part);
   const candidates = [
-    role && name && { role, name, exact: true },
+    role && name && { role, name, ...(name === part.name && { exact: true }) },
     label && { label, exact: true },
     placeholder && { placeholder, exact: true },
     testId && { testId },
@@ -52,5 +56,11 @@ const idsOf = (matches: Locator) =>
 export function titleOf(part: PageElement): string {
   const [selector = ''] = part.selectors;
   const words = selector.replace(/^\w+\[\w+=|:has\(\w+/g, '').match(/\p{L}+/gu) ?? [];
-  return nameOf(part).slice(0, 60).toWellFormed() || [...new Set(words)].slice(-4).join(' ');
+  return (
+    nameOf(part).slice(0, 60).toWellFormed() ||
+    [...new Set(words)]
+      .filter((word) => !/^(..?|btn|button|link|icon)$/.test(word))
+      .slice(-3)
+      .join(' ')
+  );
 }

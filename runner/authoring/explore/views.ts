@@ -5,25 +5,35 @@ const MOST_VIEWS = 18;
 /** So that one long menu cannot crowd out the rest of the page. */
 const MOST_IN_ONE_VIEW = 8;
 const DEEPEST = 3;
-/** After this many, more controls that look alike and have no role are taken for the items of a list. */
-const MOST_ALIKE = 3;
+/** After this many items of a list have opened nothing, the rest are not tried. */
+const MOST_MISSES = 3;
 
 const opening =
-  /(…|\.\.\.)$|menu|\btabs?\b|dialog|about|help|settings|preferences|options|shortcuts|search|more|details/i;
+  /(…|\.\.\.)$|menu|\btabs?\b|dialog|about|help|settings|preferences|options|shortcuts|search|more|details|import|export|manage/i;
+/** What these show is not the same twice. */
+const renewing = /refresh|reload|random|shuffle/i;
 
 /** Lower for what is more likely to open something, and less likely to do something. */
 function orderOf(route: Clickable[]): number {
   const control = route.at(-1) as Clickable;
   if (control.isOpener) return route.length === 1 ? 0 : 1;
-  if (opening.test(titleOf(control)) || opening.test(control.look)) return 2;
-  return control.kind === 'clickable' ? 4 : 3;
+  const isHinted = opening.test(titleOf(control)) || (route.length === 1 && opening.test(control.look));
+  return (isHinted ? 2 : 3) + (control.kind === 'clickable' ? 0.9 : 0);
+}
+
+/** What a control is one of many in: the view that holds it, or controls that have no role and look alike. */
+function listOf(route: Clickable[]): unknown {
+  const { kind, look } = route.at(-1) as Clickable;
+  if (orderOf(route) <= 2) return undefined;
+  return route.at(-2) ?? (kind === 'clickable' && look.includes('.') ? look : undefined);
 }
 
 /** Finds where the controls of each page lead, and the menus, tabs and dialogs that they open. */
 export class Views {
   /** Where the controls of earlier pages led. */
   readonly #tried = new Map<string, URL | undefined>();
-  readonly #signatures = new Set<string | undefined>();
+  /** What the views so far show. Another way to one of them is no new view. */
+  readonly #shown = new Set<string>();
 
   constructor(readonly report: (line: string) => void) {}
 
@@ -32,7 +42,7 @@ export class Views {
     const destinations = new Map<number, URL>();
     /** Where links and controls inside the views lead. */
     const further: URL[] = [];
-    const alike = new Map<string, number>();
+    const misses = new Map<unknown, number>();
     const keyOf = ({ element }: Clickable) => JSON.stringify(element);
     // An application that is one page under many addresses has the same controls on each.
     const isSamePage =
@@ -55,20 +65,21 @@ export class Views {
       if (isOnPage) this.#tried.set(keyOf(control), undefined);
       // With enough views, only what may lead to another page is left to try.
       if (views.length >= MOST_VIEWS && (!isOnPage || control.isOpener || !control.name)) continue;
-      const isItem = control.kind === 'clickable' && !control.isOpener && control.look.includes('.');
-      if (isItem && (alike.get(control.look) ?? 0) >= MOST_ALIKE) continue;
+      const list = listOf(route);
+      if (list && (misses.get(list) ?? 0) >= MOST_MISSES) continue;
 
-      const { url, view, inside = [], signature } = (await clicks.try(route)) ?? {};
-      if (!url) alike.set(control.look, (alike.get(control.look) ?? 0) + 1);
-      else if (!isOnPage) further.push(url);
-      else {
+      const { url, view, inside = [] } = (await clicks.try(route)) ?? {};
+      if (!url && !view) misses.set(list, (misses.get(list) ?? 0) + 1);
+      if (url && !isOnPage) further.push(url);
+      else if (url) {
         destinations.set(control.id, url);
         this.#tried.set(keyOf(control), url);
       }
       // What a table's row opens is its data.
-      if (!view || control.column !== undefined || views.length >= MOST_VIEWS || this.#signatures.has(signature))
-        continue;
-      this.#signatures.add(signature);
+      if (!view || control.column !== undefined || views.length >= MOST_VIEWS) continue;
+      const shown = view.shows.map((element) => JSON.stringify(element));
+      if (shown.every((one) => this.#shown.has(one)) || renewing.test(titleOf(control))) continue;
+      for (const one of shown) this.#shown.add(one);
       views.push(view);
       this.report(`opened ${route.map(titleOf).join(' > ')}`);
       further.push(...inside.flatMap(({ href, isDownload }) => (!isDownload && URL.parse(href ?? '')) || []));
@@ -77,7 +88,7 @@ export class Views {
         // A dialog's buttons confirm something, and a declared menu's items are commands unless they say otherwise.
         .filter((part) => part.isOpener || !part.isInDialog)
         .map((part) => [...route, part])
-        .filter((longer) => orderOf(longer) <= (isOnPage && !control.isOpener ? 3 : 2));
+        .filter((longer) => orderOf(longer) <= (isOnPage && !control.isOpener ? 4 : 2));
       if (route.length < DEEPEST)
         queue.push(...next.sort((a, b) => orderOf(a) - orderOf(b)).slice(0, MOST_IN_ONE_VIEW));
     }
