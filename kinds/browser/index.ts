@@ -7,7 +7,7 @@ import { gatherEvidence } from './evidence.ts';
 import { findBrowser, NO_BROWSER } from './executable.ts';
 import { holdOpen } from './headed.ts';
 import { Launcher } from './launch.ts';
-import { Mocks } from './mocks.ts';
+import { Mocks, onlyBlockingWrites } from './mocks.ts';
 import { Pages } from './pages.ts';
 import { perform } from './perform.ts';
 import { registerSecretVariants } from './secret-variants.ts';
@@ -114,7 +114,7 @@ class BrowserKind implements Kind<BrowserSpec> {
     let fault = await perform(spec.steps, browser, judgesConsole ? LATE_ERRORS_MS : undefined);
     if (mocks) {
       fault = await mocks.judge(fault, cancellation);
-      await pages.endMocks();
+      await pages.endMocks(spec.blockWrites ? onlyBlockingWrites() : undefined);
     }
     const { session } = browser;
     context.call = `${context.target.name} ${session.url}`;

@@ -79,3 +79,5 @@ export class Mocks {
     return lines.join('; ');
   }
 }
+
+export const onlyBlockingWrites = () => new Mocks([], () => [], true);

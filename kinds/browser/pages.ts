@@ -59,9 +59,9 @@ export class Pages {
     return chosen;
   }
 
-  /** A page that has crashed has no mocks left to end. */
-  async endMocks(): Promise<void> {
-    await inTime(END_MOCKS_MS, Promise.allSettled(this.all.map(({ gateway }) => gateway.setMocks(undefined))));
+  /** A page that has crashed has no mocks left to end. `lasting` ones hold until the next step, or until the page closes. */
+  async endMocks(lasting?: Mocks): Promise<void> {
+    await inTime(END_MOCKS_MS, Promise.allSettled(this.all.map(({ gateway }) => gateway.setMocks(lasting))));
   }
 
   async close(): Promise<void> {

@@ -1,7 +1,7 @@
 import type { Browser, Request } from 'playwright-core';
 import { targetAt } from '../../../environments/addresses.ts';
 import type { Target } from '../../../environments/environment.ts';
-import { isWrite, Mocks } from '../../../kinds/browser/mocks.ts';
+import { isWrite, onlyBlockingWrites } from '../../../kinds/browser/mocks.ts';
 import type { PageSession } from '../../../kinds/browser/session.ts';
 import { looksDestructive } from '../../../kinds/destructive.ts';
 import type { RunContext } from '../../../kinds/kind.ts';
@@ -64,7 +64,7 @@ export class Guard {
 
   async watch({ chromium, context, gateway }: PageSession): Promise<void> {
     // Writes meet `blockWrites` first, as they will in a test. One that gets past it is stopped below, and counts.
-    await gateway.setMocks(new Mocks([], () => [], true));
+    await gateway.setMocks(onlyBlockingWrites());
     context.on('request', (request) => isWrite(request.method()) && this.#noteWrite(request));
     await context.exposeFunction(SUBMITTED, () => this.stopped.push('a form submission'));
     await context.addInitScript(disarmForms, SUBMITTED);

@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { WebSocketServer } from 'ws';
@@ -74,4 +74,26 @@ test.each([
   const { code, stderr } = await verdict(args, { cwd });
   expect([code, existsSync(join(cwd, 'verdict.yaml'))], stderr).toEqual([3, false]);
   expect(stderr).toContain('left out app.page.home');
+});
+
+test('blockWrites holds until the page has closed', async () => {
+  const site = await siteOf({
+    '/': `<h1>Eager</h1><script>
+      setInterval(() => fetch('/save', { method: 'POST' }).catch(() => {}), 10);
+      onpagehide = document.onvisibilitychange = () => navigator.sendBeacon('/bye');
+    </script>`,
+  });
+  const cwd = folderFor({ url: site.url });
+  const steps = [
+    { action: 'open', path: '/' },
+    { action: 'expectText', text: 'Eager' },
+  ];
+  const tests = ['a', 'b', 'c', 'd'].map((key) => ({
+    ...{ key, requirement: 'R', name: key, kind: 'browser' },
+    spec: { blockWrites: true, steps },
+  }));
+  writeFileSync(join(cwd, 'verdict.yaml'), JSON.stringify({ version: 1, project: 'p', tests }));
+  const { code, stderr } = await verdict(['run'], { cwd });
+  expect(code, stderr).toBe(0);
+  expect(site.requests.filter(({ method }) => method !== 'GET').map(({ path }) => path)).toEqual([]);
 });
