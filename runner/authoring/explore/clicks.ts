@@ -67,7 +67,9 @@ export class Clicks {
     const { page, context } = tab.session;
     const [from, before, partsBefore] = [page.url(), await landmarksOf(page, run.secrets), await surveyOf(page)];
     await this.#click(tab, control);
-    const hasMoved = pathOf(new URL(page.url()), this.browser) !== pathOf(new URL(from), this.browser);
+    // An opener may note what is open in the address's fragment.
+    const placeOf = (url: string) => pathOf(new URL(control.isOpener ? url.replace(/#.*/, '') : url), this.browser);
+    const hasMoved = placeOf(page.url()) !== placeOf(from);
     const url = guard.destinations?.[0] ?? (hasMoved ? new URL(page.url()) : undefined);
     if (hasMoved || context.pages().length > 1) await this.#discard();
     if (url || !this.#tab) return { url };

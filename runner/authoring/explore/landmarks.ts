@@ -32,8 +32,9 @@ export async function landmarksOf(page: Page, secrets: Secrets): Promise<Landmar
   const all = await page.evaluate<Sight[]>(`(${sights})(${JSON.stringify({ rows, dialogs })}, (${clipping})())`);
   const byId = new Map<string, Landmark>();
   for (const sight of all) {
-    if (secrets.occursIn(sight.text) || credentialIn(sight.text) || fleeting.test(sight.text)) continue;
-    const text = lastingPart(withoutShortcut(sight.text.slice(0, 1000)));
+    if (credentialIn(sight.text) || fleeting.test(sight.text)) continue;
+    const beforeSecrets = sight.text.slice(0, Math.min(1000, ...secrets.spans(sight.text).map(([start]) => start)));
+    const text = lastingPart(withoutShortcut(beforeSecrets));
     const landmark = { ...sight, text, isWhole: text === sight.text };
     const twin = byId.get(idOf(landmark));
     if ((text || sight.sort === 'rows') && (!twin || rankOf(landmark) < rankOf(twin)))
