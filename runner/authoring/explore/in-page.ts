@@ -56,11 +56,14 @@ export function survey({ mark, tables, dialogs }: { mark: string; tables: string
     );
   const isShown = (element: Element) =>
     element.checkVisibility({ visibilityProperty: true }) && element.getBoundingClientRect().width > 0;
+  const isLaidOut = (node: Node) => !(node instanceof Element) || getComputedStyle(node).display !== 'none';
   const textOf = (node: Node): string => {
     if (!(node instanceof Element)) return node instanceof Text ? node.data : '';
     if (node.matches('script, style, select, textarea, [aria-hidden=true], [hidden]')) return '';
     const text =
-      node.getAttribute('aria-label') ?? node.getAttribute('alt') ?? [...node.childNodes].map(textOf).join('');
+      node.getAttribute('aria-label') ??
+      node.getAttribute('alt') ??
+      [...node.childNodes].filter(isLaidOut).map(textOf).join('');
     return getComputedStyle(node).display === 'inline' ? text : ` ${text} `;
   };
   const labelOf = (element: Element) => {

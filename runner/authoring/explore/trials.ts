@@ -38,7 +38,8 @@ export const expectVisible = (element: ElementQuery): BrowserStep => ({ action: 
 
 /** Tries a plan under the guard, then on broken pages. Gives the test, or the reason why there is none. */
 export async function prove(plan: Plan, pool: BrowserPool): Promise<Proven | string> {
-  if (!pool.spend(plan.steps.filter((step) => isAction(step) && !step.optional).length, 'trial')) return 'no actions were left to try it';
+  if (!pool.spend(plan.steps.filter((step) => isAction(step) && !step.optional).length, 'trial'))
+    return 'no actions were left to try it';
   return pool.withBrowser(async (browser) => {
     const tried = await browser.inTab(undefined, (tab) => trial(plan, browser, tab));
     if (typeof tried === 'string') return tried;
