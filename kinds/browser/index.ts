@@ -7,7 +7,7 @@ import { gatherEvidence } from './evidence.ts';
 import { findBrowser, NO_BROWSER } from './executable.ts';
 import { holdOpen } from './headed.ts';
 import { Launcher } from './launch.ts';
-import { Mocks } from './mocks.ts';
+import { Mocks, onlyBlockingWrites } from './mocks.ts';
 import { Pages } from './pages.ts';
 import { perform } from './perform.ts';
 import { registerSecretVariants } from './secret-variants.ts';
@@ -69,7 +69,8 @@ class BrowserKind implements Kind<BrowserSpec> {
     const { consoleErrors = 'record', failedRequests = 'fail', anonymous = false } = spec;
     const { cancellation } = context;
     const targets = () => [context.target, ...pages.all.flatMap(({ gateway }) => gateway.targets)];
-    const mocks = spec.mocks?.length ? new Mocks(spec.mocks, targets) : undefined;
+    const mocks =
+      spec.mocks?.length || spec.blockWrites ? new Mocks(spec.mocks ?? [], targets, spec.blockWrites) : undefined;
     const visitor = { anonymous, cancellation, mocks, emulation: emulationOf(spec) };
     const serverErrors = () => pages.all.flatMap((page) => page.serverErrors.take());
     pages.viewport = spec.viewport ?? pages.viewport;
@@ -113,7 +114,7 @@ class BrowserKind implements Kind<BrowserSpec> {
     let fault = await perform(spec.steps, browser, judgesConsole ? LATE_ERRORS_MS : undefined);
     if (mocks) {
       fault = await mocks.judge(fault, cancellation);
-      await pages.endMocks();
+      await pages.endMocks(spec.blockWrites ? onlyBlockingWrites() : undefined);
     }
     const { session } = browser;
     context.call = `${context.target.name} ${session.url}`;
