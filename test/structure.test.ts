@@ -20,7 +20,7 @@ describe('the source', () => {
     'environments',
     'kinds',
     ...inRunner('assertions engine health uptime logging planning shards store alerts registry recording fleet'),
-    ...inRunner('reports archive authoring server cli index build'),
+    ...inRunner('reports archive authoring pull-requests server cli index build'),
   ];
   const layerOf = (file) => layers.findIndex((layer) => file.startsWith(layer));
   const sources = ['manifest-schema', 'environments', 'kinds', 'runner'].flatMap((folder) =>

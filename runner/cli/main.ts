@@ -8,6 +8,7 @@ import { messageOf } from '../errors/target-error.ts';
 import { exit } from '../health/exit-code.ts';
 import { renderProblems } from '../reports/terminal/problems.ts';
 import { withExamples } from './options/flags.ts';
+import { thenPublish } from './output/pull-request.ts';
 import { screen } from './output/terminal.ts';
 import { keepWebAssemblyUnoptimised } from './start/v8.ts';
 
@@ -20,6 +21,7 @@ const commands: Record<string, [summary: string, load: () => Promise<{ define(co
   targets: ['show whether each target is ready; runs no command', () => import('./commands/targets.ts')],
   plan: ['select the tests that a change can affect', () => import('./commands/plan.ts')],
   report: ['write reports from a saved run, or a dashboard from a store', () => import('./commands/report.ts')],
+  comment: ["keep a run's summary in one comment on a pull request", () => import('./commands/comment.ts')],
   merge: ["join shards' results into one document", () => import('./commands/merge.ts')],
   import: ['record runs that were made elsewhere', () => import('./commands/import.ts')],
   health: ["show a project's folded health", () => import('./commands/health.ts')],
@@ -57,7 +59,7 @@ async function dispatch(args: string[]): Promise<void> {
     'after',
     '\nExit codes: 0 green, 1 red, 2 invalid input, 3 nothing ran or a test that should have run was skipped, 4 incomplete.',
   );
-  await program.parseAsync(args, { from: 'user' });
+  await thenPublish(program.parseAsync(args, { from: 'user' }));
 }
 
 /** Prints an error, with a stack trace only under VERDICT_DEBUG, and returns the exit code. */

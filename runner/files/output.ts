@@ -30,6 +30,14 @@ export function writeOutput(file: string, content: string | Iterable<string>): v
   });
 }
 
+/** Writes text or bytes, creating the folder. */
+export function saveFile(file: string, content: string | Uint8Array): void {
+  withWriteError(file, () => {
+    makeFolder(dirname(file));
+    writeFileSync(file, content);
+  });
+}
+
 export function removeOutput(file: string): void {
   withWriteError(file, () => statSync(file, { throwIfNoEntry: false }) && !isDevice(file) && rmSync(file));
 }

@@ -68,6 +68,42 @@ export class Checkout {
     return existed ? git(this.root, ['cat-file', 'blob', `${commit}:${file}`], 'git cat-file failed') : undefined;
   }
 
+  /** Undefined when HEAD is detached. */
+  branch(): string | undefined {
+    return this.#lineOf(['branch', '--show-current']);
+  }
+
+  /** The remote's branch that the current one follows. */
+  upstream(): string | undefined {
+    return this.#lineOf(['config', `branch.${this.branch()}.merge`])?.replace(/^refs\/heads\//, '');
+  }
+
+  /** The URL of the branch's remote, of origin or of the first one: as configured, and after git's `insteadOf`. */
+  remote(): { written?: string; rewritten?: string } | undefined {
+    const names = this.#lineOf(['remote'])?.split('\n') ?? [];
+    const wanted = [this.#lineOf(['config', `branch.${this.branch()}.remote`]), 'origin', names[0]];
+    const name = wanted.find((one) => one && names.includes(one));
+    if (!name) return undefined;
+    const written = this.#lineOf(['config', `remote.${name}.url`]);
+    return { written, rewritten: this.#lineOf(['remote', 'get-url', '--', name]) };
+  }
+
+  /** The settings whose names match a regular expression. */
+  settings(pattern: string): [key: string, value: string][] {
+    return (ifKnown(() => this.#list(['config', '-z', '--get-regexp', pattern])) ?? []).map((entry) => {
+      const [key = '', ...lines] = entry.split('\n');
+      return [key, lines.length > 0 ? lines.join('\n') : 'true'];
+    });
+  }
+
+  ignores(file: string): boolean {
+    return this.#lineOf(['check-ignore', '--', file]) !== undefined;
+  }
+
+  #lineOf(args: string[]): string | undefined {
+    return ifKnown(() => this.#git(args).trim()) || undefined;
+  }
+
   #list(args: string[]): string[] {
     return this.#git(args).split('\0').filter(Boolean);
   }
@@ -77,8 +113,15 @@ export class Checkout {
   }
 }
 
-function git(cwd: string, args: string[], failure: string): Buffer {
-  const { status, stdout, error } = spawnSync('git', args, { cwd, maxBuffer: 2 ** 30 });
-  if (status !== 0) throw new UnknownHistory(error ? `git could not be run: ${error.message}` : failure);
+/** The error's `cause` is what git said. */
+export function git(
+  cwd: string,
+  args: string[],
+  failure: string,
+  options?: { env?: NodeJS.ProcessEnv; input?: Buffer },
+): Buffer {
+  const { status, stdout, stderr, error } = spawnSync('git', args, { ...options, cwd, maxBuffer: 2 ** 30 });
+  if (status !== 0)
+    throw new UnknownHistory(error ? `git could not be run: ${error.message}` : failure, { cause: stderr });
   return stdout;
 }

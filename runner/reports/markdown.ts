@@ -24,11 +24,14 @@ const html = (text: string, most = 200) =>
     .replaceAll('](', ']&#40;');
 
 /** Escapes one line for Markdown, so that it forms no emphasis, link, image, table cell or formula. */
-const prose = (text: string, most?: number) =>
+export const prose = (text: string, most?: number) =>
   html(text, most).replace(/[\\`*[\]|~$]|(?<![a-z0-9])_|:(?=\/\/)|(?<=www)\./gi, '\\$&');
 
-/** Markdown for a pull-request comment or a job summary. What does not fit is counted, never dropped in silence. */
-export function renderMarkdown(document: Results): string {
+/**
+ * Markdown for a pull-request comment or a job summary. What does not fit is counted, never dropped in silence.
+ * `share` is the part of their usual room that the sections get.
+ */
+export function renderMarkdown(document: Results, share = 1): string {
   const { summary, results } = document;
   const revision = revisionText(document.revision);
   const { tone, word, why, code, needsReason } = headlineOf(document);
@@ -38,20 +41,30 @@ export function renderMarkdown(document: Results): string {
     needsReason && `**Exit ${code}:** ${prose(why, 400)}`,
     `${countsText(summary) || 'No tests'} in ${took}${revision ? `, at revision ${prose(revision, 40)}` : ''}.`,
     prose(shadowText(document) ?? '', 2000),
-    section('### Failures', results.filter(hasBundle), failure, room.failures, 'failure'),
-    skips(results.filter((result) => result.verdict === 'skipped')),
-    requirements(document),
+    section('### Failures', results.filter(hasBundle), failure, room.failures * share, 'failure'),
+    skips(
+      results.filter((result) => result.verdict === 'skipped'),
+      share,
+    ),
+    requirements(document, share),
   ];
   return `${blocks.filter(Boolean).join('\n\n')}\n`;
 }
 
-function section<T>(heading: string, items: T[], render: (item: T) => string, bytes: number, noun: string) {
+export function section<T>(
+  heading: string,
+  items: T[],
+  render: (item: T) => string,
+  bytes: number,
+  noun: string,
+  rest = 'the results document',
+) {
   let text = heading;
   let left = bytes;
   for (const [index, item] of items.entries()) {
     const line = `\n${render(item)}`;
     left -= Buffer.byteLength(line);
-    if (left < 0) return `${text}\n\n… and ${plural(items.length - index, `more ${noun}`)}, in the results document.`;
+    if (left < 0) return `${text}\n\n… and ${plural(items.length - index, `more ${noun}`)}, in ${rest}.`;
     text += line;
   }
   return items.length > 0 && text;
@@ -68,19 +81,19 @@ function failure(result: TestResult): string {
 </details>`;
 }
 
-function skips(skipped: TestResult[]) {
+function skips(skipped: TestResult[], share: number) {
   const line = ([reason, group]: [string, TestResult[]]) => {
     const keys = group.slice(0, 10).map(({ key }) => prose(key));
     return `- ${group.length} skipped: ${prose(reason)} (${keys.join(', ')}${group.length > keys.length ? ', …' : ''})`;
   };
-  return section('### Skipped\n', [...groupBy(skipped, reasonOf)], line, room.skips, 'reason');
+  return section('### Skipped\n', [...groupBy(skipped, reasonOf)], line, room.skips * share, 'reason');
 }
 
-function requirements(document: Results) {
+function requirements(document: Results, share: number) {
   const order = ['red', 'none', 'green'];
   const rows = requirementsOf(document).sort((a, b) => order.indexOf(a.health) - order.indexOf(b.health));
   const row = ({ id, title, health, summary }: (typeof rows)[number]) =>
     `| ${marks[health === 'none' ? 'grey' : health]} | ${prose(id)} | ${prose(title)} | ${countsText(summary)} |`;
   const heading = '### Requirements\n\n| | Requirement | Title | Tests |\n|---|---|---|---|';
-  return section(heading, rows, row, room.requirements, 'requirement');
+  return section(heading, rows, row, room.requirements * share, 'requirement');
 }

@@ -1,10 +1,9 @@
-import { writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { jsonIn } from '../../../environments/http/body.ts';
 import { sha256 } from '../../../manifest-schema/hash.ts';
 import { InvalidInput } from '../../../manifest-schema/problems.ts';
 import { readText } from '../../../manifest-schema/source/source.ts';
-import { makeFolder } from '../../files/folders.ts';
+import { saveFile } from '../../files/output.ts';
 import { stringifyJson } from '../../values/json.ts';
 import { fieldsOf, listOf } from '../../values/values.ts';
 import { slug } from '../safety/text.ts';
@@ -13,18 +12,22 @@ import type { FlowMap } from './flow-map-format.ts';
 export const flowMapEnding = '.flow-map.json';
 
 /** Writes the map and its screenshots, one for each page in order, beside a manifest. Gives the map's path. */
-export function saveFlowMap(map: FlowMap, screenshots: (Uint8Array | undefined)[], manifestFile: string): string {
+export function saveFlowMap(
+  map: FlowMap,
+  screenshots: (Uint8Array | undefined)[],
+  manifestFile: string,
+  save = saveFile,
+): string {
   const stem = manifestFile.replace(/\.(ya?ml|json)$/i, '');
   const folder = `${basename(stem)}.screenshots`;
-  makeFolder(join(dirname(stem), folder));
   const pages = map.pages.map((page, index) => {
     const png = screenshots[index];
     if (!png) return page;
     const screenshot = `${folder}/${slug(page.path).slice(0, 40) || 'home'}-${sha256(map.target + page.path).slice(0, 6)}.png`;
-    writeFileSync(join(dirname(stem), screenshot), png);
+    save(join(dirname(stem), screenshot), png);
     return { ...page, screenshot };
   });
-  writeFileSync(stem + flowMapEnding, `${stringifyJson({ ...map, pages }, 2)}\n`);
+  save(stem + flowMapEnding, `${stringifyJson({ ...map, pages }, 2)}\n`);
   return stem + flowMapEnding;
 }
 

@@ -22,6 +22,8 @@ export interface Generation extends SurfaceOptions {
   environment: Environment;
   /** The name of a target that is a bare model. */
   model: string;
+  /** With this, the valid tests of a first answer are kept if the model fails to correct the others. */
+  onLateFailure?: (error: unknown) => void;
 }
 
 /** Has a model write tests for a requirement, as a change for `propose` or `commit`. Throws if it gives no valid test. */
@@ -43,7 +45,9 @@ export async function generateForRequirement(options: Generation): Promise<Chang
   const answer = await model(prompt);
   let { drafts, errors } = await readTests(answer, id, environment);
   if (errors.length > 0) {
-    const second = await readTests(await model(correctionPrompt(prompt, answer, errors)), id, environment);
+    const onFailure = drafts.length > 0 ? options.onLateFailure : undefined;
+    const corrected = await model(correctionPrompt(prompt, answer, errors)).catch(onFailure);
+    const second = await readTests(corrected ?? '', id, environment);
     if (second.drafts.length > 0 || drafts.length === 0) ({ drafts, errors } = second);
   }
   const secrets = secretsOf(environment);

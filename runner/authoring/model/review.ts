@@ -29,8 +29,17 @@ interface Case {
   result: TestResult;
 }
 
-/** Asks the model once for each requirement that has red generated tests. The change also counts the reviews. */
-export async function reviewRed(manifest: Manifest, results: Results, environment: Environment, model: Model) {
+/**
+ * Asks the model once for each requirement that has red generated tests. The change also counts the reviews.
+ * With `onLateFailure`, a failure of the model leaves the reviews that it has given so far.
+ */
+export async function reviewRed(
+  manifest: Manifest,
+  results: Results,
+  environment: Environment,
+  model: Model,
+  onLateFailure?: (error: unknown) => void,
+) {
   const secrets = secretsOf(environment);
   const tests = new Map(manifest.tests.map((test) => [test.key, test]));
   const reviews: Review[] = [];
@@ -54,7 +63,8 @@ export async function reviewRed(manifest: Manifest, results: Results, environmen
     );
     const answer = await model(
       reviewPrompt(id, manifest.requirements?.[id] ?? { title: id }, shown, environment.registry),
-    );
+    ).catch(onLateFailure);
+    if (typeof answer !== 'string') break;
     const data = await dataIn(answer).catch((error) => void problemsOf(error));
     const given = listOf([fieldsOf(data).reviews ?? data].flat());
     for (const [index, one] of cases.entries()) {

@@ -3,7 +3,7 @@ import { resolve } from 'node:path';
 import type { Registry } from '../../../kinds/definition.ts';
 import { loadManifest } from '../../../manifest-schema/load.ts';
 import { InvalidInput } from '../../../manifest-schema/problems.ts';
-import { readText, Source } from '../../../manifest-schema/source/source.ts';
+import { readText, Source, textOf } from '../../../manifest-schema/source/source.ts';
 import type { ManifestFile } from '../../../manifest-schema/types.ts';
 import type { ManifestPart } from '../../../manifest-schema/validate.ts';
 import { fieldsOf, listOf } from '../../values/values.ts';
@@ -26,14 +26,18 @@ export async function partOf(file: string, text: string): Promise<OpenFile['part
 }
 
 /** Reads files and folders. A file that is absent or empty starts as a manifest of `project` with no tests. */
-export async function openFiles(paths: string[], registry: Registry, project?: string): Promise<OpenFile[]> {
+export async function openFiles(
+  paths: string[],
+  registry: Registry,
+  project?: string,
+  read?: (file: string) => Buffer | undefined,
+): Promise<OpenFile[]> {
   const files = new Map<string, OpenFile>();
   for (const path of paths) {
     const isFolder = statSync(path, { throwIfNoEntry: false })?.isDirectory();
     for (const file of isFolder ? ((await loadManifest(path, registry)).files ?? []) : [path]) {
       if (files.has(resolve(file))) continue;
-      const content = statSync(file, { throwIfNoEntry: false })?.isFile() ? contentOf(file) : undefined;
-      const text = existsSync(file) ? readText(file) : '';
+      const { content, text } = read ? fromBytes(read(file), file) : fromDisk(file);
       const name = project ?? projectOf([...files.values()]);
       const part = await partOf(file, /^(\s|#.*)*$/.test(text) ? text + blankManifest(file, name, text) : text);
       files.set(resolve(file), { file, content, part, data: part.value as ManifestFile });
@@ -41,6 +45,16 @@ export async function openFiles(paths: string[], registry: Registry, project?: s
   }
   return [...files.values()];
 }
+
+const fromDisk = (file: string) => ({
+  content: statSync(file, { throwIfNoEntry: false })?.isFile() ? contentOf(file) : undefined,
+  text: existsSync(file) ? readText(file) : '',
+});
+
+const fromBytes = (bytes: Buffer | undefined, file: string) => ({
+  content: bytes?.toString(),
+  text: bytes ? textOf(bytes, file) : '',
+});
 
 /** A file of routines or fixtures need not name it. */
 export const projectOf = (files: OpenFile[]) => files.find(({ data }) => data.project)?.data.project;

@@ -34,6 +34,10 @@ export interface Change {
   requirements?: Record<string, Requirement>;
   /** Whether a draft may take the place of an unedited test by the same tool. Without this, a taken key is invalid. */
   mayReplace?: (existing: Test, draft: Test) => boolean;
+  /** Whether a draft takes an existing test's place whoever wrote it. It needs `mayReplace`. */
+  mustReplace?: (existing: Test) => boolean;
+  /** Gives the manifest's files, in place of the disk. */
+  read?: (file: string) => Buffer | undefined;
   /** No test may hold one of these. */
   secrets?: Secrets;
   /** By default the manifest may have only the built-in kinds. */
@@ -54,7 +58,7 @@ export interface Proposal extends Outcome {
 export async function propose(change: Change): Promise<Proposal> {
   const { registry = builtIn } = change;
   const { shared, by, drafts, file } = change;
-  const opened = await openFiles([...change.paths, ...(file ? [file] : [])], registry, change.project);
+  const opened = await openFiles([...change.paths, ...(file ? [file] : [])], registry, change.project, change.read);
   const [home] = homeFirst(opened, drafts[0]?.test, file);
   const files = shared && by && home ? await withSharedParts(opened, home, shared, by) : opened;
   const before = await assembleManifest(
@@ -116,7 +120,10 @@ class ManifestEdit {
       const message = `duplicate key: "${test.key}" is already used here`;
       throw new InvalidInput([{ ...placeOf(home.test, ['key']), code: 'duplicate-key', message }]);
     } else if (equal(this.#typed(home.test), test)) this.#outcome.unchanged.push(test.key);
-    else if (home.test.generated?.by !== by || !isUntouched(this.#typed(home.test)) || !mayReplace(home.test, draft)) {
+    else if (
+      !this.change.mustReplace?.(home.test) &&
+      (home.test.generated?.by !== by || !isUntouched(this.#typed(home.test)) || !mayReplace(home.test, draft))
+    ) {
       this.#outcome.kept.push(test.key);
     } else {
       const editor = this.#editorOf(home.open);

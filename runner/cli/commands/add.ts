@@ -20,6 +20,7 @@ import {
 } from '../options/flags.ts';
 import { environmentOf, findDefault } from '../options/inputs.ts';
 import { addSpecFlags, assertionsOf, type SpecFlags, specOfFlags, testOfText } from '../options/test-flags.ts';
+import { addPullRequestFlag } from '../output/pull-request.ts';
 import { say, targetName, write } from '../output/written-tests.ts';
 
 interface Flags extends SpecFlags {
@@ -37,7 +38,7 @@ interface Flags extends SpecFlags {
 }
 
 export function define(command: Command): void {
-  command
+  addPullRequestFlag(command)
     .argument(...manifestsArgument)
     .option('--out <file>', "the file to append to (default: the one with the requirement's other tests)")
     .option('--project <name>', "the project's name; needed for a new manifest")

@@ -7,8 +7,9 @@ import { IncompleteError } from '../../errors/incomplete-error.ts';
 import { plural } from '../../values/plain-text.ts';
 import { defaultManifest, envOption, wholeNumber, withExamples } from '../options/flags.ts';
 import { environmentOf, findDefault } from '../options/inputs.ts';
+import { addPullRequestFlag } from '../output/pull-request.ts';
 import { stopSignal, warn } from '../output/terminal.ts';
-import { say, sayFirst, sayLeftOver, targetName, write } from '../output/written-tests.ts';
+import { saveBeside, say, sayFirst, sayLeftOver, targetName, write } from '../output/written-tests.ts';
 
 interface Flags {
   env?: string;
@@ -21,7 +22,7 @@ interface Flags {
 }
 
 export function define(command: Command): void {
-  command
+  addPullRequestFlag(command)
     .addOption(envOption())
     .option('--project <name>', "the project's name; needed for a new manifest")
     .option('--target <name>', 'the target to explore (default: app, or the only one of type http)', targetName)
@@ -55,7 +56,7 @@ async function exploreCommand({ env, project, out, ...flags }: Flags): Promise<v
   });
   sayFirst(map.pages.flatMap(({ path, problem }) => (problem ? `no test  ${path}: ${problem}` : [])));
   for (const limit of map.stoppedBy) warn(`there is more to explore than --${limit} allows`);
-  say(`${plural(map.pages.length, 'page')}; wrote ${saveFlowMap(map, screenshots, out)}.`);
+  say(`${plural(map.pages.length, 'page')}; wrote ${saveFlowMap(map, screenshots, out, saveBeside)}.`);
   if (tests.drafts.length === 0) throw new IncompleteError('no test passed when it was tried, so none was written');
   const change = {
     ...tests,

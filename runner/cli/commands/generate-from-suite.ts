@@ -8,6 +8,7 @@ import { describeNeeds } from '../../authoring/needs.ts';
 import type { Tool } from '../../authoring/writer/mark.ts';
 import { plural } from '../../values/plain-text.ts';
 import { environmentOf } from '../options/inputs.ts';
+import { addPullRequestFlag } from '../output/pull-request.ts';
 import { say, sayLeftOver, targetName, write } from '../output/written-tests.ts';
 
 export interface GenerateFlags {
@@ -26,7 +27,7 @@ export const enableFlag = [
 ] as const;
 
 export const addGenerateFlags = (command: Command) =>
-  command
+  addPullRequestFlag(command)
     .option('--project <name>', "the project's name; needed for a new manifest")
     .option('--target <name>', 'the target that the tests name', targetName, 'api')
     .requiredOption('--out <file>', 'the manifest to write or add to')

@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { manifestsArgument, withExamples } from '../options/flags.ts';
 import { loadInputs, manifestPaths } from '../options/inputs.ts';
+import { addPullRequestFlag, lateFailureHandler } from '../output/pull-request.ts';
 import { stopSignal, warn } from '../output/terminal.ts';
 import { write } from '../output/written-tests.ts';
 import { dryRunFlag } from './generate-from-suite.ts';
@@ -23,7 +24,7 @@ export function define(command: Command): void {
     .description("have a model write tests for a requirement's use cases, and run them")
     .argument('<id>', 'a requirement of the manifest')
     .argument(...manifestsArgument);
-  addModelFlags(requirement)
+  addModelFlags(addPullRequestFlag(requirement))
     .option('--openapi <file>', 'describe this API to the model (default: one beside the manifest)')
     .option('--flow-map <file>', 'describe these pages to the model (default: those beside the manifest)')
     .option('--out <file>', "where new tests go (default: with the requirement's other tests)")
@@ -45,6 +46,7 @@ async function fromRequirement(requirement: string, given: string[], flags: Requ
     environment,
     signal,
     onWarning: warn,
+    onLateFailure: lateFailureHandler(),
   });
   const { manifest, added, updated, unchanged } = await write(change, flags.dryRun);
   const written = new Set([...added, ...updated, ...unchanged]);

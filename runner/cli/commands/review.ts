@@ -3,6 +3,7 @@ import { selectTests } from '../../engine/select.ts';
 import { exit } from '../../health/exit-code.ts';
 import { commaSeparated, manifestsArgument, repeatable, withExamples } from '../options/flags.ts';
 import { loadInputs } from '../options/inputs.ts';
+import { addPullRequestFlag } from '../output/pull-request.ts';
 import { stopSignal } from '../output/terminal.ts';
 import { say } from '../output/written-tests.ts';
 import { addModelFlags, type ModelFlags, runAndReview } from './run-and-review.ts';
@@ -13,6 +14,7 @@ interface Flags extends ModelFlags {
 }
 
 export function define(command: Command): void {
+  addPullRequestFlag(command, { apply: true });
   addModelFlags(command.argument(...manifestsArgument))
     .option('--key <glob>', 'only these tests; repeatable', commaSeparated)
     .option('--requirement <id>', 'only this requirement; repeatable', repeatable)

@@ -4,14 +4,14 @@ import type { Manifest, Results } from '../../../manifest-schema/types.ts';
 import { modelOf } from '../../authoring/model/model.ts';
 import { reviewRed } from '../../authoring/model/review.ts';
 import { trialRun } from '../../authoring/trial.ts';
-import { commit } from '../../authoring/writer/commit.ts';
 import { propose } from '../../authoring/writer/propose.ts';
 import { exit, exitCode } from '../../health/exit-code.ts';
 import { saveDocument } from '../../reports/document.ts';
 import { renderReport } from '../../reports/terminal/report.ts';
 import { envOption } from '../options/flags.ts';
+import { lateFailureHandler, pendingRequest } from '../output/pull-request.ts';
 import { processContext, screen, warn } from '../output/terminal.ts';
-import { printDiff, say, targetName } from '../output/written-tests.ts';
+import { printDiff, save, say, targetName } from '../output/written-tests.ts';
 
 export interface ModelFlags {
   env?: string;
@@ -44,6 +44,7 @@ export async function runAndReview(
   const run = async (current: Manifest, chosen: string[]): Promise<Results> => {
     const results = await trialRun(current, chosen, environment, options);
     screen.write(renderReport(results, screen.style));
+    pendingRequest()?.runs.push(results);
     const { store } = flags;
     if (!store) return results;
     const { recordRun } = await import('../../recording/record.ts');
@@ -53,11 +54,11 @@ export async function runAndReview(
   if (flags.output) saveDocument(results, flags.output);
   if (exitCode(results) !== exit.red) return exitCode(results);
 
-  const { reviews, change } = await reviewRed(manifest, results, environment, model);
+  const { reviews, change } = await reviewRed(manifest, results, environment, model, lateFailureHandler());
   for (const { key, decision, reason } of reviews)
     say(`${decision === 'none' ? 'no review' : decision.padEnd(9)} ${key}: ${reason}`);
   if (change.drafts.length === 0) return exit.red;
-  const proposal = await (flags.apply ? commit : propose)(change);
+  const proposal = await (flags.apply ? save : propose)(change);
   await printDiff(proposal);
   for (const key of proposal.kept) say(`kept      ${key}: a person has changed it`);
   if (!flags.apply) say('Nothing of the review was written; --apply writes it.');

@@ -48,16 +48,17 @@ export function outputsAmong(named: (string | undefined)[]): (file: string) => b
   };
 }
 
+export const stopping = new AbortController();
+
 /** Fires on the first SIGINT, SIGTERM or SIGHUP, and leaves it to the command to wind down. A third ends the process. */
 export function stopSignal(): AbortSignal {
-  const controller = new AbortController();
   let count = 0;
   for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
     process.on(name, () => {
       // One Ctrl-C often arrives twice: from the terminal, and passed on by npm.
       if (++count > 2) process.exit(4);
-      controller.abort(`the run was interrupted by ${name}`);
+      stopping.abort(`the run was interrupted by ${name}`);
     });
   }
-  return controller.signal;
+  return stopping.signal;
 }

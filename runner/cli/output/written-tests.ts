@@ -1,8 +1,10 @@
 import { InvalidArgumentError } from 'commander';
 import { scopes } from '../../../manifest-schema/scopes.ts';
 import type { Change, Proposal } from '../../authoring/writer/propose.ts';
+import { saveFile } from '../../files/output.ts';
 import { inert } from '../../reports/terminal/style.ts';
 import { plural } from '../../values/plain-text.ts';
+import { pendingRequest } from './pull-request.ts';
 import { outputStyle, print, screen } from './terminal.ts';
 
 export const say = (line: string) => screen.write(`${inert(line)}\n`);
@@ -21,11 +23,21 @@ export async function printDiff(proposal: Proposal): Promise<void> {
   await print(lines.join('\n'));
 }
 
+/** Every command writes its tests through this, and its other files through `saveBeside`, so that `--pull-request` gets them. */
+export const save = async (change: Change): Promise<Proposal> =>
+  pendingRequest()?.hold(change) ?? (await import('../../authoring/writer/commit.ts')).commit(change);
+
+export function saveBeside(file: string, content: string | Uint8Array): void {
+  const request = pendingRequest();
+  if (request) request.holdFile(file, content);
+  else saveFile(file, content);
+}
+
 /** Writes a change, or for a dry run shows it, and says what became of its tests. */
 export async function write(change: Change, dryRun?: boolean): Promise<Proposal> {
   const proposal = dryRun
     ? await (await import('../../authoring/writer/propose.ts')).propose(change)
-    : await (await import('../../authoring/writer/commit.ts')).commit(change);
+    : await save(change);
   if (dryRun) await printDiff(proposal);
   const written = new Set([...proposal.added, ...proposal.updated]);
   const remarks = change.drafts
@@ -39,7 +51,9 @@ export async function write(change: Change, dryRun?: boolean): Promise<Proposal>
   );
   const counts = outcomes.map((outcome) => `${plural(proposal[outcome].length, 'test')} ${outcome}`).join(', ');
   const files = proposal.files.map(({ file }) => file).join(', ');
-  say(`${counts || 'No tests'}; ${dryRun || !files ? 'nothing was written' : `wrote ${files}`}.`);
+  say(
+    `${counts || 'No tests'}; ${dryRun || !files ? 'nothing was written' : `wrote ${files}${pendingRequest() ? ' for the pull request' : ''}`}.`,
+  );
   return proposal;
 }
 
