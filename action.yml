@@ -20,6 +20,12 @@ inputs:
   args:
     description: More arguments for `verdict run`. They are split at white space, and no shell reads them.
     default: ""
+  comment:
+    description: "`true` keeps the run's summary in one comment on the pull request. It never changes the step's result."
+    default: "false"
+  token:
+    description: The token for the comment. It needs the permission `pull-requests` to write.
+    default: ${{ github.token }}
 
 outputs:
   exit-code:
@@ -75,3 +81,14 @@ runs:
         if [ -f "$reports/summary.md" ]; then cat "$reports/summary.md" >> "$GITHUB_STEP_SUMMARY"; fi
         printf 'exit-code=%s\nreports=%s\n' "$code" "$reports" >> "$GITHUB_OUTPUT"
         exit "$code"
+
+    # A step of its own, so that the tests and their targets' commands are not given the token.
+    - name: Comment on the pull request
+      if: ${{ !cancelled() && inputs.comment == 'true' && steps.run.outputs.reports != '' }}
+      shell: bash
+      env:
+        INPUT_TOKEN: ${{ inputs.token }}
+        REPORTS: ${{ steps.run.outputs.reports }}
+      run: |
+        GITHUB_TOKEN=$INPUT_TOKEN node "$GITHUB_ACTION_PATH/bin/verdict.js" comment "$REPORTS/results.json" ||
+          echo '::warning title=Verdict::The comment could not be written.'

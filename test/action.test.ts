@@ -3,16 +3,18 @@ import { join } from 'node:path';
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
+import { standIn } from './runner/pull-requests/stand-ins.ts';
+import { checkoutOn } from './runner/pull-requests/support.ts';
 import { serve } from './support/servers.ts';
 import { folderWith, root, testOf } from './support/verdict.ts';
 
 const action = parse(readFileSync(join(root, 'action.yml'), 'utf8'));
 
-/** Runs the Action's last step as GitHub would, on this checkout. */
+/** Runs the Action's main step as GitHub would, on this checkout. */
 async function runAction(inputs) {
   const tests = ['up', 'down'].map((key) => testOf(key, 'http', { target: 'app', path: `/${key}` }));
   const cwd = folderWith({ 'my tests.yaml': { project: 'shop', tests }, outputs: '', summary: '' });
-  const step = action.runs.steps.at(-1);
+  const step = action.runs.steps.find(({ id }) => id === 'run');
   const env = { GITHUB_ACTION_PATH: root, RUNNER_TEMP: cwd, GITHUB_OUTPUT: 'outputs', GITHUB_STEP_SUMMARY: 'summary' };
   for (const [variable, expression] of Object.entries(step.env)) {
     const [, name] = /inputs\.([\w-]+)/.exec(expression);
@@ -41,6 +43,25 @@ test('it fails with the run, and leaves annotations, a summary and reports', asy
     'junit.xml report.html results.json results.sarif summary.md',
   );
   expect(await runAction({ url, args: '--key u*\n--retries 1' })).toMatchObject({ exitCode: 0 });
+});
+
+test('its last step comments, and succeeds even when it cannot', async () => {
+  const host = await standIn('github', { isApp: true });
+  const { add, cwd } = await checkoutOn(host);
+  await add('a');
+  const { outputs } = await runAction({ url: (await serve(() => ({}))).url });
+  const job = {
+    GITHUB_ACTION_PATH: root,
+    GITHUB_SERVER_URL: new URL(host.remote).origin,
+    GITHUB_REF: 'refs/pull/1/merge',
+  };
+  const comment = (REPORTS) => {
+    const env = { ...job, PATH: process.env.PATH, INPUT_TOKEN: host.token, REPORTS };
+    return execa('bash', ['-eo', 'pipefail', '-c', action.runs.steps.at(-1).run], { cwd, env, extendEnv: false });
+  };
+  await comment(outputs.reports);
+  expect(await host.comments()).toEqual([expect.stringContaining('Green: shop')]);
+  expect((await comment(cwd)).stdout).toMatch(/^::warning/);
 });
 
 test('an empty URL is refused, and shell syntax in an input stays text', async () => {

@@ -46,6 +46,11 @@ export function findMariadb() {
   return server && installer ? { server, installer } : undefined;
 }
 
+/** Where the set-up puts conda-forge's Gitea, from the root of the checkout. */
+export const giteaHome = 'node_modules/.cache/gitea';
+export const findGitea = () =>
+  onPath('gitea') ?? [join(import.meta.dirname, '../..', giteaHome, 'bin/gitea')].find(existsSync);
+
 /** Asks the runner's own search, so it can be called only once the packages are installed. */
 export async function findBrowser() {
   const { tsImport } = await import('tsx/esm/api');

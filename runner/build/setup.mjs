@@ -1,7 +1,7 @@
 /** Prepares a checkout for the demo or the tests: packages, the build, and the programs that are missing. */
 import { spawnSync } from 'node:child_process';
 import { existsSync, lstatSync, readFileSync } from 'node:fs';
-import { findBrowser, findMariadb, findPgbouncer, findPostgres, onPath } from './programs.mjs';
+import { findBrowser, findGitea, findMariadb, findPgbouncer, findPostgres, giteaHome, onPath } from './programs.mjs';
 
 const asRoot = (command) => (process.getuid?.() === 0 ? command : `sudo ${command}`);
 const apt = (name) =>
@@ -54,9 +54,21 @@ const mariadb = {
   advice: 'Install it, and put mariadbd and mariadb-install-db on PATH.',
 };
 
+const gitea = {
+  name: 'Gitea',
+  find: findGitea,
+  // Debian and Fedora do not package it.
+  installers: [
+    ['micromamba', `micromamba create -y -q -p ./${giteaHome} -c conda-forge gitea`],
+    ...packaged('gitea').filter(([manager]) => !['apt-get', 'dnf'].includes(manager)),
+  ],
+  isOptional: true,
+  advice: 'Pull requests will be tested on stand-ins only. To test them on Gitea, put gitea or micromamba on PATH.',
+};
+
 const needs = new Map([
   ['demo', [browser]],
-  ['test', [browser, postgres, pgbouncer, mariadb]],
+  ['test', [browser, postgres, pgbouncer, mariadb, gitea]],
 ]);
 
 function fail(message) {
@@ -92,13 +104,15 @@ function installAndBuild() {
   if (!succeeds(command)) fail(`"${command}" failed.`);
 }
 
-async function provide({ name, find, installers, advice }) {
+async function provide({ name, find, installers, advice, isOptional }) {
   if (await find()) return;
   for (const [, command] of installers.filter(([manager]) => onPath(manager))) {
     console.error(`setup: ${name} is missing. Installing it with: ${command}`);
     if (succeeds(command) && (await find())) return;
   }
-  fail(`${name} is missing and could not be installed. ${advice}`);
+  const message = `${name} is missing and could not be installed. ${advice}`;
+  if (isOptional) console.error(`setup: ${message}`);
+  else fail(message);
 }
 
 const programs = needs.get(process.argv[2]) ?? fail('Usage: node runner/build/setup.mjs demo|test');

@@ -86,7 +86,7 @@ export class PendingRequest {
     if (!this.checkout.ignores(path)) this.#others.set(path, Buffer.from(content));
   }
 
-  /** Pushes what is held, and opens or updates the request. Gives a sentence on what it did. */
+  /** Pushes what is held, and opens or updates the request. Says what it did. */
   async publish(): Promise<string> {
     const nothing = 'There is nothing new, so no pull request was opened.';
     const project = this.#held[0]?.proposal.manifest.project;
@@ -99,7 +99,8 @@ export class PendingRequest {
     const { fork, isUntouched } = scratch.forkOf(tip, baseTip);
     const at = (commit: string) => memoized((file: string) => scratch.read(commit, this.#pathOf(file)));
     const { files, tests, kept } = await replay(this.#held, at(fork), at(tip), isUntouched);
-    if (files.size === 0 && !request) return nothing;
+    const note = kept.length > 0 ? `\nThese tests stay as the remote has them: ${kept.slice(0, 10).join(', ')}` : '';
+    if (files.size === 0 && !request) return nothing + note;
 
     const title = `Tests for ${forBranchName(project)} from verdict ${command}`;
     if (files.size > 0) {
@@ -117,11 +118,9 @@ export class PendingRequest {
       secrets.redact(describe({ command, tests, kept, results, failure }, share)),
     );
     const what = `${failure ? 'partial ' : ''}${isDraft ? 'draft ' : ''}pull request`;
-    const note = kept.length > 0 ? `; these stay as its branch has them: ${kept.slice(0, 10).join(', ')}` : '';
-    if (!request)
-      return `Opened a ${what}: ${await platform.open(branch, base.name, { title, body, isDraft })} ${note}`;
+    if (!request) return `Opened a ${what}: ${await platform.open(branch, base.name, { title, body, isDraft })}${note}`;
     await platform.update(request, { title: request.title, body, isDraft });
-    return `${files.size > 0 ? 'Updated' : 'There is nothing new for'} the ${what}: ${request.url} ${note}`;
+    return `${files.size > 0 ? 'Updated' : 'There is nothing new for'} the ${what}: ${request.url}${note}`;
   }
 
   /** Saves what is held outside the checkout, so that the work is not lost. Gives the folder, if there is any work. */

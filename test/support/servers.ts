@@ -20,17 +20,17 @@ export async function listen(server, host = '127.0.0.1') {
 }
 
 /**
- * An HTTP server: `{url, requests}`. The handler gets `{method, url, path, headers, body}` and the response;
+ * An HTTP server: `{url, requests}`. The handler gets `{method, url, path, headers, body, bytes}` and the response;
  * what it returns, if anything, is sent as JSON.
  */
 export async function serve(handler) {
   const requests = [];
   const server = createServer(async (request, response) => {
-    const body = Buffer.concat(await request.toArray().catch(() => [])).toString();
+    const bytes = Buffer.concat(await request.toArray().catch(() => []));
     const { method, url, headers } = request;
-    const seen = { method, url, path: url.split('?')[0], headers, body };
+    const seen = { method, url, path: url.split('?')[0], headers, body: bytes.toString() };
     requests.push(seen);
-    const reply = await handler(seen, response, request);
+    const reply = await handler(Object.defineProperty(seen, 'bytes', { value: bytes }), response, request);
     if (reply !== undefined && reply !== response)
       response.setHeader('content-type', 'application/json').end(JSON.stringify(reply));
   });

@@ -27,7 +27,10 @@ export function folderWith(files = {}) {
 /** The test's own variables, without those by which CI, a proxy or a terminal would change the command's behaviour. */
 const variables = Object.fromEntries(
   Object.entries(process.env).filter(
-    ([name]) => !/^(CI|GITHUB_.*|(NO|FORCE)_COLOR|.*_proxy|NODE_EXTRA_CA_CERTS|VERDICT_TOKEN)$/i.test(name),
+    ([name]) =>
+      !/^(CI|GITHUB_.*|(NO|FORCE)_COLOR|.*_proxy|NODE_EXTRA_CA_CERTS|VERDICT_(GIT_.*|TOKEN)|(GH|GITEA)_TOKEN|(SYSTEM|BUILD)_.*)$/i.test(
+        name,
+      ),
   ),
 );
 

@@ -36,7 +36,8 @@ export async function thenPublish(work: Promise<unknown>): Promise<void> {
   if (!pending) return;
   try {
     if (stopping.signal.aborted) throw new Error(`${stopping.signal.reason}, so no pull request was opened`);
-    if (!pending.failure || pending.hasTests) screen.write(`${inert((await pending.publish()).trim())}\n`);
+    if (!pending.failure || pending.hasTests)
+      for (const line of (await pending.publish()).split('\n')) screen.write(`${inert(line)}\n`);
   } catch (error) {
     const folder = pending.rescue();
     if (folder) warn(`the pull request could not be made; the files that were written are in ${folder}`);
