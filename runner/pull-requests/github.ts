@@ -52,7 +52,14 @@ export class Gitea implements Platform {
   }
 
   async comments(request: number): Promise<Comment[]> {
-    const all = await this.api.all(`${this.repository}/issues/${request}/comments?${this.pageSize}`);
+    const all = await this.api
+      .all(`${this.repository}/issues/${request}/comments?${this.pageSize}`)
+      .catch(async (error) => {
+        // Gitea answers 500 here for a number that it does not have, and 404 there.
+        if (error instanceof Refusal && error.status === 500)
+          await this.api.ask('GET', `${this.repository}/pulls/${request}`);
+        throw error;
+      });
     return all.map((comment) => this.#commentOf(comment));
   }
 

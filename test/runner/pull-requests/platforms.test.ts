@@ -52,6 +52,7 @@ describe.each([
     };
     await results('staging', { ...get('one', '/gone'), name: '@team <img src=x> fixes #1' });
     expect(await run('comment results.json --pull-request 1')).toMatchObject({ code: 0 });
+    expect(await run('comment results.json --pull-request 9')).toMatchObject({ code: 2 });
     const [written] = await host.comments();
     expect(written).not.toMatch(/<img|<\/code> @team/);
     await host.commentAsOther(written);

@@ -157,5 +157,4 @@ test("a workflow's token finds its comment on a later page, without a checkout",
   expect(await host.comments()).toHaveLength(121);
   expect(host.seen.filter(({ url }) => url.includes(host.token))).toEqual([]);
   expect(await run('comment results.json')).toMatchObject({ code: 0, stderr: expect.stringContaining('no open pull') });
-  expect((await run('comment results.json --pull-request 9')).code).toBe(2);
 });
