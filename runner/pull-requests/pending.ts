@@ -66,6 +66,11 @@ export class PendingRequest {
     }
   }
 
+  /** For a run's screenshots that nothing will name afterwards. It goes when the command ends. */
+  get artifacts(): string {
+    return join(this.scratch.folder, 'artifacts');
+  }
+
   get hasTests(): boolean {
     return this.#held.length > 0;
   }

@@ -59,7 +59,7 @@ export async function replay(held: Held[], fork: Read, branch: Read, isUntouched
     tests: [...after.values()].filter(isInRequest).map((test) => ({
       test,
       isNew: !before.has(test.key),
-      isOfThisRun: isAsTried(test),
+      isOfThisRun: remarks.has(test.key) && isAsTried(test),
       remark: remarks.get(test.key),
     })),
     kept: [...after.values()].filter((test) => remarks.has(test.key) && !isAsTried(test)).map(({ key }) => key),

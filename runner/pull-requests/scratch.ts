@@ -16,7 +16,7 @@ const unwanted =
  * repository changes, and none of its hooks sees the token.
  */
 export class Scratch {
-  readonly #folder = mkdtempSync(join(tmpdir(), 'verdict-git-'));
+  readonly folder = mkdtempSync(join(tmpdir(), 'verdict-git-'));
   readonly #env: Variables;
 
   constructor(
@@ -24,7 +24,7 @@ export class Scratch {
     readonly connection: Connection,
     variables: Variables,
   ) {
-    process.once('exit', () => rmSync(this.#folder, { recursive: true, force: true }));
+    process.once('exit', () => rmSync(this.folder, { recursive: true, force: true }));
     const { url, authorization } = connection.git;
     const settings = [
       ['user.name', 'Verdict'],
@@ -33,7 +33,7 @@ export class Scratch {
       ['http.lowSpeedTime', '60'],
       ...checkout.settings('^(user|http)\\.').filter(([key]) => !key.endsWith('.extraheader')),
       ['remote.origin.url', url],
-      ['core.hooksPath', join(this.#folder, 'no-hooks')],
+      ['core.hooksPath', join(this.folder, 'no-hooks')],
       ['gc.auto', '0'],
       ['maintenance.auto', 'false'],
       ['credential.helper', ''],
@@ -55,7 +55,7 @@ export class Scratch {
     this.#env = {
       ...env,
       GIT_CONFIG_COUNT: `${count}`,
-      GIT_DIR: this.#folder,
+      GIT_DIR: this.folder,
       GIT_TERMINAL_PROMPT: '0',
       GIT_ASKPASS: '',
     };
@@ -110,7 +110,7 @@ export class Scratch {
 
   #git(args: string[], input?: Buffer): Buffer {
     try {
-      return git(this.#folder, args, `git ${args[0]} failed`, { env: this.#env, input });
+      return git(this.folder, args, `git ${args[0]} failed`, { env: this.#env, input });
     } catch (error) {
       if (!(error instanceof UnknownHistory)) throw error;
       const said = String(error.cause ?? '').replace(/^hint:.*/gm, '');

@@ -39,7 +39,8 @@ export async function runAndReview(
   flags: ModelFlags,
   signal: AbortSignal,
 ): Promise<number> {
-  const options = { allowCommands: flags.allowCommands, signal, onWarning: warn };
+  const artifacts = flags.output ? undefined : pendingRequest()?.artifacts;
+  const options = { allowCommands: flags.allowCommands, artifacts, signal, onWarning: warn };
   const model = modelOf(environment, flags.model, options);
   const run = async (current: Manifest, chosen: string[]): Promise<Results> => {
     const results = await trialRun(current, chosen, environment, options);
