@@ -8,6 +8,7 @@ import { Findings } from '../manifest-schema/problems.ts';
 import { isSensitiveName } from '../manifest-schema/secret-names.ts';
 import { didYouMean, nearMiss } from '../manifest-schema/suggest.ts';
 import type { PathSegments } from '../manifest-schema/types.ts';
+import { variableOf } from '../runner/process/variables.ts';
 import { durationHint, parseDuration } from '../runner/values/duration.ts';
 import { asText } from '../runner/values/json.ts';
 import { mapChildren } from '../runner/values/values.ts';
@@ -94,7 +95,7 @@ export class Resolver {
       const { scope, key, fallback } = placeholder;
       if (scope === 'env') {
         // CI systems give an empty string for a secret that nobody has set.
-        const value = (Object.hasOwn(this.variables, key) && this.variables[key]) || fallback;
+        const value = variableOf(this.variables, key) || fallback;
         if (value === undefined) unset ??= { reason: `the variable ${key} is not set` };
         if (secret || isSecretVariable(key)) this.keepSecret(value);
         readsSecret ||= value === undefined ? isSecretVariable(key) : this.secrets.has(value);

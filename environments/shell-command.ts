@@ -1,7 +1,7 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { secretsIn } from '../manifest-schema/in-text/secrets-in.ts';
-import { killTree, signalGroup } from '../runner/process/process-tree.ts';
+import { apart, isRunning, killTree } from '../runner/process/process-tree.ts';
 import type { Environment } from './environment.ts';
 import { longestMatch, replaceSpans, type Secrets } from './secrets.ts';
 
@@ -13,12 +13,11 @@ export class ShellCommand {
   #output = '';
 
   constructor(command: string, { directory, variables }: Environment) {
-    const detached = process.platform !== 'win32';
     this.#child = spawn(command, {
       shell: true,
       cwd: directory,
       env: variables,
-      detached,
+      ...apart,
       stdio: ['ignore', 'pipe', 'pipe'],
     });
     for (const stream of [this.#child.stdout, this.#child.stderr]) {
@@ -39,13 +38,13 @@ export class ShellCommand {
 
   /** Whether it, or anything that it put in the background, still runs. */
   get isAlive(): boolean {
-    return signalGroup(this.#child, 0);
+    return isRunning(this.#child);
   }
 
   /** The last lines of its output, redacted, to append to an error message. */
   outputTail(secrets: Secrets): string {
     const redacted = replaceSpans(this.#output, secrets.spans(this.#output, secretsIn(this.#output)));
-    const tail = redacted.trimEnd().slice(-2000).split('\n').slice(-20).join('\n');
+    const tail = redacted.trimEnd().slice(-2000).split(/\r?\n/).slice(-20).join('\n');
     return tail ? `; its output ended:\n${tail}` : '; it printed nothing';
   }
 

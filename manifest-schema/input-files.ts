@@ -48,8 +48,9 @@ const tooLarge = () =>
 
 export const readFromDisk: FileReader = ({ path }, folder) => {
   refuseOutside(path, folder);
-  const real = realpathSync(path);
-  refuseOutside(real, realpathSync(folder));
+  // Only the native call spells out the short names of Windows, in which .env is ENV~1.
+  const real = realpathSync.native(path);
+  refuseOutside(real, realpathSync.native(folder));
   const stats = statSync(real);
   if (!stats.isFile()) throw new Error('it is not a regular file');
   if (stats.size > limits.inputBytes) throw tooLarge();

@@ -3,6 +3,7 @@ import { homedir } from 'node:os';
 import { basename, delimiter, join } from 'node:path';
 import type { Variables } from '../../environments/environment.ts';
 import { TargetError } from '../../runner/errors/target-error.ts';
+import { variableOf } from '../../runner/process/variables.ts';
 
 const suffix = process.platform === 'win32' ? '.exe' : '';
 
@@ -37,7 +38,7 @@ export function findBrowser(variables: Variables, headed = false): string | unde
 }
 
 function onPath(variables: Variables): string[] {
-  const folders = (variables.PATH ?? variables.Path ?? '').split(delimiter).filter(Boolean);
+  const folders = (variableOf(variables, 'PATH') ?? '').split(delimiter).filter(Boolean);
   return commands.flatMap((command) => folders.map((folder) => join(folder, command + suffix)));
 }
 
@@ -75,7 +76,7 @@ function applications(variables: Variables): string[] {
   if (process.platform === 'darwin') {
     return ['Google Chrome', 'Chromium', 'Microsoft Edge'].map((name) => join('/Applications', bundled(name)));
   }
-  const roots = [variables.ProgramFiles, variables['ProgramFiles(x86)'], variables.LOCALAPPDATA];
+  const roots = ['ProgramFiles', 'ProgramFiles(x86)', 'LOCALAPPDATA'].map((name) => variableOf(variables, name));
   return ['Google/Chrome/Application/chrome.exe', 'Microsoft/Edge/Application/msedge.exe'].flatMap((program) =>
     roots.flatMap((root) => (root ? [join(root, program)] : [])),
   );

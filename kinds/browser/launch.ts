@@ -8,7 +8,7 @@ import type { Browser } from 'playwright-core';
 import type { Variables } from '../../environments/environment.ts';
 import { messageOf, TargetError } from '../../runner/errors/target-error.ts';
 import { Cancellation } from '../../runner/process/cancellation.ts';
-import { signalGroup } from '../../runner/process/process-tree.ts';
+import { killNow } from '../../runner/process/process-tree.ts';
 import { registerEngines } from './engines.ts';
 import { displayVariables } from './headed.ts';
 import { pipeTransport } from './pipe.ts';
@@ -87,7 +87,7 @@ export class Chromium {
   }
 
   async #kill(): Promise<void> {
-    signalGroup(this.#process, 'SIGKILL');
+    killNow(this.#process);
     await inTime(EXIT_MS, this.#exited);
     for (const pipe of this.#process.stdio) pipe?.destroy();
     await rm(this.#profile, { recursive: true, force: true, maxRetries: 3 }).catch(() => {});

@@ -3,7 +3,7 @@ import type { Variables } from '../../environments/environment.ts';
 import { TargetError } from '../../runner/errors/target-error.ts';
 import { builtFile } from '../../runner/files/installation.ts';
 import type { Cancellation } from '../../runner/process/cancellation.ts';
-import { signalGroup } from '../../runner/process/process-tree.ts';
+import { apart, killNow } from '../../runner/process/process-tree.ts';
 import { parseJson, stringifyJson } from '../../runner/values/json.ts';
 import { limits, mebibytes } from '../../runner/values/limits.ts';
 import type { StepContext } from '../kind.ts';
@@ -21,7 +21,7 @@ class Host {
   constructor(module: string, env: Variables) {
     const execArgv = env.VERDICT_DEBUG ? ['--enable-source-maps'] : [];
     // Discard its output: it may hold secrets, and our standard output carries the results document.
-    const options = { env, execArgv, detached: process.platform !== 'win32' };
+    const options = { env, execArgv, ...apart };
     this.#child = fork(builtFile('endpoint-host.cjs'), [module], {
       ...options,
       stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
@@ -57,7 +57,7 @@ class Host {
 
   kill(): void {
     this.isAlive = false;
-    signalGroup(this.#child, 'SIGKILL');
+    killNow(this.#child);
   }
 }
 

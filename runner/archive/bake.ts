@@ -9,6 +9,7 @@ import { credentialIn, looksRandom } from '../../manifest-schema/credentials.ts'
 import { secretsIn } from '../../manifest-schema/in-text/secrets-in.ts';
 import type { Finding } from '../../manifest-schema/problems.ts';
 import type { EnvironmentFile, PathSegments } from '../../manifest-schema/types.ts';
+import { variableOf } from '../process/variables.ts';
 import { forEachString, mapChildren, withDigits } from '../values/values.ts';
 
 const mapStrings = (
@@ -95,7 +96,7 @@ export function bake(
   const valueNow = (text: string) =>
     text.replace(
       /\$\{env\.([\w.-]+)(?::-([^}]*))?\}/g,
-      (whole, name, fallback) => environment.variables[name] || (fallback ?? whole),
+      (whole, name, fallback) => variableOf(environment.variables, name) || (fallback ?? whole),
     );
   return mapStrings(description, (text, segments) => {
     const [section, name = '', field, part = ''] = segments.map(String);
@@ -120,7 +121,7 @@ export function bake(
     const isNamed = field === 'vars' && segments.slice(3).some((key) => isSecretVariable(String(key)));
     const mayHoldSecret = isNamed || secrets.occursIn(valueNow(text)) || holdsSecret(valueNow(text));
     return text.replace(/(?<!\$)\$\{env\.([\w.-]+)(?::-[^}]*)?\}/g, (whole, variable) => {
-      const value = environment.variables[variable];
+      const value = variableOf(environment.variables, variable);
       return !value || mayHoldSecret || isSecretVariable(variable) || /[{}]/.test(value)
         ? whole
         : `\${env.${variable}:-${value}}`;

@@ -1,10 +1,19 @@
 /** `run-tests` in an archive is `verdict run` with these defaults, and a copy of each document kept. */
+
 import { createRequire } from 'node:module';
-import { join, relative, sep } from 'node:path';
+import { join, relative } from 'node:path';
 import type { Results } from '../../manifest-schema/types.ts';
-import { shellWord } from '../engine/shell-text.ts';
 import { launcher } from '../files/installation.ts';
+import { withSlashes } from '../files/paths.ts';
+import { shellWord } from '../process/shell-words.ts';
 import { saveDocument } from '../reports/document.ts';
+
+/**
+ * The command that starts an archive's script. On Windows that is Node, not the .cmd file: PowerShell takes a quoted
+ * first word for text, and hands a .cmd file its arguments without their quotes.
+ */
+export const archiveCommand = (script: string, platform = process.platform) =>
+  platform === 'win32' ? `node ${shellWord(script, platform)}` : shellWord(script.replace(/^(?!\.)/, './'), platform);
 
 export class InstalledArchive {
   readonly manifest: string;
@@ -14,7 +23,7 @@ export class InstalledArchive {
   constructor(readonly folder: string) {
     const here = (name: string) => relative('.', join(folder, name)) || '.';
     this.manifest = here('manifest');
-    this.command = shellWord(here('run-tests').replace(/^(?!\.)/, `.${sep}`));
+    this.command = archiveCommand(here('run-tests'));
     const store = hasStoreDriver() ? here('results/store.db') : undefined;
     this.flags = { env: here('verdict.env.yaml'), artifacts: here('results/artifacts'), store };
   }
@@ -26,7 +35,7 @@ export class InstalledArchive {
       ...result,
       evidence: result.evidence?.map((item) => ({
         ...item,
-        path: item.path && relative(home, item.path).replaceAll(sep, '/'),
+        path: item.path && withSlashes(relative(home, item.path)),
       })),
     }));
     const name = `${document.startedAt.replace(/[:.]/g, '-')}-${document.runId.slice(0, 8)}.json`;

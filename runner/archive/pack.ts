@@ -1,15 +1,5 @@
-import {
-  cpSync,
-  existsSync,
-  mkdtempSync,
-  readdirSync,
-  readFileSync,
-  renameSync,
-  rmSync,
-  statSync,
-  writeFileSync,
-} from 'node:fs';
-import { basename, dirname, join, posix, relative, resolve, sep } from 'node:path';
+import { cpSync, existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { basename, dirname, join, posix, relative, resolve } from 'node:path';
 import type { Environment } from '../../environments/environment.ts';
 import { readDescription } from '../../environments/load.ts';
 import { isPluginPath } from '../../environments/plugin-path.ts';
@@ -21,6 +11,8 @@ import { InvalidInput, problemsOf } from '../../manifest-schema/problems.ts';
 import type { EnvironmentFile, Manifest } from '../../manifest-schema/types.ts';
 import { makeFolder } from '../files/folders.ts';
 import { packageRoot } from '../files/installation.ts';
+import { withSlashes } from '../files/paths.ts';
+import { rename } from '../files/rename.ts';
 import { builtIn } from '../registry/built-in.ts';
 import { stringifyJson } from '../values/json.ts';
 import { bake, literalSecrets } from './bake.ts';
@@ -81,10 +73,10 @@ export async function pack(
       );
     archive.addRunner();
     rmSync(out, { recursive: true, force: true });
-    renameSync(archive.folder, out);
+    rename(archive.folder, out);
     return { variables, leftOut: [...archive.leftOut] };
   } finally {
-    rmSync(draft, { recursive: true, force: true });
+    rmSync(draft, { recursive: true, force: true, maxRetries: 3 });
   }
 }
 
@@ -97,7 +89,7 @@ async function refuseOtherTests(manifest: Manifest, folder: string): Promise<voi
   throw new InvalidInput([{ file: manifest.files?.[0], message }]);
 }
 
-const inside = (folder: string, path: string) => relative(folder, path).replaceAll(sep, '/');
+const inside = (folder: string, path: string) => withSlashes(relative(folder, path));
 
 function commonFolder(files: string[]): string {
   let top = dirname(files[0] ?? '.');

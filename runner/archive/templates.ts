@@ -4,7 +4,12 @@ process.argv.splice(2, 0, '${command}', '--archive', __dirname);
 require('./runner/bin/verdict.js');
 `;
 
+/** Windows does not read a #! line. Every archive has these too, since it may run on another system than packed it. */
+const forWindows = (name: string) => `@node "%~dp0${name}" %*\r\n@exit /b %errorlevel%\r\n`;
+
 export const scripts = {
+  'run-tests.cmd': forWindows('run-tests'),
+  'serve-status.cmd': forWindows('serve-status'),
   'run-tests': script('run', 'Takes the flags of `verdict run`, and keeps each run in results/.'),
   'serve-status': `#!/usr/bin/env node
 // Serves this archive's Status page. Takes the flags of \`verdict serve\`.
@@ -62,6 +67,9 @@ It needs Node 20.20 or newer, and Chromium for browser tests.
 | \`./serve-status --port 8080\` | Serves the Status page of those runs. |
 | \`docker compose run --rm tests\` | Runs the tests in a container that has Chromium. |
 | \`verdict import results/*.json --store STORE\` | Records the runs in a central store. |
+
+On Windows, use \`.\\run-tests.cmd\` and \`.\\serve-status.cmd\`. \`node run-tests\` works on every system, even where a copy
+has lost the permission to execute.
 
 It holds no secret. \`verdict.env.yaml\` reads these variables: ${variables.map((name) => `\`${name}\``).join(', ') || 'none'}.
 `;

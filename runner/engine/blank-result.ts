@@ -1,5 +1,6 @@
 import { hashOf } from '../../manifest-schema/hash.ts';
 import type { Test, TestResult } from '../../manifest-schema/types.ts';
+import { withSlashes } from '../files/paths.ts';
 
 /** A test's result before it has run. */
 export function blankResult(test: Test): TestResult {
@@ -9,7 +10,7 @@ export function blankResult(test: Test): TestResult {
     requirement,
     name,
     kind,
-    file: test.origin?.source?.file,
+    file: test.origin?.source && withSlashes(test.origin.source.file),
     verdict: 'skipped',
     message: undefined,
     durationMs: 0,

@@ -18,13 +18,15 @@ import type {
 } from '../../manifest-schema/types.ts';
 import { describeFailure, preview, stepLabel } from '../assertions/describe.ts';
 import type { Judgement } from '../assertions/judge.ts';
+import { withSlashes } from '../files/paths.ts';
+import { shellWord } from '../process/shell-words.ts';
 import { formatDuration } from '../values/duration.ts';
 import type { Room } from './budget.ts';
 import { classify } from './classify.ts';
+import { curlFor } from './curl.ts';
 import { replaceDerived } from './derived-secrets.ts';
 import { decisiveStep, type Outcome, type StepOutcome } from './outcome.ts';
 import { Redactor } from './redactor.ts';
-import { curlFor, shellWord } from './shell-text.ts';
 
 export interface ResultOptions {
   manifest: Manifest;
@@ -172,7 +174,8 @@ class ResultBuilder {
   }
 
   quoted(place?: SourcePlace) {
-    return place?.text === undefined ? place : { ...place, text: this.redactor.written(place.text) };
+    const shown = place && { ...place, file: withSlashes(place.file) };
+    return shown?.text === undefined ? shown : { ...shown, text: this.redactor.written(shown.text) };
   }
 
   /** The source line that best explains the failure. */

@@ -5,6 +5,7 @@ import { sha256 } from '../../manifest-schema/hash.ts';
 import type { Evidence, TestResult } from '../../manifest-schema/types.ts';
 import { messageOf } from '../errors/target-error.ts';
 import { makeFolder } from '../files/folders.ts';
+import { withSlashes } from '../files/paths.ts';
 import type { Outcome } from './outcome.ts';
 import { Redactor } from './redactor.ts';
 
@@ -23,7 +24,7 @@ export class EvidenceFolder {
     const path = join(this.folder, name);
     makeFolder(this.folder);
     writeFileSync(path, bytes);
-    return { ...about, path, sha256: hash };
+    return { ...about, path: withSlashes(path), sha256: hash };
   }
 
   /** Notes an attempt that did not pass. What it left for that case is written by `finish`. */

@@ -8,6 +8,7 @@ import { hasStep, isRepeatable } from '../../manifest-schema/tests.ts';
 import type { Manifest, Step, TestResult } from '../../manifest-schema/types.ts';
 import { messageOf } from '../errors/target-error.ts';
 import { Cancellation, longestTimer } from '../process/cancellation.ts';
+import { shellWord } from '../process/shell-words.ts';
 import { formatDuration } from '../values/duration.ts';
 import { attempt } from './attempt.ts';
 import { blankResult, now } from './blank-result.ts';
@@ -23,7 +24,6 @@ import { Redactor, redactAgain } from './redactor.ts';
 import type { RunOptions } from './run.ts';
 import { RunState } from './run-state.ts';
 import { schedule } from './scheduler.ts';
-import { shellWord } from './shell-text.ts';
 import { withLack } from './skips.ts';
 
 interface Job {
@@ -66,7 +66,7 @@ export class Run {
       this.#cancellation,
     );
     const words = [...(manifest.files ?? []), ...(environment.file ? ['--env', environment.file] : [])];
-    const command = options.command ?? ['verdict run', ...words.map(shellWord)].join(' ');
+    const command = options.command ?? ['verdict run', ...words.map((word) => shellWord(word))].join(' ');
     this.#resultOptions = { manifest, environment, verbose: options.verbose, command };
     this.#budget = new Budget(options.shard?.count);
     this.#fixtures = new Fixtures(this.#runState, this.#resultOptions);

@@ -5,6 +5,7 @@ import { secretsIn } from '../../manifest-schema/in-text/secrets-in.ts';
 import { operators } from '../../manifest-schema/operators.ts';
 import { isSensitiveNames, nameOfField, namesInPath } from '../../manifest-schema/secret-names.ts';
 import type { Assertion, TestResult } from '../../manifest-schema/types.ts';
+import { withoutWindowsQuoting } from '../process/shell-words.ts';
 import { flat } from '../values/flat.ts';
 import { stringifyJson } from '../values/json.ts';
 import { ExactNumber, isNumeric } from '../values/numbers.ts';
@@ -199,4 +200,8 @@ export function redactAgain(result: TestResult, secrets: Secrets): void {
       classification: failure.classification,
       rerun: failure.rerun,
     };
+  const { curl = '' } = result.failure ?? {};
+  // A secret that quoting has broken up cannot be cut out, so the whole line goes.
+  const unquoted = curl.startsWith('curl.exe') ? withoutWindowsQuoting(curl) : '';
+  if (hide(unquoted) !== unquoted) delete result.failure?.curl;
 }

@@ -1,11 +1,14 @@
-import { closeSync, openSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { closeSync, openSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { IncompleteError } from '../errors/incomplete-error.ts';
 import { makeFolder } from './folders.ts';
+import { rename } from './rename.ts';
+
+const deviceName = process.platform === 'win32' ? /^(nul|con)$|^\\\\\.\\/i : /^\/dev\//;
 
 /** A device or a pipe, such as /dev/stdout, can be neither replaced nor removed. */
 const isDevice = (file: string) =>
-  file.startsWith('/dev/') || statSync(file, { throwIfNoEntry: false })?.isFile() === false;
+  deviceName.test(file) || statSync(file, { throwIfNoEntry: false })?.isFile() === false;
 
 function withWriteError(file: string, change: () => void): void {
   try {
@@ -26,10 +29,10 @@ export function writeOutput(file: string, content: string | Iterable<string>): v
     } finally {
       closeSync(descriptor);
     }
-    if (temporary !== file) renameSync(temporary, file);
+    if (temporary !== file) rename(temporary, file);
   });
 }
 
 export function removeOutput(file: string): void {
-  withWriteError(file, () => statSync(file, { throwIfNoEntry: false }) && !isDevice(file) && rmSync(file));
+  withWriteError(file, () => !isDevice(file) && statSync(file, { throwIfNoEntry: false }) && rmSync(file));
 }

@@ -17,7 +17,8 @@ export type IsOutput = (file: string) => boolean;
 
 export const checkoutOf = ({ files }: Pick<Manifest, 'files'>) => new Checkout(dirname(files?.[0] ?? '.'));
 
-export const fromRoot = ({ root }: Checkout, file: string) => relative(root, realpathSync(file)).replaceAll(sep, '/');
+export const fromRoot = ({ root }: Checkout, file: string) =>
+  relative(root, realpathSync.native(file)).replaceAll(sep, '/');
 
 /** With a final slash; empty at the root. */
 export const folderOf = (checkout: Checkout, { files = [] }: Pick<Manifest, 'files'>) =>

@@ -2,6 +2,7 @@ import { statSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { dirname, resolve } from 'node:path';
 import type { Environment } from '../../environments/environment.ts';
+import type { Secrets } from '../../environments/secrets.ts';
 import { sha256 } from '../../manifest-schema/hash.ts';
 import { describeProblem, InvalidInput, type Problem } from '../../manifest-schema/problems.ts';
 import { readText } from '../../manifest-schema/source/source.ts';
@@ -20,7 +21,7 @@ interface ProjectSource {
   serverId: string;
   setup: RunSetup;
   /** What a failure's rerun command starts with. */
-  command: string;
+  command(secrets: Secrets): string;
   /** Throws `InvalidInput`. */
   load(): Promise<{ manifest: Manifest; environment: Environment }>;
 }

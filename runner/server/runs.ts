@@ -191,7 +191,7 @@ export class Runs {
     const options = {
       ...suiteOptions,
       ...job.options,
-      command: served.source.command,
+      command: served.source.command(snapshot.environment.secrets),
       deadlineMs,
       runId: run.runId,
       trigger: run.trigger,

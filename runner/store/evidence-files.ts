@@ -28,7 +28,7 @@ export function evidenceFiles({ results }: Results, folders: string[]): Evidence
 /** Gives `work` a folder for a run's screenshots, and deletes it afterwards. */
 export async function withArtifacts<T>(name: string, work: (folder: string) => Promise<T>): Promise<T> {
   const folder = await mkdtemp(join(tmpdir(), `verdict-${name}-`));
-  return work(folder).finally(() => rm(folder, { recursive: true, force: true }));
+  return work(folder).finally(() => rm(folder, { recursive: true, force: true, maxRetries: 3 }));
 }
 
 /** Drops evidence paths, for a run whose screenshot files are about to be deleted. */

@@ -1,11 +1,13 @@
 /** Reads Hurl files as a suite. Each file is a scope and a requirement. */
+
 import { readdirSync, statSync } from 'node:fs';
-import { dirname, join, relative, resolve, sep } from 'node:path';
+import { dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
 import { credentialIn, looksRandom } from '../../../manifest-schema/credentials.ts';
 import { secretsIn } from '../../../manifest-schema/in-text/secrets-in.ts';
 import { readFromDisk } from '../../../manifest-schema/input-files.ts';
 import { InvalidInput } from '../../../manifest-schema/problems.ts';
 import { fileErrors, readText } from '../../../manifest-schema/source/source.ts';
+import { withSlashes } from '../../files/paths.ts';
 import type { Call, Suite } from '../convert/suite.ts';
 import { headline } from '../safety/text.ts';
 import { applyOptions } from './options.ts';
@@ -36,7 +38,10 @@ function filesAt(path: string): string[] {
     (name) => /\.hurl$/i.test(name) && !name.split(sep).some((part) => /^(\.|node_modules$)/.test(part)),
   );
   if (names.length === 0) throw new InvalidInput([{ file: path, message: 'the folder has no .hurl file' }]);
-  return names.sort().map((name) => join(path, name));
+  return names
+    .map(withSlashes)
+    .sort()
+    .map((name) => join(path, name));
 }
 
 /** Each file's name, after as many of its folders as tell it from the others. */
@@ -59,7 +64,10 @@ function callsOf(file: string, group: string, scope: Scope, folder: string): Cal
   const home = resolve(dirname(file));
   const inside = (name: string) => {
     const path = resolve(home, name);
-    return relative(home, path).split(sep)[0] === '..' ? refuse(`"${name}" is outside its file's folder`) : path;
+    const fromHome = relative(home, path);
+    return fromHome.split(sep)[0] === '..' || isAbsolute(fromHome)
+      ? refuse(`"${name}" is outside its file's folder`)
+      : path;
   };
   const read = (name: string) => {
     const path = inside(name);

@@ -1,7 +1,8 @@
-import { accessSync, chmodSync, constants, realpathSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { accessSync, chmodSync, constants, realpathSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { makeFolder } from '../../files/folders.ts';
+import { rename } from '../../files/rename.ts';
 import { contentOf } from './manifest-files.ts';
 import { type Change, type Proposal, propose } from './propose.ts';
 
@@ -30,7 +31,7 @@ function replace({ file, before, after }: Proposal['files'][number]): boolean {
       if (existing) accessSync(real, constants.W_OK);
       writeFileSync(beside('draft'), after, { flush: true });
       if (existing) chmodSync(beside('draft'), existing.mode);
-      renameSync(beside('draft'), real);
+      rename(beside('draft'), real);
       return true;
     } finally {
       for (const ending of ['draft', 'lock']) rmSync(beside(ending), { force: true });

@@ -25,11 +25,12 @@ async function packCommand(paths: string[], flags: { env?: string; out: string }
   planTests(manifest, manifest.tests, environment);
   const { variables, leftOut } = await pack(manifest, { ...environment, file: environment.file }, flags.out);
   const out = inert(flags.out);
+  const script = process.platform === 'win32' ? '\\run-tests.cmd' : '/run-tests';
   for (const file of leftOut)
     warn(
       `${relative('.', file)} seems to hold credentials, and is left out; have the module read them from a variable, or put the file in place where the archive runs`,
     );
   await print(
-    `Packed ${plural(manifest.tests.length, 'test')} into ${out}; run them with ${out}/run-tests\nIt reads at run time: ${variables.join(', ') || 'no variable'}\n`,
+    `Packed ${plural(manifest.tests.length, 'test')} into ${out}; run them with ${out}${script}\nIt reads at run time: ${variables.join(', ') || 'no variable'}\n`,
   );
 }

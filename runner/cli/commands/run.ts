@@ -124,10 +124,11 @@ export async function runCommand(paths: string[], given: RunFlags): Promise<void
     : undefined;
   const flags = { ...archive?.flags, ...given };
   const named = archive && paths.length === 0 ? [archive.manifest] : paths;
-  const command = rerunCommand(archive?.command ?? 'verdict run', paths, given);
+  const commandFor = ({ environment }: Inputs) =>
+    rerunCommand(archive?.command ?? 'verdict run', paths, given, environment.secrets);
   const load = () => loadInputs(named, flags);
   const run = (inputs: Inputs, filter?: RunOptions['filter']) =>
-    runOnce(inputs, flags, { command, signal, filter }, archive);
+    runOnce(inputs, flags, { command: commandFor(inputs), signal, filter }, archive);
   if (flags.watch) {
     const watched = [...manifestPaths(named), flags.env ?? findDefault(defaultEnvironment) ?? []].flat();
     process.exitCode = await (await import('./watch.ts')).watch({ paths: watched, load, run, signal });

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
+import type { Secrets } from '../../../environments/secrets.ts';
 import { InvalidInput } from '../../../manifest-schema/problems.ts';
 import { IncompleteError } from '../../errors/incomplete-error.ts';
 import { scopeText } from '../../health/scope.ts';
@@ -111,7 +112,8 @@ async function openProjects(given: string[], flags: ServeFlags, serverId: string
       return inputs;
     };
     const setup = { browser: flags.browser, allowCommands: flags.allowCommands, fleet: flags.fleet };
-    const command = rerunCommand('verdict run', paths, { ...flags, env: env ?? findDefault(defaultEnvironment) });
+    const given = { ...flags, env: env ?? findDefault(defaultEnvironment) };
+    const command = (secrets: Secrets) => rerunCommand('verdict run', paths, given, secrets);
     const served = await ServedProject.open({ paths, load, serverId, setup, command });
     printPassedOver(served.snapshot.manifest, served.snapshot.environment);
     const name = scopeText(served);

@@ -1,4 +1,6 @@
-import { shellWord } from '../../engine/shell-text.ts';
+import type { Secrets } from '../../../environments/secrets.ts';
+import { Redactor } from '../../engine/redactor.ts';
+import { shellWord } from '../../process/shell-words.ts';
 import type { InputFlags } from './inputs.ts';
 
 /** The command that runs the same manifest against the same targets, without a selection. */
@@ -6,6 +8,7 @@ export function rerunCommand(
   command: string,
   paths: string[],
   flags: InputFlags & { allowCommands?: boolean },
+  secrets: Secrets,
 ): string {
   const { env, target = [], allowCommands } = flags;
   const words = [
@@ -14,5 +17,7 @@ export function rerunCommand(
     ...target.flatMap((flag) => ['--target', flag]),
     ...(allowCommands ? ['--allow-commands'] : []),
   ];
-  return [command, ...words.map(shellWord)].join(' ');
+  // Secrets are hidden first, since quoting may break one up.
+  const redactor = new Redactor(secrets);
+  return [command, ...words.map((word) => shellWord(redactor.written(word)))].join(' ');
 }

@@ -48,11 +48,11 @@ export function outputsAmong(named: (string | undefined)[]): (file: string) => b
   };
 }
 
-/** Fires on the first SIGINT, SIGTERM or SIGHUP, and leaves it to the command to wind down. A third ends the process. */
+/** Fires on the first SIGINT, SIGTERM, SIGHUP or Ctrl-Break, and leaves it to the command to wind down. A third ends the process. */
 export function stopSignal(): AbortSignal {
   const controller = new AbortController();
   let count = 0;
-  for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
+  for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGBREAK'] as const) {
     process.on(name, () => {
       // One Ctrl-C often arrives twice: from the terminal, and passed on by npm.
       if (++count > 2) process.exit(4);

@@ -77,6 +77,10 @@ test('an archive holds no secret, runs wherever it is moved, serves its page, an
     environment: expect.arrayContaining(['API_TOKEN']),
   });
 
+  expect(readFileSync(join(archive, 'run-tests.cmd'), 'utf8')).toBe(
+    '@node "%~dp0run-tests" %*\r\n@exit /b %errorlevel%\r\n',
+  );
+
   const port = await closedPort();
   const server = spawn(join(archive, 'serve-status'), ['--port', String(port)], { cwd: service, env, stdio: 'ignore' });
   try {

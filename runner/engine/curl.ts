@@ -7,13 +7,10 @@ import { type Placeholder, placeholdersIn } from '../../manifest-schema/placehol
 import { isSensitiveName } from '../../manifest-schema/secret-names.ts';
 import { asText } from '../values/json.ts';
 import { forEachString } from '../values/values.ts';
+import { type CurlOption, curlLine } from './curl-dialects.ts';
 import type { Redactor } from './redactor.ts';
 
-/** One word of a POSIX shell command. */
-export const shellWord = (text: string) =>
-  /^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
-
-/** The same request as a curl command, in which each secret is a shell variable. `spec` is the step as it is written. */
+/** The same request as a curl command, in which each secret is a variable. `spec` is the step as it is written. */
 export function curlFor(request: HttpRequest, redactor: Redactor, { targets }: Environment, spec: object = {}): string {
   const { headers: ownHeaders = {}, path, query, url: address, ...content } = spec as HttpSpec;
   const variable = (name: string) => `\0${name.toUpperCase().replace(/\W/g, '_').replace(/^\d/, '_$&')}\0`;
@@ -45,34 +42,26 @@ export function curlFor(request: HttpRequest, redactor: Redactor, { targets }: E
     if (!known && name === 'cookie') return redactor.cookies(value, variableIn(written));
     return keyOf(value, written) ?? scheme + (known ?? variable(name));
   };
-  const word = (marked: string) =>
-    marked
-      .split('\0')
-      .map((piece, index) => (index % 2 ? `"\${${piece}}"` : piece && shellWord(piece)))
-      .join('') || "''";
 
   const { method, url, body, followRedirects, sentHeaders = request.headers ?? {} } = request;
-  const words = ['curl', '--globoff', '--compressed', ...(followRedirects ? ['--location'] : [])];
+  const options: CurlOption[] = [['--globoff'], ['--compressed']];
+  if (followRedirects) options.push(['--location']);
   const version = (request.target?.type === 'http' && request.target.httpVersion) || request.httpVersion;
-  if (version) words.push(version === '1.1' ? '--http1.1' : '--http2-prior-knowledge');
-  if (request.watch) words.push('--no-buffer');
-  if (method === 'HEAD') words.push('--head');
-  else if (method !== (body === undefined ? 'GET' : 'POST')) words.push('--request', shellWord(method));
+  if (version) options.push([version === '1.1' ? '--http1.1' : '--http2-prior-knowledge']);
+  if (request.watch) options.push(['--no-buffer']);
+  if (method === 'HEAD') options.push(['--head']);
+  else if (method !== (body === undefined ? 'GET' : 'POST')) options.push(['--request', method]);
   const { curl: fields = body === undefined ? [] : [['--data-raw', String(body)]] } = request.withFiles ?? {};
   // With --form, curl writes a boundary of its own.
   const type = fields[0]?.[0]?.startsWith('--form') && sentHeaders['content-type'];
   const headers = type ? { ...sentHeaders, 'content-type': withoutBoundary(type) } : sentHeaders;
   for (const [name, value] of Object.entries(headers))
-    words.push('--header', word(value === '' ? `${name};` : `${name}: ${hideHeader(name, value)}`));
+    options.push(['--header', value === '' ? `${name};` : `${name}: ${hideHeader(name, value)}`]);
   for (const [flag = '', value = ''] of fields) {
     // A file's path is no secret, whatever its field is called.
     const pieces = flag === '--form' ? value.split(/(?<=^[^=]*=)(?=@)/) : [value];
-    words.push(
-      flag,
-      word(
-        pieces.map((piece) => hide(piece, [content.body, content.form, content.multipart, content.graphql])).join(''),
-      ),
-    );
+    const written = [content.body, content.form, content.multipart, content.graphql];
+    options.push([flag, pieces.map((piece) => hide(piece, written)).join('')]);
   }
-  return [...words, word(hide(url.origin + url.pathname + url.search, [address, path, query]))].join(' ');
+  return curlLine(options, hide(url.origin + url.pathname + url.search, [address, path, query]));
 }
