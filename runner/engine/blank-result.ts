@@ -10,7 +10,7 @@ export function blankResult(test: Test): TestResult {
     requirement,
     name,
     kind,
-    file: test.origin?.source && withSlashes(test.origin.source.file),
+    file: test.origin?.source?.file && withSlashes(test.origin.source.file),
     verdict: 'skipped',
     message: undefined,
     durationMs: 0,

@@ -1,14 +1,16 @@
 import { closeSync, openSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { devNull } from 'node:os';
 import { dirname } from 'node:path';
 import { IncompleteError } from '../errors/incomplete-error.ts';
 import { makeFolder } from './folders.ts';
 import { rename } from './rename.ts';
 
-const deviceName = process.platform === 'win32' ? /^(nul|con)$|^\\\\\.\\/i : /^\/dev\//;
+/** Node would make an ordinary file of that name, which Windows then cannot delete. */
+const isNul = (file: string) => process.platform === 'win32' && /^nul$/i.test(file);
 
 /** A device or a pipe, such as /dev/stdout, can be neither replaced nor removed. */
 const isDevice = (file: string) =>
-  deviceName.test(file) || statSync(file, { throwIfNoEntry: false })?.isFile() === false;
+  file.startsWith('/dev/') || isNul(file) || statSync(file, { throwIfNoEntry: false })?.isFile() === false;
 
 function withWriteError(file: string, change: () => void): void {
   try {
@@ -23,7 +25,7 @@ export function writeOutput(file: string, content: string | Iterable<string>): v
   withWriteError(file, () => {
     makeFolder(dirname(file));
     const temporary = isDevice(file) ? file : `${file}.${process.pid}.tmp`;
-    const descriptor = openSync(temporary, 'w');
+    const descriptor = openSync(isNul(file) ? devNull : temporary, 'w');
     try {
       for (const piece of typeof content === 'string' ? [content] : content) writeFileSync(descriptor, piece);
     } finally {
