@@ -8,7 +8,7 @@ import type { Browser } from 'playwright-core';
 import type { Variables } from '../../environments/environment.ts';
 import { messageOf, TargetError } from '../../runner/errors/target-error.ts';
 import { Cancellation } from '../../runner/process/cancellation.ts';
-import { killNow } from '../../runner/process/process-tree.ts';
+import { apart, killNow } from '../../runner/process/process-tree.ts';
 import { registerEngines } from './engines.ts';
 import { displayVariables } from './headed.ts';
 import { pipeTransport } from './pipe.ts';
@@ -48,7 +48,8 @@ export class Chromium {
       env: { ...browserVariables(variables, this.#profile), ...display },
       stdio: ['ignore', 'ignore', 'pipe', 'pipe', 'pipe'],
       // Its own process group, so that one signal reaches a wrapper script and every helper process.
-      detached: process.platform !== 'win32',
+      ...apart,
+      windowsHide: !display,
     });
     this.#process = child;
     this.#exited = new Promise((resolve) => child.once('close', resolve));

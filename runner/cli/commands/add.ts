@@ -63,7 +63,7 @@ export function define(command: Command): void {
 }
 
 async function add(words: string[], flags: Flags): Promise<void> {
-  const curlAt = words.indexOf('curl');
+  const curlAt = words.findIndex((word) => /^curl(\.exe)?$/.test(word));
   const given = (curlAt < 0 ? words : words.slice(0, curlAt)).filter((word) => word !== '-');
   const paths = given.length > 0 || flags.out ? given : [findDefault(defaultManifest) ?? defaultManifest];
   const environment =
@@ -79,7 +79,7 @@ async function add(words: string[], flags: Flags): Promise<void> {
   if (fromFlags && (curlAt >= 0 || flags.curl))
     throw new InvalidInput('give either a curl command or flags that describe the call, not both');
   const input = fromFlags || curlAt >= 0 ? '' : flags.curl && flags.curl !== '-' ? flags.curl : await standardInput();
-  if (curlAt >= 0 || flags.curl || /^\s*(\$ )?curl\s/.test(input)) {
+  if (curlAt >= 0 || flags.curl || /^\s*(\$ )?curl(\.exe)?\s/.test(input)) {
     return addCurl(curlAt < 0 ? shellWords(input) : words.slice(curlAt), flags, place, labels);
   }
   const test = fromFlags
