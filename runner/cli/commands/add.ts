@@ -66,7 +66,7 @@ export function define(command: Command): void {
 }
 
 async function add(words: string[], flags: Flags): Promise<void> {
-  const curlAt = words.indexOf('curl');
+  const curlAt = words.findIndex((word) => /^curl(\.exe)?$/.test(word));
   const given = (curlAt < 0 ? words : words.slice(0, curlAt)).filter((word) => word !== '-');
   const paths = given.length > 0 || flags.out ? given : [findDefault(defaultManifest) ?? defaultManifest];
   const environment =
