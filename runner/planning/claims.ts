@@ -19,7 +19,7 @@ export interface Claims {
   files: Claim[];
   /** Why it may depend on any file at all, by the file that leaves this in doubt. */
   doubts: Map<string, string>;
-  /** Why its coverage is unknown. */
+  /** Why what it claims is unknown. */
   faults: string[];
 }
 
@@ -36,7 +36,14 @@ export async function claimsOf(
   if (claiming.length === 0) return claims;
   const folder = folderOf(checkout, manifest);
   const files = [...new Set([...checkout.tracked(), ...checkout.untracked(), ...changed])].sort();
-  const graph = new (await import('./graph.ts')).Graph(checkout.root, files);
+  // The parser is native code, which an archive leaves out and some platforms lack.
+  const graph = await import('./graph.ts').then(
+    ({ Graph }) => new Graph(checkout.root, files),
+    () => undefined,
+  );
+  const faults = graph
+    ? changed.filter((file) => graph.isLink(file)).map((file) => `${file} changed, which is a symbolic link`)
+    : ['imports cannot be followed, because oxc-parser or oxc-resolver cannot be loaded'];
   const coverage = new Coverage(checkout.root, folder, files);
   for (const [id, { paths = [], coverage: reports = [] }] of claiming) {
     const own = new Set(filesMatching(paths, files, folder));
@@ -46,7 +53,11 @@ export async function claimsOf(
         typeof one === 'string' ? [] : [one.report, ...one.files].map((file) => [file, one.report]),
       ),
     );
-    const { before, doubts } = graph.reach([...own, ...covered.keys()]);
+    const starts = [...own, ...covered.keys()];
+    const { before, doubts } = graph?.reach(starts) ?? {
+      before: new Map<Place, undefined>(starts.map((file) => [file, undefined])),
+      doubts: new Map(),
+    };
     const howTo = (file: string) => {
       const way: Place[] = [file];
       for (let place = before.get(file); place; place = before.get(place)) way.unshift(place);
@@ -61,7 +72,7 @@ export async function claimsOf(
         ...reached.map((file) => ({ file, how: howTo(file) })),
       ],
       doubts,
-      faults: read.filter((one) => typeof one === 'string'),
+      faults: [...faults, ...read.filter((one) => typeof one === 'string')],
     });
   }
   return claims;

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { readFileSync, statSync } from 'node:fs';
 import { join, posix } from 'node:path';
 
 /** Finds the checkout's files in LCOV reports, which may have been made in another folder or on another machine. */
@@ -16,7 +16,7 @@ export class Coverage {
   /** The report's own path from the root and its files, or why it cannot be used. */
   read(written: string): { report: string; files: string[] } | string {
     const report = [posix.join(this.folder, written), posix.join('.', written)].find((path) =>
-      existsSync(join(this.root, path)),
+      statSync(join(this.root, path), { throwIfNoEntry: false })?.isFile(),
     );
     if (!report) return `the coverage report ${written} is missing`;
     const lines = new TextDecoder().decode(readFileSync(join(this.root, report))).matchAll(/^SF:(.+)/gm);
@@ -24,15 +24,13 @@ export class Coverage {
     return files.length > 0 ? { report, files } : `the coverage report ${written} names no file of this repository`;
   }
 
-  /** The files that share the longest ending with a path. */
+  /** The files that share the longest ending with a path, and the one whose whole path ends it. */
   #matching(path: string): string[] {
     if (path.includes('node_modules/')) return [];
     this.#byEnding ??= this.#index();
-    for (const ending of endingsOf(posix.normalize(path))) {
-      const files = this.#byEnding.get(ending);
-      if (files) return files;
-    }
-    return [];
+    const endings = endingsOf(posix.normalize(path)).filter((ending) => this.#byEnding?.has(ending));
+    const whole = endings.find((ending) => this.#byEnding?.get(ending)?.includes(ending));
+    return [...(this.#byEnding.get(endings[0] ?? '') ?? []), ...(whole ? [whole] : [])];
   }
 
   #index(): Map<string, string[]> {

@@ -1,9 +1,10 @@
 /** Which files of a checkout lead to which: by an import, or by one package's depending on another. */
-import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs';
+import { existsSync, lstatSync, readFileSync, readlinkSync, realpathSync, statSync } from 'node:fs';
 import { isBuiltin } from 'node:module';
-import { join, posix, relative, sep } from 'node:path';
+import { dirname, join, posix, relative, resolve, sep } from 'node:path';
 import { ResolverFactory } from 'oxc-resolver';
 import { groupBy } from '../values/grouping.ts';
+import { memoized } from '../values/memoized.ts';
 import { importsOf, mayImport, scriptEnding } from './imports.ts';
 import { type Package, Packages } from './packages.ts';
 
@@ -19,15 +20,21 @@ interface Links {
 const extensions = ['.ts', '.tsx', '.mts', '.cts', '.d.ts', '.js', '.jsx', '.mjs', '.cjs', '.json', '.vue', '.svelte'];
 const withScripts = (...endings: string[]) => endings.flatMap((ending) => [ending, `.d${ending}`]);
 
-/** `a.js`, `a.ts` and `a/index.ts` have one stem. Tools differ on which of them an import means, so it means all. */
+/** `a.js`, `a.web.ts` and `a/index.ts` have one stem. Tools differ on which of them an import means, so it means all. */
 const stemOf = (file: string) =>
-  scriptEnding.test(file) ? file.replace(scriptEnding, '').replace(/\/index$/, '') : `${file}/`;
+  scriptEnding.test(file)
+    ? file.replace(scriptEnding, '').replace(/(\/index)?(\.(ios|android|native|web))?$/, '')
+    : `${file}/`;
+
+/** The last part of a path, as an import would write it. */
+const nameOf = (path: string) => posix.parse(stemOf(path)).name;
 
 export class Graph {
   readonly #root: string;
+  readonly #files: string[];
   readonly #byStem: Map<string, string[]>;
+  readonly #deletedByName: Map<string, string[]>;
   readonly #packages: Packages;
-  readonly #links = new Map<Place, Links>();
   readonly #resolver = new ResolverFactory({
     tsconfig: 'auto',
     extensions,
@@ -44,7 +51,12 @@ export class Graph {
   /** `files` are all that git sees, the deleted ones among them. */
   constructor(root: string, files: string[]) {
     this.#root = realpathSync(root);
+    this.#files = files;
     this.#byStem = groupBy(files, stemOf);
+    this.#deletedByName = groupBy(
+      files.filter((file) => !existsSync(join(root, file))),
+      nameOf,
+    );
     this.#packages = new Packages(files, (file) => this.#read(file));
   }
 
@@ -60,10 +72,22 @@ export class Graph {
     return { before, doubts };
   }
 
-  #linksOf(place: Place): Links {
-    const links = this.#links.get(place) ?? (typeof place === 'string' ? this.#ofFile(place) : { to: place.files });
-    this.#links.set(place, links);
-    return links;
+  isLink(file: string): boolean {
+    return lstatSync(join(this.#root, file), { throwIfNoEntry: false })?.isSymbolicLink() === true;
+  }
+
+  readonly #linksOf = memoized((place: Place): Links => {
+    if (typeof place !== 'string') return { to: place.files };
+    return this.isLink(place) ? { to: this.#behind(place) } : this.#ofFile(place);
+  }, Infinity);
+
+  /** The file that a symbolic link names, or all in the folder. */
+  #behind(link: string): string[] {
+    const path = join(this.#root, link);
+    const target = this.#fromRoot(existsSync(path) ? realpathSync(path) : resolve(dirname(path), readlinkSync(path)));
+    return this.#files.filter(
+      (file) => `/${file}/`.startsWith(posix.join('/', target, '/')) && !target.startsWith('../'),
+    );
   }
 
   #ofFile(file: string): Links {
@@ -77,7 +101,9 @@ export class Graph {
         const places = this.#resolve(file, specifier);
         if (places) links.to.push(...places);
         else links.doubt ??= `an import that cannot be resolved, "${specifier}"`;
+        links.to.push(...this.#alternatives(file, specifier));
       }
+      links.to.push(...this.#tsconfigsOf(file));
       for (const mention of mentions) links.to.push(...this.#mentioned(file, mention));
     }
     if (this.#packages.unreadable.includes(file)) links.doubt = 'text that is not JSON';
@@ -85,11 +111,28 @@ export class Graph {
     return links;
   }
 
-  readonly #needed = new Map<Package, Package[]>();
-  #needs(own: Package): Package[] {
-    const needed = this.#needed.get(own) ?? this.#packages.neededBy(own);
-    this.#needed.set(own, needed);
-    return needed;
+  readonly #needs = memoized((own: Package) => this.#packages.neededBy(own));
+
+  /** With all that it extends, whatever those are called. */
+  #tsconfigsOf(file: string): string[] {
+    try {
+      const paths = this.#resolver.findTsconfigSync(join(this.#root, file))?.tsconfigFilePaths ?? [];
+      return paths.map((path) => this.#fromRoot(path));
+    } catch {
+      // Then none of the file's imports resolves, which is reported.
+      return [];
+    }
+  }
+
+  /** What an import may have meant before a file was deleted, or means under other conditions, such as in a browser. */
+  #alternatives(file: string, specifier: string): Place[] {
+    const deleted = this.#deletedByName.get(nameOf(specifier)) ?? [];
+    if (specifier.startsWith('.')) {
+      const path = posix.join(posix.dirname(file), specifier);
+      return deleted.filter((one) => one.startsWith(posix.join(posix.dirname(path), nameOf(path))));
+    }
+    const mapped = specifier.startsWith('#') ? this.#packages.mapped(specifier, file) : [];
+    return [...deleted, ...mapped.flatMap(({ from, target }) => this.#resolve(from, target) ?? [])];
   }
 
   /** Empty for what comes from outside the repository, and undefined for what cannot be found. */
@@ -97,29 +140,30 @@ export class Graph {
     const specifier = written.replace(/(?<=.)[?#].*/, '');
     if (/^[a-z][\w+.-]+:/i.test(specifier)) return [];
     const { path } = this.#resolver.resolveFileSync(join(this.#root, file), specifier);
-    const found = path && relative(this.#root, path).replaceAll(sep, '/');
+    const found = path && this.#fromRoot(path);
     const files = (found && this.#byStem.get(stemOf(found))) || [];
     const [name] = /^(?:@[^/]+\/)?[^./#][^/]*/.exec(specifier) ?? [];
-    const around = this.#packages.around(file);
     // The whole package, since an import of it mostly leads to what is built from its sources.
-    const packages = name ? this.#packages.named(name, around[0]) : [];
-    if (packages.length > 0) return packages;
-    if (files.length > 0) return files;
+    const packages = name ? this.#packages.named(name, this.#packages.around(file)[0]) : [];
+    if (packages.length + files.length > 0) return [...files, ...packages];
     if (found) return /(^|\/)node_modules\//.test(found) ? [] : undefined;
     const isOutside = (name: string) =>
-      around.some(({ dependencies }) => Object.hasOwn(dependencies, name)) ||
-      existsSync(join(this.#root, 'node_modules', name));
+      this.#packages.installed.has(name) || existsSync(join(this.#root, 'node_modules', name));
     return isBuiltin(specifier) || (name && (isOutside(name) || isOutside(`@types/${name}`))) ? [] : undefined;
   }
 
   #mentioned(file: string, mention: string): Place[] {
     const path = posix.join(posix.dirname(file), mention.replace(/[?#].*/, ''));
-    // Sass leaves out the ending, and the underscore of a partial.
-    const names = [path, path.replace(/[^/]*$/, '_$&')].flatMap((name) =>
+    // Sass leaves out the ending, the underscore of a partial, and a folder's index.
+    const names = [path, path.replace(/[^/]*$/, '_$&'), `${path}/index`, `${path}/_index`].flatMap((name) =>
       ['', '.scss', '.sass', '.less', '.css'].map((ending) => name + ending),
     );
     const near = names.flatMap((name) => this.#byStem.get(stemOf(name)) ?? []);
     return near.length > 0 ? near : (this.#resolve(file, mention) ?? []);
+  }
+
+  #fromRoot(path: string): string {
+    return relative(this.#root, path).replaceAll(sep, '/');
   }
 
   #read(file: string): string | undefined {

@@ -29,11 +29,13 @@ export function importsOf(file: string, text: string): Imports {
 }
 
 /** The parser lists a module's plain imports cheaply. Its syntax tree costs far more, so it is read only for these. */
-const needsTree = /\brequire\b|\bimport\s*[(./]|\bexport\s*\{\s*\}/;
+const needsTree = /\b(require|createRequire)\b|\bimport\s*[(./]|\bexport\s*\{\s*\}/;
 
 /** The text before the first unindented line after the last word that could begin an import. It is mostly a few lines. */
 function headOf(text: string): string {
-  const last = [...text.matchAll(/\b(?:import|require|createRequire)\b|\bfrom\s*["'/]/g)].at(-1)?.index ?? 0;
+  // Its result can be given any name.
+  if (text.includes('createRequire')) return text;
+  const last = [...text.matchAll(/\b(?:import|require)\b|\bfrom\s*["'/]/g)].at(-1)?.index ?? 0;
   const end = text.slice(last).search(/\n[a-z]/i);
   return end < 0 ? text : text.slice(0, last + end);
 }
@@ -58,7 +60,9 @@ function ofScript(file: string, text: string): Imports {
     if (specifier !== undefined) imports.specifiers.push(specifier);
     else imports.doubt ??= 'a computed import';
   };
-  const sourceOf = ({ start, end }: Node) => (end - start < 40 ? text.slice(start, end) : '');
+  const sourceOf = ({ start, end }: Node) => (end - start < 80 ? text.slice(start, end) : '');
+  const made = text.matchAll(/(?<![\w$])([\w$]+)\s*(?::\s*[\w.]+\s*)?=\s*(?:\w+\.)?createRequire\(/g);
+  const loaders = new Set(['require', 'module.require', 'import.meta', ...Array.from(made, ([, name]) => name)]);
   new Visitor({
     ImportExpression: ({ source }) => add(source),
     ExportNamedDeclaration: ({ source }) => void (source && add(source)),
@@ -66,7 +70,7 @@ function ofScript(file: string, text: string): Imports {
     TSExternalModuleReference: ({ expression }) => add(expression),
     CallExpression({ callee, arguments: [first] }) {
       const name = sourceOf(callee);
-      if (/^((module\.)?require|(require|import\.meta)\.resolve|createRequire\(.*\))$/.test(name)) add(first);
+      if (loaders.has(name.replace(/\.resolve$/, '')) || /^(\w+\.)?createRequire\(.*\)$/.test(name)) add(first);
       else if (/^(require\.context|import\.meta\.glob\w*)$/.test(name)) add(undefined);
     },
     NewExpression({ callee, arguments: [first, base] }) {

@@ -12,15 +12,22 @@ export interface Package {
   folder: string;
   /** Versions by name, of every sort of dependency. */
   dependencies: Record<string, unknown>;
+  /** Its `imports` field. */
+  imports: Record<string, unknown>;
   /** Those in no package below it. */
   files: string[];
 }
 
 const sorts = ['dependencies', 'devDependencies', 'peerDependencies', 'optionalDependencies'];
 
+const textsIn = (value: unknown): string[] =>
+  typeof value === 'string' ? [value] : Object.values(value ?? {}).flatMap(textsIn);
+
 export class Packages {
   readonly #byFolder = new Map<string, Package>();
   readonly #byName: Map<string, Package[]>;
+  /** What any of them depends on. npm and Yarn install it where all can import it. */
+  readonly installed = new Set<string>();
   /** The files that are not JSON. */
   readonly unreadable: string[] = [];
 
@@ -31,9 +38,11 @@ export class Packages {
       const folder = posix.dirname(file);
       const fields = this.#parse(file, text);
       const dependencies = Object.assign({}, ...sorts.map((sort) => fieldsOf(fields[sort])));
+      for (const name of Object.keys(dependencies)) this.installed.add(name);
+      const imports = fieldsOf(fields.imports);
       // One with no name may only say how its folder's files are loaded.
-      if (fields.name || Object.keys(dependencies).length > 0)
-        this.#byFolder.set(folder, { name: String(fields.name ?? folder), folder, dependencies, files: [] });
+      if (fields.name || fields.imports || Object.keys(dependencies).length > 0)
+        this.#byFolder.set(folder, { name: String(fields.name ?? folder), folder, dependencies, imports, files: [] });
     }
     this.#byName = groupBy(this.#byFolder.values(), ({ name }) => name);
     for (const file of files) this.around(file)[0]?.files.push(file);
@@ -66,6 +75,18 @@ export class Packages {
     const linked = path && from && this.#byFolder.get(posix.join(from.folder, path, '.').replace(/\/$/, ''));
     const [, alias = name] = /^(?:workspace|npm):(@?[^@]+)@/.exec(version) ?? [];
     return linked ? [linked] : (this.#byName.get(alias) ?? []);
+  }
+
+  /** All that a file's package maps a `#name` to, under any condition. */
+  mapped(specifier: string, file: string): { from: string; target: string }[] {
+    const [{ folder = '.', imports = {} } = {}] = this.around(file);
+    return Object.entries(imports).flatMap(([pattern, targets]) => {
+      const [start = '', end] = pattern.split('*');
+      const matches = end === undefined ? specifier === start : specifier.startsWith(start) && specifier.endsWith(end);
+      const star = specifier.slice(start.length, specifier.length - (end?.length ?? 0));
+      const from = posix.join(folder, 'package.json');
+      return matches ? textsIn(targets).map((text) => ({ from, target: text.split('*').join(star) })) : [];
+    });
   }
 
   neededBy(from: Package): Package[] {

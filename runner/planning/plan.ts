@@ -42,7 +42,7 @@ export async function makePlan(manifest: Manifest, options: SelectionPlanOptions
     const checkout = checkoutOf(manifest);
     const base = checkout.mergeBase(options.since);
     const selected = selectByChange(manifest, await changeOf(manifest, checkout, base, options), memory?.failing);
-    return { ...head, base, sources: sourcesOf(checkout, manifest, options.isOutput), ...selected };
+    return { ...head, base, sources: sourcesOf(checkout, options.isOutput), ...selected };
   } catch (error) {
     if (!(error instanceof UnknownHistory)) throw error;
     const fullRunReasons = [`the history is unknown: ${error.message}`];

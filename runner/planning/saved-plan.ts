@@ -5,9 +5,11 @@ import { readText, Source } from '../../manifest-schema/source/source.ts';
 import { isRed } from '../../manifest-schema/summary.ts';
 import type { Manifest, Results, Test } from '../../manifest-schema/types.ts';
 import { isObject } from '../values/values.ts';
+import { claimsOf } from './claims.ts';
 import { UnknownHistory } from './git.ts';
+import { filesMatching } from './globs.ts';
 import type { Selected } from './select.ts';
-import { changeSince, checkoutOf, type IsOutput, type Sources, sourcesOf } from './sources.ts';
+import { checkoutOf, folderOf, type IsOutput, type Sources, sourcesOf } from './sources.ts';
 
 export class SavedPlan {
   readonly #entries: Map<string, Selected['tests'][number]>;
@@ -56,7 +58,7 @@ export async function loadPlan(file: string, manifest: Manifest, isOutput: IsOut
   if (isObject(sources)) {
     try {
       const planned = { head: String(sources.head), edits: { ...(sources.edits as Sources['edits']) } };
-      const change = changeSince(planned, sourcesOf(checkoutOf(manifest), manifest, isOutput));
+      const change = await changeSince(planned, manifest, isOutput);
       if (change) refuse(`this plan is out of date: ${change}; make it again`);
     } catch (error) {
       if (!(error instanceof UnknownHistory)) throw error;
@@ -64,4 +66,21 @@ export async function loadPlan(file: string, manifest: Manifest, isOutput: IsOut
     }
   }
   return new SavedPlan(plan.tests, known.size, [plan.fullRunReasons ?? []].flat().length > 0);
+}
+
+/** What has happened to the sources since. An ignored file counts only if a requirement claims it. */
+async function changeSince(planned: Sources, manifest: Manifest, isOutput: IsOutput): Promise<string | undefined> {
+  const checkout = checkoutOf(manifest);
+  const now = sourcesOf(checkout, isOutput);
+  if (planned.head !== now.head)
+    return `it was made at the commit ${planned.head.slice(0, 12)}, and ${now.head.slice(0, 12)} is checked out`;
+  const edited = Object.keys({ ...planned.edits, ...now.edits }).filter(
+    (name) => planned.edits[name] !== now.edits[name],
+  );
+  if (edited.length === 0) return undefined;
+  const ignored = new Set(filesMatching(manifest.ignoredPaths ?? [], edited, folderOf(checkout, manifest)));
+  const file =
+    edited.find((name) => !ignored.has(name)) ??
+    [...(await claimsOf(manifest, checkout, edited)).values()].flatMap(({ files }) => files)[0]?.file;
+  return file && `${file} has changed since it was made`;
 }

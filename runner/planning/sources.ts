@@ -4,7 +4,6 @@ import { dirname, join, relative, sep } from 'node:path';
 import { sha256 } from '../../manifest-schema/hash.ts';
 import type { Manifest } from '../../manifest-schema/types.ts';
 import { Checkout } from './git.ts';
-import { filesMatching } from './globs.ts';
 
 export interface Sources {
   head: string;
@@ -36,13 +35,9 @@ function isPlanOrResults(file: string): boolean {
   return /^\{\s*"format": "verdict-(plan|results)"/.test(start.toString());
 }
 
-export function sourcesOf(checkout: Checkout, manifest: Manifest, isOutput: IsOutput): Sources {
+export function sourcesOf(checkout: Checkout, isOutput: IsOutput): Sources {
   const changed = checkout.changedFiles().filter((file) => !isLeftByVerdict(checkout, file, isOutput));
-  const among = (globs: string[] = []) => new Set(filesMatching(globs, changed, folderOf(checkout, manifest)));
-  const ignored = among(manifest.ignoredPaths);
-  for (const { paths } of Object.values(manifest.requirements ?? {}))
-    for (const file of among(paths)) ignored.delete(file);
-  const edits = changed.filter((file) => !ignored.has(file)).map((file) => [file, hashOf(join(checkout.root, file))]);
+  const edits = changed.map((file) => [file, hashOf(join(checkout.root, file))]);
   return { head: checkout.head(), edits: Object.fromEntries(edits) };
 }
 
@@ -58,11 +53,3 @@ const sourcesOfSubmodule = (checkout: Checkout) => [
   checkout.head(),
   checkout.changedFiles().map((file) => [file, hashOf(join(checkout.root, file))]),
 ];
-
-/** What has happened to the sources since, if anything has. */
-export function changeSince(planned: Sources, now: Sources): string | undefined {
-  if (planned.head !== now.head)
-    return `it was made at the commit ${planned.head.slice(0, 12)}, and ${now.head.slice(0, 12)} is checked out`;
-  const file = Object.keys({ ...planned.edits, ...now.edits }).find((name) => planned.edits[name] !== now.edits[name]);
-  return file && `${file} has changed since it was made`;
-}

@@ -1,10 +1,11 @@
+import { execFile } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { repositoryWith } from '../../support/repositories.ts';
 import { serve } from '../../support/servers.ts';
 import { engines } from '../../support/stores.ts';
-import { testOf, verdict, withResults } from '../../support/verdict.ts';
+import { folderWith, testOf, verdict, withResults } from '../../support/verdict.ts';
 
 /** Requirements A to D, each with a folder and a test. A test fails while its key is in `broken`. */
 async function shop() {
@@ -32,7 +33,7 @@ async function shop() {
     await command('plan', '--since', since, '--output', '.verdict/plan.json', ...args);
     return JSON.parse(readFileSync(join(repository.cwd, '.verdict/plan.json'), 'utf8')).tests;
   };
-  return { ...repository, broken, requests, command, run, plan };
+  return { ...repository, url, broken, requests, command, run, plan };
 }
 const planned = ['--plan', '.verdict/plan.json'];
 
@@ -74,6 +75,34 @@ test('an imported failure lists what changed too', async () => {
   expect(await plan('HEAD', '--store', '.verdict/store.db')).toMatchObject([
     { key: 'A' },
     { key: 'C', failedLast: true },
+  ]);
+});
+
+test('an archive, which has no parser, lists what changed and plans a full run', async () => {
+  const { cwd, write, commit, broken, command, url } = await shop();
+  commit({ 'verdict.env.yaml': { name: 'ci', targets: { api: { type: 'http', url } } } });
+  const archive = folderWith();
+  expect((await command('pack', '--out', archive)).code).toBe(0);
+  const packed = (...args) =>
+    new Promise<string>((resolve) =>
+      execFile(
+        process.execPath,
+        [join(archive, 'runner/bin/verdict.js'), ...args],
+        { cwd, env: { PATH: process.env.PATH } },
+        (_, stdout, stderr) => resolve(stdout || stderr),
+      ),
+    );
+  const run = () => packed('run', '--store', '.verdict/store.db');
+  await run();
+  commit({ 'A/main.js': '// one', 'C/main.js': '// two' });
+  broken.add('C');
+  expect(JSON.parse(await run()).results[2].failure.changes).toMatchObject({
+    files: ['C/main.js', 'A/main.js'],
+    claimed: 1,
+  });
+  write({ 'D/main.js': '// edit' });
+  expect(JSON.parse(await packed('plan', '--since', 'HEAD')).fullRunReasons).toEqual([
+    expect.stringContaining('imports cannot be followed'),
   ]);
 });
 
