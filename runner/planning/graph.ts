@@ -103,7 +103,7 @@ export class Graph {
         else links.doubt ??= `an import that cannot be resolved, "${specifier}"`;
         links.to.push(...this.#alternatives(file, specifier));
       }
-      links.to.push(...this.#tsconfigsOf(file));
+      links.to.push(...this.#tsconfigsIn(posix.dirname(file)));
       for (const mention of mentions) links.to.push(...this.#mentioned(file, mention));
     }
     if (this.#packages.unreadable.includes(file)) links.doubt = 'text that is not JSON';
@@ -113,21 +113,21 @@ export class Graph {
 
   readonly #needs = memoized((own: Package) => this.#packages.neededBy(own));
 
-  /** With all that it extends, whatever those are called. */
-  #tsconfigsOf(file: string): string[] {
+  /** The nearest to a folder, with all that it extends, whatever those are called. */
+  readonly #tsconfigsIn = memoized((folder: string): string[] => {
     try {
-      const paths = this.#resolver.findTsconfigSync(join(this.#root, file))?.tsconfigFilePaths ?? [];
+      const paths = this.#resolver.findTsconfigSync(join(this.#root, folder, 'index.ts'))?.tsconfigFilePaths ?? [];
       return paths.map((path) => this.#fromRoot(path));
     } catch {
-      // Then none of the file's imports resolves, which is reported.
+      // Then none of the folder's imports resolves, which is reported.
       return [];
     }
-  }
+  });
 
   /** What an import may have meant before a file was deleted, or means under other conditions, such as in a browser. */
   #alternatives(file: string, specifier: string): Place[] {
     const deleted = this.#deletedByName.get(nameOf(specifier)) ?? [];
-    if (specifier.startsWith('.')) {
+    if (deleted.length > 0 && specifier.startsWith('.')) {
       const path = posix.join(posix.dirname(file), specifier);
       return deleted.filter((one) => one.startsWith(posix.join(posix.dirname(path), nameOf(path))));
     }
@@ -162,9 +162,7 @@ export class Graph {
     return near.length > 0 ? near : (this.#resolve(file, mention) ?? []);
   }
 
-  #fromRoot(path: string): string {
-    return relative(this.#root, path).replaceAll(sep, '/');
-  }
+  readonly #fromRoot = memoized((path: string) => relative(this.#root, path).replaceAll(sep, '/'), Infinity);
 
   #read(file: string): string | undefined {
     const path = join(this.#root, file);
