@@ -1,5 +1,6 @@
-import { readFileSync, statSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { join, posix } from 'node:path';
+import { leadsToFile } from './entries.ts';
 
 /** Finds the checkout's files in LCOV reports, which may have been made in another folder or on another machine. */
 export class Coverage {
@@ -16,7 +17,7 @@ export class Coverage {
   /** The report's own path from the root and its files, or why it cannot be used. */
   read(written: string): { report: string; files: string[] } | string {
     const report = [posix.join(this.folder, written), posix.join('.', written)].find((path) =>
-      statSync(join(this.root, path), { throwIfNoEntry: false })?.isFile(),
+      leadsToFile(join(this.root, path)),
     );
     if (!report) return `the coverage report ${written} is missing`;
     const lines = new TextDecoder().decode(readFileSync(join(this.root, report))).matchAll(/^SF:(.+)/gm);

@@ -1,10 +1,11 @@
 /** Which files of a checkout lead to which: by an import, or by one package's depending on another. */
-import { existsSync, lstatSync, readFileSync, readlinkSync, realpathSync, statSync } from 'node:fs';
+import { existsSync, readFileSync, readlinkSync, realpathSync } from 'node:fs';
 import { isBuiltin } from 'node:module';
 import { dirname, join, posix, relative, resolve, sep } from 'node:path';
 import { ResolverFactory } from 'oxc-resolver';
 import { groupBy } from '../values/grouping.ts';
 import { memoized } from '../values/memoized.ts';
+import { entryAt, leadsToFile } from './entries.ts';
 import { importsOf, mayImport, scriptEnding } from './imports.ts';
 import { type Package, Packages } from './packages.ts';
 
@@ -73,7 +74,7 @@ export class Graph {
   }
 
   isLink(file: string): boolean {
-    return lstatSync(join(this.#root, file), { throwIfNoEntry: false })?.isSymbolicLink() === true;
+    return entryAt(join(this.#root, file))?.isSymbolicLink() === true;
   }
 
   readonly #linksOf = memoized((place: Place): Links => {
@@ -166,8 +167,6 @@ export class Graph {
 
   #read(file: string): string | undefined {
     const path = join(this.#root, file);
-    return statSync(path, { throwIfNoEntry: false })?.isFile()
-      ? new TextDecoder().decode(readFileSync(path))
-      : undefined;
+    return leadsToFile(path) ? new TextDecoder().decode(readFileSync(path)) : undefined;
   }
 }

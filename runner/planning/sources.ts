@@ -1,8 +1,9 @@
 /** The state of the working tree when a plan was made, so that a later run can detect an outdated plan. */
-import { closeSync, lstatSync, openSync, readFileSync, readlinkSync, readSync, realpathSync } from 'node:fs';
+import { closeSync, openSync, readFileSync, readlinkSync, readSync, realpathSync } from 'node:fs';
 import { dirname, join, relative, sep } from 'node:path';
 import { sha256 } from '../../manifest-schema/hash.ts';
 import type { Manifest } from '../../manifest-schema/types.ts';
+import { entryAt } from './entries.ts';
 import { Checkout } from './git.ts';
 
 export interface Sources {
@@ -27,7 +28,7 @@ export const isLeftByVerdict = ({ root }: Checkout, file: string, isOutput: IsOu
   /(^|\/)\.verdict\//.test(file) || isOutput(join(root, file)) || isPlanOrResults(join(root, file));
 
 function isPlanOrResults(file: string): boolean {
-  if (!file.endsWith('.json') || !lstatSync(file, { throwIfNoEntry: false })?.isFile()) return false;
+  if (!file.endsWith('.json') || !entryAt(file)?.isFile()) return false;
   const start = Buffer.alloc(64);
   const descriptor = openSync(file, 'r');
   readSync(descriptor, start);
@@ -42,10 +43,11 @@ export function sourcesOf(checkout: Checkout, isOutput: IsOutput): Sources {
 }
 
 function hashOf(path: string): string {
-  const found = lstatSync(path, { throwIfNoEntry: false });
+  const found = entryAt(path);
   if (!found) return 'deleted';
-  // Git lists a folder only when it is a repository of its own.
-  if (found.isDirectory()) return sha256(JSON.stringify(sourcesOfSubmodule(new Checkout(path)))).slice(0, 16);
+  // Git lists a folder when it is a repository of its own, or has taken the place of a file.
+  if (found.isDirectory() && entryAt(join(path, '.git')))
+    return sha256(JSON.stringify(sourcesOfSubmodule(new Checkout(path)))).slice(0, 16);
   return sha256(found.isFile() ? readFileSync(path) : found.isSymbolicLink() ? readlinkSync(path) : '').slice(0, 16);
 }
 

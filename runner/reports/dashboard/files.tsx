@@ -36,8 +36,15 @@ async function* runPages(store: Store, scope: Scope, limit: number): AsyncGenera
     yield await pageOf(document, run, store);
     testHistories.add(document);
     const keys = document.results.filter(hasBundle).map(({ key }) => key);
-    const { plan, shadow } = document;
-    runs.push({ ...run, plan, shadow, named: keys.slice(0, mostNamed), unnamed: Math.max(0, keys.length - mostNamed) });
+    const { plan, shadow, shard } = document;
+    runs.push({
+      ...run,
+      plan,
+      shadow,
+      shard,
+      named: keys.slice(0, mostNamed),
+      unnamed: Math.max(0, keys.length - mostNamed),
+    });
   }
   const findings = testHistories.judge(status.tests);
   const pages = new Set(runs.map(({ runId }) => runId));

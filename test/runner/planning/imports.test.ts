@@ -135,6 +135,12 @@ test('a symbolic link leads to what it names, and a new one runs everything', as
   expect((await plan(relink)).full).toBe('b/shared changed, which is a symbolic link');
 });
 
+test('a file may take the place of a folder, and a folder that of a file', async () => {
+  const plan = project({ A: folder('a'), B: folder('b') }, { 'a/rates/eu.json': '1', 'a/tool': '' });
+  const remove = (cwd) => rmSync(join(cwd, 'a'), { recursive: true });
+  expect(await plan(remove, 'a/rates', 'a/tool/main.js')).toMatchObject({ keys: 'A', full: '' });
+});
+
 test('an ignored file that is imported counts when it is deleted, or edited after the plan', async () => {
   const plan = project({ A: folder('a'), B: folder('b') }, { 'a/a.ts': 'import "../terms.md";', 'terms.md': '' });
   expect((await plan({ 'terms.md': null })).keys).toBe('A');

@@ -117,7 +117,18 @@ test('a shadow run gates on every test, and records what the plan missed', async
   expect(shadow).toMatchObject({ code: 1, document: { shadow: { missed: ['C'] }, summary: { total: 4 } } });
   expect(shadow.stderr).toContain('The plan selected 1 of 4 tests, and would have missed 1 failure: C.');
   for (const index of [1, 2])
-    await command('run', ...planned, '--shadow', '--shard', `${index}/2`, '-o', `.verdict/${index}.json`);
+    await command(
+      'run',
+      ...planned,
+      '--shadow',
+      '--shard',
+      `${index}/2`,
+      '--batch',
+      'one',
+      ...store,
+      '-o',
+      `.verdict/${index}.json`,
+    );
   expect(withResults(await command('merge', '.verdict/2.json', '.verdict/1.json')).document.shadow).toEqual({
     missed: ['C'],
   });
@@ -127,8 +138,8 @@ test('a shadow run gates on every test, and records what the plan missed', async
   expect((await run(...planned, '--shadow', ...store)).document.shadow).toEqual({ missed: [] });
   await command('report', ...store, '--out', '.verdict/site');
   const text = readFileSync(join(cwd, '.verdict/site/index.html'), 'utf8').replace(/<[^>]*>/g, '');
-  expect(text).toContain('Fell back to a full run 1 of 3 plans');
-  expect(text).toContain('Missed a failure 1 of 2 shadow runs');
+  expect(text).toContain('Fell back to a full run 1 of 4 plans');
+  expect(text).toContain('Missed a failure 2 of 3 shadow runs');
   expect(await command('run', '--shadow')).toMatchObject({ code: 2, stderr: expect.stringContaining('needs --plan') });
 });
 
