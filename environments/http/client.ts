@@ -8,11 +8,12 @@ import { Secrets } from '../secrets.ts';
 import { decompress } from './body.ts';
 import { connectorTo, type HttpVersion } from './connector.ts';
 import { Cookies } from './cookies.ts';
-import { authHeaderOf, type Credentials, Login } from './login.ts';
+import { type Credentials, Login } from './login.ts';
 import { basicCredentials, OAuthToken } from './oauth.ts';
 import { proxyFor } from './proxy.ts';
 import type { CarriedResponse, RawRequest, RawResponse } from './reply.ts';
 import { Route, type RouteSettings } from './route.ts';
+import { authOf, cookieNames, targetHeaders } from './target-headers.ts';
 
 type Headers = Record<string, string>;
 type Auth = NonNullable<Target['auth']>;
@@ -85,7 +86,7 @@ export class HttpClient {
     const { jar, ownCookies } = auth ? await this.#authorize(request, auth, own) : { jar: request.cookies };
     request.sentHeaders = own;
     const redirects: HttpResponse['redirects'] = [];
-    const started = performance.now();
+    let started = performance.now();
     for (let hops = 0; ; hops++) {
       const sameOrigin = hops === 0 || url.origin === request.url.origin;
       const headers: Headers = Object.assign(
@@ -103,7 +104,10 @@ export class HttpClient {
       const settings = sameOrigin
         ? { tls: target?.tls, version: versionOf(target) ?? request.httpVersion }
         : this.#redirectSettings(url, target);
-      const route = this.#route(url, settings, headers.host);
+      const found = this.#route(url, settings, headers.host);
+      const route = found instanceof Route ? found : await found;
+      const pause = route.pauseBefore(method);
+      if (pause) started += await cancellation.race(timeOf(pause));
       const raw = {
         method,
         path: (hops === 0 && request.pathAsIs) || url.pathname + url.search,
@@ -111,7 +115,7 @@ export class HttpClient {
         body,
         watch: request.watch,
       };
-      const exchange = (route instanceof Route ? route : await route).exchange(raw, cancellation);
+      const exchange = route.exchange(raw, cancellation);
       const response = await (this.onExchange
         ? this.#logged(exchange, { request, method, url, headers, body })
         : exchange);
@@ -268,22 +272,9 @@ export class HttpClient {
   }
 }
 
+const timeOf = (work: Promise<void>, from = performance.now()) => work.then(() => performance.now() - from);
+
 const versionOf = (target?: Target) => (target?.type === 'http' ? target.httpVersion : undefined);
-
-/** A test that sends credentials of its own is about those, so the target's must not go with them. */
-function authOf({ target, anonymous, headers }: HttpRequest): Auth | undefined {
-  const auth = anonymous ? undefined : target?.auth;
-  return auth && (headers?.authorization ?? headers?.[authHeaderOf(auth)]) === undefined ? auth : undefined;
-}
-
-/** A cookie that a test writes replaces the login's of that name, and only that one. */
-const cookieNames = (header?: string) => header?.split(';').map((pair) => pair.replace(/=.*/s, '').trim());
-
-function targetHeaders({ headers, secretHeaders }: Target, anonymous?: boolean): Headers {
-  return anonymous
-    ? Object.fromEntries(Object.entries(headers).filter(([name]) => !secretHeaders.includes(name)))
-    : headers;
-}
 
 /** Encodes header values as UTF-8. Throws on a line break, which would inject another header. */
 export function encodeHeaders(headers: Headers): Headers {

@@ -14,6 +14,8 @@ export interface KeptConnection {
   close(): void;
 }
 
+/** Some servers close all idle connections at intervals, so a connection that lasts a short while proves nothing. */
+const shortestTrialMs = 110;
 const longestTrialMs = 1000;
 const trialStepMs = 10;
 const marginMs = 20;
@@ -26,10 +28,20 @@ export class IdleLimit {
   #closesEarly = false;
   readonly #watched = new Map<KeptConnection, number>();
   #trial?: NodeJS.Timeout;
+  readonly #waiting: (() => void)[] = [];
+
+  /** The first result, once a few connections have been passed over for lack of it. Until then each request opens another. */
+  get awaited(): Promise<void> | undefined {
+    return this.#isUndecided ? new Promise((resolve) => this.#waiting.push(resolve)) : undefined;
+  }
+
+  get #isUndecided(): boolean {
+    return this.#watched.size >= 2 && this.#provenMs < shortestTrialMs && !this.#closesEarly;
+  }
 
   /** A server that refuses a request often hangs up after it, without saying so. */
   allows({ socket, sentAt, status }: KeptConnection): boolean {
-    const neededMs = 1.5 * (performance.now() - sentAt) + marginMs;
+    const neededMs = Math.max(shortestTrialMs, 1.5 * (performance.now() - sentAt) + marginMs);
     return !this.#closesEarly && neededMs <= this.#provenMs && status < 400 && isOpen(socket);
   }
 
@@ -58,6 +70,7 @@ export class IdleLimit {
         this.#watched.delete(connection);
         connection.close();
       }
+      if (!this.#isUndecided) for (const resume of this.#waiting.splice(0)) resume();
       if (this.#watched.size > 0) return;
       clearInterval(this.#trial);
       this.#trial = undefined;

@@ -59,6 +59,11 @@ export class Route {
     this.#version = version ?? (origin.startsWith('http:') ? '1.1' : undefined);
   }
 
+  /** What a request should wait for before it sets out, if anything. */
+  pauseBefore(method: string): Promise<void> | undefined {
+    return isSafeMethod(method) ? undefined : this.#limit.awaited;
+  }
+
   /** A safe request is sent again if the server had closed its connection. Any other is sent once. */
   exchange(
     request: RawRequest,

@@ -4,11 +4,21 @@ import { describe, expect, test } from 'vitest';
 import { certificates } from '../support/certificates.ts';
 import { is } from '../support/expectations.ts';
 import { relayTo } from '../support/relay.ts';
-import { listen } from '../support/servers.ts';
+import { listen, serve } from '../support/servers.ts';
 import { runTests, testOf } from '../support/verdict.ts';
 
 const { ca, server: certificate } = certificates();
 const count = 160;
+const posts = (length) =>
+  Array.from({ length }, (_, index) =>
+    testOf(`t${index}`, 'http', {
+      target: 'api',
+      method: 'POST',
+      path: `/${index}`,
+      body: {},
+      assertions: [is('status', 200)],
+    }),
+  );
 
 /** Posts to a server that is 20 ms away. `idleMs` gives the time after which it closes an idle connection, unannounced. */
 async function post(httpVersion, idleMs?) {
@@ -26,23 +36,18 @@ async function post(httpVersion, idleMs?) {
   const server = httpVersion === '2' ? createSecureServer(certificate, handle) : createServer(handle);
   server.on('connection', (socket) => sockets.push(Object.assign(socket, { port: socket.remotePort, busy: 0 })));
   const port = await listen(relayTo(await listen(server), 20));
-  const paths = Array.from({ length: count }, (_, index) => `/${index}`);
-  const run = await runTests(
-    paths.map((path, index) =>
-      testOf(`t${index}`, 'http', { target: 'api', method: 'POST', path, body: {}, assertions: [is('status', 200)] }),
-    ),
-    {
-      api: {
-        type: 'http',
-        url: `${httpVersion === '2' ? 'https' : 'http'}://127.0.0.1:${port}`,
-        httpVersion,
-        tls: { ca },
-        concurrency: 8,
-      },
+  const tests = posts(count);
+  const run = await runTests(tests, {
+    api: {
+      type: 'http',
+      url: `${httpVersion === '2' ? 'https' : 'http'}://127.0.0.1:${port}`,
+      httpVersion,
+      tls: { ca },
+      concurrency: 8,
     },
-  );
+  });
   expect(run.document.results.filter(({ verdict }) => verdict !== 'passed')).toEqual([]);
-  expect(received.toSorted()).toEqual(paths.toSorted());
+  expect(received.toSorted()).toEqual(tests.map(({ spec }) => spec.path).toSorted());
   return sockets.length;
 }
 
@@ -59,4 +64,19 @@ describe.each(['1.1', '2'])('over HTTP/%s, requests that are sent only once', (v
   ])('all pass where idle connections are closed %s', { retry: 2 }, async (_, idleMs) => {
     expect(await post(version, idleMs)).toBeGreaterThan(8);
   });
+});
+
+test('a server that closes all idle connections at short intervals causes no red', { retry: 2 }, async () => {
+  const server = createServer((_, response) => response.end('{}'));
+  const sweeping = setInterval(() => server.closeIdleConnections(), 40);
+  const run = await runTests(posts(400), { api: { type: 'http', url: `http://127.0.0.1:${await listen(server)}` } });
+  clearInterval(sweeping);
+  expect(run.document.summary.passed).toBe(400);
+});
+
+test('a short run of writes needs few connections too', { retry: 2 }, async () => {
+  const ports = new Set();
+  const { url } = await serve((_, __, { socket }) => ({ connections: ports.add(socket.remotePort).size }));
+  expect((await runTests(posts(30), { api: { type: 'http', url, concurrency: 1 } })).code).toBe(0);
+  expect(ports.size).toBeLessThan(15);
 });
