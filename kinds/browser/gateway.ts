@@ -26,7 +26,8 @@ export class Gateway {
     const relay = relayOf(page);
     if (!relay) return;
     relay.prepare = (url, headers) => this.#prepare(url, headers);
-    ended.listen(() => relay.close());
+    relay.failures.clear();
+    ended.listen(() => this.#admitted.clear());
   }
 
   async admit(target: Target, anonymous: boolean): Promise<void> {

@@ -16,6 +16,7 @@ import { SignInFailure, SignIns } from './sign-in.ts';
 import type { BrowserStepContext } from './step-context.ts';
 import { inTime, millisecondsSince } from './time.ts';
 import { recorderOf } from './trace/recorder.ts';
+import { PagePool } from './warm/pool.ts';
 
 /** How long a page is watched after its last step, when its console bears on the verdict. */
 const LATE_ERRORS_MS = 300;
@@ -30,16 +31,19 @@ const titleIfAble = ({ page }: PageSession) => inTime(500, page.title()).catch((
 
 class BrowserKind implements Kind<BrowserSpec> {
   readonly #signIns: SignIns;
+  readonly #pool: PagePool;
 
   constructor(
     readonly run: RunContext,
     readonly launcher: Launcher,
   ) {
     this.#signIns = new SignIns(run, launcher);
+    this.#pool = new PagePool(run, launcher);
   }
 
   async observe(spec: BrowserSpec, context: StepContext): Promise<Observation> {
     const pages = this.#pagesOf(context);
+    context.cancellation.listen(() => pages.spoil());
     const observation = await this.#observeOnce(spec, context, pages);
     // A crash of the whole browser is seldom the doing of this test.
     if (!observation.fault || !pages.all[0]?.chromium.ended.reason || !context.repeatable) return observation;
@@ -48,7 +52,9 @@ class BrowserKind implements Kind<BrowserSpec> {
   }
 
   async explain(context: StepContext) {
-    const { all, failedSignIn } = this.#pagesOf(context);
+    const pages = this.#pagesOf(context);
+    pages.spoil();
+    const { all, failedSignIn } = pages;
     const evidence = failedSignIn ?? (all[0] && (await gatherEvidence(all[0], context.secrets)));
     if (evidence?.png) await context.attach('failure', evidence.png);
     return evidence?.page;
@@ -61,7 +67,7 @@ class BrowserKind implements Kind<BrowserSpec> {
   #pagesOf = (context: StepContext) =>
     context.shared(
       'browser',
-      () => new Pages(this.run, this.launcher),
+      () => new Pages(this.#pool),
       (pages) => pages.close(),
     );
 
@@ -111,6 +117,8 @@ class BrowserKind implements Kind<BrowserSpec> {
     const judgesConsole =
       consoleErrors === 'fail' || spec.assertions?.some(({ path }) => path.includes('consoleErrors'));
     let fault = await perform(spec.steps, browser, judgesConsole ? LATE_ERRORS_MS : undefined);
+    // The step may be polled, and pass in the end.
+    if (fault) pages.spoil();
     if (mocks) {
       fault = await mocks.judge(fault, cancellation);
       await pages.endMocks();

@@ -1,13 +1,12 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Target } from '../../environments/environment.ts';
 import type { Cancellation } from '../../runner/process/cancellation.ts';
-import type { RunContext } from '../kind.ts';
 import { contextOptionsFor, type Emulation, refuseChange } from './emulation.ts';
 import type { PageEvidence } from './evidence.ts';
-import type { Launcher } from './launch.ts';
 import type { Mocks } from './mocks.ts';
-import { openSession, type PageSession, type Viewport } from './session.ts';
+import type { PageSession, Viewport } from './session.ts';
 import { inTime } from './time.ts';
+import type { PagePool } from './warm/pool.ts';
 
 /** A page that hangs must not hold up its test's result. */
 const END_MOCKS_MS = 2000;
@@ -38,11 +37,9 @@ export class Pages {
   readonly #origins = new Set<string>();
   readonly #openedWith = new WeakMap<PageSession, Emulation>();
   #emulation: Emulation = {};
+  #areSpoiled = false;
 
-  constructor(
-    readonly run: RunContext,
-    readonly launcher: Launcher,
-  ) {}
+  constructor(readonly pool: PagePool) {}
 
   /** The page that a flow's step continues in: its target's, or the last one used if it names no target. */
   resume(target: Target, isNamed: boolean, request: PageRequest): Promise<PageSession> {
@@ -61,11 +58,17 @@ export class Pages {
 
   /** A page that has crashed has no mocks left to end. */
   async endMocks(): Promise<void> {
-    await inTime(END_MOCKS_MS, Promise.allSettled(this.all.map(({ gateway }) => gateway.setMocks(undefined))));
+    const ending = Promise.allSettled(this.all.map(({ gateway }) => gateway.setMocks(undefined)));
+    if (!(await inTime(END_MOCKS_MS, ending))) this.spoil();
+  }
+
+  /** Once a step has not passed, the pages may be in any state, so no other test gets them. */
+  spoil(): void {
+    this.#areSpoiled = true;
   }
 
   async close(): Promise<void> {
-    await Promise.all(this.all.splice(0).map((session) => session.close()));
+    await Promise.all(this.all.splice(0).map((session) => (this.#areSpoiled ? session.close() : this.pool.giveBack(session))));
   }
 
   #usableBy = ({ anonymous }: PageRequest) => this.all.filter(({ signedInto }) => !anonymous || signedInto.size === 0);
@@ -90,10 +93,7 @@ export class Pages {
 
   async #open(): Promise<PageSession> {
     const options = await contextOptionsFor(this.#emulation);
-    const session = await openSession(this.run, this.launcher, {
-      ...options,
-      viewport: this.viewport ?? options.viewport,
-    });
+    const session = await this.pool.take({ ...options, viewport: this.viewport ?? options.viewport });
     this.#openedWith.set(session, this.#emulation);
     return session;
   }

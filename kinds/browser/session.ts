@@ -6,7 +6,7 @@ import { Gateway } from './gateway.ts';
 import type { Chromium, Launcher } from './launch.ts';
 import { PageLog } from './page-log.ts';
 import { RecentResponses } from './recent-responses.ts';
-import { openPage } from './relay/open-page.ts';
+import { openPage, relayOf } from './relay/open-page.ts';
 import { ServerErrors } from './server-errors.ts';
 import { inTime } from './time.ts';
 import { Traffic } from './traffic.ts';
@@ -18,7 +18,7 @@ export type Viewport = { width: number; height: number };
 const OPEN_MS = 30_000;
 const CLOSE_MS = 2000;
 
-/** A page and its pop-ups, in a context of their own: they share no cookies, storage or cache with any other. */
+/** A page and its pop-ups, for the time of one test. No other session uses their context meanwhile. */
 export class PageSession {
   readonly windows: Windows;
   /** Of all its windows, so that a pop-up's errors outlast it. */
@@ -85,9 +85,15 @@ export class PageSession {
     return this.ended.reason;
   }
 
-  async close(): Promise<void> {
+  /** Ends the session, and leaves its page open. */
+  end(): void {
     this.#stopListening();
     this.ended.cancel(new Error('the page was closed'));
+  }
+
+  async close(): Promise<void> {
+    this.end();
+    relayOf(this.page)?.close();
     await inTime(CLOSE_MS, this.context.close()).catch(() => {});
   }
 }
@@ -97,12 +103,14 @@ export async function openSession(
   run: RunContext,
   launcher: Launcher,
   options: BrowserContextOptions = {},
+  beforeListening?: (page: Page) => void,
 ): Promise<PageSession> {
   for (let isLastTry = false; ; isLastTry = true) {
     const chromium = await launcher.running();
     const browser = await chromium.browser;
     const opening = async () => {
       const page = await openPage(browser, run.environment, { acceptDownloads: true, ...options });
+      beforeListening?.(page);
       return new PageSession(run, chromium, page.context(), page);
     };
     try {

@@ -66,6 +66,14 @@ tests:
     cases:
 ${all.map(({ id, expected }) => `      - { id: ${id}, expected: ${expected} }\n`).join('')}`;
 
+export function playwrightTest(tests, { peers, browser }) {
+  const library = join(peers, 'node_modules/@playwright/test');
+  write('playwright/items.spec.js', `const { test, expect } = require(${JSON.stringify(library)});\n${tests.join('\n')}`);
+  const config = { fullyParallel: true, workers: 2, reporter: 'dot', use: { launchOptions: { executablePath: browser } } };
+  const file = write('playwright/playwright.config.js', `module.exports = ${JSON.stringify(config)};`);
+  return [process.execPath, join(library, 'cli.js'), 'test', '--config', file];
+}
+
 export function suites({ url, databaseUrl, peers, browser }) {
   const peer = (path, ...args) => [process.execPath, join(peers, 'node_modules', path), ...args];
   return {
@@ -154,7 +162,6 @@ export function suites({ url, databaseUrl, peers, browser }) {
       ),
 
     playwright(all) {
-      const library = JSON.stringify(join(peers, 'node_modules/@playwright/test'));
       const tests = all.map(
         ({ id, expected }) => `test('Item ${id} is served', async ({ page }) => {
   await page.goto('${url}/pages/${id}');
@@ -163,19 +170,7 @@ export function suites({ url, databaseUrl, peers, browser }) {
   await expect(page.locator('#saved')).toContainText('Saved ${expected}');
 });`,
       );
-      write('playwright/items.spec.js', `const { test, expect } = require(${library});\n${tests.join('\n')}`);
-      const config = {
-        fullyParallel: true,
-        workers: 2,
-        reporter: 'dot',
-        use: { launchOptions: { executablePath: browser } },
-      };
-      return peer(
-        '@playwright/test/cli.js',
-        'test',
-        '--config',
-        write('playwright/playwright.config.js', `module.exports = ${JSON.stringify(config)};`),
-      );
+      return playwrightTest(tests, { peers, browser });
     },
   };
 }
