@@ -1,10 +1,11 @@
 import type { Readable, Writable } from 'node:stream';
 import type { ConnectOverCDPTransport } from 'playwright-core';
+import { withReusableScript } from './injection.ts';
 
 /** The DevTools protocol over Chromium's pipes: JSON messages, each ended by a NUL. No port is opened. */
 export function pipeTransport(toBrowser: Writable, fromBrowser: Readable): ConnectOverCDPTransport {
   const transport: ConnectOverCDPTransport = {
-    send: (message) => void toBrowser.write(`${JSON.stringify(message)}\0`),
+    send: (message) => void toBrowser.write(`${JSON.stringify(withReusableScript(message))}\0`),
     close: () => void toBrowser.end(),
   };
   let unfinished = '';

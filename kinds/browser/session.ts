@@ -103,14 +103,14 @@ export async function openSession(
   run: RunContext,
   launcher: Launcher,
   options: BrowserContextOptions = {},
-  beforeListening?: (page: Page) => void,
+  beforeListening?: (page: Page) => Promise<void>,
 ): Promise<PageSession> {
   for (let isLastTry = false; ; isLastTry = true) {
     const chromium = await launcher.running();
     const browser = await chromium.browser;
     const opening = async () => {
       const page = await openPage(browser, run.environment, { acceptDownloads: true, ...options });
-      beforeListening?.(page);
+      await beforeListening?.(page);
       return new PageSession(run, chromium, page.context(), page);
     };
     try {

@@ -1,31 +1,21 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { BrowserContextOptions, CDPSession, Page } from 'playwright-core';
+import type { BrowserContextOptions, Page } from 'playwright-core';
 import type { RunContext } from '../../kind.ts';
 import type { Launcher } from '../launch.ts';
-import { markListeners } from '../listeners.ts';
-import { openSession, PageSession, type Viewport } from '../session.ts';
+import { openSession, PageSession } from '../session.ts';
 import { inTime } from '../time.ts';
-import { Footprint } from './footprint.ts';
-import { reset } from './reset.ts';
+import { WarmPage } from './warm-page.ts';
 
 /** A page that takes longer is hung. */
-const RESET_MS = 2000;
+const RESET_MS = 3000;
 /** Tests with many different devices must not fill the memory. */
 const MOST_IDLE = 8;
 
-interface Loan {
-  /** All that is fixed when a context opens. */
-  options: BrowserContextOptions;
-  viewport: Viewport | null;
-  footprint: Footprint;
-  protocol?: CDPSession;
-  removeListeners(): void;
-}
-
-/** Lends pages to tests. A new context costs a new renderer, which has to compile the application's scripts again. */
+/** Lends pages to tests. A new context costs a new renderer, which has to load and compile the application again. */
 export class PagePool {
-  readonly #loans = new WeakMap<Page, Loan>();
-  readonly #idle: { session: PageSession; loan: Loan; isReset: Promise<boolean> }[] = [];
+  /** The options are all that is fixed when a context opens. */
+  readonly #opened = new WeakMap<Page, { warm: WarmPage; options: BrowserContextOptions }>();
+  readonly #idle: { last: PageSession; options: BrowserContextOptions; isReset: Promise<boolean> }[] = [];
 
   constructor(
     readonly run: RunContext,
@@ -33,41 +23,29 @@ export class PagePool {
   ) {}
 
   async take(options: BrowserContextOptions): Promise<PageSession> {
-    const at = this.#idle.findIndex(({ loan }) => isDeepStrictEqual(loan.options, options));
+    const { run, launcher } = this;
+    if (run.headed || run.trace) return openSession(run, launcher, options);
+    const at = this.#idle.findIndex((idle) => isDeepStrictEqual(idle.options, options));
     const [idle] = at < 0 ? [] : this.#idle.splice(at, 1);
-    if (idle && (await idle.isReset) && !idle.session.chromium.ended.reason) {
-      const { chromium, context, page } = idle.session;
-      this.#lend(page, options, idle.loan.protocol);
-      return new PageSession(this.run, chromium, context, page);
-    }
-    return openSession(this.run, this.launcher, options, (page) => this.#lend(page, options));
+    if (idle && (await idle.isReset) && !idle.last.chromium.ended.reason)
+      return new PageSession(run, idle.last.chromium, idle.last.context, idle.last.page);
+    return openSession(run, launcher, options, async (page) => {
+      this.#opened.set(page, { warm: await WarmPage.of(page), options });
+    });
   }
 
   /** Takes back the page of a test that passed. The test does not wait for the reset, nor does the end of the run. */
   async giveBack(session: PageSession): Promise<void> {
-    const loan = this.#loans.get(session.page);
-    const isKept = loan?.footprint.canBeErased && isDeepStrictEqual(loan.viewport, session.page.viewportSize());
-    if (!loan || !isKept || session.ended.reason || this.run.headed || this.run.trace) return session.close();
+    const opened = this.#opened.get(session.page);
+    if (!opened?.warm.canBeReset || session.ended.reason) return session.close();
     session.end();
-    this.#idle.push({ session, loan, isReset: this.#reset(session, loan) });
-    if (this.#idle.length > MOST_IDLE) await this.#idle.shift()?.session.close();
+    this.#idle.push({ last: session, options: opened.options, isReset: resetOrClose(opened.warm, session) });
+    if (this.#idle.length > MOST_IDLE) await this.#idle.shift()?.last.close();
   }
+}
 
-  #lend(page: Page, options: BrowserContextOptions, protocol?: CDPSession): void {
-    const removeListeners = markListeners(page);
-    const footprint = new Footprint(page);
-    this.#loans.set(page, { options, viewport: page.viewportSize(), footprint, protocol, removeListeners });
-  }
-
-  async #reset(session: PageSession, loan: Loan): Promise<boolean> {
-    const resetting = async () => {
-      loan.protocol ??= await session.context.newCDPSession(session.page);
-      return reset(loan.protocol, loan.footprint);
-    };
-    const isReset = await inTime(RESET_MS, session.chromium.ended.race(resetting())).catch((e) => {process.env.DBG && console.error(e); return false});
-    process.env.DBG && console.error('reset', isReset);
-    loan.removeListeners();
-    if (!isReset) await session.close();
-    return isReset === true;
-  }
+async function resetOrClose(warm: WarmPage, session: PageSession): Promise<boolean> {
+  if (await inTime(RESET_MS, session.chromium.ended.race(warm.reset())).catch(() => false)) return true;
+  await session.close();
+  return false;
 }

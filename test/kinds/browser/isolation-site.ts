@@ -44,6 +44,7 @@ const validated = (name, condition, value) => (request, response) =>
 
 export const routes = () => ({
   '/fill': running(fillStorage),
+  '/sign-in': running(`localStorage.left = sessionStorage.left = 'left'`),
   '/read': running(readStorage),
   '/cookies': (request, response) => response.end(request.headers.cookie),
   '/authorization': (request, response) => response.writeHead(200, cors).end(request.headers.authorization),
@@ -68,6 +69,7 @@ export const routes = () => ({
   '/unmarked.svg': guarded(fresh),
   '/document': reply(200, running(''), fresh),
   '/fresh': reply(200, 'x', fresh),
+  '/stale': reply(200, 'x', { 'cache-control': 'max-age=0' }),
   '/etag': validated('etag', 'if-none-match', '"1"'),
   '/modified': validated('last-modified', 'if-modified-since', 'Mon, 01 Jan 2024 00:00:00 GMT'),
   '/moved': reply(301, '', { location: '/cookies' }),

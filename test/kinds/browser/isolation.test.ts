@@ -1,19 +1,19 @@
 /** In each case one test dirties a page, and the next looks for what is left. They run one at a time. */
 import { beforeAll, describe, expect, test } from 'vitest';
 import { fillStorage, readStorage, routes, running } from './isolation-site.ts';
-import { browserTest, open, runTests } from './run.ts';
-import { reply, serve } from './site.ts';
+import { browserTest, open, runTests, sees } from './run.ts';
+import { redirect, reply, serve } from './site.ts';
 
 const shown = { action: 'readText', element: 'output', as: 'answer' };
 const click = (element, more = {}) => ({ action: 'click', element, ...more });
 const afterLate = `await new Promise((resolve) => setTimeout(resolve, 600)); ${readStorage}`;
 const sharedCount = `const { port } = new SharedWorker('/shared.js');
   return new Promise((resolve) => { port.onmessage = ({ data }) => resolve(data); })`;
-const answers = `for (const path of ['/fresh', '/etag', '/modified', '/moved']) await text(path);
-  await text(OTHER + '/preflight', { headers: { 'x-own': '1' } })`;
+const twice = (side, asked) => ({ first: side, second: side, finds: null, kept: true, asked });
 const surroundings = `return [innerWidth, navigator.language, matchMedia('(prefers-color-scheme: dark)').matches]`;
 const form = '<input><div style="height: 3000px"><button style="width: 100%; height: 600px">Go</button></div>';
-const signIn = [open('/set'), open('/fill'), { action: 'waitFor', element: 'output' }];
+const auth = { type: 'bearer', token: 'a-made-up-token' };
+const signIn = [open('/set'), open('/sign-in'), { action: 'waitFor', element: 'output' }];
 
 /**
  * A side is a page's script, or `{ script, markup, steps, spec }`. `kept` says whether the second test gets the page of
@@ -56,13 +56,14 @@ const cases = {
   },
   'the cookie of a redirect through another origin': {
     first: `await fetch(OTHER + '/set-and-go?' + origin + '/cookies', { mode: 'no-cors', credentials: 'include' });
-      if (!location.search) { location = OTHER + '/set-and-go?' + location.href + '?back'; await new Promise(() => {}); }`,
-    second: { spec: { target: 'other' } },
+      if (!sessionStorage.back) await new Promise(() => { sessionStorage.back = location = OTHER + '/set-and-go?' + location.href; })`,
+    second: `return JSON.parse(await frame(OTHER + '/read')).concat(await text('/cookies') || [])`,
     kept: true,
   },
   'the storage of another origin': {
-    first: { steps: [open('/fill', { target: 'other' }), shown, open('/read', { target: 'app' }), shown] },
-    second: { spec: { target: 'other' } },
+    first: { script: '', markup: '<a href=/to-other>Go</a>', steps: [click('a'), sees('null')] },
+    second: { script: '', markup: '<a href=/to-other?read>Go</a>', steps: [click('a'), sees('[]')] },
+    finds: null,
     kept: false,
   },
   'the partitioned storage of a frame': {
@@ -83,7 +84,7 @@ const cases = {
     first: `await navigator.serviceWorker.register('/service.js', { scope: '/' }); await navigator.serviceWorker.ready`,
     kept: false,
   },
-  'a shared worker': { first: sharedCount, second: sharedCount, finds: 1 },
+  'a shared worker': { first: sharedCount, second: sharedCount, finds: 1, kept: false },
   'a worker that goes on writing': {
     first: `await new Promise((resolve) => { new Worker('/writer.js').onmessage = resolve; })`,
   },
@@ -140,14 +141,14 @@ const cases = {
     finds: '',
     kept: false,
   },
-  'cached answers, redirects and preflights': {
-    first: { script: answers, steps: [open('/document')] },
-    second: { script: answers, steps: [open('/document')] },
-    finds: null,
-    kept: true,
-    asked: { '/fresh': 2, '/etag': 2, '/modified': 2, '/moved': 2, '/document': 2, '/preflight': 4 },
-  },
-  'scripts, but for those that anyone gets': {
+  'a cached answer': twice(`await text('/fresh')`, { '/fresh': 2 }),
+  'an ETag': twice(`await text('/etag')`, { '/etag': 2 }),
+  'a date of change': twice(`await text('/modified')`, { '/modified': 2 }),
+  'a stale answer': twice(`await text('/stale', { cache: 'force-cache' })`, { '/stale': 2 }),
+  'a cached document': twice({ script: '', steps: [open('/document')] }, { '/document': 2 }),
+  'a permanent redirect': twice({ script: '', steps: [open('/moved')] }, { '/moved': 2 }),
+  'a preflight': twice(`await text(OTHER + '/preflight', { headers: { 'x-own': '1' } })`, { '/preflight': 4 }),
+  'the cache, but for the scripts that anyone gets': {
     first: `await load('script', '/plain.js'); await text('/set'); await load('script', '/public.js')`,
     second: `await load('script', '/plain.js'); await load('script', '/public.js')`,
     finds: null,
@@ -161,12 +162,7 @@ const cases = {
     kept: true,
     asked: { '/fetched.js': 2 },
   },
-  'a cached error': {
-    first: `await load('script', '/missing.js')`,
-    second: `await load('script', '/missing.js')`,
-    finds: null,
-    asked: { '/missing.js': 2 },
-  },
+  'a cached error': twice(`await load('script', '/missing.js')`, { '/missing.js': 2 }),
   'a script that sets a cookie': {
     first: `await load('script', '/tracker.js')`,
     second: `await load('script', '/tracker.js'); return document.cookie`,
@@ -178,11 +174,6 @@ const cases = {
       return [`a user's picture: ${name}`, { first: `await text('/set'); ${script}`, second: script, finds: 'error' }];
     }),
   ),
-  'a sign-in': {
-    first: { spec: { target: 'signed' } },
-    second: { spec: { target: 'signed', anonymous: true } },
-    kept: true,
-  },
   'console lines and failed requests': {
     first: {
       script: `setInterval(() => { console.error('left'); throw new Error('left'); }, 5); await text('/broken')`,
@@ -204,11 +195,6 @@ const relayedCases = {
     finds: ['', 'error'],
     kept: true,
   },
-  'the targets that were opened': {
-    first: { spec: { target: 'other' } },
-    second: `return text(OTHER + '/authorization')`,
-    finds: '',
-  },
 };
 
 function inPairs(cases, settings = {}) {
@@ -218,9 +204,11 @@ function inPairs(cases, settings = {}) {
   const requests = () => state.sites.flatMap((site) => site.requests);
 
   beforeAll(async () => {
-    const [app, signed] = [await serve(routes()), await serve(routes())];
+    const app = await serve(routes());
     const other = await serve(routes(), { host: 'localhost' });
-    state.sites = [app, signed, other];
+    state.sites = [app, other];
+    app.routes['/to-other'] = (request, response) =>
+      redirect(other.url + (request.url.endsWith('read') ? '/read' : '/fill'))(request, response);
     for (const [index, { first, second = {} }] of Object.values(cases).entries()) {
       for (const [side, given] of Object.entries({ first, second })) {
         const written = typeof given === 'string' ? { script: given } : given;
@@ -236,11 +224,7 @@ function inPairs(cases, settings = {}) {
         tests.push(browserTest(path.slice(1), [open(path), ...before, shown, ...steps], spec));
       }
     }
-    const targets = {
-      app: { url: app.url, ...settings },
-      other: { url: other.url, ...settings },
-      signed: { url: signed.url, signIn },
-    };
+    const targets = { app: { url: app.url, ...settings }, other: { url: other.url, ...settings } };
     state.results = (await runTests(tests, targets, { args: ['--concurrency', '1'] })).results;
   }, 240_000);
 
@@ -248,13 +232,29 @@ function inPairs(cases, settings = {}) {
     test(name, () => {
       const [first, second] = ['first', 'second'].map((side) => state.results[`${side}.${index}`]);
       expect([first.verdict, second.verdict], first.message ?? second.message).toEqual([verdict, 'passed']);
+      expect(first.subject.captured.answer, 'what the first script threw').toMatch(/^[^"]|^"load"/);
       expect(JSON.parse(second.subject.captured.answer)).toEqual(finds);
       if (kept !== undefined) expect(wasKept[`/second.${index}`], 'whether the page was kept').toBe(kept);
-      for (const [path, count] of Object.entries(asked))
-        expect(requests().filter((request) => request.path === path), path).toHaveLength(count);
+      for (const [path, count] of Object.entries(asked)) {
+        const made = requests().filter((request) => request.path === path);
+        expect(made.map(({ headers }) => headers['if-none-match'] ?? headers['if-modified-since'])).toEqual(Array(count).fill(undefined));
+      }
     });
 }
 
 describe('nothing is left of', () => inPairs(cases));
+describe('after a sign-in, nothing is left of', () =>
+  inPairs(
+    {
+      'its state': { first: `if (!localStorage.left) throw 'none'`, second: { spec: { anonymous: true } }, kept: true },
+      'signing out': { first: 'localStorage.clear()', second: 'return localStorage.left', finds: 'left', kept: true },
+    },
+    { signIn },
+  ));
+describe('behind the relay, the next test has not opened', () =>
+  inPairs(
+    { 'the target of the last': { first: { spec: { target: 'other' } }, second: `return text(OTHER + '/authorization')`, finds: '' } },
+    { auth },
+  ));
 describe('behind the relay, nothing is left of', () =>
-  inPairs(relayedCases, { auth: { type: 'bearer', token: 'a-made-up-token' } }));
+  inPairs(relayedCases, { auth }));
