@@ -2,6 +2,7 @@ import { execFileSync, spawnSync } from 'node:child_process';
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { findGitea, giteaSuites, startGitea } from './gitea.ts';
 import { figure, interleave, row, table, timeOnce } from './measure.ts';
 import { cases, suites } from './suites.ts';
 
@@ -37,8 +38,33 @@ function installPeers() {
   return folder;
 }
 
+async function compare([title, count, ours, name, theirs, rounds], peerAsserts = true) {
+  // Both sides must catch a planted failure.
+  for (const side of peerAsserts ? [ours, theirs] : [ours]) {
+    const { code, tail } = await timeOnce(side(cases(count, true)));
+    if (code === 0 || (side === ours && code !== 1))
+      throw new Error(`${title}: the planted failure gave exit ${code}\n${tail()}`);
+  }
+  const [a, b] = await interleave(
+    [ours, theirs].map((side) => () => side(cases(count))),
+    rounds,
+  );
+  row(title, figure(a), name, figure(b), `${(b.seconds / a.seconds).toFixed(2)}×`);
+}
+
+async function compareOnGitea(tools, only) {
+  const title = '24 browser tests that search on Gitea';
+  if (!only.test(title)) return;
+  const program = findGitea();
+  if (!program) return row(title, 'not run: put `gitea` on PATH, or name it in GITEA', 'Playwright Test', '', '');
+  const gitea = await startGitea(program);
+  const suite = giteaSuites(gitea.url, tools);
+  await compare([title, 24, suite.verdict, 'Playwright Test', suite.playwright, 5]).finally(gitea.stop);
+}
+
 export async function benchPeers(targets, only) {
-  const suite = suites({ ...targets, peers: installPeers() });
+  const tools = { ...targets, peers: installPeers() };
+  const suite = suites(tools);
   execFileSync('psql', ['--quiet', targets.databaseUrl, '--command', 'CREATE EXTENSION pgtap']);
   const workloads = [
     ['1 HTTP test, cold', 1, suite.httpFromYaml, 'newman', suite.newman, 11],
@@ -49,19 +75,9 @@ export async function benchPeers(targets, only) {
     ['30 browser tests', 30, suite.browser, 'Playwright Test', suite.playwright, 5],
   ];
   table('Beside the peers', 'Work', 'Verdict', 'Peer', 'Its figures', "Peer's time ÷ ours");
-  for (const [title, count, ours, name, theirs, rounds] of workloads.filter(([title]) => only.test(title))) {
-    // Both sides must catch a planted failure; curl asserts nothing, and so cannot.
-    for (const side of theirs === suite.curl ? [ours] : [ours, theirs]) {
-      const { code, tail } = await timeOnce(side(cases(count, true)));
-      if (code === 0 || (side === ours && code !== 1))
-        throw new Error(`${title}: the planted failure gave exit ${code}\n${tail()}`);
-    }
-    const [a, b] = await interleave(
-      [ours, theirs].map((side) => () => side(cases(count))),
-      rounds,
-    );
-    row(title, figure(a), name, figure(b), `${(b.seconds / a.seconds).toFixed(2)}×`);
-  }
+  for (const workload of workloads.filter(([title]) => only.test(title)))
+    await compare(workload, !workload.includes(suite.curl));
+  await compareOnGitea(tools, only);
   if (!only.test('100,000 HTTP tests from JSON')) return;
   const [large, small] = await interleave(
     [100_000, 10_000].map((count) => () => suite.httpFromJson(cases(count))),
