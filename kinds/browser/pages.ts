@@ -68,7 +68,9 @@ export class Pages {
   }
 
   async close(): Promise<void> {
-    await Promise.all(this.all.splice(0).map((session) => (this.#areSpoiled ? session.close() : this.pool.giveBack(session))));
+    await Promise.all(
+      this.all.splice(0).map((session) => (this.#areSpoiled ? session.close() : this.pool.giveBack(session))),
+    );
   }
 
   #usableBy = ({ anonymous }: PageRequest) => this.all.filter(({ signedInto }) => !anonymous || signedInto.size === 0);

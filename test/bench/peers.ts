@@ -76,7 +76,7 @@ export async function benchPeers(targets, only) {
   ];
   table('Beside the peers', 'Work', 'Verdict', 'Peer', 'Its figures', "Peer's time ÷ ours");
   for (const workload of workloads.filter(([title]) => only.test(title)))
-    await compare(workload, !workload.includes(suite.curl));
+    await compare(workload, !workload[3].startsWith('curl'));
   await compareOnGitea(tools, only);
   if (!only.test('100,000 HTTP tests from JSON')) return;
   const [large, small] = await interleave(

@@ -68,8 +68,16 @@ ${all.map(({ id, expected }) => `      - { id: ${id}, expected: ${expected} }\n`
 
 export function playwrightTest(tests, { peers, browser }) {
   const library = join(peers, 'node_modules/@playwright/test');
-  write('playwright/items.spec.js', `const { test, expect } = require(${JSON.stringify(library)});\n${tests.join('\n')}`);
-  const config = { fullyParallel: true, workers: 2, reporter: 'dot', use: { launchOptions: { executablePath: browser } } };
+  write(
+    'playwright/items.spec.js',
+    `const { test, expect } = require(${JSON.stringify(library)});\n${tests.join('\n')}`,
+  );
+  const config = {
+    fullyParallel: true,
+    workers: 2,
+    reporter: 'dot',
+    use: { launchOptions: { executablePath: browser } },
+  };
   const file = write('playwright/playwright.config.js', `module.exports = ${JSON.stringify(config)};`);
   return [process.execPath, join(library, 'cli.js'), 'test', '--config', file];
 }

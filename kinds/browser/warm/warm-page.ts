@@ -90,7 +90,9 @@ export class WarmPage {
     const patterns = [...this.#cached].flatMap((url) =>
       (['Fetch', 'XHR'] as const).map((resourceType) => ({ resourceType, urlPattern: url.replace(/[*?\\]/g, '\\$&') })),
     );
-    await (patterns.length > 0 ? this.protocol.send('Fetch.enable', { patterns }) : this.protocol.send('Fetch.disable'));
+    await (patterns.length > 0
+      ? this.protocol.send('Fetch.enable', { patterns })
+      : this.protocol.send('Fetch.disable'));
   }
 
   /** Redirects, preflights and HSTS go with it, and so does what the renderer has in its memory. */

@@ -237,7 +237,9 @@ function inPairs(cases, settings = {}) {
       if (kept !== undefined) expect(wasKept[`/second.${index}`], 'whether the page was kept').toBe(kept);
       for (const [path, count] of Object.entries(asked)) {
         const made = requests().filter((request) => request.path === path);
-        expect(made.map(({ headers }) => headers['if-none-match'] ?? headers['if-modified-since'])).toEqual(Array(count).fill(undefined));
+        expect(made.map(({ headers }) => headers['if-none-match'] ?? headers['if-modified-since'])).toEqual(
+          Array(count).fill(undefined),
+        );
       }
     });
 }
@@ -253,8 +255,13 @@ describe('after a sign-in, nothing is left of', () =>
   ));
 describe('behind the relay, the next test has not opened', () =>
   inPairs(
-    { 'the target of the last': { first: { spec: { target: 'other' } }, second: `return text(OTHER + '/authorization')`, finds: '' } },
+    {
+      'the target of the last': {
+        first: { spec: { target: 'other' } },
+        second: `return text(OTHER + '/authorization')`,
+        finds: '',
+      },
+    },
     { auth },
   ));
-describe('behind the relay, nothing is left of', () =>
-  inPairs(relayedCases, { auth }));
+describe('behind the relay, nothing is left of', () => inPairs(relayedCases, { auth }));
