@@ -13,6 +13,10 @@ import type { Redactor } from './redactor.ts';
 export const shellWord = (text: string) =>
   /^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
 
+/** The URL as it was sent. */
+const addressOf = ({ url, pathAsIs }: HttpRequest) =>
+  url.origin + (pathAsIs ? Buffer.from(pathAsIs, 'latin1').toString() : url.pathname + url.search);
+
 /** The same request as a curl command, in which each secret is a shell variable. `spec` is the step as it is written. */
 export function curlFor(request: HttpRequest, redactor: Redactor, { targets }: Environment, spec: object = {}): string {
   const { headers: ownHeaders = {}, path, query, url: address, ...content } = spec as HttpSpec;
@@ -51,10 +55,11 @@ export function curlFor(request: HttpRequest, redactor: Redactor, { targets }: E
       .map((piece, index) => (index % 2 ? `"\${${piece}}"` : piece && shellWord(piece)))
       .join('') || "''";
 
-  const { method, url, body, followRedirects, sentHeaders = request.headers ?? {} } = request;
+  const { method, body, followRedirects, sentHeaders = request.headers ?? {} } = request;
   const words = ['curl', '--globoff', '--compressed', ...(followRedirects ? ['--location'] : [])];
   const version = (request.target?.type === 'http' && request.target.httpVersion) || request.httpVersion;
   if (version) words.push(version === '1.1' ? '--http1.1' : '--http2-prior-knowledge');
+  if (request.pathAsIs) words.push('--path-as-is');
   if (request.watch) words.push('--no-buffer');
   if (method === 'HEAD') words.push('--head');
   else if (method !== (body === undefined ? 'GET' : 'POST')) words.push('--request', shellWord(method));
@@ -74,5 +79,5 @@ export function curlFor(request: HttpRequest, redactor: Redactor, { targets }: E
       ),
     );
   }
-  return [...words, word(hide(url.origin + url.pathname + url.search, [address, path, query]))].join(' ');
+  return [...words, word(hide(addressOf(request), [address, path, query]))].join(' ');
 }

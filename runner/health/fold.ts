@@ -4,6 +4,7 @@ import { isRed, isUnexpected } from '../../manifest-schema/summary.ts';
 import type { Results, TestResult } from '../../manifest-schema/types.ts';
 import { gistOf } from './gist.ts';
 import { severity, toPastResult, withVerdict } from './recent-verdicts.ts';
+import { groupNamedBy, groupsAround } from './stand-ins.ts';
 import type { HealthState, LatestResult, ListedTest, ResultSource, TestState } from './state.ts';
 import { laneOf } from './state.ts';
 import type { Lane } from './types.ts';
@@ -104,12 +105,34 @@ export function foldRun(state: HealthState, document: Results, arrival: Arrival)
       hasUnfinishedTests = true;
     }
   }
+  foldStandIns(state, document, arrival);
   foldEnding(state, lane, document, {
     endedAt,
     mayCrash: mayCrash && (!arrival.isPartial || hasUnfinishedTests),
     hasUnfinishedTests,
   });
   return ignored;
+}
+
+/** What a JUnit report says of tests that it lacks: a group that has run ends its error, and a skipped one skips its cases. */
+function foldStandIns(state: HealthState, document: Results, arrival: Arrival): void {
+  const cases = document.results.filter(({ kind }) => kind === 'junit');
+  if (cases.length === 0) return;
+  const ranAt = new Map<string, number>();
+  const skipped = new Map<string, TestResult>();
+  for (const result of cases) {
+    const at = storeTime(result.finishedAt, arrival);
+    if (result.verdict === 'skipped') skipped.set(groupNamedBy(result), result);
+    else for (const group of groupsAround(result)) ranAt.set(group, Math.max(at, ranAt.get(group) ?? at));
+  }
+  const present = new Set(cases.map(({ key }) => key));
+  for (const [key, test] of state.tests) {
+    if (test.kind !== 'junit' || present.has(key) || !test.newest) continue;
+    const skip = groupsAround(test).map((group) => skipped.get(group)).find(Boolean);
+    if (skip) addSkip(test, latestOf(skip, document, arrival));
+    if (isRed(test.newest.verdict) && (ranAt.get(groupNamedBy(test)) ?? -Infinity) > test.newest.at)
+      state.tests.delete(key);
+  }
 }
 
 /** A result counts only for the current spec, except that a failure from a command or an import always counts. */

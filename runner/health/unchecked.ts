@@ -46,13 +46,17 @@ export function isUnobserved({ specHash, enabledAt = -Infinity, newest, skip }: 
   );
 }
 
+/** Another runner's report does not say whether a skip was chosen, so a test that it has run must go on running. */
+export const isEverySkipAGap = ({ kind, newest }: TestState) => kind === 'junit' && newest !== undefined;
+
 /** Why a test that is not failing lacks a valid pass, or undefined if it has one or needs none. */
 export function whyUnchecked(test: TestState, state: HealthState, now: number): string | undefined {
   const { retired, newest, skip, enabledAt } = test;
   if (retired || (newest && newest.verdict !== 'passed')) return undefined;
   const specHash = test.specHash ?? skip?.specHash ?? newest?.specHash;
   const skipped = skip && skip.specHash === specHash ? (skip.message ?? 'it was skipped') : undefined;
-  if (skipped && skip?.isGap && !(skip.source === 'server' && isCheckedElsewhere(test)))
+  const isGap = skip?.isGap || isEverySkipAGap(test);
+  if (skipped && isGap && !(skip?.source === 'server' && isCheckedElsewhere(test)))
     return `it was not run: ${skipped}`;
   if (!newest) {
     if (skipped || test.declined) return undefined;

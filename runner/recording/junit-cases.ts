@@ -5,6 +5,7 @@ import { InvalidInput } from '../../manifest-schema/problems.ts';
 import { isRed } from '../../manifest-schema/summary.ts';
 import type { Verdict } from '../../manifest-schema/types.ts';
 import { messageOf } from '../errors/target-error.ts';
+import { wholeSuite } from '../health/stand-ins.ts';
 
 export interface Case {
   key: string;
@@ -62,10 +63,11 @@ function outcomeOf(element: Element): Pick<Case, 'verdict' | 'message' | 'flaky'
 }
 
 function caseOf(element: Element, { suites, endedAt, project }: Place): Case {
-  const [classname, name] = [attribute(element, 'classname'), attribute(element, 'name')];
+  const [classname, name] = [attribute(element, 'classname'), attribute(element, 'name') || wholeSuite];
   // pytest puts every case into one suite of its own name.
-  const named = suites.join() === 'pytest' ? [] : suites;
-  const suite = named.join(' › ') || classname || suites[0] || 'tests';
+  const isPytest = suites.join() === 'pytest';
+  const named = isPytest ? [] : suites;
+  const suite = named.join(' › ') || classname || (isPytest ? name : 'tests');
   const key = [...new Set([project, ...named, classname])].filter(Boolean).concat(name).join(' › ');
   const title = project ? `${name} [${project}]` : name;
   return { key, suite, name: title, ...outcomeOf(element), durationMs: durationOf(element), endedAt };
@@ -97,7 +99,10 @@ function casesIn(suite: Element, above: Place, doubts: string[]): Case[] {
     cases.some(({ verdict }) => isRed(verdict)) || counted <= cases.filter(({ flaky }) => flaky).length;
   if (!own && isExplained) return cases;
   const message = messageIn(own) || `${label} has a failure or an error that none of its cases shows`;
-  const whole = { key: `${label} › (as a whole)`, suite: label, name: 'The suite as a whole', durationMs: 0 };
+  // An error that no suite has goes to the first, so that only a report of the same runner ends it.
+  const owner = place.suites.length > 0 && label !== 'pytest' ? label : cases[0]?.suite;
+  if (owner === undefined) return [];
+  const whole = { key: `${owner} › ${wholeSuite}`, suite: owner, name: wholeSuite, durationMs: 0 };
   return [...cases, { ...whole, verdict: 'error', message, endedAt: place.endedAt }];
 }
 

@@ -3,7 +3,7 @@ import { isRed, isUnexpected } from '../../manifest-schema/summary.ts';
 import type { Results, TestResult } from '../../manifest-schema/types.ts';
 import { type Arrival, type Ignored, shortened, skipCounts, storeTime } from '../health/fold.ts';
 import { type HealthState, type LatestResult, laneOf, type TestState } from '../health/state.ts';
-import { expiryOf, periods, whyUnscheduled } from '../health/unchecked.ts';
+import { expiryOf, isEverySkipAGap, periods, whyUnscheduled } from '../health/unchecked.ts';
 import type { TestEvent } from './timeline.ts';
 
 const longestReason = 300;
@@ -23,7 +23,7 @@ function kindOf(result: TestResult, test: TestState, state: HealthState, { sourc
     return wasToRun || !state.isServed || test.leftBy || test.skip?.runId === runId ? 'missed' : undefined;
   }
   if (result.verdict !== 'skipped') return isRed(result.verdict) ? 'failed' : 'passed';
-  const isGap = isUnexpected(result) || (result.required && !result.disabled);
+  const isGap = isUnexpected(result) || (result.required && !result.disabled) || isEverySkipAGap(test);
   const isLeftToOthers = source === 'server' && test.newest && whyUnscheduled(test);
   if (isLeftToOthers || !skipCounts(test, source, isGap)) return undefined;
   return isGap ? 'missed' : 'excused';

@@ -120,12 +120,14 @@ function addressOf(given: Given, more: string): string {
   return scheme + host + encoded + (query === undefined ? '' : `?${query}`);
 }
 
-/** Brackets and braces make a list of URLs, except empty brackets and those of an IPv6 address. */
-const withoutGlobs = (url: string) =>
-  url.replace(/\\([[\]{}])|(\[\]|\[[\da-f]*:[\da-f:.]*\])|[[\]{}]/gi, (_, escaped?: string, plain?: string) => {
-    if (escaped ?? plain) return escaped ?? plain ?? '';
-    throw new InvalidInput('curl reads [ ] and { } in a URL as a list of URLs; add -g to send them as they are');
-  });
+/** Brackets and braces make a list of URLs. Where they are no valid list, as in `?filter[name]=x`, they are meant as they are. */
+function withoutGlobs(url: string): string {
+  const unescaped = url.replace(/\\[[\]{}]|\[\]|\[[\da-f]*:[\da-f:.]*\]/gi, '_');
+  const rest = unescaped.replace(/\[(?:[a-z]-[a-z]|\d+-\d+)(?::\d+)?\]|\{[^[\]{}]+\}/gi, '');
+  if (rest !== unescaped && !/[[\]{}]/.test(rest))
+    throw new InvalidInput('curl reads [1-9] and {a,b} in a URL as a list of URLs; add -g to send them as they are');
+  return url.replace(/\\([[\]{}])/g, '$1');
+}
 
 function withoutDots(path: string): string {
   const kept: string[] = [];

@@ -51,7 +51,8 @@ function requestIn(head, body) {
     const lower = name.toLowerCase();
     headers[lower] = lower in headers ? `${headers[lower]}, ${value}`.trimEnd() : value;
   }
-  return { line, headers, parts: body.split(`--${boundary}`) };
+  // Versions of curl differ in the case of an address's escapes, which means nothing.
+  return { line: line.replace(/%[\da-f]{2}/gi, (code) => code.toUpperCase()), headers, parts: body.split(`--${boundary}`) };
 }
 
 const run = (program, args, cwd) =>
@@ -279,6 +280,22 @@ test.each(Object.entries(copied))('as copied from %s', async (_, [pasted, forBas
   expect(readFileSync(join(cwd, 'checks/a.yaml'), 'utf8')).not.toMatch(/hunter2|127\.0\.0\.1/);
   expect(withResults(await verdict(['run', 'checks/a.yaml'], { cwd })).code).toBe(0);
   expect(requests).toEqual([requests[0], requests[0]]);
+});
+
+test('brackets that curl refuses are sent as they are, and a list of URLs is refused', () => {
+  const addressOf = (path) => requestOfCurl(['curl', `http://[::1]${path}`]).request.address;
+  for (const path of ['/?ids[]=1', '/?filter[name]=x&a[0]=1', '/?a[b]={c}', '/?f={"a":{"b":1}}', '/a]'])
+    expect(addressOf(path)).toBe(`http://[::1]${path}`);
+  for (const path of ['/[1-3]', '/?a[]=[a-z:2]', '/{a,b}', '/{id}']) expect(() => addressOf(path)).toThrow('add -g');
+});
+
+test("a failure's curl command keeps a path that was sent as it is, without its secret", async () => {
+  const { url, requests } = await recorder();
+  const spec = { path: '/a/../"b"?q={ü}&k=${api.TOKEN}', pathAsIs: true, assertions: ['status equals 201'] };
+  const { results } = await runTests([testOf('a', 'http', spec)], { api: { type: 'http', url, secrets } });
+  expect(results.a.failure.curl).not.toContain(secrets.TOKEN);
+  await run('bash', ['-c', `API_TOKEN=${secrets.TOKEN}; ${results.a.failure.curl}`]);
+  expect(requests[1].line).toBe(requests[0].line);
 });
 
 test('what a test cannot send disables it, also under --enable', async () => {

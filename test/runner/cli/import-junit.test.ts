@@ -1,4 +1,9 @@
+import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { InvalidInput } from '../../../manifest-schema/problems.ts';
+import { parseResults } from '../../../manifest-schema/results.ts';
+import { foldHealth } from '../../../runner/health/summary.ts';
+import { junitResults, reportOf } from '../../../runner/recording/junit.ts';
 import { folderWith, verdict } from '../../support/verdict.ts';
 
 const suite = (inside, attributes = '') => `<testsuite name="cart" ${attributes}>${inside}</testsuite>`;
@@ -25,6 +30,65 @@ test('an older pass does not end a newer failure', async () => {
   });
   for (const file of ['new.xml', 'old.xml']) await verdict(['import', file, ...scope], { cwd });
   expect((await health(cwd)).health).toBe('red');
+});
+
+const runOf = (text) => junitResults([reportOf(text, import.meta.filename)], 'p', 'ci');
+const testcase = (classname, name, inside = '') => `<testcase classname="${classname}" name="${name}">${inside}</testcase>`;
+const onDay = (day, name, inside) => `<testsuite name="${name}" timestamp="2024-05-0${day}T10:00:00">${inside}</testsuite>`;
+const after = (...reports) => foldHealth(reports.map(runOf));
+
+test.each([
+  ['cart', '<error/>', one('adds')],
+  ['a.test.js', testcase('a.test.js', 'a.test.js', '<failure/>'), testcase('a.test.js', 'adds')],
+  ['a.test.js', testcase('a.test.js', 'cart', '<failure/>'), testcase('a.test.js', 'cart > adds')],
+  ['pytest', testcase('', 'tests.test_a', '<error/>'), testcase('tests.test_a.TestCart', 'test_adds')],
+  ['shop.CartTest', testcase('shop.CartTest', '', '<error/>'), testcase('shop.CartTest', 'adds')],
+  ['shop.CartTest', testcase('shop.CartTest', 'initializationError', '<error/>'), testcase('shop.CartTest', 'adds')],
+])('an error in place of the cases of %s ends only when they have run since: %s', (name, broken, mended) => {
+  const error = onDay(2, name, broken);
+  expect(after(error, onDay(3, name, mended))).toMatchObject({ health: 'green', stale: false });
+  const skipped = onDay(3, name, mended.replace('</', '<skipped/></'));
+  for (const other of [onDay(1, name, mended), skipped, onDay(3, 'other', testcase('other', 'adds'))])
+    expect(after(error, other).health).toBe('red');
+});
+
+test('a failure that a later report merely lacks stays', () => {
+  const later = onDay(2, 'cart', one('adds 1.5') + one('adds 1[2]'));
+  expect(after(onDay(1, 'cart', one('adds 1', '<failure/>')), later).failing).toEqual(['cart › adds 1']);
+});
+
+test('a pass stops counting when its case or its module is skipped, until it passes again', () => {
+  const never = testcase('test_b', 'test_never', '<skipped/>');
+  const passes = (day) => onDay(day, 'pytest', testcase('test_a', 'test_adds') + never);
+  for (const skip of [testcase('test_a', 'test_adds', '<skipped/>'), testcase('', 'test_a', '<skipped/>')]) {
+    const reports = [passes(1), onDay(2, 'pytest', skip + never)];
+    expect(after(...reports).unchecked.map(({ key }) => key)).toEqual(['test_a › test_adds']);
+    expect(after(...reports, passes(3))).toMatchObject({ health: 'green', stale: false });
+  }
+});
+
+test('any report is refused, or gives a valid document that is red if the report has a failure', () => {
+  const values = ['', ' ', 'a', 'pytest', 'a.js', '1', '-1', '1e999', '1,5', '9e15', '&#10;', '😀', '__proto__'];
+  const times = ['0001-01-01T00:00:00', '1970-01-01T00:00:01', '2024-13-45T99:00', '9999-12-31T23:59:59'];
+  const names = 'name classname time timestamp tests failures errors status hostname id message'.split(' ');
+  const attributes = fc.dictionary(fc.constantFrom(...names), fc.constantFrom(...values, ...times));
+  const element = (name, ...children) =>
+    fc.tuple(attributes, children.length > 0 ? fc.array(fc.oneof(...children), { maxLength: 3 }) : fc.constant([])).map(
+      ([given, inside]) =>
+        `<${name} ${Object.entries(given).map(([key, value]) => `${key}="${value}"`).join(' ')}>${inside.join('')}</${name}>`,
+    );
+  const cases = element('testcase', ...['failure', 'skipped', 'flakyError', 'system-out'].map((name) => element(name)));
+  const report = element('testsuites', element('testsuite', cases, element('testsuite', cases), element('error')), cases);
+  const check = (text, cut) => {
+    try {
+      const document = parseResults(JSON.stringify(runOf(text.slice(0, cut ?? undefined))), 'a.json');
+      if (text.includes('<failure')) expect(document.health).toBe('red');
+    } catch (error) {
+      expect(error).toBeInstanceOf(InvalidInput);
+      expect(error.message).not.toContain('a.json');
+    }
+  };
+  fc.assert(fc.property(report, fc.option(fc.nat(300), { freq: 2 }), check), { seed: 18, numRuns: 1000 });
 });
 
 test.each([
