@@ -128,7 +128,9 @@ function foldStandIns(state: HealthState, document: Results, arrival: Arrival): 
   const present = new Set(cases.map(({ key }) => key));
   for (const [key, test] of state.tests) {
     if (test.kind !== 'junit' || present.has(key) || !test.newest) continue;
-    const skip = groupsAround(test).map((group) => skipped.get(group)).find(Boolean);
+    const skip = groupsAround(test)
+      .map((group) => skipped.get(group))
+      .find(Boolean);
     if (skip) addSkip(test, latestOf(skip, document, arrival));
     if (isRed(test.newest.verdict) && (ranAt.get(groupNamedBy(test)) ?? -Infinity) > test.newest.at)
       state.tests.delete(key);

@@ -56,8 +56,7 @@ export function whyUnchecked(test: TestState, state: HealthState, now: number): 
   const specHash = test.specHash ?? skip?.specHash ?? newest?.specHash;
   const skipped = skip && skip.specHash === specHash ? (skip.message ?? 'it was skipped') : undefined;
   const isGap = skip?.isGap || isEverySkipAGap(test);
-  if (skipped && isGap && !(skip?.source === 'server' && isCheckedElsewhere(test)))
-    return `it was not run: ${skipped}`;
+  if (skipped && isGap && !(skip?.source === 'server' && isCheckedElsewhere(test))) return `it was not run: ${skipped}`;
   if (!newest) {
     if (skipped || test.declined) return undefined;
     if (enabledAt !== undefined) return 'it has not run since it was enabled again';

@@ -38,8 +38,14 @@ const numberIn = (element: Element, name: string) => {
   return Number.isFinite(number) && number > 0 ? number : 0;
 };
 const durationOf = (element: Element) => Math.min(Math.round(numberIn(element, 'time') * 1000), 2 ** 40);
-const messageIn = (element?: Element) =>
-  element && (attribute(element, 'message') || element.textContent?.trim() || attribute(element, 'type'));
+
+function messageIn(element?: Element): string | undefined {
+  if (!element) return undefined;
+  const [message, text = ''] = [attribute(element, 'message'), element.textContent?.trim()];
+  // pytest gives this cause only at the end of its traceback, and spells out the codes of colours.
+  const cause = message === 'collection failure' && /\nE +(\S.*)$/.exec(text)?.[1];
+  return (cause ? `${message}: ${cause}` : message || text || attribute(element, 'type')).replace(/#x1B\[[\d;]*m/g, '');
+}
 
 /** A time without a zone is read as UTC, so that a report is dated alike on every machine. */
 function endOf(suite: Element): number | undefined {

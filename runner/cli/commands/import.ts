@@ -5,11 +5,13 @@ import { parseResults } from '../../../manifest-schema/results.ts';
 import { readText } from '../../../manifest-schema/source/source.ts';
 import { countsText } from '../../../manifest-schema/summary.ts';
 import type { Results } from '../../../manifest-schema/types.ts';
+import { secretsOf } from '../../authoring/safety/portability.ts';
 import type { Ignored } from '../../health/fold.ts';
 import { policyOf } from '../../health/manifest-summary.ts';
 import { scopeText } from '../../health/scope.ts';
 import { Cancellation } from '../../process/cancellation.ts';
 import { claimantsIn, withChanges } from '../../recording/changes.ts';
+import { withMessagesHidden } from '../../recording/foreign-messages.ts';
 import type { Report } from '../../recording/junit.ts';
 import { afterRecording } from '../../recording/record.ts';
 import { inert } from '../../reports/terminal/style.ts';
@@ -110,6 +112,7 @@ const inFile =
 
 async function toStore(runs: SavedRun[], flags: ImportFlags): Promise<void> {
   const description = flags.env === undefined ? undefined : await environmentOf(flags);
+  if (description) for (const run of runs) run.document = withMessagesHidden(run.document, secretsOf(description));
   await withStore(flags.store, { ...processContext, create: true }, async (store) => {
     for (const run of runs)
       run.document = await withChanges(run.document, store, claimantsIn(run.document), description?.secrets);

@@ -52,7 +52,11 @@ function requestIn(head, body) {
     headers[lower] = lower in headers ? `${headers[lower]}, ${value}`.trimEnd() : value;
   }
   // Versions of curl differ in the case of an address's escapes, which means nothing.
-  return { line: line.replace(/%[\da-f]{2}/gi, (code) => code.toUpperCase()), headers, parts: body.split(`--${boundary}`) };
+  return {
+    line: line.replace(/%[\da-f]{2}/gi, (code) => code.toUpperCase()),
+    headers,
+    parts: body.split(`--${boundary}`),
+  };
 }
 
 const run = (program, args, cwd) =>
@@ -162,7 +166,8 @@ test('whatever is written enabled sends what curl sends', async () => {
     try {
       process.chdir(cwd);
       const { request, gaps } = requestOfCurl(words);
-      if (gaps.length > 0) continue;
+      // Only an older curl puts `&` after data that is empty.
+      if (gaps.length > 0 || request.body?.startsWith('&')) continue;
       ({ spec } = portableSpec(request, 'api', undefined, { isExact: true }));
     } catch (error) {
       if (error instanceof InvalidInput) continue;
@@ -291,7 +296,12 @@ test('brackets that curl refuses are sent as they are, and a list of URLs is ref
 
 test("a failure's curl command keeps a path that was sent as it is, without its secret", async () => {
   const { url, requests } = await recorder();
-  const spec = { path: '/a/../"b"?q={ü}&k=${api.TOKEN}', pathAsIs: true, assertions: ['status equals 201'] };
+  const spec = {
+    target: 'api',
+    path: '/a/../"b"?q={ü}&k=${api.TOKEN}',
+    pathAsIs: true,
+    assertions: ['status equals 201'],
+  };
   const { results } = await runTests([testOf('a', 'http', spec)], { api: { type: 'http', url, secrets } });
   expect(results.a.failure.curl).not.toContain(secrets.TOKEN);
   await run('bash', ['-c', `API_TOKEN=${secrets.TOKEN}; ${results.a.failure.curl}`]);

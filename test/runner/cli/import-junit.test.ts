@@ -4,7 +4,9 @@ import { InvalidInput } from '../../../manifest-schema/problems.ts';
 import { parseResults } from '../../../manifest-schema/results.ts';
 import { foldHealth } from '../../../runner/health/summary.ts';
 import { junitResults, reportOf } from '../../../runner/recording/junit.ts';
-import { folderWith, verdict } from '../../support/verdict.ts';
+import { eventually, serve } from '../../support/servers.ts';
+import { startServer } from '../../support/stores.ts';
+import { folderWith, projectWith, testOf, verdict } from '../../support/verdict.ts';
 
 const suite = (inside, attributes = '') => `<testsuite name="cart" ${attributes}>${inside}</testsuite>`;
 const one = (name, inside = '') => `<testcase classname="cart" name="${name}">${inside}</testcase>`;
@@ -32,9 +34,40 @@ test('an older pass does not end a newer failure', async () => {
   expect((await health(cwd)).health).toBe('red');
 });
 
+test.each(['--env', '--server'])(
+  "with %s, an error is announced without the environment's secret, and so is its end",
+  async (flag) => {
+    const { url, requests } = await serve(() => ({}));
+    const environment = { name: 'ci', watchdog: { enabled: false }, alerts: { channels: [{ type: 'webhook', url }] } };
+    const error = '<error message="collection failure">Traceback\nE   KeyError: #x1B[31mhunter2hunter2</error>';
+    const files = {
+      'broken.xml': onDay(1, 'pytest', testcase('', 'test_a', error)),
+      'mended.xml': onDay(2, 'pytest', testcase('test_a', 'test_adds')),
+    };
+    const tests = [testOf('off', 'http', { target: 'api', path: '/' }, { enabled: false })];
+    const cwd = projectWith(
+      tests,
+      { api: { type: 'http', url, secrets: { A: 'hunter2hunter2' } } },
+      { environment, files },
+    );
+    const to = flag === '--env' ? 'verdict.env.yaml' : (await startServer(cwd)).url;
+    for (const [file, type] of [
+      ['broken.xml', 'went-red'],
+      ['mended.xml', 'went-green'],
+    ]) {
+      await verdict(['import', file, '--project', 'sample', '--environment', 'ci', flag, to], { cwd });
+      await eventually(() => requests.some(({ body }) => JSON.parse(body).type === type));
+    }
+    expect(requests[0].body).toContain('collection failure: KeyError: [redacted]');
+    expect(await health(cwd)).toMatchObject({ health: 'green', stale: false });
+  },
+);
+
 const runOf = (text) => junitResults([reportOf(text, import.meta.filename)], 'p', 'ci');
-const testcase = (classname, name, inside = '') => `<testcase classname="${classname}" name="${name}">${inside}</testcase>`;
-const onDay = (day, name, inside) => `<testsuite name="${name}" timestamp="2024-05-0${day}T10:00:00">${inside}</testsuite>`;
+const testcase = (classname, name, inside = '') =>
+  `<testcase classname="${classname}" name="${name}">${inside}</testcase>`;
+const onDay = (day, name, inside) =>
+  `<testsuite name="${name}" timestamp="2024-05-0${day}T10:00:00">${inside}</testsuite>`;
 const after = (...reports) => foldHealth(reports.map(runOf));
 
 test.each([
@@ -75,10 +108,16 @@ test('any report is refused, or gives a valid document that is red if the report
   const element = (name, ...children) =>
     fc.tuple(attributes, children.length > 0 ? fc.array(fc.oneof(...children), { maxLength: 3 }) : fc.constant([])).map(
       ([given, inside]) =>
-        `<${name} ${Object.entries(given).map(([key, value]) => `${key}="${value}"`).join(' ')}>${inside.join('')}</${name}>`,
+        `<${name} ${Object.entries(given)
+          .map(([key, value]) => `${key}="${value}"`)
+          .join(' ')}>${inside.join('')}</${name}>`,
     );
   const cases = element('testcase', ...['failure', 'skipped', 'flakyError', 'system-out'].map((name) => element(name)));
-  const report = element('testsuites', element('testsuite', cases, element('testsuite', cases), element('error')), cases);
+  const report = element(
+    'testsuites',
+    element('testsuite', cases, element('testsuite', cases), element('error')),
+    cases,
+  );
   const check = (text, cut) => {
     try {
       const document = parseResults(JSON.stringify(runOf(text.slice(0, cut ?? undefined))), 'a.json');
