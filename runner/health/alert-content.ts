@@ -77,7 +77,7 @@ function causesOf(
     (type === 'went-stale' || isGoodNews || (type === 'reminder' && announced.stale)) && whyStale(summary),
     // So that an alert does not imply that these were fixed.
     ...fates.map((fate) => {
-      const keys = ended.filter((key) => fateOf(state.tests.get(key), audience) === fate);
+      const keys = without(ended, state.mended?.keys).filter((key) => fateOf(state.tests.get(key), audience) === fate);
       return keys.length > 0 && `${some(keys)} ${keys.length === 1 ? 'was' : 'were'} ${fate} while failing`;
     }),
     isGoodNews &&

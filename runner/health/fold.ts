@@ -125,6 +125,7 @@ function foldStandIns(state: HealthState, document: Results, arrival: Arrival): 
     if (result.verdict === 'skipped') skipped.set(groupNamedBy(result), result);
     else for (const group of groupsAround(result)) ranAt.set(group, Math.max(at, ranAt.get(group) ?? at));
   }
+  const keys: string[] = [];
   const present = new Set(cases.map(({ key }) => key));
   for (const [key, test] of state.tests) {
     if (test.kind !== 'junit' || present.has(key) || !test.newest) continue;
@@ -132,9 +133,10 @@ function foldStandIns(state: HealthState, document: Results, arrival: Arrival): 
       .map((group) => skipped.get(group))
       .find(Boolean);
     if (skip) addSkip(test, latestOf(skip, document, arrival));
-    if (isRed(test.newest.verdict) && (ranAt.get(groupNamedBy(test)) ?? -Infinity) > test.newest.at)
-      state.tests.delete(key);
+    if (isRed(test.newest.verdict) && (ranAt.get(groupNamedBy(test)) ?? -Infinity) > test.newest.at) keys.push(key);
   }
+  for (const key of keys) state.tests.delete(key);
+  state.mended = keys.length > 0 ? { runId: document.runId, keys } : undefined;
 }
 
 /** A result counts only for the current spec, except that a failure from a command or an import always counts. */

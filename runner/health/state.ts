@@ -89,6 +89,8 @@ export interface HealthState {
   tests: Map<string, TestState>;
   /** The newest unresolved crash of each lane. */
   crashes: Partial<Record<Lane, Crash>>;
+  /** The errors of whole suites that the last JUnit report ended. They have left `tests`. */
+  mended?: { runId: string; keys: string[] };
   /** A server holds its manifest, or once did. */
   isServed?: boolean;
   /** Of the main schedule. `heardAt` is when a server last recorded a run, other than another schedule's or a recheck. */

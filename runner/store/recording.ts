@@ -2,7 +2,6 @@
 
 import type { AlertPolicy } from '../../environments/environment.ts';
 import { InvalidInput } from '../../manifest-schema/problems.ts';
-import { isRed } from '../../manifest-schema/summary.ts';
 import type { Results, TestResult } from '../../manifest-schema/types.ts';
 import { breaksIn } from '../health/breaks.ts';
 import { type Arrival, foldManifest, foldRun, type Ignored, storeTime } from '../health/fold.ts';
@@ -105,13 +104,8 @@ export async function foldIn(queries: Queries, change: ScopeChange, given: Resul
   };
   const document = { ...given, results: given.results.map(diagnosed) };
   await rememberBreaks(queries, given, breaksIn(state, given));
-  const failing = [...state.tests.values()].filter(({ newest }) => newest && isRed(newest.verdict));
   const ignored = foldRun(state, document, { ...arrival, isPartial: options.isPartial });
-  const events = runEvents(state, document, arrival, ignored);
-  // Health drops a suite's error once it has ended, and its outage ends too.
-  for (const { key } of failing)
-    if (!state.tests.has(key)) events.push({ key, at: storeTime(given.finishedAt, arrival), kind: 'retired' });
-  await logEvents(queries, state.head, events, now);
+  await logEvents(queries, state.head, runEvents(state, document, arrival, ignored), now);
   if (holder && state.watchdog) state.watchdog.heardAt = now;
   change.happenedAt = storeTime(given.finishedAt, arrival);
   return { document, ignored, at: change.happenedAt };

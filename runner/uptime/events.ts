@@ -38,7 +38,8 @@ export function runEvents(state: HealthState, run: Results, arrival: Arrival, ig
   }
   const ofOtherSpec = new Set(ignored?.ofOtherSpec);
   const runMs = arrival.source === 'import' ? 0 : Date.parse(run.finishedAt) - Date.parse(run.startedAt);
-  const events: TestEvent[] = [];
+  const mended = state.mended?.runId === runId ? state.mended.keys : [];
+  const events = mended.map((key): TestEvent => ({ key, at: storeTime(run.finishedAt, arrival), kind: 'retired' }));
   for (const result of results) {
     const { key } = result;
     const test = state.tests.get(key);

@@ -42,7 +42,10 @@ export function requestOf(
     const text = joined(value ?? name, ',');
     const prefix = { label: '.', matrix: `;${name}=` }[String(parameter.style)] ?? '';
     if (isSensitiveName(name) || credentialIn(text)) return prefix + placeholderFor(target, name);
-    return prefix + (placeholder ?? encodeURIComponent(text.toWellFormed()).replaceAll('%2C', ','));
+    if (!placeholder) return prefix + encodeURIComponent(text.toWellFormed()).replaceAll('%2C', ',');
+    // A slash in a listed name would lead to another operation.
+    const isText = !/^(integer|number)$/.test(String(document.follow(declared?.schema ?? declared).type));
+    return prefix + (isText ? `${placeholder.slice(0, -1)} | urlEncode}` : placeholder);
   });
 
   const pairsFor = (parameter: Fields): Pair[] => {

@@ -45,7 +45,7 @@ test('ids come from --param and from lists; an empty list skips, and a broken on
 
   let [status, data] = [200, [{ id: 7 }]];
   const server = await serve(({ path }, response) => {
-    if (!path.endsWith('/pets')) return path.endsWith('/tags') ? ['x y'] : { id: 7 };
+    if (!path.endsWith('/pets')) return path.endsWith('/tags') ? ['x y/z'] : { id: 7 };
     response.statusCode = status;
     return { data };
   });
@@ -53,7 +53,7 @@ test('ids come from --param and from lists; an empty list skips, and a broken on
   expect(await run()).toMatchObject({ 'api.pet': 'passed', 'api.tag': 'passed' });
   const pets = '/a%20%24%7Bb%7D%3D/pets';
   expect(new Set(server.requests.map(({ url }) => url))).toEqual(
-    new Set([`${pets}?limit=01`, `${pets}/7`, `${pets}/7/tags`, `${pets}/7/tags/x%20y`, '/search']),
+    new Set([`${pets}?limit=01`, `${pets}/7`, `${pets}/7/tags`, `${pets}/7/tags/x%20y%2Fz`, '/search']),
   );
   expect(server.requests.every(({ headers }) => headers.accept === 'application/json')).toBe(true);
   data = [];

@@ -59,6 +59,7 @@ test.each(['--env', '--server'])(
       await eventually(() => requests.some(({ body }) => JSON.parse(body).type === type));
     }
     expect(requests[0].body).toContain('collection failure: KeyError: [redacted]');
+    expect(requests.at(-1).body).not.toContain('while failing');
     expect(await health(cwd)).toMatchObject({ health: 'green', stale: false });
   },
 );
