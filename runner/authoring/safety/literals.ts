@@ -35,11 +35,13 @@ const holds = (text: string, names: string[]) =>
     ? isLiteralCredential(text)
     : secretsIn(text).some(([start, end]) => isLiteralCredential(text.slice(start, end)));
 
+const isNoWord = (text: string) => looksRandom(text) || (/^\S{8,}$/.test(text) && /\d/.test(text));
+
 /** A comment is prose, so a short secret or a plain word after "token:" is let through. */
 export function secretsInRemarks(remarks: Remark[], secrets?: Secrets): Finding[] {
   const holdsSecret = (text: string) => {
     const parts = (spans: [number, number, ...unknown[]][] = []) => spans.map(([start, end]) => text.slice(start, end));
-    const literals = [...parts(credentialSpans(text)), ...parts(secretsIn(text)).filter(looksRandom)];
+    const literals = [...parts(credentialSpans(text)), ...parts(secretsIn(text)).filter(isNoWord)];
     return literals.some(isLiteralCredential) || parts(secrets?.spans(text)).some(({ length }) => length >= 8);
   };
   return remarks

@@ -3,6 +3,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { addition } from '../../../runner/authoring/add/add-test.ts';
+import { secretsInRemarks } from '../../../runner/authoring/safety/literals.ts';
 import { propose } from '../../../runner/authoring/writer/propose.ts';
 import { builtIn } from '../../../runner/registry/built-in.ts';
 import { readForm } from '../../../runner/server/authoring/form.ts';
@@ -104,4 +105,13 @@ spec:
     expect([parse(written), commentsOf(written)]).toEqual([plain, commentsOf(typed.join())]);
   });
   await fc.assert(property, { seed: 1, numRuns: 60 });
+});
+
+test.each([
+  ['password: hunter2hunter2', 1],
+  ['headers: { Authorization: Bearer abc123def }', 1],
+  ['token: must be under 60 seconds old', 0],
+  ['Authorization: Bearer ${api.TOKEN_2}', 0],
+])('a line that was commented out keeps no credential: %s', (text, count) => {
+  expect(secretsInRemarks([{ path: [], text }])).toHaveLength(count);
 });
