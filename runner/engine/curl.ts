@@ -10,6 +10,10 @@ import { forEachString } from '../values/values.ts';
 import { type CurlOption, curlLine } from './curl-dialects.ts';
 import type { Redactor } from './redactor.ts';
 
+/** The URL as it was sent. */
+const addressOf = ({ url, pathAsIs }: HttpRequest) =>
+  url.origin + (pathAsIs ? Buffer.from(pathAsIs, 'latin1').toString() : url.pathname + url.search);
+
 /** The same request as a curl command, in which each secret is a variable. `spec` is the step as it is written. */
 export function curlFor(request: HttpRequest, redactor: Redactor, { targets }: Environment, spec: object = {}): string {
   const { headers: ownHeaders = {}, path, query, url: address, ...content } = spec as HttpSpec;
@@ -43,11 +47,12 @@ export function curlFor(request: HttpRequest, redactor: Redactor, { targets }: E
     return keyOf(value, written) ?? scheme + (known ?? variable(name));
   };
 
-  const { method, url, body, followRedirects, sentHeaders = request.headers ?? {} } = request;
+  const { method, body, followRedirects, sentHeaders = request.headers ?? {} } = request;
   const options: CurlOption[] = [['--globoff'], ['--compressed']];
   if (followRedirects) options.push(['--location']);
   const version = (request.target?.type === 'http' && request.target.httpVersion) || request.httpVersion;
   if (version) options.push([version === '1.1' ? '--http1.1' : '--http2-prior-knowledge']);
+  if (request.pathAsIs) options.push(['--path-as-is']);
   if (request.watch) options.push(['--no-buffer']);
   if (method === 'HEAD') options.push(['--head']);
   else if (method !== (body === undefined ? 'GET' : 'POST')) options.push(['--request', method]);
@@ -63,5 +68,5 @@ export function curlFor(request: HttpRequest, redactor: Redactor, { targets }: E
     const written = [content.body, content.form, content.multipart, content.graphql];
     options.push([flag, pieces.map((piece) => hide(piece, written)).join('')]);
   }
-  return curlLine(options, hide(url.origin + url.pathname + url.search, [address, path, query]));
+  return curlLine(options, hide(addressOf(request), [address, path, query]));
 }
