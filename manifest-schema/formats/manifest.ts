@@ -55,6 +55,7 @@ const generatedField = Optional(
     {
       by: Choice(['openapi', 'explore', 'model', 'curl', 'postman', 'hurl']),
       hash: Name('Of it as it was written; once they differ, a person has edited it.'),
+      source: Optional(Name('The scenario, Xray test or story that it was written from.')),
       reviews: Optional(Whole({ minimum: 0, description: 'How often a model has reviewed it.' })),
     },
     { description: 'Set by the commands that write tests.' },

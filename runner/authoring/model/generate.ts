@@ -3,14 +3,16 @@ import { loadManifest } from '../../../manifest-schema/load.ts';
 import { describeProblem, InvalidInput, problemsOf } from '../../../manifest-schema/problems.ts';
 import { didYouMean } from '../../../manifest-schema/suggest.ts';
 import type { Manifest, Requirement } from '../../../manifest-schema/types.ts';
-import { isObject } from '../../values/values.ts';
+import { fieldsOf, isObject } from '../../values/values.ts';
 import { heldBack } from '../safety/effects.ts';
 import { checkedModelTest } from '../safety/model-tests.ts';
 import { secretsOf } from '../safety/portability.ts';
+import type { Story } from '../stories/types.ts';
+import { sourceFor, useCaseTexts } from '../stories/use-cases.ts';
 import type { Draft } from '../writer/drafts.ts';
 import type { Change } from '../writer/propose.ts';
-import { dataIn, modelOf } from './model.ts';
-import { correctionPrompt, generationPrompt } from './prompts.ts';
+import { dataIn, type Model, modelOf } from './model.ts';
+import { correctionPrompt, generationPrompt, storyPrompt } from './prompts.ts';
 import { describeSurface, type SurfaceOptions } from './surface.ts';
 import { weakeningOf } from './weakening.ts';
 
@@ -22,15 +24,20 @@ export interface Generation extends SurfaceOptions {
   environment: Environment;
   /** The name of a target that is a bare model. */
   model: string;
+  /** Asks that model, where this process does not. */
+  ask?: Model;
+  /** Its use cases take the place of the manifest's. */
+  story?: Story;
 }
 
 /** Has a model write tests for a requirement, as a change for `propose` or `commit`. Throws if it gives no valid test. */
 export async function generateForRequirement(options: Generation): Promise<Change> {
-  const { paths, file, requirement: id, environment } = options;
+  const { paths, file, requirement: id, story } = options;
+  const environment = withoutTarget(options.environment, story?.target);
   const { registry } = environment;
   const manifest = await loadManifest(paths, registry);
-  const requirement = requirementOf(manifest, id);
-  const model = modelOf(environment, options.model, options);
+  const requirement = story ? { title: story.title, useCases: useCaseTexts(story) } : requirementOf(manifest, id);
+  const model = options.ask ?? modelOf(environment, options.model, options);
   const keys = manifest.tests.filter((test) => test.requirement === id).map((test) => test.key);
   const prompt = generationPrompt(
     id,
@@ -38,15 +45,15 @@ export async function generateForRequirement(options: Generation): Promise<Chang
     await describeSurface(manifest, environment, options),
     keys,
     registry,
-  );
+  ).concat(story ? storyPrompt(story) : '');
 
   const answer = await model(prompt);
-  let { drafts, errors } = await readTests(answer, id, environment);
+  let { drafts, errors } = await readTests(answer, id, environment, story);
   if (errors.length > 0) {
-    const second = await readTests(await model(correctionPrompt(prompt, answer, errors)), id, environment);
+    const second = await readTests(await model(correctionPrompt(prompt, answer, errors)), id, environment, story);
     if (second.drafts.length > 0 || drafts.length === 0) ({ drafts, errors } = second);
   }
-  const secrets = secretsOf(environment);
+  const secrets = secretsOf(options.environment);
   const told = errors.map((error) => secrets.redact(error));
   if (drafts.length === 0)
     throw new Error(
@@ -56,7 +63,28 @@ export async function generateForRequirement(options: Generation): Promise<Chang
   // A generated test replaces an old one only if it is no weaker, as in a review.
   const mayReplace: Change['mayReplace'] = (old, test) =>
     old.requirement === id && (test.enabled ?? true) === (old.enabled ?? true) && !weakeningOf(old, test);
-  return { paths, file, drafts, by: 'model', mayReplace, secrets, registry };
+  return {
+    paths,
+    file,
+    drafts,
+    by: 'model',
+    mayReplace,
+    secrets,
+    registry,
+    ...(story && listing(id, story, manifest)),
+  };
+}
+
+const withoutTarget = (environment: Environment, name?: string): Environment => ({
+  ...environment,
+  targets: new Map([...environment.targets].filter(([other]) => other !== name)),
+});
+
+/** Once one requirement is listed all must be, so the others get their ids as titles. */
+function listing(id: string, { title, useCases }: Story, { tests }: Manifest): Partial<Change> {
+  const others = Object.fromEntries(tests.map(({ requirement }) => [requirement, { title: requirement }]));
+  const titles = [...new Set(useCases.map(({ title, place }) => title || place))];
+  return { requirements: { ...others, [id]: { title, useCases: titles } }, startsList: true };
 }
 
 function requirementOf({ requirements = {} }: Manifest, id: string): Requirement {
@@ -67,7 +95,7 @@ function requirementOf({ requirements = {} }: Manifest, id: string): Requirement
   );
 }
 
-async function readTests(answer: string, requirement: string, environment: Environment) {
+async function readTests(answer: string, requirement: string, environment: Environment, story?: Story) {
   const drafts = new Map<string, Draft>();
   const errors: string[] = [];
   const data = await dataIn(answer).catch((error) => void errors.push(...problemsOf(error).map(describeProblem)));
@@ -76,12 +104,17 @@ async function readTests(answer: string, requirement: string, environment: Envir
   for (const [index, item] of written.entries()) {
     try {
       const test = await checkedModelTest(
-        isObject(item) ? Object.assign({ key: item.key, requirement }, item, { requirement }) : item,
+        isObject(item)
+          ? Object.assign({ key: item.key, requirement }, item, { requirement, useCase: undefined })
+          : item,
         environment,
       );
       if (drafts.has(test.key))
         throw new InvalidInput([{ path: 'tests[0].key', message: `duplicate key: "${test.key}"` }]);
-      drafts.set(test.key, heldBack({ test: test.written }, environment.registry));
+      const draft = heldBack({ test: test.written }, environment.registry);
+      const source = story && sourceFor(story, fieldsOf(item).useCase, test.name);
+      if (source) draft.test = { ...draft.test, generated: { by: 'model', hash: 'to come', source } };
+      drafts.set(test.key, draft);
     } catch (error) {
       errors.push(
         ...problemsOf(error).map((problem) => describeProblem(problem).replace('tests[0]', `tests[${index}]`)),

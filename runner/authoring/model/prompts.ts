@@ -2,6 +2,7 @@ import type { Registry } from '../../../kinds/definition.ts';
 import { flow } from '../../../manifest-schema/expand/plain-test.ts';
 import { operatorNames } from '../../../manifest-schema/operators.ts';
 import type { Requirement } from '../../../manifest-schema/types.ts';
+import type { Story } from '../stories/types.ts';
 
 function formatText({ kinds }: Registry): string {
   const specs = Array.from(
@@ -45,6 +46,10 @@ ${surface}
 
 # Your answer
 Only JSON: {"tests": [...]}`;
+
+/** Follows the prompt for a story, whose use cases are numbered. */
+export const storyPrompt = ({ description }: Story) => `
+Give each test a field "useCase", the number of the use case that it checks.${description ? `\n\n# About the requirement\n${description}` : ''}`;
 
 export const correctionPrompt = (prompt: string, answer: string, errors: string[]) => `${prompt}
 

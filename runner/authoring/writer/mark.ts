@@ -10,7 +10,11 @@ const hashOf = ({ generated: _, ...written }: Markable) => sha256(fingerprint(wr
 
 export const marked = <T extends Markable>(written: T, by: Tool, reviews?: number): T => ({
   ...written,
-  generated: { by, hash: hashOf(written), ...(reviews ? { reviews } : {}) },
+  generated: {
+    ...{ by, hash: hashOf(written) },
+    ...(written.generated?.source ? { source: written.generated.source } : {}),
+    ...(reviews ? { reviews } : {}),
+  },
 });
 
 /** Whether a tool wrote this test or fixture, and nobody has changed a value in it since. */

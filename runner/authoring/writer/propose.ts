@@ -33,6 +33,8 @@ export interface Change {
   shared?: SharedParts;
   /** Added to the manifest where it lists requirements, or has no tests yet. */
   requirements?: Record<string, Requirement>;
+  /** `requirements` has those of the manifest's own tests too, so it may start the list. */
+  startsList?: boolean;
   /** Whether a draft may take the place of an unedited test by the same tool. Without this, a taken key is invalid. */
   mayReplace?: (existing: Test, draft: Test) => boolean;
   /** No test may hold one of these. */
@@ -173,8 +175,8 @@ class ManifestEdit {
   #listRequirements(): void {
     const { requirements: listed, tests } = this.before;
     // Once some are listed, all must be.
-    if (!listed && tests.length > 0) return;
-    const used = new Set([...this.#written.values()].map((test) => test.requirement));
+    if (!listed && tests.length > 0 && (!this.change.startsList || this.#written.size === 0)) return;
+    const used = new Set([...tests, ...this.#written.values()].map((test) => test.requirement));
     const items: Item[] = Object.entries(this.change.requirements ?? {}).filter(
       ([id]) => used.has(id) && !Object.hasOwn(listed ?? {}, id),
     );
