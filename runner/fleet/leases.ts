@@ -9,7 +9,7 @@ import { recordPart } from '../store/parts.ts';
 import type { EvidenceSource } from '../store/runs.ts';
 import type { Queries } from '../store/tables.ts';
 import { formatDuration } from '../values/duration.ts';
-import { databaseTime, on, type Queues } from './queue.ts';
+import { answered, databaseTime, on, type Queues } from './queue.ts';
 import type { Member } from './roster.ts';
 
 /** How long after the deadline a worker may still submit its results. */
@@ -22,11 +22,15 @@ export interface Lease {
   queue: string;
   worker: string;
   text: string;
+  /** It is for a model, and no part of a run. */
+  isQuestion?: boolean;
   /** The time left until the run's deadline. */
   leftMs: number;
 }
 
 const renewed = { lease_until: sql<number>`${databaseTime} + lease_ms` };
+
+const isQuestion = ({ about }: { about: string }) => JSON.parse(about).isQuestion === true;
 
 export class Leases {
   #contact = { since: 0, last: -Infinity };
@@ -43,9 +47,17 @@ export class Leases {
         .updateTable('verdict_jobs')
         .set({ worker, ...renewed })
         .where('id', '=', job.id)
-        .returning(sql<number>`deadline - ${databaseTime}`.as('leftMs'))
+        .returning(['about', sql<number>`deadline - ${databaseTime}`.as('leftMs')])
         .executeTakeFirst();
-      if (row) return { id: job.id, queue, worker, text: String(job.data?.text), leftMs: row.leftMs };
+      if (row)
+        return {
+          id: job.id,
+          queue,
+          worker,
+          text: String(job.data?.text),
+          leftMs: row.leftMs,
+          isQuestion: isQuestion(row),
+        };
       // The job is orphaned: no run is waiting for it.
       await boss.deleteJob(queue, job.id, on(queries));
       return undefined;
@@ -66,6 +78,23 @@ export class Leases {
       if (!(await held.where('worker', '=', lease.worker).executeTakeFirst())) return undefined;
       return this.#end(queries, lease, outcome, evidence);
     });
+  }
+
+  /** Leaves a question's answer, or why it has none, for its server. Does nothing if this worker has lost the lease. */
+  answer(lease: Lease, outcome: { answer: string } | string): Promise<void> {
+    return this.queues.database.write((queries) => this.#answer(queries, lease, outcome));
+  }
+
+  async #answer(queries: Queries, { id, queue }: Pick<Lease, 'id' | 'queue'>, outcome: { answer: string } | string) {
+    await this.queues.boss.deleteJob(queue, id, on(queries));
+    const row = {
+      queue: answered,
+      worker: null,
+      about: JSON.stringify(outcome),
+      booked_at: databaseTime,
+      patience_ms: 60_000,
+    };
+    await queries.updateTable('verdict_jobs').set(row).where('id', '=', id).where('queue', '=', queue).execute();
   }
 
   /** Queues the jobs of lost workers again, and records as crashed those that nobody will finish. */
@@ -91,6 +120,14 @@ export class Leases {
   async #settle(queries: Queries, job: Overdue): Promise<string> {
     const { boss } = this.queues;
     const { id, queue, worker, isLate } = job;
+    if (isQuestion(job)) {
+      const gone = worker
+        ? `the worker ${worker} was lost while it asked the model`
+        : 'no worker is left to ask the model';
+      const reason = isLate ? "no worker gave the model's answer in time" : gone;
+      await this.#answer(queries, job, reason);
+      return reason;
+    }
     const crash = async (reason: string) => {
       await this.#end(queries, job, reason);
       return reason;

@@ -7,6 +7,9 @@ import type { Database, Queries } from '../store/tables.ts';
 /** The database's clock, in milliseconds since 1970: the fleet's machines need not agree on the time. */
 export const databaseTime = sql<number>`(1000 * extract(epoch from clock_timestamp()))::float8`;
 
+/** The queue of a question whose row holds its outcome in `about`, until its server reads it or the sweep removes it. */
+export const answered = 'answered';
+
 /** The option that puts a call of pg-boss on a connection. */
 export const on = (queries: Queries): { db: PgBoss.Db } => ({
   db: { executeSql: (text, values) => queries.executeQuery(CompiledQuery.raw(text, values)) },

@@ -3,7 +3,7 @@
 import { sql } from 'kysely';
 import type { Scope } from '../health/types.ts';
 import type { Queries, Tables } from '../store/tables.ts';
-import { databaseTime } from './queue.ts';
+import { answered, databaseTime } from './queue.ts';
 
 /** A worker that has been silent for longer is no longer counted. */
 const workerTimeoutMs = 10_000;
@@ -35,11 +35,15 @@ export function liveWorkers(queries: Queries, queue?: string) {
 
 export interface FleetView {
   workers: { id: string; environment: string; seenAt: string; busy: boolean }[];
-  waitingJobs: (Scope & { runId: string; tests: number; bookedAt: string })[];
+  waitingJobs: (Scope & { runId?: string; isQuestion?: boolean; tests: number; bookedAt: string })[];
 }
 
 export async function fleetView(queries: Queries): Promise<FleetView> {
-  const waiting = queries.selectFrom('verdict_jobs').select(['about', 'booked_at']).where('worker', 'is', null);
+  const waiting = queries
+    .selectFrom('verdict_jobs')
+    .select(['about', 'booked_at'])
+    .where('worker', 'is', null)
+    .where('queue', '!=', answered);
   return {
     workers: (await liveWorkers(queries)).map(({ id, environment, seen_at, busy }) => ({
       ...{ id, environment: JSON.parse(environment), busy },

@@ -21,6 +21,7 @@ import type { Store } from '../store/store.ts';
 import { stringifyJson } from '../values/json.ts';
 import { parseJob } from './job.ts';
 import { type Lease, Leases } from './leases.ts';
+import type { Question } from './questions.ts';
 import { Queues } from './queue.ts';
 import { forgetOldWorkers, type Member, recordHeartbeat } from './roster.ts';
 
@@ -32,6 +33,7 @@ interface WorkerSettings {
   environment: Environment;
   concurrency: number;
   allowCommands?: boolean;
+  ask(question: Question, signal: AbortSignal): Promise<string>;
   log(message: string): void;
   warn(message: string): void;
 }
@@ -101,6 +103,7 @@ export class Worker {
     const lost = new AbortController();
     this.#current = { lease, lost };
     try {
+      if (lease.isQuestion) return await this.#ask(lease, lost.signal);
       const outcome = await this.#run(lease, artifacts, lost.signal).catch((error) =>
         environment.secrets.redact(`the worker ${lease.worker} could not run a job: ${messageOf(error)}`),
       );
@@ -111,6 +114,19 @@ export class Worker {
     } finally {
       this.#current = undefined;
     }
+  }
+
+  async #ask(lease: Lease, signal: AbortSignal): Promise<void> {
+    const { ask, environment, log, warn } = this.settings;
+    log('took a question to a model');
+    const outcome = await Promise.resolve()
+      .then(async () => ({ answer: await ask(JSON.parse(lease.text), signal) }))
+      .catch((error) =>
+        environment.secrets.redact(`the worker ${lease.worker} could not ask the model: ${messageOf(error)}`),
+      );
+    if (signal.aborted) return warn('the question to the model was cancelled');
+    if (typeof outcome === 'string') warn(outcome);
+    await this.#leases.answer(lease, outcome).catch(this.#tasks.reportError);
   }
 
   async #run({ text, leftMs }: Lease, artifacts: string, signal: AbortSignal): Promise<Results> {

@@ -56,11 +56,15 @@ function gateOf() {
  * A server with `--fleet`, whose environment has only a database. `worker()` starts a worker in a folder of its own,
  * with no manifest, whose environment has only the site. All end with the test.
  */
-export async function startFleet(tests, { args = [], environment = {}, store = undefined } = {}) {
+export async function startFleet(tests, { args = [], environment = {}, store = undefined, targets = {} } = {}) {
   store ??= await createDatabase();
   const site = await heldSite();
   const described = { watchdog: { enabled: false }, ...environment };
-  const cwd = projectWith(tests, { database: { type: 'postgres', url: store } }, { environment: described });
+  const cwd = projectWith(
+    tests,
+    { database: { type: 'postgres', url: store }, ...targets },
+    { environment: described },
+  );
   const server = await startServer(cwd, ['--fleet', '--store', store, ...args]);
 
   async function worker({ app = {}, others = {}, args = [], env = {}, ...own } = {}) {

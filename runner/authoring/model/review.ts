@@ -142,7 +142,8 @@ async function draftAfter(
 function objectionTo(updated: Test, { test, result }: Case, environment: Environment): string | undefined {
   if (Number(fieldsOf(result.subject).status) >= 500 || result.failure?.fault?.code === 'server-error')
     return 'the server failed, and asking it something else would hide that';
-  const [plan] = planTests({ tests: [] }, [updated], environment);
-  if (plan?.skip) return `it would be skipped: ${plan.skip.reason}`;
+  const [old, plan] = [test, updated].flatMap((one) => planTests({ tests: [] }, [one], environment));
+  // A server may lack what the worker that ran the test has.
+  if (plan?.skip && plan.skip.reason !== old?.skip?.reason) return `it would be skipped: ${plan.skip.reason}`;
   return couldChangeData(updated) && !couldChangeData(test) ? 'it could change data' : undefined;
 }

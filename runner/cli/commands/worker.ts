@@ -1,6 +1,9 @@
 import { availableParallelism } from 'node:os';
 import type { Command } from 'commander';
 import { findBrowser } from '../../../kinds/browser/executable.ts';
+import { modelOf } from '../../authoring/model/model.ts';
+import { secretsOf } from '../../authoring/safety/portability.ts';
+import type { Question } from '../../fleet/questions.ts';
 import { Worker } from '../../fleet/worker.ts';
 import type { LogLevel } from '../../logging.ts';
 import { requirePostgres, withStore } from '../../store/access.ts';
@@ -45,8 +48,13 @@ async function work(flags: WorkerFlags): Promise<void> {
     warn(
       'no browser was found, so this worker skips every test that it takes; install Chromium, or set VERDICT_BROWSER',
     );
+  // The answer goes into the store, and to a server that may not know this worker's secrets.
+  const ask = async ({ model, prompt }: Question, signal: AbortSignal) =>
+    secretsOf(environment).redact(
+      await modelOf(environment, model, { signal, allowCommands, onWarning: warn })(prompt),
+    );
   await withStore(flags.store, { ...processContext, create: true }, async (store) => {
-    const worker = await Worker.join({ store, environment, concurrency, allowCommands, log, warn });
+    const worker = await Worker.join({ store, environment, concurrency, allowCommands, ask, log, warn });
     log(
       `the worker ${worker.member.id} is ready for jobs of ${environment.name}, ${plural(concurrency, 'test')} at a time`,
     );

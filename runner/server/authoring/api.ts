@@ -8,6 +8,7 @@
  *   POST   /api/authoring/proposals                {requirement, model} → Offer
  *   POST   /api/authoring/proposals/:id/approval   Written
  *   DELETE /api/authoring/proposals/:id
+ *   POST   /api/authoring/reviews/:id              Offer, once the review has ended; leaving early cancels it
  *
  * An invalid test is a 400 with `{error, problems: FormProblem[]}`.
  */
@@ -59,5 +60,7 @@ export interface Written {
   keys: string[];
   files: string[];
   runId?: string;
+  /** Under `--fleet`, the review that follows the run. */
+  reviewId?: string;
   notes: string[];
 }

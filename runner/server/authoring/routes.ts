@@ -53,6 +53,7 @@ export function authoringRoutes(settings: ServerSettings, runs: Runs): Hono {
     return service.generate(requirement, model, signal);
   });
   const approve = withService((service, { req }) => service.approve(req.param('id') ?? ''));
+  const review = withService((service, { req }) => service.review(req.param('id') ?? '', req.raw.signal));
   const discard = withService((service, { req }) => service.discard(req.param('id') ?? ''));
 
   return new Hono()
@@ -64,5 +65,6 @@ export function authoringRoutes(settings: ServerSettings, runs: Runs): Hono {
     .post('/tests', add)
     .post('/proposals', generate)
     .post('/proposals/:id/approval', approve)
+    .post('/reviews/:id', review)
     .delete('/proposals/:id', discard);
 }

@@ -7,6 +7,8 @@ import type { Test, Trigger } from '../../../manifest-schema/types.ts';
 import { addition } from '../../authoring/add/add-test.ts';
 import { formsOf } from '../../authoring/add/forms.ts';
 import { generateForRequirement } from '../../authoring/model/generate.ts';
+import type { Model } from '../../authoring/model/model.ts';
+import { withoutSecrets } from '../../authoring/safety/outgoing.ts';
 import { secretsOf } from '../../authoring/safety/portability.ts';
 import { commit } from '../../authoring/writer/commit.ts';
 import { diffOf } from '../../authoring/writer/diff.ts';
@@ -14,6 +16,8 @@ import { type Change, type Proposal, propose } from '../../authoring/writer/prop
 import { remarksIn } from '../../authoring/writer/remarks.ts';
 import { planTests } from '../../engine/plan.ts';
 import { messageOf } from '../../errors/target-error.ts';
+import { askFleet } from '../../fleet/questions.ts';
+import { isForFleet } from '../../fleet/sizing.ts';
 import type { ProjectSnapshot, ServedProject } from '../project.ts';
 import { notFound } from '../requests.ts';
 import type { Runs } from '../runs.ts';
@@ -22,11 +26,13 @@ import type { Choices, Offer, TestForm, Trial, Written } from './api.ts';
 import { readForm } from './form.ts';
 import { checkRunnable, whyNotRun } from './obstacles.ts';
 import { Pending } from './pending.ts';
+import { reviewRun } from './review.ts';
 import { tryOut } from './trial.ts';
 
 /** Where one served project's tests are written. They go to the files that the server was started with, and no others. */
 export class AuthoringService {
-  readonly #pending = new Pending<Change>();
+  readonly #pending = new Pending<Change & { reviewer?: string }>();
+  readonly #reviews = new Pending<{ offer: Promise<Offer>; stop: AbortController }>();
 
   constructor(
     readonly served: ServedProject,
@@ -69,9 +75,39 @@ export class AuthoringService {
     const warnings: string[] = [];
     const change = await generateForRequirement({
       ...{ paths: this.served.source.paths, requirement, environment, model, signal },
+      ask: this.#onFleet(model, signal),
       allowCommands: this.settings.suiteOptions.allowCommands,
       onWarning: (warning) => warnings.push(warning),
     });
+    return this.#offer({ ...change, reviewer: model }, warnings);
+  }
+
+  async review(id: string, signal: AbortSignal): Promise<Offer> {
+    const { offer, stop } = this.#reviews.get(id) ?? notFound('this review is no longer kept');
+    signal.addEventListener('abort', () => stop.abort());
+    return offer;
+  }
+
+  #onFleet(model: string, signal: AbortSignal): Model | undefined {
+    const { fleet } = this.settings;
+    const secrets = secretsOf(this.served.snapshot.environment);
+    return (
+      fleet && ((prompt) => askFleet(fleet, this.served, { model, prompt: withoutSecrets(prompt, secrets) }, signal))
+    );
+  }
+
+  /** Its offer has no reviewer, so there is one review. */
+  #startReview(runId: string, reviewer: string): string | undefined {
+    const stop = new AbortController();
+    const model = this.#onFleet(reviewer, stop.signal);
+    if (!model) return undefined;
+    const reviewed = reviewRun(this.settings.store, this.served, runId, model, stop.signal);
+    const offer = reviewed.then(({ change, notes }) => this.#offer(change, notes));
+    offer.catch((error) => this.settings.warn(`a review did not end: ${this.redact(messageOf(error))}`));
+    return this.#reviews.keep({ offer, stop });
+  }
+
+  async #offer(change: Change & { reviewer?: string }, warnings: string[]): Promise<Offer> {
     const proposal = await propose(change);
     // Whatever becomes of the files meanwhile, an approval writes no test that the diff did not show.
     const shown = keysOf(proposal);
@@ -93,7 +129,10 @@ export class AuthoringService {
     planTests(proposal.manifest, testsOf(proposal), environment);
     const written = await this.#write(change, 'generation');
     this.#pending.drop(id);
-    return written;
+    return {
+      ...written,
+      reviewId: written.runId && change.reviewer && this.#startReview(written.runId, change.reviewer),
+    };
   }
 
   discard(id: string): void {
@@ -130,7 +169,9 @@ export class AuthoringService {
     const { allowCommands } = this.settings.suiteOptions;
     for (const plan of planTests(proposal.manifest, tests, this.served.snapshot.environment, { allowCommands })) {
       const { comment } = change.drafts.find(({ test }) => test.key === plan.test.key) ?? {};
-      const reason = whyNotRun(plan, keys.includes(plan.test.key), comment);
+      // What this server lacks, a worker may have.
+      const skip = this.settings.fleet && isForFleet(plan.test) ? undefined : plan.skip;
+      const reason = whyNotRun({ ...plan, skip }, keys.includes(plan.test.key), comment);
       if (reason) written.notes.push(this.redact(reason));
     }
     if (keys.length === 0) return this.served.reload().then(() => written);

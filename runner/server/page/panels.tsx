@@ -173,7 +173,7 @@ export const Fleet = ({ fleet: { workers, waitingJobs } }: { fleet: FleetView })
       {waitingJobs.map((job, index) => (
         <li key={index}>
           <div class="what">
-            {`Job of ${plural(job.tests, 'test')} `}
+            {job.isQuestion ? 'Question to a model ' : `Job of ${plural(job.tests, 'test')} `}
             <Pill tone="amber">waiting</Pill>
             <small>{scopeLabel(job)}</small>
           </div>

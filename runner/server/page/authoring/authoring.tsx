@@ -39,7 +39,7 @@ export function useAuthoring(scope: Scope) {
   const close = () => setOpen(undefined);
   const onWritten = (result: Written) => {
     // By now another dialog may be open.
-    setOpen((now) => (now === open ? undefined : now));
+    if (!result.reviewId) setOpen((now) => (now === open ? undefined : now));
     setWritten(result);
     setReceipt(result);
   };

@@ -2,7 +2,7 @@ import { useEffect, useRef, useState } from 'preact/hooks';
 import { Empty } from '../../../reports/components/layout.tsx';
 import { visibleLines } from '../../../reports/components/text.ts';
 import { visible } from '../../../values/plain-text.ts';
-import type { Offer } from '../../authoring/api.ts';
+import type { Offer, Written } from '../../authoring/api.ts';
 import { call } from '../api.ts';
 import { Notes, type Task } from './dialog.tsx';
 import { Field } from './field.tsx';
@@ -15,6 +15,8 @@ export function WriteTests({ scope, requirement, choices: { targets, useCases },
   const [offer, setOffer] = useState<Offer>();
   const { post, waitingFor, problems } = useRequest(scope);
   const id = offer?.id;
+  const [review, setReview] = useState<string>();
+  useEffect(() => void (review && post(`reviews/${review}`, {}, setOffer)), [review]);
   const approval = useRef<Promise<void>>(Promise.resolve());
   // However the dialog is left, the server need not keep them once any approval is over. If it does not hear, they lapse.
   useEffect(() => {
@@ -44,11 +46,19 @@ export function WriteTests({ scope, requirement, choices: { targets, useCases },
 
   function ask(event: Event) {
     event.preventDefault();
+    if (!waitingFor) setReview(undefined);
     post('proposals', { requirement, model }, setOffer);
   }
 
+  function onApproved(written: Written) {
+    onWritten(written);
+    if (!written.reviewId) return;
+    setOffer(undefined);
+    setReview(written.reviewId);
+  }
+
   function approve() {
-    if (!waitingFor) approval.current = post(`proposals/${id}/approval`, {}, onWritten, onLateFailure);
+    if (!waitingFor) approval.current = post(`proposals/${id}/approval`, {}, onApproved, onLateFailure);
   }
 
   return (
@@ -68,12 +78,10 @@ export function WriteTests({ scope, requirement, choices: { targets, useCases },
           <button type="submit" class={id ? undefined : 'primary'} aria-disabled={Boolean(waitingFor)}>
             {offer ? 'Ask again' : 'Ask the model'}
           </button>
-          <small role="status">
-            {waitingFor === 'proposals' ? 'The model is writing…' : 'Nothing is written or run until you approve it.'}
-          </small>
+          <small role="status">{progressOf(waitingFor, review)}</small>
         </div>
         <Notes tone="red" of={problems.map(({ message }) => message)} />
-        {offer && (id ? <Diff key={id} text={offer.diff} /> : <Empty>The model wrote nothing new.</Empty>)}
+        {offer && (id ? <Diff key={id} text={offer.diff} /> : !review && <Empty>The model wrote nothing new.</Empty>)}
         <Notes tone="amber" of={offer?.notes ?? []} />
       </div>
       {id && (
@@ -89,6 +97,14 @@ export function WriteTests({ scope, requirement, choices: { targets, useCases },
       )}
     </form>
   );
+}
+
+function progressOf(waitingFor: string | undefined, review: string | undefined): string {
+  if (waitingFor === 'proposals') return 'The model is writing…';
+  if (!review) return 'Nothing is written or run until you approve it.';
+  return waitingFor?.startsWith('reviews')
+    ? 'The tests are written. They are running, and the model reviews the red ones…'
+    : 'The tests are written. What a review changes waits for your approval.';
 }
 
 const toneOf = (line: string) =>
