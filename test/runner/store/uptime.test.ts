@@ -10,7 +10,7 @@ const runAt = (ms, tests, fields = {}) => runOf(tests, { at: ms / 1000, ...field
 const timesOf = ({ upMs, downMs, uncheckedMs }) => ({ upMs, downMs, uncheckedMs });
 const rank = (values, share) => values.toSorted((a, b) => a - b)[Math.ceil(share * values.length) - 1];
 
-/** A test's state in an hour, straight from the rule in docs/uptime.md. Results are `[hour, verdict]`, in order. */
+/** A test's state in an hour, straight from the rule in docs/status-page.md. Results are `[hour, verdict]`, in order. */
 function stateAt(results, time) {
   const last = results.findLastIndex(([at]) => at <= time);
   if (last < 0) return 'absent';
