@@ -1,10 +1,11 @@
+import { execFile } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { repositoryWith } from '../../support/repositories.ts';
 import { serve } from '../../support/servers.ts';
 import { engines } from '../../support/stores.ts';
-import { testOf, verdict, withResults } from '../../support/verdict.ts';
+import { folderWith, testOf, verdict, withResults } from '../../support/verdict.ts';
 
 /** Requirements A to D, each with a folder and a test. A test fails while its key is in `broken`. */
 async function shop() {
@@ -32,7 +33,7 @@ async function shop() {
     await command('plan', '--since', since, '--output', '.verdict/plan.json', ...args);
     return JSON.parse(readFileSync(join(repository.cwd, '.verdict/plan.json'), 'utf8')).tests;
   };
-  return { ...repository, broken, requests, command, run, plan };
+  return { ...repository, url, broken, requests, command, run, plan };
 }
 const planned = ['--plan', '.verdict/plan.json'];
 
@@ -77,6 +78,34 @@ test('an imported failure lists what changed too', async () => {
   ]);
 });
 
+test('an archive, which has no parser, lists what changed and plans a full run', async () => {
+  const { cwd, write, commit, broken, command, url } = await shop();
+  commit({ 'verdict.env.yaml': { name: 'ci', targets: { api: { type: 'http', url } } } });
+  const archive = folderWith();
+  expect((await command('pack', '--out', archive)).code).toBe(0);
+  const packed = (...args) =>
+    new Promise<string>((resolve) =>
+      execFile(
+        process.execPath,
+        [join(archive, 'runner/bin/verdict.js'), ...args],
+        { cwd, env: { PATH: process.env.PATH } },
+        (_, stdout, stderr) => resolve(stdout || stderr),
+      ),
+    );
+  const run = () => packed('run', '--store', '.verdict/store.db');
+  await run();
+  commit({ 'A/main.js': '// one', 'C/main.js': '// two' });
+  broken.add('C');
+  expect(JSON.parse(await run()).results[2].failure.changes).toMatchObject({
+    files: ['C/main.js', 'A/main.js'],
+    claimed: 1,
+  });
+  write({ 'D/main.js': '// edit' });
+  expect(JSON.parse(await packed('plan', '--since', 'HEAD')).fullRunReasons).toEqual([
+    expect.stringContaining('imports cannot be followed'),
+  ]);
+});
+
 test('a shadow run gates on every test, and records what the plan missed', async () => {
   const { cwd, write, broken, command, run, plan } = await shop();
   const store = ['--store', '.verdict/store.db'];
@@ -88,7 +117,18 @@ test('a shadow run gates on every test, and records what the plan missed', async
   expect(shadow).toMatchObject({ code: 1, document: { shadow: { missed: ['C'] }, summary: { total: 4 } } });
   expect(shadow.stderr).toContain('The plan selected 1 of 4 tests, and would have missed 1 failure: C.');
   for (const index of [1, 2])
-    await command('run', ...planned, '--shadow', '--shard', `${index}/2`, '-o', `.verdict/${index}.json`);
+    await command(
+      'run',
+      ...planned,
+      '--shadow',
+      '--shard',
+      `${index}/2`,
+      '--batch',
+      'one',
+      ...store,
+      '-o',
+      `.verdict/${index}.json`,
+    );
   expect(withResults(await command('merge', '.verdict/2.json', '.verdict/1.json')).document.shadow).toEqual({
     missed: ['C'],
   });
@@ -98,8 +138,8 @@ test('a shadow run gates on every test, and records what the plan missed', async
   expect((await run(...planned, '--shadow', ...store)).document.shadow).toEqual({ missed: [] });
   await command('report', ...store, '--out', '.verdict/site');
   const text = readFileSync(join(cwd, '.verdict/site/index.html'), 'utf8').replace(/<[^>]*>/g, '');
-  expect(text).toContain('Fell back to a full run 1 of 3 plans');
-  expect(text).toContain('Missed a failure 1 of 2 shadow runs');
+  expect(text).toContain('Fell back to a full run 1 of 4 plans');
+  expect(text).toContain('Missed a failure 2 of 3 shadow runs');
   expect(await command('run', '--shadow')).toMatchObject({ code: 2, stderr: expect.stringContaining('needs --plan') });
 });
 
