@@ -43,7 +43,9 @@ export function settleFixtures(fixtures: Iterable<Fixture>, problems: ProblemLis
       coverFixtures(part);
     }
     fixture.hash = sha256(
-      fingerprint([fixture.name, partsOf(fixture).map(hashOf)]) + (fixture.skipIfEmpty ? ' skips' : ''),
+      fingerprint([fixture.name, partsOf(fixture).map(hashOf)]) +
+        (fixture.skipIfEmpty ? ' skips' : '') +
+        (fixture.sharesCookies ? ' shares' : ''),
     );
   };
   for (const fixture of fixtures) visit(fixture, []);
@@ -57,9 +59,17 @@ export function coverFixtures(test: Test): void {
 /** Fixtures as a manifest would have them with no routine or default, for a worker or a program. */
 export const writtenFixtures = (fixtures: Iterable<Fixture>) =>
   Object.fromEntries(
-    Array.from(fixtures, ({ name, setUp, cleanUp, skipIfEmpty }) => {
+    Array.from(fixtures, ({ name, setUp, cleanUp, skipIfEmpty, sharesCookies }) => {
       const { steps, requires, timeoutMs, uses } = setUp.written.spec;
-      const fields = { steps, cleanup: cleanUp?.written.spec.steps, requires, timeoutMs, uses, skipIfEmpty };
+      const fields = {
+        steps,
+        cleanup: cleanUp?.written.spec.steps,
+        requires,
+        timeoutMs,
+        uses,
+        skipIfEmpty,
+        sharesCookies,
+      };
       return [name, Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined))];
     }),
   );

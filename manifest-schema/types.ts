@@ -86,6 +86,7 @@ export interface Fixture {
   /** Those of them that some step sends in a header, which makes them secrets. */
   sent: Set<string>;
   skipIfEmpty?: boolean;
+  sharesCookies?: boolean;
   hash: string;
 }
 

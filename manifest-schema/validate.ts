@@ -152,6 +152,7 @@ class Assembly {
         cleanUp: cleanUp?.test,
         captures: test && capturesOf(test),
         sent: new Set(),
+        sharesCookies: shared.isSound ? shared.checked.sharesCookies : undefined,
         skipIfEmpty: shared.isSound ? shared.checked.skipIfEmpty : undefined,
       } as Fixture;
       fixtures.set(name, fixture);
@@ -169,7 +170,7 @@ class Assembly {
     const failures = expander.failures;
     const steps = expander.steps(written[field] as unknown[], originAt(origin, [field]), 'flow', file.defaults);
     if (failures < expander.failures) return undefined;
-    const { steps: _, cleanup: __, generated: ___, skipIfEmpty: ____, ...own } = checked;
+    const { steps: _, cleanup: __, generated: ___, skipIfEmpty: ____, sharesCookies: _____, ...own } = checked;
     const spec = field === 'steps' ? { ...(file.defaults?.requiring(own) ?? own) } : {};
     const value = {
       key: name,

@@ -125,6 +125,7 @@ const fixture = ObjectOf({
   requires,
   timeoutMs,
   uses: usesField,
+  sharesCookies: Optional(Flag('The HTTP steps of its tests start with a copy of its cookies.')),
   skipIfEmpty: Optional(Flag('Its tests are skipped if a call succeeds, and a capture finds an empty list.')),
   generated: generatedField,
 });

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { Cookies } from '../../environments/http/cookies.ts';
 import { Secrets } from '../../environments/secrets.ts';
 import { targetLookup } from '../../environments/target-values.ts';
 import { fillLiterals, type Lookup, withFilters } from '../../manifest-schema/fill.ts';
@@ -83,9 +84,25 @@ export class TestScope implements TestValues {
   shared<T>(key: string, create: () => T, release?: (resource: T) => unknown): T {
     const known = this.#resources.find((entry) => entry.key === key);
     if (known) return known.resource as T;
-    const resource = create();
+    const fresh = create();
+    const resource =
+      fresh instanceof Cookies
+        ? ((this.#cookieGiver()
+            ?.shared(key, () => fresh)
+            .copy() as T) ?? fresh)
+        : fresh;
     this.#resources.push({ key, resource, release });
     return resource;
+  }
+
+  /** Of the needed fixtures that share their cookies, the one that started last. */
+  #cookieGiver(): TestScope | undefined {
+    const givers = this.plan.fixtures?.flatMap(({ fixture }) => (fixture?.sharesCookies ? fixture.name : []));
+    if (!givers?.length) return undefined;
+    const giver = [...this.runState.fixtures].findLast(([name]) => givers.includes(name))?.[1];
+    for (const secret of giver?.secrets === this.runState.secrets ? [] : (giver?.secrets ?? []))
+      this.keepSecret(secret);
+    return giver;
   }
 
   /** Undefined when there is nothing to wait for. */

@@ -48,6 +48,7 @@ export function pairsText(text: string, protect: Protect, fill: (text: string) =
 const jsonString = String.raw`"(?:[^"\\]|\\.)*"`;
 const jsonPieces = new RegExp(String.raw`${jsonString}(\s*:)?|\0\w+\0|-?\d[\d.eE+-]*`, 'gs');
 const spacing = new RegExp(String.raw`(${jsonString})|\s+`, 'gs');
+export const withoutLayout = (json: string) => json.replace(spacing, '$1');
 const escapingMarkers = (text: string) => text.replaceAll('\0', '\\u0000');
 
 /** Undefined if the text is not a JSON object or list. Unless `isExact`, fields may lose the spaces between them. */
@@ -64,7 +65,7 @@ export function jsonBody(text: string, protect: Protect, isExact?: boolean): unk
     return kept !== literal(given) && hidden.set(stringifyJson(given), kept);
   };
   compare(json, safe);
-  const sent = escapingMarkers(isExact ? text : text.replace(spacing, '$1'));
+  const sent = escapingMarkers(isExact ? text : withoutLayout(text));
   const hasOddName = /\0[^"]*"\s*:|\\u0000/.test(text);
   if (stringifyJson(json) === sent && !hidesNumber && !hasOddName) return safe;
 

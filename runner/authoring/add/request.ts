@@ -44,11 +44,13 @@ export interface Porting {
   fill?(name: string): string;
   /** Keeps even the spaces in JSON, and the characters of an address that a browser would percent-encode. */
   isExact?: boolean;
+  /** Keeps the spaces in JSON alone. */
+  keepsLayout?: boolean;
 }
 
 /** `origin` is set when the environment lacks the target, and `keys` are the secrets that it has yet to define. */
 export function portableSpec(request: PlainRequest, named?: string, environment?: Environment, porting: Porting = {}) {
-  const { credentials = new Map<string, string>(), fill, isExact } = porting;
+  const { credentials = new Map<string, string>(), fill, isExact, keepsLayout = isExact } = porting;
   const { url, target, prefix, origin } = targetOf(request.address, named, environment);
   const values = [...(environment?.targets.get(target)?.values ?? [])];
   const secrets = environment && secretsOf(environment);
@@ -58,6 +60,14 @@ export function portableSpec(request: PlainRequest, named?: string, environment?
     const scheme = /^authorization$/i.test(field) ? (/^[A-Za-z]+ /.exec(credential)?.[0] ?? '') : '';
     const secret = credential.slice(scheme.length);
     if (secret.replace(variables, '') === '') return credential;
+    // Variables stay, and so does a short text between them, as in `pw_{{id}}`.
+    if (secret.includes('\0'))
+      return (
+        scheme +
+        secret.replace(/\0\w+\0|[^\0]+/g, (piece) =>
+          piece.startsWith('\0') || piece.length < 6 ? literal(piece) : hide(field, piece),
+        )
+      );
     const wanted = /^(bearer|token) /i.test(scheme) ? 'TOKEN' : /^basic /i.test(scheme) ? 'BASIC_AUTH' : field;
     let placeholder = placeholderFor(target, wanted);
     for (let count = 2; (credentials.get(placeholder) ?? secret) !== secret; count++)
@@ -107,7 +117,7 @@ export function portableSpec(request: PlainRequest, named?: string, environment?
 
   const given = headersOf(request, url);
   const type = given.find(([name]) => /^content-type$/i.test(name))?.[1];
-  const { impliedType, ...body } = bodyOf(request, type ?? '', { protect, pairs, isExact });
+  const { impliedType, ...body } = bodyOf(request, type ?? '', { protect, pairs, isExact: keepsLayout });
   const isImplied = impliedType === type && !environment?.targets.get(target)?.headers['content-type'];
   const headers = given.flatMap(([name, value]) => {
     if (/^content-type$/i.test(name) && isImplied) return [];

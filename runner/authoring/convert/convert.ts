@@ -7,7 +7,8 @@ import { mapChildren } from '../../values/values.ts';
 import { disabled, requiringWrites } from '../safety/effects.ts';
 import { literal, slug } from '../safety/text.ts';
 import type { Draft } from '../writer/drafts.ts';
-import { chainsOf } from './grouping.ts';
+import { bearsOn, chainsOf, linkSessions } from './grouping.ts';
+import { withoutSecrets } from './secrets.ts';
 import { assertionsOf, type Step, stepsOf } from './steps.ts';
 import type { Suite } from './suite.ts';
 import { type Made, unique } from './variables.ts';
@@ -26,13 +27,15 @@ export type Share = { carried: number; total: number };
 const mostReasons = 3;
 
 export async function convertSuite(suite: Suite, options: ConvertOptions) {
-  const { steps, needs } = await stepsOf(suite, options.target, options.folder);
+  const { steps, needs } = await stepsOf(withoutSecrets(suite), options.target, options.folder);
+  linkSessions(steps, Boolean(options.enable));
   const writer = new SuiteWriter(steps, options);
   const chains = chainsOf(steps);
   const fixtures = chains.map(({ fixture }) => fixture).filter((some) => some.length > 0);
   for (const fixture of fixtures.sort((a, b) => (a.at(-1) as Step).index - (b.at(-1) as Step).index))
     writer.addFixture(fixture);
   for (const { fixture, flow } of chains) writer.addFlow(flow, fixture[0]);
+  for (const fixture of fixtures.toReversed()) writer.keepRunning(fixture);
 
   const share = (count: (step: Step) => number): Share => ({
     carried: [...writer.carried].reduce((sum, step) => sum + count(step), 0),
@@ -41,6 +44,7 @@ export async function convertSuite(suite: Suite, options: ConvertOptions) {
   return {
     drafts: writer.drafts.sort((a, b) => a.index - b.index),
     requirements: writer.requirements,
+    listsAll: true,
     shared: { fixtures: writer.fixtures },
     needs,
     requests: share(() => 1),
@@ -53,6 +57,10 @@ interface Fixture {
   /** Of it, or of those that it needs. */
   gaps: string[];
   writes: boolean;
+  steps: Step[];
+  needed: Fixture[];
+  /** A test that lacks nothing needs it. */
+  isRun?: boolean;
 }
 
 class SuiteWriter {
@@ -69,9 +77,13 @@ class SuiteWriter {
     readonly options: ConvertOptions,
   ) {
     this.#read = new Set(steps.flatMap(({ reads }) => [...reads]));
+    for (const { group } of steps)
+      this.requirements[slug(group) || options.target] ??= { title: literal(group || options.target) };
   }
 
-  addFixture(steps: Step[]): void {
+  addFixture(all: Step[]): void {
+    const isNeeded = (step: Step) => this.steps.slice(step.index + 1).some((later) => bearsOn(step, later));
+    const steps = all.filter((step) => !isFaulty(step) || isNeeded(step));
     const { target } = this.options;
     const word = slug((steps.at(-1) as Step).name)
       .toLowerCase()
@@ -83,51 +95,83 @@ class SuiteWriter {
     this.fixtures[name] = {
       requires: writes ? ['writes'] : undefined,
       timeoutMs: timeoutOf(steps),
+      uses: this.#uses(steps),
+      sharesCookies: steps.some(({ makes }) => makes.some(({ isSession }) => isSession)) || undefined,
       steps: this.#written(steps),
     };
     // Its readers lack nothing when it lacks a check, so a disabled test stands for that.
+    for (const step of all)
+      if (isFaulty(step)) this.#addTest(this.#withSources([step], all), [step]);
+    const fixture = { name, gaps, steps, needed, writes: writes || needed.some((other) => other.writes) };
+    for (const step of all) this.#fixtureOf.set(step, fixture);
+  }
+
+  /** A fixture that only disabled tests need would never run, so its steps become a test too. Call this last one first. */
+  keepRunning(all: Step[]): void {
+    const { steps, needed, isRun } = this.#fixtureOf.get(all[0] as Step) as Fixture;
+    if (isRun) {
+      for (const step of steps) if (!isFaulty(step)) this.carried.add(step);
+      for (const other of needed) other.isRun = true;
+      return;
+    }
+    for (const step of all) this.#fixtureOf.delete(step);
+    const out = this.#dependingOnFaults(steps);
+    const kept = steps.filter((step) => !out.includes(step));
+    if (kept.length > 0) this.#addTest(kept);
+  }
+
+  #dependingOnFaults(steps: Step[]): Step[] {
+    const lacksFixture = (step: Step) => this.#fixturesOf([step]).some(({ gaps }) => gaps.length > 0);
+    const out: Step[] = [];
     for (const step of steps)
-      if (step.lost.length + step.gaps.length > 0) this.#addTest(this.#withSources(step, steps), step);
-      else if (gaps.length === 0) this.carried.add(step);
-    const fixture = { name, gaps, writes: writes || needed.some((other) => other.writes) };
-    for (const step of steps) this.#fixtureOf.set(step, fixture);
+      if (isFaulty(step) || lacksFixture(step) || out.some((earlier) => bearsOn(earlier, step))) out.push(step);
+    return out;
   }
 
-  /** A read that lacks something, and that nothing depends on, is taken out, so that it does not disable the rest. */
+  /** What lacks something is taken out, with all that depends on it, so that it does not disable the rest. */
   addFlow(steps: Step[], after?: Step): void {
-    const isLoose = (step: Step) =>
-      step.lost.length + step.gaps.length > 0 && !step.writes && !step.makes.some((made) => this.#read.has(made));
-    const kept = steps.filter((step) => !isLoose(step));
-    if (kept.length > 0) this.#addTest(kept, undefined, after);
-    for (const step of steps.filter(isLoose)) this.#addTest(this.#withSources(step, steps), step, after);
+    const out = this.#dependingOnFaults(steps);
+    const kept = steps.filter((step) => !out.includes(step));
+    // What the rest creates would never be removed.
+    const leavesLitter = kept.some(({ writes }) => writes) && out.some(({ spec }) => spec.method === 'DELETE');
+    if (steps.length > 0 && (kept.length === 0 || leavesLitter)) this.#addTest(steps, undefined, after);
+    else if (kept.length > 0) {
+      this.#addTest(kept, undefined, after);
+      if (out.length > 0) this.#addTest(this.#withSources(out, steps), out, after);
+    }
   }
 
-  /** A step, after those among some others whose values it needs. */
-  #withSources(step: Step, among: Step[]): Step[] {
-    const needed = new Set([step]);
+  /** Some steps, with those among some others whose values they need. */
+  #withSources(steps: Step[], among: Step[]): Step[] {
+    const needed = new Set(steps);
     for (const { reads } of needed) for (const { by } of reads) needed.add(this.steps[by] as Step);
     return among.filter((other) => needed.has(other));
   }
 
-  /** `subject` is the step that the test is about, if it is about one. */
-  #addTest(steps: Step[], subject = steps.length === 1 ? steps[0] : undefined, after?: Step): void {
-    const first = steps[0] as Step;
-    const [largest = []] = [...groupBy(steps, ({ group }) => group).values()].sort((a, b) => b.length - a.length);
+  /** `subjects` are the steps that the test is about. The others only give them their values. */
+  #addTest(steps: Step[], subjects = steps, after?: Step): void {
+    const first = subjects[0] as Step;
+    const subject = subjects.length === 1 ? first : undefined;
+    const [largest = []] = [...groupBy(subjects, ({ group }) => group).values()].sort((a, b) => b.length - a.length);
     const { group, name: own } = subject ?? (largest[0] as Step);
     const requirement = slug(group) || this.options.target;
-    this.requirements[requirement] ??= { title: literal(group || requirement) };
-    const isWhole = !subject && this.steps.every((step) => step.group !== group || steps.includes(step));
+    const isWhole = !subject && this.steps.every((step) => step.group !== group || subjects.includes(step));
     const key = [this.options.target, slug(group), isWhole ? '' : slug(own)].filter(Boolean).join('.').toLowerCase();
-    const name = subject ? own : isWhole && group ? group : `${first.name}, and ${steps.length - 1} more`;
+    const name = subject ? own : isWhole && group ? group : `${first.name}, and ${subjects.length - 1} more`;
 
     const before = after && this.#fixtureOf.get(after);
     const fixtures = [...new Set([...(before ? [before] : []), ...this.#fixturesOf(steps)])];
-    const written = this.#written(steps);
+    const written = this.#written(steps, group);
     const body =
       written.length > 1
         ? { kind: 'flow', spec: { timeoutMs: timeoutOf(steps), steps: written } }
         : { kind: 'http', spec: (written[0] as WrittenStep).spec };
-    const head = { key: unique(key, this.#keys, '-'), requirement, name: literal(name), uses: before && [before.name] };
+    const head = {
+      key: unique(key, this.#keys, '-'),
+      requirement,
+      name: literal(name),
+      uses: this.#uses(steps, before),
+    };
     let test: WrittenTest = { ...head, ...body };
 
     const gaps = [
@@ -137,7 +181,10 @@ class SuiteWriter {
       }),
       ...fixtures.flatMap(({ gaps }) => gaps),
     ];
-    if (gaps.length === 0) for (const step of steps) this.carried.add(step);
+    if (gaps.length === 0) {
+      for (const step of steps) this.carried.add(step);
+      for (const fixture of fixtures) fixture.isRun = true;
+    }
     const writes = steps.some((step) => step.writes);
     if (writes) test = requiringWrites(test);
     const isHeld = !this.options.enable && (writes || fixtures.some((fixture) => fixture.writes));
@@ -145,7 +192,7 @@ class SuiteWriter {
     const more = reasons.length > mostReasons ? [`and ${reasons.length - mostReasons} more`] : [];
     const held = isHeld ? [`${writes ? 'it' : 'its fixture'} could change data`] : [];
     const comment = maskCredentials([...reasons.slice(0, mostReasons), ...more, ...held].join('; ')) || undefined;
-    this.drafts.push({ test: comment ? disabled(test) : test, comment, index: (subject ?? first).index });
+    this.drafts.push({ test: comment ? disabled(test) : test, comment, index: first.index });
   }
 
   #fixturesOf(steps: Step[]): Fixture[] {
@@ -154,7 +201,16 @@ class SuiteWriter {
     );
   }
 
-  #written(steps: Step[]): WrittenStep[] {
+  /** The fixtures that no placeholder names: that of the steps before, and that of the login. */
+  #uses(steps: Step[], before?: Fixture): string[] | undefined {
+    const logins = steps.flatMap(({ reads }) => [...reads].filter(({ isSession }) => isSession));
+    const fixtures = [before, ...logins.map(({ by }) => this.#fixtureOf.get(this.steps[by] as Step))];
+    const names = [...new Set(fixtures.flatMap((fixture) => fixture?.name ?? []))];
+    return names.length > 0 ? names : undefined;
+  }
+
+  /** A step from another folder than `group` is named after its own. */
+  #written(steps: Step[], group = steps[0]?.group): WrittenStep[] {
     return steps.map((step) => {
       const homes = new Map(
         [...step.reads].map(({ by, capture }) => [capture?.name, this.#fixtureOf.get(this.steps[by] as Step)]),
@@ -171,7 +227,7 @@ class SuiteWriter {
         made.capture && this.#read.has(made) ? [[made.capture.name, made.capture.path]] : [],
       );
       return fromFixtures({
-        name: literal(step.name),
+        name: literal(step.group === group ? step.name : `${step.group}: ${step.name}`),
         kind: 'http',
         spec: { ...step.spec, assertions: assertions.length > 0 ? assertions : undefined },
         capture: captures.length > 0 ? Object.fromEntries(captures) : undefined,
@@ -179,6 +235,8 @@ class SuiteWriter {
     });
   }
 }
+
+const isFaulty = ({ lost, gaps }: Step) => lost.length + gaps.length > 0;
 
 const named = ({ name }: Step, reasons: string[]) => reasons.map((reason) => `in "${name}", ${reason}`);
 

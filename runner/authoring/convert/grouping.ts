@@ -34,6 +34,45 @@ function resourceOf(step: Step): string {
   return `${step.spec.target} ${first.replace(/(e?s|e)?(\.\w+)?$/, '')}`;
 }
 
+/** It changes something, and is not expected to be refused. */
+const takesEffect = ({ writes, checks }: Step) =>
+  writes &&
+  !checks
+    .flat()
+    .some(
+      ({ path, op, value }) =>
+        path === 'status' && /^(equals|oneOf|atLeast)$/.test(op) && [value].flat().every((code) => Number(code) >= 400),
+    );
+
+/** Whether a later step may find the server otherwise if an earlier one is left out. */
+export const bearsOn = (step: Step, later: Step) =>
+  [...later.reads].some(({ by }) => by === step.index) ||
+  (takesEffect(step) &&
+    (Boolean(later.followsAll) ||
+      signsOut(step) ||
+      step.group === later.group ||
+      resourceOf(step) === resourceOf(later)));
+
+/**
+ * No suite says which login sets a cookie, so each step reads those of the last login before it. Where logins are not
+ * enabled, a read that takes nothing from other steps is sent as the other tool sends it without them.
+ */
+export function linkSessions(steps: Step[], areLoginsEnabled: boolean): void {
+  for (const scope of groupBy(steps, ({ scope }) => scope).values()) {
+    let session: Made | undefined;
+    for (const step of scope) {
+      const standsAlone = isStateless(step) || !(areLoginsEnabled || step.writes || step.reads.size > 0);
+      if (session && !standsAlone) step.reads.add(session);
+      if (!signsIn(step) || !takesEffect(step)) continue;
+      session = { by: step.index, isSession: true };
+      step.makes.push(session);
+    }
+  }
+}
+
+/** Each login's fixture needs the one before it, and fixtures nest only so deep. */
+const mostLogins = 5;
+
 export function chainsOf(steps: Step[]): Chain[] {
   const leaders = steps.map(({ index }) => index);
   const leaderOf = (index: number): number => {
@@ -65,8 +104,13 @@ export function chainsOf(steps: Step[]): Chain[] {
     const hasToken = scope.some(givesToken);
     join(following(scope, (step) => step.writes && signsIn(step) && !hasToken));
   }
+  const logins = [...readers.keys()].filter(({ isSession }) => isSession);
   for (const [made, reading] of readers) {
     const maker = steps[made.by] as Step;
+    if (made.isSession) {
+      if (logins.length > mostLogins || reading.some(signsOut)) join([maker, ...reading]);
+      continue;
+    }
     const alters = (step: Step) =>
       signsOut(step) ||
       /refresh/i.test(pathOf(step)) ||
@@ -80,6 +124,16 @@ export function chainsOf(steps: Step[]): Chain[] {
   }
 
   for (;;) {
+    // A chain that spans a login takes it in, as its cookies must arrive at that point.
+    const firsts = new Map(steps.toReversed().map(({ index }) => [leaderOf(index), index]));
+    const spanning = logins.flatMap((made) =>
+      (readers.get(made) ?? [])
+        .filter(({ index }) => leaderOf(index) !== leaderOf(made.by) && Number(firsts.get(leaderOf(index))) < made.by)
+        .map((step) => [step, steps[made.by] as Step]),
+    );
+    for (const pair of spanning) join(pair);
+    if (spanning.length > 0) continue;
+
     /** For each chain that has a fixture, the index of that fixture's last step. */
     const ends = new Map<number, number>();
     for (const [{ by }, reading] of readers)

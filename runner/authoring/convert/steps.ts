@@ -98,7 +98,12 @@ export async function stepsOf(suite: Suite, named: string, folder: string): Prom
   return { steps, needs };
 }
 
-function specOf({ request }: Call, variables: Variables, reading: Reading, credentials: Map<string, string>): HttpSpec {
+function specOf(
+  { request, isGraphql }: Call,
+  variables: Variables,
+  reading: Reading,
+  credentials: Map<string, string>,
+): HttpSpec {
   const { target } = reading;
   const given = request.address.trim();
   const isCaptured = variables.startsWithCapture(given);
@@ -108,13 +113,12 @@ function specOf({ request }: Call, variables: Variables, reading: Reading, crede
     const { spec } = portableSpec({ ...request, address: `http://${user}host${rest}` }, target, undefined, {
       credentials,
       fill,
+      keepsLayout: !isGraphql,
     });
-    // What is incidental in a command that a browser copied is meant in a suite.
-    for (const [name, value] of request.headers.filter(([name]) => !(name in (spec.headers ?? {})))) {
-      if (/^proxy-authorization$/i.test(name)) reading.gaps.push(`its header ${name} is not carried over`);
-      else if (/^(origin|referer|priority|if-.*|sec-.*)$/i.test(name))
-        spec.headers = { ...spec.headers, [name]: variables.fill(value, reading) };
-    }
+    for (const [name] of request.headers)
+      if (/^(proxy-authorization|expect)$/i.test(name)) reading.gaps.push(`its header ${name} is not carried over`);
+    if (typeof spec.body === 'string' && spec.body.includes('| string | json}"'))
+      reading.gaps.push('its JSON has both a variable outside quotes and a number that only text can spell');
     if (!isCaptured) return spec;
     const address = spec.path?.slice(1) ?? '';
     return /^\$\{[^}]*\}$/.test(address) ? { ...spec, path: address } : { ...spec, path: undefined, url: address };

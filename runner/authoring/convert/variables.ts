@@ -14,6 +14,8 @@ export interface Made {
   /** The index of the call. */
   by: number;
   capture?: { name: string; path: string };
+  /** It stands for the cookies that a login may have set. */
+  isSession?: boolean;
 }
 
 /** What filling one call's text has come across. */

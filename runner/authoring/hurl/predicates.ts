@@ -1,11 +1,13 @@
 /** Turns a Hurl predicate into assertions that fail wherever it does. */
+
 import { isUtf8 } from 'node:buffer';
 import { sha256 } from '../../../manifest-schema/hash.ts';
 import type { Operator } from '../../../manifest-schema/operators.ts';
 import type { Assertion } from '../../../manifest-schema/types.ts';
 import { isNumeric } from '../../values/numbers.ts';
+import { escapeRegex } from '../safety/text.ts';
 import { isList, type Source, single, through } from './queries.ts';
-import { escapeRegex, patternOf } from './regex.ts';
+import { patternOf } from './regex.ts';
 import type { Scope } from './scope.ts';
 import { hasTemplate, refuse, type Term, type Value } from './syntax.ts';
 
@@ -49,6 +51,14 @@ export function assertionsFor(source: Source, predicate: Term, not: boolean, sco
   if (name === 'exists') return [...guards, ...(not ? absent(source) : present(source))];
   if (source.type === 'flag') refuse('only exists applies to this attribute of a cookie');
   return [...guards, ...(operand ? compared(source, name, operand, not, scope) : typed(source, name, not))];
+}
+
+/** Only a selector can compare two parts of one response. */
+export function betweenParts(left: Source, name: string, right: Source): Assertion[] {
+  const isPart = ({ path, place }: Source) => place?.root === 'body' && !path.includes(' | ');
+  if ((signs[name] ?? name) !== '==' || !isPart(left) || !isPart(right))
+    refuse('it compares with what the same entry captures');
+  return [...one(left.path, 'exists'), ...one(`body[?($.${left.path} == $.${right.path})]`, 'exists')];
 }
 
 const present = ({ path, type }: Source) => (type === 'flag' ? one(path, 'equals', true) : one(path, 'exists'));

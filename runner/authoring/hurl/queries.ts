@@ -1,10 +1,12 @@
 /** Turns a Hurl query and its filters into a path. */
+
 import { filtersText } from '../../../manifest-schema/filters/syntax.ts';
 import { BadPath, parsePath } from '../../../manifest-schema/path.ts';
 import type { Assertion } from '../../../manifest-schema/types.ts';
 import { variables } from '../add/request.ts';
 import { expression } from '../convert/suite.ts';
-import { escapeRegex, patternOf } from './regex.ts';
+import { escapeRegex } from '../safety/text.ts';
+import { patternOf } from './regex.ts';
 import type { Scope } from './scope.ts';
 import { hasTemplate, refuse, type Term, type Value } from './syntax.ts';
 

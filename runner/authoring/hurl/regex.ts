@@ -1,4 +1,5 @@
 /** Hurl's patterns are Rust's. This writes them for JavaScript. */
+import { escapeRegex } from '../safety/text.ts';
 import { refuse } from './syntax.ts';
 
 /** `found` and `absent` are for an operator, which takes flags. The `regex` filter takes none. */
@@ -22,8 +23,6 @@ const pieces = new RegExp(
   'gsu',
 );
 const classPieces = new RegExp(String.raw`${reference}|${escaped}|\[:\w+:\]|[a-z]-[a-z]|[A-Z]-[A-Z]|&&|--|~~|.`, 'gsu');
-
-export const escapeRegex = (text: string) => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
 
 const otherCase = (text: string) => (text === text.toLowerCase() ? text.toUpperCase() : text.toLowerCase());
 const unknown = (piece: string) => refuse(`JavaScript reads ${piece} in a pattern differently`);

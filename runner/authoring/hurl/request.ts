@@ -3,7 +3,9 @@ import { extname } from 'node:path';
 import { jsonIn } from '../../../environments/http/body.ts';
 import type { HttpSpec } from '../../../kinds/http/definition.ts';
 import { groupBy } from '../../values/grouping.ts';
-import { splitAt } from '../add/request.ts';
+import { stringifyJson } from '../../values/json.ts';
+import { withoutLayout } from '../add/fields.ts';
+import { splitAt, variables } from '../add/request.ts';
 import { expression } from '../convert/suite.ts';
 import { textOfBytes } from './predicates.ts';
 import { expectedOf } from './response.ts';
@@ -31,14 +33,16 @@ export function addRequest(entry: Entry, scope: Scope, pathOf: (name: string) =>
   addAddress(entry, scope);
   request.headers = headersOf(entry, scope);
 
-  if (request.headers.some(([name]) => /^expect$/i.test(name))) call.gaps.push('Verdict sends no Expect header');
-
   const { body, form, multipart } = entry;
   let type: string | undefined;
   if (body?.type === 'file') call.options = { ...call.options, bodyFile: file(body.text) };
   else if (body?.type === 'bytes') request.body = textOfBytes(body.bytes);
   else if (body?.type === 'text') {
-    request.body = textBody(body.form === 'graphql' ? graphqlBody(body.text) : body.text, scope);
+    request.body = textBody(
+      body.form === 'graphql' ? graphqlBody(body.text) : body.text,
+      scope,
+      body.form === 'graphql',
+    );
     type = bodyTypes[body.form ?? ''];
   } else if (form.length > 0) {
     request.body = encoded(form, scope);
@@ -78,8 +82,7 @@ function headersOf({ headers, options, basicAuth, cookies, response }: Entry, sc
     ([name, value]): Pair => [scope.plain(name, "a header's name"), scope.text(value.trim())],
   );
   const isCookie = ([name]: Pair) => /^cookie$/i.test(name);
-  // JSON is sent without its layout, so its length may differ.
-  const result = all.filter(([name]) => !/^(cookie|content-length)$/i.test(name));
+  const result = all.filter((header) => !isCookie(header));
 
   const sent = [
     ...all.filter(isCookie).flatMap(([, value]) => value.split(/; */)),
@@ -116,15 +119,24 @@ function graphqlBody(text: string): string {
   return `{"query":${quoted}${values ? `,"variables":${values.trim()}` : ''}}`;
 }
 
-/** JSON becomes fields, where a lone placeholder keeps its type. So each template is told which type it has. */
-function textBody(text: string, scope: Scope): string {
+/**
+ * Hurl escapes what it fills into a JSON text, as Verdict does in fields. So such JSON becomes fields, where a lone
+ * placeholder keeps its type and is told which it has. Other JSON, and what fields cannot spell, stays text.
+ */
+function textBody(text: string, scope: Scope, needsFields: boolean): string {
   const pieces = /"((?:[^"\\]|\\.)*)"(\s*:)?|\0\w+\0/gs;
   const outline = text.replace(pieces, (piece) => (piece.startsWith('"') ? piece.replaceAll('\0', '') : '0'));
-  if (!/^\s*[[{]/.test(text) || jsonIn(outline) === undefined) return scope.text(text);
+  const json = /^\s*[[{]/.test(text) ? jsonIn(outline) : undefined;
+  const fillsText = [...text.matchAll(pieces)].some(([, inner = '']) => hasTemplate(inner));
+  if (json === undefined || !(fillsText || needsFields)) return scope.text(text);
   if (hasTemplate(text) && text.includes('\\u0000')) refuse('its body holds both a NUL and a variable');
-  return text.replace(pieces, (piece, inner?: string, colon?: string) => {
-    if (inner === undefined) return `"${scope.filtered(piece, 'string | json')}"`;
-    return colon ? `"${scope.plain(inner, 'a key')}"${colon}` : `"${scope.quoted(inner)}"`;
+  const staysText = stringifyJson(json) !== withoutLayout(outline);
+  const escaping = (template: string) =>
+    expression(`["${scope.filtered(template, 'string')}"] | string | regex("^..(.*)..$")`);
+  return (staysText ? text : withoutLayout(text)).replace(pieces, (piece, inner?: string, colon?: string) => {
+    if (inner === undefined) return staysText ? scope.text(piece) : `"${scope.filtered(piece, 'string | json')}"`;
+    if (colon) return `"${scope.plain(inner, 'a key')}"${colon}`;
+    return `"${staysText ? inner.replace(variables, escaping) : scope.quoted(inner)}"`;
   });
 }
 

@@ -3,9 +3,9 @@ import { STATUS_CODES } from 'node:http';
 import type { Assertion } from '../../../manifest-schema/types.ts';
 import { judge } from '../../assertions/judge.ts';
 import { type Call, expression } from '../convert/suite.ts';
-import { assertionsFor } from './predicates.ts';
+import { assertionsFor, betweenParts } from './predicates.ts';
 import { headerSource, type Source, single, sourceOf } from './queries.ts';
-import type { Scope } from './scope.ts';
+import { loneName, type Scope } from './scope.ts';
 import { type Assert, attempt, hasTemplate, type Response, refuse, type Value } from './syntax.ts';
 
 const textsOf = (values: Value[]) => values.flatMap((value) => ('text' in value ? value.text : []));
@@ -74,6 +74,8 @@ export function addResponse(response: Response, scope: Scope, read: (name: strin
       if (owner !== call && [...terms, predicate].some(({ args }) => textsOf(args).some(hasTemplate)))
         refuse('it compares two variables');
       const source = sourceOf(terms, scope, saysJson);
+      const own = ownCaptureIn(predicate, scope);
+      if (own && owner === call && !not) return betweenParts(source, predicate.name, own);
       return assertionsFor(source, { ...predicate, args: predicate.args.map(inline) }, not, scope);
     };
     check(line, make, owner);
@@ -90,6 +92,12 @@ export function addResponse(response: Response, scope: Scope, read: (name: strin
   for (const source of captured)
     if (!checked.has(source.path))
       call.extras?.push(...assertionsFor(source, { name: 'exists', args: [] }, false, scope));
+}
+
+/** Where the same entry captures the variable that a predicate compares with. */
+function ownCaptureIn({ args: [operand] }: Assert['predicate'], scope: Scope): Source | undefined {
+  const { call, source } = (operand?.type === 'template' && scope.get(loneName(operand.text) ?? '')?.capture) || {};
+  return call === scope.call ? source : undefined;
 }
 
 /** A variable is checked where it was captured. */

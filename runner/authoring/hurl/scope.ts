@@ -110,7 +110,7 @@ export class Scope {
 
 const nameIn = (hex: string) => (referenceOf(hex) as { name: string }).name;
 
-function loneName(text: string): string | undefined {
+export function loneName(text: string): string | undefined {
   const [, hex] = /^\0(\w+)\0$/.exec(text) ?? [];
   return hex && nameIn(hex);
 }

@@ -1,12 +1,12 @@
 /** Reads Hurl files as a suite. Each file is a scope and a requirement. */
 import { readdirSync, statSync } from 'node:fs';
 import { dirname, join, relative, resolve, sep } from 'node:path';
-import { credentialIn, looksRandom } from '../../../manifest-schema/credentials.ts';
 import { secretsIn } from '../../../manifest-schema/in-text/secrets-in.ts';
 import { readFromDisk } from '../../../manifest-schema/input-files.ts';
 import { InvalidInput } from '../../../manifest-schema/problems.ts';
 import { fileErrors, readText } from '../../../manifest-schema/source/source.ts';
 import type { Call, Suite } from '../convert/suite.ts';
+import { isSecretVariable } from '../convert/variables.ts';
 import { headline } from '../safety/text.ts';
 import { applyOptions } from './options.ts';
 import { parseHurl } from './parse.ts';
@@ -25,8 +25,7 @@ export async function readHurlSuite(paths: string[], folder: string): Promise<Su
   // So that the environment is told to keep these among its secrets.
   const values: Suite['values'] = new Map();
   for (const [name, value] of calls.flatMap(({ sets = [] }) => sets))
-    if (!hasTemplate(value) && (credentialIn(value) || looksRandom(value) || secretsIn(value).length > 0))
-      values.set(name, { value: '', isSecret: true });
+    if (!hasTemplate(value) && isSecretVariable(name, value)) values.set(name, { value, isSecret: true });
   return { calls, values };
 }
 
@@ -75,6 +74,7 @@ function callsOf(file: string, group: string, scope: Scope, folder: string): Cal
   let followsAll = false;
   for (const entry of parseHurl(readText(file), file)) {
     followsAll ||= mayUseCookies(entry);
+    const isGraphql = entry.body?.type === 'text' && entry.body.form === 'graphql';
     const call: Call = {
       ...{ scope: file, group, name: nameOf(entry), followsAll, sets },
       request: { method: entry.method, address: '', headers: [], followRedirects: false },
@@ -87,6 +87,10 @@ function callsOf(file: string, group: string, scope: Scope, folder: string): Cal
       (reason) => call.gaps.push(reason),
     );
     if (entry.response) addResponse(entry.response, times === 0 ? scope.aside() : scope, read);
+    // Verdict's own GraphQL test fails on a reply with errors, which an entry may expect.
+    call.isGraphql = isGraphql && !/errors/.test(JSON.stringify([call.checks, call.extras]));
+    // Whatever writes may be a login, under any name.
+    followsAll ||= !call.isGraphql && !/^(GET|HEAD|OPTIONS)$/.test(entry.method);
     // A skipped entry still sets its variables. It stands apart, so that it does not disable the others.
     sets = times === 0 ? [...(call.sets ?? [])] : [];
     if (times === 0) skipped.push({ ...call, scope: `${file}\n${skipped.length}`, gaps: ['Hurl skips it'] });

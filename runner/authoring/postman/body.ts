@@ -46,7 +46,7 @@ export function bodyOf(body: Fields, sending: Sending): Body {
       const language = plainText(fieldsOf(fieldsOf(body.options).raw).language);
       const comments = new RegExp(`(${jsonText})|//.*|/\\*[^]*?\\*/`, 'g');
       const raw = fill(language === 'json' ? plainText(body.raw).replace(comments, '$1') : body.raw);
-      return raw ? { type: types.get(language) ?? 'text/plain', body: raw, ...asJson(raw, variables) } : {};
+      return raw ? { type: types.get(language) ?? 'text/plain', body: raw, ...asJson(raw, variables, true) } : {};
     }
     case 'urlencoded': {
       const fields = listOf(body.urlencoded)
@@ -91,9 +91,13 @@ export function bodyOf(body: Fields, sending: Sending): Body {
   }
 }
 
-/** Postman pastes a variable's text into JSON, so the quotes around it decide its type. In Verdict its value does. */
-function asJson(raw: string, variables: Variables): Body {
-  const body = raw.replace(new RegExp(`${jsonText}|(?:[\\d.-]*\\0\\w+\\0[\\d.]*)+`, 'g'), (piece) => {
+/**
+ * Postman pastes a variable's text into JSON, so the quotes around it decide its type. In Verdict's fields its value
+ * does. With `mayBeText`, one outside quotes is left there, and the body is then sent as text.
+ */
+function asJson(raw: string, variables: Variables, mayBeText = false): Body {
+  const pieces = new RegExp(`${jsonText}|(?:[\\d.-]*\\0\\w+\\0[\\d.]*)+`, 'g');
+  const typed = (piece: string) => {
     if (!piece.startsWith('"')) return `"${through(piece, 'string | json')}"`;
     const hex = /^"\0(\w+)\0"$/.exec(piece)?.[1];
     const found = hex === undefined ? undefined : referenceOf(hex);
@@ -101,11 +105,12 @@ function asJson(raw: string, variables: Variables): Body {
       !found ||
       ('name' in found ? variables.isText(found.name) : 'expression' in found && !found.expression.endsWith('epoch'));
     return isText ? piece : `"${through(piece.slice(1, -1), 'string')}"`;
-  });
+  };
+  const body = raw.replace(pieces, (piece) => (mayBeText && !piece.startsWith('"') ? piece : typed(piece)));
   const withTexts = (value: unknown): unknown =>
     typeof value === 'string' && value.includes('\0') ? new Text(value) : mapChildren(value, withTexts);
   try {
-    const json = JSON.parse(body.replaceAll('\0', '\\u0000'));
+    const json = JSON.parse(raw.replace(pieces, typed).replaceAll('\0', '\\u0000'));
     return isObject(json) || Array.isArray(json) ? { body, json: withTexts(json) } : {};
   } catch {
     return {};

@@ -4,12 +4,12 @@ import { InvalidInput } from '../../../manifest-schema/problems.ts';
 import { readText } from '../../../manifest-schema/source/source.ts';
 import { type Fields, fieldsOf, forEachString, isObject, listOf } from '../../values/values.ts';
 import type { Call, Suite } from '../convert/suite.ts';
+import { namesCredential } from '../safety/portability.ts';
 import type { Sending } from './body.ts';
 import { headersOf, queryOf, requestOf } from './request.ts';
 import { Effects } from './script/effects.ts';
 import { outcomeOf } from './script/outcome.ts';
 import { readScript } from './script/script.ts';
-import { withoutSecrets } from './secrets.ts';
 import { isOn, plainText, Variables } from './variables.ts';
 
 const mostDepth = 200;
@@ -67,7 +67,14 @@ export function suiteOf(collection: Fields, environment: Fields, folders: Sendin
       setsCookie(line.at(-1) as Fields);
     return call;
   });
-  return { calls: withoutSecrets(calls, variables), values: variables.values };
+  // A script may give a credential to a variable of any name.
+  for (const { request } of calls) {
+    const fields = `${request.address} ${request.body ?? ''}`.matchAll(/(?<![\w-])([\w-]+)["\s]*[:=>]["\s]*(\0\w+\0)/g);
+    const parts = Object.entries(request.multipart ?? {});
+    for (const [name, value] of [...request.headers, ...parts, ...Array.from(fields, (found) => found.slice(1))])
+      if (namesCredential(String(name))) variables.asSecret(String(value));
+  }
+  return { calls, values: variables.values };
 }
 
 const setsCookie = ({ response }: Fields) =>

@@ -17,16 +17,15 @@ export class Random {
   #count = 0;
 
   #hash = (filters: string) => expression(`"${++this.#count}:\${uuid}" | sha256 | ${filters}`);
-  #digits = (count: number) => this.#hash(`${onlyDigits} | regex("[1-9].{${count - 1}}")`);
+  digits = (count: number) => this.#hash(`${onlyDigits} | regex("[1-9].{${count - 1}}")`);
 
   word = (length: number) => `x${this.#hash(`regex(".{${Math.min(Math.max(length - 1, 0), 64)}}")`)}`;
   uuid = () => expression('uuid | regex(".{32}")') + (++this.#count).toString(16).padStart(4, '0').slice(-4);
-  milliseconds = () => expression('now | epoch') + this.#digits(3);
 
   /** Drawn from the longest numbers that all lie in the range. If there are none, it is the least. */
   between = (least: number, most: number): Drawn => {
     const count = Math.min(Math.floor(Math.log10(most + 1)), 12);
-    const text = count >= 1 && 10 ** (count - 1) >= least ? this.#digits(count) : String(least);
+    const text = count >= 1 && 10 ** (count - 1) >= least ? this.digits(count) : String(least);
     return new Drawn(text, least, most, this.between);
   };
 
@@ -37,9 +36,9 @@ export class Random {
     if (name === 'isoTimestamp') return expression('now');
     const sort = /^random(\w+)$/.exec(name)?.[1] ?? '';
     if (Object.hasOwn(samples, sort)) return samples[sort];
-    if (sort === 'Int') return this.#digits(3);
+    if (sort === 'Int') return this.digits(3);
     if (sort === 'AlphaNumeric') return this.#hash('regex(".")');
-    if (sort === 'PhoneNumber') return `555-${this.#digits(3)}-${this.#digits(4)}`;
+    if (sort === 'PhoneNumber') return `555-${this.digits(3)}-${this.digits(4)}`;
     if (/^(Example)?Email$/.test(sort)) return `${this.word(12)}@example.com`;
     if (sort === 'Password') return `A${this.word(13)}7`;
     const isWord =

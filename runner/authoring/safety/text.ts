@@ -33,3 +33,5 @@ export const placeholderFor = (target: string, field: string) =>
 
 /** `/issues/7?page=2` and `/issues/8?page=3` have one shape. */
 export const shapeOfPath = (path: string) => path.replace(/[^/?&=#]*\d[^/?&=#]*/g, '*').replace(/=[^&#]*/g, '=*');
+
+export const escapeRegex = (text: string) => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');

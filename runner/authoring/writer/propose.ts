@@ -31,6 +31,8 @@ export interface Change {
   by?: Tool;
   /** What the drafts need beside themselves. It takes `by`. */
   shared?: SharedParts;
+  /** Lists even the `requirements` that no written test names. */
+  listsAll?: boolean;
   /** Added to the manifest where it lists requirements, or has no tests yet. */
   requirements?: Record<string, Requirement>;
   /** Whether a draft may take the place of an unedited test by the same tool. Without this, a taken key is invalid. */
@@ -179,7 +181,7 @@ class ManifestEdit {
     if (!listed && tests.length > 0) return;
     const used = new Set([...this.#written.values()].map((test) => test.requirement));
     const items: Item[] = Object.entries(this.change.requirements ?? {}).filter(
-      ([id]) => used.has(id) && !Object.hasOwn(listed ?? {}, id),
+      ([id]) => (this.change.listsAll || used.has(id)) && !Object.hasOwn(listed ?? {}, id),
     );
     const open = this.files.find(({ data }) => data.requirements) ?? this.#firstWithTests;
     if (items.length === 0) return;

@@ -1,7 +1,7 @@
 import { through } from '../references.ts';
 import { body, isJson } from './chai.ts';
 import { any } from './claims.ts';
-import { now } from './dates.ts';
+import { millisecondsAt, Time } from './dates.ts';
 import type { Effects } from './effects.ts';
 import { hasType, truthy } from './predicates.ts';
 import { asNumber, asString } from './text.ts';
@@ -22,6 +22,10 @@ export function callBuiltIn(name: string, args: unknown[], effects: Effects): un
       return first instanceof Symbolic || /\\u0000/.test(JSON.stringify(dataOf(first)))
         ? refuse('this use of JSON.stringify()')
         : JSON.stringify(first);
+    case 'Array':
+      return Number.isInteger(first) && args.length === 1 && Number(first) >= 0 && Number(first) <= 100_000
+        ? new Named('blanks', first)
+        : refuse('this use of Array()');
     case 'Array.isArray':
       return new Truth(hasType(first, 'array'));
     case 'Number.isInteger':
@@ -47,10 +51,10 @@ export function callBuiltIn(name: string, args: unknown[], effects: Effects): un
     case 'encodeURIComponent':
       return new Text(through(effects.variables.textOf(first), 'urlEncode'), { type: 'string' });
     case 'Date.now':
-      return new Text(random.milliseconds(), { type: 'number' });
+      return millisecondsAt(0, effects);
     case 'moment':
     case 'moment.utc':
-      return args.length === 0 ? now : refuse('this use of a date');
+      return args.length === 0 ? new Time() : refuse('this use of a date');
     case 'uuid.v4':
       return new Text(random.uuid(), { type: 'string' });
     case 'Math.random':
@@ -62,6 +66,9 @@ export function callBuiltIn(name: string, args: unknown[], effects: Effects): un
     case 'Math.round':
     case 'Math.ceil': {
       if (typeof first === 'number') return Math[name.slice(5) as 'floor'](first);
+      if (first instanceof Named && first.name === 'unrounded') return first.of;
+      if (first instanceof Named && first.name === 'share' && name === 'Math.floor')
+        return new Named('random index', first.of);
       if (!(first instanceof Named) || first.name !== 'random') refuse(`this use of ${name}()`);
       const [least, most] = first.of as [number, number];
       return random.between(

@@ -120,7 +120,13 @@ export function call({ subject, flags, word }: Expectation, args: unknown[]): Li
   // chai throws where there is nothing to search or to measure, also after `not`.
   const needsValue =
     flags.not && (flags.include || flags.length || /^(keys?|members|string)$/.test(word) || orderOf(word));
-  return [new Expectation(subject, flags), all(!needsValue || isPresent(subject), signed(claim))];
+  const needsNumber =
+    flags.not && !flags.length && /^(within|closeTo|approximately)$/.test(word) !== Boolean(orderOf(word));
+  const needs =
+    needsNumber && subject instanceof Read && !subject.how.isLength
+      ? hasType(subject, 'number')
+      : !needsValue || isPresent(subject);
+  return [new Expectation(subject, flags), all(needs, signed(claim))];
 }
 
 function partAt(subject: unknown, name: string, isNested = false): unknown {

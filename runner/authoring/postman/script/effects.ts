@@ -92,6 +92,11 @@ export class Effects {
     return this.#loops.length > 0;
   }
 
+  /** All that holds at the statement at hand. */
+  get conditions(): string[] {
+    return [...this.#loops.map(({ guard }) => guard), this.guard].flatMap((guard) => partsOf(guard).map(idOf));
+  }
+
   get isInTest(): boolean {
     return this.#open !== undefined;
   }

@@ -1,9 +1,10 @@
 /** Works out what an expression stands for. Nothing of the script is run: each node is looked at, or refused. */
 import type { AnyNode, BinaryExpression, CallExpression, LogicalExpression, MemberExpression } from 'acorn';
 import { type Fields, isObject, setField } from '../../../values/values.ts';
+import { callBuiltIn } from './built-ins.ts';
 import { call, Expectation, follow, header } from './chai.ts';
 import { all, any, type Claim, not } from './claims.ts';
-import { now, timeMethod } from './dates.ts';
+import { dateOf, Time, timeMethod } from './dates.ts';
 import type { Effects } from './effects.ts';
 import { callNamed, named } from './library.ts';
 import { methodOf, pieceOf } from './methods.ts';
@@ -14,6 +15,7 @@ import {
   anyItem,
   Closure,
   Datum,
+  isPrimitive,
   literalText,
   Named,
   NotUnderstood,
@@ -60,6 +62,8 @@ export abstract class Expressions {
         const scope = this.scopeOf(node.name);
         const value = scope ? scope.names.get(node.name) : this.#global(node.name);
         if (value instanceof NotUnderstood) throw value;
+        if (scope?.conditions?.get(node.name)?.some((one) => !this.effects.conditions.includes(one)))
+          refuse('a value that is assigned under a condition');
         return value;
       }
       case 'TemplateLiteral':
@@ -96,7 +100,10 @@ export abstract class Expressions {
       case 'NewExpression': {
         const [callee, args] = [this.value(node.callee), node.arguments];
         if (callee instanceof Named && callee.name === 'Ajv') return new Named('ajv');
-        return callee instanceof Named && callee.name === 'Date' && args.length === 0 ? now : refuse(wordsFor(node));
+        const name = callee instanceof Named && args.length <= 1 ? callee.name : '';
+        const given = args.map((arg) => this.value(arg));
+        if (name === 'Date') return dateOf(given);
+        return name === 'Array' ? callBuiltIn(name, given, this.effects) : refuse(wordsFor(node));
       }
       case 'UnaryExpression': {
         const value = this.value(node.argument);
@@ -153,6 +160,9 @@ export abstract class Expressions {
       if (!mayBeAbsent) this.#needPresent(owner);
       if (key instanceof Named && key.name === 'index' && (key.of as Read).id === owner.id) return owner.child(anyItem);
       if (key === 'length') return lengthOf(owner);
+      // Any item will do for one that is picked at random.
+      if (key instanceof Named && key.name === 'random index' && (key.of as Read).id === lengthOf(owner).id)
+        return owner.child(0);
       return owner.child(Number.isInteger(key) && Number(key) >= 0 ? (key as number) : literalText(key));
     }
     if (owner instanceof Named) {
@@ -202,12 +212,11 @@ export abstract class Expressions {
       if (owner instanceof Named && owner.name === 'split' && key === 'pop') return pieceOf(owner, -1);
       if (owner instanceof Named && owner.name === 'random' && key === 'toString' && args()[0] === 36)
         return new Named('random text');
-      if (owner instanceof Named && owner.name === 'time') {
-        if (/^(add|subtract)$/.test(String(key)) && callee.object.type === 'Identifier') refuse('a change to a date');
-        return timeMethod(owner, literalText(key), args(), this.effects.variables.random);
+      if (owner instanceof Time) {
+        return timeMethod(owner, literalText(key), args(), this.effects);
       }
       const isLibrary =
-        (owner instanceof Named && !/^(reason|random text)$/.test(owner.name)) || owner instanceof Expectation;
+        (owner instanceof Named && !/^(reason|random text|blanks)$/.test(owner.name)) || owner instanceof Expectation;
       if (!isLibrary) {
         if (owner instanceof Read && !isOptional(callee)) this.#needPresent(owner);
         return methodOf(owner, literalText(key), args(), this.effects, invoke);
@@ -245,7 +254,13 @@ export abstract class Expressions {
       const claim = equals(a, b, operator.length === 3 ? 'strict' : 'loose');
       return new Truth(operator.startsWith('!') ? not(claim) : claim);
     }
-    if (/^[<>]=?$/.test(operator)) return new Truth(ordered(a, operator as Order, b));
+    if (/^[<>]=?$/.test(operator)) {
+      // JavaScript orders a number in a text too, which would escape a check under this condition.
+      for (const side of [a, b])
+        if (side instanceof Read && side.root === 'body' && !side.how.isLength && side.how.found === undefined)
+          this.effects.need(not(hasType(side, 'string')));
+      return new Truth(ordered(a, operator as Order, b));
+    }
     if (operator === 'in' && b instanceof Read) {
       this.effects.need(hasType(b, 'object'));
       return new Truth(isDefined(b.child(literalText(a))));
@@ -257,7 +272,12 @@ export abstract class Expressions {
   #logical({ left, operator, right }: LogicalExpression): unknown {
     const a = this.value(left);
     // The environment gives a data file's value, so its fallback is not needed.
-    if (a instanceof Datum && operator !== '&&' && this.value(right) instanceof Text) return a;
+    if (
+      a instanceof Datum &&
+      operator !== '&&' &&
+      (this.value(right) instanceof Text || isPrimitive(this.value(right)))
+    )
+      return a;
     const holds = operator === '??' ? isPresent(a) : truthy(a);
     const goesOn = operator === '&&' ? holds : not(holds);
     if (typeof goesOn === 'boolean') return goesOn ? this.value(right) : a;

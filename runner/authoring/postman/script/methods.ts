@@ -1,9 +1,11 @@
 /** The methods of texts, lists and patterns. */
+
 import { isObject } from '../../../values/values.ts';
+import { escapeRegex } from '../../safety/text.ts';
 import { through } from '../references.ts';
 import { all, any, every, some } from './claims.ts';
 import type { Effects } from './effects.ts';
-import { escaped, hasType, includes, isDefined, matches, truthy } from './predicates.ts';
+import { hasType, includes, isDefined, matches, truthy } from './predicates.ts';
 import { asString, joined } from './text.ts';
 import { anyItem, Datum, isPrimitive, literalText, Named, Read, refuse, Symbolic, Text, Truth } from './values.ts';
 
@@ -29,7 +31,7 @@ export function methodOf(owner: unknown, name: string, args: unknown[], effects:
   if (name === 'hasOwnProperty' && isObject(owner) && !(owner instanceof Symbolic))
     return Object.hasOwn(owner, literalText(first));
   if (/^(starts|ends)With$/.test(name) && args.length === 1) {
-    const text = escaped(literalText(first));
+    const text = escapeRegex(literalText(first));
     return new Truth(matches(owner, new RegExp(name === 'startsWith' ? `^${text}` : `${text}$`)));
   }
   if (name === 'split' && args.length === 1 && typeof first === 'string' && /^[^"\\\n$]+$/.test(first))
@@ -47,6 +49,18 @@ export function methodOf(owner: unknown, name: string, args: unknown[], effects:
       return new Text(effects.variables.random.word(count || 10), { type: 'string' });
     if (Number(count) >= 0 && owner instanceof Text) return filtered(owner, `regex("^.{${first}}(.{0,${count}})")`);
   }
+  if (name === 'fill' && owner instanceof Named && owner.name === 'blanks' && args.length === 1)
+    return Array(owner.of as number).fill(first);
+  if (
+    name === 'repeat' &&
+    typeof owner === 'string' &&
+    typeof first === 'number' &&
+    first >= 0 &&
+    first * (owner.length + 1) <= 1_000_000
+  )
+    return owner.repeat(first);
+  if (name === 'padStart' && owner instanceof Text && first === 2 && second === '0')
+    return filtered(joined(['0', owner]), 'regex("^0?(.{2,})$")');
   if (name === 'join' && Array.isArray(owner) && isPrimitive(first))
     return joined(owner.flatMap((item, index) => (index > 0 ? [first ?? ',', item] : [item])));
   return unknown();

@@ -1,6 +1,8 @@
 /** The questions that scripts ask of values, as claims. */
+
 import { STATUS_CODES } from 'node:http';
 import { type Fields, isObject, typeOf } from '../../../values/values.ts';
+import { escapeRegex } from '../../safety/text.ts';
 import { through } from '../references.ts';
 import { all, any, atom, type Claim, not, type Plain, some } from './claims.ts';
 import { anyItem, Datum, dataOf, isPrimitive, Named, Read, refuse, Symbolic, Text, Truth } from './values.ts';
@@ -17,6 +19,8 @@ function settled(value: unknown): unknown {
 }
 
 export function isDefined(value: unknown): Claim {
+  // The environment must give it.
+  if (value instanceof Datum) return true;
   if (value instanceof Read)
     return atom(value, {}, { op: 'exists' }, value.root === 'body' ? undefined : { op: 'missing' });
   return value instanceof Named ? computed() : settled(value) !== undefined;
@@ -65,6 +69,8 @@ export function equals(left: unknown, right: unknown, how: 'strict' | 'deep' | '
     // biome-ignore lint/suspicious/noDoubleEquals: it is what the script says
     return how === 'loose' ? a == b : a === b;
   }
+  if (how !== 'loose' && right instanceof Read && left.root === 'body' && right.root === `${left.path} | string`)
+    return hasType(left, 'string');
   if (right instanceof Read) return left.id === right.id || between(left, '==', right);
   if (how !== 'deep' && !isPrimitive(right) && !(right instanceof Text)) return false;
   if (left.how.isLength && typeof right === 'number') return sized(left, right, right);
@@ -73,9 +79,12 @@ export function equals(left: unknown, right: unknown, how: 'strict' | 'deep' | '
   if (right instanceof Datum || (how === 'loose' && right instanceof Text))
     return equals(left.through('string'), new Text(through(dataOf(right) as string, 'string')));
   const value = dataOf(right);
-  const twin =
-    typeof value === 'number' ? String(value) : /^-?\d+(\.\d+)?$/.test(String(value)) ? Number(value) : undefined;
-  if (how === 'loose' && twin !== undefined) return isOneOf(left, [value, twin]);
+  if (how === 'loose' && isPrimitive(value)) {
+    const kin = [value, String(value), Number(value), '', true, false, null, []].filter((one) => !Number.isNaN(one));
+    // biome-ignore lint/suspicious/noDoubleEquals: it is what the script says
+    const alike = [...new Set(kin.concat(String(Number(value))))].filter((one) => one == value);
+    if (alike.length > 1) return isOneOf(left, alike);
+  }
   const opposite: Plain | undefined = value === null && !isText(left) ? { op: 'notEquals', value } : undefined;
   if (value === null && isText(left)) return false;
   return atom(left, { const: value }, { op: 'equals', value }, opposite);
@@ -172,8 +181,6 @@ export function isEmpty(value: unknown, wanted: boolean): Claim {
   return atom(value, { type: ['string', 'array', 'object'], minLength: 1, minItems: 1, minProperties: 1 });
 }
 
-export const escaped = (text: string) => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
-
 export function matches(subject: unknown, pattern: unknown): Claim {
   if (!(subject instanceof Read && pattern instanceof RegExp) || pattern.sticky) return computed();
   const [value, flags] = [pattern.source, pattern.flags.replace(/[gd]/g, '') || undefined];
@@ -206,7 +213,7 @@ export function includes(subject: unknown, part: unknown, isDeep = false): Claim
   if (isText(subject)) value = part instanceof Text ? through(part.text, 'string') : String(value);
   const inList = { type: 'array', contains: { const: value } };
   const schema =
-    part instanceof Text ? undefined : { anyOf: [{ type: 'string', pattern: escaped(String(value)) }, inList] };
+    part instanceof Text ? undefined : { anyOf: [{ type: 'string', pattern: escapeRegex(String(value)) }, inList] };
   return atom(subject, schema, { op: 'contains', value }, { op: 'notContains', value });
 }
 

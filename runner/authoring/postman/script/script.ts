@@ -74,6 +74,8 @@ class Script extends Expressions {
     if (!declaredIn && this.effects.isInLoop && !(value instanceof NotUnderstood)) refuse('an assignment in a loop');
     const scope = declaredIn ?? this.scopeOf(name) ?? this.#outermost;
     scope.names.set(name, value);
+    scope.conditions ??= new Map();
+    scope.conditions.set(name, this.effects.conditions);
     this.#assigned.push([scope, name]);
   }
 

@@ -1,6 +1,7 @@
 /** Joins and converts values that are known only when the test runs. */
 import { reference } from '../../convert/suite.ts';
 import { through } from '../references.ts';
+import { Clock, monthAfter } from './dates.ts';
 import { Datum, isPrimitive, Named, Read, refuse, Text } from './values.ts';
 
 export function asString(value: unknown): string | Text | Read {
@@ -50,7 +51,18 @@ export function calculate(left: unknown, sign: string, right: unknown): unknown 
   const sum = sums[sign] ?? refuse(`the operator ${sign}`);
   if (typeof left === 'number' && typeof right === 'number') return sum(left, right);
   if (typeof left === 'number' && '+*'.includes(sign)) return calculate(right, sign, left);
+  if (left instanceof Named && left.name === 'month' && sign === '+' && right === 1) return monthAfter(left);
+  if (
+    left instanceof Named &&
+    left.name === 'random' &&
+    String(left.of) === '0,1' &&
+    sign === '*' &&
+    right instanceof Read
+  )
+    return new Named('share', right);
   if (typeof right === 'number' && sign !== '%') {
+    const later = left instanceof Clock && left.calculate(sign, right);
+    if (later) return later;
     if (left instanceof Named && left.name === 'random')
       return new Named(
         'random',

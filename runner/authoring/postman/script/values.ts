@@ -97,7 +97,13 @@ export class Named extends Symbolic {
   }
 }
 
-export type Scope = { names: Map<string, unknown>; outer?: Scope; isFunction?: boolean };
+export interface Scope {
+  names: Map<string, unknown>;
+  /** For a name that was assigned anew, the conditions under which that happened. */
+  conditions?: Map<string, string[]>;
+  outer?: Scope;
+  isFunction?: boolean;
+}
 
 export class Closure extends Symbolic {
   constructor(

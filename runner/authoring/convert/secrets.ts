@@ -1,0 +1,78 @@
+/** Keeps the secrets that a suite spells out, in a request or in a check, out of the manifest. */
+
+import { credentialIn } from '../../../manifest-schema/credentials.ts';
+import { secretsIn } from '../../../manifest-schema/in-text/secrets-in.ts';
+import { isSensitivePath } from '../../../manifest-schema/secret-names.ts';
+import type { Assertion } from '../../../manifest-schema/types.ts';
+import { isObject, mapChildren } from '../../values/values.ts';
+import { isLiteralCredential, namesCredential } from '../safety/portability.ts';
+import { escapeRegex } from '../safety/text.ts';
+import { type Call, reference, type Suite } from './suite.ts';
+import { unique } from './variables.ts';
+
+/** Unlike a message about a credential, or an attribute of a cookie. */
+const mayBeSecret = (text: string) =>
+  /^(\w+ )?[^\s\0]{6,}$/.test(text) &&
+  !/^[a-z]+ [a-z]+$|^(httponly|secure|(samesite|max-age|path|domain)=.*)$/i.test(text) &&
+  isLiteralCredential(text);
+
+export function withoutSecrets({ calls, values: given }: Suite): Suite {
+  const values = new Map(given);
+  const taken = new Set(values.keys());
+  const note = (name: string, value: string) => {
+    if (![...values.values()].some((other) => other.isSecret && other.value === value))
+      values.set(unique(`EXPECTED_${name.toUpperCase()}`, taken), { value, isSecret: true });
+    return reference([...values].find(([, other]) => other.isSecret && other.value === value)?.[0] as string);
+  };
+  const hide = (value: unknown, name: string, isSecret: boolean): unknown => {
+    if (typeof value === 'string') {
+      if (mayBeSecret(value) && (isSecret || credentialIn(value))) return note(name, value);
+      for (const [start, end, field = name] of secretsIn(value))
+        if (mayBeSecret(value.slice(start, end))) note(field, value.slice(start, end));
+      return value;
+    }
+    // In a schema, `const` holds the value of the property around it.
+    return mapChildren(value, (child, key) =>
+      /^(const|enum|not|contains)$/.test(String(key)) || !isObject(value)
+        ? hide(child, name, isSecret)
+        : hide(child, String(key), namesCredential(String(key))),
+    );
+  };
+  const inCheck = (one: Assertion): Assertion => {
+    if (one.value === undefined || /^(type|matches|notMatches)$/.test(one.op)) return one;
+    // A word that is searched for, such as "Bearer", is not the credential.
+    const isWord = /contains/i.test(one.op) && !/\d/.test(JSON.stringify(one.value));
+    const name = /\w+(?=\W*$)/.exec(one.path.replace(/ \|.*/s, ''))?.[0] ?? 'SECRET';
+    return { ...one, value: hide(one.value, name, !isWord && isSensitivePath(one.path)) };
+  };
+  const checked = calls.map((call) => ({ ...call, checks: call.checks.map((check) => check.map(inCheck)) }));
+
+  // A short or plain word may be a secret and also stand in other text, where it gives nothing away.
+  const known = [...values].filter(
+    ([, { value, isSecret }]) => isSecret && value.length >= 6 && !/^[a-z]{0,11}$/i.test(value),
+  );
+  if (known.length === 0) return { calls: checked, values };
+  const keys = new Map(known.map(([key, { value }]) => [value, key]));
+  const pattern = new RegExp(
+    `\\0\\w+\\0|${[...keys.keys()]
+      .sort((a, b) => b.length - a.length)
+      .map(escapeRegex)
+      .join('|')}`,
+    'g',
+  );
+  const replaced = <T>(value: T, by: (key: string) => string): T =>
+    (typeof value === 'string'
+      ? value.replace(pattern, (found) => (keys.has(found) ? by(keys.get(found) as string) : found))
+      : mapChildren(value, (child, key) => replaced(child, key === 'message' ? masked : by))) as T;
+  const masked = () => '***';
+  const safe = checked.map(({ request, checks, extras, sets, name, group, gaps, lost, ...rest }): Call => ({
+    ...rest,
+    ...replaced({ request, checks, extras }, reference),
+    ...replaced({ name, group, gaps, lost }, masked),
+    sets: sets?.map(([key, value]) => [
+      key,
+      values.get(key)?.value === value && keys.has(value) ? value : replaced(value, reference),
+    ]),
+  }));
+  return { calls: safe, values };
+}
