@@ -100,8 +100,7 @@ class SuiteWriter {
       steps: this.#written(steps),
     };
     // Its readers lack nothing when it lacks a check, so a disabled test stands for that.
-    for (const step of all)
-      if (isFaulty(step)) this.#addTest(this.#withSources([step], all), [step]);
+    for (const step of all) if (isFaulty(step)) this.#addTest(this.#withSources([step], all), [step]);
     const fixture = { name, gaps, steps, needed, writes: writes || needed.some((other) => other.writes) };
     for (const step of all) this.#fixtureOf.set(step, fixture);
   }

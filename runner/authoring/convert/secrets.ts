@@ -65,14 +65,16 @@ export function withoutSecrets({ calls, values: given }: Suite): Suite {
       ? value.replace(pattern, (found) => (keys.has(found) ? by(keys.get(found) as string) : found))
       : mapChildren(value, (child, key) => replaced(child, key === 'message' ? masked : by))) as T;
   const masked = () => '***';
-  const safe = checked.map(({ request, checks, extras, sets, name, group, gaps, lost, ...rest }): Call => ({
-    ...rest,
-    ...replaced({ request, checks, extras }, reference),
-    ...replaced({ name, group, gaps, lost }, masked),
-    sets: sets?.map(([key, value]) => [
-      key,
-      values.get(key)?.value === value && keys.has(value) ? value : replaced(value, reference),
-    ]),
-  }));
+  const safe = checked.map(
+    ({ request, checks, extras, sets, name, group, gaps, lost, ...rest }): Call => ({
+      ...rest,
+      ...replaced({ request, checks, extras }, reference),
+      ...replaced({ name, group, gaps, lost }, masked),
+      sets: sets?.map(([key, value]) => [
+        key,
+        values.get(key)?.value === value && keys.has(value) ? value : replaced(value, reference),
+      ]),
+    }),
+  );
   return { calls: safe, values };
 }

@@ -55,7 +55,7 @@ const shop = (extra = {}) => [
 it('makes a fixture of a login, a flow of what belongs together, and tests of the rest', async () => {
   const values = { base: 'https://shop.example.com/v1/', password: 'hunter2-hunter2', 'user name': 'ada' };
   const made = await convert(shop(), { values });
-  expect(made.shapes).toEqual(['GET /me', 'POST /orders, GET /orders/x, GET /orders?user=x', 'GET /health']);
+  expect(made.shapes).toEqual(['GET /me', 'POST /orders, GET /orders/x, Reports: GET /orders?user=x', 'GET /health']);
   expect(made.text).toContain('Bearer ${fixture.api-post-login.token}');
   expect(made.text).not.toMatch(/unused|hunter2|example\.com/);
   expect([made.requests, made.checks]).toEqual([
@@ -92,7 +92,7 @@ it('disables what lacks a check or a value, and no more than that', async () => 
     call('B GET /b', { spoils: ['sum'] }),
     call(`C GET /c/${reference('sum')}`),
   ]);
-  expect(made.shapes).toEqual(['POST /a', 'off POST /a, GET /a/x', 'off GET /a', 'GET /b', 'off GET /c/x']);
+  expect(made.shapes).toEqual(['POST /a', 'off POST /a, GET /a/x, GET /a', 'GET /b', 'off GET /c/x']);
   expect(made.text).toMatch(/a loop.*needs "sum"/s);
   expect([made.requests, made.checks]).toEqual([
     { carried: 2, total: 5 },
@@ -104,7 +104,7 @@ it('keeps together what shares a cookie, a random value or a token that is revok
   const shapesOf = async (...calls) => (await convert(calls)).shapes;
   expect(await shapesOf(call('A GET /a'), call('A POST /login'), call('B GET /b'))).toEqual([
     'GET /a',
-    'POST /login, GET /b',
+    'POST /login, B: GET /b',
   ]);
   const name = reference('name');
   expect(
@@ -129,4 +129,13 @@ it('gives each host a target, and each credential a key', async () => {
     { target: 'api-2', url: 'https://two.example.com', secrets: [] },
   ]);
   expect(text).toMatch(/q=\$\$\{env\.HOME\}.*path: "?\$\{captured\.next\}/s);
+});
+
+it('takes out of a flow only what depends on a gap, and still runs a fixture that no enabled test needs', async () => {
+  const lost = ['a loop'];
+  const flow = [call('A POST /a'), call('A POST /b', { lost }), call('A GET /b'), call('B GET /a')];
+  expect((await convert(flow)).shapes).toEqual(['POST /a, B: GET /a', 'off POST /b, GET /b']);
+  expect((await convert([...flow, call('A DELETE /a')])).shapes).toEqual([expect.stringMatching(/^off /)]);
+  const unused = await convert([shop()[0], call('Me GET /me', { headers: signedIn, lost })]);
+  expect(unused.shapes).toEqual(['POST /login', 'off GET /me']);
 });

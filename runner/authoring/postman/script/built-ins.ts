@@ -31,7 +31,7 @@ export function callBuiltIn(name: string, args: unknown[], effects: Effects): un
     case 'Number.isInteger':
       return new Truth(hasType(first, 'integer'));
     case 'Object.keys':
-      if (first instanceof Read) effects.need(any(hasType(first, 'object'), hasType(first, 'array')));
+      if (first instanceof Read) effects.need(hasType(first, 'object'));
       return first instanceof Read
         ? new Read(first.root, first.keys, { ...first.how, isKeys: true })
         : Object.keys(dataOf(first) ?? refuse('the keys of null'));

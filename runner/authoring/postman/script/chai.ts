@@ -117,16 +117,19 @@ export function call({ subject, flags, word }: Expectation, args: unknown[]): Li
     return [new Expectation(part, flags), all(isResponse(subject) || !flags.not || isPresent(subject), signed(claim))];
   }
   const claim = isResponse(subject) ? ofResponse(word, args) : ofValue(subject, flags, word, args);
-  // chai throws where there is nothing to search or to measure, also after `not`.
-  const needsValue =
-    flags.not && (flags.include || flags.length || /^(keys?|members|string)$/.test(word) || orderOf(word));
-  const needsNumber =
-    flags.not && !flags.length && /^(within|closeTo|approximately)$/.test(word) !== Boolean(orderOf(word));
-  const needs =
-    needsNumber && subject instanceof Read && !subject.how.isLength
-      ? hasType(subject, 'number')
-      : !needsValue || isPresent(subject);
-  return [new Expectation(subject, flags), all(needs, signed(claim))];
+  const isTaken = !flags.not || isTakenBy(subject, flags, word);
+  return [new Expectation(subject, flags), all(isTaken, signed(claim))];
+}
+
+/** chai throws on a value that it cannot search or measure, also after `not`. */
+function isTakenBy(subject: unknown, flags: Flags, word: string): Claim {
+  const isPart = subject instanceof Read && subject.root === 'body' && Object.keys(subject.how).length === 0;
+  const among = (...type: string[]) => (isPart ? atom(subject, { type }) : isPresent(subject));
+  if (flags.length) return among('string', 'array');
+  if (orderOf(word) || /^(within|closeTo|approximately)$/.test(word)) return among('number');
+  if (word === 'members') return among('array');
+  if (word === 'string') return among('string');
+  return !(flags.include || /^keys?$/.test(word)) || isPresent(subject);
 }
 
 function partAt(subject: unknown, name: string, isNested = false): unknown {

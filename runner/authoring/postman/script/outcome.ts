@@ -1,6 +1,7 @@
 /** Turns what a request's test scripts do into its assertions and captures. */
 import { maskCredentials } from '../../../../manifest-schema/credentials.ts';
 import type { Assertion } from '../../../../manifest-schema/types.ts';
+import { fieldsOf } from '../../../values/values.ts';
 import type { Call } from '../../convert/suite.ts';
 import { all, assertionsOf, atomsOf, type Claim, codesOf, idOf, not, partsOf } from './claims.ts';
 import { type Effects, Facts } from './effects.ts';
@@ -95,6 +96,12 @@ function settle(effects: Effects): Outcome {
   const needs = [...new Map(effects.needs.flatMap(shortened).map((need) => [idOf(need), need])).values()];
   const unmet = needs.filter((need) => need !== true && !follows(need, [...asserted, ...needs]));
   const extras = distinct([...assumed, ...unmet].flatMap((claim) => attempt(lost, () => assertionsOf(claim)) ?? []));
+  // A script parses JSON of any content type. Verdict leaves such a body as text, in which every field is absent.
+  const ofBody = [...extras, ...checks.flat()].filter(({ path }) => /^body\b/.test(path));
+  const passesOnText = ({ path, op, value }: Assertion) =>
+    op === 'missing' || (path === 'body' && (op === 'schema' ? !fieldsOf(value).type : op.startsWith('not')));
+  if (ofBody.length > 0 && ofBody.every(passesOnText))
+    extras.push({ path: 'body', op: 'schema', value: { not: { type: 'string' } } });
   const paths = [...extras, ...checks.flat()].map(({ path }) => path);
   // A script that judges the body and not the status may well expect a refusal.
   if (!paths.includes('status') && checks.flat().some(({ path }) => /^(body|text)/.test(path)))

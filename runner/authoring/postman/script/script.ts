@@ -5,7 +5,7 @@ import type { Effects } from './effects.ts';
 import { Expressions, wordsFor } from './expressions.ts';
 import { looped } from './methods.ts';
 import { nameOf, reachOf } from './reach.ts';
-import { Closure, NotUnderstood, Read, refuse, type Scope } from './values.ts';
+import { Closure, isPrimitive, NotUnderstood, Read, refuse, type Scope } from './values.ts';
 
 /** `where` names the script in reasons. */
 export function readScript(source: string, where: string, effects: Effects): void {
@@ -176,7 +176,10 @@ class Script extends Expressions {
             one.expression.type === 'CallExpression' &&
             nameOf(one.expression.callee).startsWith('console.'),
         );
-        effects.isForgiving ||= onlyLogs ?? false;
+        const held = (name: string) => this.scopeOf(name)?.names.get(name);
+        // A value from before the block would outlive the failure, and be checked in place of the new one.
+        const hasFallback = [...reachOf(node.block, held).names].some((name) => held(name) && isPrimitive(held(name)));
+        effects.isForgiving ||= Boolean(onlyLogs) && !hasFallback && !reachOf(node.handler as AnyNode, held).acts;
         try {
           this.#statement(node.block);
         } finally {

@@ -5,7 +5,7 @@ import { convert, convertAndRun } from './support.ts';
 const fence = '```';
 
 it('sends what Hurl sends', async () => {
-  const { url, requests } = await serve(() => ({ id: 7, next: '/next?page=2', word: 'a"b' }));
+  const { url, requests } = await serve(() => ({ id: 7, next: '/next?page=2', word: 'a"b', data: {} }));
   const { verdicts, manifest } = await convertAndRun(
     {
       'data/a.txt': 'hello',
@@ -152,7 +152,7 @@ HTTP 200
 [Captures]
 id: jsonpath "$.id"
 [Asserts]
-jsonpath "$.other" == {{id}}`,
+jsonpath "$.other" > {{id}}`,
       'b.hurl':
         'POST http://localhost:8080/users\n[Options]\nvariable: password=first-one\n{"password":"{{password}}"}',
       'd.hurl':
@@ -173,4 +173,42 @@ jsonpath "$.other" == {{id}}`,
   expect(manifest).toContain('name: Health');
   expect(manifest + said).not.toMatch(/first-one|other-one|third-one/);
   expect(said).toMatch(/4 of 7 requests.*url: http:\/\/localhost:8080.*password:.*password_2:/s);
+});
+
+it('keeps JSON as typed, the cookie of any write, a Host, and no secret of a check', async () => {
+  let owner = 7;
+  const { url, requests } = await serve(({ path }, response) => {
+    if (path === '/enter') response.setHeader('set-cookie', 'sid=1');
+    return { id: 7, owner, word: 'a"b', apiKey: 'hush-hush-1', data: {} };
+  });
+  const { verdicts, manifest, said, run } = await convertAndRun(
+    {
+      'a.hurl': `POST {{host}}/enter
+{ "fee": 1.50, "n": {{n}}  }
+HTTP 200
+[Captures]
+id: jsonpath "$.id"
+word: jsonpath "$.word"
+[Asserts]
+jsonpath "$.owner" == {{id}}
+jsonpath "$.apiKey" == "hush-hush-1"
+POST {{host}}/health
+Host: shop.test
+{ "fee": 1.50, "word": "<{{word}}>", "id": {{id}} }`,
+    },
+    { url, vars: { n: '5' }, secrets: { HOST: 'shop.test', EXPECTED_APIKEY: 'hush-hush-1' } },
+  );
+  expect([verdicts, manifest + said]).toEqual([{ a: 'passed' }, expect.not.stringContaining('hush')]);
+  expect(requests).toMatchObject([
+    { body: '{ "fee": 1.50, "n": 5  }' },
+    { body: '{ "fee": 1.50, "word": "<a\\"b>", "id": 7 }', headers: { cookie: 'sid=1', host: 'shop.test' } },
+  ]);
+  owner = 8;
+  expect(await run()).toEqual({ a: 'failed' });
+});
+
+it('takes a GraphQL query for a read', async () => {
+  const entry = (text) => `POST http://localhost/graphql\n${fence}graphql\n${text} { a }\n${fence}\nHTTP 200`;
+  const { manifest } = await convert({ 'a.hurl': entry('query'), 'b.hurl': entry('mutation') }, []);
+  expect(manifest.match(/enabled: false/g)).toHaveLength(1);
 });

@@ -134,3 +134,48 @@ it.each([
   expect([code, stderr.includes('never-shown')]).toEqual([2, false]);
   expect(stderr).toContain(reason);
 });
+
+async function convertAndRun(item, url) {
+  const environment = { name: 'e', labels: ['writes'], targets: { api: { type: 'http', url, vars: { n: '5' } } } };
+  const cwd = folderWith({ 'shop.json': JSON.stringify({ item }), 'env.yaml': JSON.stringify(environment) });
+  await verdict([...generate, '--enable'], { cwd });
+  const { code } = await verdict(['run', 'verdict.yaml', '--env', 'env.yaml'], { cwd });
+  return { code, manifest: readFileSync(join(cwd, 'verdict.yaml'), 'utf8') };
+}
+
+it('gives each request the cookie of the last login before it, and each folder a requirement', async () => {
+  const { url, requests } = await serve(({ path, body }, response) => {
+    if (path === '/login') response.setHeader('set-cookie', `sid=${body}`);
+    return { token: `token-of-${body}` };
+  });
+  const login = (raw) => ({
+    ...post('login', { mode: 'raw', raw }),
+    event: [scripted('test', 'pm.globals.set("token", pm.response.json().token)')],
+  });
+  const get = (name, auth) => ({ name, item: [{ name, request: { url: `{{base}}/${name}`, auth } }] });
+  const { auth } = collection;
+  const { code, manifest } = await convertAndRun(
+    [{ name: 'Entry', item: [login('ada')] }, get('a', auth), get('b'), login('bob'), get('c', auth), get('d')],
+    url,
+  );
+  expect(code).toBe(0);
+  expect(requests.map(({ path, headers }) => `${path} ${headers.cookie ?? ''}`).sort()).toEqual([
+    ...['/a sid=ada', '/b sid=ada', '/c sid=bob', '/d sid=bob'],
+    ...['/login ', '/login sid=ada'],
+  ]);
+  expect(manifest).toContain('title: Entry');
+});
+
+it('sends JSON as it is typed, with dates that a script works out', async () => {
+  const { url, requests } = await serve(() => ({}));
+  const script = `const d = new Date(); d.setDate(d.getDate() + 30);
+    pm.variables.set("due", d.toISOString());
+    pm.variables.set("day", d.getFullYear() + "-" + String(d.getMonth() + 1).padStart(2, "0"));
+    pm.variables.set("then", new Date(Date.now() - 2 * 864e5).toISOString())`;
+  const raw =
+    '{\n  "fee": 1.50, "n": {{n}}, "password": "pw_{{n}}", "due": "{{due}}", "day": "{{day}}", "then": "{{then}}"\n}';
+  await convertAndRun([{ ...post('a', json(raw)), event: [scripted('prerequest', script)] }], url);
+  expect(requests[0].body).toContain('{\n  "fee": 1.50, "n": 5, "password": "pw_5", ');
+  const { due, day, then } = JSON.parse(requests[0].body);
+  expect([(Date.parse(due) - Date.parse(then)) / 864e5, day]).toEqual([32, due.slice(0, 7)]);
+});

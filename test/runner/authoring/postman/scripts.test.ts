@@ -36,6 +36,9 @@ it.each([
   ['pm.test("t", (done) => done())', 'ends later'],
   ['let n = 0; j.items.forEach(() => { n = 1 })', 'in a loop'],
   ['let a = 1; if (j.b) a = 2; pm.expect(j.a).to.eql(a)', 'under a condition'],
+  ['let a = 1; j.b && (a = 2); pm.expect(j.a).to.eql(a)', 'under a condition'],
+  ['let a = 1; function f() { if (j.b) return; a = 2 } f(); pm.expect(j.a).to.eql(a)', 'under a condition'],
+  ['const d = new Date(); if (j.b) d.setDate(d.getDate() + 1)', 'a change to a date'],
   ['console.log(check(j)); function check(x) { pm.expect(x.a.at(0)).to.be.ok }', 'at()'],
   [
     'pm.expect(pm.response.code).to.be.oneOf([200, 404]); if (pm.response.code === 200) pm.expect(j.a).to.be.ok',
@@ -149,4 +152,11 @@ it('reads any collection without failing', () => {
     fc.property(item, (one) => suite(one).calls.length === 1),
     { ...runs, numRuns: runs.numRuns / 5 },
   );
+});
+
+it('does not take a field for absent in JSON that is served as text', async () => {
+  const [{ test }] = await drafts(request(withBody('pm.expect(j).to.not.have.property("error")')));
+  const text = '{"error": 1}';
+  const judged = await judge(test.spec.assertions, { status: 200, text, body: text });
+  expect(judged.every(({ passed }) => passed)).toBe(false);
 });
