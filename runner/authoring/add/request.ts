@@ -61,6 +61,11 @@ export function portableSpec(request: PlainRequest, named?: string, environment?
     const secret = credential.slice(scheme.length);
     if (secret.replace(variables, '') === '') return credential;
     // Variables stay, and so does a short text between them, as in `pw_{{id}}`.
+    if (secret.includes('\0') && /^cookie$/i.test(field))
+      return secret.replace(
+        /( *(?:[^;=]*=)?)([^;]*)/g,
+        (_, name, value) => literal(name) + hide(`COOKIE_${name.trim().slice(0, -1)}`, value),
+      );
     if (secret.includes('\0'))
       return (
         scheme +

@@ -39,11 +39,15 @@ export function withoutSecrets({ calls, values: given }: Suite): Suite {
     );
   };
   const inCheck = (one: Assertion): Assertion => {
-    if (one.value === undefined || /^(type|matches|notMatches)$/.test(one.op)) return one;
+    if (one.value === undefined || one.op === 'type') return one;
     // A word that is searched for, such as "Bearer", is not the credential.
-    const isWord = /contains/i.test(one.op) && !/\d/.test(JSON.stringify(one.value));
-    const name = /\w+(?=\W*$)/.exec(one.path.replace(/ \|.*/s, ''))?.[0] ?? 'SECRET';
-    return { ...one, value: hide(one.value, name, !isWord && isSensitivePath(one.path)) };
+    const isWord = /contains|matches/i.test(one.op) && !/\d/.test(JSON.stringify(one.value));
+    const name = /\w+(?=\W*$)/.exec(one.path.replace(/(\.value)?( \|.*)?$/s, ''))?.[0] ?? 'SECRET';
+    const isSecret = !isWord && isSensitivePath(one.path);
+    if (!/matches/i.test(one.op)) return { ...one, value: hide(one.value, name, isSecret) };
+    // Only a pattern that spells a value out gives it away.
+    const spelled = /(?<=^\^?)[\w-]+(?=\$?$)/;
+    return { ...one, value: String(one.value).replace(spelled, (text) => hide(text, name, isSecret) as string) };
   };
   const checked = calls.map((call) => ({ ...call, checks: call.checks.map((check) => check.map(inCheck)) }));
 

@@ -88,11 +88,7 @@ function headersOf({ headers, options, basicAuth, cookies, response }: Entry, sc
     ...all.filter(isCookie).flatMap(([, value]) => value.split(/; */)),
     ...cookies.map(([name, value]) => `${scope.plain(name, "a cookie's name")}=${scope.text(value)}`),
   ];
-  if (sent.some(hasTemplate)) {
-    // As one text it would all be taken for a secret, with its variables.
-    const pieces = sent.map((cookie) => (hasTemplate(cookie) ? cookie : scope.named('COOKIE', cookie)));
-    result.push(['Cookie', scope.named('cookies', pieces.join('; '))]);
-  } else if (sent.length > 0) result.push(['Cookie', sent.join('; ')]);
+  if (sent.length > 0) result.push(['Cookie', sent.join('; ')]);
 
   const [login] = [...basicAuth, ...optionsNamed('user')];
   if (login)

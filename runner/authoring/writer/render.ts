@@ -42,6 +42,8 @@ export function inlineYaml(value: unknown, room = Infinity): string {
 
 /** Fields that read best with a line for each of their parts, however short. */
 const spread = new Set(['spec', 'assertions', 'steps', 'requirements', 'useCases', 'fixtures', 'schemas']);
+/** Several lines that a block keeps as they are. */
+const plainLines = /^(?!\s)(?:\t*[^\p{C}\p{Zl}\p{Zp}]+(?<!\s)\n)+\t*[^\p{C}\p{Zl}\p{Zp}]+(?<!\s)$/u;
 const lineRoom = 100;
 
 /** A list or a map as a block, in which whatever is short stands on one line. */
@@ -49,6 +51,8 @@ export function blockYaml(value: object, comments?: Comments, indent = ''): stri
   const entry = (key: string, child: unknown, comment?: string) => {
     const label = labelOf(value, key) || '- ';
     const ending = comment ? ` ${commentText(comment)}` : '';
+    if (key === 'body' && typeof child === 'string' && plainLines.test(child))
+      return `${label}|-${ending}\n${child.replace(/^/gm, `${indent}  `)}`;
     if (!isCollection(child)) return label + scalar(child, plainInBlock) + ending;
     const line = inlineYaml(child, lineRoom);
     const fits = label.length + line.length <= lineRoom && !spread.has(key) && !comments?.has(child);

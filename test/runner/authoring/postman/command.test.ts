@@ -174,8 +174,9 @@ it('sends JSON as it is typed, with dates that a script works out', async () => 
     pm.variables.set("then", new Date(Date.now() - 2 * 864e5).toISOString())`;
   const raw =
     '{\n  "fee": 1.50, "n": {{n}}, "password": "pw_{{n}}", "due": "{{due}}", "day": "{{day}}", "then": "{{then}}"\n}';
-  await convertAndRun([{ ...post('a', json(raw)), event: [scripted('prerequest', script)] }], url);
+  const { manifest } = await convertAndRun([{ ...post('a', json(raw)), event: [scripted('prerequest', script)] }], url);
   expect(requests[0].body).toContain('{\n  "fee": 1.50, "n": 5, "password": "pw_5", ');
+  expect(manifest).toContain('body: |-');
   const { due, day, then } = JSON.parse(requests[0].body);
   expect([(Date.parse(due) - Date.parse(then)) / 864e5, day]).toEqual([32, due.slice(0, 7)]);
 });

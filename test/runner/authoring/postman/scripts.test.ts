@@ -85,7 +85,7 @@ it('writes no credential that a script spells out', async () => {
     url: 'http://shop/a?t={{token}}',
     body: { mode: 'raw', raw: '{"password": "{{p}}"}' },
   };
-  const check = request('pm.expect(pm.response.json().apiKey).to.eql("hush-4")');
+  const check = request('pm.expect(pm.response.json().apiKey).to.eql("hush-4").and.match(/^hush-5/)');
   const made = await convertSuite(suite(request(sets, sent, 'prerequest'), check), { target: 'api', folder: '.' });
   expect(made.requests.carried).toBe(2);
   expect(JSON.stringify(made)).not.toContain('hush');
