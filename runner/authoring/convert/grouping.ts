@@ -14,7 +14,8 @@ export interface Chain {
 }
 
 const pathOf = ({ spec }: Step) => spec.path ?? spec.url ?? '';
-const signsIn = (step: Step) => /log[-_]?[io]n|sign[-_]?in|auth|token|session/i.test(pathOf(step)) && !signsOut(step);
+const signsIn = (step: Step) =>
+  /log[-_]?[io]n|sign[-_]?in|auth(?!ors?\b)|token|session/i.test(pathOf(step)) && !signsOut(step);
 const signsOut = (step: Step) =>
   /(log|sign)[-_]?(out|off)|revoke/i.test(pathOf(step)) ||
   (step.spec.method === 'DELETE' && /token|session/i.test(pathOf(step)));
@@ -58,12 +59,15 @@ export const bearsOn = (step: Step, later: Step) =>
  * enabled, a read that takes nothing from other steps is sent as the other tool sends it without them.
  */
 export function linkSessions(steps: Step[], areLoginsEnabled: boolean): void {
+  const tokenGivers = new Set(
+    steps.flatMap((step) => [...step.reads].filter((made) => signsInWith(step, made)).map(({ by }) => by)),
+  );
   for (const scope of groupBy(steps, ({ scope }) => scope).values()) {
     let session: Made | undefined;
     for (const step of scope) {
       const standsAlone = isStateless(step) || !(areLoginsEnabled || step.writes || step.reads.size > 0);
       if (session && !standsAlone) step.reads.add(session);
-      if (!signsIn(step) || !takesEffect(step)) continue;
+      if (!(signsIn(step) || tokenGivers.has(step.index)) || !takesEffect(step)) continue;
       session = { by: step.index, isSession: true };
       step.makes.push(session);
     }
@@ -126,9 +130,18 @@ export function chainsOf(steps: Step[]): Chain[] {
   for (;;) {
     // A chain that spans a login takes it in, as its cookies must arrive at that point.
     const firsts = new Map(steps.toReversed().map(({ index }) => [leaderOf(index), index]));
+    // A fixture shares only its last cookies, so it takes in what needs those of an earlier login.
+    const lastLogins = new Map(
+      steps
+        .filter(({ makes }) => makes.some(({ isSession }) => isSession))
+        .map(({ index }) => [leaderOf(index), index]),
+    );
     const spanning = logins.flatMap((made) =>
       (readers.get(made) ?? [])
-        .filter(({ index }) => leaderOf(index) !== leaderOf(made.by) && Number(firsts.get(leaderOf(index))) < made.by)
+        .filter(({ index }) => leaderOf(index) !== leaderOf(made.by))
+        .filter(
+          ({ index }) => Number(firsts.get(leaderOf(index))) < made.by || lastLogins.get(leaderOf(made.by)) !== made.by,
+        )
         .map((step) => [step, steps[made.by] as Step]),
     );
     for (const pair of spanning) join(pair);

@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { convertSuite } from '../../../runner/authoring/convert/convert.ts';
 import { expression, reference } from '../../../runner/authoring/convert/suite.ts';
@@ -138,4 +139,32 @@ it('takes out of a flow only what depends on a gap, and still runs a fixture tha
   expect((await convert([...flow, call('A DELETE /a')])).shapes).toEqual([expect.stringMatching(/^off /)]);
   const unused = await convert([shop()[0], call('Me GET /me', { headers: signedIn, lost })]);
   expect(unused.shapes).toEqual(['POST /login', 'off GET /me']);
+});
+
+it('writes a valid manifest for any order of logins, writes, reads and gaps', async () => {
+  const lines = [
+    'POST /login',
+    'POST /a',
+    'GET /a',
+    'GET /b',
+    `GET /c/${reference('id')}`,
+    'DELETE /a',
+    'POST /logout',
+  ];
+  const captures = [{ token: 'body.token' }, { id: 'body.id' }];
+  const calls = fc
+    .tuple(fc.constantFrom('A', 'B', 'C', 'D'), fc.nat(11), fc.boolean(), fc.nat(7))
+    .map(([group, n, isSignedIn, luck]) =>
+      call(`${group} ${lines[n % 7]}`, {
+        ...{ captures: captures[n % 7], headers: isSignedIn ? signedIn : [] },
+        lost: luck === 7 ? ['a loop'] : [],
+      }),
+    );
+  await fc.assert(
+    fc.asyncProperty(fc.array(calls, { minLength: 3, maxLength: 12 }), async (all) => {
+      const { requests } = await convert(all);
+      expect(requests.carried === requests.total).toBe(all.every(({ lost }) => lost.length === 0));
+    }),
+    { seed: 1, numRuns: Number(process.env.FUZZ_RUNS ?? 40) },
+  );
 });

@@ -99,7 +99,8 @@ function settle(effects: Effects): Outcome {
   // A script parses JSON of any content type. Verdict leaves such a body as text, in which every field is absent.
   const ofBody = [...extras, ...checks.flat()].filter(({ path }) => /^body\b/.test(path));
   const passesOnText = ({ path, op, value }: Assertion) =>
-    op === 'missing' || (path === 'body' && (op === 'schema' ? !fieldsOf(value).type : op.startsWith('not')));
+    op === 'missing' ||
+    (path === 'body' && (op === 'schema' ? !fieldsOf(value).type : /^not(Equals|Contains|Matches)$/.test(op)));
   if (ofBody.length > 0 && ofBody.every(passesOnText))
     extras.push({ path: 'body', op: 'schema', value: { not: { type: 'string' } } });
   const paths = [...extras, ...checks.flat()].map(({ path }) => path);

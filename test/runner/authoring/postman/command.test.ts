@@ -145,11 +145,11 @@ async function convertAndRun(item, url) {
 
 it('gives each request the cookie of the last login before it, and each folder a requirement', async () => {
   const { url, requests } = await serve(({ path, body }, response) => {
-    if (path === '/login') response.setHeader('set-cookie', `sid=${body}`);
+    if (path === '/enter') response.setHeader('set-cookie', `sid=${body}`);
     return { token: `token-of-${body}` };
   });
   const login = (raw) => ({
-    ...post('login', { mode: 'raw', raw }),
+    ...post('enter', { mode: 'raw', raw }),
     event: [scripted('test', 'pm.globals.set("token", pm.response.json().token)')],
   });
   const get = (name, auth) => ({ name, item: [{ name, request: { url: `{{base}}/${name}`, auth } }] });
@@ -161,7 +161,7 @@ it('gives each request the cookie of the last login before it, and each folder a
   expect(code).toBe(0);
   expect(requests.map(({ path, headers }) => `${path} ${headers.cookie ?? ''}`).sort()).toEqual([
     ...['/a sid=ada', '/b sid=ada', '/c sid=bob', '/d sid=bob'],
-    ...['/login ', '/login sid=ada'],
+    ...['/enter ', '/enter sid=ada'],
   ]);
   expect(manifest).toContain('title: Entry');
 });
