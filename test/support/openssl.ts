@@ -3,12 +3,12 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 
 /** A private authority, with a server certificate for loopback and `secure.test`, and a client certificate. All as PEM. */
-export function certificatesIn(cwd) {
+export function certificatesIn(cwd, days = 2) {
   const make = (name, ...options) => {
     const key = ['-newkey', 'ec', '-pkeyopt', 'ec_paramgen_curve:P-256', '-nodes', '-keyout', `${name}.key`];
     execFileSync(
       'openssl',
-      ['req', '-x509', ...key, '-out', `${name}.pem`, '-days', '2', '-subj', `/CN=${name}`, ...options],
+      ['req', '-x509', ...key, '-out', `${name}.pem`, '-days', String(days), '-subj', `/CN=${name}`, ...options],
       { cwd, stdio: 'ignore' },
     );
     return {
