@@ -56,10 +56,10 @@ describe('the source', () => {
   });
 });
 
-// The examples of plugins.md need its module, and the package's test runs them.
+// The examples of plugins.md and recipes.md need other files. The package's test and the recipes' test run them.
 describe.each(['README.md', ...filesIn('docs', /\.md$/)])('%s', (page) => {
   test('has valid examples, and links that lead somewhere', async () => {
-    const examples = page === 'docs/plugins.md' ? '' : read(page);
+    const examples = ['docs/plugins.md', 'docs/recipes.md'].includes(page) ? '' : read(page);
     for (const [, example] of examples.matchAll(/^```yaml\n(.*?)^```/gms)) {
       const first = example.replace(/^(#.*\n|version: 1\n)*/, '');
       if (first.startsWith('project:')) expect(await validateManifest(example)).toEqual([]);
