@@ -14,7 +14,7 @@ export class Refusal extends IncompleteError {
     super(message);
   }
 
-  /** Azure DevOps answers a token that it does not know with a sign-in page, as 203. */
+  /** Azure DevOps may answer a token that it does not know with a sign-in page, as 203. */
   get isAboutToken(): boolean {
     return [203, 401, 403].includes(this.status);
   }
@@ -30,12 +30,11 @@ export class Api {
   constructor(
     readonly http: HttpClient,
     readonly root: string,
-    readonly authorization?: string,
+    readonly headers: Record<string, string> = {},
   ) {}
 
   async send(method: string, path: string, content?: object) {
-    const headers: Record<string, string> = { accept: 'application/json' };
-    if (this.authorization) headers.authorization = this.authorization;
+    const headers: Record<string, string> = { accept: 'application/json', ...this.headers };
     if (content) headers['content-type'] = 'application/json';
     const url = new URL(path, `${this.root}/`);
     const request = { method, url, headers, body: content && JSON.stringify(content), followRedirects: false };

@@ -37,7 +37,13 @@ export async function connect(checkout: Checkout | undefined, variables: Variabl
   const basic = `Basic ${basicCredentials(kind === 'azure' ? '' : 'x-access-token', token)}`;
   // Azure DevOps takes a personal token as a password, and a job's token or another JWT as a bearer.
   const azure = token === variables.SYSTEM_ACCESSTOKEN || token.includes('.') ? `Bearer ${token}` : basic;
-  const api = new Api(http, apiRoot, { azure, github: `Bearer ${token}`, gitea: `token ${token}` }[kind]);
+  const headers = {
+    // Without this, a token that has expired is answered with a redirect to a sign-in page, not with 401.
+    azure: { authorization: azure, 'x-tfs-fedauthredirect': 'Suppress' },
+    github: { authorization: `Bearer ${token}` },
+    gitea: { authorization: `token ${token}` },
+  };
+  const api = new Api(http, apiRoot, headers[kind]);
   const isThere = [remote.root, apiRoot].map(originOf).includes(originOf(url));
   return {
     platform: new { azure: Azure, github: GitHub, gitea: Gitea }[kind](api, remote.name),

@@ -29,12 +29,16 @@ export function fitted(limit: number, render: (share: number) => string): string
 
 export interface Outcome extends Pick<Replayed, 'tests' | 'kept'> {
   command: string;
+  /** Files that the tests name, and the remote does not have. */
+  missing: string[];
+  /** Files that the branch changes, and this run did not look at. */
+  unseen: string[];
   results?: Results;
   /** Why the command did not finish. */
   failure?: string;
 }
 
-export function describe({ command, tests, kept, results, failure }: Outcome, share: number): string {
+export function describe({ command, tests, kept, missing, unseen, results, failure }: Outcome, share: number): string {
   const added = tests.filter(({ isNew }) => isNew).length;
   const unrun =
     command === 'explore' ? 'Each enabled test passed when it was tried.' : 'This command does not run the tests.';
@@ -47,11 +51,15 @@ export function describe({ command, tests, kept, results, failure }: Outcome, sh
     ];
     return `- ${prose(test.key)}: ${prose(test.name)} (${notes.filter(Boolean).join('; ')})`;
   };
+  const list = (title: string, names: string[], noun: string) =>
+    section(`### ${title}\n`, names, (name) => `- ${prose(name)}`, 4000 * share, noun, 'the branch');
   const blocks = [
     failure && `**This request is partial.** The command stopped early: ${prose(failure, 300)}`,
     `\`verdict ${command}\` wrote this request, which adds ${plural(added, 'test')} and changes ${tests.length - added}.`,
+    list('Push these files before merging, as the tests need them', missing, 'file'),
     results ? renderMarkdown(results, share).trim() : failure ? 'The tests were not run.' : unrun,
-    section('### Left as the branch has them\n', kept, (key) => `- ${prose(key)}`, 4000 * share, 'test', 'the branch'),
+    list('Left as the branch has them', kept, 'test'),
+    list('Also changed on this branch, and not checked this time', unseen, 'file'),
     section('### Tests\n', tests, line, 20_000 * share, 'test', 'the changed files'),
   ];
   return `${blocks.filter(Boolean).join('\n\n')}\n`;

@@ -1,6 +1,6 @@
 import { existsSync, mkdtempSync, readFileSync, realpathSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
+import { basename, dirname, isAbsolute, join, relative, resolve } from 'node:path';
 import type { Variables } from '../../environments/environment.ts';
 import { redactStrayOutput } from '../../environments/stray-output.ts';
 import { InvalidInput } from '../../manifest-schema/problems.ts';
@@ -8,6 +8,7 @@ import type { Results } from '../../manifest-schema/types.ts';
 import { type Change, type Proposal, propose } from '../authoring/writer/propose.ts';
 import { messageOf } from '../errors/target-error.ts';
 import { saveFile } from '../files/output.ts';
+import { withSlashes } from '../files/paths.ts';
 import { exit, exitCode } from '../health/exit-code.ts';
 import { Checkout, ifKnown } from '../planning/git.ts';
 import { memoized } from '../values/memoized.ts';
@@ -20,9 +21,12 @@ import { Scratch } from './scratch.ts';
 
 const forBranchName = (text: string) => text.replace(/[^\p{L}\p{N}_]+/gu, '-').slice(0, 50);
 
-/** With links resolved, also for a file that does not exist yet. */
+const noteOn = (names: string[], text: string) =>
+  names.length > 0 ? `\n${text}: ${names.slice(0, 10).join(', ')}` : '';
+
+/** With links and the short names of Windows resolved, also for a file that does not exist yet. */
 const realPath = (file: string): string =>
-  existsSync(file) ? realpathSync(file) : join(realPath(dirname(resolve(file))), basename(file));
+  existsSync(file) ? realpathSync.native(file) : join(realPath(dirname(resolve(file))), basename(file));
 
 /** What a command writes under `--pull-request`. It is held in memory, and never reaches the checkout. */
 export class PendingRequest {
@@ -103,9 +107,20 @@ export class PendingRequest {
     const tip = request ? scratch.fetch(branch) : baseTip;
     const { fork, isUntouched } = scratch.forkOf(tip, baseTip);
     const at = (commit: string) => memoized((file: string) => scratch.read(commit, this.#pathOf(file)));
-    const { files, tests, kept } = await replay(this.#held, at(fork), at(tip), isUntouched);
-    const note = kept.length > 0 ? `\nThese tests stay as the remote has them: ${kept.slice(0, 10).join(', ')}` : '';
-    if (files.size === 0 && !request) return nothing + note;
+    const { files, tests, kept, manifest } = await replay(this.#held, at(fork), at(tip), isUntouched);
+    const keptNote = noteOn(kept, 'These tests stay as the remote has them');
+    if (files.size === 0 && !request) return nothing + keptNote;
+
+    // A file that the command did not write may be private, so it is named and never pushed.
+    const inputs = [...manifest.inputs.values()].map(({ path }) => this.#pathOf(path));
+    const missing = inputs.filter((path) => !scratch.has(tip, path) && !scratch.has(baseTip, path));
+    const seen = new Set([
+      ...inputs,
+      ...this.#others.keys(),
+      ...(manifest.files ?? []).map((file) => this.#pathOf(file)),
+    ]);
+    const unseen = scratch.changedFiles(fork, tip).filter((path) => !seen.has(path));
+    const note = keptNote + noteOn(missing, 'The tests need these files, which you have yet to push');
 
     const title = `Tests for ${forBranchName(project)} from verdict ${command}`;
     if (files.size > 0) {
@@ -116,11 +131,13 @@ export class PendingRequest {
     const failure = this.failure ? redactStrayOutput(messageOf(this.failure)) : undefined;
     // A green run says nothing about the tests that it did not have, so it cannot lift a draft that has such tests.
     const isProven =
-      results && kept.length === 0 && tests.every((one) => one.isOfThisRun || one.test.enabled === false);
+      results &&
+      kept.length + unseen.length === 0 &&
+      tests.every((one) => one.isOfThisRun || one.test.enabled === false);
     const isRed = Boolean(failure || (results && exitCode(results) !== exit.green));
-    const isDraft = isRed || Boolean(request?.isDraft && !isProven);
+    const isDraft = isRed || missing.length > 0 || Boolean(request?.isDraft && !isProven);
     const body = fitted(platform.limits.description, (share) =>
-      secrets.redact(describe({ command, tests, kept, results, failure }, share)),
+      secrets.redact(describe({ command, tests, kept, missing, unseen, results, failure }, share)),
     );
     const what = `${failure ? 'partial ' : ''}${isDraft ? 'draft ' : ''}pull request`;
     if (!request) return `Opened a ${what}: ${await platform.open(branch, base.name, { title, body, isDraft })}${note}`;
@@ -152,9 +169,9 @@ export class PendingRequest {
   }
 
   #pathOf(file: string): string {
-    const path = relative(realpathSync(this.checkout.root), realPath(file));
-    if (isAbsolute(path) || path.split(sep)[0] === '..')
+    const path = withSlashes(relative(realPath(this.checkout.root), realPath(file)));
+    if (isAbsolute(path) || path.startsWith('../'))
       throw new InvalidInput([{ file, message: `this is outside the repository at ${this.checkout.root}` }]);
-    return path.replaceAll(sep, '/');
+    return path;
   }
 }

@@ -18,10 +18,13 @@ export function remoteOf(address: string, variables: Variables): Remote | undefi
   const url = webUrlOf(address, variables);
   const path = url?.pathname.replace(/\/+$/, '') ?? '';
   const azure = /^(.*)\/_git\/(?:_optimized\/|_full\/)?([^/]+)$/.exec(path);
-  const [, prefix, name] = azure ?? /^(.*)\/([^/]+\/[^/]+?)(?:\.git)?$/.exec(path) ?? [];
+  const [, prefix = '', name] = azure ?? /^(.*)\/([^/]+\/[^/]+?)(?:\.git)?$/.exec(path) ?? [];
   if (!url || !name) return undefined;
   // Azure DevOps leaves out a project that has its repository's name.
-  const lacksProject = azure && prefix?.split('/').length === (url.hostname.endsWith('.visualstudio.com') ? 1 : 2);
+  const collection = url.hostname.endsWith('.visualstudio.com')
+    ? /^(\/DefaultCollection)?$/i
+    : /^\/[^/]+$|\/DefaultCollection$/i;
+  const lacksProject = azure && collection.test(prefix);
   const root = url.origin + prefix + (lacksProject ? `/${name}` : '');
   return { root, name, isAzure: Boolean(azure), url: url.origin + path };
 }

@@ -1,5 +1,6 @@
 /** Makes a command's changes again, on the files of a commit. Whatever else the checkout holds is thus left out. */
 import { resolve } from 'node:path';
+import { type FileReader, readFromDisk } from '../../manifest-schema/input-files.ts';
 import type { Manifest, Test } from '../../manifest-schema/types.ts';
 import { type Change, type Proposal, propose } from '../authoring/writer/propose.ts';
 import { equal } from '../values/values.ts';
@@ -19,6 +20,8 @@ export interface Replayed {
   tests: { test: Test; isNew: boolean; isOfThisRun: boolean; remark?: string }[];
   /** The keys of this run's tests that the branch has in another form, which stays. */
   kept: string[];
+  /** As the branch will have it. */
+  manifest: Manifest;
 }
 
 const byKey = ({ tests }: Manifest) => new Map(tests.map((test) => [test.key, test]));
@@ -30,13 +33,14 @@ export async function replay(held: Held[], fork: Read, branch: Read, isUntouched
   const { project, registry, requirements, files: local = [] } = proposal.manifest;
   const written = new Set(held.flatMap(({ proposal }) => proposal.files.map(({ file }) => resolve(file))));
   const present = local.filter((file) => written.has(resolve(file)) || branch(file));
-  const place = { paths: present.length > 0 ? present : local.slice(0, 1), project, registry };
-  const before = byKey((await propose({ ...place, file: last.file, drafts: [], read: fork })).manifest);
+  const readFile: FileReader = (file, folder) => branch(file.path) ?? fork(file.path) ?? readFromDisk(file, folder);
+  const place = { paths: present.length > 0 ? present : local.slice(0, 1), project, registry, readFile };
+  let { manifest } = await propose({ ...place, file: last.file, drafts: [], read: fork });
+  const before = byKey(manifest);
   const isInRequest = (test: Test) => !equal(test.written, before.get(test.key)?.written);
 
   const files = new Map<string, Buffer>();
   const read: Read = (file) => files.get(resolve(file)) ?? branch(file);
-  let after = before;
   for (const { change } of held) {
     const made = await propose({
       ...change,
@@ -47,7 +51,7 @@ export async function replay(held: Held[], fork: Read, branch: Read, isUntouched
       mustReplace: (test) => isUntouched && isInRequest(test),
     });
     for (const { file, after } of made.files) files.set(resolve(file), Buffer.from(after));
-    after = byKey(made.manifest);
+    manifest = made.manifest;
   }
   for (const [file, bytes] of files) if (branch(file)?.equals(bytes)) files.delete(file);
 
@@ -56,12 +60,13 @@ export async function replay(held: Held[], fork: Read, branch: Read, isUntouched
   const isAsTried = (test: Test) => isAlike(test, tried.get(test.key));
   return {
     files,
-    tests: [...after.values()].filter(isInRequest).map((test) => ({
+    manifest,
+    tests: manifest.tests.filter(isInRequest).map((test) => ({
       test,
       isNew: !before.has(test.key),
       isOfThisRun: remarks.has(test.key) && isAsTried(test),
       remark: remarks.get(test.key),
     })),
-    kept: [...after.values()].filter((test) => remarks.has(test.key) && !isAsTried(test)).map(({ key }) => key),
+    kept: manifest.tests.filter((test) => remarks.has(test.key) && !isAsTried(test)).map(({ key }) => key),
   };
 }

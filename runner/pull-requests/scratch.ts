@@ -24,7 +24,7 @@ export class Scratch {
     readonly connection: Connection,
     variables: Variables,
   ) {
-    process.once('exit', () => rmSync(this.folder, { recursive: true, force: true }));
+    process.once('exit', () => rmSync(this.folder, { recursive: true, force: true, maxRetries: 3 }));
     const { url, authorization } = connection.git;
     const settings = [
       ['user.name', 'Verdict'],
@@ -81,8 +81,16 @@ export class Scratch {
     return { fork: own.at(-1)?.split(/\s/)[0] || base, isUntouched };
   }
 
+  changedFiles(from: string, to: string): string[] {
+    return this.#text(['diff-tree', '-r', '--name-only', '-z', from, to]).split('\0').filter(Boolean);
+  }
+
+  has(commit: string, path: string): boolean {
+    return this.#modeOf(commit, path) !== '';
+  }
+
   read(commit: string, path: string): Buffer | undefined {
-    return this.#modeOf(commit, path) ? this.#git(['cat-file', 'blob', `${commit}:${path}`]) : undefined;
+    return this.has(commit, path) ? this.#git(['cat-file', 'blob', `${commit}:${path}`]) : undefined;
   }
 
   commit(parent: string, files: Map<string, Buffer>, subject: string): string {

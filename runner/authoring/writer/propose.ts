@@ -3,6 +3,7 @@
 import { resolve } from 'node:path';
 import type { Secrets } from '../../../environments/secrets.ts';
 import type { Registry } from '../../../kinds/definition.ts';
+import type { FileReader } from '../../../manifest-schema/input-files.ts';
 import { InvalidInput, problemsOf } from '../../../manifest-schema/problems.ts';
 import { placeOf } from '../../../manifest-schema/tests.ts';
 import type { Manifest, Requirement, Test, WrittenTest } from '../../../manifest-schema/types.ts';
@@ -39,6 +40,8 @@ export interface Change {
   mustReplace?: (existing: Test) => boolean;
   /** Gives the manifest's files, in place of the disk. */
   read?: (file: string) => Buffer | undefined;
+  /** Gives the files that its tests name, in place of the disk. */
+  readFile?: FileReader;
   /** No test may hold one of these. */
   secrets?: Secrets;
   /** By default the manifest may have only the built-in kinds. */
@@ -59,7 +62,7 @@ export interface Proposal extends Outcome {
 
 /** Works out a change. Throws `InvalidInput` unless the manifest is valid before it, and after. */
 export async function propose(change: Change): Promise<Proposal> {
-  const { registry = builtIn } = change;
+  const { registry = builtIn, readFile } = change;
   const { shared, by, drafts, file } = change;
   const opened = await openFiles([...change.paths, ...(file ? [file] : [])], registry, change.project, change.read);
   const [home] = homeFirst(opened, drafts[0]?.test, file);
@@ -68,6 +71,7 @@ export async function propose(change: Change): Promise<Proposal> {
   const before = await assembleManifest(
     files.map(({ part }) => part),
     registry,
+    { readFile },
   );
   if (change.project !== undefined && change.project !== before.project) {
     const message = `this manifest is of the project "${before.project}", not "${change.project}"`;
@@ -77,7 +81,7 @@ export async function propose(change: Change): Promise<Proposal> {
     change.drafts.map(({ test }) => test),
     registry,
     change.secrets,
-    { beside: homeFirst(files, change.drafts[0]?.test, change.file) },
+    { beside: homeFirst(files, change.drafts[0]?.test, change.file), readFile },
   );
   const edit = new ManifestEdit(files, before, change);
   for (const [index, test] of tests.entries()) edit.place(test, change.drafts[index]);
@@ -159,7 +163,8 @@ class ManifestEdit {
       const isSame = text === open.part.source.text;
       parts.push(isSame ? open.part : await partOf(open.file, text).catch(() => this.#giveUp(open)));
     }
-    const manifest = await assembleManifest(parts, this.before.registry).catch((error) => {
+    const { readFile } = this.change;
+    const manifest = await assembleManifest(parts, this.before.registry, { readFile }).catch((error) => {
       // The lines are those of a text that is never written.
       throw new InvalidInput(problemsOf(error).map(({ file, message, code }) => ({ file, message, code })));
     });

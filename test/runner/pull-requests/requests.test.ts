@@ -16,6 +16,12 @@ test.each([
   ['git@ssh.dev.azure.com:v3/org/My%20Project/shop', 'https://dev.azure.com/org/My%20Project', 'shop'],
   ['https://dev.azure.com/org/_git/shop', 'https://dev.azure.com/org/shop', 'shop'],
   ['https://org.visualstudio.com/project/_git/shop', 'https://org.visualstudio.com/project', 'shop'],
+  [
+    'https://org.visualstudio.com/DefaultCollection/_git/shop',
+    'https://org.visualstudio.com/DefaultCollection/shop',
+    'shop',
+  ],
+  ['https://example.test/tfs/DefaultCollection/_git/shop', 'https://example.test/tfs/DefaultCollection/shop', 'shop'],
   ['/srv/team/shop.git', undefined, undefined],
   ['C:/team/shop.git', undefined, undefined],
 ])('the remote %s', (address, root, name) => {
@@ -104,6 +110,42 @@ test("a green run does not lift a draft that has an earlier run's red test", asy
     keys: ['a', 'b'],
     body: expect.stringContaining('not run this time'),
   });
+});
+
+test('nor one whose red test is in another file', async () => {
+  const { run, answers, proposed } = await checkoutOn(await standIn('github'));
+  answers.push({ tests: [get('a', '/gone')] }, { reviews: [] }, { tests: [get('b')] });
+  for (const id of 'RS') await run(`generate requirement ${id} --model llm --out ${id}.yaml --pull-request`);
+  expect(await proposed('S.yaml')).toMatchObject({
+    isDraft: true,
+    body: expect.stringMatching(/not checked this time\n+- R\.yaml/),
+  });
+});
+
+test('a body file that the remote lacks is named, not pushed, and one that only the remote has is found', async () => {
+  const { run, write, commit, remote, git, proposed } = await checkoutOn(await standIn('gitea'));
+  const theirs = { ...get('theirs'), requirement: 'R' };
+  theirs.spec = { ...theirs.spec, method: 'POST', bodyFile: 'theirs.bin' };
+  commit({ 'qa/api.yaml': { project: 'shop', tests: [theirs] }, 'qa/theirs.bin': 'x' });
+  await remote('push', 'origin', 'main');
+  git('switch', '--detach', 'HEAD^');
+  write({ 'qa/a.hurl': 'POST {{base}}/orders\nfile,mine.bin;\nHTTP 200\n', 'qa/mine.bin': 'y' });
+  const { code, stderr } = await run('generate hurl qa/a.hurl --project shop --out qa/api.yaml --pull-request');
+  expect([code, stderr]).toEqual([0, expect.stringMatching(/yet to push: qa\/mine.bin\n/)]);
+  expect(await proposed('qa/api.yaml')).toMatchObject({
+    isDraft: true,
+    changed: ['qa/api.yaml'],
+    keys: ['theirs', 'api.a.post-orders'],
+    body: expect.stringContaining('qa/mine.bin'),
+  });
+});
+
+test('a token that Azure DevOps does not know is a warning for a comment', async () => {
+  const { run, write } = await checkoutOn(await standIn('azure'));
+  write({ 'run.yaml': { project: 'shop', tests: [{ ...get('a'), requirement: 'R' }] } });
+  await run('run run.yaml --output results.json');
+  const { code, stderr } = await run('comment results.json --pull-request 1', { VERDICT_GIT_TOKEN: 'expired-token' });
+  expect([code, stderr]).toEqual([0, expect.stringMatching(/^warning: no comment.*401/)]);
 });
 
 test('a long list fits the description, and exploring brings its flow map', async () => {

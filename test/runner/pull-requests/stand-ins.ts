@@ -17,8 +17,10 @@ export async function standIn(kind, { isApp = false, hasDrafts = true } = {}) {
     const answer = (status, body, headers = {}) => response.writeHead(status, headers).end(JSON.stringify(body));
     if (kind === 'gitea' && request.path === '/git/api/v1/version') return { version: '1.25.0' };
     if (kind === 'github' && request.path === '/api/v3/meta') return { verifiable_password_authentication: true };
-    if (!Object.values(tokens).includes(token)) return answer(401, { message: 'Bad credentials' });
     const isGit = request.path.startsWith(`${path}/`);
+    const signsIn = kind === 'azure' && !isGit && request.headers['x-tfs-fedauthredirect'] !== 'Suppress';
+    if (!Object.values(tokens).includes(token))
+      return signsIn ? answer(302, {}, { location: '/_signin' }) : answer(401, { message: 'Bad credentials' });
     const writes = isGit ? request.url.includes('receive-pack') : request.method !== 'GET';
     if (writes && token === tokens.readToken) return answer(403, { message: 'Resource not accessible' });
     if (isGit) return gitBackend(folder, request.path.slice(path.length), request, response);
