@@ -62,7 +62,9 @@ export class Api {
     if (status < 300 && status !== 203 && (typeof data === 'object' || method === 'DELETE')) return answer;
     const said = [fieldsOf(data), ...listOf(fieldsOf(data).errors)].flatMap(({ message }) => message ?? []).join(': ');
     const isMoved = status >= 300 && status < 400;
-    const reason = isMoved ? 'a redirect, which is not followed' : this.http.secrets.redact(said).slice(0, 300);
+    const reason = isMoved
+      ? 'a redirect, which is not followed; has the repository moved?'
+      : this.http.secrets.redact(said).slice(0, 300);
     throw new Refusal(`${url.host} answered ${status} to ${method} ${url.pathname}${reason && ` (${reason})`}`, status);
   }
 }
