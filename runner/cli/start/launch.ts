@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { basename, dirname } from 'node:path';
 import { Script } from 'node:vm';
+import { crc32 } from 'node:zlib';
 import { builtFile } from '../../files/installation.ts';
 import { CodeCache } from './code-cache.ts';
 
@@ -31,12 +32,31 @@ process.on('exit', (code) => {
   cache?.dropOldBuilds();
 });
 
-function loadThroughCache(file: string) {
-  const name = `${command}-${basename(file, '.cjs')}`;
+function runCached(name: string, source: string, filename: string) {
   const cachedData = hasSetFlag ? undefined : cache?.read(name);
-  const script = new Script(readFileSync(file, 'latin1'), { filename: file, cachedData });
+  const script = new Script(source, { filename, cachedData });
   if (!hasSetFlag && (!cachedData || script.cachedDataRejected) && cache?.isWritable) dueCaches.set(name, script);
   return script.runInThisContext();
+}
+
+const loadThroughCache = (file: string) =>
+  runCached(`${command}-${basename(file, '.cjs')}`, readFileSync(file, 'latin1'), file);
+
+/** Playwright is not bundled, and its two large files take longer to compile than Chromium takes to start. */
+function loadPlaywright(): unknown {
+  const usual = load.extensions['.js'];
+  load.extensions['.js'] = (module, file) => {
+    if (!/playwright-core.lib.\w+Bundle\.js$/.test(file)) return usual(module, file);
+    const bytes = readFileSync(file);
+    const source = `(function (exports, require, module, __filename, __dirname) {${bytes}\n})`;
+    const start = runCached(`${basename(file, '.js')}-${crc32(bytes)}`, source, file);
+    start.call(module.exports, module.exports, createRequire(file), module, file, dirname(file));
+  };
+  try {
+    return load('playwright-core');
+  } finally {
+    load.extensions['.js'] = usual;
+  }
 }
 
 /** Node applies a source map only to what its own loader has loaded. */
@@ -58,6 +78,7 @@ const chunks = new Map<string, unknown>();
 
 /** Only a chunk has a relative name. Chunks never import each other in a circle. See runner/build/split.ts. */
 function requireChunk(name: string): unknown {
+  if (name === 'playwright-core') return loadPlaywright();
   if (!name.startsWith('./')) return load(name);
   if (!chunks.has(name))
     chunks.set(name, usualChunks[name]?.() ?? exportsOf(builtFile(`parts/${basename(name, '.js')}.cjs`)));
