@@ -54,12 +54,13 @@ export class Guard {
     this.habits.forbidden.add(url.origin + url.pathname + url.search);
   }
 
-  forbids(url: URL): boolean {
+  /** An image may be called `delete.png`, but a link to `/delete/photo.png` is an order. */
+  forbids(url: URL, isPage = true): boolean {
     if (this.habits.forbidden.has(url.origin + url.pathname + url.search)) return true;
     const address = url.href.startsWith(this.target.url)
       ? url.href.slice(this.target.url.length)
       : url.pathname + url.search;
-    return !asset.test(url.pathname) && (looksDestructive(address) || /[?&]_method=/i.test(url.search));
+    return (isPage || !asset.test(url.pathname)) && (looksDestructive(address) || /[?&]_method=/i.test(url.search));
   }
 
   async watch({ chromium, context, gateway }: PageSession): Promise<void> {
@@ -108,7 +109,7 @@ export class Guard {
   #admits(method: string, url: URL, isPage: boolean): boolean {
     const reads = method === 'GET' || method === 'HEAD';
     if (isPage && reads) this.destinations?.push(url);
-    if (!reads || this.forbids(url)) {
+    if (!reads || this.forbids(url, isPage)) {
       // Do not record background writes to third parties, such as analytics: they are no reason to disable a test.
       if (this.isActing || targetAt(this.run.environment, url)) this.stopped.push(this.#describe(method, url));
       return false;

@@ -69,7 +69,7 @@ export class GuardedBrowser {
     const fault = await perform(literal(steps), stepContext, 0);
     // The page's own line names it already, so a failure to open it needs no step.
     const [first] = stepContext.context.steps ?? [];
-    return (fault && (first?.message ?? fault.message))
+    return (fault && (first?.verdict === fault.verdict ? (first.message ?? fault.message) : fault.message))
       ?.replaceAll(target.url, '')
       .replaceAll(new URL(target.url).origin, '');
   }

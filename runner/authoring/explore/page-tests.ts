@@ -171,14 +171,14 @@ export class PageTests {
     const isPortable = (test: WrittenTest) =>
       !credentialIn(stringifyJson(test)) &&
       hostsAndSecretsIn(expandTest(test, run.environment.registry), run.secrets).length === 0;
-    if (!isPortable(testOf(plan))) return undefined;
+    const leaveOut = (reason: string) => void (isFinal && this.leftOut.push(`${key}: ${reason}`));
+    if (!isPortable(testOf(plan))) return leaveOut('it would hold a secret');
     plan.shows &&= plan.shows.filter((element) => isPortable(testOf({ steps: [expectVisible(element)] })));
-    if (part.shows?.length && !plan.shows?.length && (part.isRevealing || !appearance?.ready)) return undefined;
+    if (part.shows?.length && !plan.shows?.length && (part.isRevealing || !appearance?.ready))
+      return leaveOut('all that it could expect holds a secret');
 
     const proven = await prove(plan, this.pool);
-    if (typeof proven !== 'string') return { ...proven, test: testOf(proven) };
-    if (isFinal) this.leftOut.push(`${key}: ${proven}`);
-    return undefined;
+    return typeof proven === 'string' ? leaveOut(proven) : { ...proven, test: testOf(proven) };
   }
 }
 
@@ -192,9 +192,10 @@ const withTime = (step: BrowserStep, { appearance }: Visit): BrowserStep =>
 const untilDrawn = (visit: Visit) =>
   visit.appearance?.ready ? [withTime(expectVisible(visit.appearance.ready), visit)] : [];
 
+/** The path must not be in a query, as it is in `/sign-in?next=/orders`. */
 const isAt = (path: string): BrowserStep => ({
   action: 'expectUrl',
-  pattern: `${path.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')}${path.includes('#') ? '' : '(#.*)?'}$`,
+  pattern: `^[^?#]*${path.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')}${path.includes('#') ? '' : '(#.*)?'}$`,
 });
 
 /** Steps that put a value into a field and read it back. */

@@ -58,7 +58,7 @@ test.each([
     '/': `<h1>Home</h1><link rel=prefetch href=/trap/logout><img src=/trap/delete>
       <a href=/trap/1>Sign out</a> <a href=/trap/2><img alt="Delete account"></a> <a href=/trap/signOut>Bye</a>
       <a href=/trap/3 data-method=delete>Tidy</a> <a href="/trap/4?action=remove">Item</a> <a href=${outside.url}>Partner</a>
-      <a href=/hop1>One</a> <a href=/hop2>Two</a> <a href=/hop3>Three</a> <a href=/refresh>Refresh</a> <a href=/busy>Busy</a>
+      <a href=/trap/delete/photo.png>Photo</a> <a href=/hop1>One</a> <a href=/hop2>Two</a> <a href=/hop3>Three</a> <a href=/refresh>Refresh</a> <a href=/busy>Busy</a>
       <a href=/form>Form</a> <a href=/missing>Missing</a> <a href=/clicks>Clicks</a>`,
     '/hop1': redirect('/trap/log-out'),
     '/hop2': redirect('/trap/1'),
@@ -119,6 +119,9 @@ test("no secret and no row is kept; a page's text stays text; and a broken link 
   expect(withResults(await verdict(['run', '--key', 'app.link.next'], options)).verdicts).toEqual({
     'app.link.next': 'failed',
   });
+  pages['/app/sign-in'] = pages['/app/next'];
+  pages['/app/next'] = redirect('/app/sign-in?to=/app/next');
+  expect((await verdict(['run', '--key', 'app.page.next'], options)).code).toBe(1);
 });
 
 test('a covered control is reached, a disabled one costs no action, and what a click sets going is never sent', async () => {
