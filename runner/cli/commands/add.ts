@@ -22,6 +22,7 @@ import {
 } from '../options/flags.ts';
 import { environmentOf, findDefault } from '../options/inputs.ts';
 import { addSpecFlags, assertionsOf, type SpecFlags, specOfFlags, testOfText } from '../options/test-flags.ts';
+import { addPullRequestFlag } from '../output/pull-request.ts';
 import { say, targetName, write } from '../output/written-tests.ts';
 
 interface Flags extends SpecFlags {
@@ -39,7 +40,7 @@ interface Flags extends SpecFlags {
 }
 
 export function define(command: Command): void {
-  command
+  addPullRequestFlag(command)
     .argument(...manifestsArgument)
     .option('--out <file>', "the file to append to (default: the one with the requirement's other tests)")
     .option('--project <name>', "the project's name; needed for a new manifest")
@@ -65,7 +66,7 @@ export function define(command: Command): void {
 }
 
 async function add(words: string[], flags: Flags): Promise<void> {
-  const curlAt = words.indexOf('curl');
+  const curlAt = words.findIndex((word) => /^curl(\.exe)?$/.test(word));
   const given = (curlAt < 0 ? words : words.slice(0, curlAt)).filter((word) => word !== '-');
   const paths = given.length > 0 || flags.out ? given : [findDefault(defaultManifest) ?? defaultManifest];
   const environment =
