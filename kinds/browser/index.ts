@@ -92,6 +92,7 @@ class BrowserKind implements Kind<BrowserSpec> {
         }),
       consoleErrors,
       serverErrors: failedRequests === 'fail' ? serverErrors : undefined,
+      allowPost: (allowsPost) => mocks && Object.assign(mocks, { allowsPost }),
       enter: async (target) => {
         const enteredAt = performance.now();
         try {

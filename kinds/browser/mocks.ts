@@ -13,7 +13,7 @@ const LATE_REQUEST_MS = 1000;
 /** A page that asks in a loop must not fill the memory. */
 const MOST_KEPT = 1000;
 
-export const isWrite = (method: string) => !/^(GET|HEAD|OPTIONS)$/i.test(method);
+const isWrite = (method: string) => !/^(GET|HEAD|OPTIONS)$/i.test(method);
 
 export const isFailing = ({ abort, status = 200 }: Mock) => abort || status >= 400;
 
@@ -27,6 +27,8 @@ const describe = ({ method, path }: Mock) => (method ? `${method.toUpperCase()} 
 
 /** The mocks of one spec, and which of them the pages have asked for. */
 export class Mocks {
+  /** Whether a POST is, for now, spared from the blocking of writes. */
+  allowsPost = false;
   readonly #unasked: Set<Mock>;
   readonly #requests = new Map<string, URL>();
 
@@ -49,8 +51,10 @@ export class Mocks {
         (namesOrigin(path) ? [''] : prefixes).some((prefix) => matchesPath(path, url, prefix)),
     );
     if (mock) this.#unasked.delete(mock);
-    return mock ?? (this.blocksWrites && isWrite(method) ? { path: url.href, abort: true } : undefined);
+    return mock ?? (this.blocks(method) ? { path: url.href, abort: true } : undefined);
   }
+
+  blocks = (method: string) => this.blocksWrites && isWrite(method) && !(this.allowsPost && method === 'POST');
 
   /** A mock that nothing asked for means that the test did not see what it set out to. */
   async judge(fault: Fault | undefined, cancellation: Cancellation): Promise<Fault | undefined> {

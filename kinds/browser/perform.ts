@@ -51,6 +51,9 @@ export async function perform(
     try {
       if (role === 'navigation' && acts(steps.slice(0, index).findLast(changesThePage)))
         await settle(browser, acts(steps[index - 1]));
+      // What the last step set off may still go out.
+      if (steps[index - 1]?.allowPost && !step.allowPost) await settle(browser, acts(steps[index - 1]));
+      await browser.allowPost?.(step.allowPost === true);
       if (leavesPage) refuseUnreadErrorPage(browser.session.windows.current);
       if (address) {
         await browser.enter(destinationOf(address(step), browser).target);

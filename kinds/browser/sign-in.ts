@@ -32,6 +32,13 @@ async function outageOf(session: PageSession, requests: SignInRequests) {
   return requests.outage(await asksForPassword(session), blank?.message);
 }
 
+/** Fills `${TARGET.KEY}` outside a test. What a filter makes of a secret is a secret too. */
+export const valuesOfTargets = ({ environment, secrets }: RunContext) =>
+  withFilters(
+    (placeholder) => spelling(targetLookup(placeholder, environment)),
+    (output, { input }) => secrets.occursIn(spelling(input)) && secrets.add(spelling(output)),
+  );
+
 /** Each target's sign-in, performed when it is first needed and then handed to every page that needs it. */
 export class SignIns {
   /** By target, with the attempt of the test that asked for it. */
@@ -69,10 +76,7 @@ export class SignIns {
   /** A routine's steps may read the values of targets. */
   #stepsOf(target: HttpTarget): BrowserStep[] {
     const { environment, routines, secrets } = this.run;
-    const lookup = withFilters(
-      (placeholder) => spelling(targetLookup(placeholder, environment)),
-      (output, { input }) => secrets.occursIn(spelling(input)) && secrets.add(spelling(output)),
-    );
+    const lookup = valuesOfTargets(this.run);
     const steps = fill(httpTarget.signInSteps?.(target, routines, environment), (from) =>
       spelling(lookup(from)),
     ) as BrowserStep[];

@@ -21,6 +21,8 @@ export interface BrowserStepContext {
   isSignIn?: boolean;
   /** Called as a value is about to be typed into a field. */
   onTyping?(): void;
+  /** Called before each step, with whether it may send a POST where writes are blocked. */
+  allowPost?(isAllowed: boolean): unknown;
   /** Readies the page for a target that is about to be opened. Its time is not the step's. */
   enter(target: Target): Promise<void>;
   /** Called as each step ends, whatever its verdict. Its time is not the step's. */

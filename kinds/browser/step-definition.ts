@@ -54,6 +54,7 @@ const anyStep = {
   timeoutMs: Optional(Milliseconds('How long this step may take: 5000, or 30000 for open.')),
   optional: Optional(Flag('A failure is recorded and the test goes on.')),
   frame: Optional(Name('A selector of the iframe that holds the element.')),
+  allowPost: Optional(Flag('During this step, blockWrites lets a POST through.')),
 };
 
 export function defineStep<const A extends string, P extends TProperties>(

@@ -24,7 +24,7 @@ function mayBeAdded(step: BrowserStep): boolean {
   const { role, expectedError } = definitionOf(step);
   // It would replace a captured value, or excuse a failed request.
   if ('as' in step || expectedError?.(step)) return false;
-  return role !== 'navigation' && !stepCouldChangeData(step) && !step.optional;
+  return role !== 'navigation' && !stepCouldChangeData(step) && !step.optional && !step.allowPost;
 }
 
 function stepWeakening(before: BrowserStep, after: BrowserStep): string | undefined {

@@ -1,5 +1,6 @@
 import type { ElementQuery } from '../../../kinds/browser/element-format.ts';
-import type { GuardedBrowser, Tab } from './guarded-browser.ts';
+import type { Entry } from './gates.ts';
+import type { GuardedBrowser, Opening, Tab } from './guarded-browser.ts';
 import { bestFirst, elementsFor, isFixture, type Landmark, landmarksOf, without } from './landmarks.ts';
 
 /** How a test knows a page. */
@@ -8,7 +9,7 @@ export interface Appearance {
   drawsItself: boolean;
   /** Whether it may need more than a step's usual time. */
   isHeavy: boolean;
-  /** For a page that draws itself, something that it draws late. */
+  /** Something that the page draws late, or shows only behind its gate. */
   ready?: ElementQuery;
   /** What else it shows. */
   shows: ElementQuery[];
@@ -24,19 +25,23 @@ export class Appearances {
 
   constructor(readonly browser: GuardedBrowser) {}
 
-  async of({ session: { page }, drawing }: Tab, path: string, isRecord: boolean): Promise<Appearance> {
+  async of({ session: { page }, drawing }: Tab, { opening, locked }: Entry, isRecord: boolean): Promise<Appearance> {
     const all = await landmarksOf(page, this.browser.run.secrets);
-    const again = await this.#reloaded(path);
+    const again = await this.#reloaded(opening);
     // On a record's page, all but the controls is data.
     const lasting = without(all, without(all, again)).filter(
       (landmark) => !isRecord || (isFixture(landmark) && landmark.sort !== 'heading'),
     );
-    const broken = await this.#reloaded(path, 'scripts');
+    const broken = await this.#reloaded(opening, 'scripts');
     const drawn = without(lasting, broken);
     const latest = drawn.toSorted((a, b) => b.arrival - a.arrival);
-    const [ready] = await elementsFor(page, [...latest.filter(isFixture), ...latest].slice(0, 6), 3);
+    // Every test waits for `ready`, so none can pass while the gate stays shut.
+    const unlocked = locked.length > 0 ? bestFirst(without(lasting, locked)) : [];
+    const late = [...latest.filter(isFixture), ...latest];
+    const lateAndUnlocked = late.filter((landmark) => unlocked.includes(landmark));
+    const [ready] = await elementsFor(page, [...lateAndUnlocked, ...unlocked, ...late].slice(0, 6), 3);
 
-    const own = without(lasting, this.#common);
+    const own = without(lasting, [...this.#common, ...locked]);
     this.#common.push(...own);
     const best = await elementsFor(page, [...bestFirst(own), ...bestFirst(without(lasting, own))], 3);
     // What came last is what the page's data brought.
@@ -52,10 +57,10 @@ export class Appearances {
     return { drawsItself, isHeavy: drawsItself && isHeavy, ready, shows: [...shows.values()] };
   }
 
-  #reloaded(path: string, breakage?: 'scripts'): Promise<Landmark[]> {
+  #reloaded(opening: Opening, breakage?: 'scripts'): Promise<Landmark[]> {
     const { browser } = this;
     return browser.inTab(breakage, async (tab) =>
-      (await browser.load(tab, path)) ? [] : landmarksOf(tab.session.page, browser.run.secrets),
+      (await browser.load(tab, opening)) ? [] : landmarksOf(tab.session.page, browser.run.secrets),
     );
   }
 }

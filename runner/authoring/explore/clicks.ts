@@ -3,7 +3,7 @@ import { locate, onlyVisible } from '../../../kinds/browser/elements.ts';
 import { looksDestructive } from '../../../kinds/destructive.ts';
 import { pathOf } from './addresses.ts';
 import type { BrowserPool } from './browser-pool.ts';
-import type { GuardedBrowser, Tab } from './guarded-browser.ts';
+import type { GuardedBrowser, Opening, Tab } from './guarded-browser.ts';
 import { type PageElement, takesClick } from './in-page.ts';
 import { bestFirst, elementsFor, type Landmark, landmarksOf, without } from './landmarks.ts';
 import { locatorOf, surveyOf } from './locators.ts';
@@ -47,7 +47,7 @@ export class Clicks {
   constructor(
     readonly browser: GuardedBrowser,
     readonly pool: BrowserPool,
-    readonly path: string,
+    readonly opening: Opening,
     /** The page's own controls. */
     readonly parts: PageElement[],
     /** Closes what covers the page when it opens. */
@@ -139,7 +139,7 @@ export class Clicks {
     await this.#discard();
     this.#tab = await this.browser.open();
     this.#isTouched = false;
-    if (await this.browser.load(this.#tab, this.path)) await this.#discard();
+    if (await this.browser.load(this.#tab, this.opening)) await this.#discard();
     else {
       await this.uncover(this.#tab);
       this.#usual = await landmarksOf(this.#tab.session.page, this.browser.run.secrets);

@@ -2,15 +2,15 @@ import type { Page } from 'playwright-core';
 import type { ElementQuery } from '../../../kinds/browser/element-format.ts';
 import { masked } from '../../../kinds/browser/masking.ts';
 import type { BrowserStep } from '../../../kinds/browser/steps.ts';
-import type { HttpTarget } from '../../../kinds/http/target.ts';
 import { messageOf } from '../../errors/target-error.ts';
 import { holdsSecret, pathOf } from './addresses.ts';
 import { type Appearance, Appearances } from './appearance.ts';
 import type { BrowserPool } from './browser-pool.ts';
 import { type Clickable, Clicks, isDestructive, type View } from './clicks.ts';
 import type { Link, MappedPage } from './flow-map-format.ts';
-import { Frontier } from './frontier.ts';
-import type { GuardedBrowser, Tab } from './guarded-browser.ts';
+import { type Destination, Frontier } from './frontier.ts';
+import type { Gates } from './gates.ts';
+import type { GuardedBrowser, Opening, Tab } from './guarded-browser.ts';
 import { type PageElement, takesClick } from './in-page.ts';
 import { locatorOf, markedAs, rows, surveyOf } from './locators.ts';
 import { Views } from './views.ts';
@@ -27,6 +27,11 @@ export type Located = PageElement & { element?: ElementQuery; isFree?: boolean }
 
 export interface Visit {
   page: MappedPage;
+  opening: Opening;
+  /** Its address once it is open, if a test can name that. Only a gate makes it differ from the page's path. */
+  endsAt?: string;
+  /** The way through a gate that the pages found here may need. */
+  before?: Opening;
   png?: Uint8Array;
   appearance?: Appearance;
   /** Closes what covers the page when it opens. */
@@ -49,6 +54,7 @@ export class Crawl {
   constructor(
     readonly browser: GuardedBrowser,
     readonly pool: BrowserPool,
+    readonly gates: Gates,
     readonly report: (line: string) => void,
   ) {
     this.#views = new Views(report);
@@ -56,46 +62,56 @@ export class Crawl {
   }
 
   /** Returns whether every page was reached. */
-  async visitAll(maxPages: number): Promise<boolean> {
-    const { target, run } = this.browser;
-    this.#frontier.add((target as HttpTarget).view ?? '/');
+  async visitAll(starts: Destination[], maxPages: number): Promise<boolean> {
+    for (const start of starts) this.#frontier.add(start);
 
     // Redirects to pages already seen do not count as pages, so they have a bound of their own.
     for (let next = this.#frontier.next(), loads = 0; next; next = this.#frontier.next()) {
-      const { path, record } = next;
-      if (this.finalPaths.has(path)) continue;
+      if (this.finalPaths.has(next.path)) continue;
       if (this.visits.length >= maxPages || ++loads > maxPages * 3) return false;
-      this.report(`visiting ${path}`);
-      // Use a fresh session for each page, as its tests will.
-      const tab = await this.browser.open();
-      try {
-        const look = () => this.#look(tab, path, record);
-        const seen = await run.cancellation.within(PAGE_MS, (limit) => limit.race(look()), 'the page');
-        await tab.session.close();
-        if (seen) this.visits.push(await this.#clickThrough(seen.visit, seen.parts));
-      } catch (error) {
-        if (run.cancellation.reason || tab.session.chromium.ended.reason) throw error;
-        this.visits.push(failedVisit(path, { problem: messageOf(error).split('\n')[0] }));
-      } finally {
-        await tab.session.close();
-      }
+      this.report(`visiting ${next.path}`);
+      await this.#visit(next);
     }
     return true;
   }
 
+  /** Uses a fresh session, as the page's tests will. */
+  async #visit(destination: Destination): Promise<void> {
+    const { run } = this.browser;
+    const tab = await this.browser.open();
+    try {
+      const look = () => this.#look(tab, destination);
+      const seen = await run.cancellation.within(PAGE_MS, (limit) => limit.race(look()), 'the page');
+      await tab.session.close();
+      if (seen === 'again') await this.#visit(destination);
+      else if (seen) this.visits.push(await this.#clickThrough(seen.visit, seen.parts));
+    } catch (error) {
+      if (run.cancellation.reason || tab.session.chromium.ended.reason) throw error;
+      this.visits.push(failedVisit(destination.path, { problem: messageOf(error).split('\n')[0] }));
+    } finally {
+      await tab.session.close();
+    }
+  }
+
   /** Reads a page without using its controls. Undefined if it has been seen, or is no page. */
-  async #look(tab: Tab, asked: string, record: boolean) {
+  async #look(tab: Tab, { path: asked, record = false, before }: Destination) {
     const { guard, run } = this.browser;
     const { session } = tab;
     const frame = session.page.mainFrame();
 
-    const fault = await this.browser.load(tab, asked);
+    const entry = await this.gates.enter(tab, asked, before ?? []);
+    if (!entry) return 'again';
+    const { fault, gate } = entry;
+    const isGated = gate.length > 0;
     const status = session.traffic.currentLoad(frame)?.status;
-    const path = fault ? asked : this.#pathOf(new URL(session.url));
+    const endsAt = fault ? undefined : this.#pathOf(new URL(session.url));
+    // A gate may lead anywhere, so its page goes by the address that was asked for.
+    const path = fault || isGated ? asked : endsAt;
     const seen = fault || !path ? undefined : await surveyOf(session.page);
-    const isKnown = path !== undefined && !fault && this.finalPaths.get(path) === path;
-    if (path && seen?.isHtml) this.finalPaths.set(asked, path).set(path, path);
-    if (isKnown) return undefined;
+    const twin = endsAt && this.visits.find((one) => one.endsAt === endsAt && (!isGated || one.page.gate));
+    if (path && seen?.isHtml) this.finalPaths.set(asked, twin ? twin.page.path : path);
+    if (twin) return undefined;
+    if (endsAt && path && seen?.isHtml && !this.finalPaths.has(endsAt)) this.finalPaths.set(endsAt, path);
     if (!path || !seen?.isHtml) {
       const stop = guard.stopped[0]
         ? `it leads to ${guard.stopped[0]}, which could change data`
@@ -116,9 +132,12 @@ export class Crawl {
     const { parts, forms, title, heading } = await surveyOf(session.page);
     await this.#locate(session.page, parts);
     this.#forbidDestructive(parts, session.url);
-    const appearance = await this.#appearances.of(tab, path, record);
+    // A test opens the address that a redirect led to.
+    const opening: Opening = isGated ? entry.opening : [...(before ?? []), [{ action: 'open', path }]];
+    const appearance = await this.#appearances.of(tab, { ...entry, opening }, record);
+    const shows = [appearance.ready ?? [], appearance.shows].flat();
     const page: MappedPage = {
-      ...{ path, status, ...(record ? { record } : { title, heading }), links: [] },
+      ...{ path, status, ...(record ? { record } : { title, heading }), ...(isGated && { gate, shows }), links: [] },
       forms: forms.map(({ action, ...form }) => ({
         ...form,
         action: this.#pathOf(URL.parse(action)),
@@ -128,7 +147,8 @@ export class Crawl {
       ...{ inputs: [], buttons: [] },
     };
     const controls = parts.filter(({ kind, column }) => kind !== 'link' && column === undefined);
-    return { visit: { page, png, appearance, welcome, controls, views: [], exits: [] }, parts };
+    const way = { opening, endsAt, before: isGated ? opening : before };
+    return { visit: { page, ...way, png, appearance, welcome, controls, views: [], exits: [] }, parts };
   }
 
   /** Finds locators for the page's controls, and for its links to pages that are new. */
@@ -170,14 +190,14 @@ export class Crawl {
   /** Completes a visit with where its links and controls lead, and what they open. */
   async #clickThrough(visit: Visit, parts: Located[]): Promise<Visit> {
     const { browser, pool } = this;
-    const { page, welcome } = visit;
+    const { page, welcome, opening, before } = visit;
     const uncover = async (tab: Tab) => welcome.length > 0 && closeWelcome(browser, tab);
-    const clicks = new Clicks(browser, pool, page.path, parts, uncover);
+    const clicks = new Clicks(browser, pool, opening, parts, uncover);
     const found = await this.#views.find(clicks, parts.filter(mayBeClicked)).finally(clicks.close);
     this.#follow(visit, parts, found.destinations);
     for (const url of found.further) {
       const to = this.#pathOf(url);
-      if (to && !browser.guard.forbids(url)) this.#frontier.add(to, page.record);
+      if (to && !browser.guard.forbids(url)) this.#frontier.add({ path: to, record: page.record, before });
     }
     for (const { id, kind, form, role, name, type, element } of visit.controls) {
       const holder = page.forms[form ?? -1] ?? page;
@@ -193,7 +213,7 @@ export class Crawl {
     return visit;
   }
 
-  #follow({ page: { path, links }, exits }: Visit, parts: Located[], destinations: Map<number, URL>): void {
+  #follow({ page: { path, links }, exits, before }: Visit, parts: Located[], destinations: Map<number, URL>): void {
     const { guard } = this.browser;
     const sampled = new Set<string>();
     for (const part of parts) {
@@ -221,7 +241,7 @@ export class Crawl {
               : 'outside';
       links.push({ name, path: to, skipped });
       if (!to || skipped || to === path) continue;
-      this.#frontier.add(to, column !== undefined);
+      this.#frontier.add({ path: to, record: column !== undefined, before });
       if (name === undefined || !element || !part.isFree || !part.isClickable || this.#linked.has(to)) continue;
       exits.push({ path: to, name, element });
       this.#linked.add(to);
@@ -242,6 +262,7 @@ const mayBeClicked = (part: Located): part is Clickable =>
 function failedVisit(path: string, why: Pick<MappedPage, 'status' | 'problem'>): Visit {
   return {
     page: { path, links: [], forms: [], inputs: [], buttons: [], ...why },
+    opening: [],
     welcome: [],
     controls: [],
     views: [],

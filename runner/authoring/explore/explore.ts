@@ -1,11 +1,16 @@
 import type { Environment } from '../../../environments/environment.ts';
 import { findBrowser, NO_BROWSER } from '../../../kinds/browser/executable.ts';
+import type { HttpTarget } from '../../../kinds/http/target.ts';
+import { hasPlaceholder } from '../../../manifest-schema/placeholders.ts';
 import { InvalidInput } from '../../../manifest-schema/problems.ts';
+import type { Note } from '../knowledge/notes.ts';
 import { type ReachOptions, reach, usableTarget } from '../reach.ts';
 import { withoutSecrets } from '../safety/outgoing.ts';
+import { shapeOfPath } from '../safety/text.ts';
 import { BrowserPool } from './browser-pool.ts';
 import { Crawl } from './crawl.ts';
 import type { FlowMap } from './flow-map-format.ts';
+import { Gates } from './gates.ts';
 import { PageTests, requirements } from './page-tests.ts';
 
 export interface ExploreOptions extends ReachOptions {
@@ -13,6 +18,9 @@ export interface ExploreOptions extends ReachOptions {
   maxPages: number;
   /** Clicks, and fields that are given a value. */
   maxActions: number;
+  notes?: Note[];
+  /** Paths to visit before any other. */
+  first?: string[];
   /** Called when a page is visited, when one of its views opens, and when its tests have been tried. */
   onProgress?: (line: string) => void;
 }
@@ -24,17 +32,29 @@ export async function explore(environment: Environment, options: ExploreOptions)
   const executable = findBrowser(environment.variables);
   if (!executable) throw new Error(NO_BROWSER);
 
+  const { notes = [], first = [] } = options;
+  const view = (target as HttpTarget).view ?? '/';
+  // A note may name a page that no link leads to.
+  const named = notes.map(({ path }) => path).filter((path) => !path.includes('*'));
+  const starts = [...first, view, ...named]
+    .filter((path) => !hasPlaceholder(path))
+    // No table tells that such a page is a record, but an id in its path does.
+    .map((path) => ({
+      path,
+      record: path !== view && !named.includes(path) && shapeOfPath(path.split('?')[0] ?? '').includes('*'),
+    }));
+
   return reach(environment, target, options, async (run) => {
     const pool = new BrowserPool(run, target, executable, options.maxActions);
     const report = (line: string) => options.onProgress?.(run.secrets.redact(line));
     try {
       const { crawl, isWhole } = await pool.withBrowser(async (browser) => {
-        const crawl = new Crawl(browser, pool, report);
-        return { crawl, isWhole: await crawl.visitAll(options.maxPages) };
+        const crawl = new Crawl(browser, pool, new Gates(browser, notes), report);
+        return { crawl, isWhole: await crawl.visitAll(starts, options.maxPages) };
       });
-      const [first] = crawl.visits;
-      if (first?.page.problem)
-        throw new Error(`the first page, ${first.page.path}, cannot be explored: ${first.page.problem}`);
+      for (const line of crawl.gates.warnings) options.onWarning?.(run.secrets.redact(line));
+      const problem = crawl.visits.find(({ page }) => page.path === view)?.page.problem;
+      if (problem) throw new Error(`the first page, ${view}, cannot be explored: ${problem}`);
       const tests = new PageTests(crawl, pool);
       const drafts = await tests.write((path) => report(`tried the tests of ${path}`));
       const stoppedBy = [...(isWhole ? [] : ['max-pages' as const]), ...(pool.isSpent ? ['max-actions' as const] : [])];

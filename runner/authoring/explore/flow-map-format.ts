@@ -1,4 +1,5 @@
-import { type Element, elementSchema } from '../../../kinds/browser/element-format.ts';
+import type { Element } from '../../../kinds/browser/element-format.ts';
+import { browserSchemas, browserStepRef } from '../../../kinds/browser/steps.ts';
 import {
   Choice,
   Constant,
@@ -42,6 +43,10 @@ const page = ObjectOf({
   status: Optional(Whole()),
   problem: Optional(Quoted('Why it has no tests.')),
   record: Optional(Flag("It was reached from a table's row. Its title and heading are data, and are left out.")),
+  gate: Optional(
+    ListOf(browserStepRef, 'The steps of a note that get past its gate. The rest describes what is behind.'),
+  ),
+  shows: Optional(ListOf(Ref<Element>('element'), 'Some of what is behind the gate.')),
   title: Optional(Quoted()),
   heading: Optional(Quoted()),
   screenshot: Optional(Quoted('Relative to this file.')),
@@ -60,6 +65,6 @@ export const flowMapSchema = ObjectOf(
     stoppedBy: ListOf(Choice(['max-pages', 'max-actions']), 'The limits that left something unexplored.'),
     pages: ListOf(page, 'In the order of the visits.'),
   },
-  { title: 'Verdict flow map', definitions: { control, element: elementSchema } },
+  { title: 'Verdict flow map', definitions: { control, ...browserSchemas } },
 );
 export type FlowMap = Static<typeof flowMapSchema>;

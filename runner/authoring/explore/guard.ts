@@ -1,11 +1,12 @@
 import type { Browser, Request } from 'playwright-core';
 import { targetAt } from '../../../environments/addresses.ts';
 import type { Target } from '../../../environments/environment.ts';
-import { isWrite, onlyBlockingWrites } from '../../../kinds/browser/mocks.ts';
+import { onlyBlockingWrites } from '../../../kinds/browser/mocks.ts';
 import type { PageSession } from '../../../kinds/browser/session.ts';
+import { inTime } from '../../../kinds/browser/time.ts';
 import { looksDestructive } from '../../../kinds/destructive.ts';
 import type { RunContext } from '../../../kinds/kind.ts';
-import { disarmForms } from './in-page.ts';
+import { allowForms, disarmForms } from './in-page.ts';
 
 const asset = /\.(m?js|css|map|png|jpe?g|gif|svg|webp|avif|ico|woff2?|ttf|otf)$/i;
 const SUBMITTED = 'verdictSubmitted';
@@ -36,6 +37,7 @@ export class Guard {
   /** Whether the page's requests are now a reaction to a click or to typing. */
   isActing = false;
   readonly #origin: string;
+  readonly #writes = onlyBlockingWrites();
   readonly #watched = new WeakSet<Browser>();
 
   constructor(
@@ -47,6 +49,7 @@ export class Guard {
   }
 
   reset(): void {
+    this.#writes.allowsPost = false;
     Object.assign(this, { stopped: [], unprompted: [], destinations: undefined, withheld: undefined, isActing: false });
   }
 
@@ -65,14 +68,15 @@ export class Guard {
 
   async watch({ chromium, context, gateway }: PageSession): Promise<void> {
     // Writes meet `blockWrites` first, as they will in a test. One that gets past it is stopped below, and counts.
-    await gateway.setMocks(onlyBlockingWrites());
-    context.on('request', (request) => isWrite(request.method()) && this.#noteWrite(request));
+    await gateway.setMocks(this.#writes);
+    context.on('request', (request) => this.#writes.blocks(request.method()) && this.#noteWrite(request));
     await context.exposeFunction(SUBMITTED, () => this.stopped.push('a form submission'));
     await context.addInitScript(disarmForms, SUBMITTED);
     await context.routeWebSocket(/./, (page) => {
       const server = page.connectToServer();
       page.onMessage((message) => {
-        if (this.#isPrompted(message.toString('hex'))) this.stopped.push('a WebSocket message');
+        if (!this.#writes.allowsPost && this.#isPrompted(message.toString('hex')))
+          this.stopped.push('a WebSocket message');
         else server.send(message);
       });
     });
@@ -88,6 +92,19 @@ export class Guard {
       answer.catch(() => {});
     });
     await protocol.send('Fetch.enable');
+  }
+
+  /** During the steps of a note, forms may be submitted, and a POST or a WebSocket message sent. */
+  async allowPost({ context }: PageSession, isAllowed: boolean): Promise<void> {
+    if (this.#writes.allowsPost === isAllowed) return;
+    this.#writes.allowsPost = isAllowed;
+    const frames = context.pages().flatMap((page) => page.frames());
+    // Init scripts run in their order, so a new page goes by the last.
+    const told = [
+      context.addInitScript(allowForms, isAllowed),
+      ...frames.map((one) => one.evaluate(allowForms, isAllowed)),
+    ];
+    await inTime(5000, Promise.allSettled(told));
   }
 
   /** Whether a click or typing is behind something. What a page sends before either is remembered as its habit. */
@@ -109,7 +126,8 @@ export class Guard {
   #admits(method: string, url: URL, isPage: boolean): boolean {
     const reads = method === 'GET' || method === 'HEAD';
     if (isPage && reads) this.destinations?.push(url);
-    if (!reads || this.forbids(url, isPage)) {
+    const isOfGate = method === 'POST' && this.#writes.allowsPost;
+    if (!(reads || isOfGate) || this.forbids(url, isPage)) {
       // Do not record background writes to third parties, such as analytics: they are no reason to disable a test.
       if (this.isActing || targetAt(this.run.environment, url)) this.stopped.push(this.#describe(method, url));
       return false;

@@ -3,7 +3,7 @@ import { browserKind } from '../../../kinds/browser/definition.ts';
 import type { Launcher } from '../../../kinds/browser/launch.ts';
 import { perform } from '../../../kinds/browser/perform.ts';
 import { openSession, type PageSession } from '../../../kinds/browser/session.ts';
-import type { SignIns } from '../../../kinds/browser/sign-in.ts';
+import { type SignIns, valuesOfTargets } from '../../../kinds/browser/sign-in.ts';
 import type { BrowserStepContext } from '../../../kinds/browser/step-context.ts';
 import { StepTimer } from '../../../kinds/browser/step-timer.ts';
 import { type BrowserStep, definitionOf } from '../../../kinds/browser/steps.ts';
@@ -14,9 +14,22 @@ import { Drawing } from './drawing.ts';
 import type { Guard } from './guard.ts';
 
 const LOAD_MS = 60_000;
+/** The time for a note's step, on a page that has drawn itself. A broken one has nothing more to come. */
+const gateMs = { sound: 15_000, broken: 1500 };
 
 /** How a control run breaks a page: its scripts and data requests fail, or the server answers with an empty page. */
 export type Breakage = 'scripts' | 'empty';
+
+/** The steps that lead to a page, in legs: an `open`, or the steps of a note. The page draws itself after each. */
+export type Opening = BrowserStep[][];
+
+/** A note's steps may hold placeholders. The text of any other step is a page's own, and must stay text. */
+export const asWritten = (steps: BrowserStep[]) => steps.map((step) => (step.allowPost ? step : literal(step)));
+
+/** A click or typing of the explorer's own choice, and not of a note. */
+export const isOwnAction = (step: BrowserStep) => definitionOf(step).role === 'action' && !step.allowPost;
+
+type Manner = Pick<BrowserStepContext, 'stepTimeoutMs' | 'isSignIn'>;
 
 export type Tab = { session: PageSession; drawing: Drawing };
 
@@ -47,26 +60,32 @@ export class GuardedBrowser {
   }
 
   /** Opens a page and waits until it has drawn itself. Returns the failure's message if it cannot be opened. */
-  async load({ session, drawing }: Tab, path: string): Promise<string | undefined> {
-    const fault = await this.perform(session, [{ action: 'open', path, timeoutMs: LOAD_MS }]);
-    if (!fault) await drawing.finished();
-    return fault;
+  async load({ session, drawing }: Tab, opening: Opening, manner?: Manner): Promise<string | undefined> {
+    const stepTimeoutMs = gateMs[drawing.isBroken ? 'broken' : 'sound'];
+    for (const leg of opening) {
+      const steps = leg.map((step) => (step.action === 'open' ? { ...step, timeoutMs: LOAD_MS } : step));
+      const fault = await this.perform(session, steps, { stepTimeoutMs, ...manner });
+      if (fault) return fault;
+      await drawing.finished();
+    }
+    return undefined;
   }
 
-  /** Runs steps whose text is the page's own, and returns the failure's message if one fails. */
-  async perform(session: PageSession, steps: BrowserStep[], stepTimeoutMs?: number): Promise<string | undefined> {
+  /** Runs steps, and returns the failure's message if one fails. */
+  async perform(session: PageSession, steps: BrowserStep[], manner?: Manner): Promise<string | undefined> {
     const { run, target, guard } = this;
     const fill = <Step extends object>(step: Step) => {
-      guard.isActing ||= definitionOf(step as BrowserStep).role === 'action';
-      return fillOwnStep(browserKind, step, () => '', run.environment.registry).steps[0] as Step;
+      guard.isActing ||= isOwnAction(step as BrowserStep);
+      return fillOwnStep(browserKind, step, valuesOfTargets(run), run.environment.registry).steps[0] as Step;
     };
     const stepContext: BrowserStepContext = {
-      ...{ run, session, stepTimeoutMs, cancellation: run.cancellation, consoleErrors: 'ignore' },
+      ...{ run, session, ...manner, cancellation: run.cancellation, consoleErrors: 'ignore' },
       context: { target, secrets: run.secrets, keepSecret: (value) => run.secrets.add(value), captured: {}, fill },
+      allowPost: (isAllowed) => guard.allowPost(session, isAllowed),
       enter: async () => {},
       keep: async () => {},
     };
-    const fault = await perform(literal(steps), stepContext, 0);
+    const fault = await perform(asWritten(steps), stepContext, 0).finally(() => guard.allowPost(session, false));
     // The page's own line names it already, so a failure to open it needs no step.
     const [first] = stepContext.context.steps ?? [];
     return (fault && (first?.verdict === fault.verdict ? (first.message ?? fault.message) : fault.message))

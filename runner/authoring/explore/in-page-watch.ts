@@ -3,6 +3,8 @@ import type { Clipping } from '../../../kinds/browser/clipping.ts';
 
 declare global {
   interface Window {
+    /** True during the steps of a note. */
+    verdictMaySubmit?: boolean;
     verdictWatch?: {
       /** Elements that were given a listener for clicks. */
       listening: WeakSet<object>;

@@ -240,12 +240,21 @@ export function takesClick([element]: Element[]): boolean {
 /** Runs before the page's own scripts. Blocks form submission, and reports each attempt to the named binding. */
 export function disarmForms(binding: string): void {
   const report = () => void (window as unknown as Record<string, () => unknown>)[binding]?.();
-  HTMLFormElement.prototype.submit = report;
-  HTMLFormElement.prototype.requestSubmit = report;
+  for (const method of ['submit', 'requestSubmit'] as const) {
+    const send = HTMLFormElement.prototype[method];
+    HTMLFormElement.prototype[method] = function (...given: []) {
+      return window.verdictMaySubmit ? send.apply(this, given) : report();
+    };
+  }
   const stop = (event: Event) => {
+    if (window.verdictMaySubmit) return;
     event.preventDefault();
     event.stopImmediatePropagation();
     report();
   };
   addEventListener('submit', stop, true);
+}
+
+export function allowForms(isAllowed: boolean): void {
+  window.verdictMaySubmit = isAllowed;
 }

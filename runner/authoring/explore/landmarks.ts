@@ -2,7 +2,7 @@
 import type { Page } from 'playwright-core';
 import type { Secrets } from '../../../environments/secrets.ts';
 import { clipping } from '../../../kinds/browser/clipping.ts';
-import type { ElementQuery } from '../../../kinds/browser/element-format.ts';
+import type { Element, ElementQuery } from '../../../kinds/browser/element-format.ts';
 import { locate, onlyVisible } from '../../../kinds/browser/elements.ts';
 import { credentialIn } from '../../../manifest-schema/credentials.ts';
 import { type Sight, sights } from './in-page-watch.ts';
@@ -55,7 +55,7 @@ const rankOf = ({ sort, isWhole }: Landmark) => ranks[sort] + (isWhole ? 0 : 4);
 export const bestFirst = (landmarks: Landmark[]) => landmarks.toSorted((a, b) => rankOf(a) - rankOf(b));
 export const isFixture = (landmark: Landmark) => rankOf(landmark) < ranks.link;
 
-export const isShown = async (page: Page, element: ElementQuery) =>
+export const isShown = async (page: Page, element: Element) =>
   (await onlyVisible(locate(page.mainFrame(), element)).count()) > 0;
 
 function queriesFor({ text, sort, role, isWhole }: Landmark): ElementQuery[] {

@@ -7,10 +7,11 @@ import type { WrittenTest } from '../../../manifest-schema/types.ts';
 import { stringifyJson } from '../../values/json.ts';
 import { disabled, requiringWrites } from '../safety/effects.ts';
 import { hostsAndSecretsIn } from '../safety/portability.ts';
-import { literal, slug } from '../safety/text.ts';
+import { slug } from '../safety/text.ts';
 import type { Draft } from '../writer/drafts.ts';
 import type { BrowserPool } from './browser-pool.ts';
 import type { Crawl, Located, Visit } from './crawl.ts';
+import { asWritten } from './guarded-browser.ts';
 import { titleOf } from './locators.ts';
 import { expectVisible, type Plan, type Proven, prove } from './trials.ts';
 
@@ -77,7 +78,7 @@ export class PageTests {
   #loadTest(visit: Visit) {
     const { path } = visit.page;
     const head: Head = { requirement: 'pages', key: `page.${keyOfPath(path)}`, name: `${path} loads` };
-    if (showsSomething(visit)) return this.#test(visit, head, { steps: [isAt(path)], shows: visit.appearance?.shows });
+    if (showsSomething(visit)) return this.#test(visit, head, { steps: isAt(visit), shows: visit.appearance?.shows });
     this.leftOut.push(`${this.pool.target.name}.${head.key}: the page shows nothing that a test could expect again`);
     return undefined;
   }
@@ -87,7 +88,12 @@ export class PageTests {
       const to = this.crawl.visits.find((other) => other.page.path === this.crawl.finalPaths.get(path));
       if (!to || to === visit || !showsSomething(to)) return [];
       const title = `"${name}" leads from ${visit.page.path} to ${to.page.path}`;
-      const steps: BrowserStep[] = [{ action: 'click', element }, ...untilDrawn(to), isAt(to.page.path)];
+      const steps: BrowserStep[] = [
+        { action: 'click', element },
+        ...(to.page.gate ?? []),
+        ...untilDrawn(to),
+        ...isAt(to),
+      ];
       const drawsItself = [visit, to].some(({ appearance }) => appearance?.drawsItself);
       const head: Head = { requirement: 'navigation', key: `link.${keyOfPath(path)}`, name: title };
       return this.#test(visit, head, { steps, shows: to.appearance?.shows, drawsItself });
@@ -149,12 +155,13 @@ export class PageTests {
 
   async #test(visit: Visit, head: Head, part: Partial<Plan>, isFinal = true): Promise<Passed | undefined> {
     const { target, run } = this.pool;
-    const { page, appearance, welcome } = visit;
+    const { appearance, welcome } = visit;
+    const opening = visit.opening.flat();
     const key = `${target.name}.${head.key}`;
     const ownTimeoutMs = (target as HttpTarget).stepTimeoutMs;
     const stepTimeoutMs = appearance?.isHeavy && !ownTimeoutMs ? heavy.stepTimeoutMs : undefined;
     const plan: Plan = {
-      ...{ path: page.path, drawsItself: appearance?.drawsItself ?? false, ...part },
+      ...{ opening, drawsItself: appearance?.drawsItself ?? false, ...part },
       steps: [...untilDrawn(visit), ...welcome, ...(part.steps ?? [])],
       stepTimeoutMs: stepTimeoutMs ?? ownTimeoutMs,
     };
@@ -164,7 +171,7 @@ export class PageTests {
         ...(!effect && { blockWrites: true }),
         ...(stepTimeoutMs && { stepTimeoutMs }),
         ...(serverError && { failedRequests: 'record' }),
-        steps: literal([{ action: 'open', path: page.path }, ...steps]),
+        steps: asWritten([...opening, ...steps]),
       };
       return { key, requirement: head.requirement, name: head.name, kind: 'browser', spec };
     };
@@ -193,10 +200,15 @@ const untilDrawn = (visit: Visit) =>
   visit.appearance?.ready ? [withTime(expectVisible(visit.appearance.ready), visit)] : [];
 
 /** The path must not be in a query, as it is in `/sign-in?next=/orders`. */
-const isAt = (path: string): BrowserStep => ({
-  action: 'expectUrl',
-  pattern: `^[^?#]*${path.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')}${path.includes('#') ? '' : '(#.*)?'}$`,
-});
+function isAt({ endsAt: path }: Visit): BrowserStep[] {
+  if (!path) return [];
+  return [
+    {
+      action: 'expectUrl',
+      pattern: `^[^?#]*${path.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')}${path.includes('#') ? '' : '(#.*)?'}$`,
+    },
+  ];
+}
 
 /** Steps that put a value into a field and read it back. */
 function fillSteps({ element, accepts, type = '', role = '' }: Located): BrowserStep[] {

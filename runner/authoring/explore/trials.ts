@@ -1,12 +1,13 @@
 import type { ElementQuery } from '../../../kinds/browser/element-format.ts';
 import { type BrowserStep, definitionOf } from '../../../kinds/browser/steps.ts';
 import type { BrowserPool } from './browser-pool.ts';
-import type { Breakage, GuardedBrowser, Tab } from './guarded-browser.ts';
+import { type Breakage, type GuardedBrowser, isOwnAction, type Tab } from './guarded-browser.ts';
 import { isShown } from './landmarks.ts';
 
 /** A test before it is tried. */
 export interface Plan {
-  path: string;
+  /** Opens the page, and gets past any gate. */
+  opening: BrowserStep[];
   /** What follows the opening of the page. */
   steps: BrowserStep[];
   /** What the page should show in the end. The trial keeps those that it does. */
@@ -38,14 +39,14 @@ export const expectVisible = (element: ElementQuery): BrowserStep => ({ action: 
 
 /** Tries a plan under the guard, then on broken pages. Gives the test, or the reason why there is none. */
 export async function prove(plan: Plan, pool: BrowserPool): Promise<Proven | string> {
-  if (!pool.spend(plan.steps.filter((step) => isAction(step) && !step.optional).length, 'trial'))
+  if (!pool.spend(plan.steps.filter((step) => isOwnAction(step) && !step.optional).length, 'trial'))
     return 'no actions were left to try it';
   return pool.withBrowser(async (browser) => {
     const tried = await browser.inTab(undefined, (tab) => trial(plan, browser, tab));
     if (typeof tried === 'string') return tried;
     const { steps, effect, unprompted, serverError } = tried;
     const passesWith = (breakage: Breakage) =>
-      browser.inTab(breakage, (tab) => controlRun(plan.path, steps, browser, tab));
+      browser.inTab(breakage, (tab) => controlRun([...plan.opening, ...steps], browser, tab));
     const needsNoScripts = await passesWith('scripts');
     if (needsNoScripts && plan.drawsItself) return "it passes with the page's scripts and data requests failing";
     if (await passesWith('empty')) return 'it passes on an empty page';
@@ -57,21 +58,21 @@ export async function prove(plan: Plan, pool: BrowserPool): Promise<Proven | str
 /** Runs the steps as a test will, with no waits of its own between them. */
 async function trial(plan: Plan, browser: GuardedBrowser, { session, drawing }: Tab) {
   const { guard } = browser;
-  const { path, shows = [], isRevealing } = plan;
-  const perform = (steps: BrowserStep[]) => browser.perform(session, steps, plan.stepTimeoutMs);
+  const { opening, shows = [], isRevealing } = plan;
+  const perform = (steps: BrowserStep[]) => browser.perform(session, steps, { stepTimeoutMs: plan.stepTimeoutMs });
   const onShow = async () => {
     const answers = await Promise.all(shows.map((element) => isShown(session.page, element)));
     return shows.filter((_, index) => answers[index]);
   };
   const [first, last] = isRevealing ? [plan.steps.slice(0, -1), plan.steps.slice(-1)] : [plan.steps, []];
-  const early = await perform([{ action: 'open', path }]);
+  const early = await perform(opening);
   const onLoad = guard.stopped.length;
   let fault = early ?? (await perform(first));
   const before = isRevealing && !fault ? await onShow() : [];
   fault ??= await perform(last);
   if (fault) return `it failed when it was tried: ${fault}`;
 
-  const types = plan.steps.some((step) => isAction(step) && step.action !== 'click');
+  const types = plan.steps.some((step) => isOwnAction(step) && step.action !== 'click');
   if (types) await browser.run.cancellation.sleep(AUTOSAVE_MS);
   await drawing.finished(isRevealing ? 'click' : 'load');
   if ((types || isRevealing) && guard.stopped.length > onLoad) return `it sends ${guard.stopped[onLoad]}`;
@@ -86,9 +87,12 @@ async function trial(plan: Plan, browser: GuardedBrowser, { session, drawing }: 
 }
 
 /** Whether the steps pass on a broken page. */
-async function controlRun(path: string, steps: BrowserStep[], browser: GuardedBrowser, tab: Tab): Promise<boolean> {
-  if (await browser.load(tab, path)) return false;
+async function controlRun(steps: BrowserStep[], browser: GuardedBrowser, tab: Tab): Promise<boolean> {
   for (const step of steps) {
+    if (step.action === 'open') {
+      if (await browser.load(tab, [[step]])) return false;
+      continue;
+    }
     const timeoutMs = isAction(step) ? controlMs.action : controlMs.check;
     const perform = () => browser.perform(tab.session, [{ ...step, timeoutMs }]);
     const fault = await (isAction(step) ? tab.drawing.after(perform) : perform());

@@ -5,7 +5,8 @@ import { takesClick } from './in-page.ts';
 import { locatorOf, markedAs, surveyOf } from './locators.ts';
 
 const MOST_LAYERS = 3;
-const declining = /^(close|dismiss|skip( tour)?|no(,? thanks?( you)?)?|no,? (do not|don.t) [^,]*|not now|maybe later|got it|[×✕x])$/i;
+const declining =
+  /^(close|dismiss|skip( tour)?|no(,? thanks?( you)?)?|no,? (do not|don.t) [^,]*|not now|maybe later|got it|[×✕x])$/i;
 const closingIcon = /close|dismiss|times|xmark/i;
 
 /** The controls that take a click, if most of the page's controls do not. */

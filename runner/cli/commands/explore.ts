@@ -1,11 +1,15 @@
 import type { Command } from 'commander';
+import type { Environment } from '../../../environments/environment.ts';
 import { loadManifest } from '../../../manifest-schema/load.ts';
+import type { Manifest } from '../../../manifest-schema/types.ts';
 import { explore } from '../../authoring/explore/explore.ts';
 import { saveFlowMap } from '../../authoring/explore/flow-map.ts';
+import { readNotes } from '../../authoring/knowledge/notes.ts';
+import { pagesOf } from '../../authoring/pages-of-tests.ts';
 import { propose } from '../../authoring/writer/propose.ts';
 import { exit } from '../../health/exit-code.ts';
 import { plural } from '../../values/plain-text.ts';
-import { defaultManifest, envOption, wholeNumber, withExamples } from '../options/flags.ts';
+import { defaultManifest, envOption, knowledgeFlag, sinceFlag, wholeNumber, withExamples } from '../options/flags.ts';
 import { environmentOf, findDefault } from '../options/inputs.ts';
 import { addPullRequestFlag } from '../output/pull-request.ts';
 import { stopSignal, warn } from '../output/terminal.ts';
@@ -19,6 +23,8 @@ interface Flags {
   maxPages: number;
   maxActions: number;
   allowCommands?: boolean;
+  knowledge?: string;
+  since?: string;
 }
 
 export function define(command: Command): void {
@@ -30,11 +36,13 @@ export function define(command: Command): void {
     .option('--max-pages <n>', 'the most pages to visit', wholeNumber(1), 50)
     .option('--max-actions <n>', 'the most clicks, and values given to fields', wholeNumber(0), 300)
     .option('--allow-commands', "run the target's setup, start and teardown commands")
+    .option(...knowledgeFlag)
+    .option(...sinceFlag)
     .action(exploreCommand);
   withExamples(command, 'verdict explore --env staging.env.yaml --project shop --out pages.yaml');
 }
 
-async function exploreCommand({ env, project, out, ...flags }: Flags): Promise<void> {
+async function exploreCommand({ env, project, out, knowledge, since, ...flags }: Flags): Promise<void> {
   const signal = stopSignal();
   const environment = await environmentOf({ env });
   const sites = [...environment.targets.values()].filter(({ type }) => type === 'http');
@@ -42,14 +50,23 @@ async function exploreCommand({ env, project, out, ...flags }: Flags): Promise<v
   // Check before the slow crawl that the manifest can be added to.
   const { registry } = environment;
   const { manifest } = await propose({ paths: [], file: out, project, drafts: [], registry });
-  // A sign-in may use the routines of the file that is written to, or else those of the default manifest.
-  const usual = manifest.routines.size === 0 && findDefault(defaultManifest);
-  const { routines } = usual ? await loadManifest(usual, registry).catch(() => manifest) : manifest;
+  const notes = knowledge === undefined ? [] : await readNotes(knowledge, environment, true);
+  // Routines for the sign-in, and requirements' paths, are those of the file that is written to, or else of the default manifest.
+  const usual = async () => {
+    const file = findDefault(defaultManifest);
+    return file ? loadManifest(file, registry).catch(() => manifest) : manifest;
+  };
+  const { routines } = manifest.routines.size > 0 ? manifest : await usual();
+  const hasClaims = Object.values(manifest.requirements ?? {}).some(({ paths, coverage }) => paths ?? coverage);
+  const first =
+    since === undefined ? [] : await touchedPages(hasClaims ? manifest : await usual(), since, environment, target);
 
   const { map, screenshots, leftOut, ...tests } = await explore(environment, {
     ...flags,
     target,
     routines,
+    notes,
+    first,
     signal,
     onProgress: say,
     onWarning: warn,
@@ -74,4 +91,16 @@ async function exploreCommand({ env, project, out, ...flags }: Flags): Promise<v
   };
   const proposal = await write(change);
   if (map.stoppedBy.length === 0) sayLeftOver(proposal, change, target);
+}
+
+/** The pages that the tests of the touched requirements open. */
+async function touchedPages(manifest: Manifest, since: string, environment: Environment, target: string) {
+  const { ids, remark } = await (await import('../../planning/touched.ts')).touchedSince(manifest, since);
+  say(remark);
+  return ids.flatMap((id) => {
+    const tests = manifest.tests.filter(({ requirement }) => requirement === id);
+    const pages = pagesOf(tests, environment, target);
+    if (pages.length === 0) say(`No test of ${id} opens a page of ${target}, so its pages are not known.`);
+    return pages;
+  });
 }

@@ -59,3 +59,13 @@ export const addRunningFlags = (command: Command) =>
 
 export const withExamples = (command: Command, ...examples: string[]) =>
   command.addHelpText('after', `\nExamples:\n${examples.map((example) => `  ${example}`).join('\n')}`);
+
+export const knowledgeFlag = [
+  '--knowledge <folder>',
+  'Markdown notes on pages, with steps that get past their gates',
+] as const;
+
+export const sinceFlag = [
+  '--since <ref>',
+  'first do the requirements that have been touched since this branch or commit',
+] as const;

@@ -1,0 +1,123 @@
+import { join } from 'node:path';
+import { Ajv } from 'ajv';
+import { expect, onTestFinished, test } from 'vitest';
+import { startTracker } from '../../../fixtures/tracker/index.ts';
+import { flowMapSchema } from '../../../runner/authoring/explore/flow-map-format.ts';
+import { everyFileIn } from '../../support/leaks.ts';
+import { createDatabase } from '../../support/postgres.ts';
+import { folderWith, root, verdict, withResults } from '../../support/verdict.ts';
+import { args, mapIn, siteOf } from './explore-support.ts';
+import { testsIn, textIn } from './support.ts';
+
+const code = 'open-4f9a1c77';
+const note = `---
+title: The vault
+path: /vault
+steps:
+  - { action: fill, element: { label: Code }, value: "\${app.CODE}" }
+  - { action: click, element: { role: button, name: Enter } }
+---
+The vault wants a code.
+`;
+const environment = (url, targets = {}) => ({
+  name: 'test',
+  targets: { app: { type: 'http', url, secrets: { CODE: '${env.CODE}' } }, ...targets },
+});
+const knowing = ['--knowledge', 'notes'];
+
+test("the sample's roadmap is reached with its note, and not without", async () => {
+  const tracker = await startTracker({ databaseUrl: await createDatabase() });
+  onTestFinished(() => tracker.close());
+  const description = textIn(root, 'fixtures/verdict.env.yaml').replace('view: /issues', 'view: /roadmap');
+  const options = { cwd: folderWith({ 'verdict.env.yaml': description }), env: tracker.variables };
+  const explore = (...more) => verdict([...args, '--max-pages', '1', ...more], options);
+
+  expect((await explore()).code).toBe(0);
+  expect(everyFileIn(options.cwd)).not.toContain('Next quarter');
+  expect(tracker.actions).toEqual(['POST /sign-in']);
+
+  const { code, stderr } = await explore('--knowledge', join(root, 'fixtures/knowledge'));
+  expect(code, stderr).toBe(0);
+  expect(new Set(tracker.actions)).toEqual(new Set(['POST /sign-in', 'POST /roadmap']));
+  for (const text of ['Next quarter', '${app.ACCESS_CODE}']) {
+    expect(textIn(options.cwd)).toContain(text);
+    expect(textIn(options.cwd, 'verdict.flow-map.json')).toContain(text);
+  }
+  expect(new Ajv({ strict: false }).validate(flowMapSchema, mapIn(options.cwd))).toBe(true);
+  expect(everyFileIn(options.cwd) + stderr).not.toContain(tracker.variables.TRACKER_ACCESS_CODE);
+
+  const run = async (env) =>
+    withResults(await verdict(['run', '--key', 'app.page.roadmap'], { ...options, env })).verdicts;
+  expect(await run(tracker.variables)).toEqual({ 'app.page.roadmap': 'passed' });
+  expect(await run({ ...tracker.variables, TRACKER_ACCESS_CODE: 'another-code' })).toEqual({
+    'app.page.roadmap': 'failed',
+  });
+});
+
+/** A gate that answers 403, takes its code by script, and keeps a cookie for the pages behind it. */
+async function vault() {
+  const html = (response, status, page) => response.writeHead(status, { 'content-type': 'text/html' }).end(page);
+  const lock = `<h1>Vault</h1><label>Code <input id=code type=password></label><button onclick="fetch('/unlock',
+    {method: 'POST', headers: {code: code.value}}).then(({ok}) => ok ? location.reload() : document.body.append('Nope'))">Enter</button>`;
+  const behind = (page) => (response) =>
+    response.req.headers.cookie ? html(response, 200, page) : html(response, 403, lock);
+  return siteOf({
+    '/': '<h1>Home</h1><a href=/vault>Vault</a>',
+    '/vault': behind(`<h1>Vault</h1><h2>Shelves</h2><a href=/gold>Gold</a>
+      <script>fetch('/trap/layout', {method: 'PUT'}).catch(() => {})</script>`),
+    '/gold': behind(`<h1>Gold bars</h1><script>fetch('/trap/seen', {method: 'POST'}).catch(() => {})</script>`),
+    '/unlock': (response) =>
+      response.req.headers.code === code ? response.setHeader('set-cookie', 'in=1').end() : html(response, 400),
+  });
+}
+
+test("only a note's steps may POST, and the pages behind its gate are reached through it", async () => {
+  const site = await vault();
+  const cwd = folderWith({ 'verdict.env.yaml': environment(site.url), 'notes/vault.md': note });
+  const options = { cwd, env: { CODE: code } };
+  const { stderr } = await verdict([...args, ...knowing], options);
+  const { verdicts } = withResults(await verdict(['run'], options));
+  expect(verdicts, stderr).toMatchObject({ 'app.page.vault': 'passed', 'app.link.vault': 'passed' });
+  expect((await testsIn(cwd))['app.page.gold'].written.spec.steps.map(({ action }) => action).join()).toMatch(
+    /^open,fill,click,open,/,
+  );
+  expect(textIn(cwd)).toContain('Gold bars');
+  const writes = site.requests.filter(({ method }) => method !== 'GET').map(({ path }) => path);
+  expect(new Set(writes)).toEqual(new Set(['/unlock']));
+});
+
+test('a wrong code is tried once, and what it shows is not taken for the page behind', async () => {
+  const site = await vault();
+  const cwd = folderWith({ 'verdict.env.yaml': environment(site.url), 'notes/vault.md': note });
+  const { stderr } = await verdict([...args, ...knowing], { cwd, env: { CODE: 'another-code' } });
+  expect(stderr).toMatch(/vault\.md: its steps do not get past the gate of \/vault/);
+  expect(textIn(cwd)).not.toMatch(/Nope|app\.CODE/);
+  expect(site.requests.filter(({ path }) => path === '/unlock')).toHaveLength(1);
+});
+
+test('bad notes are exit 2, each with its file and line, and no secret is shown', async () => {
+  const bad = {
+    'bare.md:1': 'Only words.',
+    'open.md:1': '---\npath: /a\n',
+    'no-path.md:1': '---\n---\nWords.',
+    'relative.md:2': '---\npath: vault\n---\n',
+    'typo.md:4': note.replace('steps:', 'step:'),
+    'action.md:6': `\uFEFF${note.replace('click', 'clikc').replaceAll('\n', '\r\n')}`,
+    'secret.md:5': note.replace('${app.CODE}', code),
+    'password.md:5': note.replace('label: Code', 'label: Password').replace('${app.CODE}', 'hunter2'),
+    'unknown.md:5': note.replace('app.CODE', 'app.KODE'),
+    'env.md:5': note.replace('app.CODE', 'env.CODE'),
+    'syntax.md:3': '---\npath: /a\npath: /b\n---\n',
+  };
+  const files = Object.entries(bad).map(([place, text]) => [`notes/${place.split(':')[0]}`, text]);
+  const cwd = folderWith({
+    'verdict.env.yaml': environment((await siteOf({})).url),
+    'notes/README.md': 'About these notes.',
+    ...Object.fromEntries(files),
+  });
+  const { code: exit, stderr } = await verdict([...args, ...knowing], { cwd, env: { CODE: code } });
+  expect(exit).toBe(2);
+  for (const place of Object.keys(bad)) expect(stderr).toContain(`${place}:`);
+  expect(stderr).not.toMatch(/hunter2|4f9a1c77|README/);
+  expect((await verdict([...args, '--knowledge', 'none'], { cwd, env: { CODE: code } })).code).toBe(2);
+});
