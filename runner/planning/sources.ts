@@ -1,10 +1,10 @@
 /** The state of the working tree when a plan was made, so that a later run can detect an outdated plan. */
-import { closeSync, lstatSync, openSync, readFileSync, readlinkSync, readSync, realpathSync } from 'node:fs';
+import { closeSync, openSync, readFileSync, readlinkSync, readSync, realpathSync } from 'node:fs';
 import { dirname, join, relative, sep } from 'node:path';
 import { sha256 } from '../../manifest-schema/hash.ts';
 import type { Manifest } from '../../manifest-schema/types.ts';
+import { entryAt } from './entries.ts';
 import { Checkout } from './git.ts';
-import { filesMatching } from './globs.ts';
 
 export interface Sources {
   head: string;
@@ -29,7 +29,7 @@ export const isLeftByVerdict = ({ root }: Checkout, file: string, isOutput: IsOu
   /(^|\/)\.verdict\//.test(file) || isOutput(join(root, file)) || isPlanOrResults(join(root, file));
 
 function isPlanOrResults(file: string): boolean {
-  if (!file.endsWith('.json') || !lstatSync(file, { throwIfNoEntry: false })?.isFile()) return false;
+  if (!file.endsWith('.json') || !entryAt(file)?.isFile()) return false;
   const start = Buffer.alloc(64);
   const descriptor = openSync(file, 'r');
   readSync(descriptor, start);
@@ -37,21 +37,18 @@ function isPlanOrResults(file: string): boolean {
   return /^\{\s*"format": "verdict-(plan|results)"/.test(start.toString());
 }
 
-export function sourcesOf(checkout: Checkout, manifest: Manifest, isOutput: IsOutput): Sources {
+export function sourcesOf(checkout: Checkout, isOutput: IsOutput): Sources {
   const changed = checkout.changedFiles().filter((file) => !isLeftByVerdict(checkout, file, isOutput));
-  const among = (globs: string[] = []) => new Set(filesMatching(globs, changed, folderOf(checkout, manifest)));
-  const ignored = among(manifest.ignoredPaths);
-  for (const { paths } of Object.values(manifest.requirements ?? {}))
-    for (const file of among(paths)) ignored.delete(file);
-  const edits = changed.filter((file) => !ignored.has(file)).map((file) => [file, hashOf(join(checkout.root, file))]);
+  const edits = changed.map((file) => [file, hashOf(join(checkout.root, file))]);
   return { head: checkout.head(), edits: Object.fromEntries(edits) };
 }
 
 function hashOf(path: string): string {
-  const found = lstatSync(path, { throwIfNoEntry: false });
+  const found = entryAt(path);
   if (!found) return 'deleted';
-  // Git lists a folder only when it is a repository of its own.
-  if (found.isDirectory()) return sha256(JSON.stringify(sourcesOfSubmodule(new Checkout(path)))).slice(0, 16);
+  // Git lists a folder when it is a repository of its own, or has taken the place of a file.
+  if (found.isDirectory() && entryAt(join(path, '.git')))
+    return sha256(JSON.stringify(sourcesOfSubmodule(new Checkout(path)))).slice(0, 16);
   return sha256(found.isFile() ? readFileSync(path) : found.isSymbolicLink() ? readlinkSync(path) : '').slice(0, 16);
 }
 
@@ -59,11 +56,3 @@ const sourcesOfSubmodule = (checkout: Checkout) => [
   checkout.head(),
   checkout.changedFiles().map((file) => [file, hashOf(join(checkout.root, file))]),
 ];
-
-/** What has happened to the sources since, if anything has. */
-export function changeSince(planned: Sources, now: Sources): string | undefined {
-  if (planned.head !== now.head)
-    return `it was made at the commit ${planned.head.slice(0, 12)}, and ${now.head.slice(0, 12)} is checked out`;
-  const file = Object.keys({ ...planned.edits, ...now.edits }).find((name) => planned.edits[name] !== now.edits[name]);
-  return file && `${file} has changed since it was made`;
-}
