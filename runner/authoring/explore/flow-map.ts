@@ -5,7 +5,7 @@ import { InvalidInput } from '../../../manifest-schema/problems.ts';
 import { readText } from '../../../manifest-schema/source/source.ts';
 import { saveFile } from '../../files/output.ts';
 import { stringifyJson } from '../../values/json.ts';
-import { fieldsOf, listOf } from '../../values/values.ts';
+import { fieldsOf, listOf, textIn } from '../../values/values.ts';
 import { slug } from '../safety/text.ts';
 import type { FlowMap } from './flow-map-format.ts';
 
@@ -31,11 +31,18 @@ export function saveFlowMap(
   return stem + flowMapEnding;
 }
 
-/** A line for each page of a saved map. Throws `InvalidInput`. */
-export function describeFlowMap(file: string): string[] {
+function readFlowMap(file: string) {
   const map = fieldsOf(jsonIn(readText(file)));
   if (map.format !== 'verdict-flow-map')
     throw new InvalidInput([{ file, message: 'this is not a flow map; "verdict explore" writes one' }]);
+  return map;
+}
+
+export const pathsInFlowMap = (file: string) => listOf(readFlowMap(file).pages).map(({ path }) => textIn(path));
+
+/** A line for each page of a saved map. Throws `InvalidInput`. */
+export function describeFlowMap(file: string): string[] {
+  const map = readFlowMap(file);
   const withoutEmpty = (key: string, value: unknown) =>
     key === 'screenshot' || (Array.isArray(value) && value.length === 0) ? undefined : value;
   return listOf(map.pages).map((page) => `- on ${map.target}: ${stringifyJson(page, 0, withoutEmpty)}`);

@@ -31,7 +31,7 @@ export class Knowledge {
   constructor(
     readonly notes: Note[],
     readonly environment: Environment,
-    readonly options: Pick<RunOptions, 'signal' | 'allowCommands' | 'onWarning'>,
+    readonly options: Pick<RunOptions, 'signal' | 'allowCommands' | 'artifacts' | 'onWarning'>,
   ) {}
 
   remember({ results }: Results): void {
@@ -69,9 +69,9 @@ export class Knowledge {
     ];
     let room = ROOM;
     const shown = parts.filter(({ length }) => {
-      if (length <= room) room -= length;
-      else return false;
-      return true;
+      const fits = length <= room;
+      if (fits) room -= length;
+      return fits;
     });
     if (shown.length < parts.length)
       this.options.onWarning?.(`the model is shown ${shown.length} of ${parts.length} notes and passing tests`);

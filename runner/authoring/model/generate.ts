@@ -4,7 +4,10 @@ import { describeProblem, InvalidInput, problemsOf } from '../../../manifest-sch
 import { didYouMean } from '../../../manifest-schema/suggest.ts';
 import type { Manifest, Requirement } from '../../../manifest-schema/types.ts';
 import { fieldsOf, isObject } from '../../values/values.ts';
-import { heldBack } from '../safety/effects.ts';
+import type { Knowledge } from '../knowledge/briefing.ts';
+import type { Note } from '../knowledge/notes.ts';
+import { withoutGates } from '../knowledge/without-gates.ts';
+import { couldChangeData, heldBack } from '../safety/effects.ts';
 import { checkedModelTest } from '../safety/model-tests.ts';
 import { secretsOf } from '../safety/portability.ts';
 import type { Story } from '../stories/types.ts';
@@ -13,7 +16,7 @@ import type { Draft } from '../writer/drafts.ts';
 import type { Change } from '../writer/propose.ts';
 import { dataIn, type Model, modelOf } from './model.ts';
 import { correctionPrompt, generationPrompt, storyPrompt } from './prompts.ts';
-import { describeSurface, type SurfaceOptions } from './surface.ts';
+import { describeSurface, mappedPaths, type SurfaceOptions } from './surface.ts';
 import { weakeningOf } from './weakening.ts';
 
 export interface Generation extends SurfaceOptions {
@@ -30,31 +33,35 @@ export interface Generation extends SurfaceOptions {
   ask?: Model;
   /** Its use cases take the place of the manifest's. */
   story?: Story;
+  knowledge?: Knowledge;
 }
 
 /** Has a model write tests for a requirement, as a change for `propose` or `commit`. Throws if it gives no valid test. */
 export async function generateForRequirement(options: Generation): Promise<Change> {
-  const { paths, file, requirement: id, story } = options;
+  const { paths, file, requirement: id, story, knowledge } = options;
   const environment = withoutTarget(options.environment, story?.target);
   const { registry } = environment;
   const manifest = await loadManifest(paths, registry);
   const requirement = story ? { title: story.title, useCases: useCaseTexts(story) } : requirementOf(manifest, id);
   const model = options.ask ?? modelOf(environment, options.model, options);
-  const keys = manifest.tests.filter((test) => test.requirement === id).map((test) => test.key);
+  const tests = manifest.tests.filter((test) => test.requirement === id);
+  const surface = await describeSurface(manifest, environment, options);
+  const words = [id, requirement.title, ...(requirement.useCases ?? [])].join('\n');
+  const briefing = await knowledge?.briefing(manifest, { tests, pages: mappedPaths(manifest, options), words });
   const prompt = generationPrompt(
     id,
     requirement,
-    await describeSurface(manifest, environment, options),
-    keys,
+    surface + (briefing ?? ''),
+    tests.map(({ key }) => key),
     registry,
   ).concat(story ? storyPrompt(story) : '');
 
   const answer = await model(prompt);
-  let { drafts, errors } = await readTests(answer, id, environment, story);
+  let { drafts, errors } = await readTests(answer, id, environment, story, knowledge?.notes);
   if (errors.length > 0) {
     const onFailure = drafts.length > 0 ? options.onLateFailure : undefined;
     const corrected = await model(correctionPrompt(prompt, answer, errors)).catch(onFailure);
-    const second = await readTests(corrected ?? '', id, environment, story);
+    const second = await readTests(corrected ?? '', id, environment, story, knowledge?.notes);
     if (second.drafts.length > 0 || drafts.length === 0) ({ drafts, errors } = second);
   }
   const secrets = secretsOf(options.environment);
@@ -99,7 +106,13 @@ function requirementOf({ requirements = {} }: Manifest, id: string): Requirement
   );
 }
 
-async function readTests(answer: string, requirement: string, environment: Environment, story?: Story) {
+async function readTests(
+  answer: string,
+  requirement: string,
+  environment: Environment,
+  story?: Story,
+  notes: Note[] = [],
+) {
   const drafts = new Map<string, Draft>();
   const errors: string[] = [];
   const data = await dataIn(answer).catch((error) => void errors.push(...problemsOf(error).map(describeProblem)));
@@ -115,7 +128,8 @@ async function readTests(answer: string, requirement: string, environment: Envir
       );
       if (drafts.has(test.key))
         throw new InvalidInput([{ path: 'tests[0].key', message: `duplicate key: "${test.key}"` }]);
-      const draft = heldBack({ test: test.written }, environment.registry);
+      const mayWrite = couldChangeData(withoutGates(test, notes, environment));
+      const draft: Draft = mayWrite ? heldBack({ test: test.written }, environment.registry) : { test: test.written };
       const source = story && sourceFor(story, fieldsOf(item).useCase, test.name);
       if (source) draft.test = { ...draft.test, generated: { by: 'model', hash: 'to come', source } };
       drafts.set(test.key, draft);

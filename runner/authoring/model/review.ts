@@ -6,6 +6,9 @@ import type { Manifest, Results, Test, TestResult, WrittenTest } from '../../../
 import { planTests } from '../../engine/plan.ts';
 import { stringifyJson } from '../../values/json.ts';
 import { equal, type Fields, fieldsOf, listOf, textIn } from '../../values/values.ts';
+import type { Knowledge } from '../knowledge/briefing.ts';
+import type { Note } from '../knowledge/notes.ts';
+import { withoutGates } from '../knowledge/without-gates.ts';
 import { couldChangeData, disabled } from '../safety/effects.ts';
 import { checkedModelTest } from '../safety/model-tests.ts';
 import { shapeOf, withoutRows, withoutSecrets } from '../safety/outgoing.ts';
@@ -42,6 +45,7 @@ export async function reviewRed(
   environment: Environment,
   model: Model,
   onLateFailure?: (error: unknown) => void,
+  knowledge?: Knowledge,
 ) {
   const secrets = secretsOf(environment);
   const tests = new Map(manifest.tests.map((test) => [test.key, test]));
@@ -56,7 +60,9 @@ export async function reviewRed(
     else byRequirement.set(test.requirement, [...(byRequirement.get(test.requirement) ?? []), { test, result }]);
   }
 
+  knowledge?.remember(results);
   for (const [id, cases] of byRequirement) {
+    const briefing = (await knowledge?.briefing(manifest, { tests: cases.map(({ test }) => test) })) ?? '';
     const shown = stringifyJson(
       withoutSecrets(
         cases.map((one) => describeCase(one, environment)),
@@ -65,7 +71,7 @@ export async function reviewRed(
       1,
     );
     const answer = await model(
-      reviewPrompt(id, manifest.requirements?.[id] ?? { title: id }, shown, environment.registry),
+      reviewPrompt(id, manifest.requirements?.[id] ?? { title: id }, shown + briefing, environment.registry),
     ).catch(onLateFailure);
     if (typeof answer !== 'string') break;
     const data = await dataIn(answer).catch((error) => void problemsOf(error));
@@ -78,7 +84,7 @@ export async function reviewRed(
         withoutSecrets(textIn(verdict.reason ?? verdict.why), secrets).slice(0, 500) || 'no reason is given';
       let draft: Draft = { test: typedForm(one.test, environment.registry) };
       try {
-        draft = await draftAfter(one, verdict, reason, environment);
+        draft = await draftAfter(one, verdict, reason, environment, knowledge?.notes);
         reviews.push({ key, decision: verdict.decision as Review['decision'], reason });
       } catch (error) {
         reviews.push({ key, decision: 'refused', reason: problemsOf(error).map(describeProblem).join('; ') });
@@ -131,6 +137,7 @@ async function draftAfter(
   verdict: Fields,
   reason: string,
   environment: Environment,
+  notes: Note[] = [],
 ): Promise<Draft> {
   const typed = typedForm(test, environment.registry);
   if (verdict.decision === 'keep') return { test: typed };
@@ -143,7 +150,11 @@ async function draftAfter(
     environment,
     { fixtures: writtenFixtures(fixturesOf([test])), schemas: writtenSchemas(withFixtures([test])) } as SharedParts,
   );
-  const objection = weakeningOf(test, updated) ?? objectionTo(updated, { test, result }, environment);
+  // The steps of a note may be added.
+  const bare = withoutGates(updated, notes, environment);
+  const weakening = weakeningOf(test, bare) && weakeningOf(test, updated);
+  const writing = couldChangeData(bare) && !couldChangeData(test) ? 'it could change data' : undefined;
+  const objection = weakening ?? objectionTo(updated, result, environment) ?? writing;
   if (objection) throw new InvalidInput(`the update is not made, as ${objection}`);
   if (!test.typed) return { test: updated.written };
   // What the file's defaults gave the test is still theirs to give.
@@ -153,10 +164,9 @@ async function draftAfter(
   return { test: { ...typed, spec: Object.fromEntries(own) } };
 }
 
-function objectionTo(updated: Test, { test, result }: Case, environment: Environment): string | undefined {
+function objectionTo(updated: Test, result: TestResult, environment: Environment): string | undefined {
   if (Number(fieldsOf(result.subject).status) >= 500 || result.failure?.fault?.code === 'server-error')
     return 'the server failed, and asking it something else would hide that';
   const [plan] = planTests({ tests: [] }, [updated], environment);
-  if (plan?.skip) return `it would be skipped: ${plan.skip.reason}`;
-  return couldChangeData(updated) && !couldChangeData(test) ? 'it could change data' : undefined;
+  return plan?.skip && `it would be skipped: ${plan.skip.reason}`;
 }

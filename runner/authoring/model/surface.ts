@@ -4,7 +4,7 @@ import type { Environment, Target } from '../../../environments/environment.ts';
 import type { Reach } from '../../../kinds/definition.ts';
 import type { Manifest } from '../../../manifest-schema/types.ts';
 import { messageOf } from '../../errors/target-error.ts';
-import { describeFlowMap, flowMapEnding } from '../explore/flow-map.ts';
+import { describeFlowMap, flowMapEnding, pathsInFlowMap } from '../explore/flow-map.ts';
 import { ApiDocument } from '../openapi/document.ts';
 import { describeOperations } from '../openapi/summary.ts';
 import { type ReachOptions, reach } from '../reach.ts';
@@ -49,10 +49,7 @@ export async function describeSurface(
     });
     if (document) add('HTTP operations', describeOperations(document));
   }
-  for (const file of options.flowMap
-    ? [options.flowMap]
-    : filesBeside(manifest).filter((file) => file.endsWith(flowMapEnding)))
-    add('Pages', describeFlowMap(file));
+  for (const file of flowMapsOf(manifest, options)) add('Pages', describeFlowMap(file));
 
   for (const target of targets.filter(({ lacks }) => !lacks.anything)) {
     try {
@@ -72,6 +69,13 @@ export async function describeSurface(
   add('Calls that other tests make', callsIn(manifest));
   return sections.join('\n\n');
 }
+
+const flowMapsOf = (manifest: Manifest, { flowMap }: SurfaceOptions) =>
+  flowMap ? [flowMap] : filesBeside(manifest).filter((file) => file.endsWith(flowMapEnding));
+
+/** The paths of the pages that the model is told of. */
+export const mappedPaths = (manifest: Manifest, options: SurfaceOptions) =>
+  flowMapsOf(manifest, options).flatMap(pathsInFlowMap);
 
 function describeTarget(target: Target, { registry }: Environment): string {
   const { name, type, values, unset, auth } = target;

@@ -6,7 +6,7 @@ import { loadInputs } from '../options/inputs.ts';
 import { addPullRequestFlag } from '../output/pull-request.ts';
 import { stopSignal } from '../output/terminal.ts';
 import { say } from '../output/written-tests.ts';
-import { addModelFlags, type ModelFlags, runAndReview } from './run-and-review.ts';
+import { addModelFlags, knowledgeOf, type ModelFlags, runAndReview } from './run-and-review.ts';
 
 interface Flags extends ModelFlags {
   key?: string[];
@@ -25,9 +25,10 @@ export function define(command: Command): void {
 async function review(paths: string[], flags: Flags): Promise<void> {
   const signal = stopSignal();
   const { manifest, environment } = await loadInputs(paths, flags);
+  const knowledge = await knowledgeOf(flags, environment, signal);
   const { tests } = selectTests(manifest.tests, { keys: flags.key, requirements: flags.requirement });
   const keys = tests.filter((test) => test.generated && test.enabled !== false).map(({ key }) => key);
   if (keys.length === 0) say('There is no enabled generated test to review.');
   process.exitCode =
-    keys.length === 0 ? exit.nothingRan : await runAndReview(manifest, keys, environment, flags, signal);
+    keys.length === 0 ? exit.nothingRan : await runAndReview(manifest, keys, environment, flags, signal, knowledge);
 }

@@ -1,6 +1,8 @@
 import type { Command } from 'commander';
 import type { Environment } from '../../../environments/environment.ts';
 import type { Manifest, Results } from '../../../manifest-schema/types.ts';
+import { Knowledge } from '../../authoring/knowledge/briefing.ts';
+import { readNotes } from '../../authoring/knowledge/notes.ts';
 import { modelOf } from '../../authoring/model/model.ts';
 import { reviewRed } from '../../authoring/model/review.ts';
 import { trialRun } from '../../authoring/trial.ts';
@@ -8,7 +10,7 @@ import { propose } from '../../authoring/writer/propose.ts';
 import { exit, exitCode } from '../../health/exit-code.ts';
 import { saveDocument } from '../../reports/document.ts';
 import { renderReport } from '../../reports/terminal/report.ts';
-import { envOption } from '../options/flags.ts';
+import { envOption, knowledgeFlag } from '../options/flags.ts';
 import { lateFailureHandler, pendingRequest } from '../output/pull-request.ts';
 import { processContext, screen, warn } from '../output/terminal.ts';
 import { printDiff, save, say, targetName } from '../output/written-tests.ts';
@@ -20,16 +22,30 @@ export interface ModelFlags {
   allowCommands?: boolean;
   output?: string;
   store?: string;
+  knowledge?: string;
 }
 
 export const addModelFlags = (command: Command) =>
   command
     .addOption(envOption())
     .requiredOption('--model <target>', 'a model target of the environment', targetName)
+    .option(...knowledgeFlag)
     .option('--apply', 'write what a review decides; without it, that is only shown')
     .option('--allow-commands', "run targets' setup, start and teardown commands")
     .option('--store <file or url>', 'record the runs here')
     .option('-o, --output <file>', 'write the results document of the first run here');
+
+/** Reads the notes of `--knowledge`, if it is given. */
+export async function knowledgeOf(flags: ModelFlags, environment: Environment, signal: AbortSignal) {
+  if (flags.knowledge === undefined) return undefined;
+  const options = {
+    allowCommands: flags.allowCommands,
+    artifacts: pendingRequest()?.artifacts,
+    signal,
+    onWarning: warn,
+  };
+  return new Knowledge(await readNotes(flags.knowledge, environment), environment, options);
+}
 
 /** Runs generated tests, has the red ones reviewed, and with `--apply` writes the changes and runs those. Gives the exit code. */
 export async function runAndReview(
@@ -38,6 +54,7 @@ export async function runAndReview(
   environment: Environment,
   flags: ModelFlags,
   signal: AbortSignal,
+  knowledge?: Knowledge,
 ): Promise<number> {
   const artifacts = flags.output ? undefined : pendingRequest()?.artifacts;
   const options = { allowCommands: flags.allowCommands, artifacts, signal, onWarning: warn };
@@ -55,7 +72,7 @@ export async function runAndReview(
   if (flags.output) saveDocument(results, flags.output);
   if (exitCode(results) !== exit.red) return exitCode(results);
 
-  const { reviews, change } = await reviewRed(manifest, results, environment, model, lateFailureHandler());
+  const { reviews, change } = await reviewRed(manifest, results, environment, model, lateFailureHandler(), knowledge);
   for (const { key, decision, reason } of reviews)
     say(`${decision === 'none' ? 'no review' : decision.padEnd(9)} ${key}: ${reason}`);
   if (change.drafts.length === 0) return exit.red;

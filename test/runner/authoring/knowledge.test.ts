@@ -1,3 +1,5 @@
+import { execFileSync } from 'node:child_process';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Ajv } from 'ajv';
 import { expect, onTestFinished, test } from 'vitest';
@@ -7,7 +9,7 @@ import { everyFileIn } from '../../support/leaks.ts';
 import { createDatabase } from '../../support/postgres.ts';
 import { folderWith, root, verdict, withResults } from '../../support/verdict.ts';
 import { args, mapIn, siteOf } from './explore-support.ts';
-import { testsIn, textIn } from './support.ts';
+import { scriptedModel, testsIn, textIn } from './support.ts';
 
 const code = 'open-4f9a1c77';
 const note = `---
@@ -120,4 +122,79 @@ test('bad notes are exit 2, each with its file and line, and no secret is shown'
   for (const place of Object.keys(bad)) expect(stderr).toContain(`${place}:`);
   expect(stderr).not.toMatch(/hunter2|4f9a1c77|README/);
   expect((await verdict([...args, '--knowledge', 'none'], { cwd, env: { CODE: code } })).code).toBe(2);
+});
+
+const visit = (key, path, text, gate = [], more = {}) => ({
+  ...{ key, requirement: 'R', name: key, kind: 'browser' },
+  spec: { stepTimeoutMs: 3000, steps: [{ action: 'open', path, ...more }, ...gate, { action: 'expectText', text }] },
+});
+
+test("a model is given the matching notes and the steps of passing tests, and may use a note's steps", async () => {
+  const site = await vault();
+  const gate = [
+    { action: 'fill', element: { label: 'Code' }, value: '${app.CODE}' },
+    { action: 'click', element: { role: 'button', name: 'Enter' } },
+  ];
+  const inVault = (key, text, steps) => visit(key, '/vault', text, steps, { status: 403 });
+  const model = await scriptedModel(
+    { tests: [inVault('shut', 'Shelves'), inVault('open', 'Shelves', gate), inVault('part', 'Vault', gate.slice(1))] },
+    { reviews: [{ key: 'shut', decision: 'update', spec: inVault('shut', 'Shelves', gate).spec }] },
+  );
+  const cwd = folderWith({
+    'verdict.env.yaml': environment(site.url, { llm: model.target }),
+    'verdict.yaml': {
+      project: 'p',
+      requirements: { R: { title: 'Valuables are kept' } },
+      tests: [inVault('green', 'Enter'), inVault('red', 'Nowhere')],
+    },
+    'notes/vault.md': `${note}It is ${code}.`,
+    'notes/other.md': '---\npath: /billing/**\n---\nInvoices come monthly.',
+  });
+  const command = ['generate', 'requirement', 'R', '--model', 'llm', '--apply', ...knowing];
+  const { code: exit, stderr } = await verdict(command, { cwd, env: { CODE: code } });
+  expect([exit, model.prompts.length], stderr).toEqual([0, 2]);
+  for (const prompt of model.prompts) {
+    for (const text of ['The vault wants a code.', '"${app.CODE}"', 'green, which passes'])
+      expect(prompt).toContain(text);
+    expect(prompt).not.toMatch(/4f9a1c77|Invoices|Nowhere/);
+  }
+  const tests = await testsIn(cwd);
+  expect(['shut', 'open', 'part'].map((key) => tests[key].enabled ?? true)).toEqual([true, true, false]);
+});
+
+test('--since does the touched requirements first, and unknown history keeps the usual order', async () => {
+  const site = await siteOf({ '/': '<h1>Home</h1>', '/late': '<h1>Late</h1>' });
+  const model = await scriptedModel({ tests: [visit('new', '/', 'Home')] });
+  const cwd = folderWith({
+    'verdict.env.yaml': environment(site.url, { llm: model.target }),
+    'verdict.yaml': {
+      project: 'p',
+      requirements: Object.fromEntries(['A', 'B', 'R'].map((id) => [id, { title: id, paths: [`${id}.js`] }])),
+      tests: [visit('late', '/late', 'Late')],
+    },
+    ...{ 'A.js': '', 'B.js': "import './R.js';", 'R.js': '' },
+  });
+  const git = (...words) =>
+    execFileSync('git', ['-c', 'user.name=t', '-c', 'user.email=t@example.com', ...words], { cwd });
+  for (const words of ['init -q', 'add .', 'commit -qm first']) git(...words.split(' '));
+  writeFileSync(join(cwd, 'R.js'), '// changed');
+  const options = { cwd, env: { CODE: code } };
+  const generate = async (since) => {
+    const { stderr } = await verdict(
+      ['generate', 'requirement', '--since', since, '--model', 'llm', '--dry-run'],
+      options,
+    );
+    return [
+      model.prompts
+        .splice(0)
+        .map((prompt) => /# The requirement (\w)/.exec(prompt)[1])
+        .join(''),
+      stderr,
+    ];
+  };
+  expect(await generate('HEAD')).toEqual(['RBA', expect.stringContaining('touches R, B')]);
+  expect(await generate('gone')).toEqual(['ABR', expect.stringContaining('the history is unknown')]);
+
+  await verdict(['explore', '--project', 'p', '--out', 'pages.yaml', '--since', 'HEAD', '--max-pages', '1'], options);
+  expect(Object.keys(await testsIn(cwd, 'pages.yaml'))).toEqual(['app.page.late']);
 });

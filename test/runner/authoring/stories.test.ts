@@ -5,7 +5,8 @@ import { serve } from '../../support/servers.ts';
 import { projectWith, verdict } from '../../support/verdict.ts';
 import { scriptedModel, status, testsIn, textIn } from './support.ts';
 
-const manifest = 'project: p\ntests:\n  - { key: home, requirement: UP, name: Up, kind: http, spec: { target: api, path: / } }\n';
+const manifest =
+  'project: p\ntests:\n  - { key: home, requirement: UP, name: Up, kind: http, spec: { target: api, path: / } }\n';
 const get = (key, useCase, path = '/orders') => ({
   ...{ key, useCase, name: key, kind: 'http' },
   spec: { target: 'api', path, assertions: [status()] },
