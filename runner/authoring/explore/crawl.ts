@@ -13,6 +13,7 @@ import type { Gates } from './gates.ts';
 import type { GuardedBrowser, Opening, Tab } from './guarded-browser.ts';
 import { type PageElement, takesClick } from './in-page.ts';
 import { locatorOf, markedAs, rows, surveyOf } from './locators.ts';
+import { expectVisible } from './trials.ts';
 import { Views } from './views.ts';
 import { closeWelcome } from './welcome.ts';
 
@@ -147,7 +148,9 @@ export class Crawl {
       ...{ inputs: [], buttons: [] },
     };
     const controls = parts.filter(({ kind, column }) => kind !== 'link' && column === undefined);
-    const way = { opening, endsAt, before: isGated ? opening : before };
+    // The next page must not be opened until the gate has let the test in.
+    const passed = appearance.ready ? [[expectVisible(appearance.ready)]] : [];
+    const way = { opening, endsAt, before: isGated ? [...opening, ...passed] : before };
     return { visit: { page, ...way, png, appearance, welcome, controls, views: [], exits: [] }, parts };
   }
 

@@ -95,7 +95,8 @@ export class Gates {
     guard.reset();
     const fault = await this.browser.load(tab, [steps], { isSignIn: true });
     const [blocked] = [...guard.stopped, ...guard.unprompted];
-    if (fault) return blocked ? `${fault}; ${blocked} was blocked` : fault;
+    const cause = blocked ? `; ${blocked} was blocked` : '';
+    if (fault) return fault + cause;
     for (const step of steps) {
       const typed = String(definitionOf(step).sends?.(step)?.value ?? '');
       if (typed && !hasPlaceholder(typed) && run.secrets.spans(typed).some(([from, to]) => to - from === typed.length))
@@ -105,7 +106,7 @@ export class Gates {
     if (/assertion|wait/.test(definitionOf(steps.at(-1) as BrowserStep).role)) return undefined;
     for (const step of steps)
       if (hasPlaceholder(stringifyJson(step)) && (await shows(tab, step)))
-        return 'the page still asks for the value; if that is right, end the note with a check of what comes next';
+        return `the page still asks for the value${cause}; if it should, or needs more time, end the steps with a check`;
     return undefined;
   }
 }

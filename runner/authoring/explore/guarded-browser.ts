@@ -20,7 +20,7 @@ const gateMs = { sound: 15_000, broken: 1500 };
 /** How a control run breaks a page: its scripts and data requests fail, or the server answers with an empty page. */
 export type Breakage = 'scripts' | 'empty';
 
-/** The steps that lead to a page, in legs: an `open`, or the steps of a note. The page draws itself after each. */
+/** The steps that lead to a page, in legs: an `open`, the steps of a note, or a check that they worked. The page draws itself after each. */
 export type Opening = BrowserStep[][];
 
 /** A note's steps may hold placeholders. The text of any other step is a page's own, and must stay text. */

@@ -79,9 +79,13 @@ test("only a note's steps may POST, and the pages behind its gate are reached th
   const options = { cwd, env: { CODE: code } };
   const { stderr } = await verdict([...args, ...knowing], options);
   const { verdicts } = withResults(await verdict(['run'], options));
-  expect(verdicts, stderr).toMatchObject({ 'app.page.vault': 'passed', 'app.link.vault': 'passed' });
+  expect(verdicts, stderr).toMatchObject({
+    'app.page.vault': 'passed',
+    'app.link.vault': 'passed',
+    'app.page.gold': 'passed',
+  });
   expect((await testsIn(cwd))['app.page.gold'].written.spec.steps.map(({ action }) => action).join()).toMatch(
-    /^open,fill,click,open,/,
+    /^open,fill,click,expectVisible,open,/,
   );
   expect(textIn(cwd)).toContain('Gold bars');
   const writes = site.requests.filter(({ method }) => method !== 'GET').map(({ path }) => path);
