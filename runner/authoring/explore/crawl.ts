@@ -84,8 +84,7 @@ export class Crawl {
       const look = () => this.#look(tab, destination);
       const seen = await run.cancellation.within(PAGE_MS, (limit) => limit.race(look()), 'the page');
       await tab.session.close();
-      if (seen === 'again') await this.#visit(destination);
-      else if (seen) this.visits.push(await this.#clickThrough(seen.visit, seen.parts));
+      if (seen) this.visits.push(await this.#clickThrough(seen.visit, seen.parts));
     } catch (error) {
       if (run.cancellation.reason || tab.session.chromium.ended.reason) throw error;
       this.visits.push(failedVisit(destination.path, { problem: messageOf(error).split('\n')[0] }));
@@ -101,7 +100,6 @@ export class Crawl {
     const frame = session.page.mainFrame();
 
     const entry = await this.gates.enter(tab, asked, before ?? []);
-    if (!entry) return 'again';
     const { fault, gate } = entry;
     const isGated = gate.length > 0;
     const status = session.traffic.currentLoad(frame)?.status;

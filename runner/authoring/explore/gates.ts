@@ -50,8 +50,8 @@ export class Gates {
     });
   }
 
-  /** Undefined if a note failed: the tab is then spoiled, and a fresh one will get the page as it is. */
-  async enter(tab: Tab, path: string, before: Opening): Promise<Entry | undefined> {
+  /** A gate that stays shut is a fault, or tests of the locked page would replace those of what is behind. */
+  async enter(tab: Tab, path: string, before: Opening): Promise<Entry> {
     const { browser } = this;
     const { page, traffic } = tab.session;
     const open: BrowserStep = { action: 'open', path };
@@ -61,7 +61,7 @@ export class Gates {
     const isRefused = load?.status === 401 || load?.status === 403;
     for (const note of entry.fault && !isRefused ? [] : this.#notes) {
       const paths = [path, pathOf(new URL(page.url()), browser) ?? path];
-      if (this.#failed.has(note) || !paths.some((one) => isAbout(note, one))) continue;
+      if (!paths.some((one) => isAbout(note, one))) continue;
       if (entry.fault) await tab.drawing.finished();
       if (!(await this.#isThere(tab, note))) continue;
       if (entry.fault && load) {
@@ -71,8 +71,9 @@ export class Gates {
         entry.fault = undefined;
       }
       entry.locked.push(...(await landmarksOf(page, browser.run.secrets)));
-      const failure = await this.#pass(tab, note);
-      if (failure) return void this.#failed.set(note, `${path}: ${failure}`);
+      const failure = !this.#failed.has(note) && (await this.#pass(tab, note));
+      if (failure) this.#failed.set(note, `${path}: ${failure}`);
+      if (this.#failed.has(note)) return { ...entry, fault: `the steps of ${note.file} failed` };
       this.#passed.add(note);
       entry.opening.push(note.steps);
       entry.gate.push(...note.steps);

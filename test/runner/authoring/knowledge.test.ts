@@ -84,7 +84,7 @@ test("only a note's steps may POST, and the pages behind its gate are reached th
     'app.link.vault': 'passed',
     'app.page.gold': 'passed',
   });
-  expect((await testsIn(cwd))['app.page.gold'].written.spec.steps.map(({ action }) => action).join()).toMatch(
+  expect((await testsIn(cwd))['app.page.gold'].spec.steps.map(({ action }) => action).join()).toMatch(
     /^open,fill,click,expectVisible,open,/,
   );
   expect(textIn(cwd)).toContain('Gold bars');
@@ -97,7 +97,7 @@ test('a wrong code is tried once, and what it shows is not taken for the page be
   const cwd = folderWith({ 'verdict.env.yaml': environment(site.url), 'notes/vault.md': note });
   const { stderr } = await verdict([...args, ...knowing], { cwd, env: { CODE: 'another-code' } });
   expect(stderr).toMatch(/vault\.md: its steps do not get past the gate of \/vault/);
-  expect(textIn(cwd)).not.toMatch(/Nope|app\.CODE/);
+  expect(textIn(cwd)).not.toMatch(/Nope|app\.CODE|page\.vault/);
   expect(site.requests.filter(({ path }) => path === '/unlock')).toHaveLength(1);
 });
 
