@@ -3,7 +3,7 @@ import { isRed, isUnexpected } from '../../manifest-schema/summary.ts';
 import type { Results, TestResult } from '../../manifest-schema/types.ts';
 import { type Arrival, type Ignored, shortened, skipCounts, storeTime } from '../health/fold.ts';
 import { type HealthState, type LatestResult, laneOf, type TestState } from '../health/state.ts';
-import { expiryOf, periods, whyUnscheduled } from '../health/unchecked.ts';
+import { expiryOf, isEverySkipAGap, periods, whyUnscheduled } from '../health/unchecked.ts';
 import type { TestEvent } from './timeline.ts';
 
 const longestReason = 300;
@@ -23,7 +23,7 @@ function kindOf(result: TestResult, test: TestState, state: HealthState, { sourc
     return wasToRun || !state.isServed || test.leftBy || test.skip?.runId === runId ? 'missed' : undefined;
   }
   if (result.verdict !== 'skipped') return isRed(result.verdict) ? 'failed' : 'passed';
-  const isGap = isUnexpected(result) || (result.required && !result.disabled);
+  const isGap = isUnexpected(result) || (result.required && !result.disabled) || isEverySkipAGap(test);
   const isLeftToOthers = source === 'server' && test.newest && whyUnscheduled(test);
   if (isLeftToOthers || !skipCounts(test, source, isGap)) return undefined;
   return isGap ? 'missed' : 'excused';
@@ -38,7 +38,8 @@ export function runEvents(state: HealthState, run: Results, arrival: Arrival, ig
   }
   const ofOtherSpec = new Set(ignored?.ofOtherSpec);
   const runMs = arrival.source === 'import' ? 0 : Date.parse(run.finishedAt) - Date.parse(run.startedAt);
-  const events: TestEvent[] = [];
+  const mended = state.mended?.runId === runId ? state.mended.keys : [];
+  const events = mended.map((key): TestEvent => ({ key, at: storeTime(run.finishedAt, arrival), kind: 'retired' }));
   for (const result of results) {
     const { key } = result;
     const test = state.tests.get(key);

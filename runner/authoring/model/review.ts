@@ -154,7 +154,7 @@ async function draftAfter(
   const bare = withoutGates(updated, notes, environment);
   const weakening = weakeningOf(test, bare) && weakeningOf(test, updated);
   const writing = couldChangeData(bare) && !couldChangeData(test) ? 'it could change data' : undefined;
-  const objection = weakening ?? objectionTo(updated, result, environment) ?? writing;
+  const objection = weakening ?? objectionTo(updated, { test, result }, environment) ?? writing;
   if (objection) throw new InvalidInput(`the update is not made, as ${objection}`);
   if (!test.typed) return { test: updated.written };
   // What the file's defaults gave the test is still theirs to give.
@@ -164,9 +164,10 @@ async function draftAfter(
   return { test: { ...typed, spec: Object.fromEntries(own) } };
 }
 
-function objectionTo(updated: Test, result: TestResult, environment: Environment): string | undefined {
+function objectionTo(updated: Test, { test, result }: Case, environment: Environment): string | undefined {
   if (Number(fieldsOf(result.subject).status) >= 500 || result.failure?.fault?.code === 'server-error')
     return 'the server failed, and asking it something else would hide that';
-  const [plan] = planTests({ tests: [] }, [updated], environment);
-  return plan?.skip && `it would be skipped: ${plan.skip.reason}`;
+  const [old, plan] = [test, updated].flatMap((one) => planTests({ tests: [] }, [one], environment));
+  // A server may lack what the worker that ran the test has.
+  return plan?.skip && plan.skip.reason !== old?.skip?.reason ? `it would be skipped: ${plan.skip.reason}` : undefined;
 }
