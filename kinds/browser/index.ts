@@ -10,6 +10,7 @@ import { Launcher } from './launch.ts';
 import { Mocks, onlyBlockingWrites } from './mocks.ts';
 import { Pages } from './pages.ts';
 import { perform } from './perform.ts';
+import { mayMatch } from './responses.ts';
 import { registerSecretVariants } from './secret-variants.ts';
 import type { PageSession } from './session.ts';
 import { SignInFailure, SignIns } from './sign-in.ts';
@@ -77,7 +78,9 @@ class BrowserKind implements Kind<BrowserSpec> {
     const targets = () => [context.target, ...pages.all.flatMap(({ gateway }) => gateway.targets)];
     const mocks =
       spec.mocks?.length || spec.blockWrites ? new Mocks(spec.mocks ?? [], targets, spec.blockWrites) : undefined;
-    const visitor = { anonymous, cancellation, mocks, emulation: emulationOf(spec) };
+    const isAwaited = (url: URL) =>
+      spec.steps.some((step) => step.action === 'expectResponse' && mayMatch(step.path, url));
+    const visitor = { anonymous, cancellation, mocks, isAwaited, emulation: emulationOf(spec) };
     const serverErrors = () => pages.all.flatMap((page) => page.serverErrors.take());
     pages.viewport = spec.viewport ?? pages.viewport;
     const screenshots: unknown[] = [];
@@ -118,8 +121,8 @@ class BrowserKind implements Kind<BrowserSpec> {
     const judgesConsole =
       consoleErrors === 'fail' || spec.assertions?.some(({ path }) => path.includes('consoleErrors'));
     let fault = await perform(spec.steps, browser, judgesConsole ? LATE_ERRORS_MS : undefined);
-    // The step may be polled, and pass in the end.
-    if (fault) pages.spoil();
+    // The step may be polled, and pass in the end. An optional action that broke off may have left a key down.
+    if (fault || context.steps?.some(({ verdict }) => verdict !== 'passed')) pages.spoil();
     if (mocks) {
       fault = await mocks.judge(fault, cancellation);
       await pages.endMocks(spec.blockWrites ? onlyBlockingWrites() : undefined);

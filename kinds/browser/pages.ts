@@ -25,6 +25,8 @@ export interface PageRequest {
   /** What the step itself says. A new page also takes what earlier steps have said. */
   emulation: Emulation;
   mocks?: Mocks;
+  /** Whether a step looks at the response from a URL, which must then be the server's own. */
+  isAwaited(url: URL): boolean;
 }
 
 /** The pages of one test. Targets share a page, as they would a person's browser, unless their sessions would mix. */
@@ -50,7 +52,11 @@ export class Pages {
   async choose(target: Target, request: PageRequest): Promise<PageSession> {
     const usable = this.#usableBy(request);
     const signedIn = usable.find(({ signedInto }) => signedInto.has(target.name));
-    const chosen = await this.#switchTo(signedIn ?? pageOf(target, usable) ?? compatiblePage(target, usable), request);
+    const chosen = await this.#switchTo(
+      signedIn ?? pageOf(target, usable) ?? compatiblePage(target, usable),
+      request,
+      target,
+    );
     this.#origins.add(originOf(target));
     for (const { serverErrors } of this.all) for (const origin of this.#origins) serverErrors.origins.add(origin);
     return chosen;
@@ -75,7 +81,7 @@ export class Pages {
 
   #usableBy = ({ anonymous }: PageRequest) => this.all.filter(({ signedInto }) => !anonymous || signedInto.size === 0);
 
-  async #switchTo(known: PageSession | undefined, request: PageRequest): Promise<PageSession> {
+  async #switchTo(known: PageSession | undefined, request: PageRequest, opening?: Target): Promise<PageSession> {
     const { anonymous, cancellation, emulation, mocks } = request;
     const { viewport } = this;
     if (known) refuseChange(this.#openedWith.get(known) ?? {}, emulation);
@@ -90,6 +96,10 @@ export class Pages {
       await session.page.setViewportSize(viewport);
     await session.gateway.setAnonymous(anonymous);
     await session.gateway.setMocks(mocks);
+    const warm = this.pool.warmPageOf(session);
+    for (const target of opening ? [opening] : session.gateway.targets)
+      await warm?.visitAs(`${anonymous ? 'anonymous' : 'known'} at ${target.name}`, originOf(target));
+    await warm?.forget(request.isAwaited);
     return session;
   }
 

@@ -1,6 +1,13 @@
 /** The step that expects a response to the last action. */
 import { Name, Optional, Whole } from '../../manifest-schema/formats/parts.ts';
+import { matchesPath, namesOrigin } from './path-glob.ts';
 import { capturedName, defineStep } from './step-definition.ts';
+
+/** Whether a step's `path` could match a URL, whatever its placeholders and the target's own path turn out to be. */
+export function mayMatch(path: string, url: URL): boolean {
+  const glob = path.replace(/\$\{[^}]*\}/g, '**');
+  return matchesPath(namesOrigin(glob) ? glob : `**${glob}`, url);
+}
 
 export const expectResponse = defineStep({
   action: 'expectResponse',

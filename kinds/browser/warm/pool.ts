@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { BrowserContextOptions, Page } from 'playwright-core';
+import type { BrowserContext, BrowserContextOptions } from 'playwright-core';
 import type { RunContext } from '../../kind.ts';
 import type { Launcher } from '../launch.ts';
 import { openSession, PageSession } from '../session.ts';
@@ -14,7 +14,7 @@ const MOST_IDLE = 8;
 /** Lends pages to tests. A new context costs a new renderer, which has to load and compile the application again. */
 export class PagePool {
   /** The options are all that is fixed when a context opens. */
-  readonly #opened = new WeakMap<Page, { warm: WarmPage; options: BrowserContextOptions }>();
+  readonly #opened = new WeakMap<BrowserContext, { warm: WarmPage; options: BrowserContextOptions }>();
   readonly #idle: { last: PageSession; options: BrowserContextOptions; isReset: Promise<boolean> }[] = [];
 
   constructor(
@@ -30,13 +30,15 @@ export class PagePool {
     if (idle && (await idle.isReset) && !idle.last.chromium.ended.reason)
       return new PageSession(run, idle.last.chromium, idle.last.context, idle.last.page);
     return openSession(run, launcher, options, async (page) => {
-      this.#opened.set(page, { warm: await WarmPage.of(page), options });
+      this.#opened.set(page.context(), { warm: await WarmPage.of(page), options });
     });
   }
 
+  warmPageOf = ({ context }: PageSession) => this.#opened.get(context)?.warm;
+
   /** Takes back the page of a test that passed. The test does not wait for the reset, nor does the end of the run. */
   async giveBack(session: PageSession): Promise<void> {
-    const opened = this.#opened.get(session.page);
+    const opened = this.#opened.get(session.context);
     if (!opened?.warm.canBeReset || session.ended.reason) return session.close();
     session.end();
     this.#idle.push({ last: session, options: opened.options, isReset: resetOrClose(opened.warm, session) });

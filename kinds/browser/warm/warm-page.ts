@@ -2,12 +2,15 @@ import { isDeepStrictEqual } from 'node:util';
 import type { CDPSession, Page } from 'playwright-core';
 import { relayOf } from '../relay/open-page.ts';
 import type { Viewport } from '../session.ts';
-import { mayStay } from './caching.ts';
+import { isAsset, mayStay } from './caching.ts';
 import { Footprint } from './footprint.ts';
 import { markListeners } from './listeners.ts';
 
 /** Past this many, the cache is emptied. Chromium compares each request with all of them. */
 const MOST_CACHED = 500;
+
+const patternsFor = (urls: Set<string>, resourceType: 'Fetch' | 'XHR' | 'Document') =>
+  [...urls].map((url) => ({ resourceType, urlPattern: url.replace(/[*?\\]/g, '\\$&') }));
 
 /** A page that serves one test after another. */
 export class WarmPage {
@@ -15,6 +18,10 @@ export class WarmPage {
   readonly #removeListeners: () => void;
   /** The URLs that earlier tests may have left in the cache. */
   readonly #cached = new Set<string>();
+  /** Those of them that are assets. */
+  readonly #assets = new Set<string>();
+  /** Who last asked each origin for its assets. */
+  readonly #visitors = new Map<string, string>();
   #footprint: Footprint;
 
   /** Call it before anything else listens to the page. */
@@ -48,6 +55,18 @@ export class WarmPage {
     return this.#footprint.canBeErased && isDeepStrictEqual(this.#viewport, this.page.viewportSize());
   }
 
+  /** A server may give each visitor other assets, and the browser does not see the headers that the relay adds. */
+  async visitAs(visitor: string, origin: string): Promise<void> {
+    const last = this.#visitors.get(origin);
+    this.#visitors.set(origin, visitor);
+    if (last !== visitor && (last !== undefined || this.#assets.size > 0)) await this.#emptyCache();
+  }
+
+  /** Sees to it that these assets come from the server, whatever earlier tests have loaded. */
+  async forget(isWanted: (url: URL) => boolean): Promise<void> {
+    if ([...this.#assets].some((url) => isWanted(new URL(url)))) await this.#emptyCache();
+  }
+
   /** Makes the page as good as new, but for its renderer and the public assets in its cache. False if it cannot. */
   async reset(): Promise<boolean> {
     const { page, protocol } = this;
@@ -79,17 +98,22 @@ export class WarmPage {
     if (exceptionDetails) throw new Error(exceptionDetails.text);
   }
 
-  /** What stays is shared as an asset only: a script that asks for one of these URLs as data has the cache emptied first. */
+  /** What stays is shared as an asset only: to fetch one of these URLs as data, or open it as a page, empties the cache first. */
   async #siftCache(origin: string): Promise<void> {
     const { responses } = this.#footprint;
     const isRelayed = relayOf(this.page) !== undefined;
     const staying = await Promise.all(responses.map((response) => mayStay(response, origin, isRelayed)));
-    for (const response of responses)
-      if (!/\bno-store\b/i.test(response.headers()['cache-control'] ?? '')) this.#cached.add(response.url());
+    for (const response of responses) {
+      if (/\bno-store\b/i.test(response.headers()['cache-control'] ?? '')) continue;
+      this.#cached.add(response.url());
+      if (isAsset(response.request())) this.#assets.add(response.url());
+    }
     if (staying.includes(false) || this.#cached.size > MOST_CACHED) await this.#emptyCache();
-    const patterns = [...this.#cached].flatMap((url) =>
-      (['Fetch', 'XHR'] as const).map((resourceType) => ({ resourceType, urlPattern: url.replace(/[*?\\]/g, '\\$&') })),
-    );
+    const patterns = [
+      ...patternsFor(this.#cached, 'Fetch'),
+      ...patternsFor(this.#cached, 'XHR'),
+      ...patternsFor(this.#assets, 'Document'),
+    ];
     await (patterns.length > 0
       ? this.protocol.send('Fetch.enable', { patterns })
       : this.protocol.send('Fetch.disable'));
@@ -99,5 +123,6 @@ export class WarmPage {
   async #emptyCache(): Promise<void> {
     await this.protocol.send('Network.clearBrowserCache');
     this.#cached.clear();
+    this.#assets.clear();
   }
 }

@@ -42,6 +42,15 @@ const guarded = (headers) => (request, response) =>
 const validated = (name, condition, value) => (request, response) =>
   reply(request.headers[condition] ? 304 : 200, 'x', { [name]: value, 'cache-control': 'no-cache' })(request, response);
 
+/** It works once, and is then broken. */
+function breaking(headers, body = '') {
+  let asked = 0;
+  return (request, response) => (asked++ ? reply(500) : reply(200, body, { ...script, ...headers }))(request, response);
+}
+
+const longAgo = { 'last-modified': 'Mon, 01 Jan 2024 00:00:00 GMT' };
+const forAll = { 'cache-control': 'public, max-age=600' };
+
 export const routes = () => ({
   '/fill': running(fillStorage),
   '/sign-in': running(`localStorage.left = sessionStorage.left = 'left'`),
@@ -58,7 +67,7 @@ export const routes = () => ({
   '/service.js': reply(200, 'onfetch = (event) => event.respondWith(new Response("from the worker"))', script),
   '/shared.js': reply(200, 'let count = 0; onconnect = ({ ports }) => ports[0].postMessage(++count)', script),
   '/writer.js': reply(200, 'setInterval(() => indexedDB.open(String(Math.random())), 5); postMessage(1)', script),
-  '/public.js': reply(200, '', { ...script, 'cache-control': 'public, max-age=600' }),
+  '/public.js': reply(200, '', { ...script, ...forAll }),
   '/plain.js': reply(200, '', { ...script, ...fresh }),
   '/fetched.js': reply(200, '', { ...script, ...fresh }),
   '/mocked.js': reply(200, 'window.from = "the server"', { ...script, ...fresh }),
@@ -74,6 +83,18 @@ export const routes = () => ({
   '/modified': validated('last-modified', 'if-modified-since', 'Mon, 01 Jan 2024 00:00:00 GMT'),
   '/moved': reply(301, '', { location: '/cookies' }),
   '/preflight': reply(200, '', { ...cors, 'access-control-max-age': '600' }),
+  '/no-cache.js': breaking({ 'cache-control': 'no-cache', etag: '"1"' }),
+  '/dated.js': breaking(longAgo),
+  '/stale.js': breaking({ 'cache-control': 'max-age=0, stale-while-revalidate=600' }),
+  '/opened.svg': breaking({ ...fresh, 'content-type': 'image/svg+xml' }, picture),
+  '/tenant.js': breaking(forAll),
+  '/visitor.js': breaking(fresh),
+  '/member.js': breaking(forAll),
+  '/unchanged.js': (request, response) =>
+    reply(request.headers['if-none-match'] ? 304 : 200, '1', { ...script, etag: '"1"', 'cache-control': 'no-cache' })(
+      request,
+      response,
+    ),
   '/broken': after(100, reply(500)),
   '/file': reply(200, 'x', { 'content-disposition': 'attachment; filename=x.txt' }),
 });

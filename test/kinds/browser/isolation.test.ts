@@ -1,24 +1,26 @@
-/** In each case one test dirties a page, and the next looks for what is left. They run one at a time. */
-import { beforeAll, describe, expect, test } from 'vitest';
-import { fillStorage, readStorage, routes, running } from './isolation-site.ts';
-import { browserTest, open, runTests, sees } from './run.ts';
-import { redirect, reply, serve } from './site.ts';
+import { describe } from 'vitest';
+import { inPairs, shown } from './isolation-pairs.ts';
+import { fillStorage, readStorage } from './isolation-site.ts';
+import { open, sees } from './run.ts';
 
-const shown = { action: 'readText', element: 'output', as: 'answer' };
 const click = (element, more = {}) => ({ action: 'click', element, ...more });
 const afterLate = `await new Promise((resolve) => setTimeout(resolve, 600)); ${readStorage}`;
 const sharedCount = `const { port } = new SharedWorker('/shared.js');
   return new Promise((resolve) => { port.onmessage = ({ data }) => resolve(data); })`;
 const twice = (side, asked) => ({ first: side, second: side, finds: null, kept: true, asked });
+const loads = (path) => `return (await load('${path.endsWith('.js') ? 'script' : 'img'}', '${path}')).type`;
+/** The server gives the asset to the first test only. */
+const seenToBreak = (path, firstSpec = {}, secondSpec = {}) => ({
+  first: { script: loads(path), spec: firstSpec },
+  second: { script: loads(path), spec: { failedRequests: 'record', ...secondSpec } },
+  finds: 'error',
+  kept: true,
+});
 const surroundings = `return [innerWidth, navigator.language, matchMedia('(prefers-color-scheme: dark)').matches]`;
 const form = '<input><div style="height: 3000px"><button style="width: 100%; height: 600px">Go</button></div>';
 const auth = { type: 'bearer', token: 'a-made-up-token' };
 const signIn = [open('/set'), open('/sign-in'), { action: 'waitFor', element: 'output' }];
 
-/**
- * A side is a page's script, or `{ script, markup, steps, spec }`. `kept` says whether the second test gets the page of
- * the first, and is left out where either is right. `finds` is what the second one's script returns.
- */
 const cases = {
   'cookies and every kind of storage': { first: `await text('/set'); ${fillStorage}`, kept: true },
   'storage that is written while the page is left': {
@@ -120,6 +122,19 @@ const cases = {
     finds: [null, 'body', 0, '', false],
     kept: true,
   },
+  'a key that an optional step held down': {
+    first: { steps: [{ action: 'press', key: 'Shift+Nothing', optional: true }] },
+    second: {
+      script: `document.body.append('Press'); return new Promise((resolve) => { onkeydown = (key) => resolve(key.shiftKey); })`,
+      before: [sees('Press'), { action: 'press', key: 'a' }],
+    },
+    finds: false,
+  },
+  'blocked writes': {
+    first: { spec: { blockWrites: true } },
+    second: `return text('/cookies', { method: 'POST' })`,
+    finds: '',
+  },
   emulation: {
     first: { spec: { viewport: { width: 400, height: 400 }, locale: 'de-DE', colorScheme: 'dark' } },
     second: { script: surroundings, spec: { locale: 'en-GB' } },
@@ -162,6 +177,24 @@ const cases = {
     kept: true,
     asked: { '/fetched.js': 2 },
   },
+  'a picture that is opened as a page': {
+    first: loads('/opened.svg'),
+    second: { script: '', steps: [open('/opened.svg', { status: 500 })] },
+    finds: null,
+    kept: true,
+  },
+  'a script whose response a step expects': {
+    first: loads('/unchanged.js'),
+    second: {
+      script: loads('/unchanged.js'),
+      steps: [{ action: 'expectResponse', path: '/unchanged.*', status: 200 }],
+    },
+    finds: 'load',
+    kept: true,
+  },
+  'a script that the server wants to be asked about': seenToBreak('/no-cache.js'),
+  'a script whose lifetime the browser would guess': seenToBreak('/dated.js'),
+  'a script that may be used when it is stale': seenToBreak('/stale.js'),
   'a cached error': twice(`await load('script', '/missing.js')`, { '/missing.js': 2 }),
   'a script that sets a cookie': {
     first: `await load('script', '/tracker.js')`,
@@ -186,6 +219,7 @@ const cases = {
 };
 
 const relayedCases = {
+  'the assets of another target on the same origin': seenToBreak('/tenant.js', {}, { target: 'twin' }),
   "a target's credentials": {
     first: `if (!(await text('/authorization'))) throw 'none'; await load('img', '/unmarked.svg')`,
     second: {
@@ -197,58 +231,13 @@ const relayedCases = {
   },
 };
 
-function inPairs(cases, settings = {}) {
-  const tests = [];
-  const state = {};
-  const wasKept = {};
-  const requests = () => state.sites.flatMap((site) => site.requests);
-
-  beforeAll(async () => {
-    const app = await serve(routes());
-    const other = await serve(routes(), { host: 'localhost' });
-    state.sites = [app, other];
-    app.routes['/to-other'] = (request, response) =>
-      redirect(other.url + (request.url.endsWith('read') ? '/read' : '/fill'))(request, response);
-    for (const [index, { first, second = {} }] of Object.values(cases).entries()) {
-      for (const [side, given] of Object.entries({ first, second })) {
-        const written = typeof given === 'string' ? { script: given } : given;
-        const { script = side === 'first' ? '' : readStorage, markup, before = [], steps = [], spec } = written;
-        const path = `/${side}.${index}`;
-        const page = reply(200, `<!doctype html>${running(`const OTHER = '${other.url}'; ${script}`, markup)}`);
-        for (const site of state.sites)
-          site.routes[path] = (request, response) => {
-            // Contexts share no connections, so one that has been used shows a page that was kept.
-            wasKept[path] ??= request.socket.bytesWritten > 0;
-            page(request, response);
-          };
-        tests.push(browserTest(path.slice(1), [open(path), ...before, shown, ...steps], spec));
-      }
-    }
-    const targets = { app: { url: app.url, ...settings }, other: { url: other.url, ...settings } };
-    state.results = (await runTests(tests, targets, { args: ['--concurrency', '1'] })).results;
-  }, 240_000);
-
-  for (const [index, [name, { finds = [], kept, asked = {}, verdict = 'passed' }]] of Object.entries(cases).entries())
-    test(name, () => {
-      const [first, second] = ['first', 'second'].map((side) => state.results[`${side}.${index}`]);
-      expect([first.verdict, second.verdict], first.message ?? second.message).toEqual([verdict, 'passed']);
-      expect(first.subject.captured.answer, 'what the first script threw').toMatch(/^[^"]|^"load"/);
-      expect(JSON.parse(second.subject.captured.answer)).toEqual(finds);
-      if (kept !== undefined) expect(wasKept[`/second.${index}`], 'whether the page was kept').toBe(kept);
-      for (const [path, count] of Object.entries(asked)) {
-        const made = requests().filter((request) => request.path === path);
-        expect(made.map(({ headers }) => headers['if-none-match'] ?? headers['if-modified-since'])).toEqual(
-          Array(count).fill(undefined),
-        );
-      }
-    });
-}
-
 describe('nothing is left of', () => inPairs(cases));
 describe('after a sign-in, nothing is left of', () =>
   inPairs(
     {
       'its state': { first: `if (!localStorage.left) throw 'none'`, second: { spec: { anonymous: true } }, kept: true },
+      "an anonymous visitor's assets": seenToBreak('/visitor.js', { anonymous: true }),
+      "a member's assets": seenToBreak('/member.js', {}, { anonymous: true }),
       'signing out': { first: 'localStorage.clear()', second: 'return localStorage.left', finds: 'left', kept: true },
     },
     { signIn },
