@@ -2,8 +2,9 @@ import { execFileSync, spawnSync } from 'node:child_process';
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { findGitea } from '../../runner/build/programs.mjs';
 import { farFlows } from './flows.ts';
-import { findGitea, giteaSuites, startGitea } from './gitea.ts';
+import { giteaSuites, searchableGitea } from './gitea.ts';
 import { figure, interleave, row, table, timeOnce } from './measure.ts';
 import { cases, suites } from './suites.ts';
 
@@ -57,8 +58,8 @@ async function compareOnGitea(tools, only) {
   const title = '24 browser tests that search on Gitea';
   if (!only.test(title)) return;
   const program = findGitea();
-  if (!program) return row(title, 'not run: put `gitea` on PATH, or name it in GITEA', 'Playwright Test', '', '');
-  const gitea = await startGitea(program);
+  if (!program) return row(title, 'not run: put `gitea` on PATH', 'Playwright Test', '', '');
+  const gitea = await searchableGitea(program);
   const suite = giteaSuites(gitea.url, tools);
   await compare([title, 24, suite.verdict, 'Playwright Test', suite.playwright, 5]).finally(gitea.stop);
 }

@@ -2,6 +2,8 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { afterAll } from 'vitest';
 
+export { closedPort, eventually } from './starting.ts';
+
 const open = [];
 afterAll(() => {
   for (const close of open.splice(0)) close();
@@ -35,22 +37,4 @@ export async function serve(handler) {
       response.setHeader('content-type', 'application/json').end(JSON.stringify(reply));
   });
   return { url: `http://127.0.0.1:${await listen(server)}`, requests };
-}
-
-/** A loopback port that was free a moment ago, and so refuses connections. */
-export async function closedPort() {
-  const server = createServer();
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  const { port } = server.address();
-  await new Promise((resolve) => server.close(resolve));
-  return port;
-}
-
-/** Waits until a check gives something truthy, and gives that. */
-export async function eventually(check, ms = 60_000) {
-  for (const end = Date.now() + ms; Date.now() < end; await new Promise((resolve) => setTimeout(resolve, 25))) {
-    const value = await check();
-    if (value) return value;
-  }
-  throw new Error(`this never became true: ${check}`);
 }

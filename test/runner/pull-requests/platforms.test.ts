@@ -2,13 +2,13 @@ import { chmodSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, describe, expect, test } from 'vitest';
 import { findGitea } from '../../../runner/build/programs.mjs';
-import { startGitea } from './gitea.ts';
+import { realGitea } from './gitea.ts';
 import { standIn } from './stand-ins.ts';
 import { checkoutOn, get, manifest } from './support.ts';
 
 const program = findGitea();
 if (!program) console.warn('Gitea is not installed, so pull requests are tested on stand-ins only.');
-const gitea = program && (await startGitea(program));
+const gitea = program && (await realGitea(program));
 afterAll(() => gitea?.stop());
 
 describe.each([
