@@ -1,6 +1,7 @@
 import { unescape as percentDecode } from 'node:querystring';
 import { HttpClient } from '../../environments/http/client.ts';
 import { basicCredentials } from '../../environments/http/oauth.ts';
+import { retryAfterMs } from '../../environments/http/retry-after.ts';
 import { messageOf } from '../errors/target-error.ts';
 import type { DeliveryOutcome } from '../health/alert.ts';
 import { shortened } from '../health/fold.ts';
@@ -38,12 +39,6 @@ function headersFor(url: URL, given: PostOptions['headers'] = {}): Record<string
   return headers;
 }
 
-/** `Retry-After` is a number of seconds or a date. */
-function pauseOf(retryAfter: unknown): number | undefined {
-  const ms = 1000 * Number(retryAfter) || Date.parse(String(retryAfter)) - Date.now();
-  return ms > 0 ? Math.min(ms, longestPauseMs) : undefined;
-}
-
 /** Posts JSON, on a connection of its own, since one that has been idle may be found closed only after sending. */
 export async function post(
   address: string,
@@ -63,7 +58,7 @@ export async function post(
     const reason = status < 400 ? 'a redirect, which is not followed' : explain?.(response.body.toString());
     const error = `${name} answered ${status}${typeof reason === 'string' ? ` (${shortened(secrets.redact(reason), 200)})` : ''}`;
     if (status < 500 && status !== 429 && status !== 408) return { state: 'refused', error };
-    return { state: 'pending', error, pauseMs: pauseOf(headers['retry-after']) };
+    return { state: 'pending', error, pauseMs: retryAfterMs(headers['retry-after'], longestPauseMs) };
   } catch (error) {
     const cause = messageOf(error).replaceAll(url.origin, 'the webhook');
     return { state: 'pending', error: `${name} was not reached: ${secrets.redact(cause)}` };

@@ -2,9 +2,11 @@
 
 import type { Environment } from '../../../environments/environment.ts';
 import { jsonIn, textOf } from '../../../environments/http/body.ts';
+import { retryAfterMs } from '../../../environments/http/retry-after.ts';
 import { lackOfKey } from '../../../environments/resolver.ts';
 import { postJson } from '../../../kinds/post-json.ts';
 import { InvalidInput } from '../../../manifest-schema/problems.ts';
+import { formatDuration } from '../../values/duration.ts';
 import { asText } from '../../values/json.ts';
 import { type Fields, fieldsOf, isObject, listOf, textIn } from '../../values/values.ts';
 import { type ReachOptions, reach, usableTarget } from '../reach.ts';
@@ -12,6 +14,9 @@ import type { Story, UseCase } from './types.ts';
 
 const targetName = 'xray';
 const answerMs = 60_000;
+/** Xray counts requests over five minutes, so no longer pause is needed. */
+const longestPauseMs = 300_000;
+const mostPauses = 5;
 
 // Xray allows 100 items a list, and 10,000 a query.
 const storyQuery = `query ($jql: String, $start: Int) {
@@ -26,7 +31,7 @@ const storyQuery = `query ($jql: String, $start: Int) {
           steps { action data result callTestIssueId }
           gherkin
           unstructured
-          preconditions(limit: 50) { results { definition } }
+          preconditions(limit: 50) { total results { definition } }
         }
       }
     }
@@ -71,10 +76,13 @@ async function linkedTests(key: string, query: Query) {
 
 function useCaseOf({ issueId, jira, steps, gherkin, unstructured, preconditions }: Fields): UseCase {
   const { key = issueId, summary, description } = fieldsOf(jira);
+  const { total, results } = fieldsOf(preconditions);
+  if (Number(total) > listOf(results).length)
+    throw new Error(`Xray gave ${listOf(results).length} of the ${total} preconditions of ${key}`);
   const labelled = (label: string, value: unknown) => (plainText(value) ? `${label}${plainText(value)}` : []);
   const lines = [
     labelled('', description),
-    ...listOf(fieldsOf(preconditions).results).map(({ definition }) => labelled('Precondition: ', definition)),
+    ...listOf(results).map(({ definition }) => labelled('Precondition: ', definition)),
     ...listOf(steps).flatMap(({ action, data, result }, index) => [
       labelled(`Step ${index + 1}: `, action),
       labelled('  Data: ', data),
@@ -88,8 +96,11 @@ function useCaseOf({ issueId, jira, steps, gherkin, unstructured, preconditions 
 
 /** Jira gives rich text as wiki markup, or as a tree in the Atlassian Document Format. */
 function plainText(value: unknown): string {
-  const within = ({ type, text, content }: Fields): string =>
-    textIn(text) + listOf(content).map(within).join('') + (/paragraph|heading|Break|Block/.test(`${type}`) ? '\n' : '');
+  const within = ({ type, text, attrs, content }: Fields): string =>
+    // A link that is shown as a card, a status and a mention have their text among their attributes.
+    textIn(text ?? fieldsOf(attrs).text ?? fieldsOf(attrs).url) +
+    listOf(content).map(within).join('') +
+    (/paragraph|heading|Break|Block/.test(`${type}`) ? '\n' : '');
   return (isObject(value) ? within(value) : textIn(value)).trim();
 }
 
@@ -108,12 +119,18 @@ function withXray<T>(environment: Environment, options: ReachOptions, work: (que
 
   return reach(environment, target, options, async ({ http, secrets, cancellation }) => {
     const headers: Record<string, string> = {};
-    const post = async (path: string, value: unknown) => {
+    const post = async (path: string, value: unknown, pauses = 0): Promise<unknown> => {
       const response = await cancellation.within(
         answerMs,
         (limit) => postJson(http, { target, cancellation: limit }, base + path, value, headers),
         'Xray',
       );
+      if (response.status === 429 && pauses < mostPauses) {
+        const pauseMs = retryAfterMs(response.headers['retry-after'], longestPauseMs) ?? 1000 * 4 ** pauses;
+        options.onWarning?.(`Xray has had too many requests; asking again in ${formatDuration(pauseMs)}`);
+        await cancellation.sleep(pauseMs);
+        return post(path, value, pauses + 1);
+      }
       const body = jsonIn(textOf(response));
       const { error, errors } = fieldsOf(body);
       // GraphQL may give part of the data beside its errors, and part of a story must not pass for the whole.

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import type { Command } from 'commander';
 import { InvalidInput } from '../../../manifest-schema/problems.ts';
 import { useCaseTexts, withoutTests } from '../../authoring/stories/use-cases.ts';
@@ -45,8 +46,8 @@ export function define(command: Command): void {
 
 async function fromRequirement(first: string | undefined, rest: string[], flags: RequirementFlags): Promise<void> {
   // A story has an id of its own, so the first argument may be a manifest already.
-  const [id, given] =
-    flags.from && first?.match(/\.(ya?ml|json)$|[\\/]$/i) ? [undefined, [first, ...rest]] : [first, rest];
+  const isPath = first && (/\.(ya?ml|json)$/i.test(first) || (/^\.|[\\/]/.test(first) && existsSync(first)));
+  const [id, given] = flags.from && isPath ? [undefined, [first, ...rest]] : [first, rest];
   const signal = stopSignal();
   const { manifest: before, environment } = await loadInputs(given, flags);
   const story = flags.from

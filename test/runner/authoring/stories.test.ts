@@ -88,14 +88,25 @@ test.each([
   expect(stderr).toMatch(message);
 });
 
+test("a story's text stays text in the manifest, and a folder is no requirement's id", async () => {
+  const title = 'a: [b] # "c" \u0085x: 1 \u001b[2J *d &e {{f}} \\';
+  const text = `Feature: ${title}\n  Scenario Outline: ${title} <a>\n    Given a\n    Examples:\n      | a |\n      | 1\\ntests: [] |\n`;
+  const { cwd, generate, requirements } = await project([{ tests: [get('list', 1)] }], { 'a.feature': text });
+  const { code, stdout, stderr } = await generate('--from', 'a.feature', '.');
+  expect(code, stderr).toBe(0);
+  expect((await requirements()).a).toEqual({ title, useCases: [`${title} 1\ntests: []`] });
+  expect((await testsIn(cwd)).list.generated.source).toBe(`a.feature:6 ${title} 1\ntests: []`);
+  expect(stdout + stderr + textIn(cwd)).not.toContain('\u001b');
+});
+
 const [id, secret, token] = ['client-id-0815', 'client-secret-4711', 'issued-token-1234'];
 
 /** Follows Xray Cloud's documentation: a token as a JSON string, and lists of at most 100 from `start`. */
-async function xrayProject({ failsAt = -1, CLIENT_SECRET = secret } = {}) {
+async function xrayProject({ failsAt = -1, CLIENT_SECRET = secret, refusals = 1, preconditions = 1 } = {}) {
   const paragraph = { type: 'paragraph', content: [{ type: 'text', text: 'Only their own' }] };
   const own = [
     { steps: [{ action: 'Open orders', data: secret, result: 'A list' }] },
-    { gherkin: 'Given a customer', preconditions: { results: [{ definition: 'Signed in' }] } },
+    { gherkin: 'Given a customer', preconditions: { total: preconditions, results: [{ definition: 'Signed in' }] } },
     { unstructured: 'GET /orders is quick' },
     { steps: [{ action: null, callTestIssueId: '0' }] },
   ];
@@ -113,6 +124,10 @@ async function xrayProject({ failsAt = -1, CLIENT_SECRET = secret } = {}) {
     }
     if (query.includes('getExpandedTest')) return { data: { getExpandedTest: { steps: [{ action: 'Called step' }] } } };
     const { jql, start } = variables;
+    if (start > 0 && refusals-- > 0) {
+      response.writeHead(429, { 'retry-after': '0.01' }).end('{"error": "Too many requests"}');
+      return;
+    }
     if (start === failsAt) return { data: null, errors: [{ message: `too busy for ${token}` }] };
     const jira = { summary: `Orders ${token}`, description: { type: 'doc', content: [paragraph] } };
     const tests = { total: all.length, results: all.slice(start, start + 100) };
@@ -138,6 +153,8 @@ test("every page of a story's Xray tests reaches the model, and no credential do
 test.each([
   [{ failsAt: 100 }, 'SHOP-12', 4, 'too busy for [redacted]'],
   [{ CLIENT_SECRET: 'client-secret-old' }, 'SHOP-12', 4, '401: Authentication failed for [redacted] [redacted]'],
+  [{ refusals: 6 }, 'SHOP-12', 4, '429: Too many requests'],
+  [{ preconditions: 51 }, 'SHOP-12', 4, 'of the 51 preconditions of T-1'],
   [{}, 'SHOP-13', 2, 'Xray has no story SHOP-13'],
   [{}, 'SHOP-12" OR key = "A-1', 2, 'takes a Jira key'],
 ])('nothing is written from a story that cannot be read whole: %j %s', async (options, key, exit, message) => {
