@@ -104,6 +104,12 @@ export class Dispatcher {
     return (await liveWorkers(this.queues.database.read, this.queues.nameOf(environment))).length;
   }
 
+  /** The models of an environment's workers, which a server's own environment need not name. */
+  async modelsFor(environment: string): Promise<string[]> {
+    const workers = await liveWorkers(this.queues.database.read, this.queues.nameOf(environment));
+    return [...new Set(workers.flatMap(({ models }): string[] => JSON.parse(models)))];
+  }
+
   view(): Promise<FleetView> {
     return fleetView(this.queues.database.read);
   }

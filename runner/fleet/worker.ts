@@ -4,6 +4,7 @@ import { randomBytes } from 'node:crypto';
 import { hostname } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Environment } from '../../environments/environment.ts';
+import { isModel } from '../../kinds/agent/definition.ts';
 import { parseResults } from '../../manifest-schema/results.ts';
 import { countsText } from '../../manifest-schema/summary.ts';
 import type { Results } from '../../manifest-schema/types.ts';
@@ -56,6 +57,7 @@ export class Worker {
       queue: queues.nameOf(environment.name),
       environment: JSON.stringify(environment.name),
       pages: concurrency,
+      models: JSON.stringify([...environment.targets.values()].filter(isModel).map(({ name }) => name)),
     };
     this.#leases = new Leases(queues);
     this.#tasks = new BackgroundTasks(store, warn);

@@ -66,6 +66,7 @@ const migrations: ((dialect: (typeof dialects)['sqlite']) => (string | ((queries
     'alter table verdict_jobs add column schedule text',
     "update verdict_jobs set schedule = 'main' where by_watchdog = 1",
     'alter table verdict_jobs drop column by_watchdog',
+    "alter table verdict_workers add column models text not null default '[]'",
     `create table verdict_deliveries (alert integer not null, scope text not null, channel text not null,
        name text not null, state text not null, attempts integer not null, error text,
        held_until double precision not null, primary key (alert, channel))`,

@@ -80,7 +80,16 @@ export interface Tables {
     worker: string | null;
     lease_until: number | null;
   };
-  verdict_workers: { id: string; queue: string; environment: string; pages: number; seen_at: number; has_left: number };
+  verdict_workers: {
+    id: string;
+    queue: string;
+    environment: string;
+    pages: number;
+    /** The names of its targets that are models, as JSON. */
+    models: string;
+    seen_at: number;
+    has_left: number;
+  };
 }
 
 export type Queries = Kysely<Tables>;

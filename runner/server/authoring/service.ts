@@ -46,8 +46,14 @@ export class AuthoringService {
     const { manifest, environment } = await this.#snapshot();
     const listed = Object.entries(manifest.requirements ?? {}).find(([id]) => id === requirement)?.[1];
     const targets = [...environment.targets.values()];
+    const ofWorkers = (await this.settings.fleet?.modelsFor(environment.name)) ?? [];
     return {
-      targets: targets.map((target) => ({ name: target.name, type: target.type, isModel: isModel(target) })),
+      targets: [
+        ...ofWorkers.map((name) => ({ name, type: 'agent', isModel: true })),
+        ...targets
+          .filter(({ name }) => !ofWorkers.includes(name))
+          .map((target) => ({ name: target.name, type: target.type, isModel: isModel(target) })),
+      ],
       kinds: formsOf(environment.registry).map(({ targetTypes, defaultTarget = 'api', ...form }) => {
         const names = targets.filter(({ type }) => targetTypes.includes(type)).map(({ name }) => name);
         return { ...form, targets: names.sort((a, b) => Number(b === defaultTarget) - Number(a === defaultTarget)) };

@@ -15,11 +15,11 @@ const llm = {
   url: '${env.UNSET_URL}',
   auth: { type: 'bearer', token: '${env.UNSET}' },
 };
-const targets = { llm, app: { type: 'http', url: '${env.UNSET_APP}' } };
-const start = () => startFleet(manifest, { args: ['--authoring', '--lease', '3s'], targets });
+const app = { type: 'http', url: '${env.UNSET_APP}' };
+const start = (targets) => startFleet(manifest, { args: ['--authoring', '--lease', '3s'], targets });
 
-test('a worker writes and reviews tests for a server without the key, and the page approves both', async () => {
-  const { url, worker, cwd } = await start();
+test('a worker writes and reviews tests for a server that names no model, and the page approves both', async () => {
+  const { url, worker, cwd } = await start({ app });
   const steps = [{ action: 'open' }, { action: 'expectText', text: 'Bye', timeoutMs: 200 }];
   const model = await scriptedModel(
     { tests: [{ key: 'bye', name: 'Bye', kind: 'browser', spec: { target: 'app', steps } }] },
@@ -39,7 +39,7 @@ test('a worker writes and reviews tests for a server without the key, and the pa
 });
 
 test('no worker, a model error, a cancel and a dead worker each end with their reason', async () => {
-  const { ask, worker, view } = await start();
+  const { ask, worker, view } = await start({ app, llm });
   const write = async (signal) => {
     const body = JSON.stringify({ requirement: 'R', model: 'llm' });
     return (await (await ask('/api/authoring/proposals', { method: 'POST', body, signal })).json()).error;

@@ -39,7 +39,7 @@ export function WriteTests({ scope, requirement, choices: { targets, useCases },
     return (
       <Empty>
         The environment has no model. Add a target with <code>type: agent</code>, and <code>protocol: openai</code>,{' '}
-        <code>openai-responses</code> or <code>anthropic</code>.
+        <code>openai-responses</code> or <code>anthropic</code>. With a fleet, start a worker that has one.
       </Empty>
     );
   }
