@@ -28,6 +28,9 @@ export interface Lease {
   leftMs: number;
 }
 
+/** How long an answer waits for its server, even one that says that the question's deadline has passed. */
+const answerKeptMs = 60_000;
+
 const renewed = { lease_until: sql<number>`${databaseTime} + lease_ms` };
 
 const isQuestion = ({ about }: { about: string }) => JSON.parse(about).isQuestion === true;
@@ -92,7 +95,8 @@ export class Leases {
       worker: null,
       about: JSON.stringify(outcome),
       booked_at: databaseTime,
-      patience_ms: 60_000,
+      deadline: sql<number>`${databaseTime} + ${sql.lit(answerKeptMs)}`,
+      patience_ms: answerKeptMs,
     };
     await queries.updateTable('verdict_jobs').set(row).where('id', '=', id).where('queue', '=', queue).execute();
   }
@@ -120,6 +124,10 @@ export class Leases {
   async #settle(queries: Queries, job: Overdue): Promise<string> {
     const { boss } = this.queues;
     const { id, queue, worker, isLate } = job;
+    if (queue === answered) {
+      await queries.deleteFrom('verdict_jobs').where('id', '=', id).execute();
+      return "a model's answer was deleted, as no server came for it";
+    }
     if (isQuestion(job)) {
       const gone = worker
         ? `the worker ${worker} was lost while it asked the model`

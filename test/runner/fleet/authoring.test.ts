@@ -1,3 +1,4 @@
+import pg from 'pg';
 import { expect, test } from 'vitest';
 import { startFleet } from '../../support/fleet.ts';
 import { absent, expectBrowsed, sees } from '../../support/page-steps.ts';
@@ -38,8 +39,8 @@ test('a worker writes and reviews tests for a server that names no model, and th
   expect(model.prompts).toHaveLength(2);
 });
 
-test('no worker, a model error, a cancel and a dead worker each end with their reason', async () => {
-  const { ask, worker, view } = await start({ app, llm });
+test('no worker, a model error, a cancel, a deadline and a dead worker each end with their reason', async () => {
+  const { ask, worker, view, store } = await start({ app, llm });
   const write = async (signal) => {
     const body = JSON.stringify({ requirement: 'R', model: 'llm' });
     return (await (await ask('/api/authoring/proposals', { method: 'POST', body, signal })).json()).error;
@@ -59,8 +60,15 @@ test('no worker, a model error, a cancel and a dead worker each end with their r
   cancel.abort();
   await eventually(() => output.stderr.includes('was cancelled'));
 
-  const lost = write();
+  const late = write();
   await eventually(() => requests.length === 3);
+  const client = new pg.Client(store);
+  await client.connect();
+  await client.query('update verdict_jobs set deadline = 0').finally(() => client.end());
+  expect(await late).toContain("no worker gave the model's answer in time");
+
+  const lost = write();
+  await eventually(() => requests.length === 4);
   child.kill('SIGKILL');
   expect(await lost).toContain('was lost while it asked the model');
   expect((await view()).waitingJobs).toEqual([]);
