@@ -24,15 +24,15 @@ test('a worker writes and reviews tests for a server that names no model, and th
   const steps = [{ action: 'open' }, { action: 'expectText', text: 'Bye', timeoutMs: 200 }];
   const model = await scriptedModel(
     { tests: [{ key: 'bye', name: 'Bye', kind: 'browser', spec: { target: 'app', steps } }] },
-    { reviews: [{ key: 'bye', decision: 'disable', reason: 'not asked for' }] },
+    { reviews: [{ key: 'bye', decision: 'disable', reason: 'says model-key-4711' }] },
   );
-  await worker({ others: { llm: model.target } });
+  await worker({ others: { llm: { ...llm, url: model.target.url } }, env: { UNSET: 'model-key-4711' } });
   const press = (name) => ({ action: 'click', element: { role: 'button', name, exact: true } });
   const awaits = (text) => ({ ...sees(text), timeoutMs: 60_000 });
   await expectBrowsed(url, {
     writes: [
       ...[{ action: 'open' }, press('Write tests for R'), press('Ask the model'), awaits('key: bye'), press('Approve')],
-      ...[awaits('bye: disable: not asked for'), press('Approve'), absent('dialog')],
+      ...[awaits('bye: disable: says [redacted]'), press('Approve'), absent('dialog')],
     ],
   });
   expect((await testsIn(cwd)).bye).toMatchObject({ enabled: false, generated: { reviews: 1 } });
