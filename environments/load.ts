@@ -5,7 +5,7 @@ import { type Finding, InvalidInput, problemOf } from '../manifest-schema/proble
 import { maskLine } from '../manifest-schema/source/mask-line.ts';
 import { type Parsed, readText, Source } from '../manifest-schema/source/source.ts';
 import type { EnvironmentFile } from '../manifest-schema/types.ts';
-import { isObject } from '../runner/values/values.ts';
+import { fieldsOf } from '../runner/values/values.ts';
 import type { Environment, Target, Variables } from './environment.ts';
 import { proxyVariables } from './http/proxy.ts';
 import { isPluginPath } from './plugin-path.ts';
@@ -81,7 +81,7 @@ export const literalSecretsOf = async (file: EnvironmentFile, registry: Registry
 /** The well-formed parts of a description, so that their problems are found in the same pass. */
 function withoutMalformed(value: unknown, findings: Finding[]): EnvironmentFile {
   const keep = (fields: unknown, isBroken: (key: string) => boolean) =>
-    Object.fromEntries(Object.entries(isObject(fields) ? fields : {}).filter(([key]) => !isBroken(key)));
+    Object.fromEntries(Object.entries(fieldsOf(fields)).filter(([key]) => !isBroken(key)));
   const file = keep(value, (key) => key !== 'targets' && findings.some(({ segments }) => segments[0] === key));
   const targets = keep(file.targets, (name) =>
     findings.some(({ segments }) => segments[0] === 'targets' && segments[1] === name),

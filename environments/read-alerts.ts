@@ -1,4 +1,4 @@
-import type { ChannelFormat } from '../kinds/definition.ts';
+import type { ChannelCheck, ChannelFormat } from '../kinds/definition.ts';
 import type { ChannelDescription } from '../manifest-schema/formats/environment.ts';
 import { sha256 } from '../manifest-schema/hash.ts';
 import type { EnvironmentFile, PathSegments } from '../manifest-schema/types.ts';
@@ -65,13 +65,8 @@ function readChannels(
   return { channels, off: lacks.length > 0 ? `${who} be alerted, as ${lacks.join(', and ')}` : undefined };
 }
 
-export const checkOf = (resolver: Resolver, at: Place): Parameters<ChannelFormat['read']>[1] => ({
+const checkOf = (resolver: Resolver, at: Place): ChannelCheck => ({
   report: (field, message) => resolver.report(at(field), message),
   keepSecret: (value) => resolver.keepSecret(value),
-  webhook(field, url) {
-    resolver.checkHttpUrl(url, at(field));
-    resolver.keepSecretsOfUrl(url);
-    resolver.keepSecret(url.replace(/^https?:\/\/[^/]*(?=\/.{8})/i, ''));
-    return url.replace(/\/\/[^/]*@/, '//');
-  },
+  webhook: (field, url) => resolver.webhook(url, at(field)),
 });

@@ -1,5 +1,7 @@
 /** Reads a target's `auth`, and notes which of its values are secrets. */
+
 import { checkPath } from '../manifest-schema/assertion-rules.ts';
+import { withoutAuthScheme } from '../manifest-schema/credentials.ts';
 import { secretsIn } from '../manifest-schema/in-text/secrets-in.ts';
 import { isSensitiveName, isSensitiveNames } from '../manifest-schema/secret-names.ts';
 import type { Auth } from '../manifest-schema/types.ts';
@@ -13,7 +15,7 @@ export const empty = { reason: 'it is empty', intended: true };
 
 /** The secret parts of a header's value: without `Bearer`, and each cookie's value. */
 export function credentialsInHeader(value: string): string[] {
-  const bare = value.replace(/^(Bearer|Basic|Token|ApiKey) +/i, '');
+  const bare = withoutAuthScheme(value);
   const cookies = bare.split(/; */).map((pair) => pair.slice(pair.indexOf('=') + 1));
   return [bare, ...cookies.filter((cookie) => cookie.length >= 8)];
 }

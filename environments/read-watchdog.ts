@@ -1,5 +1,4 @@
 import type { EnvironmentFile } from '../manifest-schema/types.ts';
-import { checkOf } from './read-alerts.ts';
 import type { Resolver } from './resolver.ts';
 
 export interface ScheduleSettings {
@@ -51,6 +50,6 @@ function readHeartbeat({ heartbeatUrl: written, enabled = true }: Written, resol
     };
   // An empty default turns it off on purpose.
   const heartbeatUrl = value?.trim() || undefined;
-  if (heartbeatUrl) checkOf(resolver, (field) => ['watchdog', field]).webhook('heartbeatUrl', heartbeatUrl);
+  if (heartbeatUrl) resolver.webhook(heartbeatUrl, ['watchdog', 'heartbeatUrl']);
   return { heartbeatUrl };
 }

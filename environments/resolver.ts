@@ -50,7 +50,15 @@ export class Resolver {
       this.report(segments, `"${segments.at(-1)}" must start with a scheme: http:// or https://`);
   }
 
-  /** A duration in milliseconds, if one is written. Only one that `mayBeZero` may be. */
+  /** Checks the URL of a webhook, whose path is a secret too. Gives it without a user and password. */
+  webhook(url: string, segments: PathSegments): string {
+    this.checkHttpUrl(url, segments);
+    this.keepSecretsOfUrl(url);
+    this.keepSecret(url.replace(/^https?:\/\/[^/]*(?=\/.{8})/i, ''));
+    return url.replace(/\/\/[^/]*@/, '//');
+  }
+
+  /** A duration in milliseconds, if one is written. Zero is refused unless `mayBeZero` is set. */
   period(written: string | undefined, segments: PathSegments, mayBeZero = false): number | undefined {
     const text = this.fill(written, segments).value;
     if (text === undefined) return undefined;

@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { type Placeholder, placeholderText } from '../manifest-schema/placeholders.ts';
-import { problemsOf } from '../manifest-schema/problems.ts';
-import { RawScalar, resolveScalars } from '../manifest-schema/source/raw-scalar.ts';
+import { firstProblem } from '../manifest-schema/problems.ts';
+import { plainValue, RawScalar } from '../manifest-schema/source/raw-scalar.ts';
 import { readText } from '../manifest-schema/source/source.ts';
 import type { PathSegments, TargetDescription } from '../manifest-schema/types.ts';
 import type { Environment, TargetBase } from './environment.ts';
@@ -17,8 +17,7 @@ export async function readValues(
 ) {
   const define = (key: string, { value, unset }: Partial<Resolved<unknown>>, secret: boolean) => {
     if (typeof value === 'string') resolver.keepSecretsOfUrl(value);
-    if (value instanceof RawScalar)
-      target.values.set(key, { value: resolveScalars(value, undefined, {}), secret, text: value.source });
+    if (value instanceof RawScalar) target.values.set(key, { value: plainValue(value), secret, text: value.source });
     else if (unset === undefined && value !== '' && value !== null) target.values.set(key, { value, secret });
     else target.unset.set(key, unset ?? { reason: 'it is empty', intended: true });
   };
@@ -66,7 +65,7 @@ export function readBeside(file: string, segments: PathSegments, resolver: Resol
     return readText(path);
   } catch (error) {
     const shown = file.length < 300 && !file.includes('\n') ? `"${file}": ` : '';
-    resolver.report(segments, `${shown}${problemsOf(error)[0]?.message.split(',')[0]}`);
+    resolver.report(segments, `${shown}${firstProblem(error).split(',')[0]}`);
     return undefined;
   }
 }

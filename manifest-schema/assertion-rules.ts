@@ -1,5 +1,5 @@
 import { rankOf } from '../runner/values/order.ts';
-import { isObject } from '../runner/values/values.ts';
+import { isObject, typeNames } from '../runner/values/values.ts';
 import { callProblem } from './filters/filters.ts';
 import { operators } from './operators.ts';
 import { BadPath, type Path, parsePath } from './path.ts';
@@ -12,8 +12,6 @@ import type { Assertion } from './types.ts';
 
 /** A kind, or a flow. */
 export type SubjectOwner = { name: string; subject: string[] };
-
-const typeNames = ['string', 'number', 'integer', 'boolean', 'null', 'array', 'object'];
 
 /** Why a value cannot go with its operator, if it cannot. */
 export function operandProblem({ op, value, flags }: Assertion): string | undefined {

@@ -37,6 +37,9 @@ export function maskCredentials(line: string): string {
   });
 }
 
+/** The value of an Authorization header without the word before it, such as `Bearer`. */
+export const withoutAuthScheme = (value: string) => value.replace(/^(Bearer|Basic|Token|ApiKey) +/i, '');
+
 /** Whether a text has a long run of letters and digits, as a random key does and a setting does not. */
 export const looksRandom = (text: string) =>
   (text.match(/[A-Za-z\d]{16,}/g) ?? []).some((run) => /\d/.test(run) && /[A-Za-z]/.test(run));

@@ -1,10 +1,10 @@
 /** Fills placeholders, wherever their values come from. */
 import { asText } from '../runner/values/json.ts';
-import { isObject, mapChildren } from '../runner/values/values.ts';
+import { isContainer, mapChildren } from '../runner/values/values.ts';
 import { FilterError } from './filters/definition.ts';
 import { type Derivation, filtered } from './filters/filters.ts';
 import { hasPlaceholder, type Placeholder, parseTemplate, placeholderText } from './placeholders.ts';
-import { RawScalar, resolveScalars } from './source/raw-scalar.ts';
+import { plainValue, RawScalar } from './source/raw-scalar.ts';
 
 export type Lookup = (placeholder: Placeholder) => unknown;
 
@@ -29,7 +29,7 @@ export const singly =
   (lookup: Lookup, place: string): Lookup =>
   (placeholder) => {
     const value = lookup(placeholder);
-    if (value instanceof RawScalar || !(Array.isArray(value) || isObject(value))) return value;
+    if (value instanceof RawScalar || !isContainer(value)) return value;
     const what = Array.isArray(value) ? 'a list, as a path with a selector always gives' : 'an object';
     throw new Error(`${placeholderText(placeholder)} is ${what}; only a single value can stand in ${place}`);
   };
@@ -47,7 +47,7 @@ export function withFilters(read: Lookup, onDerived?: (output: unknown, derivati
     };
     const value = placeholder.literal === undefined ? read(placeholder) : fill(placeholder.literal, readPiece);
     if (!placeholder.filters) return value;
-    const input = value instanceof RawScalar ? value : resolveScalars(value, undefined, {});
+    const input = value instanceof RawScalar ? value : plainValue(value);
     const calls = placeholder.filters.map(({ name, args }) => ({
       name,
       args: args.map((arg) => spelling(fillText(arg, lookup))),

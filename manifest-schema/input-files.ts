@@ -1,6 +1,8 @@
 /** The files that a manifest names: bodies, uploads and tables of cases. */
+
 import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { dirname, isAbsolute, join, normalize, relative, resolve, sep } from 'node:path';
+import { withSlashes } from '../runner/files/paths.ts';
 import { limits, mebibytes } from '../runner/values/limits.ts';
 import { memoized } from '../runner/values/memoized.ts';
 import { sha256 } from './hash.ts';
@@ -90,7 +92,7 @@ export class InputFiles {
       if (isAbsolute(written)) throw new Error("write it relative to the manifest's file");
       const folder = resolve(namedBy === undefined ? this.home : dirname(namedBy));
       const path = resolve(folder, written);
-      const name = (namedBy === undefined ? normalize(written) : relative(this.home, path)).replaceAll(sep, '/');
+      const name = withSlashes(namedBy === undefined ? normalize(written) : relative(this.home, path));
       // Read even if it is known: another manifest file may be allowed less.
       const bytes = this.read({ name, path }, folder);
       const known = this.byName.get(name);
@@ -98,7 +100,7 @@ export class InputFiles {
       if (this.#size > limits.inputBytes) throw tooLarge();
       const file = known ?? { name, path, bytes, sha256: sha256(bytes), namedBy: new Map() };
       this.byName.set(name, file);
-      file.namedBy.set(namedBy, [...(file.namedBy.get(namedBy) ?? []), normalize(written).replaceAll(sep, '/')]);
+      file.namedBy.set(namedBy, [...(file.namedBy.get(namedBy) ?? []), withSlashes(normalize(written))]);
       return file;
     } catch (error) {
       const { code = '', message } = error as NodeJS.ErrnoException;

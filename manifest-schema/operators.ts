@@ -1,3 +1,4 @@
+import { andThen } from '../runner/values/and-then.ts';
 import { compareNumbers, isInteger, isNumeric } from '../runner/values/numbers.ts';
 import { order } from '../runner/values/order.ts';
 import { equal, isObject, lengthOf, typeOf } from '../runner/values/values.ts';
@@ -8,9 +9,6 @@ import type { Schemas } from './shared-schemas.ts';
 /** True or false; or text, which says why the question does not apply and fails the negated operator too. */
 export type Answer = boolean | string;
 type Test = (actual: unknown, value: unknown, flags: string, schemas?: Schemas) => Answer | Promise<Answer>;
-
-export const andThen = <T, R>(value: T | Promise<T>, next: (value: T) => R | Promise<R>): R | Promise<R> =>
-  value instanceof Promise ? value.then(next) : next(value);
 
 const not =
   (test: Test): Test =>

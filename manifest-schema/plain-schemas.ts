@@ -4,19 +4,18 @@
  */
 
 import { isNumeric } from '../runner/values/numbers.ts';
-import { type Fields, isObject } from '../runner/values/values.ts';
+import { type Fields, isObject, typeNames } from '../runner/values/values.ts';
 import { patternProblem } from './patterns.ts';
 import { sharedName } from './shared-schemas.ts';
 
 type Check = (value: unknown) => boolean;
 
-const types = ['string', 'number', 'integer', 'boolean', 'null', 'array', 'object'];
 const isText: Check = (value) => typeof value === 'string';
 const isCount: Check = (value) => Number.isInteger(value) && Number(value) >= 0;
 const isBound: Check = (value) => isNumeric(value) && (typeof value !== 'number' || Number.isFinite(value));
 const isSetOf = (value: unknown, check: Check): value is unknown[] =>
   Array.isArray(value) && value.every(check) && new Set(value).size === value.length;
-const isType: Check = (value) => types.includes(value as string);
+const isType: Check = (value) => typeNames.includes(value as string);
 export const isPattern: Check = (value) => typeof value === 'string' && !patternProblem(value);
 
 /** The keywords that check a value and hold no schema, each with the test of what it may be set to. */

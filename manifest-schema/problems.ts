@@ -88,3 +88,6 @@ export function problemsOf(error: unknown): Problem[] {
   if (error instanceof InvalidInput) return error.problems;
   throw error;
 }
+
+/** The first message of an `InvalidInput`, without its place. Any other error is thrown on. */
+export const firstProblem = (error: unknown) => problemsOf(error)[0]?.message ?? '';

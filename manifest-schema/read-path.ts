@@ -1,4 +1,4 @@
-import { isObject, typeOf } from '../runner/values/values.ts';
+import { isContainer, isObject, typeOf } from '../runner/values/values.ts';
 import { type Mistake, unknownName } from './mistakes.ts';
 import type { Path } from './path.ts';
 import { pathText } from './problems.ts';
@@ -20,8 +20,6 @@ export interface Reading {
   /** Says where the path to an absent value stopped matching. */
   absence?: () => string;
 }
-
-const isContainer = (value: unknown) => Array.isArray(value) || isObject(value);
 
 export function readPath({ plain, rest }: Path, subject: Record<string, unknown>): Reading {
   let value: unknown = subject;

@@ -20,7 +20,7 @@ export const sharedName = (reference: unknown) =>
   typeof reference === 'string' && reference.startsWith(prefix) ? reference.slice(prefix.length) : undefined;
 
 /** The shared schemas that a schema names itself, each with the place of its `$ref`. */
-export function referencesIn(schema: unknown): { name: string; segments: PathSegments }[] {
+function referencesIn(schema: unknown): { name: string; segments: PathSegments }[] {
   // Such a schema's references are to its own parts.
   if (Object.hasOwn(fieldsOf(schema), 'schemas')) return [];
   const found: ReturnType<typeof referencesIn> = [];

@@ -9,7 +9,7 @@ import type { InputFile, InputFiles } from './input-files.ts';
 import type { Shared } from './manifest-file.ts';
 import { type Origin, originAt, type ProblemList } from './origin.ts';
 import { isPlainlyValid } from './plain-schemas.ts';
-import { type Finding, problemsOf } from './problems.ts';
+import { type Finding, firstProblem } from './problems.ts';
 import { type Schemas, SharedSchemas } from './shared-schemas.ts';
 import type { TestRules } from './test-rules.ts';
 import type { PathSegments, Test, WrittenTest } from './types.ts';
@@ -97,7 +97,7 @@ export class TestChecker {
     try {
       return this.inputs.get(name, originAt(origin, segments).source?.file);
     } catch (error) {
-      this.problems.add(origin, { segments, message: problemsOf(error)[0]?.message ?? '' });
+      this.problems.add(origin, { segments, message: firstProblem(error) });
       return undefined;
     }
   }

@@ -16,7 +16,7 @@ import { stringifyJson } from '../runner/values/json.ts';
 import { memoized } from '../runner/values/memoized.ts';
 import { compareNumbers, ExactNumber, isInteger, isMultiple, type Numeric } from '../runner/values/numbers.ts';
 import { equal, type Fields, isObject, mapChildren } from '../runner/values/values.ts';
-import { type PatternTest, withPatterns } from './patterns.ts';
+import { type PatternTest, patternProblem, withPatterns } from './patterns.ts';
 import { type Schemas, sharedName } from './shared-schemas.ts';
 import { didYouMean } from './suggest.ts';
 
@@ -89,7 +89,7 @@ function addSharedReferences(ajv: Ajv): void {
 function createAjv(Dialect: new (options: Options) => Ajv): Ajv {
   const regExp = (source: string) => {
     // Unicode mode, as the standard says; but published schemas often have escapes such as \_ that it refuses.
-    const flags = isPattern(source, 'u') ? 'u' : new RegExp(source).flags;
+    const flags = patternProblem(source, 'u') ? new RegExp(source).flags : 'u';
     return { test: (text: string) => testPattern(source, flags, text), toString: () => source };
   };
   const ajv = new Dialect({
@@ -117,14 +117,6 @@ function createAjv(Dialect: new (options: Options) => Ajv): Ajv {
     });
   }
   return ajv;
-}
-
-function isPattern(source: string, flags: string): boolean {
-  try {
-    return Boolean(new RegExp(source, flags));
-  } catch {
-    return false;
-  }
 }
 
 const ajvFor = memoized(createAjv);

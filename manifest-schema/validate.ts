@@ -52,6 +52,9 @@ export function refuseTooMany(count: number, file?: string): void {
   if (count > limits.tests) throw new InvalidInput([{ file, message: tooMany(count) }]);
 }
 
+/** The fields of a fixture that mean the same as in a flow's spec. */
+const flowFields = ['requires', 'timeoutMs', 'uses'];
+
 class Assembly {
   readonly manifest: Manifest;
   readonly #files: CheckedFile[];
@@ -170,8 +173,8 @@ class Assembly {
     const failures = expander.failures;
     const steps = expander.steps(written[field] as unknown[], originAt(origin, [field]), 'flow', file.defaults);
     if (failures < expander.failures) return undefined;
-    const { steps: _, cleanup: __, generated: ___, skipIfEmpty: ____, sharesCookies: _____, ...own } = checked;
-    const spec = field === 'steps' ? { ...(file.defaults?.requiring(own) ?? own) } : {};
+    const own = Object.fromEntries(Object.entries(checked).filter(([key]) => flowFields.includes(key)));
+    const spec = field === 'steps' ? (file.defaults?.requiring(own) ?? own) : {};
     const value = {
       key: name,
       requirement: name,

@@ -11,7 +11,7 @@ import { readFromDisk } from '../manifest-schema/input-files.ts';
 import * as manifests from '../manifest-schema/load.ts';
 import { placeAt } from '../manifest-schema/origin.ts';
 import { type Problem, problemsOf } from '../manifest-schema/problems.ts';
-import { resolveScalars } from '../manifest-schema/source/raw-scalar.ts';
+import { plainValue } from '../manifest-schema/source/raw-scalar.ts';
 import { placeOf, relocate } from '../manifest-schema/tests.ts';
 import type * as Types from '../manifest-schema/types.ts';
 import { withinLimit } from './engine/budget.ts';
@@ -109,7 +109,7 @@ export async function loadManifest(paths: string | string[], environment?: Envir
   return {
     ...{ ...rest, tests: tests.map(asWritten), locate },
     ...(routines.size > 0 && {
-      routines: resolveScalars(writtenRoutines(routines, 'inner'), undefined, {}) as Manifest['routines'],
+      routines: plainValue(writtenRoutines(routines, 'inner')) as Manifest['routines'],
     }),
     ...(fixtures.size > 0 && { fixtures: writtenFixtures(fixtures.values()) as Manifest['fixtures'] }),
     ...(schemas.size > 0 && { schemas: Object.fromEntries(schemas) }),

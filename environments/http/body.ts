@@ -2,7 +2,7 @@ import { promisify } from 'node:util';
 import { messageOf } from '../../runner/errors/target-error.ts';
 import { parseJson, TooDeep } from '../../runner/values/json.ts';
 import { limits } from '../../runner/values/limits.ts';
-import { declaredCharset, read } from './charset.ts';
+import { declaredCharset, decodeWith } from './charset.ts';
 import { type RawResponse, responseTooLarge } from './reply.ts';
 
 /** `none` is not in the standard, but GraphQL Yoga and others send it to keep a proxy from compressing. */
@@ -35,7 +35,7 @@ export async function decompress({ body, headers }: RawResponse): Promise<Buffer
 }
 
 /** The body with invalid bytes replaced, for messages only. Assertions read the result of `decode`. */
-export const textOf = (response: RawResponse) => read(response.body, new TextDecoder(declaredCharset(response)));
+export const textOf = (response: RawResponse) => decodeWith(response.body, new TextDecoder(declaredCharset(response)));
 
 export const saysJson = ({ headers }: RawResponse) =>
   /^[^;]*[/+]json\s*([;,]|$)/i.test(String(headers['content-type']));

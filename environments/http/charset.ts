@@ -1,4 +1,4 @@
-import { andThen } from '../../manifest-schema/operators.ts';
+import { andThen } from '../../runner/values/and-then.ts';
 import type { RawResponse } from './reply.ts';
 
 const utf8 = new TextDecoder('utf-8', { fatal: true });
@@ -14,14 +14,15 @@ export function decode(response: RawResponse): Decoded | Promise<Decoded> {
 function decodeAs(charset: string, response: RawResponse): Decoded {
   try {
     if (charset === 'utf-8') return { text: utf8.decode(response.body) };
-    return { text: read(response.body, new TextDecoder(charset, { fatal: true })) };
+    return { text: decodeWith(response.body, new TextDecoder(charset, { fatal: true })) };
   } catch {
     return { problem: `the body is not text: its bytes are not valid ${charset.toUpperCase()}` };
   }
 }
 
 /** Decodes in streaming mode, because Node's fast path for whole buffers misreads Windows-1252. */
-export const read = (body: Buffer, decoder: TextDecoder) => decoder.decode(body, { stream: true }) + decoder.decode();
+export const decodeWith = (body: Buffer, decoder: TextDecoder) =>
+  decoder.decode(body, { stream: true }) + decoder.decode();
 
 /** As in a browser, a byte order mark wins over the header. */
 export function declaredCharset({ body, headers }: RawResponse): string | undefined {

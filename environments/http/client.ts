@@ -33,8 +33,6 @@ export interface HttpRequest extends Pick<RawRequest, 'watch'> {
   /** Insists on a version at the first origin, where the target does not. */
   httpVersion?: HttpVersion;
   anonymous?: boolean;
-  /** It fetches a target's credentials, and is no test's own. */
-  isLogin?: boolean;
   followRedirects?: boolean;
   cookies?: Cookies;
   /** The run's secrets plus this test's own. None of them may follow a cross-origin redirect. */
@@ -207,8 +205,7 @@ export class HttpClient {
   }
 
   /** Many tests wait for it, so no one test's timeout may end it. */
-  readonly #sendLogin = (request: HttpRequest) =>
-    this.#closed.within(30_000, (limit) => this.send({ ...request, isLogin: true }, limit));
+  readonly #sendLogin = (request: HttpRequest) => this.#closed.within(30_000, (limit) => this.send(request, limit));
 
   #token(target: Target, auth: OAuthToken['auth']): OAuthToken {
     const token =

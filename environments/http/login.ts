@@ -1,4 +1,5 @@
 /** A target's `auth: {type: login}`: one request for the whole run, which gives a token or a session's cookies. */
+
 import { fillLiterals } from '../../manifest-schema/fill.ts';
 import { readFiltered } from '../../manifest-schema/filters/filters.ts';
 import { parsePath } from '../../manifest-schema/path.ts';
@@ -13,6 +14,7 @@ import type { HttpRequest, HttpResponse } from './client.ts';
 import { Cookies } from './cookies.ts';
 import { headersFor, plainBody } from './encode.ts';
 import { asksForPassword } from './login-page.ts';
+import { isOutageStatus } from './reply.ts';
 import { subjectOf } from './subject.ts';
 
 type LoginAuth = Extract<Auth, { type: 'login' }>;
@@ -70,7 +72,7 @@ export class Login {
       const { error_description: description, message, detail, error } = fieldsOf(body);
       const said = [description, message, detail, error].map(textIn).find((one) => one && one.length < 500);
       throw this.#failure(
-        status >= 500 || status === 429 ? 'outage' : 'login',
+        isOutageStatus(status) ? 'outage' : 'login',
         `${call} answered ${status}${said ? ` (${said})` : ''}`,
       );
     }

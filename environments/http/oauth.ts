@@ -1,9 +1,9 @@
 import type { Auth } from '../../manifest-schema/types.ts';
 import { messageOf, TargetError } from '../../runner/errors/target-error.ts';
-import { isObject } from '../../runner/values/values.ts';
+import { fieldsOf } from '../../runner/values/values.ts';
 import { jsonIn, textOf } from './body.ts';
 import { encodeFields } from './encode.ts';
-import type { RawResponse } from './reply.ts';
+import { isOutageStatus, type RawResponse } from './reply.ts';
 
 type OAuth = Extract<Auth, { type: 'oauth2' }>;
 type Post = (url: URL, headers: Record<string, string>, body: string) => Promise<RawResponse>;
@@ -49,19 +49,14 @@ export class OAuthToken {
       response = await request({}, { client_id: clientId, client_secret: clientSecret });
     }
     const reply = jsonIn(textOf(response));
-    const {
-      access_token: token,
-      expires_in: seconds,
-      error,
-      error_description: description,
-    } = isObject(reply) ? reply : {};
+    const { access_token: token, expires_in: seconds, error, error_description: description } = fieldsOf(reply);
     if (response.status < 300 && typeof token === 'string' && token) {
       const lifetime = Number(seconds ?? Infinity) * 1000;
       this.#renewAt = asked + lifetime - Math.min(30_000, lifetime / 5);
       return token;
     }
     // Only an outage is retried. Retrying wrong credentials could lock the account.
-    const isOutage = response.status >= 500 || response.status === 429;
+    const isOutage = isOutageStatus(response.status);
     if (isOutage) this.#renewAt = 0;
     const said = [error, description].filter((text) => typeof text === 'string').join(': ');
     const detail = said && ` (${said})`;

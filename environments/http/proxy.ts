@@ -1,6 +1,7 @@
 import { BlockList, isIP } from 'node:net';
 import { withoutBrackets } from '../../runner/network/address.ts';
 import type { Variables } from '../environment.ts';
+import { portOf } from './connector.ts';
 
 export const proxyVariables = ['http_proxy', 'https_proxy', 'all_proxy'].flatMap((name) => [name, name.toUpperCase()]);
 
@@ -10,7 +11,7 @@ export function proxyFor(url: URL, variables: Variables): URL | undefined {
   const proxy = read(url.protocol === 'https:' ? 'https_proxy' : 'http_proxy') ?? read('all_proxy');
   const host = withoutBrackets(url.hostname);
   if (!proxy || /^(.*\.)?localhost$|^127\.[\d.]+$|^::1$/.test(host)) return undefined;
-  const port = url.port || (url.protocol === 'https:' ? '443' : '80');
+  const port = String(portOf(url));
   const exceptions =
     read('no_proxy')
       ?.toLowerCase()

@@ -31,6 +31,9 @@ export interface RawRequest {
   watch?(status: number, headers: ResponseHeaders): Watcher | undefined;
 }
 
+/** A status by which a server says that it cannot answer now, and not that the request is wrong. */
+export const isOutageStatus = (status: number) => status >= 500 || status === 429;
+
 export const MOST_HEADER_BYTES = 256 * 1024;
 
 export const responseTooLarge = () => new Error(`the response is past the limit of ${mebibytes(limits.responseBytes)}`);

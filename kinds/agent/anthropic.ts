@@ -1,5 +1,4 @@
-import type { Fields } from '../../runner/values/values.ts';
-import { fieldsOf, listOf, textIn } from '../../runner/values/values.ts';
+import { type Fields, fieldsOf, listOf, textIn } from '../../runner/values/values.ts';
 import { assertComplete, endedEarly, messagesOf, type Protocol, toolArguments } from './protocol.ts';
 import { countIn, usageOf } from './usage.ts';
 

@@ -2,6 +2,7 @@ import { createParser } from 'eventsource-parser';
 import { jsonIn, textOf } from '../../environments/http/body.ts';
 import { decode } from '../../environments/http/charset.ts';
 import type { HttpClient } from '../../environments/http/client.ts';
+import { isOutageStatus } from '../../environments/http/reply.ts';
 import { TargetError } from '../../runner/errors/target-error.ts';
 import { asText } from '../../runner/values/json.ts';
 import { type Fields, fieldsOf, isObject, textIn } from '../../runner/values/values.ts';
@@ -44,7 +45,7 @@ export async function ask(
     const detail = asText(fieldsOf(fieldsOf(body).error).message ?? text);
     const message = `the agent's server answered ${status}${detail ? `: ${detail}` : ''}`;
     if (status === 401 || status === 403) throw new TargetError('login', message);
-    throw status >= 500 || status === 429 ? new TargetError('outage', message) : new Error(message);
+    throw isOutageStatus(status) ? new TargetError('outage', message) : new Error(message);
   }
   if (!isObject(body)) throw new Error("the agent's reply is not a JSON object");
   throwIfError(body);

@@ -2,7 +2,7 @@ import { jsonIn, saysJson, textOf } from '../../environments/http/body.ts';
 import { decode } from '../../environments/http/charset.ts';
 import type { HttpClient } from '../../environments/http/client.ts';
 import { TargetError } from '../../runner/errors/target-error.ts';
-import { isObject } from '../../runner/values/values.ts';
+import { fieldsOf } from '../../runner/values/values.ts';
 import type { Observation, StepContext } from '../kind.ts';
 import { postJson } from '../post-json.ts';
 
@@ -31,8 +31,8 @@ export async function callByUrl(
     return { subject: { ok: true, payload, durationMs }, outcome: String(status) };
   }
 
-  const error = isObject(json) ? json.error : undefined;
-  const { code, message = typeof error === 'string' ? error : text } = isObject(error) ? error : {};
+  const { error } = fieldsOf(json);
+  const { code, message = typeof error === 'string' ? error : text } = fieldsOf(error);
   const answer = `status ${status}${message ? `: ${message}` : ''}`;
   if (status === 401) throw new TargetError('login', `the target did not accept the login; ${answer}`);
   if (status === 404 && (!text.trim() || routersAnswer.test(text.trim())))

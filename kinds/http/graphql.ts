@@ -1,6 +1,6 @@
 import type { Assertion } from '../../manifest-schema/types.ts';
 import { asText } from '../../runner/values/json.ts';
-import { isObject } from '../../runner/values/values.ts';
+import { fieldsOf, isObject } from '../../runner/values/values.ts';
 import type { Fault } from '../kind.ts';
 
 export interface Graphql {
@@ -70,7 +70,7 @@ export function graphqlFault(
 }
 
 function replyFault(ok: boolean, body: unknown, areErrorsRead: boolean): Fault | undefined {
-  const { data, errors: given } = isObject(body) ? body : ({} as Record<string, unknown>);
+  const { data, errors: given } = fieldsOf(body);
   const errors = [given ?? []].flat();
   if (errors.length === 0) {
     const message = 'the response is not a GraphQL reply: it has neither data nor errors';

@@ -5,7 +5,7 @@ import type { Fault, OpenKind } from '../kind.ts';
 import type { HttpSpec } from './definition.ts';
 import { graphqlFault } from './graphql.ts';
 import { bodyOf, bodyWithFiles, requestFor } from './request.ts';
-import { cookiesFor, isNamed, on } from './shared-rules.ts';
+import { assertionsOn, cookiesFor, expectsCode } from './shared-rules.ts';
 import type { HttpTarget } from './target.ts';
 
 export const open: OpenKind<HttpSpec, HttpTarget> = ({ http }) => ({
@@ -40,7 +40,7 @@ export const open: OpenKind<HttpSpec, HttpTarget> = ({ http }) => ({
 });
 
 const readsPage = (assertions?: Assertion[]) =>
-  ['url', 'text', 'body', 'redirects', 'sha256'].some((field) => on(field, assertions).length > 0);
+  ['url', 'text', 'body', 'redirects', 'sha256'].some((field) => assertionsOn(field, assertions).length > 0);
 
 const atLogin = (url: string): Fault => ({
   verdict: 'failed',
@@ -50,11 +50,11 @@ const atLogin = (url: string): Fault => ({
 });
 
 const blameFor = (status: number, assertions?: Assertion[]) =>
-  isNamed('status', status, assertions) ? undefined : 'credentials';
+  expectsCode('status', status, assertions) ? undefined : 'credentials';
 
 function unexpectedStatus(status: number, assertions?: Assertion[]): Fault | undefined {
-  const isRead = on('status', assertions).length + on('ok', assertions).length > 0;
-  if (status >= 500 ? isNamed('status', status, assertions) : isRead) return undefined;
+  const isRead = assertionsOn('status', assertions).length + assertionsOn('ok', assertions).length > 0;
+  if (status >= 500 ? expectsCode('status', status, assertions) : isRead) return undefined;
   const rule = status >= 500 ? 'no equals or oneOf assertion on status names it' : 'no assertion reads status or ok';
   return { verdict: 'failed', message: `the status is ${status}, and ${rule}`, expected: '2xx', actual: status };
 }

@@ -12,9 +12,11 @@ export function cookiesFor(context: StepContext, anonymous?: boolean): Cookies {
   return anonymous && !cookies.isEmpty ? newCookies() : cookies;
 }
 
-export const on = (field: string, assertions: Assertion[] = []) =>
+export const assertionsOn = (field: string, assertions: Assertion[] = []) =>
   assertions.filter(({ path }) => parsePath(path).field === field);
 
 /** Whether an assertion expects this very code, and does not merely allow it. */
-export const isNamed = (field: string, code: number, assertions?: Assertion[]) =>
-  on(field, assertions).some(({ op, value }) => (op === 'equals' || op === 'oneOf') && [value].flat().includes(code));
+export const expectsCode = (field: string, code: number, assertions?: Assertion[]) =>
+  assertionsOn(field, assertions).some(
+    ({ op, value }) => (op === 'equals' || op === 'oneOf') && [value].flat().includes(code),
+  );

@@ -41,7 +41,7 @@ export function misreading(
 /** A failure in pgTAP's output, which is text in a row and no error. A TODO is expected to fail. */
 const tapFailure = /^\s*(not ok \d+\b(?!.*# TODO\b)|# Looks like you (failed|planned) \d)/m;
 
-function textIn(value: unknown, pattern: RegExp): string | undefined {
+function textMatching(value: unknown, pattern: RegExp): string | undefined {
   let found: string | undefined;
   forEachString(value, (text) => {
     if (pattern.test(text)) found ??= text;
@@ -49,7 +49,7 @@ function textIn(value: unknown, pattern: RegExp): string | undefined {
   return found;
 }
 
-export const tapFailureIn = (value: unknown) => textIn(value, tapFailure);
+export const tapFailureIn = (value: unknown) => textMatching(value, tapFailure);
 
 /** An assertion must name the failure to expect it: `contains ok` and `truthy` also hold for "not ok". */
 export function failedTap(rows: Fields[], assertions: Assertion[] = []): Fault | undefined {
@@ -57,7 +57,7 @@ export function failedTap(rows: Fields[], assertions: Assertion[] = []): Fault |
     assertions.some(({ path, op, value }) => {
       const { field, plain } = parsePath(path);
       const readsRow = field === 'rows' && String(plain[1] ?? row) === String(row);
-      return readsRow && !operators[op].negative && textIn(value, /not ok|Looks like you/);
+      return readsRow && !operators[op].negative && textMatching(value, /not ok|Looks like you/);
     });
   const failures = rows.flatMap((values, row) => {
     const failure = tapFailureIn(values);

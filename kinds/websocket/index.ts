@@ -5,7 +5,7 @@ import type { Assertion } from '../../manifest-schema/types.ts';
 import { TimedOut } from '../../runner/process/cancellation.ts';
 import { asText } from '../../runner/values/json.ts';
 import { plural } from '../../runner/values/plain-text.ts';
-import { cookiesFor, isNamed } from '../http/shared-rules.ts';
+import { cookiesFor, expectsCode } from '../http/shared-rules.ts';
 import type { HttpTarget } from '../http/target.ts';
 import type { Fault, Observation, OpenKind } from '../kind.ts';
 import { Conversation, NORMAL_CLOSE, SWITCHED } from './conversation.ts';
@@ -67,7 +67,7 @@ const countOf = ({ received, script }: Conversation) => `${received.length} of $
 function refusal(subject: { status: number; durationMs?: number }, assertions: Assertion[]): Observation {
   const { status } = subject;
   const observation = { subject, outcome: String(status), absences: { messages: 'the upgrade was refused' } };
-  if (isNamed('status', status, assertions)) return observation;
+  if (expectsCode('status', status, assertions)) return observation;
   const message = `the upgrade was refused with the status ${status}, and no equals or oneOf assertion on status names it`;
   const blame = status === 401 || status === 403 ? 'credentials' : undefined;
   return { ...observation, fault: { verdict: 'failed', message, expected: SWITCHED, actual: status, blame } };
@@ -87,7 +87,7 @@ function faultOf(talk: Conversation, assertions: Assertion[], timeoutMs: number)
     return { verdict: 'failed', message, expected: script.receive, actual: received.length };
   }
   // Many servers accept any upgrade, and refuse by closing.
-  if (close.code === NORMAL_CLOSE || close.code === PLAIN_CLOSE || isNamed('closeCode', close.code, assertions))
+  if (close.code === NORMAL_CLOSE || close.code === PLAIN_CLOSE || expectsCode('closeCode', close.code, assertions))
     return undefined;
   const message = `${closed}, and no equals or oneOf assertion on closeCode names it`;
   return { verdict: 'failed', message, expected: NORMAL_CLOSE, actual: close.code };

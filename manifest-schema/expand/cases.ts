@@ -4,7 +4,7 @@ import { type Fields, isObject } from '../../runner/values/values.ts';
 import { conform, formatOf } from '../conform.ts';
 import type { InputFile, InputFiles } from '../input-files.ts';
 import { type Origin, originAt } from '../origin.ts';
-import { InvalidInput, type Problem, problemsOf } from '../problems.ts';
+import { firstProblem, InvalidInput, type Problem, problemsOf } from '../problems.ts';
 import { maskLine } from '../source/mask-line.ts';
 import { RawScalar } from '../source/raw-scalar.ts';
 import { Source, textOf } from '../source/source.ts';
@@ -41,7 +41,7 @@ export class Cases {
       if (!this.#parsed.has(file)) this.#parsed.set(file, await this.#parse(file));
       return this.#parsed.get(file);
     } catch (error) {
-      expander.fail(origin, ['file'], problemsOf(error)[0]?.message ?? '');
+      expander.fail(origin, ['file'], firstProblem(error));
       return undefined;
     }
   }

@@ -1,5 +1,5 @@
 /** Puts the values of a case, or of a routine's parameters, where `${case.NAME}` or `${with.NAME}` stands. */
-import { type Fields, forEachString, isObject, mapChildren } from '../../runner/values/values.ts';
+import { type Fields, forEachString, isContainer, mapChildren } from '../../runner/values/values.ts';
 import { literalsOnly, spelling } from '../fill.ts';
 import { FilterError } from '../filters/definition.ts';
 import {
@@ -13,7 +13,7 @@ import {
   placeholderText,
 } from '../placeholders.ts';
 import { childOf } from '../select.ts';
-import { RawScalar, resolveScalars } from '../source/raw-scalar.ts';
+import { plainValue, RawScalar } from '../source/raw-scalar.ts';
 import { didYouMean } from '../suggest.ts';
 import type { PathSegments } from '../types.ts';
 import { type Growth, sizeOf } from './size.ts';
@@ -110,8 +110,8 @@ export class Parameters {
       this.growth.add(sizeOf(output));
       return escapePlaceholders(output);
     }
-    const plain = resolveScalars(value, undefined, {});
-    return typeof plain === 'string' || Array.isArray(plain) || isObject(plain)
+    const plain = plainValue(value);
+    return typeof plain === 'string' || isContainer(plain)
       ? literalSource(plain, filters)
       : literalSource(spelling(plain), [{ name: 'json', args: [] }, ...filters]);
   }

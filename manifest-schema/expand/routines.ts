@@ -5,7 +5,7 @@ import { type Fields, isObject, mapChildren } from '../../runner/values/values.t
 import { conform, formatOf } from '../conform.ts';
 import { type Origin, originAt, type ProblemList } from '../origin.ts';
 import { hasPlaceholder } from '../placeholders.ts';
-import { type Finding, problemsOf } from '../problems.ts';
+import { type Finding, firstProblem } from '../problems.ts';
 import { chooseFrom, didYouMean } from '../suggest.ts';
 import type { PathSegments } from '../types.ts';
 import type { FileDefaults } from './defaults.ts';
@@ -61,7 +61,7 @@ function withLongAssertions(spec: Fields, report?: (path: PathSegments, message:
     try {
       return typeof item === 'string' ? parseAssertion(item) : item;
     } catch (error) {
-      report?.(['spec', 'assertions', index], problemsOf(error)[0]?.message ?? '');
+      report?.(['spec', 'assertions', index], firstProblem(error));
       return item;
     }
   });

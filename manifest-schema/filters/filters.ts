@@ -3,7 +3,7 @@ import { isNumeric } from '../../runner/values/numbers.ts';
 import { typeOf } from '../../runner/values/values.ts';
 import type { Path } from '../path.ts';
 import { type Reading, readPath } from '../read-path.ts';
-import { RawScalar, resolveScalars } from '../source/raw-scalar.ts';
+import { plainValue, RawScalar } from '../source/raw-scalar.ts';
 import { chooseFrom } from '../suggest.ts';
 import { type FilterDefinition, FilterError, problemIn, refuse } from './definition.ts';
 import { documentFilters, Found } from './documents.ts';
@@ -31,7 +31,7 @@ export function callProblem({ name, args }: FilterCall, isFilled = false): strin
 
 function inputFor({ takes }: FilterDefinition, given: unknown): unknown {
   if (given instanceof RawScalar && takes.startsWith('text')) return given.source;
-  const value = given instanceof RawScalar ? resolveScalars(given, undefined, {}) : given;
+  const value = given instanceof RawScalar ? plainValue(given) : given;
   if (takes === 'anything' || (takes === 'list' ? Array.isArray(value) : typeof value === 'string')) return value;
   if (takes === 'text or a number' && isNumeric(value)) return String(value);
   const hint = Array.isArray(value) ? '; choose an item with one, first or last' : '';
@@ -46,7 +46,7 @@ function usableValue({ value, absence, mistake, stray }: Reading, next?: string)
 }
 
 /** Applies filters, whose arguments are filled, to what a path has found. */
-export function applyFilters(start: Reading, calls: FilterCall[]): Reading {
+function applyFilters(start: Reading, calls: FilterCall[]): Reading {
   let reading = start;
   for (const call of calls) {
     const { name, args } = call;

@@ -1,7 +1,7 @@
-import { hash } from 'node:crypto';
 import { asText } from '../../runner/values/json.ts';
 import { limits, mebibytes } from '../../runner/values/limits.ts';
 import { decimalFrom, isNumeric } from '../../runner/values/numbers.ts';
+import { sha256 } from '../hash.ts';
 import { execPattern, patternProblem } from '../patterns.ts';
 import { defineFilter, refuse } from './definition.ts';
 
@@ -83,5 +83,5 @@ export const conversionFilters = {
   base64Decode: onText(textOfBase64),
   urlEncode: encoding((text) => encodeURIComponent(text.toWellFormed())),
   urlDecode: onText(urlDecode),
-  sha256: encoding((text) => hash('sha256', text)),
+  sha256: encoding(sha256),
 };

@@ -2,7 +2,9 @@
  * Building blocks of JSON Schemas. They are plain objects that carry typebox's types: loading typebox's own builders would
  * add about 5 ms to every command.
  */
+
 import type { Static, TObject, TOptional, TProperties, TSchema, TUnsafe } from 'typebox';
+import { longestTimer } from '../../runner/process/cancellation.ts';
 
 export type { Static, TProperties, TSchema };
 
@@ -26,7 +28,7 @@ export const Flag = (description?: string) => Schema<boolean>({ type: 'boolean',
 export const Whole = (keywords?: Keywords) => Schema<number>({ type: 'integer', ...keywords });
 
 export const Milliseconds = (description: string, keywords?: Keywords) =>
-  Whole({ minimum: 1, maximum: 2 ** 31 - 1, description, ...keywords });
+  Whole({ minimum: 1, maximum: longestTimer, description, ...keywords });
 
 export const Anything = (description?: string) => Schema<unknown>({ description });
 

@@ -88,3 +88,6 @@ export function resolveScalars(value: unknown, declared: Shape | undefined, root
   }
   return mapChildren(value, (child, key) => resolveScalars(child, childShape(shape, key), root));
 }
+
+/** Reads each scalar as its value, where no schema says that text is wanted. */
+export const plainValue = (value: unknown) => resolveScalars(value, undefined, {});

@@ -1,9 +1,10 @@
 import { fillLiterals } from '../../manifest-schema/fill.ts';
 import { type Derivation, filters, readFiltered } from '../../manifest-schema/filters/filters.ts';
-import { type Answer, andThen, operators } from '../../manifest-schema/operators.ts';
+import { type Answer, operators } from '../../manifest-schema/operators.ts';
 import { type Path, parsePath } from '../../manifest-schema/path.ts';
 import type { Schemas } from '../../manifest-schema/shared-schemas.ts';
 import type { Assertion } from '../../manifest-schema/types.ts';
+import { andThen } from '../values/and-then.ts';
 
 /** An assertion's outcome, with real values. It is put into words only after they have been redacted. */
 export interface Judgement {

@@ -1,3 +1,4 @@
+import { isRed } from '../../manifest-schema/summary.ts';
 import { isStepRepeatable } from '../../manifest-schema/tests.ts';
 import type { Assertion, Step } from '../../manifest-schema/types.ts';
 import { judge } from '../assertions/judge.ts';
@@ -49,7 +50,7 @@ export async function cleanUp(scope: TestScope, hasSteps: boolean, wasGreen: boo
 }
 
 function outcomeOf(steps: StepOutcome[], { evidence, onFailure, secrets }: TestScope): Outcome {
-  const failing = steps.findIndex(({ verdict }) => verdict === 'failed' || verdict === 'error');
+  const failing = steps.findIndex(({ verdict }) => isRed(verdict));
   const { durationMs } = steps.at(-1) as StepOutcome;
   return { steps, decisive: failing < 0 ? steps.length - 1 : failing, durationMs, evidence, onFailure, secrets };
 }

@@ -35,7 +35,7 @@ export class Budget {
 }
 
 /** Ways to shrink a result, mildest first. Each keeps what the verdict, health and the exit code depend on. */
-const barer: ((result: TestResult) => Partial<TestResult>)[] = [
+const reductions: ((result: TestResult) => Partial<TestResult>)[] = [
   ({ failure, assertions }) => ({
     subject: undefined,
     assertions: assertions?.filter(({ passed }) => !passed),
@@ -62,7 +62,7 @@ export function withinLimit(document: Results, most = limits.importBytes): Resul
   const order = [...results.keys()].sort(
     (a, b) => Number(Boolean(results[a]?.failure)) - Number(Boolean(results[b]?.failure)) || b - a,
   );
-  for (const strip of barer) {
+  for (const strip of reductions) {
     for (const index of order) {
       if (excess <= 0) break;
       const result = results[index] as TestResult;

@@ -5,7 +5,7 @@
 import { type Derivation, filtered } from '../../manifest-schema/filters/filters.ts';
 import { withoutFilters } from '../../manifest-schema/secret-names.ts';
 import { childOf } from '../../manifest-schema/select.ts';
-import { equal, isObject, mapChildren } from '../values/values.ts';
+import { equal, isContainer, mapChildren } from '../values/values.ts';
 import type { Redactor } from './redactor.ts';
 
 /** What the filters give when they see no secret. Undefined if they give nothing then. */
@@ -38,8 +38,7 @@ export function replaceDerived(
   if (output === undefined) return output;
   const visit = (part: unknown, other: unknown): unknown => {
     if (equal(part, other) || part === null || typeof part === 'boolean') return part;
-    if (Array.isArray(part) || isObject(part))
-      return mapChildren(part, (child, key) => visit(child, childOf(other, key)));
+    if (isContainer(part)) return mapChildren(part, (child, key) => visit(child, childOf(other, key)));
     // A text that merely holds a secret as it is needs no more than ordinary redaction.
     const isHolder = typeof part === 'string' && typeof other === 'string' && other.length > 40;
     return isHolder && redactor.text(part, Infinity) === other ? part : replace(part);

@@ -12,7 +12,7 @@ import { shellWord } from '../process/shell-words.ts';
 import { formatDuration } from '../values/duration.ts';
 import { attempt } from './attempt.ts';
 import { blankResult, now } from './blank-result.ts';
-import { Budget } from './budget.ts';
+import { Budget, wholeRoom } from './budget.ts';
 import { buildResult, type ResultOptions } from './build-result.ts';
 import { EvidenceFolder } from './evidence.ts';
 import { ExchangeLog } from './exchanges.ts';
@@ -71,10 +71,8 @@ export class Run {
     this.#budget = new Budget(options.shard?.count);
     this.#fixtures = new Fixtures(this.#runState, this.#resultOptions);
     this.#runState.onHold = (test, outcome) => {
-      const result = blankResult(test);
       // It is shown and not kept, so it takes nothing from the run's budget.
-      new Budget().spendOn(result, true, (room) => buildResult(result, test, [outcome], this.#resultOptions, room));
-      options.onHold?.(result);
+      options.onHold?.(buildResult(blankResult(test), test, [outcome], this.#resultOptions, wholeRoom));
     };
   }
 

@@ -1,5 +1,6 @@
 /** The fixtures of one run: each is set up once, before its tests, and cleaned up at the end. */
 
+import { isRed } from '../../manifest-schema/summary.ts';
 import type { Fixture, StepResult, TestResult } from '../../manifest-schema/types.ts';
 import { messageOf } from '../errors/target-error.ts';
 import { cleanUp, runSteps } from './attempt.ts';
@@ -33,7 +34,7 @@ interface Started {
 
 /** Where a fixture found an empty list, if nothing else went wrong. */
 function emptyListIn({ steps }: Outcome): string | undefined {
-  const [first, another] = steps.filter(({ verdict }) => verdict === 'failed' || verdict === 'error');
+  const [first, another] = steps.filter(({ verdict }) => isRed(verdict));
   return first?.verdict === 'failed' && !another ? first.emptyList : undefined;
 }
 

@@ -1,3 +1,4 @@
+import { withoutAuthScheme } from '../../manifest-schema/credentials.ts';
 import { cookieValues, isCookieName } from '../../manifest-schema/in-text/cookies.ts';
 import type { Found } from '../../manifest-schema/in-text/reading.ts';
 import { secretsIn } from '../../manifest-schema/in-text/secrets-in.ts';
@@ -39,7 +40,7 @@ function secretsOf(text: string, names: string[]): string[] {
   const name = names.at(-1) ?? '';
   const slice = ([start, end]: Found) => text.slice(start, end);
   if (text.length < longest && isSensitiveNames(names))
-    return isCookieName(name) ? cookieValues(text).map(slice) : [text.replace(/^(Bearer|Basic|Token|ApiKey) +/i, '')];
+    return isCookieName(name) ? cookieValues(text).map(slice) : [withoutAuthScheme(text)];
   if (names.length > 1 || name !== 'body') return [];
   // A text body may have named fields too. Skip values that look like words or code: hiding them would garble other text.
   const isToken = (secret: string) => !/[\s("]|^[A-Za-z.]+$/.test(secret);

@@ -12,7 +12,7 @@ import {
   type Placeholder,
   parseTemplate,
 } from '../../manifest-schema/placeholders.ts';
-import { resolveScalars } from '../../manifest-schema/source/raw-scalar.ts';
+import { plainValue } from '../../manifest-schema/source/raw-scalar.ts';
 import type { AnySpec, Assertion, Step } from '../../manifest-schema/types.ts';
 import { unicodeEscape } from '../values/escape.ts';
 import { asText } from '../values/json.ts';
@@ -91,11 +91,7 @@ export function fillAssertion(assertion: Assertion, lookup: Lookup): Assertion {
     if (field === 'message') return spelling(fill(value, lookup));
     const isAbsentText =
       operators[assertion.op].negative && typeof value === 'string' && parseTemplate(value).length > 1;
-    return resolveScalars(
-      fill(value, isAbsentText ? singly(lookup, 'a text that is to be absent') : lookup),
-      undefined,
-      {},
-    );
+    return plainValue(fill(value, isAbsentText ? singly(lookup, 'a text that is to be absent') : lookup));
   }) as Assertion;
   const problem = filled.value !== assertion.value && operandProblem(filled);
   if (problem)

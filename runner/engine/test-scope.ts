@@ -11,7 +11,7 @@ import { scopes, type TestValues } from '../../manifest-schema/scopes.ts';
 import { isSensitiveName, isSensitivePath } from '../../manifest-schema/secret-names.ts';
 import type { Evidence, Step } from '../../manifest-schema/types.ts';
 import { asText } from '../values/json.ts';
-import { forEachString, isObject } from '../values/values.ts';
+import { forEachString, isContainer } from '../values/values.ts';
 import { replaceDerived } from './derived-secrets.ts';
 import type { Outcome } from './outcome.ts';
 import type { TestPlan } from './plan.ts';
@@ -58,10 +58,14 @@ export class TestScope implements TestValues {
   }
 
   fixtureValue(name: string, key: string): unknown {
-    const { captured, secrets } = this.runState.fixtures.get(name) as TestScope;
-    // The short secrets of a fixture are hidden in the tests that read it.
+    const fixture = this.runState.fixtures.get(name) as TestScope;
+    this.#keepSecretsOf(fixture);
+    return fixture.captured[key];
+  }
+
+  /** The short secrets of a fixture are hidden in the tests that read it, or that get its cookies. */
+  #keepSecretsOf({ secrets }: TestScope): void {
     if (secrets !== this.runState.secrets) for (const secret of secrets) this.keepSecret(secret);
-    return captured[key];
   }
 
   /** Made on demand, as most tests have no placeholder. */
@@ -85,12 +89,8 @@ export class TestScope implements TestValues {
     const known = this.#resources.find((entry) => entry.key === key);
     if (known) return known.resource as T;
     const fresh = create();
-    const resource =
-      fresh instanceof Cookies
-        ? ((this.#cookieGiver()
-            ?.shared(key, () => fresh)
-            .copy() as T) ?? fresh)
-        : fresh;
+    const given = fresh instanceof Cookies ? this.#cookieGiver()?.shared(key, () => fresh) : undefined;
+    const resource = given ? (given.copy() as T) : fresh;
     this.#resources.push({ key, resource, release });
     return resource;
   }
@@ -100,8 +100,7 @@ export class TestScope implements TestValues {
     const givers = this.plan.fixtures?.flatMap(({ fixture }) => (fixture?.sharesCookies ? fixture.name : []));
     if (!givers?.length) return undefined;
     const giver = [...this.runState.fixtures].findLast(([name]) => givers.includes(name))?.[1];
-    for (const secret of giver?.secrets === this.runState.secrets ? [] : (giver?.secrets ?? []))
-      this.keepSecret(secret);
+    if (giver) this.#keepSecretsOf(giver);
     return giver;
   }
 
@@ -120,7 +119,7 @@ export class TestScope implements TestValues {
     for (const [name, template] of Object.entries(capture)) {
       const path = parsePath(fillPath(template, this.lookup));
       const { value, absence, derivation } = readFiltered(path, subject, fillLiterals);
-      const isEmpty = value === '' || ((Array.isArray(value) || isObject(value)) && Object.keys(value).length === 0);
+      const isEmpty = value === '' || (isContainer(value) && Object.keys(value).length === 0);
       if (value === undefined || value === null || isEmpty) {
         captures.problem ??= `the capture "${name}" needs a value, but ${template} is ${absence ? `absent: ${absence()}` : isEmpty ? 'empty' : 'null'}`;
         emptyLists.push(emptyListOn(path, subject));

@@ -1,8 +1,10 @@
 /** Which files of a checkout lead to which: by an import, or by one package's depending on another. */
+
 import { existsSync, readFileSync, readlinkSync, realpathSync } from 'node:fs';
 import { isBuiltin } from 'node:module';
-import { dirname, join, posix, relative, resolve, sep } from 'node:path';
+import { dirname, join, posix, relative, resolve } from 'node:path';
 import { ResolverFactory } from 'oxc-resolver';
+import { withSlashes } from '../files/paths.ts';
 import { groupBy } from '../values/grouping.ts';
 import { memoized } from '../values/memoized.ts';
 import { entryAt, leadsToFile } from './entries.ts';
@@ -163,7 +165,7 @@ export class Graph {
     return near.length > 0 ? near : (this.#resolve(file, mention) ?? []);
   }
 
-  readonly #fromRoot = memoized((path: string) => relative(this.#root, path).replaceAll(sep, '/'), Infinity);
+  readonly #fromRoot = memoized((path: string) => withSlashes(relative(this.#root, path)), Infinity);
 
   #read(file: string): string | undefined {
     const path = join(this.#root, file);

@@ -1,11 +1,12 @@
 import { existsSync, readFileSync } from 'node:fs';
-import { join, relative, sep } from 'node:path';
+import { join, relative } from 'node:path';
 import { manifestHash } from '../../manifest-schema/hash.ts';
 import { type FileReader, readFromDisk } from '../../manifest-schema/input-files.ts';
 import { InvalidInput } from '../../manifest-schema/problems.ts';
 import { Source, textOf } from '../../manifest-schema/source/source.ts';
 import type { Manifest } from '../../manifest-schema/types.ts';
 import { assembleManifest, type ManifestPart } from '../../manifest-schema/validate.ts';
+import { withSlashes } from '../files/paths.ts';
 import { claimsOf } from './claims.ts';
 import { type Checkout, UnknownHistory } from './git.ts';
 import { type Memory, remembered } from './memory.ts';
@@ -94,7 +95,7 @@ async function changeOf(
       const readFile: FileReader = (file, folder) => {
         const name = existsSync(file.path)
           ? fromRoot(checkout, file.path)
-          : relative(checkout.root, file.path).replaceAll(sep, '/');
+          : withSlashes(relative(checkout.root, file.path));
         // A file that was not there yet differs from any that is now.
         return changed.has(name) ? (bytesOf(name) ?? Buffer.alloc(0)) : readFromDisk(file, folder);
       };

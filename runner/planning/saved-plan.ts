@@ -1,9 +1,11 @@
 /** A plan as a run uses it. */
+
 import { manifestHash } from '../../manifest-schema/hash.ts';
 import { InvalidInput } from '../../manifest-schema/problems.ts';
 import { readText, Source } from '../../manifest-schema/source/source.ts';
 import { isRed } from '../../manifest-schema/summary.ts';
 import type { Manifest, Results, Test } from '../../manifest-schema/types.ts';
+import { shortRevision } from '../values/revision.ts';
 import { isObject } from '../values/values.ts';
 import { claimsOf } from './claims.ts';
 import { UnknownHistory } from './git.ts';
@@ -73,7 +75,7 @@ async function changeSince(planned: Sources, manifest: Manifest, isOutput: IsOut
   const checkout = checkoutOf(manifest);
   const now = sourcesOf(checkout, isOutput);
   if (planned.head !== now.head)
-    return `it was made at the commit ${planned.head.slice(0, 12)}, and ${now.head.slice(0, 12)} is checked out`;
+    return `it was made at the commit ${shortRevision(planned.head)}, and ${shortRevision(now.head)} is checked out`;
   const edited = Object.keys({ ...planned.edits, ...now.edits }).filter(
     (name) => planned.edits[name] !== now.edits[name],
   );

@@ -1,8 +1,10 @@
 /** The state of the working tree when a plan was made, so that a later run can detect an outdated plan. */
+
 import { closeSync, openSync, readFileSync, readlinkSync, readSync, realpathSync } from 'node:fs';
-import { dirname, join, relative, sep } from 'node:path';
+import { dirname, join, relative } from 'node:path';
 import { sha256 } from '../../manifest-schema/hash.ts';
 import type { Manifest } from '../../manifest-schema/types.ts';
+import { withSlashes } from '../files/paths.ts';
 import { entryAt } from './entries.ts';
 import { Checkout } from './git.ts';
 
@@ -17,8 +19,7 @@ export type IsOutput = (file: string) => boolean;
 
 export const checkoutOf = ({ files }: Pick<Manifest, 'files'>) => new Checkout(dirname(files?.[0] ?? '.'));
 
-export const fromRoot = ({ root }: Checkout, file: string) =>
-  relative(root, realpathSync.native(file)).replaceAll(sep, '/');
+export const fromRoot = ({ root }: Checkout, file: string) => withSlashes(relative(root, realpathSync.native(file)));
 
 /** With a final slash; empty at the root. */
 export const folderOf = (checkout: Checkout, { files = [] }: Pick<Manifest, 'files'>) =>

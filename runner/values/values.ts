@@ -5,10 +5,16 @@ export type Fields = Record<string, unknown>;
 export const isObject = (value: unknown): value is Fields =>
   typeof value === 'object' && value !== null && !Array.isArray(value) && !(value instanceof ExactNumber);
 
+/** A list or an object. */
+export const isContainer = (value: unknown): value is Fields | unknown[] => Array.isArray(value) || isObject(value);
+
 // For reading foreign data: a value of another type counts as empty.
 export const fieldsOf = (value: unknown): Fields => (isObject(value) ? value : {});
 export const listOf = (value: unknown): Fields[] => (Array.isArray(value) ? value.map(fieldsOf) : []);
 export const textIn = (value: unknown): string => (typeof value === 'string' ? value : '');
+
+/** The types that JSON Schema and the operator `type` know. */
+export const typeNames = ['string', 'number', 'integer', 'boolean', 'null', 'array', 'object'];
 
 export function typeOf(value: unknown): string {
   if (value === undefined) return 'absent';

@@ -1,7 +1,7 @@
 /** Reads a mysql:// URL. Each parameter is honoured or refused: a dropped one may be a safeguard. */
 
 import { unescape as percentDecode } from 'node:querystring';
-import { InvalidInput, problemsOf } from '../../../manifest-schema/problems.ts';
+import { firstProblem, InvalidInput } from '../../../manifest-schema/problems.ts';
 import { withoutBrackets } from '../../../runner/network/address.ts';
 
 const modes = ['DISABLED', 'PREFERRED', 'REQUIRED', 'VERIFY_CA', 'VERIFY_IDENTITY'] as const;
@@ -31,7 +31,7 @@ export function urlProblem(url: string): string | undefined {
     readUrl(url);
     return undefined;
   } catch (error) {
-    return problemsOf(error)[0]?.message;
+    return firstProblem(error);
   }
 }
 

@@ -1,7 +1,7 @@
 /** Reads a database URL as libpq does. Each parameter is honoured or refused: a dropped one may be a safeguard. */
 import { unescape as percentDecode } from 'node:querystring';
 import type { Variables } from '../../../environments/environment.ts';
-import { InvalidInput, problemsOf } from '../../../manifest-schema/problems.ts';
+import { firstProblem, InvalidInput } from '../../../manifest-schema/problems.ts';
 import { didYouMean } from '../../../manifest-schema/suggest.ts';
 
 /** What is wrong with a value, if anything is. It never quotes the value. */
@@ -96,7 +96,7 @@ export function databaseUrlProblem(url: string, variables: Variables = {}): stri
     readDatabaseUrl(url, variables);
     return undefined;
   } catch (error) {
-    return problemsOf(error)[0]?.message;
+    return firstProblem(error);
   }
 }
 
