@@ -29,10 +29,12 @@ export class Cookies {
     return this.#isolated.get(name) as Cookies;
   }
 
+  /** With its separate jars, which hold all the cookies of a target that has a login. */
   copy(): Cookies {
     const copy = new Cookies();
     copy.#received = [...this.#received];
     copy.#jar = this.#jar?.cloneSync();
+    if (this.#isolated) copy.#isolated = new Map(Array.from(this.#isolated, ([name, jar]) => [name, jar.copy()]));
     return copy;
   }
 

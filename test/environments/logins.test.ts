@@ -101,6 +101,27 @@ describe('a login', () => {
     expect(leaksOf(run)).toEqual([]);
   });
 
+  test("does not keep a fixture's cookies from the tests that share them", async () => {
+    const { url } = await application();
+    const uses = ['sticky'];
+    const steps = ['ann', 'dee'].map((target) => step({ target, path: '/sticky' }));
+    const tests = httpTests({
+      token: asks('ann', 'Bearer ann + sid is sticky', { uses }),
+      signsOut: asks('dee', 'nobody', { uses, path: '/out' }),
+      cookie: asks('dee', 'sid is sticky', { uses }),
+      otherLogin: asks('eve', 'sid is eve', { uses }),
+      anonymous: asks('dee', 'nobody', { uses, anonymous: true }),
+      withoutFixture: asks('dee', 'sid is dee'),
+    });
+    const run = await runTests(
+      JSON.stringify({ project: 'sample', fixtures: { sticky: { steps, sharesCookies: true } }, tests }),
+      { ann: byToken(url, 'ann'), dee: byCookie(url, 'dee'), eve: byCookie(url, 'eve') },
+      { env, args: [...args, '--concurrency', '1'] },
+    );
+    expect(notPassed(run)).toEqual([]);
+    expect(leaksOf(run)).toEqual([]);
+  });
+
   test('that fails makes its tests errors, and is not sent again', async () => {
     const [{ url, requests }, other] = await Promise.all([application(), application()]);
     const wrong = { password: '${env.WRONG}' };
