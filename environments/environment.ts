@@ -46,17 +46,17 @@ export interface AlertPolicy {
 export interface AlertSettings extends AlertPolicy {
   channels: Channel[];
   statusUrl?: string;
-  /** Why a channel that the description has will hear nothing. */
+  /** A warning, if a channel in the description lacks a value and so will get no alerts. */
   off?: string;
 }
 
 export interface Recipient {
-  /** The same for as long as its destination is. */
+  /** It stays the same until the channel's destination changes. */
   id: string;
   /** `Slack`, or `Slack 2` where there are several. */
   name: string;
   hasIncidents?: boolean;
-  /** With neither, it hears of every test. */
+  /** With neither `requirements` nor `tags`, it gets alerts about every test. */
   requirements?: string[];
   tags?: string[];
 }

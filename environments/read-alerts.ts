@@ -52,11 +52,11 @@ function readChannels(
     if (lack || format.fields.required?.some((field) => settings[field] === '')) continue;
     const destination = format.read(settings, checkOf(resolver, at));
     const whole = JSON.stringify([type, settings, requirements, tags]);
-    // A channel that is written twice is told once.
+    // A channel that is listed twice gets each alert once.
     if (seen.has(whole)) continue;
     seen.add(whole);
     const idOf = (...parts: unknown[]) => `${type}-${sha256(JSON.stringify(parts)).slice(0, 8)}`;
-    // The short form is one channel whatever its address, as the machines that share a store may each have their own.
+    // `slackWebhook` has a fixed id, because the machines that share a store may each give it a different URL.
     const ids = [index === 0 && url ? type : idOf(destination), idOf(destination, requirements, tags)];
     const id = ids.find((one) => !channels.some((other) => other.id === one)) ?? idOf(whole);
     channels.push({ id, type, name, hasIncidents: format.hasIncidents, requirements, tags, settings });

@@ -20,7 +20,7 @@ export function credentialsInHeader(value: string): string[] {
   return [bare, ...cookies.filter((cookie) => cookie.length >= 8)];
 }
 
-/** A form's labels are read widely. `subject_token_type` and `country_code` hold no secret. */
+/** Many names count as secret in a sign-in form, but not those like `subject_token_type` and `country_code`. */
 const isSignInField = (name: string) =>
   isSensitiveName(name, 'signIn') && !/(type|ur[il]|method|(country|lang(uage)?|locale|region)[ _-]?code)$/i.test(name);
 

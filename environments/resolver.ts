@@ -32,7 +32,7 @@ export class Resolver {
   readonly secrets = new Set<string>();
   /** The files that the description names. */
   readonly files: string[] = [];
-  /** What filters have made, and of what. */
+  /** The output of each filtered placeholder, and the values that went into it. */
   readonly #derived: { sources: string; output: string }[] = [];
 
   constructor(
@@ -64,7 +64,7 @@ export class Resolver {
     if (text === undefined) return undefined;
     const ms = parseDuration(text);
     if (ms === undefined) this.report(segments, `"${segments.at(-1)}" is not a duration; ${durationHint}`);
-    if (ms === 0 && !mayBeZero) this.report(segments, `"${segments.at(-1)}" must be longer than nothing`);
+    if (ms === 0 && !mayBeZero) this.report(segments, `"${segments.at(-1)}" must be longer than zero`);
     return ms;
   }
 
@@ -74,7 +74,7 @@ export class Resolver {
     for (const { sources, output } of this.#derived) if (sources.includes(value)) this.keepSecret(output);
   }
 
-  /** What it came from may prove to be a secret only later, as the password in an address does. */
+  /** A filter's output is secret if its input is. It is noted, because the input may be recognised only later. */
   readonly #keepDerived = (value: unknown, { input, calls, pieces = [] }: Derivation): void => {
     const sources = [input, ...pieces, ...calls.flatMap(({ args }) => args)].map(asText).join('\n');
     const output = asText(value);
@@ -91,7 +91,7 @@ export class Resolver {
       if (isSensitiveName(name, 'query') || (looksRandom(value) && !value.startsWith('/'))) this.keepSecret(value);
   }
 
-  /** `owner` is the target whose own `${TARGET.KEY}` may be read here. With `secret`, each variable read is one. */
+  /** `owner` is the target whose `${TARGET.KEY}` may be read here. With `secret`, each variable read is a secret. */
   fill<T>(
     written: T,
     segments: PathSegments,

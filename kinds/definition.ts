@@ -35,7 +35,7 @@ export interface KindDefinition<Spec extends CommonSpec = AnySpec, T extends Tar
 
   /** Reports what the schema cannot say about a spec. */
   check?(spec: Spec, findings: Findings): void;
-  /** Whether sending it again is harmless. Without this it is never retried, nor polled in a test that writes. */
+  /** Whether sending the spec again is harmless. Without this it is never retried, nor polled in a test that writes. */
   repeatable?(spec: Spec): boolean;
   /** Gives the spec `poll`. */
   canPoll?: boolean;
@@ -180,7 +180,7 @@ export interface ChannelFormat<Settings = Record<string, unknown>> {
   name: string;
   /** Its own fields, beside `type`, `requirements` and `tags`. */
   fields: FieldsSchema;
-  /** It opens incidents, so it hears of everything that ends one, and of no other good news. */
+  /** It opens incidents. It gets every alert that ends one, and no other recoveries. */
   hasIncidents?: boolean;
   /**
    * Checks its fields, once their placeholders are filled, and makes their secrets known. Gives what tells it from

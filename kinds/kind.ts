@@ -28,7 +28,7 @@ export interface RunContext {
   headed?: boolean;
   /** A test that does not pass is to leave a trace. */
   trace?: boolean;
-  /** Those that a sign-in may use. */
+  /** The manifest's routines, which a target's sign-in may use. */
   routines: Manifest['routines'];
   /** Fires when the run is interrupted. */
   cancellation: Cancellation;
@@ -38,7 +38,7 @@ export interface StepContext<T extends TargetBase = Target> {
   target: T;
   /** Fires at the step's timeout. The engine stops waiting then; the kind must stop working. */
   cancellation: Cancellation;
-  /** The same, for Node's own functions. */
+  /** `cancellation` as an AbortSignal, for Node's own functions. */
   signal: AbortSignal;
   timeoutMs: number;
   /** Whether starting the step afresh can do no harm: it is the test's only one, and the test may be repeated. */

@@ -88,7 +88,8 @@ export class InputFiles {
 
   #open(written: string, namedBy: string | undefined): InputFile {
     try {
-      if (hasPlaceholder(written)) throw new Error('a file is named as it is, or by a case or a parameter');
+      if (hasPlaceholder(written))
+        throw new Error('its name can hold no placeholder, other than ${case.NAME} or ${with.NAME}');
       if (isAbsolute(written)) throw new Error("write it relative to the manifest's file");
       const folder = resolve(namedBy === undefined ? this.home : dirname(namedBy));
       const path = resolve(folder, written);

@@ -36,7 +36,7 @@ export const plainKeywords = new Map<string, Check>([
   ]),
 ]);
 
-/** False says only that the schema must be compiled to know. */
+/** False does not mean invalid: the schema must then be compiled to find out. */
 export function isPlainlyValid(root: unknown): boolean {
   const $defs = isObject(root) && isObject(root.$defs) ? root.$defs : {};
   const isDefined = (reference: unknown) => {

@@ -21,7 +21,7 @@ export const sharedName = (reference: unknown) =>
 
 /** The shared schemas that a schema names itself, each with the place of its `$ref`. */
 function referencesIn(schema: unknown): { name: string; segments: PathSegments }[] {
-  // Such a schema's references are to its own parts.
+  // In a schema with a `schemas` field of its own, `#/schemas/NAME` refers to that field.
   if (Object.hasOwn(fieldsOf(schema), 'schemas')) return [];
   const found: ReturnType<typeof referencesIn> = [];
   forEachString(schema, (text, segments) => {
@@ -78,7 +78,7 @@ export class SharedSchemas {
     return { schemas: new Map(Array.from(reached, ([name, { schema }]) => [name, schema])), hash: sha256(`${hashes}`) };
   });
 
-  /** Those that exist. The others are reported. */
+  /** The shared schemas that a schema refers to. Names that do not exist are reported, and left out. */
   #namesIn(schema: unknown, origin: Origin, at: PathSegments): string[] {
     return referencesIn(schema).flatMap(({ name, segments }) => {
       if (this.#all.has(name)) return name;

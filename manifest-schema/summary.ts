@@ -14,7 +14,7 @@ export function summarize(results: Pick<TestResult, 'verdict'>[]): Pick<Results,
   return { health: healthOf(summary), summary };
 }
 
-/** A skip that nobody chose. */
+/** A skip that the environment did not intend, such as for an unset variable. */
 export const isUnexpected = ({ verdict, unexpected }: TestResult) => verdict === 'skipped' && unexpected === true;
 
 /** The options that bear on the exit code, if any is set. */

@@ -54,7 +54,7 @@ export interface Test extends Omit<TestLabels, 'cases' | 'uses'> {
   assertions?: Assertion[];
   /** The same test in a manifest's own form, without cases, defaults or routines. A worker is sent this. */
   written: WrittenTest;
-  /** As its file has it, where that differs and is one test. */
+  /** The test as it is typed in its file, if expanding has changed it. A case has none. */
   typed?: Record<string, unknown>;
   /** The fixtures that it reads or uses itself. */
   fixtures?: Fixture[];

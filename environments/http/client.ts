@@ -30,7 +30,7 @@ export interface HttpRequest extends Pick<RawRequest, 'watch'> {
   withFiles?: { shown: string; curl: [flag: string, value: string][] };
   /** Supplies headers, auth and TLS settings. `url` must be on the target's origin. */
   target?: Target;
-  /** Insists on a version at the first origin, where the target does not. */
+  /** The version to use before any redirect to another origin, unless the target sets one. */
   httpVersion?: HttpVersion;
   anonymous?: boolean;
   followRedirects?: boolean;
@@ -141,7 +141,7 @@ export class HttpClient {
     }
   }
 
-  /** The headers that `send` would start with, for a request that goes by another way, and the jar for its answer. */
+  /** The headers that `send` would start with, for a WebSocket upgrade, and the jar for its response. */
   async headersFor(request: HttpRequest): Promise<{ headers: Headers; jar?: Cookies }> {
     const { target, anonymous, url } = request;
     const own = { 'user-agent': 'verdict', ...(target && targetHeaders(target, anonymous)), ...request.headers };
@@ -204,7 +204,7 @@ export class HttpClient {
     return { headers: { authorization: `${auth.type === 'basic' ? 'Basic' : 'Bearer'} ${value}` } };
   }
 
-  /** Many tests wait for it, so no one test's timeout may end it. */
+  /** A login has a timeout of its own, because many tests wait for it. */
   readonly #sendLogin = (request: HttpRequest) => this.#closed.within(30_000, (limit) => this.send(request, limit));
 
   #token(target: Target, auth: OAuthToken['auth']): OAuthToken {

@@ -127,12 +127,12 @@ export class Http2Connection implements KeptConnection {
       });
       stream.on('close', () =>
         settle(() => {
-          // The server says so of a stream that it never began, as of those past a GOAWAY's last.
+          // A refused stream was never processed. That includes those after the last one that a GOAWAY names.
           const isRefused = stream.rstCode === constants.NGHTTP2_REFUSED_STREAM;
           const isStale = isReused && (this.#session.closed || this.#session.destroyed);
           if (isStale && !isRefused && !reply.status) this.limit.closed(this);
           if (again && !reply.status && (isRefused || (isStale && isSafeMethod(request.method)))) return again();
-          // IIS answers so where it wants a Windows login or a client's certificate.
+          // IIS asks for HTTP/1.1 where it wants a Windows login or a client's certificate.
           if (again && !reply.status && stream.rstCode === constants.NGHTTP2_HTTP_1_1_REQUIRED) return again(true);
           const reset = { code: 'ERR_HTTP2_STREAM_ERROR', message: 'the server ended the stream' };
           return networkError(failure ?? (this.#session.destroyed ? closedEarly : reset), this.where, reply.progress);

@@ -9,7 +9,7 @@ export interface KeptConnection {
   socket?: Socket;
   /** When its last request set out. The server cannot have found it idle since before then. */
   sentAt: number;
-  /** Of its last answer. */
+  /** The status of its last response. */
   status: number;
   close(): void;
 }
@@ -30,7 +30,7 @@ export class IdleLimit {
   #trial?: NodeJS.Timeout;
   readonly #waiting: (() => void)[] = [];
 
-  /** The first result, once a few connections have been passed over for lack of it. Until then each request opens another. */
+  /** Set while the first trial is under way. A write waits for it, or each write would open another connection. */
   get awaited(): Promise<void> | undefined {
     return this.#isUndecided ? new Promise((resolve) => this.#waiting.push(resolve)) : undefined;
   }

@@ -51,7 +51,7 @@ export class Login {
   #explained(error: unknown): TargetError {
     if (!(error instanceof TargetError))
       return this.#failure(error instanceof TimedOut ? 'outage' : 'login', messageOf(error));
-    // A test that expects no connection must not pass on its login's. The message stays, so an outage prints once.
+    // `allowError` must not accept the login's network error. The message is kept, so that one outage prints once.
     return error.type === 'network' ? new TargetError('outage', error.message, error.code) : error;
   }
 
@@ -62,7 +62,7 @@ export class Login {
     const { auth, secrets } = this;
     const path = auth.token === undefined ? undefined : parsePath(auth.token);
     const request = this.#request();
-    // Any other token is in the login's own answer, which may be a redirect with the token in its Location.
+    // Do not follow a redirect when the token is in the first response, such as in its Location header.
     request.followRedirects = !path || ['cookies', 'url', 'redirects'].includes(path.field);
     const response = await this.send(request);
     const { subject } = await subjectOf(response, path ? [path.field, ...path.filterFields] : []);
@@ -80,7 +80,7 @@ export class Login {
     if (request.followRedirects && (await asksForPassword(response, text)))
       throw this.#failure('login', `${call} led to a page that asks for a password`);
     const unusable = (why: string) => {
-      // The answer probably holds a token, somewhere else than was said, and --show-http prints it.
+      // The response probably has a token at another path, and --show-http would print it.
       forEachString(body ?? text, (value) => /^(?=.*\d)\S{12,}$/.test(value.trim()) && secrets.add(value));
       return this.#failure('login', `${call} ${why}`);
     };

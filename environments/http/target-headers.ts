@@ -3,7 +3,7 @@ import type { Target } from '../environment.ts';
 import type { HttpRequest } from './client.ts';
 import { authHeaderOf } from './login.ts';
 
-/** A test that sends credentials of its own is about those, so the target's must not go with them. */
+/** A test that sends credentials of its own is testing those, so the target's are left out. */
 export function authOf({ target, anonymous, headers }: HttpRequest): Target['auth'] {
   const auth = anonymous ? undefined : target?.auth;
   return auth && (headers?.authorization ?? headers?.[authHeaderOf(auth)]) === undefined ? auth : undefined;

@@ -48,7 +48,7 @@ export const endpointsTarget: TargetDefinition<EndpointsTarget> = {
   }),
   schemes: ['http', 'https'],
   overHttp: true,
-  // A process costs too much to follow --concurrency up.
+  // Each call to a module needs a process, so --concurrency does not raise this limit.
   concurrency: ({ module }, asked) => (module ? 8 : (asked ?? 16)),
   read: (_, { written, findings }) => findings.exactlyOne(written, ['module', 'url']),
   async contents({ module }, variables) {

@@ -119,7 +119,7 @@ export const httpKind: KindDefinition<HttpSpec, HttpTarget> = {
   },
   repeatable: (spec) => spec.repeatable || onlyReads(spec),
   canPoll: true,
-  // Every status is an answer already, so this is for a test that expects no connection, and says so.
+  // A status needs no `allowError`. It is for a test that expects the connection to fail, and asserts on `error`.
   allowError: ({ type }, assertions) =>
     type === 'network' && assertions.some(({ path }) => parsePath(path).field === 'error'),
   filling: { path: 'path', url: 'url' },

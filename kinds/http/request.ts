@@ -53,7 +53,7 @@ export function requestFor(spec: HttpSpec, content: Body | undefined, target: Ta
   };
 }
 
-/** As `urlOn` joins them, but only what would break the request's first line is percent-encoded. */
+/** Joins a path to a target's URL as `urlOn` does, but encodes only what would break the request line. */
 function asTyped(target: Target, path: string): string {
   const { pathname, search } = new URL(target.url);
   const [, own = '', query] = /^([^?#]*)(\?[^#]*)?/.exec(path) ?? [];

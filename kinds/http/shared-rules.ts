@@ -6,7 +6,7 @@ import type { StepContext } from '../kind.ts';
 
 const newCookies = () => new Cookies();
 
-/** The flow's cookies. While it has none, an anonymous step may be the one that signs it in. */
+/** The flow's cookies. An anonymous step gets them only while there are none, as it may be the flow's sign-in. */
 export function cookiesFor(context: StepContext, anonymous?: boolean): Cookies {
   const cookies = context.shared('cookies', newCookies);
   return anonymous && !cookies.isEmpty ? newCookies() : cookies;

@@ -17,7 +17,7 @@ export interface SqlDriver<T extends TargetBase> {
   isErrorWithoutRows(code: string): boolean;
 }
 
-/** The pooled connections to one target, through which only reads pass. */
+/** The pooled connections to one target. Nothing that runs on them is ever committed. */
 export interface ReadOnlyDatabase {
   /** Runs one statement, and gives its values in the types that the docs promise. Throws a `TargetError`. */
   read(query: string, params: unknown[], timeoutMs: number, cancellation: Cancellation): Promise<QueryResult>;
@@ -44,7 +44,7 @@ export interface QueryResult {
   rows: Fields[];
   columns: string[];
   durationMs: number;
-  /** What a comparison gives for no, in a database that has no booleans. */
+  /** The value of a false comparison, in a database that has no booleans. */
   falseValue?: 0;
 }
 

@@ -1,4 +1,4 @@
-/** Weighs routines without expanding them, so that a manifest that cannot fit is refused before the work is done. */
+/** Estimates the size of routines without expanding them, so that a manifest that is too large is refused early. */
 import { limits } from '../../runner/values/limits.ts';
 import { fieldsOf, listOf } from '../../runner/values/values.ts';
 import type { Routine } from './routines.ts';
@@ -25,7 +25,7 @@ export class Forecast {
 
   #ofRoutine(routine: Routine, depth: number): number {
     if (!this.#sizes.has(routine)) {
-      // A cycle weighs nothing here, and is reported when it is expanded.
+      // A cycle counts as zero here, and is reported when it is expanded.
       this.#sizes.set(routine, 0);
       this.#sizes.set(routine, sizeOf(routine.steps) + this.#ofSteps(routine.steps, depth + 1));
     }

@@ -48,7 +48,7 @@ export class Parameters {
     readonly values: Fields,
     readonly growth: Growth,
     readonly report: (path: PathSegments, message: string) => void,
-    /** A value that stands for any, and so has every part. */
+    /** The made-up value of an unused routine's parameters. Any field of it may be read. */
     readonly standIn?: string,
   ) {
     this.#opening = `\${${scope}.`;

@@ -20,7 +20,7 @@ export function checkUnusedRoutine(name: string, expander: StepExpander, checker
   const { params, origin } = routine;
   const use = { use: name, with: Object.fromEntries(params.map((param) => [param, unknown])) };
   const level = levelOf(routine, expander.routines);
-  // The `use` is written nowhere, and its values stand for any.
+  // This `use` is made up, so each parameter gets a value that passes every check.
   expander.standIn = unknown;
   const steps = expander.steps([use], origin, level);
   expander.standIn = undefined;

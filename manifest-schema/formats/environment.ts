@@ -73,22 +73,22 @@ export type TargetDescription = Static<typeof anyTarget> &
 
 const duration = (description: string) => Optional(Text(`${description} A duration such as 30s or 15m.`));
 
-/** Health keeps so many results of each test. */
+/** The maximum is the number of results that health keeps of each test. */
 const threshold = (description: string) => Optional(Whole({ minimum: 1, maximum: 20, description }));
 
 const maintenanceWindow = ObjectOf({
   from: Optional(Text('When a single window begins: 2027-03-01T22:00:00Z.')),
   cron: Optional(Text('When a recurring window begins: "0 2 * * SUN".')),
-  timeZone: Optional(Text('Of cron, or of a from without an offset: UTC.')),
+  timeZone: Optional(Text('The time zone of "cron", UTC by default, or of a "from" that has no offset.')),
   for: Text('How long it lasts, such as 2h.'),
 });
 
 const anyChannel = ObjectOf({
   requirements: Optional(
-    ListOf(Name(), 'It hears only of the tests of these, or with one of its tags.', { minItems: 1 }),
+    ListOf(Name(), 'Alert only about tests of these requirements, or with one of the tags.', { minItems: 1 }),
   ),
   tags: Optional(
-    ListOf(Name(), 'It hears only of the tests with one of these, or of its requirements.', { minItems: 1 }),
+    ListOf(Name(), 'Alert only about tests with one of these tags, or of the requirements.', { minItems: 1 }),
   ),
 });
 export type ChannelDescription = Static<typeof anyChannel> & { type: string } & Record<string, unknown>;

@@ -55,7 +55,7 @@ const generatedField = Optional(
   ObjectOf(
     {
       by: Choice(['openapi', 'explore', 'model', 'curl', 'postman', 'hurl']),
-      hash: Name('Of it as it was written; once they differ, a person has edited it.'),
+      hash: Name('A hash of what was generated. If it no longer matches, a person has edited that.'),
       source: Optional(Name('The scenario, Xray test or story that it was written from.')),
       reviews: Optional(Whole({ minimum: 0, description: 'How often a model has reviewed it.' })),
     },

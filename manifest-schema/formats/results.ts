@@ -131,13 +131,13 @@ const result = OpenObjectOf({
   tags: Optional(ListOf(Quoted())),
   file: Optional(Quoted('The file that the test is written in.')),
   verdict: Choice(verdicts),
-  message: Optional(Quoted("For all but passed; a skip's reason.")),
+  message: Optional(Quoted('Why the test did not pass, or why it was skipped.')),
   durationMs: milliseconds,
   finishedAt: time,
-  specHash: Quoted('Of kind and spec, before substitution.'),
+  specHash: Quoted('A hash of the kind and the spec, before placeholders are filled.'),
   disabled: Optional(Flag()),
   required: Optional(Flag()),
-  unexpected: Optional(Flag('A skip that nobody chose: something that should be there is not.')),
+  unexpected: Optional(Flag('It was skipped because something that should be there is missing.')),
   shortened: Optional(Flag("The run's budget for detail was spent, so less of it is recorded.")),
   interrupted: Optional(Flag('A deadline or a signal cut it short, or it never started.')),
   flaky: Optional(Flag('It passed only on a retry.')),
@@ -171,7 +171,7 @@ export const resultsSchema = OpenObjectOf(
     policy: Optional(
       OpenObjectOf(
         { failOnSkip: Optional(Flag()), failOnFlaky: Optional(Flag()), allowSkips: Optional(Flag()) },
-        { description: 'Bears on the exit code.' },
+        { description: 'The options of the run that affect its exit code.' },
       ),
     ),
     shard: Optional(
@@ -180,8 +180,8 @@ export const resultsSchema = OpenObjectOf(
         count: Whole({ minimum: 1 }),
         total: Optional(count),
         batch: Optional(Quoted('What the shards of one run share, such as the id of a CI run.')),
-        selectionHash: Quoted('Of the keys that all the shards share out.'),
-        positions: ListOf(count, "Each result's place among them."),
+        selectionHash: Quoted('A hash of the keys of the tests of all the shards.'),
+        positions: ListOf(count, "Each result's position among the tests of all the shards."),
       }),
     ),
     plan: Optional(

@@ -28,13 +28,15 @@ export const assertionSchema = ObjectOf({
 export type Assertion = Static<typeof assertionSchema>;
 
 export const usesField = Optional(
-  ListOf(Name(), 'Fixtures that must have run first, though nothing of theirs is read.'),
+  ListOf(Name(), 'Fixtures that must have run first, even though none of their captures is read.'),
 );
 
 export const commonFields = ObjectOf({
   uses: usesField,
   requires: Optional(ListOf(Name(), 'Labels that the environment must offer. A test that changes data needs writes.')),
-  timeoutMs: Optional(Milliseconds('Past it the verdict is error: 30000, or 120000 for browser, agent and flow.')),
+  timeoutMs: Optional(
+    Milliseconds('After this long the verdict is error. Default: 30000, or 120000 for browser, agent and flow.'),
+  ),
   assertions: Optional(ListOf(Ref<Assertion>('assertion'))),
 });
 

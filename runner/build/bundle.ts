@@ -41,7 +41,7 @@ const nodeOutput: BuildOptions = {
   platform: 'node',
   target: 'node20.20',
   format: 'cjs',
-  // Names are kept, for a readable stack in a bug report.
+  // Names are kept, for a readable stack from a bundle that has no source map.
   minifyWhitespace: true,
   lineLimit: 500,
   sourcesContent: false,

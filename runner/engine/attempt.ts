@@ -39,7 +39,7 @@ export async function runSteps(scope: TestScope, isCleanedUpLater = false): Prom
   return outcomeOf(steps, scope);
 }
 
-/** Ends a fixture. With `hasSteps`, the scope's test is its clean-up, each step of which is run. */
+/** Ends a fixture. With `hasSteps`, the scope's test is the fixture's clean-up, and all its steps are run. */
 export async function cleanUp(scope: TestScope, hasSteps: boolean, wasGreen: boolean): Promise<Outcome | undefined> {
   const steps: StepOutcome[] = [];
   if (hasSteps) scope.protectCaptures();
@@ -66,7 +66,7 @@ async function runInOrder(scope: TestScope, outcomes: StepOutcome[], limit: Canc
     else if (!isGreen(outcomes)) outcomes.push(notRun);
     else {
       const run = new StepRun(step, scope);
-      // Only its answer says what a write has made, and so what there is to clean up.
+      // Let a write finish even if the run is interrupted: the clean-up needs its answer to know what to remove.
       const mayFinish = hasCleanUp && !limit.reason && !isStepRepeatable(step);
       outcomes.push(
         await (mayFinish ? withGrace(run, limit, isCleanedUpLater ? fixtureGraceMs : graceMs) : run.run(limit)),

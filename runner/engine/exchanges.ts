@@ -60,7 +60,7 @@ export class ExchangeLog {
     this.#kept.push({ exchange, scope });
   };
 
-  /** Adds to `secrets` those that the exchanges name. */
+  /** The exchanges, redacted. The secrets that were found in them by name are first added to `secrets`. */
   *redacted(secrets: Secrets): Generator<Exchange> {
     for (const secret of this.#named) secrets.add(secret);
     for (const { exchange, scope } of this.#kept) {

@@ -221,7 +221,7 @@ export class Run {
       this.#buildResult(job, [stoppedBy(error, secrets)]);
     }
     result.finishedAt = now();
-    // A fixture's failure was redacted when it happened.
+    // A fixture's failure was redacted earlier, when fewer secrets were known, so it must be redacted again.
     job.secretsKnown = job.plan.fixtures && result.verdict === 'error' ? 0 : secrets.size;
     this.#announce(result);
   }

@@ -32,7 +32,7 @@ interface Started {
   outcome: Outcome;
 }
 
-/** Where a fixture found an empty list, if nothing else went wrong. */
+/** The path at which a fixture found an empty list, if nothing else went wrong. */
 function emptyListIn({ steps }: Outcome): string | undefined {
   const [first, another] = steps.filter(({ verdict }) => isRed(verdict));
   return first?.verdict === 'failed' && !another ? first.emptyList : undefined;
@@ -131,7 +131,7 @@ export class Fixtures {
           if (message) failures.push(`${lead} failed at step ${index + 1} (${name}): ${message}`);
           else if (verdict === 'skipped' && decisiveStep(started.outcome).verdict === 'error')
             warn(
-              `${lead} left out step ${index + 1}, for want of an answer to the fixture; what that made may still be there`,
+              `${lead} left out step ${index + 1}, because the fixture got no answer; whatever it created may still exist`,
             );
         }
       } catch (error) {

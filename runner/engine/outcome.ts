@@ -15,9 +15,9 @@ export interface StepOutcome {
   fault?: Fault;
   blame?: Blame;
   interrupted?: boolean;
-  /** It failed before its target could have heard of it. */
+  /** It failed before its request could have reached the target. */
   wasNotSent?: boolean;
-  /** The path of an empty list, if the call succeeded and the step failed only for want of an item to capture. */
+  /** The path of an empty list, if the call succeeded and the step failed only because it had no item to capture. */
   emptyList?: string;
   call?: string;
   target?: string;

@@ -152,7 +152,7 @@ class Planner {
     return found;
   }
 
-  /** Returns a problem, with the field that it is in. */
+  /** Adds the address's target to the plan, or what it lacks. Returns any problem, with the field that it is in. */
   #reach(plan: TestPlan, step: Step, address: Address): [field: string, problem: string] | undefined {
     const { environment } = this;
     const name = address.target;
@@ -220,7 +220,7 @@ const wrongType = ({ name, type }: Target, { kind, definition: { targetTypes } }
 
 /** The URL that an address names, as far as it is known before the test runs, if that is enough to give its origin. */
 function knownOrigin({ url, path }: Address, environment: Environment): URL | undefined {
-  // A path that is only a placeholder may turn out a whole URL.
+  // A path that is only a placeholder may turn out to be a whole URL.
   const template = url ?? (path && /^\$\{[^}]*\}$/.test(path) ? path : undefined);
   if (template === undefined) return undefined;
   const unknown = '\0';

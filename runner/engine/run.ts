@@ -18,11 +18,11 @@ export interface RunOptions extends Selection, Pick<PlanOptions, 'targetNames'> 
   rank?: (test: Test) => number;
   /** Default: 30 minutes. */
   deadlineMs?: number;
-  /** Further attempts at a test that does not pass. One that requires `writes` or asks an agent gets none. */
+  /** Further attempts at a test that does not pass. A test that is not safe to repeat gets none. */
   retries?: number;
   failOnFlaky?: boolean;
   failOnSkip?: boolean;
-  /** Accepts the skips that nobody chose, which otherwise make the exit code 3. */
+  /** Accepts unexpected skips, such as for an unset variable, which otherwise make the exit code 3. */
   allowSkips?: boolean;
   /** What the shards of one run share, so that no other run's is merged with them. Default: the id of the CI run. */
   batch?: string;
@@ -37,7 +37,7 @@ export interface RunOptions extends Selection, Pick<PlanOptions, 'targetNames'> 
   runId?: string;
   trigger?: Trigger;
   revision?: string;
-  /** Where screenshots are written. Default: `.verdict/artifacts`. */
+  /** Where screenshots and traces are written. Default: `.verdict/artifacts`. */
   artifacts?: string;
   /** Records the subjects of tests that pass, too. */
   verbose?: boolean;

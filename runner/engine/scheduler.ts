@@ -7,7 +7,7 @@ export interface Resource {
 export interface TargetQueue<Job> {
   resources: Resource[];
   jobs: Job[];
-  /** Queues are given in this order, and one that has waited keeps to it. */
+  /** A lower rank starts first. Queues must be given sorted by it. */
   rank: number;
   /** The queue's jobs start when this settles. */
   gate?: Promise<unknown>;

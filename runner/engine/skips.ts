@@ -1,10 +1,10 @@
-/** Why a test cannot run in an environment, and whether anybody chose that. */
+/** Why a test cannot run in an environment, and whether that is intended. */
 import type { Environment, Lack } from '../../environments/environment.ts';
 import { didYouMean, nearMiss } from '../../manifest-schema/suggest.ts';
 
 export interface Skip {
   reason: string;
-  /** Nobody chose it, so the run is not green. */
+  /** The environment should have had what is missing, so the run is not green. */
   unexpected?: true;
 }
 

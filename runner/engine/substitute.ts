@@ -25,7 +25,7 @@ function inUrlPath(value: string, { filters }: Placeholder): string {
   return encodeURIComponent(value.toWellFormed()).replaceAll('%2F', '/');
 }
 
-/** A path that was only a placeholder may turn out a whole URL. */
+/** Fills each field as `filling` says. If `path` is a placeholder that gives a whole URL, it becomes `url`. */
 function fillFields(fields: object, lookup: Lookup, filling: Record<string, Filling> = {}): Fields {
   const filled = mapChildren(fields, (value, field) => {
     const mode = Object.hasOwn(filling, field) ? filling[field] : undefined;

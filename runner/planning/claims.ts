@@ -19,7 +19,7 @@ export interface Claims {
   files: Claim[];
   /** Why it may depend on any file at all, by the file that leaves this in doubt. */
   doubts: Map<string, string>;
-  /** Why what it claims is unknown. */
+  /** Why its files could not all be found, such as a missing coverage report. */
   faults: string[];
 }
 

@@ -16,7 +16,7 @@ export type Place = string | Package;
 
 interface Links {
   to: Place[];
-  /** What it has that cannot be followed. */
+  /** Why it may lead to more than `to`, such as an import that cannot be resolved. */
   doubt?: string;
 }
 
@@ -116,7 +116,7 @@ export class Graph {
 
   readonly #needs = memoized((own: Package) => this.#packages.neededBy(own));
 
-  /** The nearest to a folder, with all that it extends, whatever those are called. */
+  /** The tsconfig.json nearest to a folder, and all the files that it extends. */
   readonly #tsconfigsIn = memoized((folder: string): string[] => {
     try {
       const paths = this.#resolver.findTsconfigSync(join(this.#root, folder, 'index.ts'))?.tsconfigFilePaths ?? [];

@@ -3,9 +3,9 @@ import { type Node, parseSync, Visitor } from 'oxc-parser';
 
 export interface Imports {
   specifiers: string[];
-  /** Relative references that may be to a file, such as a stylesheet's. One that is not is no fault. */
+  /** Relative references that may be to a file, such as a stylesheet's. It is no problem if one leads nowhere. */
   mentions: string[];
-  /** What it has that may import more than that. */
+  /** Why the file may import more than is listed, such as `a computed import`. */
   doubt?: string;
 }
 

@@ -12,7 +12,7 @@ import { readScope } from '../store/scopes.ts';
 import type { Store } from '../store/store.ts';
 import { memoized } from '../values/memoized.ts';
 
-/** For a run whose manifest is not at hand: the paths that its failures name, in the working folder's repository. */
+/** For a run that is imported without its manifest: the requirements' paths, as its failures list them. */
 export const claimantsIn = ({ results }: Results): Claimants => ({
   requirements: Object.fromEntries(
     results.flatMap(({ requirement, failure }) =>

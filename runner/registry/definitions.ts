@@ -5,7 +5,7 @@ import { channels } from '../alerts/channels.ts';
 
 const byName = <T>(all: { name: string }[]) => new Map(all.map((one) => [one.name, one as T]));
 
-/** Apart from the registry, as the build makes its validators from these. */
+/** These are kept apart from `builtIn`, because the build reads them to make the validators that it imports. */
 export const definitions: Definitions = {
   kinds: byName<KindDefinition>(builtInKinds.kinds),
   targetTypes: byName<TargetDefinition>(builtInKinds.targetTypes),

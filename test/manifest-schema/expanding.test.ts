@@ -202,7 +202,7 @@ describe('the files that a manifest names', () => {
     ['../.git/config', true, /hidden/],
     ['.env', true, /hidden/],
     ['../data', true, /not a regular file/],
-    ['${run.id}', true, /named as it is/],
+    ['${run.id}', true, /can hold no placeholder/],
     ['/ok.txt', true, /relative/],
   ])('%s, in a repository: %s', async (name, isRepository, message) => {
     const files = { 'outside.txt': 'x', 'r/data/ok.txt': 'x', 'r/t/.env': 'x', 'r/t/m.json': naming(name) };

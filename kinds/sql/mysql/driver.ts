@@ -32,7 +32,7 @@ export const mysql: SqlDriver<MysqlTarget> = {
     name: 'mysql',
     fields: ObjectOf({ url: Text('A mysql:// URL, for MySQL or MariaDB.'), tls: tlsField }),
     schemes: ['mysql', 'mariadb'],
-    // A connection costs too much to follow --concurrency up.
+    // Each query needs a connection, so --concurrency does not raise this limit.
     concurrency: () => 8,
     async read({ name, url }, { findings }) {
       const problem = url && (await import('./url.ts')).urlProblem(url);

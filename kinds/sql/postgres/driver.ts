@@ -31,7 +31,7 @@ export const postgres: SqlDriver<PostgresTarget> = {
     name: 'postgres',
     fields: ObjectOf({ url: Text('A libpq-style URL.'), tls: tlsField }),
     schemes: ['postgres', 'postgresql'],
-    // A connection costs too much to follow --concurrency up.
+    // Each query needs a connection, so --concurrency does not raise this limit.
     concurrency: () => 8,
     async read({ name, url }, { findings, resolver }) {
       const problem = url && (await import('./url.ts')).databaseUrlProblem(url, resolver.variables);

@@ -44,7 +44,7 @@ export function explain(
   const guard = mayWrite ? escapeError : guardError;
   if (isLost) return new TargetError('outage', `the connection to the database was lost: ${message}`, code);
   if (mayWrite && code === '25006') return new Error(`${message}; the target's database or user is read-only`);
-  // Class 55 here: an object in use and a new enum value, which are faults only because nothing is committed.
+  // 55006 is an object in use, and 55P04 a new enum value. Both fail only because nothing is committed.
   if (mayWrite && /^(25|3B|55006|55P04)/.test(code)) return guard(message);
   if (code === '25006' || code === '25001' || code === '2D000' || (code === '0A000' && /data-modifying/.test(message)))
     return guard(message);

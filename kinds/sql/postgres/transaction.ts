@@ -42,7 +42,7 @@ function takeRole(role: string): Buffer {
   return commands(`SET LOCAL ROLE ${pg.escapeIdentifier(role)}`);
 }
 
-/** Names the part of the set-up that failed. A refusal of it is no outage either: that message may quote rows. */
+/** Names the part of the set-up that failed. A refusal becomes a plain error, which `allowError` cannot accept. */
 function failureOf(part: string, error: unknown): Error {
   const message = `${part} failed: ${messageOf(error)}`;
   if (!(error instanceof TargetError)) return new Error(message);

@@ -265,7 +265,7 @@ it.each([
   [{ maintenance: [{ cron: '0 2 30 2 *', for: '1h' }] }, /no time that recurs/],
   [{ maintenance: [{ cron: '0 2 * * *', for: '1h', timeZone: 'Berlin' }] }, /not a time zone/],
   [{ maintenance: [{ for: '1h' }] }, /either "from" or "cron"/],
-  [{ maintenance: [{ cron: '0 2 * * *', for: '0s' }] }, /longer than nothing/],
+  [{ maintenance: [{ cron: '0 2 * * *', for: '0s' }] }, /longer than zero/],
   [{ remindEvery: 'hourly' }, /not a duration/],
   [{ failAfter: 0 }, /failAfter/],
 ])('refuses %j', (alerts, message) => expect(environmentOf(alerts)).rejects.toThrow(message));
