@@ -1,4 +1,4 @@
-import type { ChannelFormat } from '../kinds/definition.ts';
+import type { ChannelCheck, ChannelFormat } from '../kinds/definition.ts';
 import type { ChannelDescription } from '../manifest-schema/formats/environment.ts';
 import { sha256 } from '../manifest-schema/hash.ts';
 import type { EnvironmentFile, PathSegments } from '../manifest-schema/types.ts';
@@ -52,11 +52,11 @@ function readChannels(
     if (lack || format.fields.required?.some((field) => settings[field] === '')) continue;
     const destination = format.read(settings, checkOf(resolver, at));
     const whole = JSON.stringify([type, settings, requirements, tags]);
-    // A channel that is written twice is told once.
+    // A channel that is listed twice gets each alert once.
     if (seen.has(whole)) continue;
     seen.add(whole);
     const idOf = (...parts: unknown[]) => `${type}-${sha256(JSON.stringify(parts)).slice(0, 8)}`;
-    // The short form is one channel whatever its address, as the machines that share a store may each have their own.
+    // `slackWebhook` has a fixed id, because the machines that share a store may each give it a different URL.
     const ids = [index === 0 && url ? type : idOf(destination), idOf(destination, requirements, tags)];
     const id = ids.find((one) => !channels.some((other) => other.id === one)) ?? idOf(whole);
     channels.push({ id, type, name, hasIncidents: format.hasIncidents, requirements, tags, settings });
@@ -65,13 +65,8 @@ function readChannels(
   return { channels, off: lacks.length > 0 ? `${who} be alerted, as ${lacks.join(', and ')}` : undefined };
 }
 
-export const checkOf = (resolver: Resolver, at: Place): Parameters<ChannelFormat['read']>[1] => ({
+const checkOf = (resolver: Resolver, at: Place): ChannelCheck => ({
   report: (field, message) => resolver.report(at(field), message),
   keepSecret: (value) => resolver.keepSecret(value),
-  webhook(field, url) {
-    resolver.checkHttpUrl(url, at(field));
-    resolver.keepSecretsOfUrl(url);
-    resolver.keepSecret(url.replace(/^https?:\/\/[^/]*(?=\/.{8})/i, ''));
-    return url.replace(/\/\/[^/]*@/, '//');
-  },
+  webhook: (field, url) => resolver.webhook(url, at(field)),
 });

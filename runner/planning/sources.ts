@@ -1,4 +1,5 @@
 /** The state of the working tree when a plan was made, so that a later run can detect an outdated plan. */
+
 import { closeSync, openSync, readFileSync, readlinkSync, readSync, realpathSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { sha256 } from '../../manifest-schema/hash.ts';
