@@ -4,7 +4,7 @@ import type { Scope } from '../health/types.ts';
 import type { Outbox } from '../store/outbox.ts';
 import { send } from './channels.ts';
 
-export interface RetryBudget {
+interface RetryBudget {
   /** No attempt starts after this long. */
   forMs: number;
   /** The timeout of one attempt. */

@@ -1,9 +1,9 @@
 import MailComposer from 'nodemailer/lib/mail-composer';
 import { sha256 } from '../../manifest-schema/hash.ts';
 import type { DeliveryOutcome } from '../health/alert.ts';
-import { shortened } from '../health/fold.ts';
 import { Cancellation } from '../process/cancellation.ts';
 import { plural } from '../values/plain-text.ts';
+import { shortened } from '../values/shorten.ts';
 import type { Sending } from './channels.ts';
 import { type SmtpError, submit } from './smtp.ts';
 import { linesOf, type Outgoing, summaryOf, wordingOf } from './wording.ts';

@@ -1,8 +1,10 @@
 /** PagerDuty's Events API v2. Each kind of trouble is an incident of its own, as each ends on its own. */
+
 import { sha256 } from '../../manifest-schema/hash.ts';
 import type { DeliveryOutcome, Trouble } from '../health/alert.ts';
+import { scopeText } from '../health/scope.ts';
 import type { Sending } from './channels.ts';
-import { fieldsOf, post } from './post.ts';
+import { jsonFieldsIn, post } from './post.ts';
 import { linesOf, type Outgoing, summaryOf, wordingOf } from './wording.ts';
 
 type ToPagerDuty = Sending<{ routingKey: string; url?: string }>;
@@ -55,7 +57,7 @@ function trigger(incident: Incident, message: Outgoing, sending: ToPagerDuty): P
   return enqueue('trigger', incident, message, sending, {
     payload: {
       summary: summaryOf(wording, longestSummary),
-      source: `${message.project} on ${message.environment}`.slice(0, 255).toWellFormed(),
+      source: scopeText(message).slice(0, 255).toWellFormed(),
       severity: severities[incident],
       timestamp: message.at,
       class: incident,
@@ -76,6 +78,6 @@ function enqueue(action: string, incident: Incident, message: Outgoing, sending:
 }
 
 function explain(body: string): unknown {
-  const { errors, message } = fieldsOf(body);
+  const { errors, message } = jsonFieldsIn(body);
   return Array.isArray(errors) ? errors[0] : message;
 }

@@ -3,9 +3,9 @@ import { HttpClient } from '../../environments/http/client.ts';
 import { basicCredentials } from '../../environments/http/oauth.ts';
 import { messageOf } from '../errors/target-error.ts';
 import type { DeliveryOutcome } from '../health/alert.ts';
-import { shortened } from '../health/fold.ts';
 import { Cancellation } from '../process/cancellation.ts';
-import { isObject } from '../values/values.ts';
+import { shortened } from '../values/shorten.ts';
+import { type Fields, fieldsOf } from '../values/values.ts';
 import type { Sending } from './channels.ts';
 
 const longestPauseMs = 3_600_000;
@@ -17,10 +17,9 @@ interface PostOptions {
 }
 
 /** The fields of a body, if it is a JSON object. */
-export function fieldsOf(body: string): Record<string, unknown> {
+export function jsonFieldsIn(body: string): Fields {
   try {
-    const value = JSON.parse(body);
-    return isObject(value) ? value : {};
+    return fieldsOf(JSON.parse(body));
   } catch {
     return {};
   }

@@ -20,7 +20,7 @@ export function readWebhook(
     if (!/^[\w!#$%&'*+.^`|~-]+$/.test(name)) check.report('headers', `"${name}" cannot be the name of a header`);
     if (/[\r\n\0]/.test(value.trim())) check.report('headers', `the value of the header "${name}" holds a line break`);
   }
-  // A header may say whom it is for. A credential does not, as it changes while the reader stays.
+  // Other headers may choose the recipient, so they help to identify the channel. A credential can change, so it does not.
   const routing = Object.entries(headers).filter(([name]) => !isSensitiveName(name, 'header'));
   return [check.webhook('url', url), ...routing.sort()].join('\n');
 }

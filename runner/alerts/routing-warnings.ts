@@ -3,6 +3,7 @@ import { didYouMean } from '../../manifest-schema/suggest.ts';
 import type { Test } from '../../manifest-schema/types.ts';
 import { hears } from '../health/audience.ts';
 import { plural } from '../values/plain-text.ts';
+import { shortList } from '../values/shorten.ts';
 
 /** Where the channels' requirements and tags would leave a failure unheard. */
 export function routingWarnings(channels: Recipient[], tests: Test[]): string[] {
@@ -17,7 +18,6 @@ export function routingWarnings(channels: Recipient[], tests: Test[]): string[] 
   });
   const unheard = tests.filter((test) => test.enabled !== false && !channels.some((channel) => hears(channel, test)));
   if (channels.length === 0 || unheard.length === 0) return warnings;
-  const keys = unheard.slice(0, 5).map(({ key }) => key);
-  const more = unheard.length > keys.length ? ', …' : '';
-  return [...warnings, `no channel hears of ${plural(unheard.length, 'test')}: ${keys.join(', ')}${more}`];
+  const keys = unheard.map(({ key }) => key);
+  return [...warnings, `no channel hears of ${plural(unheard.length, 'test')}: ${shortList(keys, 5)}`];
 }

@@ -1,4 +1,4 @@
-import { shortened } from '../health/fold.ts';
+import { shortened } from '../values/shorten.ts';
 import type { Sending } from './channels.ts';
 import { post } from './post.ts';
 import { linesOf, type Outgoing, type Wording, wordingOf } from './wording.ts';

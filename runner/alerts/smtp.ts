@@ -25,7 +25,7 @@ export async function submit(
   const connection = new SMTPConnection({
     ...{ connection: socket, host, port, secure },
     requireTLS: login !== undefined && !isLocal,
-    // Plain text would do on loopback, so a local relay's own certificate does too.
+    // On loopback even no encryption is accepted, so a local relay's self-signed certificate is too.
     tls: { rejectUnauthorized: secure || !isLocal },
   });
   const sent = new Promise<SMTPConnection.SentMessageInfo>((resolve, reject) => {
@@ -42,7 +42,7 @@ export async function submit(
     const info = await limit.race(sent);
     const ended = new Promise((resolve) => connection.once('end', resolve));
     connection.quit();
-    // The message is accepted, whatever becomes of the farewell.
+    // The message has been accepted, so a failure of QUIT does not matter.
     await limit.within(500, (brief) => brief.race(ended)).catch(() => {});
     return info;
   } finally {

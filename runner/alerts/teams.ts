@@ -1,5 +1,6 @@
+import { fieldsOf } from '../values/values.ts';
 import type { Sending } from './channels.ts';
-import { fieldsOf, post } from './post.ts';
+import { jsonFieldsIn, post } from './post.ts';
 import { type Outgoing, type Wording, wordingOf } from './wording.ts';
 
 /** Teams refuses a message of about 28 KB, which includes what it adds to the card. */
@@ -39,7 +40,7 @@ const fits = (wording: Wording) => Buffer.byteLength(JSON.stringify(bodyOf(wordi
 /** The body of a request to a Workflows webhook. */
 export const format = (message: Outgoing, statusUrl?: string) => bodyOf(wordingOf(message, statusUrl, fits));
 
-const explain = (body: string) => (fieldsOf(body).error as { code?: unknown } | null | undefined)?.code;
+const explain = (body: string) => fieldsOf(jsonFieldsIn(body).error).code;
 
 export const send = (message: Outgoing, sending: Sending<{ url: string }>) =>
   post(sending.channel.settings.url, format(message, sending.environment.alerts.statusUrl), sending, { explain });

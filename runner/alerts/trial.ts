@@ -8,7 +8,7 @@ const answerMs = 10_000;
 export function sendTrial(environment: Environment, project = 'trial') {
   const now = new Date();
   const message: Outgoing = {
-    // The store gives the other ids, and is far from this one.
+    // The time serves as the id. The store counts its own ids from 1, so they never clash.
     ...{ id: now.getTime(), at: now.toISOString(), project, environment: environment.name },
     ...{ type: 'trial', failing: [], reasons: [] },
   };

@@ -1,8 +1,10 @@
-/** The words of a message, for someone half awake. A channel only lays them out and escapes them. */
+/** The words of a message, which must be clear at a glance. A channel only lays them out and escapes them. */
+
 import type { Message, Reason, Trouble } from '../health/alert.ts';
-import { shortened } from '../health/fold.ts';
 import type { Scope } from '../health/types.ts';
 import { plural, visible } from '../values/plain-text.ts';
+import { shortRevision } from '../values/revision.ts';
+import { shortened, shortList } from '../values/shorten.ts';
 
 /** An alert, or the trial that `verdict alerts --test` sends. */
 export type Outgoing = Omit<Message, 'type'> & { type: Message['type'] | 'trial' };
@@ -23,7 +25,7 @@ export interface Wording {
 }
 
 const mostItems = 20;
-/** So many tests keep their details, even if others must go unnamed for that. */
+/** When a message is too long, this many tests keep their details, even if others must then be left out. */
 const leastDetailed = 3;
 
 const oneLine = (text: string, most: number) => shortened(visible(text.replace(/\s+/g, ' ')).toWellFormed(), most);
@@ -128,8 +130,8 @@ function testsOf({ requirements, tags }: NonNullable<Message['only']>): string {
 }
 
 function listed(names: string[]): string {
-  const shown = names.slice(0, 5).map((name) => oneLine(name, 80));
-  return shown.join(', ') + (names.length > shown.length ? ` and ${names.length - shown.length} more` : '');
+  const lines = names.map((name) => oneLine(name, 80));
+  return shortList(lines, 5);
 }
 
 function detailsOf(reason: Reason, { at, type }: Outgoing): string[] {
@@ -141,8 +143,8 @@ function detailsOf(reason: Reason, { at, type }: Outgoing): string[] {
   const passed = lastPassRevision === revision ? 'the same revision' : lastPassRevision;
   const when = [
     since && `since ${timeAndAge(since, at)}`,
-    revision && `at revision ${oneLine(revision, 64)}`,
-    lastPassRevision && passed && `last passed at ${oneLine(passed, 64)}`,
+    revision && `at revision ${oneLine(shortRevision(revision), 64)}`,
+    lastPassRevision && passed && `last passed at ${oneLine(shortRevision(passed), 64)}`,
   ].filter(Boolean);
   const history = when.length > 0 && type !== 'flapping' ? `Failing ${when.join(', ')}` : '';
   return [what.filter(Boolean).join(' · '), history].filter(Boolean);

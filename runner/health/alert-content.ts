@@ -1,5 +1,7 @@
 /** What an alert says. transitions.ts decides when there is one. */
+
 import { without } from '../values/grouping.ts';
+import { shortList } from '../values/shorten.ts';
 import type { AlertContent, AlertType, Reason, Trouble } from './alert.ts';
 import { type Audience, hears, hearsAll } from './audience.ts';
 import type { Situation } from './situation.ts';
@@ -10,6 +12,7 @@ import type { Announced } from './transitions.ts';
 
 const mostReasons = 500;
 const mostUnchecked = 20;
+const mostNamed = 3;
 
 interface Change {
   before: Announced;
@@ -22,7 +25,7 @@ export function contentOf(type: AlertType, change: Change, situation: Situation)
   const { before, announced, audience, resolves } = change;
   const { state, summary } = situation;
   const { failing, flapping = [] } = announced;
-  // A subject line shows only the first, so those that are on the mend come last.
+  // A subject line shows only the first test, so those that have begun to pass again come last.
   const red = failing.filter((key) => isFailing(state.tests.get(key) as TestState));
   const newsFirst = new Set([...without(failing, before.failing), ...red, ...failing]);
   const named = type === 'flapping' ? without(flapping, before.flapping) : [...newsFirst];
@@ -78,11 +81,13 @@ function causesOf(
     // So that an alert does not imply that these were fixed.
     ...fates.map((fate) => {
       const keys = without(ended, state.mended?.keys).filter((key) => fateOf(state.tests.get(key), audience) === fate);
-      return keys.length > 0 && `${some(keys)} ${keys.length === 1 ? 'was' : 'were'} ${fate} while failing`;
+      return (
+        keys.length > 0 && `${shortList(keys, mostNamed)} ${keys.length === 1 ? 'was' : 'were'} ${fate} while failing`
+      );
     }),
     isGoodNews &&
       unannounced.length > 0 &&
-      `${some(unannounced)} ${unannounced.length === 1 ? 'is' : 'are'} failing, but silenced or under the threshold`,
+      `${shortList(unannounced, mostNamed)} ${unannounced.length === 1 ? 'is' : 'are'} failing, but silenced or under the threshold`,
   ];
 }
 
@@ -94,8 +99,6 @@ function fateOf(test: TestState | undefined, audience: Audience): (typeof fates)
   if (!test?.newest) return 'forgotten';
   return hears(audience, test) ? undefined : 'taken from this channel';
 }
-
-const some = (keys: string[]) => keys.slice(0, 3).join(', ') + (keys.length > 3 ? ` and ${keys.length - 3} more` : '');
 
 function whyStale({ unchecked, silent }: HealthSummary): string {
   const count = unchecked.length === 1 ? '1 test is' : `${unchecked.length} tests are`;

@@ -1,7 +1,9 @@
 /** Between which revisions a test went red. */
+
 import { isRed } from '../../manifest-schema/summary.ts';
 import type { Results, TestResult } from '../../manifest-schema/types.ts';
 import { groupBy } from '../values/grouping.ts';
+import { knownRevision } from '../values/revision.ts';
 import type { HealthState } from './state.ts';
 
 export interface Span {
@@ -17,17 +19,15 @@ export interface Break extends Span {
   isWhole?: boolean;
 }
 
-const isKnown = (revision?: string | null): revision is string => Boolean(revision) && revision !== 'unknown';
-
 /** A run's red results, by the span in which each went red. The state is from before the run. */
 export function spansOf({ tests }: HealthState, { results, revision }: Results): (Span & { results: TestResult[] })[] {
   const found = results.flatMap((result) => {
     const test = isRed(result.verdict) && !result.interrupted ? tests.get(result.key) : undefined;
-    const from = test?.lastPass?.revision;
-    const to = test?.firstFailure?.revision ?? revision;
+    const from = knownRevision(test?.lastPass?.revision);
+    const to = knownRevision(test?.firstFailure?.revision ?? revision);
     // A run that is recorded late may be older than the pass.
     const isLater = test?.lastPass && Date.parse(test.lastPass.finishedAt) <= Date.parse(result.finishedAt);
-    return isLater && isKnown(from) && isKnown(to) && from !== to ? [{ from, to, result }] : [];
+    return isLater && from && to && from !== to ? [{ from, to, result }] : [];
   });
   return Array.from(groupBy(found, ({ from, to }) => JSON.stringify([from, to])).values(), (group) => {
     const [{ from, to }] = group as [(typeof found)[number]];
@@ -35,7 +35,7 @@ export function spansOf({ tests }: HealthState, { results, revision }: Results):
   });
 }
 
-/** Those that a run is the first to show. A target that was down says nothing of the code. */
+/** The breaks that a run is the first to show. An outage is left out, since no change of code caused it. */
 export function breaksIn(state: HealthState, document: Results): Break[] {
   const isNews = ({ key, verdict, failure }: TestResult) =>
     !state.tests.get(key)?.firstFailure && !(verdict === 'error' && failure?.classification === 'environment-failure');

@@ -2,11 +2,18 @@
 
 import { isRed, isUnexpected } from '../../manifest-schema/summary.ts';
 import type { Results, TestResult } from '../../manifest-schema/types.ts';
+import { shortened } from '../values/shorten.ts';
 import { gistOf } from './gist.ts';
 import { severity, toPastResult, withVerdict } from './recent-verdicts.ts';
 import { groupNamedBy, groupsAround } from './stand-ins.ts';
-import type { HealthState, LatestResult, ListedTest, ResultSource, TestState } from './state.ts';
-import { laneOf } from './state.ts';
+import {
+  type HealthState,
+  type LatestResult,
+  type ListedTest,
+  laneOf,
+  type ResultSource,
+  type TestState,
+} from './state.ts';
 import type { Lane } from './types.ts';
 import { setPeriod } from './unchecked.ts';
 
@@ -222,8 +229,7 @@ function latestOf(result: TestResult, { runId }: Results, arrival: Arrival): Lat
   };
 }
 
-export const shortened = (text: string, most: number) =>
-  text.length > most ? `${text.slice(0, most - 1).toWellFormed()}…` : text;
+export { shortened };
 
 /** A failure wins a tie. */
 function outranks(one: LatestResult, other: LatestResult): boolean {

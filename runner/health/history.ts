@@ -1,7 +1,9 @@
 /** Tells a flaky test from a regression, for the store, the Status page and the dashboard. */
+
 import { isRed } from '../../manifest-schema/summary.ts';
 import type { Failure, TestResult } from '../../manifest-schema/types.ts';
 import { classifyByHistory } from '../engine/classify.ts';
+import { knownRevision } from '../values/revision.ts';
 import { pastResultsOf, specPrefix, toPastResult } from './recent-verdicts.ts';
 import type { TestState } from './state.ts';
 import type { PastResult, Regression, RunReference, TestStatus } from './types.ts';
@@ -64,7 +66,7 @@ export function historyOf(test: TestState, entries: PastResult[]): Pick<TestStat
 }
 
 const runText = ({ runId, revision, finishedAt }: RunReference) =>
-  `the run ${runId} of ${finishedAt}${revision && revision !== 'unknown' ? `, at the revision ${revision}` : ''}`;
+  `the run ${runId} of ${finishedAt}${knownRevision(revision) ? `, at the revision ${revision}` : ''}`;
 
 /** Reclassifies a new failure using the test's history, before the result is folded in. */
 export function withHistory(

@@ -1,6 +1,8 @@
 /** Tells a failure that is worth a message from a blip. Health itself never waits for this. */
+
 import type { AlertPolicy } from '../../environments/environment.ts';
 import { isRed } from '../../manifest-schema/summary.ts';
+import { knownRevision } from '../values/revision.ts';
 import { pastResultsOf } from './recent-verdicts.ts';
 import type { HealthState, TestState } from './state.ts';
 
@@ -22,7 +24,11 @@ export function applyThresholds({ tests }: HealthState, { failAfter, recoverAfte
       if (!streaks.some(({ red }) => red)) test.flapping = undefined;
     } else if (inARow >= failAfter) {
       const since = (firstFailure ?? newest).finishedAt;
-      test.down ??= { since, revision: known(firstFailure?.revision), lastPassRevision: known(lastPass?.revision) };
+      test.down ??= {
+        since,
+        revision: knownRevision(firstFailure?.revision),
+        lastPassRevision: knownRevision(lastPass?.revision),
+      };
     } else if (!test.down) {
       const blips = streaks.filter(({ red, length }) => red && length < failAfter);
       const failures = blips.reduce((sum, { length }) => sum + length, 0);
@@ -30,8 +36,6 @@ export function applyThresholds({ tests }: HealthState, { failAfter, recoverAfte
     }
   }
 }
-
-const known = (revision?: string) => (revision === 'unknown' ? undefined : revision);
 
 /** The runs of red and of green results, oldest first. */
 export function streaksOf({ recent, enabledAt = -Infinity }: TestState): { red: boolean; length: number }[] {

@@ -17,7 +17,7 @@ export function whyUnscheduled(test: TestState): string | undefined {
 }
 
 /** The time between a test's scheduled runs, if it has any. */
-export const periodOf = (test: TestState, { watchdog }: HealthState): number | undefined =>
+const periodOf = (test: TestState, { watchdog }: HealthState): number | undefined =>
   !watchdog || test.retired || whyUnscheduled(test) ? undefined : (test.everyMs ?? watchdog.everyMs);
 
 /** When a test's pass stops counting, if it ever does. */

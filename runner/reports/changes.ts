@@ -1,7 +1,9 @@
 /** What changed before a failure, and what a plan would have missed, in words for every report. */
+
 import type { Changes, Results } from '../../manifest-schema/types.ts';
 import { plural } from '../values/plain-text.ts';
 import { shortRevision } from '../values/revision.ts';
+import { shortList } from '../values/shorten.ts';
 
 /** A heading, then up to `most` commits and as many files. */
 export function changeLines(changes: Changes, most = Infinity): string[] {
@@ -31,7 +33,6 @@ export function changeLines(changes: Changes, most = Infinity): string[] {
 export function shadowText({ plan, shadow }: Results): string | undefined {
   if (!plan || !shadow) return undefined;
   const { missed } = shadow;
-  const keys = `${missed.slice(0, 20).join(', ')}${missed.length > 20 ? ', …' : ''}`;
-  const outcome = missed.length > 0 ? `${plural(missed.length, 'failure')}: ${keys}` : 'no failure';
+  const outcome = missed.length > 0 ? `${plural(missed.length, 'failure')}: ${shortList(missed, 20)}` : 'no failure';
   return `The plan selected ${plan.selected} of ${plural(plan.total, 'test')}, and would have missed ${outcome}.`;
 }

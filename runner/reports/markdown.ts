@@ -4,6 +4,7 @@ import { scopeText } from '../health/scope.ts';
 import { formatDuration } from '../values/duration.ts';
 import { groupBy } from '../values/grouping.ts';
 import { plural } from '../values/plain-text.ts';
+import { shortened, shortList } from '../values/shorten.ts';
 import { shadowText } from './changes.ts';
 import { revisionText } from './components/text.ts';
 import { hasBundle, headlineOf, reasonOf, requirementsOf, runDurationMs, type Tone } from './headline.ts';
@@ -15,11 +16,9 @@ import { inert } from './terminal/style.ts';
 const room = { failures: 40_000, skips: 6000, requirements: 10_000 };
 const marks: Record<Tone, string> = { green: '✅', red: '❌', amber: '⚠️', grey: '➖' };
 
-const cut = (text: string, most: number) => (text.length > most ? `${text.slice(0, most)}…` : text);
-
 /** Escapes one line for HTML. The word joiner keeps `@name` and `#12` from notifying anyone. */
 const html = (text: string, most = 200) =>
-  escapeMarkup(inert(cut(text, most)))
+  escapeMarkup(inert(shortened(text, most)))
     .replace(/[@#](?=\w)/g, '$&&#8288;')
     .replaceAll('](', ']&#40;');
 
@@ -76,15 +75,15 @@ function failure(result: TestResult): string {
   return `
 <details><summary>${title}: ${html(reasonOf(result), 300)}</summary>
 
-<pre>${escapeMarkup(cut(failureText(result), 3000)).replaceAll('](', ']&#40;')}</pre>
+<pre>${escapeMarkup(shortened(failureText(result), 3000)).replaceAll('](', ']&#40;')}</pre>
 
 </details>`;
 }
 
 function skips(skipped: TestResult[], share: number) {
   const line = ([reason, group]: [string, TestResult[]]) => {
-    const keys = group.slice(0, 10).map(({ key }) => prose(key));
-    return `- ${group.length} skipped: ${prose(reason)} (${keys.join(', ')}${group.length > keys.length ? ', …' : ''})`;
+    const keys = group.map(({ key }) => prose(key));
+    return `- ${group.length} skipped: ${prose(reason)} (${shortList(keys, 10)})`;
   };
   return section('### Skipped\n', [...groupBy(skipped, reasonOf)], line, room.skips * share, 'reason');
 }

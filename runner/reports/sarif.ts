@@ -4,6 +4,7 @@ import { version } from '../../package.json';
 import { exit } from '../health/exit-code.ts';
 import { stringifyJson } from '../values/json.ts';
 import { visible } from '../values/plain-text.ts';
+import { shortened } from '../values/shorten.ts';
 import { fileOf, hasBundle, headlineOf, reasonOf } from './headline.ts';
 import { pageNotes } from './page-notes.ts';
 
@@ -67,10 +68,7 @@ function ruleOf({ key, name, requirement, failure }: TestResult) {
 }
 
 /** GitHub takes about a thousand characters. */
-function description(whole: string) {
-  const text = visible(whole);
-  return { text: text.length > 1000 ? `${text.slice(0, 999).toWellFormed()}…` : text };
-}
+const description = (whole: string) => ({ text: shortened(visible(whole), 1000) });
 
 function finding(result: TestResult, ruleIndex: number, place: Place) {
   const { key, name, requirement, verdict, failure } = result;

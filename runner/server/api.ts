@@ -15,11 +15,14 @@
  *   GET  /api/runs/:id/summary               RunSummary, once it is recorded
  *   GET  /api/alerts?SCOPE&limit=N           Alert[], oldest first
  *   POST /api/runs?SCOPE                     202 {runId}
- *   POST /api/imports, /api/deploys
+ *   POST /api/imports                        records a results document
+ *   POST /api/deploys?SCOPE                  202 {scheduled}
+ *   GET  /api/silences?SCOPE                 {silences}; POST makes one, and DELETE /api/silences/:id lifts one
  *   GET  /metrics, /badge.svg?SCOPE, /public
  *   POST /sign-in                            a form with `token`: 303 to /, or 401 with the sign-in page
  *   POST /sign-out                           303 to /
  *
+ * The routes of `--authoring` are in authoring/api.ts.
  * Before sign-in, / gives the sign-in page, and only the page's style sheets and images are served.
  */
 import type { FleetView } from '../fleet/roster.ts';

@@ -1,7 +1,7 @@
-import { shortened } from '../health/fold.ts';
 import type { stateWord } from '../health/summary.ts';
 import { escapeMarkup } from '../reports/markup.ts';
 import { visible } from '../values/plain-text.ts';
+import { shortened } from '../values/shorten.ts';
 
 const colours = { green: '#1a7f37', red: '#cf222e', crashed: '#8250df', stale: '#9a6700', none: '#6e7781' };
 const widthOf = (text: string) => 7 * text.length + 12;

@@ -58,7 +58,7 @@ export class Heartbeats {
     return head?.crashes.length === 0;
   }
 
-  /** Warns of the first failure in a row. */
+  /** Warns only of the first of several failures in a row. */
   async #fetch(served: ServedProject): Promise<void> {
     const { watchdog, variables, secrets } = served.snapshot.environment;
     if (!watchdog.heartbeatUrl) return;

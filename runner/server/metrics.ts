@@ -1,12 +1,12 @@
 import { verdicts } from '../../manifest-schema/vocabulary.ts';
 import { stateWord } from '../health/summary.ts';
 import type { TestStatus } from '../health/types.ts';
+import { stateOf } from '../reports/components/tests.tsx';
 import type { ProjectWithTests } from './project-states.ts';
 
 type Sample = [value: number | boolean, labels?: Record<string, string>];
 const seconds = (time: string) => Date.parse(time) / 1000;
 const labelsOf = ({ key, requirement }: TestStatus) => ({ key, requirement });
-const stateOf = ({ unchecked, verdict }: TestStatus) => (unchecked ? 'unchecked' : verdict);
 
 const gauges: [name: string, help: string, samples: (project: ProjectWithTests) => Sample[]][] = [
   [
@@ -16,7 +16,7 @@ const gauges: [name: string, help: string, samples: (project: ProjectWithTests) 
   ],
   [
     'health',
-    '1 for the folded health, and 0 for the others.',
+    '1 for the current health, and 0 for the other states.',
     ({ health }) => ['green', 'red', 'none'].map((state) => [state === health, { state }]),
   ],
   ['crashed', '1 if a run left tests without verdicts, until they have some.', ({ crashed }) => [[crashed]]],

@@ -1,4 +1,4 @@
-/** Runs unsettled tests again. What is due follows from health, so it outlives a restart. */
+/** Reruns tests that are red or not yet recovered. Due times follow from health, so they outlive a restart. */
 import { asksModel, isRepeatableWithFixtures } from '../../manifest-schema/tests.ts';
 import { recheckAt } from '../health/rechecks.ts';
 import type { TestState } from '../health/state.ts';

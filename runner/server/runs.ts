@@ -237,8 +237,8 @@ export class Runs {
     const evidence = evidenceFiles(finished, ['.']);
     for (const end = Date.now() + recordRetryMs; ; await sleep(1000)) {
       try {
-        // Pass the current manifest, not the run's, so that a long run does not undo a later edit. A run that is recorded
-        // with one is a sign of the watchdog's life, and a partial run is none.
+        // Pass the current manifest, not the run's, so that a long run does not undo a later edit. Recording with a
+        // manifest also counts as a sign that the watchdog is alive, so a partial run is recorded without one.
         const options: RecordOptions = isPartial
           ? { source: 'server', isPartial, evidence }
           : { ...served.held, evidence };

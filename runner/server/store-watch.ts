@@ -25,7 +25,7 @@ interface Attempt {
 }
 
 export class StoreWatch {
-  /** Keyed by the heartbeat or the project being recorded: a full disk may accept small writes and fail large ones. */
+  /** Kept apart for the check-in and each project's runs: a full disk may accept small writes and fail large ones. */
   readonly #failures = new Map<ServedProject | 'check-in', { since: number; cause: string }>();
   /** The attempts to tell of the present outage, by channel id. */
   readonly #sent = new Map<ServedProject, Map<string, Attempt>>();
@@ -38,7 +38,8 @@ export class StoreWatch {
     return this.#oldest()?.cause;
   }
 
-  async heartbeat(): Promise<void> {
+  /** Tells the other servers on the store that this one is alive, which also tests the store. */
+  async checkIn(): Promise<void> {
     const { store, id } = this.settings;
     this.#checkingSince = performance.now();
     try {
@@ -102,7 +103,7 @@ export class StoreWatch {
     if (last && (last.isDelivered || performance.now() < last.at + resendMs)) return;
     const began = Math.round(performance.timeOrigin + since);
     const message: Message = {
-      // The store gives the other ids, and is far from this one.
+      // The time serves as the id. The store counts its own ids from 1, so they never clash.
       ...{ id: began, at: new Date(began).toISOString(), project: served.project, environment: served.environment },
       ...{ type: 'went-stale', failing: [], reasons: [] },
       cause: `the store has failed, so nothing is recorded and no alert is filed: ${cause}`,

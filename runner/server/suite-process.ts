@@ -14,10 +14,10 @@ const tell = (message: FromSuite) => new Promise((resolve) => process.send?.(mes
 
 export async function workSuite(stopped: AbortSignal): Promise<void> {
   const controller = new AbortController();
-  const ordered = once(process, 'message');
+  const firstMessage = once(process, 'message');
   process.on('message', (message: ToSuite) => 'interrupt' in message && controller.abort(message.interrupt));
   process.on('disconnect', () => controller.abort('the server has gone'));
-  const { texts, inputs, environment, tests, options } = await parseRunMessage((await ordered)[0].runMessage);
+  const { texts, inputs, environment, tests, options } = await parseRunMessage((await firstMessage)[0].runMessage);
   // What this process prints is dropped, so the server logs its stack traces.
   const tellStack = (error: unknown) =>
     environment.variables.VERDICT_DEBUG &&

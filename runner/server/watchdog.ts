@@ -42,7 +42,7 @@ export class Watchdog {
     const tasks = this.#tasks;
     const { storeWatch, heartbeats } = this.runs;
     const rechecks = new Rechecks(this.settings, this.runs);
-    await storeWatch.heartbeat();
+    await storeWatch.checkIn();
     for (const served of projects) {
       await this.#adopt(served);
       const { enabled, afterStartupMs } = served.snapshot.environment.watchdog;
@@ -53,7 +53,7 @@ export class Watchdog {
     tasks.every(200, () => rechecks.startDue());
     tasks.every(200, () => heartbeats.send());
     tasks.every(1000, () => store.activeRuns.reap((runId) => this.runs.has(runId)));
-    tasks.every(1000, () => storeWatch.heartbeat());
+    tasks.every(1000, () => storeWatch.checkIn());
     tasks.every(500, () => storeWatch.announce());
     tasks.every(1000, () => this.#review());
     tasks.every(500, () => this.#followEdits());
@@ -70,7 +70,7 @@ export class Watchdog {
     await store.database.write((queries) => markServerGone(queries, id)).catch(this.#tasks.reportError);
   }
 
-  /** One at a time, or an edit that two tasks meet would be run twice. */
+  /** One at a time, or the tests of an edit that two tasks notice together would be run twice. */
   #adopt(served: ServedProject): Promise<void> {
     const adopting = this.#adopting.then(() => this.#adoptSnapshot(served));
     this.#adopting = adopting.catch(() => {});

@@ -1,9 +1,11 @@
 /** What runs and manifests mean for uptime. Each is read after health has folded it. */
+
 import { isRed, isUnexpected } from '../../manifest-schema/summary.ts';
 import type { Results, TestResult } from '../../manifest-schema/types.ts';
-import { type Arrival, type Ignored, shortened, skipCounts, storeTime } from '../health/fold.ts';
+import { type Arrival, type Ignored, skipCounts, storeTime } from '../health/fold.ts';
 import { type HealthState, type LatestResult, laneOf, type TestState } from '../health/state.ts';
 import { expiryOf, isEverySkipAGap, periods, whyUnscheduled } from '../health/unchecked.ts';
+import { shortened } from '../values/shorten.ts';
 import type { TestEvent } from './timeline.ts';
 
 const longestReason = 300;

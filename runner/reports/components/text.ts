@@ -1,5 +1,6 @@
 import { stringifyJson } from '../../values/json.ts';
 import { visible } from '../../values/plain-text.ts';
+import { knownRevision, shortRevision } from '../../values/revision.ts';
 
 /** Text that keeps its lines and indentation, with every other control character spelled out. */
 export const visibleLines = (text: string) => text.replaceAll('\t', '  ').split(/\r?\n/).map(visible).join('\n');
@@ -11,6 +12,7 @@ export const utcText = (time: string) => `${new Date(time).toISOString().slice(0
 
 export const countText = (count: number) => String(count).replace(/\B(?=(\d{3})+$)/g, ',');
 
-/** A commit's hash is cut as git cuts it; any other name of a revision stays whole. */
-export const revisionText = (revision?: string | null) =>
-  !revision || revision === 'unknown' ? undefined : visible(revision.replace(/^([0-9a-f]{8})[0-9a-f]{32,}$/, '$1'));
+export function revisionText(revision?: string | null): string | undefined {
+  const known = knownRevision(revision);
+  return known && visible(shortRevision(known));
+}

@@ -5,6 +5,7 @@ import { scopeText } from '../../health/scope.ts';
 import { stateWord } from '../../health/summary.ts';
 import type { HealthReport, ProjectStatus } from '../../health/types.ts';
 import { plural } from '../../values/plain-text.ts';
+import { shortList } from '../../values/shorten.ts';
 import { inert, type Style, verdictSymbol } from './style.ts';
 
 const mostListed = 50;
@@ -59,8 +60,7 @@ export function renderAlerts(alerts: Alert[], style: Style): string {
     const isFailure = failing.length > 0 && !['crashed', 'went-stale', 'flapping'].includes(type);
     const paint = type === 'went-green' ? style.green : isFailure ? style.red : style.yellow;
     const keys = isFailure ? failing : ((type === 'flapping' ? reasons : unchecked)?.map(({ key }) => key) ?? []);
-    const named = keys.slice(0, 5).join(', ') + (keys.length > 5 ? ' and more' : '');
-    const detail = [cause, named].filter(Boolean).join('; ');
+    const detail = [cause, shortList(keys, 5)].filter(Boolean).join('; ');
     const errors = deliveries.filter(isIncomplete).map(({ channel, error }) => error ?? `waiting for ${channel}`);
     const note = errors.length > 0 ? style.yellow(`  (not delivered: ${inert(errors.join('; '))})`) : '';
     return `${style.dim(timeText(at))}  ${paint(type.padEnd(19))}  ${inert(scopeText(alert))}${detail && `: ${inert(detail)}`}${note}\n`;

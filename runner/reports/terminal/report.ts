@@ -1,8 +1,10 @@
 import { countsText } from '../../../manifest-schema/summary.ts';
 import type { Results, TestResult } from '../../../manifest-schema/types.ts';
+import { scopeText } from '../../health/scope.ts';
 import { formatDuration } from '../../values/duration.ts';
 import { groupBy } from '../../values/grouping.ts';
 import { plural } from '../../values/plain-text.ts';
+import { shortList } from '../../values/shorten.ts';
 import { fieldsOf } from '../../values/values.ts';
 import { shadowText } from '../changes.ts';
 import { hasBundle, headlineOf, requirementsOf, runDurationMs } from '../headline.ts';
@@ -26,7 +28,7 @@ export function renderReport(document: Results, style: Style): string {
   const failures = [...groupBy(results.filter(hasBundle), causeOf).values()];
   const blocks = failures.slice(0, mostFailures).map((group) => renderFailure(group, style));
   if (failures.length > mostFailures)
-    blocks.push(`${plural(failures.length - mostFailures, 'more failure')} are in the results document.`);
+    blocks.push(`The results document has ${plural(failures.length - mostFailures, 'more failure')}.`);
   blocks.push(
     renderSkips(
       results.filter((result) => result.verdict === 'skipped'),
@@ -44,9 +46,8 @@ export function renderSkips(skips: Pick<TestResult, 'key' | 'message' | 'unexpec
     `${unexpected ? style.yellow('skipped unexpectedly') : 'skipped'}: ${inert(message)}`;
   return [...groupBy(skips, headingOf)]
     .map(([cause, group]) => {
-      const keys = group.slice(0, 20).map(({ key }) => inert(key));
-      const more = group.length > keys.length ? ` and ${group.length - keys.length} more` : '';
-      return `${verdictSymbol('skipped', style)} ${group.length} ${cause}\n${style.dim(`  ${keys.join(', ')}${more}`)}`;
+      const keys = group.map(({ key }) => inert(key));
+      return `${verdictSymbol('skipped', style)} ${group.length} ${cause}\n${style.dim(`  ${shortList(keys, 20)}`)}`;
     })
     .join('\n');
 }
@@ -66,12 +67,12 @@ function renderRequirements(document: Results, style: Style): string {
 }
 
 function renderVerdict(document: Results, style: Style): string {
-  const { project, environment, summary, results } = document;
+  const { summary, results } = document;
   const { tone, word, code, why, needsReason } = headlineOf(document);
   const paint = tone === 'green' ? style.green : tone === 'red' ? style.red : style.yellow;
   const flaky = results.filter((result) => result.flaky).length;
   const took = formatDuration(runDurationMs(document));
-  const line = `${style.bold(paint(word.toUpperCase()))}  ${inert(project)} on ${inert(environment)}: ${countsText(summary) || 'no tests'}${flaky ? ` (${flaky} flaky)` : ''} in ${took}`;
+  const line = `${style.bold(paint(word.toUpperCase()))}  ${inert(scopeText(document))}: ${countsText(summary) || 'no tests'}${flaky ? ` (${flaky} flaky)` : ''} in ${took}`;
   return needsReason || results.length === 0
     ? `${line}\n${paint(`exit ${code}: ${inert(why.split('\n')[0] ?? '')}`)}`
     : line;

@@ -9,6 +9,7 @@ import { RunEntry } from '../../reports/components/runs.tsx';
 import type { Tone } from '../../reports/headline.ts';
 import { groupBy } from '../../values/grouping.ts';
 import { plural, visible } from '../../values/plain-text.ts';
+import { shortList } from '../../values/shorten.ts';
 import { scopeQuery, useLoaded } from './api.ts';
 import { linkTo } from './location.ts';
 import { Ago } from './time.tsx';
@@ -90,7 +91,11 @@ const alertLooks: Record<AlertType, [Tone, string]> = {
 
 const mostNamed = 3;
 
-const firstOf = (keys: string[]) => keys.slice(0, mostNamed).join(', ');
+const firstOf = (tests: { key: string }[]) =>
+  shortList(
+    tests.map(({ key }) => key),
+    mostNamed,
+  );
 
 export function Alerts({ alerts }: { alerts: Alert[] }) {
   const [all, setAll] = useState(false);
@@ -122,8 +127,7 @@ export function Alerts({ alerts }: { alerts: Alert[] }) {
 function AlertEntry({ alert, waiting }: { alert: Alert; waiting: Alert['deliveries'] }) {
   const { type, failing, cause, unchecked = [], at } = alert;
   const [tone, words] = alertLooks[type];
-  const more = failing.length > mostNamed ? ` and ${failing.length - mostNamed} more` : '';
-  const keys = `${tone === 'red' ? '' : 'Failing: '}${firstOf(failing)}${more}`;
+  const keys = `${tone === 'red' ? '' : 'Failing: '}${shortList(failing, mostNamed)}`;
   const reasons = [...groupBy(unchecked, ({ reason }) => reason)].slice(0, mostNamed);
   return (
     <li>
@@ -132,14 +136,10 @@ function AlertEntry({ alert, waiting }: { alert: Alert; waiting: Alert['deliveri
         {`${words} `}
         {waiting.length > 0 && <Pill tone="amber">undelivered</Pill>}
         {failing.length > 0 && <small>{visible(keys)}</small>}
-        {type === 'flapping' && <small>{visible(firstOf(alert.reasons.map(({ key }) => key)))}</small>}
+        {type === 'flapping' && <small>{visible(firstOf(alert.reasons))}</small>}
         {cause && <small>{visible(cause)}</small>}
         {reasons.map(([reason, tests]) => (
-          <small key={reason}>
-            {visible(
-              `${firstOf(tests.map(({ key }) => key))}${tests.length > mostNamed ? ' and more' : ''}: ${reason}`,
-            )}
-          </small>
+          <small key={reason}>{visible(`${firstOf(tests)}: ${reason}`)}</small>
         ))}
         {waiting.map(({ channel, attempts, error }) => (
           <small key={channel}>

@@ -1,4 +1,5 @@
 import { useEffect, useRef, useState } from 'preact/hooks';
+import { isRed } from '../../../manifest-schema/summary.ts';
 import type { Silence } from '../../health/alert.ts';
 import { covers, coverText } from '../../health/audience.ts';
 import type { ProjectStatus, Scope, TestStatus } from '../../health/types.ts';
@@ -80,7 +81,7 @@ function SilenceEntry({ silence }: { silence: Silence }) {
 
 function SilenceForm({ status, onDone }: { status: ProjectStatus; onDone: () => void }) {
   const { busy, send, notice } = useChange();
-  const failing = status.tests.filter(({ verdict }) => verdict === 'failed' || verdict === 'error');
+  const failing = status.tests.filter(({ verdict }) => isRed(verdict));
   const [by, setBy] = useState<'keys' | 'requirements'>('keys');
   const form = useRef<HTMLFormElement>(null);
   useEffect(() => form.current?.querySelector('input')?.focus(), []);

@@ -13,12 +13,12 @@ const base = { ...scope, id: 1, at: '2027-03-02T00:05:00Z', failing: [], reasons
 
 it('says what broke, since when and at which revision, and links to the test', () => {
   const reason = { key: 'pay', requirement: 'PAY', message: 'got <!channel>\n& more', name: 'Pays', title: 'Cards' };
-  const reasons = [{ ...reason, since: '2027-03-01T22:00:00Z', revision: 'b2', lastPassRevision: 'a1' }];
+  const reasons = [{ ...reason, since: '2027-03-01T22:00:00Z', revision: 'b2'.repeat(20), lastPassRevision: 'a1' }];
   expect(slack({ ...base, type: 'went-red', failing: ['pay', 'z'], reasons }, page).text.split('\n')).toEqual([
     'test: sample went red ❌ 2 tests failing',
     '• pay (PAY): got &lt;!channel&gt; &amp; more',
     '    Pays · PAY: Cards',
-    '    Failing since 2027-03-01 22:00 UTC (2 h 5 min), at revision b2, last passed at a1',
+    '    Failing since 2027-03-01 22:00 UTC (2 h 5 min), at revision b2b2b2b2b2b2, last passed at a1',
     `    ${page}/#project=sample&amp;environment=test&amp;test=pay`,
     '… and 1 more',
     `Status page: ${page}`,
