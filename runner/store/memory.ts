@@ -1,4 +1,4 @@
-/** What the store keeps for plans. It outlives `--keep`. */
+/** Which tests broke between which revisions, for `verdict plan --store`. `--keep` does not delete this. */
 import { sha256 } from '../../manifest-schema/hash.ts';
 import { isRed } from '../../manifest-schema/summary.ts';
 import type { Break } from '../health/breaks.ts';

@@ -27,7 +27,7 @@ export async function listSilences({ read }: Database, wanted: Partial<Scope>): 
     .sort((a, b) => Date.parse(a.until) - Date.parse(b.until));
 }
 
-/** Throws `InvalidInput`, also if it would cover no test: a mistyped silence would otherwise be found out at night. */
+/** Throws `InvalidInput`, also if it would cover no test: a mistyped one would go unnoticed until an alert came. */
 export function addSilence(database: Database, scope: Scope, request: SilenceRequest): Promise<ScopedSilence> {
   const { keys, requirements, forMs } = request;
   const reason = request.reason.trim();
@@ -37,13 +37,14 @@ export function addSilence(database: Database, scope: Scope, request: SilenceReq
   if (forMs > longestDays * 86_400_000) throw new InvalidInput(`a silence lasts at most ${longestDays}d`);
   return database.write((queries) =>
     changeScope(queries, scope, ({ state: { head, tests }, now }) => {
-      refuseStrays(
+      refuseUnmatched(
         request,
         [...tests.values()].filter((test) => test.retired !== 'gone'),
         scope,
       );
       const others = silencesAt(head.silences, now);
-      if (others.length >= mostAtOnce) throw new InvalidInput(`past the limit of ${mostAtOnce} silences at once`);
+      if (others.length >= mostAtOnce)
+        throw new InvalidInput(`there are ${mostAtOnce} silences already, which is the limit; lift one first`);
       const [from, until] = [new Date(now).toISOString(), new Date(now + forMs).toISOString()];
       const silence = { id: randomBytes(4).toString('hex'), keys, requirements, reason, from, until };
       head.silences = [...others, silence];
@@ -52,7 +53,7 @@ export function addSilence(database: Database, scope: Scope, request: SilenceReq
   );
 }
 
-function refuseStrays(request: SilenceRequest, tests: TestState[], scope: Scope): void {
+function refuseUnmatched(request: SilenceRequest, tests: TestState[], scope: Scope): void {
   const refuse = (what: string, hint = '') => {
     throw new InvalidInput(`no test of ${scopeText(scope)} has ${what}${hint}`);
   };

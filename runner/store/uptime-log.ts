@@ -79,9 +79,9 @@ export async function catchUp(queries: Queries, id: string, now: number): Promis
     .select('day')
     .where('day', '>=', Math.min(...waiting))
     .execute();
-  let startsOtherwise = false;
+  let hasNewStart = false;
   for (const day of [...new Set([...waiting, ...later.map((row) => row.day)])].sort((a, b) => a - b))
-    if (startsOtherwise || waiting.has(day)) startsOtherwise = await sumDay(queries, id, day, startsOtherwise);
+    if (hasNewStart || waiting.has(day)) hasNewStart = await sumDay(queries, id, day, hasNewStart);
   await queries
     .updateTable('verdict_uptime_log')
     .set({ summed: 1 })
@@ -91,12 +91,12 @@ export async function catchUp(queries: Queries, id: string, now: number): Promis
   await deleteDaysBefore(queries, id, dayOf(now) - daysKept);
 }
 
-/** Adds to a day's summary where it can, and otherwise makes it afresh. True if the day now ends otherwise. */
-async function sumDay(queries: Queries, id: string, day: number, startsOtherwise: boolean): Promise<boolean> {
+/** Adds to a day's summary where it can, and otherwise makes it afresh. True if that changed how the day ends. */
+async function sumDay(queries: Queries, id: string, day: number, hasNewStart: boolean): Promise<boolean> {
   const row = await daysOf(queries, id).selectAll().where('day', '=', day).executeTakeFirst();
   let positions = positionsOf(row?.positions);
   const isLate = (event: TestEvent) => inOrder(event, positions.get(event.key) ?? event) < 0;
-  let events = row && !startsOtherwise ? await eventsOn(queries, id, day, true) : undefined;
+  let events = row && !hasNewStart ? await eventsOn(queries, id, day, true) : undefined;
   let entries: DayEntry[] = [];
   if (row && events && !events.some(isLate)) entries = JSON.parse(row.tests);
   else {

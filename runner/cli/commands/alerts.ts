@@ -14,7 +14,7 @@ type Flags = Partial<Scope> & { store: string; json?: boolean; test?: boolean; e
 
 export function define(command: Command): void {
   addScopeFlags(command.addOption(storeOption()))
-    .option('--test', "send a trial to each of an environment's channels, and say what each answered")
+    .option('--test', "send a trial message to each of an environment's channels, and show each answer")
     .addOption(envOption())
     .option('--json', 'print JSON for programs')
     .action((flags: Flags) => (flags.test ? tryChannels(flags) : showAlerts(flags)));

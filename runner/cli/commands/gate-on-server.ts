@@ -16,7 +16,7 @@ import { stringifyJson } from '../../values/json.ts';
 import { type Fields, isObject } from '../../values/values.ts';
 import { publish, removeOldOutputs } from '../output/publish.ts';
 import { screen, stopSignal } from '../output/terminal.ts';
-import type { RunFlags } from './run.ts';
+import { type RunFlags, selectionOf } from './run.ts';
 
 export interface GateFlags extends RunFlags, Partial<Pick<Scope, 'project'>> {
   server: string;
@@ -57,10 +57,9 @@ class Gate {
 
   async run(flags: GateFlags): Promise<Results> {
     const { project, environment, trigger, revision, retries, failOnSkip, failOnFlaky, allowSkips, verbose } = flags;
-    const selection = { keys: flags.key, kinds: flags.kind, requirements: flags.requirement, tags: flags.tag };
     const policy = { failOnSkip, failOnFlaky, allowSkips, failOnInvalidEdit: true };
     const request = { project, environment, trigger, revision, retries, verbose, waitMs: flags.deadline };
-    const body = JSON.stringify({ ...request, ...policy, ...selection });
+    const body = JSON.stringify({ ...request, ...policy, ...selectionOf(flags) });
     const { runId } = await this.#ask('POST', 'api/runs', Infinity, body);
     if (typeof runId !== 'string') throw this.server.notVerdict();
 

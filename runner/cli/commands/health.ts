@@ -17,8 +17,8 @@ interface HealthFlags extends Partial<Scope> {
 
 export function define(command: Command): void {
   addScopeFlags(command.addOption(storeOption()))
-    .option('--max-age <duration>', 'a pass that is older than this makes the state stale', duration)
-    .option('--json', 'print an object for programs')
+    .option('--max-age <duration>', 'report the project as stale if any pass is older than this', duration)
+    .option('--json', 'print JSON for programs')
     .addHelpText('after', '\nExit codes: 0 green, 1 red, 3 none, 4 crashed or stale.')
     .action(showHealth);
   withExamples(command, 'verdict health', 'verdict health --project shop --environment staging --max-age 1h --json');

@@ -24,6 +24,7 @@ import type { EvidenceSource } from '../../store/runs.ts';
 import { stringifyJson } from '../../values/json.ts';
 import { limits } from '../../values/limits.ts';
 import { plural } from '../../values/plain-text.ts';
+import { shortList } from '../../values/shorten.ts';
 import { withExamples } from '../options/flags.ts';
 import { environmentOf } from '../options/inputs.ts';
 import { keepOption, refuseStoreWithServer, serverOption, storeOption } from '../options/store-flags.ts';
@@ -51,8 +52,8 @@ export function define(command: Command): void {
     .argument('<results...>', 'results documents, or the JUnit XML reports of one run')
     .addOption(storeOption())
     .addOption(serverOption().conflicts(['env', 'keep']))
-    .option('--project <name>', 'the project that JUnit reports are of')
-    .option('--environment <name>', 'file them under this name')
+    .option('--project <name>', 'the project to record JUnit reports under')
+    .option('--environment <name>', 'record the runs under this environment; needed for JUnit reports')
     .option('--env <file>', "an environment description, whose channels get that environment's alerts")
     .addOption(keepOption())
     .action(async (files: string[], flags: ImportFlags) => {
@@ -164,12 +165,12 @@ function printOutcome({ file, document }: SavedRun, isNew: boolean, missing: num
   const what = `${scopeText(document)} (${countsText(document.summary) || 'no tests'})`;
   screen.write(`${inert(`${file}: ${isNew ? 'recorded' : 'already recorded'} for ${what}`)}\n`);
   const reasons: [string[] | undefined, string][] = [
-    [ignored?.ofOtherSpec, 'of another spec than the manifest in force has'],
-    [ignored?.retired, 'of tests that are disabled or retired here'],
+    [ignored?.ofOtherSpec, 'the current manifest has a different version of the test'],
+    [ignored?.retired, 'the test is disabled here, or no longer in the manifest'],
   ];
   for (const [keys = [], why] of reasons) {
-    const some = keys.slice(0, 10).join(', ') + (keys.length > 10 ? ', …' : '');
-    if (keys.length > 0) warn(`${file}: health does not count ${plural(keys.length, 'result')} ${why}: ${some}`);
+    if (keys.length > 0)
+      warn(`${file}: health does not count ${plural(keys.length, 'result')}, as ${why}: ${shortList(keys, 10)}`);
   }
   if (missing > 0) warn(`${file}: no file with the right hash was found for ${plural(missing, 'screenshot')}`);
 }

@@ -1,7 +1,14 @@
 import { once } from 'node:events';
 import type { Command } from 'commander';
 import type { Store } from '../../store/store.ts';
-import { addInputFlags, defaultStore, environmentNameOption, withExamples } from '../options/flags.ts';
+import {
+  addInputFlags,
+  allowCommandsFlag,
+  allowSkipsFlag,
+  defaultStore,
+  environmentNameOption,
+  withExamples,
+} from '../options/flags.ts';
 import { environmentOf, type InputFlags, manifestPaths, nameEnvironment } from '../options/inputs.ts';
 import { processContext, stopSignal } from '../output/terminal.ts';
 
@@ -16,8 +23,8 @@ export function define(command: Command): void {
   addInputFlags(command)
     .option('--store <file or url>', `record runs here, and read health from it (default: only read ${defaultStore})`)
     .addOption(environmentNameOption())
-    .option('--allow-commands', "run targets' setup, start and teardown commands")
-    .option('--allow-skips', 'accept skips that nobody chose, such as for an unset variable')
+    .option(...allowCommandsFlag)
+    .option(...allowSkipsFlag)
     .action(serve);
   withExamples(command, 'verdict mcp verdict.yaml --env verdict.env.yaml');
 }
@@ -38,7 +45,10 @@ async function serve(given: string[], { store, allowCommands, allowSkips, ...fla
     );
   const recording = { ...processContext, environment, setup: { allowCommands } };
   const tools = new McpTools({
-    ...{ paths, environment, allowCommands, allowSkips },
+    paths,
+    environment,
+    allowCommands,
+    allowSkips,
     record: async (results, manifest) =>
       store && (await import('../../recording/record.ts')).recordRun(results, { ...recording, store, manifest }),
     health: (project) => reading((open) => open.health({ project, environment: environment.name })),

@@ -9,7 +9,7 @@ import { addOutputFlags, type OutputFlags, publish, removeOldOutputs } from '../
 
 export function define(command: Command): void {
   addOutputFlags(command.argument('<results...>', 'the results document of each shard'))
-    .option('--batch <id>', 'the batch that every shard must be of')
+    .option('--batch <id>', 'the --batch id that every shard must have been run with')
     .action(merge);
   withExamples(command, 'verdict merge shard-*.json --output results.json --report junit=junit.xml');
 }

@@ -20,7 +20,7 @@ export function define(command: Command): void {
     .argument(...manifestsArgument)
     .requiredOption('--since <ref>', 'the branch or commit to compare with, from its merge base')
     .addOption(envOption())
-    .option('--store <store>', 'also select the tests that have broken on a changed file before')
+    .option('--store <store>', 'also select the tests that, by this store, broke when the same files changed before')
     .option('-o, --output <file>', 'write the plan here')
     .action(plan);
   withExamples(command, 'verdict plan --since origin/main > plan.json', 'verdict run --plan plan.json');

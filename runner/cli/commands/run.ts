@@ -17,6 +17,7 @@ import { checkStoreLocation, storeSecrets } from '../../store/location.ts';
 import {
   addInputFlags,
   addRunningFlags,
+  allowSkipsFlag,
   commaSeparated,
   defaultEnvironment,
   defaultManifest,
@@ -24,6 +25,8 @@ import {
   logLevelOption,
   type RunningFlags,
   repeatable,
+  revisionFlag,
+  verboseFlag,
   withExamples,
 } from '../options/flags.ts';
 import {
@@ -43,7 +46,7 @@ import { addOutputFlags, type OutputFlags, outputFiles, publish, removeOldOutput
 import { outputsAmong, processContext, screen, stopSignal, warn } from '../output/terminal.ts';
 import { collectSooner, tuneCompilerFor } from '../start/v8.ts';
 
-/** The flags that are options of a run as they stand. */
+/** The flags that are passed to the engine unchanged. */
 type EngineFlags = Pick<RunOptions, 'shard' | 'batch' | 'trigger' | 'revision' | 'artifacts' | 'verbose' | 'headed'>;
 
 export interface RunFlags extends InputFlags, OutputFlags, RunningFlags, EngineFlags, NonNullable<Results['policy']> {
@@ -65,12 +68,24 @@ export interface RunFlags extends InputFlags, OutputFlags, RunningFlags, EngineF
   watch?: boolean;
 }
 
+export const selectionOf = ({ key, kind, requirement, tag }: RunFlags) => ({
+  keys: key,
+  kinds: kind,
+  requirements: requirement,
+  tags: tag,
+});
+
 export function define(command: Command): void {
   addOutputFlags(addRunFlags(command))
     .optionsGroup('While you write tests:')
     .option('--headed', 'show the browser, one test at a time, and keep it open at a failure')
     .option('--last-failed', 'only the tests that were red when they last ran here')
-    .addOption(new Option('--watch', 'then run again each test that an edit changes').conflicts(['plan', 'shard']))
+    .addOption(
+      new Option('--watch', 'keep watching the files, and run again each test that an edit changes').conflicts([
+        'plan',
+        'shard',
+      ]),
+    )
     .action(runCommand);
   withExamples(
     command,
@@ -88,24 +103,24 @@ export function addRunFlags(command: Command): Command {
     .option('--kind <kind>', 'by kind', commaSeparated)
     .option('--requirement <id>', 'by requirement', repeatable)
     .option('--tag <tag>', 'by tag', repeatable)
-    .option('--shard <i/n>', 'the i-th of n shares, from 1', shard)
-    .option('--batch <id>', "what the shards of one run share (default: the CI run's id)")
+    .option('--shard <i/n>', 'split the tests into n shards, and run the i-th, counting from 1', shard)
+    .option('--batch <id>', "an id that all shards of one run share (default: the CI run's id)")
     .option('--plan <file>', 'the tests of a plan from "verdict plan"')
     .option('--shadow', 'with --plan: run every test, and record the failures that the plan would have missed')
     .addOption(new Option('--archive <dir>').hideHelp());
   return addRunningFlags(command)
     .option('--fail-on-flaky', 'exit 1 if a test passed only on a retry')
     .option('--fail-on-skip', 'exit 3 if an enabled test was skipped')
-    .option('--allow-skips', 'accept skips that nobody chose, such as for an unset variable')
+    .option(...allowSkipsFlag)
     .optionsGroup('Recording:')
     .option('--store <store>', 'record the run in a SQLite file or at a postgres:// URL')
     .addOption(environmentNameOption())
     .option('--prune', 'retire from the store the tests that this manifest no longer has')
     .addOption(keepOption())
     .addOption(new Option('--trigger <trigger>', 'why this run was made').choices(triggers))
-    .option('--revision <id>', 'the revision under test (default: the current commit)')
+    .option(...revisionFlag)
     .option('--artifacts <dir>', 'where screenshots go (default: .verdict/artifacts)')
-    .option('--verbose', 'record the subjects of passing tests too')
+    .option(...verboseFlag)
     .option('--show-http', 'print each HTTP request and its response, redacted')
     .addOption(logLevelOption());
 }
@@ -147,7 +162,7 @@ async function runOnce(
 ): Promise<Results | undefined> {
   const { store, prune, keep: keepMs } = flags;
   printPassedOver(manifest, environment);
-  const selection = { keys: flags.key, kinds: flags.kind, requirements: flags.requirement, tags: flags.tag };
+  const selection = selectionOf(flags);
   refuseUnusedTargets(flags, manifest, environment, selection);
   if (store === undefined && (prune || keepMs)) throw new InvalidInput('--prune and --keep need --store');
   if (store === '') throw new InvalidInput('--store is empty; is its variable set?');

@@ -112,8 +112,8 @@ async function openProjects(given: string[], flags: ServeFlags, serverId: string
       return inputs;
     };
     const setup = { browser: flags.browser, allowCommands: flags.allowCommands, fleet: flags.fleet };
-    const given = { ...flags, env: env ?? findDefault(defaultEnvironment) };
-    const command = (secrets: Secrets) => rerunCommand('verdict run', paths, given, secrets);
+    const rerunFlags = { ...flags, env: env ?? findDefault(defaultEnvironment) };
+    const command = (secrets: Secrets) => rerunCommand('verdict run', paths, rerunFlags, secrets);
     const served = await ServedProject.open({ paths, load, serverId, setup, command });
     printPassedOver(served.snapshot.manifest, served.snapshot.environment);
     const name = scopeText(served);

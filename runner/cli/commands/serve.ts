@@ -6,6 +6,8 @@ import {
   duration,
   logLevelOption,
   repeatable,
+  revisionFlag,
+  verboseFlag,
   wholeNumber,
   withExamples,
 } from '../options/flags.ts';
@@ -31,8 +33,8 @@ export function define(command: Command): void {
     .option('--lease <duration>', 'take a job from a worker that is silent for this long (default: 15s)', lease);
   addRunningFlags(command)
     .option('--parallel-runs <n>', 'the most runs at once', wholeNumber(1), 8)
-    .option('--revision <id>', 'the revision under test (default: the current commit)')
-    .option('--verbose', 'record the subjects of passing tests too')
+    .option(...revisionFlag)
+    .option(...verboseFlag)
     .addOption(logLevelOption())
     // A suite's process loads neither the store nor the server.
     .action(async (paths: string[], flags: ServeFlags & { suiteProcess?: boolean }) =>

@@ -25,22 +25,22 @@ interface SilenceFlags extends Partial<Scope> {
 }
 
 /** Where silences are kept: a store, or a server's. */
-interface Keeper {
+interface SilenceStore {
   list(wanted: Partial<Scope>): Promise<ScopedSilence[]>;
   add(wanted: Partial<Scope>, request: SilenceRequest): Promise<ScopedSilence>;
   lift(id: string): Promise<ScopedSilence | undefined>;
 }
 
 export function define(command: Command): void {
-  const ofNew = ['key', 'requirement', 'for', 'reason'];
+  const flagsOfNew = ['key', 'requirement', 'for', 'reason'];
   addScopeFlags(command.addOption(storeOption()).addOption(serverOption()))
     .option('--key <glob>', 'the tests whose keys match; repeatable', commaSeparated)
     .option('--requirement <id>', "a requirement's tests; repeatable", commaSeparated)
     .option('--for <duration>', 'how long it lasts', duration)
     .option('--reason <text>', 'why; the Status page shows it')
-    .addOption(new Option('--list', 'list the silences that have not ended (the default)').conflicts(ofNew))
-    .addOption(new Option('--lift <id>', 'end a silence now').conflicts([...ofNew, 'list']))
-    .option('--json', 'print for programs')
+    .addOption(new Option('--list', 'list the silences that have not ended (the default)').conflicts(flagsOfNew))
+    .addOption(new Option('--lift <id>', 'end a silence now').conflicts([...flagsOfNew, 'list']))
+    .option('--json', 'print JSON for programs')
     .action((flags: SilenceFlags) => {
       refuseStoreWithServer(command);
       return flags.server === undefined
@@ -55,26 +55,26 @@ export function define(command: Command): void {
   );
 }
 
-async function act(keeper: Keeper, flags: SilenceFlags): Promise<void> {
+async function act(silences: SilenceStore, flags: SilenceFlags): Promise<void> {
   const { project, environment, key: keys, requirement: requirements, for: forMs, reason, lift } = flags;
   const show = (value: unknown, text: string) => print(flags.json ? `${JSON.stringify(value, null, 2)}\n` : text);
   if (lift !== undefined) {
-    const lifted = await keeper.lift(lift);
+    const lifted = await silences.lift(lift);
     if (!lifted) throw new InvalidInput(`there is no silence "${lift}", or it has ended; "verdict silence" lists them`);
     return show(lifted, `Lifted ${renderSilence(lifted)}`);
   }
   if ([keys, requirements, forMs, reason].every((value) => value === undefined)) {
-    const silences = await keeper.list({ project, environment });
-    return show(silences, silences.map(renderSilence).join('') || 'No silences.\n');
+    const listed = await silences.list({ project, environment });
+    return show(listed, listed.map(renderSilence).join('') || 'No silences.\n');
   }
   if (!keys && !requirements) throw new InvalidInput('say which tests, with --key or --requirement');
   if (forMs === undefined) throw new InvalidInput('a silence always ends; say when with --for, such as --for 2h');
   if (reason === undefined) throw new InvalidInput('say why, with --reason');
-  const made = await keeper.add({ project, environment }, { keys, requirements, forMs, reason });
+  const made = await silences.add({ project, environment }, { keys, requirements, forMs, reason });
   return show(made, `Silenced ${renderSilence(made)}`);
 }
 
-const inStore = (store: Store): Keeper => ({
+const inStore = (store: Store): SilenceStore => ({
   list: (wanted) => listSilences(store.database, wanted),
   lift: (id) => liftSilence(store.database, id),
   async add(wanted, request) {
@@ -84,14 +84,14 @@ const inStore = (store: Store): Keeper => ({
   },
 });
 
-function onServer(server: RemoteServer): Keeper {
+function onServer(server: RemoteServer): SilenceStore {
   const ask = <T>(method: string, path: string, body?: object) =>
     new Cancellation().within(
       30_000,
       (limit) => server.ask(method, `api/silences${path}`, limit, body && JSON.stringify(body)) as Promise<T>,
       'the request',
     );
-  const list: Keeper['list'] = async (wanted) => {
+  const list: SilenceStore['list'] = async (wanted) => {
     const query = new URLSearchParams(Object.entries(wanted).filter(([, name]) => name !== undefined));
     const { silences } = await ask<{ silences?: ScopedSilence[] }>('GET', `?${query}`);
     if (!Array.isArray(silences)) throw server.notVerdict();

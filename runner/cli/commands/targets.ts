@@ -12,7 +12,7 @@ export function define(command: Command): void {
     .addOption(envOption())
     .addOption(targetOption())
     .option('--allow-commands', 'show the states as a run with this flag would find them; still runs nothing')
-    .option('--json', 'print a list for programs')
+    .option('--json', 'print JSON for programs')
     .action(showTargets);
   withExamples(command, 'verdict targets --env staging.env.yaml');
 }

@@ -35,6 +35,14 @@ export const targetOption = () =>
 export const logLevelOption = () =>
   new Option('--log-level <level>', 'log JSON lines to standard error').choices(logLevels);
 
+export const allowCommandsFlag = ['--allow-commands', "run targets' setup, start and teardown commands"] as const;
+export const allowSkipsFlag = [
+  '--allow-skips',
+  'accept tests that are skipped unexpectedly, such as when a variable is unset',
+] as const;
+export const revisionFlag = ['--revision <id>', 'the revision under test (default: the current commit)'] as const;
+export const verboseFlag = ['--verbose', 'also record what passing tests observed, such as their responses'] as const;
+
 export const addInputFlags = (command: Command) =>
   command
     .argument(...manifestsArgument)
@@ -52,10 +60,10 @@ export const addRunningFlags = (command: Command) =>
     .optionsGroup('Running:')
     .option('--concurrency <n>', 'the most tests at once in a run', wholeNumber(1))
     .option('--deadline <duration>', 'stop a run after this long (default: 30m; for a gate 10m)', duration)
-    .option('--retries <n>', 'further attempts at a test that does not pass', wholeNumber(0))
+    .option('--retries <n>', 'how many more times to try a test that does not pass', wholeNumber(0))
     .option('--no-browser', 'skip browser tests')
     .option('--trace', 'keep a Playwright trace and a film of each browser test that does not pass')
-    .option('--allow-commands', "run targets' setup, start and teardown commands");
+    .option(...allowCommandsFlag);
 
 export const withExamples = (command: Command, ...examples: string[]) =>
   command.addHelpText('after', `\nExamples:\n${examples.map((example) => `  ${example}`).join('\n')}`);

@@ -97,7 +97,7 @@ export async function loadInputs(paths: string[], flags: InputFlags): Promise<In
   throw new InvalidInput([...manifest, ...(await resolved(description, flags).then(() => [], problemsOf))]);
 }
 
-/** So that nobody takes a file for tested that was not. */
+/** Names the files in a folder that were not read as manifests, so that nobody thinks that they were run. */
 export function printPassedOver({ passedOver = [] }: Manifest, environment?: Environment): void {
   const files = passedOver.filter((file) => resolve(file) !== resolve(environment?.file ?? '.'));
   if (files.length > 0) screen.write(screen.style.dim(`Not manifests, and passed over: ${inert(files.join(', '))}\n`));
@@ -117,15 +117,15 @@ export function refuseUnusedTargets(
     .filter((name) => !used.has(name))
     .map((name) => ({ message: `--target ${name}: no enabled test uses that target${didYouMean(name, used)}` }));
   if (problems.length > 0) throw new InvalidInput(problems);
-  // Whoever names tests by key knows what they reach, and a failure's rerun command does so.
+  // A selection by key is not checked: a failure's rerun command has one key, and repeats every --target.
   if (selection.keys?.length) return;
   const { tests } = selectTests(manifest.tests, selection);
   const selected = tests === manifest.tests ? used : reachableTargets(tests, environment);
   if (!names.some((name) => selected.has(name)))
-    throw new InvalidInput(`--target ${names.join(', ')}: none of the selected tests uses that`);
+    throw new InvalidInput(`--target ${names.join(', ')}: none of the selected tests uses that target`);
 }
 
-/** Applies `--environment`. What a preview does must not pass for the health of the place whose URL it replaced. */
+/** Applies `--environment`. A run against a preview must not be recorded under the environment whose URL it replaced. */
 export function nameEnvironment(environment: Environment, flags: { store?: string; environment?: string }): void {
   const { environment: name, store } = flags;
   if (name === '') throw new InvalidInput('--environment needs a name');
@@ -134,7 +134,7 @@ export function nameEnvironment(environment: Environment, flags: { store?: strin
       `--target replaces the URL of ${environment.moved.join(', ')}, so this may not be "${environment.name}" any more; say with --environment NAME what to record it as`,
     );
   }
-  // Its alerts are not those that the description's channel is for.
+  // The description's channels are for its own environment, and not for one of another name.
   if (name !== undefined && name !== environment.name)
     Object.assign(environment, { name, alerts: { ...environment.alerts, channels: [], off: undefined } });
 }

@@ -8,10 +8,12 @@ export const storeOption = (description = 'a SQLite file or a postgres:// URL') 
   new Option('--store <store>', description).env('VERDICT_STORE').default(defaultStore);
 
 export const keepOption = () =>
-  new Option('--keep <duration>', 'delete older runs, but none that health rests on').argParser(duration);
+  new Option('--keep <duration>', 'delete runs older than this, except those that health still refers to').argParser(
+    duration,
+  );
 
 export const serverOption = () =>
-  new Option('--server <url>', 'a "verdict serve"; its token is read from VERDICT_TOKEN');
+  new Option('--server <url>', 'the address of a running "verdict serve"; its token is read from VERDICT_TOKEN');
 
 export function refuseStoreWithServer(command: Command): void {
   if (command.getOptionValue('server') !== undefined && command.getOptionValueSource('store') === 'cli')

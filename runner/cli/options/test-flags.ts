@@ -1,4 +1,4 @@
-/** A test as `verdict add` is told it: by flags, or as YAML or JSON. */
+/** Reads the test that `verdict add` is given: by flags, or as YAML or JSON. */
 
 import type { Command } from 'commander';
 import type { Registry } from '../../../kinds/definition.ts';
@@ -30,18 +30,18 @@ export interface SpecFlags {
 export const addSpecFlags = (command: Command) =>
   command
     .optionsGroup('From flags:')
-    .option('--kind <kind>', 'needed only with --spec')
+    .option('--kind <kind>', "the test's kind; needed only with --spec")
     .option('--path <path>', "http: appended to the target's URL")
     .option('--method <method>', 'http: any but GET, HEAD and OPTIONS makes the test require writes')
-    .option('--header <name: value>', 'http: repeatable', repeatable)
-    .option('--body <json or text>', 'http')
-    .option('--query <sql>', 'sql')
-    .option('--endpoint <name>', 'endpoint')
-    .option('--input <json>', 'endpoint')
-    .option('--agent <name>', 'agent')
-    .option('--question <text>', 'agent')
+    .option('--header <name: value>', 'http: a request header; repeatable', repeatable)
+    .option('--body <json or text>', 'http: the request body')
+    .option('--query <sql>', 'sql: the statement to run')
+    .option('--endpoint <name>', 'endpoint: the one to call')
+    .option('--input <json>', 'endpoint: its input')
+    .option('--agent <name>', 'agent: the one to ask')
+    .option('--question <text>', 'agent: what to ask it')
     .option('--spec <yaml>', "any other fields of the spec, such as a browser test's steps")
-    .option('--requires <label>', 'repeatable', repeatable)
+    .option('--requires <label>', 'a label that the environment must have; repeatable', repeatable)
     .option('--assert <path op value>', "such as 'body.items minLength 1'; repeatable", repeatable);
 
 export const assertionsOf = ({ assert }: SpecFlags) => assert?.map(parseAssertion);

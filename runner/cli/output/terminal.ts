@@ -1,6 +1,7 @@
 import { fstatSync, statSync } from 'node:fs';
 import { resolve, sep } from 'node:path';
 import { IncompleteError } from '../../errors/incomplete-error.ts';
+import { exit } from '../../health/exit-code.ts';
 import type { Screen } from '../../reports/terminal/progress.ts';
 import { inert, styleOf } from '../../reports/terminal/style.ts';
 
@@ -56,7 +57,7 @@ export function stopSignal(): AbortSignal {
   for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGBREAK'] as const) {
     process.on(name, () => {
       // One Ctrl-C often arrives twice: from the terminal, and passed on by npm.
-      if (++count > 2) process.exit(4);
+      if (++count > 2) process.exit(exit.incomplete);
       stopping.abort(`the run was interrupted by ${name}`);
     });
   }

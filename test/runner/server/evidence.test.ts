@@ -134,7 +134,7 @@ it('keeps a failing test that only imports bring, until it is forgotten', async 
   expect(await wordOf(server)).toBe('green');
   writeFileSync(join(cwd, 'ci.json'), JSON.stringify(runOf({ ci: 'failed', a: 'passed' }, now())));
   const { stderr } = await verdict(['import', 'ci.json', '--server', server.url], { cwd });
-  expect(stderr).toMatch(/does not count 1 result of another spec.*: a\n/);
+  expect(stderr).toMatch(/does not count 1 result, as the current manifest has a different version.*: a\n/);
   await server.run();
   expect(await wordOf(server)).toBe('red');
   expect((await server.get('/api/status')).tests.at(-1)).toMatchObject({ key: 'ci', unscheduled: expect.any(String) });
