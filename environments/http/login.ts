@@ -1,4 +1,5 @@
 /** A target's `auth: {type: login}`: one request for the whole run, which gives a token or a session's cookies. */
+
 import { fillLiterals } from '../../manifest-schema/fill.ts';
 import { readFiltered } from '../../manifest-schema/filters/filters.ts';
 import { parsePath } from '../../manifest-schema/path.ts';
@@ -13,6 +14,7 @@ import type { HttpRequest, HttpResponse } from './client.ts';
 import { Cookies } from './cookies.ts';
 import { headersFor, plainBody } from './encode.ts';
 import { asksForPassword } from './login-page.ts';
+import { isOutageStatus } from './reply.ts';
 import { subjectOf } from './subject.ts';
 
 type LoginAuth = Extract<Auth, { type: 'login' }>;
@@ -49,7 +51,7 @@ export class Login {
   #explained(error: unknown): TargetError {
     if (!(error instanceof TargetError))
       return this.#failure(error instanceof TimedOut ? 'outage' : 'login', messageOf(error));
-    // A test that expects no connection must not pass on its login's. The message stays, so an outage prints once.
+    // `allowError` must not accept the login's network error. The message is kept, so that one outage prints once.
     return error.type === 'network' ? new TargetError('outage', error.message, error.code) : error;
   }
 
@@ -60,7 +62,7 @@ export class Login {
     const { auth, secrets } = this;
     const path = auth.token === undefined ? undefined : parsePath(auth.token);
     const request = this.#request();
-    // Any other token is in the login's own answer, which may be a redirect with the token in its Location.
+    // Do not follow a redirect when the token is in the first response, such as in its Location header.
     request.followRedirects = !path || ['cookies', 'url', 'redirects'].includes(path.field);
     const response = await this.send(request);
     const { subject } = await subjectOf(response, path ? [path.field, ...path.filterFields] : []);
@@ -70,7 +72,7 @@ export class Login {
       const { error_description: description, message, detail, error } = fieldsOf(body);
       const said = [description, message, detail, error].map(textIn).find((one) => one && one.length < 500);
       throw this.#failure(
-        status >= 500 || status === 429 ? 'outage' : 'login',
+        isOutageStatus(status) ? 'outage' : 'login',
         `${call} answered ${status}${said ? ` (${said})` : ''}`,
       );
     }
@@ -78,7 +80,7 @@ export class Login {
     if (request.followRedirects && (await asksForPassword(response, text)))
       throw this.#failure('login', `${call} led to a page that asks for a password`);
     const unusable = (why: string) => {
-      // The answer probably holds a token, somewhere else than was said, and --show-http prints it.
+      // The response probably has a token at another path, and --show-http would print it.
       forEachString(body ?? text, (value) => /^(?=.*\d)\S{12,}$/.test(value.trim()) && secrets.add(value));
       return this.#failure('login', `${call} ${why}`);
     };

@@ -12,7 +12,7 @@ import {
   type Placeholder,
   parseTemplate,
 } from '../../manifest-schema/placeholders.ts';
-import { resolveScalars } from '../../manifest-schema/source/raw-scalar.ts';
+import { plainValue } from '../../manifest-schema/source/raw-scalar.ts';
 import type { AnySpec, Assertion, Step } from '../../manifest-schema/types.ts';
 import { unicodeEscape } from '../values/escape.ts';
 import { asText } from '../values/json.ts';
@@ -25,7 +25,7 @@ function inUrlPath(value: string, { filters }: Placeholder): string {
   return encodeURIComponent(value.toWellFormed()).replaceAll('%2F', '/');
 }
 
-/** A path that was only a placeholder may turn out a whole URL. */
+/** Fills each field as `filling` says. If `path` is a placeholder that gives a whole URL, it becomes `url`. */
 function fillFields(fields: object, lookup: Lookup, filling: Record<string, Filling> = {}): Fields {
   const filled = mapChildren(fields, (value, field) => {
     const mode = Object.hasOwn(filling, field) ? filling[field] : undefined;
@@ -91,11 +91,7 @@ export function fillAssertion(assertion: Assertion, lookup: Lookup): Assertion {
     if (field === 'message') return spelling(fill(value, lookup));
     const isAbsentText =
       operators[assertion.op].negative && typeof value === 'string' && parseTemplate(value).length > 1;
-    return resolveScalars(
-      fill(value, isAbsentText ? singly(lookup, 'a text that is to be absent') : lookup),
-      undefined,
-      {},
-    );
+    return plainValue(fill(value, isAbsentText ? singly(lookup, 'a text that is to be absent') : lookup));
   }) as Assertion;
   const problem = filled.value !== assertion.value && operandProblem(filled);
   if (problem)
