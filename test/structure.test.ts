@@ -56,9 +56,31 @@ describe('the source', () => {
   });
 });
 
+const withoutCode = (page) => read(page).replace(/^ *```.*?^ *```/gms, '');
+
+/** The anchors that GitHub gives a page's headings. A repeated heading gets a number. */
+function anchorsOf(page) {
+  const slugs = [...withoutCode(page).matchAll(/^#+ (.+)$/gm)].map(([, heading]) =>
+    heading
+      .toLowerCase()
+      .replace(/[^\p{L}\p{N}_ -]/gu, '')
+      .replaceAll(' ', '-'),
+  );
+  return slugs.map((slug, index) => {
+    const earlier = slugs.slice(0, index).filter((other) => other === slug).length;
+    return earlier ? `${slug}-${earlier}` : slug;
+  });
+}
+
+function leadsSomewhere(page, link) {
+  const [path, anchor] = link.split('#');
+  const target = path ? join(dirname(page), path) : page;
+  return existsSync(join(root, target)) && (!anchor || anchorsOf(target).includes(anchor));
+}
+
 // The examples of plugins.md and recipes.md need other files. The package's test and the recipes' test run them.
-describe.each(['README.md', ...filesIn('docs', /\.md$/)])('%s', (page) => {
-  test('has valid examples, and links that lead somewhere', async () => {
+describe.each(['README.md', 'CHANGELOG.md', ...filesIn('docs', /\.md$/)])('%s', (page) => {
+  test('has valid examples', async () => {
     const examples = ['docs/plugins.md', 'docs/recipes.md'].includes(page) ? '' : read(page);
     for (const [, example] of examples.matchAll(/^```yaml\n(.*?)^```/gms)) {
       const first = example.replace(/^(#.*\n|version: 1\n)*/, '');
@@ -72,7 +94,10 @@ describe.each(['README.md', ...filesIn('docs', /\.md$/)])('%s', (page) => {
         });
       }
     }
-    const links = [...read(page).matchAll(/\]\((?!https?:|#)([^)#]+)/g)].map(([, link]) => link);
-    expect(links.filter((link) => !existsSync(join(root, dirname(page), link)))).toEqual([]);
+  });
+
+  test('links only to files and headings that exist', () => {
+    const links = [...withoutCode(page).matchAll(/\]\((?!https?:)([^)]+)\)/g)].map(([, link]) => link);
+    expect(links.filter((link) => !leadsSomewhere(page, link))).toEqual([]);
   });
 });
