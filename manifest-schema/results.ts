@@ -1,4 +1,4 @@
-import { parseJson, TooDeep } from '../runner/values/json.ts';
+import { parseDocument, TooDeep } from '../runner/values/json.ts';
 import { limits } from '../runner/values/limits.ts';
 import { isObject } from '../runner/values/values.ts';
 import { file as validate } from './compiled/results.js';
@@ -18,7 +18,7 @@ export function parseResults(text: string, file?: string): Results {
   let value: unknown;
   try {
     // A subject may itself be nested to the limit.
-    value = parseJson(text, { maxDepth: 2 * limits.nesting });
+    value = parseDocument(text);
   } catch (error) {
     refuse(error instanceof TooDeep ? error.message : 'this is not valid JSON; it may have been cut short');
   }

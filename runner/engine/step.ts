@@ -154,8 +154,9 @@ export class StepRun implements StepContext {
   }
 
   #mayChange({ verdict }: StepOutcome): boolean {
-    const isPassing = this.thrown === undefined || (this.thrown instanceof TargetError && this.thrown.type !== 'login');
-    return this.#poll !== undefined && verdict !== 'passed' && isPassing && !this.cancellation.reason;
+    const isTransient =
+      this.thrown === undefined || (this.thrown instanceof TargetError && this.thrown.type !== 'login');
+    return this.#poll !== undefined && verdict !== 'passed' && isTransient && !this.cancellation.reason;
   }
 
   async #once(): Promise<StepOutcome> {

@@ -229,8 +229,6 @@ function latestOf(result: TestResult, { runId }: Results, arrival: Arrival): Lat
   };
 }
 
-export { shortened };
-
 /** A failure wins a tie. */
 function outranks(one: LatestResult, other: LatestResult): boolean {
   const lead = one.at - other.at || severity(one.verdict) - severity(other.verdict);

@@ -4,13 +4,13 @@ import type { Secrets } from '../../environments/secrets.ts';
 import { isRed } from '../../manifest-schema/summary.ts';
 import type { Changes, Results, TestResult } from '../../manifest-schema/types.ts';
 import { spansOf } from '../health/breaks.ts';
-import { shortened } from '../health/fold.ts';
 import { type Claimants, claimsOf } from '../planning/claims.ts';
 import { ifKnown } from '../planning/git.ts';
 import { checkoutOf } from '../planning/sources.ts';
 import { readScope } from '../store/scopes.ts';
 import type { Store } from '../store/store.ts';
 import { memoized } from '../values/memoized.ts';
+import { shortened } from '../values/shorten.ts';
 
 /** For a run that is imported without its manifest: the requirements' paths, as its failures list them. */
 export const claimantsIn = ({ results }: Results): Claimants => ({

@@ -6,8 +6,7 @@ import { InvalidInput } from '../../manifest-schema/problems.ts';
 import { IncompleteError } from '../errors/incomplete-error.ts';
 import { TargetError } from '../errors/target-error.ts';
 import type { Cancellation } from '../process/cancellation.ts';
-import { parseJson } from '../values/json.ts';
-import { limits } from '../values/limits.ts';
+import { parseDocument } from '../values/json.ts';
 import { type Fields, isObject } from '../values/values.ts';
 
 /** The server is unreachable or busy, so a retry may succeed. */
@@ -58,7 +57,7 @@ export class RemoteServer {
 
 function objectIn(text: string): Fields | undefined {
   try {
-    const value = parseJson(text, { maxDepth: 2 * limits.nesting });
+    const value = parseDocument(text);
     return isObject(value) ? value : undefined;
   } catch {
     return undefined;

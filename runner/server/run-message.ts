@@ -10,8 +10,7 @@ import { assembleManifest } from '../../manifest-schema/validate.ts';
 import type { RunOptions } from '../engine/run.ts';
 import type { Counts } from '../health/types.ts';
 import { builtIn } from '../registry/built-in.ts';
-import { parseJson, stringifyJson } from '../values/json.ts';
-import { limits } from '../values/limits.ts';
+import { parseDocument, stringifyJson } from '../values/json.ts';
 
 /** The hidden flag of `serve` that makes it a suite's process. */
 export const suiteFlag = '--suite-process';
@@ -69,7 +68,7 @@ export const runMessageText = ({ environment, ...rest }: RunMessage) =>
   );
 
 export async function parseRunMessage(text: string): Promise<RunMessage> {
-  const runMessage = parseJson(text, { maxDepth: 2 * limits.nesting }) as RunMessage;
+  const runMessage = parseDocument(text) as RunMessage;
   const revived = (target: Target) => ({ ...target, values: new Map(target.values), unset: new Map(target.unset) });
   runMessage.environment.targets = new Map(
     Array.from(runMessage.environment.targets, ([name, target]) => [name, revived(target)]),

@@ -5,14 +5,12 @@ import { decide } from '../health/exit-code.ts';
 import { laneOf, type ResultSource } from '../health/state.ts';
 import type { RunSummary } from '../health/types.ts';
 import { fingerprint } from '../values/fingerprint.ts';
-import { parseJson, stringifyJson } from '../values/json.ts';
-import { limits } from '../values/limits.ts';
+import { parseDocument, stringifyJson } from '../values/json.ts';
 import { type Queries, runKey, scopeId } from './tables.ts';
 
 /** Returns the bytes with this hash, if available. */
 export type EvidenceSource = (sha256: string) => Uint8Array | undefined;
 
-const parse = (text: string) => parseJson(text, { maxDepth: 2 * limits.nesting });
 const rowsAtOnce = 250;
 
 export function runSummary(document: Results, source: ResultSource, isPartial?: boolean): RunSummary {
@@ -88,14 +86,14 @@ export async function readDocument(queries: Queries, runId: string): Promise<Res
   const run = await findRun(queries, runId);
   if (!run?.summary) return undefined;
   const results = await readResults(queries, run.seq);
-  const head = parse(run.head) as Omit<Results, 'results'>;
+  const head = parseDocument(run.head) as Omit<Results, 'results'>;
   // Retention may have taken the run between the two queries.
   return results.length === head.summary.total ? { ...head, results } : undefined;
 }
 
 export async function readResults(queries: Queries, run: number): Promise<TestResult[]> {
   const query = queries.selectFrom('verdict_results').select('body').where('run', '=', run).orderBy('position');
-  return (await query.execute()).map((row) => parse(row.body) as TestResult);
+  return (await query.execute()).map((row) => parseDocument(row.body) as TestResult);
 }
 
 export async function readResult(queries: Queries, runId: string, key: string): Promise<TestResult | undefined> {
@@ -106,7 +104,7 @@ export async function readResult(queries: Queries, runId: string, key: string): 
     .where('id', '=', runKey(runId))
     .where('key', '=', JSON.stringify(key))
     .executeTakeFirst();
-  return row && (parse(row.body) as TestResult);
+  return row && (parseDocument(row.body) as TestResult);
 }
 
 /** Whether two documents describe the same run, ignoring what history adds and screenshot paths, which can change. */

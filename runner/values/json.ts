@@ -115,3 +115,6 @@ export function stringifyJson(
 
 /** A value where text is wanted: text as it is, anything else as JSON. */
 export const asText = (value: unknown) => (typeof value === 'string' ? value : stringifyJson(value));
+
+/** JSON that Verdict wrote, in which users' values lie within its own structure. */
+export const parseDocument = (text: string) => parseJson(text, { maxDepth: 2 * limits.nesting });

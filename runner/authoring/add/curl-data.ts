@@ -1,9 +1,11 @@
 /** Reads the values of curl's options that make a body: `--data` and its kin, and `--form`. */
+
 import { isUtf8 } from 'node:buffer';
 import { readFileSync } from 'node:fs';
-import { basename, extname, relative, sep } from 'node:path';
+import { basename, extname, relative } from 'node:path';
 import { InvalidInput } from '../../../manifest-schema/problems.ts';
 import { fileErrors } from '../../../manifest-schema/source/source.ts';
+import { withSlashes } from '../../files/paths.ts';
 import { hasVariable } from './markers.ts';
 import type { NamedPart } from './multipart.ts';
 
@@ -29,7 +31,7 @@ export function textIn(file: string): string {
 /** Text goes into the test, where its credentials can be taken out. Any other file is named, from `folder`. */
 export function contentOrFile(file: string, folder: string): { content: string } | { file: string } {
   const bytes = bytesOf(file);
-  return isText(bytes) ? { content: bytes.toString() } : { file: relative(folder, file).replaceAll(sep, '/') };
+  return isText(bytes) ? { content: bytes.toString() } : { file: withSlashes(relative(folder, file)) };
 }
 
 const percentEncoded = (bytes: Buffer) =>

@@ -1,7 +1,9 @@
 /** Turns another tool's suite into tests. A test sends the same requests and checks at least as much, or is disabled. */
+
 import { maskCredentials } from '../../../manifest-schema/credentials.ts';
 import type { WrittenFixture, WrittenStep } from '../../../manifest-schema/formats/manifest.ts';
 import type { Requirement, WrittenTest } from '../../../manifest-schema/types.ts';
+import { longestTimer } from '../../process/cancellation.ts';
 import { groupBy } from '../../values/grouping.ts';
 import { mapChildren } from '../../values/values.ts';
 import { disabled, requiringWrites } from '../safety/effects.ts';
@@ -242,5 +244,5 @@ const named = ({ name }: Step, reasons: string[]) => reasons.map((reason) => `in
 /** The other tool puts no limit on the whole, so a long flow gets more than the default of two minutes. */
 function timeoutOf(steps: Step[]): number | undefined {
   const ms = steps.reduce((sum, { spec }) => sum + 2000 + (spec.poll?.forMs ?? 0), 0);
-  return ms > 100_000 ? Math.min(ms + 30_000, 2 ** 31 - 1) : undefined;
+  return ms > 100_000 ? Math.min(ms + 30_000, longestTimer) : undefined;
 }

@@ -91,7 +91,7 @@ function callsOf(file: string, group: string, scope: Scope, folder: string): Cal
     scope.call = call;
     const times = applyOptions(entry.options, scope);
     attempt(
-      () => addRequest(entry, scope, (name) => relative(folder, inside(name)).replaceAll(sep, '/')),
+      () => addRequest(entry, scope, (name) => withSlashes(relative(folder, inside(name)))),
       (reason) => call.gaps.push(reason),
     );
     if (entry.response) addResponse(entry.response, times === 0 ? scope.aside() : scope, read);

@@ -102,7 +102,7 @@ export function mcpServer(tools: McpTools): McpServer {
     { key: z.string() },
     ({ key }) => tools.failure(key),
   );
-  tool('get_health', 'reads', "Read the project's folded health in this environment from the store.", {}, () =>
+  tool('get_health', 'reads', "Read the project's health in this environment from the store.", {}, () =>
     tools.health(),
   );
   return server;

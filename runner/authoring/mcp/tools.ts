@@ -30,7 +30,7 @@ export interface McpSettings {
   allowSkips?: boolean;
   /** Records a run, if there is a store. */
   record(results: Results, manifest: Manifest): Promise<unknown>;
-  /** The folded health of a project in this environment. */
+  /** The health of a project in this environment. */
   health(project: string): Promise<unknown>;
   /** The result that currently counts for a test in the stored health. */
   folded(project: string, key: string): Promise<TestResult | undefined>;

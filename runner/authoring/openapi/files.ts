@@ -1,10 +1,12 @@
 /** Brings the files that a document refers to into it, so that every `$ref` is a pointer into one value. */
-import { dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
+
+import { dirname, isAbsolute, join, relative, resolve } from 'node:path';
 import { unescape as percentDecode } from 'node:querystring';
 import { readFromDisk } from '../../../manifest-schema/input-files.ts';
 import { InvalidInput } from '../../../manifest-schema/problems.ts';
 import { RawScalar } from '../../../manifest-schema/source/raw-scalar.ts';
 import { fileErrors, readText, Source, textOf } from '../../../manifest-schema/source/source.ts';
+import { withSlashes } from '../../files/paths.ts';
 import { type Fields, fieldsOf, isObject, mapChildren } from '../../values/values.ts';
 
 /** The key of the root under which the other files stand, each by its path from the document's folder. */
@@ -29,7 +31,7 @@ export interface Bundle {
 /** Reads only what a manifest could: nothing from the network, hidden, or outside the repository. */
 export async function bundle(file: string): Promise<Bundle> {
   const home = resolve(dirname(file));
-  const nameOf = (path: string) => relative(home, path).replaceAll(sep, '/');
+  const nameOf = (path: string) => withSlashes(relative(home, path));
   const own = nameOf(resolve(file));
   const names = new Set([own]);
   const mentions = new Map<string, Mention>();

@@ -1,6 +1,8 @@
 /** A request's body, in each of Postman's modes. */
+
 import { existsSync } from 'node:fs';
-import { relative, resolve, sep } from 'node:path';
+import { relative, resolve } from 'node:path';
+import { withSlashes } from '../../files/paths.ts';
 import { type Fields, fieldsOf, isObject, listOf, mapChildren, setField } from '../../values/values.ts';
 import type { PlainRequest } from '../add/request.ts';
 import { referenceOf } from '../convert/suite.ts';
@@ -121,7 +123,7 @@ function asJson(raw: string, variables: Variables, mayBeText = false): Body {
 function fileAt(path: string, { folders, gaps }: Sending): string | undefined {
   const places = path && !path.includes('\0') ? [resolve(folders.collection, path), resolve(path)] : [];
   const found = places.find((place) => existsSync(place));
-  if (found) return relative(folders.manifest, found).replaceAll(sep, '/');
+  if (found) return withSlashes(relative(folders.manifest, found));
   gaps.push(
     places.length > 0
       ? `the file "${path.split(/[\\/]/).at(-1)}" that it sends is not found`

@@ -1,6 +1,7 @@
-import { basename, dirname, relative, sep } from 'node:path';
+import { basename, dirname, relative } from 'node:path';
 import type { Environment } from '../../../environments/environment.ts';
 import type { Manifest } from '../../../manifest-schema/types.ts';
+import { withSlashes } from '../../files/paths.ts';
 import type { ReachOptions } from '../reach.ts';
 import { withoutSecrets } from '../safety/outgoing.ts';
 import { secretsOf } from '../safety/portability.ts';
@@ -13,7 +14,7 @@ import { readXray } from './xray.ts';
 export async function readStory(from: string, manifest: Manifest, environment: Environment, options: ReachOptions) {
   const key = /^xray:(.*)$/is.exec(from)?.[1];
   // Relative to the manifest, so that a test names the same source on every machine.
-  const source = () => relative(dirname(manifest.files?.[0] ?? '.'), from).replaceAll(sep, '/');
+  const source = () => withSlashes(relative(dirname(manifest.files?.[0] ?? '.'), from));
   const story: Story =
     key === undefined
       ? readFeature(from, source(), slug(basename(from).replace(/\.feature$/i, '')))

@@ -8,7 +8,7 @@ import { propose } from '../../authoring/writer/propose.ts';
 import { exit, exitCode } from '../../health/exit-code.ts';
 import { saveDocument } from '../../reports/document.ts';
 import { renderReport } from '../../reports/terminal/report.ts';
-import { envOption } from '../options/flags.ts';
+import { allowCommandsFlag, envOption } from '../options/flags.ts';
 import { lateFailureHandler, pendingRequest } from '../output/pull-request.ts';
 import { processContext, screen, warn } from '../output/terminal.ts';
 import { printDiff, save, say, targetName } from '../output/written-tests.ts';
@@ -27,7 +27,7 @@ export const addModelFlags = (command: Command) =>
     .addOption(envOption())
     .requiredOption('--model <target>', 'a model target of the environment', targetName)
     .option('--apply', 'write what a review decides; without it, that is only shown')
-    .option('--allow-commands', "run targets' setup, start and teardown commands")
+    .option(...allowCommandsFlag)
     .option('--store <file or url>', 'record the runs here')
     .option('-o, --output <file>', 'write the results document of the first run here');
 

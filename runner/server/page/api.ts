@@ -1,7 +1,6 @@
 import { useEffect, useRef, useState } from 'preact/hooks';
 import type { Scope } from '../../health/types.ts';
-import { parseJson } from '../../values/json.ts';
-import { limits } from '../../values/limits.ts';
+import { parseDocument } from '../../values/json.ts';
 import type { Overview } from '../api.ts';
 
 export const pollMs = 1000;
@@ -24,7 +23,7 @@ export async function call<T>(path: string, init: RequestInit = {}, timeoutMs = 
   if (response.status === 401) location.reload();
   const body = await response
     .text()
-    .then((text) => parseJson(text, { maxDepth: 2 * limits.nesting }))
+    .then((text) => parseDocument(text))
     .catch(() => undefined);
   if (response.ok && body !== undefined) return body as T;
   throw new Error(
