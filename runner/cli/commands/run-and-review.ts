@@ -10,7 +10,7 @@ import { propose } from '../../authoring/writer/propose.ts';
 import { exit, exitCode } from '../../health/exit-code.ts';
 import { saveDocument } from '../../reports/document.ts';
 import { renderReport } from '../../reports/terminal/report.ts';
-import { envOption, knowledgeFlag } from '../options/flags.ts';
+import { allowCommandsFlag, envOption, knowledgeFlag } from '../options/flags.ts';
 import { lateFailureHandler, pendingRequest } from '../output/pull-request.ts';
 import { processContext, screen, warn } from '../output/terminal.ts';
 import { printDiff, save, say, targetName } from '../output/written-tests.ts';
@@ -31,7 +31,7 @@ export const addModelFlags = (command: Command) =>
     .requiredOption('--model <target>', 'a model target of the environment', targetName)
     .option(...knowledgeFlag)
     .option('--apply', 'write what a review decides; without it, that is only shown')
-    .option('--allow-commands', "run targets' setup, start and teardown commands")
+    .option(...allowCommandsFlag)
     .option('--store <file or url>', 'record the runs here')
     .option('-o, --output <file>', 'write the results document of the first run here');
 
