@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { type Fields, fieldsOf, listOf, textIn } from '../values/values.ts';
 import { type Api, Refusal, unlessRefused } from './api.ts';
 import type { Comment, Platform, PullRequest, Wording } from './platform.ts';
@@ -23,7 +24,12 @@ export class Gitea implements Platform {
   }
 
   async openRequests(): Promise<PullRequest[]> {
-    return (await this.api.all(`${this.repository}/pulls?state=open&${this.pageSize}`)).map((request) => {
+    const list = () => this.api.all(`${this.repository}/pulls?state=open&${this.pageSize}`);
+    const requests = await list().catch((error) => {
+      if (error instanceof Refusal && error.status === 404) return this.#untilNotEmpty().then(list);
+      throw error;
+    });
+    return requests.map((request) => {
       const [head, base, title] = [fieldsOf(request.head), fieldsOf(request.base), textIn(request.title)];
       return {
         number: Number(request.number),
@@ -76,6 +82,11 @@ export class Gitea implements Platform {
 
   protected edit(number: number, fields: Fields): Promise<Fields> {
     return this.api.ask('PATCH', `${this.repository}/pulls/${number}`, fields);
+  }
+
+  /** For a moment after its first push, Gitea still takes a repository for empty, and knows of no requests in it. */
+  async #untilNotEmpty(): Promise<void> {
+    for (let tries = 40; tries > 0 && (await this.api.ask('GET', this.repository)).empty; tries--) await sleep(250);
   }
 
   #commentOf({ id, user, body }: Fields): Comment {

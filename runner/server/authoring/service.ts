@@ -16,7 +16,6 @@ import { type Change, type Proposal, propose } from '../../authoring/writer/prop
 import { remarksIn } from '../../authoring/writer/remarks.ts';
 import { planTests } from '../../engine/plan.ts';
 import { messageOf } from '../../errors/target-error.ts';
-import { askFleet } from '../../fleet/questions.ts';
 import { isForFleet } from '../../fleet/sizing.ts';
 import type { ProjectSnapshot, ServedProject } from '../project.ts';
 import { notFound } from '../requests.ts';
@@ -97,9 +96,12 @@ export class AuthoringService {
   #onFleet(model: string, signal: AbortSignal): Model | undefined {
     const { fleet } = this.settings;
     const secrets = secretsOf(this.served.snapshot.environment);
-    return (
-      fleet && ((prompt) => askFleet(fleet, this.served, { model, prompt: withoutSecrets(prompt, secrets) }, signal))
-    );
+    if (!fleet) return undefined;
+    return async (prompt) => {
+      // An archive has no queue library, so only a server with a fleet may load it.
+      const { askFleet } = await import('../../fleet/questions.ts');
+      return askFleet(fleet, this.served, { model, prompt: withoutSecrets(prompt, secrets) }, signal);
+    };
   }
 
   /** Its offer has no reviewer, so there is one review. */
