@@ -70,5 +70,5 @@ export const switches = [
   // Quick.
   '--disable-gpu',
   `--disable-features=${disabledFeatures.join(',')}`,
-  '--enable-features=CDPScreenshotNewSurface,SkipListAccountsWithoutGaiaCookies',
+  '--enable-features=CDPScreenshotNewSurface,NetworkServiceInProcess2,SkipListAccountsWithoutGaiaCookies',
 ];
