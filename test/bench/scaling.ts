@@ -3,6 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { figure, interleave, launcher, row, scratch, table, verdict, write } from './measure.ts';
+import { sourceWorkloads } from './sources.ts';
 import { cases, casesYaml, httpTest, httpYaml, runJson, testOf } from './suites.ts';
 
 const each = (count, make) => cases(count).map(({ id }) => make(id));
@@ -182,6 +183,7 @@ const workloads = ({ url }) => [
       return [process.execPath, write('library.cjs', program)];
     },
   ],
+  ...sourceWorkloads,
 ];
 
 export async function benchScaling(targets, only) {
