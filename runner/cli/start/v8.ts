@@ -13,10 +13,7 @@ export function keepWebAssemblyUnoptimised(): void {
 
 /** Node 20 has no middle tier of compiler. Optimising pays from a few thousand tests on, and then the sooner the better. */
 export function tuneCompilerFor(tests: number): void {
-  if (!process.version.startsWith('v20.')) return;
-  setV8Flag(`--interrupt-budget=${tests < 3000 ? 1_000_000 : 10_000}`);
-  // The compiler shares the machine with the run, and inlining large functions costs it more than that saves.
-  setV8Flag('--max-inlined-bytecode-size=60');
+  if (process.version.startsWith('v20.')) setV8Flag(`--interrupt-budget=${tests < 3000 ? 1_000_000 : 10_000}`);
 }
 
 /** V8 lets its heap grow to four times what is live before it collects. That is too much once a run keeps many responses. */
