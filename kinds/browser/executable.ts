@@ -1,8 +1,8 @@
 import { existsSync, readdirSync } from 'node:fs';
-import { homedir } from 'node:os';
 import { basename, delimiter, join } from 'node:path';
 import type { Variables } from '../../environments/environment.ts';
 import { TargetError } from '../../runner/errors/target-error.ts';
+import { userCacheFolder } from '../../runner/files/cache-folder.ts';
 import { variableOf } from '../../runner/process/variables.ts';
 
 const suffix = process.platform === 'win32' ? '.exe' : '';
@@ -50,7 +50,9 @@ const foldersIn = (folder: string, prefix: string) =>
 
 /** Searches Playwright's cache. Its own API names only the revision it shipped with, and not the headless shell. */
 function playwrightBrowsers(variables: Variables): string[] {
-  const cache = variables.PLAYWRIGHT_BROWSERS_PATH || join(cacheFolder(variables), 'ms-playwright');
+  const caches = userCacheFolder(variables, process.platform === 'linux');
+  const cache = variables.PLAYWRIGHT_BROWSERS_PATH || (caches && join(caches, 'ms-playwright'));
+  if (!cache) return [];
   const programs = [
     `chrome-headless-shell${suffix}`,
     `headless_shell${suffix}`,
@@ -61,13 +63,6 @@ function playwrightBrowsers(variables: Variables): string[] {
   return [...foldersIn(cache, 'chromium_headless_shell-'), ...foldersIn(cache, 'chromium-')]
     .flatMap((revision) => foldersIn(revision, 'chrome-'))
     .flatMap((folder) => programs.map((program) => join(folder, program)));
-}
-
-function cacheFolder(variables: Variables): string {
-  const home = variables.HOME ?? homedir();
-  if (process.platform === 'darwin') return join(home, 'Library', 'Caches');
-  if (process.platform === 'win32') return variables.LOCALAPPDATA ?? join(home, 'AppData', 'Local');
-  return variables.XDG_CACHE_HOME || join(home, '.cache');
 }
 
 const bundled = (name: string) => `${name}.app/Contents/MacOS/${name}`;

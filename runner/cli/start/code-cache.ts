@@ -1,8 +1,8 @@
 /** V8's compiled code for one build, kept in the user's cache folder. It is only an aid, so no failure here is an error. */
 import { accessSync, constants, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
-import { homedir } from 'node:os';
-import { dirname, isAbsolute, join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { crc32 } from 'node:zlib';
+import { userCacheFolder } from '../../files/cache-folder.ts';
 import { makeFolder } from '../../files/folders.ts';
 
 const mostBuilds = 10;
@@ -13,13 +13,6 @@ function attempt<T>(work: () => T): T | undefined {
   } catch {
     return undefined;
   }
-}
-
-function userCacheFolder(): string {
-  const { XDG_CACHE_HOME = '', LOCALAPPDATA } = process.env;
-  if (isAbsolute(XDG_CACHE_HOME)) return XDG_CACHE_HOME;
-  if (process.platform === 'win32' && LOCALAPPDATA) return LOCALAPPDATA;
-  return join(homedir(), process.platform === 'darwin' ? 'Library/Caches' : '.cache');
 }
 
 /** What is in it is run, so a folder that another user could write to is not used. */
@@ -33,8 +26,9 @@ export class CodeCache {
 
   static open(build: string): CodeCache | undefined {
     return attempt(() => {
-      const all = join(userCacheFolder(), 'verdict');
-      if (!isAbsolute(all)) return undefined;
+      const caches = userCacheFolder(process.env);
+      if (!caches) return undefined;
+      const all = join(caches, 'verdict');
       makeFolder(all, 0o700);
       return isOwn(all) ? new CodeCache(join(all, `${build}-${process.version}-${process.arch}`)) : undefined;
     });
