@@ -1,4 +1,4 @@
-/** V8's compiled code for one build, kept in the user's cache folder. It is only an aid, so no failure here is an error. */
+/** V8's compiled code for one installed build, kept in the user's cache folder. It is only an aid, so no failure here is an error. */
 import { accessSync, constants, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { crc32 } from 'node:zlib';
@@ -21,16 +21,25 @@ function isOwn(folder: string): boolean {
   return !process.getuid || (uid === process.getuid() && (mode & 0o022) === 0);
 }
 
+/** Under sudo, HOME may still be the user's. A folder that root made there would shut that user out. */
+function isInAnothersFolder(path: string): boolean {
+  const uid = statSync(path, { throwIfNoEntry: false })?.uid;
+  if (uid === undefined) return dirname(path) !== path && isInAnothersFolder(dirname(path));
+  return uid !== 0 && uid !== process.getuid?.();
+}
+
 export class CodeCache {
   private constructor(readonly folder: string) {}
 
-  static open(build: string): CodeCache | undefined {
+  /** On Node 20, cached code keeps the path that it was first loaded from, so each installation has its own. */
+  static open(build: string, installation: string): CodeCache | undefined {
     return attempt(() => {
       const caches = userCacheFolder(process.env);
-      if (!caches) return undefined;
-      const all = join(caches, 'verdict');
+      const all = caches && join(caches, 'verdict');
+      if (!all || isInAnothersFolder(all)) return undefined;
       makeFolder(all, 0o700);
-      return isOwn(all) ? new CodeCache(join(all, `${build}-${process.version}-${process.arch}`)) : undefined;
+      const name = [build, process.version, process.arch, crc32(installation)].join('-');
+      return isOwn(all) ? new CodeCache(join(all, name)) : undefined;
     });
   }
 
@@ -49,11 +58,15 @@ export class CodeCache {
     const checksum = Buffer.alloc(4);
     checksum.writeUInt32BE(crc32(data));
     const file = join(this.folder, name);
-    attempt(() => {
-      makeFolder(this.folder);
-      writeFileSync(`${file}.${process.pid}`, Buffer.concat([data, checksum]));
-      renameSync(`${file}.${process.pid}`, file);
-    });
+    const temporary = `${file}.${process.pid}`;
+    try {
+      makeFolder(this.folder, 0o700);
+      writeFileSync(temporary, Buffer.concat([data, checksum]));
+      renameSync(temporary, file);
+    } catch {
+      // On a full disk, every start would leave one more.
+      attempt(() => rmSync(temporary));
+    }
   }
 
   dropOldBuilds(): void {

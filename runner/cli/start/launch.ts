@@ -4,7 +4,7 @@ import { createRequire } from 'node:module';
 import { basename, dirname } from 'node:path';
 import { Script } from 'node:vm';
 import { crc32 } from 'node:zlib';
-import { builtFile } from '../../files/installation.ts';
+import { builtFile, packageRoot } from '../../files/installation.ts';
 import { CodeCache } from './code-cache.ts';
 
 /** Set by the build. V8 itself checks only that a cache was made from a source of the same length. */
@@ -12,7 +12,8 @@ declare const BUNDLE_HASH: string;
 
 const bundle = builtFile('cli.cjs');
 const command = /^[a-z]+$/.exec(process.argv[2] ?? '')?.[0] ?? 'help';
-const cache = CodeCache.open(BUNDLE_HASH);
+const isDebugging = Boolean(process.env.VERDICT_DEBUG);
+const cache = isDebugging ? undefined : CodeCache.open(BUNDLE_HASH, packageRoot);
 
 const load = createRequire(bundle);
 // V8 takes a cache only under the flags that it was made with. So a start either writes caches or sets flags.
@@ -49,7 +50,8 @@ function loadPlaywright(): unknown {
     if (!/playwright-core.lib.\w+Bundle\.js$/.test(file)) return usual(module, file);
     const bytes = readFileSync(file);
     const source = `(function (exports, require, module, __filename, __dirname) {${bytes}\n})`;
-    const start = runCached(`${basename(file, '.js')}-${crc32(bytes)}`, source, file);
+    // Playwright finds its own calls in a stack by their path, and names them in the errors that Verdict reads.
+    const start = runCached(`${basename(file, '.js')}-${crc32(bytes, crc32(file))}`, source, file);
     start.call(module.exports, module.exports, createRequire(file), module, file, dirname(file));
   };
   try {
@@ -65,7 +67,7 @@ function loadWithSourceMap(file: string) {
   return load(file);
 }
 
-const loadFile = process.env.VERDICT_DEBUG ? loadWithSourceMap : loadThroughCache;
+const loadFile = isDebugging ? loadWithSourceMap : loadThroughCache;
 
 function exportsOf(file: string): unknown {
   const module = { exports: {} };

@@ -1,5 +1,16 @@
-import { chmodSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import {
+  chmodSync,
+  chownSync,
+  cpSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
+import { dirname, join } from 'node:path';
+import { execa } from 'execa';
 import { expect, test } from 'vitest';
 import { eventually, serve } from '../../support/servers.ts';
 import { startServer } from '../../support/stores.ts';
@@ -42,6 +53,41 @@ test.each([
   const { ino } = statSync(cache);
   expect(await help()).toBe(expected);
   expect(statSync(cache).ino).toBe(ino);
+});
+
+test("a cache that cannot be written leaves no file behind, and only its user can enter a build's folder", async () => {
+  const { help, cacheFile } = withCacheFolder();
+  const expected = await help();
+  const cache = cacheFile();
+  const before = readdirSync(dirname(cache));
+  rmSync(cache);
+  mkdirSync(cache);
+  expect(await help()).toBe(expected);
+  expect(readdirSync(dirname(cache))).toEqual(before);
+  if (process.platform !== 'win32') expect(statSync(dirname(cache)).mode & 0o777).toBe(0o700);
+});
+
+test.runIf(process.getuid)("nothing is made in another user's home, as under sudo", async () => {
+  const home = folderWith();
+  if (process.getuid() === 0) chownSync(home, 1234, 1234);
+  const nodeArgs = ['--import', 'data:text/javascript,process.getuid = () => 0'];
+  const { stdout } = await verdict(['--help'], { env: { HOME: home, XDG_CACHE_HOME: '' }, nodeArgs });
+  expect(stdout).toContain('Usage');
+  expect(readdirSync(home)).toEqual([]);
+});
+
+test('a second installation of a build does not run code that names the paths of the first', async () => {
+  const copy = folderWith({
+    'fault.cjs': `const { write } = process.stdout;
+      process.stdout.write = () => write.call(process.stdout, new Error().stack);`,
+  });
+  for (const name of ['bin', 'dist', 'package.json'])
+    cpSync(join(root, name), join(copy, name), { recursive: true, filter: (path) => !/(types|\.map)$/.test(path) });
+  const options = { env: { XDG_CACHE_HOME: folderWith() }, cwd: copy };
+  const stackIn = async (folder) =>
+    (await execa(process.execPath, ['-r', './fault.cjs', join(folder, 'bin/verdict.js'), '--help'], options)).stdout;
+  expect(await stackIn(root)).toContain(join(root, 'dist', 'cli.cjs'));
+  expect(await stackIn(copy)).toContain(join(copy, 'dist', 'cli.cjs'));
 });
 
 /** The source line that a stack trace names in a file. */
