@@ -3,11 +3,10 @@
 import type { Locator } from 'playwright-core';
 import { Flag, Milliseconds, Name, Optional, Text } from '../../manifest-schema/formats/parts.ts';
 import { obstacleIn, on, once, unlessItClosed } from './acting.ts';
-import { labelToClick, singleMatchOrLabelled } from './checkbox.ts';
-
+import { labelToClick } from './checkbox.ts';
 import { element } from './element-format.ts';
 import { masked } from './masking.ts';
-import { listing, mention, singleMatch } from './matches.ts';
+import { listing, mention, singleMatch, singleMatchOrLabelled } from './matches.ts';
 import { defineStep } from './step-definition.ts';
 import { quote, StepFailure } from './step-failure.ts';
 
@@ -67,7 +66,7 @@ export const actions = [
     async perform({ key, element }, timer) {
       if (element !== undefined)
         return on(element, timer, (one, limits) => one.press(key, limits).catch(unlessItClosed));
-      await timer.until('nothing', async () => {});
+      await timer.untilLoaded();
       await once(timer, () => timer.session.page.keyboard.press(key).catch(unlessItClosed));
     },
   }),

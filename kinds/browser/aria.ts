@@ -1,7 +1,7 @@
 /** The page as assistive technology reads it, without what the page must keep secret. */
 import type { Frame } from 'playwright-core';
+import type { Conceal } from './concealer.ts';
 import { quote } from './step-failure.ts';
-import type { Conceal } from './unredactable.ts';
 
 export interface AriaNode {
   role: string;

@@ -1,30 +1,7 @@
 /** Support for checkboxes and radio buttons whose inputs are hidden or covered, so that users click their labels. */
-import type { Frame, Locator } from 'playwright-core';
-import type { Element } from './element-format.ts';
-import { locate, onlyVisible } from './elements.ts';
+import type { Locator } from 'playwright-core';
+import { onlyVisible } from './elements.ts';
 import { LABELS } from './engines.ts';
-import { ambiguous, singleMatch } from './matches.ts';
-import { StepFailure } from './step-failure.ts';
-
-/** The one visible match, or else the one input whose label is visible. */
-export async function singleMatchOrLabelled(frame: Frame, element: Element): Promise<Locator> {
-  return singleMatch(frame, element).catch(async (error) => {
-    if (!(error instanceof StepFailure) || (await onlyVisible(locate(frame, element)).count()) > 0) throw error;
-    const labelled = locate(frame, element, true).filter({ has: onlyVisible(frame.locator(LABELS)) });
-    const count = await labelled.count();
-    if (count === 1) return labelled;
-    throw count === 0 ? error : ambiguous(`${count} elements with visible labels match`);
-  });
-}
-
-/** With no visible match, a sole hidden one will do: a hidden input still has a value, and takes a file. */
-export async function singleMatchOrHidden(frame: Frame, element: Element): Promise<Locator> {
-  return singleMatchOrLabelled(frame, element).catch(async (error) => {
-    const all = locate(frame, element);
-    if (error instanceof StepFailure && (await all.count()) === 1) return all;
-    throw error;
-  });
-}
 
 /** The label to click in place of an input that the pointer cannot reach. */
 export async function labelToClick(input: Locator, limits: { timeout: number }) {

@@ -1,25 +1,21 @@
 /** The steps that wait for something on a page, expect it or read it. */
 import { unescape as decoded } from 'node:querystring';
-import type { Frame, Locator } from 'playwright-core';
+import type { Frame } from 'playwright-core';
 import { Choice, Flag, Name, Optional, Schema, Text } from '../../manifest-schema/formats/parts.ts';
 import { matchPattern } from '../../manifest-schema/patterns.ts';
 import type { Findings } from '../../manifest-schema/problems.ts';
 import { hasFields, isObject } from '../../runner/values/values.ts';
-import { singleMatchOrHidden } from './checkbox.ts';
 import { describeText } from './describe.ts';
 import type { Element } from './element-format.ts';
 import { element } from './element-format.ts';
 import { locate, onlyVisible, textsOf } from './elements.ts';
-import { SECRET_MARK } from './masking.ts';
-import { mention, notVisible, singleMatch, unmatched } from './matches.ts';
+import { isSecretField } from './masking.ts';
+import { mention, notVisible, singleMatch, singleMatchOrHidden, unmatched } from './matches.ts';
 import { capturedName, defineStep } from './step-definition.ts';
 import { FatalStepError, quote, StepFailure } from './step-failure.ts';
 import type { WantedText } from './text.ts';
 import { fold } from './text.ts';
 import { AT_ONCE, untilState, untilText } from './waits.ts';
-
-const isSecretField = (field: Locator) =>
-  field.evaluate((one, mark) => one.matches(`[type=password i], [${mark}], [${mark}] *`), SECRET_MARK, AT_ONCE);
 
 /** These describe a field. Any other attribute of a secret field may repeat its value. */
 const describing =
@@ -29,7 +25,7 @@ async function attributeOf(frame: Frame, element: Element, name: string, expecte
   const one = await singleMatchOrHidden(frame, element);
   const value = await one.getAttribute(name, AT_ONCE);
   if (value === null) throw new StepFailure(`the element is there, but has no attribute ${quote(name)}`, { expected });
-  return { value, isSecret: !describing.test(name) && (await isSecretField(one)) };
+  return { value, isSecret: !describing.test(name) && (await isSecretField(one, AT_ONCE)) };
 }
 
 /** The options of a closed select take no room, but they are on offer. */
@@ -104,7 +100,7 @@ export const checks = [
         const actual = await field.inputValue(AT_ONCE);
         if (actual === value) return;
         // A field may cut or reformat a secret, which redaction would then not recognise.
-        if (await isSecretField(field))
+        if (await isSecretField(field, AT_ONCE))
           throw new StepFailure('the field holds another value, which is secret', { expected: value });
         throw new StepFailure(`the field is there, but holds ${mention(actual)}`, { expected: value, actual });
       }),
@@ -214,7 +210,7 @@ export const checks = [
       context.captured[as] = await timer.until('reading', async (frame) => {
         const field = await singleMatchOrHidden(frame, element);
         const value = await field.inputValue(AT_ONCE);
-        if (await isSecretField(field)) context.secrets.add(value);
+        if (await isSecretField(field, AT_ONCE)) context.secrets.add(value);
         return value;
       });
     },

@@ -1,6 +1,7 @@
 import type { Secrets } from '../../environments/secrets.ts';
 import type { Failure } from '../../manifest-schema/types.ts';
 import { ariaSnapshot, ariaTree } from './aria.ts';
+import { concealerOf } from './concealer.ts';
 import { textOfPage } from './elements.ts';
 import { markup } from './in-page.ts';
 import { MASK_MARK, masked, SECRET_MARK } from './masking.ts';
@@ -8,7 +9,6 @@ import { registerSecretVariants } from './secret-variants.ts';
 import type { PageSession } from './session.ts';
 import { fold } from './text.ts';
 import { inTime } from './time.ts';
-import { concealerOf } from './unredactable.ts';
 
 const GATHER_MS = 4000;
 

@@ -80,14 +80,14 @@ class BrowserKind implements Kind<BrowserSpec> {
       spec.mocks?.length || spec.blockWrites ? new Mocks(spec.mocks ?? [], targets, spec.blockWrites) : undefined;
     const isAwaited = (url: URL) =>
       spec.steps.some((step) => step.action === 'expectResponse' && mayMatch(step.path, url));
-    const visitor = { anonymous, cancellation, mocks, isAwaited, emulation: emulationOf(spec) };
+    const request = { anonymous, cancellation, mocks, isAwaited, emulation: emulationOf(spec) };
     const serverErrors = () => pages.all.flatMap((page) => page.serverErrors.take());
     pages.viewport = spec.viewport ?? pages.viewport;
     const screenshots: unknown[] = [];
     const recorder = this.run.trace ? recorderOf(context) : undefined;
     const browser: BrowserStepContext = {
       run: this.run,
-      session: await pages.resume(context.target, spec.target !== undefined, visitor),
+      session: await pages.resume(context.target, spec.target !== undefined, request),
       context,
       cancellation,
       stepTimeoutMs: spec.stepTimeoutMs ?? (context.target as HttpTarget).stepTimeoutMs,
@@ -105,7 +105,7 @@ class BrowserKind implements Kind<BrowserSpec> {
       enter: async (target) => {
         const enteredAt = performance.now();
         try {
-          browser.session = await pages.choose(target, visitor);
+          browser.session = await pages.choose(target, request);
           recorder?.watch(browser.session);
           await cancellation.race(this.#signIns.admit(browser.session, target, anonymous, context.attempt));
         } catch (error) {

@@ -18,6 +18,9 @@ export const markAsSecret = (field: Locator, limits: { timeout: number }) =>
     limits,
   );
 
+export const isSecretField = (field: Locator, limits: { timeout: number }) =>
+  field.evaluate((one, mark) => one.matches(`[type=password i], [${mark}], [${mark}] *`), SECRET_MARK, limits);
+
 /** Captures a page while its secrets are marked. If any frame cannot be searched for them, nothing is captured. */
 export async function masked<T>(page: Page, secrets: Secrets, capture: (mask: Locator[]) => Promise<T>): Promise<T> {
   const frames = page.frames().filter((frame) => frame.url() !== '');

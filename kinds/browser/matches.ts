@@ -1,7 +1,9 @@
+/** Finds the one element that a step means, or says why there is none. */
 import type { Frame, Locator } from 'playwright-core';
 import type { Secrets } from '../../environments/secrets.ts';
 import type { Element } from './element-format.ts';
 import { locate, onlyVisible, textsOf } from './elements.ts';
+import { LABELS } from './engines.ts';
 import { offerNearest } from './nearest.ts';
 import { quote, StepFailure } from './step-failure.ts';
 import { fold } from './text.ts';
@@ -36,7 +38,7 @@ export async function notVisible(frame: Frame, element: Element): Promise<StepFa
   });
 }
 
-export const ambiguous = (matches: string) =>
+const ambiguous = (matches: string) =>
   new StepFailure(`${matches}; choose one with exact, within or nth`, { verdict: 'error', blame: 'locator' });
 
 export async function singleMatch(frame: Frame, element: Element): Promise<Locator> {
@@ -51,4 +53,24 @@ export async function singleMatch(frame: Frame, element: Element): Promise<Locat
     return text ? `${tag} ${mention(text)}` : tag;
   });
   throw ambiguous(`${count} visible elements match: ${listing(matches)}`);
+}
+
+/** The one visible match, or else the one input whose label is visible. */
+export async function singleMatchOrLabelled(frame: Frame, element: Element): Promise<Locator> {
+  return singleMatch(frame, element).catch(async (error) => {
+    if (!(error instanceof StepFailure) || (await onlyVisible(locate(frame, element)).count()) > 0) throw error;
+    const labelled = locate(frame, element, true).filter({ has: onlyVisible(frame.locator(LABELS)) });
+    const count = await labelled.count();
+    if (count === 1) return labelled;
+    throw count === 0 ? error : ambiguous(`${count} elements with visible labels match`);
+  });
+}
+
+/** With no visible match, a sole hidden one will do: a hidden input still has a value, and takes a file. */
+export async function singleMatchOrHidden(frame: Frame, element: Element): Promise<Locator> {
+  return singleMatchOrLabelled(frame, element).catch(async (error) => {
+    const all = locate(frame, element);
+    if (error instanceof StepFailure && (await all.count()) === 1) return all;
+    throw error;
+  });
 }

@@ -1,6 +1,6 @@
 import { distance } from 'fastest-levenshtein';
 import type { Route } from 'playwright-core';
-import { isOn } from '../../environments/addresses.ts';
+import { isOn, isSafeMethod } from '../../environments/addresses.ts';
 import type { Target } from '../../environments/environment.ts';
 import { plainBody } from '../../environments/http/encode.ts';
 import type { Cancellation } from '../../runner/process/cancellation.ts';
@@ -12,8 +12,6 @@ import { matchesPath, namesOrigin } from './path-glob.ts';
 const LATE_REQUEST_MS = 1000;
 /** A page that asks in a loop must not fill the memory. */
 const MOST_KEPT = 1000;
-
-const isWrite = (method: string) => !/^(GET|HEAD|OPTIONS)$/i.test(method);
 
 export const isFailing = ({ abort, status = 200 }: Mock) => abort || status >= 400;
 
@@ -54,7 +52,7 @@ export class Mocks {
     return mock ?? (this.blocks(method) ? { path: url.href, abort: true } : undefined);
   }
 
-  blocks = (method: string) => this.blocksWrites && isWrite(method) && !(this.allowsPost && method === 'POST');
+  blocks = (method: string) => this.blocksWrites && !isSafeMethod(method) && !(this.allowsPost && method === 'POST');
 
   /** A mock that nothing asked for means that the test did not see what it set out to. */
   async judge(fault: Fault | undefined, cancellation: Cancellation): Promise<Fault | undefined> {

@@ -67,7 +67,7 @@ function judge(load: Load, status: number | undefined): void {
   if (status !== undefined && load.status === status) load.expected = true;
   const isOtherStatus = status !== undefined && load.status !== status;
   if (!isFailedLoad(load) && !isOtherStatus) return;
-  load.recorded = true;
+  load.reported = true;
   const [message, details] = loadFailure(load);
   if (load.failure || !isOtherStatus) throw new StepFailure(message, details);
   throw new StepFailure(`${message}, not ${status}`, { ...details, expected: status });
@@ -119,7 +119,7 @@ export const navigations = [
     role: 'navigation',
     async perform(_, timer) {
       const { page, traffic } = timer.session;
-      await timer.until('nothing', async () => {});
+      await timer.untilLoaded();
       const before = traffic.currentLoad(page.mainFrame());
       const load = await arrive(timer, page.url(), page.reload({ timeout: Math.max(timer.remainingMs, 1) }));
       if (before?.expected && before.status === load.status) load.expected = true;
@@ -133,7 +133,7 @@ export const navigations = [
     role: 'navigation',
     leavesPage: true,
     async perform(_, timer) {
-      await timer.until('nothing', async () => {});
+      await timer.untilLoaded();
       const { page } = timer.session;
       const url = await timer.bounded(previousUrl(page));
       if (url === undefined || url === 'about:blank') throw new StepFailure('there is no page to go back to');

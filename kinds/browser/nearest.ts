@@ -4,6 +4,7 @@ import type { Frame } from 'playwright-core';
 import type { Secrets } from '../../environments/secrets.ts';
 import { secretsIn } from '../../manifest-schema/in-text/secrets-in.ts';
 import { type AriaNode, ariaTree, asNode } from './aria.ts';
+import { concealerOf } from './concealer.ts';
 import { describeElement } from './describe.ts';
 import type { Element, ElementQuery } from './element-format.ts';
 import { locate, onlyVisible } from './elements.ts';
@@ -11,7 +12,6 @@ import { handlesOf } from './in-page.ts';
 import { secretSpans } from './secret-variants.ts';
 import { quote } from './step-failure.ts';
 import { fold } from './text.ts';
-import { concealerOf } from './unredactable.ts';
 
 const MOST_OFFERED = 3;
 const MOST_TRIED = 12;

@@ -14,7 +14,7 @@ const END_MOCKS_MS = 2000;
 const originOf = (target: Target) => new URL(target.url).origin;
 
 /** Sign-ins on different origins can clash too: cookies ignore ports, and both may go through one identity provider. */
-const conflict = (one: Target, other: Target) =>
+const wouldMixSessions = (one: Target, other: Target) =>
   one.name !== other.name &&
   (originOf(one) === originOf(other) ||
     [one, other].every((target) => target.type === 'http' && (target.signIn ?? target.auth?.type === 'login')));
@@ -115,4 +115,4 @@ const pageOf = (target: Target, sessions: PageSession[]) =>
   sessions.find(({ gateway }) => gateway.targets.some(({ name }) => name === target.name));
 
 const compatiblePage = (target: Target, sessions: PageSession[]) =>
-  sessions.find(({ gateway }) => !gateway.targets.some((other) => conflict(target, other)));
+  sessions.find(({ gateway }) => !gateway.targets.some((other) => wouldMixSessions(target, other)));

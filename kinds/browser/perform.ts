@@ -118,7 +118,7 @@ async function finish(last: BrowserStep, browser: BrowserStepContext, lingerMs: 
   const timer = new StepTimer(session, cancellation, STEP_MS);
   const load = session.traffic.currentLoad(session.page.mainFrame());
   // The title is also the proof that the page still runs, and has sent all that it logged.
-  if (load ? !load.recorded : session.windows.isInPopup)
+  if (load ? !load.reported : session.windows.isInPopup)
     session.title = await timer.until('nothing', (frame) => frame.title());
   // It may also have told of one more request.
   if (browser.serverErrors) await timer.waitForResponses();
@@ -128,7 +128,7 @@ async function finish(last: BrowserStep, browser: BrowserStepContext, lingerMs: 
 /** On an error page nearly everything is hidden and the URL is right, so a test must show that it expected one. */
 function refuseUnreadErrorPage({ page, traffic }: BrowserWindow): void {
   const load = traffic.currentLoad(page.mainFrame());
-  if (!load || load.recorded || !isFailedLoad(load)) return;
+  if (!load || load.reported || !isFailedLoad(load)) return;
   const [message, details] = loadFailure(load);
   throw new FatalStepError(load.failure ? message : `${message}, and no step expects anything on that page`, details);
 }
@@ -184,7 +184,7 @@ async function faultOf(error: unknown, step: BrowserStep, browser: BrowserStepCo
 function withCircumstances(fault: Fault, { session, consoleErrors, serverErrors }: BrowserStepContext): Fault {
   const { page, traffic, log } = session;
   const load = traffic.currentLoad(page.mainFrame());
-  if (load?.recorded) return fault;
+  if (load?.reported) return fault;
   const notes = [fault.message];
   let { verdict, blame, code } = fault;
   if (load && isFailedLoad(load)) {

@@ -2,9 +2,9 @@
 import { Choice, Flag, ListOf, Optional, Text } from '../../manifest-schema/formats/parts.ts';
 import { looksDestructive } from '../destructive.ts';
 import { on, once, unlessItClosed } from './acting.ts';
-import { singleMatchOrHidden } from './checkbox.ts';
 import { describeElement } from './describe.ts';
 import { checkElement, element } from './element-format.ts';
+import { singleMatchOrHidden } from './matches.ts';
 import { defineStep } from './step-definition.ts';
 import { FatalStepError, StepFailure } from './step-failure.ts';
 import type { StepTimer } from './step-timer.ts';
@@ -18,7 +18,7 @@ const enterPopup = (timer: StepTimer, click: () => Promise<unknown>) =>
     await click();
     const popup = await timer.waitFor(opened);
     if (!popup) throw new StepFailure(`no window opened and answered in ${timer.timeoutMs} ms`, { verdict: 'failed' });
-    await timer.until('nothing', async () => {});
+    await timer.untilLoaded();
     // One that has closed itself already gets no later step to judge it.
     const load = popup.page.isClosed() && popup.traffic.currentLoad(popup.page.mainFrame());
     if (load && isFailedLoad(load)) throw new FatalStepError(...loadFailure(load));

@@ -13,13 +13,14 @@ const pageChanged =
   /context was destroyed|Cannot find context|was detached|not attached|to adopt|strict mode|^Timeout/i;
 
 /** What a successful check establishes. */
-export type CheckType =
+type CheckType =
   /** Something is present. On a 4xx page, this also shows that the test expected that page. */
   | 'presence'
   /** Something is absent, or there is no more of it. Valid only once the page has loaded and is idle. */
   | 'absence'
   /** A value is read once. It counts as presence, but also waits for the page to be idle. */
   | 'reading'
+  /** No claim about the page's content, as when a step looks for an element to act on. */
   | 'nothing';
 
 /** Enforces one step's timeout. It polls a check, but only against a document that has loaded without an error. */
@@ -56,6 +57,9 @@ export class StepTimer {
       await this.cancellation.sleep(Math.max(0, Math.min(pauseMs, this.remainingMs)));
     }
   }
+
+  /** Waits until there is a document to work in. */
+  untilLoaded = () => this.until('nothing', async () => {});
 
   /** Waits for something that the browser tells of by itself. Undefined at the deadline. */
   async waitFor<T>(find: () => T | undefined): Promise<T | undefined> {
@@ -121,8 +125,8 @@ export class StepTimer {
   /** Throws on a network error or an unexpected 5xx. A 4xx is allowed: a test may go on to read a rejected form. */
   assertPageLoaded(): void {
     const load = this.session.traffic.currentLoad(this.session.page.mainFrame());
-    if (load && isFailedLoad(load) && (load.failure || load.recorded || Number(load.status) >= 500)) {
-      throw new (load.recorded ? StepFailure : FatalStepError)(...loadFailure(load));
+    if (load && isFailedLoad(load) && (load.failure || load.reported || Number(load.status) >= 500)) {
+      throw new (load.reported ? StepFailure : FatalStepError)(...loadFailure(load));
     }
   }
 

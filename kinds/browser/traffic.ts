@@ -10,7 +10,7 @@ export interface Load {
   /** The test expects this document, whatever its status: a step named the status or found content in it. */
   expected?: boolean;
   /** A step has already reported this load's failure. */
-  recorded?: boolean;
+  reported?: boolean;
   /** The first script error or failed script request, in any frame of the page. */
   scriptError?: { message: string; code?: string };
 }

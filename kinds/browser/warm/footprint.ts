@@ -19,25 +19,25 @@ export class Footprint {
   #isLasting = false;
 
   constructor(page: Page) {
-    page.on('download', this.lastsIf).on('crash', this.lastsIf).on('worker', this.lastsIf);
-    page.on('websocket', (socket) => this.lastsIf(hasPassword(socket.url())));
+    page.on('download', this.markLastingIf).on('crash', this.markLastingIf).on('worker', this.markLastingIf);
+    page.on('websocket', (socket) => this.markLastingIf(hasPassword(socket.url())));
     page.on('framenavigated', (frame) => {
       if (!frame.url().startsWith('about:')) this.origins.add(URL.parse(frame.url())?.origin ?? 'null');
     });
     page.on('request', (request) => {
-      this.lastsIf(hasPassword(request.url()) || ++this.#requests > MOST_REQUESTS);
+      this.markLastingIf(hasPassword(request.url()) || ++this.#requests > MOST_REQUESTS);
       if (!this.#isLasting && request.url().startsWith('http')) this.#unanswered.add(request);
     });
     page.on('requestfailed', (request) => mayGoOn(request) || this.#unanswered.delete(request));
     page.on('response', (response) => {
       if (this.#unanswered.delete(response.request())) this.responses.push(response);
       // Chromium remembers the hints that a site has asked for.
-      this.lastsIf(response.headers()['accept-ch']);
+      this.markLastingIf(response.headers()['accept-ch']);
     });
   }
 
   /** Notes something that no reset undoes. */
-  lastsIf = (hasHappened: unknown): void => {
+  markLastingIf = (hasHappened: unknown): void => {
     this.#isLasting ||= Boolean(hasHappened);
   };
 

@@ -31,7 +31,7 @@ export class WarmPage {
     const { targetInfo: own } = await protocol.send('Target.getTargetInfo');
     // Pop-ups and workers do things that the page's events do not show.
     protocol.on('Target.targetCreated', ({ targetInfo: { browserContextId, targetId } }) =>
-      warm.#footprint.lastsIf(browserContextId === own.browserContextId && targetId !== own.targetId),
+      warm.#footprint.markLastingIf(browserContextId === own.browserContextId && targetId !== own.targetId),
     );
     await protocol.send('Target.setDiscoverTargets', { discover: true });
     return warm;
@@ -86,7 +86,7 @@ export class WarmPage {
       page.mouse.move(-1, -1),
     ]);
     if (!this.canBeReset) return false;
-    await Promise.all([page.context().clearCookies(), this.#siftCache(origin)]);
+    await Promise.all([page.context().clearCookies(), this.#keepOnlySharedAssets(origin)]);
     if (!this.canBeReset) return false;
     this.#removeListeners();
     this.#footprint = new Footprint(page);
@@ -99,7 +99,7 @@ export class WarmPage {
   }
 
   /** What stays is shared as an asset only: to fetch one of these URLs as data, or open it as a page, empties the cache first. */
-  async #siftCache(origin: string): Promise<void> {
+  async #keepOnlySharedAssets(origin: string): Promise<void> {
     const { responses } = this.#footprint;
     const isRelayed = relayOf(this.page) !== undefined;
     const staying = await Promise.all(responses.map((response) => mayStay(response, origin, isRelayed)));
