@@ -43,6 +43,8 @@ export interface StepContext<T extends TargetBase = Target> {
   timeoutMs: number;
   /** Whether starting the step afresh can do no harm: it is the test's only one, and the test may be repeated. */
   repeatable: boolean;
+  /** The specs of all the test's steps of this kind, with their placeholders unfilled. */
+  specs: unknown[];
   /** Which attempt at the test this is, from 1. */
   attempt: number;
   /** The values captured so far in this test. A kind may add to them. */

@@ -2,6 +2,7 @@
 
 import type { Locator } from 'playwright-core';
 import { Flag, Milliseconds, Name, Optional, Text } from '../../manifest-schema/formats/parts.ts';
+import { hasPlaceholder } from '../../manifest-schema/placeholders.ts';
 import { obstacleIn, on, once, unlessItClosed } from './acting.ts';
 import { labelToClick } from './checkbox.ts';
 import { element } from './element-format.ts';
@@ -9,6 +10,8 @@ import { masked } from './masking.ts';
 import { listing, mention, singleMatch, singleMatchOrLabelled } from './matches.ts';
 import { defineStep } from './step-definition.ts';
 import { quote, StepFailure } from './step-failure.ts';
+
+const pasteKeys = /(Control|Meta).*\+(Key)?V$|Shift.*\+(Insert|Numpad0)$/i;
 
 async function withOptions({ message, details }: StepFailure, select: Locator): Promise<StepFailure> {
   const labels = await select.locator('option').allTextContents();
@@ -63,6 +66,7 @@ export const actions = [
     role: 'action',
     usage: '{key}',
     describe: ({ key }, element) => [key, element && `in ${element}`],
+    mayPaste: ({ key }) => pasteKeys.test(key) || hasPlaceholder(key),
     async perform({ key, element }, timer) {
       if (element !== undefined)
         return on(element, timer, (one, limits) => one.press(key, limits).catch(unlessItClosed));

@@ -11,6 +11,7 @@ import { element } from './element-format.ts';
 import { locate, onlyVisible, textsOf } from './elements.ts';
 import { isSecretField } from './masking.ts';
 import { mention, notVisible, singleMatch, singleMatchOrHidden, unmatched } from './matches.ts';
+import { secretSpans } from './secret-variants.ts';
 import { capturedName, defineStep } from './step-definition.ts';
 import { FatalStepError, quote, StepFailure } from './step-failure.ts';
 import type { WantedText } from './text.ts';
@@ -193,9 +194,13 @@ export const checks = [
           await timer.assertNotBlank(frame);
           return '';
         }
-        const [text] = await textsOf(frame, await singleMatch(frame, element));
+        const one = await singleMatch(frame, element);
+        const [text] = await textsOf(frame, one);
         if (text === undefined) throw await notVisible(frame, element);
         if (fold(text) === '') await timer.assertNotBlank(frame);
+        // An editor may have reformatted a secret, which redaction would then not recognise.
+        const mayHideSecret = timer.session.hasSecretFields && secretSpans(text, context.secrets).length === 0;
+        if (mayHideSecret && (await isSecretField(one, AT_ONCE))) context.secrets.add(fold(text));
         return fold(text);
       });
     },

@@ -15,6 +15,7 @@ import { registerSecretVariants } from './secret-variants.ts';
 import type { PageSession } from './session.ts';
 import { SignInFailure, SignIns } from './sign-in.ts';
 import type { BrowserStepContext } from './step-context.ts';
+import { mayPaste } from './steps.ts';
 import { inTime, millisecondsSince } from './time.ts';
 import { recorderOf } from './trace/recorder.ts';
 import { PagePool } from './warm/pool.ts';
@@ -24,7 +25,7 @@ const LATE_ERRORS_MS = 300;
 
 export const open: OpenKind<BrowserSpec> = (run) => {
   const executable = findBrowser(run.environment.variables, run.headed);
-  if (executable) return new BrowserKind(run, new Launcher(executable, run.environment.variables, run.headed));
+  if (executable) return new BrowserKind(run, () => new Launcher(executable, run.environment.variables, run.headed));
   return { unavailable: NO_BROWSER, observe: () => Promise.reject(new TargetError('outage', NO_BROWSER)) };
 };
 
@@ -33,11 +34,13 @@ const titleIfAble = ({ page }: PageSession) => inTime(500, page.title()).catch((
 class BrowserKind implements Kind<BrowserSpec> {
   readonly #signIns: SignIns;
   readonly #pool: PagePool;
+  readonly #launchers = new Set<Launcher>();
 
   constructor(
     readonly run: RunContext,
-    readonly launcher: Launcher,
+    readonly newLauncher: () => Launcher,
   ) {
+    const launcher = this.#launch();
     this.#signIns = new SignIns(run, launcher);
     this.#pool = new PagePool(run, launcher);
   }
@@ -63,14 +66,34 @@ class BrowserKind implements Kind<BrowserSpec> {
 
   hold = (context: StepContext) => holdOpen(this.#pagesOf(context).all, this.run.cancellation);
 
-  close = () => this.launcher.close();
+  async close(): Promise<void> {
+    await Promise.all([...this.#launchers].map((launcher) => launcher.close()));
+  }
+
+  #launch(): Launcher {
+    const launcher = this.newLauncher();
+    this.#launchers.add(launcher);
+    return launcher;
+  }
 
   #pagesOf = (context: StepContext) =>
     context.shared(
       'browser',
-      () => new Pages(this.#pool),
-      (pages) => pages.close(),
+      () => new Pages(this.#needsOwnBrowser(context) ? new PagePool(this.run, this.#launch()) : this.#pool),
+      (pages) => this.#release(pages),
     );
+
+  /** All of a browser's contexts have one clipboard. With windows on a screen it is the desktop's, in any browser. */
+  #needsOwnBrowser = ({ specs }: StepContext) =>
+    !this.run.headed && (specs as BrowserSpec[]).some(({ steps }) => steps.some(mayPaste));
+
+  async #release(pages: Pages): Promise<void> {
+    if (pages.pool === this.#pool) return pages.close();
+    pages.spoil();
+    await pages.close();
+    await pages.pool.launcher.close();
+    this.#launchers.delete(pages.pool.launcher);
+  }
 
   async #observeOnce(spec: BrowserSpec, context: StepContext, pages: Pages): Promise<Observation> {
     const { consoleErrors = 'record', failedRequests = 'fail', anonymous = false } = spec;
@@ -100,6 +123,7 @@ class BrowserKind implements Kind<BrowserSpec> {
           startedAt += performance.now() - recordedAt;
         }),
       consoleErrors,
+      allSessions: () => pages.all,
       serverErrors: failedRequests === 'fail' ? serverErrors : undefined,
       allowPost: (allowsPost) => mocks && Object.assign(mocks, { allowsPost }),
       enter: async (target) => {

@@ -1,6 +1,6 @@
 /** The steps that load a page. */
 
-import type { Page, Response } from 'playwright-core';
+import type { CDPSession } from 'playwright-core';
 import { targetAt, urlOn } from '../../environments/addresses.ts';
 import type { Target } from '../../environments/environment.ts';
 import { Choice, Name, Optional, Text, Whole } from '../../manifest-schema/formats/parts.ts';
@@ -30,7 +30,7 @@ export function destinationOf(
 }
 
 /** The load that a navigation ends in. */
-async function arrive(timer: StepTimer, url: string, navigation: Promise<Response | null>): Promise<Load> {
+async function arrive(timer: StepTimer, url: string, navigation: Promise<unknown>): Promise<Load> {
   const { page, traffic } = timer.session;
   const frame = page.mainFrame();
   const before = traffic.currentLoad(frame);
@@ -55,12 +55,17 @@ async function arrive(timer: StepTimer, url: string, navigation: Promise<Respons
   return traffic.currentLoad(frame) ?? { url };
 }
 
-/** Playwright's `goBack` answers alike when there is no history and when the document stays the same. */
-async function previousUrl(page: Page): Promise<string | undefined> {
-  const protocol = await page.context().newCDPSession(page);
-  const { entries, currentIndex } = await protocol.send('Page.getNavigationHistory');
-  await protocol.detach();
-  return entries[currentIndex - 1]?.url;
+/** Playwright's `goBack` does not say when there is no history, and cannot pass over the document of a sign-in. */
+async function goBack(timer: StepTimer, protocol: CDPSession): Promise<Load> {
+  const { STORAGE_PATH } = await import('./stored-state.ts');
+  const { entries, currentIndex } = await timer.bounded(protocol.send('Page.getNavigationHistory'));
+  const entry = entries.slice(0, currentIndex).findLast(({ url }) => !url.endsWith(STORAGE_PATH));
+  if (!entry || entry.url === 'about:blank') throw new StepFailure('there is no page to go back to');
+  const navigation = Promise.all([
+    timer.session.page.waitForNavigation({ timeout: Math.max(timer.remainingMs, 1) }),
+    protocol.send('Page.navigateToHistoryEntry', { entryId: entry.id }),
+  ]);
+  return arrive(timer, entry.url, navigation);
 }
 
 function judge(load: Load, status: number | undefined): void {
@@ -135,9 +140,12 @@ export const navigations = [
     async perform(_, timer) {
       await timer.untilLoaded();
       const { page } = timer.session;
-      const url = await timer.bounded(previousUrl(page));
-      if (url === undefined || url === 'about:blank') throw new StepFailure('there is no page to go back to');
-      judge(await arrive(timer, url, page.goBack({ timeout: Math.max(timer.remainingMs, 1) })), undefined);
+      const protocol = await timer.bounded(page.context().newCDPSession(page));
+      try {
+        judge(await goBack(timer, protocol), undefined);
+      } finally {
+        protocol.detach().catch(() => {});
+      }
     },
   }),
 

@@ -16,6 +16,7 @@ import type { BrowserWindow } from './windows.ts';
 const STEP_MS = 5000;
 const ADVICE_MS = 3000;
 
+const sessionsOf = (browser: BrowserStepContext) => browser.allSessions?.() ?? [browser.session];
 const isAction = (step?: BrowserStep) => step !== undefined && definitionOf(step).role === 'action';
 const changesThePage = (step: BrowserStep) => isAction(step) || definitionOf(step).role === 'navigation';
 /** An action or a reload: either may set off requests that go on after the step has ended. */
@@ -120,8 +121,9 @@ async function finish(last: BrowserStep, browser: BrowserStepContext, lingerMs: 
   // The title is also the proof that the page still runs, and has sent all that it logged.
   if (load ? !load.reported : session.windows.isInPopup)
     session.title = await timer.until('nothing', (frame) => frame.title());
-  // It may also have told of one more request.
-  if (browser.serverErrors) await timer.waitForResponses();
+  // It may also have told of one more request. The test's other pages may be waiting for answers too.
+  for (const one of browser.serverErrors ? sessionsOf(browser) : [])
+    await new StepTimer(one, cancellation, timer.remainingMs).waitForResponses();
   for (const window of session.windows.all) refuseUnreadErrorPage(window);
 }
 
@@ -147,16 +149,18 @@ function refuseServerErrors(browser: BrowserStepContext): void {
 const inBrief = ([first, ...others]: string[]) =>
   `the request ${first}${others.length > 0 ? `, and ${others.length} more failed` : ''}`;
 
-function refuseConsoleErrors({ session, consoleErrors }: BrowserStepContext): void {
-  const { errors } = session.log;
-  if (consoleErrors !== 'fail' || errors.length === 0) return;
-  throw new ConsoleErrors(errors);
+const failingConsoleErrors = (browser: BrowserStepContext) =>
+  browser.consoleErrors === 'fail' ? sessionsOf(browser).flatMap(({ log }) => log.errors) : [];
+
+function refuseConsoleErrors(browser: BrowserStepContext): void {
+  const errors = failingConsoleErrors(browser);
+  if (errors.length > 0) throw new ConsoleErrors(errors);
 }
 
 class ConsoleErrors extends FatalStepError {
   constructor(errors: string[]) {
     const count = errors.length === 1 ? 'an error' : `${errors.length} errors, first`;
-    super(`the console has ${count}: ${errors[0]}`, { verdict: 'failed', expected: [], actual: [...errors] });
+    super(`the console has ${count}: ${errors[0]}`, { verdict: 'failed', expected: [], actual: errors });
   }
 }
 
@@ -181,8 +185,8 @@ async function faultOf(error: unknown, step: BrowserStep, browser: BrowserStepCo
 }
 
 /** Adds what happened on the page before a step failed, and likely caused it. */
-function withCircumstances(fault: Fault, { session, consoleErrors, serverErrors }: BrowserStepContext): Fault {
-  const { page, traffic, log } = session;
+function withCircumstances(fault: Fault, browser: BrowserStepContext): Fault {
+  const { page, traffic, log } = browser.session;
   const load = traffic.currentLoad(page.mainFrame());
   if (load?.reported) return fault;
   const notes = [fault.message];
@@ -193,7 +197,7 @@ function withCircumstances(fault: Fault, { session, consoleErrors, serverErrors 
     blame = details.blame;
     code = details.code;
   }
-  const failed = serverErrors?.() ?? [];
+  const failed = browser.serverErrors?.() ?? [];
   if (failed.length > 0 && blame !== 'environment') {
     notes.push(inBrief(failed));
     verdict = 'failed';
@@ -201,8 +205,9 @@ function withCircumstances(fault: Fault, { session, consoleErrors, serverErrors 
     code = 'server-error';
   }
   if (log.dismissed) notes.push(`${log.dismissed} was dismissed (a click may say dialog: accept)`);
-  if (consoleErrors === 'fail' && log.errors.length > 0 && blame !== 'environment') {
-    notes.push(new ConsoleErrors(log.errors).message);
+  const errors = failingConsoleErrors(browser);
+  if (errors.length > 0 && blame !== 'environment') {
+    notes.push(new ConsoleErrors(errors).message);
     verdict = 'failed';
   }
   return { ...fault, verdict, blame, code, message: notes.join('; ') };

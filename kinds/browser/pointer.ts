@@ -51,6 +51,8 @@ export const pointerSteps = [
         on(element, timer, (one, limits) => one.click({ ...limits, button, modifiers }).catch(unlessItClosed));
       return popup ? enterPopup(timer, click) : click();
     },
+    // On Linux, the middle button pastes what was last selected.
+    mayPaste: ({ button, popup }) => button === 'middle' && !popup,
     sends: ({ element, promptText: value }) =>
       value === undefined ? undefined : { at: ['promptText'], value, isCredential: isNamedLikeSecret(element) },
     mayChangeElement: (_, to) =>

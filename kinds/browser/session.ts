@@ -30,6 +30,8 @@ export class PageSession {
   readonly ended = new Cancellation();
   /** The names of the targets that this page is signed in to. */
   readonly signedInto = new Set<string>();
+  /** Whether a step has typed a secret into one of its fields. */
+  hasSecretFields = false;
   /** The page's title when the last list of steps ended. */
   title = '';
   readonly #stopListening: () => void;

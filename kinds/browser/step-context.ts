@@ -9,6 +9,8 @@ export interface BrowserStepContext {
   run: RunContext;
   /** The page that steps work on. Entering a target may turn to another. */
   session: PageSession;
+  /** Every page of the test, where it can have several. */
+  allSessions?(): PageSession[];
   context: Pick<StepContext, 'target' | 'secrets' | 'keepSecret' | 'captured' | 'call' | 'steps' | 'fill'> &
     Partial<Pick<StepContext, 'file'>>;
   /** The spec's, or else the target's. */

@@ -42,6 +42,8 @@ export interface StepDefinition<Step> {
   expectedError?(step: Step): number | undefined;
   /** An action that cannot change data. */
   onlyLooks?: boolean;
+  /** Whether it could paste from the clipboard. Its placeholders are not filled yet. */
+  mayPaste?(step: Step): boolean;
   /** Whether a review may give it another element. */
   mayChangeElement?(step: Step, to: Element | undefined): boolean;
   /** Its fields, for a model. Without this a model is not told of it. */

@@ -80,6 +80,8 @@ export const passwordsTypedBy = (steps: BrowserStep[]): string[] =>
     return sent && isSensitiveName(JSON.stringify(elementOf(step) ?? ''), 'signIn') ? String(sent.value) : [];
   });
 
+export const mayPaste = (step: BrowserStep) => definitionOf(step).mayPaste?.(step) ?? false;
+
 export function stepCouldChangeData(step: BrowserStep): boolean {
   const { role, onlyLooks, address } = definitionOf(step);
   const { path, url } = address?.(step) ?? {};

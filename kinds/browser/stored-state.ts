@@ -15,6 +15,9 @@ export interface StoredState {
   sessionStorage: Map<string, Items>;
 }
 
+/** Storage can only be written from its origin, so the page visits an empty document here, which no server sees. */
+export const STORAGE_PATH = '/.verdict-storage';
+
 export async function saveState(page: Page): Promise<StoredState> {
   const sessionStorage = new Map<string, Items>();
   for (const frame of page.frames().filter((frame) => frame.url().startsWith('http'))) {
@@ -36,8 +39,7 @@ export async function restoreState(page: Page, { cookies, origins, sessionStorag
   await context.addCookies(cookies);
   const localStorage = new Map(origins.map((stored) => [stored.origin, stored.localStorage]));
   for (const origin of new Set([...localStorage.keys(), ...sessionStorage.keys()])) {
-    // Storage can only be written from its origin, so the page visits an empty document that no server sees.
-    const url = `${origin}/.verdict-storage`;
+    const url = origin + STORAGE_PATH;
     await page.route(url, (route) => route.fulfill({ contentType: 'text/html', body: '<link rel=icon href=data:,>' }));
     await page.goto(url);
     await page.unroute(url);

@@ -21,10 +21,13 @@ export function isNamedLikeSecret(element: Element): boolean {
 }
 
 /** Marks the elements that are about to hold a secret. */
-async function protect(fields: Locator[], text: string, { context, isSignIn }: BrowserStepContext, limits: Limits) {
+async function protect(fields: Locator[], text: string, browser: BrowserStepContext, limits: Limits) {
+  const { context, session, isSignIn } = browser;
   for (const field of isSignIn ? fields : [])
     if ((await field.getAttribute('type', limits))?.toLowerCase() === 'password') context.secrets.add(text);
-  if (context.secrets.occursIn(text)) for (const field of fields) await markAsSecret(field, limits);
+  if (!context.secrets.occursIn(text)) return;
+  session.hasSecretFields = true;
+  for (const field of fields) await markAsSecret(field, limits);
 }
 
 /** Runs in the page. Says whether the element has the focus. If it takes it only now, the caret goes to the end. */

@@ -80,6 +80,10 @@ export class StepRun implements StepContext {
     return test.steps.length === 1 && isRepeatable(test);
   }
 
+  get specs() {
+    return this.#scope.plan.test.steps.filter(({ kind }) => kind === this.#step.kind).map(({ spec }) => spec);
+  }
+
   get signal() {
     const controller = new AbortController();
     this.cancellation.listen((reason) => controller.abort(reason));

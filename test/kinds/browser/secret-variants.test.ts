@@ -67,3 +67,17 @@ test('a screenshot masks what only its form or its name gives away, and nothing 
   const picture = (key) => results[key].evidence[0].sha256;
   expect(Object.keys(pages).filter((name) => picture(`${name}.A`) !== picture(`${name}.B`))).toEqual(['beside']);
 });
+
+test('what is read from an editor that has reformatted a secret is a secret too', async () => {
+  const editor = `<h1>Editor</h1><p contenteditable oninput="this.textContent = this.textContent.replaceAll('r', 'r/')">…`;
+  const steps = [
+    open('/'),
+    { action: 'fill', element: 'p', value: '${app.A}' },
+    { action: 'readText', element: 'p', as: 'typed' },
+    { action: 'readText', element: 'h1', as: 'title' },
+  ];
+  const { results } = await runTests([browserTest('a', steps)], {
+    app: { url: (await serve({ '/': editor })).url, secrets },
+  });
+  expect(results.a.subject.captured).toEqual({ typed: '[redacted]', title: 'Editor' });
+});

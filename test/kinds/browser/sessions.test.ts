@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { browserTest, flowTest, open, runTests, sees } from './run.ts';
-import { reply, serve } from './site.ts';
+import { after, reply, serve } from './site.ts';
 
 const outcomes = ({ results }) => Object.values(results).map(({ verdict, message }) => message ?? verdict);
 
@@ -47,6 +47,45 @@ test('targets whose sessions would mix each keep their own', async () => {
     },
   );
   expect(outcomes(run)).toEqual([...Array(6).fill('passed'), expect.stringContaining('no page is open')]);
+});
+
+test('a page is still judged after the test has turned to another', async () => {
+  const waiting = [];
+  const site = await serve({
+    '/throws': `<script>fetch('/late').then(() => { throw new Error('left behind'); })</script>`,
+    '/asks': `<script>fetch('/broken')</script>`,
+    '/late': (_, response) => waiting.push(response),
+    '/broken': after(1000, reply(500)),
+    '/': (request, response) => {
+      for (const held of waiting.splice(0)) held.end();
+      reply(200, 'Fine')(request, response);
+    },
+    '/other': 'Fine',
+  });
+  const run = await runTests(
+    [
+      browserTest('console', [open('/throws'), open('/', { target: 'twin' }), { action: 'sleep', ms: 500 }], {
+        consoleErrors: 'fail',
+      }),
+      browserTest('request', [open('/asks'), open('/other', { target: 'twin' })]),
+    ],
+    { app: { url: site.url }, twin: { url: site.url } },
+  );
+  expect(outcomes(run)).toEqual([expect.stringContaining('left behind'), expect.stringContaining('answered 500')]);
+});
+
+test('back passes over the document in which a sign-in is restored', async () => {
+  const site = await serve({ '/': 'Member<script>localStorage.who = 1</script>', '/.verdict-storage': 'Any path' });
+  const guest = await serve({ '/': 'Guest' });
+  const back = { action: 'back' };
+  const run = await runTests(
+    [
+      browserTest('first', [open('/'), back]),
+      browserTest('second', [open('/', { target: 'guest' }), open('/'), back, sees('Guest')]),
+    ],
+    { app: { url: site.url, signIn: [open('/')] }, guest: { url: guest.url } },
+  );
+  expect(outcomes(run)).toEqual([expect.stringContaining('no page to go back to'), 'passed']);
 });
 
 describe('a sign-in under --retries 2', async () => {
