@@ -26,6 +26,8 @@ import { RunState } from './run-state.ts';
 import { schedule } from './scheduler.ts';
 import { withLack } from './skips.ts';
 
+export const defaultDeadlineMs = 30 * 60_000;
+
 interface Job {
   plan: TestPlan;
   /** Filled in when the test ends. */
@@ -78,7 +80,7 @@ export class Run {
 
   /** Fills in every job's result. Gives the reason if the run is incomplete. */
   async execute(jobs: Job[]): Promise<string | undefined> {
-    const { deadlineMs = 30 * 60_000, signal, headed, rank, onWarning, onExchange } = this.options;
+    const { deadlineMs = defaultDeadlineMs, signal, headed, rank, onWarning, onExchange } = this.options;
     const concurrency = headed ? 1 : this.options.concurrency;
     const { secrets } = this.#runState;
     const interrupt = (why: string) => this.#cancellation.cancel(new Interrupted(why));

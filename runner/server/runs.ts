@@ -6,6 +6,7 @@ import { countsText, summarize } from '../../manifest-schema/summary.ts';
 import { isRepeatableWithFixtures } from '../../manifest-schema/tests.ts';
 import type { Results, Test, TestResult, Trigger } from '../../manifest-schema/types.ts';
 import { blankResult } from '../engine/blank-result.ts';
+import { defaultDeadlineMs } from '../engine/execution.ts';
 import { selectTests } from '../engine/select.ts';
 import { isForFleet } from '../fleet/sizing.ts';
 import { mainSchedule, type Schedule } from '../health/schedules.ts';
@@ -25,7 +26,7 @@ import type { ProjectSnapshot, ServedProject } from './project.ts';
 import type { RunRequest } from './run-message.ts';
 import type { ServerSettings } from './settings.ts';
 import type { StoreWatch } from './store-watch.ts';
-import { defaultDeadlineMs, runSuite } from './suite.ts';
+import { runSuite } from './suite.ts';
 import { timetableIn } from './timetable.ts';
 
 const mostQueued = 100;

@@ -1,13 +1,13 @@
 import { fork } from 'node:child_process';
 import { parseResults } from '../../manifest-schema/results.ts';
 import type { Results } from '../../manifest-schema/types.ts';
+import { defaultDeadlineMs } from '../engine/execution.ts';
 import { launcher } from '../files/installation.ts';
 import type { Counts } from '../health/types.ts';
 import { type Cancellation, longestTimer } from '../process/cancellation.ts';
 import { killTree } from '../process/process-tree.ts';
 import { type FromSuite, type RunMessage, runMessageText, suiteFlag, type ToSuite } from './run-message.ts';
 
-export const defaultDeadlineMs = 30 * 60_000;
 /** How long a suite gets to tear down after it should have ended. */
 const graceMs = 30_000;
 

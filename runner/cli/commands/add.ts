@@ -23,7 +23,8 @@ import {
 import { environmentOf, findDefault } from '../options/inputs.ts';
 import { addSpecFlags, assertionsOf, type SpecFlags, specOfFlags, testOfText } from '../options/test-flags.ts';
 import { addPullRequestFlag } from '../output/pull-request.ts';
-import { say, targetName, write } from '../output/written-tests.ts';
+import { say } from '../output/terminal.ts';
+import { targetName, write } from '../output/written-tests.ts';
 
 interface Flags extends SpecFlags {
   key?: string;

@@ -12,8 +12,8 @@ import { plural } from '../../values/plain-text.ts';
 import { defaultManifest, envOption, knowledgeFlag, sinceFlag, wholeNumber, withExamples } from '../options/flags.ts';
 import { environmentOf, findDefault } from '../options/inputs.ts';
 import { addPullRequestFlag } from '../output/pull-request.ts';
-import { stopSignal, warn } from '../output/terminal.ts';
-import { saveBeside, say, sayFirst, sayLeftOver, targetName, write } from '../output/written-tests.ts';
+import { say, stopSignal, warn } from '../output/terminal.ts';
+import { saveBeside, sayFirst, sayLeftOver, targetName, write } from '../output/written-tests.ts';
 
 interface Flags {
   env?: string;

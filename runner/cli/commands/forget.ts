@@ -1,12 +1,11 @@
 import type { Command } from 'commander';
 import { scopeText } from '../../health/scope.ts';
 import type { Scope } from '../../health/types.ts';
-import { inert } from '../../reports/terminal/style.ts';
 import { withStore } from '../../store/access.ts';
 import { forget } from '../../store/forget.ts';
 import { commaSeparated, withExamples } from '../options/flags.ts';
 import { storeOption } from '../options/store-flags.ts';
-import { processContext, screen } from '../output/terminal.ts';
+import { processContext, say } from '../output/terminal.ts';
 
 export function define(command: Command): void {
   command
@@ -27,5 +26,5 @@ async function forgetCommand({ store: location, key: keys, ...scope }: Scope & {
     store.database.write((queries) => forget(queries, scope, keys)),
   );
   const what = keys ? `${keys.join(', ')} of ${scopeText(scope)}` : scopeText(scope);
-  screen.write(`Forgot ${inert(what)}. Whatever is run, served or imported again counts afresh.\n`);
+  say(`Forgot ${what}. Whatever is run, served or imported again counts afresh.`);
 }

@@ -9,7 +9,8 @@ import type { Tool } from '../../authoring/writer/mark.ts';
 import { plural } from '../../values/plain-text.ts';
 import { environmentOf } from '../options/inputs.ts';
 import { addPullRequestFlag } from '../output/pull-request.ts';
-import { say, sayLeftOver, targetName, write } from '../output/written-tests.ts';
+import { say } from '../output/terminal.ts';
+import { sayLeftOver, targetName, write } from '../output/written-tests.ts';
 
 export interface GenerateFlags {
   project?: string;

@@ -3,7 +3,8 @@ import { InvalidInput } from '../../../manifest-schema/problems.ts';
 import { describeNeeds } from '../../authoring/needs.ts';
 import { repeatable, withExamples } from '../options/flags.ts';
 import { environmentOf } from '../options/inputs.ts';
-import { say, sayLeftOver, write } from '../output/written-tests.ts';
+import { say } from '../output/terminal.ts';
+import { sayLeftOver, write } from '../output/written-tests.ts';
 import { addGenerateFlags, enableFlag, type GenerateFlags, shareText } from './generate-from-suite.ts';
 
 export function defineOpenApi(generate: Command): void {

@@ -14,7 +14,6 @@ import { claimantsIn, withChanges } from '../../recording/changes.ts';
 import { withMessagesHidden } from '../../recording/foreign-messages.ts';
 import type { Report } from '../../recording/junit.ts';
 import { afterRecording } from '../../recording/record.ts';
-import { inert } from '../../reports/terminal/style.ts';
 import { RemoteServer } from '../../server/client.ts';
 import { withStore } from '../../store/access.ts';
 import { recordLapsed } from '../../store/active-runs.ts';
@@ -28,7 +27,7 @@ import { shortList } from '../../values/shorten.ts';
 import { withExamples } from '../options/flags.ts';
 import { environmentOf } from '../options/inputs.ts';
 import { keepOption, refuseStoreWithServer, serverOption, storeOption } from '../options/store-flags.ts';
-import { processContext, screen, warn } from '../output/terminal.ts';
+import { processContext, say, warn } from '../output/terminal.ts';
 
 interface ImportFlags {
   store: string;
@@ -163,7 +162,7 @@ async function toServer(runs: SavedRun[], server: RemoteServer): Promise<void> {
 
 function printOutcome({ file, document }: SavedRun, isNew: boolean, missing: number, ignored?: Ignored): void {
   const what = `${scopeText(document)} (${countsText(document.summary) || 'no tests'})`;
-  screen.write(`${inert(`${file}: ${isNew ? 'recorded' : 'already recorded'} for ${what}`)}\n`);
+  say(`${file}: ${isNew ? 'recorded' : 'already recorded'} for ${what}`);
   const reasons: [string[] | undefined, string][] = [
     [ignored?.ofOtherSpec, 'the current manifest has a different version of the test'],
     [ignored?.retired, 'the test is disabled here, or no longer in the manifest'],

@@ -3,6 +3,7 @@ import { basename, dirname, join, resolve } from 'node:path';
 import type { Command } from 'commander';
 import { InvalidInput } from '../../../manifest-schema/problems.ts';
 import { makeFolder } from '../../files/folders.ts';
+import { shellWord } from '../../process/shell-words.ts';
 import { defaultEnvironment, defaultManifest, withExamples } from '../options/flags.ts';
 import { print } from '../output/terminal.ts';
 import { publishedSchema } from './schema.ts';
@@ -69,7 +70,9 @@ async function init(folder: string): Promise<void> {
     }
     return `created  ${path}`;
   });
+  // A shell would take a name that starts with a dash for an option.
+  const enter = resolve(folder) === resolve('.') ? '' : `  cd ${shellWord(folder.replace(/^-/, './-'))}\n`;
   await print(
-    `${lines.join('\n')}\n\nPoint it at your service and run it:\n  APP_URL=http://127.0.0.1:3000 verdict run\n`,
+    `${lines.join('\n')}\n\nPoint it at your service and run it:\n${enter}  APP_URL=http://127.0.0.1:3000 verdict run\n`,
   );
 }

@@ -4,8 +4,7 @@ import { exit } from '../../health/exit-code.ts';
 import { commaSeparated, manifestsArgument, repeatable, withExamples } from '../options/flags.ts';
 import { loadInputs } from '../options/inputs.ts';
 import { addPullRequestFlag } from '../output/pull-request.ts';
-import { stopSignal } from '../output/terminal.ts';
-import { say } from '../output/written-tests.ts';
+import { say, stopSignal } from '../output/terminal.ts';
 import { addModelFlags, knowledgeOf, type ModelFlags, runAndReview } from './run-and-review.ts';
 
 interface Flags extends ModelFlags {

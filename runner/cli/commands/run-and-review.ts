@@ -12,8 +12,8 @@ import { saveDocument } from '../../reports/document.ts';
 import { renderReport } from '../../reports/terminal/report.ts';
 import { allowCommandsFlag, envOption, knowledgeFlag } from '../options/flags.ts';
 import { lateFailureHandler, pendingRequest } from '../output/pull-request.ts';
-import { processContext, screen, warn } from '../output/terminal.ts';
-import { printDiff, save, say, targetName } from '../output/written-tests.ts';
+import { processContext, say, screen, warn } from '../output/terminal.ts';
+import { printDiff, save, targetName } from '../output/written-tests.ts';
 
 export interface ModelFlags {
   env?: string;

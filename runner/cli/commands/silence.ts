@@ -9,7 +9,7 @@ import { RemoteServer } from '../../server/client.ts';
 import { withStore } from '../../store/access.ts';
 import { addSilence, liftSilence, listSilences, type SilenceRequest } from '../../store/silences.ts';
 import type { Store } from '../../store/store.ts';
-import { commaSeparated, duration, withExamples } from '../options/flags.ts';
+import { commaSeparated, duration, repeatable, withExamples } from '../options/flags.ts';
 import { addScopeFlags, refuseStoreWithServer, serverOption, storeOption } from '../options/store-flags.ts';
 import { print, processContext } from '../output/terminal.ts';
 
@@ -35,7 +35,7 @@ export function define(command: Command): void {
   const flagsOfNew = ['key', 'requirement', 'for', 'reason'];
   addScopeFlags(command.addOption(storeOption()).addOption(serverOption()))
     .option('--key <glob>', 'the tests whose keys match; repeatable', commaSeparated)
-    .option('--requirement <id>', "a requirement's tests; repeatable", commaSeparated)
+    .option('--requirement <id>', "a requirement's tests; repeatable", repeatable)
     .option('--for <duration>', 'how long it lasts', duration)
     .option('--reason <text>', 'why; the Status page shows it')
     .addOption(new Option('--list', 'list the silences that have not ended (the default)').conflicts(flagsOfNew))

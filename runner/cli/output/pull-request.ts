@@ -2,8 +2,7 @@
 import { existsSync } from 'node:fs';
 import { type Command, Option } from 'commander';
 import type { PendingRequest } from '../../pull-requests/pending.ts';
-import { inert } from '../../reports/terminal/style.ts';
-import { processContext, screen, stopping, warn } from './terminal.ts';
+import { processContext, say, stopping, warn } from './terminal.ts';
 
 let pending: PendingRequest | undefined;
 
@@ -36,8 +35,7 @@ export async function thenPublish(work: Promise<unknown>): Promise<void> {
   if (!pending) return;
   try {
     if (stopping.signal.aborted) throw new Error(`${stopping.signal.reason}, so no pull request was opened`);
-    if (!pending.failure || pending.hasTests)
-      for (const line of (await pending.publish()).split('\n')) screen.write(`${inert(line)}\n`);
+    if (!pending.failure || pending.hasTests) for (const line of (await pending.publish()).split('\n')) say(line);
   } catch (error) {
     const folder = pending.rescue();
     if (folder) warn(`the pull request could not be made; the files that were written are in ${folder}`);

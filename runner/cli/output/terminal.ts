@@ -20,6 +20,8 @@ function screenOn(stream: NodeJS.WriteStream): Screen {
 export const screen = screenOn(process.stderr);
 export const outputStyle = () => screenOn(process.stdout).style;
 
+export const say = (line: string) => screen.write(`${inert(line)}\n`);
+
 export function warn(message: string): void {
   screen.write(`${screen.style.yellow('warning')}: ${message.split('\n').map(inert).join('\n')}\n`);
 }

@@ -5,9 +5,7 @@ import { saveFile } from '../../files/output.ts';
 import { inert } from '../../reports/terminal/style.ts';
 import { plural } from '../../values/plain-text.ts';
 import { pendingRequest } from './pull-request.ts';
-import { outputStyle, print, screen } from './terminal.ts';
-
-export const say = (line: string) => screen.write(`${inert(line)}\n`);
+import { outputStyle, print, say } from './terminal.ts';
 
 export function targetName(text: string): string {
   if (/^[\w-]+$/.test(text) && !scopes.has(text)) return text;

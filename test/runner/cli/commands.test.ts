@@ -17,6 +17,8 @@ test('init writes starters that run and that their schemas accept, and overwrite
   }
   writeFileSync(join(cwd, 'verdict.yaml'), 'mine');
   expect((await verdict(['init'], { cwd })).stdout).toContain('kept');
+  expect((await verdict(['init', '.'], { cwd })).stdout).toContain('run it:\n  APP_URL=');
+  expect((await verdict(['init', 'my checks'], { cwd })).stdout).toMatch(/run it:\n {2}cd .my checks.\n {2}APP_URL=/);
   expect(read('verdict.yaml')).toBe('mine');
 });
 

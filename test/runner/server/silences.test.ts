@@ -33,6 +33,13 @@ test('the command makes, lists and lifts a silence, and the gate stays red', asy
   expect(await feed()).toEqual(['went-green', 'went-red']);
 });
 
+test("a requirement's name may hold a comma", async () => {
+  const cwd = folderWith({ run: runOf({ pay: { verdict: 'passed', requirement: 'Pay, then ship' } }) });
+  await verdict(['import', 'run'], { cwd });
+  const flags = ['--requirement', 'Pay, then ship', '--for', '1h', '--reason', 'known', '--json'];
+  expect(JSON.parse((await verdict(['silence', ...flags], { cwd })).stdout).requirements).toEqual(['Pay, then ship']);
+});
+
 test('a server announces what is still red when a silence runs out, and its page makes and lifts one', async () => {
   const app = await serve((_, response) => response.writeHead(503).end());
   const environment = { watchdog: { enabled: false } };
