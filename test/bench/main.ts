@@ -12,6 +12,7 @@ import { benchPeers } from './peers.ts';
 import { benchProtocols } from './protocols.ts';
 import { benchReports } from './reports.ts';
 import { benchScaling } from './scaling.ts';
+import { benchServer } from './server.ts';
 import { benchStore } from './store.ts';
 
 const parts = {
@@ -20,6 +21,7 @@ const parts = {
   protocols: benchProtocols,
   reports: benchReports,
   store: benchStore,
+  server: benchServer,
   fleet: benchFleet,
   authoring: benchAuthoring,
 };

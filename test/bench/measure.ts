@@ -67,6 +67,40 @@ export async function interleave(sides, rounds, exit = 0) {
   }));
 }
 
+/** Times work inside this process. */
+export async function medianMs(times, work) {
+  const timings = [];
+  for (let round = 0; round < times; round++) {
+    const started = performance.now();
+    await work(round);
+    timings.push(performance.now() - started);
+  }
+  return median(timings);
+}
+
+/** Gives `work` the URL and the process id of `verdict serve` with these arguments. */
+export async function whileServing(args, work) {
+  const [program, ...rest] = verdict('serve', ...args, '--port', '0');
+  const server = spawn(program, rest, { stdio: ['ignore', 'ignore', 'pipe'], env: { PATH: process.env.PATH } });
+  const ended = once(server, 'exit');
+  try {
+    const url = await new Promise((resolve, reject) => {
+      let said = '';
+      server.stderr.on('data', (text) => {
+        said += text;
+        const [, url] = /Status page: (\S+)\n/.exec(said) ?? [];
+        if (url) resolve(url);
+      });
+      ended.then(() => reject(new Error(`the server did not start: ${said}`)));
+    });
+    return await work(url, server.pid);
+  } finally {
+    server.kill();
+    await ended;
+  }
+}
+
+export const milliseconds = (ms) => `${Math.round(ms)} ms`;
 export const figure = ({ seconds, megabytes }) =>
   `${seconds.toFixed(seconds < 1 ? 3 : 2)} s${megabytes ? `, ${Math.round(megabytes)} MB` : ''}`;
 export const row = (...cells) => console.log(`| ${cells.join(' | ')} |`);

@@ -1,5 +1,5 @@
 /** The store and the server, on SQLite and on PostgreSQL. */
-import { execFileSync, spawn } from 'node:child_process';
+import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
@@ -8,37 +8,18 @@ import { sha256 } from '../../manifest-schema/hash.ts';
 import { openStore } from '../../runner/store/store.ts';
 import { manifestOf, runOf } from '../support/documents.ts';
 import { createDatabase, startCluster } from '../support/postgres.ts';
-import { interleave, row, scratch, table, verdict, write } from './measure.ts';
+import { interleave, medianMs, milliseconds, row, scratch, table, verdict, whileServing, write } from './measure.ts';
 
 const rounds = 5;
-const milliseconds = (ms) => `${Math.round(ms)} ms`;
 const assertions = [{ path: 'status', op: 'equals', value: 200, passed: true, actual: 200 }];
 const testsOf = (count, make) =>
   Object.fromEntries(Array.from({ length: count }, (_, index) => [`test.${index}`, make(sha256(String(index)))]));
 const passes = (count) => testsOf(count, (specHash) => ({ verdict: 'passed', specHash, assertions }));
 
-async function medianMs(times, work) {
-  const timings = [];
-  for (let round = 0; round < times; round++) {
-    const started = performance.now();
-    await work(round);
-    timings.push(performance.now() - started);
-  }
-  return timings.sort((a, b) => a - b)[times >> 1];
-}
-
-async function whileServing(store, tests, targets, work) {
+function servingTests(store, tests, targets, work) {
   const manifest = write('served.json', { project: 'served', tests });
   const env = write('served.env.json', { name: 'bench', targets, watchdog: { enabled: false } });
-  const [program, ...args] = verdict('serve', manifest, '--env', env, '--store', store, '--port', '0');
-  const server = spawn(program, args, { stdio: ['ignore', 'ignore', 'pipe'], env: { PATH: process.env.PATH } });
-  try {
-    const [greeting] = await once(server.stderr, 'data');
-    return await work(/http:\S+/.exec(greeting)[0], server.pid);
-  } finally {
-    server.kill();
-    await once(server, 'exit');
-  }
+  return whileServing([manifest, '--env', env, '--store', store], work);
 }
 
 const httpTest = (key) => ({ key, requirement: 'R', name: key, kind: 'http', spec: { target: 'api', path: '/' } });
@@ -72,7 +53,7 @@ async function reading(location) {
       [() => verdict('health', '--store', location, '--project', 'sample', '--json')],
       rounds,
     );
-    const pageMs = await whileServing(location, [httpTest('a')], {}, (url) =>
+    const pageMs = await servingTests(location, [httpTest('a')], {}, (url) =>
       medianMs(31, async () => {
         for (const route of ['overview', 'status?project=sample']) await (await fetch(`${url}/api/${route}`)).json();
       }),
@@ -90,7 +71,7 @@ async function memory(location) {
   await once(target.listen(0, '127.0.0.1'), 'listening');
   const targets = { api: { type: 'http', url: `http://127.0.0.1:${target.address().port}` } };
   const tests = Array.from({ length: 50 }, (_, index) => httpTest(`test.${index}`));
-  const sizes = await whileServing(location, tests, targets, async (url, pid) => {
+  const sizes = await servingTests(location, tests, targets, async (url, pid) => {
     const megabytes = [];
     for (let run = 1; run <= 500; run++) {
       const { runId } = await (await fetch(`${url}/api/runs`, { method: 'POST' })).json();
