@@ -1,21 +1,22 @@
 /** The server's side of the fleet: it queues a run's browser tests as jobs. */
 
 import { randomUUID } from 'node:crypto';
+import { dirname } from 'node:path';
 import type { Environment } from '../../environments/environment.ts';
 import { isRepeatableWithFixtures } from '../../manifest-schema/tests.ts';
 import type { Manifest, Test } from '../../manifest-schema/types.ts';
 import { blankResult } from '../engine/blank-result.ts';
 import { targetNamesIn } from '../engine/plan.ts';
 import { Redactor } from '../engine/redactor.ts';
+import { findRevision } from '../engine/revision.ts';
 import type { Schedule } from '../health/schedules.ts';
 import type { ActiveRun, Lane } from '../health/types.ts';
-import { longestTimer } from '../process/cancellation.ts';
 import { openRun, type RunPart } from '../store/parts.ts';
 import type { HeldManifest } from '../store/recording.ts';
 import { type Database, runKey, scopeId } from '../store/tables.ts';
 import { type JobOptions, jobText } from './job.ts';
 import { Leases } from './leases.ts';
-import { databaseTime, on, Queues } from './queue.ts';
+import { Queues } from './queue.ts';
 import { type FleetView, fleetView, liveWorkers } from './roster.ts';
 import { isForFleet, splitIntoJobs } from './sizing.ts';
 
@@ -28,7 +29,7 @@ interface JobRequest {
   tests: Test[];
   snapshot: { manifest: Manifest; environment: Environment };
   held: HeldManifest;
-  options: JobOptions & { deadlineMs: number; waitMs?: number };
+  options: JobOptions & { deadlineMs: number; waitMs?: number; revision?: string };
   /** The watchdog's schedule that started the run. No client is waiting for such a run. */
   schedule?: Schedule;
 }
@@ -49,7 +50,7 @@ export class Dispatcher {
 
   /** Queues all of a run's jobs atomically. False for a scheduled run while its schedule's earlier jobs are unfinished. */
   async enqueue({ run, tests, snapshot, held, options, schedule }: JobRequest): Promise<boolean> {
-    const { boss, database } = this.queues;
+    const { database } = this.queues;
     const { project, environment, runId } = run;
     const { deadlineMs, waitMs = deadlineMs } = options;
     const scope = scopeId(run);
@@ -73,29 +74,19 @@ export class Dispatcher {
     const parts = [partOf(runKey(runId), 'local', own), ...jobs.map(({ id, tests }) => partOf(id, 'fleet', tests))];
     const jobOptions = { ...options, targetNames: targetNamesIn(snapshot.manifest.tests) };
     const queued = jobs.map(({ id, tests }) => ({
-      ...{ id, name: queue, data: { text: jobText(snapshot.manifest, tests, jobOptions, redactor) } },
-      priority: schedule ? 0 : 1,
+      id,
+      text: jobText(snapshot.manifest, tests, jobOptions, redactor),
+      about: { project, environment, runId, tests: tests.length },
       retryLimit: tests.every(isRepeatableWithFixtures) ? maxRetries : 0,
-      // Long enough that pg-boss never expires a job before its lease does.
-      expireInSeconds: Math.ceil(Math.min(deadlineMs, longestTimer) / 1000) + 3600,
     }));
+    const patienceMs = schedule ? Math.max(schedule.everyMs, this.leaseMs) : waitMs + 2 * this.leaseMs;
+    const terms = { queue, scope, schedule: schedule?.id, deadlineMs, leaseMs: this.leaseMs, patienceMs };
+    const revision =
+      options.revision ?? findRevision(dirname(snapshot.manifest.files?.[0] ?? '.'), snapshot.environment.variables);
 
     await database.write(async (queries) => {
-      await openRun(queries, run, parts, held);
-      await boss.insert(queued, on(queries));
-      const { now } = await queries.selectNoFrom(databaseTime.as('now')).executeTakeFirstOrThrow();
-      const terms = {
-        ...{ queue, scope, booked_at: now, deadline: now + deadlineMs, lease_ms: this.leaseMs },
-        schedule: schedule?.id,
-        patience_ms: schedule ? Math.max(schedule.everyMs, this.leaseMs) : waitMs + 2 * this.leaseMs,
-      };
-      for (const { id, tests } of jobs) {
-        const about = JSON.stringify({ project, environment, runId, tests: tests.length });
-        await queries
-          .insertInto('verdict_jobs')
-          .values({ id, about, ...terms })
-          .execute();
-      }
+      await openRun(queries, run, parts, held, revision);
+      await this.queues.book(queries, queued, terms);
     });
     return true;
   }

@@ -157,8 +157,7 @@ export class Leases {
   }
 
   async #end(queries: Queries, job: Pick<Lease, 'id' | 'queue'>, outcome: Results | string, evidence?: EvidenceSource) {
-    await this.queues.boss.deleteJob(job.queue, job.id, on(queries));
-    await queries.deleteFrom('verdict_jobs').where('id', '=', job.id).execute();
+    await this.queues.remove(queries, job);
     return recordPart(queries, job.id, outcome, { evidence });
   }
 }

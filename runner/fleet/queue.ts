@@ -2,6 +2,7 @@
 import { CompiledQuery, sql } from 'kysely';
 import PgBoss from 'pg-boss';
 import { sha256 } from '../../manifest-schema/hash.ts';
+import { longestTimer } from '../process/cancellation.ts';
 import type { Database, Queries } from '../store/tables.ts';
 
 /** The database's clock, in milliseconds since 1970: the fleet's machines need not agree on the time. */
@@ -30,6 +31,25 @@ async function carryOverJobs(queries: Queries, boss: PgBoss, bossSchema: string)
     insert into ${jobs} select job.* from moved, jsonb_populate_record(null::${jobs}, to_jsonb(moved)) job`.execute(
     queries,
   );
+}
+
+interface NewJob {
+  id: string;
+  text: string;
+  /** What the Status page shows of it. */
+  about: object;
+  retryLimit: number;
+}
+
+interface Terms {
+  queue: string;
+  scope: string;
+  /** The watchdog's. Nobody waits for such jobs, so the others go first. */
+  schedule?: string;
+  deadlineMs: number;
+  leaseMs: number;
+  /** How long they may wait while no worker is connected. */
+  patienceMs: number;
 }
 
 export class Queues {
@@ -70,5 +90,29 @@ export class Queues {
   async make(name: string): Promise<void> {
     if (!this.#made.has(name)) await this.database.write(() => this.boss.createQueue(name));
     this.#made.add(name);
+  }
+
+  /** Call it in a transaction, on a queue that has been made. */
+  async book(queries: Queries, jobs: NewJob[], terms: Terms): Promise<void> {
+    const { queue, scope, schedule, deadlineMs, leaseMs, patienceMs } = terms;
+    const queued = jobs.map(({ id, text, retryLimit }) => ({
+      ...{ id, name: queue, data: { text }, retryLimit, priority: schedule === undefined ? 1 : 0 },
+      // Long enough that pg-boss never expires a job before its lease does.
+      expireInSeconds: Math.ceil(Math.min(deadlineMs, longestTimer) / 1000) + 3600,
+    }));
+    await this.boss.insert(queued, on(queries));
+    const { now } = await queries.selectNoFrom(databaseTime.as('now')).executeTakeFirstOrThrow();
+    const times = { booked_at: now, deadline: now + deadlineMs, lease_ms: leaseMs, patience_ms: patienceMs };
+    for (const { id, about } of jobs)
+      await queries
+        .insertInto('verdict_jobs')
+        .values({ id, queue, scope, schedule, about: JSON.stringify(about), ...times })
+        .execute();
+  }
+
+  /** Call it in a transaction. */
+  async remove(queries: Queries, { id, queue }: { id: string; queue: string }): Promise<void> {
+    await this.boss.deleteJob(queue, id, on(queries));
+    await queries.deleteFrom('verdict_jobs').where('id', '=', id).execute();
   }
 }

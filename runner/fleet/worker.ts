@@ -144,7 +144,7 @@ export class Worker {
     );
     const document = await runManifest(manifest, environment, {
       ...{ ...options, concurrency, allowCommands, artifacts, onWarning: warn },
-      // The server's part of the run supplies the revision.
+      // The store gives the results the server's revision.
       revision: '',
       deadlineMs: Infinity,
       signal: AbortSignal.any([signal, late.signal]),

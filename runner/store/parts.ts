@@ -26,6 +26,8 @@ export interface OpenRun {
   run: ActiveRun;
   partsLeft: Record<Lane, number>;
   isPartial?: boolean;
+  /** The server's. A worker has no checkout to find it in. */
+  revision?: string;
   /** Why a lane is incomplete. */
   reasons: Partial<Record<Lane, string>>;
 }
@@ -57,7 +59,13 @@ export function abandonedRun(run: ActiveRun, reason: string, unfinished: TestRes
   };
 }
 
-export async function openRun(queries: Queries, run: ActiveRun, parts: RunPart[], held: HeldManifest): Promise<void> {
+export async function openRun(
+  queries: Queries,
+  run: ActiveRun,
+  parts: RunPart[],
+  held: HeldManifest,
+  revision?: string,
+): Promise<void> {
   const id = runKey(run.runId);
   const jobs = parts.filter((part) => part.lane === 'fleet');
   const awaited = jobs.flatMap((part) => part.blanks.map((blank) => blank.key));
@@ -73,6 +81,7 @@ export async function openRun(queries: Queries, run: ActiveRun, parts: RunPart[]
   const open: OpenRun = {
     run: { ...run, summary: summarize([]).summary, withFleet: awaited.length },
     partsLeft: { local: parts.length - jobs.length, fleet: jobs.length },
+    revision,
     reasons: {},
   };
   await queries
@@ -115,7 +124,8 @@ export async function recordPart(
     // A lane is complete only when all of its parts have arrived without an error.
     const status = partsLeft[lane] === 0 && reasons[lane] === undefined ? 'completed' : 'incomplete';
     const source = lane === 'fleet' ? 'fleet' : 'server';
-    const { document } = await foldIn(queries, change, { ...given, runId: run.runId, status }, { ...options, source });
+    const part: Results = { ...given, runId: run.runId, revision: open.revision ?? given.revision, status };
+    const { document } = await foldIn(queries, change, part, { ...options, source });
     const { results, ...head } = document;
     await insertResults(queries, seq, results, positions);
     await attachEvidence(queries, seq, given, options.evidence);

@@ -153,3 +153,17 @@ it('puts each test in one job, evenly, and one that may not be repeated in a job
   const idle = fc.array(fc.integer({ min: 1, max: 8 }), { maxLength: 12 });
   fc.assert(fc.property(fc.nat(300), fc.nat(5), idle, check), { seed: 6 });
 });
+
+it("says at which of the server's revisions a worker's test began to fail", async () => {
+  const page = { text: 'Hello' };
+  const site = await serve((_, response) => void response.setHeader('content-type', 'text/html').end(page.text));
+  const steps = [{ action: 'open' }, { action: 'expectText', text: 'Hello', timeoutMs: 2000 }];
+  const fleet = await startFleet([testOf('page', 'browser', { steps })], { args: ['--revision', 'good'] });
+  await fleet.worker({ app: { url: site.url } });
+  await fleet.finished(await fleet.begin());
+  page.text = 'Closed';
+  await fleet.finished(await fleet.begin({ revision: 'bad' }));
+  expect((await fleet.get('/api/alerts')).at(-1).reasons).toMatchObject([
+    { revision: 'bad', lastPassRevision: 'good' },
+  ]);
+});
