@@ -3,10 +3,12 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Variables } from '../../environments/environment.ts';
 import { IncompleteError } from '../errors/incomplete-error.ts';
-import { type Checkout, git, UnknownHistory } from '../planning/git.ts';
+import { type Checkout, git, ifKnown, UnknownHistory } from '../planning/git.ts';
 import type { Connection } from './connect.ts';
 
 const trailer = 'Written-by: Verdict';
+/** An amended or squashed commit keeps its message, so the message says what Verdict had in it. */
+const treeTrailer = 'Written-tree:';
 /** Variables that would point git at the user's repository, or have it log its headers. */
 const unwanted =
   /^GIT_(DIR|COMMON_DIR|WORK_TREE|INDEX_FILE|NAMESPACE|.*OBJECT_DIR.*|CONFIG_PARAMETERS|TRACE.*|CURL_VERBOSE)$/;
@@ -75,10 +77,20 @@ export class Scratch {
 
   /** Where a branch left its base, and whether only Verdict has added to it since. */
   forkOf(tip: string, base: string): { fork: string; isUntouched: boolean } {
-    const commits = this.#text(['log', '--no-show-signature', '--format=%P%n%B', '-z', `${base}..${tip}`]).split('\0');
-    const own = commits.filter((commit) => commit.includes(trailer));
-    const isUntouched = own.length === commits.filter(Boolean).length;
-    return { fork: own.at(-1)?.split(/\s/)[0] || base, isUntouched };
+    const log = this.#text(['log', '--no-show-signature', '--format=%T %P%n%B', '-z', `${base}..${tip}`]);
+    const commits = log
+      .split('\0')
+      .filter(Boolean)
+      .map((text) => {
+        const [tree, parent] = text.split(/\s/);
+        const isOwn = text.includes(trailer);
+        const [, written = tree] = new RegExp(`^${treeTrailer} (\\w+)`, 'm').exec(text) ?? [];
+        return { parent, isOwn, isAsWritten: isOwn && written === tree };
+      });
+    return {
+      fork: this.#mergeBase(tip, base) || commits.findLast(({ isOwn }) => isOwn)?.parent || base,
+      isUntouched: commits.every(({ isAsWritten }) => isAsWritten),
+    };
   }
 
   changedFiles(from: string, to: string): string[] {
@@ -100,12 +112,18 @@ export class Scratch {
       this.#text(['update-index', '--add', '--cacheinfo', this.#modeOf(parent, path) || '100644', blob, path]);
     }
     const tree = this.#text(['write-tree', '--missing-ok']);
-    return this.#text(['commit-tree', '-p', parent, '-m', subject, '-m', trailer, tree]);
+    return this.#text(['commit-tree', '-p', parent, '-m', subject, '-m', `${trailer}\n${treeTrailer} ${tree}`, tree]);
   }
 
   /** Never forced, so no commit on the remote can be lost. */
   push(commit: string, branch: string, ...options: string[]): void {
     this.#text(['push', ...options, '--no-follow-tags', 'origin', `${commit}:refs/heads/${branch}`]);
+  }
+
+  /** Undefined if the base has moved on by more than was fetched of it. */
+  #mergeBase(tip: string, base: string): string | undefined {
+    const found = ifKnown(() => git(this.folder, ['merge-base', tip, base], 'no common commit', { env: this.#env }));
+    return found && String(found).trim();
   }
 
   #modeOf(commit: string, path: string): string {

@@ -63,6 +63,37 @@ test("later runs add to the request, and keep a person's commits", async () => {
   expect(await proposed()).toMatchObject({ number: 2, head: `${head}.2`, keys: ['c'] });
 });
 
+test("a person's edit is kept when they amend Verdict's commit with it", async () => {
+  const { add, proposed, git, write, remote } = await checkoutOn(await standIn('github'));
+  await add('a');
+  const { head, text } = await proposed();
+  git('switch', '--detach', 'FETCH_HEAD');
+  write({ 'verdict.yaml': `${text.replace('/orders', '/by-hand')}\n` });
+  git('commit', '--all', '--amend', '--no-edit');
+  await remote('push', '--force', 'origin', `HEAD:${head}`);
+  git('switch', 'main');
+  expect((await add('a')).stderr).toContain('stay as the remote has them: a');
+  expect((await proposed()).text).toContain('/by-hand');
+});
+
+test('what is merged in from the base is not taken for a change of the request', async () => {
+  const { add, proposed, git, commit, remote } = await checkoutOn(await standIn('github'));
+  await add('a');
+  const { head } = await proposed();
+  git('switch', '--create', 'request', 'FETCH_HEAD');
+  git('switch', 'main');
+  commit({ 'notes.txt': 'Of the base' });
+  git('switch', 'request');
+  git('merge', '--no-edit', 'main');
+  await remote('push', 'origin', 'main', `request:${head}`);
+  git('switch', 'main');
+  await add('b');
+  const { body, keys } = await proposed();
+  expect(keys).toEqual(['a', 'b']);
+  expect(body).toContain('adds 2 tests');
+  expect(body).not.toContain('notes.txt');
+});
+
 test('a model that fails late leaves a partial draft, and one that fails at once leaves nothing', async () => {
   const host = await standIn('github', { hasDrafts: false });
   const { run, answers, proposed } = await checkoutOn(host);
