@@ -124,7 +124,7 @@ export const manifestFrom = (value: unknown, registry: Registry, options?: Assem
 const manifestEnding = /\.(ya?ml|json)$/i;
 
 /** The files that may be manifests, and those that look misnamed, such as `orders.yaml.txt`. */
-function filesUnder(folder: string): string[] {
+export function filesUnder(folder: string): string[] {
   return readdirSync(folder)
     .sort()
     .filter((name) => !name.startsWith('.') && name !== 'node_modules')

@@ -4,6 +4,8 @@ import { dirname, resolve } from 'node:path';
 import type { Environment } from '../../environments/environment.ts';
 import type { Secrets } from '../../environments/secrets.ts';
 import { sha256 } from '../../manifest-schema/hash.ts';
+import { readFromDisk } from '../../manifest-schema/input-files.ts';
+import { filesUnder, loadManifest } from '../../manifest-schema/load.ts';
 import { describeProblem, InvalidInput, type Problem } from '../../manifest-schema/problems.ts';
 import { readText } from '../../manifest-schema/source/source.ts';
 import type { Manifest } from '../../manifest-schema/types.ts';
@@ -15,7 +17,7 @@ import type { Scope } from '../health/types.ts';
 import type { HeldManifest } from '../store/recording.ts';
 import { type ManifestText, manifestOfTexts } from './run-message.ts';
 
-interface ProjectSource {
+export interface ProjectSource {
   paths: string[];
   /** The server's id among those on its store. */
   serverId: string;
@@ -23,7 +25,7 @@ interface ProjectSource {
   /** What a failure's rerun command starts with. */
   command(secrets: Secrets): string;
   /** Throws `InvalidInput`. */
-  load(): Promise<{ manifest: Manifest; environment: Environment }>;
+  load(manifestLoader: typeof loadManifest): Promise<{ manifest: Manifest; environment: Environment }>;
 }
 
 /** A manifest and an environment as they were at one moment. */
@@ -34,6 +36,8 @@ export interface ProjectSnapshot {
   summary: ManifestSummary;
   /** When the newest of the manifest's files was written. */
   modifiedAt: number;
+  /** Changes when a file in the manifest's folders does, or their list. */
+  listing?: string;
 }
 
 /** A manifest and an environment that a server watches for edits. After an invalid edit, it keeps the last snapshot. */
@@ -109,8 +113,37 @@ export class ServedProject implements Scope {
 const inputsOf = ({ inputs }: Manifest) =>
   Array.from(inputs.values(), ({ name, sha256 }) => `${name} ${sha256}`).join();
 
+/** What cannot be read is left for `loadManifest` to report. */
+function ifReadable<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch {
+    return undefined;
+  }
+}
+
+const listingOf = (paths: string[]) =>
+  ifReadable(() => {
+    const files = paths.flatMap((path) => (statSync(path).isDirectory() ? filesUnder(path) : []));
+    return JSON.stringify([files, stampsOf(files)]);
+  });
+
+/** By content, as a file's time may be too coarse to show an edit that was made just before a gate asks. */
+const isOnDisk = ({ texts, manifest }: ProjectSnapshot) =>
+  ifReadable(
+    () =>
+      texts.every(({ file, text }) => readText(file) === text) &&
+      [...manifest.inputs.values()].every((file) => readFromDisk(file, dirname(file.path)).equals(file.bytes)),
+  );
+
 async function snapshotOf(source: ProjectSource, last?: ProjectSnapshot): Promise<ProjectSnapshot> {
-  const { manifest: loaded, environment } = await source.load();
+  const listing = listingOf(source.paths);
+  // Every run reloads, and parsing a large manifest keeps the server from answering.
+  const { manifest: loaded, environment } = await source.load(async (paths, registry) =>
+    listing && listing === last?.listing && registry === last.manifest.registry && isOnDisk(last)
+      ? last.manifest
+      : loadManifest(paths, registry),
+  );
   const texts = (loaded.files ?? []).map((file) => ({ file, text: readText(file) }));
   // Build the manifest from these texts, which the suite's process gets: a file may have changed since `load`.
   const isSame =
@@ -125,5 +158,6 @@ async function snapshotOf(source: ProjectSource, last?: ProjectSnapshot): Promis
     ...texts.map(({ file }) => file),
     ...Array.from(manifest.inputs.values(), ({ path }) => path),
   ].reduce((newest, file) => Math.max(newest, statSync(file).mtimeMs), 0);
-  return { manifest, texts, environment, modifiedAt, summary: summarizeManifest(manifest, environment, source.setup) };
+  const summary = summarizeManifest(manifest, environment, source.setup);
+  return { manifest, texts, environment, modifiedAt, listing, summary };
 }

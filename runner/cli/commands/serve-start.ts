@@ -6,7 +6,7 @@ import { IncompleteError } from '../../errors/incomplete-error.ts';
 import { scopeText } from '../../health/scope.ts';
 import type { LogLevel } from '../../logging.ts';
 import { isLoopback } from '../../network/address.ts';
-import { ServedProject } from '../../server/project.ts';
+import { type ProjectSource, ServedProject } from '../../server/project.ts';
 import { loadProjectsFile } from '../../server/projects-file.ts';
 import { startServer } from '../../server/server.ts';
 import { requirePostgres } from '../../store/access.ts';
@@ -104,8 +104,8 @@ async function openProjects(given: string[], flags: ServeFlags, serverId: string
     : [{ paths: manifestPaths(given), env: flags.env }];
   const projects = new Map<string, ServedProject>();
   for (const { paths, env } of pairs) {
-    const load = async () => {
-      const inputs = await loadInputs(paths, { env, target: flags.target });
+    const load: ProjectSource['load'] = async (loadManifest) => {
+      const inputs = await loadInputs(paths, { env, target: flags.target }, loadManifest);
       // With --authoring an unused target is fine: the page may be about to write its first test.
       if (!flags.authoring) refuseUnusedTargets(flags, inputs.manifest, inputs.environment);
       for (const secret of storeSecrets(flags.store)) inputs.environment.secrets.add(secret);

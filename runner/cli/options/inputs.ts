@@ -79,13 +79,11 @@ function typeFor(name: string, url: string, { targetTypes }: Registry, manifest?
 export const environmentOf = async (flags: InputFlags) => resolved(await descriptionOf(flags), flags);
 
 /** The manifest and the environment, or `InvalidInput` with the problems of both. */
-export async function loadInputs(paths: string[], flags: InputFlags): Promise<Inputs> {
+export async function loadInputs(paths: string[], flags: InputFlags, load = loadManifest): Promise<Inputs> {
   const files = manifestPaths(paths);
   // First, as its plug-ins say which kinds there are.
   const description = await descriptionOf(flags).catch(problemsOf);
-  const manifest = await loadManifest(files, Array.isArray(description) ? builtIn : description.registry).catch(
-    problemsOf,
-  );
+  const manifest = await load(files, Array.isArray(description) ? builtIn : description.registry).catch(problemsOf);
   if (Array.isArray(description)) {
     // A kind may be unknown only because its plug-in did not load.
     const own = Array.isArray(manifest)

@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { request } from 'node:http';
 import { join } from 'node:path';
 import fc from 'fast-check';
@@ -157,4 +158,31 @@ describe.each(engines)('on %s', (_, newLocation) => {
     expect(JSON.stringify(tables)).toContain('[redacted]');
     for (const core of ['corePart', 'cluster-password']) expect(leaksIn(everything, core)).toEqual([]);
   });
+});
+
+it('runs the files as they are at that moment, whichever of them has changed', async () => {
+  const api = await serve((_, response) => void response.end());
+  const manifest = (key, spec = {}) =>
+    JSON.stringify({ project: 'shop', tests: [testOf(key, 'http', { target: 'api', path: `/${key}`, ...spec })] });
+  const posting = (key) => manifest(key, { method: 'POST', bodyFile: 'body.txt' });
+  const cwd = folderWith({
+    'qa/a.json': posting('a'),
+    'qa/body.txt': 'one',
+    'qa/other.json': '{"name": "No manifest"}',
+    'verdict.env.yaml': {
+      ...{ name: 'test', labels: ['writes'], watchdog: { enabled: false } },
+      targets: { api: { type: 'http', url: api.url } },
+    },
+  });
+  mkdirSync(join(cwd, 'qa/empty'));
+  const server = await startServer(cwd, ['qa']);
+  const keysAfter = async (file, text) => {
+    writeFileSync(join(cwd, 'qa', file), text);
+    return (await server.run()).results.map(({ key }) => key).join('');
+  };
+  expect(await keysAfter('body.txt', 'two')).toBe('a');
+  expect(api.requests.map(({ body }) => body)).toEqual(['two']);
+  expect(await keysAfter('a.json', posting('b'))).toBe('b');
+  expect(await keysAfter('empty/c.json', manifest('c'))).toBe('bc');
+  expect(await keysAfter('other.json', manifest('d'))).toBe('bcd');
 });
