@@ -9,7 +9,7 @@
  *   GET  /api/result?runId=R&key=K           TestResult
  *   GET  /api/evidence/:sha256               a screenshot or a trace (PUT stores one that an imported run names)
  *   GET  /api/health?SCOPE&maxAge=D          HealthReport
- *   GET  /api/uptime?SCOPE&window=30d        UptimeReport
+ *   GET  /api/uptime?SCOPE&window=30d        UptimeReport; also takes `requirement` and `tests=false`
  *   GET  /api/runs?SCOPE&before=R&limit=N    RunSummary[], newest first; `before` is a runId; also takes `routine`
  *   GET  /api/runs/:id                       ActiveRun while it goes on, then its Results; with ?from=N, a page of them
  *   GET  /api/runs/:id/summary               RunSummary, once it is recorded

@@ -25,7 +25,7 @@ const toneOf = ({ verdict, unchecked }: TestStatus): Tone | [] =>
   isRed(verdict) ? 'red' : unchecked ? 'amber' : verdict === 'passed' ? 'green' : [];
 
 async function linesOf(states: ProjectStates, scope: Scope): Promise<Line[]> {
-  const { requirements } = await states.settings.store.uptime(scope, defaultWindow);
+  const { requirements } = await states.settings.store.uptime(scope, defaultWindow, { listsTests: false });
   const { tests, crashed, stale } = await states.status(scope);
   const testsOf = groupBy(tests, (test) => test.requirement);
   return requirements.flatMap((uptime) => {

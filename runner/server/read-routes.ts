@@ -11,7 +11,7 @@ import type { Overview } from './api.ts';
 import { badge } from './badge.ts';
 import { metricsText } from './metrics.ts';
 import type { ProjectStates } from './project-states.ts';
-import { answer, notFound, wantedScope, wholeNumberIn } from './requests.ts';
+import { answer, flagIn, notFound, wantedScope, wholeNumberIn } from './requests.ts';
 import type { ServerSettings } from './settings.ts';
 
 /** In characters, well within the limit of a response. */
@@ -48,13 +48,14 @@ export function readRoutes({ store, projects, fleet, token, authoring }: ServerS
     .get('/api/uptime', async (context) => {
       const window = context.req.query('window') ?? defaultWindow;
       if (!isWindow(window)) throw new InvalidInput(`"window" must be one of ${Object.keys(windows).join(', ')}`);
-      return context.json(await store.uptime(await scopeOf(context), window));
+      const detail = { requirement: context.req.query('requirement'), listsTests: flagIn(context, 'tests') };
+      const report = await store.uptime(await scopeOf(context), window, detail);
+      if (detail.requirement !== undefined && report.requirements.length === 0) notFound('no such requirement');
+      return context.json(report);
     })
     .get('/api/runs', async (context) => {
       const limit = wholeNumberIn(context, 'limit') ?? 100;
-      const { before, routine: word } = context.req.query();
-      const routine = word === undefined ? undefined : word === 'true';
-      if (word !== routine?.toString()) throw new InvalidInput('"routine" must be true or false');
+      const [before, routine] = [context.req.query('before'), flagIn(context, 'routine')];
       return context.json(await store.runs({ scope: await scopeIfNamed(context), before, routine, limit }));
     })
     .get('/api/runs/:id', async (context) => {

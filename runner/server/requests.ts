@@ -32,6 +32,12 @@ export function wholeNumberIn({ req }: Context, name: string): number | undefine
   return text === undefined ? undefined : Number(text);
 }
 
+export function flagIn({ req }: Context, name: string): boolean | undefined {
+  const text = req.query(name);
+  if (text !== undefined && !/^(true|false)$/.test(text)) throw new InvalidInput(`"${name}" must be true or false`);
+  return text === undefined ? undefined : text === 'true';
+}
+
 /** The fields of a JSON body. None if it is empty, and undefined if it is something else. */
 export async function jsonBody({ req }: Context): Promise<Fields | undefined> {
   try {

@@ -6,7 +6,7 @@ import type { Results, TestResult } from '../../manifest-schema/types.ts';
 import { messageOf } from '../errors/target-error.ts';
 import type { Alert } from '../health/alert.ts';
 import type { HealthReport, ProjectStatus, ProjectSummary, RunSummary, Scope } from '../health/types.ts';
-import type { UptimeReport, UptimeWindow } from '../uptime/types.ts';
+import type { UptimeDetail, UptimeReport, UptimeWindow } from '../uptime/types.ts';
 import { ActiveRuns, recordLapsed } from './active-runs.ts';
 import { readFeed } from './feed.ts';
 import { checkStoreLocation, isPostgres, storeName, storeSecrets } from './location.ts';
@@ -110,8 +110,8 @@ export class Store {
     return readStatus(this, scope);
   }
 
-  uptime(scope: Scope, window: UptimeWindow): Promise<UptimeReport> {
-    return readUptime(this.database, scope, window);
+  uptime(scope: Scope, window: UptimeWindow, detail?: UptimeDetail): Promise<UptimeReport> {
+    return readUptime(this.database, scope, window, detail);
   }
 
   async runSummary(runId: string): Promise<RunSummary | undefined> {

@@ -3,7 +3,7 @@ import type { Scope } from '../health/types.ts';
 import { Durations } from '../uptime/durations.ts';
 import { sumsOver, type Timeline } from '../uptime/sums.ts';
 import { lapseBefore } from '../uptime/timeline.ts';
-import { dayMs, dayOf, type UptimeReport, type UptimeWindow, windows } from '../uptime/types.ts';
+import { dayMs, dayOf, type UptimeDetail, type UptimeReport, type UptimeWindow, windows } from '../uptime/types.ts';
 import { groupBy } from '../values/grouping.ts';
 import { readScope } from './scopes.ts';
 import { type Database, type Queries, scopeId, storeNow } from './tables.ts';
@@ -36,16 +36,24 @@ async function readTimelines(queries: Queries, id: string, keys: string[], from:
   return timelines;
 }
 
-export async function readUptime(database: Database, scope: Scope, window: UptimeWindow): Promise<UptimeReport> {
+export async function readUptime(
+  database: Database,
+  scope: Scope,
+  window: UptimeWindow,
+  { requirement: only, listsTests = true }: UptimeDetail = {},
+): Promise<UptimeReport> {
   const { read } = database;
   const id = scopeId(scope);
   const to = await storeNow(read);
   const from = to - windows[window] * dayMs;
   if ((await waitingDays(read, id)).length > 0) await database.write((queries) => catchUp(queries, id, to));
   const state = await readScope(read, scope);
-  const timelines = await readTimelines(read, id, [...state.tests.keys()], from, to);
+  const isWanted = (requirement: string) => requirement === (only ?? requirement);
+  const wanted = [...state.tests.values()].filter((test) => isWanted(test.requirement));
+  const keys = wanted.map(({ key }) => key);
+  const timelines = await readTimelines(read, id, keys, from, to);
   const timelineOf = ({ key }: { key: string }) => timelines.get(key) as Timeline;
-  const tests = [...state.tests.values()].filter((test) => {
+  const tests = wanted.filter((test) => {
     const { turns } = timelineOf(test);
     return !test.retired || turns.some(([, word], index) => word !== 'absent' && (turns[index + 1]?.[0] ?? to) > from);
   });
@@ -55,12 +63,13 @@ export async function readUptime(database: Database, scope: Scope, window: Uptim
     ...{ project: scope.project, environment: scope.environment, window },
     ...{ from: new Date(from).toISOString(), to: new Date(to).toISOString() },
     ...sum(tests.map(timelineOf)),
-    requirements: [...new Set([...state.titles.keys(), ...testsOf.keys()])].map((id) => ({
+    requirements: [...new Set([...state.titles.keys(), ...testsOf.keys()])].filter(isWanted).map((id) => ({
       id,
       title: state.titles.get(id) ?? '',
+      testCount: testsOf.get(id)?.length ?? 0,
       ...sum((testsOf.get(id) ?? []).map(timelineOf)),
     })),
-    tests: tests.map((test) => {
+    tests: (listsTests ? tests : []).map((test) => {
       const { key, name, requirement, retired } = test;
       return { key, name, requirement, retired: retired && true, ...sum([timelineOf(test)]) };
     }),

@@ -41,10 +41,18 @@ export interface Uptime extends Times {
   incidentCount: number;
 }
 
+/** A report has a figure for each day of each test, so a reader may ask for less. */
+export interface UptimeDetail {
+  /** Makes it a report of only this requirement. */
+  requirement?: string;
+  /** With false, `tests` is empty. */
+  listsTests?: boolean;
+}
+
 export interface UptimeReport extends Scope, Uptime {
   window: UptimeWindow;
   from: string;
   to: string;
-  requirements: (Uptime & { id: string; title: string })[];
+  requirements: (Uptime & { id: string; title: string; testCount: number })[];
   tests: (Uptime & { key: string; name: string; requirement: string; retired?: boolean })[];
 }

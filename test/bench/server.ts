@@ -65,7 +65,13 @@ async function* calls(url, { run }) {
   const [{ key }] = run.results;
   const reads = [
     ...['/api/overview', '/api/status', '/api/health', '/api/runs', '/api/runs/ID', '/api/result', '/api/alerts'],
-    ...['/api/uptime?window=24h', '/api/uptime?window=90d', '/metrics', '/badge.svg'],
+    ...[
+      '/api/uptime?window=24h',
+      '/api/uptime?window=90d',
+      '/api/uptime?window=90d&tests=false',
+      '/metrics',
+      '/badge.svg',
+    ],
   ];
   for (const path of reads) {
     const query = `${path.includes('?') ? '&' : '?'}${scope}&runId=${run.runId}&key=${key}`;

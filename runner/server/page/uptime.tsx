@@ -20,7 +20,8 @@ const windowNames: Record<UptimeWindow, string> = {
   '30d': '30 days',
   '90d': '90 days',
 };
-const testsAtOnce = 100;
+/** Each row has a bar for every day, which makes hundreds of elements. */
+const rowsAtOnce = 50;
 
 export const uptimeLink = (scope: Scope) => `${linkTo(scope)}&view=uptime`;
 const durationText = (ms: number | null) => (ms === null ? 'none' : formatDuration(ms));
@@ -32,7 +33,10 @@ export function UptimeView({ project, asked, offline }: UptimeProps) {
   const { tone, word } = liveHeadline(project, offline);
   // The answer is large, so it is loaded once a minute and when the counts change, rather than after every run.
   const version = JSON.stringify([Math.floor(useContext(Clock) / 60_000), project.counts]);
-  const { data, error } = useLoaded<UptimeReport>(`uptime?${scopeQuery(project)}&window=${window}`, version);
+  const { data, error } = useLoaded<UptimeReport>(
+    `uptime?${scopeQuery(project)}&window=${window}&tests=false`,
+    version,
+  );
   const problem = offline ?? error;
   useTab(tone, `Uptime: ${scopeLabel(project)}`);
   return (
@@ -76,9 +80,17 @@ const Report = ({ report }: { report: UptimeReport }) => (
     </section>
     <div class="columns">
       <Panel title="Requirements">
-        {report.requirements.map((requirement) => (
-          <Requirement key={requirement.id} requirement={requirement} report={report} />
-        ))}
+        <WorstFirst
+          of={report.requirements}
+          row={(requirement) => {
+            const { id, title, testCount } = requirement;
+            return (
+              <Row key={id} of={requirement} name={title || id} note={`${id} · ${plural(testCount, 'test')}`}>
+                <Tests requirement={id} report={report} />
+              </Row>
+            );
+          }}
+        />
       </Panel>
       <Panel title="Incidents">
         {report.incidentCount > 0 ? <Incidents of={report} to={report.to} /> : <Empty>None in this time.</Empty>}
@@ -87,29 +99,38 @@ const Report = ({ report }: { report: UptimeReport }) => (
   </>
 );
 
-function Requirement({ requirement, report }: { requirement: UptimeReport['requirements'][0]; report: UptimeReport }) {
-  const [shown, setShown] = useState(testsAtOnce);
-  const tests = report.tests.filter((test) => test.requirement === requirement.id);
+/** Loaded when its requirement is opened, and again whenever the report is. */
+function Tests({ requirement, report }: { requirement: string; report: UptimeReport }) {
+  const query = new URLSearchParams({ window: report.window, requirement });
+  const { data, error } = useLoaded<UptimeReport>(`uptime?${scopeQuery(report)}&${query}`, report.to);
+  if (error) return <Notice>The tests cannot be loaded: {error}.</Notice>;
+  if (!data) return <Empty>Loading…</Empty>;
   return (
-    <Row
-      of={requirement}
-      name={requirement.title || requirement.id}
-      note={`${requirement.id} · ${plural(tests.length, 'test')}`}
-    >
-      {tests
-        .sort((a, b) => b.downMs - a.downMs)
+    <WorstFirst
+      of={data.tests}
+      row={(test) => (
+        <Row key={test.key} of={test} name={test.name} note={`${test.key}${test.retired ? ' · retired' : ''}`}>
+          {test.incidentCount > 0 ? <Incidents of={test} to={data.to} /> : <Empty>No incidents.</Empty>}
+        </Row>
+      )}
+    />
+  );
+}
+
+function WorstFirst<T extends Uptime>({ of, row }: { of: T[]; row: (item: T) => ComponentChildren }) {
+  const [shown, setShown] = useState(rowsAtOnce);
+  return (
+    <>
+      {of
+        .toSorted((a, b) => b.downMs - a.downMs)
         .slice(0, shown)
-        .map((test) => (
-          <Row key={test.key} of={test} name={test.name} note={`${test.key}${test.retired ? ' · retired' : ''}`}>
-            {test.incidentCount > 0 ? <Incidents of={test} to={report.to} /> : <Empty>No incidents.</Empty>}
-          </Row>
-        ))}
-      {tests.length > shown && (
-        <button type="button" class="more" onClick={() => setShown(shown + testsAtOnce)}>
+        .map(row)}
+      {of.length > shown && (
+        <button type="button" class="more" onClick={() => setShown(shown + rowsAtOnce)}>
           Show more
         </button>
       )}
-    </Row>
+    </>
   );
 }
 

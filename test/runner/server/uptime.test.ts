@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { sql } from 'kysely';
 import { expect, it } from 'vitest';
 import { runOf } from '../../support/documents.ts';
-import { click, expectBrowsed, sees } from '../../support/page-steps.ts';
+import { click, count, expectBrowsed, sees } from '../../support/page-steps.ts';
 import { eventually, serve } from '../../support/servers.ts';
 import { startServer, storeAt } from '../../support/stores.ts';
 import { folderWith, testOf } from '../../support/verdict.ts';
@@ -57,6 +57,32 @@ it('gives uptime in the API, the metrics and the page', async () => {
   expect(await metrics()).toContain(
     'duration_seconds{project="sample",environment="test",key="a\\"\\n\\\\",requirement="R"} 0.005\n',
   );
+});
+
+it('gives a part of the uptime, and the page draws the worst of many requirements first', async () => {
+  const server = await startServer(await project());
+  const finishedAt = new Date(Date.now() - 10_000).toISOString();
+  const resultOf = (n) => [`t${n}`, { verdict: n === 59 ? 'failed' : 'passed', requirement: `R${n}`, finishedAt }];
+  await server.post('/api/imports', runOf(Object.fromEntries(Array.from({ length: 60 }, (_, n) => resultOf(n)))));
+  const uptime = (query) => server.get(`/api/uptime?project=sample&${query}`);
+  expect(await uptime('tests=false')).toMatchObject({ share: 0, tests: [], requirements: { length: 60 } });
+  expect(await uptime('requirement=R1')).toMatchObject({
+    share: 1,
+    requirements: [{ id: 'R1', testCount: 1 }],
+    tests: [{ key: 't1', share: 1 }],
+  });
+  expect(await uptime('requirement=R60')).toEqual({ error: 'no such requirement' });
+  expect(await uptime('tests=no')).toEqual({ error: '"tests" must be true or false' });
+  await expectBrowsed(server.url, {
+    many: [
+      { action: 'open', path: '/#project=sample&view=uptime' },
+      count('.uptime-fold', 50),
+      click({ text: 'R59 · 1 test' }),
+      sees('t59', '.uptime-fold .uptime-fold'),
+      click({ role: 'button', name: 'Show more' }),
+      count('.uptime-fold', 61),
+    ],
+  });
 });
 
 it('has no public page without the flag', async () => {
