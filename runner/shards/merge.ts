@@ -1,6 +1,7 @@
 import { sha256 } from '../../manifest-schema/hash.ts';
 import { isUnexpected, policyOf, summarize } from '../../manifest-schema/summary.ts';
 import type { Results } from '../../manifest-schema/types.ts';
+import { knownRevision } from '../values/revision.ts';
 
 export interface Shard {
   file: string;
@@ -29,14 +30,15 @@ export function mergeShards(shards: [Shard, ...Shard[]], problems: string[] = []
   const newest = shards.reduce((one, other) => (startOf(other) > startOf(one) ? other : one));
   const [first] = shards;
   const byIndex = new Map<number, Results>();
-  const isKnown = ({ revision }: Results) => revision && revision !== 'unknown';
+  // Not every machine knows the revision, but those that do must agree.
+  const versioned = shards.find(({ document }) => knownRevision(document.revision)) ?? first;
   for (const shard of shards) {
     const { file, document } = shard;
     const { index, count, positions, batch } = shardOf(document);
     const [differing] = traits.find(([, read]) => read(document) !== read(first.document)) ?? [];
     if (differing) problems.push(`${file} is from another ${differing} than ${first.file}`);
-    else if (isKnown(document) && isKnown(first.document) && document.revision !== first.document.revision) {
-      problems.push(`${file} is from another revision than ${first.file}`);
+    else if (knownRevision(document.revision) && document.revision !== versioned.document.revision) {
+      problems.push(`${file} is from another revision than ${versioned.file}`);
     } else if (batch === undefined && startOf(newest) - startOf(shard) > longestSpreadMs) {
       problems.push(`${file} started over an hour before ${newest.file}; if they are of one run, give them a --batch`);
     } else if (byIndex.has(index)) problems.push(`shard ${index}/${count} is repeated, in ${file}`);
@@ -78,6 +80,7 @@ export function mergeShards(shards: [Shard, ...Shard[]], problems: string[] = []
   return {
     ...(documents[0] ?? first.document),
     runId: id.replace(/^(.{8})(.{4})(.{4})(.{4})(.{12}).*/, '$1-$2-$3-$4-$5'),
+    revision: versioned.document.revision,
     startedAt: new Date(Math.min(...times('startedAt'))).toISOString(),
     finishedAt: new Date(Math.max(...times('finishedAt'))).toISOString(),
     status: problems.length > 0 ? 'incomplete' : 'completed',

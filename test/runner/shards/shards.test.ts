@@ -3,6 +3,8 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { selectTests } from '../../../runner/engine/select.ts';
+import { mergeShards } from '../../../runner/shards/merge.ts';
+import { runOf } from '../../support/documents.ts';
 import { serve } from '../../support/servers.ts';
 import { projectWith, testOf, verdict, withResults } from '../../support/verdict.ts';
 
@@ -89,4 +91,16 @@ test('a shard that is left from an earlier run does not merge', async () => {
 
   expect((await shard(2, {}, '--key', 'absent')).code).toBe(2);
   expect(existsSync(join(cwd, '2.json'))).toBe(false);
+});
+
+test('shards of two revisions are no run, also when the first does not know its own', () => {
+  const merge = (...revisions) =>
+    mergeShards(
+      revisions.map((revision, at) => {
+        const shard = { index: at + 1, count: 3, selectionHash: '', positions: [at] };
+        return { file: `${at + 1}.json`, document: runOf({ [`t${at}`]: 'passed' }, { revision, shard }) };
+      }),
+    );
+  expect(merge('unknown', 'new', 'old').reason).toContain('3.json is from another revision than 2.json');
+  expect(merge('unknown', 'new', 'new')).toMatchObject({ status: 'completed', revision: 'new' });
 });
