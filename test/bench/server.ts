@@ -138,6 +138,9 @@ async function* commands({ manifest, described, env, run }, url) {
     }
   };
   yield ['`import` twice: all tests fail, then recover, and 10 channels hear', await timed(announce)];
+  const opened = await openStore(store, { variables: {} });
+  const [{ deliveries }] = await opened.alerts({ limit: 1 }).finally(() => opened.close());
+  if (deliveries.filter(({ state }) => state === 'delivered').length !== 10) throw new Error('not every channel heard');
   const pack = () => expectExit(verdict('pack', manifest, '--env', env, '--out', join(scratch, randomUUID())), 0);
   yield ['`pack`', await timed(pack)];
 }
