@@ -47,7 +47,9 @@ export function foldManifest(state: HealthState, tests: ListedTest[], { at, bySe
   }
   for (const [key, test] of state.tests) {
     if (listed.has(key)) continue;
-    listed.set(key, prune || (byServer && test.served) ? { ...test, retired: 'gone', leftBy: undefined } : test);
+    // No manifest lists another runner's tests.
+    const isGone = (prune && test.kind !== 'junit') || (byServer && test.served);
+    listed.set(key, isGone ? { ...test, retired: 'gone', leftBy: undefined } : test);
   }
   state.tests = listed;
   state.isServed ||= byServer;
@@ -74,6 +76,8 @@ export interface Arrival {
 export interface Ignored {
   ofOtherSpec: string[];
   retired: string[];
+  /** Tests that a JUnit report lacks though it has their suites. They keep their verdicts. */
+  absent?: string[];
 }
 
 /** An import dated up to this long ago may have only just finished, on a machine whose clock is slow. */
@@ -112,7 +116,8 @@ export function foldRun(state: HealthState, document: Results, arrival: Arrival)
       hasUnfinishedTests = true;
     }
   }
-  foldStandIns(state, document, arrival);
+  const absent = foldStandIns(state, document, arrival);
+  if (absent.length > 0) ignored.absent = absent;
   foldEnding(state, lane, document, {
     endedAt,
     mayCrash: mayCrash && (!arrival.isPartial || hasUnfinishedTests),
@@ -121,10 +126,13 @@ export function foldRun(state: HealthState, document: Results, arrival: Arrival)
   return ignored;
 }
 
-/** What a JUnit report says of tests that it lacks: a group that has run ends its error, and a skipped one skips its cases. */
-function foldStandIns(state: HealthState, document: Results, arrival: Arrival): void {
+/**
+ * What a JUnit report says of tests that it lacks: a group that has run ends its error, and a skipped one skips its cases.
+ * Gives the others whose suites have run.
+ */
+function foldStandIns(state: HealthState, document: Results, arrival: Arrival): string[] {
   const cases = document.results.filter(({ kind }) => kind === 'junit');
-  if (cases.length === 0) return;
+  if (cases.length === 0) return [];
   const ranAt = new Map<string, number>();
   const skipped = new Map<string, TestResult>();
   for (const result of cases) {
@@ -133,6 +141,7 @@ function foldStandIns(state: HealthState, document: Results, arrival: Arrival): 
     else for (const group of groupsAround(result)) ranAt.set(group, Math.max(at, ranAt.get(group) ?? at));
   }
   const keys: string[] = [];
+  const absent: string[] = [];
   const present = new Set(cases.map(({ key }) => key));
   for (const [key, test] of state.tests) {
     if (test.kind !== 'junit' || present.has(key) || !test.newest) continue;
@@ -141,9 +150,11 @@ function foldStandIns(state: HealthState, document: Results, arrival: Arrival): 
       .find(Boolean);
     if (skip) addSkip(test, latestOf(skip, document, arrival));
     if (isRed(test.newest.verdict) && (ranAt.get(groupNamedBy(test)) ?? -Infinity) > test.newest.at) keys.push(key);
+    else if (!skip && (ranAt.get(test.requirement) ?? -Infinity) > test.newest.at) absent.push(key);
   }
   for (const key of keys) state.tests.delete(key);
   state.mended = keys.length > 0 ? { runId: document.runId, keys } : undefined;
+  return absent;
 }
 
 /** A result counts only for the current spec, except that a failure from a command or an import always counts. */

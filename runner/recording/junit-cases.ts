@@ -55,10 +55,14 @@ function endOf(suite: Element): number | undefined {
   return start > 0 && start < 2 ** 47 ? start + durationOf(suite) : undefined;
 }
 
+/** Node.js writes the failure of such a test, and does not fail the run for it. */
+const failedTodo = 'it failed, and is marked as still to do';
+
 function outcomeOf(element: Element): Pick<Case, 'verdict' | 'message' | 'flaky'> {
   const first = (names: RegExp) => childrenOf(element, names)[0];
   const status = attribute(element, 'status') || attribute(element, 'result');
   const [failure, skip] = [first(/^(failure|error)$/) ?? first(/^rerun(Failure|Error)$/), first(/^skipped$/)];
+  if (failure && skip && attribute(skip, 'type') === 'todo') return { verdict: 'skipped', message: failedTodo };
   if (failure || /^(fail|error)/i.test(status)) {
     const verdict = /error/i.test(failure?.localName ?? status) ? 'error' : 'failed';
     return { verdict, message: messageIn(failure) || 'the report gives no message' };
@@ -78,6 +82,12 @@ function caseOf(element: Element, { suites, endedAt, project }: Place): Case {
   const title = project ? `${name} [${project}]` : name;
   return { key, suite, name: title, ...outcomeOf(element), durationMs: durationOf(element), endedAt };
 }
+
+/** Node.js counts in comments, and only there shows a test that failed after its subtests had passed. */
+const failsInComment = (suite: Element) =>
+  [...suite.childNodes].some(
+    (node) => node.nodeType === 8 && /^ (fail|cancelled) [1-9]\d* $/.test(node.nodeValue ?? ''),
+  );
 
 /** `doubts` gathers the signs that cases are missing. */
 function casesIn(suite: Element, above: Place, doubts: string[]): Case[] {
@@ -101,8 +111,8 @@ function casesIn(suite: Element, above: Place, doubts: string[]): Case[] {
     doubts.push(`${label} counts ${numberIn(suite, 'tests')} tests, and lists ${cases.length}`);
   const [own] = childrenOf(suite, /^(error|failure)$/);
   const counted = numberIn(suite, 'failures') + numberIn(suite, 'errors');
-  const isExplained =
-    cases.some(({ verdict }) => isRed(verdict)) || counted <= cases.filter(({ flaky }) => flaky).length;
+  const excused = cases.filter(({ flaky, message }) => flaky || message === failedTodo).length;
+  const isExplained = cases.some(({ verdict }) => isRed(verdict)) || (counted <= excused && !failsInComment(suite));
   if (!own && isExplained) return cases;
   const message = messageIn(own) || `${label} has a failure or an error that none of its cases shows`;
   // An error that no suite has goes to the first, so that only a report of the same runner ends it.

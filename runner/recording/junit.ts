@@ -7,6 +7,7 @@ import { summarize } from '../../manifest-schema/summary.ts';
 import type { Results, TestResult } from '../../manifest-schema/types.ts';
 import { Redactor } from '../engine/redactor.ts';
 import { groupBy } from '../values/grouping.ts';
+import { worstOf } from './foreign-results.ts';
 import { type Case, readJunit } from './junit-cases.ts';
 
 export interface Report {
@@ -21,7 +22,6 @@ export function reportOf(text: string, file: string): Report {
   return { cases, hash: sha256(JSON.stringify(cases)) };
 }
 
-const worstFirst = ['failed', 'error', 'passed', 'skipped'];
 const timeOf = (at: number) => new Date(at).toISOString();
 
 /** The same reports give the same document, in whatever order they come. */
@@ -32,9 +32,7 @@ export function junitResults(reports: Report[], project: string, environment: st
   const results = Array.from(
     groupBy(cases, ({ key }) => maskCredentials(key)),
     ([key, same]): TestResult => {
-      // Cases of one name are one test, so that a pass cannot hide a failure.
-      const [worst] = same.sort((a, b) => worstFirst.indexOf(a.verdict) - worstFirst.indexOf(b.verdict));
-      const { suite, name, verdict, message, durationMs, flaky } = worst as Case;
+      const { suite, name, verdict, message, durationMs, flaky } = worstOf(same);
       return {
         ...{ key: key || suite, requirement: maskCredentials(suite), name: maskCredentials(name), kind: 'junit' },
         ...{ verdict, durationMs, specHash: 'junit' },

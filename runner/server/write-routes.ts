@@ -3,7 +3,7 @@ import { InvalidInput } from '../../manifest-schema/problems.ts';
 import { parseResults } from '../../manifest-schema/results.ts';
 import { secretsOf } from '../authoring/safety/portability.ts';
 import { findScope, isIn } from '../health/scope.ts';
-import { withMessagesHidden } from '../recording/foreign-messages.ts';
+import { withSecretsHidden } from '../recording/foreign-results.ts';
 import { RunConflict } from '../store/recording.ts';
 import { limits } from '../values/limits.ts';
 import { conformed } from './conform.ts';
@@ -40,7 +40,7 @@ export function writeRoutes({ store, projects, keepMs }: ServerSettings, runs: R
       const sent = parseResults(await context.req.text());
       let document = { ...sent, environment: context.req.query('environment') || sent.environment };
       for (const served of projects.filter(({ project }) => project === sent.project))
-        document = withMessagesHidden(document, secretsOf(served.snapshot.environment));
+        document = withSecretsHidden(document, secretsOf(served.snapshot.environment));
       const { runId } = document;
       if ((await store.activeRuns.list(runId)).length > 0) throw new RunConflict(`the run "${runId}" is going on`);
       const { document: recorded, isNew, missingEvidence, ignored } = await store.record(document);

@@ -11,7 +11,7 @@ import { policyOf } from '../../health/manifest-summary.ts';
 import { scopeText } from '../../health/scope.ts';
 import { Cancellation } from '../../process/cancellation.ts';
 import { claimantsIn, withChanges } from '../../recording/changes.ts';
-import { withMessagesHidden } from '../../recording/foreign-messages.ts';
+import { withSecretsHidden } from '../../recording/foreign-results.ts';
 import type { Report } from '../../recording/junit.ts';
 import { afterRecording } from '../../recording/record.ts';
 import { inert } from '../../reports/terminal/style.ts';
@@ -113,7 +113,7 @@ const inFile =
 
 async function toStore(runs: SavedRun[], flags: ImportFlags): Promise<void> {
   const description = flags.env === undefined ? undefined : await environmentOf(flags);
-  if (description) for (const run of runs) run.document = withMessagesHidden(run.document, secretsOf(description));
+  if (description) for (const run of runs) run.document = withSecretsHidden(run.document, secretsOf(description));
   await withStore(flags.store, { ...processContext, create: true }, async (store) => {
     for (const run of runs)
       run.document = await withChanges(run.document, store, claimantsIn(run.document), description?.secrets);
@@ -172,5 +172,9 @@ function printOutcome({ file, document }: SavedRun, isNew: boolean, missing: num
     if (keys.length > 0)
       warn(`${file}: health does not count ${plural(keys.length, 'result')}, as ${why}: ${shortList(keys, 10)}`);
   }
+  if (ignored?.absent)
+    warn(
+      `${file}: it lacks ${plural(ignored.absent.length, 'earlier test')} of its suites; each keeps its last verdict until "verdict forget --key" names it: ${shortList(ignored.absent, 10)}`,
+    );
   if (missing > 0) warn(`${file}: no file with the right hash was found for ${plural(missing, 'screenshot')}`);
 }

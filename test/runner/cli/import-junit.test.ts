@@ -1,9 +1,11 @@
+import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { InvalidInput } from '../../../manifest-schema/problems.ts';
 import { parseResults } from '../../../manifest-schema/results.ts';
 import { foldHealth } from '../../../runner/health/summary.ts';
 import { junitResults, reportOf } from '../../../runner/recording/junit.ts';
+import { everyFileIn } from '../../support/leaks.ts';
 import { eventually, serve } from '../../support/servers.ts';
 import { startServer } from '../../support/stores.ts';
 import { folderWith, projectWith, testOf, verdict } from '../../support/verdict.ts';
@@ -99,6 +101,45 @@ test('a pass stops counting when its case or its module is skipped, until it pas
     expect(after(...reports).unchecked.map(({ key }) => key)).toEqual(['test_a › test_adds']);
     expect(after(...reports, passes(3))).toMatchObject({ health: 'green', stale: false });
   }
+});
+
+test("a secret in a case's name is hidden, and cases that differ only in it are one test", async () => {
+  const secrets = { A: 'hunter2hunter2', B: 'hunter3hunter3', USER: 'cart' };
+  const cwd = folderWith({
+    'e.yaml': { name: 'ci', targets: { api: { type: 'http', url: 'http://127.0.0.1', secrets } } },
+    'a.xml': suite(one(`pays[${secrets.A}]`, '<failure/>') + one(`pays[${secrets.B}]`)),
+  });
+  const { stderr } = await verdict(['import', 'a.xml', ...scope, '--env', 'e.yaml'], { cwd });
+  expect(stderr).toContain('(1 failed)');
+  expect((await health(cwd)).failing).toEqual(['cart › pays[[redacted]]']);
+  expect(everyFileIn(join(cwd, '.verdict'))).not.toContain('hunter');
+});
+
+test('run --prune leaves imported tests, and an import names those that it lacks', async () => {
+  const { url } = await serve(() => ({}));
+  const cwd = projectWith(
+    [testOf('up', 'http', { target: 'api', path: '/' })],
+    { api: { type: 'http', url } },
+    {
+      files: {
+        'first.xml': onDay(1, 'cart', one('adds') + one('renamed')),
+        'second.xml': onDay(2, 'cart', one('adds', '<failure/>')),
+      },
+    },
+  );
+  const into = ['--environment', 'ci', '--store', '.verdict/store.db'];
+  await verdict(['import', 'first.xml', '--project', 'sample', ...into], { cwd });
+  expect((await verdict(['run', '--prune', ...into], { cwd })).code).toBe(0);
+  const { stderr } = await verdict(['import', 'second.xml', '--project', 'sample', ...into], { cwd });
+  expect(stderr).toMatch(/lacks 1 earlier test.*: cart › renamed/);
+  expect((await health(cwd)).failing).toEqual(['cart › adds']);
+});
+
+test("Node's own runner: a failure that only a comment counts is red, and a failed todo is not", () => {
+  const report = (inside, failed) => `<testsuites>${inside}<!-- pass 1 --><!-- fail ${failed} --></testsuites>`;
+  expect(runOf(report(suite(one('child')), 1)).health).toBe('red');
+  const todo = one('later', '<skipped type="todo" message="true"/><failure/>');
+  expect(runOf(report(suite(one('adds') + todo, 'failures="1"'), 0)).summary).toMatchObject({ total: 2, skipped: 1 });
 });
 
 test('any report is refused, or gives a valid document that is red if the report has a failure', () => {
