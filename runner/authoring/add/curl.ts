@@ -1,5 +1,6 @@
 import { type ParseArgsConfig, parseArgs } from 'node:util';
 import { InvalidInput } from '../../../manifest-schema/problems.ts';
+import type { Assertion } from '../../../manifest-schema/types.ts';
 import { contentOrFile, dataOf, partOf, textIn } from './curl-data.ts';
 import { hasVariable } from './markers.ts';
 import { multipartOf } from './multipart.ts';
@@ -49,11 +50,17 @@ function optionsIn([program, ...args]: string[]): Given {
 
 const valuesOf = (given: Given, option: string) => given.flatMap(([name, value]) => (name === option ? value : []));
 
-/**
- * The request that a curl command would send, and why a test of it would send another. Files that it names with `@` are
- * read, or named from `folder`.
- */
-export function requestOfCurl(words: string[], folder = '.'): { request: PlainRequest; gaps: string[] } {
+interface CurlCall {
+  request: PlainRequest;
+  /** Why a test of it would send another request. */
+  gaps: string[];
+  /** They fail the test where curl would fail, or go on in another way. */
+  checks: Assertion[];
+  timeoutMs?: number;
+}
+
+/** What a curl command would do. Files that it names with `@` are read, or named from `folder`. */
+export function requestOfCurl(words: string[], folder = '.'): CurlCall {
   const given = optionsIn(words);
   const flags = new Map(given);
   const data = given.filter(([name]) => /^(data|json)/.test(name));
@@ -82,8 +89,22 @@ export function requestOfCurl(words: string[], folder = '.'): { request: PlainRe
   if (parts.length > 0 && headers.some(isOtherType)) gaps.push('a test sends --form only as multipart/form-data');
   if (method !== method.toUpperCase() && !hasVariable(method)) gaps.push('a test sends its method in upper case');
   const multipart = parts.length > 0 ? multipartOf(parts) : undefined;
-  const address = addressOf(given, query);
-  return { request: { address, method, headers, ...content, multipart, followRedirects: flags.has('location') }, gaps };
+  const followRedirects = flags.has('location');
+  const request = { address: addressOf(given, query), method, headers, ...content, multipart, followRedirects };
+  const checks = followRedirects ? redirectChecks(flags, hasData || parts.length > 0) : [];
+  return { request, gaps, checks, timeoutMs: Math.ceil(Number(flags.get('max-time')) * 1000) || undefined };
+}
+
+/** After a 301, 302 or 303, curl keeps the method of `-X` and drops the body. A test does as a browser would. */
+function redirectChecks(flags: Map<string, string>, hasBody: boolean): Assertion[] {
+  const checks: Assertion[] = [];
+  const most = flags.get('max-redirs') ?? '';
+  if (/^\d+$/.test(most)) checks.push({ path: 'redirects', op: 'maxLength', value: Number(most) });
+  const method = flags.get('request');
+  if (method === undefined || (/^(GET|HEAD)$/.test(method) && !hasBody)) return checks;
+  const statuses = method === 'POST' || hasBody ? '< 307' : '== 303';
+  const message = 'after this redirect, curl -L -X would send another request than the test did';
+  return [...checks, { path: `redirects[?(@.status ${statuses})]`, op: 'length', value: 0, message }];
 }
 
 const joined = (data: Given) =>
@@ -160,6 +181,10 @@ function impliedHeaders(given: Given, hasData: boolean): Record<string, string |
   };
 }
 
+/** Headers that HTTP defines as lists, so that one line says the same as several. */
+const listHeader =
+  /^(accept(-charset|-encoding|-language)?|cache-control|connection|cookie|forwarded|if-(none-)?match|link|pragma|prefer|te|via|x-forwarded-for)$/i;
+
 function headersOf(given: Given, hasData: boolean): { headers: Headers; gaps: string[] } {
   const headers: Headers = [];
   const gaps: string[] = [];
@@ -182,7 +207,7 @@ function headersOf(given: Given, hasData: boolean): { headers: Headers; gaps: st
         gaps.push(`a test cannot leave out the header ${name}`);
     } else if (/^(transfer-encoding|upgrade)$/.test(lower)) gaps.push(`a test cannot send the header ${name}`);
     else {
-      if (named.has(lower) && /^(authorization|content-type|host|origin|referer|user-agent)$/.test(lower))
+      if (headers.some(([other]) => other.toLowerCase() === lower) && !listHeader.test(name))
         gaps.push(`a test cannot send the header ${name} twice`);
       headers.push([name, value]);
     }
@@ -190,5 +215,5 @@ function headersOf(given: Given, hasData: boolean): { headers: Headers; gaps: st
   }
   for (const [name, value] of Object.entries(impliedHeaders(given, hasData)))
     if (value && !named.has(name.toLowerCase())) headers.push([name, value]);
-  return { headers, gaps };
+  return { headers, gaps: [...new Set(gaps)] };
 }

@@ -100,11 +100,12 @@ function standardInput(): Promise<string> {
 async function addCurl(words: string[], flags: Flags, place: Omit<Addition, 'test'>, labels: object) {
   const { paths, file, project = 'draft', environment } = place;
   const files = await openFiles([...paths, ...(file ? [file] : [])], environment?.registry ?? builtIn, project);
-  const { request, gaps } = requestOfCurl(words, dirname(homeFirst(files, labels, file)[0]?.file ?? '.'));
+  const folder = dirname(homeFirst(files, labels, file)[0]?.file ?? '.');
+  const { request, gaps, checks, timeoutMs } = requestOfCurl(words, folder);
   const { spec, target, origin, keys } = portableSpec(request, flags.target, environment, { isExact: true });
   const { method = 'GET' } = spec;
   const path = spec.path?.split('?')[0] || '/';
-  const assertions = assertionsOf(flags) ?? [{ path: 'ok', op: 'equals', value: true }];
+  const assertions = [...(assertionsOf(flags) ?? [{ path: 'ok', op: 'equals', value: true }]), ...checks];
   const head = {
     key: `${target}.${method.toLowerCase()}.${slug(path) || 'root'}`,
     requirement: flags.requirement,
@@ -114,7 +115,7 @@ async function addCurl(words: string[], flags: Flags, place: Omit<Addition, 'tes
     ...head,
     ...labels,
     kind: 'http',
-    spec: { ...spec, requires: flags.requires, assertions },
+    spec: { ...spec, timeoutMs, requires: flags.requires, assertions },
   } as WrittenTest;
   const held = heldBack({ test: written });
   const draft = flags.enable && held.comment ? { test: requiringWrites(written) } : held;

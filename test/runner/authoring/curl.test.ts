@@ -10,7 +10,7 @@ import { InvalidInput } from '../../../manifest-schema/problems.ts';
 import { requestOfCurl } from '../../../runner/authoring/add/curl.ts';
 import { portableSpec } from '../../../runner/authoring/add/request.ts';
 import { shellWords } from '../../../runner/authoring/add/shell.ts';
-import { listen } from '../../support/servers.ts';
+import { listen, serve } from '../../support/servers.ts';
 import { folderWith, runTests, testOf, verdict, withResults } from '../../support/verdict.ts';
 
 const seed = Number(process.env.CURL_SEED ?? 18);
@@ -310,9 +310,43 @@ test("a failure's curl command keeps a path that was sent as it is, without its 
 
 test('what a test cannot send disables it, also under --enable', async () => {
   const cwd = folderWith();
-  const input = "curl http://127.0.0.1/ -H 'Accept:' -d a=1";
+  const input = "curl http://127.0.0.1/ -H 'Accept:' -H 'X-A: 1' -H 'x-a: 2' -H 'Via: a' -H 'Via: b' -d a=1";
   await verdict(['add', '--project', 'p', '--requirement', 'R', '--enable'], { cwd, input });
   expect(readFileSync(join(cwd, 'verdict.yaml'), 'utf8')).toContain(
-    'enabled: false # a test cannot leave out the header Accept',
+    'enabled: false # a test cannot leave out the header Accept; a test cannot send the header x-a twice\n',
   );
+});
+
+test('with -L, a test passes only if it has sent every request that curl sends', async () => {
+  const { url, requests } = await serve(({ path }, response) =>
+    path === '/end' ? {} : void response.writeHead(Number(path.slice(1)), { location: '/end' }).end(),
+  );
+  const sent = () => requests.splice(0).map(({ method, path, body }) => `${method} ${path} ${body}`);
+  const cases = [];
+  for (const status of [302, 303, 307])
+    for (const options of ['-d a=1', '-X POST', '-X POST -d a=1', '-X PUT -d a=1', '-X DELETE', '-X GET']) {
+      const words = ['-L', `${url}/${status}`, ...options.split(' ')];
+      await run('curl', ['-q', ...words]);
+      const { request, checks } = requestOfCurl(['curl', ...words]);
+      const spec = { ...portableSpec(request, 'api').spec, assertions: ['ok equals true', ...checks] };
+      cases.push({ key: `${status}${options.replace(/\W+/g, '-')}`, spec, byCurl: sent() });
+    }
+  const { verdicts } = await runTests(
+    cases.map(({ key, spec }) => testOf(key, 'http', spec)),
+    { api: { type: 'http', url, concurrency: 1 } },
+  );
+  const byTests = sent();
+  for (const [index, { key, byCurl }] of cases.entries()) {
+    const isSame = String(byTests.slice(index * 2, index * 2 + 2)) === String(byCurl);
+    expect(verdicts[key], key).toBe(isSame ? 'passed' : 'failed');
+  }
+});
+
+test("curl's limits on time and redirects are the test's", async () => {
+  const input = 'curl http://127.0.0.1/ -m 1.5 -L --max-redirs 2';
+  const { stdout } = await verdict(['add', '--project', 'p', '--requirement', 'R', '--dry-run'], {
+    cwd: folderWith(),
+    input,
+  });
+  expect(stdout).toMatch(/timeoutMs: 1500.*path: redirects, op: maxLength, value: 2/s);
 });
