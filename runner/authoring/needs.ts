@@ -5,22 +5,26 @@ export interface Needs {
   target: string;
   /** Set if the environment lacks the target. Empty if the source does not tell. */
   url?: string;
-  /** Its `auth` or `headers`, as a line of YAML. */
-  access?: string;
+  /** Its `auth` and `headers`. */
+  access?: Record<string, object>;
   secrets: string[];
   /** With their values, where the source has them. */
   vars?: Record<string, string | undefined>;
 }
 
+/** `${env.API_TOKEN}` for the key `token` of the target `api`. */
+export const variableFor = (target: string, key: string) =>
+  `\${env.${`${target}_${key}`.toUpperCase().replace(/\W/g, '_')}}`;
+
 /** As lines of an environment description. No secret's value is in them. */
 export function describeNeeds(all: Needs[]): string[] {
-  const lines = all.flatMap(({ target, url, access, secrets, vars = {} }) => {
-    const variable = (key: string) => `\${env.${`${target}_${key}`.toUpperCase().replaceAll('-', '_')}}`;
+  const lines = all.flatMap(({ target, url, access = {}, secrets, vars = {} }) => {
+    const variable = (key: string) => variableFor(target, key);
     const section = (title: string, entries: string[]) =>
       entries.length > 0 ? [`    ${title}:`, ...entries.map((entry) => `      ${entry}`)] : [];
     const own = [
       ...(url === undefined ? [] : ['    type: http', `    url: ${url || variable('url')}`]),
-      ...(access ? [`    ${access}`] : []),
+      ...Object.entries(access).map(([field, value]) => `    ${field}: ${inlineYaml(value)}`),
       ...section(
         'vars',
         Object.entries(vars).map(

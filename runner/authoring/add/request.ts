@@ -10,7 +10,7 @@ import { InvalidInput } from '../../../manifest-schema/problems.ts';
 import { isSensitiveParameter } from '../../../manifest-schema/secret-names.ts';
 import { mapChildren } from '../../values/values.ts';
 import { withinText, withPlaceholders } from '../safety/placeholders.ts';
-import { secretsOf } from '../safety/portability.ts';
+import { holdsSecret, secretsOf } from '../safety/portability.ts';
 import { literal, placeholderFor } from '../safety/text.ts';
 import { exactFields, jsonBody, type Protect, pairsText } from './fields.ts';
 import { variable, variables } from './markers.ts';
@@ -54,8 +54,7 @@ export function portableSpec(request: PlainRequest, named?: string, environment?
   const { url, target, prefix, origin } = targetOf(request.address, named, environment);
   const values = [...(environment?.targets.get(target)?.values ?? [])];
   const secrets = environment && secretsOf(environment);
-  const isSecret = (text: string) =>
-    Boolean(secrets?.spans(text).some(([start, end]) => end - start >= Math.min(8, text.length)));
+  const isSecret = (text: string) => holdsSecret(text, secrets, Math.min(8, text.length));
   const hide = (field: string, credential: string): string => {
     const scheme = /^authorization$/i.test(field) ? (/^[A-Za-z]+ /.exec(credential)?.[0] ?? '') : '';
     const secret = credential.slice(scheme.length);

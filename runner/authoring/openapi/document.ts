@@ -75,7 +75,11 @@ export class ApiDocument {
           const head = { method: method.toUpperCase(), path };
           return unlessOutside<Operation>(
             () => {
-              const { $ref: _, ...fields } = { ...this.follow(own), ...(own as Fields) };
+              const { $ref: _, ...fields } = {
+                servers: item.servers,
+                ...this.follow(own),
+                ...(own as Fields),
+              } as Fields;
               return { ...head, fields, parameters: [item, fields].flatMap((part) => this.#list(part.parameters)) };
             },
             (unread) => ({ ...head, fields: own as Fields, parameters: [], unread }),

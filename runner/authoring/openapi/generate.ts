@@ -10,7 +10,7 @@ import { fieldsOf, forEachString, listOf } from '../../values/values.ts';
 import { couldChangeData, disabled, requiringWrites } from '../safety/effects.ts';
 import { headline, literal, slug } from '../safety/text.ts';
 import type { Draft } from '../writer/drafts.ts';
-import { needsOf } from './access.ts';
+import { isElsewhere, needsOf } from './access.ts';
 import { type ApiDocument, type Operation, unlessOutside } from './document.ts';
 import { Lists } from './lists.ts';
 import { type GivenValues, ParameterValues } from './parameters.ts';
@@ -42,9 +42,12 @@ export function testsFromOpenApi(document: ApiDocument, { target, params = new M
     const { spec, gaps } = callFor(operation);
     return gaps.length === 0 && !writes(spec) ? spec : undefined;
   });
+  const hasOtherServer = isElsewhere(document, operations);
   /** What a list returns is somebody's data, so nothing that could change it is given its id. */
   const callFor = (operation: Operation): Call => {
     const alone = callOf(document, operation, target, values);
+    if (hasOtherServer(operation))
+      return { ...alone, gaps: [...alone.gaps, 'the document puts it on a server of its own; give it a target there'] };
     return writes(alone.spec) ? alone : callOf(document, operation, target, values, lists);
   };
 
@@ -147,7 +150,8 @@ function callOf(document: ApiDocument, operation: Operation, target: string, val
     const { statuses, accept, schema } = success;
     const endless = endlessness(document, operation, success);
     if (endless) gaps.push(endless);
-    else if (statuses.length === 0) gaps.push('the document names no status of success');
+    // Since 3.1, an operation need not list its responses.
+    else if (statuses.length === 0 && operation.fields.responses) gaps.push('the document names no status of success');
     if (accept) spec.headers = { ...spec.headers, Accept: literal(accept) };
     if (endless && /^text\/event-stream/i.test(accept ?? '')) spec.stream = { events: 1 };
     if (Number(statuses[0]) >= 300) spec.followRedirects = false;

@@ -10,7 +10,7 @@ import { literal, placeholderFor } from '../safety/text.ts';
 import { type ApiDocument, isJsonType, type Operation } from './document.ts';
 import type { Lists } from './lists.ts';
 import { lackOf, type ParameterValues } from './parameters.ts';
-import { exampleOf, sampleOf } from './samples.ts';
+import { exampleOf, isDocumented, sampleOf } from './samples.ts';
 
 type Request = Pick<HttpSpec, 'path' | 'query' | 'headers' | 'body' | 'form' | 'multipart'>;
 type Pair = [name: string, value: string | string[]];
@@ -107,8 +107,11 @@ function bodyOf(
       : fieldsOf(document.follow(fields.requestBody).content);
   const types = Object.keys(content);
   const type = types.find(isJsonType) ?? types.find((candidate) => /form/.test(candidate)) ?? types[0];
-  if (type === undefined || method === 'GET' || method === 'HEAD') return {};
+  const { required } = parameters.find((parameter) => parameter.in === 'body') ?? document.follow(fields.requestBody);
+  if (type === undefined || (/^(GET|HEAD)$/.test(method) && required !== true)) return {};
   const media = document.follow(content[type]);
+  if (/^(GET|HEAD)$/.test(method) && !isDocumented(document, media))
+    gaps.push('the document gives no example of the body that it requires');
   const value = sampleOf(document, media);
   if (isJsonType(type)) {
     // Text is sent as typed, so a JSON string needs its quotes and its type.

@@ -7,7 +7,7 @@ import type { PathSegments, Test } from '../../../manifest-schema/types.ts';
 import { isNumeric } from '../../values/numbers.ts';
 import { isObject } from '../../values/values.ts';
 import type { Remark } from '../writer/remarks.ts';
-import { isLiteralCredential, literalCredential } from './portability.ts';
+import { holdsSecret, isLiteralCredential, literalCredential } from './portability.ts';
 
 /** Where a test sends or types a credential that is written out, in whatever form. Paths start at the test. */
 export function literalCredentialsIn(test: Test): Finding[] {
@@ -39,12 +39,12 @@ const isNoWord = (text: string) => looksRandom(text) || (/^\S{8,}$/.test(text) &
 
 /** A comment is prose, so a short secret or a plain word after "token:" is let through. */
 export function secretsInRemarks(remarks: Remark[], secrets?: Secrets): Finding[] {
-  const holdsSecret = (text: string) => {
-    const parts = (spans: [number, number, ...unknown[]][] = []) => spans.map(([start, end]) => text.slice(start, end));
+  const reveals = (text: string) => {
+    const parts = (spans: [number, number, ...unknown[]][]) => spans.map(([start, end]) => text.slice(start, end));
     const literals = [...parts(credentialSpans(text)), ...parts(secretsIn(text)).filter(isNoWord)];
-    return literals.some(isLiteralCredential) || parts(secrets?.spans(text)).some(({ length }) => length >= 8);
+    return literals.some(isLiteralCredential) || holdsSecret(text, secrets);
   };
   return remarks
-    .filter(({ text }) => holdsSecret(text))
+    .filter(({ text }) => reveals(text))
     .map(({ path }) => ({ segments: path, message: 'a comment here holds a secret or a credential; take it out' }));
 }

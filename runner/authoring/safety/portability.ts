@@ -16,6 +16,10 @@ export function secretsOf({ secrets, targets }: Environment): Secrets {
   return new Secrets([...secrets, ...unread.filter((value) => value.length >= 8)]);
 }
 
+/** A secret that is shorter than `least` does not count, as it may be a common word. */
+export const holdsSecret = (text: string, secrets: Secrets | undefined, least = 8) =>
+  Boolean(secrets?.spans(text).some(([start, end]) => end - start >= least));
+
 /** Whether a header, parameter or field of this name carries a credential. */
 export const namesCredential = (name: string) => isSensitiveName(name, 'request');
 
@@ -55,8 +59,7 @@ export function hostsAndSecretsIn(test: Test, secrets?: Secrets): Finding[] {
       segments[0] === 'spec' && !/^(target|action|op|role|kind)$/.test(String(segments.at(-1)))
         ? Math.min(8, text.length)
         : 8;
-    const holds = (part: string, length: number) => secrets.spans(part).some(([start, end]) => end - start >= length);
-    if (holds(text, least) || segments.some((key) => holds(String(key), 8)))
+    if (holdsSecret(text, secrets, least) || segments.some((key) => holdsSecret(String(key), secrets)))
       findings.push({ segments: [...segments], message: `this holds a secret of the environment; ${useSecrets}` });
   });
   return findings;

@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { InvalidInput } from '../../../manifest-schema/problems.ts';
 import { describeNeeds } from '../../authoring/needs.ts';
+import { holdsSecret, namesCredential, secretsOf } from '../../authoring/safety/portability.ts';
 import { repeatable, withExamples } from '../options/flags.ts';
 import { environmentOf } from '../options/inputs.ts';
 import { say, sayLeftOver, write } from '../output/written-tests.ts';
@@ -41,7 +42,13 @@ async function fromOpenApi(file: string, flags: GenerateFlags & { param?: string
   const { testsFromOpenApi } = await import('../../authoring/openapi/generate.ts');
   const document = await ApiDocument.read(file);
   const { needs, counts, unusedParams, missingParams, ...tests } = testsFromOpenApi(document, options);
-  const registry = env ? (await environmentOf({ env })).registry : undefined;
+  const environment = env ? await environmentOf({ env }) : undefined;
+  const registry = environment?.registry;
+  const secrets = environment && secretsOf(environment);
+  // The value of a parameter that is named like a credential is never written.
+  for (const [name, value] of options.params)
+    if (secrets && !namesCredential(name) && holdsSecret(value, secrets))
+      throw new InvalidInput(`--param ${name} holds a secret of the environment, which a test must not`);
   const change = { ...tests, registry, paths: [out], project, by: 'openapi' as const, mayReplace: () => true };
   sayLeftOver(await write(change, dryRun), change, target);
   for (const name of unusedParams) say(`warning: --param ${name} is not used: no operation has such a parameter`);

@@ -136,3 +136,48 @@ test('OpenAPI 3.2, invented queries, streams and sockets', async () => {
   });
   expect(tests['api.shared'].spec.assertions[1].value).toEqual({ anyOf: [{}, { pattern: '^b' }] });
 });
+
+test("another server disables a test, a GET's required body is sent, and responses need not be listed", async () => {
+  const body = (media) => ({ requestBody: { required: true, content: { 'application/json': media } } });
+  const paths = {
+    '/files': { servers: [{ url: 'https://files.example.com' }], ...get('files') },
+    '/same': get('same', ok({}), { servers: [{ url: '/other' }, { url: '/v1/' }] }),
+    '/find': get('find', ok({}), body({ example: { q: 'a' } })),
+    '/guess': get('guess', ok({}), body({ schema: { required: ['q'], properties: { q: { type: 'string' } } } })),
+    '/bare': { get: { operationId: 'bare' } },
+    '/gone': get('gone', { 410: {} }),
+  };
+  const cwd = folderWith({ 'api/api.yaml': { openapi: '3.1.0', servers: [{ url: '/v1' }], paths } });
+  expect((await generate(cwd)).stderr).toContain('api.files: the document puts it on a server of its own');
+  expect(await enabledIn(cwd)).toEqual(['same', 'find', 'bare']);
+  expect((await testsIn(cwd))['api.find'].spec.body).toEqual({ q: 'a' });
+});
+
+test('the environment that the command prints sends every key that goes together, and hides them', async () => {
+  const key = (name, place) => ({ type: 'apiKey', name, in: place });
+  const securitySchemes = { a: key('app', 'query'), b: key('X-Id', 'header'), c: key('sid', 'cookie') };
+  const cwd = folderWith({
+    'api/api.yaml': {
+      ...{ openapi: '3.0.3', security: [{ a: [], b: [], c: [] }], components: { securitySchemes } },
+      paths: { '/pets': get('pets', ok({ type: 'array' })) },
+    },
+  });
+  const [, targets] = (await generate(cwd)).stderr.split('under "targets":');
+  writeFileSync(join(cwd, 'verdict.env.yaml'), `name: e\ntargets:${targets}`);
+  const { url, requests } = await serve(() => ({}));
+  const env = { API_URL: url, API_APP: 'hunter2-a', API_X_ID: 'hunter2-b', API_SID: 'hunter2-c' };
+  const ran = await verdict(['run'], { cwd, env });
+  expect(ran.code).toBe(1);
+  expect(ran.stdout + ran.stderr).not.toContain('hunter2');
+  expect(String(requests[0].url)).toContain('/pets?app=hunter2-a');
+  expect(requests[0].headers).toMatchObject({ 'x-id': 'hunter2-b', cookie: 'sid=hunter2-c' });
+});
+
+test('a secret of the environment is refused as a --param', async () => {
+  const cwd = folderWith({
+    'api/api.yaml': { openapi: '3.0.3', paths: { '/hooks/{id}': get('hook') } },
+    'e.yaml': { name: 'e', targets: { api: { type: 'http', url: 'http://127.0.0.1', secrets: { A: 'hunter2-a' } } } },
+  });
+  const { code, stderr } = await generate(cwd, '--env', 'e.yaml', '--param', 'id=hunter2-a');
+  expect([code, stderr]).toEqual([2, expect.not.stringContaining('hunter2')]);
+});
