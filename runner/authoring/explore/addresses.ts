@@ -1,12 +1,11 @@
 import { credentialIn } from '../../../manifest-schema/credentials.ts';
-import { namesCredential } from '../safety/portability.ts';
+import { holdsSecret, namesCredential } from '../safety/portability.ts';
 import type { GuardedBrowser } from './guarded-browser.ts';
 
-export function holdsSecret(url: URL, { run }: GuardedBrowser): boolean {
+export function isSecretAddress(url: URL, { run }: GuardedBrowser): boolean {
   const address = url.pathname + url.search + url.hash;
-  const isKnown = run.secrets.spans(address).some(([start, end]) => end - start >= 8);
   return (
-    isKnown ||
+    holdsSecret(address, run.secrets) ||
     credentialIn(url.href) !== undefined ||
     /;jsessionid=/i.test(address) ||
     [...url.searchParams.keys()].some(namesCredential)
@@ -17,7 +16,7 @@ export function holdsSecret(url: URL, { run }: GuardedBrowser): boolean {
 export function pathOf(url: URL | null, browser: GuardedBrowser): string | undefined {
   const base = new URL(browser.target.url);
   const prefix = base.pathname.replace(/\/$/, '');
-  if (url?.origin !== base.origin || !`${url.pathname}/`.startsWith(`${prefix}/`) || holdsSecret(url, browser))
+  if (url?.origin !== base.origin || !`${url.pathname}/`.startsWith(`${prefix}/`) || isSecretAddress(url, browser))
     return undefined;
   return (url.pathname.slice(prefix.length) || '/') + url.search + (/^#!?\/./.test(url.hash) ? url.hash : '');
 }

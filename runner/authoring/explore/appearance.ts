@@ -1,7 +1,7 @@
 import type { ElementQuery } from '../../../kinds/browser/element-format.ts';
 import type { Entry } from './gates.ts';
 import type { GuardedBrowser, Opening, Tab } from './guarded-browser.ts';
-import { bestFirst, elementsFor, isFixture, type Landmark, landmarksOf, without } from './landmarks.ts';
+import { belongsToApplication, bestFirst, elementsFor, type Landmark, landmarksOf, without } from './landmarks.ts';
 
 /** How a test knows a page. */
 export interface Appearance {
@@ -30,14 +30,14 @@ export class Appearances {
     const again = await this.#reloaded(opening);
     // On a record's page, all but the controls is data.
     const lasting = without(all, without(all, again)).filter(
-      (landmark) => !isRecord || (isFixture(landmark) && landmark.sort !== 'heading'),
+      (landmark) => !isRecord || (belongsToApplication(landmark) && landmark.sort !== 'heading'),
     );
     const broken = await this.#reloaded(opening, 'scripts');
     const drawn = without(lasting, broken);
     const latest = drawn.toSorted((a, b) => b.arrival - a.arrival);
     // Every test waits for `ready`, so none can pass while the gate stays shut.
     const unlocked = locked.length > 0 ? bestFirst(without(lasting, locked)) : [];
-    const late = [...latest.filter(isFixture), ...latest];
+    const late = [...latest.filter(belongsToApplication), ...latest];
     const lateAndUnlocked = late.filter((landmark) => unlocked.includes(landmark));
     const [ready] = await elementsFor(page, [...lateAndUnlocked, ...unlocked, ...late].slice(0, 6), 3);
 

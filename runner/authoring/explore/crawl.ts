@@ -3,12 +3,12 @@ import type { ElementQuery } from '../../../kinds/browser/element-format.ts';
 import { masked } from '../../../kinds/browser/masking.ts';
 import type { BrowserStep } from '../../../kinds/browser/steps.ts';
 import { messageOf } from '../../errors/target-error.ts';
-import { holdsSecret, pathOf } from './addresses.ts';
+import { isSecretAddress, pathOf } from './addresses.ts';
 import { type Appearance, Appearances } from './appearance.ts';
 import type { BrowserPool } from './browser-pool.ts';
 import { type Clickable, Clicks, isDestructive, type View } from './clicks.ts';
 import type { Link, MappedPage } from './flow-map-format.ts';
-import { type Destination, Frontier } from './frontier.ts';
+import type { Destination, Frontier } from './frontier.ts';
 import type { Gates } from './gates.ts';
 import type { GuardedBrowser, Opening, Tab } from './guarded-browser.ts';
 import { type PageElement, takesClick } from './in-page.ts';
@@ -47,7 +47,6 @@ export class Crawl {
   readonly visits: Visit[] = [];
   /** The final path, after redirects, of each requested path. */
   readonly finalPaths = new Map<string, string>();
-  readonly #frontier = new Frontier();
   readonly #linked = new Set<string>();
   readonly #views: Views;
   readonly #appearances: Appearances;
@@ -56,6 +55,7 @@ export class Crawl {
     readonly browser: GuardedBrowser,
     readonly pool: BrowserPool,
     readonly gates: Gates,
+    readonly frontier: Frontier,
     readonly report: (line: string) => void,
   ) {
     this.#views = new Views(report);
@@ -63,11 +63,9 @@ export class Crawl {
   }
 
   /** Returns whether every page was reached. */
-  async visitAll(starts: Destination[], maxPages: number): Promise<boolean> {
-    for (const start of starts) this.#frontier.add(start);
-
+  async visitAll(maxPages: number): Promise<boolean> {
     // Redirects to pages already seen do not count as pages, so they have a bound of their own.
-    for (let next = this.#frontier.next(), loads = 0; next; next = this.#frontier.next()) {
+    for (let next = this.frontier.next(), loads = 0; next; next = this.frontier.next()) {
       if (this.finalPaths.has(next.path)) continue;
       if (this.visits.length >= maxPages || ++loads > maxPages * 3) return false;
       this.report(`visiting ${next.path}`);
@@ -198,7 +196,7 @@ export class Crawl {
     this.#follow(visit, parts, found.destinations);
     for (const url of found.further) {
       const to = this.#pathOf(url);
-      if (to && !browser.guard.forbids(url)) this.#frontier.add({ path: to, record: page.record, before });
+      if (to && !browser.guard.forbids(url)) this.frontier.add({ path: to, record: page.record, before });
     }
     for (const { id, kind, form, role, name, type, element } of visit.controls) {
       const holder = page.forms[form ?? -1] ?? page;
@@ -235,14 +233,14 @@ export class Crawl {
         ? 'destructive'
         : part.isDownload
           ? 'download'
-          : holdsSecret(url, this.browser)
+          : isSecretAddress(url, this.browser)
             ? 'secret'
             : to
               ? undefined
               : 'outside';
       links.push({ name, path: to, skipped });
       if (!to || skipped || to === path) continue;
-      this.#frontier.add({ path: to, record: column !== undefined, before });
+      this.frontier.add({ path: to, record: column !== undefined, before });
       if (name === undefined || !element || !part.isFree || !part.isClickable || this.#linked.has(to)) continue;
       exits.push({ path: to, name, element });
       this.#linked.add(to);

@@ -3,13 +3,14 @@ import { findBrowser, NO_BROWSER } from '../../../kinds/browser/executable.ts';
 import type { HttpTarget } from '../../../kinds/http/target.ts';
 import { hasPlaceholder } from '../../../manifest-schema/placeholders.ts';
 import { InvalidInput } from '../../../manifest-schema/problems.ts';
-import type { Note } from '../knowledge/notes.ts';
+import { isAbout, type Note } from '../knowledge/notes.ts';
 import { type ReachOptions, reach, usableTarget } from '../reach.ts';
 import { withoutSecrets } from '../safety/outgoing.ts';
 import { shapeOfPath } from '../safety/text.ts';
 import { BrowserPool } from './browser-pool.ts';
 import { Crawl } from './crawl.ts';
 import type { FlowMap } from './flow-map-format.ts';
+import { Frontier } from './frontier.ts';
 import { Gates } from './gates.ts';
 import { PageTests, requirements } from './page-tests.ts';
 
@@ -19,8 +20,8 @@ export interface ExploreOptions extends ReachOptions {
   /** Clicks, and fields that are given a value. */
   maxActions: number;
   notes?: Note[];
-  /** Paths to visit before any other. */
-  first?: string[];
+  /** Paths to visit before any other: for each of some tests, those that it opens in turn. */
+  first?: string[][];
   /** Called when a page is visited, when one of its views opens, and when its tests have been tried. */
   onProgress?: (line: string) => void;
 }
@@ -34,23 +35,14 @@ export async function explore(environment: Environment, options: ExploreOptions)
 
   const { notes = [], first = [] } = options;
   const view = (target as HttpTarget).view ?? '/';
-  // A note may name a page that no link leads to.
-  const named = notes.map(({ path }) => path).filter((path) => !path.includes('*'));
-  const starts = [...first, view, ...named]
-    .filter((path) => !hasPlaceholder(path))
-    // No table tells that such a page is a record, but an id in its path does.
-    .map((path) => ({
-      path,
-      record: path !== view && !named.includes(path) && shapeOfPath(path.split('?')[0] ?? '').includes('*'),
-    }));
 
   return reach(environment, target, options, async (run) => {
     const pool = new BrowserPool(run, target, executable, options.maxActions);
     const report = (line: string) => options.onProgress?.(run.secrets.redact(line));
     try {
       const { crawl, isWhole } = await pool.withBrowser(async (browser) => {
-        const crawl = new Crawl(browser, pool, new Gates(browser, notes), report);
-        return { crawl, isWhole: await crawl.visitAll(starts, options.maxPages) };
+        const crawl = new Crawl(browser, pool, new Gates(browser, notes), frontierOf(view, notes, first), report);
+        return { crawl, isWhole: await crawl.visitAll(options.maxPages) };
       });
       for (const line of crawl.gates.warnings) options.onWarning?.(run.secrets.redact(line));
       const problem = crawl.visits.find(({ page }) => page.path === view)?.page.problem;
@@ -69,4 +61,21 @@ export async function explore(environment: Environment, options: ExploreOptions)
       await pool.close();
     }
   });
+}
+
+function frontierOf(view: string, notes: Note[], first: string[][]): Frontier {
+  const hasGate = (path: string) => notes.some((note) => note.steps.length > 0 && isAbout(note, path));
+  // What a test opens after a gate may be locked without it, so the crawl must come to that page through the gate.
+  const direct = first.flatMap((paths) =>
+    paths.filter((path, at) => hasGate(path) || !paths.slice(0, at).some(hasGate)),
+  );
+  // A note may name a page that no link leads to.
+  const named = notes.map(({ path }) => path).filter((path) => !path.includes('*'));
+  const frontier = new Frontier(first.flat());
+  for (const path of [...direct, view, ...named].filter((path) => !hasPlaceholder(path))) {
+    // No table tells that such a page is a record, but an id in its path does.
+    const hasId = shapeOfPath(path.split('?')[0] ?? '').includes('*');
+    frontier.add({ path, record: hasId && path !== view && !named.includes(path) });
+  }
+  return frontier;
 }

@@ -53,7 +53,7 @@ const ranks = { heading: 0, rows: 1, control: 1, placeholder: 1, label: 2, link:
 const rankOf = ({ sort, isWhole }: Landmark) => ranks[sort] + (isWhole ? 0 : 4);
 
 export const bestFirst = (landmarks: Landmark[]) => landmarks.toSorted((a, b) => rankOf(a) - rankOf(b));
-export const isFixture = (landmark: Landmark) => rankOf(landmark) < ranks.link;
+export const belongsToApplication = (landmark: Landmark) => rankOf(landmark) < ranks.link;
 
 export const isShown = async (page: Page, element: Element) =>
   (await onlyVisible(locate(page.mainFrame(), element)).count()) > 0;

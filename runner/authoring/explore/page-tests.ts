@@ -7,7 +7,7 @@ import type { WrittenTest } from '../../../manifest-schema/types.ts';
 import { stringifyJson } from '../../values/json.ts';
 import { disabled, requiringWrites } from '../safety/effects.ts';
 import { hostsAndSecretsIn } from '../safety/portability.ts';
-import { slug } from '../safety/text.ts';
+import { escapeRegex, slug } from '../safety/text.ts';
 import type { Draft } from '../writer/drafts.ts';
 import type { BrowserPool } from './browser-pool.ts';
 import type { Crawl, Located, Visit } from './crawl.ts';
@@ -205,7 +205,7 @@ function isAt({ endsAt: path }: Visit): BrowserStep[] {
   return [
     {
       action: 'expectUrl',
-      pattern: `^[^?#]*${path.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')}${path.includes('#') ? '' : '(#.*)?'}$`,
+      pattern: `^[^?#]*${escapeRegex(path)}${path.includes('#') ? '' : '(#.*)?'}$`,
     },
   ];
 }

@@ -20,10 +20,13 @@ export interface Note {
   text: string;
 }
 
-/** A fragment, such as the route in `/#/orders`, counts only for a glob that has one. */
+/** `/admin/**` is also about `/admin`. A fragment, such as the route in `/#/orders`, counts only for a glob that has one. */
 export function isAbout({ path: glob }: Note, path: string): boolean {
   const plain = (text: string) => (glob.includes('#') ? text.replace('#', '%23') : text);
-  return matchesPath(plain(glob), new URL(`http://page/${plain(path).replace(/^\//, '')}`));
+  const url = new URL(`http://page/${plain(path).replace(/^\//, '')}`);
+  // Servers differ on whether a page's path ends in a slash.
+  const bare = glob.replace(/(?<=.)\/(\*\*)?$/, '');
+  return [glob, bare, `${bare}/`].some((one) => matchesPath(plain(one), url));
 }
 
 /**

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import type { Environment } from '../../../environments/environment.ts';
 import { loadManifest } from '../../../manifest-schema/load.ts';
-import type { Manifest } from '../../../manifest-schema/types.ts';
+import type { Manifest, Test } from '../../../manifest-schema/types.ts';
 import { explore } from '../../authoring/explore/explore.ts';
 import { saveFlowMap } from '../../authoring/explore/flow-map.ts';
 import { readNotes } from '../../authoring/knowledge/notes.ts';
@@ -9,6 +9,7 @@ import { pagesOf } from '../../authoring/pages-of-tests.ts';
 import { propose } from '../../authoring/writer/propose.ts';
 import { exit } from '../../health/exit-code.ts';
 import { plural } from '../../values/plain-text.ts';
+import { fieldsOf, listOf } from '../../values/values.ts';
 import { defaultManifest, envOption, knowledgeFlag, sinceFlag, wholeNumber, withExamples } from '../options/flags.ts';
 import { environmentOf, findDefault } from '../options/inputs.ts';
 import { addPullRequestFlag } from '../output/pull-request.ts';
@@ -87,20 +88,25 @@ async function exploreCommand({ env, project, out, knowledge, since, ...flags }:
     file: out,
     project,
     by: 'explore' as const,
-    mayReplace: () => true,
+    // Without the notes, a test of the locked page would take the place of one that gets past the gate.
+    mayReplace: (old: Test) => knowledge !== undefined || !passesGate(old),
   };
   const proposal = await write(change);
   if (map.stoppedBy.length === 0) sayLeftOver(proposal, change, target);
 }
 
-/** The pages that the tests of the touched requirements open. */
+/** The explorer gives `allowPost` only to the steps of notes. */
+const passesGate = ({ steps }: Test) =>
+  steps.some(({ spec }) => listOf(fieldsOf(spec).steps).some(({ allowPost }) => allowPost));
+
+/** The pages that each test of the touched requirements opens. */
 async function touchedPages(manifest: Manifest, since: string, environment: Environment, target: string) {
   const { ids, remark } = await (await import('../../planning/touched.ts')).touchedSince(manifest, since);
   say(remark);
   return ids.flatMap((id) => {
     const tests = manifest.tests.filter(({ requirement }) => requirement === id);
-    const pages = pagesOf(tests, environment, target);
-    if (pages.length === 0) say(`No test of ${id} opens a page of ${target}, so its pages are not known.`);
+    const pages = tests.map((test) => pagesOf([test], environment, target));
+    if (pages.flat().length === 0) say(`No test of ${id} opens a page of ${target}, so its pages are not known.`);
     return pages;
   });
 }

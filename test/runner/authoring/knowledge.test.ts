@@ -5,6 +5,7 @@ import { Ajv } from 'ajv';
 import { expect, onTestFinished, test } from 'vitest';
 import { startTracker } from '../../../fixtures/tracker/index.ts';
 import { flowMapSchema } from '../../../runner/authoring/explore/flow-map-format.ts';
+import { isAbout } from '../../../runner/authoring/knowledge/notes.ts';
 import { everyFileIn } from '../../support/leaks.ts';
 import { createDatabase } from '../../support/postgres.ts';
 import { folderWith, root, verdict, withResults } from '../../support/verdict.ts';
@@ -54,6 +55,9 @@ test("the sample's roadmap is reached with its note, and not without", async () 
   expect(await run({ ...tracker.variables, TRACKER_ACCESS_CODE: 'another-code' })).toEqual({
     'app.page.roadmap': 'failed',
   });
+
+  expect((await explore()).stderr).toContain('kept     app.page.roadmap');
+  expect(textIn(options.cwd)).toContain('Next quarter');
 });
 
 /** A gate that answers 403, takes its code by script, and keeps a cookie for the pages behind it. */
@@ -64,8 +68,9 @@ async function vault() {
   const behind = (page) => (response) =>
     response.req.headers.cookie ? html(response, 200, page) : html(response, 403, lock);
   return siteOf({
-    '/': '<h1>Home</h1><a href=/vault>Vault</a>',
-    '/vault': behind(`<h1>Vault</h1><h2>Shelves</h2><a href=/gold>Gold</a>
+    '/': '<h1>Home</h1><a href=/vault>Vault</a><a href=/help>Help</a>',
+    '/help': '<h1>Questions</h1>',
+    '/vault': behind(`<h1>Vault</h1><h2>Shelves</h2><a href=/gold>Gold</a><a href=/help>Help</a>
       <script>fetch('/trap/layout', {method: 'PUT'}).catch(() => {})</script>`),
     '/gold': behind(`<h1>Gold bars</h1><script>fetch('/trap/seen', {method: 'POST'}).catch(() => {})</script>`),
     '/unlock': (response) =>
@@ -166,6 +171,12 @@ test("a model is given the matching notes and the steps of passing tests, and ma
   expect(['shut', 'open', 'part'].map((key) => tests[key].enabled ?? true)).toEqual([true, true, false]);
 });
 
+function changeAfterCommit(cwd, file) {
+  for (const words of ['init -q', 'add .', 'commit -qm first'])
+    execFileSync('git', ['-c', 'user.name=t', '-c', 'user.email=t@example.com', ...words.split(' ')], { cwd });
+  writeFileSync(join(cwd, file), '// changed');
+}
+
 test('--since does the touched requirements first, and unknown history keeps the usual order', async () => {
   const site = await siteOf({ '/': '<h1>Home</h1>', '/late': '<h1>Late</h1>' });
   const model = await scriptedModel({ tests: [visit('new', '/', 'Home')] });
@@ -178,10 +189,7 @@ test('--since does the touched requirements first, and unknown history keeps the
     },
     ...{ 'A.js': '', 'B.js': "import './R.js';", 'R.js': '' },
   });
-  const git = (...words) =>
-    execFileSync('git', ['-c', 'user.name=t', '-c', 'user.email=t@example.com', ...words], { cwd });
-  for (const words of ['init -q', 'add .', 'commit -qm first']) git(...words.split(' '));
-  writeFileSync(join(cwd, 'R.js'), '// changed');
+  changeAfterCommit(cwd, 'R.js');
   const options = { cwd, env: { CODE: code } };
   const generate = async (since) => {
     const { stderr } = await verdict(
@@ -201,4 +209,31 @@ test('--since does the touched requirements first, and unknown history keeps the
 
   await verdict(['explore', '--project', 'p', '--out', 'pages.yaml', '--since', 'HEAD', '--max-pages', '1'], options);
   expect(Object.keys(await testsIn(cwd, 'pages.yaml'))).toEqual(['app.page.late']);
+});
+
+test('--since changes the order of the pages, and not which of them are behind a gate', async () => {
+  const cwd = folderWith({
+    'verdict.env.yaml': environment((await vault()).url),
+    'verdict.yaml': {
+      project: 'p',
+      requirements: { R: { title: 'Gold', paths: ['gold.js'] } },
+      tests: [visit('gold', '/vault', 'Gold bars', [{ action: 'open', path: '/gold' }])],
+    },
+    ...{ 'notes/vault.md': note, 'gold.js': '' },
+  });
+  changeAfterCommit(cwd, 'gold.js');
+  const command = ['explore', '--project', 'p', '--out', 'pages.yaml', '--since', 'HEAD', '--max-actions', '0'];
+  const { stderr } = await verdict([...command, ...knowing], { cwd, env: { CODE: code } });
+  expect(stderr.match(/(?<=visiting )\S+/g)).toEqual(['/vault', '/gold', '/', '/help']);
+  const tests = await testsIn(cwd, 'pages.yaml');
+  expect(['gold', 'help'].map((page) => tests[`app.page.${page}`]?.spec.steps[0].path)).toEqual(['/vault', '/help']);
+});
+
+test.each([
+  ['/admin/**', ['/admin', '/admin/', '/admin/a/b?c=1'], ['/administer', '/']],
+  ['/roadmap', ['/roadmap/', '/roadmap?q=1', '/roadmap#top'], ['/roadmap/a']],
+  ['/a/*/', ['/a/b', '/a/b/'], ['/a/b/c']],
+  ['/#/orders/**', ['/#/orders', '/#/orders/7'], ['/', '/orders']],
+])('a note on %s', (path, matched, others) => {
+  expect([...matched, ...others].filter((page) => isAbout({ path }, page))).toEqual(matched);
 });
