@@ -40,7 +40,10 @@ export const open: OpenKind<HttpSpec, HttpTarget> = ({ http }) => ({
 });
 
 const readsPage = (assertions?: Assertion[]) =>
-  ['url', 'text', 'body', 'redirects', 'sha256'].some((field) => assertionsOn(field, assertions).length > 0);
+  ['url', 'text', 'body', 'redirects', 'sha256'].some((field) =>
+    // An upper limit on redirects does not say where they may end.
+    assertionsOn(field, assertions).some(({ op }) => field !== 'redirects' || op !== 'maxLength'),
+  );
 
 const atLogin = (url: string): Fault => ({
   verdict: 'failed',

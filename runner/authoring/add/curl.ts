@@ -104,7 +104,7 @@ function redirectChecks(flags: Map<string, string>, hasBody: boolean): Assertion
   if (method === undefined || (/^(GET|HEAD)$/.test(method) && !hasBody)) return checks;
   const statuses = method === 'POST' || hasBody ? '< 307' : '== 303';
   const message = 'after this redirect, curl -L -X would send another request than the test did';
-  return [...checks, { path: `redirects[?(@.status ${statuses})]`, op: 'length', value: 0, message }];
+  return [...checks, { path: `redirects[?(@.status ${statuses})]`, op: 'maxLength', value: 0, message }];
 }
 
 const joined = (data: Given) =>

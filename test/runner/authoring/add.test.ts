@@ -97,7 +97,7 @@ test('from curl: the host becomes a target, and no credential is written or show
       Accept: 'application/json',
     },
     body: { note: "it's $${x}", user: { password: '${shop.PASSWORD}' } },
-    assertions: [{ path: 'ok', op: 'equals', value: true }],
+    assertions: [{ path: 'ok', op: 'equals', value: true }, expect.objectContaining({ op: 'maxLength', value: 0 })],
   });
   expect(text).not.toContain('example.com');
   expect(text + stderr).not.toContain('s3cret');

@@ -350,3 +350,15 @@ test("curl's limits on time and redirects are the test's", async () => {
   });
   expect(stdout).toMatch(/timeoutMs: 1500.*path: redirects, op: maxLength, value: 2/s);
 });
+
+test('a check of redirects does not let a sign-in page pass', async () => {
+  const { url } = await serve(({ path }, response) =>
+    path === '/in'
+      ? void response.writeHead(200, { 'content-type': 'text/html' }).end('<form><input type=password></form>')
+      : void response.writeHead(302, { location: '/in' }).end(),
+  );
+  const { checks } = requestOfCurl(['curl', url, '-L', '-X', 'DELETE', '--max-redirs', '3']);
+  const spec = { target: 'api', path: '/', assertions: checks };
+  const { results } = await runTests([testOf('a', 'http', spec)], { api: { type: 'http', url } });
+  expect(results.a.message).toContain('a page with a password field');
+});
