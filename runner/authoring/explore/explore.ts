@@ -3,7 +3,7 @@ import { findBrowser, NO_BROWSER } from '../../../kinds/browser/executable.ts';
 import type { HttpTarget } from '../../../kinds/http/target.ts';
 import { hasPlaceholder } from '../../../manifest-schema/placeholders.ts';
 import { InvalidInput } from '../../../manifest-schema/problems.ts';
-import { isAbout, type Note } from '../knowledge/notes.ts';
+import { alternativesOf, isAbout, type Note } from '../knowledge/notes.ts';
 import { type ReachOptions, reach, usableTarget } from '../reach.ts';
 import { withoutSecrets } from '../safety/outgoing.ts';
 import { shapeOfPath } from '../safety/text.ts';
@@ -70,7 +70,7 @@ function frontierOf(view: string, notes: Note[], first: string[][]): Frontier {
     paths.filter((path, at) => hasGate(path) || !paths.slice(0, at).some(hasGate)),
   );
   // A note may name a page that no link leads to.
-  const named = notes.map(({ path }) => path).filter((path) => !path.includes('*'));
+  const named = notes.flatMap(({ path }) => alternativesOf(path)).filter((path) => !path.includes('*'));
   const frontier = new Frontier(first.flat());
   for (const path of [...direct, view, ...named].filter((path) => !hasPlaceholder(path))) {
     // No table tells that such a page is a record, but an id in its path does.

@@ -20,13 +20,21 @@ export interface Note {
   text: string;
 }
 
+/** `/{a,b}` stands for two globs. */
+export function alternativesOf(glob: string): string[] {
+  const [, start, choices, end] = /^(.*?)\{([^{}]*,[^{}]*)\}(.*)$/s.exec(glob) ?? [];
+  return choices?.split(',').flatMap((choice) => alternativesOf(start + choice + end)) ?? [glob];
+}
+
 /** `/admin/**` is also about `/admin`. A fragment, such as the route in `/#/orders`, counts only for a glob that has one. */
 export function isAbout({ path: glob }: Note, path: string): boolean {
   const plain = (text: string) => (glob.includes('#') ? text.replace('#', '%23') : text);
   const url = new URL(`http://page/${plain(path).replace(/^\//, '')}`);
   // Servers differ on whether a page's path ends in a slash.
-  const bare = glob.replace(/(?<=.)\/(\*\*)?$/, '');
-  return [glob, bare, `${bare}/`].some((one) => matchesPath(plain(one), url));
+  return alternativesOf(glob).some((whole) => {
+    const bare = whole.replace(/(?<=.)\/(\*\*)?$/, '');
+    return [whole, bare, `${bare}/`].some((one) => matchesPath(plain(one), url));
+  });
 }
 
 /**

@@ -232,6 +232,7 @@ test('--since changes the order of the pages, and not which of them are behind a
 test.each([
   ['/admin/**', ['/admin', '/admin/', '/admin/a/b?c=1'], ['/administer', '/']],
   ['/roadmap', ['/roadmap/', '/roadmap?q=1', '/roadmap#top'], ['/roadmap/a']],
+  ['/{a,b}/{c,d/**}', ['/a/c', '/b/d/e'], ['/c/c']],
   ['/a/*/', ['/a/b', '/a/b/'], ['/a/b/c']],
   ['/#/orders/**', ['/#/orders', '/#/orders/7'], ['/', '/orders']],
 ])('a note on %s', (path, matched, others) => {
