@@ -9,7 +9,8 @@ import { mapChildren } from '../../values/values.ts';
 import { disabled, requiringWrites } from '../safety/effects.ts';
 import { literal, slug } from '../safety/text.ts';
 import type { Draft } from '../writer/drafts.ts';
-import { bearsOn, chainsOf, linkSessions } from './grouping.ts';
+import { guardCookies, linkSessions } from './cookies.ts';
+import { bearsOn, chainsOf } from './grouping.ts';
 import { withoutSecrets } from './secrets.ts';
 import { assertionsOf, type Step, stepsOf } from './steps.ts';
 import type { Suite } from './suite.ts';
@@ -21,6 +22,8 @@ export interface ConvertOptions {
   folder: string;
   /** Leaves tests that write enabled. */
   enable?: boolean;
+  /** Makes one flow of each scope. */
+  shareCookies?: boolean;
 }
 
 /** How many there are in the source, and how many of those are in tests that lack nothing. */
@@ -30,9 +33,11 @@ const mostReasons = 3;
 
 export async function convertSuite(suite: Suite, options: ConvertOptions) {
   const { steps, needs } = await stepsOf(withoutSecrets(suite), options.target, options.folder);
-  linkSessions(steps, Boolean(options.enable));
+  if (options.shareCookies) for (const step of steps) step.followsAll = true;
+  linkSessions(steps);
   const writer = new SuiteWriter(steps, options);
   const chains = chainsOf(steps);
+  guardCookies(chains);
   const fixtures = chains.map(({ fixture }) => fixture).filter((some) => some.length > 0);
   for (const fixture of fixtures.sort((a, b) => (a.at(-1) as Step).index - (b.at(-1) as Step).index))
     writer.addFixture(fixture);
@@ -46,7 +51,6 @@ export async function convertSuite(suite: Suite, options: ConvertOptions) {
   return {
     drafts: writer.drafts.sort((a, b) => a.index - b.index),
     requirements: writer.requirements,
-    listsAll: true,
     shared: { fixtures: writer.fixtures },
     needs,
     requests: share(() => 1),
@@ -79,8 +83,6 @@ class SuiteWriter {
     readonly options: ConvertOptions,
   ) {
     this.#read = new Set(steps.flatMap(({ reads }) => [...reads]));
-    for (const { group } of steps)
-      this.requirements[slug(group) || options.target] ??= { title: literal(group || options.target) };
   }
 
   addFixture(all: Step[]): void {
@@ -156,6 +158,7 @@ class SuiteWriter {
     const [largest = []] = [...groupBy(subjects, ({ group }) => group).values()].sort((a, b) => b.length - a.length);
     const { group, name: own } = subject ?? (largest[0] as Step);
     const requirement = slug(group) || this.options.target;
+    this.requirements[requirement] ??= { title: literal(group || requirement) };
     const isWhole = !subject && this.steps.every((step) => step.group !== group || subjects.includes(step));
     const key = [this.options.target, slug(group), isWhole ? '' : slug(own)].filter(Boolean).join('.').toLowerCase();
     const name = subject ? own : isWhole && group ? group : `${first.name}, and ${subjects.length - 1} more`;

@@ -3,7 +3,7 @@
  * may depend on each other through the server too. That is guessed, on the side of keeping them together.
  */
 import { groupBy } from '../../values/grouping.ts';
-import { namesCredential } from '../safety/portability.ts';
+import { isStateless, pathOf, resourceOf, signsIn, signsInWith, signsOut, takesEffect } from './roles.ts';
 import type { Step } from './steps.ts';
 import type { Made } from './variables.ts';
 
@@ -13,38 +13,6 @@ export interface Chain {
   flow: Step[];
 }
 
-const pathOf = ({ spec }: Step) => spec.path ?? spec.url ?? '';
-const signsIn = (step: Step) =>
-  /log[-_]?[io]n|sign[-_]?in|auth(?!ors?\b)|token|session/i.test(pathOf(step)) && !signsOut(step);
-const signsOut = (step: Step) =>
-  /(log|sign)[-_]?(out|off)|revoke/i.test(pathOf(step)) ||
-  (step.spec.method === 'DELETE' && /token|session/i.test(pathOf(step)));
-const isStateless = (step: Step) => /\/(health\w*|ping|version|ready\w*|live\w*)\/?$/i.test(pathOf(step));
-
-/** A login that gives only an id, or a token against forged requests, signs in by a cookie. */
-const signsInWith = ({ spec }: Step, { capture }: Made) =>
-  Object.entries({ ...spec.query, ...spec.headers }).some(
-    ([name, value]) =>
-      namesCredential(name) && !/[cx]srf/i.test(name) && String(value).includes(`captured.${capture?.name}`),
-  );
-
-/** `order` for `/api/v1/orders/7`. */
-function resourceOf(step: Step): string {
-  const parts = pathOf(step).toLowerCase().split(/[/?]/);
-  const [first = ''] = parts.filter((part) => !/^(api|rest|v\d[\w.]*|\$\{.*|)$/.test(part));
-  return `${step.spec.target} ${first.replace(/(e?s|e)?(\.\w+)?$/, '')}`;
-}
-
-/** It changes something, and is not expected to be refused. */
-const takesEffect = ({ writes, checks }: Step) =>
-  writes &&
-  !checks
-    .flat()
-    .some(
-      ({ path, op, value }) =>
-        path === 'status' && /^(equals|oneOf|atLeast)$/.test(op) && [value].flat().every((code) => Number(code) >= 400),
-    );
-
 /** Whether a later step may find the server otherwise if an earlier one is left out. */
 export const bearsOn = (step: Step, later: Step) =>
   [...later.reads].some(({ by }) => by === step.index) ||
@@ -53,26 +21,6 @@ export const bearsOn = (step: Step, later: Step) =>
       signsOut(step) ||
       step.group === later.group ||
       resourceOf(step) === resourceOf(later)));
-
-/**
- * No suite says which login sets a cookie, so each step reads those of the last login before it. Where logins are not
- * enabled, a read that does not send the token of the last one is taken to be public.
- */
-export function linkSessions(steps: Step[], areLoginsEnabled: boolean): void {
-  const tokenGivers = new Set(
-    steps.flatMap((step) => [...step.reads].filter((made) => signsInWith(step, made)).map(({ by }) => by)),
-  );
-  for (const scope of groupBy(steps, ({ scope }) => scope).values()) {
-    let session: Made | undefined;
-    for (const step of scope) {
-      const isPublic = session && tokenGivers.has(session.by) && !step.writes && step.reads.size === 0;
-      if (session && !isStateless(step) && (areLoginsEnabled || !isPublic)) step.reads.add(session);
-      if (!(signsIn(step) || tokenGivers.has(step.index)) || !takesEffect(step)) continue;
-      session = { by: step.index, isSession: true };
-      step.makes.push(session);
-    }
-  }
-}
 
 /** Each login's fixture needs the one before it, and fixtures nest only so deep. */
 const mostLogins = 5;
@@ -90,7 +38,7 @@ export function chainsOf(steps: Step[]): Chain[] {
     for (const { index } of together) leaders[leaderOf(index)] = leaderOf((first as Step).index);
   };
   const readers = new Map<Made, Step[]>();
-  for (const step of steps) for (const made of step.reads) readers.set(made, [...(readers.get(made) ?? []), step]);
+  for (const step of steps) for (const made of step.reads) readers.get(made)?.push(step) ?? readers.set(made, [step]);
   const givesToken = (step: Step) =>
     signsIn(step) && step.makes.some((made) => readers.get(made)?.some((reader) => signsInWith(reader, made)));
 

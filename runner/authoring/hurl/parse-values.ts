@@ -27,7 +27,7 @@ export function readBody(scanner: Scanner): Value | undefined {
   skipJson(scanner, 0);
   const end = scanner.at;
   scanner.at = start;
-  return { type: 'text', text: scanner.verbatim(end), form: 'json' };
+  return { type: 'text', text: scanner.verbatim(end), form: 'json', isBare: true };
 }
 
 export function readFileName(scanner: Scanner): string | undefined {

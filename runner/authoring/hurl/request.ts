@@ -9,8 +9,8 @@ import { splitAt, variables } from '../add/request.ts';
 import { expression } from '../convert/suite.ts';
 import { textOfBytes } from './predicates.ts';
 import { expectedOf } from './response.ts';
-import type { Scope } from './scope.ts';
-import { type Entry, hasTemplate, type Pair, type Part, refuse } from './syntax.ts';
+import { loneName, type Scope } from './scope.ts';
+import { type Entry, hasTemplate, type Pair, type Part, refuse, type Value } from './syntax.ts';
 
 /** Hurl knows only these endings. */
 const fileTypes: Record<string, string> = {
@@ -38,11 +38,7 @@ export function addRequest(entry: Entry, scope: Scope, pathOf: (name: string) =>
   if (body?.type === 'file') call.options = { ...call.options, bodyFile: file(body.text) };
   else if (body?.type === 'bytes') request.body = textOfBytes(body.bytes);
   else if (body?.type === 'text') {
-    request.body = textBody(
-      body.form === 'graphql' ? graphqlBody(body.text) : body.text,
-      scope,
-      body.form === 'graphql',
-    );
+    request.body = textBody(body, scope);
     type = bodyTypes[body.form ?? ''];
   } else if (form.length > 0) {
     request.body = encoded(form, scope);
@@ -116,20 +112,24 @@ function graphqlBody(text: string): string {
 }
 
 /**
- * Hurl escapes what it fills into a JSON text, as Verdict does in fields. So such JSON becomes fields, where a lone
- * placeholder keeps its type and is told which it has. Other JSON, and what fields cannot spell, stays text.
+ * JSON that fields can spell becomes fields, where a lone placeholder keeps its type and is told which it has. Other
+ * JSON stays text. Hurl escapes what it fills into it, unless it stands between backticks.
  */
-function textBody(text: string, scope: Scope, needsFields: boolean): string {
+function textBody({ text: given, form, isBare }: Value & { type: 'text' }, scope: Scope): string {
+  const isGraphql = form === 'graphql';
+  const text = isGraphql ? withoutLayout(graphqlBody(given)) : given;
   const pieces = /"((?:[^"\\]|\\.)*)"(\s*:)?|\0\w+\0/gs;
   const outline = text.replace(pieces, (piece) => (piece.startsWith('"') ? piece.replaceAll('\0', '') : '0'));
   const json = /^\s*[[{]/.test(text) ? jsonIn(outline) : undefined;
   const fillsText = [...text.matchAll(pieces)].some(([, inner = '']) => hasTemplate(inner));
-  if (json === undefined || !(fillsText || needsFields)) return scope.text(text);
+  if (json === undefined || !(fillsText || isGraphql)) return scope.text(text);
   if (hasTemplate(text) && text.includes('\\u0000')) refuse('its body holds both a NUL and a variable');
-  const staysText = stringifyJson(json) !== withoutLayout(outline);
+  const staysText = stringifyJson(json) !== outline;
   const escaping = (template: string) =>
-    expression(`["${scope.filtered(template, 'string')}"] | string | regex("^..(.*)..$")`);
-  return (staysText ? text : withoutLayout(text)).replace(pieces, (piece, inner?: string, colon?: string) => {
+    !(isBare || isGraphql) || /^new(Uuid|Date)$/.test(loneName(template) ?? '')
+      ? scope.text(template)
+      : expression(`["${scope.filtered(template, 'string')}"] | string | regex("^..(.*)..$")`);
+  return text.replace(pieces, (piece, inner?: string, colon?: string) => {
     if (inner === undefined) return staysText ? scope.text(piece) : `"${scope.filtered(piece, 'string | json')}"`;
     if (colon) return `"${scope.plain(inner, 'a key')}"${colon}`;
     return `"${staysText ? inner.replace(variables, escaping) : scope.quoted(inner)}"`;

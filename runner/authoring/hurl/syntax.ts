@@ -4,8 +4,8 @@ import type { Numeric } from '../../values/numbers.ts';
 export type Pair = [name: string, value: string];
 
 export type Value =
-  /** `form` is `json`, `xml`, `graphql`, `raw` or empty. */
-  | { type: 'text'; text: string; form?: string }
+  /** `form` is `json`, `xml`, `graphql`, `raw` or empty. `isBare` if it is JSON without backticks around it. */
+  | { type: 'text'; text: string; form?: string; isBare?: boolean }
   | { type: 'regex'; text: string }
   | { type: 'file'; text: string }
   /** A template outside quotes, which keeps its variable's type. */

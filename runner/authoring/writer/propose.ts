@@ -32,8 +32,6 @@ export interface Change {
   by?: Tool;
   /** What the drafts need beside themselves. It takes `by`. */
   shared?: SharedParts;
-  /** Lists even the `requirements` that no written test names. */
-  listsAll?: boolean;
   /** Added to the manifest where it lists requirements, or has no tests yet. */
   requirements?: Record<string, Requirement>;
   /** `requirements` has those of the manifest's own tests too, so it may start the list. */
@@ -195,7 +193,7 @@ class ManifestEdit {
     if (!listed && tests.length > 0 && (!this.change.startsList || this.#written.size === 0)) return;
     const used = new Set([...tests, ...this.#written.values()].map((test) => test.requirement));
     const items: Item[] = Object.entries(this.change.requirements ?? {}).filter(
-      ([id]) => (this.change.listsAll || used.has(id)) && !Object.hasOwn(listed ?? {}, id),
+      ([id]) => used.has(id) && !Object.hasOwn(listed ?? {}, id),
     );
     const open = this.files.find(({ data }) => data.requirements) ?? this.#firstWithTests;
     if (items.length === 0) return;

@@ -18,12 +18,18 @@ export interface GenerateFlags {
   env?: string;
   dryRun?: boolean;
   enable?: boolean;
+  shareCookies?: boolean;
 }
 
 export const dryRunFlag = ['--dry-run', 'show the change as a diff, and write nothing'] as const;
 export const enableFlag = [
   '--enable',
   'leave tests that write enabled; they still require the label "writes"',
+] as const;
+
+export const shareCookiesFlag = [
+  '--share-cookies',
+  'write one flow, in which each request gets the cookies of all before it',
 ] as const;
 
 export const addGenerateFlags = (command: Command) =>
@@ -38,10 +44,15 @@ export const shareText = ({ carried, total }: Share, noun: string) =>
   `${carried} of ${plural(total, noun)}${total > 0 ? ` (${Math.floor((100 * carried) / total)}%)` : ''}`;
 
 export async function writeSuite(suite: Suite, by: Tool, flags: GenerateFlags): Promise<void> {
-  const { project, target, out, env, dryRun, enable } = flags;
+  const { project, target, out, env, dryRun, enable, shareCookies } = flags;
   if (suite.calls.length === 0) throw new InvalidInput('there is no request to convert');
   const { convertSuite } = await import('../../authoring/convert/convert.ts');
-  const { needs, requests, checks, ...tests } = await convertSuite(suite, { target, enable, folder: dirname(out) });
+  const { needs, requests, checks, ...tests } = await convertSuite(suite, {
+    target,
+    enable,
+    shareCookies,
+    folder: dirname(out),
+  });
   const registry = env ? (await environmentOf({ env })).registry : undefined;
   const change = { ...tests, registry, paths: [out], project, by, mayReplace: () => true };
   sayLeftOver(await write(change, dryRun), change, target);

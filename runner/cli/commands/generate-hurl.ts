@@ -1,7 +1,13 @@
 import { dirname } from 'node:path';
 import type { Command } from 'commander';
 import { withExamples } from '../options/flags.ts';
-import { addGenerateFlags, enableFlag, type GenerateFlags, writeSuite } from './generate-from-suite.ts';
+import {
+  addGenerateFlags,
+  enableFlag,
+  type GenerateFlags,
+  shareCookiesFlag,
+  writeSuite,
+} from './generate-from-suite.ts';
 
 export function defineHurl(generate: Command): void {
   const command = generate
@@ -10,6 +16,7 @@ export function defineHurl(generate: Command): void {
     .argument('<files...>', '.hurl files, or folders of them');
   addGenerateFlags(command)
     .option(...enableFlag)
+    .option(...shareCookiesFlag)
     .action(fromHurl);
   withExamples(command, 'verdict generate hurl tests/*.hurl --project shop --target api --out verdict.yaml');
 }

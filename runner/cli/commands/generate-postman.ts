@@ -1,6 +1,12 @@
 import type { Command } from 'commander';
 import { withExamples } from '../options/flags.ts';
-import { addGenerateFlags, enableFlag, type GenerateFlags, writeSuite } from './generate-from-suite.ts';
+import {
+  addGenerateFlags,
+  enableFlag,
+  type GenerateFlags,
+  shareCookiesFlag,
+  writeSuite,
+} from './generate-from-suite.ts';
 
 export function definePostman(generate: Command): void {
   const command = generate
@@ -10,6 +16,7 @@ export function definePostman(generate: Command): void {
     .option('--postman-env <file>', 'an exported Postman environment, for the values of its variables');
   addGenerateFlags(command)
     .option(...enableFlag)
+    .option(...shareCookiesFlag)
     .action(fromPostman);
   withExamples(
     command,

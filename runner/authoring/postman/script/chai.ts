@@ -9,6 +9,8 @@ import {
   includes,
   isDefined,
   isEmpty,
+  isInBody,
+  isOfType,
   isOneOf,
   isPresent,
   lengthOf,
@@ -23,6 +25,9 @@ import { dataOf, literalText, Named, Read, refuse, Symbolic, stepOf } from './va
 type Flags = Partial<Record<'not' | 'deep' | 'nested' | 'any' | 'include' | 'length', boolean>>;
 
 export class Expectation extends Symbolic {
+  /** A word such as `not` changes the object that it is read from, which a script may have kept. */
+  isChanged = false;
+
   constructor(
     readonly subject: unknown,
     readonly flags: Flags = {},
@@ -84,7 +89,10 @@ function stated(subject: unknown, word: string): Claim | undefined {
   return Object.hasOwn(constants, word) ? equals(subject, constants[word]) : undefined;
 }
 
-export function follow({ subject, flags }: Expectation, word: string): Link {
+export function follow(from: Expectation, word: string): Link {
+  if (from.isChanged) refuse('an expectation that is used again');
+  from.isChanged = !fillers.test(word);
+  const { subject, flags } = from;
   const flag = /^(include|contain)s?$/.test(word) ? 'include' : /^length(Of)?$/.test(word) ? 'length' : word;
   const isFlag = /^(not|deep|nested|any|include|length)$/.test(flag);
   const next = new Expectation(subject, isFlag ? { ...flags, [flag]: true } : flags, word);
@@ -109,6 +117,10 @@ const orderOf = (word: string) =>
     ] as [RegExp, Order][]
   ).find(([words]) => words.test(word))?.[1];
 
+/** How many arguments its last word takes before a message. */
+export const valuesTakenBy = ({ word }: Expectation) =>
+  /^keys?$/.test(word) ? Infinity : /property$|^(within|closeTo|approximately|header|jsonBody)$/i.test(word) ? 2 : 1;
+
 export function call({ subject, flags, word }: Expectation, args: unknown[]): Link {
   const signed = (claim: Claim) => (flags.not ? not(claim) : claim);
   if (/property$/i.test(word)) {
@@ -123,8 +135,7 @@ export function call({ subject, flags, word }: Expectation, args: unknown[]): Li
 
 /** chai throws on a value that it cannot search or measure, also after `not`. */
 function isTakenBy(subject: unknown, flags: Flags, word: string): Claim {
-  const isPart = subject instanceof Read && subject.root === 'body' && Object.keys(subject.how).length === 0;
-  const among = (...type: string[]) => (isPart ? atom(subject, { type }) : isPresent(subject));
+  const among = (...types: string[]) => (isInBody(subject) ? isOfType(subject, types) : isPresent(subject));
   if (flags.length) return among('string', 'array');
   if (orderOf(word) || /^(within|closeTo|approximately)$/.test(word)) return among('number');
   if (word === 'members') return among('array');

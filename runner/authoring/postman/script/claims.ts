@@ -11,6 +11,8 @@ export interface Atom {
   schema?: Fields;
   plain?: Plain[];
   opposite?: Plain;
+  /** Where JavaScript converts types, it may hold of more than `schema`, but of no more than this. Its negation uses it. */
+  wider?: Fields;
   /** It asks more than the script does, so its negation would ask less. */
   isStricter?: boolean;
 }
@@ -106,19 +108,23 @@ function statusAssertions(codes: number[]): Assertion[] {
   ];
 }
 
-/** A claim as a schema of the value at `base`, within which all that it reads must lie. */
-export function schemaOf(claim: Claim, base: Read): Fields | boolean {
+/**
+ * A claim as a schema of the value at `base`, within which all that it reads must lie. The claim holds of all that fits
+ * the schema. With `isWide` it is the other way round.
+ */
+function schemaOf(claim: Claim, base: Read, isWide = false): Fields | boolean {
   if (typeof claim === 'boolean') return claim;
-  if ('not' in claim) return { not: schemaOf(claim.not, base) };
-  if ('all' in claim) return { allOf: claim.all.map((part) => schemaOf(part, base)) };
+  const each = (parts: Claim[]) => parts.map((part) => schemaOf(part, base, isWide));
+  if ('not' in claim) return { not: schemaOf(claim.not, base, !isWide) };
+  if ('all' in claim) return { allOf: each(claim.all) };
   if ('any' in claim) {
     const [first, ...rest] = claim.any as [Claim, ...Claim[]];
-    if (typeof first === 'boolean' || !('not' in first))
-      return { anyOf: claim.any.map((part) => schemaOf(part, base)) };
+    if (typeof first === 'boolean' || !('not' in first)) return { anyOf: each(claim.any) };
     // biome-ignore lint/suspicious/noThenProperty: a keyword of JSON Schema
-    return { if: schemaOf(first.not, base), then: schemaOf(any(...rest), base) };
+    return { if: schemaOf(first.not, base, !isWide), then: schemaOf(any(...rest), base, isWide) };
   }
-  const { at, schema = refuse('this check inside a loop or a condition') } = claim;
+  const { at } = claim;
+  const schema = (isWide && claim.wider) || (claim.schema ?? refuse('this check inside a loop or a condition'));
   if (!base.holds(at)) refuse('a condition across several parts of the response');
   return at.keys.slice(base.keys.length).reduceRight((inner: Fields, key): Fields => {
     if (key === anyItem || (typeof key === 'number' && key > 200)) refuse("this use of a list's item");
@@ -128,22 +134,30 @@ export function schemaOf(claim: Claim, base: Read): Fields | boolean {
   }, schema);
 }
 
-export function every(list: Read, claim: Claim): Claim {
-  if (claim === true) return true;
-  return { at: list, schema: { type: 'array', items: schemaOf(claim, list.child(anyItem)) } };
+function ofItems(list: Read, keyword: 'items' | 'contains', claim: Claim): Atom {
+  const schema = (isWide: boolean) => ({ type: 'array', [keyword]: schemaOf(claim, list.child(anyItem), isWide) });
+  const atoms = atomsOf(claim);
+  return {
+    at: list,
+    schema: schema(false),
+    wider: atoms.some(({ wider }) => wider) ? schema(true) : undefined,
+    isStricter: atoms.some(({ isStricter }) => isStricter) || undefined,
+  };
 }
 
-export const some = (list: Read, claim: Claim): Atom => ({
-  at: list,
-  schema: { type: 'array', contains: schemaOf(claim, list.child(anyItem)) },
-  isStricter: atomsOf(claim).some(({ isStricter }) => isStricter) || undefined,
-});
+export const every = (list: Read, claim: Claim): Claim => claim === true || ofItems(list, 'items', claim);
+export const some = (list: Read, claim: Claim) => ofItems(list, 'contains', claim);
 
 /** An atom, also about an item that `find` gave: then there is such an item, and the atom holds of each such. */
-export function atom(read: Read, schema?: Fields, plain?: Plain | Plain[], opposite?: Plain): Claim {
+export function atom(
+  read: Read,
+  schema?: Fields,
+  plain?: Plain | Plain[],
+  negation: Pick<Atom, 'opposite' | 'wider'> = {},
+): Claim {
   const { found, mapped, isKeys, isLength } = read.how;
-  if (mapped || isKeys || isLength) return atom(new Read(read.path), schema, plain, opposite);
-  const own: Atom = { at: new Read(read.root, read.keys), schema, plain: plain && [plain].flat(), opposite };
+  if (mapped || isKeys || isLength) return atom(new Read(read.path), schema, plain, negation);
+  const own: Atom = { at: new Read(read.root, read.keys), schema, plain: plain && [plain].flat(), ...negation };
   if (found === undefined) return own;
   const list = read.upTo(read.keys.indexOf(anyItem));
   const isPresence =

@@ -1,21 +1,20 @@
 /** Works out what an expression stands for. Nothing of the script is run: each node is looked at, or refused. */
-import type { AnyNode, BinaryExpression, CallExpression, LogicalExpression, MemberExpression } from 'acorn';
-import { type Fields, isObject, setField } from '../../../values/values.ts';
+import type { AnyNode, CallExpression, MemberExpression } from 'acorn';
+import { type Fields, setField } from '../../../values/values.ts';
 import { callBuiltIn } from './built-ins.ts';
-import { call, Expectation, follow, header } from './chai.ts';
+import { call, Expectation, follow, header, valuesTakenBy } from './chai.ts';
 import { all, any, type Claim, not } from './claims.ts';
 import { dateOf, Time, timeMethod } from './dates.ts';
 import type { Effects } from './effects.ts';
-import { callNamed, named } from './library.ts';
+import { callNamed, globalOf, partOf } from './library.ts';
+import { readMessage } from './messages.ts';
 import { methodOf, pieceOf } from './methods.ts';
-import { equals, hasType, isDefined, isPresent, lengthOf, type Order, ordered, truthy } from './predicates.ts';
-import { reachOf } from './reach.ts';
-import { calculate, Drawn, joined } from './text.ts';
+import { binary, logical } from './operators.ts';
+import { isPresent, lengthOf, truthy } from './predicates.ts';
+import { Drawn, joined } from './text.ts';
 import {
   anyItem,
   Closure,
-  Datum,
-  isPrimitive,
   literalText,
   Named,
   NotUnderstood,
@@ -23,7 +22,6 @@ import {
   refuse,
   type Scope,
   Symbolic,
-  Text,
   Truth,
 } from './values.ts';
 
@@ -60,7 +58,7 @@ export abstract class Expressions {
           : node.value;
       case 'Identifier': {
         const scope = this.scopeOf(node.name);
-        const value = scope ? scope.names.get(node.name) : this.#global(node.name);
+        const value = scope ? scope.names.get(node.name) : globalOf(node.name, this.effects);
         if (value instanceof NotUnderstood) throw value;
         if (scope?.conditions?.get(node.name)?.some((one) => !this.effects.conditions.includes(one)))
           refuse('a value that is assigned under a condition');
@@ -112,9 +110,9 @@ export abstract class Expressions {
         return node.operator === '-' && typeof value === 'number' ? -value : refuse(`the operator ${node.operator}`);
       }
       case 'BinaryExpression':
-        return this.#binary(node);
+        return binary(this.value(node.left), node.operator, this.value(node.right), this.effects);
       case 'LogicalExpression':
-        return this.#logical(node);
+        return logical(this.value(node.left), node.operator, () => this.value(node.right), this.effects);
       case 'ConditionalExpression': {
         const test = this.condition(node.test);
         if (typeof test === 'boolean') return this.value(test ? node.consequent : node.alternate);
@@ -132,13 +130,6 @@ export abstract class Expressions {
       default:
         return refuse(wordsFor(node));
     }
-  }
-
-  /** A name that Postman does not define would throw, or is another script's. */
-  #global(name: string): unknown {
-    const isKnown =
-      /^(pm|postman|tests|environment|globals|request|response(Body|Code|Time|Headers)|console|tv4|_|require|undefined|btoa|encodeURIComponent|parse(Int|Float)|JSON|Math|Date|Array|Object|Number|String|Boolean)$/;
-    return isKnown.test(name) ? named(name, this.effects) : refuse(`the name ${name}`);
   }
 
   #assignTest(target: AnyNode, value: unknown): void {
@@ -170,7 +161,7 @@ export abstract class Expressions {
       if (owner.name === 'filtered' && key === 'length') return new Named('count', owner.of);
       if (owner.name === 'tests') return this.#tests.get(literalText(key));
       if (owner.name === 'responseHeaders' && key !== 'hasOwnProperty') return header(key);
-      return named(`${owner.name}.${literalText(key)}`, effects);
+      return partOf(owner, literalText(key), effects);
     }
     if (owner instanceof Symbolic || owner instanceof RegExp) refuse('a part of a computed value');
     if (owner === null || owner === undefined) return mayBeAbsent ? undefined : refuse('a part of undefined');
@@ -190,31 +181,18 @@ export abstract class Expressions {
     return next;
   }
 
-  /** What serves only a message may be left unread, unless it does something. */
-  #loosely(node: AnyNode): unknown {
-    try {
-      return this.value(node);
-    } catch (error) {
-      if (!(error instanceof NotUnderstood) || reachOf(node, (name) => this.scopeOf(name)?.names.get(name)).acts)
-        throw error;
-      return new Named('message');
-    }
-  }
-
   #call(node: CallExpression): unknown {
     const { callee } = node;
     const invoke = (closure: unknown, args: unknown[]) => this.invoke(closure, args);
-    const args = (isLoose: (index: number) => boolean = () => false) =>
-      node.arguments.map((arg, index) => (isLoose(index) ? this.#loosely(arg) : this.value(arg)));
+    const args = (isMessage: (index: number) => boolean = () => false) =>
+      node.arguments.map((arg, index) => (isMessage(index) ? readMessage(arg, this) : this.value(arg)));
     let called: unknown;
     if (callee.type === 'MemberExpression') {
       const [owner, key] = [this.value(callee.object), this.#keyOf(callee)];
       if (owner instanceof Named && owner.name === 'split' && key === 'pop') return pieceOf(owner, -1);
       if (owner instanceof Named && owner.name === 'random' && key === 'toString' && args()[0] === 36)
         return new Named('random text');
-      if (owner instanceof Time) {
-        return timeMethod(owner, literalText(key), args(), this.effects);
-      }
+      if (owner instanceof Time) return timeMethod(owner, literalText(key), args(), this.effects);
       const isLibrary =
         (owner instanceof Named && !/^(reason|random text|blanks)$/.test(owner.name)) || owner instanceof Expectation;
       if (!isLibrary) {
@@ -224,13 +202,11 @@ export abstract class Expressions {
       called = this.member(owner, key);
     } else called = this.value(callee);
 
-    if (called instanceof Expectation)
-      return this.#link(
-        call(
-          called,
-          args((index) => index > 0),
-        ),
-      );
+    if (called instanceof Expectation) {
+      const count = valuesTakenBy(called);
+      const given = args((index) => index >= count);
+      return this.#link(call(called, given));
+    }
     if (!(called instanceof Named)) return invoke(called, args());
     const { name } = called;
     if (/^(console\.|pm\.visualizer\.set$)/.test(name)) return void args(() => true);
@@ -240,58 +216,8 @@ export abstract class Expressions {
     }
     if (/\.(sendRequest|setNextRequest|skipRequest|runRequest)$/.test(name)) refuse(`${name}()`);
     const message = { 'pm.test': 0, 'pm.expect': 1, 'pm.expect.fail': 0 }[name];
-    return callNamed(
-      called,
-      args((index) => index === message),
-      this.effects,
-      invoke,
-    );
-  }
-
-  #binary({ left, operator, right }: BinaryExpression): unknown {
-    const [a, b] = [this.value(left), this.value(right)];
-    if (/^[=!]==?$/.test(operator)) {
-      const claim = equals(a, b, operator.length === 3 ? 'strict' : 'loose');
-      return new Truth(operator.startsWith('!') ? not(claim) : claim);
-    }
-    if (/^[<>]=?$/.test(operator)) {
-      // JavaScript orders a number in a text too, which would escape a check under this condition.
-      for (const side of [a, b])
-        if (side instanceof Read && side.root === 'body' && !side.how.isLength && side.how.found === undefined)
-          this.effects.need(not(hasType(side, 'string')));
-      return new Truth(ordered(a, operator as Order, b));
-    }
-    if (operator === 'in' && b instanceof Read) {
-      this.effects.need(hasType(b, 'object'));
-      return new Truth(isDefined(b.child(literalText(a))));
-    }
-    if (operator === 'instanceof' && b instanceof Named && b.name === 'Array') return new Truth(hasType(a, 'array'));
-    return calculate(a, operator, b);
-  }
-
-  #logical({ left, operator, right }: LogicalExpression): unknown {
-    const a = this.value(left);
-    // The environment gives a data file's value, so its fallback is not needed.
-    if (
-      a instanceof Datum &&
-      operator !== '&&' &&
-      (this.value(right) instanceof Text || isPrimitive(this.value(right)))
-    )
-      return a;
-    const holds = operator === '??' ? isPresent(a) : truthy(a);
-    const goesOn = operator === '&&' ? holds : not(holds);
-    if (typeof goesOn === 'boolean') return goesOn ? this.value(right) : a;
-    const b = this.effects.under(goesOn, () => this.value(right));
-    // `body.user || {}` only puts off the failure, so the value is asked for.
-    const isStandIn = !(b instanceof Symbolic) && (isObject(b) || Array.isArray(b)) && Object.keys(b).length === 0;
-    if (a instanceof Read && isStandIn && operator !== '&&') {
-      this.effects.need(isPresent(a));
-      return a;
-    }
-    if (operator === '??') refuse('a value that depends on a condition');
-    const claim = (operator === '&&' ? all : any)(holds, truthy(b));
-    const isBoolean = (value: unknown) => value instanceof Truth || typeof value === 'boolean';
-    return isBoolean(a) && isBoolean(b) ? new Truth(claim) : new Named('either', new Truth(claim));
+    const given = args((index) => index === message);
+    return callNamed(called, given, this.effects, invoke);
   }
 }
 

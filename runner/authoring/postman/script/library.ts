@@ -35,8 +35,21 @@ function answered<T>(effects: Effects, value: T): T {
   return effects.hasResponse ? value : refuse('a response before the request');
 }
 
+const globals =
+  /^(pm|postman|tests|environment|globals|request|response(Body|Code|Time|Headers)|console|tv4|_|require|undefined|btoa|encodeURIComponent|parse(Int|Float)|JSON|Math|Date|Array|Object|Number|String|Boolean)$/;
+/** The other objects whose parts can be read without an error. */
+const objects =
+  /^(ajv|validate|uuid|moment|pm\.(info|environment|globals|(collectionV|v)ariables|iterationData|cookies|execution|visualizer|test|expect|response(\.headers)?|request(\.(headers|body|url(\.query)?))?))$/;
+
+/** A name that Postman does not define would throw, or is another script's. */
+export const globalOf = (name: string, effects: Effects) =>
+  globals.test(name) ? named(name, effects) : refuse(`the name ${name}`);
+
+export const partOf = ({ name }: Named, key: string, effects: Effects) =>
+  globals.test(name) || objects.test(name) ? named(`${name}.${key}`, effects) : refuse('a part of a computed value');
+
 /** What a name such as `pm.response.code` stands for. */
-export function named(name: string, effects: Effects): unknown {
+function named(name: string, effects: Effects): unknown {
   const [, scope, variable] = /^(environment|globals)\.(.*)$/s.exec(name) ?? [];
   if (variable !== undefined) return effects.get(scope as VariableScope, variable);
   switch (name) {

@@ -5,7 +5,7 @@ import { escapeRegex } from '../../safety/text.ts';
 import { through } from '../references.ts';
 import { all, any, every, some } from './claims.ts';
 import type { Effects } from './effects.ts';
-import { hasType, includes, isDefined, matches, truthy } from './predicates.ts';
+import { hasType, includes, isDefined, isInBody, isOfType, matches, truthy } from './predicates.ts';
 import { asString, joined } from './text.ts';
 import { anyItem, Datum, isPrimitive, literalText, Named, Read, refuse, Symbolic, Text, Truth } from './values.ts';
 
@@ -13,12 +13,20 @@ export type Invoke = (callee: unknown, args: unknown[]) => unknown;
 
 const filters = new Map(Object.entries({ toLowerCase: 'lower', toUpperCase: 'upper', trim: 'trim' }));
 
+const takers: [RegExp, string[]][] = [
+  [/^(to(Lower|Upper)Case|trim|split|replace|(starts|ends)With|has)$/, ['string']],
+  [/^(includes|indexOf)$/, ['string', 'array']],
+];
+
 export function methodOf(owner: unknown, name: string, args: unknown[], effects: Effects, invoke: Invoke): unknown {
   const [first, second] = args;
   const unknown = () => refuse(`this use of ${name.replace(/\W.*/s, '')}()`);
   if (owner instanceof RegExp) return name === 'test' ? new Truth(matches(first, owner)) : unknown();
   if (/^(forEach|every|some|find|filter|map)$/.test(name))
     return looped(owner, name, (item, index) => invoke(first, [item, index]), effects);
+  // The call throws on a value of another type, even if nothing looks at what it gives.
+  const types = takers.find(([names]) => names.test(name))?.[1];
+  if (types && isInBody(owner)) effects.need(isOfType(owner, types));
   const filter = filters.get(name);
   if (filter && typeof owner === 'string') return owner[name as 'trim']();
   if (filter) return filtered(owner, filter) ?? unknown();

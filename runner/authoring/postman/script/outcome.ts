@@ -5,21 +5,12 @@ import { fieldsOf } from '../../../values/values.ts';
 import type { Call } from '../../convert/suite.ts';
 import { all, assertionsOf, atomsOf, type Claim, codesOf, idOf, not, partsOf } from './claims.ts';
 import { type Effects, Facts } from './effects.ts';
-import { NotUnderstood, type Read } from './values.ts';
+import { type Read, understood } from './values.ts';
 
 const isPlain = (claim: Claim) => new Set(atomsOf(claim).map(({ at }) => at.root)).size <= 1;
 const isWithin = (inner: Read, outer: Read) => outer.holds(inner) && inner.keys.length > outer.keys.length;
 
-/** Gives undefined, and notes the reason, for what is not understood. */
-function attempt<T>(lost: string[], run: () => T): T | undefined {
-  try {
-    return run();
-  } catch (error) {
-    if (!(error instanceof NotUnderstood)) throw error;
-    lost.push(`${error.message} is not understood`);
-    return undefined;
-  }
-}
+const attempt = <T>(lost: string[], run: () => T) => understood(run, (what) => lost.push(`${what} is not understood`));
 
 type Outcome = Pick<Call, 'checks' | 'extras' | 'lost'>;
 
@@ -61,7 +52,7 @@ function settle(effects: Effects): Outcome {
       const outside = partsOf(part, 'any').filter((one) =>
         atomsOf(one).every(({ at }) => /^(status|headers)/.test(at.root)),
       );
-      const guard = attempt([], () => all(...outside.map(not))) ?? true;
+      const guard = understood(() => all(...outside.map(not))) ?? true;
       if (typeof guard !== 'boolean' && isUsual(guard, isInherited)) assume(guard);
     }
   for (const { scope, name, value, guard } of settings) {

@@ -5,6 +5,7 @@ import { type Fields, isObject, typeOf } from '../../../values/values.ts';
 import { escapeRegex } from '../../safety/text.ts';
 import { through } from '../references.ts';
 import { all, any, atom, type Claim, not, type Plain, some } from './claims.ts';
+import { alikeOf, perhapsAlike, perhapsOrdered } from './coercion.ts';
 import { anyItem, Datum, dataOf, isPrimitive, Named, Read, refuse, Symbolic, Text, Truth } from './values.ts';
 
 export const status = new Read('status');
@@ -22,7 +23,7 @@ export function isDefined(value: unknown): Claim {
   // The environment must give it.
   if (value instanceof Datum) return true;
   if (value instanceof Read)
-    return atom(value, {}, { op: 'exists' }, value.root === 'body' ? undefined : { op: 'missing' });
+    return atom(value, {}, { op: 'exists' }, value.root === 'body' ? {} : { opposite: { op: 'missing' } });
   return value instanceof Named ? computed() : settled(value) !== undefined;
 }
 
@@ -76,18 +77,20 @@ export function equals(left: unknown, right: unknown, how: 'strict' | 'deep' | '
   if (left.how.isLength && typeof right === 'number') return sized(left, right, right);
   if (right instanceof Datum && left.root === 'status')
     return equals(left, new Text(through(right.text, 'string | number')));
-  if (right instanceof Datum || (how === 'loose' && right instanceof Text))
-    return equals(left.through('string'), new Text(through(dataOf(right) as string, 'string')));
-  const value = dataOf(right);
-  if (how === 'loose' && isPrimitive(value)) {
-    const kin = [value, String(value), Number(value), '', true, false, null, []].filter((one) => !Number.isNaN(one));
-    // biome-ignore lint/suspicious/noDoubleEquals: it is what the script says
-    const alike = [...new Set(kin.concat(String(Number(value))))].filter((one) => one == value);
-    if (alike.length > 1) return isOneOf(left, alike);
+  if (right instanceof Datum || (how === 'loose' && right instanceof Text)) {
+    const value = through(dataOf(right) as string, 'string');
+    const wider = { anyOf: [{ const: value }, { type: 'string', pattern: String.raw`^\[` }] };
+    return atom(left.through('string'), { const: value }, { op: 'equals', value }, { wider });
   }
-  const opposite: Plain | undefined = value === null && !isText(left) ? { op: 'notEquals', value } : undefined;
+  const value = dataOf(right);
+  if (how === 'loose') {
+    const alike = alikeOf(value);
+    const plain: Plain = alike.length > 1 ? { op: 'oneOf', value: alike } : { op: 'equals', value };
+    return atom(left, { enum: alike }, plain, { wider: perhapsAlike(value) });
+  }
   if (value === null && isText(left)) return false;
-  return atom(left, { const: value }, { op: 'equals', value }, opposite);
+  const opposite: Plain | undefined = value === null ? { op: 'notEquals', value } : undefined;
+  return atom(left, { const: value }, { op: 'equals', value }, { opposite });
 }
 
 /** Only a selector can compare two parts of one response. */
@@ -130,7 +133,9 @@ export function ordered(left: unknown, sign: Order, right: unknown): Claim {
   const value = right instanceof Text ? through(dataOf(right) as string, 'string | number') : dataOf(right);
   // The operators take a number in a text too, and chai does not.
   const typed: Plain[] = left.root === 'body' && !left.how.isLength ? [{ op: 'type', value: 'number' }] : [];
-  return atom(left, { type: 'number', [keyword]: value }, [...typed, { op, value }]);
+  const schema = { type: 'number', [keyword]: value };
+  const wider = perhapsOrdered(schema, (one) => typeof right !== 'number' || ordered(one, sign, right) === true);
+  return atom(left, schema, [...typed, { op, value }], { wider });
 }
 
 export const lengthOf = (read: Read) =>
@@ -168,6 +173,15 @@ export function hasType(value: unknown, type: string): Claim {
   return type === 'integer' ? Number.isInteger(known) : known !== undefined && typeOf(known) === type;
 }
 
+/** A part of the JSON as it came, which may be of any type. */
+export const isInBody = (value: unknown): value is Read =>
+  value instanceof Read && value.root === 'body' && Object.keys(value.how).every((key) => key === 'found');
+
+export const isOfType = (value: unknown, types: string[]): Claim =>
+  isInBody(value) && types.length > 1
+    ? atom(value, { type: types })
+    : any(...types.map((type) => hasType(value, type)));
+
 /** chai refuses to say whether a number or null is empty, so neither claim is the other's negation. */
 export function isEmpty(value: unknown, wanted: boolean): Claim {
   if (isNamed(value, 'filtered')) return equals(value.of, !wanted);
@@ -188,7 +202,9 @@ export function matches(subject: unknown, pattern: unknown): Claim {
   const takesNumbers =
     /^(\\[d.]|[\d^$[\]+*?{},()|:-])+$/.test(value) && !isText(subject) && !subject.keys.includes(anyItem);
   const [read, schema] = [takesNumbers ? subject.through('string') : subject, { type: 'string', pattern: value }];
-  return atom(read, flags ? undefined : schema, { op: 'matches', value, flags }, { op: 'notMatches', value, flags });
+  const opposite: Plain = { op: 'notMatches', value, flags };
+  if (flags) return atom(read, undefined, { op: 'matches', value, flags }, { opposite });
+  return atom(read, schema, { op: 'matches', value }, { opposite, wider: { pattern: value } });
 }
 
 export function includes(subject: unknown, part: unknown, isDeep = false): Claim {
@@ -214,7 +230,7 @@ export function includes(subject: unknown, part: unknown, isDeep = false): Claim
   const inList = { type: 'array', contains: { const: value } };
   const schema =
     part instanceof Text ? undefined : { anyOf: [{ type: 'string', pattern: escapeRegex(String(value)) }, inList] };
-  return atom(subject, schema, { op: 'contains', value }, { op: 'notContains', value });
+  return atom(subject, schema, { op: 'contains', value }, { opposite: { op: 'notContains', value } });
 }
 
 export function fitsSchema(subject: unknown, given: unknown): Claim {

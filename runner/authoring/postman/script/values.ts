@@ -10,6 +10,16 @@ export function refuse(what: string): never {
   throw new NotUnderstood(what);
 }
 
+/** What `run` gives, or undefined after `onRefusal` has been told what is not understood. */
+export function understood<T>(run: () => T, onRefusal?: (what: string) => void): T | undefined {
+  try {
+    return run();
+  } catch (error) {
+    if (!(error instanceof NotUnderstood)) throw error;
+    onRefusal?.(error.message);
+  }
+}
+
 export abstract class Symbolic {}
 
 /** Stands for the item that a loop is at. */

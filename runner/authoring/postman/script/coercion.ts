@@ -1,0 +1,26 @@
+/** What JavaScript's `==` and `>` may take for a number or a text, as schemas. */
+import type { Fields } from '../../../values/values.ts';
+import { escapeRegex } from '../../safety/text.ts';
+
+/** The usual values that are `==` to a text, a number or a boolean. */
+export function alikeOf(value: unknown): unknown[] {
+  const kin = [value, String(value), Number(value), String(Number(value)), '', true, false, []];
+  // biome-ignore lint/suspicious/noDoubleEquals: it is what the script says
+  return [...new Set(kin)].filter((one) => one == value);
+}
+
+/** All that may be `==` to it, such as `[7]` and `"07.0"` for 7. */
+export function perhapsAlike(value: unknown): Fields {
+  const list = { type: 'array', ...(!String(value).includes(',') && { maxItems: 1 }) };
+  if (typeof value === 'string') return { anyOf: [{ enum: alikeOf(value) }, list] };
+  const digits = escapeRegex(String(Math.abs(Number(value))).replace(/^0/, ''));
+  const decimal = `[-+]?0*${digits}${Number.isInteger(Number(value)) ? String.raw`(\.0*)?` : '0*'}`;
+  const pattern = String.raw`^\s*(${decimal}|[-+]?[\d.]+[eE][-+]?\d+|0[xXoObB]\w+)\s*$`;
+  return { anyOf: [{ enum: alikeOf(value) }, list, { type: 'string', pattern }] };
+}
+
+/** All that may be in an order with a number. `holds` is asked about 0 and 1, for which null and the booleans stand. */
+export function perhapsOrdered(schema: Fields, holds: (value: number) => boolean): Fields {
+  const others = [null, false, true].filter((one) => holds(Number(one)));
+  return { anyOf: [schema, { type: ['string', 'array'] }, ...(others.length > 0 ? [{ enum: others }] : [])] };
+}

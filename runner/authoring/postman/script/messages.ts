@@ -1,0 +1,96 @@
+/** What serves only a message, as in `console.log`, need not be worked out. But the test must fail where it throws. */
+import type { AnyNode, CallExpression } from 'acorn';
+import { not } from './claims.ts';
+import type { Expressions } from './expressions.ts';
+import { isOfType } from './predicates.ts';
+import { nameOf } from './reach.ts';
+import { Named, NotUnderstood, refuse, understood } from './values.ts';
+
+/** Stands for a value of which only the type is known, if that. */
+const some = (type?: string) => new Named('message', type);
+
+/** Functions that never throw, by the type that they give. */
+const harmless: [RegExp, string?][] = [
+  [/^(Number|parse(Int|Float)|Date\.(now|parse)|Math\.(abs|ceil|floor|round|min|max))$/, 'number'],
+  [/^(String|JSON\.stringify|pm\.request\.url\.(toString|getPath))$/, 'string'],
+  [/^pm\.(environment|globals|(collectionV|v)ariables|iterationData|re(quest|sponse)\.headers)\.(get|has|toObject)$/],
+  [/^(Boolean|isNaN|pm\.response\.(size|reason|headers\.all))$/],
+];
+
+/** Methods, with the types that have them and the type that they give. */
+const methods: [RegExp, string[], string?][] = [
+  [/^toFixed$/, ['number'], 'string'],
+  [/^toLocaleString$/, ['number', 'date'], 'string'],
+  [/^(substr(ing)?|to(Upper|Lower)Case|trim|pad(Start|End)|charAt|replace)$/, ['string'], 'string'],
+  [/^slice$/, ['string', 'array']],
+  [/^join$/, ['array'], 'string'],
+  [/^(toString|toLocale(Date|Time)String)$/, ['date'], 'string'],
+];
+
+export function readMessage(node: AnyNode, script: Expressions): unknown {
+  const read = (...parts: AnyNode[]) => parts.map((part) => readMessage(part, script));
+  const under = (test: AnyNode, holds: boolean, part: AnyNode) => {
+    const condition = understood(() => (holds ? script.condition(test) : not(script.condition(test))));
+    if (condition === undefined) read(test);
+    script.effects.under(condition ?? true, () => read(part));
+  };
+  switch (node.type) {
+    case 'Identifier':
+      return script.scopeOf(node.name) ? (understood(() => script.value(node)) ?? some()) : script.value(node);
+    case 'TemplateLiteral':
+      read(...node.expressions);
+      return some('string');
+    case 'ArrayExpression':
+      read(...node.elements.filter((item) => item !== null));
+      return some('array');
+    case 'ObjectExpression':
+      read(...node.properties.map((field) => (field.type === 'Property' && !field.computed ? field.value : field)));
+      return some();
+    case 'BinaryExpression':
+      if (node.operator.startsWith('in')) break;
+      read(node.left, node.right);
+      return some(/^[-*/%]$/.test(node.operator) ? 'number' : undefined);
+    case 'LogicalExpression':
+      under(node.left, node.operator === '&&', node.right);
+      return some();
+    case 'ConditionalExpression':
+      under(node.test, true, node.consequent);
+      under(node.test, false, node.alternate);
+      return some();
+    case 'NewExpression':
+      if (nameOf(node.callee) !== 'Date') break;
+      return understood(() => script.value(node)) ?? (read(...node.arguments) && some('date'));
+    case 'CallExpression':
+      return readCall(node, script);
+  }
+  return script.value(node);
+}
+
+function readCall(node: CallExpression, script: Expressions): unknown {
+  const { callee } = node;
+  const name = nameOf(callee);
+  const readArguments = () => node.arguments.map((part) => readMessage(part, script));
+  const known = !script.scopeOf(name.replace(/\..*/s, '')) && harmless.find(([names]) => names.test(name));
+  if (known) {
+    readArguments();
+    return understood(() => (name.startsWith('pm.') ? script.value(node) : undefined)) ?? some(known[1]);
+  }
+  try {
+    return script.value(node);
+  } catch (error) {
+    const [, types, gives] = methods.find(([names]) => names.test(name.replace(/.*\./s, ''))) ?? [];
+    if (!(error instanceof NotUnderstood) || !types || callee.type !== 'MemberExpression') throw error;
+    const owner = readMessage(callee.object, script);
+    const type = owner instanceof Named ? (owner.name === 'time' ? 'date' : owner.of) : undefined;
+    if (type === undefined)
+      script.effects.need(
+        isOfType(
+          owner,
+          types.filter((one) => one !== 'date'),
+        ) || refuse(error.message),
+      );
+    else if (!types.includes(String(type))) throw error;
+    readArguments();
+    return some(gives);
+  }
+}
