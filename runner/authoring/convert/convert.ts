@@ -53,7 +53,7 @@ export async function convertSuite(suite: Suite, options: ConvertOptions) {
     requirements: writer.requirements,
     shared: { fixtures: writer.fixtures },
     needs,
-    requests: share(() => 1),
+    requests: share(({ isScripted }) => (isScripted ? 0 : 1)),
     checks: share(({ checks, lost }) => checks.length + lost.length),
   };
 }
@@ -153,15 +153,16 @@ class SuiteWriter {
 
   /** `subjects` are the steps that the test is about. The others only give them their values. */
   #addTest(steps: Step[], subjects = steps, after?: Step): void {
-    const first = subjects[0] as Step;
-    const subject = subjects.length === 1 ? first : undefined;
+    const listed = subjects.filter(({ isScripted }) => !isScripted);
+    const first = (listed[0] ?? subjects[0]) as Step;
+    const subject = listed.length <= 1 ? first : undefined;
     const [largest = []] = [...groupBy(subjects, ({ group }) => group).values()].sort((a, b) => b.length - a.length);
     const { group, name: own } = subject ?? (largest[0] as Step);
     const requirement = slug(group) || this.options.target;
     this.requirements[requirement] ??= { title: literal(group || requirement) };
     const isWhole = !subject && this.steps.every((step) => step.group !== group || subjects.includes(step));
     const key = [this.options.target, slug(group), isWhole ? '' : slug(own)].filter(Boolean).join('.').toLowerCase();
-    const name = subject ? own : isWhole && group ? group : `${first.name}, and ${subjects.length - 1} more`;
+    const name = subject ? own : isWhole && group ? group : `${first.name}, and ${listed.length - 1} more`;
 
     const before = after && this.#fixtureOf.get(after);
     const fixtures = [...new Set([...(before ? [before] : []), ...this.#fixturesOf(steps)])];
@@ -231,7 +232,7 @@ class SuiteWriter {
         made.capture && this.#read.has(made) ? [[made.capture.name, made.capture.path]] : [],
       );
       return fromFixtures({
-        name: literal(step.group === group ? step.name : `${step.group}: ${step.name}`),
+        name: literal(step.group === group || !step.group ? step.name : `${step.group}: ${step.name}`),
         kind: 'http',
         spec: { ...step.spec, assertions: assertions.length > 0 ? assertions : undefined },
         capture: captures.length > 0 ? Object.fromEntries(captures) : undefined,

@@ -35,6 +35,8 @@ export interface Call {
   spoils?: string[];
   /** Why the request would not be the same. */
   gaps: string[];
+  /** A script sends it, so it is not counted among the suite's requests. */
+  isScripted?: boolean;
   /** It must run in one flow with the earlier calls of its scope, whatever it reads. */
   followsAll?: boolean;
 }

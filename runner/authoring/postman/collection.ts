@@ -2,15 +2,12 @@
 import { dirname } from 'node:path';
 import { InvalidInput } from '../../../manifest-schema/problems.ts';
 import { readText } from '../../../manifest-schema/source/source.ts';
-import { type Fields, fieldsOf, forEachString, isObject, listOf } from '../../values/values.ts';
+import { type Fields, fieldsOf, forEachString, listOf } from '../../values/values.ts';
 import type { Call, Suite } from '../convert/suite.ts';
 import { namesCredential } from '../safety/portability.ts';
 import type { Sending } from './body.ts';
-import { headersOf, queryOf, requestOf } from './request.ts';
-import { Effects } from './script/effects.ts';
-import { outcomeOf } from './script/outcome.ts';
-import { readScript } from './script/script.ts';
-import { isOn, plainText, Variables } from './variables.ts';
+import { callsOf, type Line } from './calls.ts';
+import { plainText, Variables } from './variables.ts';
 
 const mostDepth = 200;
 
@@ -56,16 +53,22 @@ export function suiteOf(collection: Fields, environment: Fields, folders: Sendin
   variables.load('collection', collection.variable);
   let usesCookies = false;
   let jump: string | null | undefined;
-  const calls = requestsIn([collection]).map((line): Call => {
-    if (jump === line.at(-1)?.name) jump = undefined;
+  const lines = requestsIn([collection]);
+  const names = lines.map((line) => line.at(-1)?.name);
+  const calls = lines.flatMap((line, index): Call[] => {
+    if (jump === names[index]) jump = undefined;
     const gaps = jump === undefined ? [] : ['Postman passes over it, after an earlier setNextRequest()'];
-    const { next, ...call } = { ...callOf(line, { variables, folders, gaps }), followsAll: usesCookies };
+    const isAhead = (name: string) => names.indexOf(name) > index && names.indexOf(name) === names.lastIndexOf(name);
+    const { calls, next } = callsOf(line, { variables, folders, gaps }, isAhead);
     if (jump === undefined) jump = next;
-    // From then on the requests share Postman's cookie jar, as a flow's steps do.
-    usesCookies ||=
-      /cookie/i.test(JSON.stringify([call.checks, call.captures, call.request.address])) ||
-      setsCookie(line.at(-1) as Fields);
-    return call;
+    return calls.map((call) => {
+      const followsAll = usesCookies;
+      // From then on the requests share Postman's cookie jar, as a flow's steps do.
+      usesCookies ||=
+        /cookie/i.test(JSON.stringify([call.checks, call.captures, call.request.address])) ||
+        setsCookie(line.at(-1) as Fields);
+      return { ...call, followsAll };
+    });
   });
   // A script may give a credential to a variable of any name.
   for (const { request } of calls) {
@@ -98,52 +101,8 @@ function namesReadIn(files: Fields[]): (name: string) => boolean {
   return (name) => isComputed || names.has(name);
 }
 
-/** Each request, after the collection and the folders that it is in. */
-function requestsIn(line: Fields[]): Fields[][] {
+function requestsIn(line: Line): Line[] {
   return listOf(line.at(-1)?.item).flatMap((item) =>
     Array.isArray(item.item) ? requestsIn([...line, item]) : [[...line, item]],
   );
-}
-
-function callOf(line: Fields[], sending: Sending): Call & Pick<Effects, 'next'> {
-  const { variables, gaps } = sending;
-  const item = line.at(-1) as Fields;
-  const request = isObject(item.request) ? item.request : { url: item.request };
-  const name = plainText(item.name).trim() || 'A request';
-  variables.request = name;
-  const known = {
-    name,
-    method: plainText(request.method) || 'GET',
-    headers: headersOf(request),
-    query: queryOf(request),
-  };
-
-  const before = read(line, 'prerequest', new Effects(variables, false, known));
-  gaps.push(...new Set(before.lost));
-  const auth = [...line.slice(0, -1), request]
-    .map((one) => fieldsOf(one.auth))
-    .findLast(({ type }) => type && type !== 'inherit');
-  const profile = Object.assign({}, ...line.map((one) => fieldsOf(one.protocolProfileBehavior)));
-  const { call, json } = requestOf(request, known.headers, auth ?? {}, profile, sending);
-
-  const after = read(line, 'test', new Effects(variables, true, { ...known, json }));
-  const outcome = outcomeOf(after);
-  const folders = line.slice(1, -1).map((folder) => plainText(folder.name).trim());
-  const group = folders.join(' / ') || plainText(fieldsOf(line[0]?.info).name);
-  // Verdict's own GraphQL test fails on a reply with errors that no path of an assertion names.
-  const isGraphql = call.isGraphql && !/"errors"/.test(JSON.stringify(outcome.checks));
-  return { scope: '', group, name, ...call, isGraphql, ...outcome, ...variables.take(), gaps, next: after.next };
-}
-
-function read(line: Fields[], listen: 'prerequest' | 'test', effects: Effects): Effects {
-  for (const [depth, owner] of line.entries())
-    for (const event of listOf(owner.event).filter((one) => one.listen === listen && isOn(one))) {
-      const script = isObject(event.script) ? event.script : { exec: event.script };
-      effects.isInherited = depth < line.length - 1;
-      const whose = !effects.isInherited ? 'its' : depth === 0 ? "the collection's" : "its folder's";
-      const where = `${whose} ${listen === 'test' ? 'test' : 'pre-request'} script`;
-      if (script.src) effects.lost.push(`${where} is in another file`);
-      readScript([script.exec].flat().map(plainText).join('\n'), where, effects);
-    }
-  return effects;
 }

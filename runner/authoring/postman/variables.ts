@@ -6,7 +6,7 @@ import { type Call, reference, referenceOf, type Suite } from '../convert/suite.
 import { isSecretVariable, unique } from '../convert/variables.ts';
 import { Random } from './random.ts';
 import { through } from './references.ts';
-import { Datum, isPrimitive, Read, refuse, Text } from './script/values.ts';
+import { Datum, isPlainData, isPrimitive, Read, refuse, Text } from './script/values.ts';
 
 /** The first that has a name wins. */
 const scopes = ['local', 'environment', 'collection', 'globals'] as const;
@@ -17,6 +17,8 @@ interface Entry {
   key?: string;
   about?: Text['about'];
   isDatum?: boolean;
+  /** An object or a list that a script spelled out, which only scripts can read. */
+  data?: unknown;
   /** The request whose script set it. */
   by?: string;
 }
@@ -88,6 +90,7 @@ export class Variables {
   /** Text with references for its `{{names}}`. `inline` tells which values to write out, unless they are secret. */
   fill(text: string, lacks: (reason: string) => void, inline?: RegExp, within: string[] = []): string {
     return text.replace(/\{\{([^{}]+)\}\}/g, (whole, name: string, at: number) => {
+      if (this.#lent.has(name)) return this.#lent.get(name) as string;
       const entry = this.#find(name);
       const dynamic = !entry && name.startsWith('$') ? this.random.dynamic(name.slice(1)) : undefined;
       if (dynamic !== undefined) return dynamic;
@@ -110,6 +113,16 @@ export class Variables {
   }
   #expansions = 0;
 
+  /** The other way round: text with `{{names}}` for its references. */
+  asTemplate({ text, about }: Text): string {
+    Object.assign(this.#captures, about.captures);
+    return text.replace(markers, (marker, hex) => {
+      this.#lent.set(` ${hex}`, marker);
+      return `{{ ${hex}}}`;
+    });
+  }
+  readonly #lent = new Map<string, string>();
+
   /** Whether a reference is sure to give text. */
   isText(key: string): boolean {
     return !this.#typed.has(key);
@@ -121,6 +134,7 @@ export class Variables {
     const entry = this.#find(name, scope);
     if (!entry && (this.#find(name)?.by !== undefined || this.#unset.has(name))) return undefined;
     if (!entry) return new Text(reference(name), { type: 'string', given: { value: undefined } });
+    if (entry.data) return entry.data;
     if (!entry.key) refuse(`the way in which "${entry.by}" sets "${name}"`);
     const { given, type } = entry.about ?? {};
     const isSecret = this.values.get(entry.key)?.isSecret;
@@ -144,7 +158,7 @@ export class Variables {
     this.#entries.delete(id);
     if (value === undefined) return void this.#unset.add(name);
     const by = this.request;
-    this.#entries.set(id, { by });
+    this.#entries.set(id, { by, data: isPlainData(value) ? value : undefined });
     if (!(value instanceof Read || value instanceof Text || isPrimitive(value))) return;
     // Each written value has a key of its own: a secret one is asked of the environment under it, and it is set before
     // the request, whose checks may still read the old one.

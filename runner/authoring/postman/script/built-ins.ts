@@ -1,14 +1,16 @@
 import { through } from '../references.ts';
 import { body, isJson } from './chai.ts';
 import { any } from './claims.ts';
-import { millisecondsAt, Time } from './dates.ts';
+import { dateOf, millisecondsAt } from './dates.ts';
 import type { Effects } from './effects.ts';
+import { copyOf, distinctOf } from './methods.ts';
 import { hasType, truthy } from './predicates.ts';
+import { jsonText } from './sending.ts';
 import { asNumber, asString } from './text.ts';
-import { dataOf, isPrimitive, Named, Read, refuse, Symbolic, Text, Truth } from './values.ts';
+import { dataOf, isPlainData, isPrimitive, Named, Read, refuse, Text, Truth } from './values.ts';
 
 export function callBuiltIn(name: string, args: unknown[], effects: Effects): unknown {
-  const [first, second] = args;
+  const [first] = args;
   const { random } = effects.variables;
   switch (name) {
     case 'JSON.parse':
@@ -19,9 +21,11 @@ export function callBuiltIn(name: string, args: unknown[], effects: Effects): un
         effects.need(any(hasType(first, 'object'), hasType(first, 'array')));
         return first.through('string');
       }
-      return first instanceof Symbolic || /\\u0000/.test(JSON.stringify(dataOf(first)))
-        ? refuse('this use of JSON.stringify()')
-        : JSON.stringify(first);
+      return isPrimitive(first) || isPlainData(first) ? JSON.stringify(first) : jsonText(first);
+    case 'Set':
+      return new Named('set', distinctOf(first, effects));
+    case 'Array.from':
+      return args.length === 1 ? copyOf(first) : refuse('this use of Array.from()');
     case 'Array':
       return Number.isInteger(first) && args.length === 1 && Number(first) >= 0 && Number(first) <= 100_000
         ? new Named('blanks', first)
@@ -54,14 +58,11 @@ export function callBuiltIn(name: string, args: unknown[], effects: Effects): un
       return millisecondsAt(0, effects);
     case 'moment':
     case 'moment.utc':
-      return args.length === 0 ? new Time() : refuse('this use of a date');
+      return args.length <= 1 ? dateOf(args) : refuse('this use of a date');
     case 'uuid.v4':
       return new Text(random.uuid(), { type: 'string' });
     case 'Math.random':
       return new Named('random', [0, 1]);
-    case '_.random':
-      if (typeof first !== 'number' || typeof (second ?? 0) !== 'number') refuse('this use of _.random()');
-      return random.between(second === undefined ? 0 : first, (second ?? first) as number);
     case 'Math.floor':
     case 'Math.round':
     case 'Math.ceil': {
@@ -88,6 +89,14 @@ function parsed(text: unknown, effects: Effects): unknown {
   }
   if (text instanceof Named && text.name === 'request body' && effects.request.json !== undefined)
     return effects.request.json;
+  // A schema must be known as the test is written.
+  const given = text instanceof Text ? text.about.given?.value : undefined;
+  if (
+    typeof given === 'string' &&
+    /"(properties|items)"\s*:\s*\{/.test(given) &&
+    /"type"\s*:\s*"(object|array)"/.test(given)
+  )
+    return parsed(given, effects);
   if (text instanceof Text && !text.about.captures) return new Text(through(text.text, 'string | json'));
   try {
     if (isPrimitive(text)) return JSON.parse(String(text));

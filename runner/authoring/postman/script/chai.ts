@@ -1,6 +1,7 @@
 /** `pm.expect(…)` and `pm.response.to`, one word of the chain at a time. */
 import { isObject } from '../../../values/values.ts';
 import { all, any, atom, type Claim, not } from './claims.ts';
+import { countOfPieces } from './methods.ts';
 import {
   equals,
   fitsSchema,
@@ -105,7 +106,7 @@ export function follow(from: Expectation, word: string): Link {
 }
 
 const methods =
-  /^(an?|eq|eqls?|equals?|oneOf|match(es)?|string|within|closeTo|approximately|keys?|members|property|(have)?[oO]wnProperty|instance[oO]f|status|header|body|jsonBody|jsonSchema)$/;
+  /^(an?|eq|eqls?|equals?|oneOf|match(es)?|string|within|closeTo|approximately|keys?|members|property|(have)?[oO]wnProperty|instance[oO]f|status|header|body|jsonBody|jsonSchema|throws?)$/;
 
 const orderOf = (word: string) =>
   (
@@ -143,7 +144,7 @@ function isTakenBy(subject: unknown, flags: Flags, word: string): Claim {
   return !(flags.include || /^keys?$/.test(word)) || isPresent(subject);
 }
 
-function partAt(subject: unknown, name: string, isNested = false): unknown {
+export function partAt(subject: unknown, name: string, isNested = false): unknown {
   const keys = isNested ? name.split(/[.[\]]+/).filter(Boolean) : [name];
   return keys.reduce((part: unknown, key) => {
     if (isResponse(part) && key === 'code') return status;
@@ -181,12 +182,7 @@ function ofResponse(word: string, args: unknown[]): Claim {
 
 function ofValue(subject: unknown, flags: Flags, word: string, args: unknown[]): Claim {
   const [first, second] = args;
-  const size = () =>
-    subject instanceof Read
-      ? lengthOf(subject)
-      : Array.isArray(subject)
-        ? subject.length
-        : refuse('the length of a computed value');
+  const size = () => sizeOf(subject);
   const measured = () => (flags.length ? size() : subject);
   const order = orderOf(word);
   if (order) return ordered(measured(), order, first);
@@ -221,6 +217,13 @@ function ofValue(subject: unknown, flags: Flags, word: string, args: unknown[]):
     );
   }
   return refuse(`this use of the assertion ${word}()`);
+}
+
+function sizeOf(subject: unknown): unknown {
+  if (subject instanceof Read) return lengthOf(subject);
+  if (subject instanceof Named && subject.name === 'split') return countOfPieces(subject);
+  if (subject instanceof Named && /^(set|distinct)$/.test(subject.name)) return new Named('distinct count', subject.of);
+  return Array.isArray(subject) ? subject.length : refuse('the length of a computed value');
 }
 
 function hasKeys(subject: Read, keys: string[], flags: Flags): Claim {

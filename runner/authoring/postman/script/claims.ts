@@ -43,7 +43,7 @@ export function not(claim: Claim): Claim {
   if ('not' in claim) return claim.not;
   if ('all' in claim) return any(...claim.all.map(not));
   if ('any' in claim) return all(...claim.any.map(not));
-  return claim.isStricter ? refuse('a condition on an item that was searched for') : { not: claim };
+  return claim.isStricter ? refuse('the opposite of a search in a list') : { not: claim };
 }
 
 export function atomsOf(claim: Claim): Atom[] {

@@ -1,4 +1,5 @@
 /** What a request's scripts do, and under which conditions. */
+import type { Fields } from '../../../values/values.ts';
 import type { VariableScope, Variables } from '../variables.ts';
 import {
   type Atom,
@@ -28,6 +29,14 @@ export interface Setting {
   value: unknown;
   guard: Claim;
   isInherited: boolean;
+}
+
+/** A request that a script sends. Postman sends it once the script has ended. */
+export interface Sent {
+  request: Fields;
+  guard: Claim;
+  /** Reads the function that gets its response. */
+  handle(effects: Effects): void;
 }
 
 /** What is known to hold, since the test fails otherwise. */
@@ -62,6 +71,7 @@ export class Effects {
   /** What must hold for the script not to throw. */
   readonly needs: Claim[] = [];
   readonly settings: Setting[] = [];
+  readonly sent: Sent[] = [];
   /** Why each check or statement is not carried over. */
   readonly lost: string[] = [];
   readonly facts = new Facts();
@@ -70,6 +80,8 @@ export class Effects {
   isInherited = false;
   /** The request that a script is sure to go on with. Null ends the run. */
   next?: string | null;
+  /** Its response is that of `pm.sendRequest`, and not `pm.response`. */
+  isReply = false;
   /** Errors are caught, and only logged. */
   isForgiving = false;
   #loops: { list: Read; guard: Claim }[] = [];
@@ -85,6 +97,8 @@ export class Effects {
       headers: [string, string][];
       query: [string, string][];
       json?: unknown;
+      /** Whether only one request has this name, and comes later. */
+      isAhead?(name: string): boolean;
     },
   ) {}
 
@@ -163,6 +177,14 @@ export class Effects {
     if (this.isInLoop) refuse('a variable that is set in a loop');
     if (!this.hasResponse) this.variables.set(scope, name, value);
     else this.settings.push({ scope, name, value, guard: this.guard, isInherited: this.isInherited });
+  }
+
+  goOnWith(next: unknown): void {
+    const isSure = this.facts.simplify(this.guard) === true && !this.isInLoop && !this.isInTest;
+    const isForward =
+      this.request.isAhead && (next === null || (typeof next === 'string' && this.request.isAhead(next)));
+    if (!isSure || !isForward) refuse('this use of setNextRequest()');
+    this.next = next as string | null;
   }
 
   /** Whatever reads this variable from now on is not carried over. */

@@ -8,9 +8,10 @@ import { dateOf, Time, timeMethod } from './dates.ts';
 import type { Effects } from './effects.ts';
 import { callNamed, globalOf, partOf } from './library.ts';
 import { readMessage } from './messages.ts';
-import { methodOf, pieceOf } from './methods.ts';
+import { copyOf, countOfPieces, methodOf, pieceOf } from './methods.ts';
 import { binary, logical } from './operators.ts';
 import { isPresent, lengthOf, truthy } from './predicates.ts';
+import { isOptional, wordsFor } from './syntax.ts';
 import { Drawn, joined } from './text.ts';
 import {
   anyItem,
@@ -25,8 +26,6 @@ import {
   Truth,
 } from './values.ts';
 
-export const wordsFor = ({ type }: AnyNode) => `this ${type.replace(/\B[A-Z]/g, ' $&').toLowerCase()}`;
-
 export abstract class Expressions {
   scope: Scope = { names: new Map(), isFunction: true };
   #steps = 0;
@@ -36,6 +35,7 @@ export abstract class Expressions {
   constructor(readonly effects: Effects) {}
 
   abstract invoke(callee: unknown, args: unknown[]): unknown;
+  abstract send(node: AnyNode, args: unknown[]): void;
   abstract assign(name: string, value: unknown): void;
 
   scopeOf(name: string): Scope | undefined {
@@ -62,6 +62,7 @@ export abstract class Expressions {
         if (value instanceof NotUnderstood) throw value;
         if (scope?.conditions?.get(node.name)?.some((one) => !this.effects.conditions.includes(one)))
           refuse('a value that is assigned under a condition');
+        if ((scope?.readings?.get(node.name) ?? this.effects) !== this.effects) refuse('a part of another response');
         return value;
       }
       case 'TemplateLiteral':
@@ -72,6 +73,8 @@ export abstract class Expressions {
           ]),
         );
       case 'ArrayExpression':
+        if (node.elements.length === 1 && node.elements[0]?.type === 'SpreadElement')
+          return copyOf(this.value(node.elements[0].argument));
         return node.elements.flatMap((item) => {
           if (item?.type !== 'SpreadElement') return [item ? this.value(item) : undefined];
           const items = this.value(item.argument);
@@ -101,7 +104,7 @@ export abstract class Expressions {
         const name = callee instanceof Named && args.length <= 1 ? callee.name : '';
         const given = args.map((arg) => this.value(arg));
         if (name === 'Date') return dateOf(given);
-        return name === 'Array' ? callBuiltIn(name, given, this.effects) : refuse(wordsFor(node));
+        return /^(Array|Set)$/.test(name) ? callBuiltIn(name, given, this.effects) : refuse(wordsFor(node));
       }
       case 'UnaryExpression': {
         const value = this.value(node.argument);
@@ -158,6 +161,9 @@ export abstract class Expressions {
     }
     if (owner instanceof Named) {
       if (owner.name === 'split' && typeof key === 'number' && key >= 0) return pieceOf(owner, key);
+      if (owner.name === 'split' && key === 'length') return countOfPieces(owner);
+      if ((owner.name === 'set' && key === 'size') || (owner.name === 'distinct' && key === 'length'))
+        return new Named('distinct count', owner.of);
       if (owner.name === 'filtered' && key === 'length') return new Named('count', owner.of);
       if (owner.name === 'tests') return this.#tests.get(literalText(key));
       if (owner.name === 'responseHeaders' && key !== 'hasOwnProperty') return header(key);
@@ -186,7 +192,7 @@ export abstract class Expressions {
     const invoke = (closure: unknown, args: unknown[]) => this.invoke(closure, args);
     const args = (isMessage: (index: number) => boolean = () => false) =>
       node.arguments.map((arg, index) => (isMessage(index) ? readMessage(arg, this) : this.value(arg)));
-    let called: unknown;
+    let found: unknown;
     if (callee.type === 'MemberExpression') {
       const [owner, key] = [this.value(callee.object), this.#keyOf(callee)];
       if (owner instanceof Named && owner.name === 'split' && key === 'pop') return pieceOf(owner, -1);
@@ -199,28 +205,24 @@ export abstract class Expressions {
         if (owner instanceof Read && !isOptional(callee)) this.#needPresent(owner);
         return methodOf(owner, literalText(key), args(), this.effects, invoke);
       }
-      called = this.member(owner, key);
-    } else called = this.value(callee);
+      found = this.member(owner, key);
+    } else found = this.value(callee);
+    const called = found;
 
     if (called instanceof Expectation) {
       const count = valuesTakenBy(called);
       const given = args((index) => index >= count);
+      if (called.subject instanceof Closure && called.flags.not && /^throws?$/.test(called.word) && given.length === 0)
+        return void invoke(called.subject, []);
       return this.#link(call(called, given));
     }
     if (!(called instanceof Named)) return invoke(called, args());
     const { name } = called;
     if (/^(console\.|pm\.visualizer\.set$)/.test(name)) return void args(() => true);
-    if (name.endsWith('.setNextRequest') && this.effects.guard === true) {
-      const [next] = args();
-      if (next === null || typeof next === 'string') this.effects.next = next;
-    }
-    if (/\.(sendRequest|setNextRequest|skipRequest|runRequest)$/.test(name)) refuse(`${name}()`);
+    if (/^(postman|pm\.execution)\.setNextRequest$/.test(name)) return this.effects.goOnWith(args()[0]);
+    if (name === 'pm.sendRequest') return this.send(node, args());
     const message = { 'pm.test': 0, 'pm.expect': 1, 'pm.expect.fail': 0 }[name];
     const given = args((index) => index === message);
     return callNamed(called, given, this.effects, invoke);
   }
-}
-
-function isOptional(node: AnyNode): boolean {
-  return node.type === 'MemberExpression' && (node.optional || isOptional(node.object));
 }

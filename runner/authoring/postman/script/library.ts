@@ -7,7 +7,8 @@ import type { VariableScope } from '../variables.ts';
 import { callBuiltIn } from './built-ins.ts';
 import { body, Expectation, hasHeader, header, isJson } from './chai.ts';
 import type { Effects } from './effects.ts';
-import { type Invoke, methodOf } from './methods.ts';
+import { callLodash } from './lodash.ts';
+import type { Invoke } from './methods.ts';
 import { equals, fitsSchema, isDefined, status } from './predicates.ts';
 import { asString } from './text.ts';
 import { Closure, Datum, literalText, Named, Read, refuse, stepOf, Text, Truth } from './values.ts';
@@ -36,7 +37,7 @@ function answered<T>(effects: Effects, value: T): T {
 }
 
 const globals =
-  /^(pm|postman|tests|environment|globals|request|response(Body|Code|Time|Headers)|console|tv4|_|require|undefined|btoa|encodeURIComponent|parse(Int|Float)|JSON|Math|Date|Array|Object|Number|String|Boolean)$/;
+  /^(pm|postman|tests|environment|globals|request|response(Body|Code|Time|Headers)|console|tv4|_|require|undefined|btoa|encodeURIComponent|parse(Int|Float)|JSON|Math|Date|Array|Set|Object|Number|String|Boolean)$/;
 /** The other objects whose parts can be read without an error. */
 const objects =
   /^(ajv|validate|uuid|moment|pm\.(info|environment|globals|(collectionV|v)ariables|iterationData|cookies|execution|visualizer|test|expect|response(\.headers)?|request(\.(headers|body|url(\.query)?))?))$/;
@@ -50,6 +51,11 @@ export const partOf = ({ name }: Named, key: string, effects: Effects) =>
 
 /** What a name such as `pm.response.code` stands for. */
 function named(name: string, effects: Effects): unknown {
+  if (
+    effects.isReply &&
+    /^(pm\.(response|request|cookies)|request|response[A-Z]\w*|postman\.getResponseHeader)$/.test(name)
+  )
+    refuse('a part of another response');
   const [, scope, variable] = /^(environment|globals)\.(.*)$/s.exec(name) ?? [];
   if (variable !== undefined) return effects.get(scope as VariableScope, variable);
   switch (name) {
@@ -105,17 +111,18 @@ export function callNamed(callee: Named, args: unknown[], effects: Effects, invo
   if (scope && verb === 'replaceIn') {
     const text = literalText(first);
     if (effects.settings.some(({ name }) => text.includes(`{{${name}}}`))) refuse('replaceIn() of a value just set');
-    return new Text(effects.variables.fill(text, refuse), { type: 'string' });
+    const filled = effects.variables.fill(text, refuse);
+    return filled.includes('\0') ? new Text(filled, { type: 'string' }) : filled;
   }
-  if (owner === '_' && /^(forEach|each|every|some|find|map|includes)$/.test(verb ?? ''))
-    return methodOf(first, verb === 'each' ? 'forEach' : (verb as string), [second], effects, invoke);
+  if (owner === '_') return callLodash(verb ?? '', args, effects, invoke);
   if (/^pm\.request\.(headers\.(add|upsert|remove)|(add|upsert|remove)Header)$/.test(name) && !effects.hasResponse)
     return changeHeader(name, first, effects);
 
   switch (name) {
     case 'pm.test':
-      if (!(second instanceof Closure) || second.node.params.length > 0)
-        refuse('a test that ends later, or has no function');
+      // Postman reports it as skipped.
+      if (second === undefined) return new Named('pm');
+      if (!(second instanceof Closure) || second.node.params.length > 0) refuse('a test that ends later');
       effects.test(typeof first === 'string' ? first : undefined, () => invoke(second, []));
       return new Named('pm');
     case 'pm.test.skip':
@@ -184,9 +191,8 @@ export function callNamed(callee: Named, args: unknown[], effects: Effects, invo
 /** Postman adds fields of its own, so one that the collection lacks may yet be there. */
 function requestField(fields: [string, string][], isWanted: (name: string) => boolean, effects: Effects): unknown {
   const [found, ...others] = fields.filter(([name]) => isWanted(name));
-  if (!found || others.length > 0 || found[1].includes('{{$') || !effects.hasResponse)
-    refuse('this part of the request');
-  const text = effects.variables.fill(found[1], refuse);
+  if (!found || others.length > 0 || !effects.hasResponse) refuse('this part of the request');
+  const text = found[1].includes('{{$') ? refuse('this part of the request') : effects.variables.fill(found[1], refuse);
   return text.includes('\0') ? new Text(through(text, 'string'), { type: 'string' }) : text;
 }
 

@@ -3,7 +3,7 @@ import type { AnyNode, CallExpression } from 'acorn';
 import { not } from './claims.ts';
 import type { Expressions } from './expressions.ts';
 import { isOfType } from './predicates.ts';
-import { nameOf } from './reach.ts';
+import { nameOf } from './syntax.ts';
 import { Named, NotUnderstood, refuse, understood } from './values.ts';
 
 /** Stands for a value of which only the type is known, if that. */

@@ -3,7 +3,7 @@
 import { isObject } from '../../../values/values.ts';
 import { escapeRegex } from '../../safety/text.ts';
 import { through } from '../references.ts';
-import { all, any, every, some } from './claims.ts';
+import { all, any, every, not, some } from './claims.ts';
 import type { Effects } from './effects.ts';
 import { hasType, includes, isDefined, isInBody, isOfType, matches, truthy } from './predicates.ts';
 import { asString, joined } from './text.ts';
@@ -17,6 +17,9 @@ const takers: [RegExp, string[]][] = [
   [/^(to(Lower|Upper)Case|trim|split|replace|(starts|ends)With|has)$/, ['string']],
   [/^(includes|indexOf)$/, ['string', 'array']],
 ];
+
+/** It can be a filter's argument as it is. */
+const isLiteral = (value: unknown): value is string => typeof value === 'string' && /^[^"\\\n$]+$/.test(value);
 
 export function methodOf(owner: unknown, name: string, args: unknown[], effects: Effects, invoke: Invoke): unknown {
   const [first, second] = args;
@@ -42,8 +45,14 @@ export function methodOf(owner: unknown, name: string, args: unknown[], effects:
     const text = escapeRegex(literalText(first));
     return new Truth(matches(owner, new RegExp(name === 'startsWith' ? `^${text}` : `${text}$`)));
   }
-  if (name === 'split' && args.length === 1 && typeof first === 'string' && /^[^"\\\n$]+$/.test(first))
-    return new Named('split', { owner, separator: first });
+  if (name === 'split' && args.length === 1 && isLiteral(first)) return new Named('split', { owner, separator: first });
+  if (name === 'replace' && isLiteral(first) && (second === '' || isLiteral(second)) && owner instanceof Read) {
+    // JavaScript replaces only the first, and the filter each.
+    effects.need(not(matches(owner, new RegExp(`${escapeRegex(first)}[^]*${escapeRegex(first)}`))));
+    return owner.through(`replace("${first}", "${second}")`);
+  }
+  if (name === 'replace' && [owner, second].every((one) => typeof one === 'string') && typeof first === 'string')
+    return (owner as string).replace(first, second as string);
   if (name === 'concat' && (typeof owner === 'string' || owner instanceof Text)) return joined([owner, ...args]);
   if (
     /^(slice|substring|substr)$/.test(name) &&
@@ -87,6 +96,24 @@ export function pieceOf({ of }: Named, index: number): unknown {
   const { owner, separator } = of as { owner: unknown; separator: string };
   if (typeof owner === 'string') return owner.split(separator).at(index);
   return filtered(owner, `split("${separator}") | get("[${index}]")`) ?? refuse('this use of split()');
+}
+
+export function countOfPieces({ of }: Named): unknown {
+  const { owner, separator } = of as { owner: unknown; separator: string };
+  if (typeof owner === 'string') return owner.split(separator).length;
+  return owner instanceof Read ? owner.through(`split("${separator}") | count`) : refuse('this use of split()');
+}
+
+/** `[...list]` */
+export function copyOf(list: unknown): unknown {
+  if (list instanceof Named && list.name === 'set') return new Named('distinct', list.of);
+  return Array.isArray(list) ? list : refuse('this copy of a list');
+}
+
+/** A list in the response, of which a script takes each value once. */
+export function distinctOf(list: unknown, effects: Effects): Read {
+  if (isInBody(list)) effects.need(hasType(list, 'array'));
+  return isInBody(list) || (list instanceof Read && list.how.mapped) ? list : refuse('a set of these values');
 }
 
 /** A known list is gone through. Of one in the response, the body is read once, for any item. */

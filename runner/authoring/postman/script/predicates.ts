@@ -4,9 +4,9 @@ import { STATUS_CODES } from 'node:http';
 import { type Fields, isObject, typeOf } from '../../../values/values.ts';
 import { escapeRegex } from '../../safety/text.ts';
 import { through } from '../references.ts';
-import { all, any, atom, type Claim, not, type Plain, some } from './claims.ts';
+import { all, any, atom, atomsOf, type Claim, every, not, type Plain, some } from './claims.ts';
 import { alikeOf, perhapsAlike, perhapsOrdered } from './coercion.ts';
-import { anyItem, Datum, dataOf, isPrimitive, Named, Read, refuse, Symbolic, Text, Truth } from './values.ts';
+import { anyItem, Datum, dataOf, isPrimitive, Named, Read, refuse, Symbolic, stepOf, Text, Truth } from './values.ts';
 
 export const status = new Read('status');
 const isNamed = (value: unknown, name: string): value is Named => value instanceof Named && value.name === name;
@@ -52,6 +52,9 @@ export function hasReason(test: (phrase: string) => boolean): Claim {
 export function equals(left: unknown, right: unknown, how: 'strict' | 'deep' | 'loose' = 'strict'): Claim {
   const rank = (value: unknown) => (value instanceof Text ? 1 : value instanceof Symbolic ? 2 : 0);
   if (rank(left) < rank(right)) return equals(right, left, how);
+  if (isNamed(right, 'distinct count') && left instanceof Read) return equals(right, left);
+  if (isNamed(left, 'distinct count') && right instanceof Read && right.id === lengthOf(left.of as Read).id)
+    return hasNoRepeats(left.of as Read);
   if (left instanceof Truth) return typeof right === 'boolean' ? (right ? left.claim : not(left.claim)) : computed();
   if (isNamed(left, 'typeof') && typeof right === 'string')
     return right === 'object'
@@ -91,6 +94,16 @@ export function equals(left: unknown, right: unknown, how: 'strict' | 'deep' | '
   if (value === null && isText(left)) return false;
   const opposite: Plain | undefined = value === null ? { op: 'notEquals', value } : undefined;
   return atom(left, { const: value }, { op: 'equals', value }, { opposite });
+}
+
+function hasNoRepeats(list: Read): Claim {
+  const schema = { type: 'array', uniqueItems: true };
+  // A set tells equal objects apart, and takes absent values for one.
+  const stricter = (read: Read) => atomsOf(atom(read, schema)).map((one) => ({ ...one, isStricter: true }));
+  if (!list.how.mapped) return all(...stricter(list));
+  const path = list.keys.map((key) => (key === anyItem ? '[*]' : stepOf(key))).join('');
+  const isInEach = every(list.upTo(list.keys.indexOf(anyItem)), isDefined(new Read(list.root, list.keys)));
+  return all(isInEach, ...stricter(new Read(list.root + path)));
 }
 
 /** Only a selector can compare two parts of one response. */

@@ -3,13 +3,8 @@ import type { AnyNode } from 'acorn';
 import { full } from 'acorn-walk';
 import type { VariableScope } from '../variables.ts';
 import { scopeSetBy } from './library.ts';
+import { nameOf } from './syntax.ts';
 import { Closure } from './values.ts';
-
-/** `pm.environment.set`, for that expression. */
-export function nameOf(node: AnyNode): string {
-  if (node.type === 'Identifier') return node.name;
-  return node.type === 'MemberExpression' ? `${nameOf(node.object)}.${node.computed ? '' : nameOf(node.property)}` : '';
-}
 
 const acts = /^pm\.(test|expect|response\.to)|Request$|\.(set\w*|unset|clear\w*|add|upsert|remove)$/;
 const mutates = /^([\w$]+)\.(.*\.)?(push|pop|shift|unshift|splice|sort|reverse|fill|set[A-Z]\w*|add|subtract)$/;

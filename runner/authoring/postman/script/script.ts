@@ -1,11 +1,13 @@
 /** Reads a script's statements. One that is not understood is noted, with all that it might have checked or set. */
-import { type AnyNode, type ForStatement, type IfStatement, type Pattern, parse } from 'acorn';
+import { type AnyNode, type IfStatement, type Pattern, parse } from 'acorn';
 import { all, any, type Claim, not } from './claims.ts';
 import type { Effects } from './effects.ts';
-import { Expressions, wordsFor } from './expressions.ts';
+import { Expressions } from './expressions.ts';
 import { looped } from './methods.ts';
-import { nameOf, reachOf } from './reach.ts';
-import { Closure, isPrimitive, NotUnderstood, Read, refuse, type Scope } from './values.ts';
+import { reachOf } from './reach.ts';
+import { requestToSend } from './sending.ts';
+import { countedLoop, nameOf, onlyLogs, wordsFor } from './syntax.ts';
+import { Closure, isLasting, isPrimitive, Named, NotUnderstood, Read, refuse, type Scope } from './values.ts';
 
 /** `where` names the script in reasons. */
 export function readScript(source: string, where: string, effects: Effects): void {
@@ -46,19 +48,37 @@ class Script extends Expressions {
         this.scope.names.set(node.id.name, new Closure(node, this.scope));
     for (const node of statements) {
       if (this.effects.guard === false) return;
-      const { guard } = this.effects;
-      try {
-        this.#statement(node);
-      } catch (error) {
-        // A RangeError is from nesting that is too deep.
-        const failure = error instanceof RangeError ? new NotUnderstood('a script of this size') : error;
-        if (!(failure instanceof NotUnderstood)) throw failure;
-        const placed = Object.assign(failure, { line: (failure as { line?: number }).line ?? node.loc?.start.line });
-        if (this.effects.isInTest || this.#depth > 0) throw placed;
-        this.effects.guard = guard;
-        this.#lose(node, placed);
-      }
+      this.#attempt(node, () => this.#statement(node));
     }
+  }
+
+  #attempt(node: AnyNode, read: () => void): void {
+    const { guard, sent } = this.effects;
+    const sentBefore = sent.length;
+    try {
+      read();
+    } catch (error) {
+      // A RangeError is from nesting that is too deep.
+      const failure = error instanceof RangeError ? new NotUnderstood('a script of this size') : error;
+      if (!(failure instanceof NotUnderstood)) throw failure;
+      const placed = Object.assign(failure, { line: (failure as { line?: number }).line ?? node.loc?.start.line });
+      if (this.effects.isInTest || this.#depth > 0) throw placed;
+      this.effects.guard = guard;
+      sent.length = sentBefore;
+      this.#lose(node, placed);
+    }
+  }
+
+  send(node: AnyNode, [given, callback]: unknown[]): void {
+    const { effects } = this;
+    if (effects.isInLoop) refuse('pm.sendRequest() in a loop');
+    const handle = (reply: Effects) => {
+      const script = new Script(reply, this.where);
+      script.scope = scope;
+      if (callback) script.#attempt(node, () => script.invoke(callback, [null, new Named('pm.response')]));
+    };
+    const { scope } = this;
+    effects.sent.push({ request: requestToSend(given, effects.variables), guard: effects.guard, handle });
   }
 
   #lose(statement: AnyNode, failure: NotUnderstood & { line?: number }): void {
@@ -76,6 +96,8 @@ class Script extends Expressions {
     scope.names.set(name, value);
     scope.conditions ??= new Map();
     scope.conditions.set(name, this.effects.conditions);
+    scope.readings ??= new Map();
+    scope.readings.set(name, isLasting(value) ? undefined : this.effects);
     this.#assigned.push([scope, name]);
   }
 
@@ -170,16 +192,12 @@ class Script extends Expressions {
       case 'TryStatement': {
         // The handler runs only after a failure, and the test then fails in any case.
         const wasForgiving = effects.isForgiving;
-        const onlyLogs = node.handler?.body.body.every(
-          (one) =>
-            one.type === 'ExpressionStatement' &&
-            one.expression.type === 'CallExpression' &&
-            nameOf(one.expression.callee).startsWith('console.'),
-        );
         const held = (name: string) => this.scopeOf(name)?.names.get(name);
         // A value from before the block would outlive the failure, and be checked in place of the new one.
         const hasFallback = [...reachOf(node.block, held).names].some((name) => held(name) && isPrimitive(held(name)));
-        effects.isForgiving ||= Boolean(onlyLogs) && !hasFallback && !reachOf(node.handler as AnyNode, held).acts;
+        effects.isForgiving ||= Boolean(
+          node.handler && onlyLogs(node.handler.body) && !hasFallback && !reachOf(node.handler, held).acts,
+        );
         try {
           this.#statement(node.block);
         } finally {
@@ -193,9 +211,11 @@ class Script extends Expressions {
         this.#loop(this.value(node.right), node.body, (item) => this.#bind(pattern as Pattern, item, this.scope));
         return;
       }
-      case 'ForStatement':
-        this.#counted(node);
+      case 'ForStatement': {
+        const { name, list } = countedLoop(node) ?? refuse(wordsFor(node));
+        this.#loop(this.value(list), node.body, (_, index) => this.scope.names.set(name, index));
         return;
+      }
       default:
         refuse(wordsFor(node));
     }
@@ -220,28 +240,6 @@ class Script extends Expressions {
     };
     const after = [branch(condition, consequent), branch(not(condition), alternate)];
     effects.guard = hasReturned ? any(...after) : before;
-  }
-
-  /** Only `for (let i = 0; i < list.length; i++)`. */
-  #counted(node: ForStatement): void {
-    const { init, test, update } = node;
-    const [id, start] =
-      init?.type === 'VariableDeclaration'
-        ? [init.declarations[0]?.id, init.declarations[0]?.init]
-        : init?.type === 'AssignmentExpression'
-          ? [init.left, init.right]
-          : [];
-    const name = id ? nameOf(id) : '';
-    const counts =
-      start?.type === 'Literal' &&
-      start.value === 0 &&
-      update?.type === 'UpdateExpression' &&
-      update.operator === '++' &&
-      nameOf(update.argument) === name;
-    const limit =
-      test?.type === 'BinaryExpression' && test.operator === '<' && nameOf(test.left) === name ? test.right : undefined;
-    if (!counts || limit?.type !== 'MemberExpression' || !nameOf(limit).endsWith('.length')) refuse(wordsFor(node));
-    this.#loop(this.value(limit.object), node.body, (_, index) => this.scope.names.set(name, index));
   }
 
   #loop(list: unknown, body: AnyNode, enter: (item: unknown, index: unknown) => void): void {

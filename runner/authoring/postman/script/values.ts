@@ -111,6 +111,8 @@ export interface Scope {
   names: Map<string, unknown>;
   /** For a name that was assigned anew, the conditions under which that happened. */
   conditions?: Map<string, string[]>;
+  /** For a name that holds a part of a response, the reading of that response. */
+  readings?: Map<string, unknown>;
   outer?: Scope;
   isFunction?: boolean;
 }
@@ -136,3 +138,16 @@ export function dataOf(value: unknown, budget = { parts: 100_000 }): unknown {
 export const isPrimitive = (value: unknown) => value === null || typeof value !== 'object';
 export const literalText = (value: unknown): string =>
   typeof value === 'string' ? value : refuse('a name that is computed');
+
+/** An object or a list, all of which is known before any request is sent. */
+export const isPlainData = (value: unknown) =>
+  !isPrimitive(value) &&
+  !(value instanceof Error) &&
+  understood(() => !JSON.stringify(dataOf(value)).includes('\\u0000')) === true;
+
+/** Whether it means the same in the code that handles another response. */
+export const isLasting = (value: unknown) =>
+  isPrimitive(value) ||
+  value instanceof Closure ||
+  (value instanceof Text && !value.about.captures) ||
+  isPlainData(value);

@@ -1,0 +1,44 @@
+/** The request that `pm.sendRequest` is given, as a collection would hold it. */
+import { type Fields, isObject, mapChildren } from '../../../values/values.ts';
+import type { Variables } from '../variables.ts';
+import { joined } from './text.ts';
+import { isPrimitive, Named, Read, refuse, Symbolic, Text } from './values.ts';
+
+export function requestToSend(given: unknown, variables: Variables): Fields {
+  const asData = (value: unknown): unknown => {
+    if (value instanceof Named && value.name === 'json text') return asData(value.of);
+    if (value instanceof Read) return asData(joined([value]));
+    if (value instanceof Text) return variables.asTemplate(value);
+    if (value instanceof Symbolic || (typeof value === 'string' && value.includes('{{')))
+      refuse('this use of pm.sendRequest()');
+    return mapChildren(value, asData);
+  };
+  const data = asData(given);
+  if (!isObject(data)) return { url: data };
+  // Postman ignores `headers`, which scripts often write.
+  const { url, method, header, body, headers: _, ...others } = data;
+  const isUsual = body === undefined || (isObject(body) && /^(raw|urlencoded|formdata)$/.test(String(body.mode)));
+  if (!isUsual || !isPrimitive((body as Fields)?.raw) || Object.keys(others).length > 0)
+    refuse('this use of pm.sendRequest()');
+  const pairs = isObject(header) ? Object.entries(header).map(([key, value]) => ({ key, value })) : header;
+  return { url, method, header: pairs, body };
+}
+
+/** `JSON.stringify` of a value with parts that are known only when the test runs. Only a request's body takes it. */
+export function jsonText(value: unknown): Named {
+  const partsOf = (part: unknown): unknown[] => {
+    if (part instanceof Text && part.about.type === 'number') return [part];
+    if (part instanceof Text && part.about.type === 'string')
+      return [new Text(JSON.stringify(part.text).replaceAll('\\u0000', '\0'), part.about)];
+    if (part instanceof Symbolic || part instanceof RegExp || part === undefined)
+      refuse('this use of JSON.stringify()');
+    if (isPrimitive(part)) return [JSON.stringify(part)];
+    const isList = Array.isArray(part);
+    const fields = Object.entries(part as Fields).flatMap(([key, field], index) => [
+      (index > 0 ? ',' : '') + (isList ? '' : `${JSON.stringify(key)}:`),
+      joined(partsOf(field)),
+    ]);
+    return [isList ? '[' : '{', ...fields, isList ? ']' : '}'];
+  };
+  return new Named('json text', joined(partsOf(value)));
+}
