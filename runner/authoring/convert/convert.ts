@@ -11,6 +11,7 @@ import { literal, slug } from '../safety/text.ts';
 import type { Draft } from '../writer/drafts.ts';
 import { guardCookies, linkSessions } from './cookies.ts';
 import { bearsOn, chainsOf } from './grouping.ts';
+import { resourceOf, takesEffect } from './roles.ts';
 import { withoutSecrets } from './secrets.ts';
 import { assertionsOf, type Step, stepsOf } from './steps.ts';
 import type { Suite } from './suite.ts';
@@ -136,7 +137,8 @@ class SuiteWriter {
     const out = this.#dependingOnFaults(steps);
     const kept = steps.filter((step) => !out.includes(step));
     // What the rest creates would never be removed.
-    const leavesLitter = kept.some(({ writes }) => writes) && out.some(({ spec }) => spec.method === 'DELETE');
+    const removed = new Set(out.filter(({ spec }) => spec.method === 'DELETE').map(resourceOf));
+    const leavesLitter = kept.some((step) => takesEffect(step) && removed.has(resourceOf(step)));
     if (steps.length > 0 && (kept.length === 0 || leavesLitter)) this.#addTest(steps, undefined, after);
     else if (kept.length > 0) {
       this.#addTest(kept, undefined, after);

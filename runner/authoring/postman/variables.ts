@@ -51,6 +51,8 @@ export class Variables {
     for (const item of listOf(list).filter(isOn)) {
       const name = plainText(item.key ?? item.id);
       const value = item.type === 'number' ? Number(item.value) : (item.value ?? '');
+      // Such a value only says that another scope is to give it.
+      if (value === `{{${name}}}`) continue;
       const key = this.#entries.get(`${scope} ${name}`)?.key ?? unique(name, this.#keys);
       const isSecret = item.type === 'secret' || item.secret === true || isSecretVariable(name, plainText(value));
       this.values.set(key, { value: plainText(value), isSecret });
@@ -178,6 +180,17 @@ export class Variables {
     const about =
       value instanceof Read ? {} : value instanceof Text ? { type: value.about.type } : { given: { value } };
     this.#entries.set(id, { key, about, by, isDatum: value instanceof Datum });
+  }
+
+  /** Captures from the response at hand, also once later requests have been read. */
+  capturer(): (path: string) => Text {
+    const captures = this.#captures;
+    return (path) => {
+      const key = unique(/\w+(?=\W*$)/.exec(path)?.[0] ?? 'value', this.#keys);
+      captures[key] = path;
+      this.#typed.add(key);
+      return new Text(reference(key));
+    };
   }
 
   /** What the request at hand sets. */

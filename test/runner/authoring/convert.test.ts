@@ -78,6 +78,15 @@ it('makes a fixture of a login, a flow of what belongs together, and tests of th
   ]);
 });
 
+it('lists only the folders that have a test', async () => {
+  expect(Object.keys((await convert(shop())).requirements)).toEqual(['Me', 'Orders']);
+});
+
+it('sends no read after a login without its cookies', async () => {
+  const { drafts } = await convert([...shop().slice(0, 2), call('Tags GET /tags')], { enable: false });
+  expect(drafts.at(-1)).toMatchObject({ test: { enabled: false, uses: ['api-post-login'] } });
+});
+
 it('writes a fixture again when its source changes, and otherwise nothing', async () => {
   const { folder } = await convert(shop());
   expect((await convert(shop(), { folder })).files).toEqual([]);
@@ -136,6 +145,7 @@ it('takes out of a flow only what depends on a gap, and still runs a fixture tha
   const lost = ['a loop'];
   const flow = [call('A POST /a'), call('A POST /b', { lost }), call('A GET /b'), call('B GET /a')];
   expect((await convert(flow)).shapes).toEqual(['POST /a, B: GET /a', 'off POST /b, GET /b']);
+  expect((await convert([...flow, call('A DELETE /b')])).shapes).toHaveLength(2);
   expect((await convert([...flow, call('A DELETE /a')])).shapes).toEqual([expect.stringMatching(/^off /)]);
   const unused = await convert([shop()[0], call('Me GET /me', { headers: signedIn, lost })]);
   expect(unused.shapes).toEqual(['POST /login', 'off GET /me']);

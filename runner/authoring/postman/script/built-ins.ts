@@ -1,10 +1,10 @@
 import { through } from '../references.ts';
-import { body, isJson } from './chai.ts';
-import { any } from './claims.ts';
+import { body, isJson, isNotANumber } from './chai.ts';
+import { any, not } from './claims.ts';
 import { dateOf, millisecondsAt } from './dates.ts';
 import type { Effects } from './effects.ts';
 import { copyOf, distinctOf } from './methods.ts';
-import { hasType, truthy } from './predicates.ts';
+import { hasType, isNumeric, truthy } from './predicates.ts';
 import { jsonText } from './sending.ts';
 import { asNumber, asString } from './text.ts';
 import { dataOf, isPlainData, isPrimitive, Named, Read, refuse, Text, Truth } from './values.ts';
@@ -54,6 +54,12 @@ export function callBuiltIn(name: string, args: unknown[], effects: Effects): un
     }
     case 'encodeURIComponent':
       return new Text(through(effects.variables.textOf(first), 'urlEncode'), { type: 'string' });
+    case 'isNaN':
+      return new Truth(not(isNumeric(first)));
+    case 'Number.isNaN':
+      return new Truth(isNotANumber(first));
+    case 'Date.parse':
+      return first instanceof Read ? new Named('parsed date', first) : refuse('this use of a date');
     case 'Date.now':
       return millisecondsAt(0, effects);
     case 'moment':

@@ -4,13 +4,13 @@ import { all, any, atom, type Claim, not } from './claims.ts';
 import { countOfPieces } from './methods.ts';
 import {
   equals,
-  fitsSchema,
   hasReason,
   hasType,
   includes,
   isDefined,
   isEmpty,
   isInBody,
+  isNumeric,
   isOfType,
   isOneOf,
   isPresent,
@@ -21,6 +21,7 @@ import {
   status,
   truthy,
 } from './predicates.ts';
+import { fitsSchema } from './schemas.ts';
 import { dataOf, literalText, Named, Read, refuse, Symbolic, stepOf } from './values.ts';
 
 type Flags = Partial<Record<'not' | 'deep' | 'nested' | 'any' | 'include' | 'length', boolean>>;
@@ -76,6 +77,9 @@ const codes = new Map(
   }),
 );
 
+/** JSON has no NaN, so only a value that is made of it can be. */
+export const isNotANumber = (value: unknown) => !isInBody(value) && not(isNumeric(value));
+
 function stated(subject: unknown, word: string): Claim | undefined {
   if (isResponse(subject)) {
     const [least, most] = codes.get(word) ?? [];
@@ -85,6 +89,7 @@ function stated(subject: unknown, word: string): Claim | undefined {
   }
   if (word === 'ok') return truthy(subject);
   if (/^exists?$/.test(word)) return isPresent(subject);
+  if (word === 'NaN') return isNotANumber(subject);
   if (word === 'finite') return hasType(subject, 'number');
   const constants: Record<string, unknown> = { true: true, false: false, null: null, undefined };
   return Object.hasOwn(constants, word) ? equals(subject, constants[word]) : undefined;
@@ -125,6 +130,7 @@ export const valuesTakenBy = ({ word }: Expectation) =>
 export function call({ subject, flags, word }: Expectation, args: unknown[]): Link {
   const signed = (claim: Claim) => (flags.not ? not(claim) : claim);
   if (/property$/i.test(word)) {
+    if (flags.not && flags.nested && hasIndex(literalText(args[0]))) refuse('the opposite of a property with an index');
     const part = partAt(subject, literalText(args[0]), flags.nested);
     const claim = args.length > 1 ? equals(part, args[1], flags.deep ? 'deep' : 'strict') : isDefined(part);
     return [new Expectation(part, flags), all(isResponse(subject) || !flags.not || isPresent(subject), signed(claim))];
@@ -144,10 +150,14 @@ function isTakenBy(subject: unknown, flags: Flags, word: string): Claim {
   return !(flags.include || /^keys?$/.test(word)) || isPresent(subject);
 }
 
+/** An index in a path may also take a letter out of a text, which Verdict finds absent. */
+export const hasIndex = (path: string) => /\[|(^|\.)\d/.test(path);
+
 export function partAt(subject: unknown, name: string, isNested = false): unknown {
   const keys = isNested ? name.split(/[.[\]]+/).filter(Boolean) : [name];
   return keys.reduce((part: unknown, key) => {
     if (isResponse(part) && key === 'code') return status;
+    if (isResponse(part) && key === 'status') return new Named('reason');
     if (part instanceof Read)
       return key === 'length' ? lengthOf(part) : part.child(isNested && /^\d+$/.test(key) ? Number(key) : key);
     if (part instanceof Symbolic || !isObject(part)) refuse('a property of a computed value');

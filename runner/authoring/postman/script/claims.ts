@@ -36,7 +36,8 @@ function joined(sort: 'all' | 'any', claims: Claim[]): Claim {
 
 export const all = (...claims: Claim[]) => joined('all', claims);
 export const any = (...claims: Claim[]) => joined('any', claims);
-export const implies = (guard: Claim, claim: Claim) => (claim === true ? true : any(not(guard), claim));
+export const implies = (guard: Claim, claim: Claim) =>
+  claim === true || partsOf(guard).some((part) => idOf(part) === idOf(claim)) || any(not(guard), claim);
 
 export function not(claim: Claim): Claim {
   if (typeof claim === 'boolean') return !claim;

@@ -1,4 +1,4 @@
-/** What JavaScript's `==` and `>` may take for a number or a text, as schemas. */
+/** What JavaScript makes of a value that it converts, as in `==` and `>`, said in schemas. */
 import type { Fields } from '../../../values/values.ts';
 import { escapeRegex } from '../../safety/text.ts';
 
@@ -24,3 +24,15 @@ export function perhapsOrdered(schema: Fields, holds: (value: number) => boolean
   const others = [null, false, true].filter((one) => holds(Number(one)));
   return { anyOf: [schema, { type: ['string', 'array'] }, ...(others.length > 0 ? [{ enum: others }] : [])] };
 }
+
+/** What is surely a number to `isNaN`, and what may be one. */
+export const numeric = { type: ['number', 'string'], pattern: String.raw`^-?\d+(\.\d+)?$` };
+export const perhapsNumeric = { not: { anyOf: [{ type: 'object' }, { type: 'string', pattern: '^[A-HJ-Za-z]' }] } };
+
+/** Of a value as text. JavaScript writes a list without its brackets. */
+export const orAList = (schema: Fields) => ({ anyOf: [schema, { type: 'string', pattern: String.raw`^\[` }] });
+
+export const inAnyCase = (text: string) =>
+  escapeRegex(text).replace(/\p{Ll}/gu, (letter) =>
+    letter.toUpperCase().length === 1 ? `[${letter}${letter.toUpperCase()}]` : letter,
+  );

@@ -14,7 +14,7 @@ import {
   implies,
   partsOf,
 } from './claims.ts';
-import { type Read, refuse } from './values.ts';
+import { Read, refuse, type Text } from './values.ts';
 
 export interface Check {
   name?: string;
@@ -86,6 +86,7 @@ export class Effects {
   isForgiving = false;
   #loops: { list: Read; guard: Claim }[] = [];
   #open?: Check;
+  readonly #capture: (path: string) => Text;
 
   constructor(
     readonly variables: Variables,
@@ -100,7 +101,14 @@ export class Effects {
       /** Whether only one request has this name, and comes later. */
       isAhead?(name: string): boolean;
     },
-  ) {}
+  ) {
+    this.#capture = variables.capturer();
+  }
+
+  /** A part of its response, for the code that handles a later one. */
+  handOn(value: unknown): Text {
+    return value instanceof Read ? this.#capture(value.path) : refuse('a part of another response');
+  }
 
   get isInLoop(): boolean {
     return this.#loops.length > 0;

@@ -3,19 +3,20 @@ import type { AnyNode, CallExpression, MemberExpression } from 'acorn';
 import { type Fields, setField } from '../../../values/values.ts';
 import { callBuiltIn } from './built-ins.ts';
 import { call, Expectation, follow, header, valuesTakenBy } from './chai.ts';
-import { all, any, type Claim, not } from './claims.ts';
+import { all, any, type Claim, implies, not } from './claims.ts';
 import { dateOf, Time, timeMethod } from './dates.ts';
 import type { Effects } from './effects.ts';
 import { callNamed, globalOf, partOf } from './library.ts';
 import { readMessage } from './messages.ts';
 import { copyOf, countOfPieces, methodOf, pieceOf } from './methods.ts';
 import { binary, logical } from './operators.ts';
-import { isPresent, lengthOf, truthy } from './predicates.ts';
-import { isOptional, wordsFor } from './syntax.ts';
-import { Drawn, joined } from './text.ts';
+import { hasType, isInBody, isPresent, lengthOf, settled, truthy } from './predicates.ts';
+import { wordsFor } from './syntax.ts';
+import { calculate, Drawn, joined } from './text.ts';
 import {
   anyItem,
   Closure,
+  isPrimitive,
   literalText,
   Named,
   NotUnderstood,
@@ -62,8 +63,8 @@ export abstract class Expressions {
         if (value instanceof NotUnderstood) throw value;
         if (scope?.conditions?.get(node.name)?.some((one) => !this.effects.conditions.includes(one)))
           refuse('a value that is assigned under a condition');
-        if ((scope?.readings?.get(node.name) ?? this.effects) !== this.effects) refuse('a part of another response');
-        return value;
+        const reading = scope?.readings?.get(node.name) ?? this.effects;
+        return reading === this.effects ? value : (reading as Effects).handOn(value);
       }
       case 'TemplateLiteral':
         return joined(
@@ -94,8 +95,11 @@ export abstract class Expressions {
         return new Closure(node, this.scope);
       case 'ChainExpression':
         return this.value(node.expression);
-      case 'MemberExpression':
-        return this.member(this.value(node.object), this.#keyOf(node), isOptional(node));
+      case 'MemberExpression': {
+        const owner = this.value(node.object);
+        const goesOn = this.#reach(node, owner);
+        return goesOn === false ? undefined : this.member(owner, this.#keyOf(node), goesOn);
+      }
       case 'CallExpression':
         return this.#call(node);
       case 'NewExpression': {
@@ -124,11 +128,18 @@ export abstract class Expressions {
         return new Named('either', new Truth(any(side(test, node.consequent), side(not(test), node.alternate))));
       }
       case 'AssignmentExpression': {
-        if (node.operator !== '=') refuse(`the operator ${node.operator}`);
-        const value = this.value(node.right);
+        const sign = node.operator.slice(0, -1);
+        const value = sign ? calculate(this.value(node.left), sign, this.value(node.right)) : this.value(node.right);
         if (node.left.type === 'Identifier') this.assign(node.left.name, value);
         else this.#assignTest(node.left, value);
         return value;
+      }
+      case 'UpdateExpression': {
+        const before = settled(this.value(node.argument));
+        if (node.argument.type !== 'Identifier' || !isPrimitive(before)) refuse(wordsFor(node));
+        const after = Number(before) + (node.operator === '++' ? 1 : -1);
+        this.assign(node.argument.name, after);
+        return node.prefix ? after : Number(before);
       }
       default:
         return refuse(wordsFor(node));
@@ -147,11 +158,25 @@ export abstract class Expressions {
     return !computed && property.type === 'Identifier' ? property.name : this.value(property);
   }
 
-  member(owner: unknown, key: unknown, mayBeAbsent = false): unknown {
+  /** When a link of a chain is read: unless a `?.` in it or before it has met nothing. */
+  #reach(node: MemberExpression, owner: unknown): Claim {
+    const before = node.object.type === 'CallExpression' ? node.object.callee : node.object;
+    const isThere =
+      !node.optional || (owner instanceof Read ? isPresent(owner) : owner !== undefined && owner !== null);
+    const claim = all(this.#reached.get(before) ?? true, isThere);
+    this.#reached.set(node, claim);
+    return claim;
+  }
+  readonly #reached = new Map<AnyNode, Claim>();
+
+  /** `when` is the condition under which it is read. */
+  member(owner: unknown, key: unknown, when: Claim = true): unknown {
     const { effects } = this;
     if (owner instanceof Expectation) return this.#link(follow(owner, literalText(key)));
     if (owner instanceof Read) {
-      if (!mayBeAbsent) this.#needPresent(owner);
+      this.#needPresent(owner, when);
+      // JavaScript takes a letter out of a text in the same way.
+      if (typeof key === 'number' && isInBody(owner)) effects.need(implies(when, hasType(owner, 'array')));
       if (key instanceof Named && key.name === 'index' && (key.of as Read).id === owner.id) return owner.child(anyItem);
       if (key === 'length') return lengthOf(owner);
       // Any item will do for one that is picked at random.
@@ -170,16 +195,16 @@ export abstract class Expressions {
       return partOf(owner, literalText(key), effects);
     }
     if (owner instanceof Symbolic || owner instanceof RegExp) refuse('a part of a computed value');
-    if (owner === null || owner === undefined) return mayBeAbsent ? undefined : refuse('a part of undefined');
+    if (owner === null || owner === undefined) refuse('a part of undefined');
     // Any item will do for one that is picked at random.
     const name = key instanceof Drawn ? key.least : typeof key === 'number' ? key : literalText(key);
     return Object.hasOwn(Object(owner), name) ? (owner as Fields)[name] : undefined;
   }
 
-  #needPresent(read: Read): void {
+  #needPresent(read: Read, when: Claim): void {
     const { mapped, isKeys, isLength } = read.how;
     if (!(mapped || isKeys || isLength) && /^(body|headers|cookies)/.test(read.root))
-      this.effects.need(isPresent(read));
+      this.effects.need(implies(when, isPresent(read)));
   }
 
   #link([next, claim]: [Expectation, Claim?]): Expectation {
@@ -200,9 +225,11 @@ export abstract class Expressions {
         return new Named('random text');
       if (owner instanceof Time) return timeMethod(owner, literalText(key), args(), this.effects);
       const isLibrary =
-        (owner instanceof Named && !/^(reason|random text|blanks)$/.test(owner.name)) || owner instanceof Expectation;
+        (owner instanceof Named && !/^(reason|random text|blanks|lowered)$/.test(owner.name)) ||
+        owner instanceof Expectation;
       if (!isLibrary) {
-        if (owner instanceof Read && !isOptional(callee)) this.#needPresent(owner);
+        const when = this.#reach(callee, owner);
+        if (owner instanceof Read) this.#needPresent(owner, when);
         return methodOf(owner, literalText(key), args(), this.effects, invoke);
       }
       found = this.member(owner, key);

@@ -9,7 +9,8 @@ import { body, Expectation, hasHeader, header, isJson } from './chai.ts';
 import type { Effects } from './effects.ts';
 import { callLodash } from './lodash.ts';
 import type { Invoke } from './methods.ts';
-import { equals, fitsSchema, isDefined, status } from './predicates.ts';
+import { equals, isDefined, status } from './predicates.ts';
+import { fitsSchema } from './schemas.ts';
 import { asString } from './text.ts';
 import { Closure, Datum, literalText, Named, Read, refuse, stepOf, Text, Truth } from './values.ts';
 
@@ -37,7 +38,7 @@ function answered<T>(effects: Effects, value: T): T {
 }
 
 const globals =
-  /^(pm|postman|tests|environment|globals|request|response(Body|Code|Time|Headers)|console|tv4|_|require|undefined|btoa|encodeURIComponent|parse(Int|Float)|JSON|Math|Date|Array|Set|Object|Number|String|Boolean)$/;
+  /^(pm|postman|tests|environment|globals|request|response(Body|Code|Time|Headers)|console|tv4|_|require|undefined|btoa|isNaN|encodeURIComponent|parse(Int|Float)|JSON|Math|Date|Array|Set|Object|Number|String|Boolean)$/;
 /** The other objects whose parts can be read without an error. */
 const objects =
   /^(ajv|validate|uuid|moment|pm\.(info|environment|globals|(collectionV|v)ariables|iterationData|cookies|execution|visualizer|test|expect|response(\.headers)?|request(\.(headers|body|url(\.query)?))?))$/;
@@ -177,6 +178,8 @@ export function callNamed(callee: Named, args: unknown[], effects: Effects, invo
       return args.length > 2
         ? refuse(`${name}() with options`)
         : new Truth(name.startsWith('tv4') ? fitsSchema(first, second) : fitsSchema(second, first));
+    case 'ajv.errorsText':
+      return new Named('message', 'string');
     case 'ajv.compile':
       return new Named('validate', first);
     case 'validate':

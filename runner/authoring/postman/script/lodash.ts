@@ -1,21 +1,21 @@
 /** The functions of lodash that say the same as something in JavaScript or chai. */
-import { partAt } from './chai.ts';
-import { not } from './claims.ts';
+import { hasIndex, partAt } from './chai.ts';
 import type { Effects } from './effects.ts';
 import { distinctOf, type Invoke, methodOf } from './methods.ts';
-import { equals, hasType, isDefined, isPresent } from './predicates.ts';
+import { equals, hasType, isDefined } from './predicates.ts';
 import { Closure, literalText, Named, Read, refuse, Truth } from './values.ts';
 
 export function callLodash(name: string, args: unknown[], effects: Effects, invoke: Invoke): unknown {
   const [first, second] = args;
   const unknown = () => refuse(`this use of _.${name}()`);
   if (args.length > 2) unknown();
-  const type = /^is(Array|String|Number|Integer|Boolean|Null|Undefined)$/.exec(name)?.[1];
+  const type = /^is(Array|String|Number|Boolean|Null|Undefined)$/.exec(name)?.[1];
   if (type) return new Truth(hasType(first, type.toLowerCase()));
   if (name === 'map' && typeof second === 'string')
     return methodOf(first, name, [], effects, (_, [item]) => partAt(item, second, true));
   if (/^(forEach|each|every|some|find|filter|map)$/.test(name) && second instanceof Closure)
     return methodOf(first, name === 'each' ? 'forEach' : name, [second], effects, invoke);
+  if (/^(get|has)$/.test(name) && hasIndex(literalText(second))) unknown();
   switch (name) {
     case 'includes':
       return methodOf(first, name, [second], effects, invoke);
@@ -23,8 +23,6 @@ export function callLodash(name: string, args: unknown[], effects: Effects, invo
       return partAt(first, literalText(second), true);
     case 'has':
       return new Truth(isDefined(partAt(first, literalText(second), true)));
-    case 'isNil':
-      return new Truth(not(isPresent(first)));
     case 'isEqual':
       return new Truth(equals(first, second, 'deep'));
     case 'uniq':
@@ -33,7 +31,9 @@ export function callLodash(name: string, args: unknown[], effects: Effects, invo
     case 'head':
     case 'sample':
       // Any item will do for one that is picked at random.
-      return Array.isArray(first) ? first[0] : first instanceof Read ? first.child(0) : unknown();
+      if (!(first instanceof Read)) return Array.isArray(first) ? first[0] : unknown();
+      effects.need(hasType(first, 'array'));
+      return first.child(0);
     case 'random':
       if (typeof first !== 'number' || typeof (second ?? 0) !== 'number') unknown();
       return effects.variables.random.between(second === undefined ? 0 : Number(first), Number(second ?? first));

@@ -4,7 +4,7 @@ import { not } from './claims.ts';
 import type { Expressions } from './expressions.ts';
 import { isOfType } from './predicates.ts';
 import { nameOf } from './syntax.ts';
-import { Named, NotUnderstood, refuse, understood } from './values.ts';
+import { Named, NotUnderstood, Read, refuse, understood } from './values.ts';
 
 /** Stands for a value of which only the type is known, if that. */
 const some = (type?: string) => new Named('message', type);
@@ -50,6 +50,10 @@ export function readMessage(node: AnyNode, script: Expressions): unknown {
       if (node.operator.startsWith('in')) break;
       read(node.left, node.right);
       return some(/^[-*/%]$/.test(node.operator) ? 'number' : undefined);
+    case 'UnaryExpression':
+      if (node.operator === 'delete') break;
+      read(node.argument);
+      return some();
     case 'LogicalExpression':
       under(node.left, node.operator === '&&', node.right);
       return some();
@@ -60,10 +64,18 @@ export function readMessage(node: AnyNode, script: Expressions): unknown {
     case 'NewExpression':
       if (nameOf(node.callee) !== 'Date') break;
       return understood(() => script.value(node)) ?? (read(...node.arguments) && some('date'));
+    case 'ChainExpression':
+      return readMessage(node.expression, script);
     case 'CallExpression':
       return readCall(node, script);
   }
   return script.value(node);
+}
+
+function knownTypeOf(value: unknown): unknown {
+  if (value instanceof Read) return !value.how.isLength && (value.how.mapped || value.how.isKeys) ? 'array' : undefined;
+  if (!(value instanceof Named)) return undefined;
+  return value.name === 'message' ? value.of : { time: 'date', filtered: 'array' }[value.name];
 }
 
 function readCall(node: CallExpression, script: Expressions): unknown {
@@ -81,7 +93,7 @@ function readCall(node: CallExpression, script: Expressions): unknown {
     const [, types, gives] = methods.find(([names]) => names.test(name.replace(/.*\./s, ''))) ?? [];
     if (!(error instanceof NotUnderstood) || !types || callee.type !== 'MemberExpression') throw error;
     const owner = readMessage(callee.object, script);
-    const type = owner instanceof Named ? (owner.name === 'time' ? 'date' : owner.of) : undefined;
+    const type = knownTypeOf(owner);
     if (type === undefined)
       script.effects.need(
         isOfType(

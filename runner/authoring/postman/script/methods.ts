@@ -32,6 +32,7 @@ export function methodOf(owner: unknown, name: string, args: unknown[], effects:
   if (types && isInBody(owner)) effects.need(isOfType(owner, types));
   const filter = filters.get(name);
   if (filter && typeof owner === 'string') return owner[name as 'trim']();
+  if (filter === 'lower' && isInBody(owner) && owner.keys.includes(anyItem)) return new Named('lowered', owner);
   if (filter) return filtered(owner, filter) ?? unknown();
   if (name === 'toString' && args.length === 0) return asString(owner);
   if (/^(includes|has|indexOf)$/.test(name) && args.length === 1) {

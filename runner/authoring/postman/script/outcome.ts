@@ -105,7 +105,7 @@ const distinct = (assertions: Assertion[]) => [
   ...new Map(assertions.map((one) => [JSON.stringify(one), one])).values(),
 ];
 
-/** Whether a value is sure to be there, since another claim under the same guard reads a part of it. */
+/** Whether a value is sure to be there, or to be a list, since another claim under the same guard reads a part of it. */
 function follows(need: Claim, others: Claim[]): boolean {
   const split = (claim: Claim) => {
     const guard = partsOf(claim, 'any').slice(0, -1).map(idOf);
@@ -114,11 +114,16 @@ function follows(need: Claim, others: Claim[]): boolean {
   };
   const { guard, atoms } = split(need);
   const [own] = atoms;
-  if (!own || atoms.length > 1 || !/^(notEquals|exists)$/.test(own.plain?.[0]?.op ?? '')) return false;
-  const isImplied = ({ at, schema }: typeof own) =>
-    own.at.root === 'text | json'
-      ? at.root === 'body' && (at.keys.length > 0 || /^(object|array)$/.test(String(schema?.type)))
-      : isWithin(at, own.at) || (at.id === own.at.id && schema?.type !== undefined && schema.type !== 'null');
+  if (!own || atoms.length > 1) return false;
+  const isList = own.schema?.type === 'array' && own.plain?.[0]?.op === 'type';
+  if (!isList && !/^(notEquals|exists)$/.test(own.plain?.[0]?.op ?? '')) return false;
+  const isImplied = ({ at, schema }: typeof own) => {
+    if (isList) return isWithin(at, own.at) && typeof at.keys[own.at.keys.length] === 'number';
+    if (own.at.root === 'text | json')
+      return at.root === 'body' && (at.keys.length > 0 || /^(object|array)$/.test(String(schema?.type)));
+    if (isWithin(at, own.at) || (own.at.root !== 'body' && at.root.startsWith(`${own.at.root} | `))) return true;
+    return at.id === own.at.id && schema?.type !== undefined && schema.type !== 'null';
+  };
   return others
     .map(split)
     .some((other) => other.guard.every((id) => guard.includes(id)) && other.atoms.some(isImplied));

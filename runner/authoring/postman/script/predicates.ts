@@ -4,9 +4,10 @@ import { STATUS_CODES } from 'node:http';
 import { type Fields, isObject, typeOf } from '../../../values/values.ts';
 import { escapeRegex } from '../../safety/text.ts';
 import { through } from '../references.ts';
-import { all, any, atom, atomsOf, type Claim, every, not, type Plain, some } from './claims.ts';
-import { alikeOf, perhapsAlike, perhapsOrdered } from './coercion.ts';
-import { anyItem, Datum, dataOf, isPrimitive, Named, Read, refuse, Symbolic, stepOf, Text, Truth } from './values.ts';
+import { all, any, atom, type Claim, not, type Plain, some } from './claims.ts';
+import { alikeOf, inAnyCase, numeric, orAList, perhapsAlike, perhapsNumeric, perhapsOrdered } from './coercion.ts';
+import { hasNoRepeats } from './schemas.ts';
+import { anyItem, Datum, dataOf, isPrimitive, Named, Read, refuse, Symbolic, Text, Truth } from './values.ts';
 
 export const status = new Read('status');
 const isNamed = (value: unknown, name: string): value is Named => value instanceof Named && value.name === name;
@@ -14,14 +15,14 @@ const isText = ({ root }: Read) => /^(text$|headers|cookies)/.test(root) && !roo
 const computed = (): never => refuse('a check of a computed value');
 
 /** A variable is judged by what the files say that it holds. */
-function settled(value: unknown): unknown {
+export function settled(value: unknown): unknown {
   if (value instanceof Datum) refuse("a condition on a data file's value");
   return value instanceof Text && value.about.given ? value.about.given.value : value;
 }
 
 export function isDefined(value: unknown): Claim {
-  // The environment must give it.
-  if (value instanceof Datum) return true;
+  // The environment must give the one, and the other is made of a text.
+  if (value instanceof Datum || isNamed(value, 'lowered')) return true;
   if (value instanceof Read)
     return atom(value, {}, { op: 'exists' }, value.root === 'body' ? {} : { opposite: { op: 'missing' } });
   return value instanceof Named ? computed() : settled(value) !== undefined;
@@ -50,6 +51,7 @@ export function hasReason(test: (phrase: string) => boolean): Claim {
 }
 
 export function equals(left: unknown, right: unknown, how: 'strict' | 'deep' | 'loose' = 'strict'): Claim {
+  if (right instanceof Truth && typeof right.claim === 'boolean') return equals(left, right.claim, how);
   const rank = (value: unknown) => (value instanceof Text ? 1 : value instanceof Symbolic ? 2 : 0);
   if (rank(left) < rank(right)) return equals(right, left, how);
   if (isNamed(right, 'distinct count') && left instanceof Read) return equals(right, left);
@@ -60,6 +62,7 @@ export function equals(left: unknown, right: unknown, how: 'strict' | 'deep' | '
     return right === 'object'
       ? any(...['object', 'array', 'null'].map((type) => hasType(left.of, type)))
       : right !== 'array' && hasType(left.of, right);
+  if (isNamed(left, 'lowered') && typeof right === 'string') return holdsLowered(left, right, true);
   if (isNamed(left, 'reason') && typeof right === 'string') return hasReason((phrase) => phrase === right);
   if ((isNamed(left, 'indexOf') && right === -1) || (isNamed(left, 'count') && right === 0))
     return not(truthy(left.of));
@@ -82,7 +85,7 @@ export function equals(left: unknown, right: unknown, how: 'strict' | 'deep' | '
     return equals(left, new Text(through(right.text, 'string | number')));
   if (right instanceof Datum || (how === 'loose' && right instanceof Text)) {
     const value = through(dataOf(right) as string, 'string');
-    const wider = { anyOf: [{ const: value }, { type: 'string', pattern: String.raw`^\[` }] };
+    const wider = orAList({ const: value });
     return atom(left.through('string'), { const: value }, { op: 'equals', value }, { wider });
   }
   const value = dataOf(right);
@@ -94,16 +97,6 @@ export function equals(left: unknown, right: unknown, how: 'strict' | 'deep' | '
   if (value === null && isText(left)) return false;
   const opposite: Plain | undefined = value === null ? { op: 'notEquals', value } : undefined;
   return atom(left, { const: value }, { op: 'equals', value }, { opposite });
-}
-
-function hasNoRepeats(list: Read): Claim {
-  const schema = { type: 'array', uniqueItems: true };
-  // A set tells equal objects apart, and takes absent values for one.
-  const stricter = (read: Read) => atomsOf(atom(read, schema)).map((one) => ({ ...one, isStricter: true }));
-  if (!list.how.mapped) return all(...stricter(list));
-  const path = list.keys.map((key) => (key === anyItem ? '[*]' : stepOf(key))).join('');
-  const isInEach = every(list.upTo(list.keys.indexOf(anyItem)), isDefined(new Read(list.root, list.keys)));
-  return all(isInEach, ...stricter(new Read(list.root + path)));
 }
 
 /** Only a selector can compare two parts of one response. */
@@ -168,11 +161,9 @@ function sized({ root, keys, how }: Read, least: number, most?: number): Claim {
     );
   if (how.isKeys) return atom(read, { type: 'object', ...limits('Properties') });
   const op = most === undefined ? 'minLength' : most === least ? 'length' : 'maxLength';
-  return atom(
-    read,
-    { type: ['array', 'string'], ...limits('Items', 'Length') },
-    { op, value: most ?? Math.max(0, least) },
-  );
+  const schema = { type: ['array', 'string'], ...limits('Items', 'Length') };
+  const wider = { anyOf: [schema, { type: 'object', required: ['length'] }] };
+  return atom(read, schema, { op, value: most ?? Math.max(0, least) }, { wider });
 }
 
 export function hasType(value: unknown, type: string): Claim {
@@ -194,6 +185,15 @@ export const isOfType = (value: unknown, types: string[]): Claim =>
   isInBody(value) && types.length > 1
     ? atom(value, { type: types })
     : any(...types.map((type) => hasType(value, type)));
+
+/** The opposite of `isNaN`. */
+export function isNumeric(value: unknown): Claim {
+  if (isNamed(value, 'parsed date'))
+    return all(hasType(value.of, 'string'), atom((value.of as Read).through('epoch'), undefined, { op: 'exists' }));
+  if (isInBody(value)) return atom(value, numeric, undefined, { wider: perhapsNumeric });
+  if (value instanceof Read) return atom(value.through('string | number'), undefined, { op: 'exists' });
+  return isPrimitive(settled(value)) ? !Number.isNaN(Number(settled(value))) : computed();
+}
 
 /** chai refuses to say whether a number or null is empty, so neither claim is the other's negation. */
 export function isEmpty(value: unknown, wanted: boolean): Claim {
@@ -217,13 +217,20 @@ export function matches(subject: unknown, pattern: unknown): Claim {
   const [read, schema] = [takesNumbers ? subject.through('string') : subject, { type: 'string', pattern: value }];
   const opposite: Plain = { op: 'notMatches', value, flags };
   if (flags) return atom(read, undefined, { op: 'matches', value, flags }, { opposite });
-  return atom(read, schema, { op: 'matches', value }, { opposite, wider: { pattern: value } });
+  const negation = takesNumbers ? { wider: orAList(schema) } : { opposite, wider: { pattern: value } };
+  return atom(read, schema, { op: 'matches', value }, negation);
 }
+
+/** A list's item goes through no filter, so a pattern stands for `toLowerCase()`. */
+const holdsLowered = ({ of }: Named, text: string, isWhole: boolean) =>
+  text === text.toLowerCase() &&
+  atom(of as Read, { type: 'string', pattern: isWhole ? `^${inAnyCase(text)}$` : inAnyCase(text) });
 
 export function includes(subject: unknown, part: unknown, isDeep = false): Claim {
   if (Array.isArray(subject)) return isOneOf(part, subject);
   const known = settled(subject);
   if (typeof known === 'string' && typeof part === 'string') return known.includes(part);
+  if (isNamed(subject, 'lowered') && typeof part === 'string') return holdsLowered(subject, part, false);
   if (isNamed(subject, 'reason') && typeof part === 'string') return hasReason((phrase) => phrase.includes(part));
   if (!(subject instanceof Read)) return computed();
   const { root, keys, how } = subject;
@@ -244,14 +251,4 @@ export function includes(subject: unknown, part: unknown, isDeep = false): Claim
   const schema =
     part instanceof Text ? undefined : { anyOf: [{ type: 'string', pattern: escapeRegex(String(value)) }, inList] };
   return atom(subject, schema, { op: 'contains', value }, { opposite: { op: 'notContains', value } });
-}
-
-export function fitsSchema(subject: unknown, given: unknown): Claim {
-  const data = dataOf(given);
-  if (!(subject instanceof Read) || !isObject(data)) return computed();
-  const { $schema: _, ...schema } = data;
-  // These mean something else, or nothing, inside a schema of draft 2020-12.
-  const standsAlone = /"(\$ref|\$id|dependencies|additionalItems)":|"items":\[/.test(JSON.stringify(schema));
-  const value = standsAlone ? { $schema: 'http://json-schema.org/draft-07/schema#', ...schema } : schema;
-  return atom(subject, standsAlone ? undefined : schema, { op: 'schema', value });
 }

@@ -1,5 +1,6 @@
 /** The request that `pm.sendRequest` is given, as a collection would hold it. */
 import { type Fields, isObject, mapChildren } from '../../../values/values.ts';
+import { expression } from '../../convert/suite.ts';
 import type { Variables } from '../variables.ts';
 import { joined } from './text.ts';
 import { isPrimitive, Named, Read, refuse, Symbolic, Text } from './values.ts';
@@ -30,6 +31,10 @@ export function jsonText(value: unknown): Named {
     if (part instanceof Text && part.about.type === 'number') return [part];
     if (part instanceof Text && part.about.type === 'string')
       return [new Text(JSON.stringify(part.text).replaceAll('\\u0000', '\0'), part.about)];
+    if (part instanceof Read || part instanceof Text) {
+      const { text, about } = joined([part]) as Text;
+      return [new Text(expression(`["${text}"] | string | regex("^.(.*).$")`), about)];
+    }
     if (part instanceof Symbolic || part instanceof RegExp || part === undefined)
       refuse('this use of JSON.stringify()');
     if (isPrimitive(part)) return [JSON.stringify(part)];

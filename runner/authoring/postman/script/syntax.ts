@@ -9,10 +9,6 @@ export function nameOf(node: AnyNode): string {
   return node.type === 'MemberExpression' ? `${nameOf(node.object)}.${node.computed ? '' : nameOf(node.property)}` : '';
 }
 
-export function isOptional(node: AnyNode): boolean {
-  return node.type === 'MemberExpression' && (node.optional || isOptional(node.object));
-}
-
 export const onlyLogs = ({ body }: BlockStatement) =>
   body.every(
     (one) =>

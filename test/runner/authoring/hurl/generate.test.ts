@@ -85,7 +85,7 @@ ${fence}
     '/next?page=2',
     '/x/y/a?b=1',
   ]);
-  expect(JSON.parse(json.body)).toEqual({ id: 7, text: '7', count: 3, word: '<a"b>', own: '${x}' });
+  expect(json.body).toBe('{"id": 7, "text": "7", "count": 3, "word": "<a\\"b>", "own": "$\\u007bx}"}');
   const { a, b, c } = Object.fromEntries(new URLSearchParams(form.body));
   expect([a, c.length, b === c]).toEqual(['a"b +', 36, false]);
   expect(parts.body).toMatch(/name="id"\r\n\r\n7\r\n.*filename="a.txt"\r\ncontent-type: text\/plain\r\n\r\nhello/is);
@@ -194,7 +194,15 @@ jsonpath "$.owner" == {{id}}
 jsonpath "$.apiKey" == "hush-hush-1"
 POST {{host}}/health
 Host: shop.test
-{ "fee": 1.50, "word": "<{{word}}>", "id": {{id}} }`,
+{ "fee": 1.50, "word": "<{{word}}>", "id": {{id}} }
+POST {{host}}/spaced
+{
+  "word": "{{word}}"
+}
+POST {{host}}/fenced
+${fence}json
+{ "word": "{{word}}" }
+${fence}`,
     },
     { url, vars: { n: '5' }, secrets: { HOST: 'shop.test', EXPECTED_APIKEY: 'hush-hush-1' } },
   );
@@ -202,6 +210,8 @@ Host: shop.test
   expect(requests).toMatchObject([
     { body: '{ "fee": 1.50, "n": 5  }' },
     { body: '{ "fee": 1.50, "word": "<a\\"b>", "id": 7 }', headers: { cookie: 'sid=1', host: 'shop.test' } },
+    { body: '{\n  "word": "a\\"b"\n}' },
+    { body: '{ "word": "a"b" }\n' },
   ]);
   owner = 8;
   expect(await run()).toEqual({ a: 'failed' });

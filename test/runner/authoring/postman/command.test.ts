@@ -135,15 +135,15 @@ it.each([
   expect(stderr).toContain(reason);
 });
 
-async function convertAndRun(item, url) {
+async function convertAndRun(item, url, ...flags) {
   const environment = { name: 'e', labels: ['writes'], targets: { api: { type: 'http', url, vars: { n: '5' } } } };
   const cwd = folderWith({ 'shop.json': JSON.stringify({ item }), 'env.yaml': JSON.stringify(environment) });
-  await verdict([...generate, '--enable'], { cwd });
-  const { code } = await verdict(['run', 'verdict.yaml', '--env', 'env.yaml'], { cwd });
-  return { code, manifest: readFileSync(join(cwd, 'verdict.yaml'), 'utf8') };
+  const made = await verdict([...generate, '--enable', ...flags], { cwd });
+  const { code, stdout } = await verdict(['run', 'verdict.yaml', '--env', 'env.yaml'], { cwd });
+  return { code, said: made.stderr + stdout, manifest: readFileSync(join(cwd, 'verdict.yaml'), 'utf8') };
 }
 
-it('gives each request the cookie of the last login before it, and each folder a requirement', async () => {
+it('gives each request the cookie of the last login before it', async () => {
   const { url, requests } = await serve(({ path, body }, response) => {
     if (path === '/enter') response.setHeader('set-cookie', `sid=${body}`);
     return { token: `token-of-${body}` };
@@ -154,7 +154,7 @@ it('gives each request the cookie of the last login before it, and each folder a
   });
   const get = (name, auth) => ({ name, item: [{ name, request: { url: `{{base}}/${name}`, auth } }] });
   const { auth } = collection;
-  const { code, manifest } = await convertAndRun(
+  const { code } = await convertAndRun(
     [{ name: 'Entry', item: [login('ada')] }, get('a', auth), get('b'), login('bob'), get('c', auth), get('d')],
     url,
   );
@@ -163,7 +163,6 @@ it('gives each request the cookie of the last login before it, and each folder a
     ...['/a sid=ada', '/b sid=ada', '/c sid=bob', '/d sid=bob'],
     ...['/enter ', '/enter sid=ada'],
   ]);
-  expect(manifest).toContain('title: Entry');
 });
 
 it('sends JSON as it is typed, with dates that a script works out', async () => {
@@ -179,4 +178,49 @@ it('sends JSON as it is typed, with dates that a script works out', async () => 
   expect(manifest).toContain('body: |-');
   const { due, day, then } = JSON.parse(requests[0].body);
   expect([(Date.parse(due) - Date.parse(then)) / 864e5, day]).toEqual([32, due.slice(0, 7)]);
+});
+
+it('fails on a cookie that a later request would lack, until told to share cookies', async () => {
+  const { url, requests } = await serve(({ path }, response) => {
+    response.setHeader('set-cookie', path === '/b' ? 'visit=hush-1234' : '__cf_bm=1');
+    return {};
+  });
+  const item = ['a', 'b', 'c'].map((name) => ({ name, request: `{{base}}/${name}` }));
+  const { code, said } = await convertAndRun(item, url);
+  const { results } = JSON.parse(said.slice(said.indexOf('\n{')));
+  expect([code, ...results.map(({ verdict }) => verdict)]).toEqual([1, 'passed', 'failed', 'passed']);
+  expect(said).toContain('--share-cookies');
+  expect(said).not.toContain('hush');
+  expect((await convertAndRun(item, url, '--share-cookies')).code).toBe(0);
+  expect(requests.at(-1).headers.cookie).toContain('visit=hush-1234');
+});
+
+it('sends the requests of a script, in their place', async () => {
+  let status = 200;
+  const { url, requests } = await serve(({ path }, response) =>
+    path === '/log' ? response.writeHead(status).end() : { token: 'issued-1', id: 7 },
+  );
+  const before = `const base = pm.variables.get("base");
+    const send = (path, token, fields, then) => pm.sendRequest({
+      url: base + path, method: "POST", header: { "Content-Type": "application/json", "X-Token": token },
+      body: { mode: "raw", raw: JSON.stringify(fields) } }, then);
+    send("/login", "", { n: pm.variables.get("n") }, (error, reply) => {
+      const { token, id } = reply.json();
+      pm.globals.set("token", token);
+      send("/carts", token, { id }, () => send("/items", token, [id]));
+    })`;
+  const after = `pm.sendRequest(pm.variables.get("base") + "/log", (error, reply) => {
+    pm.test("logged", () => pm.expect(reply).to.have.status(200)) })`;
+  const event = [scripted('prerequest', before), scripted('test', after)];
+  const item = [{ name: 'me', request: { url: '{{base}}/me', auth: collection.auth }, event }];
+  const { code, said } = await convertAndRun(item, url);
+  expect([code, said]).toEqual([0, expect.stringContaining('1 of 1 request')]);
+  expect(
+    requests.map(({ path, body, headers }) => `${path} ${body} ${headers['x-token'] ?? headers.authorization}`),
+  ).toEqual([
+    ...['/login {"n":"5"} ', '/carts {"id":7} issued-1', '/items [7] issued-1'],
+    ...['/me  Bearer issued-1', '/log  undefined'],
+  ]);
+  status = 404;
+  expect((await convertAndRun(item, url)).code).toBe(1);
 });

@@ -29,7 +29,10 @@ it.each(idioms)('carries over %s', async (script, change) => {
 });
 
 it.each([
-  ['pm.sendRequest("http://other", () => {})', 'pm.sendRequest(), in line 2'],
+  ['j.items.forEach(() => pm.sendRequest("http://other"))', 'pm.sendRequest() in a loop, in line 2'],
+  ['console.log(nope)', 'the name nope'],
+  ['console.log(pm.response.body.id)', 'a part of a computed value'],
+  ['const e = pm.expect(j.a); e.not; e.to.eql(7)', 'used again'],
   ['postman.setNextRequest("A")', 'setNextRequest()'],
   ['pm.test("t", () => pm.expect(j.a + j.b).to.eql(3))', 'arithmetic'],
   ['pm.expect(j.a).to.be.tru', 'the assertion tru'],
@@ -60,6 +63,20 @@ it('disables what needs a value that is not carried over, and what Postman passe
   expect(reader.comment).toContain('it needs "n"');
   const [, passed] = await drafts(request('pm.execution.setNextRequest(null)'), request(''));
   expect(passed.comment).toContain('passes over');
+});
+
+it.each([
+  ['if (j.next) pm.sendRequest("http://shop/b")', 'under a condition'],
+  ['pm.sendRequest("http://shop/b", (error, reply) => pm.expect(j.a).to.eql(reply.json().a))', 'computed value'],
+  ['pm.sendRequest("http://shop/b", () => pm.response.to.be.ok)', 'another response'],
+])('disables the request whose script is %s', async (script, reason) => {
+  for (const { comment } of await drafts(request(withBody(script)))) expect(comment).toContain(reason);
+});
+
+it('follows a jump to a later request', async () => {
+  const named = (name, script = '') => ({ ...request(script, `http://shop/${name}`), name });
+  const made = await drafts(named('a', 'postman.setNextRequest("c")'), named('b'), named('c'));
+  expect(made.map(({ comment }) => comment)).toEqual([undefined, expect.stringContaining('passes over'), undefined]);
 });
 
 it('reads a variable from the scope that wins, and as it was when it was copied', async () => {

@@ -1,0 +1,24 @@
+/** The claims that only a schema can make. */
+import { isObject } from '../../../values/values.ts';
+import { all, atom, atomsOf, type Claim, every } from './claims.ts';
+import { anyItem, dataOf, Read, refuse, stepOf } from './values.ts';
+
+export function fitsSchema(subject: unknown, given: unknown): Claim {
+  const data = dataOf(given);
+  if (!(subject instanceof Read) || !isObject(data)) refuse('a check of a computed value');
+  const { $schema: _, ...schema } = data;
+  // These mean something else, or nothing, inside a schema of draft 2020-12.
+  const standsAlone = /"(\$ref|\$id|dependencies|additionalItems)":|"items":\[/.test(JSON.stringify(schema));
+  const value = standsAlone ? { $schema: 'http://json-schema.org/draft-07/schema#', ...schema } : schema;
+  return atom(subject, standsAlone ? undefined : schema, { op: 'schema', value });
+}
+
+/** It asks more than a `Set`, which tells equal objects apart. */
+export function hasNoRepeats(list: Read): Claim {
+  const differ = (read: Read) =>
+    atomsOf(atom(read, { type: 'array', uniqueItems: true })).map((one) => ({ ...one, isStricter: true }));
+  if (!list.how.mapped) return all(...differ(list));
+  const path = list.keys.map((key) => (key === anyItem ? '[*]' : stepOf(key))).join('');
+  const isInEach = every(list.upTo(list.keys.indexOf(anyItem)), atom(new Read(list.root, list.keys), {}));
+  return all(isInEach, ...differ(new Read(list.root + path)));
+}
