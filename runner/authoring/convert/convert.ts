@@ -124,26 +124,25 @@ class SuiteWriter {
     if (kept.length > 0) this.#addTest(kept);
   }
 
-  #dependingOnFaults(steps: Step[]): Step[] {
+  /** What lacks something, with all that depends on it. `littered` are the resources that have lost a DELETE. */
+  #dependingOnFaults(steps: Step[], littered = new Set<string>()): Step[] {
     const lacksFixture = (step: Step) => this.#fixturesOf([step]).some(({ gaps }) => gaps.length > 0);
+    // What it creates would never be removed.
+    const litters = (step: Step) => takesEffect(step) && littered.has(resourceOf(step));
     const out: Step[] = [];
     for (const step of steps)
-      if (isFaulty(step) || lacksFixture(step) || out.some((earlier) => bearsOn(earlier, step))) out.push(step);
-    return out;
+      if (isFaulty(step) || lacksFixture(step) || litters(step) || out.some((earlier) => bearsOn(earlier, step)))
+        out.push(step);
+    const now = new Set(out.filter(({ spec }) => spec.method === 'DELETE').map(resourceOf));
+    return now.size > littered.size ? this.#dependingOnFaults(steps, now) : out;
   }
 
-  /** What lacks something is taken out, with all that depends on it, so that it does not disable the rest. */
+  /** What lacks something is taken out, so that it does not disable the rest. */
   addFlow(steps: Step[], after?: Step): void {
     const out = this.#dependingOnFaults(steps);
     const kept = steps.filter((step) => !out.includes(step));
-    // What the rest creates would never be removed.
-    const removed = new Set(out.filter(({ spec }) => spec.method === 'DELETE').map(resourceOf));
-    const leavesLitter = kept.some((step) => takesEffect(step) && removed.has(resourceOf(step)));
-    if (steps.length > 0 && (kept.length === 0 || leavesLitter)) this.#addTest(steps, undefined, after);
-    else if (kept.length > 0) {
-      this.#addTest(kept, undefined, after);
-      if (out.length > 0) this.#addTest(this.#withSources(out, steps), out, after);
-    }
+    if (kept.length > 0) this.#addTest(kept, undefined, after);
+    if (out.length > 0) this.#addTest(this.#withSources(out, steps), out, after);
   }
 
   /** Some steps, with those among some others whose values they need. */

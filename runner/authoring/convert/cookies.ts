@@ -30,7 +30,7 @@ const setsNoCookie: Assertion = {
   path: 'cookies',
   op: 'schema',
   value: { propertyNames: { pattern: '^(_+cf|AWSALB|ARRAffinity)' } },
-  message: 'Later requests lack this cookie. Convert again with --share-cookies.',
+  message: 'Later requests lack this cookie; convert again with --share-cookies',
 };
 
 const mayNeedCookies = (step: Step) => !step.spec.anonymous && !isStateless(step) && credentialsOf(step).length === 0;

@@ -7,7 +7,8 @@ import type { Assertion } from '../../../manifest-schema/types.ts';
 import { isObject, mapChildren } from '../../values/values.ts';
 import { isLiteralCredential, namesCredential } from '../safety/portability.ts';
 import { escapeRegex } from '../safety/text.ts';
-import { type Call, reference, type Suite } from './suite.ts';
+import { reference } from './references.ts';
+import type { Call, Suite } from './suite.ts';
 import { unique } from './variables.ts';
 
 /** Unlike a message about a credential, or an attribute of a cookie. */

@@ -1,7 +1,7 @@
 /** Another tool's suite, as a reader of its format hands it over. Text in it is plain, and may hold references. */
 import type { HttpSpec } from '../../../kinds/http/definition.ts';
 import type { Assertion } from '../../../manifest-schema/types.ts';
-import { type PlainRequest, variable } from '../add/request.ts';
+import type { PlainRequest } from '../add/request.ts';
 
 export interface Suite {
   /** In the order in which the other tool sends them. */
@@ -40,18 +40,3 @@ export interface Call {
   /** It must run in one flow with the earlier calls of its scope, whatever it reads. */
   followsAll?: boolean;
 }
-
-export type Reference = { name: string; filters?: string } | { expression: string } | { text: string; filters: string };
-
-/** In hex, so that it comes through a URL or a JSON text as it is. */
-const marker = (reference: Reference) => variable(Buffer.from(JSON.stringify(reference)).toString('hex'));
-export const referenceOf = (hex: string): Reference => JSON.parse(Buffer.from(hex, 'hex').toString());
-
-/** Stands for a variable of the source, perhaps through filters such as `number | string`. */
-export const reference = (name: string, filters?: string) => marker({ name, filters });
-
-/** Stands for a text, which may hold references, through filters. */
-export const spelledOut = (text: string, filters: string) => marker({ text, filters });
-
-/** Stands for one of Verdict's placeholders, given without `${` and `}`, such as `now | epoch`. It may hold references. */
-export const expression = (text: string) => marker({ expression: text });

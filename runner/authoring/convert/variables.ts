@@ -7,7 +7,8 @@ import { mapChildren } from '../../values/values.ts';
 import { variables } from '../add/request.ts';
 import type { Needs } from '../needs.ts';
 import { literal } from '../safety/text.ts';
-import { type Call, referenceOf, type Suite } from './suite.ts';
+import { referenceOf } from './references.ts';
+import type { Call, Suite } from './suite.ts';
 
 /** A value that one call makes for others: a capture, or something that differs from test to test, such as `${uuid}`. */
 export interface Made {

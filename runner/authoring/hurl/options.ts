@@ -1,7 +1,8 @@
 /** Applies an entry's `[Options]` to its call. */
 import { parseDuration } from '../../values/duration.ts';
+import { attempt, refuse } from '../convert/refusal.ts';
 import type { Scope } from './scope.ts';
-import { attempt, type Pair, refuse } from './syntax.ts';
+import type { Pair } from './syntax.ts';
 
 /** These change only what Hurl prints, or which certificates it trusts. That is for the environment to say. */
 const withoutEffect =

@@ -5,11 +5,12 @@ import { sha256 } from '../../../manifest-schema/hash.ts';
 import type { Operator } from '../../../manifest-schema/operators.ts';
 import type { Assertion } from '../../../manifest-schema/types.ts';
 import { isNumeric } from '../../values/numbers.ts';
+import { refuse } from '../convert/refusal.ts';
 import { escapeRegex } from '../safety/text.ts';
-import { isList, type Source, single, through } from './queries.ts';
+import { isList, piped, type Source, single } from './queries.ts';
 import { patternOf } from './regex.ts';
 import type { Scope } from './scope.ts';
-import { hasTemplate, refuse, type Term, type Value } from './syntax.ts';
+import { hasTemplate, type Term, type Value } from './syntax.ts';
 
 const signs: Record<string, string> = {
   ...{ equals: '==', notEquals: '!=', greaterThan: '>', greaterThanOrEquals: '>=' },
@@ -137,8 +138,8 @@ function compared(source: Source, name: string, operand: Value, not: boolean, sc
   const contains = not ? 'notContains' : 'contains';
   if (name === 'contains') return one(path, contains, value);
   if (name === 'includes') {
-    if (type === 'header') return one(through(path, 'split', ', '), contains, value);
-    if (type === 'cookies') return one(through(path, 'unique'), contains, value);
+    if (type === 'header') return one(piped(path, 'split', ', '), contains, value);
+    if (type === 'cookies') return one(piped(path, 'unique'), contains, value);
     return [...(isList(source) ? [] : one(path, 'type', 'array')), ...one(path, contains, value)];
   }
   if (typeof value !== 'string') refuse(`${name} needs text`);
@@ -150,7 +151,7 @@ function compared(source: Source, name: string, operand: Value, not: boolean, sc
   const isStart = name === 'startsWith';
   if (!hasTemplate(value)) return one(path, matches, isStart ? `^${escapeRegex(value)}` : `${escapeRegex(value)}$`);
   // A variable's value cannot be escaped for a pattern. What starts with it has nothing before it.
-  const beyond = through(through(path, 'split', value), isStart ? 'first' : 'last');
+  const beyond = piped(piped(path, 'split', value), isStart ? 'first' : 'last');
   return not ? one(beyond, 'notEquals', '') : [...one(path, 'contains', value), ...one(beyond, 'equals', '')];
 }
 

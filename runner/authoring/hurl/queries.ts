@@ -4,11 +4,12 @@ import { filtersText } from '../../../manifest-schema/filters/syntax.ts';
 import { BadPath, parsePath } from '../../../manifest-schema/path.ts';
 import type { Assertion } from '../../../manifest-schema/types.ts';
 import { variables } from '../add/request.ts';
-import { expression } from '../convert/suite.ts';
+import { expression } from '../convert/references.ts';
+import { refuse } from '../convert/refusal.ts';
 import { escapeRegex } from '../safety/text.ts';
 import { patternOf } from './regex.ts';
 import type { Scope } from './scope.ts';
-import { hasTemplate, refuse, type Term, type Value } from './syntax.ts';
+import { hasTemplate, type Term, type Value } from './syntax.ts';
 
 /** Where a value is read, and what is known of it. */
 export interface Source {
@@ -26,7 +27,7 @@ export interface Source {
   guards?: Assertion[];
 }
 
-export const through = (path: string, name: string, ...args: string[]) =>
+export const piped = (path: string, name: string, ...args: string[]) =>
   path + filtersText([{ name, args }]).replace(/\$\{("(?:[^"\\]|\\.)*")\}/g, (_, text) => expression(text));
 
 const field = (name: string) => (/^[A-Za-z_][\w-]*$/.test(name) ? `.${name}` : `['${name.replace(/['\\]/g, '\\$&')}']`);
@@ -36,7 +37,7 @@ export const isList = ({ type }: Source) => type === 'matches' || type === 'cook
 /** The value itself, where Hurl takes a single match for that. */
 export const single = (source: Source): Source =>
   isList(source)
-    ? { path: through(source.path, 'one'), type: source.type === 'cookies' ? 'text' : undefined, guards: source.guards }
+    ? { path: piped(source.path, 'one'), type: source.type === 'cookies' ? 'text' : undefined, guards: source.guards }
     : source;
 
 export const headerSource = (name: string): Source => ({
@@ -102,7 +103,7 @@ function jsonSource(root: string, jsonpath: string): Source {
   if (steps === '') return { path: root === 'body' ? 'text | json' : root };
   try {
     const { plain, rest } = parsePath(`body${steps.replace(/\.\0\w+\0/g, '.x').replace(variables, '0')}`);
-    const path = root === 'body' ? root + steps : through(root, 'get', steps.replace(/^\.(?!\.)/, ''));
+    const path = root === 'body' ? root + steps : piped(root, 'get', steps.replace(/^\.(?!\.)/, ''));
     if (rest.length > 0) return { path, type: 'matches' };
     return { path, place: hasTemplate(steps) ? undefined : { root, keys: plain.slice(1) } };
   } catch (error) {
@@ -126,11 +127,11 @@ function cookieSource(text: string): Source {
     'headers.set-cookie | join(";;")',
     `(?:^|;;)${escapeRegex(name)}=(?:[^;]*;(?!;))+? *${anyCase}=([^;]*)`,
   );
-  return attribute === 'max-age' ? { ...found, path: through(found.path, 'number'), type: 'number' } : found;
+  return attribute === 'max-age' ? { ...found, path: piped(found.path, 'number'), type: 'number' } : found;
 }
 
 const searched = (path: string, pattern: string): Source => ({
-  path: through(path, 'regex', pattern),
+  path: piped(path, 'regex', pattern),
   type: 'text',
   search: { path, pattern },
 });
@@ -155,28 +156,28 @@ function filtered(source: Source, { name, args }: Term, scope: Scope): Source {
     // Verdict counts an object's fields too.
     const guards: Assertion[] =
       type || /\| (xpath|split)\([^|]*$/.test(path) ? [] : [{ path, op: 'type', value: 'array' }];
-    if (name === 'count') return { path: through(path, name), type: 'number', guards };
-    return { path: name === 'nth' ? through(path, 'get', `[${argument()}]`) : through(path, name) };
+    if (name === 'count') return { path: piped(path, name), type: 'number', guards };
+    return { path: name === 'nth' ? piped(path, 'get', `[${argument()}]`) : piped(path, name) };
   }
   if (type === 'body' || type === 'bytes') {
     if (name === 'utf8Decode' || (/^(charsetD|d)ecode$/.test(name) && /^utf-?8$/i.test(argument())))
       return { path, type: 'text' };
-    return name === 'base64Encode' && type === 'bytes' ? { path: through(path, 'base64'), type: 'text' } : unknown();
+    return name === 'base64Encode' && type === 'bytes' ? { path: piped(path, 'base64'), type: 'text' } : unknown();
   }
   if (type === 'hex') return name === 'toHex' ? { path, type: 'text' } : unknown();
   if (path === 'tls.expiresAt' && name === 'daysAfterNow') return { path: 'tls.daysLeft', type: 'number' };
   if (type === 'date' && /^(dateF|f)ormat$/.test(name) && /^(%Y-%m-%d|%F)$/.test(argument()))
-    return { path: through(path, 'date'), type: 'text' };
+    return { path: piped(path, 'date'), type: 'text' };
   if (type === 'date' || type === 'flag') unknown();
 
   const value = single(source).path;
   const guarded = (pattern: string, of = value): Assertion[] => [{ path: of, op: 'matches', value: pattern }];
   switch (name) {
     case 'jsonpath':
-      return jsonSource(through(value, 'json'), argument());
+      return jsonSource(piped(value, 'json'), argument());
     case 'xpath': {
       const isText = /^\s*(string|normalize-space|concat|substring[\w-]*|name)\([^=<>]*(\[.*\][^=<>]*)?\)\s*$/;
-      return { path: through(value, name, argument()), type: isText.test(argument()) ? 'text' : undefined };
+      return { path: piped(value, name, argument()), type: isText.test(argument()) ? 'text' : undefined };
     }
     case 'regex': {
       const pattern = patternOf(argument(), 'filter').source;
@@ -184,52 +185,49 @@ function filtered(source: Source, { name, args }: Term, scope: Scope): Source {
       return hasGroup ? searched(value, pattern) : refuse('its pattern has no group');
     }
     case 'split':
-      return { path: through(value, name, argument() || unknown()) };
+      return { path: piped(value, name, argument() || unknown()) };
     case 'replace':
       return args[0]?.type === 'regex'
         ? unknown()
-        : { path: through(value, name, argument(), argument(1)), type: 'text' };
+        : { path: piped(value, name, argument(), argument(1)), type: 'text' };
     case 'toInt':
       // Hurl cuts a number's fraction off, and refuses one in text. Here both are refused.
       return {
-        path: through(value, 'number'),
+        path: piped(value, 'number'),
         type: 'number',
-        guards: guarded('^[+-]?\\d+$', through(value, 'string')),
+        guards: guarded('^[+-]?\\d+$', piped(value, 'string')),
       };
     case 'toFloat':
-      return { path: through(value, 'number'), type: 'number' };
+      return { path: piped(value, 'number'), type: 'number' };
     case 'toString':
-      return { path: through(value, 'string'), type: 'text' };
+      return { path: piped(value, 'string'), type: 'text' };
     case 'toDate': {
       const [, pattern] = dateFormats.find(([format]) => format.test(argument())) ?? unknown();
-      return { path: through(value, 'add', '0s'), type: 'date', guards: guarded(pattern) };
+      return { path: piped(value, 'add', '0s'), type: 'date', guards: guarded(pattern) };
     }
     case 'urlDecode':
-      return { path: through(value, name), type: 'text' };
+      return { path: piped(value, name), type: 'text' };
     case 'urlEncode': {
       const differences = ['%2F /', '! %21', "' %27", '( %28', ') %29', '* %2A'];
-      const mended = differences.reduce(
-        (path, pair) => through(path, 'replace', ...pair.split(' ')),
-        through(value, name),
-      );
+      const mended = differences.reduce((path, pair) => piped(path, 'replace', ...pair.split(' ')), piped(value, name));
       return { path: mended, type: 'text' };
     }
     case 'urlQueryParam': {
       const key = escapeRegex(encodeURIComponent(scope.plain(textOf(args[0]), 'the name of a parameter')));
       const found = searched(value, `^[^?#]*\\?(?:[^&#]*&)*?${key}=([^&#]*)`);
-      return { ...found, path: through(through(found.path, 'replace', '+', ' '), 'urlDecode') };
+      return { ...found, path: piped(piped(found.path, 'replace', '+', ' '), 'urlDecode') };
     }
     case 'htmlEscape': {
       const signs = ['& &amp;', '< &lt;', '> &gt;', '" &quot;', "' &#x27;"];
-      return { path: signs.reduce((path, pair) => through(path, 'replace', ...pair.split(' ')), value), type: 'text' };
+      return { path: signs.reduce((path, pair) => piped(path, 'replace', ...pair.split(' ')), value), type: 'text' };
     }
     case 'base64Decode':
     case 'base64UrlSafeDecode': {
       const alphabet = name === 'base64Decode' ? '^[A-Za-z0-9+/]*=*$' : '^[\\w-]*=*$';
-      return { path: through(value, 'base64Decode'), type: 'bytes', guards: guarded(alphabet) };
+      return { path: piped(value, 'base64Decode'), type: 'bytes', guards: guarded(alphabet) };
     }
     case 'location':
-      return { path: through(value, 'get', 'location'), type: 'text' };
+      return { path: piped(value, 'get', 'location'), type: 'text' };
     case 'utf8Encode':
       return { path: value, type: 'bytes' };
     default:

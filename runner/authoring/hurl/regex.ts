@@ -1,6 +1,7 @@
 /** Hurl's patterns are Rust's. This writes them for JavaScript. */
+
+import { refuse } from '../convert/refusal.ts';
 import { escapeRegex } from '../safety/text.ts';
-import { refuse } from './syntax.ts';
 
 /** `found` and `absent` are for an operator, which takes flags. The `regex` filter takes none. */
 export type Use = 'found' | 'absent' | 'filter';

@@ -6,11 +6,12 @@ import { groupBy } from '../../values/grouping.ts';
 import { stringifyJson } from '../../values/json.ts';
 import { withoutLayout } from '../add/fields.ts';
 import { splitAt, variables } from '../add/request.ts';
-import { expression } from '../convert/suite.ts';
+import { encoded, expression, through } from '../convert/references.ts';
+import { refuse } from '../convert/refusal.ts';
 import { textOfBytes } from './predicates.ts';
 import { expectedOf } from './response.ts';
 import { loneName, type Scope } from './scope.ts';
-import { type Entry, hasTemplate, type Pair, type Part, refuse, type Value } from './syntax.ts';
+import { type Entry, hasTemplate, type Pair, type Part, type Value } from './syntax.ts';
 
 /** Hurl knows only these endings. */
 const fileTypes: Record<string, string> = {
@@ -41,7 +42,7 @@ export function addRequest(entry: Entry, scope: Scope, pathOf: (name: string) =>
     request.body = textBody(body, scope);
     type = bodyTypes[body.form ?? ''];
   } else if (form.length > 0) {
-    request.body = encoded(form, scope);
+    request.body = fieldsText(form, scope);
     type = 'application/x-www-form-urlencoded';
   } else if (multipart.length > 0) request.multipart = partsOf(multipart, scope, file);
   // Hurl names no type for other bodies, and Verdict always names one. A server is to take none for this one.
@@ -50,16 +51,15 @@ export function addRequest(entry: Entry, scope: Scope, pathOf: (name: string) =>
     request.headers.push(['Content-Type', type]);
 }
 
-const encoded = (pairs: Pair[], scope: Scope) =>
+const fieldsText = (pairs: Pair[], scope: Scope) =>
   pairs
-    .map(([name, value]) => [scope.plain(name, "a field's name"), scope.text(value)].map(encodeURIComponent).join('='))
-    .join('&')
-    .replaceAll('%00', '\0');
+    .map(([name, value]) => [scope.plain(name, "a field's name"), scope.text(value)].map(encoded).join('='))
+    .join('&');
 
 function addAddress({ url, query }: Entry, scope: Scope): void {
   const { call } = scope;
   call.request.address = scope.text(url);
-  const fields = query.length > 0 ? (url.includes('?') ? '&' : '?') + encoded(query, scope) : '';
+  const fields = query.length > 0 ? (url.includes('?') ? '&' : '?') + fieldsText(query, scope) : '';
   // In `{{host}}{{next}}` the second variable is a path, with its own slash. If it is all, it may have a query too.
   const [, base, path, rest = ''] =
     /^(\0\w+\0|\w+:\/\/(?:[\w.:-]|\0\w+\0)*?(?:\w|\0\w+\0))(\0\w+\0)([/?].*)?$/s.exec(url) ?? [];
@@ -101,8 +101,7 @@ function headersOf({ headers, options, basicAuth, cookies, response }: Entry, sc
 function basicCredentials(user: string, password: string, scope: Scope): string {
   if (!hasTemplate(user + password)) return Buffer.from(`${user}:${password}`).toString('base64');
   const secret = hasTemplate(password) || password === '' ? password : scope.named('PASSWORD', password);
-  const quoted = JSON.stringify(`${user}:${secret}`).replaceAll('${', '$$${').replaceAll('\\u0000', '\0');
-  return expression(`${quoted} | base64`);
+  return through(`${user}:${secret}`, 'base64');
 }
 
 function graphqlBody(text: string): string {

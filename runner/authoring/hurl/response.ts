@@ -2,11 +2,13 @@
 import { STATUS_CODES } from 'node:http';
 import type { Assertion } from '../../../manifest-schema/types.ts';
 import { judge } from '../../assertions/judge.ts';
-import { type Call, expression } from '../convert/suite.ts';
+import { expression } from '../convert/references.ts';
+import { attempt, refuse } from '../convert/refusal.ts';
+import type { Call } from '../convert/suite.ts';
 import { assertionsFor, betweenParts } from './predicates.ts';
 import { headerSource, type Source, single, sourceOf } from './queries.ts';
 import { loneName, type Scope } from './scope.ts';
-import { type Assert, attempt, hasTemplate, type Response, refuse, type Value } from './syntax.ts';
+import { type Assert, hasTemplate, type Response, type Value } from './syntax.ts';
 
 const textsOf = (values: Value[]) => values.flatMap((value) => ('text' in value ? value.text : []));
 

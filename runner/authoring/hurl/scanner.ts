@@ -1,6 +1,6 @@
 /** Reads the words, strings and templates of a Hurl file. */
 import { InvalidInput } from '../../../manifest-schema/problems.ts';
-import { reference } from '../convert/suite.ts';
+import { reference } from '../convert/references.ts';
 
 const escapes: Record<string, string> = { b: '\b', f: '\f', n: '\n', r: '\r', t: '\t' };
 

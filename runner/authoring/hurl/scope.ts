@@ -1,8 +1,10 @@
 /** The variables of one Hurl file, as its entries set them. */
 import { variables } from '../add/request.ts';
-import { type Call, expression, reference, referenceOf } from '../convert/suite.ts';
+import { expression, nthUuid, reference, referenceOf } from '../convert/references.ts';
+import { refuse } from '../convert/refusal.ts';
+import type { Call } from '../convert/suite.ts';
 import type { Source } from './queries.ts';
-import { hasTemplate, refuse } from './syntax.ts';
+import { hasTemplate } from './syntax.ts';
 
 interface Variable {
   /** Its name in the suite. */
@@ -97,11 +99,7 @@ export class Scope {
 
   #reference(name: string, filters?: string): string {
     if (name === 'newDate') return expression('now');
-    // Verdict has one for each test, and Hurl a new one each time.
-    if (name === 'newUuid')
-      return this.#uuids++ === 0
-        ? expression('uuid')
-        : expression('uuid | regex("^.{32}")') + this.#uuids.toString(16).padStart(4, '0');
+    if (name === 'newUuid') return this.#uuids++ === 0 ? expression('uuid') : nthUuid(this.#uuids);
     const variable = this.get(name);
     if (variable?.capture?.call === this.call) refuse(`it reads "${name}", which the same entry captures`);
     return reference(variable?.alias ?? name, filters);

@@ -7,6 +7,7 @@ import { readFromDisk } from '../../../manifest-schema/input-files.ts';
 import { InvalidInput } from '../../../manifest-schema/problems.ts';
 import { fileErrors, readText } from '../../../manifest-schema/source/source.ts';
 import { withSlashes } from '../../files/paths.ts';
+import { attempt, refuse } from '../convert/refusal.ts';
 import type { Call, Suite } from '../convert/suite.ts';
 import { isSecretVariable } from '../convert/variables.ts';
 import { headline } from '../safety/text.ts';
@@ -15,7 +16,7 @@ import { parseHurl } from './parse.ts';
 import { addRequest } from './request.ts';
 import { acceptStatuses, addResponse, expectedOf } from './response.ts';
 import { Scope } from './scope.ts';
-import { attempt, type Entry, hasTemplate, refuse } from './syntax.ts';
+import { type Entry, hasTemplate } from './syntax.ts';
 
 /** `paths` are files, or folders of them. `folder` is that of the manifest. */
 export async function readHurlSuite(paths: string[], folder: string): Promise<Suite> {

@@ -70,21 +70,4 @@ export interface Response {
   body?: Value;
 }
 
-/** Thrown for what Hurl can say and Verdict cannot. Its message is the reason that a disabled test gives. */
-export class NotCarried extends Error {}
-
-export function refuse(reason: string): never {
-  throw new NotCarried(reason);
-}
-
-/** The work's result, or undefined after `onRefusal` has been told why there is none. */
-export function attempt<T>(work: () => T, onRefusal: (reason: string) => void): T | undefined {
-  try {
-    return work();
-  } catch (error) {
-    if (!(error instanceof NotCarried)) throw error;
-    onRefusal(error.message);
-  }
-}
-
 export const hasTemplate = (text: string) => text.includes('\0');

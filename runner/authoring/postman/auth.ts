@@ -1,5 +1,5 @@
 import { type Fields, fieldsOf, listOf } from '../../values/values.ts';
-import { through } from './references.ts';
+import { through } from '../convert/references.ts';
 import { plainText, type Variables } from './variables.ts';
 
 type Pair = [name: string, value: string];

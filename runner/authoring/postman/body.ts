@@ -5,8 +5,7 @@ import { relative, resolve } from 'node:path';
 import { withSlashes } from '../../files/paths.ts';
 import { type Fields, fieldsOf, isObject, listOf, mapChildren, setField } from '../../values/values.ts';
 import type { PlainRequest } from '../add/request.ts';
-import { referenceOf } from '../convert/suite.ts';
-import { through } from './references.ts';
+import { encoded, referenceOf, through } from '../convert/references.ts';
 import { Text } from './script/values.ts';
 import { isOn, plainText, type Variables } from './variables.ts';
 
@@ -33,9 +32,6 @@ const types = new Map(
   }),
 );
 const jsonText = /"(?:[^"\\]|\\.)*"/.source;
-
-/** Encodes all but the references. */
-export const encoded = (text: string) => encodeURIComponent(text.toWellFormed()).replace(/%00(\w+)%00/g, '\0$1\0');
 
 export function bodyOf(body: Fields, sending: Sending): Body {
   const { variables, gaps } = sending;

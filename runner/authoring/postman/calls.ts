@@ -33,7 +33,13 @@ export function callsOf(line: Line, sending: Sending, isAhead: (name: string) =>
       if (holds === false) return [];
       if (calls.length > mostSent) return [`its scripts send more than ${mostSent} requests`];
       const own: string[] = holds === true ? [] : ['pm.sendRequest() under a condition is not understood'];
-      const { call } = requestOf(request, headersOf(request), {}, {}, { ...sending, gaps: own });
+      const { call } = requestOf(
+        request,
+        headersOf(request),
+        {},
+        { disableBodyPruning: true },
+        { ...sending, gaps: own },
+      );
       const reply = Object.assign(new Effects(variables, true, known), { isReply: true });
       handle(reply);
       const { checks, extras = [], lost } = outcomeOf(reply);

@@ -1,5 +1,5 @@
 /** Postman's random values. Verdict has one random value for each test, so each of these is derived from that and a count. */
-import { expression } from '../convert/suite.ts';
+import { expression, nthUuid } from '../convert/references.ts';
 import { Drawn } from './script/text.ts';
 
 const onlyDigits = [...'abcdef'].map((letter) => `replace("${letter}", "")`).join(' | ');
@@ -20,7 +20,7 @@ export class Random {
   digits = (count: number) => this.#hash(`${onlyDigits} | regex("[1-9].{${count - 1}}")`);
 
   word = (length: number) => `x${this.#hash(`regex(".{${Math.min(Math.max(length - 1, 0), 64)}}")`)}`;
-  uuid = () => expression('uuid | regex(".{32}")') + (++this.#count).toString(16).padStart(4, '0').slice(-4);
+  uuid = () => nthUuid(++this.#count);
 
   /** Drawn from the longest numbers that all lie in the range. If there are none, it is the least. */
   between = (least: number, most: number): Drawn => {

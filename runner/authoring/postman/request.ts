@@ -1,9 +1,10 @@
 /** One request, as Postman would send it. */
 import { type Fields, fieldsOf, isObject, listOf } from '../../values/values.ts';
 import { splitAt } from '../add/request.ts';
+import { encoded } from '../convert/references.ts';
 import type { Call } from '../convert/suite.ts';
 import { credentialsOf } from './auth.ts';
-import { bodyOf, encoded, type Sending } from './body.ts';
+import { bodyOf, type Sending } from './body.ts';
 import { isOn, plainText } from './variables.ts';
 
 type Pair = [string, string];

@@ -2,11 +2,12 @@
 import { isSensitiveName } from '../../../manifest-schema/secret-names.ts';
 import { type Fields, listOf } from '../../values/values.ts';
 import { variables as markers } from '../add/request.ts';
-import { type Call, reference, referenceOf, type Suite } from '../convert/suite.ts';
+import { reference, referenceOf, through } from '../convert/references.ts';
+import { refuse } from '../convert/refusal.ts';
+import type { Call, Suite } from '../convert/suite.ts';
 import { isSecretVariable, unique } from '../convert/variables.ts';
 import { Random } from './random.ts';
-import { through } from './references.ts';
-import { Datum, isPlainData, isPrimitive, Read, refuse, Text } from './script/values.ts';
+import { Datum, isPlainData, isPrimitive, Read, Text } from './script/values.ts';
 
 /** The first that has a name wins. */
 const scopes = ['local', 'environment', 'collection', 'globals'] as const;

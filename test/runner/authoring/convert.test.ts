@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { convertSuite } from '../../../runner/authoring/convert/convert.ts';
-import { expression, reference } from '../../../runner/authoring/convert/suite.ts';
+import { expression, reference } from '../../../runner/authoring/convert/references.ts';
 import { describeNeeds } from '../../../runner/authoring/needs.ts';
 import { commit } from '../../../runner/authoring/writer/commit.ts';
 import { folderWith } from '../../support/verdict.ts';

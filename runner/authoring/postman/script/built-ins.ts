@@ -1,4 +1,5 @@
-import { through } from '../references.ts';
+import { through } from '../../convert/references.ts';
+import { refuse } from '../../convert/refusal.ts';
 import { body, isJson, isNotANumber } from './chai.ts';
 import { any, not } from './claims.ts';
 import { dateOf, millisecondsAt } from './dates.ts';
@@ -7,7 +8,7 @@ import { copyOf, distinctOf } from './methods.ts';
 import { hasType, isNumeric, truthy } from './predicates.ts';
 import { jsonText } from './sending.ts';
 import { asNumber, asString } from './text.ts';
-import { dataOf, isPlainData, isPrimitive, Named, Read, refuse, Text, Truth } from './values.ts';
+import { dataOf, isPlainData, isPrimitive, Named, Read, Text, Truth } from './values.ts';
 
 export function callBuiltIn(name: string, args: unknown[], effects: Effects): unknown {
   const [first] = args;

@@ -1,5 +1,6 @@
 /** `pm.expect(…)` and `pm.response.to`, one word of the chain at a time. */
 import { isObject } from '../../../values/values.ts';
+import { refuse } from '../../convert/refusal.ts';
 import { all, any, atom, type Claim, not } from './claims.ts';
 import { countOfPieces } from './methods.ts';
 import {
@@ -22,7 +23,7 @@ import {
   truthy,
 } from './predicates.ts';
 import { fitsSchema } from './schemas.ts';
-import { dataOf, literalText, Named, Read, refuse, Symbolic, stepOf } from './values.ts';
+import { dataOf, isPrimitive, literalText, Named, Read, Symbolic, stepOf } from './values.ts';
 
 type Flags = Partial<Record<'not' | 'deep' | 'nested' | 'any' | 'include' | 'length', boolean>>;
 
@@ -213,7 +214,7 @@ function ofValue(subject: unknown, flags: Flags, word: string, args: unknown[]):
       ? any(...first.map((part) => includes(subject, part)))
       : isOneOf(
           subject,
-          flags.deep || first.every((one) => one instanceof Symbolic || Object(one) !== one) ? first : [],
+          first.filter((one) => flags.deep || one instanceof Symbolic || isPrimitive(one)),
         );
   if (/^(closeTo|approximately)$/.test(word) && typeof first === 'number' && typeof second === 'number')
     return within(subject, first - second, first + second);

@@ -1,7 +1,8 @@
 /** What a script says of a response, as a formula; and the assertions that say the same. */
 import type { Assertion } from '../../../../manifest-schema/types.ts';
 import type { Fields } from '../../../values/values.ts';
-import { anyItem, Read, refuse } from './values.ts';
+import { refuse } from '../../convert/refusal.ts';
+import { anyItem, Read } from './values.ts';
 
 export type Plain = Omit<Assertion, 'path'> & { path?: string };
 

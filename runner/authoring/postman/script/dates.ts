@@ -1,7 +1,8 @@
 /** The present time, as scripts get it from `Date` and from moment. */
-import { expression } from '../../convert/suite.ts';
+import { expression } from '../../convert/references.ts';
+import { refuse } from '../../convert/refusal.ts';
 import type { Effects } from './effects.ts';
-import { Named, refuse, Text } from './values.ts';
+import { Named, Text } from './values.ts';
 
 /** A date, which its methods change in place. */
 export class Time extends Named {

@@ -1,5 +1,6 @@
 /** What a request's scripts do, and under which conditions. */
 import type { Fields } from '../../../values/values.ts';
+import { refuse } from '../../convert/refusal.ts';
 import type { VariableScope, Variables } from '../variables.ts';
 import {
   type Atom,
@@ -14,7 +15,7 @@ import {
   implies,
   partsOf,
 } from './claims.ts';
-import { Read, refuse, type Text } from './values.ts';
+import { Read, type Text } from './values.ts';
 
 export interface Check {
   name?: string;

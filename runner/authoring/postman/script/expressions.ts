@@ -1,6 +1,7 @@
 /** Works out what an expression stands for. Nothing of the script is run: each node is looked at, or refused. */
 import type { AnyNode, CallExpression, MemberExpression } from 'acorn';
 import { type Fields, setField } from '../../../values/values.ts';
+import { NotCarried, refuse } from '../../convert/refusal.ts';
 import { callBuiltIn } from './built-ins.ts';
 import { call, Expectation, follow, header, valuesTakenBy } from './chai.ts';
 import { all, any, type Claim, implies, not } from './claims.ts';
@@ -13,19 +14,7 @@ import { binary, logical } from './operators.ts';
 import { hasType, isInBody, isPresent, lengthOf, settled, truthy } from './predicates.ts';
 import { wordsFor } from './syntax.ts';
 import { calculate, Drawn, joined } from './text.ts';
-import {
-  anyItem,
-  Closure,
-  isPrimitive,
-  literalText,
-  Named,
-  NotUnderstood,
-  Read,
-  refuse,
-  type Scope,
-  Symbolic,
-  Truth,
-} from './values.ts';
+import { anyItem, Closure, isPrimitive, literalText, Named, Read, type Scope, Symbolic, Truth } from './values.ts';
 
 export abstract class Expressions {
   scope: Scope = { names: new Map(), isFunction: true };
@@ -60,7 +49,7 @@ export abstract class Expressions {
       case 'Identifier': {
         const scope = this.scopeOf(node.name);
         const value = scope ? scope.names.get(node.name) : globalOf(node.name, this.effects);
-        if (value instanceof NotUnderstood) throw value;
+        if (value instanceof NotCarried) throw value;
         if (scope?.conditions?.get(node.name)?.some((one) => !this.effects.conditions.includes(one)))
           refuse('a value that is assigned under a condition');
         const reading = scope?.readings?.get(node.name) ?? this.effects;

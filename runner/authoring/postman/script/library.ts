@@ -1,8 +1,8 @@
 /** The parts of Postman's sandbox that scripts commonly use. */
 import { isObject } from '../../../values/values.ts';
 
-import { reference } from '../../convert/suite.ts';
-import { through } from '../references.ts';
+import { reference, through } from '../../convert/references.ts';
+import { refuse } from '../../convert/refusal.ts';
 import type { VariableScope } from '../variables.ts';
 import { callBuiltIn } from './built-ins.ts';
 import { body, Expectation, hasHeader, header, isJson } from './chai.ts';
@@ -12,7 +12,7 @@ import type { Invoke } from './methods.ts';
 import { equals, isDefined, status } from './predicates.ts';
 import { fitsSchema } from './schemas.ts';
 import { asString } from './text.ts';
-import { Closure, Datum, literalText, Named, Read, refuse, stepOf, Text, Truth } from './values.ts';
+import { Closure, Datum, literalText, Named, Read, stepOf, Text, Truth } from './values.ts';
 
 const scopes = new Map<string, VariableScope>([
   ['pm.environment', 'environment'],
@@ -134,6 +134,9 @@ export function callNamed(callee: Named, args: unknown[], effects: Effects, invo
       return effects.check(false);
     case 'pm.iterationData.get':
       return new Datum(reference(literalText(first)));
+    case 'pm.iterationData.has':
+      // The environment must give it.
+      return true;
     case 'postman.getEnvironmentVariable':
       return effects.get('environment', literalText(first));
     case 'postman.getGlobalVariable':

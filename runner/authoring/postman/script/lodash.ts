@@ -1,9 +1,11 @@
 /** The functions of lodash that say the same as something in JavaScript or chai. */
+
+import { refuse } from '../../convert/refusal.ts';
 import { hasIndex, partAt } from './chai.ts';
 import type { Effects } from './effects.ts';
 import { distinctOf, type Invoke, methodOf } from './methods.ts';
 import { equals, hasType, isDefined } from './predicates.ts';
-import { Closure, literalText, Named, Read, refuse, Truth } from './values.ts';
+import { Closure, literalText, Named, Read, Truth } from './values.ts';
 
 export function callLodash(name: string, args: unknown[], effects: Effects, invoke: Invoke): unknown {
   const [first, second] = args;

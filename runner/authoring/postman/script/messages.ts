@@ -1,10 +1,11 @@
 /** What serves only a message, as in `console.log`, need not be worked out. But the test must fail where it throws. */
 import type { AnyNode, CallExpression } from 'acorn';
+import { attempt, NotCarried, refuse } from '../../convert/refusal.ts';
 import { not } from './claims.ts';
 import type { Expressions } from './expressions.ts';
 import { isOfType } from './predicates.ts';
 import { nameOf } from './syntax.ts';
-import { Named, NotUnderstood, Read, refuse, understood } from './values.ts';
+import { Named, Read } from './values.ts';
 
 /** Stands for a value of which only the type is known, if that. */
 const some = (type?: string) => new Named('message', type);
@@ -30,13 +31,13 @@ const methods: [RegExp, string[], string?][] = [
 export function readMessage(node: AnyNode, script: Expressions): unknown {
   const read = (...parts: AnyNode[]) => parts.map((part) => readMessage(part, script));
   const under = (test: AnyNode, holds: boolean, part: AnyNode) => {
-    const condition = understood(() => (holds ? script.condition(test) : not(script.condition(test))));
+    const condition = attempt(() => (holds ? script.condition(test) : not(script.condition(test))));
     if (condition === undefined) read(test);
     script.effects.under(condition ?? true, () => read(part));
   };
   switch (node.type) {
     case 'Identifier':
-      return script.scopeOf(node.name) ? (understood(() => script.value(node)) ?? some()) : script.value(node);
+      return script.scopeOf(node.name) ? (attempt(() => script.value(node)) ?? some()) : script.value(node);
     case 'TemplateLiteral':
       read(...node.expressions);
       return some('string');
@@ -63,7 +64,7 @@ export function readMessage(node: AnyNode, script: Expressions): unknown {
       return some();
     case 'NewExpression':
       if (nameOf(node.callee) !== 'Date') break;
-      return understood(() => script.value(node)) ?? (read(...node.arguments) && some('date'));
+      return attempt(() => script.value(node)) ?? (read(...node.arguments) && some('date'));
     case 'ChainExpression':
       return readMessage(node.expression, script);
     case 'CallExpression':
@@ -85,13 +86,13 @@ function readCall(node: CallExpression, script: Expressions): unknown {
   const known = !script.scopeOf(name.replace(/\..*/s, '')) && harmless.find(([names]) => names.test(name));
   if (known) {
     readArguments();
-    return understood(() => (name.startsWith('pm.') ? script.value(node) : undefined)) ?? some(known[1]);
+    return attempt(() => (name.startsWith('pm.') ? script.value(node) : undefined)) ?? some(known[1]);
   }
   try {
     return script.value(node);
   } catch (error) {
     const [, types, gives] = methods.find(([names]) => names.test(name.replace(/.*\./s, ''))) ?? [];
-    if (!(error instanceof NotUnderstood) || !types || callee.type !== 'MemberExpression') throw error;
+    if (!(error instanceof NotCarried) || !types || callee.type !== 'MemberExpression') throw error;
     const owner = readMessage(callee.object, script);
     const type = knownTypeOf(owner);
     if (type === undefined)

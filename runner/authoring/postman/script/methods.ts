@@ -1,13 +1,14 @@
 /** The methods of texts, lists and patterns. */
 
 import { isObject } from '../../../values/values.ts';
+import { through } from '../../convert/references.ts';
+import { refuse } from '../../convert/refusal.ts';
 import { escapeRegex } from '../../safety/text.ts';
-import { through } from '../references.ts';
 import { all, any, every, not, some } from './claims.ts';
 import type { Effects } from './effects.ts';
 import { hasType, includes, isDefined, isInBody, isOfType, matches, truthy } from './predicates.ts';
 import { asString, joined } from './text.ts';
-import { anyItem, Datum, isPrimitive, literalText, Named, Read, refuse, Symbolic, Text, Truth } from './values.ts';
+import { anyItem, Datum, isPrimitive, literalText, Named, Read, Symbolic, Text, Truth } from './values.ts';
 
 export type Invoke = (callee: unknown, args: unknown[]) => unknown;
 

@@ -1,10 +1,11 @@
 /** JavaScript's operators between two values. */
 import { isObject } from '../../../values/values.ts';
+import { refuse } from '../../convert/refusal.ts';
 import { all, any, not } from './claims.ts';
 import type { Effects } from './effects.ts';
 import { equals, hasType, isDefined, isPresent, type Order, ordered, truthy } from './predicates.ts';
 import { calculate } from './text.ts';
-import { Datum, isPrimitive, literalText, Named, Read, refuse, Symbolic, Text, Truth } from './values.ts';
+import { Datum, isPrimitive, literalText, Named, Read, Symbolic, Text, Truth } from './values.ts';
 
 export function binary(a: unknown, operator: string, b: unknown, effects: Effects): unknown {
   if (/^[=!]==?$/.test(operator)) {

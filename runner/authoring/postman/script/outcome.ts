@@ -2,21 +2,22 @@
 import { maskCredentials } from '../../../../manifest-schema/credentials.ts';
 import type { Assertion } from '../../../../manifest-schema/types.ts';
 import { fieldsOf } from '../../../values/values.ts';
+import { attempt } from '../../convert/refusal.ts';
 import type { Call } from '../../convert/suite.ts';
 import { all, assertionsOf, atomsOf, type Claim, codesOf, idOf, not, partsOf } from './claims.ts';
 import { type Effects, Facts } from './effects.ts';
-import { type Read, understood } from './values.ts';
+import type { Read } from './values.ts';
 
 const isPlain = (claim: Claim) => new Set(atomsOf(claim).map(({ at }) => at.root)).size <= 1;
 const isWithin = (inner: Read, outer: Read) => outer.holds(inner) && inner.keys.length > outer.keys.length;
 
-const attempt = <T>(lost: string[], run: () => T) => understood(run, (what) => lost.push(`${what} is not understood`));
+const noting = <T>(lost: string[], run: () => T) => attempt(run, (what) => lost.push(`${what} is not understood`));
 
 type Outcome = Pick<Call, 'checks' | 'extras' | 'lost'>;
 
 export function outcomeOf(effects: Effects): Outcome {
   const { lost, settings, variables } = effects;
-  const outcome = attempt(lost, () => settle(effects));
+  const outcome = noting(lost, () => settle(effects));
   if (!outcome) for (const { scope, name } of settings) variables.set(scope, name, new Error());
   return outcome ?? { checks: [], lost };
 }
@@ -52,12 +53,12 @@ function settle(effects: Effects): Outcome {
       const outside = partsOf(part, 'any').filter((one) =>
         atomsOf(one).every(({ at }) => /^(status|headers)/.test(at.root)),
       );
-      const guard = understood(() => all(...outside.map(not))) ?? true;
+      const guard = attempt(() => all(...outside.map(not))) ?? true;
       if (typeof guard !== 'boolean' && isUsual(guard, isInherited)) assume(guard);
     }
   for (const { scope, name, value, guard } of settings) {
     const holds = facts.simplify(guard);
-    if (holds === true) attempt(lost, () => variables.set(scope, name, value));
+    if (holds === true) noting(lost, () => variables.set(scope, name, value));
     else if (holds !== false) {
       variables.set(scope, name, new Error());
       if (effects.readBack.has(name)) lost.push('a variable that is set under a condition is not understood');
@@ -75,7 +76,7 @@ function settle(effects: Effects): Outcome {
 
   const asserted: Claim[] = [...assumed];
   const checks = effects.checks.flatMap(({ name, claims }) => {
-    const assertions = attempt(lost, () => {
+    const assertions = noting(lost, () => {
       const parts = claims.flatMap(shortened);
       const written = distinct(parts.flatMap(assertionsOf));
       asserted.push(...parts);
@@ -86,7 +87,7 @@ function settle(effects: Effects): Outcome {
 
   const needs = [...new Map(effects.needs.flatMap(shortened).map((need) => [idOf(need), need])).values()];
   const unmet = needs.filter((need) => need !== true && !follows(need, [...asserted, ...needs]));
-  const extras = distinct([...assumed, ...unmet].flatMap((claim) => attempt(lost, () => assertionsOf(claim)) ?? []));
+  const extras = distinct([...assumed, ...unmet].flatMap((claim) => noting(lost, () => assertionsOf(claim)) ?? []));
   // A script parses JSON of any content type. Verdict leaves such a body as text, in which every field is absent.
   const ofBody = [...extras, ...checks.flat()].filter(({ path }) => /^body\b/.test(path));
   const passesOnText = ({ path, op, value }: Assertion) =>

@@ -2,12 +2,13 @@
 
 import { STATUS_CODES } from 'node:http';
 import { type Fields, isObject, typeOf } from '../../../values/values.ts';
+import { through } from '../../convert/references.ts';
+import { refuse } from '../../convert/refusal.ts';
 import { escapeRegex } from '../../safety/text.ts';
-import { through } from '../references.ts';
 import { all, any, atom, type Claim, not, type Plain, some } from './claims.ts';
 import { alikeOf, inAnyCase, numeric, orAList, perhapsAlike, perhapsNumeric, perhapsOrdered } from './coercion.ts';
 import { hasNoRepeats } from './schemas.ts';
-import { anyItem, Datum, dataOf, isPrimitive, Named, Read, refuse, Symbolic, Text, Truth } from './values.ts';
+import { anyItem, Datum, dataOf, isPrimitive, Named, Read, Symbolic, Text, Truth } from './values.ts';
 
 export const status = new Read('status');
 const isNamed = (value: unknown, name: string): value is Named => value instanceof Named && value.name === name;

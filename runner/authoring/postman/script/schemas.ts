@@ -1,7 +1,8 @@
 /** The claims that only a schema can make. */
 import { isObject } from '../../../values/values.ts';
+import { refuse } from '../../convert/refusal.ts';
 import { all, atom, atomsOf, type Claim, every } from './claims.ts';
-import { anyItem, dataOf, Read, refuse, stepOf } from './values.ts';
+import { anyItem, dataOf, Read, stepOf } from './values.ts';
 
 export function fitsSchema(subject: unknown, given: unknown): Claim {
   const data = dataOf(given);

@@ -1,5 +1,6 @@
 /** Reads a script's statements. One that is not understood is noted, with all that it might have checked or set. */
 import { type AnyNode, type IfStatement, type Pattern, parse } from 'acorn';
+import { NotCarried, refuse } from '../../convert/refusal.ts';
 import { all, any, type Claim, not } from './claims.ts';
 import type { Effects } from './effects.ts';
 import { Expressions } from './expressions.ts';
@@ -7,7 +8,7 @@ import { looped } from './methods.ts';
 import { reachOf } from './reach.ts';
 import { requestToSend } from './sending.ts';
 import { countedLoop, nameOf, onlyLogs, wordsFor } from './syntax.ts';
-import { Closure, isLasting, isPrimitive, Named, NotUnderstood, Read, refuse, type Scope } from './values.ts';
+import { Closure, isLasting, isPrimitive, Named, Read, type Scope } from './values.ts';
 
 /** `where` names the script in reasons. */
 export function readScript(source: string, where: string, effects: Effects): void {
@@ -59,8 +60,8 @@ class Script extends Expressions {
       read();
     } catch (error) {
       // A RangeError is from nesting that is too deep.
-      const failure = error instanceof RangeError ? new NotUnderstood('a script of this size') : error;
-      if (!(failure instanceof NotUnderstood)) throw failure;
+      const failure = error instanceof RangeError ? new NotCarried('a script of this size') : error;
+      if (!(failure instanceof NotCarried)) throw failure;
       const placed = Object.assign(failure, { line: (failure as { line?: number }).line ?? node.loc?.start.line });
       if (this.effects.isInTest || this.#depth > 0) throw placed;
       this.effects.guard = guard;
@@ -81,7 +82,7 @@ class Script extends Expressions {
     effects.sent.push({ request: requestToSend(given, effects.variables), guard: effects.guard, handle });
   }
 
-  #lose(statement: AnyNode, failure: NotUnderstood & { line?: number }): void {
+  #lose(statement: AnyNode, failure: NotCarried & { line?: number }): void {
     const { checks, variables, names } = reachOf(statement, (name) => this.scopeOf(name)?.names.get(name));
     for (const name of names) this.assign(name, failure);
     for (const [scope, name] of variables) this.effects.spoil(scope, name);
@@ -91,7 +92,7 @@ class Script extends Expressions {
 
   assign(name: string, value: unknown, declaredIn?: Scope): void {
     // A loop's body is read once, so nothing may be handed from one turn to the next.
-    if (!declaredIn && this.effects.isInLoop && !(value instanceof NotUnderstood)) refuse('an assignment in a loop');
+    if (!declaredIn && this.effects.isInLoop && !(value instanceof NotCarried)) refuse('an assignment in a loop');
     const scope = declaredIn ?? this.scopeOf(name) ?? this.#outermost;
     scope.names.set(name, value);
     scope.conditions ??= new Map();
@@ -127,7 +128,7 @@ class Script extends Expressions {
     try {
       return run();
     } finally {
-      const unknown = new NotUnderstood('a value that is assigned under a condition or in a loop');
+      const unknown = new NotCarried('a value that is assigned under a condition or in a loop');
       for (const [scope, name] of this.#assigned.slice(from)) scope.names.set(name, unknown);
     }
   }

@@ -1,9 +1,10 @@
 /** The request that `pm.sendRequest` is given, as a collection would hold it. */
 import { type Fields, isObject, mapChildren } from '../../../values/values.ts';
-import { expression } from '../../convert/suite.ts';
+import { expression } from '../../convert/references.ts';
+import { refuse } from '../../convert/refusal.ts';
 import type { Variables } from '../variables.ts';
 import { joined } from './text.ts';
-import { isPrimitive, Named, Read, refuse, Symbolic, Text } from './values.ts';
+import { isPrimitive, Named, Read, Symbolic, Text } from './values.ts';
 
 export function requestToSend(given: unknown, variables: Variables): Fields {
   const asData = (value: unknown): unknown => {

@@ -1,8 +1,8 @@
 /** Joins and converts values that are known only when the test runs. */
-import { reference } from '../../convert/suite.ts';
-import { through } from '../references.ts';
+import { reference, through } from '../../convert/references.ts';
+import { refuse } from '../../convert/refusal.ts';
 import { Clock, monthAfter } from './dates.ts';
-import { Datum, isPrimitive, Named, Read, refuse, Text } from './values.ts';
+import { Datum, isPrimitive, Named, Read, Text } from './values.ts';
 
 export function asString(value: unknown): string | Text | Read {
   if (value instanceof Datum) return value;

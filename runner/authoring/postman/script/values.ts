@@ -1,24 +1,8 @@
 /** What a script's expressions stand for. One that is known before any request is sent is a plain JavaScript value. */
 import type { Function as FunctionNode } from 'acorn';
 import { mapChildren } from '../../../values/values.ts';
+import { attempt, refuse } from '../../convert/refusal.ts';
 import type { Claim } from './claims.ts';
-
-/** Its message names a construct, and never quotes a text of the script, which may be a secret. */
-export class NotUnderstood extends Error {}
-
-export function refuse(what: string): never {
-  throw new NotUnderstood(what);
-}
-
-/** What `run` gives, or undefined after `onRefusal` has been told what is not understood. */
-export function understood<T>(run: () => T, onRefusal?: (what: string) => void): T | undefined {
-  try {
-    return run();
-  } catch (error) {
-    if (!(error instanceof NotUnderstood)) throw error;
-    onRefusal?.(error.message);
-  }
-}
 
 export abstract class Symbolic {}
 
@@ -143,7 +127,7 @@ export const literalText = (value: unknown): string =>
 export const isPlainData = (value: unknown) =>
   !isPrimitive(value) &&
   !(value instanceof Error) &&
-  understood(() => !JSON.stringify(dataOf(value)).includes('\\u0000')) === true;
+  attempt(() => !JSON.stringify(dataOf(value)).includes('\\u0000')) === true;
 
 /** Whether it means the same in the code that handles another response. */
 export const isLasting = (value: unknown) =>
