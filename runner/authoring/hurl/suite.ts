@@ -111,12 +111,15 @@ function callsOf(file: string, group: string, scope: Scope, folder: string): Cal
 /** The entries of a file share cookies. No file says which response sets one, so this looks for the signs. */
 function mayUseCookies({ url, form, response }: Entry): boolean {
   if (form.length > 0 || /log[-_]?[io]n|sign[-_]?(in|up)|auth|session|cookie|[cx]srf/i.test(url)) return true;
+  // A site's pages usually start a session.
+  if (/^(\0\w+\0|\w+:\/\/[^/]*)\/?$|\.(html?|php|aspx|jsp)\b/.test(url)) return true;
   if (!response) return false;
   const { status = 0, captures, asserts } = response;
   return (
     (status >= 300 && status < 400) ||
     expectedOf(response, /^set-cookie$/i).length > 0 ||
-    [...captures, ...asserts].some(({ terms }) => terms[0]?.name === 'cookie') ||
+    [...captures, ...asserts].some(({ terms }) => /^(cookie|xpath)$/.test(terms[0]?.name ?? '')) ||
+    expectedOf(response, /^content-type$/i).some((type) => type.includes('html')) ||
     captures.some(({ name, terms }) => /[cx]srf/i.test(name) || terms[0]?.name !== 'jsonpath')
   );
 }

@@ -65,7 +65,7 @@ export function suiteOf(collection: Fields, environment: Fields, folders: Sendin
       const followsAll = usesCookies;
       // From then on the requests share Postman's cookie jar, as a flow's steps do.
       usesCookies ||=
-        /cookie/i.test(JSON.stringify([call.checks, call.captures, call.request.address])) ||
+        /cookie|text\/html/i.test(JSON.stringify([call.checks, call.captures, call.request.address])) ||
         setsCookie(line.at(-1) as Fields);
       return { ...call, followsAll };
     });

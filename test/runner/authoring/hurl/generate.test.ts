@@ -222,3 +222,10 @@ it('takes a GraphQL query for a read', async () => {
   const { manifest } = await convert({ 'a.hurl': entry('query'), 'b.hurl': entry('mutation') }, []);
   expect(manifest.match(/enabled: false/g)).toHaveLength(1);
 });
+
+it('shares the cookies of a page, and fails on one that other entries would lack', async () => {
+  const { url, requests } = await serve((_, response) => response.writeHead(200, { 'set-cookie': 'visit=1' }).end());
+  const files = { 'site.hurl': 'GET {{host}}/\nGET {{host}}/news', 'api.hurl': 'GET {{host}}/a\nGET {{host}}/b' };
+  expect((await convertAndRun(files, { url })).verdicts).toEqual({ site: 'passed', api: 'failed passed' });
+  expect(requests.find(({ path }) => path === '/news').headers.cookie).toBe('visit=1');
+});
