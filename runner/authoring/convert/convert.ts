@@ -9,7 +9,9 @@ import { mapChildren } from '../../values/values.ts';
 import { disabled, requiringWrites } from '../safety/effects.ts';
 import { literal, slug } from '../safety/text.ts';
 import type { Draft } from '../writer/drafts.ts';
-import { bearsOn, chainsOf, linkSessions } from './grouping.ts';
+import { guardCookies, linkSessions } from './cookies.ts';
+import { bearsOn, chainsOf } from './grouping.ts';
+import { resourceOf, takesEffect } from './roles.ts';
 import { withoutSecrets } from './secrets.ts';
 import { assertionsOf, type Step, stepsOf } from './steps.ts';
 import type { Suite } from './suite.ts';
@@ -21,6 +23,8 @@ export interface ConvertOptions {
   folder: string;
   /** Leaves tests that write enabled. */
   enable?: boolean;
+  /** Makes one flow of each scope. */
+  shareCookies?: boolean;
 }
 
 /** How many there are in the source, and how many of those are in tests that lack nothing. */
@@ -30,9 +34,11 @@ const mostReasons = 3;
 
 export async function convertSuite(suite: Suite, options: ConvertOptions) {
   const { steps, needs } = await stepsOf(withoutSecrets(suite), options.target, options.folder);
-  linkSessions(steps, Boolean(options.enable));
+  if (options.shareCookies) for (const step of steps) step.followsAll = true;
+  linkSessions(steps);
   const writer = new SuiteWriter(steps, options);
   const chains = chainsOf(steps);
+  guardCookies(chains);
   const fixtures = chains.map(({ fixture }) => fixture).filter((some) => some.length > 0);
   for (const fixture of fixtures.sort((a, b) => (a.at(-1) as Step).index - (b.at(-1) as Step).index))
     writer.addFixture(fixture);
@@ -46,10 +52,9 @@ export async function convertSuite(suite: Suite, options: ConvertOptions) {
   return {
     drafts: writer.drafts.sort((a, b) => a.index - b.index),
     requirements: writer.requirements,
-    listsAll: true,
     shared: { fixtures: writer.fixtures },
     needs,
-    requests: share(() => 1),
+    requests: share(({ isScripted }) => (isScripted ? 0 : 1)),
     checks: share(({ checks, lost }) => checks.length + lost.length),
   };
 }
@@ -79,8 +84,6 @@ class SuiteWriter {
     readonly options: ConvertOptions,
   ) {
     this.#read = new Set(steps.flatMap(({ reads }) => [...reads]));
-    for (const { group } of steps)
-      this.requirements[slug(group) || options.target] ??= { title: literal(group || options.target) };
   }
 
   addFixture(all: Step[]): void {
@@ -121,25 +124,25 @@ class SuiteWriter {
     if (kept.length > 0) this.#addTest(kept);
   }
 
-  #dependingOnFaults(steps: Step[]): Step[] {
+  /** What lacks something, with all that depends on it. `littered` are the resources that have lost a DELETE. */
+  #dependingOnFaults(steps: Step[], littered = new Set<string>()): Step[] {
     const lacksFixture = (step: Step) => this.#fixturesOf([step]).some(({ gaps }) => gaps.length > 0);
+    // What it creates would never be removed.
+    const litters = (step: Step) => takesEffect(step) && littered.has(resourceOf(step));
     const out: Step[] = [];
     for (const step of steps)
-      if (isFaulty(step) || lacksFixture(step) || out.some((earlier) => bearsOn(earlier, step))) out.push(step);
-    return out;
+      if (isFaulty(step) || lacksFixture(step) || litters(step) || out.some((earlier) => bearsOn(earlier, step)))
+        out.push(step);
+    const now = new Set(out.filter(({ spec }) => spec.method === 'DELETE').map(resourceOf));
+    return now.size > littered.size ? this.#dependingOnFaults(steps, now) : out;
   }
 
-  /** What lacks something is taken out, with all that depends on it, so that it does not disable the rest. */
+  /** What lacks something is taken out, so that it does not disable the rest. */
   addFlow(steps: Step[], after?: Step): void {
     const out = this.#dependingOnFaults(steps);
     const kept = steps.filter((step) => !out.includes(step));
-    // What the rest creates would never be removed.
-    const leavesLitter = kept.some(({ writes }) => writes) && out.some(({ spec }) => spec.method === 'DELETE');
-    if (steps.length > 0 && (kept.length === 0 || leavesLitter)) this.#addTest(steps, undefined, after);
-    else if (kept.length > 0) {
-      this.#addTest(kept, undefined, after);
-      if (out.length > 0) this.#addTest(this.#withSources(out, steps), out, after);
-    }
+    if (kept.length > 0) this.#addTest(kept, undefined, after);
+    if (out.length > 0) this.#addTest(this.#withSources(out, steps), out, after);
   }
 
   /** Some steps, with those among some others whose values they need. */
@@ -151,14 +154,16 @@ class SuiteWriter {
 
   /** `subjects` are the steps that the test is about. The others only give them their values. */
   #addTest(steps: Step[], subjects = steps, after?: Step): void {
-    const first = subjects[0] as Step;
-    const subject = subjects.length === 1 ? first : undefined;
+    const listed = subjects.filter(({ isScripted }) => !isScripted);
+    const first = (listed[0] ?? subjects[0]) as Step;
+    const subject = listed.length <= 1 ? first : undefined;
     const [largest = []] = [...groupBy(subjects, ({ group }) => group).values()].sort((a, b) => b.length - a.length);
     const { group, name: own } = subject ?? (largest[0] as Step);
     const requirement = slug(group) || this.options.target;
+    this.requirements[requirement] ??= { title: literal(group || requirement) };
     const isWhole = !subject && this.steps.every((step) => step.group !== group || subjects.includes(step));
     const key = [this.options.target, slug(group), isWhole ? '' : slug(own)].filter(Boolean).join('.').toLowerCase();
-    const name = subject ? own : isWhole && group ? group : `${first.name}, and ${subjects.length - 1} more`;
+    const name = subject ? own : isWhole && group ? group : `${first.name}, and ${listed.length - 1} more`;
 
     const before = after && this.#fixtureOf.get(after);
     const fixtures = [...new Set([...(before ? [before] : []), ...this.#fixturesOf(steps)])];
@@ -228,7 +233,7 @@ class SuiteWriter {
         made.capture && this.#read.has(made) ? [[made.capture.name, made.capture.path]] : [],
       );
       return fromFixtures({
-        name: literal(step.group === group ? step.name : `${step.group}: ${step.name}`),
+        name: literal(step.group === group || !step.group ? step.name : `${step.group}: ${step.name}`),
         kind: 'http',
         spec: { ...step.spec, assertions: assertions.length > 0 ? assertions : undefined },
         capture: captures.length > 0 ? Object.fromEntries(captures) : undefined,

@@ -4,8 +4,8 @@ import type { Numeric } from '../../values/numbers.ts';
 export type Pair = [name: string, value: string];
 
 export type Value =
-  /** `form` is `json`, `xml`, `graphql`, `raw` or empty. */
-  | { type: 'text'; text: string; form?: string }
+  /** `form` is `json`, `xml`, `graphql`, `raw` or empty. `isBare` if it is JSON without backticks around it. */
+  | { type: 'text'; text: string; form?: string; isBare?: boolean }
   | { type: 'regex'; text: string }
   | { type: 'file'; text: string }
   /** A template outside quotes, which keeps its variable's type. */
@@ -68,23 +68,6 @@ export interface Response {
   captures: Capture[];
   asserts: Assert[];
   body?: Value;
-}
-
-/** Thrown for what Hurl can say and Verdict cannot. Its message is the reason that a disabled test gives. */
-export class NotCarried extends Error {}
-
-export function refuse(reason: string): never {
-  throw new NotCarried(reason);
-}
-
-/** The work's result, or undefined after `onRefusal` has been told why there is none. */
-export function attempt<T>(work: () => T, onRefusal: (reason: string) => void): T | undefined {
-  try {
-    return work();
-  } catch (error) {
-    if (!(error instanceof NotCarried)) throw error;
-    onRefusal(error.message);
-  }
 }
 
 export const hasTemplate = (text: string) => text.includes('\0');

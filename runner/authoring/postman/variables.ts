@@ -2,11 +2,12 @@
 import { isSensitiveName } from '../../../manifest-schema/secret-names.ts';
 import { type Fields, listOf } from '../../values/values.ts';
 import { variables as markers } from '../add/request.ts';
-import { type Call, reference, referenceOf, type Suite } from '../convert/suite.ts';
+import { reference, referenceOf, through } from '../convert/references.ts';
+import { refuse } from '../convert/refusal.ts';
+import type { Call, Suite } from '../convert/suite.ts';
 import { isSecretVariable, unique } from '../convert/variables.ts';
 import { Random } from './random.ts';
-import { through } from './references.ts';
-import { Datum, isPrimitive, Read, refuse, Text } from './script/values.ts';
+import { Datum, isPlainData, isPrimitive, Read, Text } from './script/values.ts';
 
 /** The first that has a name wins. */
 const scopes = ['local', 'environment', 'collection', 'globals'] as const;
@@ -17,6 +18,8 @@ interface Entry {
   key?: string;
   about?: Text['about'];
   isDatum?: boolean;
+  /** An object or a list that a script spelled out, which only scripts can read. */
+  data?: unknown;
   /** The request whose script set it. */
   by?: string;
 }
@@ -49,6 +52,8 @@ export class Variables {
     for (const item of listOf(list).filter(isOn)) {
       const name = plainText(item.key ?? item.id);
       const value = item.type === 'number' ? Number(item.value) : (item.value ?? '');
+      // Such a value only says that another scope is to give it.
+      if (value === `{{${name}}}`) continue;
       const key = this.#entries.get(`${scope} ${name}`)?.key ?? unique(name, this.#keys);
       const isSecret = item.type === 'secret' || item.secret === true || isSecretVariable(name, plainText(value));
       this.values.set(key, { value: plainText(value), isSecret });
@@ -88,6 +93,7 @@ export class Variables {
   /** Text with references for its `{{names}}`. `inline` tells which values to write out, unless they are secret. */
   fill(text: string, lacks: (reason: string) => void, inline?: RegExp, within: string[] = []): string {
     return text.replace(/\{\{([^{}]+)\}\}/g, (whole, name: string, at: number) => {
+      if (this.#lent.has(name)) return this.#lent.get(name) as string;
       const entry = this.#find(name);
       const dynamic = !entry && name.startsWith('$') ? this.random.dynamic(name.slice(1)) : undefined;
       if (dynamic !== undefined) return dynamic;
@@ -110,6 +116,16 @@ export class Variables {
   }
   #expansions = 0;
 
+  /** The other way round: text with `{{names}}` for its references. */
+  asTemplate({ text, about }: Text): string {
+    Object.assign(this.#captures, about.captures);
+    return text.replace(markers, (marker, hex) => {
+      this.#lent.set(` ${hex}`, marker);
+      return `{{ ${hex}}}`;
+    });
+  }
+  readonly #lent = new Map<string, string>();
+
   /** Whether a reference is sure to give text. */
   isText(key: string): boolean {
     return !this.#typed.has(key);
@@ -121,6 +137,7 @@ export class Variables {
     const entry = this.#find(name, scope);
     if (!entry && (this.#find(name)?.by !== undefined || this.#unset.has(name))) return undefined;
     if (!entry) return new Text(reference(name), { type: 'string', given: { value: undefined } });
+    if (entry.data) return entry.data;
     if (!entry.key) refuse(`the way in which "${entry.by}" sets "${name}"`);
     const { given, type } = entry.about ?? {};
     const isSecret = this.values.get(entry.key)?.isSecret;
@@ -144,7 +161,7 @@ export class Variables {
     this.#entries.delete(id);
     if (value === undefined) return void this.#unset.add(name);
     const by = this.request;
-    this.#entries.set(id, { by });
+    this.#entries.set(id, { by, data: isPlainData(value) ? value : undefined });
     if (!(value instanceof Read || value instanceof Text || isPrimitive(value))) return;
     // Each written value has a key of its own: a secret one is asked of the environment under it, and it is set before
     // the request, whose checks may still read the old one.
@@ -164,6 +181,17 @@ export class Variables {
     const about =
       value instanceof Read ? {} : value instanceof Text ? { type: value.about.type } : { given: { value } };
     this.#entries.set(id, { key, about, by, isDatum: value instanceof Datum });
+  }
+
+  /** Captures from the response at hand, also once later requests have been read. */
+  capturer(): (path: string) => Text {
+    const captures = this.#captures;
+    return (path) => {
+      const key = unique(/\w+(?=\W*$)/.exec(path)?.[0] ?? 'value', this.#keys);
+      captures[key] = path;
+      this.#typed.add(key);
+      return new Text(reference(key));
+    };
   }
 
   /** What the request at hand sets. */

@@ -1,14 +1,18 @@
 /** `pm.expect(…)` and `pm.response.to`, one word of the chain at a time. */
 import { isObject } from '../../../values/values.ts';
+import { refuse } from '../../convert/refusal.ts';
 import { all, any, atom, type Claim, not } from './claims.ts';
+import { countOfPieces } from './methods.ts';
 import {
   equals,
-  fitsSchema,
   hasReason,
   hasType,
   includes,
   isDefined,
   isEmpty,
+  isInBody,
+  isNumeric,
+  isOfType,
   isOneOf,
   isPresent,
   lengthOf,
@@ -18,11 +22,15 @@ import {
   status,
   truthy,
 } from './predicates.ts';
-import { dataOf, literalText, Named, Read, refuse, Symbolic, stepOf } from './values.ts';
+import { fitsSchema } from './schemas.ts';
+import { dataOf, isPrimitive, literalText, Named, Read, Symbolic, stepOf } from './values.ts';
 
 type Flags = Partial<Record<'not' | 'deep' | 'nested' | 'any' | 'include' | 'length', boolean>>;
 
 export class Expectation extends Symbolic {
+  /** A word such as `not` changes the object that it is read from, which a script may have kept. */
+  isChanged = false;
+
   constructor(
     readonly subject: unknown,
     readonly flags: Flags = {},
@@ -70,6 +78,9 @@ const codes = new Map(
   }),
 );
 
+/** JSON has no NaN, so only a value that is made of it can be. */
+export const isNotANumber = (value: unknown) => !isInBody(value) && not(isNumeric(value));
+
 function stated(subject: unknown, word: string): Claim | undefined {
   if (isResponse(subject)) {
     const [least, most] = codes.get(word) ?? [];
@@ -79,12 +90,16 @@ function stated(subject: unknown, word: string): Claim | undefined {
   }
   if (word === 'ok') return truthy(subject);
   if (/^exists?$/.test(word)) return isPresent(subject);
+  if (word === 'NaN') return isNotANumber(subject);
   if (word === 'finite') return hasType(subject, 'number');
   const constants: Record<string, unknown> = { true: true, false: false, null: null, undefined };
   return Object.hasOwn(constants, word) ? equals(subject, constants[word]) : undefined;
 }
 
-export function follow({ subject, flags }: Expectation, word: string): Link {
+export function follow(from: Expectation, word: string): Link {
+  if (from.isChanged) refuse('an expectation that is used again');
+  from.isChanged = !fillers.test(word);
+  const { subject, flags } = from;
   const flag = /^(include|contain)s?$/.test(word) ? 'include' : /^length(Of)?$/.test(word) ? 'length' : word;
   const isFlag = /^(not|deep|nested|any|include|length)$/.test(flag);
   const next = new Expectation(subject, isFlag ? { ...flags, [flag]: true } : flags, word);
@@ -97,7 +112,7 @@ export function follow({ subject, flags }: Expectation, word: string): Link {
 }
 
 const methods =
-  /^(an?|eq|eqls?|equals?|oneOf|match(es)?|string|within|closeTo|approximately|keys?|members|property|(have)?[oO]wnProperty|instance[oO]f|status|header|body|jsonBody|jsonSchema)$/;
+  /^(an?|eq|eqls?|equals?|oneOf|match(es)?|string|within|closeTo|approximately|keys?|members|property|(have)?[oO]wnProperty|instance[oO]f|status|header|body|jsonBody|jsonSchema|throws?)$/;
 
 const orderOf = (word: string) =>
   (
@@ -109,9 +124,14 @@ const orderOf = (word: string) =>
     ] as [RegExp, Order][]
   ).find(([words]) => words.test(word))?.[1];
 
+/** How many arguments its last word takes before a message. */
+export const valuesTakenBy = ({ word }: Expectation) =>
+  /^keys?$/.test(word) ? Infinity : /property$|^(within|closeTo|approximately|header|jsonBody)$/i.test(word) ? 2 : 1;
+
 export function call({ subject, flags, word }: Expectation, args: unknown[]): Link {
   const signed = (claim: Claim) => (flags.not ? not(claim) : claim);
   if (/property$/i.test(word)) {
+    if (flags.not && flags.nested && hasIndex(literalText(args[0]))) refuse('the opposite of a property with an index');
     const part = partAt(subject, literalText(args[0]), flags.nested);
     const claim = args.length > 1 ? equals(part, args[1], flags.deep ? 'deep' : 'strict') : isDefined(part);
     return [new Expectation(part, flags), all(isResponse(subject) || !flags.not || isPresent(subject), signed(claim))];
@@ -123,8 +143,7 @@ export function call({ subject, flags, word }: Expectation, args: unknown[]): Li
 
 /** chai throws on a value that it cannot search or measure, also after `not`. */
 function isTakenBy(subject: unknown, flags: Flags, word: string): Claim {
-  const isPart = subject instanceof Read && subject.root === 'body' && Object.keys(subject.how).length === 0;
-  const among = (...type: string[]) => (isPart ? atom(subject, { type }) : isPresent(subject));
+  const among = (...types: string[]) => (isInBody(subject) ? isOfType(subject, types) : isPresent(subject));
   if (flags.length) return among('string', 'array');
   if (orderOf(word) || /^(within|closeTo|approximately)$/.test(word)) return among('number');
   if (word === 'members') return among('array');
@@ -132,10 +151,14 @@ function isTakenBy(subject: unknown, flags: Flags, word: string): Claim {
   return !(flags.include || /^keys?$/.test(word)) || isPresent(subject);
 }
 
-function partAt(subject: unknown, name: string, isNested = false): unknown {
+/** An index in a path may also take a letter out of a text, which Verdict finds absent. */
+export const hasIndex = (path: string) => /\[|(^|\.)\d/.test(path);
+
+export function partAt(subject: unknown, name: string, isNested = false): unknown {
   const keys = isNested ? name.split(/[.[\]]+/).filter(Boolean) : [name];
   return keys.reduce((part: unknown, key) => {
     if (isResponse(part) && key === 'code') return status;
+    if (isResponse(part) && key === 'status') return new Named('reason');
     if (part instanceof Read)
       return key === 'length' ? lengthOf(part) : part.child(isNested && /^\d+$/.test(key) ? Number(key) : key);
     if (part instanceof Symbolic || !isObject(part)) refuse('a property of a computed value');
@@ -170,12 +193,7 @@ function ofResponse(word: string, args: unknown[]): Claim {
 
 function ofValue(subject: unknown, flags: Flags, word: string, args: unknown[]): Claim {
   const [first, second] = args;
-  const size = () =>
-    subject instanceof Read
-      ? lengthOf(subject)
-      : Array.isArray(subject)
-        ? subject.length
-        : refuse('the length of a computed value');
+  const size = () => sizeOf(subject);
   const measured = () => (flags.length ? size() : subject);
   const order = orderOf(word);
   if (order) return ordered(measured(), order, first);
@@ -196,7 +214,7 @@ function ofValue(subject: unknown, flags: Flags, word: string, args: unknown[]):
       ? any(...first.map((part) => includes(subject, part)))
       : isOneOf(
           subject,
-          flags.deep || first.every((one) => one instanceof Symbolic || Object(one) !== one) ? first : [],
+          first.filter((one) => flags.deep || one instanceof Symbolic || isPrimitive(one)),
         );
   if (/^(closeTo|approximately)$/.test(word) && typeof first === 'number' && typeof second === 'number')
     return within(subject, first - second, first + second);
@@ -210,6 +228,13 @@ function ofValue(subject: unknown, flags: Flags, word: string, args: unknown[]):
     );
   }
   return refuse(`this use of the assertion ${word}()`);
+}
+
+function sizeOf(subject: unknown): unknown {
+  if (subject instanceof Read) return lengthOf(subject);
+  if (subject instanceof Named && subject.name === 'split') return countOfPieces(subject);
+  if (subject instanceof Named && /^(set|distinct)$/.test(subject.name)) return new Named('distinct count', subject.of);
+  return Array.isArray(subject) ? subject.length : refuse('the length of a computed value');
 }
 
 function hasKeys(subject: Read, keys: string[], flags: Flags): Claim {

@@ -1,33 +1,20 @@
 /** Works out what an expression stands for. Nothing of the script is run: each node is looked at, or refused. */
-import type { AnyNode, BinaryExpression, CallExpression, LogicalExpression, MemberExpression } from 'acorn';
-import { type Fields, isObject, setField } from '../../../values/values.ts';
+import type { AnyNode, CallExpression, MemberExpression } from 'acorn';
+import { type Fields, setField } from '../../../values/values.ts';
+import { NotCarried, refuse } from '../../convert/refusal.ts';
 import { callBuiltIn } from './built-ins.ts';
-import { call, Expectation, follow, header } from './chai.ts';
-import { all, any, type Claim, not } from './claims.ts';
+import { call, Expectation, follow, header, valuesTakenBy } from './chai.ts';
+import { all, any, type Claim, implies, not } from './claims.ts';
 import { dateOf, Time, timeMethod } from './dates.ts';
 import type { Effects } from './effects.ts';
-import { callNamed, named } from './library.ts';
-import { methodOf, pieceOf } from './methods.ts';
-import { equals, hasType, isDefined, isPresent, lengthOf, type Order, ordered, truthy } from './predicates.ts';
-import { reachOf } from './reach.ts';
+import { callNamed, globalOf, partOf } from './library.ts';
+import { readMessage } from './messages.ts';
+import { copyOf, countOfPieces, methodOf, pieceOf } from './methods.ts';
+import { binary, logical } from './operators.ts';
+import { hasType, isInBody, isPresent, lengthOf, settled, truthy } from './predicates.ts';
+import { wordsFor } from './syntax.ts';
 import { calculate, Drawn, joined } from './text.ts';
-import {
-  anyItem,
-  Closure,
-  Datum,
-  isPrimitive,
-  literalText,
-  Named,
-  NotUnderstood,
-  Read,
-  refuse,
-  type Scope,
-  Symbolic,
-  Text,
-  Truth,
-} from './values.ts';
-
-export const wordsFor = ({ type }: AnyNode) => `this ${type.replace(/\B[A-Z]/g, ' $&').toLowerCase()}`;
+import { anyItem, Closure, isPrimitive, literalText, Named, Read, type Scope, Symbolic, Truth } from './values.ts';
 
 export abstract class Expressions {
   scope: Scope = { names: new Map(), isFunction: true };
@@ -38,6 +25,7 @@ export abstract class Expressions {
   constructor(readonly effects: Effects) {}
 
   abstract invoke(callee: unknown, args: unknown[]): unknown;
+  abstract send(node: AnyNode, args: unknown[]): void;
   abstract assign(name: string, value: unknown): void;
 
   scopeOf(name: string): Scope | undefined {
@@ -60,11 +48,12 @@ export abstract class Expressions {
           : node.value;
       case 'Identifier': {
         const scope = this.scopeOf(node.name);
-        const value = scope ? scope.names.get(node.name) : this.#global(node.name);
-        if (value instanceof NotUnderstood) throw value;
+        const value = scope ? scope.names.get(node.name) : globalOf(node.name, this.effects);
+        if (value instanceof NotCarried) throw value;
         if (scope?.conditions?.get(node.name)?.some((one) => !this.effects.conditions.includes(one)))
           refuse('a value that is assigned under a condition');
-        return value;
+        const reading = scope?.readings?.get(node.name) ?? this.effects;
+        return reading === this.effects ? value : (reading as Effects).handOn(value);
       }
       case 'TemplateLiteral':
         return joined(
@@ -74,6 +63,8 @@ export abstract class Expressions {
           ]),
         );
       case 'ArrayExpression':
+        if (node.elements.length === 1 && node.elements[0]?.type === 'SpreadElement')
+          return copyOf(this.value(node.elements[0].argument));
         return node.elements.flatMap((item) => {
           if (item?.type !== 'SpreadElement') return [item ? this.value(item) : undefined];
           const items = this.value(item.argument);
@@ -93,8 +84,11 @@ export abstract class Expressions {
         return new Closure(node, this.scope);
       case 'ChainExpression':
         return this.value(node.expression);
-      case 'MemberExpression':
-        return this.member(this.value(node.object), this.#keyOf(node), isOptional(node));
+      case 'MemberExpression': {
+        const owner = this.value(node.object);
+        const goesOn = this.#reach(node, owner);
+        return goesOn === false ? undefined : this.member(owner, this.#keyOf(node), goesOn);
+      }
       case 'CallExpression':
         return this.#call(node);
       case 'NewExpression': {
@@ -103,7 +97,7 @@ export abstract class Expressions {
         const name = callee instanceof Named && args.length <= 1 ? callee.name : '';
         const given = args.map((arg) => this.value(arg));
         if (name === 'Date') return dateOf(given);
-        return name === 'Array' ? callBuiltIn(name, given, this.effects) : refuse(wordsFor(node));
+        return /^(Array|Set)$/.test(name) ? callBuiltIn(name, given, this.effects) : refuse(wordsFor(node));
       }
       case 'UnaryExpression': {
         const value = this.value(node.argument);
@@ -112,9 +106,9 @@ export abstract class Expressions {
         return node.operator === '-' && typeof value === 'number' ? -value : refuse(`the operator ${node.operator}`);
       }
       case 'BinaryExpression':
-        return this.#binary(node);
+        return binary(this.value(node.left), node.operator, this.value(node.right), this.effects);
       case 'LogicalExpression':
-        return this.#logical(node);
+        return logical(this.value(node.left), node.operator, () => this.value(node.right), this.effects);
       case 'ConditionalExpression': {
         const test = this.condition(node.test);
         if (typeof test === 'boolean') return this.value(test ? node.consequent : node.alternate);
@@ -123,22 +117,22 @@ export abstract class Expressions {
         return new Named('either', new Truth(any(side(test, node.consequent), side(not(test), node.alternate))));
       }
       case 'AssignmentExpression': {
-        if (node.operator !== '=') refuse(`the operator ${node.operator}`);
-        const value = this.value(node.right);
+        const sign = node.operator.slice(0, -1);
+        const value = sign ? calculate(this.value(node.left), sign, this.value(node.right)) : this.value(node.right);
         if (node.left.type === 'Identifier') this.assign(node.left.name, value);
         else this.#assignTest(node.left, value);
         return value;
       }
+      case 'UpdateExpression': {
+        const before = settled(this.value(node.argument));
+        if (node.argument.type !== 'Identifier' || !isPrimitive(before)) refuse(wordsFor(node));
+        const after = Number(before) + (node.operator === '++' ? 1 : -1);
+        this.assign(node.argument.name, after);
+        return node.prefix ? after : Number(before);
+      }
       default:
         return refuse(wordsFor(node));
     }
-  }
-
-  /** A name that Postman does not define would throw, or is another script's. */
-  #global(name: string): unknown {
-    const isKnown =
-      /^(pm|postman|tests|environment|globals|request|response(Body|Code|Time|Headers)|console|tv4|_|require|undefined|btoa|encodeURIComponent|parse(Int|Float)|JSON|Math|Date|Array|Object|Number|String|Boolean)$/;
-    return isKnown.test(name) ? named(name, this.effects) : refuse(`the name ${name}`);
   }
 
   #assignTest(target: AnyNode, value: unknown): void {
@@ -153,11 +147,25 @@ export abstract class Expressions {
     return !computed && property.type === 'Identifier' ? property.name : this.value(property);
   }
 
-  member(owner: unknown, key: unknown, mayBeAbsent = false): unknown {
+  /** When a link of a chain is read: unless a `?.` in it or before it has met nothing. */
+  #reach(node: MemberExpression, owner: unknown): Claim {
+    const before = node.object.type === 'CallExpression' ? node.object.callee : node.object;
+    const isThere =
+      !node.optional || (owner instanceof Read ? isPresent(owner) : owner !== undefined && owner !== null);
+    const claim = all(this.#reached.get(before) ?? true, isThere);
+    this.#reached.set(node, claim);
+    return claim;
+  }
+  readonly #reached = new Map<AnyNode, Claim>();
+
+  /** `when` is the condition under which it is read. */
+  member(owner: unknown, key: unknown, when: Claim = true): unknown {
     const { effects } = this;
     if (owner instanceof Expectation) return this.#link(follow(owner, literalText(key)));
     if (owner instanceof Read) {
-      if (!mayBeAbsent) this.#needPresent(owner);
+      this.#needPresent(owner, when);
+      // JavaScript takes a letter out of a text in the same way.
+      if (typeof key === 'number' && isInBody(owner)) effects.need(implies(when, hasType(owner, 'array')));
       if (key instanceof Named && key.name === 'index' && (key.of as Read).id === owner.id) return owner.child(anyItem);
       if (key === 'length') return lengthOf(owner);
       // Any item will do for one that is picked at random.
@@ -167,22 +175,25 @@ export abstract class Expressions {
     }
     if (owner instanceof Named) {
       if (owner.name === 'split' && typeof key === 'number' && key >= 0) return pieceOf(owner, key);
+      if (owner.name === 'split' && key === 'length') return countOfPieces(owner);
+      if ((owner.name === 'set' && key === 'size') || (owner.name === 'distinct' && key === 'length'))
+        return new Named('distinct count', owner.of);
       if (owner.name === 'filtered' && key === 'length') return new Named('count', owner.of);
       if (owner.name === 'tests') return this.#tests.get(literalText(key));
       if (owner.name === 'responseHeaders' && key !== 'hasOwnProperty') return header(key);
-      return named(`${owner.name}.${literalText(key)}`, effects);
+      return partOf(owner, literalText(key), effects);
     }
     if (owner instanceof Symbolic || owner instanceof RegExp) refuse('a part of a computed value');
-    if (owner === null || owner === undefined) return mayBeAbsent ? undefined : refuse('a part of undefined');
+    if (owner === null || owner === undefined) refuse('a part of undefined');
     // Any item will do for one that is picked at random.
     const name = key instanceof Drawn ? key.least : typeof key === 'number' ? key : literalText(key);
     return Object.hasOwn(Object(owner), name) ? (owner as Fields)[name] : undefined;
   }
 
-  #needPresent(read: Read): void {
+  #needPresent(read: Read, when: Claim): void {
     const { mapped, isKeys, isLength } = read.how;
     if (!(mapped || isKeys || isLength) && /^(body|headers|cookies)/.test(read.root))
-      this.effects.need(isPresent(read));
+      this.effects.need(implies(when, isPresent(read)));
   }
 
   #link([next, claim]: [Expectation, Claim?]): Expectation {
@@ -190,111 +201,44 @@ export abstract class Expressions {
     return next;
   }
 
-  /** What serves only a message may be left unread, unless it does something. */
-  #loosely(node: AnyNode): unknown {
-    try {
-      return this.value(node);
-    } catch (error) {
-      if (!(error instanceof NotUnderstood) || reachOf(node, (name) => this.scopeOf(name)?.names.get(name)).acts)
-        throw error;
-      return new Named('message');
-    }
-  }
-
   #call(node: CallExpression): unknown {
     const { callee } = node;
     const invoke = (closure: unknown, args: unknown[]) => this.invoke(closure, args);
-    const args = (isLoose: (index: number) => boolean = () => false) =>
-      node.arguments.map((arg, index) => (isLoose(index) ? this.#loosely(arg) : this.value(arg)));
-    let called: unknown;
+    const args = (isMessage: (index: number) => boolean = () => false) =>
+      node.arguments.map((arg, index) => (isMessage(index) ? readMessage(arg, this) : this.value(arg)));
+    let found: unknown;
     if (callee.type === 'MemberExpression') {
       const [owner, key] = [this.value(callee.object), this.#keyOf(callee)];
       if (owner instanceof Named && owner.name === 'split' && key === 'pop') return pieceOf(owner, -1);
       if (owner instanceof Named && owner.name === 'random' && key === 'toString' && args()[0] === 36)
         return new Named('random text');
-      if (owner instanceof Time) {
-        return timeMethod(owner, literalText(key), args(), this.effects);
-      }
+      if (owner instanceof Time) return timeMethod(owner, literalText(key), args(), this.effects);
       const isLibrary =
-        (owner instanceof Named && !/^(reason|random text|blanks)$/.test(owner.name)) || owner instanceof Expectation;
+        (owner instanceof Named && !/^(reason|random text|blanks|lowered)$/.test(owner.name)) ||
+        owner instanceof Expectation;
       if (!isLibrary) {
-        if (owner instanceof Read && !isOptional(callee)) this.#needPresent(owner);
+        const when = this.#reach(callee, owner);
+        if (owner instanceof Read) this.#needPresent(owner, when);
         return methodOf(owner, literalText(key), args(), this.effects, invoke);
       }
-      called = this.member(owner, key);
-    } else called = this.value(callee);
+      found = this.member(owner, key);
+    } else found = this.value(callee);
+    const called = found;
 
-    if (called instanceof Expectation)
-      return this.#link(
-        call(
-          called,
-          args((index) => index > 0),
-        ),
-      );
+    if (called instanceof Expectation) {
+      const count = valuesTakenBy(called);
+      const given = args((index) => index >= count);
+      if (called.subject instanceof Closure && called.flags.not && /^throws?$/.test(called.word) && given.length === 0)
+        return void invoke(called.subject, []);
+      return this.#link(call(called, given));
+    }
     if (!(called instanceof Named)) return invoke(called, args());
     const { name } = called;
     if (/^(console\.|pm\.visualizer\.set$)/.test(name)) return void args(() => true);
-    if (name.endsWith('.setNextRequest') && this.effects.guard === true) {
-      const [next] = args();
-      if (next === null || typeof next === 'string') this.effects.next = next;
-    }
-    if (/\.(sendRequest|setNextRequest|skipRequest|runRequest)$/.test(name)) refuse(`${name}()`);
+    if (/^(postman|pm\.execution)\.setNextRequest$/.test(name)) return this.effects.goOnWith(args()[0]);
+    if (name === 'pm.sendRequest') return this.send(node, args());
     const message = { 'pm.test': 0, 'pm.expect': 1, 'pm.expect.fail': 0 }[name];
-    return callNamed(
-      called,
-      args((index) => index === message),
-      this.effects,
-      invoke,
-    );
+    const given = args((index) => index === message);
+    return callNamed(called, given, this.effects, invoke);
   }
-
-  #binary({ left, operator, right }: BinaryExpression): unknown {
-    const [a, b] = [this.value(left), this.value(right)];
-    if (/^[=!]==?$/.test(operator)) {
-      const claim = equals(a, b, operator.length === 3 ? 'strict' : 'loose');
-      return new Truth(operator.startsWith('!') ? not(claim) : claim);
-    }
-    if (/^[<>]=?$/.test(operator)) {
-      // JavaScript orders a number in a text too, which would escape a check under this condition.
-      for (const side of [a, b])
-        if (side instanceof Read && side.root === 'body' && !side.how.isLength && side.how.found === undefined)
-          this.effects.need(not(hasType(side, 'string')));
-      return new Truth(ordered(a, operator as Order, b));
-    }
-    if (operator === 'in' && b instanceof Read) {
-      this.effects.need(hasType(b, 'object'));
-      return new Truth(isDefined(b.child(literalText(a))));
-    }
-    if (operator === 'instanceof' && b instanceof Named && b.name === 'Array') return new Truth(hasType(a, 'array'));
-    return calculate(a, operator, b);
-  }
-
-  #logical({ left, operator, right }: LogicalExpression): unknown {
-    const a = this.value(left);
-    // The environment gives a data file's value, so its fallback is not needed.
-    if (
-      a instanceof Datum &&
-      operator !== '&&' &&
-      (this.value(right) instanceof Text || isPrimitive(this.value(right)))
-    )
-      return a;
-    const holds = operator === '??' ? isPresent(a) : truthy(a);
-    const goesOn = operator === '&&' ? holds : not(holds);
-    if (typeof goesOn === 'boolean') return goesOn ? this.value(right) : a;
-    const b = this.effects.under(goesOn, () => this.value(right));
-    // `body.user || {}` only puts off the failure, so the value is asked for.
-    const isStandIn = !(b instanceof Symbolic) && (isObject(b) || Array.isArray(b)) && Object.keys(b).length === 0;
-    if (a instanceof Read && isStandIn && operator !== '&&') {
-      this.effects.need(isPresent(a));
-      return a;
-    }
-    if (operator === '??') refuse('a value that depends on a condition');
-    const claim = (operator === '&&' ? all : any)(holds, truthy(b));
-    const isBoolean = (value: unknown) => value instanceof Truth || typeof value === 'boolean';
-    return isBoolean(a) && isBoolean(b) ? new Truth(claim) : new Named('either', new Truth(claim));
-  }
-}
-
-function isOptional(node: AnyNode): boolean {
-  return node.type === 'MemberExpression' && (node.optional || isOptional(node.object));
 }

@@ -1,16 +1,18 @@
 /** The parts of Postman's sandbox that scripts commonly use. */
 import { isObject } from '../../../values/values.ts';
 
-import { reference } from '../../convert/suite.ts';
-import { through } from '../references.ts';
+import { reference, through } from '../../convert/references.ts';
+import { refuse } from '../../convert/refusal.ts';
 import type { VariableScope } from '../variables.ts';
 import { callBuiltIn } from './built-ins.ts';
 import { body, Expectation, hasHeader, header, isJson } from './chai.ts';
 import type { Effects } from './effects.ts';
-import { type Invoke, methodOf } from './methods.ts';
-import { equals, fitsSchema, isDefined, status } from './predicates.ts';
+import { callLodash } from './lodash.ts';
+import type { Invoke } from './methods.ts';
+import { equals, isDefined, status } from './predicates.ts';
+import { fitsSchema } from './schemas.ts';
 import { asString } from './text.ts';
-import { Closure, Datum, literalText, Named, Read, refuse, stepOf, Text, Truth } from './values.ts';
+import { Closure, Datum, literalText, Named, Read, stepOf, Text, Truth } from './values.ts';
 
 const scopes = new Map<string, VariableScope>([
   ['pm.environment', 'environment'],
@@ -35,8 +37,26 @@ function answered<T>(effects: Effects, value: T): T {
   return effects.hasResponse ? value : refuse('a response before the request');
 }
 
+const globals =
+  /^(pm|postman|tests|environment|globals|request|response(Body|Code|Time|Headers)|console|tv4|_|require|undefined|btoa|isNaN|encodeURIComponent|parse(Int|Float)|JSON|Math|Date|Array|Set|Object|Number|String|Boolean)$/;
+/** The other objects whose parts can be read without an error. */
+const objects =
+  /^(ajv|validate|uuid|moment|pm\.(info|environment|globals|(collectionV|v)ariables|iterationData|cookies|execution|visualizer|test|expect|response(\.headers)?|request(\.(headers|body|url(\.query)?))?))$/;
+
+/** A name that Postman does not define would throw, or is another script's. */
+export const globalOf = (name: string, effects: Effects) =>
+  globals.test(name) ? named(name, effects) : refuse(`the name ${name}`);
+
+export const partOf = ({ name }: Named, key: string, effects: Effects) =>
+  globals.test(name) || objects.test(name) ? named(`${name}.${key}`, effects) : refuse('a part of a computed value');
+
 /** What a name such as `pm.response.code` stands for. */
-export function named(name: string, effects: Effects): unknown {
+function named(name: string, effects: Effects): unknown {
+  if (
+    effects.isReply &&
+    /^(pm\.(response|request|cookies)|request|response[A-Z]\w*|postman\.getResponseHeader)$/.test(name)
+  )
+    refuse('a part of another response');
   const [, scope, variable] = /^(environment|globals)\.(.*)$/s.exec(name) ?? [];
   if (variable !== undefined) return effects.get(scope as VariableScope, variable);
   switch (name) {
@@ -92,17 +112,18 @@ export function callNamed(callee: Named, args: unknown[], effects: Effects, invo
   if (scope && verb === 'replaceIn') {
     const text = literalText(first);
     if (effects.settings.some(({ name }) => text.includes(`{{${name}}}`))) refuse('replaceIn() of a value just set');
-    return new Text(effects.variables.fill(text, refuse), { type: 'string' });
+    const filled = effects.variables.fill(text, refuse);
+    return filled.includes('\0') ? new Text(filled, { type: 'string' }) : filled;
   }
-  if (owner === '_' && /^(forEach|each|every|some|find|map|includes)$/.test(verb ?? ''))
-    return methodOf(first, verb === 'each' ? 'forEach' : (verb as string), [second], effects, invoke);
+  if (owner === '_') return callLodash(verb ?? '', args, effects, invoke);
   if (/^pm\.request\.(headers\.(add|upsert|remove)|(add|upsert|remove)Header)$/.test(name) && !effects.hasResponse)
     return changeHeader(name, first, effects);
 
   switch (name) {
     case 'pm.test':
-      if (!(second instanceof Closure) || second.node.params.length > 0)
-        refuse('a test that ends later, or has no function');
+      // Postman reports it as skipped.
+      if (second === undefined) return new Named('pm');
+      if (!(second instanceof Closure) || second.node.params.length > 0) refuse('a test that ends later');
       effects.test(typeof first === 'string' ? first : undefined, () => invoke(second, []));
       return new Named('pm');
     case 'pm.test.skip':
@@ -113,6 +134,9 @@ export function callNamed(callee: Named, args: unknown[], effects: Effects, invo
       return effects.check(false);
     case 'pm.iterationData.get':
       return new Datum(reference(literalText(first)));
+    case 'pm.iterationData.has':
+      // The environment must give it.
+      return true;
     case 'postman.getEnvironmentVariable':
       return effects.get('environment', literalText(first));
     case 'postman.getGlobalVariable':
@@ -157,6 +181,8 @@ export function callNamed(callee: Named, args: unknown[], effects: Effects, invo
       return args.length > 2
         ? refuse(`${name}() with options`)
         : new Truth(name.startsWith('tv4') ? fitsSchema(first, second) : fitsSchema(second, first));
+    case 'ajv.errorsText':
+      return new Named('message', 'string');
     case 'ajv.compile':
       return new Named('validate', first);
     case 'validate':
@@ -171,9 +197,8 @@ export function callNamed(callee: Named, args: unknown[], effects: Effects, invo
 /** Postman adds fields of its own, so one that the collection lacks may yet be there. */
 function requestField(fields: [string, string][], isWanted: (name: string) => boolean, effects: Effects): unknown {
   const [found, ...others] = fields.filter(([name]) => isWanted(name));
-  if (!found || others.length > 0 || found[1].includes('{{$') || !effects.hasResponse)
-    refuse('this part of the request');
-  const text = effects.variables.fill(found[1], refuse);
+  if (!found || others.length > 0 || !effects.hasResponse) refuse('this part of the request');
+  const text = found[1].includes('{{$') ? refuse('this part of the request') : effects.variables.fill(found[1], refuse);
   return text.includes('\0') ? new Text(through(text, 'string'), { type: 'string' }) : text;
 }
 

@@ -1,17 +1,26 @@
 /** The methods of texts, lists and patterns. */
 
 import { isObject } from '../../../values/values.ts';
+import { through } from '../../convert/references.ts';
+import { refuse } from '../../convert/refusal.ts';
 import { escapeRegex } from '../../safety/text.ts';
-import { through } from '../references.ts';
-import { all, any, every, some } from './claims.ts';
+import { all, any, every, not, some } from './claims.ts';
 import type { Effects } from './effects.ts';
-import { hasType, includes, isDefined, matches, truthy } from './predicates.ts';
+import { hasType, includes, isDefined, isInBody, isOfType, matches, truthy } from './predicates.ts';
 import { asString, joined } from './text.ts';
-import { anyItem, Datum, isPrimitive, literalText, Named, Read, refuse, Symbolic, Text, Truth } from './values.ts';
+import { anyItem, Datum, isPrimitive, literalText, Named, Read, Symbolic, Text, Truth } from './values.ts';
 
 export type Invoke = (callee: unknown, args: unknown[]) => unknown;
 
 const filters = new Map(Object.entries({ toLowerCase: 'lower', toUpperCase: 'upper', trim: 'trim' }));
+
+const takers: [RegExp, string[]][] = [
+  [/^(to(Lower|Upper)Case|trim|split|replace|(starts|ends)With|has)$/, ['string']],
+  [/^(includes|indexOf)$/, ['string', 'array']],
+];
+
+/** It can be a filter's argument as it is. */
+const isLiteral = (value: unknown): value is string => typeof value === 'string' && /^[^"\\\n$]+$/.test(value);
 
 export function methodOf(owner: unknown, name: string, args: unknown[], effects: Effects, invoke: Invoke): unknown {
   const [first, second] = args;
@@ -19,8 +28,12 @@ export function methodOf(owner: unknown, name: string, args: unknown[], effects:
   if (owner instanceof RegExp) return name === 'test' ? new Truth(matches(first, owner)) : unknown();
   if (/^(forEach|every|some|find|filter|map)$/.test(name))
     return looped(owner, name, (item, index) => invoke(first, [item, index]), effects);
+  // The call throws on a value of another type, even if nothing looks at what it gives.
+  const types = takers.find(([names]) => names.test(name))?.[1];
+  if (types && isInBody(owner)) effects.need(isOfType(owner, types));
   const filter = filters.get(name);
   if (filter && typeof owner === 'string') return owner[name as 'trim']();
+  if (filter === 'lower' && isInBody(owner) && owner.keys.includes(anyItem)) return new Named('lowered', owner);
   if (filter) return filtered(owner, filter) ?? unknown();
   if (name === 'toString' && args.length === 0) return asString(owner);
   if (/^(includes|has|indexOf)$/.test(name) && args.length === 1) {
@@ -34,8 +47,14 @@ export function methodOf(owner: unknown, name: string, args: unknown[], effects:
     const text = escapeRegex(literalText(first));
     return new Truth(matches(owner, new RegExp(name === 'startsWith' ? `^${text}` : `${text}$`)));
   }
-  if (name === 'split' && args.length === 1 && typeof first === 'string' && /^[^"\\\n$]+$/.test(first))
-    return new Named('split', { owner, separator: first });
+  if (name === 'split' && args.length === 1 && isLiteral(first)) return new Named('split', { owner, separator: first });
+  if (name === 'replace' && isLiteral(first) && (second === '' || isLiteral(second)) && owner instanceof Read) {
+    // JavaScript replaces only the first, and the filter each.
+    effects.need(not(matches(owner, new RegExp(`${escapeRegex(first)}[^]*${escapeRegex(first)}`))));
+    return owner.through(`replace("${first}", "${second}")`);
+  }
+  if (name === 'replace' && [owner, second].every((one) => typeof one === 'string') && typeof first === 'string')
+    return (owner as string).replace(first, second as string);
   if (name === 'concat' && (typeof owner === 'string' || owner instanceof Text)) return joined([owner, ...args]);
   if (
     /^(slice|substring|substr)$/.test(name) &&
@@ -79,6 +98,24 @@ export function pieceOf({ of }: Named, index: number): unknown {
   const { owner, separator } = of as { owner: unknown; separator: string };
   if (typeof owner === 'string') return owner.split(separator).at(index);
   return filtered(owner, `split("${separator}") | get("[${index}]")`) ?? refuse('this use of split()');
+}
+
+export function countOfPieces({ of }: Named): unknown {
+  const { owner, separator } = of as { owner: unknown; separator: string };
+  if (typeof owner === 'string') return owner.split(separator).length;
+  return owner instanceof Read ? owner.through(`split("${separator}") | count`) : refuse('this use of split()');
+}
+
+/** `[...list]` */
+export function copyOf(list: unknown): unknown {
+  if (list instanceof Named && list.name === 'set') return new Named('distinct', list.of);
+  return Array.isArray(list) ? list : refuse('this copy of a list');
+}
+
+/** A list in the response, of which a script takes each value once. */
+export function distinctOf(list: unknown, effects: Effects): Read {
+  if (isInBody(list)) effects.need(hasType(list, 'array'));
+  return isInBody(list) || (list instanceof Read && list.how.mapped) ? list : refuse('a set of these values');
 }
 
 /** A known list is gone through. Of one in the response, the body is read once, for any item. */

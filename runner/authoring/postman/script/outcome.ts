@@ -2,30 +2,22 @@
 import { maskCredentials } from '../../../../manifest-schema/credentials.ts';
 import type { Assertion } from '../../../../manifest-schema/types.ts';
 import { fieldsOf } from '../../../values/values.ts';
+import { attempt } from '../../convert/refusal.ts';
 import type { Call } from '../../convert/suite.ts';
 import { all, assertionsOf, atomsOf, type Claim, codesOf, idOf, not, partsOf } from './claims.ts';
 import { type Effects, Facts } from './effects.ts';
-import { NotUnderstood, type Read } from './values.ts';
+import type { Read } from './values.ts';
 
 const isPlain = (claim: Claim) => new Set(atomsOf(claim).map(({ at }) => at.root)).size <= 1;
 const isWithin = (inner: Read, outer: Read) => outer.holds(inner) && inner.keys.length > outer.keys.length;
 
-/** Gives undefined, and notes the reason, for what is not understood. */
-function attempt<T>(lost: string[], run: () => T): T | undefined {
-  try {
-    return run();
-  } catch (error) {
-    if (!(error instanceof NotUnderstood)) throw error;
-    lost.push(`${error.message} is not understood`);
-    return undefined;
-  }
-}
+const noting = <T>(lost: string[], run: () => T) => attempt(run, (what) => lost.push(`${what} is not understood`));
 
 type Outcome = Pick<Call, 'checks' | 'extras' | 'lost'>;
 
 export function outcomeOf(effects: Effects): Outcome {
   const { lost, settings, variables } = effects;
-  const outcome = attempt(lost, () => settle(effects));
+  const outcome = noting(lost, () => settle(effects));
   if (!outcome) for (const { scope, name } of settings) variables.set(scope, name, new Error());
   return outcome ?? { checks: [], lost };
 }
@@ -61,12 +53,12 @@ function settle(effects: Effects): Outcome {
       const outside = partsOf(part, 'any').filter((one) =>
         atomsOf(one).every(({ at }) => /^(status|headers)/.test(at.root)),
       );
-      const guard = attempt([], () => all(...outside.map(not))) ?? true;
+      const guard = attempt(() => all(...outside.map(not))) ?? true;
       if (typeof guard !== 'boolean' && isUsual(guard, isInherited)) assume(guard);
     }
   for (const { scope, name, value, guard } of settings) {
     const holds = facts.simplify(guard);
-    if (holds === true) attempt(lost, () => variables.set(scope, name, value));
+    if (holds === true) noting(lost, () => variables.set(scope, name, value));
     else if (holds !== false) {
       variables.set(scope, name, new Error());
       if (effects.readBack.has(name)) lost.push('a variable that is set under a condition is not understood');
@@ -84,7 +76,7 @@ function settle(effects: Effects): Outcome {
 
   const asserted: Claim[] = [...assumed];
   const checks = effects.checks.flatMap(({ name, claims }) => {
-    const assertions = attempt(lost, () => {
+    const assertions = noting(lost, () => {
       const parts = claims.flatMap(shortened);
       const written = distinct(parts.flatMap(assertionsOf));
       asserted.push(...parts);
@@ -95,7 +87,7 @@ function settle(effects: Effects): Outcome {
 
   const needs = [...new Map(effects.needs.flatMap(shortened).map((need) => [idOf(need), need])).values()];
   const unmet = needs.filter((need) => need !== true && !follows(need, [...asserted, ...needs]));
-  const extras = distinct([...assumed, ...unmet].flatMap((claim) => attempt(lost, () => assertionsOf(claim)) ?? []));
+  const extras = distinct([...assumed, ...unmet].flatMap((claim) => noting(lost, () => assertionsOf(claim)) ?? []));
   // A script parses JSON of any content type. Verdict leaves such a body as text, in which every field is absent.
   const ofBody = [...extras, ...checks.flat()].filter(({ path }) => /^body\b/.test(path));
   const passesOnText = ({ path, op, value }: Assertion) =>
@@ -114,7 +106,7 @@ const distinct = (assertions: Assertion[]) => [
   ...new Map(assertions.map((one) => [JSON.stringify(one), one])).values(),
 ];
 
-/** Whether a value is sure to be there, since another claim under the same guard reads a part of it. */
+/** Whether a value is sure to be there, or to be a list, since another claim under the same guard reads a part of it. */
 function follows(need: Claim, others: Claim[]): boolean {
   const split = (claim: Claim) => {
     const guard = partsOf(claim, 'any').slice(0, -1).map(idOf);
@@ -123,11 +115,16 @@ function follows(need: Claim, others: Claim[]): boolean {
   };
   const { guard, atoms } = split(need);
   const [own] = atoms;
-  if (!own || atoms.length > 1 || !/^(notEquals|exists)$/.test(own.plain?.[0]?.op ?? '')) return false;
-  const isImplied = ({ at, schema }: typeof own) =>
-    own.at.root === 'text | json'
-      ? at.root === 'body' && (at.keys.length > 0 || /^(object|array)$/.test(String(schema?.type)))
-      : isWithin(at, own.at) || (at.id === own.at.id && schema?.type !== undefined && schema.type !== 'null');
+  if (!own || atoms.length > 1) return false;
+  const isList = own.schema?.type === 'array' && own.plain?.[0]?.op === 'type';
+  if (!isList && !/^(notEquals|exists)$/.test(own.plain?.[0]?.op ?? '')) return false;
+  const isImplied = ({ at, schema }: typeof own) => {
+    if (isList) return isWithin(at, own.at) && typeof at.keys[own.at.keys.length] === 'number';
+    if (own.at.root === 'text | json')
+      return at.root === 'body' && (at.keys.length > 0 || /^(object|array)$/.test(String(schema?.type)));
+    if (isWithin(at, own.at) || (own.at.root !== 'body' && at.root.startsWith(`${own.at.root} | `))) return true;
+    return at.id === own.at.id && schema?.type !== undefined && schema.type !== 'null';
+  };
   return others
     .map(split)
     .some((other) => other.guard.every((id) => guard.includes(id)) && other.atoms.some(isImplied));

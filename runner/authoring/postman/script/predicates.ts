@@ -2,10 +2,13 @@
 
 import { STATUS_CODES } from 'node:http';
 import { type Fields, isObject, typeOf } from '../../../values/values.ts';
+import { through } from '../../convert/references.ts';
+import { refuse } from '../../convert/refusal.ts';
 import { escapeRegex } from '../../safety/text.ts';
-import { through } from '../references.ts';
 import { all, any, atom, type Claim, not, type Plain, some } from './claims.ts';
-import { anyItem, Datum, dataOf, isPrimitive, Named, Read, refuse, Symbolic, Text, Truth } from './values.ts';
+import { alikeOf, inAnyCase, numeric, orAList, perhapsAlike, perhapsNumeric, perhapsOrdered } from './coercion.ts';
+import { hasNoRepeats } from './schemas.ts';
+import { anyItem, Datum, dataOf, isPrimitive, Named, Read, Symbolic, Text, Truth } from './values.ts';
 
 export const status = new Read('status');
 const isNamed = (value: unknown, name: string): value is Named => value instanceof Named && value.name === name;
@@ -13,16 +16,16 @@ const isText = ({ root }: Read) => /^(text$|headers|cookies)/.test(root) && !roo
 const computed = (): never => refuse('a check of a computed value');
 
 /** A variable is judged by what the files say that it holds. */
-function settled(value: unknown): unknown {
+export function settled(value: unknown): unknown {
   if (value instanceof Datum) refuse("a condition on a data file's value");
   return value instanceof Text && value.about.given ? value.about.given.value : value;
 }
 
 export function isDefined(value: unknown): Claim {
-  // The environment must give it.
-  if (value instanceof Datum) return true;
+  // The environment must give the one, and the other is made of a text.
+  if (value instanceof Datum || isNamed(value, 'lowered')) return true;
   if (value instanceof Read)
-    return atom(value, {}, { op: 'exists' }, value.root === 'body' ? undefined : { op: 'missing' });
+    return atom(value, {}, { op: 'exists' }, value.root === 'body' ? {} : { opposite: { op: 'missing' } });
   return value instanceof Named ? computed() : settled(value) !== undefined;
 }
 
@@ -49,13 +52,18 @@ export function hasReason(test: (phrase: string) => boolean): Claim {
 }
 
 export function equals(left: unknown, right: unknown, how: 'strict' | 'deep' | 'loose' = 'strict'): Claim {
+  if (right instanceof Truth && typeof right.claim === 'boolean') return equals(left, right.claim, how);
   const rank = (value: unknown) => (value instanceof Text ? 1 : value instanceof Symbolic ? 2 : 0);
   if (rank(left) < rank(right)) return equals(right, left, how);
+  if (isNamed(right, 'distinct count') && left instanceof Read) return equals(right, left);
+  if (isNamed(left, 'distinct count') && right instanceof Read && right.id === lengthOf(left.of as Read).id)
+    return hasNoRepeats(left.of as Read);
   if (left instanceof Truth) return typeof right === 'boolean' ? (right ? left.claim : not(left.claim)) : computed();
   if (isNamed(left, 'typeof') && typeof right === 'string')
     return right === 'object'
       ? any(...['object', 'array', 'null'].map((type) => hasType(left.of, type)))
       : right !== 'array' && hasType(left.of, right);
+  if (isNamed(left, 'lowered') && typeof right === 'string') return holdsLowered(left, right, true);
   if (isNamed(left, 'reason') && typeof right === 'string') return hasReason((phrase) => phrase === right);
   if ((isNamed(left, 'indexOf') && right === -1) || (isNamed(left, 'count') && right === 0))
     return not(truthy(left.of));
@@ -76,18 +84,20 @@ export function equals(left: unknown, right: unknown, how: 'strict' | 'deep' | '
   if (left.how.isLength && typeof right === 'number') return sized(left, right, right);
   if (right instanceof Datum && left.root === 'status')
     return equals(left, new Text(through(right.text, 'string | number')));
-  if (right instanceof Datum || (how === 'loose' && right instanceof Text))
-    return equals(left.through('string'), new Text(through(dataOf(right) as string, 'string')));
-  const value = dataOf(right);
-  if (how === 'loose' && isPrimitive(value)) {
-    const kin = [value, String(value), Number(value), '', true, false, null, []].filter((one) => !Number.isNaN(one));
-    // biome-ignore lint/suspicious/noDoubleEquals: it is what the script says
-    const alike = [...new Set(kin.concat(String(Number(value))))].filter((one) => one == value);
-    if (alike.length > 1) return isOneOf(left, alike);
+  if (right instanceof Datum || (how === 'loose' && right instanceof Text)) {
+    const value = through(dataOf(right) as string, 'string');
+    const wider = orAList({ const: value });
+    return atom(left.through('string'), { const: value }, { op: 'equals', value }, { wider });
   }
-  const opposite: Plain | undefined = value === null && !isText(left) ? { op: 'notEquals', value } : undefined;
+  const value = dataOf(right);
+  if (how === 'loose') {
+    const alike = alikeOf(value);
+    const plain: Plain = alike.length > 1 ? { op: 'oneOf', value: alike } : { op: 'equals', value };
+    return atom(left, { enum: alike }, plain, { wider: perhapsAlike(value) });
+  }
   if (value === null && isText(left)) return false;
-  return atom(left, { const: value }, { op: 'equals', value }, opposite);
+  const opposite: Plain | undefined = value === null ? { op: 'notEquals', value } : undefined;
+  return atom(left, { const: value }, { op: 'equals', value }, { opposite });
 }
 
 /** Only a selector can compare two parts of one response. */
@@ -130,7 +140,9 @@ export function ordered(left: unknown, sign: Order, right: unknown): Claim {
   const value = right instanceof Text ? through(dataOf(right) as string, 'string | number') : dataOf(right);
   // The operators take a number in a text too, and chai does not.
   const typed: Plain[] = left.root === 'body' && !left.how.isLength ? [{ op: 'type', value: 'number' }] : [];
-  return atom(left, { type: 'number', [keyword]: value }, [...typed, { op, value }]);
+  const schema = { type: 'number', [keyword]: value };
+  const wider = perhapsOrdered(schema, (one) => typeof right !== 'number' || ordered(one, sign, right) === true);
+  return atom(left, schema, [...typed, { op, value }], { wider });
 }
 
 export const lengthOf = (read: Read) =>
@@ -150,11 +162,9 @@ function sized({ root, keys, how }: Read, least: number, most?: number): Claim {
     );
   if (how.isKeys) return atom(read, { type: 'object', ...limits('Properties') });
   const op = most === undefined ? 'minLength' : most === least ? 'length' : 'maxLength';
-  return atom(
-    read,
-    { type: ['array', 'string'], ...limits('Items', 'Length') },
-    { op, value: most ?? Math.max(0, least) },
-  );
+  const schema = { type: ['array', 'string'], ...limits('Items', 'Length') };
+  const wider = { anyOf: [schema, { type: 'object', required: ['length'] }] };
+  return atom(read, schema, { op, value: most ?? Math.max(0, least) }, { wider });
 }
 
 export function hasType(value: unknown, type: string): Claim {
@@ -166,6 +176,24 @@ export function hasType(value: unknown, type: string): Claim {
   if (known instanceof Text && known.about.type) return known.about.type === type;
   if (known instanceof Symbolic) return computed();
   return type === 'integer' ? Number.isInteger(known) : known !== undefined && typeOf(known) === type;
+}
+
+/** A part of the JSON as it came, which may be of any type. */
+export const isInBody = (value: unknown): value is Read =>
+  value instanceof Read && value.root === 'body' && Object.keys(value.how).every((key) => key === 'found');
+
+export const isOfType = (value: unknown, types: string[]): Claim =>
+  isInBody(value) && types.length > 1
+    ? atom(value, { type: types })
+    : any(...types.map((type) => hasType(value, type)));
+
+/** The opposite of `isNaN`. */
+export function isNumeric(value: unknown): Claim {
+  if (isNamed(value, 'parsed date'))
+    return all(hasType(value.of, 'string'), atom((value.of as Read).through('epoch'), undefined, { op: 'exists' }));
+  if (isInBody(value)) return atom(value, numeric, undefined, { wider: perhapsNumeric });
+  if (value instanceof Read) return atom(value.through('string | number'), undefined, { op: 'exists' });
+  return isPrimitive(settled(value)) ? !Number.isNaN(Number(settled(value))) : computed();
 }
 
 /** chai refuses to say whether a number or null is empty, so neither claim is the other's negation. */
@@ -188,13 +216,22 @@ export function matches(subject: unknown, pattern: unknown): Claim {
   const takesNumbers =
     /^(\\[d.]|[\d^$[\]+*?{},()|:-])+$/.test(value) && !isText(subject) && !subject.keys.includes(anyItem);
   const [read, schema] = [takesNumbers ? subject.through('string') : subject, { type: 'string', pattern: value }];
-  return atom(read, flags ? undefined : schema, { op: 'matches', value, flags }, { op: 'notMatches', value, flags });
+  const opposite: Plain = { op: 'notMatches', value, flags };
+  if (flags) return atom(read, undefined, { op: 'matches', value, flags }, { opposite });
+  const negation = takesNumbers ? { wider: orAList(schema) } : { opposite, wider: { pattern: value } };
+  return atom(read, schema, { op: 'matches', value }, negation);
 }
+
+/** A list's item goes through no filter, so a pattern stands for `toLowerCase()`. */
+const holdsLowered = ({ of }: Named, text: string, isWhole: boolean) =>
+  text === text.toLowerCase() &&
+  atom(of as Read, { type: 'string', pattern: isWhole ? `^${inAnyCase(text)}$` : inAnyCase(text) });
 
 export function includes(subject: unknown, part: unknown, isDeep = false): Claim {
   if (Array.isArray(subject)) return isOneOf(part, subject);
   const known = settled(subject);
   if (typeof known === 'string' && typeof part === 'string') return known.includes(part);
+  if (isNamed(subject, 'lowered') && typeof part === 'string') return holdsLowered(subject, part, false);
   if (isNamed(subject, 'reason') && typeof part === 'string') return hasReason((phrase) => phrase.includes(part));
   if (!(subject instanceof Read)) return computed();
   const { root, keys, how } = subject;
@@ -214,15 +251,5 @@ export function includes(subject: unknown, part: unknown, isDeep = false): Claim
   const inList = { type: 'array', contains: { const: value } };
   const schema =
     part instanceof Text ? undefined : { anyOf: [{ type: 'string', pattern: escapeRegex(String(value)) }, inList] };
-  return atom(subject, schema, { op: 'contains', value }, { op: 'notContains', value });
-}
-
-export function fitsSchema(subject: unknown, given: unknown): Claim {
-  const data = dataOf(given);
-  if (!(subject instanceof Read) || !isObject(data)) return computed();
-  const { $schema: _, ...schema } = data;
-  // These mean something else, or nothing, inside a schema of draft 2020-12.
-  const standsAlone = /"(\$ref|\$id|dependencies|additionalItems)":|"items":\[/.test(JSON.stringify(schema));
-  const value = standsAlone ? { $schema: 'http://json-schema.org/draft-07/schema#', ...schema } : schema;
-  return atom(subject, standsAlone ? undefined : schema, { op: 'schema', value });
+  return atom(subject, schema, { op: 'contains', value }, { opposite: { op: 'notContains', value } });
 }

@@ -1,11 +1,14 @@
 /** Reads a script's statements. One that is not understood is noted, with all that it might have checked or set. */
-import { type AnyNode, type ForStatement, type IfStatement, type Pattern, parse } from 'acorn';
+import { type AnyNode, type IfStatement, type Pattern, parse } from 'acorn';
+import { NotCarried, refuse } from '../../convert/refusal.ts';
 import { all, any, type Claim, not } from './claims.ts';
 import type { Effects } from './effects.ts';
-import { Expressions, wordsFor } from './expressions.ts';
+import { Expressions } from './expressions.ts';
 import { looped } from './methods.ts';
-import { nameOf, reachOf } from './reach.ts';
-import { Closure, isPrimitive, NotUnderstood, Read, refuse, type Scope } from './values.ts';
+import { reachOf } from './reach.ts';
+import { requestToSend } from './sending.ts';
+import { countedLoop, nameOf, onlyLogs, wordsFor } from './syntax.ts';
+import { Closure, isLasting, isPrimitive, Named, Read, type Scope } from './values.ts';
 
 /** `where` names the script in reasons. */
 export function readScript(source: string, where: string, effects: Effects): void {
@@ -46,22 +49,40 @@ class Script extends Expressions {
         this.scope.names.set(node.id.name, new Closure(node, this.scope));
     for (const node of statements) {
       if (this.effects.guard === false) return;
-      const { guard } = this.effects;
-      try {
-        this.#statement(node);
-      } catch (error) {
-        // A RangeError is from nesting that is too deep.
-        const failure = error instanceof RangeError ? new NotUnderstood('a script of this size') : error;
-        if (!(failure instanceof NotUnderstood)) throw failure;
-        const placed = Object.assign(failure, { line: (failure as { line?: number }).line ?? node.loc?.start.line });
-        if (this.effects.isInTest || this.#depth > 0) throw placed;
-        this.effects.guard = guard;
-        this.#lose(node, placed);
-      }
+      this.#attempt(node, () => this.#statement(node));
     }
   }
 
-  #lose(statement: AnyNode, failure: NotUnderstood & { line?: number }): void {
+  #attempt(node: AnyNode, read: () => void): void {
+    const { guard, sent } = this.effects;
+    const sentBefore = sent.length;
+    try {
+      read();
+    } catch (error) {
+      // A RangeError is from nesting that is too deep.
+      const failure = error instanceof RangeError ? new NotCarried('a script of this size') : error;
+      if (!(failure instanceof NotCarried)) throw failure;
+      const placed = Object.assign(failure, { line: (failure as { line?: number }).line ?? node.loc?.start.line });
+      if (this.effects.isInTest || this.#depth > 0) throw placed;
+      this.effects.guard = guard;
+      sent.length = sentBefore;
+      this.#lose(node, placed);
+    }
+  }
+
+  send(node: AnyNode, [given, callback]: unknown[]): void {
+    const { effects } = this;
+    if (effects.isInLoop) refuse('pm.sendRequest() in a loop');
+    const handle = (reply: Effects) => {
+      const script = new Script(reply, this.where);
+      script.scope = scope;
+      if (callback) script.#attempt(node, () => script.invoke(callback, [null, new Named('pm.response')]));
+    };
+    const { scope } = this;
+    effects.sent.push({ request: requestToSend(given, effects.variables), guard: effects.guard, handle });
+  }
+
+  #lose(statement: AnyNode, failure: NotCarried & { line?: number }): void {
     const { checks, variables, names } = reachOf(statement, (name) => this.scopeOf(name)?.names.get(name));
     for (const name of names) this.assign(name, failure);
     for (const [scope, name] of variables) this.effects.spoil(scope, name);
@@ -71,11 +92,13 @@ class Script extends Expressions {
 
   assign(name: string, value: unknown, declaredIn?: Scope): void {
     // A loop's body is read once, so nothing may be handed from one turn to the next.
-    if (!declaredIn && this.effects.isInLoop && !(value instanceof NotUnderstood)) refuse('an assignment in a loop');
+    if (!declaredIn && this.effects.isInLoop && !(value instanceof NotCarried)) refuse('an assignment in a loop');
     const scope = declaredIn ?? this.scopeOf(name) ?? this.#outermost;
     scope.names.set(name, value);
     scope.conditions ??= new Map();
     scope.conditions.set(name, this.effects.conditions);
+    scope.readings ??= new Map();
+    scope.readings.set(name, isLasting(value) ? undefined : this.effects);
     this.#assigned.push([scope, name]);
   }
 
@@ -105,7 +128,7 @@ class Script extends Expressions {
     try {
       return run();
     } finally {
-      const unknown = new NotUnderstood('a value that is assigned under a condition or in a loop');
+      const unknown = new NotCarried('a value that is assigned under a condition or in a loop');
       for (const [scope, name] of this.#assigned.slice(from)) scope.names.set(name, unknown);
     }
   }
@@ -170,16 +193,12 @@ class Script extends Expressions {
       case 'TryStatement': {
         // The handler runs only after a failure, and the test then fails in any case.
         const wasForgiving = effects.isForgiving;
-        const onlyLogs = node.handler?.body.body.every(
-          (one) =>
-            one.type === 'ExpressionStatement' &&
-            one.expression.type === 'CallExpression' &&
-            nameOf(one.expression.callee).startsWith('console.'),
-        );
         const held = (name: string) => this.scopeOf(name)?.names.get(name);
         // A value from before the block would outlive the failure, and be checked in place of the new one.
         const hasFallback = [...reachOf(node.block, held).names].some((name) => held(name) && isPrimitive(held(name)));
-        effects.isForgiving ||= Boolean(onlyLogs) && !hasFallback && !reachOf(node.handler as AnyNode, held).acts;
+        effects.isForgiving ||= Boolean(
+          node.handler && onlyLogs(node.handler.body) && !hasFallback && !reachOf(node.handler, held).acts,
+        );
         try {
           this.#statement(node.block);
         } finally {
@@ -193,9 +212,11 @@ class Script extends Expressions {
         this.#loop(this.value(node.right), node.body, (item) => this.#bind(pattern as Pattern, item, this.scope));
         return;
       }
-      case 'ForStatement':
-        this.#counted(node);
+      case 'ForStatement': {
+        const { name, list } = countedLoop(node) ?? refuse(wordsFor(node));
+        this.#loop(this.value(list), node.body, (_, index) => this.scope.names.set(name, index));
         return;
+      }
       default:
         refuse(wordsFor(node));
     }
@@ -220,28 +241,6 @@ class Script extends Expressions {
     };
     const after = [branch(condition, consequent), branch(not(condition), alternate)];
     effects.guard = hasReturned ? any(...after) : before;
-  }
-
-  /** Only `for (let i = 0; i < list.length; i++)`. */
-  #counted(node: ForStatement): void {
-    const { init, test, update } = node;
-    const [id, start] =
-      init?.type === 'VariableDeclaration'
-        ? [init.declarations[0]?.id, init.declarations[0]?.init]
-        : init?.type === 'AssignmentExpression'
-          ? [init.left, init.right]
-          : [];
-    const name = id ? nameOf(id) : '';
-    const counts =
-      start?.type === 'Literal' &&
-      start.value === 0 &&
-      update?.type === 'UpdateExpression' &&
-      update.operator === '++' &&
-      nameOf(update.argument) === name;
-    const limit =
-      test?.type === 'BinaryExpression' && test.operator === '<' && nameOf(test.left) === name ? test.right : undefined;
-    if (!counts || limit?.type !== 'MemberExpression' || !nameOf(limit).endsWith('.length')) refuse(wordsFor(node));
-    this.#loop(this.value(limit.object), node.body, (_, index) => this.scope.names.set(name, index));
   }
 
   #loop(list: unknown, body: AnyNode, enter: (item: unknown, index: unknown) => void): void {

@@ -1,14 +1,8 @@
 /** What a script's expressions stand for. One that is known before any request is sent is a plain JavaScript value. */
 import type { Function as FunctionNode } from 'acorn';
 import { mapChildren } from '../../../values/values.ts';
+import { attempt, refuse } from '../../convert/refusal.ts';
 import type { Claim } from './claims.ts';
-
-/** Its message names a construct, and never quotes a text of the script, which may be a secret. */
-export class NotUnderstood extends Error {}
-
-export function refuse(what: string): never {
-  throw new NotUnderstood(what);
-}
 
 export abstract class Symbolic {}
 
@@ -101,6 +95,8 @@ export interface Scope {
   names: Map<string, unknown>;
   /** For a name that was assigned anew, the conditions under which that happened. */
   conditions?: Map<string, string[]>;
+  /** For a name that holds a part of a response, the reading of that response. */
+  readings?: Map<string, unknown>;
   outer?: Scope;
   isFunction?: boolean;
 }
@@ -126,3 +122,16 @@ export function dataOf(value: unknown, budget = { parts: 100_000 }): unknown {
 export const isPrimitive = (value: unknown) => value === null || typeof value !== 'object';
 export const literalText = (value: unknown): string =>
   typeof value === 'string' ? value : refuse('a name that is computed');
+
+/** An object or a list, all of which is known before any request is sent. */
+export const isPlainData = (value: unknown) =>
+  !isPrimitive(value) &&
+  !(value instanceof Error) &&
+  attempt(() => !JSON.stringify(dataOf(value)).includes('\\u0000')) === true;
+
+/** Whether it means the same in the code that handles another response. */
+export const isLasting = (value: unknown) =>
+  isPrimitive(value) ||
+  value instanceof Closure ||
+  (value instanceof Text && !value.about.captures) ||
+  isPlainData(value);
