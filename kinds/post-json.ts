@@ -3,7 +3,7 @@ import type { HttpClient } from '../environments/http/client.ts';
 import { stringifyJson } from '../runner/values/json.ts';
 import type { StepContext } from './kind.ts';
 
-export type Caller = Pick<StepContext, 'target' | 'cancellation' | 'http'>;
+export type Caller = Pick<StepContext, 'target' | 'cancellation' | 'http'> & { timeoutMs?: number };
 
 /** Posts a value to a path of the step's target. `headers` give way to the target's own. */
 export function postJson(
@@ -23,6 +23,7 @@ export function postJson(
     headers: Object.fromEntries(wanted),
     body: stringifyJson(value),
     target,
+    timeoutMs: context.timeoutMs,
   };
   return http.send(context.http, context.cancellation);
 }

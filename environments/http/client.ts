@@ -34,6 +34,8 @@ export interface HttpRequest extends Pick<RawRequest, 'watch'> {
   httpVersion?: HttpVersion;
   anonymous?: boolean;
   followRedirects?: boolean;
+  /** The step's limit, which the caller enforces. */
+  timeoutMs?: number;
   cookies?: Cookies;
   /** The run's secrets plus this test's own. None of them may follow a cross-origin redirect. */
   secrets?: Secrets;
@@ -104,7 +106,7 @@ export class HttpClient {
         : this.#redirectSettings(url, target);
       const found = this.#route(url, settings, headers.host);
       const route = found instanceof Route ? found : await found;
-      const pause = route.pauseBefore(method);
+      const pause = route.pauseBefore(method, request.timeoutMs);
       if (pause) started += await cancellation.race(timeOf(pause));
       const raw = {
         method,

@@ -28,6 +28,8 @@ interface Connection extends KeptConnection {
 export const clientOptions = { headersTimeout: 0, bodyTimeout: 0, maxHeaderSize: MOST_HEADER_BYTES };
 const closed = new Error('the connection was closed');
 const mostResends = 3;
+/** A pause uses up some of a request's time, so one that has less than this opens a connection instead. */
+const leastTimeoutToPauseMs = 10_000;
 
 export const clientOver = (origin: string, open: () => Promise<Opened>) =>
   new Client(origin, {
@@ -60,8 +62,8 @@ export class Route {
   }
 
   /** What a request should wait for before it sets out, if anything. */
-  pauseBefore(method: string): Promise<void> | undefined {
-    return isSafeMethod(method) ? undefined : this.#limit.awaited;
+  pauseBefore(method: string, timeoutMs = Infinity): Promise<void> | undefined {
+    return isSafeMethod(method) || timeoutMs < leastTimeoutToPauseMs ? undefined : this.#limit.awaited;
   }
 
   /** A safe request is sent again if the server had closed its connection. Any other is sent once. */

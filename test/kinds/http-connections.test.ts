@@ -1,6 +1,10 @@
+import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { createSecureServer } from 'node:http2';
-import { describe, expect, test } from 'vitest';
+import { connect } from 'node:net';
+import { describe, expect, test, vi } from 'vitest';
+import { Route } from '../../environments/http/route.ts';
+import { Cancellation } from '../../runner/process/cancellation.ts';
 import { certificates } from '../support/certificates.ts';
 import { is } from '../support/expectations.ts';
 import { relayTo } from '../support/relay.ts';
@@ -79,4 +83,24 @@ test('a short run of writes needs few connections too', { retry: 2 }, async () =
   const { url } = await serve((_, __, { socket }) => ({ connections: ports.add(socket.remotePort).size }));
   expect((await runTests(posts(30), { api: { type: 'http', url, concurrency: 1 } })).code).toBe(0);
   expect(ports.size).toBeLessThan(15);
+});
+
+test('a write with a short timeout does not spend it on waiting for a connection', async () => {
+  const url = new URL((await serve(() => ({}))).url);
+  const route = new Route(url.origin, 'api', async () => {
+    const socket = connect(Number(url.port), url.hostname);
+    await once(socket, 'connect');
+    return { socket, version: '1.1' };
+  });
+  // With its timer stopped, the trial of the first connections never ends.
+  vi.useFakeTimers({ toFake: ['setInterval'] });
+  try {
+    for (const path of ['/1', '/2', '/3'])
+      await route.exchange({ method: 'POST', path, headers: {} }, new Cancellation());
+    expect(route.pauseBefore('POST', 30_000)).toBeInstanceOf(Promise);
+    expect(route.pauseBefore('POST', 100)).toBeUndefined();
+  } finally {
+    vi.useRealTimers();
+    route.close();
+  }
 });
