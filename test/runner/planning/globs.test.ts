@@ -11,6 +11,8 @@ test.each([
   ],
   [['../src/**'], ['src/(shop)/a.js']],
   [['../docs/', '!../docs/*.md'], ['docs/api/a.yaml']],
+  [['../*.md'], []],
+  [['checks/a.md', '!../a.md'], ['checks/a.md']],
   [['src/(shop)'], ['src/(shop)/a.js']],
   [['./'], files],
   [['!docs'], []],
