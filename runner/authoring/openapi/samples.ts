@@ -39,12 +39,15 @@ export function sampleOf(document: ApiDocument, holder: Fields): unknown {
   // In Swagger 2.0 a parameter is its own schema.
   const schema = fieldsOf(holder.schema ?? { ...holder, required: undefined });
   const make = (options: { skipNonRequired?: boolean; maxSampleDepth: number }) => {
+    // The sampler prints some warnings even with its option `quiet`. It is synchronous, so nobody else's is lost.
+    const { warn } = console;
+    console.warn = () => {};
     try {
-      return withoutHoles(
-        sample(schema, { ...options, skipReadOnly: true, quiet: true, enablePatterns: true }, document.root),
-      );
+      return withoutHoles(sample(schema, { ...options, skipReadOnly: true, enablePatterns: true }, document.root));
     } catch {
       return undefined;
+    } finally {
+      console.warn = warn;
     }
   };
   const least = make({ skipNonRequired: true, maxSampleDepth: 6 });

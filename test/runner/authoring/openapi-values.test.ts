@@ -181,3 +181,11 @@ test('a secret of the environment is refused as a --param', async () => {
   const { code, stderr } = await generate(cwd, '--env', 'e.yaml', '--param', 'id=hunter2-a');
   expect([code, stderr]).toEqual([2, expect.not.stringContaining('hunter2')]);
 });
+
+test("the sampler's own warnings are not printed", async () => {
+  const schema = { allOf: [{ type: 'string', format: 'date-time', maxLength: 5 }, { type: 'integer' }] };
+  const requestBody = { content: { 'application/json': { schema } } };
+  const paths = { '/a': { post: { responses: ok({}), requestBody } } };
+  const { code, stderr } = await generate(folderWith({ 'api/api.yaml': { openapi: '3.0.3', paths } }));
+  expect([code, stderr]).toEqual([0, expect.not.stringMatching(/allOf|maxLength/)]);
+});
