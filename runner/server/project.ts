@@ -15,6 +15,7 @@ import { type ManifestSummary, type RunSetup, summarizeManifest } from '../healt
 import { scopeText } from '../health/scope.ts';
 import type { Scope } from '../health/types.ts';
 import type { HeldManifest } from '../store/recording.ts';
+import { equal } from '../values/values.ts';
 import { type ManifestText, manifestOfTexts } from './run-message.ts';
 
 export interface ProjectSource {
@@ -128,32 +129,30 @@ const listingOf = (paths: string[]) =>
     return JSON.stringify([files, stampsOf(files)]);
   });
 
-/** By content, as a file's time may be too coarse to show an edit that was made just before a gate asks. */
-const isOnDisk = ({ texts, manifest }: ProjectSnapshot) =>
-  ifReadable(
-    () =>
-      texts.every(({ file, text }) => readText(file) === text) &&
-      [...manifest.inputs.values()].every((file) => readFromDisk(file, dirname(file.path)).equals(file.bytes)),
-  );
+const textsOf = ({ files = [] }: Manifest) => files.map((file) => ({ file, text: readText(file) }));
+
+const areInputsOnDisk = ({ inputs }: Manifest) =>
+  ifReadable(() => [...inputs.values()].every((file) => readFromDisk(file, dirname(file.path)).equals(file.bytes)));
 
 async function snapshotOf(source: ProjectSource, last?: ProjectSnapshot): Promise<ProjectSnapshot> {
   const listing = listingOf(source.paths);
+  const textsBefore = last && ifReadable(() => textsOf(last.manifest));
+  // By content, as a file's time may be too coarse to show an edit that was made just before a gate asks.
+  const isUnedited =
+    listing && listing === last?.listing && equal(textsBefore, last.texts) && areInputsOnDisk(last.manifest);
   // Every run reloads, and parsing a large manifest keeps the server from answering.
   const { manifest: loaded, environment } = await source.load(async (paths, registry) =>
-    listing && listing === last?.listing && registry === last.manifest.registry && isOnDisk(last)
-      ? last.manifest
-      : loadManifest(paths, registry),
+    isUnedited && registry === last.manifest.registry ? last.manifest : loadManifest(paths, registry),
   );
-  const texts = (loaded.files ?? []).map((file) => ({ file, text: readText(file) }));
-  // Build the manifest from these texts, which the suite's process gets: a file may have changed since `load`.
+  const texts = textsOf(loaded);
   const isSame =
-    JSON.stringify(texts) === JSON.stringify(last?.texts) &&
+    equal(texts, last?.texts) &&
     environment.registry === last?.manifest.registry &&
     inputsOf(loaded) === inputsOf(last.manifest);
-  const manifest =
-    last && isSame
-      ? last.manifest
-      : { ...(await manifestOfTexts(texts, environment.registry)), passedOver: loaded.passedOver };
+  let manifest = last && isSame ? last.manifest : loaded;
+  // The suite's process gets these texts, so if a file may have changed during `load`, the manifest is built from them.
+  if (!isSame && !equal(texts, textsBefore))
+    manifest = { ...(await manifestOfTexts(texts, environment.registry)), passedOver: loaded.passedOver };
   const modifiedAt = [
     ...texts.map(({ file }) => file),
     ...Array.from(manifest.inputs.values(), ({ path }) => path),

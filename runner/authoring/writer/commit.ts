@@ -9,10 +9,9 @@ import { type Change, type Proposal, propose } from './propose.ts';
 /** A lock is held for one comparison and one write, so an older one was left by a process that died. */
 const staleLockMs = 10_000;
 
-/** Computes a change and writes it. If a file changes meanwhile, starts again from the new content. */
-export async function commit(change: Change): Promise<Proposal> {
-  for (;;) {
-    const proposal = await propose(change);
+/** Writes a change, which may have just been `proposed`. If a file changes meanwhile, starts again from the new content. */
+export async function commit(change: Change, proposed?: Proposal): Promise<Proposal> {
+  for (let proposal = proposed ?? (await propose(change)); ; proposal = await propose(change)) {
     if (proposal.files.every(replace)) return proposal;
     await sleep(10 + Math.random() * 40);
   }

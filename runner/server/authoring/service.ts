@@ -72,7 +72,7 @@ export class AuthoringService {
     const { change, proposal } = await this.#addition(form, await this.#snapshot());
     checkCommentsKept(change, proposal);
     // Its trial may have changed data, or cost a model's run, a moment ago.
-    return this.#write(change, 'manual', isRepeatable);
+    return this.#write(change, proposal, 'manual', isRepeatable);
   }
 
   async generate(requirement: string, model: string, signal: AbortSignal): Promise<Offer> {
@@ -135,7 +135,7 @@ export class AuthoringService {
     // A target may have changed its type meanwhile.
     const proposal = await propose(change);
     planTests(proposal.manifest, testsOf(proposal), environment);
-    const written = await this.#write(change, 'generation');
+    const written = await this.#write(change, proposal, 'generation');
     this.#pending.drop(id);
     return {
       ...written,
@@ -167,8 +167,8 @@ export class AuthoringService {
   }
 
   /** Also runs what was written, since health would pass over a failing test until it has a verdict. */
-  async #write(change: Change, trigger: Trigger, mayRun = (_: Test) => true): Promise<Written> {
-    const proposal = await commit(change);
+  async #write(change: Change, proposed: Proposal, trigger: Trigger, mayRun = (_: Test) => true): Promise<Written> {
+    const proposal = await commit(change, proposed);
     const written = { keys: keysOf(proposal), files: proposal.files.map(({ file }) => file), notes: notesOn(proposal) };
     if (written.keys.length === 0) return written;
     this.settings.log(`the Status page wrote ${written.keys.join(', ')} to ${written.files.join(', ')}`);
