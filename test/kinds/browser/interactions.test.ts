@@ -10,6 +10,8 @@ const linkTo = (path) => `<p>Opener</p><a id=go target=_blank href="${path}">Go<
 const asking = (path) => `<button id=go onclick="fetch('${path}', {method: 'POST'})">Go</button>`;
 const response = (path, more = {}) => ({ action: 'expectResponse', path, ...more });
 const download = (more = {}) => ({ action: 'download', element: '#go', as: 'file', ...more });
+/** For a step that is meant to run out of time only after its click, which is slow on a busy machine. */
+const afterClick = { timeoutMs: 2500 };
 const accessible = (more = {}) => ({ action: 'expectAccessible', ...more });
 const sound = '<html lang=en><title>A page</title><h1>Heading</h1>';
 const attachment = { 'content-disposition': 'attachment; filename=a.txt' };
@@ -95,7 +97,7 @@ describe('windows', () => {
   );
   fails('a pop-up that answers 404', linkTo('/nowhere'), [popup(), { action: 'closePage' }], 'answered 404');
   fails('a pop-up that answers 500', linkTo('/down'), { failedRequests: 'record', steps: [popup()] }, 'answered 500');
-  fails('a pop-up that never opens', '<p id=go>Go', [popup(soon)], 'no window opened');
+  fails('a pop-up that never opens', '<p id=go>Go', [popup(afterClick)], 'no window opened');
   fails(
     'a pop-up with no bundle',
     linkTo('/no-bundle'),
@@ -141,7 +143,7 @@ describe('downloads', () => {
   );
   fails('a missing file', '<a id=go download href=/nowhere>Go</a>', [download()], 'the download of');
   fails('an error page', '<a id=go href=/down>Go</a>', [download()], 'answered 500');
-  fails('no download', '<p id=go>Go', [download(soon)], 'no download started');
+  fails('no download', '<p id=go>Go', [download(afterClick)], 'no download started');
   errs('too large a file', '<a id=go href=/huge>Go</a>', [download({ timeoutMs: 20_000 })], 'past the limit');
 });
 
