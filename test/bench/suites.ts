@@ -143,6 +143,13 @@ export function suites({ url, databaseUrl, peers, browser }) {
       `${url}/items/[${all[0].id}-${all.at(-1).id}]`,
     ],
 
+    undiciAlone: (all) => [
+      process.execPath,
+      join(import.meta.dirname, 'undici-alone.cjs'),
+      url,
+      write('manifest.json', { tests: all.map(httpTest) }),
+    ],
+
     sql: (all) =>
       runJson(
         all.map(({ id, expected }) =>
