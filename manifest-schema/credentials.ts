@@ -61,11 +61,13 @@ const likelyFormats = [
 /** A percent-escape counts as a word boundary, as in `%20ghp_…`. */
 const wordStart = String.raw`(?:\b|_|%[\dA-Fa-f]{2}|\\[nrt]|\\u[\dA-Fa-f]{4})`;
 let searches: RegExp[] | undefined;
+/** Every format has one of these. Most words and sentences have none, and need no search to be compiled or run. */
+const inEveryFormat = /[\w.~+/%-]{12}|@|-----BEGIN/;
 
 /** Where a text holds something that has the form of a credential, and starts before `until`. */
 export function credentialSpans(text: string, until = text.length): [start: number, end: number][] {
   const spans: [number, number][] = [];
-  if (text.length < 12) return spans;
+  if (text.length < 12 || !inEveryFormat.test(text)) return spans;
   searches ??= compileSearches();
   for (const search of searches) {
     search.lastIndex = 0;

@@ -46,6 +46,7 @@ const texts = [
   `\\u003cpassword\\u003e«${core}»\\u003c/password\\u003e`,
   `--B\r\nContent-Disposition: form-data; name="pwd"\r\n\r\n«${core}»\r\n--B--`,
   `got «${jwt}» and «ghp_${core.repeat(6)}», or a%20«ghp_${core}${core}»…`,
+  'the shortest are «hvs.Zq8x2Lm4», Bearer «Zq8~x2+Lm/4.» and db://a:«b»@c',
   `cannot reach postgres://app:«p@${core}»@db/app`,
   `-----BEGIN RSA PRIVATE KEY-----«\n${core}\n»-----END RSA PRIVATE KEY----- and more`,
 ];
