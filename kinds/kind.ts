@@ -41,6 +41,8 @@ export interface StepContext<T extends TargetBase = Target> {
   /** `cancellation` as an AbortSignal, for Node's own functions. */
   signal: AbortSignal;
   timeoutMs: number;
+  /** `timeoutMs`, or the whole flow's if that is less. */
+  shortestTimeoutMs: number;
   /** Whether starting the step afresh can do no harm: it is the test's only one, and the test may be repeated. */
   repeatable: boolean;
   /** The specs of all the test's steps of this kind, with their placeholders unfilled. */

@@ -3,7 +3,7 @@ import type { HttpClient } from '../environments/http/client.ts';
 import { stringifyJson } from '../runner/values/json.ts';
 import type { StepContext } from './kind.ts';
 
-export type Caller = Pick<StepContext, 'target' | 'cancellation' | 'http'> & { timeoutMs?: number };
+export type Caller = Pick<StepContext, 'target' | 'cancellation' | 'http'> & { shortestTimeoutMs?: number };
 
 /** Posts a value to a path of the step's target. `headers` give way to the target's own. */
 export function postJson(
@@ -23,7 +23,7 @@ export function postJson(
     headers: Object.fromEntries(wanted),
     body: stringifyJson(value),
     target,
-    timeoutMs: context.timeoutMs,
+    timeoutMs: context.shortestTimeoutMs,
   };
   return http.send(context.http, context.cancellation);
 }

@@ -34,7 +34,7 @@ export interface HttpRequest extends Pick<RawRequest, 'watch'> {
   httpVersion?: HttpVersion;
   anonymous?: boolean;
   followRedirects?: boolean;
-  /** The step's limit, which the caller enforces. */
+  /** The step's or its flow's limit, which the caller enforces. */
   timeoutMs?: number;
   cookies?: Cookies;
   /** The run's secrets plus this test's own. None of them may follow a cross-origin redirect. */

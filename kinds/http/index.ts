@@ -14,7 +14,7 @@ export const open: OpenKind<HttpSpec, HttpTarget> = ({ http }) => ({
     const request = requestFor(spec, content, context.target);
     request.cookies = cookiesFor(context, spec.anonymous);
     request.secrets = context.secrets;
-    request.timeoutMs = context.timeoutMs;
+    request.timeoutMs = context.shortestTimeoutMs;
     context.call = `${request.method} ${context.target.name} ${spec.url ?? spec.path}`;
     context.http = request;
     const reader = spec.stream && new (await import('./events.ts')).EventReader(spec.stream.events);

@@ -44,6 +44,10 @@ export class StepRun implements StepContext {
       step.spec.timeoutMs ?? Math.min(defaultTimeoutOf(step.definition) + (this.#poll?.forMs ?? 0), longestTimer);
   }
 
+  get shortestTimeoutMs() {
+    return Math.min(this.timeoutMs, this.#scope.plan.test.timeoutMs ?? Infinity);
+  }
+
   get captured() {
     return this.#scope.captured;
   }
