@@ -9,7 +9,7 @@ import { mapChildren } from '../../values/values.ts';
 import { disabled, requiringWrites } from '../safety/effects.ts';
 import { literal, slug } from '../safety/text.ts';
 import type { Draft } from '../writer/drafts.ts';
-import { guardCookies, linkSessions } from './cookies.ts';
+import { linkSessions } from './cookies.ts';
 import { bearsOn, chainsOf } from './grouping.ts';
 import { resourceOf, takesEffect } from './roles.ts';
 import { withoutSecrets } from './secrets.ts';
@@ -38,7 +38,6 @@ export async function convertSuite(suite: Suite, options: ConvertOptions) {
   linkSessions(steps);
   const writer = new SuiteWriter(steps, options);
   const chains = chainsOf(steps);
-  guardCookies(chains);
   const fixtures = chains.map(({ fixture }) => fixture).filter((some) => some.length > 0);
   for (const fixture of fixtures.sort((a, b) => (a.at(-1) as Step).index - (b.at(-1) as Step).index))
     writer.addFixture(fixture);
@@ -54,6 +53,8 @@ export async function convertSuite(suite: Suite, options: ConvertOptions) {
     requirements: writer.requirements,
     shared: { fixtures: writer.fixtures },
     needs,
+    /** Requests that had one jar of cookies are now in several tests. */
+    splitsCookies: new Set(chains.map(({ fixture, flow }) => (fixture[0] ?? flow[0])?.scope)).size < chains.length,
     requests: share(({ isScripted }) => (isScripted ? 0 : 1)),
     checks: share(({ checks, lost }) => checks.length + lost.length),
   };

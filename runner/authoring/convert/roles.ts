@@ -12,7 +12,7 @@ export const signsOut = (step: Step) =>
 export const isStateless = (step: Step) => /\/(health\w*|ping|version|ready\w*|live\w*)\/?$/i.test(pathOf(step));
 
 /** The values of its headers and query that sign it in. A token against forged requests goes with a cookie. */
-export const credentialsOf = ({ spec }: Step) =>
+const credentialsOf = ({ spec }: Step) =>
   Object.entries({ ...spec.query, ...spec.headers }).flatMap(([name, value]) =>
     namesCredential(name) && !/[cx]srf/i.test(name) ? String(value) : [],
   );

@@ -48,7 +48,7 @@ export async function writeSuite(suite: Suite, by: Tool, flags: GenerateFlags): 
   const { project, target, out, env, dryRun, enable, shareCookies } = flags;
   if (suite.calls.length === 0) throw new InvalidInput('there is no request to convert');
   const { convertSuite } = await import('../../authoring/convert/convert.ts');
-  const { needs, requests, checks, ...tests } = await convertSuite(suite, {
+  const { needs, requests, checks, splitsCookies, ...tests } = await convertSuite(suite, {
     target,
     enable,
     shareCookies,
@@ -60,5 +60,7 @@ export async function writeSuite(suite: Suite, by: Tool, flags: GenerateFlags): 
   say(`Carried over ${shareText(requests, 'request')} and ${shareText(checks, 'check')}.`);
   if (tests.drafts.some(({ comment }) => comment?.endsWith('could change data')))
     say('Tests that could change data are disabled. Read them, and run this again with --enable.');
+  if (splitsCookies)
+    say("The tests share no cookies but a login's. If a request needs another's, convert with --share-cookies.");
   for (const line of describeNeeds(needs)) say(line);
 }

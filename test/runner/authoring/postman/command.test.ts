@@ -180,18 +180,19 @@ it('sends JSON as it is typed, with dates that a script works out', async () => 
   expect([(Date.parse(due) - Date.parse(then)) / 864e5, day]).toEqual([32, due.slice(0, 7)]);
 });
 
-it('fails on a cookie that a later request would lack, until told to share cookies', async () => {
+it('passes on a cookie that later requests lack, and names the flag that shares it', async () => {
   const { url, requests } = await serve(({ path }, response) => {
     response.setHeader('set-cookie', path === '/b' ? 'visit=hush-1234' : '__cf_bm=1');
     return {};
   });
   const item = ['a', 'b', 'c'].map((name) => ({ name, request: `{{base}}/${name}` }));
   const { code, said } = await convertAndRun(item, url);
-  const { results } = JSON.parse(said.slice(said.indexOf('\n{')));
-  expect([code, ...results.map(({ verdict }) => verdict)]).toEqual([1, 'passed', 'failed', 'passed']);
+  expect(code).toBe(0);
   expect(said).toContain('--share-cookies');
   expect(said).not.toContain('hush');
-  expect((await convertAndRun(item, url, '--share-cookies')).code).toBe(0);
+  const shared = await convertAndRun(item, url, '--share-cookies');
+  expect(shared.code).toBe(0);
+  expect(shared.said).not.toContain('--share-cookies');
   expect(requests.at(-1).headers.cookie).toContain('visit=hush-1234');
 });
 
