@@ -2,7 +2,7 @@ import { rankOf } from '../runner/values/order.ts';
 import { isObject, typeNames } from '../runner/values/values.ts';
 import { callProblem } from './filters/filters.ts';
 import { operators } from './operators.ts';
-import { BadPath, type Path, parsePath } from './path.ts';
+import { BadPath, type Path, parsePath, wholeSubject } from './path.ts';
 import { endOfPath } from './path-text.ts';
 import { patternProblem } from './patterns.ts';
 import { hasPlaceholder, parseTemplate } from './placeholders.ts';
@@ -38,6 +38,7 @@ export function operandProblem({ op, value, flags }: Assertion): string | undefi
 
 /** The parsed path, or why it is not one that reads this kind's subject. */
 export function checkPath(text: string, kind: SubjectOwner): Path | string {
+  if (text === wholeSubject) return 'the path $ goes only with the operator schema, in an HTTP test, and without each';
   if (!hasPlaceholder(text)) return checkFilledPath(text, kind);
   const end = endOfPath(text);
   // A placeholder may stand for a name or for a number. One in an argument stays, and is checked when it is filled.
@@ -72,7 +73,9 @@ export function checkAssertion(assertion: Assertion, kind: SubjectOwner, pending
   const { op, value, flags, each } = assertion;
   // An unknown operator has been reported by the schema.
   const operand = operators[op]?.operand;
-  const path = checkPath(assertion.path, kind);
+  // Other kinds gather only the fields that a path names.
+  const isWhole = assertion.path === wholeSubject && op === 'schema' && kind.name === 'http' && !each;
+  const path = isWhole ? parsePath(wholeSubject) : checkPath(assertion.path, kind);
   if (typeof path === 'string') findings.report(['path'], path);
   else if ((op === 'truthy' || op === 'falsy') && path.rest.length > 0 && !path.filters && !each) {
     findings.report(['op'], `this path gives a list of matches, so ${op} needs "each: true"`, {

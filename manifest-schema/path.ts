@@ -48,8 +48,14 @@ export class BadPath extends Error {
   }
 }
 
+/** The path, and the field, that stand for the whole subject. */
+export const wholeSubject = '$';
+
 /** Throws `BadPath`. */
-export const parsePath = memoized((text: string): Path => new Parser(text).path());
+export const parsePath = memoized(
+  (text: string): Path =>
+    text === wholeSubject ? { field: text, plain: [], rest: [], filterFields: [] } : new Parser(text).path(),
+);
 
 /** The one name or index that a segment reads, if it can match no more than that. */
 function keyOf({ descend, selectors: [only, another] }: Segment): string | number | undefined {

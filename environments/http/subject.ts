@@ -1,5 +1,6 @@
 /** A response as assertions, captures and a login's `token` read it. */
 import { sha256 } from '../../manifest-schema/hash.ts';
+import { wholeSubject } from '../../manifest-schema/path.ts';
 import { type Fields, setField } from '../../runner/values/values.ts';
 import { jsonIn, saysJson } from './body.ts';
 import { decode } from './charset.ts';
@@ -94,7 +95,7 @@ export async function subjectOf(response: HttpResponse, fieldsRead: string[]) {
   const why = text === '' ? 'the response has no body' : 'the response says that it is JSON, but it does not parse';
   let absences: Record<string, string> | undefined =
     body === undefined ? { body: problem ?? why, ...(problem && { text: problem }) } : undefined;
-  for (const field of fieldsRead) {
+  for (const field of fieldsRead.includes(wholeSubject) ? onDemand.keys() : fieldsRead) {
     const read = field in subject ? undefined : onDemand.get(field);
     if (!read) continue;
     const value = await read(response);

@@ -17,7 +17,7 @@ export function describeFailure(
   isOfItem = false,
 ): string {
   const operand = value === undefined || op === 'schema' ? '' : ` ${preview(value)}`;
-  const finding = isOfItem ? detail : `is ${preview(actual)}${detail ? `: ${detail}` : ''}`;
+  const finding = isOfItem || (path === '$' && detail) ? detail : `is ${preview(actual)}${detail ? `: ${detail}` : ''}`;
   return `${note ? `${note}: ` : ''}${each ? 'each of ' : ''}${path} should ${phraseOf(op)}${operand}, but ${finding}`;
 }
 

@@ -110,9 +110,11 @@ class ResultBuilder {
   ) {
     this.#step = decisiveStep(outcome);
     this.redactor = new Redactor(outcome.secrets);
-    // Matches in a list have lost their field names, so learn the secrets from the subject that they came from.
+    // Matches in a list have lost their field names, and the whole subject repeats its body as text. So learn the secrets.
     const recordsList = outcome.steps.some(({ judgements }) =>
-      judgements.some(({ actual, derivation }) => derivation || Array.isArray(actual)),
+      judgements.some(
+        ({ assertion, actual, derivation }) => derivation || Array.isArray(actual) || assertion.path === '$',
+      ),
     );
     if (options.verbose || recordsList || this.#step.verdict !== 'passed') {
       this.redactor.learnFrom(

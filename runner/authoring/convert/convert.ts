@@ -120,19 +120,17 @@ class SuiteWriter {
       return;
     }
     for (const step of all) this.#fixtureOf.delete(step);
-    const out = this.#dependingOnFaults(steps);
-    const kept = steps.filter((step) => !out.includes(step));
-    if (kept.length > 0) this.#addTest(kept);
+    this.#addRunnable(steps);
   }
 
-  /** What lacks something, with all that depends on it. `littered` are the resources that have lost a DELETE. */
+  /** What cannot be sent as it was, with all that depends on it. `littered` are the resources that have lost a DELETE. */
   #dependingOnFaults(steps: Step[], littered = new Set<string>()): Step[] {
     const lacksFixture = (step: Step) => this.#fixturesOf([step]).some(({ gaps }) => gaps.length > 0);
     // What it creates would never be removed.
     const litters = (step: Step) => takesEffect(step) && littered.has(resourceOf(step));
     const out: Step[] = [];
     for (const step of steps)
-      if (isFaulty(step) || lacksFixture(step) || litters(step) || out.some((earlier) => bearsOn(earlier, step)))
+      if (step.gaps.length > 0 || lacksFixture(step) || litters(step) || out.some((earlier) => bearsOn(earlier, step)))
         out.push(step);
     const now = new Set(out.filter(({ spec }) => spec.method === 'DELETE').map(resourceOf));
     return now.size > littered.size ? this.#dependingOnFaults(steps, now) : out;
@@ -140,10 +138,23 @@ class SuiteWriter {
 
   /** What lacks something is taken out, so that it does not disable the rest. */
   addFlow(steps: Step[], after?: Step): void {
-    const out = this.#dependingOnFaults(steps);
-    const kept = steps.filter((step) => !out.includes(step));
-    if (kept.length > 0) this.#addTest(kept, undefined, after);
+    const kept = this.#addRunnable(steps, after);
+    const out = steps.filter((step) => !kept.includes(step));
     if (out.length > 0) this.#addTest(this.#withSources(out, steps), out, after);
+  }
+
+  /** Gives the steps that lack nothing. One that lacks only a check still runs, if they need it or it cleans up. */
+  #addRunnable(steps: Step[], after?: Step): Step[] {
+    const out = this.#dependingOnFaults(steps);
+    const sendable = steps.filter((step) => !out.includes(step));
+    const whole = sendable.filter((step) => !isFaulty(step));
+    const run: Step[] = [];
+    for (const step of sendable.toReversed()) {
+      const cleansUp = step.spec.method === 'DELETE' && takesEffect(step);
+      if (!isFaulty(step) || cleansUp || run.some((later) => bearsOn(step, later))) run.unshift(step);
+    }
+    if (whole.length > 0) this.#addTest(run, whole, after, whole);
+    return whole;
   }
 
   /** Some steps, with those among some others whose values they need. */
@@ -153,8 +164,8 @@ class SuiteWriter {
     return among.filter((other) => needed.has(other));
   }
 
-  /** `subjects` are the steps that the test is about. The others only give them their values. */
-  #addTest(steps: Step[], subjects = steps, after?: Step): void {
+  /** `subjects` are the steps that the test is about. A disabled test stands for the checks of those outside `judged`. */
+  #addTest(steps: Step[], subjects = steps, after?: Step, judged = steps): void {
     const listed = subjects.filter(({ isScripted }) => !isScripted);
     const first = (listed[0] ?? subjects[0]) as Step;
     const subject = listed.length <= 1 ? first : undefined;
@@ -182,14 +193,14 @@ class SuiteWriter {
     let test: WrittenTest = { ...head, ...body };
 
     const gaps = [
-      ...steps.flatMap((step) => {
+      ...judged.flatMap((step) => {
         const reasons = [...step.gaps, ...step.lost.map((reason) => `a check is not carried over: ${reason}`)];
         return steps.length > 1 ? named(step, reasons) : reasons;
       }),
       ...fixtures.flatMap(({ gaps }) => gaps),
     ];
     if (gaps.length === 0) {
-      for (const step of steps) this.carried.add(step);
+      for (const step of judged) this.carried.add(step);
       for (const fixture of fixtures) fixture.isRun = true;
     }
     const writes = steps.some((step) => step.writes);
@@ -234,7 +245,9 @@ class SuiteWriter {
         made.capture && this.#read.has(made) ? [[made.capture.name, made.capture.path]] : [],
       );
       return fromFixtures({
-        name: literal(step.group === group || !step.group ? step.name : `${step.group}: ${step.name}`),
+        name:
+          literal(step.group === group || !step.group ? step.name : `${step.group}: ${step.name}`) +
+          (step.lost.length > 0 ? ' (lacks a check)' : ''),
         kind: 'http',
         spec: { ...step.spec, assertions: assertions.length > 0 ? assertions : undefined },
         capture: captures.length > 0 ? Object.fromEntries(captures) : undefined,

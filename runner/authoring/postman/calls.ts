@@ -13,8 +13,8 @@ export type Line = Fields[];
 
 const mostSent = 50;
 
-/** `next` is the request that its script goes on with, or null to end the run. */
-export function callsOf(line: Line, sending: Sending, isAhead: (name: string) => boolean) {
+/** `next` is the request that its script goes on with, or null to end the run. `pause` has passed since the last call. */
+export function callsOf(line: Line, sending: Sending, isAhead: (name: string) => boolean, pause: { ms: number }) {
   const { variables, gaps } = sending;
   const item = line.at(-1) as Fields;
   const request = isObject(item.request) ? item.request : { url: item.request };
@@ -26,6 +26,12 @@ export function callsOf(line: Line, sending: Sending, isAhead: (name: string) =>
   const known = { name, method, headers: headersOf(request), query: queryOf(request) };
 
   const calls: Call[] = [];
+  /** No step can wait, so one that only reads is repeated for as long as the pause before it. */
+  const add = (call: Call) => {
+    const isRepeated = pause.ms > 0 && /^(GET|HEAD)$/i.test(call.request.method ?? '');
+    calls.push(isRepeated ? { ...call, options: { ...call.options, poll: { forMs: pause.ms } } } : call);
+    pause.ms = 0;
+  };
   /** Gives why some of them are not carried over. */
   const addSent = ({ sent, facts }: Effects): string[] =>
     sent.flatMap(({ request, guard, handle }) => {
@@ -47,11 +53,13 @@ export function callsOf(line: Line, sending: Sending, isAhead: (name: string) =>
       if (![...extras, ...checks.flat()].some(({ path }) => path === 'status'))
         extras.unshift({ path: 'status', op: 'lessThan', value: 500 });
       const about = { ...head, name: `${name} (sent by its script)`, isScripted: true };
-      calls.push({ ...about, ...call, checks, extras, lost, gaps: own, ...variables.take() });
+      add({ ...about, ...call, checks, extras, lost, gaps: [...own, ...reply.gaps], ...variables.take() });
+      pause.ms += reply.timers.elapsedMs;
       return [...own, ...lost, ...addSent(reply)];
     });
 
   const before = read(line, 'prerequest', new Effects(variables, false, known));
+  pause.ms += before.timers.elapsedMs;
   gaps.push(...new Set([...before.lost, ...addSent(before)]));
   const auth = [...line.slice(0, -1), request]
     .map((one) => fieldsOf(one.auth))
@@ -64,8 +72,9 @@ export function callsOf(line: Line, sending: Sending, isAhead: (name: string) =>
   const outcome = outcomeOf(after);
   // Verdict's own GraphQL test fails on a reply with errors that no path of an assertion names.
   const isGraphql = call.isGraphql && !/"errors"/.test(JSON.stringify(outcome.checks));
-  calls.push({ ...head, ...call, isGraphql, ...outcome, ...variables.take(), gaps });
-  gaps.push(...new Set(addSent(after)));
+  add({ ...head, ...call, isGraphql, ...outcome, ...variables.take(), gaps });
+  pause.ms += after.timers.elapsedMs;
+  gaps.push(...new Set([...after.gaps, ...addSent(after)]));
   return { calls, next: after.next };
 }
 

@@ -53,13 +53,14 @@ export function suiteOf(collection: Fields, environment: Fields, folders: Sendin
   variables.load('collection', collection.variable);
   let usesCookies = false;
   let jump: string | null | undefined;
+  const pause = { ms: 0 };
   const lines = requestsIn([collection]);
   const names = lines.map((line) => line.at(-1)?.name);
   const calls = lines.flatMap((line, index): Call[] => {
     if (jump === names[index]) jump = undefined;
     const gaps = jump === undefined ? [] : ['Postman passes over it, after an earlier setNextRequest()'];
     const isAhead = (name: string) => names.indexOf(name) > index && names.indexOf(name) === names.lastIndexOf(name);
-    const { calls, next } = callsOf(line, { variables, folders, gaps }, isAhead);
+    const { calls, next } = callsOf(line, { variables, folders, gaps }, isAhead, pause);
     if (jump === undefined) jump = next;
     return calls.map((call) => {
       const followsAll = usesCookies;
@@ -93,7 +94,7 @@ function namesReadIn(files: Fields[]): (name: string) => boolean {
   let isComputed = false;
   forEachString(files, (text) => {
     for (const [, ...found] of text.matchAll(
-      /\{\{([^{}]+)\}\}|(?:get\w*|has)\(\s*["'`]([^"'`]+)|(?:environment|globals)(?:\.|\[["'])([\w-]+)/g,
+      /\{\{([^{}]+)\}\}|(?:get\w*|has)\(\s*["'`]([^"'`]+)|(?:environment|globals)(?:\.|\[["'])(?!(?:get|has)\()([\w-]+)/g,
     ))
       names.add(found.join(''));
     isComputed ||= /(?:environment|globals|ariables)(?:\.get\(|\[)\s*(?![\s"'])|Variable\(\s*\w/.test(text);

@@ -1,4 +1,5 @@
 /** Postman's four scopes of variables, as they stand at each request of a run. */
+import { secretsIn } from '../../../manifest-schema/in-text/secrets-in.ts';
 import { isSensitiveName } from '../../../manifest-schema/secret-names.ts';
 import { type Fields, listOf } from '../../values/values.ts';
 import { variables as markers } from '../add/request.ts';
@@ -7,7 +8,7 @@ import { refuse } from '../convert/refusal.ts';
 import type { Call, Suite } from '../convert/suite.ts';
 import { isSecretVariable, unique } from '../convert/variables.ts';
 import { Random } from './random.ts';
-import { Datum, isPlainData, isPrimitive, Read, Text } from './script/values.ts';
+import { Datum, isPlainData, isPrimitive, Named, Read, Text } from './script/values.ts';
 
 /** The first that has a name wins. */
 const scopes = ['local', 'environment', 'collection', 'globals'] as const;
@@ -155,7 +156,9 @@ export class Variables {
   }
 
   /** Undefined unsets it. An error stands for a value that is not carried over. */
-  set(scope: VariableScope, name: string, value: unknown): void {
+  set(scope: VariableScope, name: string, given: unknown): void {
+    const json = given instanceof Named && given.name === 'json text' ? (given.of as Text) : undefined;
+    const value = json instanceof Text && secretsIn(json.text.replace(markers, '')).length === 0 ? json : given;
     const id = `${scope} ${name}`;
     const before = this.#entries.get(id)?.key;
     this.#entries.delete(id);

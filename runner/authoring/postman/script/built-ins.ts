@@ -48,6 +48,12 @@ export function callBuiltIn(name: string, args: unknown[], effects: Effects): un
       return asNumber(first, name === 'parseInt');
     case 'Boolean':
       return new Truth(truthy(first));
+    case 'CryptoJS.enc.Utf8.parse':
+      return new Named('bytes', first);
+    case 'CryptoJS.enc.Base64.stringify':
+      return first instanceof Named && first.name === 'bytes'
+        ? callBuiltIn('btoa', [first.of], effects)
+        : refuse(`this use of ${name}()`);
     case 'btoa': {
       // Most likely it is a user and a password.
       const [, user = '', rest = ''] = /^([^:]*:(?=.))?(.*)$/s.exec(effects.variables.textOf(first)) ?? [];

@@ -1,7 +1,10 @@
 /** What a script says of a response, as a formula; and the assertions that say the same. */
+
+import { parsePath, wholeSubject } from '../../../../manifest-schema/path.ts';
 import type { Assertion } from '../../../../manifest-schema/types.ts';
 import type { Fields } from '../../../values/values.ts';
 import { refuse } from '../../convert/refusal.ts';
+import { inAnyCase } from './coercion.ts';
 import { anyItem, Read } from './values.ts';
 
 export type Plain = Omit<Assertion, 'path'> & { path?: string };
@@ -125,6 +128,7 @@ function schemaOf(claim: Claim, base: Read, isWide = false): Fields | boolean {
     // biome-ignore lint/suspicious/noThenProperty: a keyword of JSON Schema
     return { if: schemaOf(first.not, base, !isWide), then: schemaOf(any(...rest), base, isWide) };
   }
+  if (base === response) return schemaOfWhole(claim, isWide);
   const { at } = claim;
   const schema = (isWide && claim.wider) || (claim.schema ?? refuse('this check inside a loop or a condition'));
   if (!base.holds(at)) refuse('a condition across several parts of the response');
@@ -134,6 +138,28 @@ function schemaOf(claim: Claim, base: Read, isWide = false): Fields | boolean {
       return { type: 'array', minItems: key + 1, prefixItems: [...Array(key).fill(true), inner] };
     return { type: 'object', required: [key], ...(Object.keys(inner).length > 0 && { properties: { [key]: inner } }) };
   }, schema);
+}
+
+const response = new Read(wholeSubject);
+
+/** An atom as a schema of the whole response, which shows nothing that a filter or `length` works out. */
+function schemaOfWhole(claim: Atom, isWide: boolean): Fields | boolean {
+  const { root, keys } = claim.at;
+  const within = (path: string, own: Omit<Atom, 'at'>) => {
+    if (/[|\0*]|\.length$/.test(path)) refuse('a condition across several parts of the response');
+    const schema = schemaOf({ ...own, at: new Read('', [...parsePath(path).plain, ...keys]) }, new Read(''), isWide);
+    // Verdict leaves JSON of another content type as text, which may then hold anything.
+    const isText = { required: ['body'], properties: { body: { type: 'string' } } };
+    return isWide && path.startsWith('body') ? { anyOf: [schema, isText] } : schema;
+  };
+  if (root === 'text | json') return isWide || within('body', { schema: { not: { type: 'string' } } });
+  const { op, value } = claim.plain?.[0] ?? {};
+  const [, lowered] = /^(.*) \| lower$/.exec(root) ?? [];
+  if (lowered && op === 'exists') return within(lowered, { schema: { type: 'string' } });
+  const isWord = typeof value === 'string' && value === value.toLowerCase() && !value.includes('\0');
+  if (!lowered || !isWord || (op !== 'equals' && op !== 'contains')) return within(root, claim);
+  const pattern = op === 'equals' ? `^${inAnyCase(value)}$` : inAnyCase(value);
+  return within(lowered, { schema: { type: 'string', pattern } });
 }
 
 function ofItems(list: Read, keyword: 'items' | 'contains', claim: Claim): Atom {
@@ -184,5 +210,6 @@ export function assertionsOf(claim: Claim): Assertion[] {
 /** Where to judge a formula. Its values may be absent, which would fail any assertion on them. */
 function sharedParent(atoms: Atom[]): Read {
   const [{ at }] = atoms as [Atom];
+  if (atoms.some((other) => other.at.root !== at.root)) return response;
   return at.upTo(atoms.length > 1 ? 0 : Math.max(0, at.keys.length - 1));
 }

@@ -36,3 +36,9 @@ export const inAnyCase = (text: string) =>
   escapeRegex(text).replace(/\p{Ll}/gu, (letter) =>
     letter.toUpperCase().length === 1 ? `[${letter}${letter.toUpperCase()}]` : letter,
   );
+
+/** A pattern that means the same without the flag `i`, if it is simple enough. */
+export const ignoringCase = (source: string) =>
+  /^(\\[\Wbdsw]|\(\?:|[ -'*-Z^-~)]|\((?!\?))*$/.test(source)
+    ? source.replace(/\\.|[a-z]/gi, (one) => (one.length > 1 ? one : inAnyCase(one.toLowerCase())))
+    : undefined;

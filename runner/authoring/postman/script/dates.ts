@@ -1,5 +1,5 @@
 /** The present time, as scripts get it from `Date` and from moment. */
-import { expression } from '../../convert/references.ts';
+import { expression, through } from '../../convert/references.ts';
 import { refuse } from '../../convert/refusal.ts';
 import type { Effects } from './effects.ts';
 import { Named, Text } from './values.ts';
@@ -34,6 +34,10 @@ export class Clock extends Text {
   calculate(sign: string, by: number): unknown {
     const { unit, seconds } = this;
     if (sign === '/' && by === 1000 && unit === 'ms') return new Named('unrounded', epochAt(seconds));
+    if (sign === '%' && /^10+$/.test(String(by))) {
+      const filters = `string | regex(".{1,${String(by).length - 1}}$") | regex("^0*(.+)") | number`;
+      return new Text(through(this.text, filters), { type: 'number' });
+    }
     if (sign !== '+' && sign !== '-') return undefined;
     const added = sign === '+' ? by : -by;
     if (unit === 'ms')

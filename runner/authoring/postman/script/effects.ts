@@ -15,6 +15,7 @@ import {
   implies,
   partsOf,
 } from './claims.ts';
+import { Timers } from './timers.ts';
 import { Read, type Text } from './values.ts';
 
 export interface Check {
@@ -75,6 +76,11 @@ export class Effects {
   readonly sent: Sent[] = [];
   /** Why each check or statement is not carried over. */
   readonly lost: string[] = [];
+  /** Those of the reasons that may make later requests differ. */
+  readonly gaps: string[] = [];
+  readonly timers = new Timers();
+  /** The conditions under which it ends the run. */
+  readonly stops: Claim[] = [];
   readonly facts = new Facts();
   /** The condition under which the statement at hand runs, within its loop if it is in one. */
   guard: Claim = true;
@@ -192,8 +198,9 @@ export class Effects {
     const isSure = this.facts.simplify(this.guard) === true && !this.isInLoop && !this.isInTest;
     const isForward =
       this.request.isAhead && (next === null || (typeof next === 'string' && this.request.isAhead(next)));
-    if (!isSure || !isForward) refuse('this use of setNextRequest()');
-    this.next = next as string | null;
+    if (!isForward || (!isSure && (next !== null || this.isInLoop))) refuse('this use of setNextRequest()');
+    if (isSure) this.next = next as string | null;
+    else this.stops.push(this.guard);
   }
 
   /** Whatever reads this variable from now on is not carried over. */

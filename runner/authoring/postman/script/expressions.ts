@@ -7,9 +7,9 @@ import { call, Expectation, follow, header, valuesTakenBy } from './chai.ts';
 import { all, any, type Claim, implies, not } from './claims.ts';
 import { dateOf, Time, timeMethod } from './dates.ts';
 import type { Effects } from './effects.ts';
-import { callNamed, globalOf, partOf } from './library.ts';
-import { readMessage } from './messages.ts';
-import { copyOf, countOfPieces, methodOf, pieceOf } from './methods.ts';
+import { callNamed, globalOf, partOf, scopeSetBy } from './library.ts';
+import { readMessage, valueToKeep } from './messages.ts';
+import { copyOf, countOfPieces, groupOf, methodOf, pieceOf } from './methods.ts';
 import { binary, logical } from './operators.ts';
 import { hasType, isInBody, isPresent, lengthOf, settled, truthy } from './predicates.ts';
 import { wordsFor } from './syntax.ts';
@@ -26,6 +26,7 @@ export abstract class Expressions {
 
   abstract invoke(callee: unknown, args: unknown[]): unknown;
   abstract send(node: AnyNode, args: unknown[]): void;
+  abstract setTimeout(node: AnyNode, args: unknown[]): void;
   abstract assign(name: string, value: unknown): void;
 
   scopeOf(name: string): Scope | undefined {
@@ -175,6 +176,7 @@ export abstract class Expressions {
     }
     if (owner instanceof Named) {
       if (owner.name === 'split' && typeof key === 'number' && key >= 0) return pieceOf(owner, key);
+      if (owner.name === 'match') return groupOf(owner, key, effects);
       if (owner.name === 'split' && key === 'length') return countOfPieces(owner);
       if ((owner.name === 'set' && key === 'size') || (owner.name === 'distinct' && key === 'length'))
         return new Named('distinct count', owner.of);
@@ -237,6 +239,10 @@ export abstract class Expressions {
     if (/^(console\.|pm\.visualizer\.set$)/.test(name)) return void args(() => true);
     if (/^(postman|pm\.execution)\.setNextRequest$/.test(name)) return this.effects.goOnWith(args()[0]);
     if (name === 'pm.sendRequest') return this.send(node, args());
+    if (name === 'setTimeout') return this.setTimeout(node, args());
+    const [key, kept] = node.arguments;
+    if (key && kept && name.startsWith('pm.') && scopeSetBy(name))
+      return callNamed(called, [this.value(key), valueToKeep(kept, this)], this.effects, invoke);
     const message = { 'pm.test': 0, 'pm.expect': 1, 'pm.expect.fail': 0 }[name];
     const given = args((index) => index === message);
     return callNamed(called, given, this.effects, invoke);

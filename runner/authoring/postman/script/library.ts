@@ -20,7 +20,9 @@ const scopes = new Map<string, VariableScope>([
   ['pm.globals', 'globals'],
   ['pm.variables', 'local'],
 ]);
-const modules = new Map(Object.entries({ ajv: 'Ajv', lodash: '_', tv4: 'tv4', uuid: 'uuid', moment: 'moment' }));
+const modules = new Map(
+  Object.entries({ ajv: 'Ajv', lodash: '_', tv4: 'tv4', uuid: 'uuid', moment: 'moment', 'crypto-js': 'CryptoJS' }),
+);
 const cookie = (name: unknown) => `cookies${stepOf(literalText(name))}`;
 
 /** The scope that a call sets a variable in, such as `pm.globals.set`. */
@@ -38,10 +40,10 @@ function answered<T>(effects: Effects, value: T): T {
 }
 
 const globals =
-  /^(pm|postman|tests|environment|globals|request|response(Body|Code|Time|Headers)|console|tv4|_|require|undefined|btoa|isNaN|encodeURIComponent|parse(Int|Float)|JSON|Math|Date|Array|Set|Object|Number|String|Boolean)$/;
+  /^(pm|postman|tests|environment|globals|request|response(Body|Code|Time|Headers)|console|tv4|_|require|undefined|setTimeout|CryptoJS|btoa|isNaN|encodeURIComponent|parse(Int|Float)|JSON|Math|Date|Array|Set|Object|Number|String|Boolean)$/;
 /** The other objects whose parts can be read without an error. */
 const objects =
-  /^(ajv|validate|uuid|moment|pm\.(info|environment|globals|(collectionV|v)ariables|iterationData|cookies|execution|visualizer|test|expect|response(\.headers)?|request(\.(headers|body|url(\.query)?))?))$/;
+  /^(ajv|CryptoJS\.enc(\.(Utf8|Base64))?|validate|uuid|moment|pm\.(info|environment|globals|(collectionV|v)ariables|iterationData|cookies|execution|visualizer|test|expect|response(\.headers)?|request(\.(headers|body|url(\.query)?))?))$/;
 
 /** A name that Postman does not define would throw, or is another script's. */
 export const globalOf = (name: string, effects: Effects) =>

@@ -4,6 +4,7 @@ import { attempt, NotCarried, refuse } from '../../convert/refusal.ts';
 import { not } from './claims.ts';
 import type { Expressions } from './expressions.ts';
 import { isOfType } from './predicates.ts';
+import { reachOf } from './reach.ts';
 import { nameOf } from './syntax.ts';
 import { Named, Read } from './values.ts';
 
@@ -71,6 +72,18 @@ export function readMessage(node: AnyNode, script: Expressions): unknown {
       return readCall(node, script);
   }
   return script.value(node);
+}
+
+/** A value for a name or a variable. If it is not understood but does no harm, only what reads it is lost. */
+export function valueToKeep(node: AnyNode, script: Expressions): unknown {
+  try {
+    return script.value(node);
+  } catch (error) {
+    if (!(error instanceof NotCarried) || reachOf(node, (name) => script.scopeOf(name)?.names.get(name)).acts)
+      throw error;
+    if (attempt(() => [readMessage(node, script)]) === undefined) throw error;
+    return Object.assign(error, { line: (error as { line?: number }).line ?? node.loc?.start.line });
+  }
 }
 
 function knownTypeOf(value: unknown): unknown {

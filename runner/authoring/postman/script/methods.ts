@@ -15,7 +15,7 @@ export type Invoke = (callee: unknown, args: unknown[]) => unknown;
 const filters = new Map(Object.entries({ toLowerCase: 'lower', toUpperCase: 'upper', trim: 'trim' }));
 
 const takers: [RegExp, string[]][] = [
-  [/^(to(Lower|Upper)Case|trim|split|replace|(starts|ends)With|has)$/, ['string']],
+  [/^(to(Lower|Upper)Case|trim|split|replace|match|substr(ing)?|(starts|ends)With|has)$/, ['string']],
   [/^(includes|indexOf)$/, ['string', 'array']],
 ];
 
@@ -47,6 +47,17 @@ export function methodOf(owner: unknown, name: string, args: unknown[], effects:
     const text = escapeRegex(literalText(first));
     return new Truth(matches(owner, new RegExp(name === 'startsWith' ? `^${text}` : `${text}$`)));
   }
+  if (name === 'match' && first instanceof RegExp)
+    return new Match(new Truth(matches(owner, first)), owner as Read, first);
+  if (name === 'charAt' && typeof first === 'number') return methodOf(owner, 'substr', [first, 1], effects, invoke);
+  if (
+    /^(slice|substr)$/.test(name) &&
+    args.length === 1 &&
+    Number.isInteger(first) &&
+    Number(first) < 0 &&
+    owner instanceof Text
+  )
+    return filtered(owner, `regex(".{0,${-Number(first)}}$")`);
   if (name === 'split' && args.length === 1 && isLiteral(first)) return new Named('split', { owner, separator: first });
   if (name === 'replace' && isLiteral(first) && (second === '' || isLiteral(second)) && owner instanceof Read) {
     // JavaScript replaces only the first, and the filter each.
@@ -66,7 +77,12 @@ export function methodOf(owner: unknown, name: string, args: unknown[], effects:
     const count = second === undefined ? '' : (second as number) - (name === 'substr' ? 0 : first);
     if (owner instanceof Named && owner.name === 'random text')
       return new Text(effects.variables.random.word(count || 10), { type: 'string' });
-    if (Number(count) >= 0 && owner instanceof Text) return filtered(owner, `regex("^.{${first}}(.{0,${count}})")`);
+    // A list has `slice` too.
+    const part =
+      Number(count) >= 0 &&
+      !(name === 'slice' && isInBody(owner)) &&
+      filtered(owner, `regex("^[^]{0,${first}}([^]{0,${count}})")`);
+    if (part) return part;
   }
   if (name === 'fill' && owner instanceof Named && owner.name === 'blanks' && args.length === 1)
     return Array(owner.of as number).fill(first);
@@ -91,6 +107,28 @@ function filtered(value: unknown, filter: string): unknown {
   return value instanceof Text
     ? new Text(through(value.text, filter), { type: 'string', captures: value.about.captures })
     : undefined;
+}
+
+/** What `match` gives. */
+class Match extends Named {
+  constructor(
+    isFound: Truth,
+    readonly text: Read,
+    readonly pattern: RegExp,
+  ) {
+    super('match', isFound);
+  }
+}
+
+/** The filter gives the first group, so the whole match is made one. */
+export function groupOf(match: Named, index: unknown, effects: Effects): unknown {
+  const { text, pattern, of } = match as Match;
+  const { source, flags } = pattern;
+  const hasGroup = /\((?!\?)/.test(source.replace(/\\.|\[(\\.|[^\]])*\]/g, ''));
+  if (flags || /\\\d|\$\{|\\"/.test(source) || (index !== 0 && !(index === 1 && hasGroup)))
+    refuse('this use of match()');
+  effects.need(truthy(of));
+  return text.through(`regex("${(index === 0 ? `(${source})` : source).replaceAll('"', '\\"')}")`);
 }
 
 /** One piece of what `split` gave. */

@@ -11,6 +11,14 @@ import type { Read } from './values.ts';
 const isPlain = (claim: Claim) => new Set(atomsOf(claim).map(({ at }) => at.root)).size <= 1;
 const isWithin = (inner: Read, outer: Read) => outer.holds(inner) && inner.keys.length > outer.keys.length;
 
+/** Whether it is about the rest of a response whose status is neither 200 nor 201. */
+const isForOtherStatus = (claim: Claim) =>
+  partsOf(claim).some((part) => {
+    const usual = new Facts();
+    usual.codes = [200, 201];
+    return !isPlain(part) && usual.simplify(part) === true;
+  });
+
 const noting = <T>(lost: string[], run: () => T) => attempt(run, (what) => lost.push(`${what} is not understood`));
 
 type Outcome = Pick<Call, 'checks' | 'extras' | 'lost'>;
@@ -40,6 +48,14 @@ function settle(effects: Effects): Outcome {
   const claims = effects.checks.flatMap(({ claims, isInherited }) => claims.map((claim) => ({ claim, isInherited })));
   for (const { claim } of claims) facts.learn(claim);
 
+  for (const stop of effects.stops) {
+    const left = facts.simplify(stop);
+    if (left === true) effects.next = null;
+    // A run that ends on a bad status is taken to have failed.
+    else if (codesOf(left)?.includes(200) === false) assume(not(left));
+    else effects.gaps.push('setNextRequest() under this condition is not understood');
+  }
+
   const settings = effects.settings.filter(({ name }) => variables.isRead(name) || effects.readBack.has(name));
   for (const { guard, isInherited, value } of settings) {
     const left = facts.simplify(guard);
@@ -47,14 +63,16 @@ function settle(effects: Effects): Outcome {
     // A refusal is not expected to bring what `if (body.token)` looks for.
     assume(facts.codes.some((code) => code < 400) ? left : not(left));
   }
-  // No assertion reads two fields of the subject, so `if (the status is 200) { check the body }` becomes both.
+  // A lone `if (the status is 200) { check the body }` becomes both, as it would check nothing of another status.
+  const expectsOthers = claims.some(({ claim, isInherited }) => !isInherited && isForOtherStatus(claim));
   for (const { claim, isInherited } of [...claims, ...effects.needs.map((claim) => ({ claim, isInherited: false }))])
     for (const part of partsOf(facts.simplify(claim)).filter((one) => !isPlain(one))) {
       const outside = partsOf(part, 'any').filter((one) =>
         atomsOf(one).every(({ at }) => /^(status|headers)/.test(at.root)),
       );
       const guard = attempt(() => all(...outside.map(not))) ?? true;
-      if (typeof guard !== 'boolean' && isUsual(guard, isInherited)) assume(guard);
+      if (typeof guard === 'boolean' || expectsOthers || !isUsual(guard, isInherited)) continue;
+      if (codesOf(guard)?.every((code) => code < 400) ?? !attempt(() => assertionsOf(part))) assume(guard);
     }
   for (const { scope, name, value, guard } of settings) {
     const holds = facts.simplify(guard);
@@ -97,7 +115,7 @@ function settle(effects: Effects): Outcome {
     extras.push({ path: 'body', op: 'schema', value: { not: { type: 'string' } } });
   const paths = [...extras, ...checks.flat()].map(({ path }) => path);
   // A script that judges the body and not the status may well expect a refusal.
-  if (!paths.includes('status') && checks.flat().some(({ path }) => /^(body|text)/.test(path)))
+  if (!paths.includes('status') && checks.flat().some(({ path }) => /^(body|text|\$)/.test(path)))
     extras.unshift({ path: 'status', op: 'lessThan', value: 500 });
   return { checks, extras, lost };
 }

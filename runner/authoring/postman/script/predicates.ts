@@ -6,7 +6,16 @@ import { through } from '../../convert/references.ts';
 import { refuse } from '../../convert/refusal.ts';
 import { escapeRegex } from '../../safety/text.ts';
 import { all, any, atom, type Claim, not, type Plain, some } from './claims.ts';
-import { alikeOf, inAnyCase, numeric, orAList, perhapsAlike, perhapsNumeric, perhapsOrdered } from './coercion.ts';
+import {
+  alikeOf,
+  ignoringCase,
+  inAnyCase,
+  numeric,
+  orAList,
+  perhapsAlike,
+  perhapsNumeric,
+  perhapsOrdered,
+} from './coercion.ts';
 import { hasNoRepeats } from './schemas.ts';
 import { anyItem, Datum, dataOf, isPrimitive, Named, Read, Symbolic, Text, Truth } from './values.ts';
 
@@ -30,6 +39,7 @@ export function isDefined(value: unknown): Claim {
 }
 
 export function isPresent(value: unknown): Claim {
+  if (isNamed(value, 'match')) return truthy(value);
   if (!(value instanceof Read)) return all(isDefined(value), settled(value) !== null);
   if (value.root !== 'body') return isDefined(value);
   return atom(value, { not: { type: 'null' } }, { op: 'notEquals', value: null });
@@ -38,7 +48,7 @@ export function isPresent(value: unknown): Claim {
 export function truthy(value: unknown): Claim {
   if (value instanceof Truth) return value.claim;
   // What `a && b` gives is true or false only as a condition.
-  if (isNamed(value, 'either') || isNamed(value, 'count')) return truthy(value.of);
+  if (isNamed(value, 'either') || isNamed(value, 'count') || isNamed(value, 'match')) return truthy(value.of);
   if (value instanceof Named) return /^pm(\.response)?$/.test(value.name) || computed();
   if (!(value instanceof Read)) return Boolean(settled(value));
   if (value.how.isLength) return ordered(value, '>', 0);
@@ -67,6 +77,7 @@ export function equals(left: unknown, right: unknown, how: 'strict' | 'deep' | '
   if (isNamed(left, 'reason') && typeof right === 'string') return hasReason((phrase) => phrase === right);
   if ((isNamed(left, 'indexOf') && right === -1) || (isNamed(left, 'count') && right === 0))
     return not(truthy(left.of));
+  if (isNamed(left, 'match') && right === null) return not(truthy(left));
   if (how === 'loose' && (right === null || right === undefined)) return not(isPresent(left));
   if (right === undefined) return not(isDefined(left));
   if (!(left instanceof Read)) {
@@ -80,6 +91,7 @@ export function equals(left: unknown, right: unknown, how: 'strict' | 'deep' | '
   if (how !== 'loose' && right instanceof Read && left.root === 'body' && right.root === `${left.path} | string`)
     return hasType(left, 'string');
   if (right instanceof Read) return left.id === right.id || between(left, '==', right);
+  if (right instanceof Named || right instanceof Truth) return computed();
   if (how !== 'deep' && !isPrimitive(right) && !(right instanceof Text)) return false;
   if (left.how.isLength && typeof right === 'number') return sized(left, right, right);
   if (right instanceof Datum && left.root === 'status')
@@ -102,8 +114,8 @@ export function equals(left: unknown, right: unknown, how: 'strict' | 'deep' | '
 
 /** Only a selector can compare two parts of one response. */
 function between(left: Read, sign: string, right: Read): Claim {
-  if ([left, right].some(({ root, path }) => root !== 'body' || path.includes(' | '))) computed();
-  return atom(left.upTo(0), undefined, { path: `body[?($.${left.path} ${sign} $.${right.path})]`, op: 'exists' });
+  if ([left, right].some(({ root, path }) => !/^(body|status)$/.test(root) || path.includes(' | '))) computed();
+  return atom(new Read('body'), undefined, { path: `body[?($.${left.path} ${sign} $.${right.path})]`, op: 'exists' });
 }
 
 export function isOneOf(subject: unknown, options: unknown): Claim {
@@ -217,7 +229,11 @@ export function matches(subject: unknown, pattern: unknown): Claim {
     /^(\\[d.]|[\d^$[\]+*?{},()|:-])+$/.test(value) && !isText(subject) && !subject.keys.includes(anyItem);
   const [read, schema] = [takesNumbers ? subject.through('string') : subject, { type: 'string', pattern: value }];
   const opposite: Plain = { op: 'notMatches', value, flags };
-  if (flags) return atom(read, undefined, { op: 'matches', value, flags }, { opposite });
+  if (flags) {
+    const pattern = flags === 'i' ? ignoringCase(value) : undefined;
+    const wider = pattern ? { pattern } : undefined;
+    return atom(read, wider && { type: 'string', pattern }, { op: 'matches', value, flags }, { opposite, wider });
+  }
   const negation = takesNumbers ? { wider: orAList(schema) } : { opposite, wider: { pattern: value } };
   return atom(read, schema, { op: 'matches', value }, negation);
 }

@@ -4,11 +4,12 @@ import { NotCarried, refuse } from '../../convert/refusal.ts';
 import { all, any, type Claim, not } from './claims.ts';
 import type { Effects } from './effects.ts';
 import { Expressions } from './expressions.ts';
+import { valueToKeep } from './messages.ts';
 import { looped } from './methods.ts';
 import { reachOf } from './reach.ts';
 import { requestToSend } from './sending.ts';
-import { countedLoop, nameOf, onlyLogs, wordsFor } from './syntax.ts';
-import { Closure, isLasting, isPrimitive, Named, Read, type Scope } from './values.ts';
+import { asIfs, countedLoop, nameOf, onlyLogs, wordsFor } from './syntax.ts';
+import { Closure, isLasting, isPrimitive, Named, Read, type Scope, Symbolic } from './values.ts';
 
 /** `where` names the script in reasons. */
 export function readScript(source: string, where: string, effects: Effects): void {
@@ -27,6 +28,7 @@ export function readScript(source: string, where: string, effects: Effects): voi
   }
   effects.guard = true;
   new Script(effects, where).block(statements);
+  effects.timers.run();
 }
 
 class Script extends Expressions {
@@ -77,16 +79,28 @@ class Script extends Expressions {
       const script = new Script(reply, this.where);
       script.scope = scope;
       if (callback) script.#attempt(node, () => script.invoke(callback, [null, new Named('pm.response')]));
+      reply.timers.run();
     };
     const { scope } = this;
     effects.sent.push({ request: requestToSend(given, effects.variables), guard: effects.guard, handle });
   }
 
+  setTimeout(node: AnyNode, [callback, ms = 0]: unknown[]): void {
+    const { effects } = this;
+    const { guard } = effects;
+    if (effects.isInLoop || !(callback instanceof Closure)) refuse('this use of setTimeout()');
+    effects.timers.add(ms, () => {
+      effects.guard = guard;
+      this.#attempt(node, () => this.invoke(callback, []));
+    });
+  }
+
   #lose(statement: AnyNode, failure: NotCarried & { line?: number }): void {
-    const { checks, variables, names } = reachOf(statement, (name) => this.scopeOf(name)?.names.get(name));
+    const { checks, isUnbounded, variables, names } = reachOf(statement, (name) => this.scopeOf(name)?.names.get(name));
     for (const name of names) this.assign(name, failure);
     for (const [scope, name] of variables) this.effects.spoil(scope, name);
     const reason = `${failure.message}, in line ${failure.line} of ${this.where}, is not understood`;
+    if (isUnbounded) this.effects.gaps.push(reason);
     this.effects.lost.push(...Array<string>(Math.max(checks, 1)).fill(reason));
   }
 
@@ -104,6 +118,11 @@ class Script extends Expressions {
 
   #bind(pattern: Pattern, value: unknown, scope: Scope): void {
     if (pattern.type === 'Identifier') this.assign(pattern.name, value, scope);
+    else if (pattern.type === 'ArrayPattern') {
+      for (const [index, item] of pattern.elements.entries())
+        if (item) this.#bind(item, this.member(value, index), scope);
+    } else if (pattern.type === 'AssignmentPattern' && !(value instanceof Symbolic))
+      this.#bind(pattern.left, value === undefined ? this.value(pattern.right) : value, scope);
     else if (pattern.type !== 'ObjectPattern') refuse(wordsFor(pattern));
     else
       for (const field of pattern.properties) {
@@ -174,11 +193,19 @@ class Script extends Expressions {
         let scope = this.scope;
         while (node.kind === 'var' && !scope.isFunction && scope.outer) scope = scope.outer;
         for (const { id, init } of node.declarations)
-          if (init || !scope.names.has(nameOf(id))) this.#bind(id, init ? this.value(init) : undefined, scope);
+          if (init || !scope.names.has(nameOf(id)))
+            this.#bind(
+              id,
+              init ? (id.type === 'Identifier' ? valueToKeep(init, this) : this.value(init)) : undefined,
+              scope,
+            );
         return;
       }
       case 'IfStatement':
         this.#if(node);
+        return;
+      case 'SwitchStatement':
+        this.#statement(asIfs(node) ?? refuse(wordsFor(node)));
         return;
       case 'ReturnStatement': {
         const value = node.argument ? this.value(node.argument) : undefined;

@@ -1,5 +1,5 @@
 /** Questions about the shape of a piece of code. */
-import type { AnyNode, BlockStatement, ForStatement } from 'acorn';
+import type { AnyNode, BlockStatement, ForStatement, SwitchStatement } from 'acorn';
 
 export const wordsFor = ({ type }: AnyNode) => `this ${type.replace(/\B[A-Z]/g, ' $&').toLowerCase()}`;
 
@@ -36,4 +36,23 @@ export function countedLoop({ init, test, update }: ForStatement): { name: strin
     test?.type === 'BinaryExpression' && test.operator === '<' && nameOf(test.left) === name ? test.right : undefined;
   const isWhole = counts && limit?.type === 'MemberExpression' && nameOf(limit).endsWith('.length');
   return isWhole ? { name, list: limit.object } : undefined;
+}
+
+/** A `switch` as a chain of `if`s, unless a case that does something falls through or `default` is not the last. */
+export function asIfs({ discriminant, cases }: SwitchStatement): AnyNode | undefined {
+  const made = (node: object) => ({ ...node, loc: discriminant.loc }) as AnyNode;
+  let chain = made({ type: 'EmptyStatement' });
+  let consequent = chain;
+  for (const one of cases.toReversed()) {
+    const [first, second] = one.consequent;
+    const body = first?.type === 'BlockStatement' && !second ? first.body : one.consequent;
+    const isLast = one === cases.at(-1);
+    const end = body.at(-1);
+    if ((!one.test || (end && !/^(Break|Return|Throw)Statement$/.test(end.type))) && !isLast) return undefined;
+    const breaks = end?.type === 'BreakStatement' && !end.label;
+    if (end) consequent = made({ type: 'BlockStatement', body: breaks ? body.slice(0, -1) : body });
+    const test = made({ type: 'BinaryExpression', operator: '===', left: discriminant, right: one.test });
+    chain = one.test ? made({ type: 'IfStatement', test, consequent, alternate: chain }) : consequent;
+  }
+  return chain;
 }

@@ -1,5 +1,5 @@
 /** Joins and converts values that are known only when the test runs. */
-import { reference, through } from '../../convert/references.ts';
+import { expression, reference, through } from '../../convert/references.ts';
 import { refuse } from '../../convert/refusal.ts';
 import { Clock, monthAfter } from './dates.ts';
 import { Datum, isPrimitive, Named, Read, Text } from './values.ts';
@@ -60,9 +60,9 @@ export function calculate(left: unknown, sign: string, right: unknown): unknown 
     right instanceof Read
   )
     return new Named('share', right);
+  const later = left instanceof Clock && typeof right === 'number' && left.calculate(sign, right);
+  if (later) return later;
   if (typeof right === 'number' && sign !== '%') {
-    const later = left instanceof Clock && left.calculate(sign, right);
-    if (later) return later;
     if (left instanceof Named && left.name === 'random')
       return new Named(
         'random',
@@ -70,8 +70,24 @@ export function calculate(left: unknown, sign: string, right: unknown): unknown 
       );
     if (left instanceof Drawn && '+-'.includes(sign)) return left.redraw(sum(left.least, right), sum(left.most, right));
   }
-  return refuse('arithmetic on a value that is known only when the test runs');
+  if (!'+-'.includes(sign) || ![left, right].every(isTerm))
+    refuse('arithmetic on a value that is known only when the test runs');
+  // Text would be joined by `+`, so a value of unknown type must prove to be a number.
+  const [a, b] = [left, right].map((term) => {
+    const { text = String(term) } = joined([term]) as Text;
+    const isSure = sign === '-' || typeof term === 'number' || (term instanceof Text && term.about.type === 'number');
+    return isSure ? text : expression(String.raw`["${text}"] | string | regex("^.(-?[\d.]+).$")`);
+  });
+  const second = sign === '-' ? through(`-${b}`, 'replace("--", "")') : b;
+  const { captures } = (joined([left, right]) as Text).about;
+  return new Text(through(`${a} ${second}`, 'split(" ") | sum'), { type: 'number', captures });
 }
+
+/** A test has one `now`, so it measures no time. */
+const isTerm = (value: unknown) =>
+  Number.isFinite(value) ||
+  value instanceof Read ||
+  (value instanceof Text && !(value instanceof Clock || value instanceof Datum));
 
 /** A random whole number. */
 export class Drawn extends Text {

@@ -196,6 +196,24 @@ it('passes on a cookie that later requests lack, and names the flag that shares 
   expect(requests.at(-1).headers.cookie).toContain('visit=hush-1234');
 });
 
+it('works out sums, digits of the time, JSON and base64 as a script does', async () => {
+  let count = 5;
+  const { url, requests } = await serve(({ path }) => ({ count: path === '/b' ? 6 : count, debt: -2 }));
+  const first = `const { count, debt } = pm.response.json();
+    pm.globals.set("count", count); pm.globals.set("rest", count - debt)`;
+  const before = `const { enc } = require("crypto-js");
+    pm.globals.set("all", JSON.stringify({ rest: pm.globals.get("rest"), id: Date.now() % 1000,
+      tail: Date.now().toString().slice(-4), coded: enc.Base64.stringify(enc.Utf8.parse(pm.variables.get("n"))) }))`;
+  const check = 'pm.expect(pm.response.json().count).to.eql(pm.globals.get("count") + 1)';
+  const item = [
+    { name: 'a', request: '{{base}}/a', event: [scripted('test', first)] },
+    { ...post('b', json('{{all}}')), event: [scripted('prerequest', before), scripted('test', check)] },
+  ];
+  expect((await convertAndRun(item, url)).code).toBe(0);
+  expect(requests[1].body).toMatch(/^\{"rest":7,"id":\d{1,3},"tail":"\d{4}","coded":"NQ=="\}$/);
+  for (count of [4, '5']) expect((await convertAndRun(item, url)).code).not.toBe(0);
+});
+
 it('sends the requests of a script, in their place', async () => {
   let status = 200;
   const { url, requests } = await serve(({ path }, response) =>

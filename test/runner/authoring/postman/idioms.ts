@@ -13,6 +13,8 @@ export const sound = {
 
 const cheap = { items: [{ id: 1, price: 0, kind: 'book' }] };
 
+const eitherStatus = 'pm.expect(pm.response.code).to.be.oneOf([200, 404]);';
+
 export const idioms = [
   ['pm.test("t", () => pm.response.to.have.status(200))', { status: 201 }],
   ['pm.response.to.have.status("OK")', { status: 202 }],
@@ -108,6 +110,25 @@ export const idioms = [
   ['pm.expect(() => j.user.email).to.not.throw(); pm.test("later")', { user: null }],
   ['let n = 5; n++; n += 1; pm.expect(j.id).to.eql(n)', { id: 6 }],
   ['pm.globals.set("s", { required: ["id"] }); tests.a = tv4.validate(j, pm.globals.get("s"))', { id: undefined }],
+  [`${eitherStatus} if (pm.response.code === 200) pm.expect(j.id).to.eql(7)`, { id: 8 }],
+  [`${eitherStatus} if (pm.response.code === 404) pm.response.to.have.header("X-Why")`, { status: 404 }],
+  [`${eitherStatus} if (pm.response.code === 200) pm.expect(j.name.toLowerCase()).to.eql("ada")`, { name: 'Bo' }],
+  [`${eitherStatus} if (pm.response.code === 200) pm.expect(j.name).to.match(/^ADA|bob/i)`, { name: 'Bo' }],
+  ['if (pm.response.code === 404) pm.expect(j.error).to.be.ok; else pm.expect(j.id).to.eql(7)', { status: 404 }],
+  ['if (j.error) pm.response.to.have.status(400)', { error: 'no' }],
+  [
+    'switch (pm.response.code) { case 200: case 201: pm.expect(j.id).to.eql(7); break; default: pm.expect(j.error).to.be.ok }',
+    { status: 201, id: 8 },
+  ],
+  ['pm.expect(j.id).to.be.below(pm.response.code)', { id: 200 }],
+  ['let n = 1; setTimeout(() => pm.expect(j.id).to.eql(n), 20); setTimeout(() => { n = 7 }, 10); n = 2', { id: 2 }],
+  ['const [first, { kind }] = j.items; pm.expect(kind).to.eql("pen")', { items: [{}, { kind: 'cup' }] }],
+  ['function is(value, wanted = 7) { pm.expect(value).to.eql(wanted) } is(j.id)', { id: 8 }],
+  ['const share = j.user.email.length / j.count; console.log(share)', { user: null }],
+  ['pm.expect(j.user.email.match(/@(\\w+)/)[1]).to.eql("example")', { user: { email: 'ada@other.com' } }],
+  ['pm.expect(j.name.match(/^A/)).to.not.be.null', { name: 'Bo' }],
+  ['pm.expect(j.name.charAt(0)).to.eql("A"); pm.expect(j.name.substring(1, 3)).to.eql("da")', { name: 'Ann' }],
+  ['if (pm.response.code !== 200) postman.setNextRequest(null)', { status: 202 }],
 ];
 
 export function changed({ status = sound.status, headers = {}, ...fields } = {}) {

@@ -34,7 +34,7 @@ it.each([
   ['console.log(pm.response.body.id)', 'a part of a computed value'],
   ['const e = pm.expect(j.a); e.not; e.to.eql(7)', 'used again'],
   ['postman.setNextRequest("A")', 'setNextRequest()'],
-  ['pm.test("t", () => pm.expect(j.a + j.b).to.eql(3))', 'arithmetic'],
+  ['pm.test("t", () => pm.expect(j.a * j.b).to.eql(3))', 'arithmetic'],
   ['pm.expect(j.a).to.be.tru', 'the assertion tru'],
   ['pm.test("t", (done) => done())', 'ends later'],
   ['let n = 0; j.items.forEach(() => { n = 1 })', 'in a loop'],
@@ -44,12 +44,19 @@ it.each([
   ['const d = new Date(); if (j.b) d.setDate(d.getDate() + 1)', 'a change to a date'],
   ['console.log(check(j)); function check(x) { pm.expect(x.a.at(0)).to.be.ok }', 'at()'],
   [
-    'pm.expect(pm.response.code).to.be.oneOf([200, 404]); if (pm.response.code === 200) pm.expect(j.a).to.be.ok',
+    'pm.expect(pm.response.code).to.be.oneOf([200, 404]); if (pm.response.code === 200) pm.expect(j.a.trim()).to.be.ok',
     'across',
   ],
   ['function f() { f() } f()', 'calls itself'],
   ['pm.test("t", () => {', 'not valid JavaScript'],
   ['if (pm.iterationData.get("strict")) pm.expect(j.a).to.be.ok', 'data file'],
+  ['const n = j.a * 2; pm.expect(j.b).to.not.equal(n)', 'arithmetic'],
+  ['pm.expect(j.a + 1).to.not.equal(j.b)', 'computed value'],
+  ['pm.expect(j.a).to.not.equal(j.b || j.c)', 'computed value'],
+  ['switch (j.a) { case 1: pm.expect(j.b).to.be.ok; case 2: pm.expect(j.c).to.be.ok }', 'switch'],
+  ['setTimeout(() => {}, 60000)', 'ten seconds'],
+  ['function again() { setTimeout(again, 100) } again()', 'ten seconds'],
+  ['if (j.done) postman.setNextRequest(null)', 'setNextRequest()'],
   ['process.exit(1)', 'the name process'],
 ])('disables %s', async (script, reason) => {
   const [{ test, comment }] = await drafts(request(withBody(script)));
@@ -71,6 +78,36 @@ it.each([
   ['pm.sendRequest("http://shop/b", () => pm.response.to.be.ok)', 'another response'],
 ])('disables the request whose script is %s', async (script, reason) => {
   for (const { comment } of await drafts(request(withBody(script)))) expect(comment).toContain(reason);
+});
+
+it('keeps running a write that lacks only a check, unless its script may do more', async () => {
+  const made = (script) =>
+    drafts(
+      request(withBody(`pm.globals.set("id", j.id); ${script}`), { method: 'POST', url: 'http://shop/a' }),
+      request('', 'http://shop/a/{{id}}'),
+    );
+  const [lacking, { test, comment }] = await made('pm.test("t", () => pm.expect(j.a * j.b).to.eql(3))');
+  expect([lacking.test.enabled, comment]).toEqual([false, undefined]);
+  expect(test.spec.steps.map(({ name }) => name)).toEqual(['A (lacks a check)', 'A']);
+  for (const script of ['while (j.a) pm.sendRequest("http://shop/b")', 'pm.globals.set(j.name, 1)'])
+    expect((await made(script)).map(({ test }) => test.enabled)).toEqual([false]);
+});
+
+it('passes on each status that a script has a branch for', async () => {
+  const script = `if (pm.response.code === 200) pm.expect(pm.response.json().id).to.eql(7);
+    else if (pm.response.code === 404) pm.expect(pm.response.json().error).to.be.ok`;
+  const [{ test }] = await drafts(request(script));
+  expect(await passes(test.spec.assertions, changed({ status: 404, id: undefined, error: 'gone' }))).toBe(true);
+});
+
+it('repeats a read for as long as the pause before it, and never a write', async () => {
+  const pause = 'setTimeout(() => {}, 1500)';
+  const [{ test }] = await drafts(
+    request(pause, { method: 'POST', url: 'http://shop/a' }),
+    request(pause),
+    request('', { method: 'PUT', url: 'http://shop/a' }),
+  );
+  expect(test.spec.steps.map(({ spec }) => spec.poll)).toEqual([undefined, { forMs: 1500 }, undefined]);
 });
 
 it('follows a jump to a later request', async () => {
