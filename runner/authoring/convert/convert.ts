@@ -13,7 +13,7 @@ import { linkSessions } from './cookies.ts';
 import { bearsOn, chainsOf } from './grouping.ts';
 import { resourceOf, takesEffect } from './roles.ts';
 import { withoutSecrets } from './secrets.ts';
-import { assertionsOf, type Step, stepsOf } from './steps.ts';
+import { assertionsOf, capturesRead, type Step, stepsOf } from './steps.ts';
 import type { Suite } from './suite.ts';
 import { type Made, unique } from './variables.ts';
 
@@ -236,9 +236,9 @@ class SuiteWriter {
       const fromFixtures = (value: unknown): unknown =>
         typeof value !== 'string'
           ? mapChildren(value, fromFixtures)
-          : value.replace(/(?<!\$)\$\{captured\.([\w-]+)/g, (whole, name) => {
+          : value.replace(capturesRead, (whole, start, name) => {
               const home = homes.get(name);
-              return home ? `\${fixture.${home.name}.${name}` : whole;
+              return home ? `${start}fixture.${home.name}.${name}` : whole;
             });
       const assertions = assertionsOf(step);
       const captures = step.makes.flatMap((made) =>

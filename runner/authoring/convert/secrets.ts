@@ -32,13 +32,17 @@ export function withoutSecrets({ calls, values: given }: Suite): Suite {
         if (mayBeSecret(value.slice(start, end))) note(field, value.slice(start, end));
       return value;
     }
-    // In a schema, `const` holds the value of the property around it.
-    return mapChildren(value, (child, key) =>
-      /^(const|enum|not|contains)$/.test(String(key)) || !isObject(value)
-        ? hide(child, name, isSecret)
-        : hide(child, String(key), namesCredential(String(key))),
-    );
+    // In a schema, these hold the value of the property around them. A word that is searched for is not the credential.
+    return mapChildren(value, (child, key) => {
+      if (/^(const|enum|not|contains)$/.test(String(key)) || !isObject(value)) return hide(child, name, isSecret);
+      const isTelling = isSecret && /\d/.test(JSON.stringify(child));
+      if (key === 'pattern' && typeof child === 'string') return hide(inPattern(child, name, isTelling), name, false);
+      return key === 'anyOf' ? hide(child, name, isTelling) : hide(child, String(key), namesCredential(String(key)));
+    });
   };
+  /** Only a pattern that spells a value out gives it away. */
+  const inPattern = (pattern: string, name: string, isSecret: boolean) =>
+    pattern.replace(/(?<=^\^?)[\w-]+(?=\$?$)/, (text) => hide(text, name, isSecret) as string);
   const inCheck = (one: Assertion): Assertion => {
     if (one.value === undefined || one.op === 'type') return one;
     // A word that is searched for, such as "Bearer", is not the credential.
@@ -46,9 +50,7 @@ export function withoutSecrets({ calls, values: given }: Suite): Suite {
     const name = /\w+(?=\W*$)/.exec(one.path.replace(/(\.value)?( \|.*)?$/s, ''))?.[0] ?? 'SECRET';
     const isSecret = !isWord && isSensitivePath(one.path);
     if (!/matches/i.test(one.op)) return { ...one, value: hide(one.value, name, isSecret) };
-    // Only a pattern that spells a value out gives it away.
-    const spelled = /(?<=^\^?)[\w-]+(?=\$?$)/;
-    return { ...one, value: String(one.value).replace(spelled, (text) => hide(text, name, isSecret) as string) };
+    return { ...one, value: inPattern(String(one.value), name, isSecret) };
   };
   const checked = calls.map((call) => ({ ...call, checks: call.checks.map((check) => check.map(inCheck)) }));
 

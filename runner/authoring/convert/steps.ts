@@ -137,6 +137,9 @@ function asGraphql({ body, ...spec }: HttpSpec): HttpSpec {
 
 export const assertionsOf = ({ checks, extras }: Step) => [...extras, ...checks.flat()];
 
+/** The start of a placeholder, whose brace is escaped within another's text, and the name of its capture. */
+export const capturesRead = /(?<!\$)(\$(?:\{|\\+u007b))captured\.([\w-]+)/g;
+
 const asTest = (step: Step): WrittenTest => ({
   key: `call.${step.index}`,
   requirement: 'R',
@@ -148,7 +151,7 @@ const asTest = (step: Step): WrittenTest => ({
 /** What the validator refuses of a step becomes a lost check or a gap, so that one call cannot stop the whole suite. */
 async function dropInvalid(steps: Step[], folder: string): Promise<void> {
   const alone = (value: unknown): unknown =>
-    typeof value === 'string' ? value.replace(/(?<!\$)\$\{captured\./g, '${earlier.') : mapChildren(value, alone);
+    typeof value === 'string' ? value.replace(capturesRead, '$1earlier.$2') : mapChildren(value, alone);
   for (let round = 0; round < 3; round++) {
     const probes = steps.map((step) => {
       const assertions = assertionsOf(step);

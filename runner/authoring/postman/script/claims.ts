@@ -146,7 +146,8 @@ const response = new Read(wholeSubject);
 function schemaOfWhole(claim: Atom, isWide: boolean): Fields | boolean {
   const { root, keys } = claim.at;
   const within = (path: string, own: Omit<Atom, 'at'>) => {
-    if (/[|\0*]|\.length$/.test(path)) refuse('a condition across several parts of the response');
+    // In a schema, a cookie's value would not be known for a secret.
+    if (/[|\0*]|\.length$|^cookies.*\.value$/.test(path)) refuse('a condition across several parts of the response');
     const schema = schemaOf({ ...own, at: new Read('', [...parsePath(path).plain, ...keys]) }, new Read(''), isWide);
     // Verdict leaves JSON of another content type as text, which may then hold anything.
     const isText = { required: ['body'], properties: { body: { type: 'string' } } };

@@ -114,8 +114,8 @@ function settle(effects: Effects): Outcome {
   if (ofBody.length > 0 && ofBody.every(passesOnText))
     extras.push({ path: 'body', op: 'schema', value: { not: { type: 'string' } } });
   const paths = [...extras, ...checks.flat()].map(({ path }) => path);
-  // A script that judges the body and not the status may well expect a refusal.
-  if (!paths.includes('status') && checks.flat().some(({ path }) => /^(body|text|\$)/.test(path)))
+  // A script that judges the body and not the status may well expect a refusal. So may a check that is lost.
+  if (!paths.includes('status') && (lost.length > 0 || checks.flat().some(({ path }) => /^(body|text|\$)/.test(path))))
     extras.unshift({ path: 'status', op: 'lessThan', value: 500 });
   return { checks, extras, lost };
 }

@@ -145,6 +145,16 @@ it('writes no credential that a script spells out', async () => {
   expect(JSON.stringify(made)).not.toContain('hush');
 });
 
+it.each([
+  'pm.expect(j.token).to.eql("hush-123")',
+  'pm.expect(j.token).to.include("hush-123")',
+  'pm.expect(j.token).to.match(/^hush-123/)',
+  'pm.expect(pm.cookies.get("sid")).to.eql("hush-123")',
+])('writes no credential from a branch with %s', async (check) => {
+  const script = `if (pm.response.code === 401) ${check}`;
+  expect(JSON.stringify(await drafts(request(withBody(script))))).not.toContain('hush');
+});
+
 const runs = { seed: 1, numRuns: Number(process.env.FUZZ_RUNS ?? 1500) };
 
 it('reads any script without failing', () => {
