@@ -23,7 +23,7 @@ import {
   truthy,
 } from './predicates.ts';
 import { fitsSchema } from './schemas.ts';
-import { dataOf, isPrimitive, literalText, Named, Read, Symbolic, stepOf } from './values.ts';
+import { Choice, dataOf, isPrimitive, literalText, Named, Read, Symbolic, stepOf } from './values.ts';
 
 type Flags = Partial<Record<'not' | 'deep' | 'nested' | 'any' | 'include' | 'length', boolean>>;
 
@@ -104,15 +104,25 @@ export function follow(from: Expectation, word: string): Link {
   const isFlag = /^(not|deep|nested|any|include|length)$/.test(flag);
   const next = new Expectation(subject, isFlag ? { ...flags, [flag]: true } : flags, word);
   if (isFlag || fillers.test(word)) return [next];
-  if (word === 'empty') return [next, isEmpty(subject, !flags.not)];
-  const claim = stated(subject, word);
-  if (claim !== undefined) return [next, flags.not ? not(claim) : claim];
-  // Postman throws on a word that chai does not have.
-  return methods.test(word) || orderOf(word) ? [next] : refuse(`the assertion ${word}`);
+  if (word === 'empty') return [next, ofChosen(subject, (one) => isEmpty(one, !flags.not))];
+  if (methods.test(word) || orderOf(word)) return [next];
+  const claimOf = (one: unknown) => {
+    // Postman throws on a word that chai does not have.
+    const claim = stated(one, word) ?? refuse(`the assertion ${word}`);
+    return flags.not ? not(claim) : claim;
+  };
+  return [next, word === 'ok' ? claimOf(subject) : ofChosen(subject, claimOf)];
+}
+
+/** A claim about whichever value a condition has chosen. */
+function ofChosen(subject: unknown, claimOf: (value: unknown) => Claim): Claim {
+  if (!(subject instanceof Choice)) return claimOf(subject);
+  const { condition, first, second } = subject;
+  return any(all(condition, ofChosen(first, claimOf)), all(not(condition), ofChosen(second, claimOf)));
 }
 
 const methods =
-  /^(an?|eq|eqls?|equals?|oneOf|match(es)?|string|within|closeTo|approximately|keys?|members|property|(have)?[oO]wnProperty|instance[oO]f|status|header|body|jsonBody|jsonSchema|throws?)$/;
+  /^(an?|eq|eqls?|equals?|oneOf|match(es)?|string|within|closeTo|approximately|keys?|members|property|(have)?[oO]wnProperty|instance[oO]f|status|header|body|jsonBody|jsonSchema|throws?|satisf(y|ies))$/;
 
 const orderOf = (word: string) =>
   (
@@ -136,9 +146,12 @@ export function call({ subject, flags, word }: Expectation, args: unknown[]): Li
     const claim = args.length > 1 ? equals(part, args[1], flags.deep ? 'deep' : 'strict') : isDefined(part);
     return [new Expectation(part, flags), all(isResponse(subject) || !flags.not || isPresent(subject), signed(claim))];
   }
-  const claim = isResponse(subject) ? ofResponse(word, args) : ofValue(subject, flags, word, args);
-  const isTaken = !flags.not || isTakenBy(subject, flags, word);
-  return [new Expectation(subject, flags), all(isTaken, signed(claim))];
+  const claimOf = (one: unknown) =>
+    all(
+      !flags.not || isTakenBy(one, flags, word),
+      signed(isResponse(one) ? ofResponse(word, args) : ofValue(one, flags, word, args)),
+    );
+  return [new Expectation(subject, flags), ofChosen(subject, claimOf)];
 }
 
 /** chai throws on a value that it cannot search or measure, also after `not`. */

@@ -14,7 +14,18 @@ import { binary, logical } from './operators.ts';
 import { hasType, isInBody, isPresent, lengthOf, settled, truthy } from './predicates.ts';
 import { wordsFor } from './syntax.ts';
 import { calculate, Drawn, joined } from './text.ts';
-import { anyItem, Closure, isPrimitive, literalText, Named, Read, type Scope, Symbolic, Truth } from './values.ts';
+import {
+  anyItem,
+  Choice,
+  Closure,
+  isPrimitive,
+  literalText,
+  Named,
+  Read,
+  type Scope,
+  Symbolic,
+  Truth,
+} from './values.ts';
 
 export abstract class Expressions {
   scope: Scope = { names: new Map(), isFunction: true };
@@ -113,9 +124,10 @@ export abstract class Expressions {
       case 'ConditionalExpression': {
         const test = this.condition(node.test);
         if (typeof test === 'boolean') return this.value(test ? node.consequent : node.alternate);
-        const side = (guard: Claim, part: AnyNode) =>
-          all(guard, truthy(this.effects.under(guard, () => this.value(part))));
-        return new Named('either', new Truth(any(side(test, node.consequent), side(not(test), node.alternate))));
+        const first = this.effects.under(test, () => this.value(node.consequent));
+        const second = this.effects.under(not(test), () => this.value(node.alternate));
+        const truth = new Truth(any(all(test, truthy(first)), all(not(test), truthy(second))));
+        return new Choice(truth, test, first, second);
       }
       case 'AssignmentExpression': {
         const sign = node.operator.slice(0, -1);
@@ -232,6 +244,10 @@ export abstract class Expressions {
       const given = args((index) => index >= count);
       if (called.subject instanceof Closure && called.flags.not && /^throws?$/.test(called.word) && given.length === 0)
         return void invoke(called.subject, []);
+      if (/^satisf(y|ies)$/.test(called.word)) {
+        const holds = truthy(invoke(given[0], [called.subject]));
+        return this.#link([new Expectation(called.subject, called.flags), called.flags.not ? not(holds) : holds]);
+      }
       return this.#link(call(called, given));
     }
     if (!(called instanceof Named)) return invoke(called, args());

@@ -5,7 +5,7 @@ import { all, any, not } from './claims.ts';
 import type { Effects } from './effects.ts';
 import { equals, hasType, isDefined, isPresent, type Order, ordered, truthy } from './predicates.ts';
 import { calculate } from './text.ts';
-import { Datum, isPrimitive, literalText, Named, Read, Symbolic, Text, Truth } from './values.ts';
+import { Choice, Datum, isPrimitive, literalText, Named, Read, Symbolic, Text, Truth } from './values.ts';
 
 export function binary(a: unknown, operator: string, b: unknown, effects: Effects): unknown {
   if (/^[=!]==?$/.test(operator)) {
@@ -38,5 +38,5 @@ export function logical(a: unknown, operator: string, right: () => unknown, effe
   if (operator === '??') refuse('a value that depends on a condition');
   const claim = (operator === '&&' ? all : any)(holds, truthy(b));
   const isBoolean = (value: unknown) => value instanceof Truth || typeof value === 'boolean';
-  return isBoolean(a) && isBoolean(b) ? new Truth(claim) : new Named('either', new Truth(claim));
+  return isBoolean(a) && isBoolean(b) ? new Truth(claim) : new Choice(new Truth(claim), goesOn, b, a);
 }

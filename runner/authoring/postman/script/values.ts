@@ -91,6 +91,18 @@ export class Named extends Symbolic {
   }
 }
 
+/** What `a || b`, `a && b` or `c ? a : b` gives: `first` if the condition holds, and otherwise `second`. */
+export class Choice extends Named {
+  constructor(
+    truth: Truth,
+    readonly condition: Claim,
+    readonly first: unknown,
+    readonly second: unknown,
+  ) {
+    super('either', truth);
+  }
+}
+
 export interface Scope {
   names: Map<string, unknown>;
   /** For a name that was assigned anew, the conditions under which that happened. */

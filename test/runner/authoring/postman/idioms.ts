@@ -128,6 +128,9 @@ export const idioms = [
   ['pm.expect(j.user.email.match(/@(\\w+)/)[1]).to.eql("example")', { user: { email: 'ada@other.com' } }],
   ['pm.expect(j.name.match(/^A/)).to.not.be.null', { name: 'Bo' }],
   ['pm.expect(j.name.charAt(0)).to.eql("A"); pm.expect(j.name.substring(1, 3)).to.eql("da")', { name: 'Ann' }],
+  ['pm.expect(j.id).to.satisfy((id) => typeof id === "string" || typeof id === "number")', { id: null }],
+  ['pm.expect(j.error || j.title || j.name).to.exist', { name: null }],
+  ['pm.expect(j.ok ? j.name : j.id).to.be.a("string").and.not.empty', { ok: false }],
   ['if (pm.response.code !== 200) postman.setNextRequest(null)', { status: 202 }],
 ];
 
