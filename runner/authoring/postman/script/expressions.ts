@@ -7,14 +7,25 @@ import { call, Expectation, follow, header, valuesTakenBy } from './chai.ts';
 import { all, any, type Claim, implies, not } from './claims.ts';
 import { dateOf, Time, timeMethod } from './dates.ts';
 import type { Effects } from './effects.ts';
-import { callNamed, globalOf, partOf } from './library.ts';
-import { readMessage } from './messages.ts';
-import { copyOf, countOfPieces, methodOf, pieceOf } from './methods.ts';
+import { callNamed, globalOf, partOf, scopeSetBy } from './library.ts';
+import { readMessage, valueToKeep } from './messages.ts';
+import { copyOf, countOfPieces, groupOf, methodOf, pieceOf } from './methods.ts';
 import { binary, logical } from './operators.ts';
 import { hasType, isInBody, isPresent, lengthOf, settled, truthy } from './predicates.ts';
 import { wordsFor } from './syntax.ts';
 import { calculate, Drawn, joined } from './text.ts';
-import { anyItem, Closure, isPrimitive, literalText, Named, Read, type Scope, Symbolic, Truth } from './values.ts';
+import {
+  anyItem,
+  Choice,
+  Closure,
+  isPrimitive,
+  literalText,
+  Named,
+  Read,
+  type Scope,
+  Symbolic,
+  Truth,
+} from './values.ts';
 
 export abstract class Expressions {
   scope: Scope = { names: new Map(), isFunction: true };
@@ -26,6 +37,7 @@ export abstract class Expressions {
 
   abstract invoke(callee: unknown, args: unknown[]): unknown;
   abstract send(node: AnyNode, args: unknown[]): void;
+  abstract setTimeout(node: AnyNode, args: unknown[]): void;
   abstract assign(name: string, value: unknown): void;
 
   scopeOf(name: string): Scope | undefined {
@@ -112,9 +124,10 @@ export abstract class Expressions {
       case 'ConditionalExpression': {
         const test = this.condition(node.test);
         if (typeof test === 'boolean') return this.value(test ? node.consequent : node.alternate);
-        const side = (guard: Claim, part: AnyNode) =>
-          all(guard, truthy(this.effects.under(guard, () => this.value(part))));
-        return new Named('either', new Truth(any(side(test, node.consequent), side(not(test), node.alternate))));
+        const first = this.effects.under(test, () => this.value(node.consequent));
+        const second = this.effects.under(not(test), () => this.value(node.alternate));
+        const truth = new Truth(any(all(test, truthy(first)), all(not(test), truthy(second))));
+        return new Choice(truth, test, first, second);
       }
       case 'AssignmentExpression': {
         const sign = node.operator.slice(0, -1);
@@ -175,6 +188,7 @@ export abstract class Expressions {
     }
     if (owner instanceof Named) {
       if (owner.name === 'split' && typeof key === 'number' && key >= 0) return pieceOf(owner, key);
+      if (owner.name === 'match') return groupOf(owner, key, effects);
       if (owner.name === 'split' && key === 'length') return countOfPieces(owner);
       if ((owner.name === 'set' && key === 'size') || (owner.name === 'distinct' && key === 'length'))
         return new Named('distinct count', owner.of);
@@ -230,6 +244,10 @@ export abstract class Expressions {
       const given = args((index) => index >= count);
       if (called.subject instanceof Closure && called.flags.not && /^throws?$/.test(called.word) && given.length === 0)
         return void invoke(called.subject, []);
+      if (/^satisf(y|ies)$/.test(called.word)) {
+        const holds = truthy(invoke(given[0], [called.subject]));
+        return this.#link([new Expectation(called.subject, called.flags), called.flags.not ? not(holds) : holds]);
+      }
       return this.#link(call(called, given));
     }
     if (!(called instanceof Named)) return invoke(called, args());
@@ -237,6 +255,10 @@ export abstract class Expressions {
     if (/^(console\.|pm\.visualizer\.set$)/.test(name)) return void args(() => true);
     if (/^(postman|pm\.execution)\.setNextRequest$/.test(name)) return this.effects.goOnWith(args()[0]);
     if (name === 'pm.sendRequest') return this.send(node, args());
+    if (name === 'setTimeout') return this.setTimeout(node, args());
+    const [key, kept] = node.arguments;
+    if (key && kept && name.startsWith('pm.') && scopeSetBy(name))
+      return callNamed(called, [this.value(key), valueToKeep(kept, this)], this.effects, invoke);
     const message = { 'pm.test': 0, 'pm.expect': 1, 'pm.expect.fail': 0 }[name];
     const given = args((index) => index === message);
     return callNamed(called, given, this.effects, invoke);
