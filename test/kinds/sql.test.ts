@@ -214,3 +214,21 @@ test('a query that the deadline cuts short is cancelled on the server', async ()
       (await admin.query("SELECT FROM pg_stat_activity WHERE query LIKE 'SELECT pg_sleep(600)%'")).rowCount === 0,
   );
 });
+
+test('queries that keep their sessions busy get all eight, and quick ones share what there is', async () => {
+  await admin.query('SELECT pg_advisory_lock(8)');
+  const blocked = Array.from({ length: 8 }, (_, index) =>
+    sql(`passed.blocked-${index}`, 'SELECT pg_advisory_xact_lock_shared(8)'),
+  );
+  const quick = Array.from({ length: 200 }, (_, index) =>
+    reads(`passed.quick-${index}`, `SELECT ${index} AS n, pg_backend_pid() AS pid`, is('rows[0].n', index)),
+  );
+  const running = runTests([...blocked, ...quick], database(), { args: ['--verbose'] });
+  await eventually(
+    async () => (await admin.query('SELECT FROM pg_locks WHERE objid = 8 AND NOT granted')).rowCount === 8,
+  );
+  await admin.query('SELECT pg_advisory_unlock(8)');
+  const run = await running;
+  expectVerdictsByKey(run);
+  expect(new Set(quick.map(({ key }) => run.results[key].subject.rows[0].pid)).size).toBeLessThanOrEqual(8);
+});

@@ -8,9 +8,11 @@ export const commands = (...texts: string[]) =>
 
 const fetchRows = Buffer.concat([serialize.describe({ type: 'P' }), serialize.execute({ rows: limits.sqlRows + 1 })]);
 
+const bindNothing = serialize.bind();
+
 export const query = (text: string, values: (string | null)[] = []) => [
   serialize.parse({ text }),
-  serialize.bind({ values }),
+  values.length > 0 ? serialize.bind({ values }) : bindNothing,
   fetchRows,
 ];
 

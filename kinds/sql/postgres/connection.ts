@@ -25,6 +25,8 @@ export type Send = (messages: Buffer[]) => Promise<Answer>;
 export class Connection {
   /** Whether it may serve another test. */
   isUsable = true;
+  /** Until it has served a test. */
+  isNew = true;
   /** Settles once an abandoned query has been stopped, and the connection closed. */
   stopping?: Promise<unknown>;
   readonly #client: Client;
@@ -65,11 +67,11 @@ export class Connection {
     const opening = this.#opening(timeoutMs);
     const unsubscribe = cancellation.listen(() => this.#stop());
     const answer = await this.#send([opening.wire, ...statement, this.#undo.after]);
-    const { batch, failure, isLost } = answer;
+    const { batch, durationMs, failure, isLost } = answer;
     const cleanUp = batch.completed < opening.count ? commands('ROLLBACK') : this.#undo.after;
-    await this.#finish(isLost, failure && cleanUp);
+    if (failure || this.stopping) await this.#finish(isLost, failure && cleanUp);
     unsubscribe();
-    return { ...answer, byStatement: batch.completed === opening.count };
+    return { batch, durationMs, failure, isLost, byStatement: batch.completed === opening.count };
   }
 
   /** Keeps a transaction open for as many round trips as `work` needs, and undoes it. `work` is told how it opened. */

@@ -8,6 +8,7 @@ import { type Batch, query, syntaxCheck } from './batch.ts';
 import { Catalogue } from './catalogue.ts';
 import { type Answer, Connection } from './connection.ts';
 import { guardAgainst } from './guard.ts';
+import { Sessions } from './sessions.ts';
 import { connectionSettings, type Settings } from './settings.ts';
 import { explain, messagesFor, resultOf } from './statement.ts';
 import { prepare } from './transaction.ts';
@@ -18,8 +19,7 @@ const wasLostWhileIdle = ({ isLost, batch, durationMs }: Answer) =>
 /** A connection pool for one target. No transaction on it is ever committed. */
 export class Pool {
   readonly #settings: Settings[];
-  readonly #idle: Connection[] = [];
-  readonly #all = new Set<Connection>();
+  readonly #sessions = new Sessions((cancellation) => this.#connect(cancellation));
   readonly #catalogue = new Catalogue();
 
   constructor(target: Target, environment: Environment) {
@@ -44,51 +44,39 @@ export class Pool {
 
   async write(transaction: Transaction, timeoutMs: number, cancellation: Cancellation): Promise<QueryResult> {
     const work = prepare(transaction, this.#catalogue);
-    if (cancellation.reason) throw cancellation.reason;
-    const pooled = this.#idle.pop();
-    const connection = pooled ?? (await this.#connect(cancellation));
+    const connection = await this.#sessions.take(cancellation);
+    const { isNew } = connection;
     const result = await connection
       .hold(transaction.mayWrite, timeoutMs, cancellation, async (opened, send) => {
         if (!opened.failure) return work(send);
-        if (pooled && wasLostWhileIdle(opened)) return undefined;
+        if (!isNew && wasLostWhileIdle(opened)) return undefined;
         throw explain(opened.failure, opened.isLost, false, opened.durationMs);
       })
-      .finally(() => this.#release(connection));
+      .finally(() => this.#sessions.giveBack(connection));
     return result ?? this.write(transaction, timeoutMs, cancellation);
   }
 
-  async close(): Promise<void> {
-    for (const connection of this.#idle.splice(0)) connection.close();
-    await Promise.all([...this.#all].map((connection) => connection.stopping));
-  }
+  close = () => this.#sessions.close();
 
   async #transact(
     statement: Buffer[],
     timeoutMs: number,
     cancellation: Cancellation,
   ): Promise<{ batch: Batch; durationMs: number }> {
-    if (cancellation.reason) throw cancellation.reason;
-    const pooled = this.#idle.pop();
-    const connection = pooled ?? (await this.#connect(cancellation));
+    const connection = await this.#sessions.take(cancellation);
+    const { isNew } = connection;
     const answer = await connection.transact(statement, timeoutMs, cancellation);
     const { batch, durationMs, failure, isLost, byStatement } = answer;
-    this.#release(connection);
+    this.#sessions.giveBack(connection);
     if (connection.stopping) throw cancellation.reason ?? failure;
     if (!failure) return { batch, durationMs };
-    if (pooled && wasLostWhileIdle(answer)) return this.#transact(statement, timeoutMs, cancellation);
+    if (!isNew && wasLostWhileIdle(answer)) return this.#transact(statement, timeoutMs, cancellation);
     throw explain(failure, isLost, byStatement, durationMs);
-  }
-
-  #release(connection: Connection): void {
-    if (connection.isUsable) this.#idle.push(connection);
-    else if (!connection.stopping) this.#all.delete(connection);
   }
 
   async #connect(cancellation: Cancellation): Promise<Connection> {
     try {
-      const connection = await Connection.open(this.#settings, cancellation);
-      this.#all.add(connection);
-      return connection;
+      return await Connection.open(this.#settings, cancellation);
     } catch (error) {
       const where = `the database at ${this.#settings[0]?.host}:${this.#settings[0]?.port}`;
       const { code = '' } = error as { code?: string };
