@@ -7,7 +7,7 @@ import { didYouMean } from '../manifest-schema/suggest.ts';
 import { isObject } from '../runner/values/values.ts';
 
 /** The fields to which Verdict gives a meaning of its own. */
-const ofEverySpec = ['target', 'requires', 'uses', 'timeoutMs', 'assertions', 'allowError', 'poll'];
+const ofEverySpec = ['target', 'requires', 'uses', 'timeoutMs', 'delayMs', 'assertions', 'allowError', 'poll'];
 const ofEveryTarget =
   `name type secrets envFile vars concurrency healthCheck readyTimeoutMs setup start teardown headers
   auth tls module lacks values unset secretHeaders writtenHeaders`.split(/\s+/);

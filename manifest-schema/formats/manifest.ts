@@ -26,6 +26,7 @@ import {
   assertionSchema,
   type CommonSpec,
   commonFields,
+  delayField,
   pollField,
   stepTimeoutField,
   useSchema,
@@ -166,7 +167,7 @@ const byKind = (kinds: string[], { properties, required }: typeof stepFields | t
 
 function specSchema({ spec, defaultTarget, allowError, canPoll }: KindDefinition) {
   const target = Name(defaultTarget ? `Default: ${defaultTarget}.` : "A target's name in the environment.");
-  const parts: FieldsSchema[] = [{ properties: { target } }, spec, commonFields];
+  const parts: FieldsSchema[] = [{ properties: { target } }, spec, commonFields, delayField];
   return Joined(...parts, allowError ? allowErrorField : {}, canPoll ? pollField : {});
 }
 

@@ -60,9 +60,14 @@ export const pollField = ObjectOf({
   ),
 });
 
+export const delayField = ObjectOf({
+  delayMs: Optional(Milliseconds('Wait this long before the step starts. Prefer poll.', { minimum: 0 })),
+});
+
 /** What the engine reads of any spec. */
 export type CommonSpec = Static<typeof commonFields> &
   Static<typeof allowErrorField> &
+  Static<typeof delayField> &
   Static<typeof pollField> & { target?: string; anonymous?: boolean };
 
 export const anonymousField = Optional(Flag("Leave out the target's auth, signIn and secret-bearing headers."));

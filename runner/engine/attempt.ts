@@ -66,6 +66,7 @@ async function runInOrder(scope: TestScope, outcomes: StepOutcome[], limit: Canc
     else if (!isGreen(outcomes)) outcomes.push(notRun);
     else {
       const run = new StepRun(step, scope);
+      if (step.spec.delayMs) await run.delay(limit);
       // Let a write finish even if the run is interrupted: the clean-up needs its answer to know what to remove.
       const mayFinish = hasCleanUp && !limit.reason && !isStepRepeatable(step);
       outcomes.push(
@@ -117,6 +118,7 @@ async function judgeWhole(
 /** The flow's timeout does not stop a clean-up step. */
 async function cleanUpStep(step: Step, scope: TestScope, wasGreen: boolean, ms: number): Promise<StepOutcome> {
   const run = new StepRun(step, scope);
+  if (step.spec.delayMs) await run.delay(scope.runState.cancellation);
   const outcome = await withGrace(run, scope.runState.cancellation, ms);
   // Skip this clean-up step: the value that it needs was never captured.
   return !wasGreen && run.thrown instanceof NotCaptured ? notRun : outcome;

@@ -132,6 +132,11 @@ export class StepRun implements StepContext {
     this.#scope.onFailure = [...(this.#scope.onFailure ?? []), write];
   }
 
+  /** Waits out `delayMs`. It is apart from `run`, as the grace that lets a write finish is not for one that has not begun. */
+  delay(until: Cancellation): Promise<void> {
+    return until.sleep(this.#step.spec.delayMs ?? 0).catch(() => {});
+  }
+
   /** Never rejects. `outer` stops it early: the flow's timeout, or the end of the run. */
   async run(outer: Cancellation): Promise<StepOutcome> {
     const { cancellation, timeoutMs } = this;

@@ -53,6 +53,8 @@ export async function convertSuite(suite: Suite, options: ConvertOptions) {
     requirements: writer.requirements,
     shared: { fixtures: writer.fixtures },
     needs,
+    /** How many steps run although they lack a check. */
+    lacking: writer.lacking.size,
     /** Requests that had one jar of cookies are now in several tests. */
     splitsCookies: new Set(chains.map(({ fixture, flow }) => (fixture[0] ?? flow[0])?.scope)).size < chains.length,
     requests: share(({ isScripted }) => (isScripted ? 0 : 1)),
@@ -76,6 +78,7 @@ class SuiteWriter {
   readonly requirements: Record<string, Requirement> = {};
   readonly fixtures: Record<string, WrittenFixture> = {};
   readonly carried = new Set<Step>();
+  readonly lacking = new Set<Step>();
   readonly #fixtureOf = new Map<Step, Fixture>();
   readonly #read: Set<Made>;
   readonly #keys = new Set<string>();
@@ -98,12 +101,13 @@ class SuiteWriter {
     const needed = this.#fixturesOf(steps);
     const writes = steps.some((step) => step.writes);
     const gaps = [...steps.flatMap((step) => named(step, step.gaps)), ...needed.flatMap(({ gaps }) => gaps)];
+    const written = this.#written(steps);
     this.fixtures[name] = {
       requires: writes ? ['writes'] : undefined,
-      timeoutMs: timeoutOf(steps),
+      timeoutMs: timeoutOf(written),
       uses: this.#uses(steps),
       sharesCookies: steps.some(({ makes }) => makes.some(({ isSession }) => isSession)) || undefined,
-      steps: this.#written(steps),
+      steps: written,
     };
     // Its readers lack nothing when it lacks a check, so a disabled test stands for that.
     for (const step of all) if (isFaulty(step)) this.#addTest(this.#withSources([step], all), [step]);
@@ -182,7 +186,7 @@ class SuiteWriter {
     const written = this.#written(steps, group);
     const body =
       written.length > 1
-        ? { kind: 'flow', spec: { timeoutMs: timeoutOf(steps), steps: written } }
+        ? { kind: 'flow', spec: { timeoutMs: timeoutOf(written), steps: written } }
         : { kind: 'http', spec: (written[0] as WrittenStep).spec };
     const head = {
       key: unique(key, this.#keys, '-'),
@@ -199,18 +203,21 @@ class SuiteWriter {
       }),
       ...fixtures.flatMap(({ gaps }) => gaps),
     ];
+    const lacking = gaps.length > 0 ? [] : [...stepsIn(fixtures), ...steps].filter(isFaulty);
     if (gaps.length === 0) {
+      for (const step of lacking) this.lacking.add(step);
       for (const step of judged) this.carried.add(step);
       for (const fixture of fixtures) fixture.isRun = true;
     }
     const writes = steps.some((step) => step.writes);
     if (writes) test = requiringWrites(test);
     const isHeld = !this.options.enable && (writes || fixtures.some((fixture) => fixture.writes));
-    const reasons = [...new Set(gaps)];
+    const notes = lacking.map(({ name }) => `"${name}" runs without a check, which only a disabled test stands for`);
+    const reasons = [...new Set([...gaps, ...notes])];
     const more = reasons.length > mostReasons ? [`and ${reasons.length - mostReasons} more`] : [];
     const held = isHeld ? [`${writes ? 'it' : 'its fixture'} could change data`] : [];
     const comment = maskCredentials([...reasons.slice(0, mostReasons), ...more, ...held].join('; ')) || undefined;
-    this.drafts.push({ test: comment ? disabled(test) : test, comment, index: first.index });
+    this.drafts.push({ test: gaps.length > 0 || isHeld ? disabled(test) : test, comment, index: first.index });
   }
 
   #fixturesOf(steps: Step[]): Fixture[] {
@@ -229,7 +236,14 @@ class SuiteWriter {
 
   /** A step from another folder than `group` is named after its own. */
   #written(steps: Step[], group = steps[0]?.group): WrittenStep[] {
-    return steps.map((step) => {
+    return steps.map((step, position) => {
+      // The waits of the steps that are not here still lie between the two that are.
+      const since = this.steps.slice((steps[position - 1]?.index ?? step.index - 1) + 1, step.index + 1);
+      const delayMs =
+        Math.min(
+          since.reduce((sum, { spec }) => sum + (spec.delayMs ?? 0), 0),
+          longestTimer,
+        ) || undefined;
       const homes = new Map(
         [...step.reads].map(({ by, capture }) => [capture?.name, this.#fixtureOf.get(this.steps[by] as Step)]),
       );
@@ -249,7 +263,7 @@ class SuiteWriter {
           literal(step.group === group || !step.group ? step.name : `${step.group}: ${step.name}`) +
           (step.lost.length > 0 ? ' (lacks a check)' : ''),
         kind: 'http',
-        spec: { ...step.spec, assertions: assertions.length > 0 ? assertions : undefined },
+        spec: { ...step.spec, delayMs, assertions: assertions.length > 0 ? assertions : undefined },
         capture: captures.length > 0 ? Object.fromEntries(captures) : undefined,
       }) as WrittenStep;
     });
@@ -258,10 +272,17 @@ class SuiteWriter {
 
 const isFaulty = ({ lost, gaps }: Step) => lost.length + gaps.length > 0;
 
+/** With those of the fixtures that they need. */
+function stepsIn(fixtures: Fixture[]): Step[] {
+  const all = new Set(fixtures);
+  for (const { needed } of all) for (const other of needed) all.add(other);
+  return [...all].flatMap(({ steps }) => steps);
+}
+
 const named = ({ name }: Step, reasons: string[]) => reasons.map((reason) => `in "${name}", ${reason}`);
 
 /** The other tool puts no limit on the whole, so a long flow gets more than the default of two minutes. */
-function timeoutOf(steps: Step[]): number | undefined {
-  const ms = steps.reduce((sum, { spec }) => sum + 2000 + (spec.poll?.forMs ?? 0), 0);
+function timeoutOf(steps: WrittenStep[]): number | undefined {
+  const ms = steps.reduce((sum, { spec }) => sum + 2000 + (spec.delayMs ?? 0) + (spec.poll?.forMs ?? 0), 0);
   return ms > 100_000 ? Math.min(ms + 30_000, longestTimer) : undefined;
 }

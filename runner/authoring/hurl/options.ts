@@ -33,7 +33,7 @@ export function applyOptions(options: Pair[], scope: Scope): number {
     else if (name === 'max-redirs') {
       if (count() >= 0) call.extras?.push({ path: 'redirects', op: 'maxLength', value: count() });
     } else if (name === 'delay') {
-      if (ms() > 0) refuse('Verdict does not wait before a request; "poll" waits for an answer');
+      call.options = { ...call.options, delayMs: ms() || undefined };
     } else if (value !== 'false') refuse(`its option "${name}" is not carried over`);
   };
   for (const [name, value] of options)

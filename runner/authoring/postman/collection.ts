@@ -60,7 +60,12 @@ export function suiteOf(collection: Fields, environment: Fields, folders: Sendin
     if (jump === names[index]) jump = undefined;
     const gaps = jump === undefined ? [] : ['Postman passes over it, after an earlier setNextRequest()'];
     const isAhead = (name: string) => names.indexOf(name) > index && names.indexOf(name) === names.lastIndexOf(name);
-    const { calls, next } = callsOf(line, { variables, folders, gaps }, isAhead, pause);
+    const { calls, next } = callsOf(
+      line,
+      { variables, folders, gaps },
+      isAhead,
+      jump === undefined ? pause : { ms: 0 },
+    );
     if (jump === undefined) jump = next;
     return calls.map((call) => {
       const followsAll = usesCookies;

@@ -37,6 +37,10 @@ export interface Setting {
 export interface Sent {
   request: Fields;
   guard: Claim;
+  /** How long the script's timers had run by then. */
+  atMs: number;
+  /** The variables that its callback may set. */
+  sets: [VariableScope, string][];
   /** Reads the function that gets its response. */
   handle(effects: Effects): void;
 }

@@ -28,6 +28,9 @@ export function readScript(source: string, where: string, effects: Effects): voi
   }
   effects.guard = true;
   new Script(effects, where).block(statements);
+  // Callbacks are read last, but in Postman they may have run before a timer or the next test script.
+  if (effects.timers.isWaiting || (effects.hasResponse && effects.isInherited))
+    for (const [scope, name] of effects.sent.flatMap(({ sets }) => sets)) effects.spoil(scope, name);
   effects.timers.run();
 }
 
@@ -82,7 +85,9 @@ class Script extends Expressions {
       reply.timers.run();
     };
     const { scope } = this;
-    effects.sent.push({ request: requestToSend(given, effects.variables), guard: effects.guard, handle });
+    const { variables: sets } = reachOf(node, (name) => this.scopeOf(name)?.names.get(name));
+    const request = requestToSend(given, effects.variables);
+    effects.sent.push({ request, guard: effects.guard, atMs: effects.timers.elapsedMs, sets, handle });
   }
 
   setTimeout(node: AnyNode, [callback, ms = 0]: unknown[]): void {

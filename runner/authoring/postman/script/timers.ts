@@ -1,19 +1,26 @@
 /** The callbacks of `setTimeout`, which run in the order of their times once a script has ended. */
+import { longestTimer } from '../../../process/cancellation.ts';
 import { refuse } from '../../convert/refusal.ts';
 
-/** A longer wait is a part of what is tested, as when a token is to expire. */
-const longestMs = 10_000;
+/** A callback may set a timer again, without end. */
+const mostTimers = 50;
 
 export class Timers {
   readonly #waiting: { at: number; callback(): void }[] = [];
+  #count = 0;
   /** How long they have held up the next request. */
   elapsedMs = 0;
+
+  get isWaiting(): boolean {
+    return this.#waiting.length > 0;
+  }
 
   add(delay: unknown, callback: () => void): void {
     // Scripts often write `[1000]`.
     const ms = Array.isArray(delay) && delay.length === 1 ? delay[0] : delay;
     const at = typeof ms === 'number' ? this.elapsedMs + Math.max(Math.ceil(ms), 1) : Number.NaN;
-    if (!(at <= longestMs)) refuse('a wait that may be longer than ten seconds');
+    if (!(at <= longestTimer)) refuse('the length of this wait');
+    if (++this.#count > mostTimers) refuse(`setting more than ${mostTimers} timers`);
     this.#waiting.push({ at, callback });
   }
 
