@@ -136,7 +136,7 @@ class SuiteWriter {
     for (const step of steps)
       if (step.gaps.length > 0 || lacksFixture(step) || litters(step) || out.some((earlier) => bearsOn(earlier, step)))
         out.push(step);
-    const now = new Set(out.filter(({ spec }) => spec.method === 'DELETE').map(resourceOf));
+    const now = new Set(out.filter(({ spec, isSkipped }) => spec.method === 'DELETE' && !isSkipped).map(resourceOf));
     return now.size > littered.size ? this.#dependingOnFaults(steps, now) : out;
   }
 

@@ -28,8 +28,9 @@ export function resourceOf(step: Step): string {
 }
 
 /** It changes something, and is not expected to be refused. */
-export const takesEffect = ({ writes, checks }: Step) =>
+export const takesEffect = ({ writes, checks, isSkipped }: Step) =>
   writes &&
+  !isSkipped &&
   !checks
     .flat()
     .some(

@@ -15,7 +15,8 @@ import { hideEchoes } from './echoes.ts';
 import type { Call, Suite } from './suite.ts';
 import { type Made, type Reading, Variables } from './variables.ts';
 
-export interface Step extends Pick<Call, 'scope' | 'group' | 'name' | 'gaps' | 'lost' | 'followsAll' | 'isScripted'> {
+export interface Step
+  extends Pick<Call, 'scope' | 'group' | 'name' | 'gaps' | 'lost' | 'followsAll' | 'isScripted' | 'isSkipped'> {
   index: number;
   /** Without its assertions. */
   spec: HttpSpec;
@@ -70,10 +71,18 @@ export async function stepsOf(suite: Suite, named: string, folder: string): Prom
     const spec = { ...(call.isGraphql ? asGraphql(sent) : sent), ...variables.fill(call.options, reading) };
     const [checks, extras] = [variables.fill(call.checks, reading), variables.fill(call.extras ?? [], reading)];
     const makes = variables.leave(call, index, reading);
-    const { scope, group, name, followsAll, isScripted } = call;
+    const { scope, group, name, followsAll, isScripted, isSkipped } = call;
     return {
       ...{ index, scope, group: maskCredentials(group), name: maskCredentials(name), followsAll, spec, checks, extras },
-      ...{ isScripted, makes, reads: reading.reads, gaps: reading.gaps, lost: [...call.lost], writes: false },
+      ...{
+        isScripted,
+        isSkipped,
+        makes,
+        reads: reading.reads,
+        gaps: reading.gaps,
+        lost: [...call.lost],
+        writes: false,
+      },
     };
   });
   hideEchoes(steps, credentials);

@@ -37,6 +37,8 @@ export interface Call {
   gaps: string[];
   /** A script sends it, so it is not counted among the suite's requests. */
   isScripted?: boolean;
+  /** The other tool never sends it, so no call depends on what it would do. */
+  isSkipped?: boolean;
   /** It must run in one flow with the earlier calls of its scope, whatever it reads. */
   followsAll?: boolean;
 }

@@ -5,7 +5,7 @@ import type { Sending } from './body.ts';
 import { headersOf, queryOf, requestOf } from './request.ts';
 import { Effects, type Sent } from './script/effects.ts';
 import { outcomeOf } from './script/outcome.ts';
-import { readScript } from './script/script.ts';
+import { readScript } from './script/read.ts';
 import { isOn, plainText } from './variables.ts';
 
 /** A request, after the collection and the folders that it is in. */
@@ -13,8 +13,11 @@ export type Line = Fields[];
 
 const mostSent = 50;
 
-/** `next` is the request that its script goes on with, or null to end the run. `pause` has passed since the last call. */
-export function callsOf(line: Line, sending: Sending, isAhead: (name: string) => boolean, pause: { ms: number }) {
+/** Where the run stands. `pause` has passed since the last call. */
+type Run = Pick<Effects['request'], 'isAhead' | 'mayJumpTo'> & { pause: { ms: number } };
+
+/** `next` is the request that its script goes on with, or null to end the run. */
+export function callsOf(line: Line, sending: Sending, { pause, ...jumps }: Run) {
   const { variables, gaps } = sending;
   const item = line.at(-1) as Fields;
   const request = isObject(item.request) ? item.request : { url: item.request };
@@ -23,7 +26,7 @@ export function callsOf(line: Line, sending: Sending, isAhead: (name: string) =>
   const head = { scope: '', group: folders.join(' / ') || plainText(fieldsOf(line[0]?.info).name), name };
   variables.request = name;
   const method = plainText(request.method) || 'GET';
-  const known = { name, method, headers: headersOf(request), query: queryOf(request) };
+  const known = { name, method, headers: headersOf(request), query: queryOf(request), ...jumps };
 
   const calls: Call[] = [];
   const add = (call: Call) => {
@@ -69,7 +72,7 @@ export function callsOf(line: Line, sending: Sending, isAhead: (name: string) =>
   const { call, json } = requestOf(request, known.headers, auth ?? {}, profile, sending);
 
   const { headers } = call.request;
-  const after = read(scriptsOf(line, 'test'), new Effects(variables, true, { ...known, headers, json, isAhead }));
+  const after = read(scriptsOf(line, 'test'), new Effects(variables, true, { ...known, headers, json }));
   const outcome = outcomeOf(after);
   // Verdict's own GraphQL test fails on a reply with errors that no path of an assertion names.
   const isGraphql = call.isGraphql && !/"errors"/.test(JSON.stringify(outcome.checks));

@@ -54,26 +54,28 @@ export function suiteOf(collection: Fields, environment: Fields, folders: Sendin
   let usesCookies = false;
   let jump: string | null | undefined;
   const pause = { ms: 0 };
+  const mayJumpTo = new Set();
   const lines = requestsIn([collection]);
   const names = lines.map((line) => line.at(-1)?.name);
   const calls = lines.flatMap((line, index): Call[] => {
     if (jump === names[index]) jump = undefined;
-    const gaps = jump === undefined ? [] : ['Postman passes over it, after an earlier setNextRequest()'];
+    mayJumpTo.delete(names[index]);
+    const isSkipped = jump !== undefined;
+    const passes = isSkipped ? 'passes' : mayJumpTo.size > 0 && 'may pass';
+    const gaps = passes ? [`Postman ${passes} over it, after an earlier setNextRequest()`] : [];
     const isAhead = (name: string) => names.indexOf(name) > index && names.indexOf(name) === names.lastIndexOf(name);
-    const { calls, next } = callsOf(
-      line,
-      { variables, folders, gaps },
-      isAhead,
-      jump === undefined ? pause : { ms: 0 },
-    );
-    if (jump === undefined) jump = next;
+    const run = isSkipped ? { pause: { ms: 0 }, mayJumpTo: new Set() } : { pause, mayJumpTo };
+    const read = () => callsOf(line, { variables, folders, gaps }, { ...run, isAhead });
+    const { calls, next } = passes ? variables.aside(!isSkipped, read) : read();
+    if (!passes) jump = next;
+    else if (!isSkipped && next !== undefined) mayJumpTo.add(next);
     return calls.map((call) => {
       const followsAll = usesCookies;
       // From then on the requests share Postman's cookie jar, as a flow's steps do.
       usesCookies ||=
         /cookie|text\/html/i.test(JSON.stringify([call.checks, call.captures, call.request.address])) ||
         setsCookie(line.at(-1) as Fields);
-      return { ...call, followsAll };
+      return { ...call, followsAll, isSkipped };
     });
   });
   // A script may give a credential to a variable of any name.

@@ -35,9 +35,9 @@ export const plainText = (value: unknown) =>
 export class Variables {
   readonly values: Suite['values'] = new Map();
   readonly random = new Random();
-  readonly #entries = new Map<string, Entry>();
+  #entries = new Map<string, Entry>();
   readonly #keys = new Set<string>();
-  readonly #unset = new Set<string>();
+  #unset = new Set<string>();
   #sets: NonNullable<Call['sets']> = [];
   /** Those that hold a part of the response. */
   #setsAfter: NonNullable<Call['sets']> = [];
@@ -168,7 +168,7 @@ export class Variables {
     if (!(value instanceof Read || value instanceof Text || isPrimitive(value))) return;
     // Each written value has a key of its own: a secret one is asked of the environment under it, and it is set before
     // the request, whose checks may still read the old one.
-    const key = before !== undefined && value instanceof Read ? before : unique(name, this.#keys);
+    const key = before !== undefined && value instanceof Read && !this.#isAside ? before : unique(name, this.#keys);
     if (value instanceof Read) {
       this.#captures[key] = value.path;
     } else {
@@ -185,6 +185,19 @@ export class Variables {
       value instanceof Read ? {} : value instanceof Text ? { type: value.about.type } : { given: { value } };
     this.#entries.set(id, { key, about, by, isDatum: value instanceof Datum });
   }
+
+  /** Reads a request that Postman passes over. What it sets is undone or, if it may yet be sent, not carried over. */
+  aside<T>(maySend: boolean, read: () => T): T {
+    const [entries, unset] = [new Map(this.#entries), new Set(this.#unset)];
+    this.#isAside = true;
+    const result = read();
+    this.#isAside = false;
+    for (const id of maySend ? [...this.#entries.keys(), ...entries.keys()] : [])
+      if (entries.get(id) !== this.#entries.get(id)) entries.set(id, { by: this.request });
+    [this.#entries, this.#unset] = [entries, unset];
+    return result;
+  }
+  #isAside = false;
 
   /** Captures from the response at hand, also once later requests have been read. */
   capturer(): (path: string) => Text {

@@ -24,6 +24,8 @@ test.each([
   ['a range of statuses', http(), http({ assertions: [some(2), { path: '$.status', op: 'atLeast', value: 200 }] })],
   ['allowError', http(), http({ allowError: true })],
   ['polling', http(), http({ poll: { forMs: 1000 } })],
+  ['a wait', http(), http({ delayMs: 1000 })],
+  ['a shorter wait', http({ delayMs: 1000 }), http({ delayMs: 1 })],
   ['another target', http(), http({ target: 'stub' })],
   ['another method', http(), http({ method: 'HEAD' })],
   ['a label', http(), http({ requires: ['never'] })],

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { expectVerdictsByKey, is } from '../../support/expectations.ts';
-import { serve } from '../../support/servers.ts';
-import { runTests, testOf } from '../../support/verdict.ts';
+import { eventually, serve } from '../../support/servers.ts';
+import { projectWith, runTests, start, testOf } from '../../support/verdict.ts';
 
 const step = (path, spec = {}, fields = {}) => ({ kind: 'http', spec: { target: 'api', path, ...spec }, ...fields });
 const flow = (key, steps, spec = {}) => testOf(key, 'flow', { steps, ...spec });
@@ -116,4 +116,31 @@ test('polling looks again until the assertions hold, or time is up', async () =>
     ),
   );
   expect(paths().filter((path) => path === '/poll')).toHaveLength(3);
+});
+
+test("a step's delay counts towards the flow's timeout, and not towards its own or a duration", async () => {
+  const { targets, paths } = await server();
+  const quick = [{ path: 'durationMs', op: 'lessThan', value: 1500 }];
+  const run = await runTests(
+    [
+      flow('passed.waits', [step('/late', { delayMs: 1600, timeoutMs: 1500, assertions: quick })], {
+        assertions: quick,
+      }),
+      flow('error.outlasts', [step('/never', { delayMs: 600_000 })], { timeoutMs: 50 }),
+    ],
+    targets,
+  );
+  expectVerdictsByKey(run);
+  expect(paths()).toEqual(['/late']);
+});
+
+test('an interruption ends a delay, and then only the clean-up is sent', async () => {
+  const { targets, paths } = await server();
+  const wait = { method: 'POST', delayMs: 600_000 };
+  const tests = [flow('a', [step('/first'), step('/never', wait), step('/clean', wait, { always: true })])];
+  const { child, done } = start(['run'], { cwd: projectWith(tests, targets) });
+  await eventually(() => paths().length > 0);
+  child.kill('SIGINT');
+  expect((await done).code).toBe(4);
+  expect(paths()).toEqual(['/first', '/clean']);
 });

@@ -110,7 +110,9 @@ export class Effects {
       query: [string, string][];
       json?: unknown;
       /** Whether only one request has this name, and comes later. */
-      isAhead?(name: string): boolean;
+      isAhead(name: string): boolean;
+      /** Gets the later requests that a script names in a way that is not carried over. */
+      mayJumpTo: Set<unknown>;
     },
   ) {
     this.#capture = variables.capturer();
@@ -199,12 +201,15 @@ export class Effects {
   }
 
   goOnWith(next: unknown): void {
-    const isSure = this.facts.simplify(this.guard) === true && !this.isInLoop && !this.isInTest;
-    const isForward =
-      this.request.isAhead && (next === null || (typeof next === 'string' && this.request.isAhead(next)));
-    if (!isForward || (!isSure && (next !== null || this.isInLoop))) refuse('this use of setNextRequest()');
-    if (isSure) this.next = next as string | null;
-    else this.stops.push(this.guard);
+    const isForward = typeof next === 'string' && this.request.isAhead(next);
+    const isPlain = this.hasResponse && !this.isReply && !this.isInLoop;
+    const isSure = isPlain && !this.isInTest && this.facts.simplify(this.guard) === true;
+    if (isSure && (isForward || next === null)) this.next = next;
+    else if (isPlain && next === null) this.stops.push(this.guard);
+    else {
+      if (isForward) this.request.mayJumpTo.add(next);
+      refuse('this use of setNextRequest()');
+    }
   }
 
   /** Whatever reads this variable from now on is not carried over. */

@@ -1,5 +1,5 @@
 /** Reads a script's statements. One that is not understood is noted, with all that it might have checked or set. */
-import { type AnyNode, type IfStatement, type Pattern, parse } from 'acorn';
+import { type AnyNode, type IfStatement, type Pattern } from 'acorn';
 import { NotCarried, refuse } from '../../convert/refusal.ts';
 import { all, any, type Claim, not } from './claims.ts';
 import type { Effects } from './effects.ts';
@@ -8,33 +8,11 @@ import { valueToKeep } from './messages.ts';
 import { looped } from './methods.ts';
 import { reachOf } from './reach.ts';
 import { requestToSend } from './sending.ts';
-import { asIfs, countedLoop, nameOf, onlyLogs, wordsFor } from './syntax.ts';
+import { asIfs, countedLoop, mayReturn, nameOf, onlyLogs, wordsFor } from './syntax.ts';
 import { Closure, isLasting, isPrimitive, Named, Read, type Scope, Symbolic } from './values.ts';
 
-/** `where` names the script in reasons. */
-export function readScript(source: string, where: string, effects: Effects): void {
-  let statements: AnyNode[];
-  try {
-    statements = parse(source, {
-      ecmaVersion: 'latest',
-      allowReturnOutsideFunction: true,
-      allowAwaitOutsideFunction: true,
-      locations: true,
-    }).body;
-  } catch (error) {
-    const line = (error as { loc?: { line: number } }).loc?.line ?? 1;
-    effects.lost.push(`line ${line} of ${where} is not valid JavaScript`);
-    return;
-  }
-  effects.guard = true;
-  new Script(effects, where).block(statements);
-  // Callbacks are read last, but in Postman they may have run before a timer or the next test script.
-  if (effects.timers.isWaiting || (effects.hasResponse && effects.isInherited))
-    for (const [scope, name] of effects.sent.flatMap(({ sets }) => sets)) effects.spoil(scope, name);
-  effects.timers.run();
-}
-
-class Script extends Expressions {
+export class Script extends Expressions {
+  #lostReturn?: NotCarried;
   #depth = 0;
   #returned: unknown;
   /** The names that were assigned under the condition at hand. */
@@ -54,7 +32,12 @@ class Script extends Expressions {
         this.scope.names.set(node.id.name, new Closure(node, this.scope));
     for (const node of statements) {
       if (this.effects.guard === false) return;
-      this.#attempt(node, () => this.#statement(node));
+      this.#attempt(node, () => {
+        // After a `return` that is not understood, nobody knows whether a variable is set or a request sent.
+        const reach = this.#lostReturn && this.#reachOf(node);
+        if (reach && (reach.isUnbounded || reach.variables.length > 0)) throw this.#lostReturn;
+        this.#statement(node);
+      });
     }
   }
 
@@ -85,7 +68,7 @@ class Script extends Expressions {
       reply.timers.run();
     };
     const { scope } = this;
-    const { variables: sets } = reachOf(node, (name) => this.scopeOf(name)?.names.get(name));
+    const { variables: sets } = this.#reachOf(node);
     const request = requestToSend(given, effects.variables);
     effects.sent.push({ request, guard: effects.guard, atMs: effects.timers.elapsedMs, sets, handle });
   }
@@ -96,12 +79,19 @@ class Script extends Expressions {
     if (effects.isInLoop || !(callback instanceof Closure)) refuse('this use of setTimeout()');
     effects.timers.add(ms, () => {
       effects.guard = guard;
-      this.#attempt(node, () => this.invoke(callback, []));
+      const { acts, names } = this.#reachOf(node);
+      this.#attempt(node, () => {
+        if (effects.sent.length > 0 && (acts || names.size > 0)) refuse('a timer that races with pm.sendRequest()');
+        this.invoke(callback, []);
+      });
     });
   }
 
+  #reachOf = (node: AnyNode) => reachOf(node, (name) => this.scopeOf(name)?.names.get(name));
+
   #lose(statement: AnyNode, failure: NotCarried & { line?: number }): void {
-    const { checks, isUnbounded, variables, names } = reachOf(statement, (name) => this.scopeOf(name)?.names.get(name));
+    const { checks, isUnbounded, variables, names } = this.#reachOf(statement);
+    if (mayReturn(statement)) this.#lostReturn ??= failure;
     for (const name of names) this.assign(name, failure);
     for (const [scope, name] of variables) this.effects.spoil(scope, name);
     const reason = `${failure.message}, in line ${failure.line} of ${this.where}, is not understood`;

@@ -1,6 +1,7 @@
 /** The request that `pm.sendRequest` is given, as a collection would hold it. */
 import { type Fields, isObject, mapChildren } from '../../../values/values.ts';
-import { expression } from '../../convert/references.ts';
+import { variables as markers } from '../../add/request.ts';
+import { expression, through } from '../../convert/references.ts';
 import { refuse } from '../../convert/refusal.ts';
 import type { Variables } from '../variables.ts';
 import { joined } from './text.ts';
@@ -23,15 +24,21 @@ export function requestToSend(given: unknown, variables: Variables): Fields {
   if (!isUsual || !isPrimitive((body as Fields)?.raw) || Object.keys(others).length > 0)
     refuse('this use of pm.sendRequest()');
   const pairs = isObject(header) ? Object.entries(header).map(([key, value]) => ({ key, value })) : header;
+  if (Array.isArray(pairs) && !pairs.every(isObject)) refuse('this use of pm.sendRequest()');
   return { url, method, header: pairs, body };
 }
+
+/** A value as it stands between the quotes of JSON. */
+const escaped = (marker: string) => expression(`["${through(marker, 'string')}"] | string | regex("^..(.*)..$")`);
 
 /** `JSON.stringify` of a value with parts that are known only when the test runs. Only a request's body takes it. */
 export function jsonText(value: unknown): Named {
   const partsOf = (part: unknown): unknown[] => {
     if (part instanceof Text && part.about.type === 'number') return [part];
-    if (part instanceof Text && part.about.type === 'string')
-      return [new Text(JSON.stringify(part.text).replaceAll('\\u0000', '\0'), part.about)];
+    if (part instanceof Text && part.about.type === 'string') {
+      const text = JSON.stringify(part.text).replaceAll('\\u0000', '\0');
+      return [new Text(text.replace(markers, escaped), part.about)];
+    }
     if (part instanceof Read || part instanceof Text) {
       const { text, about } = joined([part]) as Text;
       return [new Text(expression(`["${text}"] | string | regex("^.(.*).$")`), about)];

@@ -1,5 +1,6 @@
 /** Questions about the shape of a piece of code. */
 import type { AnyNode, BlockStatement, ForStatement, SwitchStatement } from 'acorn';
+import { recursive } from 'acorn-walk';
 
 export const wordsFor = ({ type }: AnyNode) => `this ${type.replace(/\B[A-Z]/g, ' $&').toLowerCase()}`;
 
@@ -16,6 +17,16 @@ export const onlyLogs = ({ body }: BlockStatement) =>
       one.expression.type === 'CallExpression' &&
       nameOf(one.expression.callee).startsWith('console.'),
   );
+
+/** Whether it has a `return`, outside the functions in it. */
+export function mayReturn(statement: AnyNode): boolean {
+  let isFound = false;
+  const ReturnStatement = () => {
+    isFound = true;
+  };
+  recursive(statement, undefined, { ReturnStatement, Expression() {}, Function() {} });
+  return isFound;
+}
 
 /** The parts of `for (let name = 0; name < list.length; name++)`. */
 export function countedLoop({ init, test, update }: ForStatement): { name: string; list: AnyNode } | undefined {

@@ -11,10 +11,6 @@ export class Timers {
   /** How long they have held up the next request. */
   elapsedMs = 0;
 
-  get isWaiting(): boolean {
-    return this.#waiting.length > 0;
-  }
-
   add(delay: unknown, callback: () => void): void {
     // Scripts often write `[1000]`.
     const ms = Array.isArray(delay) && delay.length === 1 ? delay[0] : delay;

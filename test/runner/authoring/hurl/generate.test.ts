@@ -145,7 +145,7 @@ md5 == hex,00;
 
 GET http://localhost:8080/slow
 [Options]
-delay: 2s
+proxy: localhost:3128
 
 GET http://localhost:8080/self
 HTTP 200
@@ -162,17 +162,17 @@ jsonpath "$.other" > {{id}}`,
     },
     [],
   );
-  for (const reason of [
-    'line 8: Verdict has no query like md5',
-    'does not wait',
-    'the same entry',
-    'could change data',
-  ])
+  for (const reason of ['line 8: Verdict has no query like md5', 'proxy', 'the same entry', 'could change data'])
     expect(manifest).toContain(reason);
   expect(manifest.match(/enabled: false/g)).toHaveLength(5);
   expect(manifest).toContain('name: Health');
   expect(manifest + said).not.toMatch(/first-one|other-one|third-one/);
   expect(said).toMatch(/4 of 7 requests.*url: http:\/\/localhost:8080.*password:.*password_2:/s);
+});
+
+it('waits before an entry, in one flow with the entry before it', async () => {
+  const { manifest } = await convert({ 'a.hurl': 'GET {{host}}/a\n\nGET {{host}}/b\n[Options]\ndelay: 2s' }, []);
+  expect(manifest).toMatch(/kind: flow.*path: \/a.*path: \/b.*delayMs: 2000/s);
 });
 
 it('keeps JSON as typed, the cookie of any write, a Host, and no secret of a check', async () => {

@@ -54,8 +54,10 @@ it.each([
   ['pm.expect(j.a + 1).to.not.equal(j.b)', 'computed value'],
   ['pm.expect(j.a).to.not.equal(j.b || j.c)', 'computed value'],
   ['switch (j.a) { case 1: pm.expect(j.b).to.be.ok; case 2: pm.expect(j.c).to.be.ok }', 'switch'],
-  ['setTimeout(() => {}, 60000)', 'ten seconds'],
-  ['function again() { setTimeout(again, 100) } again()', 'ten seconds'],
+  ['setTimeout(() => {}, j.wait)', 'this wait'],
+  ['let n = 1; pm.sendRequest("http://shop/b", () => pm.expect(n).to.eql(2)); setTimeout(() => { n = 2 }, 9)', 'races'],
+  ['pm.sendRequest({ url: "http://shop/b", header: ["A: b"] })', 'pm.sendRequest()'],
+  ['function again() { setTimeout(again, 100) } again()', '50 timers'],
   ['if (j.done) postman.setNextRequest(null)', 'setNextRequest()'],
   ['process.exit(1)', 'the name process'],
 ])('disables %s', async (script, reason) => {
@@ -87,7 +89,8 @@ it('keeps running a write that lacks only a check, unless its script may do more
       request('', 'http://shop/a/{{id}}'),
     );
   const [lacking, { test, comment }] = await made('pm.test("t", () => pm.expect(j.a * j.b).to.eql(3))');
-  expect([lacking.test.enabled, comment]).toEqual([false, undefined]);
+  expect([lacking.test.enabled, test.enabled]).toEqual([false, undefined]);
+  expect(comment).toContain('"A" runs without a check');
   expect(test.spec.steps.map(({ name }) => name)).toEqual(['A (lacks a check)', 'A']);
   for (const script of ['while (j.a) pm.sendRequest("http://shop/b")', 'pm.globals.set(j.name, 1)'])
     expect((await made(script)).map(({ test }) => test.enabled)).toEqual([false]);
@@ -100,18 +103,53 @@ it('passes on each status that a script has a branch for', async () => {
   expect(await passes(test.spec.assertions, changed({ status: 404, id: undefined, error: 'gone' }))).toBe(true);
 });
 
-it('repeats a read for as long as the pause before it, and never a write', async () => {
-  const pause = 'setTimeout(() => {}, 1500)';
-  const [{ test }] = await drafts(
-    request(pause, { method: 'POST', url: 'http://shop/a' }),
-    request(pause),
-    request('', { method: 'PUT', url: 'http://shop/a' }),
+const named = (name, script = '', method = 'GET') => ({
+  ...request(script, { method, url: `http://shop/${name}` }),
+  name,
+});
+const waits = async (...item) =>
+  (await drafts(...item))
+    .find(({ test }) => test.enabled !== false)
+    .test.spec.steps.map(({ spec }) => [spec.path, spec.delayMs]);
+
+it('waits where Postman does, also across folders and a request that is left out', async () => {
+  const pause = 'setTimeout(() => {}, 15000)';
+  const around = [
+    ['/a', undefined],
+    ['/c', 15000],
+  ];
+  expect(await waits({ name: 'A', item: [named('a', pause)] }, { name: 'B', item: [named('c')] })).toEqual(around);
+  expect(await waits(named('a', pause, 'POST'), named('b', 'nope'), named('c'))).toEqual(around);
+  expect(await waits(named('a', `${pause}; postman.setNextRequest("c")`), named('b', pause), named('c'))).toEqual(
+    around,
   );
-  expect(test.spec.steps.map(({ spec }) => spec.poll)).toEqual([undefined, { forMs: 1500 }, undefined]);
+  expect(await waits(request(`pm.sendRequest("http://shop/a"); ${pause}`, 'http://shop/c', 'prerequest'))).toEqual(
+    around,
+  );
+});
+
+it('sends what the scripts that Postman runs have set, or nothing', async () => {
+  const set = (value) => `pm.globals.set("v", ${value});`;
+  const reader = { ...named('{{v}}'), name: 'c' };
+  const jump = 'postman.setNextRequest("c")';
+  const after = (script) => drafts(named('a', set('"one"') + script), named('b', set('"two"'), 'DELETE'), reader);
+  expect((await after(jump)).at(-1).test).toMatchObject({ spec: { path: '/one' } });
+  const unsure = await after(`if (pm.response.json().skip) ${jump}`);
+  expect(unsure.filter(({ test }) => test.enabled !== false)).toEqual([]);
+  const [, last] = await drafts(named('a', withBody(`if (j.a * j.b) return; ${set('"two"')}`)), reader);
+  expect(last.comment).toContain('it needs "v"');
+
+  const login = `pm.sendRequest("http://shop/a", (error, reply) => { ${set('reply.json().v')} })`;
+  const own = request(
+    'pm.request.headers.add({ key: "V", value: pm.globals.get("v") })',
+    'http://shop/b',
+    'prerequest',
+  );
+  const [{ test }] = await drafts({ name: 'F', event: [scripted('prerequest', login)], item: [own] });
+  expect(test.spec.steps[1].spec.headers.V).toBe('${captured.v}');
 });
 
 it('follows a jump to a later request', async () => {
-  const named = (name, script = '') => ({ ...request(script, `http://shop/${name}`), name });
   const made = await drafts(named('a', 'postman.setNextRequest("c")'), named('b'), named('c'));
   expect(made.map(({ comment }) => comment)).toEqual([undefined, expect.stringContaining('passes over'), undefined]);
 });
