@@ -52,7 +52,11 @@ export function withoutSecrets({ calls, values: given }: Suite): Suite {
     if (!/matches/i.test(one.op)) return { ...one, value: hide(one.value, name, isSecret) };
     return { ...one, value: inPattern(String(one.value), name, isSecret) };
   };
-  const checked = calls.map((call) => ({ ...call, checks: call.checks.map((check) => check.map(inCheck)) }));
+  const checked = calls.map((call) => ({
+    ...call,
+    checks: call.checks.map((check) => check.map(inCheck)),
+    extras: call.extras?.map(inCheck),
+  }));
 
   // A short or plain word may be a secret and also stand in other text, where it gives nothing away.
   const known = [...values].filter(

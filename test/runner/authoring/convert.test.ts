@@ -102,7 +102,12 @@ it('disables what lacks a check or a value, and no more than that', async () => 
     call('B GET /b', { spoils: ['sum'] }),
     call(`C GET /c/${reference('sum')}`),
   ]);
-  expect(made.shapes).toEqual(['POST /a', 'off POST /a, GET /a/x, GET /a', 'GET /b', 'off GET /c/x']);
+  expect(made.shapes).toEqual([
+    'POST /a',
+    'off POST /a, GET /a/x (lacks a check), GET /a (lacks a check)',
+    'GET /b',
+    'off GET /c/x',
+  ]);
   expect(made.text).toMatch(/a loop.*needs "sum"/s);
   expect([made.requests, made.checks]).toEqual([
     { carried: 2, total: 5 },
@@ -143,7 +148,7 @@ it('gives each host a target, and each credential a key', async () => {
 
 it('takes out of a flow only what depends on a gap, and still runs a fixture that no enabled test needs', async () => {
   const lost = ['a loop'];
-  const flow = [call('A POST /a'), call('A POST /b', { lost }), call('A GET /b'), call('B GET /a')];
+  const flow = [call('A POST /a'), call('A POST /b', { gaps: lost }), call('A GET /b'), call('B GET /a')];
   expect((await convert(flow)).shapes).toEqual(['POST /a, B: GET /a', 'off POST /b, GET /b']);
   expect((await convert([...flow, call('A DELETE /b')])).shapes).toHaveLength(2);
   expect((await convert([...flow, call('A DELETE /a')])).shapes).toEqual([expect.stringMatching(/^off /)]);

@@ -22,7 +22,7 @@ export function callBuiltIn(name: string, args: unknown[], effects: Effects): un
         effects.need(any(hasType(first, 'object'), hasType(first, 'array')));
         return first.through('string');
       }
-      return isPrimitive(first) || isPlainData(first) ? JSON.stringify(first) : jsonText(first);
+      return isPrimitive(first) || isPlainData(first) ? JSON.stringify(first) : jsonText(first, effects.variables);
     case 'Set':
       return new Named('set', distinctOf(first, effects));
     case 'Array.from':

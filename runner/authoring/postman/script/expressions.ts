@@ -30,12 +30,13 @@ import {
 export abstract class Expressions {
   scope: Scope = { names: new Map(), isFunction: true };
   #steps = 0;
+  readonly #readInLoops = new Set<string>();
   /** What `tests[…]` holds. */
   readonly #tests = new Map<string, unknown>();
 
   constructor(readonly effects: Effects) {}
 
-  abstract invoke(callee: unknown, args: unknown[]): unknown;
+  abstract invoke(callee: unknown, args: unknown[], isMessage?: boolean): unknown;
   abstract send(node: AnyNode, args: unknown[]): void;
   abstract setTimeout(node: AnyNode, args: unknown[]): void;
   abstract assign(name: string, value: unknown): void;
@@ -62,6 +63,7 @@ export abstract class Expressions {
         const scope = this.scopeOf(node.name);
         const value = scope ? scope.names.get(node.name) : globalOf(node.name, this.effects);
         if (value instanceof NotCarried) throw value;
+        if (this.effects.isInLoop) this.#readInLoops.add(node.name);
         if (scope?.conditions?.get(node.name)?.some((one) => !this.effects.conditions.includes(one)))
           refuse('a value that is assigned under a condition');
         const reading = scope?.readings?.get(node.name) ?? this.effects;
@@ -130,6 +132,7 @@ export abstract class Expressions {
         return new Choice(truth, test, first, second);
       }
       case 'AssignmentExpression': {
+        if (this.effects.isInLoop && node.left.type === 'Identifier') return this.#tally(node.left, node.right);
         const sign = node.operator.slice(0, -1);
         const value = sign ? calculate(this.value(node.left), sign, this.value(node.right)) : this.value(node.right);
         if (node.left.type === 'Identifier') this.assign(node.left.name, value);
@@ -137,6 +140,7 @@ export abstract class Expressions {
         return value;
       }
       case 'UpdateExpression': {
+        if (this.effects.isInLoop) return this.#tally(node.argument);
         const before = settled(this.value(node.argument));
         if (node.argument.type !== 'Identifier' || !isPrimitive(before)) refuse(wordsFor(node));
         const after = Number(before) + (node.operator === '++' ? 1 : -1);
@@ -146,6 +150,15 @@ export abstract class Expressions {
       default:
         return refuse(wordsFor(node));
     }
+  }
+
+  /** A loop's body is read once, so what one turn hands to the next may serve only messages. */
+  #tally(target: AnyNode, added?: AnyNode): Named {
+    const name = target.type === 'Identifier' ? target.name : '';
+    if (!this.scopeOf(name) || this.#readInLoops.has(name)) refuse('an assignment in a loop');
+    this.assign(name, new NotCarried('a value that is assigned in a loop'));
+    if (added) readMessage(added, this);
+    return new Named('message');
   }
 
   #assignTest(target: AnyNode, value: unknown): void {
@@ -257,7 +270,7 @@ export abstract class Expressions {
     if (name === 'pm.sendRequest') return this.send(node, args());
     if (name === 'setTimeout') return this.setTimeout(node, args());
     const [key, kept] = node.arguments;
-    if (key && kept && name.startsWith('pm.') && scopeSetBy(name))
+    if (key && kept && scopeSetBy(name))
       return callNamed(called, [this.value(key), valueToKeep(kept, this)], this.effects, invoke);
     const message = { 'pm.test': 0, 'pm.expect': 1, 'pm.expect.fail': 0 }[name];
     const given = args((index) => index === message);

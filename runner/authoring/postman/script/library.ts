@@ -102,7 +102,7 @@ export function callNamed(callee: Named, args: unknown[], effects: Effects, invo
     return effects.set(
       setIn,
       literalText(first),
-      /unset|clear/.test(name) ? undefined : isOld ? asString(second) : second,
+      /unset|clear/.test(name) ? undefined : isOld && !(second instanceof Error) ? asString(second) : second,
     );
   }
   const [, owner = '', verb] = /^(.*)\.(\w+)$/.exec(name) ?? [];

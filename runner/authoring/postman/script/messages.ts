@@ -3,6 +3,7 @@ import type { AnyNode, CallExpression } from 'acorn';
 import { attempt, NotCarried, refuse } from '../../convert/refusal.ts';
 import { not } from './claims.ts';
 import type { Expressions } from './expressions.ts';
+import { looped } from './methods.ts';
 import { isOfType } from './predicates.ts';
 import { reachOf } from './reach.ts';
 import { nameOf } from './syntax.ts';
@@ -104,6 +105,18 @@ function readCall(node: CallExpression, script: Expressions): unknown {
   try {
     return script.value(node);
   } catch (error) {
+    const verb = /\.(map|reduce)$/.exec(name)?.[1];
+    if (
+      error instanceof NotCarried &&
+      verb &&
+      callee.type === 'MemberExpression' &&
+      node.arguments.length === (verb === 'map' ? 1 : 2)
+    ) {
+      const [callback] = readArguments();
+      const turn = (...args: unknown[]) => script.invoke(callback, verb === 'map' ? args : [some(), ...args], true);
+      looped(script.value(callee.object), 'forEach', turn, script.effects);
+      return some(verb === 'map' ? 'array' : undefined);
+    }
     const [, types, gives] = methods.find(([names]) => names.test(name.replace(/.*\./s, ''))) ?? [];
     if (!(error instanceof NotCarried) || !types || callee.type !== 'MemberExpression') throw error;
     const owner = readMessage(callee.object, script);

@@ -25,4 +25,3 @@ export function readScript(source: string, where: string, effects: Effects): voi
     for (const [scope, name] of effects.sent.flatMap(({ sets }) => sets)) effects.spoil(scope, name);
   effects.timers.run();
 }
-

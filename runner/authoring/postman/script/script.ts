@@ -1,10 +1,10 @@
 /** Reads a script's statements. One that is not understood is noted, with all that it might have checked or set. */
-import { type AnyNode, type IfStatement, type Pattern } from 'acorn';
+import type { AnyNode, IfStatement, Pattern } from 'acorn';
 import { NotCarried, refuse } from '../../convert/refusal.ts';
 import { all, any, type Claim, not } from './claims.ts';
 import type { Effects } from './effects.ts';
 import { Expressions } from './expressions.ts';
-import { valueToKeep } from './messages.ts';
+import { readMessage, valueToKeep } from './messages.ts';
 import { looped } from './methods.ts';
 import { reachOf } from './reach.ts';
 import { requestToSend } from './sending.ts';
@@ -100,8 +100,6 @@ export class Script extends Expressions {
   }
 
   assign(name: string, value: unknown, declaredIn?: Scope): void {
-    // A loop's body is read once, so nothing may be handed from one turn to the next.
-    if (!declaredIn && this.effects.isInLoop && !(value instanceof NotCarried)) refuse('an assignment in a loop');
     const scope = declaredIn ?? this.scopeOf(name) ?? this.#outermost;
     scope.names.set(name, value);
     scope.conditions ??= new Map();
@@ -147,14 +145,14 @@ export class Script extends Expressions {
     }
   }
 
-  invoke(callee: unknown, args: unknown[]): unknown {
+  invoke(callee: unknown, args: unknown[], isMessage = false): unknown {
     if (!(callee instanceof Closure) || callee.node.generator) refuse('this call');
     if (this.#depth > 20) refuse('a function that calls itself');
     const { params, body } = callee.node;
     const [{ guard }, returned] = [this.effects, this.#returned];
     const run = () => {
       for (const [index, param] of params.entries()) this.#bind(param, args[index], this.scope);
-      if (body.type !== 'BlockStatement') return this.value(body);
+      if (body.type !== 'BlockStatement') return isMessage ? readMessage(body, this) : this.value(body);
       this.block(body.body);
       return this.#returned;
     };

@@ -1,7 +1,7 @@
 /** The request that `pm.sendRequest` is given, as a collection would hold it. */
 import { type Fields, isObject, mapChildren } from '../../../values/values.ts';
-import { variables as markers } from '../../add/request.ts';
-import { expression, through } from '../../convert/references.ts';
+import { variables as markers } from '../../add/markers.ts';
+import { expression, referenceOf, through } from '../../convert/references.ts';
 import { refuse } from '../../convert/refusal.ts';
 import type { Variables } from '../variables.ts';
 import { joined } from './text.ts';
@@ -28,17 +28,21 @@ export function requestToSend(given: unknown, variables: Variables): Fields {
   return { url, method, header: pairs, body };
 }
 
-/** A value as it stands between the quotes of JSON. */
-const escaped = (marker: string) => expression(`["${through(marker, 'string')}"] | string | regex("^..(.*)..$")`);
-
 /** `JSON.stringify` of a value with parts that are known only when the test runs. Only a request's body takes it. */
-export function jsonText(value: unknown): Named {
+export function jsonText(value: unknown, variables: Variables): Named {
+  /** A text as it stands between quotes. What comes from a response may hold anything. */
+  const escaped = ({ text, about }: Text) =>
+    JSON.stringify(text)
+      .replaceAll('\\u0000', '\0')
+      .replace(markers, (marker, hex) => {
+        const found = referenceOf(hex);
+        const isCaptured =
+          'name' in found && !found.filters && (about.captures?.[found.name] || !variables.isText(found.name));
+        return isCaptured ? expression(`["${through(marker, 'string')}"] | string | regex("^..(.*)..$")`) : marker;
+      });
   const partsOf = (part: unknown): unknown[] => {
     if (part instanceof Text && part.about.type === 'number') return [part];
-    if (part instanceof Text && part.about.type === 'string') {
-      const text = JSON.stringify(part.text).replaceAll('\\u0000', '\0');
-      return [new Text(text.replace(markers, escaped), part.about)];
-    }
+    if (part instanceof Text && part.about.type === 'string') return [new Text(escaped(part), part.about)];
     if (part instanceof Read || part instanceof Text) {
       const { text, about } = joined([part]) as Text;
       return [new Text(expression(`["${text}"] | string | regex("^.(.*).$")`), about)];

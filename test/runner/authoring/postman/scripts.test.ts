@@ -37,7 +37,8 @@ it.each([
   ['pm.test("t", () => pm.expect(j.a * j.b).to.eql(3))', 'arithmetic'],
   ['pm.expect(j.a).to.be.tru', 'the assertion tru'],
   ['pm.test("t", (done) => done())', 'ends later'],
-  ['let n = 0; j.items.forEach(() => { n = 1 })', 'in a loop'],
+  ['let n = 0; j.items.forEach(() => { n = 1 }); pm.expect(n).to.eql(0)', 'in a loop'],
+  ['let n = 0; j.items.forEach(({ id }) => { pm.expect(id).to.be.above(n); n = id })', 'in a loop'],
   ['let a = 1; if (j.b) a = 2; pm.expect(j.a).to.eql(a)', 'under a condition'],
   ['let a = 1; j.b && (a = 2); pm.expect(j.a).to.eql(a)', 'under a condition'],
   ['let a = 1; function f() { if (j.b) return; a = 2 } f(); pm.expect(j.a).to.eql(a)', 'under a condition'],
@@ -147,6 +148,22 @@ it('sends what the scripts that Postman runs have set, or nothing', async () => 
   );
   const [{ test }] = await drafts({ name: 'F', event: [scripted('prerequest', login)], item: [own] });
   expect(test.spec.steps[1].spec.headers.V).toBe('${captured.v}');
+});
+
+it.each([
+  'let sum = 0; j.items.forEach((item) => { sum += item.price }); console.log(sum)',
+  'const sum = j.items.reduce((sum, item) => sum + item.price, 0); console.log(sum)',
+  'console.log(j.items.map((item) => item.id + " " + item.price).join())',
+])('loses nothing to what is only logged, and fails where it throws: %s', async (script) => {
+  const [{ test, comment }] = await drafts(request(withBody(script)));
+  expect(comment).toBeUndefined();
+  expect(await passes(test.spec.assertions, changed())).toBe(true);
+  expect(await passes(test.spec.assertions, changed({ items: [null] }))).toBe(false);
+});
+
+it('writes no credential that a condition spells out', async () => {
+  const script = withBody('if (j.apiKey === "hush-hush-1") pm.globals.set("id", j.id)');
+  expect(JSON.stringify(await drafts(request(script), named('{{id}}')))).not.toContain('hush');
 });
 
 it('follows a jump to a later request', async () => {
