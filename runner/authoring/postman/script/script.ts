@@ -1,37 +1,18 @@
 /** Reads a script's statements. One that is not understood is noted, with all that it might have checked or set. */
-import { type AnyNode, type IfStatement, type Pattern, parse } from 'acorn';
+import type { AnyNode, IfStatement, Pattern } from 'acorn';
 import { NotCarried, refuse } from '../../convert/refusal.ts';
 import { all, any, type Claim, not } from './claims.ts';
 import type { Effects } from './effects.ts';
 import { Expressions } from './expressions.ts';
-import { valueToKeep } from './messages.ts';
+import { readMessage, valueToKeep } from './messages.ts';
 import { looped } from './methods.ts';
 import { reachOf } from './reach.ts';
 import { requestToSend } from './sending.ts';
-import { asIfs, countedLoop, nameOf, onlyLogs, wordsFor } from './syntax.ts';
+import { asIfs, countedLoop, mayReturn, nameOf, onlyLogs, wordsFor } from './syntax.ts';
 import { Closure, isLasting, isPrimitive, Named, Read, type Scope, Symbolic } from './values.ts';
 
-/** `where` names the script in reasons. */
-export function readScript(source: string, where: string, effects: Effects): void {
-  let statements: AnyNode[];
-  try {
-    statements = parse(source, {
-      ecmaVersion: 'latest',
-      allowReturnOutsideFunction: true,
-      allowAwaitOutsideFunction: true,
-      locations: true,
-    }).body;
-  } catch (error) {
-    const line = (error as { loc?: { line: number } }).loc?.line ?? 1;
-    effects.lost.push(`line ${line} of ${where} is not valid JavaScript`);
-    return;
-  }
-  effects.guard = true;
-  new Script(effects, where).block(statements);
-  effects.timers.run();
-}
-
-class Script extends Expressions {
+export class Script extends Expressions {
+  #lostReturn?: NotCarried;
   #depth = 0;
   #returned: unknown;
   /** The names that were assigned under the condition at hand. */
@@ -51,7 +32,12 @@ class Script extends Expressions {
         this.scope.names.set(node.id.name, new Closure(node, this.scope));
     for (const node of statements) {
       if (this.effects.guard === false) return;
-      this.#attempt(node, () => this.#statement(node));
+      this.#attempt(node, () => {
+        // After a `return` that is not understood, nobody knows whether a variable is set or a request sent.
+        const reach = this.#lostReturn && this.#reachOf(node);
+        if (reach && (reach.isUnbounded || reach.variables.length > 0)) throw this.#lostReturn;
+        this.#statement(node);
+      });
     }
   }
 
@@ -82,7 +68,9 @@ class Script extends Expressions {
       reply.timers.run();
     };
     const { scope } = this;
-    effects.sent.push({ request: requestToSend(given, effects.variables), guard: effects.guard, handle });
+    const { variables: sets } = this.#reachOf(node);
+    const request = requestToSend(given, effects.variables);
+    effects.sent.push({ request, guard: effects.guard, atMs: effects.timers.elapsedMs, sets, handle });
   }
 
   setTimeout(node: AnyNode, [callback, ms = 0]: unknown[]): void {
@@ -91,12 +79,19 @@ class Script extends Expressions {
     if (effects.isInLoop || !(callback instanceof Closure)) refuse('this use of setTimeout()');
     effects.timers.add(ms, () => {
       effects.guard = guard;
-      this.#attempt(node, () => this.invoke(callback, []));
+      const { acts, names } = this.#reachOf(node);
+      this.#attempt(node, () => {
+        if (effects.sent.length > 0 && (acts || names.size > 0)) refuse('a timer that races with pm.sendRequest()');
+        this.invoke(callback, []);
+      });
     });
   }
 
+  #reachOf = (node: AnyNode) => reachOf(node, (name) => this.scopeOf(name)?.names.get(name));
+
   #lose(statement: AnyNode, failure: NotCarried & { line?: number }): void {
-    const { checks, isUnbounded, variables, names } = reachOf(statement, (name) => this.scopeOf(name)?.names.get(name));
+    const { checks, isUnbounded, variables, names } = this.#reachOf(statement);
+    if (mayReturn(statement)) this.#lostReturn ??= failure;
     for (const name of names) this.assign(name, failure);
     for (const [scope, name] of variables) this.effects.spoil(scope, name);
     const reason = `${failure.message}, in line ${failure.line} of ${this.where}, is not understood`;
@@ -105,8 +100,6 @@ class Script extends Expressions {
   }
 
   assign(name: string, value: unknown, declaredIn?: Scope): void {
-    // A loop's body is read once, so nothing may be handed from one turn to the next.
-    if (!declaredIn && this.effects.isInLoop && !(value instanceof NotCarried)) refuse('an assignment in a loop');
     const scope = declaredIn ?? this.scopeOf(name) ?? this.#outermost;
     scope.names.set(name, value);
     scope.conditions ??= new Map();
@@ -152,14 +145,14 @@ class Script extends Expressions {
     }
   }
 
-  invoke(callee: unknown, args: unknown[]): unknown {
+  invoke(callee: unknown, args: unknown[], isMessage = false): unknown {
     if (!(callee instanceof Closure) || callee.node.generator) refuse('this call');
     if (this.#depth > 20) refuse('a function that calls itself');
     const { params, body } = callee.node;
     const [{ guard }, returned] = [this.effects, this.#returned];
     const run = () => {
       for (const [index, param] of params.entries()) this.#bind(param, args[index], this.scope);
-      if (body.type !== 'BlockStatement') return this.value(body);
+      if (body.type !== 'BlockStatement') return isMessage ? readMessage(body, this) : this.value(body);
       this.block(body.body);
       return this.#returned;
     };
