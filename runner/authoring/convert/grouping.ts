@@ -44,9 +44,9 @@ export function chainsOf(steps: Step[]): Chain[] {
 
   for (const scope of groupBy(steps, ({ scope }) => scope).values()) {
     join(scope.slice(0, scope.findLastIndex((step) => step.followsAll) + 1));
-    // A wait means something only after the request before it.
+    // A wait lies between every request before it and every request after it.
     const sent = scope.filter(({ isSkipped }) => !isSkipped);
-    for (const [at, step] of sent.entries()) if (step.spec.delayMs && at > 0) join([sent[at - 1] as Step, step]);
+    if (sent.slice(1).some(({ spec }) => spec.delayMs)) join(sent);
     for (const alike of groupBy(scope, resourceOf).values())
       if (alike.some((step) => step.writes && !givesToken(step))) join(alike);
     const following = (some: Step[], isStart: (step: Step) => boolean) => {

@@ -14,10 +14,10 @@ export type Line = Fields[];
 const mostSent = 50;
 
 /** Where the run stands. `pause` has passed since the last call. */
-type Run = Pick<Effects['request'], 'isAhead' | 'mayJumpTo'> & { pause: { ms: number } };
+type Run = Pick<Effects['request'], 'isAhead' | 'doubts'> & { pause: { ms: number } };
 
 /** `next` is the request that its script goes on with, or null to end the run. */
-export function callsOf(line: Line, sending: Sending, { pause, ...jumps }: Run) {
+export function callsOf(line: Line, sending: Sending, { pause, ...course }: Run) {
   const { variables, gaps } = sending;
   const item = line.at(-1) as Fields;
   const request = isObject(item.request) ? item.request : { url: item.request };
@@ -26,7 +26,7 @@ export function callsOf(line: Line, sending: Sending, { pause, ...jumps }: Run) 
   const head = { scope: '', group: folders.join(' / ') || plainText(fieldsOf(line[0]?.info).name), name };
   variables.request = name;
   const method = plainText(request.method) || 'GET';
-  const known = { name, method, headers: headersOf(request), query: queryOf(request), ...jumps };
+  const known = { name, method, headers: headersOf(request), query: queryOf(request), ...course };
 
   const calls: Call[] = [];
   const add = (call: Call) => {

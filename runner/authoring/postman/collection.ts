@@ -7,6 +7,7 @@ import type { Call, Suite } from '../convert/suite.ts';
 import { namesCredential } from '../safety/portability.ts';
 import type { Sending } from './body.ts';
 import { callsOf, type Line } from './calls.ts';
+import type { Doubts } from './script/effects.ts';
 import { plainText, Variables } from './variables.ts';
 
 const mostDepth = 200;
@@ -54,23 +55,28 @@ export function suiteOf(collection: Fields, environment: Fields, folders: Sendin
   let usesCookies = false;
   let jump: string | null | undefined;
   const pause = { ms: 0 };
-  const mayJumpTo = new Set();
+  const doubts: Doubts = { jumps: new Set() };
   const lines = requestsIn([collection]);
   const names = lines.map((line) => line.at(-1)?.name);
   const calls = lines.flatMap((line, index): Call[] => {
     if (jump === names[index]) jump = undefined;
-    mayJumpTo.delete(names[index]);
+    // A jump back only repeats requests. One to a name that no request has ends the run.
+    for (const name of doubts.jumps)
+      if (name === names[index] || (names.includes(name) && !names.includes(name, index))) doubts.jumps.delete(name);
     const isSkipped = jump !== undefined;
-    const passes = isSkipped ? 'passes' : mayJumpTo.size > 0 && 'may pass';
+    const passes = isSkipped ? 'passes' : doubts.jumps.size > 0 && 'may pass';
     const gaps = passes ? [`Postman ${passes} over it, after an earlier setNextRequest()`] : [];
+    if (doubts.hasWait) gaps.push('it comes after a wait that is not understood');
     const isAhead = (name: string) => names.indexOf(name) > index && names.indexOf(name) === names.lastIndexOf(name);
-    const run = isSkipped ? { pause: { ms: 0 }, mayJumpTo: new Set() } : { pause, mayJumpTo };
+    const run = isSkipped ? { pause: { ms: 0 }, doubts: { ...doubts, jumps: new Set() } } : { pause, doubts };
+    // A flow stops at its first failure, as the run would.
+    const { hasStop = false } = doubts;
     const read = () => callsOf(line, { variables, folders, gaps }, { ...run, isAhead });
     const { calls, next } = passes ? variables.aside(!isSkipped, read) : read();
     if (!passes) jump = next;
-    else if (!isSkipped && next !== undefined) mayJumpTo.add(next);
+    else if (!isSkipped && next !== undefined) doubts.jumps.add(next);
     return calls.map((call) => {
-      const followsAll = usesCookies;
+      const followsAll = usesCookies || hasStop;
       // From then on the requests share Postman's cookie jar, as a flow's steps do.
       usesCookies ||=
         /cookie|text\/html/i.test(JSON.stringify([call.checks, call.captures, call.request.address])) ||

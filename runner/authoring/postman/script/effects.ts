@@ -72,6 +72,16 @@ export class Facts {
   }
 }
 
+/** What the scripts so far leave open about the requests after them. */
+export interface Doubts {
+  /** Names that the run may go on with. Null is its end. */
+  jumps: Set<unknown>;
+  /** A wait is not carried over. */
+  hasWait?: boolean;
+  /** The run ends if some status is bad. */
+  hasStop?: boolean;
+}
+
 export class Effects {
   readonly checks: Check[] = [];
   /** What must hold for the script not to throw. */
@@ -111,8 +121,7 @@ export class Effects {
       json?: unknown;
       /** Whether only one request has this name, and comes later. */
       isAhead(name: string): boolean;
-      /** Gets the later requests that a script names in a way that is not carried over. */
-      mayJumpTo: Set<unknown>;
+      doubts: Doubts;
     },
   ) {
     this.#capture = variables.capturer();
@@ -207,7 +216,7 @@ export class Effects {
     if (isSure && (isForward || next === null)) this.next = next;
     else if (isPlain && next === null) this.stops.push(this.guard);
     else {
-      if (isForward) this.request.mayJumpTo.add(next);
+      if (isForward) this.request.doubts.jumps.add(next);
       refuse('this use of setNextRequest()');
     }
   }

@@ -48,12 +48,18 @@ function settle(effects: Effects): Outcome {
   const claims = effects.checks.flatMap(({ claims, isInherited }) => claims.map((claim) => ({ claim, isInherited })));
   for (const { claim } of claims) facts.learn(claim);
 
+  const { doubts } = effects.request;
   for (const stop of effects.stops) {
     const left = facts.simplify(stop);
     if (left === true) effects.next = null;
-    // A run that ends on a bad status is taken to have failed.
-    else if (codesOf(left)?.includes(200) === false) assume(not(left));
-    else effects.gaps.push('setNextRequest() under this condition is not understood');
+    else if (codesOf(left)?.includes(200) === false) {
+      // A run that ends on a bad status is taken to have failed.
+      assume(not(left));
+      doubts.hasStop = true;
+    } else {
+      effects.gaps.push('setNextRequest() under this condition is not understood');
+      doubts.jumps.add(null);
+    }
   }
 
   const settings = effects.settings.filter(({ name }) => variables.isRead(name) || effects.readBack.has(name));

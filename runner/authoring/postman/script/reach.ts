@@ -1,6 +1,6 @@
 /** What code that is not understood might have done. */
 import type { AnyNode } from 'acorn';
-import { full } from 'acorn-walk';
+import { findNodeAt, full } from 'acorn-walk';
 import type { VariableScope } from '../variables.ts';
 import { scopeSetBy } from './library.ts';
 import { nameOf } from './syntax.ts';
@@ -8,16 +8,30 @@ import { Closure } from './values.ts';
 
 const acts = /^pm\.(test|expect|response\.to)|Request$|\.(set\w*|unset|clear\w*|add|upsert|remove)$/;
 const mutates = /^([\w$]+)\.(.*\.)?(push|pop|shift|unshift|splice|sort|reverse|fill|set[A-Z]\w*|add|subtract)$/;
+const ownName = /^(pm\.info\.request(Name|Id)|request\.(name|id))$/;
+
+/** Scripts also sleep in a loop that reads the time. */
+function watchesClock(loop: AnyNode): boolean {
+  const isOpenEnded = loop.type === 'WhileStatement' || loop.type === 'DoWhileStatement';
+  const breaks = loop.type === 'ForStatement' && has(loop.body, ({ type }) => type === 'BreakStatement');
+  return (isOpenEnded || breaks) && has(loop, (node) => /^(Date|moment|performance)$/.test(nameOf(node)));
+}
+
+const has = (code: AnyNode, test: (node: AnyNode) => boolean) =>
+  findNodeAt(code, undefined, undefined, (_, node) => test(node)) !== undefined;
 
 /**
  * `held` gives what one of the script's own names holds. `names` are those that the code may change. With `isUnbounded`
- * it may also send a request, jump to one, or change any variable.
+ * it may also send a request, jump to one, or change any variable. `jumps` name the requests that it may go on with,
+ * where null is the end of the run. With `waits` it may hold up the next request.
  */
 export function reachOf(code: AnyNode, held: (name: string) => unknown) {
   const reach = {
     checks: 0,
     acts: false,
     isUnbounded: false,
+    waits: false,
+    jumps: [] as unknown[],
     variables: [] as [VariableScope, string][],
     names: new Set<string>(),
   };
@@ -34,11 +48,14 @@ export function reachOf(code: AnyNode, held: (name: string) => unknown) {
       change(nameOf(node.argument));
     reach.acts ||= node.type === 'ThrowStatement' || acts.test(nameOf(node));
     reach.isUnbounded ||= /Request$|^eval$/.test(nameOf(node));
+    reach.waits ||= /^(set|clear)(Timeout|Interval)$/.test(nameOf(node)) || watchesClock(node);
     const value = node.type === 'Identifier' && held(node.name);
     if (value instanceof Closure) pending.add(value.node.body);
     if (node.type !== 'CallExpression') return;
     const [callee, [first]] = [nameOf(node.callee), node.arguments];
     if (callee === 'pm.test') reach.checks++;
+    if (callee.endsWith('.setNextRequest') && first && !ownName.test(nameOf(first)))
+      reach.jumps.push(first.type === 'Literal' ? first.value : null);
     if (mutates.test(callee)) change(callee);
     const scope = scopeSetBy(callee);
     if (scope && first?.type === 'Literal') reach.variables.push([scope, String(first.value)]);

@@ -80,7 +80,7 @@ export class Script extends Expressions {
     effects.timers.add(ms, () => {
       effects.guard = guard;
       const { acts, names } = this.#reachOf(node);
-      this.#attempt(node, () => {
+      this.#attempt(callback.node as AnyNode, () => {
         if (effects.sent.length > 0 && (acts || names.size > 0)) refuse('a timer that races with pm.sendRequest()');
         this.invoke(callback, []);
       });
@@ -90,12 +90,15 @@ export class Script extends Expressions {
   #reachOf = (node: AnyNode) => reachOf(node, (name) => this.scopeOf(name)?.names.get(name));
 
   #lose(statement: AnyNode, failure: NotCarried & { line?: number }): void {
-    const { checks, isUnbounded, variables, names } = this.#reachOf(statement);
+    const { checks, isUnbounded, variables, names, jumps, waits } = this.#reachOf(statement);
     if (mayReturn(statement)) this.#lostReturn ??= failure;
     for (const name of names) this.assign(name, failure);
     for (const [scope, name] of variables) this.effects.spoil(scope, name);
     const reason = `${failure.message}, in line ${failure.line} of ${this.where}, is not understood`;
     if (isUnbounded) this.effects.gaps.push(reason);
+    const { doubts } = this.effects.request;
+    for (const name of jumps) doubts.jumps.add(name);
+    doubts.hasWait ||= waits;
     this.effects.lost.push(...Array<string>(Math.max(checks, 1)).fill(reason));
   }
 
@@ -246,7 +249,9 @@ export class Script extends Expressions {
     const { effects } = this;
     const condition = this.condition(test);
     if (typeof condition === 'boolean') {
-      const taken = condition ? consequent : alternate;
+      const [taken, other] = condition ? [consequent, alternate] : [alternate, consequent];
+      // An earlier check may be what rules the other branch out, and that check can fail.
+      if (other && this.#reachOf(other).jumps.length > 0) effects.request.doubts.hasStop = true;
       if (taken) this.#statement(taken);
       return;
     }

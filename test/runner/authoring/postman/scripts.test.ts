@@ -129,6 +129,40 @@ it('waits where Postman does, also across folders and a request that is left out
   );
 });
 
+it('keeps a wait between every request before it and every request after it', async () => {
+  expect(await waits(named('a'), named('b', 'setTimeout(() => {}, 900)'), named('c'), named('d'))).toEqual([
+    ['/a', undefined],
+    ['/b', undefined],
+    ['/c', 900],
+    ['/d', undefined],
+  ]);
+});
+
+it('sends nothing after a bad status that ends the run', async () => {
+  const stop = 'if (pm.response.code !== 200) postman.setNextRequest(null)';
+  for (const script of [stop, `pm.test("t", () => pm.response.to.have.status(200)); ${stop}`])
+    expect((await waits(named('a', script), named('b', '', 'DELETE'))).map(([path]) => path)).toEqual(['/a', '/b']);
+});
+
+it.each([
+  ['setTimeout(() => {}, j.wait)', 'after a wait'],
+  ['const end = Date.now() + 900; while (Date.now() < end) {}', 'after a wait'],
+  ['clearTimeout(setTimeout(() => {}, 600000))', 'after a wait'],
+  ['if (j.isLive) postman.setNextRequest(null)', 'may pass over'],
+  ['postman.setNextRequest("null")', 'may pass over'],
+  ['if (j.a * j.b) postman.setNextRequest("d")', 'may pass over'],
+  ['pm.test("t", () => { if (j.a * j.b) postman.setNextRequest(null) })', 'may pass over'],
+  ['if (j.a * j.b) return; postman.setNextRequest(null)', 'may pass over'],
+  ['if (j.more) postman.setNextRequest("a")', undefined],
+  ['if (j.more) postman.setNextRequest(pm.info.requestName)', undefined],
+  ['setTimeout(() => pm.expect(j.a * j.b).to.eql(3), 900)', undefined],
+])('judges whether %s leaves later requests in doubt', async (script, reason) => {
+  const made = await drafts(named('a', withBody(script)), named('b'), named('c'), named('d'));
+  const sends = made.some(({ test }) => test.enabled !== false && JSON.stringify(test).includes('"/c"'));
+  expect(sends).toBe(!reason);
+  if (reason) expect(made.map(({ comment }) => comment).join()).toContain(reason);
+});
+
 it('sends what the scripts that Postman runs have set, or nothing', async () => {
   const set = (value) => `pm.globals.set("v", ${value});`;
   const reader = { ...named('{{v}}'), name: 'c' };
