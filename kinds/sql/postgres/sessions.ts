@@ -5,6 +5,8 @@ import type { Connection } from './connection.ts';
 /** This many are opened as soon as they are wanted. */
 const FEW = 3;
 const LOOK_MS = 20;
+/** A session that is still opening is waited for, but only for this many looks. */
+const MOST_LOOKS = 5;
 
 /**
  * Lends a pool's connections. Opening one costs as much as fifty quick queries, and gains nothing while Verdict is
@@ -56,14 +58,14 @@ export class Sessions {
   }
 
   /** The database is the slower if Verdict is mostly idle, or if no query ends while other work keeps it busy. */
-  #look(): void {
+  #look(count = 1): void {
     const [before, turns] = [performance.eventLoopUtilization(), this.#turns];
     this.#isLooking = true;
     setTimeout(() => {
       this.#isLooking = false;
       if (this.#waiting.length === 0) return;
-      const isStuck = this.#turns === turns && this.#opening === 0;
-      if (!isStuck && performance.eventLoopUtilization(before).utilization >= 0.5) return this.#look();
+      const isStuck = this.#turns === turns && (this.#opening === 0 || count >= MOST_LOOKS);
+      if (!isStuck && performance.eventLoopUtilization(before).utilization >= 0.5) return this.#look(count + 1);
       this.#areFewEnough = false;
       for (const resume of this.#waiting.splice(0)) resume();
     }, LOOK_MS);
