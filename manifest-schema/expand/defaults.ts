@@ -12,10 +12,10 @@ const withField = (fields: Fields, name: string, value: unknown) =>
 
 const isOverHttp = (kind?: KindDefinition) => kind?.targetTypes.includes('http') ?? false;
 
-/** The time for which a spec and its steps poll, which a default timeout must leave them. */
-const pollingOf = (spec: Fields): number =>
+/** The time for which a spec polls and its steps poll or wait, which a default timeout must leave them. */
+const waitingOf = (spec: Fields): number =>
   listOf(spec.steps).reduce(
-    (sum, step) => sum + pollingOf(fieldsOf(step.spec)),
+    (sum, step) => sum + waitingOf(fieldsOf(step.spec)) + (Number(fieldsOf(step.spec).delayMs) || 0),
     Number(fieldsOf(spec.poll).forMs) || 0,
   );
 
@@ -52,7 +52,7 @@ export class FileDefaults {
   /** `kind` is undefined for a flow. */
   forSpec(spec: Fields, kind?: KindDefinition): Fields {
     const { target: _, timeoutMs, requirement, tags, requires, ...ofKinds } = this.values;
-    const limit = timeoutMs && Math.min(timeoutMs + pollingOf(spec), longestTimer);
+    const limit = timeoutMs && Math.min(timeoutMs + waitingOf(spec), longestTimer);
     const wanted = [
       ['target', this.targetFor(kind)],
       ['timeoutMs', limit],

@@ -68,10 +68,12 @@ async function runInOrder(scope: TestScope, outcomes: StepOutcome[], limit: Canc
       const run = new StepRun(step, scope);
       if (step.spec.delayMs) await run.delay(limit);
       // Let a write finish even if the run is interrupted: the clean-up needs its answer to know what to remove.
-      const mayFinish = hasCleanUp && !limit.reason && !isStepRepeatable(step);
-      outcomes.push(
-        await (mayFinish ? withGrace(run, limit, isCleanedUpLater ? fixtureGraceMs : graceMs) : run.run(limit)),
-      );
+      const isStopped = limit.reason !== undefined;
+      const mayFinish = hasCleanUp && !isStopped && !isStepRepeatable(step);
+      const grace = isCleanedUpLater ? fixtureGraceMs : graceMs;
+      const outcome = await (mayFinish ? withGrace(run, limit, grace) : run.run(limit));
+      if (isStopped) outcome.wasNotSent = true;
+      outcomes.push(outcome);
     }
   }
   return limit.reason;

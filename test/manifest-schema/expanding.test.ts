@@ -66,6 +66,12 @@ describe('defaults', () => {
       ],
     );
   });
+
+  it("leave a flow the time of its steps' delays", async () => {
+    const waiting = testOf('waits', 'flow', { steps: [get('/', { delayMs: 6000 })] });
+    const { tests } = await load({ 'a.json': manifest([waiting], { defaults: { timeoutMs: 500 } }) });
+    expect(tests[0].timeoutMs).toBe(6500);
+  });
 });
 
 describe('cases', () => {

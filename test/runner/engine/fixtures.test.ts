@@ -146,6 +146,13 @@ describe('a fixture', () => {
     expect(api.calls().filter((one) => !one.includes('never'))).toEqual(['POST /held', 'DELETE /held/7']);
   });
 
+  test('that is stopped before its first request has nothing to clean up', async () => {
+    const api = await shop();
+    const repo = { steps: [call('POST', '/repo', {}, { delayMs: 60_000 })], cleanup: [call('DELETE', '/repo')] };
+    const late = await run(project(api.url, { repo }, [reading('a', '/a', { uses: ['repo'] })]), '--deadline', '500ms');
+    expect([late.code, api.calls()]).toEqual([4, []]);
+  });
+
   test('that mints a token keeps it from every output, whatever it is called', async () => {
     const api = await shop();
     const fixtures = {
