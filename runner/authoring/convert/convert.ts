@@ -13,7 +13,7 @@ import { linkSessions } from './cookies.ts';
 import { bearsOn, chainsOf } from './grouping.ts';
 import { resourceOf, takesEffect } from './roles.ts';
 import { withoutSecrets } from './secrets.ts';
-import { assertionsOf, capturesRead, type Step, stepsOf } from './steps.ts';
+import { assertionsOf, capturesRead, isOfFlow, type Step, stepsOf } from './steps.ts';
 import type { Suite } from './suite.ts';
 import { type Made, unique } from './variables.ts';
 
@@ -39,14 +39,15 @@ export async function convertSuite(suite: Suite, options: ConvertOptions) {
   const writer = new SuiteWriter(steps, options);
   const chains = chainsOf(steps);
   const fixtures = chains.map(({ fixture }) => fixture).filter((some) => some.length > 0);
+  for (const step of fixtures.flat()) loseChecksOfFlow(step);
   for (const fixture of fixtures.sort((a, b) => (a.at(-1) as Step).index - (b.at(-1) as Step).index))
     writer.addFixture(fixture);
   for (const { fixture, flow } of chains) writer.addFlow(flow, fixture[0]);
   for (const fixture of fixtures.toReversed()) writer.keepRunning(fixture);
 
   const share = (count: (step: Step) => number): Share => ({
-    carried: [...writer.carried].reduce((sum, step) => sum + count(step), 0),
-    total: steps.reduce((sum, step) => sum + count(step), 0),
+    carried: [...writer.carried].reduce((sum, step) => sum + (step.isRepeat ? 0 : count(step)), 0),
+    total: steps.reduce((sum, step) => sum + (step.isRepeat ? 0 : count(step)), 0),
   });
   return {
     drafts: writer.drafts.sort((a, b) => a.index - b.index),
@@ -184,9 +185,13 @@ class SuiteWriter {
     const before = after && this.#fixtureOf.get(after);
     const fixtures = [...new Set([...(before ? [before] : []), ...this.#fixturesOf(steps)])];
     const written = this.#written(steps, group);
+    const ofFlow = steps.flatMap((step) => this.#fromFixtures(assertionsOf(step, true), step));
     const body =
-      written.length > 1
-        ? { kind: 'flow', spec: { timeoutMs: timeoutOf(written), steps: written } }
+      written.length > 1 || ofFlow.length > 0
+        ? {
+            kind: 'flow',
+            spec: { timeoutMs: timeoutOf(written), steps: written, assertions: ofFlow.length > 0 ? ofFlow : undefined },
+          }
         : { kind: 'http', spec: (written[0] as WrittenStep).spec };
     const head = {
       key: unique(key, this.#keys, '-'),
@@ -244,30 +249,47 @@ class SuiteWriter {
           since.reduce((sum, { spec }) => sum + (spec.delayMs ?? 0), 0),
           longestTimer,
         ) || undefined;
-      const homes = new Map(
-        [...step.reads].map(({ by, capture }) => [capture?.name, this.#fixtureOf.get(this.steps[by] as Step)]),
-      );
-      const fromFixtures = (value: unknown): unknown =>
-        typeof value !== 'string'
-          ? mapChildren(value, fromFixtures)
-          : value.replace(capturesRead, (whole, start, name) => {
-              const home = homes.get(name);
-              return home ? `${start}fixture.${home.name}.${name}` : whole;
-            });
       const assertions = assertionsOf(step);
       const captures = step.makes.flatMap((made) =>
         made.capture && this.#read.has(made) ? [[made.capture.name, made.capture.path]] : [],
       );
-      return fromFixtures({
-        name:
-          literal(step.group === group || !step.group ? step.name : `${step.group}: ${step.name}`) +
-          (step.lost.length > 0 ? ' (lacks a check)' : ''),
-        kind: 'http',
-        spec: { ...step.spec, delayMs, assertions: assertions.length > 0 ? assertions : undefined },
-        capture: captures.length > 0 ? Object.fromEntries(captures) : undefined,
-      }) as WrittenStep;
+      return this.#fromFixtures(
+        {
+          name:
+            literal(step.group === group || !step.group ? step.name : `${step.group}: ${step.name}`) +
+            (step.lost.length > 0 ? ' (lacks a check)' : ''),
+          kind: 'http',
+          spec: { ...step.spec, delayMs, assertions: assertions.length > 0 ? assertions : undefined },
+          capture: captures.length > 0 ? Object.fromEntries(captures) : undefined,
+        },
+        step,
+      ) as WrittenStep;
     });
   }
+
+  /** The value, reading from its fixture each capture that one makes. */
+  #fromFixtures<T>(value: T, step: Step): T {
+    const homes = new Map(
+      [...step.reads].map(({ by, capture }) => [capture?.name, this.#fixtureOf.get(this.steps[by] as Step)]),
+    );
+    const visit = (part: unknown): unknown =>
+      typeof part !== 'string'
+        ? mapChildren(part, visit)
+        : part.replace(capturesRead, (whole, start, name) => {
+            const home = homes.get(name);
+            return home ? `${start}fixture.${home.name}.${name}` : whole;
+          });
+    return visit(value) as T;
+  }
+}
+
+/** A fixture has no assertions of its own. */
+function loseChecksOfFlow(step: Step): void {
+  for (const check of [step.extras, ...step.checks])
+    if (check.some(isOfFlow)) step.lost.push('a fixture cannot compare two parts of a response');
+  step.checks = step.checks.filter((check) => !check.some(isOfFlow));
+  step.extras = step.extras.filter((one) => !isOfFlow(one));
+  for (const made of step.makes) step.reads.delete(made);
 }
 
 const isFaulty = ({ lost, gaps }: Step) => lost.length + gaps.length > 0;

@@ -32,3 +32,9 @@ export const encoded = (text: string) => encodeURIComponent(text.toWellFormed())
 /** Verdict has one UUID for each test, so further ones differ from it in their last digits. */
 export const nthUuid = (count: number) =>
   expression('uuid | regex(".{32}")') + count.toString(16).padStart(4, '0').slice(-4);
+
+/** The names of the variables that a text refers to, also within expressions. */
+export const namesIn = (text: string): string[] =>
+  Array.from(text.matchAll(variables), ([, hex = '']) => referenceOf(hex)).flatMap((found) =>
+    'name' in found ? found.name : namesIn('text' in found ? found.text : found.expression),
+  );

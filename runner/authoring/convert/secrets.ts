@@ -67,7 +67,8 @@ export function withoutSecrets({ calls, values: given }: Suite): Suite {
   const pattern = new RegExp(
     `\\0\\w+\\0|${[...keys.keys()]
       .sort((a, b) => b.length - a.length)
-      .map(escapeRegex)
+      // A pattern has a limit on its size, and a variable may hold a whole library.
+      .map((secret) => `${escapeRegex(secret.slice(0, 500))}[^]{${Math.max(secret.length - 500, 0)}}`)
       .join('|')}`,
     'g',
   );

@@ -16,7 +16,10 @@ import type { Call, Suite } from './suite.ts';
 import { type Made, type Reading, Variables } from './variables.ts';
 
 export interface Step
-  extends Pick<Call, 'scope' | 'group' | 'name' | 'gaps' | 'lost' | 'followsAll' | 'isScripted' | 'isSkipped'> {
+  extends Pick<
+    Call,
+    'scope' | 'group' | 'name' | 'gaps' | 'lost' | 'followsAll' | 'isScripted' | 'isRepeat' | 'isSkipped'
+  > {
   index: number;
   /** Without its assertions. */
   spec: HttpSpec;
@@ -69,13 +72,21 @@ export async function stepsOf(suite: Suite, named: string, folder: string): Prom
     variables.enter(call, index, target);
     const sent = specOf(call, variables, reading, credentials);
     const spec = { ...(call.isGraphql ? asGraphql(sent) : sent), ...variables.fill(call.options, reading) };
-    const [checks, extras] = [variables.fill(call.checks, reading), variables.fill(call.extras ?? [], reading)];
+    const early = (one: Assertion) => (one.path.startsWith('\0') ? one : variables.fill(one, reading));
+    const filled = [call.extras ?? [], ...call.checks].map((check) => check.map(early));
     const makes = variables.leave(call, index, reading);
-    const { scope, group, name, followsAll, isScripted, isSkipped } = call;
+    const late = (one: Assertion) => {
+      if (!one.path.startsWith('\0')) return one;
+      const { path, ...rest } = variables.fill(one, reading);
+      return { path: path.slice('${'.length, -1), ...rest };
+    };
+    const [extras = [], ...checks] = filled.map((check) => check.map(late));
+    const { scope, group, name, followsAll, isScripted, isRepeat, isSkipped } = call;
     return {
       ...{ index, scope, group: maskCredentials(group), name: maskCredentials(name), followsAll, spec, checks, extras },
       ...{
         isScripted,
+        isRepeat,
         isSkipped,
         makes,
         reads: reading.reads,
@@ -144,7 +155,11 @@ function asGraphql({ body, ...spec }: HttpSpec): HttpSpec {
   return isPlain ? { ...spec, graphql: body as HttpSpec['graphql'] } : { ...spec, body };
 }
 
-export const assertionsOf = ({ checks, extras }: Step) => [...extras, ...checks.flat()];
+/** It compares captures, so it belongs to the step's flow. */
+export const isOfFlow = ({ path }: Assertion) => path.startsWith('captured.');
+
+export const assertionsOf = ({ checks, extras }: Step, ofFlow = false) =>
+  [...extras, ...checks.flat()].filter((one) => isOfFlow(one) === ofFlow);
 
 /** The start of a placeholder, whose brace is escaped within another's text, and the name of its capture. */
 export const capturesRead = /(?<!\$)(\$(?:\{|\\+u007b))captured\.([\w-]+)/g;

@@ -23,7 +23,10 @@ export interface Call {
   isGraphql?: boolean;
   /** Further fields of its spec, such as `poll`. */
   options?: Partial<HttpSpec>;
-  /** Each check that is carried over, as the assertions that it comes to. They cannot read this call's own captures. */
+  /**
+   * Each check that is carried over, as the assertions that it comes to. Only one whose path is a reference to one of
+   * this call's captures can read the others. It is judged after the steps of its flow.
+   */
   checks: Assertion[][];
   /** Assertions that stand for no check of the source, such as one that accepts any status. */
   extras?: Assertion[];
@@ -37,6 +40,8 @@ export interface Call {
   gaps: string[];
   /** A script sends it, so it is not counted among the suite's requests. */
   isScripted?: boolean;
+  /** It has been sent before, in a loop, and was counted then. */
+  isRepeat?: boolean;
   /** The other tool never sends it, so no call depends on what it would do. */
   isSkipped?: boolean;
   /** It must run in one flow with the earlier calls of its scope, whatever it reads. */

@@ -2,7 +2,8 @@
 import { type Fields, fieldsOf, isObject, listOf } from '../../values/values.ts';
 import type { Call } from '../convert/suite.ts';
 import type { Sending } from './body.ts';
-import { headersOf, queryOf, requestOf } from './request.ts';
+import type { Course } from './course.ts';
+import { headersOf, requestOf } from './request.ts';
 import { Effects, type Sent } from './script/effects.ts';
 import { outcomeOf } from './script/outcome.ts';
 import { readScript } from './script/read.ts';
@@ -13,42 +14,40 @@ export type Line = Fields[];
 
 const mostSent = 50;
 
-/** Where the run stands. `pause` has passed since the last call. */
-type Run = Pick<Effects['request'], 'isAhead' | 'doubts'> & { pause: { ms: number } };
-
 /** `next` is the request that its script goes on with, or null to end the run. */
-export function callsOf(line: Line, sending: Sending, { pause, ...course }: Run) {
+export function callsOf(line: Line, sending: Sending, course: Course) {
   const { variables, gaps } = sending;
   const item = line.at(-1) as Fields;
-  const request = isObject(item.request) ? item.request : { url: item.request };
+  // Its scripts may change it.
+  const request: Fields = isObject(item.request) ? { ...item.request } : { url: item.request };
   const name = plainText(item.name).trim() || 'A request';
   const folders = line.slice(1, -1).map((folder) => plainText(folder.name).trim());
   const head = { scope: '', group: folders.join(' / ') || plainText(fieldsOf(line[0]?.info).name), name };
   variables.request = name;
   const method = plainText(request.method) || 'GET';
-  const known = { name, method, headers: headersOf(request), query: queryOf(request), ...course };
+  const known = { name, method, headers: headersOf(request), fields: request, course };
 
   const calls: Call[] = [];
   const add = (call: Call) => {
-    calls.push(pause.ms > 0 ? { ...call, options: { ...call.options, delayMs: pause.ms } } : call);
-    pause.ms = 0;
+    calls.push(course.pauseMs > 0 ? { ...call, options: { ...call.options, delayMs: course.pauseMs } } : call);
+    course.pauseMs = 0;
   };
   /** Adds the requests and the pauses of a script in their order. Gives why some of them are not carried over. */
   const addSent = ({ sent, facts, timers }: Effects): string[] => {
     const reasons = sent.flatMap((one, index) => {
-      pause.ms += one.atMs - (sent[index - 1]?.atMs ?? 0);
+      course.pauseMs += one.atMs - (sent[index - 1]?.atMs ?? 0);
       const holds = facts.simplify(one.guard);
       return holds === false
         ? []
         : send(one, holds === true ? [] : ['pm.sendRequest() under a condition is not understood']);
     });
-    pause.ms += timers.elapsedMs - (sent.at(-1)?.atMs ?? 0);
+    course.pauseMs += timers.elapsedMs - (sent.at(-1)?.atMs ?? 0);
     return reasons;
   };
   const send = ({ request, handle }: Sent, own: string[]): string[] => {
     if (calls.length > mostSent) return [`its scripts send more than ${mostSent} requests`];
     const profile = { disableBodyPruning: true };
-    const { call } = requestOf(request, headersOf(request), {}, profile, { ...sending, gaps: own });
+    const { call } = requestOf(request, headersOf(request), fieldsOf(request.auth), profile, { ...sending, gaps: own });
     const reply = Object.assign(new Effects(variables, true, known), { isReply: true });
     handle(reply);
     const { checks, extras = [], lost } = outcomeOf(reply);

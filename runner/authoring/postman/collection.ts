@@ -7,7 +7,7 @@ import type { Call, Suite } from '../convert/suite.ts';
 import { namesCredential } from '../safety/portability.ts';
 import type { Sending } from './body.ts';
 import { callsOf, type Line } from './calls.ts';
-import type { Doubts } from './script/effects.ts';
+import { Course } from './course.ts';
 import { plainText, Variables } from './variables.ts';
 
 const mostDepth = 200;
@@ -48,42 +48,43 @@ export function readCollection(file: string, environmentFile: string | undefined
   return suiteOf(collection, environment, { collection: dirname(file), manifest: dirname(manifest) });
 }
 
-export function suiteOf(collection: Fields, environment: Fields, folders: Sending['folders']): Suite {
+export function suiteOf(
+  collection: Fields,
+  environment: Fields,
+  folders: Sending['folders'],
+  endless: unknown[] = [],
+): Suite {
   const variables = new Variables(namesReadIn([collection, environment]));
   variables.load('environment', environment.values);
   variables.load('collection', collection.variable);
-  let usesCookies = false;
-  let jump: string | null | undefined;
-  const pause = { ms: 0 };
-  const doubts: Doubts = { jumps: new Set() };
   const lines = requestsIn([collection]);
   const names = lines.map((line) => line.at(-1)?.name);
-  const calls = lines.flatMap((line, index): Call[] => {
-    if (jump === names[index]) jump = undefined;
-    // A jump back only repeats requests. One to a name that no request has ends the run.
-    for (const name of doubts.jumps)
-      if (name === names[index] || (names.includes(name) && !names.includes(name, index))) doubts.jumps.delete(name);
-    const isSkipped = jump !== undefined;
-    const passes = isSkipped ? 'passes' : doubts.jumps.size > 0 && 'may pass';
-    const gaps = passes ? [`Postman ${passes} over it, after an earlier setNextRequest()`] : [];
-    if (doubts.hasWait) gaps.push('it comes after a wait that is not understood');
-    const isAhead = (name: string) => names.indexOf(name) > index && names.indexOf(name) === names.lastIndexOf(name);
-    const run = isSkipped ? { pause: { ms: 0 }, doubts: { ...doubts, jumps: new Set() } } : { pause, doubts };
+  const course = new Course(names, endless);
+  const calls: Call[] = [];
+  let usesCookies = false;
+  while (!course.isOver) {
+    if (course.seemsEndless) return suiteOf(collection, environment, folders, [...endless, course.loopsTo]);
     // A flow stops at its first failure, as the run would.
-    const { hasStop = false } = doubts;
-    const read = () => callsOf(line, { variables, folders, gaps }, { ...run, isAhead });
-    const { calls, next } = passes ? variables.aside(!isSkipped, read) : read();
-    if (!passes) jump = next;
-    else if (!isSkipped && next !== undefined) doubts.jumps.add(next);
-    return calls.map((call) => {
-      const followsAll = usesCookies || hasStop;
+    const { index, isInDoubt, isRepeat, hasLostWait, hasStop } = course;
+    const line = lines[index] as Line;
+    const gaps = isInDoubt ? ['Postman may pass over it, after an earlier setNextRequest()'] : [];
+    if (hasLostWait) gaps.push('it comes after a wait that is not understood');
+    const read = () => callsOf(line, { variables, folders, gaps }, course);
+    const sent = isInDoubt ? variables.aside(true, read) : read();
+    course.advance(sent.next, isInDoubt);
+    for (const call of sent.calls) {
+      calls.push({ ...call, followsAll: usesCookies || hasStop, isRepeat });
       // From then on the requests share Postman's cookie jar, as a flow's steps do.
       usesCookies ||=
         /cookie|text\/html/i.test(JSON.stringify([call.checks, call.captures, call.request.address])) ||
         setsCookie(line.at(-1) as Fields);
-      return { ...call, followsAll, isSkipped };
-    });
-  });
+    }
+  }
+  for (const index of course.passed) {
+    const sending = { variables, folders, gaps: ['Postman passes over it, after a setNextRequest()'] };
+    const passed = variables.aside(false, () => callsOf(lines[index] as Line, sending, new Course(names)));
+    calls.push(...passed.calls.map((call) => ({ ...call, isSkipped: true })));
+  }
   // A script may give a credential to a variable of any name.
   for (const { request } of calls) {
     const fields = `${request.address} ${request.body ?? ''}`.matchAll(/(?<![\w-])([\w-]+)["\s]*[:=>]["\s]*(\0\w+\0)/g);

@@ -1,6 +1,7 @@
 /** Postman's random values. Verdict has one random value for each test, so each of these is derived from that and a count. */
 import { expression, nthUuid } from '../convert/references.ts';
-import { Drawn } from './script/text.ts';
+import { refuse } from '../convert/refusal.ts';
+import { Drawn, Letters } from './script/text.ts';
 
 const onlyDigits = [...'abcdef'].map((letter) => `replace("${letter}", "")`).join(' | ');
 
@@ -28,6 +29,23 @@ export class Random {
     const text = count >= 1 && 10 ** (count - 1) >= least ? this.digits(count) : String(least);
     return new Drawn(text, least, most, this.between);
   };
+
+  letterOf(text: string, { least, most }: Drawn): Letters {
+    const alphabet = [...new Set(text.slice(least, most + 1))].filter((letter) => /[^"\\$|{}\s]/.test(letter));
+    if (alphabet.length === 0 || least < 0 || most >= text.length) refuse('this use of a random number');
+    // Hex digits stand for themselves where they can. Its letters are spread over the rest, so that each sort occurs.
+    const others = alphabet.filter((letter) => !/[\da-f]/.test(letter));
+    const replaced = [...'0123456789abcdef'].filter(
+      (hex) => !alphabet.includes(hex) || (hex > 'a' && others.length > 0),
+    );
+    const pool = others.length > 0 ? others : alphabet;
+    const filters = replaced.map(
+      (hex, at) => ` | replace("${hex}", "${pool[Math.floor(((at + 0.5) * pool.length) / replaced.length)]}")`,
+    );
+    const draw = (count: number): Letters =>
+      new Letters(this.#hash(`regex(".{${count}}")${filters.join('')}`), alphabet.join(''), count, draw);
+    return draw(1);
+  }
 
   /** What `{{$name}}` stands for. */
   dynamic(name: string): string | undefined {

@@ -23,7 +23,7 @@ export function headersOf({ header }: Fields): Pair[] {
 }
 
 /** Postman sends the parts of a URL, and only shows its `raw`. */
-function addressOf(url: unknown): string {
+export function addressOf(url: unknown): string {
   if (!isObject(url)) return plainText(url);
   const joined = (parts: unknown, sign: string) =>
     [parts ?? []]
@@ -52,7 +52,7 @@ function addressOf(url: unknown): string {
   return address.replace(/(?<=^[^?]*\/):([^/?#.]+)/g, (part, name) => values.get(name) || part);
 }
 
-export const queryOf = ({ url }: Fields) =>
+export const fieldsOfQuery = ({ url }: Fields) =>
   splitAt(addressOf(url), '?')[1]
     .split('&')
     .filter(Boolean)

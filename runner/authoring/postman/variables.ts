@@ -3,15 +3,16 @@ import { secretsIn } from '../../../manifest-schema/in-text/secrets-in.ts';
 import { isSensitiveName } from '../../../manifest-schema/secret-names.ts';
 import { type Fields, listOf } from '../../values/values.ts';
 import { variables as markers } from '../add/request.ts';
-import { reference, referenceOf, through } from '../convert/references.ts';
-import { refuse } from '../convert/refusal.ts';
+import { namesIn, reference, referenceOf, through } from '../convert/references.ts';
+import { NotCarried, refuse } from '../convert/refusal.ts';
 import type { Call, Suite } from '../convert/suite.ts';
 import { isSecretVariable, unique } from '../convert/variables.ts';
 import { Random } from './random.ts';
-import { Datum, isPlainData, isPrimitive, Named, Read, Text } from './script/values.ts';
+import type { Scope } from './script/names.ts';
+import { assertIntact, Datum, isLasting, isPrimitive, isSpelledOut, Named, Read, Text } from './script/values.ts';
 
 /** The first that has a name wins. */
-const scopes = ['local', 'environment', 'collection', 'globals'] as const;
+export const scopes = ['local', 'environment', 'collection', 'globals'] as const;
 export type VariableScope = (typeof scopes)[number];
 
 interface Entry {
@@ -21,6 +22,10 @@ interface Entry {
   isDatum?: boolean;
   /** An object or a list that a script spelled out, which only scripts can read. */
   data?: unknown;
+  /** Why its value is not carried over. */
+  failure?: Error;
+  /** A script has got it, and may keep its key. */
+  isKept?: boolean;
   /** The request whose script set it. */
   by?: string;
 }
@@ -44,6 +49,16 @@ export class Variables {
   #captures: Record<string, string> = {};
   /** The name of the request at hand. */
   request = '';
+  /** The names that scripts assign without declaring them, which last for the whole run. */
+  readonly globals: Scope = { names: new Map() };
+  /** How often a variable has been set. */
+  changes = 0;
+  readonly #changedAt = new Map<string, number>();
+  readonly #demands = new Map<string, (() => void)[]>();
+  /** The keys whose values come from a response. */
+  readonly #captured = new Set<string>();
+  /** The request at hand is one that Postman may pass over. */
+  isAside = false;
 
   /** `isRead` tells whether anything in the collection may read a variable. */
   constructor(readonly isRead: (name: string) => boolean) {}
@@ -91,11 +106,31 @@ export class Variables {
     return (scope ? [scope] : scopes).map((one) => this.#entries.get(`${one} ${name}`)).find(Boolean);
   }
 
+  #read(name: string, scope?: VariableScope): Entry | undefined {
+    for (const demand of this.isAside ? [] : (this.#demands.get(name)?.splice(0) ?? [])) demand();
+    return this.#find(name, scope);
+  }
+
+  /** Calls back if the value that the variable has now is ever read. */
+  onRead(name: string, demand: () => void): void {
+    this.#demands.set(name, [...(this.#demands.get(name) ?? []), demand]);
+  }
+
+  changedAt = (name: string) => this.#changedAt.get(name) ?? 0;
+
+  /** What it holds in each scope, as far as that tells where it came from. */
+  held(name: string): unknown[] {
+    const entries = scopes.flatMap((scope) => this.#entries.get(`${scope} ${name}`) ?? []);
+    return entries.map(({ key, data, failure }) => data ?? (key ? new Text(reference(key)) : (failure ?? new Error())));
+  }
+
+  holdsCapture = (text: string) => namesIn(text).some((key) => this.#captured.has(key));
+
   /** Text with references for its `{{names}}`. `inline` tells which values to write out, unless they are secret. */
   fill(text: string, lacks: (reason: string) => void, inline?: RegExp, within: string[] = []): string {
     return text.replace(/\{\{([^{}]+)\}\}/g, (whole, name: string, at: number) => {
       if (this.#lent.has(name)) return this.#lent.get(name) as string;
-      const entry = this.#find(name);
+      const entry = this.#read(name);
       const dynamic = !entry && name.startsWith('$') ? this.random.dynamic(name.slice(1)) : undefined;
       if (dynamic !== undefined) return dynamic;
       if (!entry && name.startsWith('$')) lacks(`the dynamic variable ${whole} has no counterpart`);
@@ -135,10 +170,13 @@ export class Variables {
 
   /** What a script gets. Without a scope, from the first that has the name. */
   get(scope: VariableScope | undefined, name: string): unknown {
-    const entry = this.#find(name, scope);
+    const entry = this.#read(name, scope);
     if (!entry && (this.#find(name)?.by !== undefined || this.#unset.has(name))) return undefined;
     if (!entry) return new Text(reference(name), { type: 'string', given: { value: undefined } });
-    if (entry.data) return entry.data;
+    assertIntact(entry.data);
+    // A script may have put a part of its response in it since.
+    if (entry.data && isLasting(entry.data)) return entry.data;
+    entry.isKept = true;
     if (!entry.key) refuse(`the way in which "${entry.by}" sets "${name}"`);
     const { given, type } = entry.about ?? {};
     const isSecret = this.values.get(entry.key)?.isSecret;
@@ -160,15 +198,24 @@ export class Variables {
     const json = given instanceof Named && given.name === 'json text' ? (given.of as Text) : undefined;
     const value = json instanceof Text && secretsIn(json.text.replace(markers, '')).length === 0 ? json : given;
     const id = `${scope} ${name}`;
-    const before = this.#entries.get(id)?.key;
+    const before = this.#entries.get(id);
     this.#entries.delete(id);
+    this.#changedAt.set(name, ++this.changes);
+    if (!this.isAside && !this.#find(name)) this.#demands.delete(name);
     if (value === undefined) return void this.#unset.add(name);
     const by = this.request;
-    this.#entries.set(id, { by, data: isPlainData(value) ? value : undefined });
+    this.#entries.set(id, {
+      by,
+      data: isSpelledOut(value) ? value : undefined,
+      failure: value instanceof Error ? value : undefined,
+    });
     if (!(value instanceof Read || value instanceof Text || isPrimitive(value))) return;
     // Each written value has a key of its own: a secret one is asked of the environment under it, and it is set before
     // the request, whose checks may still read the old one.
-    const key = before !== undefined && value instanceof Read && !this.#isAside ? before : unique(name, this.#keys);
+    const isFree = value instanceof Read && !this.isAside && !before?.isKept;
+    const key = (isFree && before?.key) || unique(name, this.#keys);
+    if (value instanceof Read || (value instanceof Text && (value.about.captures || this.holdsCapture(value.text))))
+      this.#captured.add(key);
     if (value instanceof Read) {
       this.#captures[key] = value.path;
     } else {
@@ -176,7 +223,10 @@ export class Variables {
       if (value instanceof Text) Object.assign(this.#captures, value.about.captures);
       else this.values.set(key, { value: text, isSecret: isSecretVariable(name, text) });
       const isSpelled =
-        value instanceof Text && isSensitiveName(name, 'variable') && /[^\s\0]{12}/.test(text.replace(/\0\w+\0/g, ' '));
+        value instanceof Text &&
+        isSensitiveName(name, 'variable') &&
+        !/@[\w.-]+$/.test(text) &&
+        /[^\s\0]{12}/.test(text.replace(/\0\w+\0/g, ' '));
       if (isSpelled) return;
       (value instanceof Text && value.about.captures ? this.#setsAfter : this.#sets).push([key, text]);
     }
@@ -188,16 +238,24 @@ export class Variables {
 
   /** Reads a request that Postman passes over. What it sets is undone or, if it may yet be sent, not carried over. */
   aside<T>(maySend: boolean, read: () => T): T {
-    const [entries, unset] = [new Map(this.#entries), new Set(this.#unset)];
-    this.#isAside = true;
+    const [entries, unset, names] = [new Map(this.#entries), new Set(this.#unset), new Map(this.globals.names)];
+    this.isAside = true;
     const result = read();
-    this.#isAside = false;
+    this.isAside = false;
     for (const id of maySend ? [...this.#entries.keys(), ...entries.keys()] : [])
       if (entries.get(id) !== this.#entries.get(id)) entries.set(id, { by: this.request });
-    [this.#entries, this.#unset] = [entries, unset];
+    for (const [name, binding] of maySend ? this.globals.names : [])
+      if (binding !== names.get(name))
+        names.set(name, { ...binding, value: new NotCarried('a value that may not be assigned') });
+    [this.#entries, this.#unset, this.globals.names] = [entries, unset, names];
     return result;
   }
-  #isAside = false;
+
+  /** Captures a path of the response at hand, and others by name. Gives the reference to the first. */
+  captureWith(path: string, others: Record<string, string>): string {
+    Object.assign(this.#captures, others, { [path]: path });
+    return reference(path);
+  }
 
   /** Captures from the response at hand, also once later requests have been read. */
   capturer(): (path: string) => Text {
@@ -206,6 +264,7 @@ export class Variables {
       const key = unique(/\w+(?=\W*$)/.exec(path)?.[0] ?? 'value', this.#keys);
       captures[key] = path;
       this.#typed.add(key);
+      this.#captured.add(key);
       return new Text(reference(key));
     };
   }

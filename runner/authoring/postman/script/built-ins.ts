@@ -1,32 +1,51 @@
+import { unescape as decoded } from 'node:querystring';
+import type { Fields } from '../../../values/values.ts';
 import { through } from '../../convert/references.ts';
-import { refuse } from '../../convert/refusal.ts';
+import { NotCarried, refuse } from '../../convert/refusal.ts';
 import { body, isJson, isNotANumber } from './chai.ts';
 import { any, not } from './claims.ts';
-import { dateOf, millisecondsAt } from './dates.ts';
+import { dateOf, millisecondsAt, now } from './dates.ts';
 import type { Effects } from './effects.ts';
-import { copyOf, distinctOf } from './methods.ts';
+import { copyOf, listIn } from './lists.ts';
+import { filtered, type Invoke } from './methods.ts';
+import { callObject, keysOf, made } from './objects.ts';
 import { hasType, isNumeric, truthy } from './predicates.ts';
 import { jsonText } from './sending.ts';
 import { asNumber, asString } from './text.ts';
-import { dataOf, isPlainData, isPrimitive, Named, Read, Text, Truth } from './values.ts';
+import { isPlainData, isPrimitive, isSpelledOut, Named, Read, Text, Truth, WouldThrow } from './values.ts';
 
-export function callBuiltIn(name: string, args: unknown[], effects: Effects): unknown {
-  const [first] = args;
+export function callBuiltIn(name: string, args: unknown[], effects: Effects, invoke?: Invoke): unknown {
+  const [first, second] = args;
   const { random } = effects.variables;
   switch (name) {
     case 'JSON.parse':
       return parsed(first, effects);
     case 'JSON.stringify':
+      if (isPlainData(first) && !second && args.slice(2).every(isPrimitive))
+        return JSON.stringify(first, null, args[2] as number);
       if (args.length > 1) refuse('JSON.stringify() with options');
-      if (first instanceof Read && first.root === 'body') {
+      if (first instanceof Read && first.isJson) {
         effects.need(any(hasType(first, 'object'), hasType(first, 'array')));
         return first.through('string');
       }
-      return isPrimitive(first) || isPlainData(first) ? JSON.stringify(first) : jsonText(first, effects.variables);
+      return isPrimitive(first) ? JSON.stringify(first) : jsonText(first, effects.variables);
     case 'Set':
-      return new Named('set', distinctOf(first, effects));
-    case 'Array.from':
-      return args.length === 1 ? copyOf(first) : refuse('this use of Array.from()');
+      return new Named('set', listIn(first, effects));
+    case 'Array.from': {
+      const isBlank = isSpelledOut(first) && !Array.isArray(first);
+      const items = copyOf(isBlank ? callBuiltIn('Array', [(first as Fields).length], effects) : first, effects);
+      if (!second) return items;
+      if (!Array.isArray(items) || !invoke) refuse('this use of Array.from()');
+      return made(
+        items.map((item, index) => invoke(second, [item, index])),
+        effects,
+      );
+    }
+    case 'RegExp':
+      try {
+        if (args.every((one) => typeof one === 'string')) return new RegExp(first as string, second as string);
+      } catch {}
+      return refuse('this use of RegExp()');
     case 'Array':
       return Number.isInteger(first) && args.length === 1 && Number(first) >= 0 && Number(first) <= 100_000
         ? new Named('blanks', first)
@@ -36,16 +55,22 @@ export function callBuiltIn(name: string, args: unknown[], effects: Effects): un
     case 'Number.isInteger':
       return new Truth(hasType(first, 'integer'));
     case 'Object.keys':
-      if (first instanceof Read) effects.need(hasType(first, 'object'));
-      return first instanceof Read
-        ? new Read(first.root, first.keys, { ...first.how, isKeys: true })
-        : Object.keys(dataOf(first) ?? refuse('the keys of null'));
+      return keysOf(first, effects);
+    case 'Object.values':
+    case 'Object.entries':
+    case 'Object.assign':
+      return callObject(name.slice(7), args, effects);
     case 'String':
       return asString(first);
     case 'Number':
     case 'parseInt':
     case 'parseFloat':
-      return asNumber(first, name === 'parseInt');
+      if (name === 'parseInt' && second !== undefined && second !== 10) refuse('this use of parseInt()');
+      if (name === 'parseInt' && first instanceof Named && first.name === 'random')
+        return callBuiltIn('Math.floor', [first], effects);
+      return name === 'parseFloat' && isPrimitive(first)
+        ? Number.parseFloat(String(first))
+        : asNumber(first, name === 'parseInt');
     case 'Boolean':
       return new Truth(truthy(first));
     case 'CryptoJS.enc.Utf8.parse':
@@ -61,17 +86,36 @@ export function callBuiltIn(name: string, args: unknown[], effects: Effects): un
     }
     case 'encodeURIComponent':
       return new Text(through(effects.variables.textOf(first), 'urlEncode'), { type: 'string' });
+    case 'decodeURIComponent':
+      return typeof first === 'string'
+        ? decoded(first)
+        : (filtered(first, 'urlDecode') ?? refuse(`this use of ${name}()`));
+    case 'atob':
+      return filtered(first, 'base64Decode') ?? refuse('this use of atob()');
+    case 'Buffer.from':
+    case 'CryptoJS.enc.Base64.parse':
+      if (name === 'Buffer.from' && !/^base64(url)?$/.test(String(isPrimitive(second) && second)))
+        refuse('this use of Buffer.from()');
+      return new Named('decoded', callBuiltIn('atob', [first], effects));
+    case 'Math.abs':
+    case 'Math.max':
+    case 'Math.min':
+    case 'Math.pow':
+      return args.every((one) => typeof one === 'number')
+        ? Reflect.apply(Math[name.slice(5) as 'max'], Math, args)
+        : refuse(`this use of ${name}()`);
     case 'isNaN':
       return new Truth(not(isNumeric(first)));
     case 'Number.isNaN':
       return new Truth(isNotANumber(first));
     case 'Date.parse':
-      return first instanceof Read ? new Named('parsed date', first) : refuse('this use of a date');
+      return first instanceof Read ? new Named('parsed time', first) : refuse('this use of a date');
     case 'Date.now':
-      return millisecondsAt(0, effects);
+      return millisecondsAt(now, effects);
     case 'moment':
     case 'moment.utc':
       return args.length <= 1 ? dateOf(args) : refuse('this use of a date');
+    case 'uuid':
     case 'uuid.v4':
       return new Text(random.uuid(), { type: 'string' });
     case 'Math.random':
@@ -81,8 +125,8 @@ export function callBuiltIn(name: string, args: unknown[], effects: Effects): un
     case 'Math.ceil': {
       if (typeof first === 'number') return Math[name.slice(5) as 'floor'](first);
       if (first instanceof Named && first.name === 'unrounded') return first.of;
-      if (first instanceof Named && first.name === 'share' && name === 'Math.floor')
-        return new Named('random index', first.of);
+      // Any item will do for one that is picked at random.
+      if (first instanceof Named && first.name === 'share' && name === 'Math.floor') return 0;
       if (!(first instanceof Named) || first.name !== 'random') refuse(`this use of ${name}()`);
       const [least, most] = first.of as [number, number];
       return random.between(
@@ -110,9 +154,10 @@ function parsed(text: unknown, effects: Effects): unknown {
     /"type"\s*:\s*"(object|array)"/.test(given)
   )
     return parsed(given, effects);
+  if (text instanceof Read) return text.through(text.root.endsWith('base64Decode') ? 'json' : 'string | json');
   if (text instanceof Text && !text.about.captures) return new Text(through(text.text, 'string | json'));
   try {
-    if (isPrimitive(text)) return JSON.parse(String(text));
+    if (isPrimitive(text) && !String(text).includes('\\u0000')) return JSON.parse(String(text));
   } catch {}
-  return refuse('this use of JSON.parse()');
+  throw isPrimitive(text) ? new WouldThrow('this use of JSON.parse()') : new NotCarried('this use of JSON.parse()');
 }

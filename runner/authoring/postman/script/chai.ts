@@ -1,8 +1,10 @@
 /** `pm.expect(…)` and `pm.response.to`, one word of the chain at a time. */
 import { isObject } from '../../../values/values.ts';
 import { refuse } from '../../convert/refusal.ts';
+import { ofChosen } from './choices.ts';
 import { all, any, atom, type Claim, not } from './claims.ts';
 import { countOfPieces } from './methods.ts';
+import { stepOf } from './paths.ts';
 import {
   equals,
   hasReason,
@@ -23,7 +25,18 @@ import {
   truthy,
 } from './predicates.ts';
 import { fitsSchema } from './schemas.ts';
-import { Choice, dataOf, isPrimitive, literalText, Named, Read, Symbolic, stepOf } from './values.ts';
+import {
+  Choice,
+  Copy,
+  dataOf,
+  Filtered,
+  isPrimitive,
+  literalText,
+  Named,
+  Read,
+  Symbolic,
+  WouldThrow,
+} from './values.ts';
 
 type Flags = Partial<Record<'not' | 'deep' | 'nested' | 'any' | 'include' | 'length', boolean>>;
 
@@ -108,17 +121,11 @@ export function follow(from: Expectation, word: string): Link {
   if (methods.test(word) || orderOf(word)) return [next];
   const claimOf = (one: unknown) => {
     // Postman throws on a word that chai does not have.
-    const claim = stated(one, word) ?? refuse(`the assertion ${word}`);
+    const claim = stated(one, word);
+    if (claim === undefined) throw new WouldThrow(`the assertion ${word}`);
     return flags.not ? not(claim) : claim;
   };
   return [next, word === 'ok' ? claimOf(subject) : ofChosen(subject, claimOf)];
-}
-
-/** A claim about whichever value a condition has chosen. */
-function ofChosen(subject: unknown, claimOf: (value: unknown) => Claim): Claim {
-  if (!(subject instanceof Choice)) return claimOf(subject);
-  const { condition, first, second } = subject;
-  return any(all(condition, ofChosen(first, claimOf)), all(not(condition), ofChosen(second, claimOf)));
 }
 
 const methods =
@@ -142,9 +149,16 @@ export function call({ subject, flags, word }: Expectation, args: unknown[]): Li
   const signed = (claim: Claim) => (flags.not ? not(claim) : claim);
   if (/property$/i.test(word)) {
     if (flags.not && flags.nested && hasIndex(literalText(args[0]))) refuse('the opposite of a property with an index');
-    const part = partAt(subject, literalText(args[0]), flags.nested);
+    const partOf = (one: unknown): unknown =>
+      one instanceof Choice
+        ? new Choice(one.condition, partOf(one.first), partOf(one.second))
+        : one === undefined || one === null
+          ? undefined
+          : partAt(one, literalText(args[0]), flags.nested);
+    const part = partOf(subject);
     const claim = args.length > 1 ? equals(part, args[1], flags.deep ? 'deep' : 'strict') : isDefined(part);
-    return [new Expectation(part, flags), all(isResponse(subject) || !flags.not || isPresent(subject), signed(claim))];
+    const needsSubject = !isResponse(subject) && (flags.not || !(subject instanceof Read));
+    return [new Expectation(part, flags), all(!needsSubject || isPresent(subject), signed(claim))];
   }
   const claimOf = (one: unknown) =>
     all(
@@ -172,6 +186,7 @@ export function partAt(subject: unknown, name: string, isNested = false): unknow
   return keys.reduce((part: unknown, key) => {
     if (isResponse(part) && key === 'code') return status;
     if (isResponse(part) && key === 'status') return new Named('reason');
+    if (isResponse(part) && key === 'responseTime') return new Read('durationMs');
     if (part instanceof Read)
       return key === 'length' ? lengthOf(part) : part.child(isNested && /^\d+$/.test(key) ? Number(key) : key);
     if (part instanceof Symbolic || !isObject(part)) refuse('a property of a computed value');
@@ -218,7 +233,8 @@ function ofValue(subject: unknown, flags: Flags, word: string, args: unknown[]):
   if (/^(include|contain)s?$/.test(word) && !flags.nested) return includes(subject, first, flags.deep);
   if (/^match(es)?$/.test(word)) return matches(subject, first);
   if (/^keys?$/.test(word) && subject instanceof Read) return hasKeys(subject, args.flat().map(literalText), flags);
-  if (/^instanceof$/i.test(word) && first instanceof Named && first.name === 'Array') return hasType(subject, 'array');
+  if (/^instanceof$/i.test(word) && first instanceof Named && /^(Array|Date)$/.test(first.name))
+    return hasType(subject, first.name.toLowerCase());
   if (word === 'string') return all(hasType(subject, 'string'), includes(subject, first));
   if (word === 'within') return within(measured(), first, second);
   if (word === 'jsonSchema') return fitsSchema(subject, first);
@@ -245,9 +261,13 @@ function ofValue(subject: unknown, flags: Flags, word: string, args: unknown[]):
 
 function sizeOf(subject: unknown): unknown {
   if (subject instanceof Read) return lengthOf(subject);
+  if (subject instanceof Copy) return lengthOf(subject.list);
+  if (subject instanceof Filtered) return new Named('count', subject);
   if (subject instanceof Named && subject.name === 'split') return countOfPieces(subject);
   if (subject instanceof Named && /^(set|distinct)$/.test(subject.name)) return new Named('distinct count', subject.of);
-  return Array.isArray(subject) ? subject.length : refuse('the length of a computed value');
+  return Array.isArray(subject) || typeof subject === 'string'
+    ? subject.length
+    : refuse('the length of a computed value');
 }
 
 function hasKeys(subject: Read, keys: string[], flags: Flags): Claim {

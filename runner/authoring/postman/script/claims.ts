@@ -5,9 +5,11 @@ import type { Assertion } from '../../../../manifest-schema/types.ts';
 import type { Fields } from '../../../values/values.ts';
 import { refuse } from '../../convert/refusal.ts';
 import { inAnyCase } from './coercion.ts';
-import { anyItem, Read } from './values.ts';
+import { anyItem } from './paths.ts';
+import { Read } from './values.ts';
 
-export type Plain = Omit<Assertion, 'path'> & { path?: string };
+/** `captures` are the parts of the response that its value holds, by name. */
+export type Plain = Omit<Assertion, 'path'> & { path?: string; captures?: Record<string, string> };
 
 /** That a value is present and fits a schema. `plain` and `opposite` say that, and its negation, more readably. */
 export interface Atom {
@@ -176,6 +178,20 @@ function ofItems(list: Read, keyword: 'items' | 'contains', claim: Claim): Atom 
 
 export const every = (list: Read, claim: Claim): Claim => claim === true || ofItems(list, 'items', claim);
 export const some = (list: Read, claim: Claim) => ofItems(list, 'contains', claim);
+
+/** That the number of items of which a claim holds is within limits. */
+export function counted(list: Read, claim: Claim, least: number, most?: number): Claim {
+  const { schema, wider = schema } = some(list, claim);
+  if (atomsOf(claim).some(({ isStricter }) => isStricter)) refuse('a count of these items');
+  const isExact = wider === schema;
+  const atLeast = { ...schema, minContains: least };
+  const atMost = { ...wider, minContains: 0, maxContains: most };
+  if (most === undefined)
+    return { at: list, schema: atLeast, wider: isExact ? undefined : { ...wider, minContains: least } };
+  return isExact
+    ? { at: list, schema: { ...atLeast, maxContains: most } }
+    : { at: list, schema: { allOf: [atLeast, atMost] }, isStricter: true };
+}
 
 /** An atom, also about an item that `find` gave: then there is such an item, and the atom holds of each such. */
 export function atom(

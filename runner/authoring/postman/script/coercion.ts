@@ -1,5 +1,6 @@
 /** What JavaScript makes of a value that it converts, as in `==` and `>`, said in schemas. */
 import type { Fields } from '../../../values/values.ts';
+import { through } from '../../convert/references.ts';
 import { escapeRegex } from '../../safety/text.ts';
 
 /** The usual values that are `==` to a text, a number or a boolean. */
@@ -8,6 +9,13 @@ export function alikeOf(value: unknown): unknown[] {
   // biome-ignore lint/suspicious/noDoubleEquals: it is what the script says
   return [...new Set(kin)].filter((one) => one == value);
 }
+
+/** The same for a variable: as it is, as text, and as a number if it is one. */
+export const alikeOfVariable = (text: string) => [
+  text,
+  through(text, 'string'),
+  through(`${text} "${text}"`, String.raw`regex("^-?(?:0|[1-9]\d*)(?:\.\d+)?(?= \")|\".*\"$") | json`),
+];
 
 /** All that may be `==` to it, such as `[7]` and `"07.0"` for 7. */
 export function perhapsAlike(value: unknown): Fields {

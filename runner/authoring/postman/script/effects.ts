@@ -1,7 +1,8 @@
 /** What a request's scripts do, and under which conditions. */
 import type { Fields } from '../../../values/values.ts';
 import { refuse } from '../../convert/refusal.ts';
-import type { VariableScope, Variables } from '../variables.ts';
+import type { Course } from '../course.ts';
+import { scopes, type VariableScope, type Variables } from '../variables.ts';
 import {
   type Atom,
   all,
@@ -13,10 +14,12 @@ import {
   given,
   idOf,
   implies,
+  not,
   partsOf,
 } from './claims.ts';
 import { Timers } from './timers.ts';
-import { Read, type Text } from './values.ts';
+import { Turn } from './turn.ts';
+import { assertIntact, Choice, Read, type Text } from './values.ts';
 
 export interface Check {
   name?: string;
@@ -72,16 +75,6 @@ export class Facts {
   }
 }
 
-/** What the scripts so far leave open about the requests after them. */
-export interface Doubts {
-  /** Names that the run may go on with. Null is its end. */
-  jumps: Set<unknown>;
-  /** A wait is not carried over. */
-  hasWait?: boolean;
-  /** The run ends if some status is bad. */
-  hasStop?: boolean;
-}
-
 export class Effects {
   readonly checks: Check[] = [];
   /** What must hold for the script not to throw. */
@@ -105,7 +98,8 @@ export class Effects {
   isReply = false;
   /** Errors are caught, and only logged. */
   isForgiving = false;
-  #loops: { list: Read; guard: Claim }[] = [];
+  /** The loops over the response that the statement at hand is in, the outermost first. */
+  readonly turns: Turn[] = [];
   #open?: Check;
   readonly #capture: (path: string) => Text;
 
@@ -117,11 +111,10 @@ export class Effects {
       name: string;
       method: string;
       headers: [string, string][];
-      query: [string, string][];
+      /** As the collection holds them. */
+      fields: Fields;
       json?: unknown;
-      /** Whether only one request has this name, and comes later. */
-      isAhead(name: string): boolean;
-      doubts: Doubts;
+      course: Course;
     },
   ) {
     this.#capture = variables.capturer();
@@ -133,12 +126,21 @@ export class Effects {
   }
 
   get isInLoop(): boolean {
-    return this.#loops.length > 0;
+    return this.turns.length > 0;
   }
 
   /** All that holds at the statement at hand. */
   get conditions(): string[] {
-    return [...this.#loops.map(({ guard }) => guard), this.guard].flatMap((guard) => partsOf(guard).map(idOf));
+    return [...this.turns.map(({ guard }) => guard), this.guard].flatMap((guard) => partsOf(guard).map(idOf));
+  }
+
+  /** The claim, without what holds at the statement at hand. */
+  simplify(claim: Claim): Claim {
+    const held = new Set(this.conditions);
+    const open = all(...partsOf(claim).filter((part) => !held.has(idOf(part))));
+    return this.facts.simplify(
+      given(open, (atom) => held.has(idOf(atom)) || (held.has(idOf({ not: atom })) ? false : undefined)),
+    );
   }
 
   get isInTest(): boolean {
@@ -146,7 +148,7 @@ export class Effects {
   }
 
   #whole(claim: Claim): Claim {
-    return this.#loops.reduceRight(
+    return this.turns.reduceRight(
       (inner: Claim, { list, guard }) => implies(guard, every(list, inner)),
       implies(this.guard, claim),
     );
@@ -162,7 +164,7 @@ export class Effects {
 
   need(claim: Claim): void {
     // The way to a loop's list was gone before the loop.
-    const leadsToList = ({ at }: Atom) => this.#loops.some(({ list }) => at.root === 'text | json' || at.holds(list));
+    const leadsToList = ({ at }: Atom) => this.turns.some(({ list }) => at.root === 'text | json' || at.holds(list));
     const isMet = this.isInLoop && claim !== false && atomsOf(claim).every(leadsToList);
     if (!this.isForgiving && !isMet) this.needs.push(this.#whole(claim));
   }
@@ -191,49 +193,72 @@ export class Effects {
     }
   }
 
-  forEach<T>(list: Read, run: () => T): T {
-    const { guard } = this;
-    this.#loops.push({ list, guard });
+  /** With `stopsEarly`, what `run` gives may end the loop. */
+  forEach<T>(list: Read, run: () => T, stopsEarly = false): T {
+    if (this.turns.some((outer) => outer.list.id === list.id)) refuse('a loop within a loop over the same list');
+    const turn = new Turn(list, this.guard);
+    if (stopsEarly) turn.exits.push(undefined);
+    this.turns.push(turn);
     this.guard = true;
+    let result: T;
     try {
-      return run();
+      result = run();
     } finally {
-      this.#loops.pop();
-      this.guard = guard;
+      this.turns.pop();
+      this.guard = turn.guard;
     }
+    turn.finish();
+    return result;
+  }
+
+  /** What a loop reads before it changes it comes from the turn before. */
+  noteRead(key: string): void {
+    if (!this.turns.some((turn) => turn.has(key))) for (const turn of this.turns) turn.reads(key);
   }
 
   set(scope: VariableScope, name: string, value: unknown): void {
-    if (this.isInLoop) refuse('a variable that is set in a loop');
-    if (!this.hasResponse) this.variables.set(scope, name, value);
+    const apply = (condition: Claim, last: unknown) => void this.under(condition, () => this.set(scope, name, last));
+    if (value instanceof Choice && (value.second ?? undefined) === undefined) {
+      apply(not(value.condition), value.second);
+      apply(value.condition, value.first);
+    } else if (this.isInLoop)
+      this.turns.at(-1)?.changes(`{{${name}}} ${scope}`, this.guard, value, () => ({ before: undefined, apply }));
+    else if (!this.hasResponse) this.variables.set(scope, name, value);
     else this.settings.push({ scope, name, value, guard: this.guard, isInherited: this.isInherited });
   }
 
   goOnWith(next: unknown): void {
-    const isForward = typeof next === 'string' && this.request.isAhead(next);
+    const { course } = this.request;
     const isPlain = this.hasResponse && !this.isReply && !this.isInLoop;
-    const isSure = isPlain && !this.isInTest && this.facts.simplify(this.guard) === true;
-    if (isSure && (isForward || next === null)) this.next = next;
+    const isSure = isPlain && this.facts.simplify(this.guard) === true;
+    // In a test, an earlier check may have ended it.
+    course.hasStop ||= isSure && this.isInTest;
+    if (isSure && (next === null || course.canJumpTo(next))) this.next = next;
     else if (isPlain && next === null) this.stops.push(this.guard);
     else {
-      if (isForward) this.request.doubts.jumps.add(next);
+      if (course.canJumpTo(next)) course.mayJumpTo(next);
       refuse('this use of setNextRequest()');
     }
   }
 
   /** Whatever reads this variable from now on is not carried over. */
-  spoil(scope: VariableScope, name: string): void {
-    if (!this.hasResponse) this.variables.set(scope, name, new Error());
-    else this.settings.push({ scope, name, value: new Error(), guard: true, isInherited: this.isInherited });
+  spoil(scope: VariableScope, name: string, value = new Error()): void {
+    if (!this.hasResponse) this.variables.set(scope, name, value);
+    else this.settings.push({ scope, name, value, guard: true, isInherited: this.isInherited });
   }
 
-  /** The names that a script reads back. */
+  /** The variables that a script reads back as if it were sure to have set them. */
   readonly readBack = new Set<string>();
 
   get(scope: VariableScope | undefined, name: string): unknown {
+    for (const key of scopes.map((one) => `{{${name}}} ${one}`)) {
+      if (this.turns.some((turn) => turn.has(key))) refuse('a variable that is set in a loop');
+      this.noteRead(key);
+    }
     const own = this.settings.findLast((one) => one.name === name && (scope ?? one.scope) === one.scope);
     if (!own) return this.variables.get(scope, name);
-    this.readBack.add(name);
+    if (this.simplify(own.guard) !== true) this.readBack.add(name);
+    assertIntact(own.value);
     return own.value instanceof Error ? refuse('a variable whose value is not carried over') : own.value;
   }
 }

@@ -1,18 +1,19 @@
 /** The parts of Postman's sandbox that scripts commonly use. */
-import { isObject } from '../../../values/values.ts';
-
-import { reference, through } from '../../convert/references.ts';
+import { reference } from '../../convert/references.ts';
 import { refuse } from '../../convert/refusal.ts';
 import type { VariableScope } from '../variables.ts';
 import { callBuiltIn } from './built-ins.ts';
 import { body, Expectation, hasHeader, header, isJson } from './chai.ts';
 import type { Effects } from './effects.ts';
 import { callLodash } from './lodash.ts';
-import type { Invoke } from './methods.ts';
-import { equals, isDefined, status } from './predicates.ts';
+import { type Invoke, methodOf } from './methods.ts';
+import type { Scope } from './names.ts';
+import { stepOf } from './paths.ts';
+import { equals, isDefined, settled, status } from './predicates.ts';
+import { callOfRequest, partOfRequest } from './request.ts';
 import { fitsSchema } from './schemas.ts';
 import { asString } from './text.ts';
-import { Closure, Datum, literalText, Named, Read, stepOf, Text, Truth } from './values.ts';
+import { Closure, Datum, literalText, Named, Read, Text, Truth, WouldThrow } from './values.ts';
 
 const scopes = new Map<string, VariableScope>([
   ['pm.environment', 'environment'],
@@ -40,17 +41,49 @@ function answered<T>(effects: Effects, value: T): T {
 }
 
 const globals =
-  /^(pm|postman|tests|environment|globals|request|response(Body|Code|Time|Headers)|console|tv4|_|require|undefined|setTimeout|CryptoJS|btoa|isNaN|encodeURIComponent|parse(Int|Float)|JSON|Math|Date|Array|Set|Object|Number|String|Boolean)$/;
+  /^(pm|postman|tests|environment|globals|request|response(Body|Code|Time|Headers)|console|tv4|_|require|undefined|setTimeout|CryptoJS|btoa|atob|Buffer|eval|RegExp|isNaN|(en|de)codeURIComponent|parse(Int|Float)|JSON|Math|Date|Array|Set|Object|Number|String|Boolean)$/;
 /** The other objects whose parts can be read without an error. */
 const objects =
-  /^(ajv|CryptoJS\.enc(\.(Utf8|Base64))?|validate|uuid|moment|pm\.(info|environment|globals|(collectionV|v)ariables|iterationData|cookies|execution|visualizer|test|expect|response(\.headers)?|request(\.(headers|body|url(\.query)?))?))$/;
+  /^(content info|ajv|CryptoJS\.enc(\.(Utf8|Base64))?|validate|uuid|moment|pm\.(info|environment|globals|(collectionV|v)ariables|iterationData|cookies|execution|visualizer|test|expect|response(\.headers)?|request(\.(headers|body|url(\.query)?))?))$/;
 
 /** A name that Postman does not define would throw, or is another script's. */
-export const globalOf = (name: string, effects: Effects) =>
-  globals.test(name) ? named(name, effects) : refuse(`the name ${name}`);
+export function globalOf(name: string, effects: Effects): unknown {
+  if (!globals.test(name)) throw new WouldThrow(`the name ${name}`);
+  return named(name, effects);
+}
 
-export const partOf = ({ name }: Named, key: string, effects: Effects) =>
-  globals.test(name) || objects.test(name) ? named(`${name}.${key}`, effects) : refuse('a part of a computed value');
+type Home = NonNullable<Scope['home']>;
+
+/** A function that an earlier script made keeps that script's `pm`. It still reports checks, but its variables are old. */
+export function earlierGlobalOf(name: string, home: Home, effects: Effects): unknown {
+  if (name === 'pm') return new Named('earlier pm', home);
+  const isOfScript = /^(postman|tests|environment|globals|request|response\w+|setTimeout)$/.test(name);
+  return isOfScript ? refuse(`the ${name} of an earlier script`) : globalOf(name, effects);
+}
+
+export function partOf({ name, of }: Named, key: string, effects: Effects): unknown {
+  if (name.startsWith('earlier ')) {
+    const isOwn = (of as Home).effects === effects && /^(response|request|cookies|info)$/.test(key);
+    if (name === 'earlier pm' && (isOwn || /^(test|expect)$/.test(key))) return named(`pm.${key}`, effects);
+    return new Named(`${name}.${key}`, of);
+  }
+  return globals.test(name) || objects.test(name)
+    ? named(`${name}.${key}`, effects)
+    : refuse('a part of a computed value');
+}
+
+function callEarlier({ name, of }: Named, key: unknown, effects: Effects, invoke: Invoke): unknown {
+  const own = name.replace('earlier ', '');
+  const isUnchanged =
+    scopes.has(own.replace(/\.(get|has)$/, '')) &&
+    !effects.settings.some((one) => one.name === key) &&
+    effects.variables.changedAt(literalText(key)) <= ((of as Home).changes ?? 0);
+  return isUnchanged ? callNamed(new Named(own), [key], effects, invoke) : refuse('the pm of an earlier script');
+}
+
+/** All that a response has. Any other name gives undefined. */
+const ofResponse =
+  /^(code|status|response(Time|Size)|headers|cookies|stream|to|id|_.*|json(p)?|text|size|reason|contentInfo|dataURI|originalRequest|name|description|disabled|meta|update|forEachParent|findParentContaining|parent|setParent|describe|mime|encoding|to[A-Z]\w*|constructor|valueOf|hasOwnProperty|body|downloadedBytes|events)$/;
 
 /** What a name such as `pm.response.code` stands for. */
 function named(name: string, effects: Effects): unknown {
@@ -61,6 +94,10 @@ function named(name: string, effects: Effects): unknown {
     refuse('a part of another response');
   const [, scope, variable] = /^(environment|globals)\.(.*)$/s.exec(name) ?? [];
   if (variable !== undefined) return effects.get(scope as VariableScope, variable);
+  const ofRequest = partOfRequest(name, effects);
+  if (ofRequest) return ofRequest[0];
+  const field = /^pm\.response\.(\w+)$/.exec(name)?.[1];
+  if (field && !ofResponse.test(field)) return answered(effects, undefined);
   switch (name) {
     case 'undefined':
       return undefined;
@@ -79,15 +116,10 @@ function named(name: string, effects: Effects): unknown {
       return answered(effects, new Read('text'));
     case 'pm.response.to':
       return answered(effects, new Expectation(new Named('pm.response')));
-    case 'pm.info.requestName':
-    case 'request.name':
-      return effects.request.name;
-    case 'pm.request.method':
-    case 'request.method':
-      return effects.request.method;
-    case 'pm.request.body.raw':
-    case 'request.data':
-      return answered(effects, new Named('request body'));
+    case 'pm.info.iteration':
+      return 0;
+    case 'content info.contentType':
+      return header('content-type').through('regex("^[^;]*") | trim');
     default:
       return new Named(name);
   }
@@ -112,14 +144,22 @@ export function callNamed(callee: Named, args: unknown[], effects: Effects, invo
     return verb === 'get' ? value : new Truth(isDefined(value));
   }
   if (scope && verb === 'replaceIn') {
-    const text = literalText(first);
+    const text = literalText(settled(first));
     if (effects.settings.some(({ name }) => text.includes(`{{${name}}}`))) refuse('replaceIn() of a value just set');
     const filled = effects.variables.fill(text, refuse);
     return filled.includes('\0') ? new Text(filled, { type: 'string' }) : filled;
   }
   if (owner === '_') return callLodash(verb ?? '', args, effects, invoke);
-  if (/^pm\.request\.(headers\.(add|upsert|remove)|(add|upsert|remove)Header)$/.test(name) && !effects.hasResponse)
-    return changeHeader(name, first, effects);
+  if (name.startsWith('earlier ')) return callEarlier(callee, first, effects, invoke);
+  if (/^pm\.request\.url\.query\.(find|filter|each|map)$/.test(name))
+    return methodOf(
+      callOfRequest('url.query.all', [], effects),
+      verb === 'each' ? 'forEach' : String(verb),
+      args,
+      effects,
+      invoke,
+    );
+  if (name.startsWith('pm.request.')) return callOfRequest(name.slice('pm.request.'.length), args, effects);
 
   switch (name) {
     case 'pm.test':
@@ -163,21 +203,12 @@ export function callNamed(callee: Named, args: unknown[], effects: Effects, invo
       );
     case 'pm.cookies.get':
       return answered(effects, new Read(`${cookie(first)}.value`));
-    case 'pm.request.headers.get':
-      return requestField(
-        effects.request.headers,
-        (key) => key.toLowerCase() === literalText(first).toLowerCase(),
-        effects,
-      );
-    case 'pm.request.url.query.get':
-      return requestField(effects.request.query, (key) => key === first, effects);
-    case 'pm.request.url.query.toObject':
-      return Object.fromEntries(
-        effects.request.query.map(([name]) => [
-          name,
-          requestField(effects.request.query, (key) => key === name, effects),
-        ]),
-      );
+    case 'pm.response.headers.toObject':
+      return answered(effects, new Named('headers by name'));
+    case 'pm.response.contentInfo':
+      return answered(effects, new Named('content info'));
+    case 'pm.response.reason':
+      return answered(effects, new Named('reason'));
     case 'tv4.validate':
     case 'ajv.validate':
       return args.length > 2
@@ -192,23 +223,6 @@ export function callNamed(callee: Named, args: unknown[], effects: Effects, invo
     case 'require':
       return new Named(modules.get(literalText(first)) ?? refuse('require() of this module'));
     default:
-      return callBuiltIn(name, args, effects);
+      return callBuiltIn(name, args, effects, invoke);
   }
-}
-
-/** Postman adds fields of its own, so one that the collection lacks may yet be there. */
-function requestField(fields: [string, string][], isWanted: (name: string) => boolean, effects: Effects): unknown {
-  const [found, ...others] = fields.filter(([name]) => isWanted(name));
-  if (!found || others.length > 0 || !effects.hasResponse) refuse('this part of the request');
-  const text = found[1].includes('{{$') ? refuse('this part of the request') : effects.variables.fill(found[1], refuse);
-  return text.includes('\0') ? new Text(through(text, 'string'), { type: 'string' }) : text;
-}
-
-function changeHeader(callee: string, given: unknown, { request, variables }: Effects): void {
-  const [key, value] =
-    typeof given === 'string' ? given.split(/:\s*(.*)/s) : isObject(given) ? [given.key, given.value] : [];
-  const name = literalText(key);
-  if (!callee.includes('add'))
-    request.headers = request.headers.filter(([other]) => other.toLowerCase() !== name.toLowerCase());
-  if (!callee.includes('remove')) request.headers.push([name, variables.textOf(value)]);
 }

@@ -3,11 +3,11 @@ import type { AnyNode, CallExpression } from 'acorn';
 import { attempt, NotCarried, refuse } from '../../convert/refusal.ts';
 import { not } from './claims.ts';
 import type { Expressions } from './expressions.ts';
-import { looped } from './methods.ts';
+import { looped } from './lists.ts';
 import { isOfType } from './predicates.ts';
 import { reachOf } from './reach.ts';
 import { nameOf } from './syntax.ts';
-import { Named, Read } from './values.ts';
+import { Copy, Filtered, Named, Read } from './values.ts';
 
 /** Stands for a value of which only the type is known, if that. */
 const some = (type?: string) => new Named('message', type);
@@ -39,7 +39,7 @@ export function readMessage(node: AnyNode, script: Expressions): unknown {
   };
   switch (node.type) {
     case 'Identifier':
-      return script.scopeOf(node.name) ? (attempt(() => script.value(node)) ?? some()) : script.value(node);
+      return script.names.scopeOf(node.name) ? (attempt(() => script.value(node)) ?? some()) : script.value(node);
     case 'TemplateLiteral':
       read(...node.expressions);
       return some('string');
@@ -80,8 +80,7 @@ export function valueToKeep(node: AnyNode, script: Expressions): unknown {
   try {
     return script.value(node);
   } catch (error) {
-    if (!(error instanceof NotCarried) || reachOf(node, (name) => script.scopeOf(name)?.names.get(name)).acts)
-      throw error;
+    if (!(error instanceof NotCarried) || reachOf(node, script.names.held).acts) throw error;
     if (attempt(() => [readMessage(node, script)]) === undefined) throw error;
     return Object.assign(error, { line: (error as { line?: number }).line ?? node.loc?.start.line });
   }
@@ -89,15 +88,16 @@ export function valueToKeep(node: AnyNode, script: Expressions): unknown {
 
 function knownTypeOf(value: unknown): unknown {
   if (value instanceof Read) return !value.how.isLength && (value.how.mapped || value.how.isKeys) ? 'array' : undefined;
+  if (value instanceof Filtered || value instanceof Copy) return 'array';
   if (!(value instanceof Named)) return undefined;
-  return value.name === 'message' ? value.of : { time: 'date', filtered: 'array' }[value.name];
+  return value.name === 'message' ? value.of : { time: 'date', 'parsed date': 'date' }[value.name];
 }
 
 function readCall(node: CallExpression, script: Expressions): unknown {
   const { callee } = node;
   const name = nameOf(callee);
   const readArguments = () => node.arguments.map((part) => readMessage(part, script));
-  const known = !script.scopeOf(name.replace(/\..*/s, '')) && harmless.find(([names]) => names.test(name));
+  const known = !script.names.scopeOf(name.replace(/\..*/s, '')) && harmless.find(([names]) => names.test(name));
   if (known) {
     readArguments();
     return attempt(() => (name.startsWith('pm.') ? script.value(node) : undefined)) ?? some(known[1]);
@@ -113,7 +113,8 @@ function readCall(node: CallExpression, script: Expressions): unknown {
       node.arguments.length === (verb === 'map' ? 1 : 2)
     ) {
       const [callback] = readArguments();
-      const turn = (...args: unknown[]) => script.invoke(callback, verb === 'map' ? args : [some(), ...args], true);
+      const turn = (...args: unknown[]) =>
+        script.invoke(callback, verb === 'map' ? args : [some(), ...args], { isMessage: true });
       looped(script.value(callee.object), 'forEach', turn, script.effects);
       return some(verb === 'map' ? 'array' : undefined);
     }

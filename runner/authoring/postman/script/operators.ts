@@ -1,23 +1,56 @@
 /** JavaScript's operators between two values. */
 import { isObject } from '../../../values/values.ts';
 import { refuse } from '../../convert/refusal.ts';
-import { all, any, not } from './claims.ts';
+import { choice } from './choices.ts';
+import { all, any, type Claim, not } from './claims.ts';
+import { Time, timeMethod } from './dates.ts';
 import type { Effects } from './effects.ts';
-import { equals, hasType, isDefined, isPresent, type Order, ordered, truthy } from './predicates.ts';
-import { calculate } from './text.ts';
-import { Choice, Datum, isPrimitive, literalText, Named, Read, Symbolic, Text, Truth } from './values.ts';
+import { equals, hasType, isDefined, isPresent, type Order, ordered, settled, truthy } from './predicates.ts';
+import { asNumber, calculate, Drawn } from './text.ts';
+import { Choice, Datum, isPrimitive, isSpelledOut, literalText, Named, Read, Symbolic, Text, Truth } from './values.ts';
 
-export function binary(a: unknown, operator: string, b: unknown, effects: Effects): unknown {
+export function unary(operator: string, value: unknown, effects: Effects): unknown {
+  if (operator === '!') return choice(truthy(value), false, true);
+  if (operator === 'void') return undefined;
+  if (operator === 'typeof') return new Named('typeof', value);
+  if (operator === '+')
+    return value instanceof Time ? timeMethod(value, 'getTime', [], effects) : asNumber(value, false);
+  return operator === '-' && typeof value === 'number' ? -value : refuse(`the operator ${operator}`);
+}
+
+/** Any outcome will do for a comparison that chance decides, so it is that of the least value. */
+const leastOf = (value: unknown) =>
+  value instanceof Drawn && value.text === String(value.least)
+    ? value.least
+    : value instanceof Named && value.name === 'random'
+      ? (value.of as number[])[0]
+      : value;
+
+const isBoolean = (value: unknown) => value instanceof Truth || typeof value === 'boolean';
+const truthOf = (claim: Claim) => choice(claim, true, false);
+
+export function binary(left: unknown, operator: string, right: unknown, effects: Effects): unknown {
+  if (/^[|&]$/.test(operator) && isBoolean(left) && isBoolean(right))
+    return new Choice((operator === '&' ? all : any)(truthy(left), truthy(right)), 1, 0);
+  const isOfResponse = (value: unknown) => value instanceof Read || (value instanceof Named && value.name !== 'random');
+  const isKnown = /^[=!<>]/.test(operator) && !isOfResponse(left) && !isOfResponse(right);
+  const [a, b] = isKnown ? [leastOf(left), leastOf(right)] : [left, right];
   if (/^[=!]==?$/.test(operator)) {
     const claim = equals(a, b, operator.length === 3 ? 'strict' : 'loose');
-    return new Truth(operator.startsWith('!') ? not(claim) : claim);
+    return truthOf(operator.startsWith('!') ? not(claim) : claim);
   }
-  if (/^[<>]=?$/.test(operator)) return new Truth(ordered(a, operator as Order, b));
+  if (/^[<>]=?$/.test(operator)) {
+    const [x, y] = isKnown ? [settled(a), settled(b)] : [a, b];
+    const isNumbers = isPrimitive(x) && isPrimitive(y) && (typeof x !== 'string' || typeof y !== 'string');
+    return truthOf(isNumbers ? ordered(Number(x), operator as Order, Number(y)) : ordered(a, operator as Order, b));
+  }
+  if (operator === 'in' && isSpelledOut(b)) return Object.hasOwn(b, literalText(a));
   if (operator === 'in' && b instanceof Read) {
     effects.need(hasType(b, 'object'));
     return new Truth(isDefined(b.child(literalText(a))));
   }
-  if (operator === 'instanceof' && b instanceof Named && b.name === 'Array') return new Truth(hasType(a, 'array'));
+  if (operator === 'instanceof' && b instanceof Named && /^(Array|Date)$/.test(b.name))
+    return truthOf(hasType(a, b.name.toLowerCase()));
   return calculate(a, operator, b);
 }
 
@@ -35,8 +68,7 @@ export function logical(a: unknown, operator: string, right: () => unknown, effe
     effects.need(isPresent(a));
     return a;
   }
-  if (operator === '??') refuse('a value that depends on a condition');
-  const claim = (operator === '&&' ? all : any)(holds, truthy(b));
-  const isBoolean = (value: unknown) => value instanceof Truth || typeof value === 'boolean';
-  return isBoolean(a) && isBoolean(b) ? new Truth(claim) : new Choice(new Truth(claim), goesOn, b, a);
+  if (operator === '??') return choice(goesOn, b, a);
+  const truth = new Truth((operator === '&&' ? all : any)(holds, truthy(b)));
+  return isBoolean(a) && isBoolean(b) ? truth : new Choice(goesOn, b, a, truth);
 }

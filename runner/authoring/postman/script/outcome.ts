@@ -4,8 +4,8 @@ import type { Assertion } from '../../../../manifest-schema/types.ts';
 import { fieldsOf } from '../../../values/values.ts';
 import { attempt } from '../../convert/refusal.ts';
 import type { Call } from '../../convert/suite.ts';
-import { all, assertionsOf, atomsOf, type Claim, codesOf, idOf, not, partsOf } from './claims.ts';
-import { type Effects, Facts } from './effects.ts';
+import { all, assertionsOf, atomsOf, type Claim, codesOf, idOf, not, type Plain, partsOf } from './claims.ts';
+import { type Effects, Facts, type Setting } from './effects.ts';
 import type { Read } from './values.ts';
 
 const isPlain = (claim: Claim) => new Set(atomsOf(claim).map(({ at }) => at.root)).size <= 1;
@@ -48,17 +48,17 @@ function settle(effects: Effects): Outcome {
   const claims = effects.checks.flatMap(({ claims, isInherited }) => claims.map((claim) => ({ claim, isInherited })));
   for (const { claim } of claims) facts.learn(claim);
 
-  const { doubts } = effects.request;
+  const { course } = effects.request;
   for (const stop of effects.stops) {
     const left = facts.simplify(stop);
     if (left === true) effects.next = null;
     else if (codesOf(left)?.includes(200) === false) {
       // A run that ends on a bad status is taken to have failed.
       assume(not(left));
-      doubts.hasStop = true;
+      course.hasStop = true;
     } else {
       effects.gaps.push('setNextRequest() under this condition is not understood');
-      doubts.jumps.add(null);
+      course.mayJumpTo(null);
     }
   }
 
@@ -80,14 +80,8 @@ function settle(effects: Effects): Outcome {
       if (typeof guard === 'boolean' || expectsOthers || !isUsual(guard, isInherited)) continue;
       if (codesOf(guard)?.every((code) => code < 400) ?? !attempt(() => assertionsOf(part))) assume(guard);
     }
-  for (const { scope, name, value, guard } of settings) {
-    const holds = facts.simplify(guard);
-    if (holds === true) noting(lost, () => variables.set(scope, name, value));
-    else if (holds !== false) {
-      variables.set(scope, name, new Error());
-      if (effects.readBack.has(name)) lost.push('a variable that is set under a condition is not understood');
-    }
-  }
+  const extras: Assertion[] = [];
+  for (const setting of settings) carryOut(setting, effects, extras);
 
   // Only the parts that are asserted as they stand may be used to shorten the others.
   const standing = new Facts();
@@ -98,20 +92,25 @@ function settle(effects: Effects): Outcome {
   for (const part of stated) standing.learn(part);
   const shortened = (claim: Claim) => partsOf(claim).map((part) => (isStanding(part) ? part : standing.simplify(part)));
 
+  /** One that is judged after the flow's steps has a capture for its path. */
+  const written = (claim: Claim) =>
+    assertionsOf(claim).map(({ captures, ...assertion }: Assertion & Plain) =>
+      captures ? { ...assertion, path: variables.captureWith(assertion.path, captures) } : assertion,
+    );
   const asserted: Claim[] = [...assumed];
   const checks = effects.checks.flatMap(({ name, claims }) => {
     const assertions = noting(lost, () => {
       const parts = claims.flatMap(shortened);
-      const written = distinct(parts.flatMap(assertionsOf));
+      const own = distinct(parts.flatMap(written));
       asserted.push(...parts);
-      return written.map((one) => (one.op === 'schema' && name ? { ...one, message: maskCredentials(name) } : one));
+      return own.map((one) => (one.op === 'schema' && name ? { ...one, message: maskCredentials(name) } : one));
     });
     return assertions ? [assertions] : [];
   });
 
   const needs = [...new Map(effects.needs.flatMap(shortened).map((need) => [idOf(need), need])).values()];
   const unmet = needs.filter((need) => need !== true && !follows(need, [...asserted, ...needs]));
-  const extras = distinct([...assumed, ...unmet].flatMap((claim) => noting(lost, () => assertionsOf(claim)) ?? []));
+  extras.push(...distinct([...assumed, ...unmet].flatMap((claim) => noting(lost, () => written(claim)) ?? [])));
   // A script parses JSON of any content type. Verdict leaves such a body as text, in which every field is absent.
   const ofBody = [...extras, ...checks.flat()].filter(({ path }) => /^body\b/.test(path));
   const passesOnText = ({ path, op, value }: Assertion) =>
@@ -121,9 +120,46 @@ function settle(effects: Effects): Outcome {
     extras.push({ path: 'body', op: 'schema', value: { not: { type: 'string' } } });
   const paths = [...extras, ...checks.flat()].map(({ path }) => path);
   // A script that judges the body and not the status may well expect a refusal. So may a check that is lost.
-  if (!paths.includes('status') && (lost.length > 0 || checks.flat().some(({ path }) => /^(body|text|\$)/.test(path))))
+  if (
+    !paths.includes('status') &&
+    (lost.length > 0 || checks.flat().some(({ path }) => /^(body|text|\$|\0)/.test(path)))
+  )
     extras.unshift({ path: 'status', op: 'lessThan', value: 500 });
   return { checks, extras, lost };
+}
+
+/** Under a condition that is still open, the usual side is taken. A later request that reads the variable has that asserted. */
+function carryOut({ scope, name, value, guard, isInherited }: Setting, effects: Effects, extras: Assertion[]): void {
+  const { facts, variables, lost, settings, request } = effects;
+  const open = facts.simplify(guard);
+  if (typeof open === 'boolean') return void (open && noting(lost, () => variables.set(scope, name, value)));
+  const isOnSuccess = (claim: Claim) => {
+    const usual = new Facts();
+    usual.codes = [200, 201].filter((code) => facts.codes.includes(code));
+    return usual.codes.length > 0 && usual.simplify(claim) !== false;
+  };
+  // A script that many requests share looks for a token in each response, and finds it in that of a login.
+  const isMeant = (part: Claim) =>
+    codesOf(part) ??
+    (typeof part === 'object' && !('not' in part) && (!isInherited || /log-?in|sign-?in/i.test(request.name)));
+  const isTaken = (claim: Claim) => isOnSuccess(claim) && partsOf(claim).every(isMeant);
+  const rivals = settings.filter(
+    (other) => other.name === name && other.scope === scope && isTaken(facts.simplify(other.guard)),
+  );
+  const isReplaced =
+    rivals.length === 1 &&
+    rivals[0]?.guard !== guard &&
+    attempt(() => idOf(not(rivals[0]?.guard ?? true))) === idOf(guard);
+  if (isReplaced && !effects.readBack.has(name)) return;
+  const side = !isOnSuccess(open) && isOnSuccess(true) ? false : (isTaken(open) && rivals.length === 1) || undefined;
+  const needed = side === undefined ? undefined : attempt(() => assertionsOf(side ? open : not(open)));
+  const isKnown =
+    needed?.every((one) => !('captures' in one)) && attempt(() => [side && variables.set(scope, name, value)]);
+  if (!needed || !isKnown) variables.set(scope, name, new Error());
+  const demand = () => void extras.push(...(needed ?? []).filter((one) => !extras.includes(one)));
+  if (effects.readBack.has(name) && isKnown) demand();
+  else if (effects.readBack.has(name)) lost.push('a variable that is set under a condition is not understood');
+  else variables.onRead(name, demand);
 }
 
 const distinct = (assertions: Assertion[]) => [

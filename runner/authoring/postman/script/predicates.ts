@@ -5,9 +5,11 @@ import { type Fields, isObject, typeOf } from '../../../values/values.ts';
 import { through } from '../../convert/references.ts';
 import { refuse } from '../../convert/refusal.ts';
 import { escapeRegex } from '../../safety/text.ts';
+import { ofChosen } from './choices.ts';
 import { all, any, atom, type Claim, not, type Plain, some } from './claims.ts';
 import {
   alikeOf,
+  alikeOfVariable,
   ignoringCase,
   inAnyCase,
   numeric,
@@ -16,8 +18,24 @@ import {
   perhapsNumeric,
   perhapsOrdered,
 } from './coercion.ts';
+import { afterwards, between, equalsCopy, keeps, keepsSome } from './comparisons.ts';
+import { anyItem } from './paths.ts';
 import { hasNoRepeats } from './schemas.ts';
-import { anyItem, Datum, dataOf, isPrimitive, Named, Read, Symbolic, Text, Truth } from './values.ts';
+import { asString, joined } from './text.ts';
+import {
+  Choice,
+  Closure,
+  Copy,
+  Datum,
+  dataOf,
+  Filtered,
+  isPrimitive,
+  Named,
+  Read,
+  Symbolic,
+  Text,
+  Truth,
+} from './values.ts';
 
 export const status = new Read('status');
 const isNamed = (value: unknown, name: string): value is Named => value instanceof Named && value.name === name;
@@ -31,24 +49,28 @@ export function settled(value: unknown): unknown {
 }
 
 export function isDefined(value: unknown): Claim {
+  if (value instanceof Choice) return ofChosen(value, isDefined);
+  if (isNamed(value, 'found index') || isNamed(value, 'parsed date')) return true;
   // The environment must give the one, and the other is made of a text.
   if (value instanceof Datum || isNamed(value, 'lowered')) return true;
   if (value instanceof Read)
-    return atom(value, {}, { op: 'exists' }, value.root === 'body' ? {} : { opposite: { op: 'missing' } });
+    return atom(value, {}, { op: 'exists' }, value.isJson ? {} : { opposite: { op: 'missing' } });
   return value instanceof Named ? computed() : settled(value) !== undefined;
 }
 
 export function isPresent(value: unknown): Claim {
+  if (value instanceof Choice) return ofChosen(value, isPresent);
   if (isNamed(value, 'match')) return truthy(value);
   if (!(value instanceof Read)) return all(isDefined(value), settled(value) !== null);
-  if (value.root !== 'body') return isDefined(value);
+  if (!value.isJson) return isDefined(value);
   return atom(value, { not: { type: 'null' } }, { op: 'notEquals', value: null });
 }
 
 export function truthy(value: unknown): Claim {
   if (value instanceof Truth) return value.claim;
-  // What `a && b` gives is true or false only as a condition.
-  if (isNamed(value, 'either') || isNamed(value, 'count') || isNamed(value, 'match')) return truthy(value.of);
+  if (value instanceof Choice) return value.of ? truthy(value.of) : ofChosen(value, truthy);
+  if (isNamed(value, 'count')) return keepsSome(value.of as Filtered);
+  if (isNamed(value, 'match')) return truthy(value.of);
   if (value instanceof Named) return /^pm(\.response)?$/.test(value.name) || computed();
   if (!(value instanceof Read)) return Boolean(settled(value));
   if (value.how.isLength) return ordered(value, '>', 0);
@@ -63,6 +85,10 @@ export function hasReason(test: (phrase: string) => boolean): Claim {
 
 export function equals(left: unknown, right: unknown, how: 'strict' | 'deep' | 'loose' = 'strict'): Claim {
   if (right instanceof Truth && typeof right.claim === 'boolean') return equals(left, right.claim, how);
+  if (left instanceof Choice) return ofChosen(left, (one) => equals(one, right, how));
+  if (right instanceof Choice) return ofChosen(right, (one) => equals(left, one, how));
+  if (left instanceof Copy && !(right instanceof Copy)) return equals(right, left, how);
+  if (right instanceof Copy) return how === 'deep' ? equalsCopy(left, right) : computed();
   const rank = (value: unknown) => (value instanceof Text ? 1 : value instanceof Symbolic ? 2 : 0);
   if (rank(left) < rank(right)) return equals(right, left, how);
   if (isNamed(right, 'distinct count') && left instanceof Read) return equals(right, left);
@@ -75,8 +101,11 @@ export function equals(left: unknown, right: unknown, how: 'strict' | 'deep' | '
       : right !== 'array' && hasType(left.of, right);
   if (isNamed(left, 'lowered') && typeof right === 'string') return holdsLowered(left, right, true);
   if (isNamed(left, 'reason') && typeof right === 'string') return hasReason((phrase) => phrase === right);
-  if ((isNamed(left, 'indexOf') && right === -1) || (isNamed(left, 'count') && right === 0))
-    return not(truthy(left.of));
+  if (isNamed(left, 'indexOf') && right === -1) return not(truthy(left.of));
+  if (isNamed(left, 'found index') && (right === -1 || right === null)) return false;
+  if (isNamed(left, 'count') && typeof right === 'number')
+    return right === 0 ? not(truthy(left)) : keeps(left.of, right, right);
+  if (isNamed(left, 'date text') && right === 'Invalid Date') return not(isNumeric(left.of));
   if (isNamed(left, 'match') && right === null) return not(truthy(left));
   if (how === 'loose' && (right === null || right === undefined)) return not(isPresent(left));
   if (right === undefined) return not(isDefined(left));
@@ -91,12 +120,19 @@ export function equals(left: unknown, right: unknown, how: 'strict' | 'deep' | '
   if (how !== 'loose' && right instanceof Read && left.root === 'body' && right.root === `${left.path} | string`)
     return hasType(left, 'string');
   if (right instanceof Read) return left.id === right.id || between(left, '==', right);
-  if (right instanceof Named || right instanceof Truth) return computed();
+  if (right instanceof Symbolic && !(right instanceof Text)) return computed();
+  if (right instanceof Text && right.about.captures) return afterwards(left, 'equals', right);
   if (how !== 'deep' && !isPrimitive(right) && !(right instanceof Text)) return false;
   if (left.how.isLength && typeof right === 'number') return sized(left, right, right);
   if (right instanceof Datum && left.root === 'status')
     return equals(left, new Text(through(right.text, 'string | number')));
   if (right instanceof Datum || (how === 'loose' && right instanceof Text)) {
+    // A list's item goes through no filter.
+    if (left.keys.includes(anyItem) && left.how.found === undefined) {
+      const alike = alikeOfVariable(dataOf(right) as string);
+      const wider = { anyOf: [{ enum: alike }, { type: ['array', 'boolean'] }] };
+      return atom(left, { enum: alike }, { op: 'equals', value: dataOf(right) }, { wider });
+    }
     const value = through(dataOf(right) as string, 'string');
     const wider = orAList({ const: value });
     return atom(left.through('string'), { const: value }, { op: 'equals', value }, { wider });
@@ -110,12 +146,6 @@ export function equals(left: unknown, right: unknown, how: 'strict' | 'deep' | '
   if (value === null && isText(left)) return false;
   const opposite: Plain | undefined = value === null ? { op: 'notEquals', value } : undefined;
   return atom(left, { const: value }, { op: 'equals', value }, { opposite });
-}
-
-/** Only a selector can compare two parts of one response. */
-function between(left: Read, sign: string, right: Read): Claim {
-  if ([left, right].some(({ root, path }) => !/^(body|status)$/.test(root) || path.includes(' | '))) computed();
-  return atom(new Read('body'), undefined, { path: `body[?($.${left.path} ${sign} $.${right.path})]`, op: 'exists' });
 }
 
 export function isOneOf(subject: unknown, options: unknown): Claim {
@@ -135,23 +165,25 @@ export type Order = keyof typeof orders;
 
 export function ordered(left: unknown, sign: Order, right: unknown): Claim {
   const [op, keyword, mirrored] = orders[sign];
+  if (left instanceof Choice) return ofChosen(left, (one) => ordered(one, sign, right));
   const isOfResponse = (value: unknown) => value instanceof Read || value instanceof Named;
   if (!isOfResponse(left) && isOfResponse(right)) return ordered(right, mirrored, left);
   if (isNamed(left, 'indexOf') && ['>-1', '>=0', '<0'].includes(sign + String(isPrimitive(right) && right)))
     return equals(left.of, sign !== '<');
-  if (isNamed(left, 'count') && typeof right === 'number' && ['>0', '>=1'].includes(sign + right)) return truthy(left);
+  if (isNamed(left, 'found index') && ['>-1', '>=0', '<0'].includes(sign + String(isPrimitive(right) && right)))
+    return sign !== '<';
+  const limit = Number.isInteger(right) ? Number(right) + { '>': 1, '>=': 0, '<': -1, '<=': 0 }[sign] : undefined;
+  const range = limit === undefined ? undefined : sign.startsWith('>') ? ([limit] as const) : ([0, limit] as const);
+  if (isNamed(left, 'count') && range) return String(range) === '1' ? truthy(left) : keeps(left.of, range[0], range[1]);
   if (typeof left === 'number' && typeof right === 'number')
     return { '>': left > right, '>=': left >= right, '<': left < right, '<=': left <= right }[sign];
   if (!(left instanceof Read)) return computed();
   if (right instanceof Read) return between(left, sign, right);
-  if (left.how.isLength && typeof right === 'number' && Number.isInteger(right)) {
-    const limit = right + { '>': 1, '>=': 0, '<': -1, '<=': 0 }[sign];
-    return sign.startsWith('>') ? sized(left, limit) : sized(left, 0, limit);
-  }
+  if (left.how.isLength && range) return sized(left, range[0], range[1]);
   if (typeof right !== 'number' && !(right instanceof Text)) return computed();
   const value = right instanceof Text ? through(dataOf(right) as string, 'string | number') : dataOf(right);
   // The operators take a number in a text too, and chai does not.
-  const typed: Plain[] = left.root === 'body' && !left.how.isLength ? [{ op: 'type', value: 'number' }] : [];
+  const typed: Plain[] = left.isJson && !left.how.isLength ? [{ op: 'type', value: 'number' }] : [];
   const schema = { type: 'number', [keyword]: value };
   const wider = perhapsOrdered(schema, (one) => typeof right !== 'number' || ordered(one, sign, right) === true);
   return atom(left, schema, [...typed, { op, value }], { wider });
@@ -164,7 +196,7 @@ export const lengthOf = (read: Read) =>
 
 function sized({ root, keys, how }: Read, least: number, most?: number): Claim {
   if ((most ?? 0) < 0 || !Number.isInteger(least)) return false;
-  const read = new Read(root, keys, { found: how.found });
+  const read = new Read(root, keys, { found: how.found, isLast: how.isLast });
   const limits = (...words: string[]) =>
     Object.fromEntries(
       words.flatMap((word) => [
@@ -180,7 +212,12 @@ function sized({ root, keys, how }: Read, least: number, most?: number): Claim {
 }
 
 export function hasType(value: unknown, type: string): Claim {
+  if (value instanceof Choice) return ofChosen(value, (one) => hasType(one, type));
   if (type === 'undefined') return not(isDefined(value));
+  if (isNamed(value, 'parsed date') && type === 'date') return true;
+  if (value instanceof Closure) return type === 'function';
+  if (value instanceof Filtered || value instanceof Copy || (value instanceof Read && value.how.mapped))
+    return type === 'array';
   if (!/^(string|number|integer|boolean|null|array|object)$/.test(type)) refuse('a type that JSON does not have');
   if (value instanceof Read) return atom(value, { type }, { op: 'type', value: type });
   if (value instanceof Truth) return type === 'boolean';
@@ -192,7 +229,7 @@ export function hasType(value: unknown, type: string): Claim {
 
 /** A part of the JSON as it came, which may be of any type. */
 export const isInBody = (value: unknown): value is Read =>
-  value instanceof Read && value.root === 'body' && Object.keys(value.how).every((key) => key === 'found');
+  value instanceof Read && value.isJson && Object.keys(value.how).every((key) => /^(found|isLast)$/.test(key));
 
 export const isOfType = (value: unknown, types: string[]): Claim =>
   isInBody(value) && types.length > 1
@@ -201,7 +238,7 @@ export const isOfType = (value: unknown, types: string[]): Claim =>
 
 /** The opposite of `isNaN`. */
 export function isNumeric(value: unknown): Claim {
-  if (isNamed(value, 'parsed date'))
+  if (isNamed(value, 'parsed date') || isNamed(value, 'parsed time'))
     return all(hasType(value.of, 'string'), atom((value.of as Read).through('epoch'), undefined, { op: 'exists' }));
   if (isInBody(value)) return atom(value, numeric, undefined, { wider: perhapsNumeric });
   if (value instanceof Read) return atom(value.through('string | number'), undefined, { op: 'exists' });
@@ -210,7 +247,8 @@ export function isNumeric(value: unknown): Claim {
 
 /** chai refuses to say whether a number or null is empty, so neither claim is the other's negation. */
 export function isEmpty(value: unknown, wanted: boolean): Claim {
-  if (isNamed(value, 'filtered')) return equals(value.of, !wanted);
+  if (value instanceof Filtered || isNamed(value, 'some kept'))
+    return equals(new Truth(keepsSome(value instanceof Filtered ? value : (value.of as Truth))), !wanted);
   if (!(value instanceof Read)) {
     const known = settled(value);
     if (known instanceof Text) return !wanted;
@@ -254,6 +292,14 @@ export function includes(subject: unknown, part: unknown, isDeep = false): Claim
   if (how.isKeys) return isDefined(new Read(root, keys).child(typeof part === 'string' ? part : computed()));
   if (how.mapped)
     return some(subject.upTo(keys.indexOf(anyItem)), equals(new Read(root, keys), part, isDeep ? 'deep' : 'strict'));
+  if (part instanceof Read || (part instanceof Text && part.about.captures)) {
+    const whole = joined([part]) as Text;
+    return afterwards(
+      subject,
+      'contains',
+      isText(subject) ? (asString(new Text(whole.text, { captures: whole.about.captures })) as Text) : whole,
+    );
+  }
   let value = dataOf(part);
   if (!isPrimitive(value)) {
     const fields = isObject(value) ? Object.entries(part as Fields) : [];

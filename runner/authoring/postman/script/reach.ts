@@ -4,7 +4,7 @@ import { findNodeAt, full } from 'acorn-walk';
 import type { VariableScope } from '../variables.ts';
 import { scopeSetBy } from './library.ts';
 import { nameOf } from './syntax.ts';
-import { Closure } from './values.ts';
+import { closuresIn } from './values.ts';
 
 const acts = /^pm\.(test|expect|response\.to)|Request$|\.(set\w*|unset|clear\w*|add|upsert|remove)$/;
 const mutates = /^([\w$]+)\.(.*\.)?(push|pop|shift|unshift|splice|sort|reverse|fill|set[A-Z]\w*|add|subtract)$/;
@@ -31,6 +31,7 @@ export function reachOf(code: AnyNode, held: (name: string) => unknown) {
     acts: false,
     isUnbounded: false,
     waits: false,
+    changesObjects: false,
     jumps: [] as unknown[],
     variables: [] as [VariableScope, string][],
     names: new Set<string>(),
@@ -38,6 +39,7 @@ export function reachOf(code: AnyNode, held: (name: string) => unknown) {
   const pending = new Set([code]);
   const change = (path: string) => {
     const [name = ''] = path.split('.');
+    reach.changesObjects ||= name !== path || name === '';
     reach.acts = true;
     if (name === 'tests') reach.checks++;
     else if (!/^(pm|postman|)$/.test(name)) reach.names.add(name);
@@ -50,13 +52,14 @@ export function reachOf(code: AnyNode, held: (name: string) => unknown) {
     reach.isUnbounded ||= /Request$|^eval$/.test(nameOf(node));
     reach.waits ||= /^(set|clear)(Timeout|Interval)$/.test(nameOf(node)) || watchesClock(node);
     const value = node.type === 'Identifier' && held(node.name);
-    if (value instanceof Closure) pending.add(value.node.body);
+    for (const closure of closuresIn(value)) pending.add(closure.node.body);
     if (node.type !== 'CallExpression') return;
     const [callee, [first]] = [nameOf(node.callee), node.arguments];
     if (callee === 'pm.test') reach.checks++;
     if (callee.endsWith('.setNextRequest') && first && !ownName.test(nameOf(first)))
       reach.jumps.push(first.type === 'Literal' ? first.value : null);
     if (mutates.test(callee)) change(callee);
+    reach.changesObjects ||= /^(_\.|Object\.(assign|define))/.test(callee) || mutates.test(`x${callee}`);
     const scope = scopeSetBy(callee);
     if (scope && first?.type === 'Literal') reach.variables.push([scope, String(first.value)]);
     else reach.isUnbounded ||= Boolean(scope) || /^pm\.\w+\.clear$/.test(callee);
@@ -68,6 +71,5 @@ export function reachOf(code: AnyNode, held: (name: string) => unknown) {
     if (!(error instanceof RangeError)) throw error;
     reach.acts = reach.isUnbounded = true;
   }
-  if (code.type === 'VariableDeclaration') for (const { id } of code.declarations) change(nameOf(id));
   return reach;
 }

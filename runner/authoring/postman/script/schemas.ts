@@ -2,7 +2,8 @@
 import { isObject } from '../../../values/values.ts';
 import { refuse } from '../../convert/refusal.ts';
 import { all, atom, atomsOf, type Claim, every } from './claims.ts';
-import { anyItem, dataOf, Read, stepOf } from './values.ts';
+import { anyItem } from './paths.ts';
+import { dataOf, Read } from './values.ts';
 
 export function fitsSchema(subject: unknown, given: unknown): Claim {
   const data = dataOf(given);
@@ -19,7 +20,6 @@ export function hasNoRepeats(list: Read): Claim {
   const differ = (read: Read) =>
     atomsOf(atom(read, { type: 'array', uniqueItems: true })).map((one) => ({ ...one, isStricter: true }));
   if (!list.how.mapped) return all(...differ(list));
-  const path = list.keys.map((key) => (key === anyItem ? '[*]' : stepOf(key))).join('');
   const isInEach = every(list.upTo(list.keys.indexOf(anyItem)), atom(new Read(list.root, list.keys), {}));
-  return all(isInEach, ...differ(new Read(list.root + path)));
+  return all(isInEach, ...differ(new Read(list.path)));
 }

@@ -19,13 +19,13 @@ export function requestToSend(given: unknown, variables: Variables): Fields {
   const data = asData(given);
   if (!isObject(data)) return { url: data };
   // Postman ignores `headers`, which scripts often write.
-  const { url, method, header, body, headers: _, ...others } = data;
+  const { url, method, header, body, auth, headers: _, ...others } = data;
   const isUsual = body === undefined || (isObject(body) && /^(raw|urlencoded|formdata)$/.test(String(body.mode)));
   if (!isUsual || !isPrimitive((body as Fields)?.raw) || Object.keys(others).length > 0)
     refuse('this use of pm.sendRequest()');
   const pairs = isObject(header) ? Object.entries(header).map(([key, value]) => ({ key, value })) : header;
   if (Array.isArray(pairs) && !pairs.every(isObject)) refuse('this use of pm.sendRequest()');
-  return { url, method, header: pairs, body };
+  return { url, method, header: pairs, body, auth };
 }
 
 /** `JSON.stringify` of a value with parts that are known only when the test runs. Only a request's body takes it. */

@@ -1,6 +1,32 @@
 /** Questions about the shape of a piece of code. */
-import type { AnyNode, BlockStatement, ForStatement, SwitchStatement } from 'acorn';
-import { recursive } from 'acorn-walk';
+import {
+  type AnyNode,
+  type BlockStatement,
+  type ForStatement,
+  type Function as FunctionNode,
+  parse,
+  type SwitchStatement,
+} from 'acorn';
+import { full, recursive } from 'acorn-walk';
+import { memoized } from '../../../values/memoized.ts';
+
+/** A script's statements, or the line of its first syntax error. A folder's script is read for each of its requests. */
+export const statementsOf = memoized((source: string): AnyNode[] | { line: number } => {
+  try {
+    return parse(source, {
+      ecmaVersion: 'latest',
+      allowReturnOutsideFunction: true,
+      allowAwaitOutsideFunction: true,
+      locations: true,
+      directSourceFile: source,
+    }).body;
+  } catch (error) {
+    return { line: (error as { loc?: { line: number } }).loc?.line ?? 1 };
+  }
+}, 50);
+
+/** The whole script that it is in. */
+export const sourceOf = (node: object) => (node as { sourceFile?: string }).sourceFile ?? '';
 
 export const wordsFor = ({ type }: AnyNode) => `this ${type.replace(/\B[A-Z]/g, ' $&').toLowerCase()}`;
 
@@ -18,14 +44,43 @@ export const onlyLogs = ({ body }: BlockStatement) =>
       nameOf(one.expression.callee).startsWith('console.'),
   );
 
-/** Whether it has a `return`, outside the functions in it. */
-export function mayReturn(statement: AnyNode): boolean {
-  let isFound = false;
-  const ReturnStatement = () => {
-    isFound = true;
-  };
-  recursive(statement, undefined, { ReturnStatement, Expression() {}, Function() {} });
-  return isFound;
+/** The statements of some types in it, outside the functions in it. */
+function statementsIn(statement: AnyNode, ...types: string[]): AnyNode[] {
+  const found: AnyNode[] = [];
+  const visitors = Object.fromEntries(types.map((type) => [type, (node: AnyNode) => void found.push(node)]));
+  recursive(statement, undefined, { ...visitors, Expression() {}, Function() {} });
+  return found;
+}
+
+export const mayReturn = (statement: AnyNode) => statementsIn(statement, 'ReturnStatement').length > 0;
+
+/** Whether it may skip the statements after it. A loop's own `break` does not. */
+export const mayLeave = (statement: AnyNode) =>
+  mayReturn(statement) ||
+  (!/^(For|While|DoWhile)/.test(statement.type) &&
+    statementsIn(statement, 'BreakStatement', 'ContinueStatement').length > 0);
+
+/** The names that it declares for the code after it. */
+export function declaredBy(statement: AnyNode): { name: string; kind: string }[] {
+  const names: { name: string; kind: string }[] = [];
+  for (const node of statementsIn(statement, 'VariableDeclaration')) {
+    if (node.type !== 'VariableDeclaration' || (node.kind !== 'var' && node !== statement)) continue;
+    for (const { id } of node.declarations)
+      full(id, (part) => void (part.type === 'Identifier' && names.push({ name: part.name, kind: node.kind })));
+  }
+  return names;
+}
+
+/** For a function such as `(a, b) => b.price - a.price`: the field that it compares, and in which direction. */
+export function comparedBy({ params, body }: FunctionNode): { keys: string[]; isFalling: boolean } | undefined {
+  const only = body.type === 'BlockStatement' && body.body.length === 1 ? body.body[0] : undefined;
+  const result = only?.type === 'ReturnStatement' ? only.argument : body;
+  if (result?.type !== 'BinaryExpression' || result.operator !== '-') return undefined;
+  const [[left, ...keys], [right, ...others]] = [nameOf(result.left).split('.'), nameOf(result.right).split('.')];
+  const [a, b] = params.map(nameOf);
+  const isFalling = left === b && right === a;
+  const fits = a && b && (isFalling || (left === a && right === b)) && keys.join() === others.join();
+  return fits && keys.every((key) => key && key !== 'length') ? { keys, isFalling } : undefined;
 }
 
 /** The parts of `for (let name = 0; name < list.length; name++)`. */

@@ -2,11 +2,13 @@
 import { expression, reference, through } from '../../convert/references.ts';
 import { refuse } from '../../convert/refusal.ts';
 import { Clock, monthAfter } from './dates.ts';
-import { Datum, isPrimitive, Named, Read, Text } from './values.ts';
+import { sourceOf } from './syntax.ts';
+import { Closure, Datum, isPrimitive, Named, Read, Text } from './values.ts';
 
 export function asString(value: unknown): string | Text | Read {
   if (value instanceof Datum) return value;
   if (value instanceof Read) return value.through('string');
+  if (value instanceof Closure) return sourceOf(value.node).slice(value.node.start, value.node.end);
   if (!(value instanceof Text)) return isPrimitive(value) ? String(value) : refuse('an object as text');
   const { type, captures } = value.about;
   return type === 'string' ? value : new Text(through(value.text, 'string'), { type: 'string', captures });
@@ -23,6 +25,14 @@ export function asNumber(value: unknown, isWhole: boolean): unknown {
 }
 
 export function joined(parts: unknown[]): string | Text {
+  const [first, ...others] = parts.filter((part) => part !== '');
+  if (
+    first instanceof Letters &&
+    others.every((other) => other instanceof Letters && other.alphabet === first.alphabet)
+  ) {
+    const count = others.reduce((sum: number, other) => sum + (other as Letters).count, first.count);
+    if (count <= 64) return others.length > 0 ? first.redraw(count) : first;
+  }
   const captures: Record<string, string> = {};
   const pieces = parts.map((part) => {
     if (part instanceof Text) Object.assign(captures, part.about.captures);
@@ -50,6 +60,8 @@ export function calculate(left: unknown, sign: string, right: unknown): unknown 
   if (sign === '+' && (isString(left) || isString(right))) return joined([left, right]);
   const sum = sums[sign] ?? refuse(`the operator ${sign}`);
   if (typeof left === 'number' && typeof right === 'number') return sum(left, right);
+  const isChance = (value: unknown) => value instanceof Named && value.name === 'random';
+  if (sign === '*' && isChance(right) && !isChance(left)) return calculate(right, sign, left);
   if (typeof left === 'number' && '+*'.includes(sign)) return calculate(right, sign, left);
   if (left instanceof Named && left.name === 'month' && sign === '+' && right === 1) return monthAfter(left);
   if (
@@ -57,10 +69,17 @@ export function calculate(left: unknown, sign: string, right: unknown): unknown 
     left.name === 'random' &&
     String(left.of) === '0,1' &&
     sign === '*' &&
-    right instanceof Read
+    (right instanceof Read || (right instanceof Text && !(right instanceof Clock || right.about.given)))
   )
     return new Named('share', right);
-  const later = left instanceof Clock && typeof right === 'number' && left.calculate(sign, right);
+  const span = right instanceof Drawn && '+-'.includes(sign) ? right.least : right;
+  const later =
+    (left instanceof Clock && typeof span === 'number' && left.calculate(sign, span)) ||
+    (left instanceof Named &&
+      left.name === 'month' &&
+      sign === '+' &&
+      typeof span === 'number' &&
+      new Named('moved', { unit: 'MM', at: left.of, added: span }));
   if (later) return later;
   if (typeof right === 'number' && sign !== '%') {
     if (left instanceof Named && left.name === 'random')
@@ -98,5 +117,17 @@ export class Drawn extends Text {
     readonly redraw: (least: number, most: number) => Drawn,
   ) {
     super(text, { type: 'number' });
+  }
+}
+
+/** Letters that are each picked at random from an alphabet. */
+export class Letters extends Text {
+  constructor(
+    text: string,
+    readonly alphabet: string,
+    readonly count: number,
+    readonly redraw: (count: number) => Letters,
+  ) {
+    super(text, { type: 'string' });
   }
 }

@@ -1,14 +1,15 @@
 /** What a script's expressions stand for. One that is known before any request is sent is a plain JavaScript value. */
 import type { Function as FunctionNode } from 'acorn';
 import { mapChildren } from '../../../values/values.ts';
-import { attempt, refuse } from '../../convert/refusal.ts';
+import { attempt, NotCarried, refuse } from '../../convert/refusal.ts';
 import type { Claim } from './claims.ts';
+import type { Scope } from './names.ts';
+import { anyItem, type Key, selectorOf, stepOf } from './paths.ts';
 
 export abstract class Symbolic {}
 
-/** Stands for the item that a loop is at. */
-export const anyItem = Symbol('item');
-export type Key = string | number | typeof anyItem;
+/** The script is sure to throw in Postman, or may well. */
+export class WouldThrow extends NotCarried {}
 
 /** A part of the response. */
 export class Read extends Symbolic {
@@ -16,15 +17,20 @@ export class Read extends Symbolic {
     /** A path, perhaps with filters. */
     readonly root: string,
     readonly keys: Key[] = [],
-    /** With `found`, its item is the first of which that holds. With `mapped`, it is the list of what each item gives. */
-    readonly how: { isLength?: boolean; found?: Claim; mapped?: boolean; isKeys?: boolean } = {},
+    /** With `found`, its item is the first or the last of which that holds. With `mapped`, it is the list of what each item gives. */
+    readonly how: { isLength?: boolean; found?: Claim; isLast?: boolean; mapped?: boolean; isKeys?: boolean } = {},
   ) {
     super();
   }
 
+  /** It is in JSON, and so may be of any type. */
+  get isJson(): boolean {
+    return /^body$|(string \| json|base64Decode \| json|\]("\))? \| (first|last))$/.test(this.root);
+  }
+
   child(key: Key): Read {
     const { isLength, mapped, isKeys } = this.how;
-    if (this.root !== 'body' || isLength || mapped || isKeys) refuse('a part of a computed value');
+    if (!this.isJson || isLength || mapped || isKeys) refuse('a part of a computed value');
     return new Read(this.root, [...this.keys, key], this.how);
   }
 
@@ -41,9 +47,19 @@ export class Read extends Symbolic {
     return new Read(`${this.path} | ${filters}`);
   }
 
+  /** With the search that found its item in its root, so that a list inside it can be gone through. */
+  selected(): Read {
+    const { found, isLast, ...how } = this.how;
+    if (found === undefined) return this;
+    const at = this.keys.indexOf(anyItem);
+    const items = within(this.root, this.keys.slice(0, at).map(stepOf).join('') + selectorOf(found));
+    return new Read(`${items} | ${isLast ? 'last' : 'first'}`, this.keys.slice(at + 1), how);
+  }
+
   get path(): string {
-    const { isLength, isKeys } = this.how;
-    const path = this.root + this.keys.map(stepOf).join('');
+    const { isLength, isKeys, found, mapped } = this.how;
+    if (found !== undefined) return this.selected().path;
+    const path = within(this.root, this.keys.map((key) => (mapped && key === anyItem ? '[*]' : stepOf(key))).join(''));
     if (isKeys) return `${path} | ${isLength ? 'count' : 'keys'}`;
     return !isLength ? path : path.includes(' | ') ? `${path} | get("length")` : `${path}.length`;
   }
@@ -54,10 +70,12 @@ export class Read extends Symbolic {
   }
 }
 
-export function stepOf(key: Key): string {
-  if (key === anyItem) refuse("this use of a list's item");
-  if (typeof key === 'number') return `[${key}]`;
-  return /^[A-Za-z_][\w-]*$/.test(key) ? `.${key}` : `[${JSON.stringify(key)}]`;
+function within(root: string, steps: string): string {
+  if (!root.includes(' | ') || steps === '') return root + steps;
+  // In a filter's argument, a placeholder could change the path.
+  return /[\0"\\]/.test(steps)
+    ? refuse('this part of a computed value')
+    : `${root} | get("${steps.replace(/^\./, '')}")`;
 }
 
 /** A value that is filled in when the test runs. Its text holds references. */
@@ -94,23 +112,33 @@ export class Named extends Symbolic {
 /** What `a || b`, `a && b` or `c ? a : b` gives: `first` if the condition holds, and otherwise `second`. */
 export class Choice extends Named {
   constructor(
-    truth: Truth,
     readonly condition: Claim,
     readonly first: unknown,
     readonly second: unknown,
+    /** Whether it is truthy, if there is a short way to say so. */
+    truth?: Truth,
   ) {
     super('either', truth);
   }
 }
 
-export interface Scope {
-  names: Map<string, unknown>;
-  /** For a name that was assigned anew, the conditions under which that happened. */
-  conditions?: Map<string, string[]>;
-  /** For a name that holds a part of a response, the reading of that response. */
-  readings?: Map<string, unknown>;
-  outer?: Scope;
-  isFunction?: boolean;
+/** The items of a list in the response of which a claim holds. */
+export class Filtered extends Symbolic {
+  constructor(
+    readonly list: Read,
+    readonly claim: Claim,
+  ) {
+    super();
+  }
+}
+
+/** A copy of a list in the response, which a script may sort by a `key` of each item. */
+export class Copy extends Symbolic {
+  order?: { key: Read; isFalling: boolean; type: string };
+
+  constructor(readonly list: Read) {
+    super();
+  }
 }
 
 export class Closure extends Symbolic {
@@ -125,7 +153,7 @@ export class Closure extends Symbolic {
 /** A value as it stands in an assertion. */
 export function dataOf(value: unknown, budget = { parts: 100_000 }): unknown {
   if (value instanceof Text && !value.about.captures) return value.text;
-  const isData = !(value instanceof Symbolic || value instanceof RegExp || value === undefined);
+  const isData = isPrimitive(value) ? value !== undefined : isSpelledOut(value) && !spoiled.has(value);
   if (!isData || budget.parts-- < 0 || (typeof value === 'number' && !Number.isFinite(value)))
     refuse('a comparison with a computed value');
   return mapChildren(value, (child) => dataOf(child, budget));
@@ -135,6 +163,31 @@ export const isPrimitive = (value: unknown) => value === null || typeof value !=
 export const literalText = (value: unknown): string =>
   typeof value === 'string' ? value : refuse('a name that is computed');
 
+/** An object or a list of the script's own, whatever it holds. */
+export const isSpelledOut = (value: unknown): value is object =>
+  !isPrimitive(value) && ![Symbolic, RegExp, Error].some((sort) => value instanceof sort);
+
+/** A value, and all that it holds at any depth. */
+export function valuesIn(value: unknown): unknown[] {
+  const found = new Set([value]);
+  for (const one of found) if (isSpelledOut(one)) for (const part of Object.values(one)) found.add(part);
+  return [...found];
+}
+
+export const closuresIn = (value: unknown) => valuesIn(value).filter((one) => one instanceof Closure);
+
+const spoiled = new WeakMap<object, NotCarried>();
+
+/** Code that is left out may have changed it. */
+export function spoilObject(value: unknown, failure: NotCarried): void {
+  if (isSpelledOut(value) || (value instanceof Named && value.name === 'time')) spoiled.set(value, failure);
+}
+
+export function assertIntact(value: unknown): void {
+  for (const part of isPrimitive(value) ? [] : valuesIn(value))
+    if (spoiled.has(part as object)) throw spoiled.get(part as object);
+}
+
 /** An object or a list, all of which is known before any request is sent. */
 export const isPlainData = (value: unknown) =>
   !isPrimitive(value) &&
@@ -143,7 +196,8 @@ export const isPlainData = (value: unknown) =>
 
 /** Whether it means the same in the code that handles another response. */
 export const isLasting = (value: unknown) =>
-  isPrimitive(value) ||
-  value instanceof Closure ||
-  (value instanceof Text && !value.about.captures) ||
-  isPlainData(value);
+  valuesIn(value).every((part) => {
+    if (part instanceof Text) return !part.about.captures;
+    if (part instanceof Named) return /^(_|moment|uuid|CryptoJS|Ajv|ajv|tv4|time)$/.test(part.name);
+    return part instanceof Closure || !(part instanceof Symbolic);
+  });

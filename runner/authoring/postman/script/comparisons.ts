@@ -1,0 +1,44 @@
+/** Claims that compare one part of a response with another, or count the items of a list. */
+import { through } from '../../convert/references.ts';
+import { refuse } from '../../convert/refusal.ts';
+import { all, atom, type Claim, counted, every, some } from './claims.ts';
+import { anyItem } from './paths.ts';
+import { joined } from './text.ts';
+import { type Copy, Filtered, Read, type Text, type Truth } from './values.ts';
+
+const computed = (): never => refuse('a check of a computed value');
+
+/** A selector can compare two plain parts of the body. */
+export function between(left: Read, sign: string, right: Read): Claim {
+  const isPlain = ({ root, path }: Read) => /^(body|status)$/.test(root) && !/ \| |\[\*\]/.test(path);
+  if (!isPlain(left) || !isPlain(right))
+    return sign === '==' ? afterwards(left, 'equals', joined([right]) as Text) : computed();
+  const exists = (own: string) => ({ path: `body[?($.${left.path} ${own} $.${right.path})]`, op: 'exists' as const });
+  return atom(new Read('body'), undefined, exists(sign), { opposite: sign === '==' ? exists('!=') : undefined });
+}
+
+/** With a value that is made of the response, it is judged from captures, once the flow's steps have run. */
+export function afterwards(left: Read, op: 'equals' | 'contains', { text, about }: Text): Claim {
+  return atom(new Read(left.path), undefined, { op, value: text, captures: about.captures });
+}
+
+/** Whether a list equals a copy of itself. A sort keeps equal items in their order, so only the keys matter. */
+export function equalsCopy(list: unknown, { list: copied, order }: Copy): Claim {
+  if (!(list instanceof Read) || list.id !== copied.id) return computed();
+  if (!order) return true;
+  const { key, isFalling, type } = order;
+  const { text, about } = joined([key]) as Text;
+  const sorted = { text: through(text, isFalling ? 'sort | get("[::-1]")' : 'sort'), about } as Text;
+  const hasKey = every(key.upTo(key.keys.indexOf(anyItem)), atom(new Read(key.root, key.keys), { type }));
+  return all(hasKey, afterwards(key, 'equals', sorted));
+}
+
+const itemsOf = ({ list }: Filtered) => (list.how.mapped ? list.upTo(list.keys.indexOf(anyItem)) : list);
+
+export const keepsSome = (kept: Filtered | Truth) =>
+  kept instanceof Filtered ? some(itemsOf(kept), kept.claim) : kept.claim;
+
+export function keeps(kept: unknown, least: number, most?: number): Claim {
+  if (!(kept instanceof Filtered) || !Number.isInteger(least) || !Number.isInteger(most ?? 0)) return computed();
+  return (most ?? 0) >= 0 && counted(itemsOf(kept), kept.claim, Math.max(least, 0), most);
+}

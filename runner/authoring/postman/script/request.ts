@@ -1,0 +1,128 @@
+/** `pm.request`: what scripts read of their request, and how they change it. */
+import { type Fields, fieldsOf, isObject } from '../../../values/values.ts';
+import { through } from '../../convert/references.ts';
+import { refuse } from '../../convert/refusal.ts';
+import { addressOf, fieldsOfQuery } from '../request.ts';
+import { plainText } from '../variables.ts';
+import type { Effects } from './effects.ts';
+import { literalText, Named, Text } from './values.ts';
+
+const unknown = () => refuse('this part of the request');
+
+/** The request's URL, or a piece of it. The values that it gets from responses are taken to hold no `/`. */
+export class Address extends Text {}
+
+const asAddress = (text: string) =>
+  text.includes('\0') ? new Address(/^\0\w+\0$/.test(text) ? through(text, 'string') : text, { type: 'string' }) : text;
+
+export const piecesOf = ({ text }: Address, separator: string) => text.split(separator).map(asAddress);
+
+/** Before the request, a script sees its `{{names}}`. Afterwards it sees what was sent. */
+function seen(template: string, { hasResponse, variables }: Effects, isUrl = false): string {
+  if (!hasResponse) return template;
+  const text = template.includes('{{$')
+    ? unknown()
+    : variables.fill(isUrl ? ` ${template}` : template, refuse, isUrl ? /^/ : undefined).slice(Number(isUrl));
+  return isUrl ? text.replace(/[^\0!-~]+/g, (letters) => encodeURIComponent(letters.toWellFormed())) : text;
+}
+
+function urlOf(effects: Effects): string {
+  const url = seen(addressOf(effects.request.fields.url), effects, true);
+  return effects.hasResponse && url.startsWith('\0') ? unknown() : url;
+}
+
+const pathOf = (effects: Effects) => /^(?:[^/]*\/\/)?[^/?]*([^?]*)/.exec(urlOf(effects))?.[1] ?? '';
+
+const queryOf = (effects: Effects) =>
+  fieldsOfQuery(effects.request.fields).map(([key, value]) => ({
+    key,
+    value: asAddress(
+      seen(value, effects).replace(/[^\0!-~]+/g, (letters) =>
+        effects.hasResponse ? encodeURI(letters.toWellFormed()) : letters,
+      ),
+    ),
+  }));
+
+/** Undefined for a name that is not one of the request's parts. */
+export function partOfRequest(name: string, effects: Effects): [unknown] | undefined {
+  const { request, hasResponse } = effects;
+  switch (name) {
+    case 'pm.info.requestName':
+    case 'pm.request.name':
+    case 'request.name':
+      return [request.name];
+    case 'pm.request.method':
+    case 'request.method':
+      return [request.method];
+    case 'request.url':
+      return [asAddress(urlOf(effects))];
+    case 'pm.request.url.path':
+      return [pathOf(effects).split('/').slice(1).map(asAddress)];
+    case 'pm.request.url.query.members':
+      return [queryOf(effects)];
+    case 'pm.request.body.raw':
+    case 'request.data': {
+      const { mode, raw } = fieldsOf(request.fields.body);
+      return [hasResponse ? new Named('request body') : mode === 'raw' ? plainText(raw) : unknown()];
+    }
+  }
+}
+
+export function callOfRequest(name: string, [first]: unknown[], effects: Effects): unknown {
+  const { request, hasResponse } = effects;
+  if (/^(headers\.(add|upsert|remove)|(add|upsert|remove)Header)$/.test(name))
+    return changeHeader(name, first, effects);
+  const header = () => request.headers.filter(([key]) => key.toLowerCase() === literalText(first).toLowerCase());
+  const field = () => queryOf(effects).filter(({ key }) => key === literalText(first));
+  switch (name) {
+    case 'url.toString':
+      return asAddress(urlOf(effects));
+    case 'url.getPath':
+      return asAddress(pathOf(effects));
+    case 'url.query.all':
+      return queryOf(effects);
+    case 'url.query.toObject':
+      return Object.fromEntries(queryOf(effects).map(({ key, value }) => [key, value]));
+    case 'url.query.get':
+      return field().length > 1 ? unknown() : field()[0]?.value;
+    case 'url.query.has':
+      return field().length > 0;
+    // Postman adds headers of its own, so one that the collection lacks may yet be there.
+    case 'headers.has':
+      return header().length > 0 || (hasResponse && unknown());
+    case 'headers.get': {
+      const text = header().length === 1 ? seen(header()[0]?.[1] ?? '', effects) : unknown();
+      return text.includes('\0') ? new Text(through(text, 'string'), { type: 'string' }) : text;
+    }
+    case 'body.toString':
+      return partOfRequest('pm.request.body.raw', effects)?.[0];
+    case 'body.update': {
+      const isRaw = isObject(first) && first.mode === 'raw' && !first.options;
+      return changeRequest('pm.request.body.raw', isRaw ? first.raw : first, effects);
+    }
+    default:
+      return refuse(`pm.request.${name.replace(/[^\w.].*/s, '')}()`);
+  }
+}
+
+/** An assignment to a part of `pm.request`. */
+export function changeRequest(name: string, given: unknown, { request, variables, hasResponse }: Effects): void {
+  const value = given instanceof Named && given.name === 'json text' ? given.of : given;
+  const text = value instanceof Text ? variables.asTemplate(value) : value;
+  if (hasResponse || typeof text !== 'string') refuse('this change to the request');
+  const body = fieldsOf(request.fields.body);
+  if (name === 'pm.request.url') request.fields.url = text;
+  else if (name === 'pm.request.body.raw' && body.mode === 'raw')
+    request.fields.body = { ...body, raw: text } as Fields;
+  else refuse('this change to the request');
+}
+
+function changeHeader(callee: string, given: unknown, { request, variables, hasResponse }: Effects): void {
+  if (hasResponse) refuse('this change to the request');
+  const [key, value] =
+    typeof given === 'string' ? given.split(/:\s*(.*)/s) : isObject(given) ? [given.key, given.value] : [];
+  const name = literalText(key);
+  if (!callee.includes('add'))
+    request.headers = request.headers.filter(([other]) => other.toLowerCase() !== name.toLowerCase());
+  if (!callee.includes('remove')) request.headers.push([name, variables.textOf(value)]);
+}
