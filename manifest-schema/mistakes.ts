@@ -1,8 +1,10 @@
 /** Detects a check that could never have matched, because of a mistyped name or a value of the wrong type. */
 
 import { isObject, typeOf } from '../runner/values/values.ts';
-import type { Operand } from './path.ts';
+import type { Condition, Operand } from './path.ts';
 import { nearMiss } from './suggest.ts';
+
+type Comparison = Extract<Condition, { type: 'compare' }>;
 
 export interface Mistake {
   /** `typo`: a similar name exists. `type`: values of different types are compared. `absent`: no such name exists. */
@@ -49,8 +51,8 @@ export function mistakeInValue(values: unknown[], wanted: unknown): Mistake | un
 export class FilterLog {
   /** By operand: the name that was missing and the objects that lacked it, or `found` once any item had it. */
   readonly #lookups = new Map<Operand, { name: string; parents: unknown[]; isNeeded: boolean } | 'found'>();
-  /** By a comparison's left side: the first type mismatch, or `alike` once the types have matched for any item. */
-  readonly #types = new Map<Operand, Mistake | 'alike'>();
+  /** By comparison: the first type mismatch, or `alike` once the types have matched for any item. */
+  readonly #types = new Map<Comparison, Mistake | 'alike'>();
 
   found(operand: Operand): void {
     this.#lookups.set(operand, 'found');
@@ -66,10 +68,10 @@ export class FilterLog {
       this.#lookups.set(operand, { name, parents: [parent], isNeeded });
   }
 
-  compared(left: Operand, one: unknown, other: unknown): void {
+  compared(comparison: Comparison, one: unknown, other: unknown): void {
     if (one == null || other == null) return;
-    if (typeOf(one) === typeOf(other)) this.#types.set(left, 'alike');
-    else if (!this.#types.has(left)) this.#types.set(left, typeMismatch(one, other));
+    if (typeOf(one) === typeOf(other)) this.#types.set(comparison, 'alike');
+    else if (!this.#types.has(comparison)) this.#types.set(comparison, typeMismatch(one, other));
   }
 
   mistakes(): Mistake[] {
@@ -78,9 +80,19 @@ export class FilterLog {
       const mistake = unknownName(lookup.name, lookup.parents);
       return mistake.sort === 'typo' || lookup.isNeeded ? mistake : [];
     });
-    return [...names, ...[...this.#types.values()].filter((mistake) => mistake !== 'alike')];
+    // `@.id == 7 || @.id == '7'` tries both types on purpose.
+    const all = [...this.#types];
+    if (all.every(([, outcome]) => outcome === 'alike')) return names;
+    const alike = new Set(all.flatMap(([comparison, outcome]) => (outcome === 'alike' ? spellingOf(comparison) : [])));
+    const types = all.flatMap(([comparison, outcome]) =>
+      outcome === 'alike' || alike.has(spellingOf(comparison)) ? [] : outcome,
+    );
+    return [...names, ...types];
   }
 }
+
+const spellingOf = ({ left, comparator, right }: Comparison) =>
+  comparator === '==' && right.type === 'literal' ? `${JSON.stringify(left)} ${right.value}` : right;
 
 function isDeeper(operand: Operand, name: string, than: string): boolean {
   const segments = operand.type === 'query' ? operand.segments : [];

@@ -102,7 +102,7 @@ function holds(condition: Condition, node: unknown, search: Search, descending: 
       // A descent tries the filter on everything, and most of that is not meant to have the name.
       const [left] = valuesOf(condition.left, !descending);
       const [right] = valuesOf(condition.right, !descending);
-      search.filters.compared(condition.left, left, right);
+      search.filters.compared(condition, left, right);
       return comparators[condition.comparator](left, right);
     }
   }

@@ -10,10 +10,11 @@ import { disabled, requiringWrites } from '../safety/effects.ts';
 import { literal, slug } from '../safety/text.ts';
 import type { Draft } from '../writer/drafts.ts';
 import { linkSessions } from './cookies.ts';
+import { dependingOnFaults, isFaulty, loseChecksOfFlow } from './faults.ts';
 import { bearsOn, chainsOf } from './grouping.ts';
-import { resourceOf, takesEffect } from './roles.ts';
+import { takesEffect } from './roles.ts';
 import { withoutSecrets } from './secrets.ts';
-import { assertionsOf, capturesRead, isOfFlow, type Step, stepsOf } from './steps.ts';
+import { assertionsOf, capturesRead, type Step, stepsOf } from './steps.ts';
 import type { Suite } from './suite.ts';
 import { type Made, unique } from './variables.ts';
 
@@ -128,19 +129,6 @@ class SuiteWriter {
     this.#addRunnable(steps);
   }
 
-  /** What cannot be sent as it was, with all that depends on it. `littered` are the resources that have lost a DELETE. */
-  #dependingOnFaults(steps: Step[], littered = new Set<string>()): Step[] {
-    const lacksFixture = (step: Step) => this.#fixturesOf([step]).some(({ gaps }) => gaps.length > 0);
-    // What it creates would never be removed.
-    const litters = (step: Step) => takesEffect(step) && littered.has(resourceOf(step));
-    const out: Step[] = [];
-    for (const step of steps)
-      if (step.gaps.length > 0 || lacksFixture(step) || litters(step) || out.some((earlier) => bearsOn(earlier, step)))
-        out.push(step);
-    const now = new Set(out.filter(({ spec, isSkipped }) => spec.method === 'DELETE' && !isSkipped).map(resourceOf));
-    return now.size > littered.size ? this.#dependingOnFaults(steps, now) : out;
-  }
-
   /** What lacks something is taken out, so that it does not disable the rest. */
   addFlow(steps: Step[], after?: Step): void {
     const kept = this.#addRunnable(steps, after);
@@ -150,13 +138,13 @@ class SuiteWriter {
 
   /** Gives the steps that lack nothing. One that lacks only a check still runs, if they need it or it cleans up. */
   #addRunnable(steps: Step[], after?: Step): Step[] {
-    const out = this.#dependingOnFaults(steps);
+    const out = dependingOnFaults(steps, (step) => this.#fixturesOf([step]).some(({ gaps }) => gaps.length > 0));
     const sendable = steps.filter((step) => !out.includes(step));
     const whole = sendable.filter((step) => !isFaulty(step));
     const run: Step[] = [];
     for (const step of sendable.toReversed()) {
-      const cleansUp = step.spec.method === 'DELETE' && takesEffect(step);
-      if (!isFaulty(step) || cleansUp || run.some((later) => bearsOn(step, later))) run.unshift(step);
+      const deletes = step.spec.method === 'DELETE' && takesEffect(step);
+      if (!isFaulty(step) || deletes || run.some((later) => bearsOn(step, later))) run.unshift(step);
     }
     if (whole.length > 0) this.#addTest(run, whole, after, whole);
     return whole;
@@ -282,17 +270,6 @@ class SuiteWriter {
     return visit(value) as T;
   }
 }
-
-/** A fixture has no assertions of its own. */
-function loseChecksOfFlow(step: Step): void {
-  for (const check of [step.extras, ...step.checks])
-    if (check.some(isOfFlow)) step.lost.push('a fixture cannot compare two parts of a response');
-  step.checks = step.checks.filter((check) => !check.some(isOfFlow));
-  step.extras = step.extras.filter((one) => !isOfFlow(one));
-  for (const made of step.makes) step.reads.delete(made);
-}
-
-const isFaulty = ({ lost, gaps }: Step) => lost.length + gaps.length > 0;
 
 /** With those of the fixtures that they need. */
 function stepsIn(fixtures: Fixture[]): Step[] {

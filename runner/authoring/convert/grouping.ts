@@ -13,9 +13,11 @@ export interface Chain {
   flow: Step[];
 }
 
+export const readsFrom = (step: Step, later: Step) => [...later.reads].some(({ by }) => by === step.index);
+
 /** Whether a later step may find the server otherwise if an earlier one is left out. */
 export const bearsOn = (step: Step, later: Step) =>
-  [...later.reads].some(({ by }) => by === step.index) ||
+  readsFrom(step, later) ||
   (takesEffect(step) &&
     (Boolean(later.followsAll) ||
       signsOut(step) ||

@@ -1,7 +1,8 @@
 /** What stands in a suite's text for a value that is filled in later. */
 import { variable, variables } from '../add/markers.ts';
 
-type Reference = { name: string; filters?: string } | { expression: string } | { text: string; filters: string };
+type Reference =
+  { name: string; filters?: string } | { expression: string; drawn?: number } | { text: string; filters: string };
 
 /** In hex, so that it comes through a URL or a JSON text as it is. */
 const marker = (reference: Reference) => variable(Buffer.from(JSON.stringify(reference)).toString('hex'));
@@ -13,15 +14,18 @@ export const reference = (name: string, filters?: string) => marker({ name, filt
 /** Stands for a text, which may hold references, through filters. */
 const spelledOut = (text: string, filters: string) => marker({ text, filters });
 
-/** Stands for one of Verdict's placeholders, given without `${` and `}`, such as `now | epoch`. It may hold references. */
-export const expression = (text: string) => marker({ expression: text });
+/**
+ * Stands for one of Verdict's placeholders, given without `${` and `}`, such as `now | epoch`. It may hold references.
+ * A random value has a number, `drawn`, which tells it from the others.
+ */
+export const expression = (text: string, drawn?: number) => marker({ expression: text, drawn });
 
 /** A text that holds references, through filters. */
 export function through(text: string, filters: string): string {
   const [whole, hex = ''] = [...text.matchAll(variables)][0] ?? [];
   if (whole !== text) return spelledOut(text, filters);
   const found = referenceOf(hex);
-  if ('expression' in found) return expression(`${found.expression} | ${filters}`);
+  if ('expression' in found) return expression(`${found.expression} | ${filters}`, found.drawn);
   const both = [found.filters, filters].filter(Boolean).join(' | ');
   return 'name' in found ? reference(found.name, both) : spelledOut(found.text, both);
 }
@@ -31,7 +35,7 @@ export const encoded = (text: string) => encodeURIComponent(text.toWellFormed())
 
 /** Verdict has one UUID for each test, so further ones differ from it in their last digits. */
 export const nthUuid = (count: number) =>
-  expression('uuid | regex(".{32}")') + count.toString(16).padStart(4, '0').slice(-4);
+  expression('uuid | regex(".{32}")', count) + count.toString(16).padStart(4, '0').slice(-4);
 
 /** The names of the variables that a text refers to, also within expressions. */
 export const namesIn = (text: string): string[] =>

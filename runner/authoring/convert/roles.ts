@@ -27,6 +27,14 @@ export function resourceOf(step: Step): string {
   return `${step.spec.target} ${first.replace(/(e?s|e)?(\.\w+)?$/, '')}`;
 }
 
+/** What a write makes or removes: its resource, or a part of one, as in `/users/${id}/avatar`. */
+export const thingOf = (step: Step) =>
+  `${resourceOf(step)} ${/\}\/([a-z-]+?)s?(\/|\?|$)/i.exec(pathOf(step))?.[1] ?? ''}`;
+
+/** It deletes what the suite itself has made. */
+export const cleansUp = (step: Step) =>
+  step.spec.method === 'DELETE' && takesEffect(step) && pathOf(step).includes('${captured.');
+
 /** It changes something, and is not expected to be refused. */
 export const takesEffect = ({ writes, checks, isSkipped }: Step) =>
   writes &&

@@ -35,14 +35,17 @@ export class Variables {
   readonly #keys = new Map<string, string>();
   /** The variables that the environment must give, by target and then by key. */
   readonly #needed = new Map<string, Map<string, string>>();
+  readonly #drawn = new Map<number, Made>();
   #scope?: string;
+  #index = 0;
 
   constructor(readonly values: Suite['values']) {}
 
   /** Call this before a call's text is filled. */
   enter(call: Call, index: number, target: string): void {
-    if (call.scope !== this.#scope) this.#defined.clear();
+    if (call.scope !== this.#scope) for (const known of [this.#defined, this.#drawn]) known.clear();
     this.#scope = call.scope;
+    this.#index = index;
     for (const [name, value] of call.sets ?? []) {
       const reading: Reading = { target, reads: new Set(), gaps: [] };
       const isPlain = !value.includes('\0');
@@ -79,6 +82,12 @@ export class Variables {
 
   placeholderOf(hex: string, reading: Reading): string {
     const found = referenceOf(hex);
+    if ('expression' in found && found.drawn !== undefined) {
+      // Each test draws its own, so the calls that share a random value must be in one.
+      const made = this.#drawn.get(found.drawn) ?? { by: this.#index };
+      this.#drawn.set(found.drawn, made);
+      if (made.by !== this.#index) reading.reads.add(made);
+    }
     if ('expression' in found) return `\${${this.#replace(found.expression, reading)}}`;
     if ('text' in found) return `${literalSource(this.fill(found.text, reading)).slice(0, -1)} | ${found.filters}}`;
     const { name, filters } = found;

@@ -2,6 +2,7 @@
 
 import { existsSync } from 'node:fs';
 import { relative, resolve } from 'node:path';
+import { secretsIn } from '../../../manifest-schema/in-text/secrets-in.ts';
 import { withSlashes } from '../../files/paths.ts';
 import { type Fields, fieldsOf, isObject, listOf, mapChildren, setField } from '../../values/values.ts';
 import type { PlainRequest } from '../add/request.ts';
@@ -44,7 +45,9 @@ export function bodyOf(body: Fields, sending: Sending): Body {
       const language = plainText(fieldsOf(fieldsOf(body.options).raw).language);
       const comments = new RegExp(`(${jsonText})|//.*|/\\*[^]*?\\*/`, 'g');
       const raw = fill(language === 'json' ? plainText(body.raw).replace(comments, '$1') : body.raw);
-      return raw ? { type: types.get(language) ?? 'text/plain', body: raw, ...asJson(raw, variables, true) } : {};
+      const json = asJson(raw, variables, true);
+      const sent = json.body ?? (/^\s*[[{<]/.test(raw) ? withoutCredentials(raw, variables) : raw);
+      return raw ? { type: types.get(language) ?? 'text/plain', ...json, body: sent } : {};
     }
     case 'urlencoded': {
       const fields = listOf(body.urlencoded)
@@ -113,6 +116,17 @@ function asJson(raw: string, variables: Variables, mayBeText = false): Body {
   } catch {
     return {};
   }
+}
+
+/** In a text that is not JSON, such as the broken JSON of a test, they become secrets here. */
+function withoutCredentials(raw: string, variables: Variables): string {
+  let [text, from] = ['', 0];
+  for (const [start, end, name = 'secret'] of secretsIn(raw).sort(([a], [b]) => a - b)) {
+    if (start < from || raw.slice(start, end).split('\0').length % 2 === 0) continue;
+    text += raw.slice(from, start) + variables.hidden(raw.slice(start, end), name.toUpperCase());
+    from = end;
+  }
+  return text + raw.slice(from);
 }
 
 /** As the manifest names it. Postman's own paths start at its working folder. */

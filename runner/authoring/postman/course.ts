@@ -1,7 +1,7 @@
 /** The order in which a run of a collection sends its requests, as far as its scripts settle that. */
 
 /** A loop over a list of inputs is written out. One that goes on longer may never end. */
-const mostVisits = 100;
+const mostVisits = 250;
 
 export class Course {
   /** The request at hand. */

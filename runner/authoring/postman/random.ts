@@ -11,13 +11,21 @@ const samples: Record<string, string> = {
   ...{ City: 'Leeds', Country: 'France', CountryCode: 'FR', StreetName: 'High Street', StreetAddress: '1 High Street' },
   ...{ Boolean: 'true', Color: 'red', HexColor: '#47594a', Price: '531.55', CurrencyCode: 'EUR', Department: 'Tools' },
   ...{ Latitude: '55.2099', Longitude: '27.3644', IP: '192.0.2.1', Weekday: 'Friday', Month: 'May', Locale: 'en' },
+  ...{ NameSuffix: 'MD', CurrencyName: 'Euro', CurrencySymbol: '$', TransactionType: 'payment', Semver: '7.0.5' },
+  ...{
+    Protocol: 'https',
+    IPV6: '2001:db8::1',
+    MACAddress: '00:00:5e:00:53:01',
+    UserAgent: 'Mozilla/5.0',
+    Abbreviation: 'SQL',
+  },
   ...{ Url: 'https://example.com', ImageUrl: 'https://example.com/640/480', DomainName: 'example.com' },
 };
 
 export class Random {
   #count = 0;
 
-  #hash = (filters: string) => expression(`"${++this.#count}:\${uuid}" | sha256 | ${filters}`);
+  #hash = (filters: string) => expression(`"${++this.#count}:\${uuid}" | sha256 | ${filters}`, this.#count);
   digits = (count: number) => this.#hash(`${onlyDigits} | regex("[1-9].{${count - 1}}")`);
 
   word = (length: number) => `x${this.#hash(`regex(".{${Math.min(Math.max(length - 1, 0), 64)}}")`)}`;
@@ -54,13 +62,15 @@ export class Random {
     if (name === 'isoTimestamp') return expression('now');
     const sort = /^random(\w+)$/.exec(name)?.[1] ?? '';
     if (Object.hasOwn(samples, sort)) return samples[sort];
+    if (/\wImage$/.test(sort)) return samples.ImageUrl;
+    if (sort === 'BankAccount') return this.digits(8);
     if (sort === 'Int') return this.digits(3);
     if (sort === 'AlphaNumeric') return this.#hash('regex(".")');
     if (sort === 'PhoneNumber') return `555-${this.digits(3)}-${this.digits(4)}`;
     if (/^(Example)?Email$/.test(sort)) return `${this.word(12)}@example.com`;
     if (sort === 'Password') return `A${this.word(13)}7`;
     const isWord =
-      /^(UserName|Words?|Noun|Verb|Adjective|Lorem\w+|Product\w*|CompanyName|CatchPhrase|Phrase|DomainWord)$/;
+      /^(UserName|Words?|Noun|Verb|Adjective|Lorem\w+|Ingverb|Product\w*|Company\w+|Bs\w*|Job\w+|BankAccountName|CatchPhrase\w*|Phrase|DomainWord)$/;
     return isWord.test(sort) ? this.word(10) : undefined;
   }
 }

@@ -116,6 +116,9 @@ export class Variables {
     this.#demands.set(name, [...(this.#demands.get(name) ?? []), demand]);
   }
 
+  namesIn = (scope: VariableScope) =>
+    [...this.#entries.keys()].flatMap((id) => (id.startsWith(`${scope} `) ? id.slice(scope.length + 1) : []));
+
   changedAt = (name: string) => this.#changedAt.get(name) ?? 0;
 
   /** What it holds in each scope, as far as that tells where it came from. */
@@ -133,11 +136,13 @@ export class Variables {
       const entry = this.#read(name);
       const dynamic = !entry && name.startsWith('$') ? this.random.dynamic(name.slice(1)) : undefined;
       if (dynamic !== undefined) return dynamic;
+      // Postman leaves a name that it does not know.
+      if (!entry && /^\$(?!random)/.test(name)) return whole;
       if (!entry && name.startsWith('$')) lacks(`the dynamic variable ${whole} has no counterpart`);
       else if (entry ? !entry.key : this.#unset.has(name))
         lacks(
           entry
-            ? `it needs "${name}", and how "${entry.by}" sets that is not carried over`
+            ? `it needs "${name}", and how "${entry.by}" sets that is not carried over${entry.failure?.message ? ` (${entry.failure.message})` : ''}`
             : `it needs "${name}", which a script has unset`,
         );
       const given = entry?.about?.given?.value;
@@ -180,7 +185,7 @@ export class Variables {
     if (!entry.key) refuse(`the way in which "${entry.by}" sets "${name}"`);
     const { given, type } = entry.about ?? {};
     const isSecret = this.values.get(entry.key)?.isSecret;
-    if (given && typeof given.value !== 'string' && !isSecret) return given.value;
+    if (given && (typeof given.value !== 'string' || entry.by !== undefined) && !isSecret) return given.value;
     const text = reference(entry.key);
     if (entry.isDatum) return new Datum(text);
     return type === 'number'
@@ -206,7 +211,10 @@ export class Variables {
     const by = this.request;
     this.#entries.set(id, {
       by,
-      data: isSpelledOut(value) ? value : undefined,
+      data:
+        isSpelledOut(value) || (value instanceof Named && /^(expiry|request body)$/.test(value.name))
+          ? value
+          : undefined,
       failure: value instanceof Error ? value : undefined,
     });
     if (!(value instanceof Read || value instanceof Text || isPrimitive(value))) return;

@@ -144,8 +144,7 @@ function parsed(text: unknown, effects: Effects): unknown {
     effects.need(isJson);
     return body;
   }
-  if (text instanceof Named && text.name === 'request body' && effects.request.json !== undefined)
-    return effects.request.json;
+  if (text instanceof Named && text.name === 'request body' && text.of !== undefined) return fresh(text.of, effects);
   // A schema must be known as the test is written.
   const given = text instanceof Text ? text.about.given?.value : undefined;
   if (
@@ -157,7 +156,14 @@ function parsed(text: unknown, effects: Effects): unknown {
   if (text instanceof Read) return text.through(text.root.endsWith('base64Decode') ? 'json' : 'string | json');
   if (text instanceof Text && !text.about.captures) return new Text(through(text.text, 'string | json'));
   try {
-    if (isPrimitive(text) && !String(text).includes('\\u0000')) return JSON.parse(String(text));
+    if (isPrimitive(text) && !String(text).includes('\\u0000')) return fresh(JSON.parse(String(text)), effects);
   } catch {}
   throw isPrimitive(text) ? new WouldThrow('this use of JSON.parse()') : new NotCarried('this use of JSON.parse()');
+}
+
+/** A copy, which the script may change. */
+function fresh(value: unknown, effects: Effects): unknown {
+  if (!isSpelledOut(value)) return value;
+  const entries = Object.entries(value).map(([key, part]) => [key, fresh(part, effects)] as const);
+  return made(Array.isArray(value) ? entries.map(([, part]) => part) : Object.fromEntries(entries), effects);
 }

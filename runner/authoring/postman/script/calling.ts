@@ -6,10 +6,10 @@ import { not } from './claims.ts';
 import { Time, timeMethod } from './dates.ts';
 import type { Expressions } from './expressions.ts';
 import { callNamed, scopeSetBy } from './library.ts';
-import { linked, needPresent } from './members.ts';
+import { fromEnd, linked, needPresent } from './members.ts';
 import { readMessage, valueToKeep } from './messages.ts';
 import { methodOf, pieceOf } from './methods.ts';
-import { truthy } from './predicates.ts';
+import { isInBody, truthy } from './predicates.ts';
 import { Closure, isSpelledOut, literalText, Named, Read } from './values.ts';
 
 /** These have the methods of a text or a list. Any other `Named` is a part of a library. */
@@ -27,15 +27,16 @@ export function readCall(node: CallExpression, script: Expressions): unknown {
       owner instanceof Named &&
       owner.name === 'random' &&
       key === 'toString' &&
-      [16, 32, 36].includes(args()[0] as number)
+      [undefined, 10, 16, 32, 36].includes(args()[0] as number)
     )
-      return new Named('random text');
+      return new Named('random text', (args()[0] ?? 10) === 10);
     if (owner instanceof Time) return timeMethod(owner, literalText(key), args(), effects);
     if ((owner instanceof Named && !values.test(owner.name)) || owner instanceof Expectation)
       return callValue(script.member(owner, key), node, script);
     const name = literalText(key);
     if (isSpelledOut(owner) && Object.hasOwn(owner, name))
       return script.invoke((owner as Fields)[name], args(), { self: owner });
+    if (isInBody(owner) && name === 'at' && args()[0] === -1) return fromEnd(owner, 1, when, effects);
     if (owner instanceof Read) needPresent(owner, when, effects);
     return methodOf(owner, name, args(), effects, (closure, given) => script.invoke(closure, given));
   });

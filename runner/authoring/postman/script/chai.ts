@@ -9,7 +9,6 @@ import {
   equals,
   hasReason,
   hasType,
-  includes,
   isDefined,
   isEmpty,
   isInBody,
@@ -18,13 +17,13 @@ import {
   isOneOf,
   isPresent,
   lengthOf,
-  matches,
   type Order,
   ordered,
   status,
   truthy,
 } from './predicates.ts';
 import { fitsSchema } from './schemas.ts';
+import { includes, matches } from './searches.ts';
 import {
   Choice,
   Copy,
@@ -63,6 +62,7 @@ export const header = (name: unknown) => {
   const lower = literalText(name).toLowerCase();
   return new Read(`headers${stepOf(lower)}${lower === 'set-cookie' ? ' | last' : ''}`);
 };
+export const cookie = (name: unknown) => `cookies${stepOf(literalText(name))}`;
 export const hasHeader = (name: unknown) => isDefined(new Read(header(name).root.replace(/ \| last$/, '')));
 
 const fillers = /^(to|be|been|is|that|which|and|has|have|with|at|of|same|but|does|still|also|own|all)$/;
@@ -157,7 +157,8 @@ export function call({ subject, flags, word }: Expectation, args: unknown[]): Li
           : partAt(one, literalText(args[0]), flags.nested);
     const part = partOf(subject);
     const claim = args.length > 1 ? equals(part, args[1], flags.deep ? 'deep' : 'strict') : isDefined(part);
-    const needsSubject = !isResponse(subject) && (flags.not || !(subject instanceof Read));
+    const needsSubject =
+      !(subject instanceof Named && !(subject instanceof Choice)) && (flags.not || !(subject instanceof Read));
     return [new Expectation(part, flags), all(!needsSubject || isPresent(subject), signed(claim))];
   }
   const claimOf = (one: unknown) =>
@@ -187,6 +188,7 @@ export function partAt(subject: unknown, name: string, isNested = false): unknow
     if (isResponse(part) && key === 'code') return status;
     if (isResponse(part) && key === 'status') return new Named('reason');
     if (isResponse(part) && key === 'responseTime') return new Read('durationMs');
+    if (part instanceof Named && part.name === 'cookies by name') return new Read(`${cookie(key)}.value`);
     if (part instanceof Read)
       return key === 'length' ? lengthOf(part) : part.child(isNested && /^\d+$/.test(key) ? Number(key) : key);
     if (part instanceof Symbolic || !isObject(part)) refuse('a property of a computed value');

@@ -50,7 +50,7 @@ export function not(claim: Claim): Claim {
   if ('not' in claim) return claim.not;
   if ('all' in claim) return any(...claim.all.map(not));
   if ('any' in claim) return all(...claim.any.map(not));
-  return claim.isStricter ? refuse('the opposite of a search in a list') : { not: claim };
+  return { not: claim };
 }
 
 export function atomsOf(claim: Claim): Atom[] {
@@ -130,12 +130,13 @@ function schemaOf(claim: Claim, base: Read, isWide = false): Fields | boolean {
     // biome-ignore lint/suspicious/noThenProperty: a keyword of JSON Schema
     return { if: schemaOf(first.not, base, !isWide), then: schemaOf(any(...rest), base, isWide) };
   }
+  if (isWide && claim.isStricter) refuse('the opposite of a search in a list');
   if (base === response) return schemaOfWhole(claim, isWide);
   const { at } = claim;
   const schema = (isWide && claim.wider) || (claim.schema ?? refuse('this check inside a loop or a condition'));
   if (!base.holds(at)) refuse('a condition across several parts of the response');
   return at.keys.slice(base.keys.length).reduceRight((inner: Fields, key): Fields => {
-    if (key === anyItem || (typeof key === 'number' && key > 200)) refuse("this use of a list's item");
+    if (key === anyItem || (typeof key === 'number' && (key > 200 || key < 0))) refuse("this use of a list's item");
     if (typeof key === 'number')
       return { type: 'array', minItems: key + 1, prefixItems: [...Array(key).fill(true), inner] };
     return { type: 'object', required: [key], ...(Object.keys(inner).length > 0 && { properties: { [key]: inner } }) };
@@ -168,11 +169,12 @@ function schemaOfWhole(claim: Atom, isWide: boolean): Fields | boolean {
 function ofItems(list: Read, keyword: 'items' | 'contains', claim: Claim): Atom {
   const schema = (isWide: boolean) => ({ type: 'array', [keyword]: schemaOf(claim, list.child(anyItem), isWide) });
   const atoms = atomsOf(claim);
+  const isStricter = atoms.some((one) => one.isStricter) || undefined;
   return {
     at: list,
     schema: schema(false),
-    wider: atoms.some(({ wider }) => wider) ? schema(true) : undefined,
-    isStricter: atoms.some(({ isStricter }) => isStricter) || undefined,
+    wider: !isStricter && atoms.some(({ wider }) => wider) ? schema(true) : undefined,
+    isStricter,
   };
 }
 
@@ -218,7 +220,8 @@ export function assertionsOf(claim: Claim): Assertion[] {
     const codes = codesOf(part);
     if (codes) return statusAssertions(codes);
     if ('at' in part && part.plain) return part.plain.map((plain) => ({ path: part.at.path, ...plain }));
-    if ('not' in part && part.not.opposite) return [{ path: part.not.at.path, ...part.not.opposite }];
+    if ('not' in part && part.not.opposite && !part.not.isStricter)
+      return [{ path: part.not.at.path, ...part.not.opposite }];
     const base = 'at' in part ? part.at : sharedParent(atomsOf(part));
     return [{ path: base.path, op: 'schema', value: schemaOf(part, base) }];
   });

@@ -2,11 +2,12 @@
 import { through } from '../../convert/references.ts';
 import { refuse } from '../../convert/refusal.ts';
 import { all, atom, type Claim, counted, every, some } from './claims.ts';
+import { inAnyCase } from './coercion.ts';
 import { anyItem } from './paths.ts';
 import { joined } from './text.ts';
-import { type Copy, Filtered, Read, type Text, type Truth } from './values.ts';
+import { type Copy, dataOf, Filtered, type Named, Read, Text, type Truth } from './values.ts';
 
-const computed = (): never => refuse('a check of a computed value');
+export const computed = (): never => refuse('a check of a computed value');
 
 /** A selector can compare two plain parts of the body. */
 export function between(left: Read, sign: string, right: Read): Claim {
@@ -22,16 +23,27 @@ export function afterwards(left: Read, op: 'equals' | 'contains', { text, about 
   return atom(new Read(left.path), undefined, { op, value: text, captures: about.captures });
 }
 
-/** Whether a list equals a copy of itself. A sort keeps equal items in their order, so only the keys matter. */
+/** Whether a list equals a copy of one in the response. A sort keeps equal items in their order, so only the keys matter. */
 export function equalsCopy(list: unknown, { list: copied, order }: Copy): Claim {
-  if (!(list instanceof Read) || list.id !== copied.id) return computed();
-  if (!order) return true;
+  const isItself = list instanceof Read && list.id === copied.id;
+  if (!order) return isItself || computed();
   const { key, isFalling, type } = order;
+  const hasKeys =
+    key.how.isKeys || every(key.upTo(key.keys.indexOf(anyItem)), atom(new Read(key.root, key.keys), { type }));
+  if (Array.isArray(list) && type === 'string') {
+    const value = dataOf(list);
+    return all(hasKeys, atom(key.through('sort'), { const: value }, { op: 'equals', value }));
+  }
+  if (!isItself) return computed();
   const { text, about } = joined([key]) as Text;
-  const sorted = { text: through(text, isFalling ? 'sort | get("[::-1]")' : 'sort'), about } as Text;
-  const hasKey = every(key.upTo(key.keys.indexOf(anyItem)), atom(new Read(key.root, key.keys), { type }));
-  return all(hasKey, afterwards(key, 'equals', sorted));
+  const sorted = new Text(through(text, isFalling ? 'sort | get("[::-1]")' : 'sort'), about);
+  return all(hasKeys, afterwards(key, 'equals', sorted));
 }
+
+/** A list's item goes through no filter, so a pattern stands for `toLowerCase()`. */
+export const holdsLowered = ({ of }: Named, text: string, isWhole: boolean) =>
+  text === text.toLowerCase() &&
+  atom(of as Read, { type: 'string', pattern: isWhole ? `^${inAnyCase(text)}$` : inAnyCase(text) });
 
 const itemsOf = ({ list }: Filtered) => (list.how.mapped ? list.upTo(list.keys.indexOf(anyItem)) : list);
 

@@ -17,6 +17,7 @@ import {
   not,
   partsOf,
 } from './claims.ts';
+import { expiry, savedExpiry } from './expiry.ts';
 import { Timers } from './timers.ts';
 import { Turn } from './turn.ts';
 import { assertIntact, Choice, Read, type Text } from './values.ts';
@@ -96,6 +97,10 @@ export class Effects {
   next?: string | null;
   /** Its response is that of `pm.sendRequest`, and not `pm.response`. */
   isReply = false;
+  /** The last check of a schema: by which library, and under which conditions. */
+  validation?: { by: string; claim: Claim; place: string[] };
+  /** The lists in the response that a script has sorted in place. */
+  readonly reordered = new Set<string>();
   /** Errors are caught, and only logged. */
   isForgiving = false;
   /** The loops over the response that the statement at hand is in, the outermost first. */
@@ -147,10 +152,10 @@ export class Effects {
     return this.#open !== undefined;
   }
 
-  #whole(claim: Claim): Claim {
+  #whole(claim: Claim, within = this.guard): Claim {
     return this.turns.reduceRight(
       (inner: Claim, { list, guard }) => implies(guard, every(list, inner)),
-      implies(this.guard, claim),
+      implies(within, claim),
     );
   }
 
@@ -166,7 +171,9 @@ export class Effects {
     // The way to a loop's list was gone before the loop.
     const leadsToList = ({ at }: Atom) => this.turns.some(({ list }) => at.root === 'text | json' || at.holds(list));
     const isMet = this.isInLoop && claim !== false && atomsOf(claim).every(leadsToList);
-    if (!this.isForgiving && !isMet) this.needs.push(this.#whole(claim));
+    // A condition whose opposite cannot be said is taken to hold.
+    const within = all(...partsOf(this.guard).filter((part) => !atomsOf(part).some(({ isStricter }) => isStricter)));
+    if (!this.isForgiving && !isMet) this.needs.push(this.#whole(claim, within));
   }
 
   /** All that `run` claims is one check. */
@@ -227,6 +234,11 @@ export class Effects {
     else this.settings.push({ scope, name, value, guard: this.guard, isInherited: this.isInherited });
   }
 
+  clear(scope: VariableScope): void {
+    const own = this.settings.filter((one) => one.scope === scope).map(({ name }) => name);
+    for (const name of [...this.variables.namesIn(scope), ...own]) this.set(scope, name, undefined);
+  }
+
   goOnWith(next: unknown): void {
     const { course } = this.request;
     const isPlain = this.hasResponse && !this.isReply && !this.isInLoop;
@@ -256,7 +268,10 @@ export class Effects {
       this.noteRead(key);
     }
     const own = this.settings.findLast((one) => one.name === name && (scope ?? one.scope) === one.scope);
-    if (!own) return this.variables.get(scope, name);
+    if (!own) {
+      const value = this.variables.get(scope, name);
+      return value === expiry && !this.hasResponse ? savedExpiry : value;
+    }
     if (this.simplify(own.guard) !== true) this.readBack.add(name);
     assertIntact(own.value);
     return own.value instanceof Error ? refuse('a variable whose value is not carried over') : own.value;

@@ -8,6 +8,7 @@ import { across, choice, thrown } from './choices.ts';
 import { all, type Claim, not } from './claims.ts';
 import { dateOf } from './dates.ts';
 import type { Effects } from './effects.ts';
+import { aboutExpiry } from './expiry.ts';
 import { earlierGlobalOf, globalOf } from './library.ts';
 import { copyOf } from './lists.ts';
 import { memberOf } from './members.ts';
@@ -20,7 +21,7 @@ import { changeRequest } from './request.ts';
 import { nameOf, wordsFor } from './syntax.ts';
 import { calculate, joined } from './text.ts';
 import { oneMore } from './turn.ts';
-import { Choice, Closure, isPrimitive, isSpelledOut, literalText, Named, Read } from './values.ts';
+import { Choice, Closure, isPrimitive, isSpelledOut, literalText, Named, Read, WouldThrow } from './values.ts';
 
 export abstract class Expressions {
   readonly names: Names;
@@ -50,6 +51,16 @@ export abstract class Expressions {
 
   value(node: AnyNode): unknown {
     if (++this.#steps > 20_000) refuse('a script that takes this many steps');
+    try {
+      return this.#value(node);
+    } catch (error) {
+      const known = error instanceof NotCarried && !(error instanceof WouldThrow) && aboutExpiry(node, this.names);
+      if (known) return known[0];
+      throw error;
+    }
+  }
+
+  #value(node: AnyNode): unknown {
     switch (node.type) {
       case 'Literal':
         return node.bigint || (node.regex && !node.value) || String(node.value).includes('\0')

@@ -3,12 +3,15 @@ import { reference } from '../../convert/references.ts';
 import { refuse } from '../../convert/refusal.ts';
 import type { VariableScope } from '../variables.ts';
 import { callBuiltIn } from './built-ins.ts';
-import { body, Expectation, hasHeader, header, isJson } from './chai.ts';
+import { body, cookie, Expectation, hasHeader, header, isJson } from './chai.ts';
+import { choice } from './choices.ts';
+import type { Claim } from './claims.ts';
+import { Time, timeMethod } from './dates.ts';
 import type { Effects } from './effects.ts';
+import { expiry } from './expiry.ts';
 import { callLodash } from './lodash.ts';
 import { type Invoke, methodOf } from './methods.ts';
 import type { Scope } from './names.ts';
-import { stepOf } from './paths.ts';
 import { equals, isDefined, settled, status } from './predicates.ts';
 import { callOfRequest, partOfRequest } from './request.ts';
 import { fitsSchema } from './schemas.ts';
@@ -24,7 +27,6 @@ const scopes = new Map<string, VariableScope>([
 const modules = new Map(
   Object.entries({ ajv: 'Ajv', lodash: '_', tv4: 'tv4', uuid: 'uuid', moment: 'moment', 'crypto-js': 'CryptoJS' }),
 );
-const cookie = (name: unknown) => `cookies${stepOf(literalText(name))}`;
 
 /** The scope that a call sets a variable in, such as `pm.globals.set`. */
 export function scopeSetBy(callee: string): VariableScope | undefined {
@@ -67,6 +69,7 @@ export function partOf({ name, of }: Named, key: string, effects: Effects): unkn
     if (name === 'earlier pm' && (isOwn || /^(test|expect)$/.test(key))) return named(`pm.${key}`, effects);
     return new Named(`${name}.${key}`, of);
   }
+  if (name === 'errors') return new Named('message', key === 'message' ? 'string' : undefined);
   return globals.test(name) || objects.test(name)
     ? named(`${name}.${key}`, effects)
     : refuse('a part of a computed value');
@@ -83,7 +86,7 @@ function callEarlier({ name, of }: Named, key: unknown, effects: Effects, invoke
 
 /** All that a response has. Any other name gives undefined. */
 const ofResponse =
-  /^(code|status|response(Time|Size)|headers|cookies|stream|to|id|_.*|json(p)?|text|size|reason|contentInfo|dataURI|originalRequest|name|description|disabled|meta|update|forEachParent|findParentContaining|parent|setParent|describe|mime|encoding|to[A-Z]\w*|constructor|valueOf|hasOwnProperty|body|downloadedBytes|events)$/;
+  /^(code|status|response(Time|Size)|headers|cookies|stream|to|id|_.*|json(p)?|text|size|reason|contentInfo|dataURI|originalRequest|name|description|disabled|meta|update|forEachParent|findParentContaining|parent|setParent|describe|mime|encoding|to[A-Z]\w*|constructor|valueOf|hasOwnProperty|downloadedBytes|events)$/;
 
 /** What a name such as `pm.response.code` stands for. */
 function named(name: string, effects: Effects): unknown {
@@ -116,6 +119,13 @@ function named(name: string, effects: Effects): unknown {
       return answered(effects, new Read('text'));
     case 'pm.response.to':
       return answered(effects, new Expectation(new Named('pm.response')));
+    case 'tv4.error':
+    case 'ajv.errors':
+    case 'validate.errors': {
+      const { by, claim = true, place } = effects.validation ?? {};
+      const isLast = by && name.startsWith(by) && place?.every((one) => effects.conditions.includes(one));
+      return isLast ? errorsOf(claim) : new Named('message');
+    }
     case 'pm.info.iteration':
       return 0;
     case 'content info.contentType':
@@ -130,11 +140,13 @@ export function callNamed(callee: Named, args: unknown[], effects: Effects, invo
   const [first, second] = args;
   const setIn = scopeSetBy(name);
   if (setIn) {
-    const isOld = name.startsWith('postman.set');
+    // Postman stores a date as JSON does.
+    const value = second instanceof Time && name.startsWith('pm.') ? timeMethod(second, 'toJSON', [], effects) : second;
+    const isOld = name.startsWith('postman.set') && !(value instanceof Error || value === expiry);
     return effects.set(
       setIn,
       literalText(first),
-      /unset|clear/.test(name) ? undefined : isOld && !(second instanceof Error) ? asString(second) : second,
+      /unset|clear/.test(name) ? undefined : isOld ? asString(value) : value,
     );
   }
   const [, owner = '', verb] = /^(.*)\.(\w+)$/.exec(name) ?? [];
@@ -143,6 +155,8 @@ export function callNamed(callee: Named, args: unknown[], effects: Effects, invo
     const value = effects.get(scope === 'local' ? undefined : scope, literalText(first));
     return verb === 'get' ? value : new Truth(isDefined(value));
   }
+  if (scope && verb === 'clear') return effects.clear(scope);
+  if (scope && verb === 'toObject') return new Named('variables by name', scope === 'local' ? undefined : scope);
   if (scope && verb === 'replaceIn') {
     const text = literalText(settled(first));
     if (effects.settings.some(({ name }) => text.includes(`{{${name}}}`))) refuse('replaceIn() of a value just set');
@@ -201,6 +215,10 @@ export function callNamed(callee: Named, args: unknown[], effects: Effects, invo
           args.length > 1 ? equals(new Read(`${cookie(first)}.value`), second) : isDefined(new Read(cookie(first))),
         ),
       );
+    case 'pm.cookies.toObject':
+      return answered(effects, new Named('cookies by name'));
+    case 'pm.response.headers.count':
+      return answered(effects, new Read('headers | count'));
     case 'pm.cookies.get':
       return answered(effects, new Read(`${cookie(first)}.value`));
     case 'pm.response.headers.toObject':
@@ -210,19 +228,38 @@ export function callNamed(callee: Named, args: unknown[], effects: Effects, invo
     case 'pm.response.reason':
       return answered(effects, new Named('reason'));
     case 'tv4.validate':
-    case 'ajv.validate':
-      return args.length > 2
-        ? refuse(`${name}() with options`)
-        : new Truth(name.startsWith('tv4') ? fitsSchema(first, second) : fitsSchema(second, first));
+    case 'tv4.validateResult':
+    case 'tv4.validateMultiple':
+    case 'ajv.validate': {
+      if (args.length > 2) refuse(`${name}() with options`);
+      const valid = validated(
+        name.startsWith('tv4') ? fitsSchema(first, second) : fitsSchema(second, first),
+        callee,
+        effects,
+      );
+      return name.endsWith('validate')
+        ? valid
+        : { valid, error: errorsOf(valid.claim), errors: new Named('message', 'array') };
+    }
     case 'ajv.errorsText':
       return new Named('message', 'string');
     case 'ajv.compile':
       return new Named('validate', first);
     case 'validate':
-      return new Truth(fitsSchema(first, callee.of));
+      return validated(fitsSchema(first, callee.of), callee, effects);
     case 'require':
       return new Named(modules.get(literalText(first)) ?? refuse('require() of this module'));
     default:
       return callBuiltIn(name, args, effects, invoke);
   }
 }
+
+/** A validator keeps what it last found wrong. */
+function validated(claim: Claim, { name }: Named, effects: Effects): Truth {
+  effects.validation = effects.isInLoop
+    ? undefined
+    : { by: name.replace(/\..*/, ''), claim, place: effects.conditions };
+  return new Truth(claim);
+}
+
+const errorsOf = (isValid: Claim) => choice(isValid, null, new Named('errors'));

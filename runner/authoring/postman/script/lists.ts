@@ -75,7 +75,9 @@ export function copyOf(list: unknown, effects: Effects): unknown {
 /** A list in the response, or what `map` made of one. */
 export function listIn(list: unknown, effects: Effects): Read {
   if (isInBody(list)) effects.need(hasType(list, 'array'));
-  return isInBody(list) || (list instanceof Read && list.how.mapped) ? list : refuse('this use of a list');
+  return isInBody(list) || (list instanceof Read && (list.how.mapped || list.how.isKeys))
+    ? list
+    : refuse('this use of a list');
 }
 
 /** Sorts a copy in place. It serves only to show that the list was in that order already. */
@@ -83,8 +85,9 @@ export function sort(copy: Copy, compare: unknown, effects: Effects): Copy {
   const { root, keys, how } = copy.list;
   const by =
     compare instanceof Closure ? comparedBy(compare.node) : compare === undefined && { keys: [], isFalling: false };
-  if (!by || copy.order || how.found !== undefined || effects.isInLoop) refuse('this use of sort()');
+  if (!by || copy.order || (how.isKeys && compare) || how.found !== undefined || effects.isInLoop)
+    refuse('this use of sort()');
   const key = new Read(root, [...keys, ...(how.mapped ? [] : ([anyItem] as const)), ...by.keys], { mapped: true });
-  copy.order = { key, isFalling: by.isFalling, type: compare ? 'number' : 'string' };
+  copy.order = { key: how.isKeys ? copy.list : key, isFalling: by.isFalling, type: compare ? 'number' : 'string' };
   return copy;
 }

@@ -8,7 +8,8 @@ import type { Effects } from './effects.ts';
 import { listIn } from './lists.ts';
 import { type Invoke, methodOf } from './methods.ts';
 import { equals, hasType, isDefined, isEmpty, isPresent } from './predicates.ts';
-import { Closure, isSpelledOut, literalText, Named, Read, Text, Truth } from './values.ts';
+import { asNumber, FromEnd } from './text.ts';
+import { Closure, isSpelledOut, literalText, Named, Read, Truth } from './values.ts';
 
 export function callLodash(name: string, args: unknown[], effects: Effects, invoke: Invoke): unknown {
   const [first, second] = args;
@@ -35,6 +36,10 @@ export function callLodash(name: string, args: unknown[], effects: Effects, invo
       return partAt(first, literalText(second), true);
     case 'has':
       return new Truth(isDefined(partAt(first, literalText(second), true)));
+    case 'toNumber':
+      return asNumber(first, false);
+    case 'last':
+      return Array.isArray(first) ? first.at(-1) : listIn(first, effects).child(-1);
     case 'isNil':
       return new Truth(not(isPresent(first)));
     case 'isEmpty':
@@ -52,7 +57,7 @@ export function callLodash(name: string, args: unknown[], effects: Effects, invo
       return first.child(0);
     case 'random':
       // Any item will do for one that is picked at random.
-      if (args.length === 1 && first instanceof Text && first.about.captures) return 0;
+      if (args.length === 1 && first instanceof FromEnd) return 0;
       if (typeof first !== 'number' || typeof (second ?? 0) !== 'number') unknown();
       return effects.variables.random.between(second === undefined ? 0 : Number(first), Number(second ?? first));
     default:

@@ -2,14 +2,15 @@
 import type { Fields } from '../../../values/values.ts';
 import { through } from '../../convert/references.ts';
 import { refuse } from '../../convert/refusal.ts';
-import { Expectation, follow, header } from './chai.ts';
+import type { VariableScope } from '../variables.ts';
+import { Expectation, follow, header, partAt } from './chai.ts';
 import { type Claim, implies } from './claims.ts';
 import type { Effects } from './effects.ts';
 import { partOf } from './library.ts';
 import { countOfPieces, groupOf, pieceOf } from './methods.ts';
 import { anyItem, stepOf } from './paths.ts';
 import { hasType, isInBody, isPresent, lengthOf } from './predicates.ts';
-import { Drawn } from './text.ts';
+import { Drawn, FromEnd } from './text.ts';
 import { Copy, Filtered, literalText, Named, Read, Symbolic, Text, WouldThrow } from './values.ts';
 
 /** `when` is the condition under which it is read. */
@@ -31,12 +32,21 @@ export function memberOf(owner: unknown, key: unknown, when: Claim, effects: Eff
     if (owner.name === 'some kept' && key === 'length') return new Named('count', owner.of);
     if (owner.name === 'responseHeaders' && key !== 'hasOwnProperty') return header(key);
     if (owner.name === 'headers by name' && /^[a-z-]+$/.test(literalText(key))) return header(key);
+    if (owner.name === 'cookies by name') return partAt(owner, literalText(key));
+    if (owner.name === 'variables by name') return effects.get(owner.of as VariableScope | undefined, literalText(key));
     return partOf(owner, literalText(key), effects);
   }
   // An object that an earlier response gave. A field that it lacks makes the test an error.
   if (owner instanceof Text && !owner.about.type && !owner.about.given && key !== 'length') {
     const step = stepOf(typeof key === 'number' ? key : literalText(key)).replace(/^\./, '');
     if (!step.includes('"')) return new Text(through(owner.text, `get("${step}")`), { captures: owner.about.captures });
+  }
+  if (owner instanceof Text && owner.about.type === 'string' && key === 'length') {
+    const { value } = owner.about.given ?? {};
+    // An empty variable is one that a script is to fill.
+    return value === ''
+      ? 0
+      : new Text(through(owner.text, 'split("") | count'), { type: 'number', captures: owner.about.captures });
   }
   if (owner instanceof Symbolic || owner instanceof RegExp) refuse('a part of a computed value');
   if (owner === null || owner === undefined) throw new WouldThrow('a part of undefined');
@@ -47,6 +57,7 @@ export function memberOf(owner: unknown, key: unknown, when: Claim, effects: Eff
 }
 
 function partOfResponse(owner: Read, key: unknown, when: Claim, effects: Effects): unknown {
+  if (effects.reordered.has(owner.id) && key !== 'length') refuse('a list that has been sorted');
   needPresent(owner, when, effects);
   // JavaScript takes a letter out of a text in the same way.
   if (typeof key === 'number' && isInBody(owner)) effects.need(implies(when, hasType(owner, 'array')));
@@ -58,8 +69,14 @@ function partOfResponse(owner: Read, key: unknown, when: Claim, effects: Effects
   }
   if (key === 'length') return lengthOf(owner);
   if (key === -1) return undefined;
+  if (key instanceof FromEnd && key.length.id === lengthOf(owner).id) return fromEnd(owner, key.back, when, effects);
   const name = key instanceof Drawn ? key.least : key;
   return owner.child(Number.isInteger(name) && Number(name) >= 0 ? (name as number) : literalText(name));
+}
+
+export function fromEnd(list: Read, back: number, when: Claim, effects: Effects): Read {
+  effects.need(implies(when, hasType(list, 'array')));
+  return list.child(-back);
 }
 
 export function needPresent(read: Read, when: Claim, effects: Effects): void {

@@ -6,12 +6,14 @@ import { refuse } from '../../convert/refusal.ts';
 import { escapeRegex } from '../../safety/text.ts';
 import { not } from './claims.ts';
 import { inAnyCase } from './coercion.ts';
+import { Clock } from './dates.ts';
 import type { Effects } from './effects.ts';
 import { copyOf, looped, sort } from './lists.ts';
 import { made, ownMethod } from './objects.ts';
 import { anyItem } from './paths.ts';
-import { includes, isDefined, isInBody, isNumeric, isOfType, matches, truthy } from './predicates.ts';
+import { isDefined, isInBody, isNumeric, isOfType, truthy } from './predicates.ts';
 import { Address, piecesOf } from './request.ts';
+import { includes, matches } from './searches.ts';
 import { asString, Drawn, joined } from './text.ts';
 import { Copy, Datum, isPrimitive, literalText, Named, Read, Symbolic, Text, Truth } from './values.ts';
 
@@ -39,6 +41,12 @@ export function methodOf(owner: unknown, name: string, args: unknown[], effects:
     return owner.reduce((sum, item, index) => invoke(first, [sum, item, index]), second);
   if (name === 'slice' && args.length === 0 && owner instanceof Read) return copyOf(owner, effects);
   if (name === 'sort' && owner instanceof Copy) return sort(owner, first, effects);
+  if (name === 'sort' && owner instanceof Read) {
+    effects.reordered.add(owner.id);
+    return sort(copyOf(owner, effects) as Copy, first, effects);
+  }
+  if (name === 'toString' && owner instanceof Clock && first === 36)
+    return new Text(effects.variables.random.word(8), { type: 'string' });
   if (owner instanceof Named && owner.name === 'parsed date') return parsedMethod(owner, name, effects);
   if (owner instanceof Named && owner.name === 'decoded')
     return name === 'toString' && !/^(hex|base64)/.test(String(first)) ? owner.of : unknown();
@@ -87,6 +95,10 @@ export function methodOf(owner: unknown, name: string, args: unknown[], effects:
     effects.need(not(matches(owner, new RegExp(`${escapeRegex(first)}[^]*${escapeRegex(first)}`))));
     return owner.through(`replace("${first}", "${second}")`);
   }
+  if (name === 'replace' && typeof owner === 'string' && typeof first === 'string' && second instanceof Text)
+    return owner.includes(first)
+      ? joined([owner.slice(0, owner.indexOf(first)), second, owner.slice(owner.indexOf(first) + first.length)])
+      : owner;
   if (name === 'concat' && (typeof owner === 'string' || owner instanceof Text)) return joined([owner, ...args]);
   if (
     /^(slice|substring|substr)$/.test(name) &&
@@ -96,7 +108,10 @@ export function methodOf(owner: unknown, name: string, args: unknown[], effects:
   ) {
     const count = second === undefined ? '' : (second as number) - (name === 'substr' ? 0 : first);
     if (owner instanceof Named && owner.name === 'random text')
-      return new Text(effects.variables.random.word(count || 10), { type: 'string' });
+      return new Text(
+        effects.variables.random[owner.of ? 'digits' : 'word'](Math.min(count || 10, owner.of ? 16 : 64)),
+        { type: 'string' },
+      );
     // A list has `slice` too.
     const part =
       Number(count) >= 0 &&

@@ -3,7 +3,7 @@ import { attempt, NotCarried, refuse } from '../../convert/refusal.ts';
 import { across, choice } from './choices.ts';
 import { all, any, type Claim, not } from './claims.ts';
 import type { Effects } from './effects.ts';
-import { assertIntact, isLasting } from './values.ts';
+import { assertIntact, isLasting, Read } from './values.ts';
 
 interface Binding {
   value: unknown;
@@ -47,6 +47,7 @@ export class Names {
   read(name: string): unknown {
     this.effects.noteRead(name);
     const value = this.#valueOf(this.scopeOf(name)?.names.get(name), this.effects.conditions);
+    if (value instanceof Read && this.effects.reordered.has(value.id)) refuse('a list that has been sorted');
     return across(value, (one) => one, this.effects, false);
   }
 

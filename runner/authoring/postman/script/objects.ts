@@ -42,7 +42,7 @@ export function keysOf(value: unknown, effects: Effects): unknown {
 }
 
 const ofTexts =
-  /^(at|char(Code)?At|concat|(ends|starts)With|includes|(lastI|i)ndexOf|match|pad(End|Start)|repeat|replace(All)?|search|slice|split|substr(ing)?|to(Lower|Upper)Case|trim(End|Start)?|toFixed|toString|test)$/;
+  /^(at|char(Code)?At|concat|(ends|starts)With|includes|(lastI|i)ndexOf|match|normalize|pad(End|Start)|repeat|replace(All)?|search|slice|split|substr(ing)?|to(Lower|Upper)Case|trim(End|Start)?|toFixed|toString|test)$/;
 const ofLists = /^(at|concat|slice|flat|toReversed)$/;
 const ofPlainLists = /^(includes|(lastI|i)ndexOf|join|toString)$/;
 const changes = /^(push|pop|shift|unshift|splice|reverse|fill)$/;

@@ -14,6 +14,8 @@ export function stepOf(key: Key): string {
 }
 
 const signs: Record<string, string> = { greaterThan: '>', atLeast: '>=', lessThan: '<', atMost: '<=' };
+/** A selector cannot ask whether a value is truthy, but a flag that is so is true. */
+const isFlag = /^(is|has|can|in)[A-Z_]|(ed|able|ctive|default|primary|public|done)$/;
 const unknown = () => refuse('this search in a list');
 
 export function selectorOf(claim: Claim): string {
@@ -32,7 +34,7 @@ function conditionOf(claim: Claim, isWhole = false): string {
   return parts.length > 1 && !isWhole ? `(${parts.join(` ${sign} `)})` : parts.join(` ${sign} `);
 }
 
-function comparisonsOf({ at, plain, isStricter }: Atom): [string[], string] {
+function comparisonsOf({ at, plain, isStricter, wider }: Atom): [string[], string] {
   const { op = '', value, path } = plain?.at(-1) ?? {};
   if (isStricter || path || !at.keys.includes(anyItem)) unknown();
   const field = `@${at.keys
@@ -42,19 +44,20 @@ function comparisonsOf({ at, plain, isStricter }: Atom): [string[], string] {
     .replace(/\.([\w-]*-[\w-]*)/g, '["$1"]')}`;
   if (op === 'exists' || (op === 'notEquals' && value === null))
     return [op === 'exists' ? [field] : [field, `${field} != null`], '&&'];
-  if (op === 'truthy') return [[field, ...['false', 'null', '0', "''"].map((one) => `${field} != ${one}`)], '&&'];
+  if (op === 'truthy' && isFlag.test(String(at.keys.at(-1)))) return [[`${field} == true`], ''];
   if (Object.hasOwn(signs, op) && typeof value === 'number') return [[`${field} ${signs[op]} ${value}`], ''];
   const values = op === 'equals' ? [value] : op === 'oneOf' ? (value as unknown[]) : unknown();
-  // A list of which JavaScript makes the same text is no item that a script means.
-  const literals = values.filter((one) => op === 'equals' || !Array.isArray(one)).flatMap((one) => literalsOf(one));
-  return [[...new Set(literals)].map((literal) => `${field} == ${literal}`), '||'];
+  // Of all that is `==` to a value, a script means that value as a text or as a number.
+  const meant = wider ? values.filter((one) => !Array.isArray(one) && String(one) === String(values[0])) : values;
+  return [meant.map((one) => equalTo(field, one)), '||'];
 }
 
-/** A placeholder in a path loses its type, so it is tried as a text and as a number. */
-function literalsOf(value: unknown): string[] {
-  if (typeof value === 'object' && value !== null) unknown();
-  if (typeof value !== 'string') return [String(value)];
+function equalTo(field: string, value: unknown): string {
+  if (typeof value !== 'string')
+    return typeof value === 'object' && value !== null ? unknown() : `${field} == ${value}`;
   if (/['\\\n\r\t]/.test(value)) unknown();
-  if (!/^\0\w+\0$/.test(value)) return [`'${value}'`];
-  return [`'${value}'`, through(`${value} -1`, String.raw`regex("^(?:.*\D.* )?(-?\d+)")`)];
+  if (!/^\0\w+\0$/.test(value)) return `${field} == '${value}'`;
+  // A placeholder in a path loses its type, so it is tried as a text and, if it can be one, as a number.
+  const number = through(`${value} null`, String.raw`regex("^(?:0|-?[1-9]\d*)(?= null$)|null$")`);
+  return `${field} != null && (${field} == '${value}' || ${field} == ${number})`;
 }

@@ -1,27 +1,23 @@
 /** The questions that scripts ask of values, as claims. */
 
 import { STATUS_CODES } from 'node:http';
-import { type Fields, isObject, typeOf } from '../../../values/values.ts';
+import { typeOf } from '../../../values/values.ts';
 import { through } from '../../convert/references.ts';
 import { refuse } from '../../convert/refusal.ts';
-import { escapeRegex } from '../../safety/text.ts';
 import { ofChosen } from './choices.ts';
-import { all, any, atom, type Claim, not, type Plain, some } from './claims.ts';
+import { all, any, atom, type Claim, not, type Plain } from './claims.ts';
 import {
   alikeOf,
   alikeOfVariable,
-  ignoringCase,
-  inAnyCase,
   numeric,
   orAList,
   perhapsAlike,
   perhapsNumeric,
   perhapsOrdered,
 } from './coercion.ts';
-import { afterwards, between, equalsCopy, keeps, keepsSome } from './comparisons.ts';
+import { afterwards, between, computed, equalsCopy, holdsLowered, keeps, keepsSome } from './comparisons.ts';
 import { anyItem } from './paths.ts';
 import { hasNoRepeats } from './schemas.ts';
-import { asString, joined } from './text.ts';
 import {
   Choice,
   Closure,
@@ -38,9 +34,8 @@ import {
 } from './values.ts';
 
 export const status = new Read('status');
-const isNamed = (value: unknown, name: string): value is Named => value instanceof Named && value.name === name;
-const isText = ({ root }: Read) => /^(text$|headers|cookies)/.test(root) && !root.includes(' | ');
-const computed = (): never => refuse('a check of a computed value');
+export const isNamed = (value: unknown, name: string): value is Named => value instanceof Named && value.name === name;
+export const isText = ({ root }: Read) => /^(text$|headers|cookies)/.test(root) && !root.includes(' | ');
 
 /** A variable is judged by what the files say that it holds. */
 export function settled(value: unknown): unknown {
@@ -50,7 +45,7 @@ export function settled(value: unknown): unknown {
 
 export function isDefined(value: unknown): Claim {
   if (value instanceof Choice) return ofChosen(value, isDefined);
-  if (isNamed(value, 'found index') || isNamed(value, 'parsed date')) return true;
+  if (value instanceof Named && /^(found index|parsed date|saved expiry|errors)$/.test(value.name)) return true;
   // The environment must give the one, and the other is made of a text.
   if (value instanceof Datum || isNamed(value, 'lowered')) return true;
   if (value instanceof Read)
@@ -71,7 +66,7 @@ export function truthy(value: unknown): Claim {
   if (value instanceof Choice) return value.of ? truthy(value.of) : ofChosen(value, truthy);
   if (isNamed(value, 'count')) return keepsSome(value.of as Filtered);
   if (isNamed(value, 'match')) return truthy(value.of);
-  if (value instanceof Named) return /^pm(\.response)?$/.test(value.name) || computed();
+  if (value instanceof Named) return /^(pm(\.response)?|saved expiry|errors)$/.test(value.name) || computed();
   if (!(value instanceof Read)) return Boolean(settled(value));
   if (value.how.isLength) return ordered(value, '>', 0);
   return atom(value, { not: { enum: [false, 0, '', null] } }, { op: 'truthy' });
@@ -88,7 +83,7 @@ export function equals(left: unknown, right: unknown, how: 'strict' | 'deep' | '
   if (left instanceof Choice) return ofChosen(left, (one) => equals(one, right, how));
   if (right instanceof Choice) return ofChosen(right, (one) => equals(left, one, how));
   if (left instanceof Copy && !(right instanceof Copy)) return equals(right, left, how);
-  if (right instanceof Copy) return how === 'deep' ? equalsCopy(left, right) : computed();
+  if (right instanceof Copy) return how !== 'deep' ? computed() : equalsCopy(left, right);
   const rank = (value: unknown) => (value instanceof Text ? 1 : value instanceof Symbolic ? 2 : 0);
   if (rank(left) < rank(right)) return equals(right, left, how);
   if (isNamed(right, 'distinct count') && left instanceof Read) return equals(right, left);
@@ -103,6 +98,7 @@ export function equals(left: unknown, right: unknown, how: 'strict' | 'deep' | '
   if (isNamed(left, 'reason') && typeof right === 'string') return hasReason((phrase) => phrase === right);
   if (isNamed(left, 'indexOf') && right === -1) return not(truthy(left.of));
   if (isNamed(left, 'found index') && (right === -1 || right === null)) return false;
+  if (isNamed(left, 'errors') && right === null) return false;
   if (isNamed(left, 'count') && typeof right === 'number')
     return right === 0 ? not(truthy(left)) : keeps(left.of, right, right);
   if (isNamed(left, 'date text') && right === 'Invalid Date') return not(isNumeric(left.of));
@@ -172,6 +168,8 @@ export function ordered(left: unknown, sign: Order, right: unknown): Claim {
     return equals(left.of, sign !== '<');
   if (isNamed(left, 'found index') && ['>-1', '>=0', '<0'].includes(sign + String(isPrimitive(right) && right)))
     return sign !== '<';
+  // The phrase is no number.
+  if (isNamed(left, 'reason') && typeof right === 'number') return false;
   const limit = Number.isInteger(right) ? Number(right) + { '>': 1, '>=': 0, '<': -1, '<=': 0 }[sign] : undefined;
   const range = limit === undefined ? undefined : sign.startsWith('>') ? ([limit] as const) : ([0, limit] as const);
   if (isNamed(left, 'count') && range) return String(range) === '1' ? truthy(left) : keeps(left.of, range[0], range[1]);
@@ -257,61 +255,4 @@ export function isEmpty(value: unknown, wanted: boolean): Claim {
   if (isText(value) || value.how.isKeys) return ordered(lengthOf(value), wanted ? '<=' : '>', 0);
   if (wanted) return isOneOf(value, ['', [], {}]);
   return atom(value, { type: ['string', 'array', 'object'], minLength: 1, minItems: 1, minProperties: 1 });
-}
-
-export function matches(subject: unknown, pattern: unknown): Claim {
-  if (!(subject instanceof Read && pattern instanceof RegExp) || pattern.sticky) return computed();
-  const [value, flags] = [pattern.source, pattern.flags.replace(/[gd]/g, '') || undefined];
-  // JavaScript searches a number's digits too.
-  const takesNumbers =
-    /^(\\[d.]|[\d^$[\]+*?{},()|:-])+$/.test(value) && !isText(subject) && !subject.keys.includes(anyItem);
-  const [read, schema] = [takesNumbers ? subject.through('string') : subject, { type: 'string', pattern: value }];
-  const opposite: Plain = { op: 'notMatches', value, flags };
-  if (flags) {
-    const pattern = flags === 'i' ? ignoringCase(value) : undefined;
-    const wider = pattern ? { pattern } : undefined;
-    return atom(read, wider && { type: 'string', pattern }, { op: 'matches', value, flags }, { opposite, wider });
-  }
-  const negation = takesNumbers ? { wider: orAList(schema) } : { opposite, wider: { pattern: value } };
-  return atom(read, schema, { op: 'matches', value }, negation);
-}
-
-/** A list's item goes through no filter, so a pattern stands for `toLowerCase()`. */
-const holdsLowered = ({ of }: Named, text: string, isWhole: boolean) =>
-  text === text.toLowerCase() &&
-  atom(of as Read, { type: 'string', pattern: isWhole ? `^${inAnyCase(text)}$` : inAnyCase(text) });
-
-export function includes(subject: unknown, part: unknown, isDeep = false): Claim {
-  if (Array.isArray(subject)) return isOneOf(part, subject);
-  const known = settled(subject);
-  if (typeof known === 'string' && typeof part === 'string') return known.includes(part);
-  if (isNamed(subject, 'lowered') && typeof part === 'string') return holdsLowered(subject, part, false);
-  if (isNamed(subject, 'reason') && typeof part === 'string') return hasReason((phrase) => phrase.includes(part));
-  if (!(subject instanceof Read)) return computed();
-  const { root, keys, how } = subject;
-  if (how.isKeys) return isDefined(new Read(root, keys).child(typeof part === 'string' ? part : computed()));
-  if (how.mapped)
-    return some(subject.upTo(keys.indexOf(anyItem)), equals(new Read(root, keys), part, isDeep ? 'deep' : 'strict'));
-  if (part instanceof Read || (part instanceof Text && part.about.captures)) {
-    const whole = joined([part]) as Text;
-    return afterwards(
-      subject,
-      'contains',
-      isText(subject) ? (asString(new Text(whole.text, { captures: whole.about.captures })) as Text) : whole,
-    );
-  }
-  let value = dataOf(part);
-  if (!isPrimitive(value)) {
-    const fields = isObject(value) ? Object.entries(part as Fields) : [];
-    const hasFields = all(
-      ...fields.map(([key, field]) => equals(subject.child(key), field, isDeep ? 'deep' : 'strict')),
-    );
-    const hasItem = isDeep && atom(subject, { type: 'array', contains: { const: value } });
-    return any(fields.length > 0 && hasFields, hasItem);
-  }
-  if (isText(subject)) value = part instanceof Text ? through(part.text, 'string') : String(value);
-  const inList = { type: 'array', contains: { const: value } };
-  const schema =
-    part instanceof Text ? undefined : { anyOf: [{ type: 'string', pattern: escapeRegex(String(value)) }, inList] };
-  return atom(subject, schema, { op: 'contains', value }, { opposite: { op: 'notContains', value } });
 }

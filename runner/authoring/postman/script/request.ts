@@ -5,7 +5,7 @@ import { refuse } from '../../convert/refusal.ts';
 import { addressOf, fieldsOfQuery } from '../request.ts';
 import { plainText } from '../variables.ts';
 import type { Effects } from './effects.ts';
-import { literalText, Named, Text } from './values.ts';
+import { isSpelledOut, literalText, Named, Text } from './values.ts';
 
 const unknown = () => refuse('this part of the request');
 
@@ -63,7 +63,7 @@ export function partOfRequest(name: string, effects: Effects): [unknown] | undef
     case 'pm.request.body.raw':
     case 'request.data': {
       const { mode, raw } = fieldsOf(request.fields.body);
-      return [hasResponse ? new Named('request body') : mode === 'raw' ? plainText(raw) : unknown()];
+      return [hasResponse ? new Named('request body', request.json) : mode === 'raw' ? plainText(raw) : unknown()];
     }
   }
 }
@@ -94,6 +94,20 @@ export function callOfRequest(name: string, [first]: unknown[], effects: Effects
       const text = header().length === 1 ? seen(header()[0]?.[1] ?? '', effects) : unknown();
       return text.includes('\0') ? new Text(through(text, 'string'), { type: 'string' }) : text;
     }
+    case 'url.addQueryParams':
+    case 'url.query.add':
+    case 'addQueryParams': {
+      const address = addressOf(request.fields.url);
+      const added = [first].flat().map((one) => {
+        const parts = isObject(one) && !one.disabled && isSpelledOut(one) ? [one.key, one.value] : [one];
+        return parts.map((part) => templateOf(part, effects)).join('=');
+      });
+      return changeRequest(
+        'pm.request.url',
+        `${address}${address.includes('?') ? '&' : '?'}${added.join('&')}`,
+        effects,
+      );
+    }
     case 'body.toString':
       return partOfRequest('pm.request.body.raw', effects)?.[0];
     case 'body.update': {
@@ -105,11 +119,16 @@ export function callOfRequest(name: string, [first]: unknown[], effects: Effects
   }
 }
 
-/** An assignment to a part of `pm.request`. */
-export function changeRequest(name: string, given: unknown, { request, variables, hasResponse }: Effects): void {
+function templateOf(given: unknown, { variables, hasResponse }: Effects): string {
   const value = given instanceof Named && given.name === 'json text' ? given.of : given;
   const text = value instanceof Text ? variables.asTemplate(value) : value;
-  if (hasResponse || typeof text !== 'string') refuse('this change to the request');
+  return hasResponse || !/^(string|number)$/.test(typeof text) ? refuse('this change to the request') : String(text);
+}
+
+/** An assignment to a part of `pm.request`. */
+export function changeRequest(name: string, given: unknown, effects: Effects): void {
+  const { request } = effects;
+  const text = templateOf(given, effects);
   const body = fieldsOf(request.fields.body);
   if (name === 'pm.request.url') request.fields.url = text;
   else if (name === 'pm.request.body.raw' && body.mode === 'raw')

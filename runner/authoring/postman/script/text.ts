@@ -99,7 +99,10 @@ export function calculate(left: unknown, sign: string, right: unknown): unknown 
   });
   const second = sign === '-' ? through(`-${b}`, 'replace("--", "")') : b;
   const { captures } = (joined([left, right]) as Text).about;
-  return new Text(through(`${a} ${second}`, 'split(" ") | sum'), { type: 'number', captures });
+  const total = new Text(through(`${a} ${second}`, 'split(" ") | sum'), { type: 'number', captures });
+  const isFromEnd =
+    left instanceof Read && left.how.isLength && sign === '-' && Number.isInteger(right) && Number(right) > 0;
+  return isFromEnd ? new FromEnd(total, left, Number(right)) : total;
 }
 
 /** A test has one `now`, so it measures no time. */
@@ -129,5 +132,16 @@ export class Letters extends Text {
     readonly redraw: (count: number) => Letters,
   ) {
     super(text, { type: 'string' });
+  }
+}
+
+/** `list.length - 1` */
+export class FromEnd extends Text {
+  constructor(
+    { text, about }: Text,
+    readonly length: Read,
+    readonly back: number,
+  ) {
+    super(text, about);
   }
 }

@@ -198,6 +198,6 @@ export const isPlainData = (value: unknown) =>
 export const isLasting = (value: unknown) =>
   valuesIn(value).every((part) => {
     if (part instanceof Text) return !part.about.captures;
-    if (part instanceof Named) return /^(_|moment|uuid|CryptoJS|Ajv|ajv|tv4|time)$/.test(part.name);
+    if (part instanceof Named) return /^(_|moment|uuid|CryptoJS|Ajv|ajv|tv4|time|expiry|request body)$/.test(part.name);
     return part instanceof Closure || !(part instanceof Symbolic);
   });
