@@ -189,6 +189,8 @@ const table = `
 - body.issues[?(@.number==$.body.onee)] missing
 - body[?(@.number==3)] missing
 + body.issues[?(@.number==4)] missing
++ body.issues[?(@.number=='4'||@.number==4)] missing
+- body.issues[?(@.number=='3'||@.number==4)] missing
 + body.issues[?(@.error)] missing
 + body.issues[?(@.archived&&@.archived==true)] missing
 + body.issues[?(@.archived!=true)] exists
