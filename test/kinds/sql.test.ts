@@ -1,8 +1,9 @@
+import { connect, createServer } from 'node:net';
 import pg from 'pg';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { expectVerdictsByKey, is } from '../support/expectations.ts';
 import { createDatabase } from '../support/postgres.ts';
-import { closedPort, eventually } from '../support/servers.ts';
+import { closedPort, eventually, listen } from '../support/servers.ts';
 import { runTests, testOf } from '../support/verdict.ts';
 
 let url: string;
@@ -231,4 +232,19 @@ test('queries that keep their sessions busy get all eight, and quick ones share 
   const run = await running;
   expectVerdictsByKey(run);
   expect(new Set(quick.map(({ key }) => run.results[key].subject.rows[0].pid)).size).toBeLessThanOrEqual(8);
+});
+
+test('tests do not wait for sessions that never open', async () => {
+  const real = new URL(url);
+  let count = 0;
+  const relay = createServer((near) => {
+    if (++count > 3) near.pipe(connect(Number(real.port), real.hostname).on('error', () => {})).pipe(near);
+  });
+  const stalling = Object.assign(new URL(url), { port: await listen(relay) }).href;
+  // The later ones would run out of time before the first three gave up.
+  const tests = [
+    ...[1, 2, 3].map((index) => sql(`error.stalled-${index}`, 'SELECT 1', { timeoutMs: 4000 })),
+    ...[1, 2, 3].map((index) => sql(`passed.later-${index}`, 'SELECT 1', { timeoutMs: 3900 })),
+  ];
+  expectVerdictsByKey(await runTests(tests, database({ url: stalling })));
 });
