@@ -33,8 +33,10 @@ export async function timeOnce(command) {
   const stdio = ['ignore', openSync(out, 'w'), openSync(err, 'w')];
   const canWeigh = process.platform === 'linux' && existsSync('/usr/bin/time');
   const [program, ...args] = canWeigh ? ['/usr/bin/time', '-f', '%M', '-o', memory, ...command] : command;
+  const child = spawn(program, args, { cwd: scratch, env: variables, stdio });
+  // `spawn` returns as the program starts. The time before that goes on forking this large process.
   const started = performance.now();
-  const [code] = await once(spawn(program, args, { cwd: scratch, env: variables, stdio }), 'exit');
+  const [code] = await once(child, 'exit');
   const seconds = (performance.now() - started) / 1000;
   for (const descriptor of stdio.slice(1)) closeSync(descriptor);
   const megabytes = canWeigh ? Number(readFileSync(memory, 'utf8').trim().split('\n').at(-1)) / 1024 : Number.NaN;
