@@ -4,6 +4,7 @@ import { limits, mebibytes } from '../../runner/values/limits.ts';
 import { maskCredentials } from '../credentials.ts';
 import { type Finding, InvalidInput, type Problem, pathText } from '../problems.ts';
 import type { PathSegments, SourcePlace } from '../types.ts';
+import { parseInPieces } from './pieces.ts';
 import { Positions } from './positions.ts';
 import { parseRawJson, RawScalar } from './raw-scalar.ts';
 import { type TestSpan, testSpans } from './test-spans.ts';
@@ -69,7 +70,7 @@ export class Source {
     try {
       const json = parseCleanJson(this.text);
       if (json) return json;
-      yaml = parseYaml(this.text);
+      yaml = parseInPieces(this.text) ?? parseYaml(this.text);
     } catch (error) {
       throw new InvalidInput(await this.#syntaxProblems(error));
     }

@@ -6,8 +6,11 @@ export type TestSpan = [start: number, end: number];
  */
 export const testSpans = (text: string): TestSpan[] => (/^\s*\{/.test(text) ? inJson(text) : inBlockYaml(text));
 
+/** Matches up to the line of the first test. Its group is that line's indentation. */
+export const headOfTests = /^tests:[ \t]*(?:#.*)?\r?\n(?:[ \t]*(?:#.*)?\r?\n){0,100}(?=( *)-\s)/m;
+
 function inBlockYaml(text: string): TestSpan[] {
-  const head = /^tests:[ \t]*(?:#.*)?\r?\n(?:[ \t]*(?:#.*)?\r?\n){0,100}(?=( *)-\s)/m.exec(text);
+  const head = headOfTests.exec(text);
   if (!head) return [];
   const itemOrEnd = new RegExp(String.raw`^(?:(${head[1]}-\s)|[^\s#])`, 'gm');
   itemOrEnd.lastIndex = head.index + head[0].length;

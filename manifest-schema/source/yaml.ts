@@ -21,9 +21,10 @@ import { RawScalar, scalar } from './raw-scalar.ts';
 
 export { EVENT_ID, getScalarValue } from 'js-yaml';
 
-export function yamlEvents(text: string) {
+/** `depth` is how many levels lie around the text, if it is a piece of a file. */
+export function yamlEvents(text: string, depth = 0) {
   // The parser counts the document and the innermost scalar as levels too.
-  const options = { maxDepth: limits.nesting + 2 };
+  const options = { maxDepth: limits.nesting + 2 - depth };
   try {
     return parseEvents(text, options);
   } catch (error) {
@@ -38,30 +39,19 @@ export function yamlEvents(text: string) {
   }
 }
 
+// What the schema's tags note during one parse.
+let hasRawScalars = false;
+/** The keys, as they were written, of each map that has one which looks like a number. */
+const orders = new Map<unknown, string[]>();
+
 /** Every document in the text. Throws at the first syntax error. */
-export function parseYaml(text: string) {
-  let hasRawScalars = false;
-  const keepSource = (tag: ScalarTagDefinition, read: (source: string) => unknown): ScalarTagDefinition => ({
-    ...tag,
-    resolve(source, explicit, name) {
-      const value = read(source) ?? tag.resolve(source, explicit, name);
-      if (value === NOT_RESOLVED) return value;
-      const kept = scalar(source, value);
-      hasRawScalars ||= kept instanceof RawScalar;
-      return kept;
-    },
-  });
-  const orders: KeyOrders = new Map();
-  const schema = CORE_SCHEMA.withTags(
-    mergeTag,
-    mapWithTypedKeys(orders),
-    keepSource(boolCoreTag, () => undefined),
-    keepSource(intCoreTag, integerFrom),
-    keepSource(floatCoreTag, decimalFrom),
-  );
-  const events = yamlEvents(text);
+export function parseYaml(text: string, depth = 0) {
+  hasRawScalars = false;
+  orders.clear();
+  const events = yamlEvents(text, depth);
   const documents = constructFromEvents(events, { source: text, schema, maxTotalMergeKeys: 10_000_000 });
-  if (events.some((event) => event.type === EVENT_ID.ALIAS)) refuseAliasBombs(documents);
+  const hasAliases = events.some((event) => event.type === EVENT_ID.ALIAS);
+  if (hasAliases) refuseAliasBombs(documents);
   const ordered = (value: unknown): unknown => {
     const keys = orders.get(value);
     const copy = mapChildren(value, ordered);
@@ -70,6 +60,7 @@ export function parseYaml(text: string) {
   return {
     documents: orders.size > 0 ? documents.map(ordered) : documents,
     hasRawScalars,
+    hasAliases,
     foldedLines: / not[A-Z]/.test(text) ? linesWithoutDash(text) : [],
     cutValues: /[ \t]#\w/.test(text) ? [...valuesCutByComments(text, events), ...linesCutByComments(text, events)] : [],
   };
@@ -120,24 +111,39 @@ function integerFrom(source: string) {
 
 const keyText = (key: unknown) => (key instanceof RawScalar ? key.source : key);
 
-/** The keys, as they were written, of each map that has one which looks like a number. */
-type KeyOrders = Map<unknown, string[]>;
+const mapWithTypedKeys = defineMappingTag(mapTag.tagName, {
+  create: mapTag.create,
+  identify: mapTag.identify,
+  keys: (map) => orders.get(map) ?? mapTag.keys(map),
+  get: mapTag.get,
+  has: (map, key) => mapTag.has(map, keyText(key)),
+  addPair(map, written, value) {
+    const key = keyText(written);
+    const first = String(key).charCodeAt(0);
+    if (first >= 48 && first <= 57 && !orders.has(map)) orders.set(map, Object.keys(map));
+    if (orders.size > 0 && !mapTag.has(map, key)) orders.get(map)?.push(String(key));
+    return mapTag.addPair(map, key, value);
+  },
+});
 
-const mapWithTypedKeys = (orders: KeyOrders) =>
-  defineMappingTag(mapTag.tagName, {
-    create: mapTag.create,
-    identify: mapTag.identify,
-    keys: (map) => orders.get(map) ?? mapTag.keys(map),
-    get: mapTag.get,
-    has: (map, key) => mapTag.has(map, keyText(key)),
-    addPair(map, written, value) {
-      const key = keyText(written);
-      const first = String(key).charCodeAt(0);
-      if (first >= 48 && first <= 57 && !orders.has(map)) orders.set(map, Object.keys(map));
-      if (orders.size > 0 && !mapTag.has(map, key)) orders.get(map)?.push(String(key));
-      return mapTag.addPair(map, key, value);
-    },
-  });
+const keepSource = (tag: ScalarTagDefinition, read: (source: string) => unknown): ScalarTagDefinition => ({
+  ...tag,
+  resolve(source, explicit, name) {
+    const value = read(source) ?? tag.resolve(source, explicit, name);
+    if (value === NOT_RESOLVED) return value;
+    const kept = scalar(source, value);
+    hasRawScalars ||= kept instanceof RawScalar;
+    return kept;
+  },
+});
+
+const schema = CORE_SCHEMA.withTags(
+  mergeTag,
+  mapWithTypedKeys,
+  keepSource(boolCoreTag, () => undefined),
+  keepSource(intCoreTag, integerFrom),
+  keepSource(floatCoreTag, decimalFrom),
+);
 
 export class TooLarge extends Error {}
 

@@ -3,7 +3,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { relative, resolve } from 'node:path';
 import { type BuildOptions, build, type Metafile, type Plugin } from 'esbuild';
 import { dependencies } from '../../package.json';
-import { asciiSources, deferred, interimResponses, pgPlatform, toAscii, undiciImports } from './plugins.ts';
+import { asciiSources, deferred, interimResponses, pgPlatform, toAscii, undiciImports, yamlState } from './plugins.ts';
 import { intoChunks, joinChunks } from './split.ts';
 
 const metafiles: Metafile[] = [];
@@ -61,7 +61,7 @@ const forNode = (entry: string, name: string, options: BuildOptions = {}) =>
     },
     ...nodeOutput,
     ...options,
-    plugins: [inline, deferred, undiciImports, pgPlatform, interimResponses, ...(options.plugins ?? [])],
+    plugins: [inline, deferred, undiciImports, pgPlatform, yamlState, interimResponses, ...(options.plugins ?? [])],
     define: { 'import.meta.dirname': '__dirname', ...options.define },
   });
 

@@ -51,6 +51,14 @@ export const pgPlatform = rewriting(
   (source) => `const navigator = { userAgent: 'Node.js' };${source}`,
 );
 
+/**
+ * js-yaml starts each parse's state with a spread, and V8 then gives each its own hidden class. From the fifth text on,
+ * that halves the parser's speed. See docs/performance.md.
+ */
+export const yamlState = rewriting('yaml-state', /node_modules.js-yaml.dist.js-yaml\.mjs$/, (source) =>
+  source.replace(/const state = \{(?=\s+\.\.\.DEFAULT_)/g, '$& isState: true,'),
+);
+
 /** undici ends the connection at a `100 Continue`, and has no option for that. RFC 9110 has a client read past it. */
 export const interimResponses = rewriting(
   'interim-responses',

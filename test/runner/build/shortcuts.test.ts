@@ -52,6 +52,10 @@ test("undici's entry point, which loads all of it, is not bundled", () => {
   expect(sources).not.toContain('node_modules/undici/index.js');
 });
 
+test("js-yaml's parser and constructor each start their state with a field", () => {
+  expect(readFileSync(join(root, 'dist/cli.cjs'), 'utf8').match(/\{\s*isState:/g)).toHaveLength(2);
+});
+
 test("the revision that is read from a checkout is git's own answer", () => {
   const main = folderWith({ 'deep/file': '' });
   const linked = join(folderWith(), 'linked');
