@@ -67,6 +67,21 @@ const joining = (chunks: string[]): Plugin => ({
     ),
 });
 
+/** Lists a chunk's exports only when they are asked for. Requiring the chunk itself would list them at every start. */
+const listing = ({ outputs }: Metafile): Plugin => ({
+  name: 'listing',
+  setup(builder) {
+    builder.onResolve({ filter: /^exports:/ }, ({ path }) => ({ path: basename(path), namespace: 'exports' }));
+    builder.onLoad({ filter: /./, namespace: 'exports' }, ({ path }) => {
+      const getters = outputs[`${chunkFolder}/${path}`]?.exports.map((name) => `get ${name}() { return all.${name}; }`);
+      return {
+        contents: `import * as all from './${path}'; export const list = () => ({ __esModule: true, ${getters} });`,
+        resolveDir: chunkFolder,
+      };
+    });
+  },
+});
+
 /** The second step. Gives the files that it has written. */
 export async function joinChunks(chunks: Metafile, common: BuildOptions): Promise<string[]> {
   const usual = usualChunks(chunks);
@@ -94,13 +109,13 @@ export async function joinChunks(chunks: Metafile, common: BuildOptions): Promis
       footer: { js: `${ending}})` },
       plugins: [defaults, joining([])],
     });
-  const loaders = usual.map((chunk) => `'${chunk}': () => require('${chunk}')`);
+  const loaders = usual.map((chunk) => `'${chunk}': () => require('exports:${chunk}').list()`);
   await Promise.all([
     build({
       ...options,
       stdin: { contents: `module.exports = { ${loaders} };`, resolveDir: chunkFolder },
       outfile: 'dist/cli.cjs',
-      plugins: [defaults, joining(usual)],
+      plugins: [listing(chunks), defaults, joining(usual)],
     }),
     writeParts(others.filter((name) => !commonJs.includes(name))),
     writeParts(commonJs, 'module.exports=module.exports.default'),
