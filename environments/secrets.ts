@@ -91,9 +91,11 @@ export class Secrets {
   spans(text: string, spans: Span[] = []): Span[] {
     this.#parent?.spans(text, spans);
     if (this.#known.size === 0) return spans;
+    const needles = this.#candidates(text);
+    if (needles.length === 0) return spans;
     let lowerCase: string | undefined;
     let isUnescaped: boolean | undefined;
-    for (const needle of this.#candidates(text)) {
+    for (const needle of needles) {
       // Ignore case, since a page may show text in capitals; but not for a short secret, which may be a common word.
       const anyCase = needle.text.length >= 12;
       // Use indexOf where possible: compiling a pattern costs more than a request, and every test may add a token.
@@ -117,7 +119,7 @@ export class Secrets {
     return spans;
   }
 
-  #candidates(text: string): Iterable<Needle> {
+  #candidates(text: string): Needle[] {
     let buckets: Set<Needle[]> | undefined;
     for (const anchor of anchorsOf(text, this.#endings)) {
       const bucket = this.#byAnchor.get(anchor);
@@ -131,12 +133,14 @@ export class Secrets {
     this.#needles.add(`${wholeToken}${text}`);
     // Choose the anchor with the smallest bucket, since tokens from one issuer share much of their text.
     const bucketSize = (anchor: number) => (this.#byAnchor.get(anchor)?.length ?? 0) + (anchor < 0 ? 0 : 2);
-    const [first, ...others] = anchorsOf(text);
-    if (first === undefined) {
+    const anchors = anchorsOf(text);
+    if (anchors.length === 0) {
       this.#unanchored.push({ text, wholeToken });
       return;
     }
-    const anchor = others.reduce((best, other) => (bucketSize(other) < bucketSize(best) ? other : best), first);
+    const anchor =
+      anchors.find((one) => bucketSize(one) === 0) ??
+      anchors.reduce((best, other) => (bucketSize(other) < bucketSize(best) ? other : best));
     this.#endings[(anchor < 0 ? ~anchor : anchor) % filterSize] = 1;
     if (!this.#byAnchor.has(anchor)) this.#byAnchor.set(anchor, []);
     this.#byAnchor.get(anchor)?.push({ text, wholeToken });

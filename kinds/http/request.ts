@@ -47,7 +47,9 @@ export function requestFor(spec: HttpSpec, content: Body | undefined, target: Ta
     body: content?.body,
     withFiles: content?.withFiles,
     target,
-    httpVersion: spec.assertions?.some(({ path }) => readsHttp1Header.test(path)) ? '1.1' : undefined,
+    httpVersion: spec.assertions?.some(({ path }) => path.includes('headers') && readsHttp1Header.test(path))
+      ? '1.1'
+      : undefined,
     anonymous,
     followRedirects,
   };

@@ -142,15 +142,20 @@ class ResultBuilder {
     const size = passed ? room.passedValue : room.failedValue;
     const actual = derivation ? replaceDerived(read, derivation, redactor, path, () => hidden) : read;
     const found = redactor.matches(actual, path);
+    const shown = redactor.value(found, size, path);
+    // Most assertions that hold have found their own value, and nothing in it is hidden or cut.
+    const isAsWritten = shown === assertion.value && op === 'equals';
     const result: AssertionResult = {
       path: redactor.written(path),
       op,
       value:
         actual !== read && operators[op].operand === 'any'
           ? hidden
-          : redactor.expected(assertion, actual, room.failedValue),
+          : isAsWritten
+            ? shown
+            : redactor.expected(assertion, actual, room.failedValue),
       passed,
-      actual: redactor.value(found, size, path),
+      actual: shown,
     };
     this.assertions.push(result);
     if (assertion.each) result.each = true;

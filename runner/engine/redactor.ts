@@ -65,6 +65,7 @@ export class Redactor {
   /** Text that the manifest's author wrote. A word in it that happens to equal a very short secret reveals nothing. */
   written(text: string): string {
     const spans = this.#secrets.spans(text, credentialSpans(text));
+    if (spans.length === 0) return flat(text);
     return flat(
       replaceSpans(
         text,
