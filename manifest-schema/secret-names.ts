@@ -27,8 +27,8 @@ const ordinaryKey = anyOf(`public pub publishable site host sort sorting order p
   start end next last evaluated by`);
 /** `USE_AUTH` and `allow-credentials` are switches. */
 const notASwitch = `(?<!\\b${anyOf('is has use with no allow enable disable skip require requires')} )`;
-/** What may follow a word that counts only at the end of a name, as in `STRIPE_KEY_LIVE`. */
-const atEnd = `(?: ${anyOf('value hash hex b base pem old new confirm live test dev staging prod production')}){0,3}$`;
+/** What may follow a word that counts only at the end of a name, as in `STRIPE_KEY_LIVE`. V8 would unroll up to 3, slowly. */
+const atEnd = `(?: ${anyOf('value hash hex b base pem old new confirm live test dev staging prod production')}){0,4}$`;
 
 /** Patterns match a name's words, in lower case and separated by spaces. */
 const table: [pattern: string, places: Place[]][] = [

@@ -1,12 +1,11 @@
 /** Finds secrets that a page renders differently: with other whitespace, or with zero-width characters inserted. */
 import { replaceSpans, type Secrets, type Span } from '../../environments/secrets.ts';
 
-/** Editors replace repeated spaces with no-break spaces, or draw them as dots. */
-const blanks = /(?:[\s\u0085\u00b7\u2423\u2800\p{Default_Ignorable_Code_Point}]|&nbsp;)+/gu;
-const zeroWidth = /^\p{Default_Ignorable_Code_Point}+$/u;
-
 /** The positions of secrets in a text, searched both as written and with whitespace normalised. */
 export function secretSpans(text: string, secrets: Secrets): Span[] {
+  // Editors replace repeated spaces with no-break spaces, or draw them as dots.
+  const blanks = /(?:[\s\u0085\u00b7\u2423\u2800\p{Default_Ignorable_Code_Point}]|&nbsp;)+/gu;
+  const zeroWidth = /^\p{Default_Ignorable_Code_Point}+$/u;
   /** Maps offsets back: from each offset of the normalised text on, how many characters have been removed. */
   const losses: [from: number, lost: number][] = [];
   let lost = 0;

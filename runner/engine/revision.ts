@@ -12,7 +12,7 @@ export function findRevision(folder: string, variables: Variables): string {
   const named = variables.GITHUB_SHA || variables.CI_COMMIT_SHA;
   if (named) return named;
   let top = resolve(folder);
-  while (!existsSync(join(top, '.git')) && top !== dirname(top)) top = dirname(top);
+  for (; !existsSync(join(top, '.git')); top = dirname(top)) if (top === dirname(top)) return 'unknown';
   try {
     const dotGit = join(top, '.git');
     const own = statSync(dotGit).isDirectory() ? dotGit : resolve(top, read(dotGit).replace('gitdir: ', ''));

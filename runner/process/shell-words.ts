@@ -2,16 +2,15 @@
 
 const posixWord = (text: string) => (/^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`);
 
-/** Where a shell would start to read a variable between double quotes. The bytes of a URL, such as %C3, name none. */
-const variableStart = /\$(?=[\p{L}\p{Nd}_{($?^:])|%(?![A-F]\d)(?=[\p{L}_])/giu;
-/** Backslashes that a program started by cmd would take for escapes. */
-const escaping = /\\+(?="|$)/g;
-/** PowerShell ends a string at curly quotes too, and cmd ends the command at a line break. */
-const needsEscape = /[`“”„\p{Cc}]/gu;
-
 /** One word that cmd and PowerShell read alike. Double quotes, doubled within, are all the quoting that they share. */
 function windowsWord(text: string): string {
   if (/^(--?[a-z][\w-]*|[a-z.][\w+=:./\\-]*)$/i.test(text)) return text;
+  /** Where a shell would start to read a variable between double quotes. The bytes of a URL, such as %C3, name none. */
+  const variableStart = /\$(?=[\p{L}\p{Nd}_{($?^:])|%(?![A-F]\d)(?=[\p{L}_])/giu;
+  /** Backslashes that a program started by cmd would take for escapes. */
+  const escaping = /\\+(?="|$)/g;
+  /** PowerShell ends a string at curly quotes too, and cmd ends the command at a line break. */
+  const needsEscape = /[`“”„\p{Cc}]/gu;
   const inside = text.replaceAll('"', '""');
   if ([variableStart, escaping, needsEscape].every((pattern) => text.search(pattern) < 0)) return `"${inside}"`;
   // A word that starts bare may step out of its quotes, which parts a $ or a % from the name after it.

@@ -1,5 +1,5 @@
 /** The tests that were red when they last ran from this folder, for `--last-failed`. */
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { isRed } from '../../../manifest-schema/summary.ts';
 import type { Results } from '../../../manifest-schema/types.ts';
 import { writeOutput } from '../../files/output.ts';
@@ -11,7 +11,7 @@ const idOf = ({ project, environment }: Scope) => JSON.stringify([project, envir
 
 function read() {
   try {
-    return fieldsOf(JSON.parse(readFileSync(file, 'utf8')));
+    return existsSync(file) ? fieldsOf(JSON.parse(readFileSync(file, 'utf8'))) : {};
   } catch {
     return {};
   }
