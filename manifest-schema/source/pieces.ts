@@ -14,7 +14,7 @@ function parsePiece(text: string, depth: number) {
  * Parses a long list of tests a piece at a time, so that the parser's events are dropped while they are cheap to collect.
  * Undefined if the text must be parsed whole. A cut inside quotes or brackets leaves them open, and so is noticed.
  */
-export function parseInPieces(text: string, pieceLength = 32_000): ReturnType<typeof parseYaml> | undefined {
+export function parseInPieces(text: string, pieceLength = 8000): ReturnType<typeof parseYaml> | undefined {
   const head = text.length > 2 * pieceLength && headOfTests.exec(text);
   if (!head || /%TAG|[\r\n]\.\.\./.test(text)) return undefined;
   const start = head.index + head[0].length;
