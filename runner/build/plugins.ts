@@ -52,8 +52,8 @@ export const pgPlatform = rewriting(
 );
 
 /**
- * js-yaml starts each parse's state with a spread, and V8 then gives each its own hidden class. From the fifth text on,
- * that halves the parser's speed. See docs/performance.md.
+ * js-yaml starts each parse's state with a spread, and V8 then gives each its own hidden class. After a few texts,
+ * that slows the parser. See docs/performance.md.
  */
 export const yamlState = rewriting('yaml-state', /node_modules.js-yaml.dist.js-yaml\.mjs$/, (source) =>
   source.replace(/const state = \{(?=\s+\.\.\.DEFAULT_)/g, '$& isState: true,'),
