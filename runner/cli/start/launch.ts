@@ -16,27 +16,40 @@ const isDebugging = Boolean(process.env.VERDICT_DEBUG);
 const cache = isDebugging ? undefined : CodeCache.open(BUNDLE_HASH, packageRoot);
 
 const load = createRequire(bundle);
-// V8 takes a cache only under the flags that it was made with. So a start either writes caches or sets flags.
 const dueCaches = new Map<string, Script>();
-let hasSetFlag = false;
+/** Each flag that has been set, with the one that undoes it. */
+const flags = new Map<string, string>();
 
-function setV8Flag(flag: string): void {
-  if (dueCaches.size > 0) return;
-  hasSetFlag = true;
+function setV8Flag(flag: string, undo: string): void {
+  flags.set(flag, undo);
   load('node:v8').setFlagsFromString(flag);
+}
+
+/** V8 takes a cache only under the flags that it was made with. */
+function withoutFlags<T>(work: () => T): T {
+  for (const undo of flags.values()) load('node:v8').setFlagsFromString(undo);
+  try {
+    return work();
+  } finally {
+    for (const [flag, undo] of flags) setV8Flag(flag, undo);
+  }
 }
 
 // At the end, when the functions that this command uses have been compiled. Help and invalid input use few of them.
 process.on('exit', (code) => {
   if (dueCaches.size === 0 || code === 2 || (command !== 'help' && process.argv.includes('--help'))) return;
-  for (const [name, script] of dueCaches) cache?.write(name, script.createCachedData());
+  for (const [name, script] of dueCaches)
+    cache?.write(
+      name,
+      withoutFlags(() => script.createCachedData()),
+    );
   cache?.dropOldBuilds();
 });
 
 function runCached(name: string, source: string, filename: string) {
-  const cachedData = hasSetFlag ? undefined : cache?.read(name);
-  const script = new Script(source, { filename, cachedData });
-  if (!hasSetFlag && (!cachedData || script.cachedDataRejected) && cache?.isWritable) dueCaches.set(name, script);
+  const cachedData = cache?.read(name);
+  const script = withoutFlags(() => new Script(source, { filename, cachedData }));
+  if ((!cachedData || script.cachedDataRejected) && cache?.isWritable) dueCaches.set(name, script);
   return script.runInThisContext();
 }
 

@@ -130,3 +130,15 @@ test("a stack in an endpoint's process names source files too", async () => {
   );
   expect(lineNamed(stdout, 'kinds/endpoint/host.ts')).toContain('handler(argument)');
 });
+
+test('the cache of a run that has tuned V8 serves the next run', async () => {
+  const { url } = await serve(() => ({}));
+  const env = { XDG_CACHE_HOME: folderWith() };
+  const tests = Array.from({ length: 60 }, (_, index) => testOf(`t${index}`, 'http', { target: 'api', path: '/' }));
+  const cacheAfterRun = async () => {
+    expect((await runTests(tests, { api: { type: 'http', url } }, { env, args: ['--verbose'] })).code).toBe(0);
+    const [build] = readdirSync(join(env.XDG_CACHE_HOME, 'verdict'));
+    return statSync(join(env.XDG_CACHE_HOME, 'verdict', build, 'run-cli')).ino;
+  };
+  expect(await cacheAfterRun()).toBe(await cacheAfterRun());
+});
