@@ -20,7 +20,7 @@ import { isPresent, settled, truthy } from './predicates.ts';
 import { changeRequest } from './request.ts';
 import { nameOf, wordsFor } from './syntax.ts';
 import { calculate, joined } from './text.ts';
-import { oneMore } from './turn.ts';
+import { fromLoop, oneMore } from './turn.ts';
 import { Choice, Closure, isPrimitive, isSpelledOut, literalText, Named, Read, WouldThrow } from './values.ts';
 
 export abstract class Expressions {
@@ -185,7 +185,7 @@ export abstract class Expressions {
   /** A loop's body is read once, so of what one turn hands to the next only a count is known. */
   #tally(target: AnyNode, isCount: boolean): Named {
     if (!this.names.scopeOf(nameOf(target))) refuse('an assignment in a loop');
-    this.names.assign(nameOf(target), isCount ? oneMore : new NotCarried('a value that is assigned in a loop'));
+    this.names.assign(nameOf(target), isCount ? oneMore : fromLoop());
     return new Named('message');
   }
 

@@ -45,7 +45,7 @@ export function looped(given: unknown, verb: string, run: Run, effects: Effects)
 
 function throughKnown(list: unknown[], verb: string, run: Run, effects: Effects): unknown {
   if (verb === 'forEach' || verb === 'map') {
-    const results = made([...list].map(run), effects);
+    const results = made([...list.map(run)], effects);
     return verb === 'map' ? results : undefined;
   }
   const claims: Claim[] = [];

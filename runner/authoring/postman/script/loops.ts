@@ -5,10 +5,11 @@ import { choice } from './choices.ts';
 import { all, type Claim, idOf, not } from './claims.ts';
 import type { Effects } from './effects.ts';
 import { isOfResponse, looped } from './lists.ts';
+import type { Names } from './names.ts';
 import { keysOf } from './objects.ts';
 import type { Script } from './script.ts';
-import { countedLoop, wordsFor } from './syntax.ts';
-import type { Turn } from './turn.ts';
+import { countedLoop, namesIn, wordsFor } from './syntax.ts';
+import { fromLoop, type Turn } from './turn.ts';
 
 const mostTurns = 1000;
 
@@ -85,6 +86,20 @@ export class Frame {
 
 type Statement = ForStatement | ForOfStatement | ForInStatement | WhileStatement | DoWhileStatement;
 
+/** Each turn has been given a counter of its own, but without `let` or `const` it outlives the loop. */
+function forgetCounter(loop: Statement, names: Names): void {
+  const head = 'left' in loop ? loop.left : (loop as ForStatement).init;
+  if (!head || (head.type === 'VariableDeclaration' && head.kind !== 'var')) return;
+  const scope = head.type === 'VariableDeclaration' ? names.scopeFor('var') : undefined;
+  const pattern =
+    head.type === 'VariableDeclaration'
+      ? head.declarations[0]?.id
+      : head.type === 'AssignmentExpression'
+        ? head.left
+        : head;
+  for (const name of namesIn(pattern as AnyNode)) names.forget(name, fromLoop(), scope);
+}
+
 export function readLoop(node: Statement, script: Script): void {
   const { names, effects, frame } = script;
   const turn = (enter = () => {}, over?: Turn) =>
@@ -96,8 +111,10 @@ export function readLoop(node: Statement, script: Script): void {
         }),
       over,
     );
-  const overResponse = (list: unknown, enter: (item: unknown, index: unknown) => void) =>
+  const overResponse = (list: unknown, enter: (item: unknown, index: unknown) => void) => {
     looped(list, 'forEach', (item, index) => turn(() => enter(item, index), effects.turns.at(-1)), effects);
+    forgetCounter(node, names);
+  };
 
   if (node.type === 'ForOfStatement' || node.type === 'ForInStatement') {
     const pattern = node.left.type === 'VariableDeclaration' ? node.left.declarations[0]?.id : node.left;
@@ -106,7 +123,8 @@ export function readLoop(node: Statement, script: Script): void {
     if (isOfResponse(list)) return void overResponse(list, (item, index) => bind(isOf ? item : index));
     const items = isOf ? list : keysOf(list, effects);
     if (!Array.isArray(items)) refuse(wordsFor(node));
-    return void items.every((item) => turn(() => bind(item)));
+    items.every((item) => turn(() => bind(item)));
+    return forgetCounter(node, names);
   }
   const counted = node.type === 'ForStatement' ? countedLoop(node) : undefined;
   const list = counted && script.value(counted.list);
@@ -120,6 +138,8 @@ export function readLoop(node: Statement, script: Script): void {
       const goesOn = !test || (count === 0 && node.type === 'DoWhileStatement') || script.condition(test);
       if (typeof goesOn !== 'boolean' || count > mostTurns) refuse(wordsFor(node));
       if (!goesOn || !turn()) return;
+      // A function that is made in a turn keeps that turn's `let`.
+      names.scope = { ...names.scope, names: new Map(names.scope.names) };
       if (update) script.value(update);
     }
   });

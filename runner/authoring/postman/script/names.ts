@@ -3,6 +3,7 @@ import { attempt, NotCarried, refuse } from '../../convert/refusal.ts';
 import { across, choice } from './choices.ts';
 import { all, any, type Claim, not } from './claims.ts';
 import type { Effects } from './effects.ts';
+import { fromLoop, type Turn } from './turn.ts';
 import { assertIntact, isLasting, Read } from './values.ts';
 
 interface Binding {
@@ -11,6 +12,8 @@ interface Binding {
   conditions: string[];
   /** A part of a response is a part of this one's. */
   by: Effects;
+  /** The loops over the response in which it was assigned. */
+  turns?: Turn[];
 }
 
 export interface Scope {
@@ -46,12 +49,14 @@ export class Names {
   /** The name must have a scope. */
   read(name: string): unknown {
     this.effects.noteRead(name);
-    const value = this.#valueOf(this.scopeOf(name)?.names.get(name), this.effects.conditions);
+    const value = this.#valueOf(name, this.scopeOf(name)?.names.get(name), this.effects.conditions);
     if (value instanceof Read && this.effects.reordered.has(value.id)) refuse('a list that has been sorted');
     return across(value, (one) => one, this.effects, false);
   }
 
-  #valueOf(binding: Binding | undefined, conditions: string[]): unknown {
+  #valueOf(name: string, binding: Binding | undefined, conditions: string[]): unknown {
+    // An earlier turn may have replaced what it held before the loop.
+    if (this.effects.turns.some((turn) => turn.has(name) && !binding?.turns?.includes(turn))) throw fromLoop();
     if (!binding) return undefined;
     const { value, by } = binding;
     if (value instanceof NotCarried) throw value;
@@ -72,8 +77,8 @@ export class Names {
     if (turn)
       turn.changes(name, effects.guard, value, () => {
         const before = scope.names.get(name);
-        const held = attempt(() => this.#valueOf(before, effects.conditions));
-        this.#spoil([scope, name], new NotCarried('a value that is assigned in a loop'));
+        const held = attempt(() => this.#valueOf(name, before, effects.conditions));
+        this.#spoil([scope, name], fromLoop());
         const apply = (condition: Claim, last: unknown) => {
           restore([scope, name, before]);
           this.fork(condition, () => this.assign(name, last, scope));
@@ -85,7 +90,8 @@ export class Names {
 
   #set(scope: Scope, name: string, value: unknown): void {
     this.#log.push([scope, name, scope.names.get(name)]);
-    scope.names.set(name, { value, conditions: this.effects.conditions, by: this.effects });
+    const { effects } = this;
+    scope.names.set(name, { value, conditions: effects.conditions, by: effects, turns: [...effects.turns] });
   }
 
   #spoil([scope, name]: Change, failure: NotCarried): void {
@@ -93,12 +99,20 @@ export class Names {
     scope.names.set(name, { value: failure, conditions: [], by: this.effects });
   }
 
+  /** Makes a name unknown. */
+  forget(name: string, failure: NotCarried, scope = this.scopeOf(name) ?? this.effects.variables.globals): void {
+    this.#spoil([scope, name], failure);
+  }
+
+  /** Where a `var`, a `let` or a `const` is declared. */
+  scopeFor = (kind: string) => this.nearest(({ isFunction }) => isFunction || kind !== 'var') as Scope;
+
   /** Gives a function that makes unknown what has been assigned from now on, and some other names. */
   watch(): (failure: NotCarried, others: Iterable<string>) => void {
     const from = this.#log.length;
     return (failure, others) => {
       for (const change of this.#log.slice(from)) this.#spoil(change, failure);
-      for (const name of others) this.#spoil([this.scopeOf(name) ?? this.effects.variables.globals, name], failure);
+      for (const name of others) this.forget(name, failure);
     };
   }
 
@@ -124,7 +138,7 @@ export class Names {
       .map(([scope, name]) => {
         const values = sides.map(({ changes, conditions }) => {
           const binding = changes.find((one) => one[0] === scope && one[1] === name)?.[2] ?? scope.names.get(name);
-          return binding || scope.outer ? attempt(() => [this.#valueOf(binding, conditions)]) : undefined;
+          return binding || scope.outer ? attempt(() => [this.#valueOf(name, binding, conditions)]) : undefined;
         });
         const chosen = values.every(Boolean) && attempt(() => [choice(condition, values[0]?.[0], values[1]?.[0])]);
         return [

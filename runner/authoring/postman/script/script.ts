@@ -1,6 +1,7 @@
 /** Reads a script's statements. One that is not understood is noted, with all that it might have checked or set. */
 import type { AnyNode, IfStatement, TryStatement, VariableDeclaration } from 'acorn';
 import { NotCarried, refuse } from '../../convert/refusal.ts';
+import { all } from './claims.ts';
 import type { Effects } from './effects.ts';
 import { Expressions } from './expressions.ts';
 import { leaveOut } from './inert.ts';
@@ -71,7 +72,7 @@ export class Script extends Expressions {
       effects.guard = guard;
       sent.length = sentBefore;
       const reach = this.#reachOf(node);
-      for (const { name, kind } of declaredBy(node)) this.names.assign(name, placed, this.#scopeFor(kind));
+      for (const { name, kind } of declaredBy(node)) this.names.assign(name, placed, this.names.scopeFor(kind));
       spoil(placed, reach.names);
       for (const [scope, name] of reach.variables) effects.spoil(scope, name, placed);
       if (!isLeftOut) this.#lose(node, placed, reach);
@@ -125,7 +126,7 @@ export class Script extends Expressions {
     if (typeof source !== 'string') refuse('eval() of code that the collection does not hold');
     const statements = statementsOf(source);
     if (!Array.isArray(statements) || statements.some(mayReturn)) refuse('eval() of code that is not valid');
-    const home = this.#scopeFor('var');
+    const home = this.names.scopeFor('var');
     return this.names.scoped(() => this.block(statements, home));
   }
 
@@ -156,6 +157,8 @@ export class Script extends Expressions {
         if (param.type === 'RestElement') this.bind(param.argument, args.slice(index), names.scope);
         else this.bind(param, args[index], names.scope);
       if (body.type !== 'BlockStatement') return isMessage ? readMessage(body, this) : this.value(body);
+      for (const { name } of declaredBy(body))
+        if (!names.scope.names.has(name)) names.assign(name, undefined, names.scope);
       this.block(body.body);
       return this.frame.result(guard);
     };
@@ -205,10 +208,8 @@ export class Script extends Expressions {
     }
   }
 
-  #scopeFor = (kind: string) => this.names.nearest(({ isFunction }) => isFunction || kind !== 'var') as Scope;
-
   #declare({ kind, declarations }: VariableDeclaration): void {
-    const scope = this.#scopeFor(kind);
+    const scope = this.names.scopeFor(kind);
     for (const { id, init } of declarations)
       if (init || !scope.names.has(nameOf(id)))
         this.bind(
@@ -233,7 +234,7 @@ export class Script extends Expressions {
   /** The handler runs only after a failure, and the test then fails in any case. */
   #try({ block, handler, finalizer }: TryStatement): void {
     const { effects, names } = this;
-    const wasForgiving = effects.isForgiving;
+    const { guard, isForgiving: wasForgiving } = effects;
     // A value from before the block would outlive the failure, and be checked in place of the new one.
     const hasFallback = [...this.#reachOf(block).names].some(
       (name) => names.held(name) && isPrimitive(names.held(name)),
@@ -244,6 +245,11 @@ export class Script extends Expressions {
     } finally {
       effects.isForgiving = wasForgiving;
     }
-    if (finalizer) this.statement(finalizer);
+    if (!finalizer) return;
+    // It also runs after a `return` or a `break`.
+    const after = effects.guard;
+    effects.guard = guard;
+    this.statement(finalizer);
+    effects.guard = all(after, effects.guard);
   }
 }

@@ -60,13 +60,19 @@ export const mayLeave = (statement: AnyNode) =>
   (!/^(For|While|DoWhile)/.test(statement.type) &&
     statementsIn(statement, 'BreakStatement', 'ContinueStatement').length > 0);
 
+/** The names in a pattern, such as `[a, b]`. */
+export function namesIn(pattern: AnyNode): string[] {
+  const names: string[] = [];
+  full(pattern, (part) => void (part.type === 'Identifier' && names.push(part.name)));
+  return names;
+}
+
 /** The names that it declares for the code after it. */
 export function declaredBy(statement: AnyNode): { name: string; kind: string }[] {
   const names: { name: string; kind: string }[] = [];
   for (const node of statementsIn(statement, 'VariableDeclaration')) {
     if (node.type !== 'VariableDeclaration' || (node.kind !== 'var' && node !== statement)) continue;
-    for (const { id } of node.declarations)
-      full(id, (part) => void (part.type === 'Identifier' && names.push({ name: part.name, kind: node.kind })));
+    for (const { id } of node.declarations) names.push(...namesIn(id).map((name) => ({ name, kind: node.kind })));
   }
   return names;
 }

@@ -7,6 +7,8 @@ import { Filtered, isPrimitive, Named, Read } from './values.ts';
 /** Stands for `count++`. */
 export const oneMore = new NotCarried('a count that is not finished');
 
+export const fromLoop = () => new NotCarried('a value that is assigned in a loop');
+
 /** Something outside the loop that the loop changes. */
 interface Change {
   before: unknown;
@@ -44,10 +46,7 @@ export class Turn {
 
   finish(): void {
     for (const change of this.#changes.values()) {
-      const [condition, value] = attempt(() => this.#outcomeOf(change)) ?? [
-        true,
-        new NotCarried('a value that is assigned in a loop'),
-      ];
+      const [condition, value] = attempt(() => this.#outcomeOf(change)) ?? [true, fromLoop()];
       change.apply(condition, value);
     }
   }

@@ -101,6 +101,12 @@ export const checks = [
   ],
   ['pm.expect(pm.cookies.toObject()).to.have.property("theme", "dark")', { headers: { 'set-cookie': 'theme=light' } }],
   ['const times = []; times.push(pm.response.responseTime * 2); pm.expect(j.id).to.eql(7)', { id: 8 }],
+  ['function f() { try { return } finally { pm.expect(j.id).to.eql(7) } } f()', { id: 8 }],
+  ['var n = 1; function f() { n = 2; var n } f(); if (n === 1) pm.expect(j.id).to.eql(7)', { id: 8 }],
+  [
+    'const later = []; for (let i = 0; i < 2; i++) later.push(() => pm.expect(j.tags[i]).to.not.eql("z")); later.forEach((f) => f())',
+    { tags: ['z', 'b'] },
+  ],
 ];
 
 /** Each sets `v` after a response, with what the next request then sends. */
@@ -122,6 +128,7 @@ export const values = [
     'let s = ""; for (let i = 0; i < 9; i++) s += "XYZ12".charAt(Math.floor(Math.random() * 5)); pm.globals.set("v", s)',
     /^[XYZ12]{9}$/,
   ],
+  ['const list = [1, 2, 3]; list.forEach(() => list.pop()); pm.globals.set("v", list.length)', /^1$/],
   ['pm.globals.set("v", Math.random() > 0.5 ? "a" : "b")', /^[ab]$/],
   [
     'const d = new Date("2026-01-30"); d.setDate(d.getDate() + 3); d.setUTCHours(10, 0, 0, 0); pm.globals.set("v", d)',
