@@ -11,12 +11,14 @@ import { mayLeave, nameOf } from './syntax.ts';
 import { Closure, closuresIn, Named, Read, Symbolic, spoilObject, Text, valuesIn } from './values.ts';
 
 const standard =
-  /^(console|JSON|Math|Date|Array|Object|Number|String|Boolean|RegExp|Set|Map|Intl|Buffer|CryptoJS|_|atob|btoa|isNaN|isFinite|parse(Int|Float)|(en|de)codeURI(Component)?|undefined|NaN|Infinity|responseTime|responseCode)$/;
+  /^(console|JSON|Math|Date|Array|Object|Number|String|Boolean|RegExp|Set|Map|Intl|Buffer|CryptoJS|_|atob|btoa|isNaN|isFinite|parse(Int|Float)|(en|de)codeURI(Component)?|undefined|NaN|Infinity|responseTime)$/;
 const scopes = '(environment|globals|(collectionV|v)ariables)';
 const gets = new RegExp(`^(pm\\.${scopes}\\.(get|has)|postman\\.get(Environment|Global)Variable)$`);
 const harmless = new RegExp(
-  `^(pm\\.(${scopes}\\.(set|unset)|info\\.\\w+|visualizer\\.set|response\\.(code|status|responseTime|responseSize|size)|request\\.(name|method|url\\.(toString|getPath)|headers\\.(toJSON|toObject|all)))|postman\\.(set|clear)(Environment|Global)Variable)$`,
+  `^(pm\\.(${scopes}\\.(set|unset)|info\\.\\w+|visualizer\\.set|response\\.(responseTime|responseSize|size)|request\\.(name|method|url\\.(toString|getPath)|headers\\.(toJSON|toObject|all)))|postman\\.(set|clear)(Environment|Global)Variable)$`,
 );
+/** The `Named` values that check, send, or may hold what the server said. */
+const ofServer = /^(pm|postman|tests|re(quest|sponse|ason)|earlier|message|either|content info)| by name$/;
 const inertFailures = new WeakSet<Error>();
 const modules = /^(moment|lodash|crypto-js|uuid)$/;
 
@@ -32,10 +34,9 @@ export function leaveOut(statement: AnyNode, failure: NotCarried, names: Names):
     valuesIn(value).every((part) => {
       touched.push(part);
       if (part instanceof Error) return inertFailures.has(part);
-      if (part instanceof Read) return /^(status|durationMs|size)$/.test(part.root);
+      if (part instanceof Read) return /^(durationMs|size)$/.test(part.root);
       if (part instanceof Text) return !part.about.captures && !effects.variables.holdsCapture(part.text);
-      if (part instanceof Named)
-        return !/^(pm|postman|tests|re|earlier|message|either)/.test(part.name) && isClean(part.of);
+      if (part instanceof Named) return !ofServer.test(part.name) && isClean(part.of);
       return part instanceof Closure || !(part instanceof Symbolic);
     });
   const isCleanVariable = (key?: AnyNode) => {
@@ -56,7 +57,8 @@ export function leaveOut(statement: AnyNode, failure: NotCarried, names: Names):
       const value = home?.names.get(node.name)?.value;
       for (const closure of closuresIn(value)) pending.set(closure.node as AnyNode, closure.scope);
       if (home) return isClean(value);
-      if (local.has(node.name) || standard.test(node.name)) return true;
+      // Postman's own names hold the response, even if the code goes on to assign them.
+      if ((local.has(node.name) && !/^response[A-Z]/.test(node.name)) || standard.test(node.name)) return true;
       // The whole of a chain such as `pm.environment.get`, and what it is used in.
       let at = ancestors.length - 1;
       while ((ancestors[at - 1] as { object?: AnyNode } | undefined)?.object === ancestors[at]) at--;

@@ -3,7 +3,7 @@ import type { AnyNode } from 'acorn';
 import { findNodeAt, full } from 'acorn-walk';
 import type { VariableScope } from '../variables.ts';
 import { scopeSetBy } from './library.ts';
-import { nameOf } from './syntax.ts';
+import { nameOf, namesIn } from './syntax.ts';
 import { closuresIn } from './values.ts';
 
 const acts = /^pm\.(test|expect|response\.to)|Request$|\.(set\w*|unset|clear\w*|add|upsert|remove)$/;
@@ -45,7 +45,11 @@ export function reachOf(code: AnyNode, held: (name: string) => unknown) {
     else if (!/^(pm|postman|)$/.test(name)) reach.names.add(name);
   };
   const visit = (node: AnyNode) => {
-    if (node.type === 'AssignmentExpression') change(nameOf(node.left));
+    if (/^(AssignmentExpression|For(In|Of)Statement)$/.test(node.type)) {
+      const { left } = node as { left: AnyNode };
+      if (left.type !== 'VariableDeclaration') change(nameOf(left));
+      if (left.type.endsWith('Pattern')) namesIn(left).forEach(change);
+    }
     if (node.type === 'UpdateExpression' || (node.type === 'UnaryExpression' && node.operator === 'delete'))
       change(nameOf(node.argument));
     reach.acts ||= node.type === 'ThrowStatement' || acts.test(nameOf(node));
@@ -59,7 +63,8 @@ export function reachOf(code: AnyNode, held: (name: string) => unknown) {
     if (callee.endsWith('.setNextRequest') && first && !ownName.test(nameOf(first)))
       reach.jumps.push(first.type === 'Literal' ? first.value : null);
     if (mutates.test(callee)) change(callee);
-    reach.changesObjects ||= /^(_\.|Object\.(assign|define))/.test(callee) || mutates.test(`x${callee}`);
+    reach.changesObjects ||=
+      /^(_\.|Object\.(assign|define))|\.(apply|call)$/.test(callee) || mutates.test(`x${callee}`);
     const scope = scopeSetBy(callee);
     if (scope && first?.type === 'Literal') reach.variables.push([scope, String(first.value)]);
     else reach.isUnbounded ||= Boolean(scope) || /^pm\.\w+\.clear$/.test(callee);

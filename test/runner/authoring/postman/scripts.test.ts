@@ -70,6 +70,11 @@ it.each([
   ['let on = false; for (const a of j.items) if (a.x) on = true; else if (on) pm.expect(a.y).to.be.ok', 'in a loop'],
   ['var i = 0; for (i = 0; i < j.a.length; i++) if (j.a[i].x) break; tests.a = i < j.a.length', 'in a loop'],
   ['var key = "a"; for (key of ["a", "b"]); pm.expect(j).to.have.property(key)', 'in a loop'],
+  ['const on = { 200() {} }; on[pm.response.code]()', 'computed'],
+  ['var responseBody = JSON.parse(responseBody.normalize()).user.email', 'normalize()'],
+  ['const headers = pm.response.headers.toObject(); headers["X-Id"].length', 'computed'],
+  ['const keys = []; keys.push.apply(keys, ["a"]); keys.forEach((key) => pm.expect(j[key]).to.be.ok)', 'apply()'],
+  ['let on = false; [on] = [2 ** 3 > 1]; if (on) pm.expect(j.a).to.be.ok', 'operator **'],
   ['process.exit(1)', 'the name process'],
 ])('disables %s', async (script, reason) => {
   const [{ test, comment }] = await drafts(request(withBody(script)));
