@@ -2,7 +2,7 @@
 import { expression, through } from '../../convert/references.ts';
 import { refuse } from '../../convert/refusal.ts';
 import type { Effects } from './effects.ts';
-import { Named, Read, Text } from './values.ts';
+import { isPrimitive, Named, Read, Text } from './values.ts';
 
 /** So many seconds after a placeholder's value, such as `now`. */
 interface Moment {
@@ -55,6 +55,15 @@ export class Clock extends Text {
 }
 
 const epochAt = (at: Moment) => new Clock(expression(`${timeAt(at)} | epoch`), 's', at);
+
+/** For a comparison: the present as a number if the other is a time that has passed, as it then always will have. */
+export function pastBy(value: unknown, other: unknown): unknown {
+  const unit = value instanceof Time ? 'ms' : value instanceof Clock && value.unit;
+  if ((unit !== 'ms' && unit !== 's') || !isPrimitive(other)) return value;
+  const { from, seconds } = (value as Time | Clock).at;
+  const present = (Date.now() / 1000 + seconds) * (unit === 'ms' ? 1000 : 1);
+  return from !== 'now' || Number(other) >= present ? value : present;
+}
 
 export const millisecondsAt = (at: Moment, { variables }: Effects) =>
   new Clock(epochAt(at).text + (at.from === 'now' ? variables.random.digits(3) : '000'), 'ms', at);

@@ -101,6 +101,8 @@ export class Effects {
   validation?: { by: string; claim: Claim; place: string[] };
   /** The lists in the response that a script has sorted in place. */
   readonly reordered = new Set<string>();
+  /** A script has got a time that an earlier one saved. */
+  hasSavedTime = false;
   /** Errors are caught, and only logged. */
   isForgiving = false;
   /** The loops over the response that the statement at hand is in, the outermost first. */
@@ -270,6 +272,7 @@ export class Effects {
     const own = this.settings.findLast((one) => one.name === name && (scope ?? one.scope) === one.scope);
     if (!own) {
       const value = this.variables.get(scope, name);
+      this.hasSavedTime ||= value === expiry || (/exp|time/i.test(name) && this.variables.changedAt(name) > 0);
       return value === expiry && !this.hasResponse ? savedExpiry : value;
     }
     if (this.simplify(own.guard) !== true) this.readBack.add(name);

@@ -1,8 +1,8 @@
 /**
  * Scripts fetch a token before each request unless the last one is still good. A token is taken to last for the run: if
- * it does not, the server refuses it and the test fails.
+ * it does not, the server refuses it and the test fails. That holds only of a token that the run has fetched.
  */
-import type { AnyNode } from 'acorn';
+import type { AnyNode, CallExpression } from 'acorn';
 import { findNodeAt } from 'acorn-walk';
 import type { Names } from './names.ts';
 import { nameOf } from './syntax.ts';
@@ -16,6 +16,13 @@ export const savedExpiry = new Named('saved expiry');
 const ofTimes =
   /^(Number|parseInt|Date\.parse|moment(\.unix|\.utc)?|Math\.\w+)$|\.(get\w+|valueOf|unix|add|subtract|to(ISO)?String|format)$/;
 
+/** What it is worked out from. */
+export function operandsOf(node: AnyNode): AnyNode[] {
+  if (node.type === 'BinaryExpression') return [node.left, node.right];
+  const { callee, arguments: args } = node as CallExpression;
+  return callee.type === 'MemberExpression' ? [callee.object, ...args] : args;
+}
+
 /** What an expression that is not understood comes to, in a list, if it works out an expiry or asks whether that has come. */
 export function aboutExpiry(node: AnyNode, names: Names): [unknown] | undefined {
   const isNamed = (part: AnyNode) => {
@@ -25,7 +32,9 @@ export function aboutExpiry(node: AnyNode, names: Names): [unknown] | undefined 
   const mentions = (code?: AnyNode) =>
     Boolean(code && findNodeAt(code, undefined, undefined, (_, part) => isNamed(part)));
   const isLater = (one?: AnyNode, other?: AnyNode): [boolean] | undefined =>
-    names.effects.hasResponse || mentions(one) === mentions(other) ? undefined : [mentions(one)];
+    names.effects.hasResponse || !names.effects.hasSavedTime || mentions(one) === mentions(other)
+      ? undefined
+      : [mentions(one)];
   if (node.type === 'BinaryExpression') {
     if (/^[<>]=?$/.test(node.operator))
       return node.operator.startsWith('>') ? isLater(node.left, node.right) : isLater(node.right, node.left);

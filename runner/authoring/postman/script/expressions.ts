@@ -8,7 +8,7 @@ import { across, choice, thrown } from './choices.ts';
 import { all, type Claim, not } from './claims.ts';
 import { dateOf } from './dates.ts';
 import type { Effects } from './effects.ts';
-import { aboutExpiry } from './expiry.ts';
+import { aboutExpiry, operandsOf } from './expiry.ts';
 import { earlierGlobalOf, globalOf } from './library.ts';
 import { copyOf } from './lists.ts';
 import { memberOf } from './members.ts';
@@ -55,8 +55,10 @@ export abstract class Expressions {
       return this.#value(node);
     } catch (error) {
       const known = error instanceof NotCarried && !(error instanceof WouldThrow) && aboutExpiry(node, this.names);
-      if (known) return known[0];
-      throw error;
+      if (!known) throw error;
+      // The test must fail where a part of it throws.
+      if (this.effects.hasResponse) for (const part of operandsOf(node)) readMessage(part, this);
+      return known[0];
     }
   }
 

@@ -3,7 +3,7 @@ import { isObject } from '../../../values/values.ts';
 import { refuse } from '../../convert/refusal.ts';
 import { choice } from './choices.ts';
 import { all, any, type Claim, not } from './claims.ts';
-import { Time, timeMethod } from './dates.ts';
+import { pastBy, Time, timeMethod } from './dates.ts';
 import type { Effects } from './effects.ts';
 import { equals, hasType, isDefined, isPresent, type Order, ordered, settled, truthy } from './predicates.ts';
 import { asNumber, calculate, Drawn } from './text.ts';
@@ -40,7 +40,7 @@ export function binary(left: unknown, operator: string, right: unknown, effects:
     return truthOf(operator.startsWith('!') ? not(claim) : claim);
   }
   if (/^[<>]=?$/.test(operator)) {
-    const [x, y] = isKnown ? [settled(a), settled(b)] : [a, b];
+    const [x, y] = isKnown ? [pastBy(settled(a), settled(b)), pastBy(settled(b), settled(a))] : [a, b];
     const isNumbers = isPrimitive(x) && isPrimitive(y) && (typeof x !== 'string' || typeof y !== 'string');
     return truthOf(isNumbers ? ordered(Number(x), operator as Order, Number(y)) : ordered(a, operator as Order, b));
   }

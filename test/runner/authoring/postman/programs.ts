@@ -107,6 +107,7 @@ export const checks = [
     'const later = []; for (let i = 0; i < 2; i++) later.push(() => pm.expect(j.tags[i]).to.not.eql("z")); later.forEach((f) => f())',
     { tags: ['z', 'b'] },
   ],
+  ['const expiry = j.count * j.id + j.user.expires', { user: null }],
 ];
 
 /** Each sets `v` after a response, with what the next request then sends. */

@@ -105,6 +105,15 @@ it("shares functions and random values through the run's globals", async () => {
   expect(requests.map(({ path }) => path)).toEqual([expect.stringMatching(/^\/u\d{13}$/), requests[0].path]);
 });
 
+it('fetches a token if the one in the collection has run out', async () => {
+  const { url, requests } = await serve(() => ({ expires_in: 3600 }));
+  const before = `const expiry = pm.variables.get("expiry") || pm.variables.get("n");
+    if (Date.now() > expiry) pm.sendRequest("http://shop/token", (error, reply) => {
+      pm.globals.set("expiry", Date.now() + reply.json().expires_in * 1000) })`;
+  await (await converted([request('a', '/a', { before }), request('b', '/b', { before })], url))();
+  expect(requests.map(({ path }) => path).sort()).toEqual(['/a', '/b', '/token']);
+});
+
 it('fetches a token once, if a script fetches it whenever it has run out', async () => {
   const { url, requests } = await serve(() => ({ access_token: 'issued-1', expires_in: 3600 }));
   const before = `if (!pm.globals.get("expiry") || pm.globals.get("expiry") <= new Date().getTime() || !pm.globals.get("token"))
