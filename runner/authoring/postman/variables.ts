@@ -9,7 +9,17 @@ import type { Call, Suite } from '../convert/suite.ts';
 import { isSecretVariable, unique } from '../convert/variables.ts';
 import { Random } from './random.ts';
 import type { Scope } from './script/names.ts';
-import { assertIntact, Datum, isLasting, isPrimitive, isSpelledOut, Named, Read, Text } from './script/values.ts';
+import {
+  assertIntact,
+  copied,
+  Datum,
+  isLasting,
+  isPrimitive,
+  isSpelledOut,
+  Named,
+  Read,
+  Text,
+} from './script/values.ts';
 
 /** The first that has a name wins. */
 export const scopes = ['local', 'environment', 'collection', 'globals'] as const;
@@ -22,6 +32,8 @@ interface Entry {
   isDatum?: boolean;
   /** An object or a list that a script spelled out, which only scripts can read. */
   data?: unknown;
+  /** What `data` was when the script that set it ended. */
+  saved?: unknown;
   /** Why its value is not carried over. */
   failure?: Error;
   /** A script has got it, and may keep its key. */
@@ -114,6 +126,14 @@ export class Variables {
   /** Calls back if the value that the variable has now is ever read. */
   onRead(name: string, demand: () => void): void {
     this.#demands.set(name, [...(this.#demands.get(name) ?? []), demand]);
+  }
+
+  /** Each script gets copies, so a change to an object lasts only if the script sets its variable. */
+  startScript(): void {
+    for (const entry of this.#entries.values()) {
+      entry.saved ??= copied(entry.data);
+      entry.data = copied(entry.saved);
+    }
   }
 
   namesIn = (scope: VariableScope) =>

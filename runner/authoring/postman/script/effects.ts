@@ -269,9 +269,16 @@ export class Effects {
       if (this.turns.some((turn) => turn.has(key))) refuse('a variable that is set in a loop');
       this.noteRead(key);
     }
-    const own = this.settings.findLast((one) => one.name === name && (scope ?? one.scope) === one.scope);
+    const lastIn = (within?: VariableScope) =>
+      this.settings.findLast((one) => one.name === name && (within ?? one.scope) === one.scope);
+    const mayHold = (one: VariableScope) => {
+      const last = lastIn(one);
+      return last ? last.value !== undefined || last.guard !== true : this.variables.namesIn(one).includes(name);
+    };
+    const from = scope ?? scopes.find(mayHold);
+    const own = lastIn(from);
     if (!own) {
-      const value = this.variables.get(scope, name);
+      const value = this.variables.get(from, name);
       this.hasSavedTime ||= value === expiry || (/exp|time/i.test(name) && this.variables.changedAt(name) > 0);
       return value === expiry && !this.hasResponse ? savedExpiry : value;
     }

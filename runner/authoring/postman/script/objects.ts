@@ -1,5 +1,5 @@
 /** The objects, lists and texts that a script spells out. */
-import { type Fields, isObject, setField } from '../../../values/values.ts';
+import { type Fields, setField } from '../../../values/values.ts';
 import { withinTime } from '../../../values/within-time.ts';
 import { refuse } from '../../convert/refusal.ts';
 import type { Effects } from './effects.ts';
@@ -85,6 +85,6 @@ export function callObject(name: string, [first, ...others]: unknown[], effects:
   if (![first, ...others].every(isSpelledOut)) refuse(`this use of Object.${name}()`);
   if (name !== 'assign')
     return made(name === 'values' ? Object.values(first as Fields) : Object.entries(first as Fields), effects);
-  for (const [key, value] of others.filter(isObject).flatMap(Object.entries)) setPart(first, key, value, effects);
+  for (const [key, value] of (others as Fields[]).flatMap(Object.entries)) setPart(first, key, value, effects);
   return first;
 }

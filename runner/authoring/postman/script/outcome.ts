@@ -132,6 +132,9 @@ function settle(effects: Effects): Outcome {
 function carryOut({ scope, name, value, guard, isInherited }: Setting, effects: Effects, extras: Assertion[]): void {
   const { facts, variables, lost, settings, request } = effects;
   const open = facts.simplify(guard);
+  const isReadBack = effects.readBack.has(name);
+  const loseReading = () => lost.push('a variable that is set under a condition is not understood');
+  if (open === false && isReadBack) loseReading();
   if (typeof open === 'boolean') return void (open && noting(lost, () => variables.set(scope, name, value)));
   const isOnSuccess = (claim: Claim) => {
     const usual = new Facts();
@@ -150,16 +153,16 @@ function carryOut({ scope, name, value, guard, isInherited }: Setting, effects: 
     rivals.length === 1 &&
     rivals[0]?.guard !== guard &&
     attempt(() => idOf(not(rivals[0]?.guard ?? true))) === idOf(guard);
-  if (isReplaced && !effects.readBack.has(name)) return;
+  if (isReplaced && !isReadBack) return;
   const side = !isOnSuccess(open) && isOnSuccess(true) ? false : (isTaken(open) && rivals.length === 1) || undefined;
   const needed = side === undefined ? undefined : attempt(() => assertionsOf(side ? open : not(open)));
   const isKnown =
     needed?.every((one) => !('captures' in one)) && attempt(() => [side && variables.set(scope, name, value)]);
   if (!needed || !isKnown) variables.set(scope, name, new Error());
   const demand = () => void extras.push(...(needed ?? []).filter((one) => !extras.includes(one)));
-  if (effects.readBack.has(name) && isKnown) demand();
-  else if (effects.readBack.has(name)) lost.push('a variable that is set under a condition is not understood');
-  else variables.onRead(name, demand);
+  if (!isReadBack) variables.onRead(name, demand);
+  else if (isKnown && side) demand();
+  else loseReading();
 }
 
 const distinct = (assertions: Assertion[]) => [

@@ -12,6 +12,7 @@ export function readScript(source: string, where: string, effects: Effects): voi
   const home: Scope['home'] = { effects };
   const scope: Scope = { names: new Map(), outer: effects.variables.globals, isFunction: true, home };
   effects.guard = true;
+  effects.variables.startScript();
   new Script(effects, { where, source, scope }).block(statements);
   // Callbacks are read last, but in Postman they run before the next test script.
   if (effects.hasResponse && effects.isInherited)

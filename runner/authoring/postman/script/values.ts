@@ -183,6 +183,17 @@ export function spoilObject(value: unknown, failure: NotCarried): void {
   if (isSpelledOut(value) || (value instanceof Named && value.name === 'time')) spoiled.set(value, failure);
 }
 
+/** A deep copy. What is unknown stays so. */
+export function copied(value: unknown, copies = new Map<object, unknown>()): unknown {
+  if (!isSpelledOut(value) || spoiled.has(value)) return value;
+  if (!copies.has(value))
+    copies.set(
+      value,
+      mapChildren(value, (part) => copied(part, copies)),
+    );
+  return copies.get(value);
+}
+
 export function assertIntact(value: unknown): void {
   for (const part of isPrimitive(value) ? [] : valuesIn(value))
     if (spoiled.has(part as object)) throw spoiled.get(part as object);

@@ -75,6 +75,14 @@ it.each([
   ['const headers = pm.response.headers.toObject(); headers["X-Id"].length', 'computed'],
   ['const keys = []; keys.push.apply(keys, ["a"]); keys.forEach((key) => pm.expect(j[key]).to.be.ok)', 'apply()'],
   ['let on = false; [on] = [2 ** 3 > 1]; if (on) pm.expect(j.a).to.be.ok', 'operator **'],
+  [
+    'if (pm.response.code === 404) pm.globals.set("a", 1); if (!pm.globals.get("a")) pm.expect(j.a).to.be.ok',
+    'under a condition',
+  ],
+  [
+    'if (j.token) pm.globals.set("a", 1); if (!pm.globals.get("a")) pm.expect(j.a).to.be.ok; pm.response.to.have.status(400)',
+    'under a condition',
+  ],
   ['process.exit(1)', 'the name process'],
 ])('disables %s', async (script, reason) => {
   const [{ test, comment }] = await drafts(request(withBody(script)));
@@ -360,4 +368,13 @@ it('does not take a field for absent in JSON that is served as text', async () =
   const text = '{"error": 1}';
   const judged = await judge(test.spec.assertions, { status: 200, text, body: text });
   expect(judged.every(({ passed }) => passed)).toBe(false);
+});
+
+it('keeps a change to an object in a variable only if the script sets the variable', async () => {
+  const scripts = ['list = [1, 2, 3]; pm.globals.set("a", list)', 'list.shift(); pm.globals.get("a").shift()'];
+  const made = await drafts(
+    ...scripts.map((script) => request(script)),
+    request('pm.response.to.have.status(200 + pm.globals.get("a")[0])'),
+  );
+  expect(made.at(-1).test.spec.assertions).toEqual([{ path: 'status', op: 'equals', value: 201 }]);
 });
