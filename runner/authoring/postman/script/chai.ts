@@ -163,13 +163,13 @@ export function call({ subject, flags, word }: Expectation, args: unknown[]): Li
   }
   const claimOf = (one: unknown) =>
     all(
-      !flags.not || isTakenBy(one, flags, word),
+      !(flags.not || args.some(isInBody)) || isTakenBy(one, flags, word),
       signed(isResponse(one) ? ofResponse(word, args) : ofValue(one, flags, word, args)),
     );
   return [new Expectation(subject, flags), ofChosen(subject, claimOf)];
 }
 
-/** chai throws on a value that it cannot search or measure, also after `not`. */
+/** chai throws on a value that it cannot search or measure, also after `not` or where a selector could compare it. */
 function isTakenBy(subject: unknown, flags: Flags, word: string): Claim {
   const among = (...types: string[]) => (isInBody(subject) ? isOfType(subject, types) : isPresent(subject));
   if (flags.length) return among('string', 'array');

@@ -207,8 +207,10 @@ export function atom(
   const own: Atom = { at: new Read(read.root, read.keys), schema, plain: plain && [plain].flat(), ...negation };
   if (found === undefined) return own;
   const list = read.upTo(read.keys.indexOf(anyItem));
-  const isPresence =
-    read.keys.at(-1) === anyItem && ['exists', 'truthy', 'notEquals'].includes(own.plain?.[0]?.op ?? '');
+  // An item that is found by its fields is neither null nor falsy.
+  const hasFields = atomsOf(found).every(({ at }) => at.keys.at(-1) !== anyItem);
+  const ops = hasFields ? ['exists', 'truthy', 'notEquals'] : ['exists'];
+  const isPresence = read.keys.at(-1) === anyItem && ops.includes(own.plain?.[0]?.op ?? '');
   if (isPresence) return some(list, found);
   const ofEach = atomsOf(every(list, implies(found, own))).map((one) => ({ ...one, isStricter: true }));
   return all(some(list, found), ...ofEach);

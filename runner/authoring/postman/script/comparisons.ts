@@ -10,12 +10,14 @@ import { type Copy, dataOf, Filtered, type Named, Read, Text, type Truth } from 
 export const computed = (): never => refuse('a check of a computed value');
 
 /** A selector can compare two plain parts of the body. */
-export function between(left: Read, sign: string, right: Read): Claim {
+export function between(left: Read, sign: string, right: Read, isLoose = false): Claim {
   const isPlain = ({ root, path }: Read) => /^(body|status)$/.test(root) && !/ \| |\[\*\]/.test(path);
   if (!isPlain(left) || !isPlain(right))
     return sign === '==' ? afterwards(left, 'equals', joined([right]) as Text) : computed();
   const exists = (own: string) => ({ path: `body[?($.${left.path} ${own} $.${right.path})]`, op: 'exists' as const });
-  return atom(new Read('body'), undefined, exists(sign), { opposite: sign === '==' ? exists('!=') : undefined });
+  // Values that differ to a selector may be `==` in JavaScript.
+  const opposite = sign === '==' && !isLoose ? exists('!=') : undefined;
+  return atom(new Read('body'), undefined, exists(sign), { opposite });
 }
 
 /** With a value that is made of the response, it is judged from captures, once the flow's steps have run. */

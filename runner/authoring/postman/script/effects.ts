@@ -132,6 +132,11 @@ export class Effects {
     return value instanceof Read ? this.#capture(value.path) : refuse('a part of another response');
   }
 
+  /** Gives the value, unless it is a list that is no longer in the response's order. */
+  unsorted<T>(value: T): T {
+    return value instanceof Read && this.reordered.has(value.id) ? refuse('a list that has been sorted') : value;
+  }
+
   get isInLoop(): boolean {
     return this.turns.length > 0;
   }

@@ -16,7 +16,7 @@ import { Copy, Filtered, literalText, Named, Read, Symbolic, Text, WouldThrow } 
 /** `when` is the condition under which it is read. */
 export function memberOf(owner: unknown, key: unknown, when: Claim, effects: Effects): unknown {
   if (owner instanceof Expectation) return linked(follow(owner, literalText(key)), effects);
-  if (owner instanceof Read) return partOfResponse(owner, key, when, effects);
+  if (owner instanceof Read) return effects.unsorted(partOfResponse(owner, key, when, effects));
   if (owner instanceof Copy && key === 'length') return lengthOf(owner.list);
   if (owner instanceof Filtered) {
     if (key === 'length') return new Named('count', owner);
@@ -57,7 +57,6 @@ export function memberOf(owner: unknown, key: unknown, when: Claim, effects: Eff
 }
 
 function partOfResponse(owner: Read, key: unknown, when: Claim, effects: Effects): unknown {
-  if (effects.reordered.has(owner.id) && key !== 'length') refuse('a list that has been sorted');
   needPresent(owner, when, effects);
   // JavaScript takes a letter out of a text in the same way.
   if (typeof key === 'number' && isInBody(owner)) effects.need(implies(when, hasType(owner, 'array')));

@@ -4,7 +4,7 @@ import { across, choice } from './choices.ts';
 import { all, any, type Claim, not } from './claims.ts';
 import type { Effects } from './effects.ts';
 import { fromLoop, type Turn } from './turn.ts';
-import { assertIntact, isLasting, Read } from './values.ts';
+import { assertIntact, isLasting } from './values.ts';
 
 interface Binding {
   value: unknown;
@@ -50,8 +50,7 @@ export class Names {
   read(name: string): unknown {
     this.effects.noteRead(name);
     const value = this.#valueOf(name, this.scopeOf(name)?.names.get(name), this.effects.conditions);
-    if (value instanceof Read && this.effects.reordered.has(value.id)) refuse('a list that has been sorted');
-    return across(value, (one) => one, this.effects, false);
+    return across(value, (one) => this.effects.unsorted(one), this.effects, false);
   }
 
   #valueOf(name: string, binding: Binding | undefined, conditions: string[]): unknown {

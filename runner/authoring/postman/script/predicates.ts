@@ -17,7 +17,7 @@ import {
 } from './coercion.ts';
 import { afterwards, between, computed, equalsCopy, holdsLowered, keeps, keepsSome } from './comparisons.ts';
 import { anyItem } from './paths.ts';
-import { hasNoRepeats } from './schemas.ts';
+import { hasNoRepeats, isInEach } from './schemas.ts';
 import {
   Choice,
   Closure,
@@ -115,7 +115,7 @@ export function equals(left: unknown, right: unknown, how: 'strict' | 'deep' | '
   }
   if (how !== 'loose' && right instanceof Read && left.root === 'body' && right.root === `${left.path} | string`)
     return hasType(left, 'string');
-  if (right instanceof Read) return left.id === right.id || between(left, '==', right);
+  if (right instanceof Read) return left.id === right.id || between(left, '==', right, how === 'loose');
   if (right instanceof Symbolic && !(right instanceof Text)) return computed();
   if (right instanceof Text && right.about.captures) return afterwards(left, 'equals', right);
   if (how !== 'deep' && !isPrimitive(right) && !(right instanceof Text)) return false;
@@ -141,7 +141,7 @@ export function equals(left: unknown, right: unknown, how: 'strict' | 'deep' | '
   }
   if (value === null && isText(left)) return false;
   const opposite: Plain | undefined = value === null ? { op: 'notEquals', value } : undefined;
-  return atom(left, { const: value }, { op: 'equals', value }, { opposite });
+  return all(isInEach(left), atom(left, { const: value }, { op: 'equals', value }, { opposite }));
 }
 
 export function isOneOf(subject: unknown, options: unknown): Claim {
@@ -176,7 +176,9 @@ export function ordered(left: unknown, sign: Order, right: unknown): Claim {
   if (typeof left === 'number' && typeof right === 'number')
     return { '>': left > right, '>=': left >= right, '<': left < right, '<=': left <= right }[sign];
   if (!(left instanceof Read)) return computed();
-  if (right instanceof Read) return between(left, sign, right);
+  // To a selector, two values that are absent are equal, and so in order.
+  if (right instanceof Read)
+    return all(!isInBody(left) || isOfType(left, ['number', 'string']), between(left, sign, right));
   if (left.how.isLength && range) return sized(left, range[0], range[1]);
   if (typeof right !== 'number' && !(right instanceof Text)) return computed();
   const value = right instanceof Text ? through(dataOf(right) as string, 'string | number') : dataOf(right);

@@ -19,7 +19,9 @@ export function fitsSchema(subject: unknown, given: unknown): Claim {
 export function hasNoRepeats(list: Read): Claim {
   const differ = (read: Read) =>
     atomsOf(atom(read, { type: 'array', uniqueItems: true })).map((one) => ({ ...one, isStricter: true }));
-  if (!list.how.mapped) return all(...differ(list));
-  const isInEach = every(list.upTo(list.keys.indexOf(anyItem)), atom(new Read(list.root, list.keys), {}));
-  return all(isInEach, ...differ(new Read(list.path)));
+  return all(isInEach(list), ...differ(list));
 }
+
+/** Where `map` gives undefined for an item that lacks the field, a path leaves the item out. */
+export const isInEach = (list: Read): Claim =>
+  !list.how.mapped || every(list.upTo(list.keys.indexOf(anyItem)), atom(new Read(list.root, list.keys), {}));

@@ -40,7 +40,10 @@ export function joined(parts: unknown[]): string | Text {
     captures[part.path] = part.path;
     return reference(part.path);
   });
-  const text = pieces.join('');
+  // A lone placeholder would keep its value's type.
+  const isLone = parts.length > 1 && others.length === 0;
+  const mayBeTyped = first instanceof Read || (first instanceof Text && first.about.type !== 'string');
+  const text = isLone && mayBeTyped ? through(pieces.join(''), 'string') : pieces.join('');
   if (text.length > 1_000_000) refuse('a text of this size');
   if (parts.every(isPrimitive)) return text;
   return new Text(text, { type: 'string', captures: Object.keys(captures).length > 0 ? captures : undefined });

@@ -121,7 +121,10 @@ export const idioms = [
     { status: 201, id: 8 },
   ],
   ['pm.expect(j.id).to.be.below(pm.response.code)', { id: 200 }],
-  ['let n = 1; setTimeout(() => pm.expect(j.id).to.eql(n), 20); setTimeout(() => { n = 7 }, 10); n = 2', { id: 2 }],
+  [
+    'let n = 1; setTimeout(() => pm.test("t", () => pm.expect(j.id).to.eql(n)), 20); setTimeout(() => { n = 7 }, 10); n = 2',
+    { id: 2 },
+  ],
   ['const [first, { kind }] = j.items; pm.expect(kind).to.eql("pen")', { items: [{}, { kind: 'cup' }] }],
   ['function is(value, wanted = 7) { pm.expect(value).to.eql(wanted) } is(j.id)', { id: 8 }],
   ['const share = j.user.email.length / j.count; console.log(share)', { user: null }],

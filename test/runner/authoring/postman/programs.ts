@@ -15,7 +15,7 @@ export const checks = [
   ['pm.expect(j.next).to.eql(j.id + 1)', { next: 7 }, { next: 8 }],
   ['pm.expect(j.id).to.not.eql(j.count)', { count: 7 }],
   ['pm.expect(j.items).to.eql([...j.items].sort((a, b) => a.price - b.price))', reversed],
-  ['pm.expect(j.items).to.eql([...j.items].sort((a, b) => a.id - b.id))', { items: [{ id: 1 }, {}, { id: 0 }] }],
+  ['pm.expect(j.items).to.eql([...j.items].sort((a, b) => a.id - b.id))', { items: [{ id: 1 }, { id: 0 }, {}] }],
   [
     'const ids = j.items.map((item) => item.id); const copy = ids.slice(); copy.sort((a, b) => b - a); pm.expect(ids).to.eql(copy)',
     { items: reversed.items.toReversed() },
@@ -108,6 +108,11 @@ export const checks = [
     { tags: ['z', 'b'] },
   ],
   ['const expiry = j.count * j.id + j.user.expires', { user: null }],
+  ['pm.expect(j.id).to.be.above(j.count)', { id: '7', count: '2' }],
+  ['tests.a = j.id >= j.count', { id: undefined, count: undefined }],
+  ['pm.expect(j.items.map((item) => item.id)).to.eql([1, 2])', { items: [{ id: 1 }, {}, { id: 2 }] }],
+  ['pm.expect(j.sizes.find((size) => size < 5)).to.be.ok', { sizes: [0, 9] }, { sizes: [1, 9] }],
+  ['pm.expect(j.self).to.eql("" + j.id)', { self: 7 }, { self: '7' }],
 ];
 
 /** Each sets `v` after a response, with what the next request then sends. */
@@ -131,6 +136,7 @@ export const values = [
   ],
   ['const list = [1, 2, 3]; list.forEach(() => list.pop()); pm.globals.set("v", list.length)', /^1$/],
   ['pm.environment.set("w", "e"); pm.globals.set("w", "g"); pm.globals.set("v", pm.variables.get("w"))', /^e$/],
+  ['pm.globals.set("v", j.items.find((item) => item.price && !item.deleted).id)', /^1$/],
   ['pm.globals.set("v", Math.random() > 0.5 ? "a" : "b")', /^[ab]$/],
   [
     'const d = new Date("2026-01-30"); d.setDate(d.getDate() + 3); d.setUTCHours(10, 0, 0, 0); pm.globals.set("v", d)',

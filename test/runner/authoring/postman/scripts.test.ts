@@ -83,6 +83,8 @@ it.each([
     'if (j.token) pm.globals.set("a", 1); if (!pm.globals.get("a")) pm.expect(j.a).to.be.ok; pm.response.to.have.status(400)',
     'under a condition',
   ],
+  ['j.items.sort((a, b) => b.id - a.id); pm.expect(j.items.at(-1).id).to.eql(1)', 'sorted'],
+  ['tests.a = j.a != j.b', 'a condition'],
   ['process.exit(1)', 'the name process'],
 ])('disables %s', async (script, reason) => {
   const [{ test, comment }] = await drafts(request(withBody(script)));
