@@ -17,8 +17,14 @@ export function made<T extends object>(object: T, effects: Effects): T {
   return object;
 }
 
+/** A view of something else, which a change to it would not reach. */
+export function unchangeable<T>(view: T): T {
+  for (const part of valuesIn(view).filter(isSpelledOut)) places.set(part, 'nowhere');
+  return view;
+}
+
 export function toChange(object: unknown, added: unknown[], effects: Effects): Fields {
-  if (!isSpelledOut(object)) refuse('a change to an object');
+  if (!isSpelledOut(object) || places.get(object) === 'nowhere') refuse('a change to an object');
   if ((places.get(object) ?? '') !== placeOf(effects) || effects.variables.isAside)
     refuse('a change to an object under a condition or in a loop');
   if (valuesIn(added).includes(object)) refuse('an object that holds itself');

@@ -1,10 +1,11 @@
 /** `pm.request`: what scripts read of their request, and how they change it. */
-import { type Fields, fieldsOf, isObject } from '../../../values/values.ts';
+import { type Fields, fieldsOf, isObject, listOf } from '../../../values/values.ts';
 import { through } from '../../convert/references.ts';
 import { refuse } from '../../convert/refusal.ts';
 import { addressOf, fieldsOfQuery } from '../request.ts';
-import { plainText } from '../variables.ts';
+import { isOn, plainText } from '../variables.ts';
 import type { Effects } from './effects.ts';
+import { unchangeable } from './objects.ts';
 import { isSpelledOut, literalText, Named, Text } from './values.ts';
 
 const unknown = () => refuse('this part of the request');
@@ -33,15 +34,17 @@ function urlOf(effects: Effects): string {
 
 const pathOf = (effects: Effects) => /^(?:[^/]*\/\/)?[^/?]*([^?]*)/.exec(urlOf(effects))?.[1] ?? '';
 
-const queryOf = (effects: Effects) =>
-  fieldsOfQuery(effects.request.fields).map(([key, value]) => ({
+/** In Postman, a change to it before the request would be sent. */
+const viewOf = <T>(part: T, { hasResponse }: Effects) => (hasResponse ? part : unchangeable(part));
+
+function queryOf(effects: Effects) {
+  const asSent = (letters: string) => (effects.hasResponse ? encodeURI(letters.toWellFormed()) : letters);
+  const fields = fieldsOfQuery(effects.request.fields).map(([key, value]) => ({
     key,
-    value: asAddress(
-      seen(value, effects).replace(/[^\0!-~]+/g, (letters) =>
-        effects.hasResponse ? encodeURI(letters.toWellFormed()) : letters,
-      ),
-    ),
+    value: asAddress(seen(value, effects).replace(/[^\0!-~]+/g, asSent)),
   }));
+  return viewOf(fields, effects);
+}
 
 /** Undefined for a name that is not one of the request's parts. */
 export function partOfRequest(name: string, effects: Effects): [unknown] | undefined {
@@ -57,7 +60,7 @@ export function partOfRequest(name: string, effects: Effects): [unknown] | undef
     case 'request.url':
       return [asAddress(urlOf(effects))];
     case 'pm.request.url.path':
-      return [pathOf(effects).split('/').slice(1).map(asAddress)];
+      return [viewOf(pathOf(effects).split('/').slice(1).map(asAddress), effects)];
     case 'pm.request.url.query.members':
       return [queryOf(effects)];
     case 'pm.request.body.raw':
@@ -87,9 +90,9 @@ export function callOfRequest(name: string, [first]: unknown[], effects: Effects
       return field().length > 1 ? unknown() : field()[0]?.value;
     case 'url.query.has':
       return field().length > 0;
-    // Postman adds headers of its own, so one that the collection lacks may yet be there.
+    // Postman adds headers of its own, and also finds one that is disabled.
     case 'headers.has':
-      return header().length > 0 || (hasResponse && unknown());
+      return header().length > 0 || ((hasResponse || !listOf(request.fields.header).every(isOn)) && unknown());
     case 'headers.get': {
       const text = header().length === 1 ? seen(header()[0]?.[1] ?? '', effects) : unknown();
       return text.includes('\0') ? new Text(through(text, 'string'), { type: 'string' }) : text;
@@ -97,10 +100,15 @@ export function callOfRequest(name: string, [first]: unknown[], effects: Effects
     case 'url.addQueryParams':
     case 'url.query.add':
     case 'addQueryParams': {
-      const address = addressOf(request.fields.url);
+      const address = addressOf(request.fields.url).replace(/#.*/s, '');
+      // Only `addQueryParams` takes several fields in one text.
+      const signs = name !== 'url.query.add' && !isSpelledOut(first) ? /#/g : /[&#]/g;
       const added = [first].flat().map((one) => {
         const parts = isObject(one) && !one.disabled && isSpelledOut(one) ? [one.key, one.value] : [one];
-        return parts.map((part) => templateOf(part, effects)).join('=');
+        // Postman drops a value that is a number.
+        if (parts.some((part) => typeof part === 'number' || (part instanceof Text && part.about.type === 'number')))
+          refuse('this change to the request');
+        return parts.map((part) => templateOf(part, effects).replace(signs, encodeURIComponent)).join('=');
       });
       return changeRequest(
         'pm.request.url',
@@ -137,7 +145,7 @@ export function changeRequest(name: string, given: unknown, effects: Effects): v
 }
 
 function changeHeader(callee: string, given: unknown, { request, variables, hasResponse }: Effects): void {
-  if (hasResponse) refuse('this change to the request');
+  if (hasResponse || fieldsOf(given).disabled) refuse('this change to the request');
   const [key, value] =
     typeof given === 'string' ? given.split(/:\s*(.*)/s) : isObject(given) ? [given.key, given.value] : [];
   const name = literalText(key);

@@ -380,3 +380,21 @@ it('keeps a change to an object in a variable only if the script sets the variab
   );
   expect(made.at(-1).test.spec.assertions).toEqual([{ path: 'status', op: 'equals', value: 201 }]);
 });
+
+it.each([
+  'pm.request.url.path.push("b")',
+  'pm.request.url.query.each((field) => { field.value = "9" })',
+  'pm.request.url.query.add({ key: "b", value: 1 })',
+  'pm.request.headers.add({ key: "A", value: "1", disabled: true })',
+  'if (!pm.request.headers.has("Off")) pm.request.headers.add({ key: "Off", value: "1" })',
+  'const expiry = new Date("2020-01-01"); if (expiry < new Date()) pm.request.headers.add({ key: "A", value: "1" })',
+])('disables the request that comes after %s', async (script) => {
+  const sent = { url: 'http://shop/a?id=7', header: [{ key: 'Off', value: '0', disabled: true }] };
+  expect((await drafts(request(script, sent, 'prerequest')))[0].test.enabled).toBe(false);
+});
+
+it('encodes a field that a script adds to the query', () => {
+  const script = 'pm.request.url.query.add({ key: "q", value: "a&b#c" }); pm.request.url.addQueryParams("d=1&e=2")';
+  const { calls } = suite(request(script, 'http://shop/a#top', 'prerequest'));
+  expect(calls[0].request.address).toBe('http://shop/a?q=a%26b%23c&d=1&e=2');
+});
