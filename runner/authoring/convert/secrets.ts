@@ -84,7 +84,7 @@ export function withoutSecrets({ calls, values: given }: Suite): Suite {
       ...replaced({ name, group, gaps, lost }, masked),
       sets: sets?.map(([key, value]) => [
         key,
-        values.get(key)?.value === value && keys.has(value) ? value : replaced(value, reference),
+        values.get(key)?.isSecret && values.get(key)?.value === value ? value : replaced(value, reference),
       ]),
     }),
   );

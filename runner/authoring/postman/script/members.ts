@@ -2,6 +2,7 @@
 import type { Fields } from '../../../values/values.ts';
 import { through } from '../../convert/references.ts';
 import { refuse } from '../../convert/refusal.ts';
+import { isSecretVariable } from '../../convert/variables.ts';
 import type { VariableScope } from '../variables.ts';
 import { Expectation, follow, header, partAt } from './chai.ts';
 import { type Claim, implies } from './claims.ts';
@@ -53,7 +54,11 @@ export function memberOf(owner: unknown, key: unknown, when: Claim, effects: Eff
   if (key instanceof Drawn && typeof owner === 'string') return effects.variables.random.letterOf(owner, key);
   // Any item will do for one that is picked at random.
   const name = key instanceof Drawn ? key.least : typeof key === 'number' ? key : literalText(key);
-  return Object.hasOwn(Object(owner), name) ? (owner as Fields)[name] : undefined;
+  const part = Object.hasOwn(Object(owner), name) ? (owner as Fields)[name] : undefined;
+  // Away from its field, nothing would show it to be a secret.
+  if (typeof part === 'string' && /^[^\s{]+$/.test(part) && isSecretVariable(String(name), part))
+    effects.variables.secret(String(name), part);
+  return part;
 }
 
 function partOfResponse(owner: Read, key: unknown, when: Claim, effects: Effects): unknown {

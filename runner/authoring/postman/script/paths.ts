@@ -1,6 +1,7 @@
 /** Writes the steps of a path, including the selector for an item that a script has searched for. */
 import { through } from '../../convert/references.ts';
 import { refuse } from '../../convert/refusal.ts';
+import { isSecretVariable } from '../../convert/variables.ts';
 import type { Atom, Claim } from './claims.ts';
 
 /** Stands for the item that a loop is at. */
@@ -46,6 +47,10 @@ function comparisonsOf({ at, plain, isStricter, wider }: Atom): [string[], strin
   if (op === 'truthy') return [[field, ...falsy.map((one) => `${field} != ${one}`)], '&&'];
   if (Object.hasOwn(signs, op) && typeof value === 'number') return [[`${field} ${signs[op]} ${value}`], ''];
   const values = op === 'equals' ? [value] : op === 'oneOf' ? (value as unknown[]) : unknown();
+  // A path is written as it is.
+  const isSecret = (one: unknown) =>
+    typeof one === 'string' && !/^\0\w+\0$/.test(one) && isSecretVariable(String(at.keys.at(-1)), one);
+  if (values.some(isSecret)) unknown();
   // Of all that is `==` to a value, a script means that value as a text or as a number.
   const meant = wider ? values.filter((one) => !Array.isArray(one) && String(one) === String(values[0])) : values;
   return [meant.map((one) => equalTo(field, one)), '||'];

@@ -398,3 +398,17 @@ it('encodes a field that a script adds to the query', () => {
   const { calls } = suite(request(script, 'http://shop/a#top', 'prerequest'));
   expect(calls[0].request.address).toBe('http://shop/a?q=a%26b%23c&d=1&e=2');
 });
+
+it.each([
+  'pm.globals.set("v", pm.variables.replaceIn(pm.variables.get("password")))',
+  'pm.globals.set("v", j.users.find((user) => user.password === "hunter2-b").id)',
+  'const user = { password: "hunter2-c" }; pm.globals.set("v", user.password)',
+])('writes no secret for %s', async (script) => {
+  const item = [
+    request(withBody(script)),
+    request('', { url: 'http://shop/b', header: [{ key: 'V', value: '{{v}}' }] }),
+  ];
+  const read = suiteOf({ item, variable: [{ key: 'password', value: 'hunter2-a' }] }, {}, folders);
+  const converted = await convertSuite(read, { target: 'api', folder: '.', enable: true });
+  expect(JSON.stringify(converted.drafts)).not.toContain('hunter2');
+});
