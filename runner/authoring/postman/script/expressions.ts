@@ -49,8 +49,13 @@ export abstract class Expressions {
     return this.effects.simplify(truthy(this.value(node)));
   }
 
+  /** Counts an expression, a call or a loop's turn. */
+  step(): void {
+    if (++this.#steps > 25_000) refuse('a script that takes this many steps');
+  }
+
   value(node: AnyNode): unknown {
-    if (++this.#steps > 20_000) refuse('a script that takes this many steps');
+    this.step();
     try {
       return this.#value(node);
     } catch (error) {

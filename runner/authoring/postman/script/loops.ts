@@ -106,6 +106,7 @@ export function readLoop(node: Statement, script: Script): void {
     frame.turn(
       () =>
         names.scoped(() => {
+          script.step();
           enter();
           script.statement(node.body);
         }),

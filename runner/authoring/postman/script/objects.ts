@@ -49,7 +49,7 @@ export function keysOf(value: unknown, effects: Effects): unknown {
 
 const ofTexts =
   /^(at|char(Code)?At|concat|(ends|starts)With|includes|(lastI|i)ndexOf|match|normalize|pad(End|Start)|repeat|replace(All)?|search|slice|split|substr(ing)?|to(Lower|Upper)Case|trim(End|Start)?|toFixed|toString|test)$/;
-const ofLists = /^(at|concat|slice|flat|toReversed)$/;
+const ofLists = /^(at|concat|slice|toReversed)$/;
 const ofPlainLists = /^(includes|(lastI|i)ndexOf|join|toString)$/;
 const changes = /^(push|pop|shift|unshift|splice|reverse|fill)$/;
 
@@ -63,8 +63,7 @@ export function ownMethod(owner: unknown, name: string, args: unknown[], effects
     const needsPlain = ofPlainLists.test(name) || name === 'sort';
     const isKnown = needsPlain ? [...owner, ...args].every(isPrimitive) : ofLists.test(name) || changes.test(name);
     const mayBeList = (item: unknown) => !isPrimitive(item) && !isSpelledOut(item);
-    if (!takesItems || !isKnown || (name === 'concat' ? args : name === 'flat' ? owner : []).some(mayBeList))
-      return undefined;
+    if (!takesItems || !isKnown || (name === 'concat' && args.some(mayBeList))) return undefined;
     if (changes.test(name) || name === 'sort') toChange(owner, args, effects);
   } else if (!ofTexts.test(name) || ![owner, ...args].every(isPlain)) return undefined;
   if (/^(repeat|pad)/.test(name) && Number(args[0]) * (name === 'repeat' ? String(owner).length : 1) > 1_000_000)

@@ -148,6 +148,7 @@ export class Script extends Expressions {
   invoke(callee: unknown, args: unknown[], { isMessage = false, self = undefined as unknown } = {}): unknown {
     if (!(callee instanceof Closure) || callee.node.generator) throw new WouldThrow('this call');
     if (this.#depth > 20) throw new WouldThrow('a function that calls itself');
+    this.step();
     const { params, body, type } = callee.node;
     const { names, effects, frame } = this;
     const { guard } = effects;

@@ -8,7 +8,9 @@ import { joined } from './text.ts';
 import { isPrimitive, Named, Read, Symbolic, Text } from './values.ts';
 
 export function requestToSend(given: unknown, variables: Variables): Fields {
+  let parts = 0;
   const asData = (value: unknown): unknown => {
+    if (++parts > 100_000) refuse('a request of this size');
     if (value instanceof Named && value.name === 'json text') return asData(value.of);
     if (value instanceof Read) return asData(joined([value]));
     if (value instanceof Text) return variables.asTemplate(value);

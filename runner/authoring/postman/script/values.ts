@@ -111,6 +111,9 @@ export class Named extends Symbolic {
 
 /** What `a || b`, `a && b` or `c ? a : b` gives: `first` if the condition holds, and otherwise `second`. */
 export class Choice extends Named {
+  /** How many values it chooses between. */
+  readonly count: number;
+
   constructor(
     readonly condition: Claim,
     readonly first: unknown,
@@ -119,6 +122,8 @@ export class Choice extends Named {
     truth?: Truth,
   ) {
     super('either', truth);
+    this.count = (first instanceof Choice ? first.count : 1) + (second instanceof Choice ? second.count : 1);
+    if (this.count > 200) refuse('a choice between this many values');
   }
 }
 

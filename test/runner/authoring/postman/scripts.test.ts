@@ -412,3 +412,13 @@ it.each([
   const converted = await convertSuite(read, { target: 'api', folder: '.', enable: true });
   expect(JSON.stringify(converted.drafts)).not.toContain('hunter2');
 });
+
+it.each([
+  'const list = Array(99999).fill(0); for (const a of list) for (const b of list);',
+  'const list = Array(9999).fill(0); list.forEach(() => list.forEach(() => {}))',
+  'let a = [1]; for (let i = 0; i < 60; i++) a = [a, a]; a.flat(99)',
+  'let a = [1]; for (let i = 0; i < 60; i++) a = [a, a]; pm.sendRequest({ url: "http://shop/b", header: a })',
+  'let a = 1, b = 2; for (let i = 0; i < 60; i++) if (j["k" + i]) [a, b] = [b, a]; a.x',
+])('comes to an end with %s', async (script) => {
+  expect(await drafts(request(withBody(script)))).toHaveLength(1);
+});
