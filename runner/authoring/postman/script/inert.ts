@@ -6,6 +6,7 @@ import type { AnyNode } from 'acorn';
 import { fullAncestor } from 'acorn-walk';
 import type { NotCarried } from '../../convert/refusal.ts';
 import type { Names } from './names.ts';
+import { isUnchangeable } from './objects.ts';
 import { reachOf } from './reach.ts';
 import { mayLeave, nameOf } from './syntax.ts';
 import { Closure, closuresIn, Named, Read, Symbolic, spoilObject, Text, valuesIn } from './values.ts';
@@ -77,7 +78,7 @@ export function leaveOut(statement: AnyNode, failure: NotCarried, names: Names):
       isSo &&= type === 'VariablePattern' || visit(node, ancestors);
     });
   }
-  if (!isSo) return false;
+  if (!isSo || (reach.changesObjects && touched.some(isUnchangeable))) return false;
   inertFailures.add(failure);
   if (reach.changesObjects) for (const part of touched) spoilObject(part, failure);
   return true;

@@ -23,8 +23,10 @@ export function unchangeable<T>(view: T): T {
   return view;
 }
 
+export const isUnchangeable = (value: unknown) => places.get(value as object) === 'nowhere';
+
 export function toChange(object: unknown, added: unknown[], effects: Effects): Fields {
-  if (!isSpelledOut(object) || places.get(object) === 'nowhere') refuse('a change to an object');
+  if (!isSpelledOut(object) || isUnchangeable(object)) refuse('a change to an object');
   if ((places.get(object) ?? '') !== placeOf(effects) || effects.variables.isAside)
     refuse('a change to an object under a condition or in a loop');
   if (valuesIn(added).includes(object)) refuse('an object that holds itself');
