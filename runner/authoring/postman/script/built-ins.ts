@@ -12,7 +12,18 @@ import { callObject, keysOf, made } from './objects.ts';
 import { hasType, isNumeric, truthy } from './predicates.ts';
 import { jsonText } from './sending.ts';
 import { asNumber, asString } from './text.ts';
-import { isPlainData, isPrimitive, isSpelledOut, Named, Read, Text, Truth, WouldThrow } from './values.ts';
+import {
+  copied,
+  isPlainData,
+  isPrimitive,
+  isSpelledOut,
+  Named,
+  Read,
+  Text,
+  Truth,
+  valuesIn,
+  WouldThrow,
+} from './values.ts';
 
 export function callBuiltIn(name: string, args: unknown[], effects: Effects, invoke?: Invoke): unknown {
   const [first, second] = args;
@@ -163,7 +174,7 @@ function parsed(text: unknown, effects: Effects): unknown {
 
 /** A copy, which the script may change. */
 function fresh(value: unknown, effects: Effects): unknown {
-  if (!isSpelledOut(value)) return value;
-  const entries = Object.entries(value).map(([key, part]) => [key, fresh(part, effects)] as const);
-  return made(Array.isArray(value) ? entries.map(([, part]) => part) : Object.fromEntries(entries), effects);
+  const copy = copied(value);
+  for (const part of valuesIn(copy).filter(isSpelledOut)) made(part, effects);
+  return copy;
 }

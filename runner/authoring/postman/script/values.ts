@@ -191,11 +191,10 @@ export function spoilObject(value: unknown, failure: NotCarried): void {
 /** A deep copy. What is unknown stays so. */
 export function copied(value: unknown, copies = new Map<object, unknown>()): unknown {
   if (!isSpelledOut(value) || spoiled.has(value)) return value;
-  if (!copies.has(value))
-    copies.set(
-      value,
-      mapChildren(value, (part) => copied(part, copies)),
-    );
+  if (!copies.has(value)) {
+    const entries = Object.entries(value).map(([key, part]) => [key, copied(part, copies)]);
+    copies.set(value, Array.isArray(value) ? entries.map(([, part]) => part) : Object.fromEntries(entries));
+  }
   return copies.get(value);
 }
 
