@@ -101,8 +101,8 @@ export class Effects {
   validation?: { by: string; claim: Claim; place: string[] };
   /** The lists in the response that a script has sorted in place. */
   readonly reordered = new Set<string>();
-  /** A script has got a time that an earlier one saved. */
-  hasSavedTime = false;
+  /** A script has got a token or a time that an earlier one saved. */
+  hasSavedToken = false;
   /** Errors are caught, and only logged. */
   isForgiving = false;
   /** The loops over the response that the statement at hand is in, the outermost first. */
@@ -284,7 +284,7 @@ export class Effects {
     const own = lastIn(from);
     if (!own) {
       const value = this.variables.get(from, name);
-      this.hasSavedTime ||= value === expiry || (/exp|time/i.test(name) && this.variables.changedAt(name) > 0);
+      this.hasSavedToken ||= value === expiry || (/exp|time|token/i.test(name) && this.variables.changedAt(name) > 0);
       return value === expiry && !this.hasResponse ? savedExpiry : value;
     }
     if (this.simplify(own.guard) !== true) this.readBack.add(name);

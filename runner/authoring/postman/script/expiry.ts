@@ -32,7 +32,7 @@ export function aboutExpiry(node: AnyNode, names: Names): [unknown] | undefined 
   const mentions = (code?: AnyNode) =>
     Boolean(code && findNodeAt(code, undefined, undefined, (_, part) => isNamed(part)));
   const isLater = (one?: AnyNode, other?: AnyNode): [boolean] | undefined =>
-    names.effects.hasResponse || !names.effects.hasSavedTime || mentions(one) === mentions(other)
+    names.effects.hasResponse || !names.effects.hasSavedToken || mentions(one) === mentions(other)
       ? undefined
       : [mentions(one)];
   if (node.type === 'BinaryExpression') {
