@@ -125,7 +125,7 @@ export function readLoop(node: Statement, script: Script): void {
     const items = isOf ? list : keysOf(list, effects);
     if (!Array.isArray(items)) refuse(wordsFor(node));
     items.every((item) => turn(() => bind(item)));
-    return forgetCounter(node, names);
+    return void forgetCounter(node, names);
   }
   const counted = node.type === 'ForStatement' ? countedLoop(node) : undefined;
   const list = counted && script.value(counted.list);

@@ -15,7 +15,8 @@ export function stepOf(key: Key): string {
 }
 
 const signs: Record<string, string> = { greaterThan: '>', atLeast: '>=', lessThan: '<', atMost: '<=' };
-const falsy = ['false', 'null', '0', "''"];
+/** A selector cannot ask whether a value is truthy, but a flag that is so is true. */
+const isFlag = /^(is|has|can|in)[A-Z_]|(ed|able|ctive|default|primary|public|done)$/;
 const unknown = () => refuse('this search in a list');
 
 export function selectorOf(claim: Claim): string {
@@ -44,7 +45,7 @@ function comparisonsOf({ at, plain, isStricter, wider }: Atom): [string[], strin
     .replace(/\.([\w-]*-[\w-]*)/g, '["$1"]')}`;
   if (op === 'exists' || (op === 'notEquals' && value === null))
     return [op === 'exists' ? [field] : [field, `${field} != null`], '&&'];
-  if (op === 'truthy') return [[field, ...falsy.map((one) => `${field} != ${one}`)], '&&'];
+  if (op === 'truthy' && isFlag.test(String(at.keys.at(-1)))) return [[`${field} == true`], ''];
   if (Object.hasOwn(signs, op) && typeof value === 'number') return [[`${field} ${signs[op]} ${value}`], ''];
   const values = op === 'equals' ? [value] : op === 'oneOf' ? (value as unknown[]) : unknown();
   // A path is written as it is.

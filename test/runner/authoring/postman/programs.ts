@@ -136,7 +136,6 @@ export const values = [
   ],
   ['const list = [1, 2, 3]; list.forEach(() => list.pop()); pm.globals.set("v", list.length)', /^1$/],
   ['pm.environment.set("w", "e"); pm.globals.set("w", "g"); pm.globals.set("v", pm.variables.get("w"))', /^e$/],
-  ['pm.globals.set("v", j.items.find((item) => item.price && !item.deleted).id)', /^1$/],
   ['pm.globals.set("v", Math.random() > 0.5 ? "a" : "b")', /^[ab]$/],
   [
     'const d = new Date("2026-01-30"); d.setDate(d.getDate() + 3); d.setUTCHours(10, 0, 0, 0); pm.globals.set("v", d)',

@@ -66,7 +66,7 @@ it.each([
   ['pm.sendRequest({ url: "http://shop/b", header: ["A: b"] })', 'pm.sendRequest()'],
   ['function again() { setTimeout(again, 100) } again()', '50 timers'],
   ['if (j.done) postman.setNextRequest(null)', 'setNextRequest()'],
-  ['let on = false; for (const a of j.items) { if (a.x) on = true; if (on) pm.expect(a.y).to.be.ok }', 'in a loop'],
+  ['let on = false; for (const a of j.items) { if (a.x) on = true; if (on) pm.expect(a.y).to.be.ok }', 'is assigned'],
   ['let on = false; for (const a of j.items) if (a.x) on = true; else if (on) pm.expect(a.y).to.be.ok', 'in a loop'],
   ['var i = 0; for (i = 0; i < j.a.length; i++) if (j.a[i].x) break; tests.a = i < j.a.length', 'in a loop'],
   ['var key = "a"; for (key of ["a", "b"]); pm.expect(j).to.have.property(key)', 'in a loop'],
