@@ -128,9 +128,10 @@ export class Variables {
     this.#demands.set(name, [...(this.#demands.get(name) ?? []), demand]);
   }
 
-  /** Each script gets copies, so a change to an object lasts only if the script sets its variable. */
+  /** Each script gets copies, so a change to an object lasts only if it is set again, or is in a local variable. */
   startScript(): void {
-    for (const entry of this.#entries.values()) {
+    for (const [id, entry] of this.#entries) {
+      if (id.startsWith('local ')) continue;
       entry.saved ??= copied(entry.data);
       entry.data = copied(entry.saved);
     }

@@ -372,13 +372,16 @@ it('does not take a field for absent in JSON that is served as text', async () =
   expect(judged.every(({ passed }) => passed)).toBe(false);
 });
 
-it('keeps a change to an object in a variable only if the script sets the variable', async () => {
-  const scripts = ['list = [1, 2, 3]; pm.globals.set("a", list)', 'list.shift(); pm.globals.get("a").shift()'];
+it.each([
+  ['globals', 201],
+  ['variables', 202],
+])('keeps a change to an object in pm.%s as Postman does', async (scope, value) => {
+  const scripts = [`pm.${scope}.set("a", [1, 2])`, `pm.${scope}.get("a").shift()`];
   const made = await drafts(
     ...scripts.map((script) => request(script)),
-    request('pm.response.to.have.status(200 + pm.globals.get("a")[0])'),
+    request('pm.response.to.have.status(200 + pm.variables.get("a")[0])'),
   );
-  expect(made.at(-1).test.spec.assertions).toEqual([{ path: 'status', op: 'equals', value: 201 }]);
+  expect(made.at(-1).test.spec.assertions).toEqual([{ path: 'status', op: 'equals', value }]);
 });
 
 it.each([
