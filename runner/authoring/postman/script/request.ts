@@ -105,8 +105,8 @@ export function callOfRequest(name: string, [first]: unknown[], effects: Effects
       const signs = name !== 'url.query.add' && !isSpelledOut(first) ? /#/g : /[&#]/g;
       const added = [first].flat().map((one) => {
         const parts = isObject(one) && !one.disabled && isSpelledOut(one) ? [one.key, one.value] : [one];
-        // Postman drops a value that is a number.
-        if (parts.some((part) => typeof part === 'number' || (part instanceof Text && part.about.type === 'number')))
+        // Postman drops a value that is a number, which a captured one may be.
+        if (parts.some((part) => typeof part === 'number' || (part instanceof Text && part.about.type !== 'string')))
           refuse('this change to the request');
         return parts.map((part) => templateOf(part, effects).replace(signs, encodeURIComponent)).join('=');
       });

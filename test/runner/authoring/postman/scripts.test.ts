@@ -386,6 +386,7 @@ it.each([
 
 it.each([
   'pm.request.url.path.push("b")',
+  'pm.request.url.query.add({ key: "b", value: JSON.parse(pm.variables.get("b")) })',
   'pm.request.url.query.each((field) => { field.value = "9" })',
   'pm.request.url.query.add({ key: "b", value: 1 })',
   'pm.request.headers.add({ key: "A", value: "1", disabled: true })',
