@@ -1,6 +1,7 @@
 import { type Fields, fieldsOf, listOf } from '../../values/values.ts';
 import { through } from '../convert/references.ts';
-import { plainText, type Variables } from './variables.ts';
+import { plainText } from './fields.ts';
+import type { Variables } from './variables.ts';
 
 type Pair = [name: string, value: string];
 

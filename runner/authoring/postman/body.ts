@@ -7,8 +7,9 @@ import { withSlashes } from '../../files/paths.ts';
 import { type Fields, fieldsOf, isObject, listOf, mapChildren, setField } from '../../values/values.ts';
 import type { PlainRequest } from '../add/request.ts';
 import { encoded, referenceOf, through } from '../convert/references.ts';
+import { isOn, plainText } from './fields.ts';
 import { Text } from './script/values.ts';
-import { isOn, plainText, type Variables } from './variables.ts';
+import type { Variables } from './variables.ts';
 
 export interface Sending {
   variables: Variables;

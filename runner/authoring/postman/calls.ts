@@ -3,11 +3,11 @@ import { type Fields, fieldsOf, isObject, listOf } from '../../values/values.ts'
 import type { Call } from '../convert/suite.ts';
 import type { Sending } from './body.ts';
 import type { Course } from './course.ts';
+import { isOn, plainText } from './fields.ts';
 import { headersOf, requestOf } from './request.ts';
 import { Effects, type Sent } from './script/effects.ts';
 import { outcomeOf } from './script/outcome.ts';
 import { readScript } from './script/read.ts';
-import { isOn, plainText } from './variables.ts';
 
 /** A request, after the collection and the folders that it is in. */
 export type Line = Fields[];

@@ -8,7 +8,8 @@ import { namesCredential } from '../safety/portability.ts';
 import type { Sending } from './body.ts';
 import { callsOf, type Line } from './calls.ts';
 import { Course } from './course.ts';
-import { plainText, Variables } from './variables.ts';
+import { plainText } from './fields.ts';
+import { Variables } from './variables.ts';
 
 const mostDepth = 200;
 

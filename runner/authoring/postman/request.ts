@@ -5,7 +5,7 @@ import { encoded } from '../convert/references.ts';
 import type { Call } from '../convert/suite.ts';
 import { credentialsOf } from './auth.ts';
 import { bodyOf, type Sending } from './body.ts';
-import { isOn, plainText } from './variables.ts';
+import { isOn, plainText } from './fields.ts';
 
 type Pair = [string, string];
 

@@ -1,12 +1,13 @@
 /** Postman's four scopes of variables, as they stand at each request of a run. */
 import { secretsIn } from '../../../manifest-schema/in-text/secrets-in.ts';
 import { isSensitiveName } from '../../../manifest-schema/secret-names.ts';
-import { type Fields, listOf } from '../../values/values.ts';
+import { listOf } from '../../values/values.ts';
 import { variables as markers } from '../add/request.ts';
 import { namesIn, reference, referenceOf, through } from '../convert/references.ts';
 import { NotCarried, refuse } from '../convert/refusal.ts';
 import type { Call, Suite } from '../convert/suite.ts';
 import { isSecretVariable, unique } from '../convert/variables.ts';
+import { isOn, plainText } from './fields.ts';
 import { Random } from './random.ts';
 import type { Scope } from './script/names.ts';
 import {
@@ -41,13 +42,6 @@ interface Entry {
   /** The request whose script set it. */
   by?: string;
 }
-
-export const isOn = ({ disabled, enabled }: Fields) => disabled !== true && enabled !== false;
-export const plainText = (value: unknown) =>
-  (value === undefined || value === null ? '' : isPrimitive(value) ? String(value) : JSON.stringify(value)).replaceAll(
-    '\0',
-    '',
-  );
 
 export class Variables {
   readonly values: Suite['values'] = new Map();
@@ -245,9 +239,8 @@ export class Variables {
     const key = (isFree && before?.key) || unique(name, this.#keys);
     if (value instanceof Read || (value instanceof Text && (value.about.captures || this.holdsCapture(value.text))))
       this.#captured.add(key);
-    if (value instanceof Read) {
-      this.#captures[key] = value.path;
-    } else {
+    if (value instanceof Read) this.#captures[key] = value.path;
+    else {
       const text = value instanceof Text ? value.text : String(value);
       if (value instanceof Text) Object.assign(this.#captures, value.about.captures);
       else this.values.set(key, { value: text, isSecret: isSecretVariable(name, text) });

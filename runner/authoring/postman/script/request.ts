@@ -2,8 +2,8 @@
 import { type Fields, fieldsOf, isObject, listOf } from '../../../values/values.ts';
 import { through } from '../../convert/references.ts';
 import { refuse } from '../../convert/refusal.ts';
+import { isOn, plainText } from '../fields.ts';
 import { addressOf, fieldsOfQuery } from '../request.ts';
-import { isOn, plainText } from '../variables.ts';
 import type { Effects } from './effects.ts';
 import { unchangeable } from './objects.ts';
 import { isSpelledOut, literalText, Named, Text } from './values.ts';
