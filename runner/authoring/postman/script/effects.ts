@@ -101,6 +101,8 @@ export class Effects {
   validation?: { by: string; claim: Claim; place: string[] };
   /** The lists in the response that a script has sorted in place. */
   readonly reordered = new Set<string>();
+  /** A script has got a token or a time that an earlier one saved. */
+  hasSavedToken = false;
   /** Errors are caught, and only logged. */
   isForgiving = false;
   /** The loops over the response that the statement at hand is in, the outermost first. */
@@ -128,6 +130,11 @@ export class Effects {
   /** A part of its response, for the code that handles a later one. */
   handOn(value: unknown): Text {
     return value instanceof Read ? this.#capture(value.path) : refuse('a part of another response');
+  }
+
+  /** Gives the value, unless it is a list that is no longer in the response's order. */
+  unsorted<T>(value: T): T {
+    return value instanceof Read && this.reordered.has(value.id) ? refuse('a list that has been sorted') : value;
   }
 
   get isInLoop(): boolean {
@@ -267,9 +274,17 @@ export class Effects {
       if (this.turns.some((turn) => turn.has(key))) refuse('a variable that is set in a loop');
       this.noteRead(key);
     }
-    const own = this.settings.findLast((one) => one.name === name && (scope ?? one.scope) === one.scope);
+    const lastIn = (within?: VariableScope) =>
+      this.settings.findLast((one) => one.name === name && (within ?? one.scope) === one.scope);
+    const mayHold = (one: VariableScope) => {
+      const last = lastIn(one);
+      return last ? last.value !== undefined || last.guard !== true : this.variables.namesIn(one).includes(name);
+    };
+    const from = scope ?? scopes.find(mayHold);
+    const own = lastIn(from);
     if (!own) {
-      const value = this.variables.get(scope, name);
+      const value = this.variables.get(from, name);
+      this.hasSavedToken ||= value === expiry || (/exp|time|token/i.test(name) && this.variables.changedAt(name) > 0);
       return value === expiry && !this.hasResponse ? savedExpiry : value;
     }
     if (this.simplify(own.guard) !== true) this.readBack.add(name);

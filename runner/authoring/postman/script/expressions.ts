@@ -8,7 +8,7 @@ import { across, choice, thrown } from './choices.ts';
 import { all, type Claim, not } from './claims.ts';
 import { dateOf } from './dates.ts';
 import type { Effects } from './effects.ts';
-import { aboutExpiry } from './expiry.ts';
+import { aboutExpiry, operandsOf } from './expiry.ts';
 import { earlierGlobalOf, globalOf } from './library.ts';
 import { copyOf } from './lists.ts';
 import { memberOf } from './members.ts';
@@ -20,7 +20,7 @@ import { isPresent, settled, truthy } from './predicates.ts';
 import { changeRequest } from './request.ts';
 import { nameOf, wordsFor } from './syntax.ts';
 import { calculate, joined } from './text.ts';
-import { oneMore } from './turn.ts';
+import { fromLoop, oneMore } from './turn.ts';
 import { Choice, Closure, isPrimitive, isSpelledOut, literalText, Named, Read, WouldThrow } from './values.ts';
 
 export abstract class Expressions {
@@ -49,14 +49,21 @@ export abstract class Expressions {
     return this.effects.simplify(truthy(this.value(node)));
   }
 
+  /** Counts an expression, a call or a loop's turn. */
+  step(): void {
+    if (++this.#steps > 25_000) refuse('a script that takes this many steps');
+  }
+
   value(node: AnyNode): unknown {
-    if (++this.#steps > 20_000) refuse('a script that takes this many steps');
+    this.step();
     try {
       return this.#value(node);
     } catch (error) {
       const known = error instanceof NotCarried && !(error instanceof WouldThrow) && aboutExpiry(node, this.names);
-      if (known) return known[0];
-      throw error;
+      if (!known) throw error;
+      // The test must fail where a part of it throws.
+      if (this.effects.hasResponse) for (const part of operandsOf(node)) readMessage(part, this);
+      return known[0];
     }
   }
 
@@ -185,7 +192,7 @@ export abstract class Expressions {
   /** A loop's body is read once, so of what one turn hands to the next only a count is known. */
   #tally(target: AnyNode, isCount: boolean): Named {
     if (!this.names.scopeOf(nameOf(target))) refuse('an assignment in a loop');
-    this.names.assign(nameOf(target), isCount ? oneMore : new NotCarried('a value that is assigned in a loop'));
+    this.names.assign(nameOf(target), isCount ? oneMore : fromLoop());
     return new Named('message');
   }
 

@@ -2,6 +2,7 @@
 import type { Fields } from '../../../values/values.ts';
 import { through } from '../../convert/references.ts';
 import { refuse } from '../../convert/refusal.ts';
+import { isSecretVariable } from '../../convert/variables.ts';
 import type { VariableScope } from '../variables.ts';
 import { Expectation, follow, header, partAt } from './chai.ts';
 import { type Claim, implies } from './claims.ts';
@@ -16,7 +17,7 @@ import { Copy, Filtered, literalText, Named, Read, Symbolic, Text, WouldThrow } 
 /** `when` is the condition under which it is read. */
 export function memberOf(owner: unknown, key: unknown, when: Claim, effects: Effects): unknown {
   if (owner instanceof Expectation) return linked(follow(owner, literalText(key)), effects);
-  if (owner instanceof Read) return partOfResponse(owner, key, when, effects);
+  if (owner instanceof Read) return effects.unsorted(partOfResponse(owner, key, when, effects));
   if (owner instanceof Copy && key === 'length') return lengthOf(owner.list);
   if (owner instanceof Filtered) {
     if (key === 'length') return new Named('count', owner);
@@ -53,11 +54,14 @@ export function memberOf(owner: unknown, key: unknown, when: Claim, effects: Eff
   if (key instanceof Drawn && typeof owner === 'string') return effects.variables.random.letterOf(owner, key);
   // Any item will do for one that is picked at random.
   const name = key instanceof Drawn ? key.least : typeof key === 'number' ? key : literalText(key);
-  return Object.hasOwn(Object(owner), name) ? (owner as Fields)[name] : undefined;
+  const part = Object.hasOwn(Object(owner), name) ? (owner as Fields)[name] : undefined;
+  // Away from its field, nothing would show it to be a secret.
+  if (typeof part === 'string' && /^[^\s{]+$/.test(part) && isSecretVariable(String(name), part))
+    effects.variables.secret(String(name), part);
+  return part;
 }
 
 function partOfResponse(owner: Read, key: unknown, when: Claim, effects: Effects): unknown {
-  if (effects.reordered.has(owner.id) && key !== 'length') refuse('a list that has been sorted');
   needPresent(owner, when, effects);
   // JavaScript takes a letter out of a text in the same way.
   if (typeof key === 'number' && isInBody(owner)) effects.need(implies(when, hasType(owner, 'array')));

@@ -1,5 +1,5 @@
 /** The objects, lists and texts that a script spells out. */
-import { type Fields, isObject, setField } from '../../../values/values.ts';
+import { type Fields, setField } from '../../../values/values.ts';
 import { withinTime } from '../../../values/within-time.ts';
 import { refuse } from '../../convert/refusal.ts';
 import type { Effects } from './effects.ts';
@@ -17,8 +17,16 @@ export function made<T extends object>(object: T, effects: Effects): T {
   return object;
 }
 
+/** A view of something else, which a change to it would not reach. */
+export function unchangeable<T>(view: T): T {
+  for (const part of valuesIn(view).filter(isSpelledOut)) places.set(part, 'nowhere');
+  return view;
+}
+
+export const isUnchangeable = (value: unknown) => places.get(value as object) === 'nowhere';
+
 export function toChange(object: unknown, added: unknown[], effects: Effects): Fields {
-  if (!isSpelledOut(object)) refuse('a change to an object');
+  if (!isSpelledOut(object) || isUnchangeable(object)) refuse('a change to an object');
   if ((places.get(object) ?? '') !== placeOf(effects) || effects.variables.isAside)
     refuse('a change to an object under a condition or in a loop');
   if (valuesIn(added).includes(object)) refuse('an object that holds itself');
@@ -43,7 +51,7 @@ export function keysOf(value: unknown, effects: Effects): unknown {
 
 const ofTexts =
   /^(at|char(Code)?At|concat|(ends|starts)With|includes|(lastI|i)ndexOf|match|normalize|pad(End|Start)|repeat|replace(All)?|search|slice|split|substr(ing)?|to(Lower|Upper)Case|trim(End|Start)?|toFixed|toString|test)$/;
-const ofLists = /^(at|concat|slice|flat|toReversed)$/;
+const ofLists = /^(at|concat|slice|toReversed)$/;
 const ofPlainLists = /^(includes|(lastI|i)ndexOf|join|toString)$/;
 const changes = /^(push|pop|shift|unshift|splice|reverse|fill)$/;
 
@@ -57,8 +65,7 @@ export function ownMethod(owner: unknown, name: string, args: unknown[], effects
     const needsPlain = ofPlainLists.test(name) || name === 'sort';
     const isKnown = needsPlain ? [...owner, ...args].every(isPrimitive) : ofLists.test(name) || changes.test(name);
     const mayBeList = (item: unknown) => !isPrimitive(item) && !isSpelledOut(item);
-    if (!takesItems || !isKnown || (name === 'concat' ? args : name === 'flat' ? owner : []).some(mayBeList))
-      return undefined;
+    if (!takesItems || !isKnown || (name === 'concat' && args.some(mayBeList))) return undefined;
     if (changes.test(name) || name === 'sort') toChange(owner, args, effects);
   } else if (!ofTexts.test(name) || ![owner, ...args].every(isPlain)) return undefined;
   if (/^(repeat|pad)/.test(name) && Number(args[0]) * (name === 'repeat' ? String(owner).length : 1) > 1_000_000)
@@ -85,6 +92,6 @@ export function callObject(name: string, [first, ...others]: unknown[], effects:
   if (![first, ...others].every(isSpelledOut)) refuse(`this use of Object.${name}()`);
   if (name !== 'assign')
     return made(name === 'values' ? Object.values(first as Fields) : Object.entries(first as Fields), effects);
-  for (const [key, value] of others.filter(isObject).flatMap(Object.entries)) setPart(first, key, value, effects);
+  for (const [key, value] of (others as Fields[]).flatMap(Object.entries)) setPart(first, key, value, effects);
   return first;
 }

@@ -111,6 +111,9 @@ export class Named extends Symbolic {
 
 /** What `a || b`, `a && b` or `c ? a : b` gives: `first` if the condition holds, and otherwise `second`. */
 export class Choice extends Named {
+  /** How many values it chooses between. */
+  readonly count: number;
+
   constructor(
     readonly condition: Claim,
     readonly first: unknown,
@@ -119,6 +122,8 @@ export class Choice extends Named {
     truth?: Truth,
   ) {
     super('either', truth);
+    this.count = (first instanceof Choice ? first.count : 1) + (second instanceof Choice ? second.count : 1);
+    if (this.count > 200) refuse('a choice between this many values');
   }
 }
 
@@ -181,6 +186,16 @@ const spoiled = new WeakMap<object, NotCarried>();
 /** Code that is left out may have changed it. */
 export function spoilObject(value: unknown, failure: NotCarried): void {
   if (isSpelledOut(value) || (value instanceof Named && value.name === 'time')) spoiled.set(value, failure);
+}
+
+/** A deep copy. What is unknown stays so. */
+export function copied(value: unknown, copies = new Map<object, unknown>()): unknown {
+  if (!isSpelledOut(value) || spoiled.has(value)) return value;
+  if (!copies.has(value)) {
+    const entries = Object.entries(value).map(([key, part]) => [key, copied(part, copies)]);
+    copies.set(value, Array.isArray(value) ? entries.map(([, part]) => part) : Object.fromEntries(entries));
+  }
+  return copies.get(value);
 }
 
 export function assertIntact(value: unknown): void {

@@ -66,6 +66,25 @@ it.each([
   ['pm.sendRequest({ url: "http://shop/b", header: ["A: b"] })', 'pm.sendRequest()'],
   ['function again() { setTimeout(again, 100) } again()', '50 timers'],
   ['if (j.done) postman.setNextRequest(null)', 'setNextRequest()'],
+  ['let on = false; for (const a of j.items) { if (a.x) on = true; if (on) pm.expect(a.y).to.be.ok }', 'is assigned'],
+  ['let on = false; for (const a of j.items) if (a.x) on = true; else if (on) pm.expect(a.y).to.be.ok', 'in a loop'],
+  ['var i = 0; for (i = 0; i < j.a.length; i++) if (j.a[i].x) break; tests.a = i < j.a.length', 'in a loop'],
+  ['var key = "a"; for (key of ["a", "b"]); pm.expect(j).to.have.property(key)', 'in a loop'],
+  ['const on = { 200() {} }; on[pm.response.code]()', 'computed'],
+  ['var responseBody = JSON.parse(responseBody.normalize()).user.email', 'normalize()'],
+  ['const headers = pm.response.headers.toObject(); headers["X-Id"].length', 'computed'],
+  ['const keys = []; keys.push.apply(keys, ["a"]); keys.forEach((key) => pm.expect(j[key]).to.be.ok)', 'apply()'],
+  ['let on = false; [on] = [2 ** 3 > 1]; if (on) pm.expect(j.a).to.be.ok', 'operator **'],
+  [
+    'if (pm.response.code === 404) pm.globals.set("a", 1); if (!pm.globals.get("a")) pm.expect(j.a).to.be.ok',
+    'under a condition',
+  ],
+  [
+    'if (j.token) pm.globals.set("a", 1); if (!pm.globals.get("a")) pm.expect(j.a).to.be.ok; pm.response.to.have.status(400)',
+    'under a condition',
+  ],
+  ['j.items.sort((a, b) => b.id - a.id); pm.expect(j.items.at(-1).id).to.eql(1)', 'sorted'],
+  ['tests.a = j.a != j.b', 'a condition'],
   ['process.exit(1)', 'the name process'],
 ])('disables %s', async (script, reason) => {
   const [{ test, comment }] = await drafts(request(withBody(script)));
@@ -351,4 +370,59 @@ it('does not take a field for absent in JSON that is served as text', async () =
   const text = '{"error": 1}';
   const judged = await judge(test.spec.assertions, { status: 200, text, body: text });
   expect(judged.every(({ passed }) => passed)).toBe(false);
+});
+
+it.each([
+  ['globals', 201],
+  ['variables', 202],
+])('keeps a change to an object in pm.%s as Postman does', async (scope, value) => {
+  const scripts = [`pm.${scope}.set("a", [1, 2])`, `pm.${scope}.get("a").shift()`];
+  const made = await drafts(
+    ...scripts.map((script) => request(script)),
+    request('pm.response.to.have.status(200 + pm.variables.get("a")[0])'),
+  );
+  expect(made.at(-1).test.spec.assertions).toEqual([{ path: 'status', op: 'equals', value }]);
+});
+
+it.each([
+  'pm.request.url.path.push("b")',
+  'pm.request.url.query.add({ key: "b", value: JSON.parse(pm.variables.get("b")) })',
+  'pm.request.url.query.each((field) => { field.value = "9" })',
+  'pm.request.url.query.add({ key: "b", value: 1 })',
+  'pm.request.headers.add({ key: "A", value: "1", disabled: true })',
+  'if (!pm.request.headers.has("Off")) pm.request.headers.add({ key: "Off", value: "1" })',
+  'const expiry = new Date("2020-01-01"); if (expiry < new Date()) pm.request.headers.add({ key: "A", value: "1" })',
+])('disables the request that comes after %s', async (script) => {
+  const sent = { url: 'http://shop/a?id=7', header: [{ key: 'Off', value: '0', disabled: true }] };
+  expect((await drafts(request(script, sent, 'prerequest')))[0].test.enabled).toBe(false);
+});
+
+it('encodes a field that a script adds to the query', () => {
+  const script = 'pm.request.url.query.add({ key: "q", value: "a&b#c" }); pm.request.url.addQueryParams("d=1&e=2")';
+  const { calls } = suite(request(script, 'http://shop/a#top', 'prerequest'));
+  expect(calls[0].request.address).toBe('http://shop/a?q=a%26b%23c&d=1&e=2');
+});
+
+it.each([
+  'pm.globals.set("v", pm.variables.replaceIn(pm.variables.get("password")))',
+  'pm.globals.set("v", j.users.find((user) => user.password === "hunter2-b").id)',
+  'const user = { password: "hunter2-c" }; pm.globals.set("v", user.password)',
+])('writes no secret for %s', async (script) => {
+  const item = [
+    request(withBody(script)),
+    request('', { url: 'http://shop/b', header: [{ key: 'V', value: '{{v}}' }] }),
+  ];
+  const read = suiteOf({ item, variable: [{ key: 'password', value: 'hunter2-a' }] }, {}, folders);
+  const converted = await convertSuite(read, { target: 'api', folder: '.', enable: true });
+  expect(JSON.stringify(converted.drafts)).not.toContain('hunter2');
+});
+
+it.each([
+  'const list = Array(99999).fill(0); for (const a of list) for (const b of list);',
+  'const list = Array(9999).fill(0); list.forEach(() => list.forEach(() => {}))',
+  'let a = [1]; for (let i = 0; i < 60; i++) a = [a, a]; a.flat(99)',
+  'let a = [1]; for (let i = 0; i < 60; i++) a = [a, a]; pm.sendRequest({ url: "http://shop/b", header: a })',
+  'let a = 1, b = 2; for (let i = 0; i < 60; i++) if (j["k" + i]) [a, b] = [b, a]; a.x',
+])('comes to an end with %s', async (script) => {
+  expect(await drafts(request(withBody(script)))).toHaveLength(1);
 });
