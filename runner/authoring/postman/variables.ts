@@ -77,9 +77,10 @@ export class Variables {
       // Such a value only says that another scope is to give it.
       if (value === `{{${name}}}`) continue;
       const key = this.#entries.get(`${scope} ${name}`)?.key ?? unique(name, this.#keys);
-      const isSecret = item.type === 'secret' || item.secret === true || isSecretVariable(name, plainText(value));
+      const isMarked = item.type === 'secret' || item.secret === true;
+      const isSecret = isMarked || isSecretVariable(name, plainText(value));
       this.values.set(key, { value: plainText(value), isSecret });
-      this.#entries.set(`${scope} ${name}`, { key, about: { given: { value } } });
+      this.#entries.set(`${scope} ${name}`, { key, about: { given: { value, isSecret: isMarked } } });
     }
   }
 

@@ -13,6 +13,7 @@ import { hasType, isNumeric, truthy } from './predicates.ts';
 import { jsonText } from './sending.ts';
 import { asNumber, asString } from './text.ts';
 import {
+  contentOf,
   copied,
   isPlainData,
   isPrimitive,
@@ -163,7 +164,7 @@ function parsed(text: unknown, effects: Effects): unknown {
     /"(properties|items)"\s*:\s*\{/.test(given) &&
     /"type"\s*:\s*"(object|array)"/.test(given)
   )
-    return parsed(given, effects);
+    return parsed(contentOf(text), effects);
   if (text instanceof Read) return text.through(text.root.endsWith('base64Decode') ? 'json' : 'string | json');
   if (text instanceof Text && !text.about.captures) return new Text(through(text.text, 'string | json'));
   try {

@@ -1,7 +1,7 @@
 /** Claims that compare one part of a response with another, or count the items of a list. */
 import { through } from '../../convert/references.ts';
 import { refuse } from '../../convert/refusal.ts';
-import { all, atom, type Claim, counted, every, some } from './claims.ts';
+import { all, atom, type Claim, counted, every, type Plain, some } from './claims.ts';
 import { inAnyCase } from './coercion.ts';
 import { anyItem } from './paths.ts';
 import { joined } from './text.ts';
@@ -10,14 +10,17 @@ import { type Copy, dataOf, Filtered, type Named, Read, Text, type Truth } from 
 export const computed = (): never => refuse('a check of a computed value');
 
 /** A selector can compare two plain parts of the body. */
-export function between(left: Read, sign: string, right: Read, isLoose = false): Claim {
+export function between(left: Read, sign: string, right: Read, how = 'deep'): Claim {
   const isPlain = ({ root, path }: Read) => /^(body|status)$/.test(root) && !/ \| |\[\*\]/.test(path);
   if (!isPlain(left) || !isPlain(right))
     return sign === '==' ? afterwards(left, 'equals', joined([right]) as Text) : computed();
   const exists = (own: string) => ({ path: `body[?($.${left.path} ${own} $.${right.path})]`, op: 'exists' as const });
   // Values that differ to a selector may be `==` in JavaScript.
-  const opposite = sign === '==' && !isLoose ? exists('!=') : undefined;
-  return atom(new Read('body'), undefined, exists(sign), { opposite });
+  const opposite = sign === '==' && how !== 'loose' ? exists('!=') : undefined;
+  // Two objects are never the same one.
+  const isSingle: Plain[] =
+    how === 'deep' ? [] : [{ path: left.path, op: 'schema', value: { not: { type: ['object', 'array'] } } }];
+  return atom(new Read('body'), undefined, [exists(sign), ...isSingle], { opposite });
 }
 
 /** With a value that is made of the response, it is judged from captures, once the flow's steps have run. */

@@ -16,7 +16,7 @@ import { equals, isDefined, settled, status } from './predicates.ts';
 import { callOfRequest, partOfRequest } from './request.ts';
 import { fitsSchema } from './schemas.ts';
 import { asString } from './text.ts';
-import { Closure, Datum, literalText, Named, Read, Text, Truth, WouldThrow } from './values.ts';
+import { Closure, contentOf, Datum, literalText, Named, Read, Text, Truth, WouldThrow } from './values.ts';
 
 const scopes = new Map<string, VariableScope>([
   ['pm.environment', 'environment'],
@@ -158,7 +158,8 @@ export function callNamed(callee: Named, args: unknown[], effects: Effects, invo
   if (scope && verb === 'clear') return effects.clear(scope);
   if (scope && verb === 'toObject') return new Named('variables by name', scope === 'local' ? undefined : scope);
   if (scope && verb === 'replaceIn') {
-    const text = literalText(settled(first));
+    if (first instanceof Text && first.about.given && !String(settled(first)).includes('{{')) return first;
+    const text = literalText(contentOf(first));
     if (effects.settings.some(({ name }) => text.includes(`{{${name}}}`))) refuse('replaceIn() of a value just set');
     const filled = effects.variables.fill(text, refuse);
     return filled.includes('\0') ? new Text(filled, { type: 'string' }) : filled;

@@ -115,7 +115,7 @@ export function equals(left: unknown, right: unknown, how: 'strict' | 'deep' | '
   }
   if (how !== 'loose' && right instanceof Read && left.root === 'body' && right.root === `${left.path} | string`)
     return hasType(left, 'string');
-  if (right instanceof Read) return left.id === right.id || between(left, '==', right, how === 'loose');
+  if (right instanceof Read) return left.id === right.id || between(left, '==', right, how);
   if (right instanceof Symbolic && !(right instanceof Text)) return computed();
   if (right instanceof Text && right.about.captures) return afterwards(left, 'equals', right);
   if (how !== 'deep' && !isPrimitive(right) && !(right instanceof Text)) return false;

@@ -12,7 +12,7 @@ import { settled } from './predicates.ts';
 import { reachOf } from './reach.ts';
 import { requestToSend } from './sending.ts';
 import { asIfs, declaredBy, mayReturn, nameOf, onlyLogs, sourceOf, statementsOf, wordsFor } from './syntax.ts';
-import { Closure, isPrimitive, Named, Symbolic, WouldThrow } from './values.ts';
+import { Closure, contentOf, isPrimitive, Named, Symbolic, WouldThrow } from './values.ts';
 
 type Failure = NotCarried & { line?: number };
 
@@ -121,7 +121,7 @@ export class Script extends Expressions {
 
   /** Collections keep shared code in a variable. It is parsed and read like any other. */
   eval(given: unknown): unknown {
-    const source = settled(given);
+    const source = contentOf(given);
     if (source instanceof Closure) return source;
     if (typeof source !== 'string') refuse('eval() of code that the collection does not hold');
     const statements = statementsOf(source);

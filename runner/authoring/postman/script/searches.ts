@@ -6,7 +6,7 @@ import { all, any, atom, type Claim, type Plain, some } from './claims.ts';
 import { ignoringCase, orAList } from './coercion.ts';
 import { afterwards, computed, holdsLowered } from './comparisons.ts';
 import { anyItem } from './paths.ts';
-import { equals, hasReason, isDefined, isNamed, isOneOf, isText, settled } from './predicates.ts';
+import { equals, hasReason, hasType, isDefined, isNamed, isOneOf, isText, settled } from './predicates.ts';
 import { asString, joined } from './text.ts';
 import { dataOf, isPrimitive, Read, Text } from './values.ts';
 
@@ -40,11 +40,11 @@ export function includes(subject: unknown, part: unknown, isDeep = false): Claim
     return some(subject.upTo(keys.indexOf(anyItem)), equals(new Read(root, keys), part, isDeep ? 'deep' : 'strict'));
   if (part instanceof Read || (part instanceof Text && part.about.captures)) {
     const whole = joined([part]) as Text;
-    return afterwards(
-      subject,
-      'contains',
-      isText(subject) ? (asString(new Text(whole.text, { captures: whole.about.captures })) as Text) : whole,
-    );
+    // A text is searched for a number's digits, and a list for the number. Only its name tells which this is.
+    if (!isText(subject) && !/(url|uri|self|href|link|location|path|message|text)$/i.test(subject.path))
+      return afterwards(subject, 'contains', whole);
+    const text = asString(new Text(whole.text, { captures: whole.about.captures })) as Text;
+    return all(isText(subject) || hasType(subject, 'string'), afterwards(subject, 'contains', text));
   }
   let value = dataOf(part);
   if (!isPrimitive(value)) {

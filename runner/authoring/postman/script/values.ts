@@ -83,7 +83,11 @@ export class Text extends Symbolic {
   constructor(
     readonly text: string,
     /** `given` is what the files say it is. `captures` are the parts of this response that it holds, by name. */
-    readonly about: { type?: 'string' | 'number'; given?: { value: unknown }; captures?: Record<string, string> } = {},
+    readonly about: {
+      type?: 'string' | 'number';
+      given?: { value: unknown; isSecret?: boolean };
+      captures?: Record<string, string>;
+    } = {},
   ) {
     super();
   }
@@ -162,6 +166,12 @@ export function dataOf(value: unknown, budget = { parts: 100_000 }): unknown {
   if (!isData || budget.parts-- < 0 || (typeof value === 'number' && !Number.isFinite(value)))
     refuse('a comparison with a computed value');
   return mapChildren(value, (child) => dataOf(child, budget));
+}
+
+/** What a variable holds, for code or a schema. Its parts would be written out. */
+export function contentOf(value: unknown): unknown {
+  const given = value instanceof Text ? value.about.given : undefined;
+  return given?.isSecret ? refuse('this use of a secret') : given ? given.value : value;
 }
 
 export const isPrimitive = (value: unknown) => value === null || typeof value !== 'object';

@@ -12,6 +12,8 @@ const jwt = (claims) => `e30.${Buffer.from(JSON.stringify(claims)).toString('bas
 export const checks = [
   ['pm.expect(j.self).to.eql("/users/" + j.id)', { self: '/users/8' }, { self: '/users/7' }],
   ['pm.expect(j.self).to.include(j.name)', { self: '/Bob' }, { self: '/Ada' }],
+  ['pm.expect(j.url).to.include(j.id)', { url: '/users/8' }, { url: '/users/7' }],
+  ['pm.expect(j.a).to.equal(j.b)', { a: [], b: [] }, { a: 1, b: 1 }],
   ['pm.expect(j.next).to.eql(j.id + 1)', { next: 7 }, { next: 8 }],
   ['pm.expect(j.id).to.not.eql(j.count)', { count: 7 }],
   ['pm.expect(j.items).to.eql([...j.items].sort((a, b) => a.price - b.price))', reversed],

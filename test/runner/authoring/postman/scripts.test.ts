@@ -247,6 +247,18 @@ it('does not let a function from an earlier script set a variable, or read a new
   expect(comment).toContain('an earlier script');
 });
 
+it.each([
+  ['eval(pm.variables.get("held"))', 'tests.a = responseBody.has("hush")'],
+  [
+    'pm.response.to.have.jsonSchema(JSON.parse(pm.variables.get("held")))',
+    '{"type":"object","properties":{"hush":{}}}',
+  ],
+  ['tests.a = responseBody.has(pm.variables.replaceIn(pm.variables.get("held")))', 'hush'],
+])('writes no part of a variable that is marked as secret: %s', async (script, value) => {
+  const made = suiteOf({ item: [request(script)], variable: [{ key: 'held', value, type: 'secret' }] }, {}, folders);
+  expect(JSON.stringify(await convertSuite(made, { target: 'api', folder: '.' }))).not.toContain('hush');
+});
+
 it('converts a collection that keeps a whole library in a secret variable', async () => {
   const variable = [{ key: 'secret', value: 'f(1);'.repeat(100_000) }];
   const made = await convertSuite(suiteOf({ item: [request('')], variable }, {}, folders), {
