@@ -19,6 +19,13 @@ const samples: Record<string, string> = {
     UserAgent: 'Mozilla/5.0',
     Abbreviation: 'SQL',
   },
+  ...{
+    CreditCardMask: '3622',
+    BankAccountIban: 'GB33BUKB20201555555555',
+    BankAccountBic: 'BUKBGB22',
+    MimeType: 'text/plain',
+  },
+  ...{ FileExt: 'txt', CommonFileExt: 'txt', FileType: 'text', CommonFileType: 'text', DomainSuffix: 'org' },
   ...{ Url: 'https://example.com', ImageUrl: 'https://example.com/640/480', DomainName: 'example.com' },
 };
 
@@ -63,6 +70,9 @@ export class Random {
     const sort = /^random(\w+)$/.exec(name)?.[1] ?? '';
     if (Object.hasOwn(samples, sort)) return samples[sort];
     if (/\wImage$/.test(sort)) return samples.ImageUrl;
+    if (/^(Common)?FileName$/.test(sort)) return `${this.word(10)}.txt`;
+    if (sort === 'Bitcoin') return `1${this.word(30)}`;
+    if (sort === 'PhoneNumberExt') return `1-${this.dynamic('randomPhoneNumber')}`;
     if (sort === 'BankAccount') return this.digits(8);
     if (sort === 'Int') return this.digits(3);
     if (sort === 'AlphaNumeric') return this.#hash('regex(".")');
@@ -70,7 +80,7 @@ export class Random {
     if (/^(Example)?Email$/.test(sort)) return `${this.word(12)}@example.com`;
     if (sort === 'Password') return `A${this.word(13)}7`;
     const isWord =
-      /^(UserName|Words?|Noun|Verb|Adjective|Lorem\w+|Ingverb|Product\w*|Company\w+|Bs\w*|Job\w+|BankAccountName|CatchPhrase\w*|Phrase|DomainWord)$/;
+      /^(UserName|Words?|Noun|Verb|Adjective|Lorem\w+|Ingverb|Database\w+|Product\w*|Company\w+|Bs\w*|Job\w+|BankAccountName|CatchPhrase\w*|Phrase|DomainWord)$/;
     return isWord.test(sort) ? this.word(10) : undefined;
   }
 }

@@ -95,7 +95,7 @@ export class Variables {
   /** A credential with references for all that it spells out, but for a scheme or a separator. */
   hidden(text: string, name: string): string {
     const pieces = text.split(/(\0\w+\0)/);
-    const isKept = (piece: string) => piece.startsWith('\0') || /^(\w+ |\W|)$/.test(piece);
+    const isKept = (piece: string) => piece.startsWith('\0') || /^(\w+ |\W|)(\{\{[\w.-]+\}\})?$/.test(piece);
     return this.asSecret(pieces.map((piece) => (isKept(piece) ? piece : this.secret(name, piece))).join(''));
   }
 
@@ -152,15 +152,11 @@ export class Variables {
       const entry = this.#read(name);
       const dynamic = !entry && name.startsWith('$') ? this.random.dynamic(name.slice(1)) : undefined;
       if (dynamic !== undefined) return dynamic;
-      // Postman leaves a name that it does not know.
-      if (!entry && /^\$(?!random)/.test(name)) return whole;
+      // Postman leaves a name that it does not know, or that a script has unset.
+      if (!entry && (/^\$(?!random)/.test(name) || this.#unset.has(name))) return whole;
       if (!entry && name.startsWith('$')) lacks(`the dynamic variable ${whole} has no counterpart`);
-      else if (entry ? !entry.key : this.#unset.has(name))
-        lacks(
-          entry
-            ? `it needs "${name}", and how "${entry.by}" sets that is not carried over${entry.failure?.message ? ` (${entry.failure.message})` : ''}`
-            : `it needs "${name}", which a script has unset`,
-        );
+      const cause = entry?.failure?.message ? ` (${entry.failure.message})` : '';
+      if (entry && !entry.key) lacks(`it needs "${name}", and how "${entry.by}" sets that is not carried over${cause}`);
       const given = entry?.about?.given?.value;
       const { isSecret } = this.values.get(entry?.key ?? '') ?? {};
       const isMade = typeof given === 'string' && (isSecret ? /^(\w+ )?\{\{[^{}]+\}\}$/ : /\{\{[^{}]+\}\}/).test(given);

@@ -99,6 +99,7 @@ function stated(subject: unknown, word: string): Claim | undefined {
     const [least, most] = codes.get(word) ?? [];
     if (least) return atom(status, { minimum: least, maximum: most ?? least });
     if (word === 'withBody') return isEmpty(new Read('text'), false);
+    if (/^(exists?|undefined|null)$/.test(word)) return word.startsWith('exist');
     return word === 'json' ? isJson : undefined;
   }
   if (word === 'ok') return truthy(subject);

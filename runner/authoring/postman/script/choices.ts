@@ -1,7 +1,8 @@
 /** Values that a condition on the response chooses between. */
 import { all, any, type Claim, not } from './claims.ts';
 import type { Effects } from './effects.ts';
-import { Choice, Truth } from './values.ts';
+import { anyItem } from './paths.ts';
+import { Choice, Read, Truth } from './values.ts';
 
 /** What is left of code that throws. */
 export const thrown = Symbol('thrown');
@@ -26,7 +27,27 @@ export function across(value: unknown, work: (one: unknown) => unknown, effects:
   if (!isDeep) return value;
   const first = effects.under(condition, () => side(value.first));
   const second = effects.under(not(condition), () => side(value.second));
-  return choice(condition, first, second);
+  const chosen = choice(condition, first, second);
+  // What is made of `body.token || ""` still has nothing to fall back on.
+  if (chosen instanceof Choice && chosen.condition === condition)
+    chosen.isFallback = value.isFallback && !value.first && !first;
+  return chosen;
+}
+
+/** `body.token || body.jwt || ""` as one path. Where it would give a value that is falsy, its capture fails. */
+export function firstOf(value: unknown): Read | undefined {
+  const optionsOf = (one: unknown): unknown[] =>
+    one instanceof Choice && one.isFallback ? [...optionsOf(one.second), ...optionsOf(one.first)] : [one];
+  const options = optionsOf(value);
+  if (options.length > 1 && !options.at(-1)) options.pop();
+  const [first] = options;
+  if (!(value instanceof Choice) || !(first instanceof Read)) return undefined;
+  if (options.length === 1) return first;
+  const parent = first.upTo(first.keys.length - 1);
+  const isSibling = (one: unknown): one is Read =>
+    one instanceof Read && typeof one.keys.at(-1) === 'string' && one.id === parent.child(one.keys.at(-1) as string).id;
+  if (parent.root !== 'body' || parent.keys.includes(anyItem) || !options.every(isSibling)) return undefined;
+  return new Read(`${parent.path}${JSON.stringify(options.map(({ keys }) => keys.at(-1)))} | first`);
 }
 
 /** A claim about whichever value is chosen. */

@@ -4,7 +4,7 @@ import { refuse } from '../../convert/refusal.ts';
 import type { VariableScope } from '../variables.ts';
 import { callBuiltIn } from './built-ins.ts';
 import { body, cookie, Expectation, hasHeader, header, isJson } from './chai.ts';
-import { choice } from './choices.ts';
+import { choice, firstOf } from './choices.ts';
 import type { Claim } from './claims.ts';
 import { Time, timeMethod } from './dates.ts';
 import type { Effects } from './effects.ts';
@@ -12,7 +12,7 @@ import { expiry } from './expiry.ts';
 import { callLodash } from './lodash.ts';
 import { type Invoke, methodOf } from './methods.ts';
 import type { Scope } from './names.ts';
-import { equals, isDefined, settled, status } from './predicates.ts';
+import { equals, isDefined, isPresent, settled, status } from './predicates.ts';
 import { callOfRequest, partOfRequest } from './request.ts';
 import { fitsSchema } from './schemas.ts';
 import { asString } from './text.ts';
@@ -46,7 +46,7 @@ const globals =
   /^(pm|postman|tests|environment|globals|request|response(Body|Code|Time|Headers)|console|tv4|_|require|undefined|setTimeout|CryptoJS|btoa|atob|Buffer|eval|RegExp|isNaN|(en|de)codeURIComponent|parse(Int|Float)|JSON|Math|Date|Array|Set|Object|Number|String|Boolean)$/;
 /** The other objects whose parts can be read without an error. */
 const objects =
-  /^(content info|ajv|CryptoJS\.enc(\.(Utf8|Base64))?|validate|uuid|moment|pm\.(info|environment|globals|(collectionV|v)ariables|iterationData|cookies|execution|visualizer|test|expect|response(\.headers)?|request(\.(headers|body|url(\.query)?))?))$/;
+  /^(Object\.prototype(\.hasOwnProperty)?|content info|ajv|CryptoJS\.enc(\.(Utf8|Base64))?|validate|uuid|moment|pm\.(info|environment|globals|(collectionV|v)ariables|iterationData|cookies|execution|visualizer|test|expect|response(\.headers)?|request(\.(headers|body|url(\.query)?))?))$/;
 
 /** A name that Postman does not define would throw, or is another script's. */
 export function globalOf(name: string, effects: Effects): unknown {
@@ -141,7 +141,10 @@ export function callNamed(callee: Named, args: unknown[], effects: Effects, invo
   const setIn = scopeSetBy(name);
   if (setIn) {
     // Postman stores a date as JSON does.
-    const value = second instanceof Time && name.startsWith('pm.') ? timeMethod(second, 'toJSON', [], effects) : second;
+    const value =
+      second instanceof Time && name.startsWith('pm.')
+        ? timeMethod(second, 'toJSON', [], effects)
+        : (firstOf(second) ?? second);
     const isOld = name.startsWith('postman.set') && !(value instanceof Error || value === expiry);
     return effects.set(
       setIn,
@@ -232,7 +235,7 @@ export function callNamed(callee: Named, args: unknown[], effects: Effects, invo
     case 'tv4.validateResult':
     case 'tv4.validateMultiple':
     case 'ajv.validate': {
-      if (args.length > 2) refuse(`${name}() with options`);
+      if (args[name.startsWith('tv4') ? 3 : 2]) refuse(`${name}() with options`);
       const valid = validated(
         name.startsWith('tv4') ? fitsSchema(first, second) : fitsSchema(second, first),
         callee,
@@ -248,6 +251,10 @@ export function callNamed(callee: Named, args: unknown[], effects: Effects, invo
       return new Named('validate', first);
     case 'validate':
       return validated(fitsSchema(first, callee.of), callee, effects);
+    case 'Object.hasOwn':
+    case 'Object.prototype.hasOwnProperty.call':
+      effects.need(isPresent(first));
+      return methodOf(first, 'hasOwnProperty', [second], effects, invoke);
     case 'require':
       return new Named(modules.get(literalText(first)) ?? refuse('require() of this module'));
     default:

@@ -5,7 +5,7 @@ import { through } from '../../convert/references.ts';
 import { refuse } from '../../convert/refusal.ts';
 import { escapeRegex } from '../../safety/text.ts';
 import { not } from './claims.ts';
-import { inAnyCase } from './coercion.ts';
+import { ignoringCase, inAnyCase } from './coercion.ts';
 import { Clock } from './dates.ts';
 import type { Effects } from './effects.ts';
 import { copyOf, looped, sort } from './lists.ts';
@@ -99,6 +99,8 @@ export function methodOf(owner: unknown, name: string, args: unknown[], effects:
     return owner.includes(first)
       ? joined([owner.slice(0, owner.indexOf(first)), second, owner.slice(owner.indexOf(first) + first.length)])
       : owner;
+  const replaced = name === 'replace' && first instanceof RegExp && replacing(first, second);
+  if (replaced) return filtered(owner, replaced) ?? unknown();
   if (name === 'concat' && (typeof owner === 'string' || owner instanceof Text)) return joined([owner, ...args]);
   if (
     /^(slice|substring|substr)$/.test(name) &&
@@ -135,6 +137,15 @@ function parsedMethod(date: Named, name: string, effects: Effects): unknown {
   if (name !== 'toISOString') refuse('this use of a date');
   effects.need(isNumeric(date));
   return (date.of as Read).through('add("0s")');
+}
+
+/** The filter for a pattern that is a plain text, or that cuts off a prefix such as "Bearer ". */
+function replacing({ source, flags }: RegExp, by: unknown): string | undefined {
+  const text = source.replace(/\\(\W)/g, '$1');
+  if (flags === 'g' && /^(\\\W|[\w =,:;@#%&~-])+$/.test(source) && isLiteral(text) && (by === '' || isLiteral(by)))
+    return `replace("${text}", "${by}")`;
+  const prefix = flags === 'i' ? ignoringCase(source) : flags === '' && source;
+  return prefix && by === '' && /^\^[^"$(|]+$/.test(prefix) ? `regex("(?:${prefix})?([^]*)")` : undefined;
 }
 
 export function filtered(value: unknown, filter: string): unknown {

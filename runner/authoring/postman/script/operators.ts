@@ -70,5 +70,7 @@ export function logical(a: unknown, operator: string, right: () => unknown, effe
   }
   if (operator === '??') return choice(goesOn, b, a);
   const truth = new Truth((operator === '&&' ? all : any)(holds, truthy(b)));
-  return isBoolean(a) && isBoolean(b) ? truth : new Choice(goesOn, b, a, truth);
+  return isBoolean(a) && isBoolean(b)
+    ? truth
+    : Object.assign(new Choice(goesOn, b, a, truth), { isFallback: operator === '||' });
 }

@@ -96,6 +96,7 @@ export function equals(left: unknown, right: unknown, how: 'strict' | 'deep' | '
       : right !== 'array' && hasType(left.of, right);
   if (isNamed(left, 'lowered') && typeof right === 'string') return holdsLowered(left, right, true);
   if (isNamed(left, 'reason') && typeof right === 'string') return hasReason((phrase) => phrase === right);
+  if (isNamed(left, 'reason') && typeof right === 'number') return false;
   if (isNamed(left, 'indexOf') && right === -1) return not(truthy(left.of));
   if (isNamed(left, 'found index') && (right === -1 || right === null)) return false;
   if (isNamed(left, 'errors') && right === null) return false;

@@ -94,6 +94,7 @@ export function callOfRequest(name: string, [first]: unknown[], effects: Effects
     case 'headers.has':
       return header().length > 0 || ((hasResponse || !listOf(request.fields.header).every(isOn)) && unknown());
     case 'headers.get': {
+      if (!callOfRequest('headers.has', [first], effects)) return undefined;
       const text = header().length === 1 ? seen(header()[0]?.[1] ?? '', effects) : unknown();
       return text.includes('\0') ? new Text(through(text, 'string'), { type: 'string' }) : text;
     }

@@ -115,6 +115,9 @@ export class Named extends Symbolic {
 
 /** What `a || b`, `a && b` or `c ? a : b` gives: `first` if the condition holds, and otherwise `second`. */
 export class Choice extends Named {
+  /** It is `second || first`. */
+  isFallback = false;
+
   /** How many values it chooses between. */
   readonly count: number;
 

@@ -14,6 +14,7 @@ export const checks = [
   ['pm.expect(j.self).to.include(j.name)', { self: '/Bob' }, { self: '/Ada' }],
   ['pm.expect(j.url).to.include(j.id)', { url: '/users/8' }, { url: '/users/7' }],
   ['pm.expect(j.a).to.equal(j.b)', { a: [], b: [] }, { a: 1, b: 1 }],
+  ['pm.expect(pm.response).to.exist; tests.a = Object.prototype.hasOwnProperty.call(j, "id")', { id: undefined }],
   ['pm.expect(j.next).to.eql(j.id + 1)', { next: 7 }, { next: 8 }],
   ['pm.expect(j.id).to.not.eql(j.count)', { count: 7 }],
   ['pm.expect(j.items).to.eql([...j.items].sort((a, b) => a.price - b.price))', reversed],
@@ -138,6 +139,9 @@ export const values = [
   ],
   ['const list = [1, 2, 3]; list.forEach(() => list.pop()); pm.globals.set("v", list.length)', /^1$/],
   ['pm.environment.set("w", "e"); pm.globals.set("w", "g"); pm.globals.set("v", pm.variables.get("w"))', /^e$/],
+  ['const name = j.nick || j.name || j.kind || ""; if (name) pm.globals.set("v", name)', /^Ada$/],
+  ['pm.globals.set("v", (j.user.email || "").replace(/^ADA@\\s*/i, "").replace(/\\./g, "-"))', /^example-com$/],
+  ['pm.globals.set("v", "a"); pm.globals.unset("v")', /^\{\{v\}\}$/],
   ['pm.globals.set("v", Math.random() > 0.5 ? "a" : "b")', /^[ab]$/],
   [
     'const d = new Date("2026-01-30"); d.setDate(d.getDate() + 3); d.setUTCHours(10, 0, 0, 0); pm.globals.set("v", d)',

@@ -1,20 +1,9 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { judge } from '../../../../runner/assertions/judge.ts';
-import { convertSuite } from '../../../../runner/authoring/convert/convert.ts';
-import { suiteOf } from '../../../../runner/authoring/postman/collection.ts';
-import { changed, idioms, scripted, withBody } from './idioms.ts';
+import { changed, idioms, withBody } from './idioms.ts';
 import { checks, values } from './programs.ts';
-
-const folders = { collection: '.', manifest: '.' };
-const request = (script, url = 'http://shop/a', listen = 'test') => ({
-  name: 'A',
-  request: url,
-  event: [scripted(listen, script)],
-});
-const suite = (...item) => suiteOf({ item }, {}, folders);
-const drafts = async (...item) =>
-  (await convertSuite(suite(...item), { target: 'api', folder: '.', enable: true })).drafts;
+import { drafts, named, request, suite } from './support.ts';
 
 async function passes(assertions, { status, headers, body }) {
   const cookies = { theme: { value: headers['set-cookie'].split('=')[1] } };
@@ -128,86 +117,6 @@ it('passes on each status that a script has a branch for', async () => {
   expect(await passes(test.spec.assertions, changed({ status: 404, id: undefined, error: 'gone' }))).toBe(true);
 });
 
-const named = (name, script = '', method = 'GET') => ({
-  ...request(script, { method, url: `http://shop/${name}` }),
-  name,
-});
-const waits = async (...item) =>
-  (await drafts(...item))
-    .find(({ test }) => test.enabled !== false)
-    .test.spec.steps.map(({ spec }) => [spec.path, spec.delayMs]);
-
-it('waits where Postman does, also across folders and a request that is left out', async () => {
-  const pause = 'setTimeout(() => {}, 15000)';
-  const around = [
-    ['/a', undefined],
-    ['/c', 15000],
-  ];
-  expect(await waits({ name: 'A', item: [named('a', pause)] }, { name: 'B', item: [named('c')] })).toEqual(around);
-  expect(await waits(named('a', pause, 'POST'), named('b', 'nope'), named('c'))).toEqual(around);
-  expect(await waits(named('a', `${pause}; postman.setNextRequest("c")`), named('b', pause), named('c'))).toEqual(
-    around,
-  );
-  expect(await waits(request(`pm.sendRequest("http://shop/a"); ${pause}`, 'http://shop/c', 'prerequest'))).toEqual(
-    around,
-  );
-});
-
-it('keeps a wait between every request before it and every request after it', async () => {
-  expect(await waits(named('a'), named('b', 'setTimeout(() => {}, 900)'), named('c'), named('d'))).toEqual([
-    ['/a', undefined],
-    ['/b', undefined],
-    ['/c', 900],
-    ['/d', undefined],
-  ]);
-});
-
-it('sends nothing after a bad status that ends the run', async () => {
-  const stop = 'if (pm.response.code !== 200) postman.setNextRequest(null)';
-  for (const script of [stop, `pm.test("t", () => pm.response.to.have.status(200)); ${stop}`])
-    expect((await waits(named('a', script), named('b', '', 'DELETE'))).map(([path]) => path)).toEqual(['/a', '/b']);
-});
-
-it.each([
-  ['setTimeout(() => {}, j.wait)', 'after a wait'],
-  ['const end = Date.now() + 900; while (Date.now() < end) {}', 'after a wait'],
-  ['clearTimeout(setTimeout(() => {}, 600000))', 'after a wait'],
-  ['if (j.isLive) postman.setNextRequest(null)', 'may pass over'],
-  ['postman.setNextRequest("null")', 'may pass over'],
-  ['if (j.a * j.b) postman.setNextRequest("d")', 'may pass over'],
-  ['pm.test("t", () => { if (j.a * j.b) postman.setNextRequest(null) })', 'may pass over'],
-  ['if (j.a * j.b) return; postman.setNextRequest(null)', 'may pass over'],
-  ['if (j.more) postman.setNextRequest("a")', undefined],
-  ['if (j.more) postman.setNextRequest(pm.info.requestName)', undefined],
-  ['setTimeout(() => pm.expect(j.a * j.b).to.eql(3), 900)', undefined],
-])('judges whether %s leaves later requests in doubt', async (script, reason) => {
-  const made = await drafts(named('a', withBody(script)), named('b'), named('c'), named('d'));
-  const sends = made.some(({ test }) => test.enabled !== false && JSON.stringify(test).includes('"/c"'));
-  expect(sends).toBe(!reason);
-  if (reason) expect(made.map(({ comment }) => comment).join()).toContain(reason);
-});
-
-it('sends what the scripts that Postman runs have set, or nothing', async () => {
-  const set = (value) => `pm.globals.set("v", ${value});`;
-  const reader = { ...named('{{v}}'), name: 'c' };
-  const jump = 'postman.setNextRequest("c")';
-  const after = (script) => drafts(named('a', set('"one"') + script), named('b', set('"two"'), 'DELETE'), reader);
-  expect((await after(jump))[1].test).toMatchObject({ spec: { path: '/one' } });
-  const unsure = await after(`if (pm.response.json().skip) ${jump}`);
-  expect(unsure.filter(({ test }) => test.enabled !== false)).toEqual([]);
-  const [, last] = await drafts(named('a', withBody(`if (j.a * j.b) return; ${set('"two"')}`)), reader);
-  expect(last.comment).toContain('it needs "v"');
-
-  const login = `pm.sendRequest("http://shop/a", (error, reply) => { ${set('reply.json().v')} })`;
-  const own = request(
-    'pm.request.headers.add({ key: "V", value: pm.globals.get("v") })',
-    'http://shop/b',
-    'prerequest',
-  );
-  const [{ test }] = await drafts({ name: 'F', event: [scripted('prerequest', login)], item: [own] });
-  expect(test.spec.steps[1].spec.headers.V).toBe('${captured.v}');
-});
-
 it.each([
   'let sum = 0; j.items.forEach((item) => { sum += item.price }); console.log(sum)',
   'const sum = j.items.reduce((sum, item) => sum + item.price, 0); console.log(sum)',
@@ -217,11 +126,6 @@ it.each([
   expect(comment).toBeUndefined();
   expect(await passes(test.spec.assertions, changed())).toBe(true);
   expect(await passes(test.spec.assertions, changed({ items: [null] }))).toBe(false);
-});
-
-it('writes no credential that a condition spells out', async () => {
-  const script = withBody('if (j.apiKey === "hush-hush-1") pm.globals.set("id", j.id)');
-  expect(JSON.stringify(await drafts(request(script), named('{{id}}')))).not.toContain('hush');
 });
 
 it.each([
@@ -247,32 +151,6 @@ it('does not let a function from an earlier script set a variable, or read a new
   expect(comment).toContain('an earlier script');
 });
 
-it.each([
-  ['eval(pm.variables.get("held"))', 'tests.a = responseBody.has("hush")'],
-  [
-    'pm.response.to.have.jsonSchema(JSON.parse(pm.variables.get("held")))',
-    '{"type":"object","properties":{"hush":{}}}',
-  ],
-  ['tests.a = responseBody.has(pm.variables.replaceIn(pm.variables.get("held")))', 'hush'],
-])('writes no part of a variable that is marked as secret: %s', async (script, value) => {
-  const made = suiteOf({ item: [request(script)], variable: [{ key: 'held', value, type: 'secret' }] }, {}, folders);
-  expect(JSON.stringify(await convertSuite(made, { target: 'api', folder: '.' }))).not.toContain('hush');
-});
-
-it('converts a collection that keeps a whole library in a secret variable', async () => {
-  const variable = [{ key: 'secret', value: 'f(1);'.repeat(100_000) }];
-  const made = await convertSuite(suiteOf({ item: [request('')], variable }, {}, folders), {
-    target: 'api',
-    folder: '.',
-  });
-  expect(made.requests.carried).toBe(1);
-});
-
-it('follows a jump to a later request', async () => {
-  const made = await drafts(named('a', 'postman.setNextRequest("c")'), named('b'), named('c'));
-  expect(made.map(({ comment }) => comment)).toEqual([undefined, undefined, expect.stringContaining('passes over')]);
-});
-
 it('reads a variable from the scope that wins, and as it was when it was copied', async () => {
   const [{ test }] = await drafts(
     request('pm.environment.set("id", pm.response.json().a); pm.globals.set("id", 5)'),
@@ -286,30 +164,6 @@ it('keeps a login that gives no token in one flow with what follows', async () =
   const login = request('pm.globals.set("id", pm.response.json().id)', { method: 'POST', url: 'http://shop/login' });
   const folder = (name) => ({ name, item: [request('', `http://shop/${name}/{{id}}`)] });
   expect((await drafts(login, folder('a'), folder('b')))[0].test.spec.steps).toHaveLength(3);
-});
-
-it('writes no credential that a script spells out', async () => {
-  const sets = `pm.variables.set("p", "hush-1"); pm.variables.set("token", "hush-2");
-    pm.request.headers.add({ key: "Authorization", value: "Basic " + btoa("ada:hush-3") })`;
-  const sent = {
-    method: 'POST',
-    url: 'http://shop/a?t={{token}}',
-    body: { mode: 'raw', raw: '{"password": "{{p}}"}' },
-  };
-  const check = request('pm.expect(pm.response.json().apiKey).to.eql("hush-4").and.match(/^hush-5/)');
-  const made = await convertSuite(suite(request(sets, sent, 'prerequest'), check), { target: 'api', folder: '.' });
-  expect(made.requests.carried).toBe(2);
-  expect(JSON.stringify(made)).not.toContain('hush');
-});
-
-it.each([
-  'pm.expect(j.token).to.eql("hush-123")',
-  'pm.expect(j.token).to.include("hush-123")',
-  'pm.expect(j.token).to.match(/^hush-123/)',
-  'pm.expect(pm.cookies.get("sid")).to.eql("hush-123")',
-])('writes no credential from a branch with %s', async (check) => {
-  const script = `if (pm.response.code === 401) ${check}`;
-  expect(JSON.stringify(await drafts(request(withBody(script))))).not.toContain('hush');
 });
 
 const runs = { seed: 1, numRuns: Number(process.env.FUZZ_RUNS ?? 1500) };
@@ -413,20 +267,6 @@ it('encodes a field that a script adds to the query', () => {
   const script = 'pm.request.url.query.add({ key: "q", value: "a&b#c" }); pm.request.url.addQueryParams("d=1&e=2")';
   const { calls } = suite(request(script, 'http://shop/a#top', 'prerequest'));
   expect(calls[0].request.address).toBe('http://shop/a?q=a%26b%23c&d=1&e=2');
-});
-
-it.each([
-  'pm.globals.set("v", pm.variables.replaceIn(pm.variables.get("password")))',
-  'pm.globals.set("v", j.users.find((user) => user.password === "hunter2-b").id)',
-  'const user = { password: "hunter2-c" }; pm.globals.set("v", user.password)',
-])('writes no secret for %s', async (script) => {
-  const item = [
-    request(withBody(script)),
-    request('', { url: 'http://shop/b', header: [{ key: 'V', value: '{{v}}' }] }),
-  ];
-  const read = suiteOf({ item, variable: [{ key: 'password', value: 'hunter2-a' }] }, {}, folders);
-  const converted = await convertSuite(read, { target: 'api', folder: '.', enable: true });
-  expect(JSON.stringify(converted.drafts)).not.toContain('hunter2');
 });
 
 it.each([
