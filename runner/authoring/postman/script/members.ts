@@ -85,7 +85,9 @@ export function fromEnd(list: Read, back: number, when: Claim, effects: Effects)
 
 export function needPresent(read: Read, when: Claim, effects: Effects): void {
   const { mapped, isKeys, isLength } = read.how;
-  if (!(mapped || isKeys || isLength) && /^(body|headers|cookies)/.test(read.root))
+  // These give a text for any text, which has been asked for already.
+  const isSure = /(\| (lower|upper|trim|replace\("[^"]*", "[^"]*"\))|\)\?\(\[\^\]\*\)"\))$/.test(read.root);
+  if (!(mapped || isKeys || isLength || isSure) && /^(body|headers|cookies)/.test(read.root))
     effects.need(implies(when, isPresent(read)));
 }
 
