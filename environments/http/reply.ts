@@ -100,7 +100,8 @@ function readHeaders(raw: Buffer[]): ResponseHeaders {
   const headers: ResponseHeaders = {};
   for (let index = 0; index < raw.length; index += 2) {
     const name = lowerCase(textAt(raw, index));
-    const value = textAt(raw, index + 1);
+    // undici leaves the spaces after a value.
+    const value = textAt(raw, index + 1).trimEnd();
     const earlier = Object.hasOwn(headers, name) ? headers[name] : undefined;
     if (name === 'set-cookie') headers[name] = [...(earlier ?? []), value];
     else setField(headers, name, earlier === undefined ? value : `${earlier}, ${value}`);

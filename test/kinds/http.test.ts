@@ -21,6 +21,13 @@ const canned = (answers) =>
     response.writeHead(status, headers).end(body);
   });
 
+test('the spaces after the value of a header are not part of it', async () => {
+  const reply = 'HTTP/1.1 200 OK\r\nX-Token: Bearer \t\r\nContent-Length: 0\r\n\r\n';
+  const port = await listen(createServer((socket) => socket.once('data', () => socket.end(reply))));
+  const tests = [reads('passed.trimmed', '/', is('headers.x-token', 'Bearer'))];
+  expectVerdictsByKey(await runTests(tests, at(`http://127.0.0.1:${port}`)));
+});
+
 test('bodies are decompressed, decoded and parsed', async () => {
   const packed = (encoding, pack, status = 200) => [
     status,

@@ -7,6 +7,7 @@ import { namesIn, reference, referenceOf, through } from '../convert/references.
 import { NotCarried, refuse } from '../convert/refusal.ts';
 import type { Call, Suite } from '../convert/suite.ts';
 import { isSecretVariable, unique } from '../convert/variables.ts';
+import type { Entry } from './entry.ts';
 import { isOn, plainText } from './fields.ts';
 import { Random } from './random.ts';
 import type { Scope } from './script/names.ts';
@@ -14,6 +15,7 @@ import {
   assertIntact,
   copied,
   Datum,
+  type Insist,
   isLasting,
   isPrimitive,
   isSpelledOut,
@@ -25,23 +27,6 @@ import {
 /** The first that has a name wins. */
 export const scopes = ['local', 'environment', 'collection', 'globals'] as const;
 export type VariableScope = (typeof scopes)[number];
-
-interface Entry {
-  /** Its name in the suite. Without one, its value is not carried over. */
-  key?: string;
-  about?: Text['about'];
-  isDatum?: boolean;
-  /** An object or a list that a script spelled out, which only scripts can read. */
-  data?: unknown;
-  /** What `data` was when the script that set it ended. */
-  saved?: unknown;
-  /** Why its value is not carried over. */
-  failure?: Error;
-  /** A script has got it, and may keep its key. */
-  isKept?: boolean;
-  /** The request whose script set it. */
-  by?: string;
-}
 
 export class Variables {
   readonly values: Suite['values'] = new Map();
@@ -77,10 +62,9 @@ export class Variables {
       // Such a value only says that another scope is to give it.
       if (value === `{{${name}}}`) continue;
       const key = this.#entries.get(`${scope} ${name}`)?.key ?? unique(name, this.#keys);
-      const isMarked = item.type === 'secret' || item.secret === true;
-      const isSecret = isMarked || isSecretVariable(name, plainText(value));
+      const isSecret = item.type === 'secret' || item.secret === true || isSecretVariable(name, plainText(value));
       this.values.set(key, { value: plainText(value), isSecret });
-      this.#entries.set(`${scope} ${name}`, { key, about: { given: { value, isSecret: isMarked } } });
+      this.#entries.set(`${scope} ${name}`, { key, about: { given: { value, isSecret } } });
     }
   }
 
@@ -134,6 +118,9 @@ export class Variables {
 
   namesIn = (scope: VariableScope) =>
     [...this.#entries.keys()].flatMap((id) => (id.startsWith(`${scope} `) ? id.slice(scope.length + 1) : []));
+
+  /** Those that a script has unset, and that no scope has now. */
+  gone = () => [...this.#unset].filter((name) => !this.#find(name));
 
   changedAt = (name: string) => this.#changedAt.get(name) ?? 0;
 
@@ -195,14 +182,14 @@ export class Variables {
     if (entry.data && isLasting(entry.data)) return entry.data;
     entry.isKept = true;
     if (!entry.key) refuse(`the way in which "${entry.by}" sets "${name}"`);
-    const { given, type } = entry.about ?? {};
+    const { given, type, insist } = entry.about ?? {};
     const isSecret = this.values.get(entry.key)?.isSecret;
     if (given && (typeof given.value !== 'string' || entry.by !== undefined) && !isSecret) return given.value;
     const text = reference(entry.key);
     if (entry.isDatum) return new Datum(text);
     return type === 'number'
       ? new Text(through(text, 'string | number'), { type })
-      : new Text(text, { given, type: given ? 'string' : type });
+      : new Text(text, { given, type: given ? 'string' : type, insist });
   }
 
   textOf(value: unknown): string {
@@ -211,7 +198,7 @@ export class Variables {
   }
 
   /** Undefined unsets it. An error stands for a value that is not carried over. */
-  set(scope: VariableScope, name: string, given: unknown): void {
+  set(scope: VariableScope, name: string, given: unknown, insist?: Insist): void {
     const json = given instanceof Named && given.name === 'json text' ? (given.of as Text) : undefined;
     const value = json instanceof Text && secretsIn(json.text.replace(markers, '')).length === 0 ? json : given;
     const id = `${scope} ${name}`;
@@ -251,7 +238,11 @@ export class Variables {
     }
     if (!(value instanceof Text ? value.about.type === 'string' : isPrimitive(value))) this.#typed.add(key);
     const about =
-      value instanceof Read ? {} : value instanceof Text ? { type: value.about.type } : { given: { value } };
+      value instanceof Read
+        ? { insist }
+        : value instanceof Text
+          ? { type: value.about.type, insist: value.about.insist }
+          : { given: { value } };
     this.#entries.set(id, { key, about, by, isDatum: value instanceof Datum });
   }
 

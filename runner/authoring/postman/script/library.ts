@@ -4,7 +4,7 @@ import { refuse } from '../../convert/refusal.ts';
 import type { VariableScope } from '../variables.ts';
 import { callBuiltIn } from './built-ins.ts';
 import { body, cookie, Expectation, hasHeader, header, isJson } from './chai.ts';
-import { choice, firstOf } from './choices.ts';
+import { choice } from './choices.ts';
 import type { Claim } from './claims.ts';
 import { Time, timeMethod } from './dates.ts';
 import type { Effects } from './effects.ts';
@@ -141,16 +141,11 @@ export function callNamed(callee: Named, args: unknown[], effects: Effects, invo
   const setIn = scopeSetBy(name);
   if (setIn) {
     // Postman stores a date as JSON does.
-    const value =
-      second instanceof Time && name.startsWith('pm.')
-        ? timeMethod(second, 'toJSON', [], effects)
-        : (firstOf(second) ?? second);
+    const value = second instanceof Time && name.startsWith('pm.') ? timeMethod(second, 'toJSON', [], effects) : second;
     const isOld = name.startsWith('postman.set') && !(value instanceof Error || value === expiry);
-    return effects.set(
-      setIn,
-      literalText(first),
-      /unset|clear/.test(name) ? undefined : isOld ? asString(value) : value,
-    );
+    // Postman keeps an undefined value, and later scripts get null.
+    const stored = value === undefined ? new Error() : isOld ? asString(value) : value;
+    return effects.set(setIn, literalText(first), /unset|clear/.test(name) ? undefined : stored);
   }
   const [, owner = '', verb] = /^(.*)\.(\w+)$/.exec(name) ?? [];
   const scope = scopes.get(owner);

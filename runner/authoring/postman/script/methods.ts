@@ -59,6 +59,7 @@ export function methodOf(owner: unknown, name: string, args: unknown[], effects:
   // The call throws on a value of another type, even if nothing looks at what it gives.
   const types = takers.find(([names]) => names.test(name))?.[1];
   if (types && isInBody(owner)) effects.need(isOfType(owner, types));
+  if (types?.length === 1 && owner instanceof Text) owner.about.insist?.({ op: 'type', value: 'string' });
   const filter = filters.get(name);
   if (filter === 'lower' && isInBody(owner) && owner.keys.includes(anyItem)) return new Named('lowered', owner);
   if (filter) return filtered(owner, filter) ?? unknown();
@@ -145,7 +146,9 @@ function replacing({ source, flags }: RegExp, by: unknown): string | undefined {
   if (flags === 'g' && /^(\\\W|[\w =,:;@#%&~-])+$/.test(source) && isLiteral(text) && (by === '' || isLiteral(by)))
     return `replace("${text}", "${by}")`;
   const prefix = flags === 'i' ? ignoringCase(source) : flags === '' && source;
-  return prefix && by === '' && /^\^[^"$(|]+$/.test(prefix) ? `regex("(?:${prefix})?([^]*)")` : undefined;
+  return prefix && by === '' && /^\^[^"$(|]+$/.test(prefix) && !/\\\d/.test(prefix)
+    ? `regex("(?:${prefix})?([^]*)")`
+    : undefined;
 }
 
 export function filtered(value: unknown, filter: string): unknown {

@@ -1,12 +1,14 @@
 /** Turns what a request's test scripts do into its assertions and captures. */
+import { isDeepStrictEqual } from 'node:util';
 import { maskCredentials } from '../../../../manifest-schema/credentials.ts';
 import type { Assertion } from '../../../../manifest-schema/types.ts';
 import { fieldsOf } from '../../../values/values.ts';
 import { attempt } from '../../convert/refusal.ts';
 import type { Call } from '../../convert/suite.ts';
+import { firstOf } from './choices.ts';
 import { all, assertionsOf, atomsOf, type Claim, codesOf, idOf, not, type Plain, partsOf } from './claims.ts';
 import { type Effects, Facts, type Setting } from './effects.ts';
-import type { Read } from './values.ts';
+import { Read } from './values.ts';
 
 const isPlain = (claim: Claim) => new Set(atomsOf(claim).map(({ at }) => at.root)).size <= 1;
 const isWithin = (inner: Read, outer: Read) => outer.holds(inner) && inner.keys.length > outer.keys.length;
@@ -128,14 +130,27 @@ function settle(effects: Effects): Outcome {
   return { checks, extras, lost };
 }
 
+/** Later requests may add to `extras` what they take the value to be. */
+function store({ scope, name, value: given }: Setting, { variables }: Effects, extras: Assertion[]): void {
+  const add = (wanted: Assertion) => {
+    if (!variables.isAside && !extras.some((one) => isDeepStrictEqual(one, wanted))) extras.push(wanted);
+  };
+  const fallback = firstOf(given);
+  const value = fallback?.read ?? given;
+  const isUntyped = value instanceof Read && (value.isJson || value.root.endsWith('number'));
+  variables.set(scope, name, value, isUntyped ? (check) => add({ path: value.path, ...check }) : undefined);
+  if (fallback) variables.onRead(name, () => fallback.needs.forEach(add));
+}
+
 /** Under a condition that is still open, the usual side is taken. A later request that reads the variable has that asserted. */
-function carryOut({ scope, name, value, guard, isInherited }: Setting, effects: Effects, extras: Assertion[]): void {
+function carryOut(setting: Setting, effects: Effects, extras: Assertion[]): void {
+  const { scope, name, guard, isInherited } = setting;
   const { facts, variables, lost, settings, request } = effects;
   const open = facts.simplify(guard);
   const isReadBack = effects.readBack.has(name);
   const loseReading = () => lost.push('a variable that is set under a condition is not understood');
   if (open === false && isReadBack) loseReading();
-  if (typeof open === 'boolean') return void (open && noting(lost, () => variables.set(scope, name, value)));
+  if (typeof open === 'boolean') return void (open && noting(lost, () => store(setting, effects, extras)));
   const isOnSuccess = (claim: Claim) => {
     const usual = new Facts();
     usual.codes = [200, 201].filter((code) => facts.codes.includes(code));
@@ -157,7 +172,7 @@ function carryOut({ scope, name, value, guard, isInherited }: Setting, effects: 
   const side = !isOnSuccess(open) && isOnSuccess(true) ? false : (isTaken(open) && rivals.length === 1) || undefined;
   const needed = side === undefined ? undefined : attempt(() => assertionsOf(side ? open : not(open)));
   const isKnown =
-    needed?.every((one) => !('captures' in one)) && attempt(() => [side && variables.set(scope, name, value)]);
+    needed?.every((one) => !('captures' in one)) && attempt(() => [side && store(setting, effects, extras)]);
   if (!needed || !isKnown) variables.set(scope, name, new Error());
   const demand = () => void extras.push(...(needed ?? []).filter((one) => !extras.includes(one)));
   if (!isReadBack) variables.onRead(name, demand);

@@ -67,6 +67,8 @@ export function truthy(value: unknown): Claim {
   if (isNamed(value, 'count')) return keepsSome(value.of as Filtered);
   if (isNamed(value, 'match')) return truthy(value.of);
   if (value instanceof Named) return /^(pm(\.response)?|saved expiry|errors)$/.test(value.name) || computed();
+  // A capture may be 0 or false.
+  if (value instanceof Text) value.about.insist?.({ op: 'truthy' });
   if (!(value instanceof Read)) return Boolean(settled(value));
   if (value.how.isLength) return ordered(value, '>', 0);
   return atom(value, { not: { enum: [false, 0, '', null] } }, { op: 'truthy' });

@@ -1,5 +1,6 @@
 /** What a script's expressions stand for. One that is known before any request is sent is a plain JavaScript value. */
 import type { Function as FunctionNode } from 'acorn';
+import type { Assertion } from '../../../../manifest-schema/types.ts';
 import { mapChildren } from '../../../values/values.ts';
 import { attempt, NotCarried, refuse } from '../../convert/refusal.ts';
 import type { Claim } from './claims.ts';
@@ -78,6 +79,9 @@ function within(root: string, steps: string): string {
     : `${root} | get("${steps.replace(/^\./, '')}")`;
 }
 
+/** Has the response that a value was captured from assert this of it. */
+export type Insist = (check: Pick<Assertion, 'op' | 'value'>) => void;
+
 /** A value that is filled in when the test runs. Its text holds references. */
 export class Text extends Symbolic {
   constructor(
@@ -87,6 +91,7 @@ export class Text extends Symbolic {
       type?: 'string' | 'number';
       given?: { value: unknown; isSecret?: boolean };
       captures?: Record<string, string>;
+      insist?: Insist;
     } = {},
   ) {
     super();

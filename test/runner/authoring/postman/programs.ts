@@ -15,6 +15,7 @@ export const checks = [
   ['pm.expect(j.url).to.include(j.id)', { url: '/users/8' }, { url: '/users/7' }],
   ['pm.expect(j.a).to.equal(j.b)', { a: [], b: [] }, { a: 1, b: 1 }],
   ['pm.expect(pm.response).to.exist; tests.a = Object.prototype.hasOwnProperty.call(j, "id")', { id: undefined }],
+  ['pm.globals.set("v", j.name || ""); pm.expect(pm.globals.get("v")).to.not.eql("")', { name: undefined }],
   ['pm.expect(j.next).to.eql(j.id + 1)', { next: 7 }, { next: 8 }],
   ['pm.expect(j.id).to.not.eql(j.count)', { count: 7 }],
   ['pm.expect(j.items).to.eql([...j.items].sort((a, b) => a.price - b.price))', reversed],

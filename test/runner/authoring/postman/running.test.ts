@@ -129,3 +129,21 @@ it('fetches a token once, if a script fetches it whenever it has run out', async
     '/token undefined',
   ]);
 });
+
+it('fails where a captured value is not what a later script takes it for', async () => {
+  const cases = [
+    ['j.id || j.count', 'pm.globals.get("w")', { id: 0 }],
+    ['(j.id || "").toString()', 'pm.globals.get("w")', { id: 0 }],
+    ['j.id', 'pm.expect(pm.globals.get("w")).to.be.ok', { id: 0 }],
+    ['j.name', 'pm.globals.get("w").trim()', { name: 5 }],
+  ];
+  let isBroken = false;
+  const { url } = await serve(({ path }, response) => answer(response, isBroken ? cases[path.slice(1)]?.[2] : {}));
+  const item = cases.map(([value, test], at) =>
+    folder(at, request('a', `/${at}`, { test: `pm.globals.set("w", ${value})` }), request('b', '/b/{{w}}', { test })),
+  );
+  const run = await converted(item, url);
+  expect(await run()).toEqual(cases.map(() => 'passed'));
+  isBroken = true;
+  expect(await run()).not.toContain('passed');
+});

@@ -89,6 +89,14 @@ it('disables what needs a value that is not carried over, and what Postman passe
   expect(passed.comment).toContain('passes over');
 });
 
+it.each(['pm.globals.set("n", undefined)', 'pm.globals.unset("n"); pm.globals.set(j.name, 1)'])(
+  'does not take a variable to be unset after %s',
+  async (script) => {
+    const [, reader] = await drafts(request(withBody(script)), request('', 'http://shop/{{n}}'));
+    expect(reader.comment).toContain('it needs "n"');
+  },
+);
+
 it.each([
   ['if (j.next) pm.sendRequest("http://shop/b")', 'under a condition'],
   ['pm.sendRequest("http://shop/b", () => pm.response.to.be.ok)', 'another response'],

@@ -21,6 +21,14 @@ it.each([
   expect(JSON.stringify(await convertSuite(made, { target: 'api', folder: '.' }))).not.toContain('hush');
 });
 
+it.each([
+  ['eval(pm.variables.get("secret"))', 'tests.a = responseBody.has("hush")'],
+  ['tests.a = responseBody.has(pm.variables.replaceIn(pm.variables.get("secret")))', 'hush-{{$guid}}'],
+])('writes no part of a variable that is a secret by its name: %s', async (script, value) => {
+  const made = suiteOf({ item: [request(script)], variable: [{ key: 'secret', value }] }, {}, folders);
+  expect(JSON.stringify(await convertSuite(made, { target: 'api', folder: '.' }))).not.toContain('hush');
+});
+
 it('converts a collection that keeps a whole library in a secret variable', async () => {
   const variable = [{ key: 'secret', value: 'f(1);'.repeat(100_000) }];
   const made = await convertSuite(suiteOf({ item: [request('')], variable }, {}, folders), {
