@@ -119,8 +119,11 @@ export class Variables {
   namesIn = (scope: VariableScope) =>
     [...this.#entries.keys()].flatMap((id) => (id.startsWith(`${scope} `) ? id.slice(scope.length + 1) : []));
 
-  /** Those that a script has unset, and that no scope has now. */
-  gone = () => [...this.#unset].filter((name) => !this.#find(name));
+  /** The names that have or had a value, but for the URLs that the files give. */
+  known(): string[] {
+    const names = new Set([...this.#unset, ...scopes.flatMap(this.namesIn)]);
+    return [...names].filter((name) => !/^https?:/.test(plainText(this.#find(name)?.about?.given?.value)));
+  }
 
   changedAt = (name: string) => this.#changedAt.get(name) ?? 0;
 

@@ -17,15 +17,22 @@ function watchesClock(loop: AnyNode): boolean {
   return (isOpenEnded || breaks) && has(loop, (node) => /^(Date|moment|performance)$/.test(nameOf(node)));
 }
 
+/** The text that a computed name is sure to start with. */
+function startOf(name: AnyNode): string {
+  if (name.type === 'BinaryExpression' && name.operator === '+') return startOf(name.left);
+  const start = name.type === 'TemplateLiteral' ? name.quasis[0]?.value.cooked : name.type === 'Literal' && name.value;
+  return typeof start === 'string' ? start : '';
+}
+
 const has = (code: AnyNode, test: (node: AnyNode) => boolean) =>
   findNodeAt(code, undefined, undefined, (_, node) => test(node)) !== undefined;
 
 /**
- * `held` gives what one of the script's own names holds. `names` are those that the code may change. With `isUnbounded`
- * it may also send a request, jump to one, or change any variable. `jumps` name the requests that it may go on with,
- * where null is the end of the run. With `waits` it may hold up the next request.
+ * `held` gives what one of the script's own names holds, and `known` the names of Postman's variables. `names` are those
+ * that the code may change. With `isUnbounded` it may also send a request, jump to one, or change any variable. `jumps`
+ * name the requests that it may go on with, where null is the end of the run. With `waits` it may hold up the next request.
  */
-export function reachOf(code: AnyNode, held: (name: string) => unknown) {
+export function reachOf(code: AnyNode, held: (name: string) => unknown, known = (): string[] => []) {
   const reach = {
     checks: 0,
     acts: false,
@@ -67,7 +74,10 @@ export function reachOf(code: AnyNode, held: (name: string) => unknown) {
       /^(_\.|Object\.(assign|define))|\.(apply|call)$/.test(callee) || mutates.test(`x${callee}`);
     const scope = scopeSetBy(callee);
     if (scope && first?.type === 'Literal') reach.variables.push([scope, String(first.value)]);
-    else reach.isUnbounded ||= Boolean(scope) || /^pm\.\w+\.clear$/.test(callee);
+    else if (scope && first) {
+      for (const name of known()) if (name.startsWith(startOf(first))) reach.variables.push([scope, name]);
+      reach.isUnbounded = true;
+    } else reach.isUnbounded ||= /^pm\.\w+\.clear$/.test(callee);
   };
   try {
     for (const node of pending) full(node, visit);

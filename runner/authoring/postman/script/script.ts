@@ -79,18 +79,16 @@ export class Script extends Expressions {
     }
   }
 
-  #reachOf = (node: AnyNode) => reachOf(node, this.names.held);
+  #reachOf = (node: AnyNode) =>
+    reachOf(node, this.names.held, () => [
+      ...this.effects.variables.known(),
+      ...this.effects.settings.map(({ name }) => name),
+    ]);
 
   #lose(statement: AnyNode, failure: Failure, { checks, isUnbounded, jumps, waits }: ReturnType<typeof reachOf>): void {
     if (mayReturn(statement)) this.#lostReturn ??= failure;
     const reason = `${failure.message}, in line ${failure.line} of ${this.own.where}, is not understood`;
-    if (isUnbounded) {
-      const { gaps, settings, variables } = this.effects;
-      gaps.push(reason);
-      // It may set again what has been unset.
-      const unset = settings.filter(({ value }) => value === undefined).map(({ name }) => name);
-      for (const name of [...variables.gone(), ...unset]) this.effects.spoil('globals', name, failure);
-    }
+    if (isUnbounded) this.effects.gaps.push(reason);
     const { course } = this.effects.request;
     for (const name of jumps) course.mayJumpTo(name);
     course.hasLostWait ||= waits;

@@ -1,9 +1,11 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { judge } from '../../../../runner/assertions/judge.ts';
+import { convertSuite } from '../../../../runner/authoring/convert/convert.ts';
+import { suiteOf } from '../../../../runner/authoring/postman/collection.ts';
 import { changed, idioms, withBody } from './idioms.ts';
 import { checks, values } from './programs.ts';
-import { drafts, named, request, suite } from './support.ts';
+import { drafts, folders, named, request, suite } from './support.ts';
 
 async function passes(assertions, { status, headers, body }) {
   const cookies = { theme: { value: headers['set-cookie'].split('=')[1] } };
@@ -96,6 +98,20 @@ it.each(['pm.globals.set("n", undefined)', 'pm.globals.unset("n"); pm.globals.se
     expect(reader.comment).toContain('it needs "n"');
   },
 );
+
+it('disables what reads a variable that a computed name may stand for', async () => {
+  const variable = Object.entries({ base: 'http://shop', id_a: '1', page: '2' }).map(([key, value]) => ({
+    key,
+    value,
+  }));
+  const item = [
+    request(withBody('pm.environment.set("id_" + j.name, j.id)')),
+    request('', '{{base}}/{{id_a}}'),
+    request('', '{{base}}/{{page}}'),
+  ];
+  const made = await convertSuite(suiteOf({ item, variable }, {}, folders), { target: 'api', folder: '.' });
+  expect(made.drafts.map(({ test }) => test.enabled)).toEqual([false, false, undefined]);
+});
 
 it.each([
   ['if (j.next) pm.sendRequest("http://shop/b")', 'under a condition'],
