@@ -3,6 +3,7 @@ import { replaceSpans, type Secrets, type Span } from '../../environments/secret
 
 /** The positions of secrets in a text, searched both as written and with whitespace normalised. */
 export function secretSpans(text: string, secrets: Secrets): Span[] {
+  // These are made here because Unicode classes would slow every start.
   // Editors replace repeated spaces with no-break spaces, or draw them as dots.
   const blanks = /(?:[\s\u0085\u00b7\u2423\u2800\p{Default_Ignorable_Code_Point}]|&nbsp;)+/gu;
   const zeroWidth = /^\p{Default_Ignorable_Code_Point}+$/u;

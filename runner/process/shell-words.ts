@@ -5,6 +5,7 @@ const posixWord = (text: string) => (/^[\w@%+=:,./-]+$/.test(text) ? text : `'${
 /** One word that cmd and PowerShell read alike. Double quotes, doubled within, are all the quoting that they share. */
 function windowsWord(text: string): string {
   if (/^(--?[a-z][\w-]*|[a-z.][\w+=:./\\-]*)$/i.test(text)) return text;
+  // These are made here because Unicode classes would slow every start.
   /** Where a shell would start to read a variable between double quotes. The bytes of a URL, such as %C3, name none. */
   const variableStart = /\$(?=[\p{L}\p{Nd}_{($?^:])|%(?![A-F]\d)(?=[\p{L}_])/giu;
   /** Backslashes that a program started by cmd would take for escapes. */

@@ -12,7 +12,7 @@ import type { Draft } from '../writer/drafts.ts';
 import { linkSessions } from './cookies.ts';
 import { dependingOnFaults, isFaulty, loseChecksOfFlow } from './faults.ts';
 import { bearsOn, chainsOf } from './grouping.ts';
-import { takesEffect } from './roles.ts';
+import { deletes } from './roles.ts';
 import { withoutSecrets } from './secrets.ts';
 import { assertionsOf, capturesRead, type Step, stepsOf } from './steps.ts';
 import type { Suite } from './suite.ts';
@@ -143,8 +143,7 @@ class SuiteWriter {
     const whole = sendable.filter((step) => !isFaulty(step));
     const run: Step[] = [];
     for (const step of sendable.toReversed()) {
-      const deletes = step.spec.method === 'DELETE' && takesEffect(step);
-      if (!isFaulty(step) || deletes || run.some((later) => bearsOn(step, later))) run.unshift(step);
+      if (!isFaulty(step) || deletes(step) || run.some((later) => bearsOn(step, later))) run.unshift(step);
     }
     if (whole.length > 0) this.#addTest(run, whole, after, whole);
     return whole;

@@ -31,9 +31,10 @@ export function resourceOf(step: Step): string {
 export const thingOf = (step: Step) =>
   `${resourceOf(step)} ${/\}\/([a-z-]+?)s?(\/|\?|$)/i.exec(pathOf(step))?.[1] ?? ''}`;
 
+export const deletes = (step: Step) => step.spec.method === 'DELETE' && takesEffect(step);
+
 /** It deletes what the suite itself has made. */
-export const cleansUp = (step: Step) =>
-  step.spec.method === 'DELETE' && takesEffect(step) && pathOf(step).includes('${captured.');
+export const cleansUp = (step: Step) => deletes(step) && pathOf(step).includes('${captured.');
 
 /** It changes something, and is not expected to be refused. */
 export const takesEffect = ({ writes, checks, isSkipped }: Step) =>

@@ -63,8 +63,8 @@ export class Course {
   advance(next: string | null | undefined, wasInDoubt: boolean): void {
     const { names, index } = this;
     this.#visits[index] = Number(this.#visits[index]) + 1;
-    if (next !== undefined && (wasInDoubt || this.isInDoubt)) this.mayJumpTo(next);
     const isSure = next !== undefined && !wasInDoubt && !this.isInDoubt;
+    if (next !== undefined && !isSure) this.mayJumpTo(next);
     this.index = !isSure ? index + 1 : next === null ? names.length : names.indexOf(next);
     if (isSure && this.isRepeat) this.loopsTo = next;
     this.#mayJumpTo.delete(names[this.index]);

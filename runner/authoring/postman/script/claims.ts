@@ -206,7 +206,7 @@ export function atom(
   if (mapped || isKeys || isLength) return atom(new Read(read.path), schema, plain, negation);
   const own: Atom = { at: new Read(read.root, read.keys), schema, plain: plain && [plain].flat(), ...negation };
   if (found === undefined) return own;
-  const list = read.upTo(read.keys.indexOf(anyItem));
+  const { list } = read;
   // An item that is found by its fields is neither null nor falsy.
   const hasFields = atomsOf(found).every(({ at }) => at.keys.at(-1) !== anyItem);
   const ops = hasFields ? ['exists', 'truthy', 'notEquals'] : ['exists'];

@@ -3,7 +3,6 @@ import { through } from '../../convert/references.ts';
 import { refuse } from '../../convert/refusal.ts';
 import { all, atom, type Claim, counted, every, type Plain, some } from './claims.ts';
 import { inAnyCase } from './coercion.ts';
-import { anyItem } from './paths.ts';
 import { joined } from './text.ts';
 import { type Copy, dataOf, Filtered, type Named, Read, Text, type Truth } from './values.ts';
 
@@ -33,8 +32,7 @@ export function equalsCopy(list: unknown, { list: copied, order }: Copy): Claim 
   const isItself = list instanceof Read && list.id === copied.id;
   if (!order) return isItself || computed();
   const { key, isFalling, type } = order;
-  const hasKeys =
-    key.how.isKeys || every(key.upTo(key.keys.indexOf(anyItem)), atom(new Read(key.root, key.keys), { type }));
+  const hasKeys = key.how.isKeys || every(key.list, atom(new Read(key.root, key.keys), { type }));
   if (Array.isArray(list) && type === 'string') {
     const value = dataOf(list);
     return all(hasKeys, atom(key.through('sort'), { const: value }, { op: 'equals', value }));
@@ -50,7 +48,7 @@ export const holdsLowered = ({ of }: Named, text: string, isWhole: boolean) =>
   text === text.toLowerCase() &&
   atom(of as Read, { type: 'string', pattern: isWhole ? `^${inAnyCase(text)}$` : inAnyCase(text) });
 
-const itemsOf = ({ list }: Filtered) => (list.how.mapped ? list.upTo(list.keys.indexOf(anyItem)) : list);
+const itemsOf = ({ list: read }: Filtered) => (read.how.mapped ? read.list : read);
 
 export const keepsSome = (kept: Filtered | Truth) =>
   kept instanceof Filtered ? some(itemsOf(kept), kept.claim) : kept.claim;

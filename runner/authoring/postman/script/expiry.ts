@@ -3,9 +3,8 @@
  * it does not, the server refuses it and the test fails. That holds only of a token that the run has fetched.
  */
 import type { AnyNode, CallExpression } from 'acorn';
-import { findNodeAt } from 'acorn-walk';
 import type { Names } from './names.ts';
-import { nameOf } from './syntax.ts';
+import { has, nameOf } from './syntax.ts';
 import { Named } from './values.ts';
 
 /** When a token runs out, or how long it lasts. */
@@ -29,8 +28,7 @@ export function aboutExpiry(node: AnyNode, names: Names): [unknown] | undefined 
     const word = part.type === 'Literal' ? String(part.value) : nameOf(part);
     return /expir|\.exp$/i.test(word) || [expiry, savedExpiry].includes(names.held(word) as Named);
   };
-  const mentions = (code?: AnyNode) =>
-    Boolean(code && findNodeAt(code, undefined, undefined, (_, part) => isNamed(part)));
+  const mentions = (code?: AnyNode) => Boolean(code && has(code, isNamed));
   const isLater = (one?: AnyNode, other?: AnyNode): [boolean] | undefined =>
     names.effects.hasResponse || !names.effects.hasSavedToken || mentions(one) === mentions(other)
       ? undefined

@@ -7,7 +7,7 @@ import { made } from './objects.ts';
 import { anyItem } from './paths.ts';
 import { hasType, isInBody, truthy } from './predicates.ts';
 import { comparedBy } from './syntax.ts';
-import { Closure, Copy, Filtered, Named, Read, Truth } from './values.ts';
+import { Closure, Copy, Filtered, isPartOf, Named, Read, Truth } from './values.ts';
 
 type Run = (item: unknown, index: unknown) => unknown;
 
@@ -18,7 +18,7 @@ export function looped(given: unknown, verb: string, run: Run, effects: Effects)
   if (Array.isArray(given)) return throughKnown(given, verb, run, effects);
   if (!isOfResponse(given)) refuse(`this use of ${verb}()`);
   const { list: read, claim: kept } = given instanceof Filtered ? given : new Filtered(given as Read, true);
-  const list = read.how.mapped ? read.upTo(read.keys.indexOf(anyItem)) : read.selected();
+  const list = read.how.mapped ? read.list : read.selected();
   const item = read.how.mapped ? new Read(read.root, read.keys) : list.child(anyItem);
   effects.need(hasType(list, 'array'));
   const index = new Named(kept === true ? 'index' : 'message', list);
@@ -27,8 +27,7 @@ export function looped(given: unknown, verb: string, run: Run, effects: Effects)
   if (verb === 'forEach') return undefined;
   if (verb === 'every') return new Truth(every(list, implies(kept, truthy(result))));
   if (verb === 'map') {
-    const isPart = result instanceof Read && Object.keys(result.how).length === 0 && item.holds(result);
-    return isPart && kept === true && !list.keys.includes(anyItem)
+    return isPartOf(result, item) && kept === true && !list.keys.includes(anyItem)
       ? new Read(result.root, result.keys, { mapped: true })
       : refuse('this use of map()');
   }

@@ -167,10 +167,9 @@ export function ordered(left: unknown, sign: Order, right: unknown): Claim {
   if (left instanceof Choice) return ofChosen(left, (one) => ordered(one, sign, right));
   const isOfResponse = (value: unknown) => value instanceof Read || value instanceof Named;
   if (!isOfResponse(left) && isOfResponse(right)) return ordered(right, mirrored, left);
-  if (isNamed(left, 'indexOf') && ['>-1', '>=0', '<0'].includes(sign + String(isPrimitive(right) && right)))
-    return equals(left.of, sign !== '<');
-  if (isNamed(left, 'found index') && ['>-1', '>=0', '<0'].includes(sign + String(isPrimitive(right) && right)))
-    return sign !== '<';
+  const asksIfFound = ['>-1', '>=0', '<0'].includes(sign + String(isPrimitive(right) && right));
+  if (isNamed(left, 'indexOf') && asksIfFound) return equals(left.of, sign !== '<');
+  if (isNamed(left, 'found index') && asksIfFound) return sign !== '<';
   // The phrase is no number.
   if (isNamed(left, 'reason') && typeof right === 'number') return false;
   const limit = Number.isInteger(right) ? Number(right) + { '>': 1, '>=': 0, '<': -1, '<=': 0 }[sign] : undefined;

@@ -1,9 +1,9 @@
 /** What code that is not understood might have done. */
 import type { AnyNode } from 'acorn';
-import { findNodeAt, full } from 'acorn-walk';
+import { full } from 'acorn-walk';
 import type { VariableScope } from '../variables.ts';
 import { scopeSetBy } from './library.ts';
-import { nameOf, namesIn } from './syntax.ts';
+import { has, nameOf, namesIn } from './syntax.ts';
 import { closuresIn } from './values.ts';
 
 const acts = /^pm\.(test|expect|response\.to)|Request$|\.(set\w*|unset|clear\w*|add|upsert|remove)$/;
@@ -23,9 +23,6 @@ function startOf(name: AnyNode): string {
   const start = name.type === 'TemplateLiteral' ? name.quasis[0]?.value.cooked : name.type === 'Literal' && name.value;
   return typeof start === 'string' ? start : '';
 }
-
-const has = (code: AnyNode, test: (node: AnyNode) => boolean) =>
-  findNodeAt(code, undefined, undefined, (_, node) => test(node)) !== undefined;
 
 /**
  * `held` gives what one of the script's own names holds, and `known` the names of Postman's variables. `names` are those

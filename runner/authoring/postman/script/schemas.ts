@@ -2,7 +2,6 @@
 import { isObject } from '../../../values/values.ts';
 import { refuse } from '../../convert/refusal.ts';
 import { all, atom, atomsOf, type Claim, every } from './claims.ts';
-import { anyItem } from './paths.ts';
 import { dataOf, Read } from './values.ts';
 
 export function fitsSchema(subject: unknown, given: unknown): Claim {
@@ -23,5 +22,5 @@ export function hasNoRepeats(list: Read): Claim {
 }
 
 /** Where `map` gives undefined for an item that lacks the field, a path leaves the item out. */
-export const isInEach = (list: Read): Claim =>
-  !list.how.mapped || every(list.upTo(list.keys.indexOf(anyItem)), atom(new Read(list.root, list.keys), {}));
+export const isInEach = ({ root, keys, how, list }: Read): Claim =>
+  !how.mapped || every(list, atom(new Read(root, keys), {}));

@@ -36,8 +36,7 @@ export function includes(subject: unknown, part: unknown, isDeep = false): Claim
   if (!(subject instanceof Read)) return computed();
   const { root, keys, how } = subject;
   if (how.isKeys) return isDefined(new Read(root, keys).child(typeof part === 'string' ? part : computed()));
-  if (how.mapped)
-    return some(subject.upTo(keys.indexOf(anyItem)), equals(new Read(root, keys), part, isDeep ? 'deep' : 'strict'));
+  if (how.mapped) return some(subject.list, equals(new Read(root, keys), part, isDeep ? 'deep' : 'strict'));
   if (part instanceof Read || (part instanceof Text && part.about.captures)) {
     const whole = joined([part]) as Text;
     // A text is searched for a number's digits, and a list for the number. Only its name tells which this is.

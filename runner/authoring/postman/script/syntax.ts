@@ -7,7 +7,7 @@ import {
   parse,
   type SwitchStatement,
 } from 'acorn';
-import { full, recursive } from 'acorn-walk';
+import { findNodeAt, full, recursive } from 'acorn-walk';
 import { memoized } from '../../../values/memoized.ts';
 
 /** A script's statements, or the line of its first syntax error. A folder's script is read for each of its requests. */
@@ -43,6 +43,10 @@ export const onlyLogs = ({ body }: BlockStatement) =>
       one.expression.type === 'CallExpression' &&
       nameOf(one.expression.callee).startsWith('console.'),
   );
+
+/** Whether any node in it passes the test. */
+export const has = (code: AnyNode, test: (node: AnyNode) => boolean) =>
+  findNodeAt(code, undefined, undefined, (_, node) => test(node)) !== undefined;
 
 /** The statements of some types in it, outside the functions in it. */
 function statementsIn(statement: AnyNode, ...types: string[]): AnyNode[] {

@@ -2,7 +2,7 @@
 import { attempt, NotCarried, refuse } from '../../convert/refusal.ts';
 import { any, type Claim, idOf, some } from './claims.ts';
 import { anyItem } from './paths.ts';
-import { Filtered, isPrimitive, Named, Read } from './values.ts';
+import { Filtered, isPartOf, isPrimitive, Named, Read } from './values.ts';
 
 /** Stands for `count++`. */
 export const oneMore = new NotCarried('a count that is not finished');
@@ -64,7 +64,6 @@ export class Turn {
     const item = list.child(anyItem);
     if (value instanceof Named && value.name === 'index' && (value.of as Read).id === list.id)
       return [some(list, guard), new Named('found index', new Read(item.root, item.keys, how))];
-    const isPart = value instanceof Read && Object.keys(value.how).length === 0 && item.holds(value);
-    return isPart ? [some(list, guard), new Read(value.root, value.keys, how)] : undefined;
+    return isPartOf(value, item) ? [some(list, guard), new Read(value.root, value.keys, how)] : undefined;
   }
 }

@@ -44,6 +44,11 @@ export class Read extends Symbolic {
     return new Read(this.root, this.keys.slice(0, count));
   }
 
+  /** The list whose item it reads. */
+  get list(): Read {
+    return this.upTo(this.keys.indexOf(anyItem));
+  }
+
   through(filters: string): Read {
     return new Read(`${this.path} | ${filters}`);
   }
@@ -70,6 +75,10 @@ export class Read extends Symbolic {
     return JSON.stringify([this.root, this.keys, this.how]);
   }
 }
+
+/** Whether a value is the item or a part of it, with nothing made of it. */
+export const isPartOf = (value: unknown, item: Read): value is Read =>
+  value instanceof Read && Object.keys(value.how).length === 0 && item.holds(value);
 
 function within(root: string, steps: string): string {
   if (!root.includes(' | ') || steps === '') return root + steps;
