@@ -1,28 +1,38 @@
 /** Which steps lack something, and which others must be left out with them. */
 import { bearsOn, readsFrom } from './grouping.ts';
-import { cleansUp, signsIn, takesEffect, thingOf } from './roles.ts';
+import { cleansUp, deletes, pathOf, signsIn, takesEffect, thingOf } from './roles.ts';
 import { isOfFlow, type Step } from './steps.ts';
 
 export const isFaulty = ({ lost, gaps }: Step) => lost.length + gaps.length > 0;
 
-/** A clean-up need not go with a write of something else. */
-const needs = (step: Step, earlier: Step) =>
-  cleansUp(step) && thingOf(step) !== thingOf(earlier) ? readsFrom(earlier, step) : bearsOn(earlier, step);
+/** A clean-up stays as long as what it deletes is made. */
+const needs = (step: Step, earlier: Step) => (cleansUp(step) ? readsFrom(earlier, step) : bearsOn(earlier, step));
 
-/** What cannot be sent as it was, with all that depends on it. `littered` are the things that have lost a DELETE. */
+/** The writes whose work a DELETE removes: the one that gave its id, or else each of the same thing. */
+function undoneBy(deletion: Step, steps: Step[]): Step[] {
+  const writes = steps.filter((step) => step.index < deletion.index && takesEffect(step) && !signsIn(step));
+  const id = /\$\{captured\.([\w-]+)[^/]*\/?$/.exec(pathOf(deletion))?.[1];
+  const maker = writes.find(({ makes }) => makes.some(({ capture }) => id && capture?.name === id));
+  return maker ? [maker] : writes.filter((step) => thingOf(step) === thingOf(deletion));
+}
+
+/** What cannot be sent as it was, with all that depends on it. `littering` would leave their work on the server. */
 export function dependingOnFaults(
   steps: Step[],
   lacksFixture: (step: Step) => boolean,
-  littered = new Set<string>(),
+  littering = new Set<Step>(),
 ): Step[] {
-  // What it creates would never be removed.
-  const litters = (step: Step) => takesEffect(step) && !signsIn(step) && littered.has(thingOf(step));
   const out: Step[] = [];
   for (const step of steps)
-    if (step.gaps.length > 0 || lacksFixture(step) || litters(step) || out.some((earlier) => needs(step, earlier)))
+    if (
+      step.gaps.length > 0 ||
+      lacksFixture(step) ||
+      littering.has(step) ||
+      out.some((earlier) => needs(step, earlier))
+    )
       out.push(step);
-  const now = new Set(out.filter(({ spec, isSkipped }) => spec.method === 'DELETE' && !isSkipped).map(thingOf));
-  return now.size > littered.size ? dependingOnFaults(steps, lacksFixture, now) : out;
+  const now = new Set(out.filter(deletes).flatMap((deletion) => undoneBy(deletion, steps)));
+  return now.size > littering.size ? dependingOnFaults(steps, lacksFixture, now) : out;
 }
 
 /** For a step of a fixture, which has no assertions of its own. */

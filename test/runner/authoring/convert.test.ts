@@ -156,6 +156,18 @@ it('takes out of a flow only what depends on a gap, and still runs a fixture tha
   expect(unused.shapes).toEqual(['POST /login', 'off GET /me']);
 });
 
+it('keeps a clean-up with what it deletes, and takes out only the write whose clean-up is lost', async () => {
+  const gaps = ['a file'];
+  const make = (name) => call('A POST /a', { name: `make ${name}`, captures: { [name]: 'body.id' } });
+  const drop = (name, fields) => call(`A DELETE /a/${reference(name)}`, { name: `drop ${name}`, ...fields });
+  const upload = call(`A PUT /a/${reference('x')}`, { gaps });
+  expect((await convert([make('x'), upload, drop('x')])).shapes).toEqual(['make x, drop x', 'off make x, PUT /a/x']);
+  expect((await convert([make('x'), make('y'), drop('y', { gaps }), drop('x')])).shapes).toEqual([
+    'make x, drop x',
+    'off make y, drop y',
+  ]);
+});
+
 it('writes a valid manifest for any order of logins, writes, reads and gaps', async () => {
   const lines = [
     'POST /login',
