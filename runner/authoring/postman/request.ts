@@ -79,12 +79,10 @@ export function requestOf(request: Fields, given: Pair[], auth: Fields, profile:
   const { type, file, json, ...content } = isPruned ? {} : bodyOf(fieldsOf(request.body), sending);
   if (type && !has('content-type')) headers.push(['Content-Type', type]);
 
+  const hasBody = Boolean(file ?? content.body ?? content.multipart);
+  const added = ['host', 'user-agent', 'accept', 'content-length', ...(hasBody ? ['content-type'] : [])];
   for (const [name, isOff] of Object.entries(fieldsOf(profile.disabledSystemHeaders)))
-    if (
-      isOff &&
-      /^(host|user-agent|accept|content-(type|length))$/i.test(name) &&
-      !given.some(([own]) => own.toLowerCase() === name.toLowerCase())
-    )
+    if (isOff && added.includes(name.toLowerCase()) && !given.some(([own]) => own.toLowerCase() === name.toLowerCase()))
       gaps.push(`it leaves out the header ${name}`);
   const follows = profile.followRedirects !== false;
   if (follows && profile.followOriginalHttpMethod === true && method !== 'GET')

@@ -154,7 +154,7 @@ export class Variables {
         lacks(`"${name}" is made of itself, or of too many others`);
       else if (isMade) return this.fill(given, lacks, inline, [...within, name]);
       if (typeof given === 'string' && !isSecret && at > 0 && inline?.test(given)) return given;
-      return reference(entry?.key ?? name);
+      return reference(entry?.key ?? name, entry?.isList ? 'join(",")' : undefined);
     });
   }
   #expansions = 0;
@@ -246,7 +246,13 @@ export class Variables {
         : value instanceof Text
           ? { type: value.about.type, insist: value.about.insist }
           : { given: { value } };
-    this.#entries.set(id, { key, about, by, isDatum: value instanceof Datum });
+    this.#entries.set(id, {
+      key,
+      about,
+      by,
+      isDatum: value instanceof Datum,
+      isList: value instanceof Read && value.isList,
+    });
   }
 
   /** Reads a request that Postman passes over. What it sets is undone or, if it may yet be sent, not carried over. */

@@ -8,6 +8,8 @@ import { type Copy, dataOf, Filtered, type Named, Read, Text, type Truth } from 
 
 export const computed = (): never => refuse('a check of a computed value');
 
+const isSingle = { not: { type: ['object', 'array'] } };
+
 /** A selector can compare two plain parts of the body. */
 export function between(left: Read, sign: string, right: Read, how = 'deep'): Claim {
   const isPlain = ({ root, path }: Read) => /^(body|status)$/.test(root) && !/ \| |\[\*\]/.test(path);
@@ -17,15 +19,22 @@ export function between(left: Read, sign: string, right: Read, how = 'deep'): Cl
   // Values that differ to a selector may be `==` in JavaScript.
   const opposite = sign === '==' && how !== 'loose' ? exists('!=') : undefined;
   // Two objects are never the same one.
-  const isSingle: Plain[] =
-    how === 'deep' ? [] : [{ path: left.path, op: 'schema', value: { not: { type: ['object', 'array'] } } }];
-  return atom(new Read('body'), undefined, [exists(sign), ...isSingle], { opposite });
+  const others: Plain[] = how === 'deep' ? [] : [{ path: left.path, op: 'schema', value: isSingle }];
+  return atom(new Read('body'), undefined, [exists(sign), ...others], { opposite });
 }
 
 /** With a value that is made of the response, it is judged from captures, once the flow's steps have run. */
 export function afterwards(left: Read, op: 'equals' | 'contains', { text, about }: Text): Claim {
   return atom(new Read(left.path), undefined, { op, value: text, captures: about.captures });
 }
+
+/** JavaScript joins a list or an object to a text otherwise than Verdict does. */
+export const joinsNoList = ({ about }: Text) =>
+  all(
+    ...Object.values(about.captures ?? {})
+      .filter((path) => /^body[^|]*(?<!\.length)$/.test(path))
+      .map((path) => atom(new Read(path), isSingle)),
+  );
 
 /** Whether a list equals a copy of one in the response. A sort keeps equal items in their order, so only the keys matter. */
 export function equalsCopy(list: unknown, { list: copied, order }: Copy): Claim {

@@ -14,7 +14,7 @@ import { type Invoke, methodOf } from './methods.ts';
 import type { Scope } from './names.ts';
 import { equals, isDefined, isPresent, settled, status } from './predicates.ts';
 import { callOfRequest, partOfRequest } from './request.ts';
-import { fitsSchema } from './schemas.ts';
+import { fitsSchema, isInEach } from './schemas.ts';
 import { asString } from './text.ts';
 import { Closure, contentOf, Datum, literalText, Named, Read, Text, Truth, WouldThrow } from './values.ts';
 
@@ -143,6 +143,7 @@ export function callNamed(callee: Named, args: unknown[], effects: Effects, invo
     // Postman stores a date as JSON does.
     const value = second instanceof Time && name.startsWith('pm.') ? timeMethod(second, 'toJSON', [], effects) : second;
     const isOld = name.startsWith('postman.set') && !(value instanceof Error || value === expiry);
+    if (value instanceof Read) effects.need(isInEach(value));
     // Postman keeps an undefined value, and later scripts get null.
     const stored = value === undefined ? new Error() : isOld ? asString(value) : value;
     return effects.set(setIn, literalText(first), /unset|clear/.test(name) ? undefined : stored);

@@ -87,7 +87,7 @@ export function valueToKeep(node: AnyNode, script: Expressions): unknown {
 }
 
 function knownTypeOf(value: unknown): unknown {
-  if (value instanceof Read) return !value.how.isLength && (value.how.mapped || value.how.isKeys) ? 'array' : undefined;
+  if (value instanceof Read) return value.isList ? 'array' : undefined;
   if (value instanceof Filtered || value instanceof Copy) return 'array';
   if (!(value instanceof Named)) return undefined;
   return value.name === 'message' ? value.of : { time: 'date', 'parsed date': 'date' }[value.name];

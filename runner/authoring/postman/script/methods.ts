@@ -8,11 +8,12 @@ import { not } from './claims.ts';
 import { ignoringCase, inAnyCase } from './coercion.ts';
 import { Clock } from './dates.ts';
 import type { Effects } from './effects.ts';
-import { copyOf, looped, sort } from './lists.ts';
+import { copyOf, listIn, looped, sort } from './lists.ts';
 import { made, ownMethod } from './objects.ts';
 import { anyItem } from './paths.ts';
 import { isDefined, isInBody, isNumeric, isOfType, truthy } from './predicates.ts';
 import { Address, piecesOf } from './request.ts';
+import { isInEach } from './schemas.ts';
 import { includes, matches } from './searches.ts';
 import { asString, Drawn, joined } from './text.ts';
 import { Copy, Datum, isPrimitive, literalText, Named, Read, Symbolic, Text, Truth } from './values.ts';
@@ -126,6 +127,10 @@ export function methodOf(owner: unknown, name: string, args: unknown[], effects:
     return made(Array(owner.of as number).fill(first), effects);
   if (name === 'padStart' && owner instanceof Text && first === 2 && second === '0')
     return filtered(joined(['0', owner]), 'regex("^0?(.{2,})$")');
+  if (name === 'join' && owner instanceof Read && isLiteral(first ?? ',')) {
+    effects.need(isInEach(listIn(owner, effects)));
+    return owner.through(`join("${first ?? ','}")`);
+  }
   if (name === 'join' && Array.isArray(owner) && isPrimitive(first))
     return joined(owner.flatMap((item, index) => (index > 0 ? [first ?? ',', item] : [item])));
   return unknown();

@@ -21,6 +21,11 @@ const isForOtherStatus = (claim: Claim) =>
     return !isPlain(part) && usual.simplify(part) === true;
   });
 
+/** That the response has something, or that it says nothing of an error. */
+const isGoodNews = (claim: Claim) =>
+  typeof claim === 'object' &&
+  (!('not' in claim) || /error|fail/i.test(JSON.stringify([claim.not.at, claim.not.plain])));
+
 const noting = <T>(lost: string[], run: () => T) => attempt(run, (what) => lost.push(`${what} is not understood`));
 
 type Outcome = Pick<Call, 'checks' | 'extras' | 'lost'>;
@@ -43,7 +48,7 @@ function settle(effects: Effects): Outcome {
   const isUsual = (guard: Claim, isInherited: boolean) =>
     partsOf(guard).every((part) => {
       const codes = codesOf(part);
-      if (!codes) return !isInherited && typeof part !== 'boolean' && !('not' in part) && isPlain(part);
+      if (!codes) return !isInherited && isGoodNews(part) && isPlain(part);
       const usual = [200, 201].filter((code) => codes.includes(code) && facts.codes.includes(code));
       return facts.codes.length > 99 && usual.length > (isInherited ? 1 : 0);
     });
@@ -158,8 +163,7 @@ function carryOut(setting: Setting, effects: Effects, extras: Assertion[]): void
   };
   // A script that many requests share looks for a token in each response, and finds it in that of a login.
   const isMeant = (part: Claim) =>
-    codesOf(part) ??
-    (typeof part === 'object' && !('not' in part) && (!isInherited || /log-?in|sign-?in/i.test(request.name)));
+    codesOf(part) ?? (isGoodNews(part) && (!isInherited || /log-?in|sign-?in/i.test(request.name)));
   const isTaken = (claim: Claim) => isOnSuccess(claim) && partsOf(claim).every(isMeant);
   const rivals = settings.filter(
     (other) => other.name === name && other.scope === scope && isTaken(facts.simplify(other.guard)),

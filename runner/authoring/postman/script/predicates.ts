@@ -15,9 +15,18 @@ import {
   perhapsNumeric,
   perhapsOrdered,
 } from './coercion.ts';
-import { afterwards, between, computed, equalsCopy, holdsLowered, keeps, keepsSome } from './comparisons.ts';
+import {
+  afterwards,
+  between,
+  computed,
+  equalsCopy,
+  holdsLowered,
+  joinsNoList,
+  keeps,
+  keepsSome,
+} from './comparisons.ts';
 import { anyItem } from './paths.ts';
-import { hasNoRepeats, isInEach } from './schemas.ts';
+import { hasNoRepeats, isInEach, isMultiple } from './schemas.ts';
 import {
   Choice,
   Closure,
@@ -105,6 +114,7 @@ export function equals(left: unknown, right: unknown, how: 'strict' | 'deep' | '
   if (isNamed(left, 'count') && typeof right === 'number')
     return right === 0 ? not(truthy(left)) : keeps(left.of, right, right);
   if (isNamed(left, 'date text') && right === 'Invalid Date') return not(isNumeric(left.of));
+  if (isNamed(left, 'remainder') && right === 0) return isMultiple(...(left.of as [Read, number]));
   if (isNamed(left, 'match') && right === null) return not(truthy(left));
   if (how === 'loose' && (right === null || right === undefined)) return not(isPresent(left));
   if (right === undefined) return not(isDefined(left));
@@ -120,7 +130,7 @@ export function equals(left: unknown, right: unknown, how: 'strict' | 'deep' | '
     return hasType(left, 'string');
   if (right instanceof Read) return left.id === right.id || between(left, '==', right, how);
   if (right instanceof Symbolic && !(right instanceof Text)) return computed();
-  if (right instanceof Text && right.about.captures) return afterwards(left, 'equals', right);
+  if (right instanceof Text && right.about.captures) return all(afterwards(left, 'equals', right), joinsNoList(right));
   if (how !== 'deep' && !isPrimitive(right) && !(right instanceof Text)) return false;
   if (left.how.isLength && typeof right === 'number') return sized(left, right, right);
   if (right instanceof Datum && left.root === 'status')

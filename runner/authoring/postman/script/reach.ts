@@ -69,6 +69,7 @@ export function reachOf(code: AnyNode, held: (name: string) => unknown, known = 
     if (mutates.test(callee)) change(callee);
     reach.changesObjects ||=
       /^(_\.|Object\.(assign|define))|\.(apply|call)$/.test(callee) || mutates.test(`x${callee}`);
+    if (callee === 'eval') for (const name of known()) reach.variables.push(['environment', name]);
     const scope = scopeSetBy(callee);
     if (scope && first?.type === 'Literal') reach.variables.push([scope, String(first.value)]);
     else if (scope && first) {

@@ -24,3 +24,7 @@ export function hasNoRepeats(list: Read): Claim {
 /** Where `map` gives undefined for an item that lacks the field, a path leaves the item out. */
 export const isInEach = ({ root, keys, how, list }: Read): Claim =>
   !how.mapped || every(list, atom(new Read(root, keys), {}));
+
+/** JavaScript also takes the remainder of what it can make a number of. */
+export const isMultiple = (read: Read, of: number) =>
+  atom(read, { type: 'integer', multipleOf: of }, undefined, { wider: { multipleOf: of } });

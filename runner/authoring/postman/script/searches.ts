@@ -4,7 +4,7 @@ import { through } from '../../convert/references.ts';
 import { escapeRegex } from '../../safety/text.ts';
 import { all, any, atom, type Claim, type Plain, some } from './claims.ts';
 import { ignoringCase, orAList } from './coercion.ts';
-import { afterwards, computed, holdsLowered } from './comparisons.ts';
+import { afterwards, computed, holdsLowered, joinsNoList } from './comparisons.ts';
 import { anyItem } from './paths.ts';
 import { equals, hasReason, hasType, isDefined, isNamed, isOneOf, isText, settled } from './predicates.ts';
 import { asString, joined } from './text.ts';
@@ -41,9 +41,9 @@ export function includes(subject: unknown, part: unknown, isDeep = false): Claim
     const whole = joined([part]) as Text;
     // A text is searched for a number's digits, and a list for the number. Only its name tells which this is.
     if (!isText(subject) && !/(url|uri|self|href|link|location|path|message|text)$/i.test(subject.path))
-      return afterwards(subject, 'contains', whole);
+      return all(afterwards(subject, 'contains', whole), part instanceof Read || joinsNoList(whole));
     const text = asString(new Text(whole.text, { captures: whole.about.captures })) as Text;
-    return all(isText(subject) || hasType(subject, 'string'), afterwards(subject, 'contains', text));
+    return all(isText(subject) || hasType(subject, 'string'), afterwards(subject, 'contains', text), joinsNoList(text));
   }
   let value = dataOf(part);
   if (!isPrimitive(value)) {

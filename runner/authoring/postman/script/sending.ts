@@ -21,7 +21,8 @@ export function requestToSend(given: unknown, variables: Variables): Fields {
   const data = asData(given);
   if (!isObject(data)) return { url: data };
   // Postman ignores `headers`, which scripts often write.
-  const { url, method, header, body, auth, headers: _, ...others } = data;
+  const { url, method, header, body: content, auth, headers: _, ...others } = data;
+  const body = typeof content === 'string' ? { mode: 'raw', raw: content } : content;
   const isUsual = body === undefined || (isObject(body) && /^(raw|urlencoded|formdata)$/.test(String(body.mode)));
   if (!isUsual || !isPrimitive((body as Fields)?.raw) || Object.keys(others).length > 0)
     refuse('this use of pm.sendRequest()');

@@ -5,9 +5,12 @@ import { Clock, monthAfter } from './dates.ts';
 import { sourceOf } from './syntax.ts';
 import { Closure, Datum, isPrimitive, Named, Read, Text } from './values.ts';
 
+/** Verdict would write it as JSON. */
+const unlessList = (read: Read) => (read.isList ? refuse('a list as text') : read);
+
 export function asString(value: unknown): string | Text | Read {
   if (value instanceof Datum) return value;
-  if (value instanceof Read) return value.through('string');
+  if (value instanceof Read) return unlessList(value).through('string');
   if (value instanceof Closure) return sourceOf(value.node).slice(value.node.start, value.node.end);
   if (!(value instanceof Text)) return isPrimitive(value) ? String(value) : refuse('an object as text');
   const { type, captures } = value.about;
@@ -37,8 +40,9 @@ export function joined(parts: unknown[]): string | Text {
   const pieces = parts.map((part) => {
     if (part instanceof Text) Object.assign(captures, part.about.captures);
     if (!(part instanceof Read)) return part instanceof Text ? part.text : (asString(part) as string);
-    captures[part.path] = part.path;
-    return reference(part.path);
+    const { path } = parts.length > 1 ? unlessList(part) : part;
+    captures[path] = path;
+    return reference(path);
   });
   // A lone placeholder would keep its value's type.
   const isLone = parts.length > 1 && others.length === 0;
@@ -63,6 +67,8 @@ export function calculate(left: unknown, sign: string, right: unknown): unknown 
   if (sign === '+' && (isString(left) || isString(right))) return joined([left, right]);
   const sum = sums[sign] ?? refuse(`the operator ${sign}`);
   if (typeof left === 'number' && typeof right === 'number') return sum(left, right);
+  if (sign === '%' && left instanceof Read && left.isJson && Number.isInteger(right) && Number(right) > 0)
+    return new Named('remainder', [left, right]);
   const isChance = (value: unknown) => value instanceof Named && value.name === 'random';
   if (sign === '*' && isChance(right) && !isChance(left)) return calculate(right, sign, left);
   if (typeof left === 'number' && '+*'.includes(sign)) return calculate(right, sign, left);

@@ -29,6 +29,11 @@ export class Read extends Symbolic {
     return /^body$|(string \| json|base64Decode \| json|\]("\))? \| (first|last))$/.test(this.root);
   }
 
+  /** A script has made a list of it. */
+  get isList(): boolean {
+    return !this.how.isLength && Boolean(this.how.mapped || this.how.isKeys);
+  }
+
   child(key: Key): Read {
     const { isLength, mapped, isKeys } = this.how;
     if (!this.isJson || isLength || mapped || isKeys) refuse('a part of a computed value');

@@ -11,6 +11,7 @@ const jwt = (claims) => `e30.${Buffer.from(JSON.stringify(claims)).toString('bas
 /** Each with a change to the response that fails it in Postman, and what the sound one has besides. */
 export const checks = [
   ['pm.expect(j.self).to.eql("/users/" + j.id)', { self: '/users/8' }, { self: '/users/7' }],
+  ['pm.expect(j.self).to.eql("/users/" + j.id)', { self: '/users/[7]', id: [7] }, { self: '/users/7' }],
   ['pm.expect(j.self).to.include(j.name)', { self: '/Bob' }, { self: '/Ada' }],
   ['pm.expect(j.url).to.include(j.id)', { url: '/users/8' }, { url: '/users/7' }],
   ['pm.expect(j.a).to.equal(j.b)', { a: [], b: [] }, { a: 1, b: 1 }],
@@ -143,6 +144,9 @@ export const values = [
   ['const name = j.nick || j.name || j.kind || ""; if (name) pm.globals.set("v", name)', /^Ada$/],
   ['pm.globals.set("v", (j.user.email || "").replace(/^ADA@\\s*/i, "").replace(/\\./g, "-"))', /^example-com$/],
   ['pm.globals.set("v", "a"); pm.globals.unset("v")', /^\{\{v\}\}$/],
+  ['pm.globals.set("v", j.items.map((item) => item.id))', /^1,2$/],
+  ['pm.globals.set("v", `tags=${j.tags.join()}`)', /^tags=a,b$/],
+  ['if (!j.error && !pm.response.text().includes("error")) pm.globals.set("v", j.id)', /^7$/],
   ['pm.globals.set("v", Math.random() > 0.5 ? "a" : "b")', /^[ab]$/],
   [
     'const d = new Date("2026-01-30"); d.setDate(d.getDate() + 3); d.setUTCHours(10, 0, 0, 0); pm.globals.set("v", d)',

@@ -91,6 +91,18 @@ it('repeats a request for each input of a list, with the body that its script gi
   ]);
 });
 
+it('sends a body that a script gives as text, and no content type where there is no body', async () => {
+  const { url, requests } = await serve((_, response) => answer(response));
+  const before = 'pm.sendRequest({ url: "http://shop/b", method: "POST", body: JSON.stringify({ a: 1 }) })';
+  const protocolProfileBehavior = { disabledSystemHeaders: { 'content-type': true } };
+  const item = [{ ...request('a', '/a', { before, method: 'PUT' }), protocolProfileBehavior }];
+  expect(await (await converted(item, url))()).toEqual(['passed']);
+  expect(requests.map(({ headers, body }) => [headers['content-type'], String(body)])).toEqual([
+    ['text/plain', '{"a":1}'],
+    [undefined, ''],
+  ]);
+});
+
 it("shares functions and random values through the run's globals", async () => {
   const { url, requests } = await serve((_, response) => answer(response));
   const shared = scripted('prerequest', 'helpers = { is: (value) => pm.expect(value).to.eql(7) }');

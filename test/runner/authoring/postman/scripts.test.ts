@@ -76,6 +76,7 @@ it.each([
   ],
   ['j.items.sort((a, b) => b.id - a.id); pm.expect(j.items.at(-1).id).to.eql(1)', 'sorted'],
   ['tests.a = j.a != j.b', 'a condition'],
+  ['pm.expect(j.a).to.eql("ids " + j.items.map((item) => item.id))', 'a list as text'],
   ['process.exit(1)', 'the name process'],
 ])('disables %s', async (script, reason) => {
   const [{ test, comment }] = await drafts(request(withBody(script)));
@@ -91,13 +92,14 @@ it('disables what needs a value that is not carried over, and what Postman passe
   expect(passed.comment).toContain('passes over');
 });
 
-it.each(['pm.globals.set("n", undefined)', 'pm.globals.unset("n"); pm.globals.set(j.name, 1)'])(
-  'does not take a variable to be unset after %s',
-  async (script) => {
-    const [, reader] = await drafts(request(withBody(script)), request('', 'http://shop/{{n}}'));
-    expect(reader.comment).toContain('it needs "n"');
-  },
-);
+it.each([
+  'pm.globals.set("n", undefined)',
+  'pm.globals.unset("n"); pm.globals.set(j.name, 1)',
+  'pm.globals.unset("n"); eval(j.code)',
+])('does not take a variable to be unset after %s', async (script) => {
+  const [, reader] = await drafts(request(withBody(script)), request('', 'http://shop/{{n}}'));
+  expect(reader.comment).toContain('it needs "n"');
+});
 
 it('disables what reads a variable that a computed name may stand for', async () => {
   const variable = Object.entries({ base: 'http://shop', id_a: '1', page: '2' }).map(([key, value]) => ({
