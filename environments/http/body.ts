@@ -1,4 +1,5 @@
 import { promisify } from 'node:util';
+import { InvalidInput } from '../../manifest-schema/problems.ts';
 import { messageOf } from '../../runner/errors/target-error.ts';
 import { parseJson, TooDeep } from '../../runner/values/json.ts';
 import { limits } from '../../runner/values/limits.ts';
@@ -41,11 +42,11 @@ export const saysJson = ({ headers }: RawResponse) =>
   /^[^;]*[/+]json\s*([;,]|$)/i.test(String(headers['content-type']));
 
 /** Undefined if the text is not JSON. The parser's message is dropped because it quotes the text, which may be secret. */
-export function jsonIn(text: string): unknown {
+export function jsonIn(text: string, source = 'response'): unknown {
   try {
     return parseJson(text);
   } catch (error) {
-    if (error instanceof TooDeep) throw new Error(`the response's ${error.message}`);
+    if (error instanceof TooDeep) throw new InvalidInput(`the ${source}'s ${error.message}`);
     return undefined;
   }
 }

@@ -115,3 +115,10 @@ export function lengthOf(value: unknown): number | undefined {
   // Code points: each surrogate pair counts once.
   return value.length - (value.match(/[\ud800-\udbff][\udc00-\udfff]/g)?.length ?? 0);
 }
+
+export function isDeeperThan(levels: number, value: unknown): boolean {
+  let level = [value];
+  for (let depth = 0; depth < levels && level.length > 0; depth++)
+    level = level.flatMap((one) => (isContainer(one) ? Object.values(one) : []));
+  return level.length > 0;
+}

@@ -54,7 +54,8 @@ const escapingMarkers = (text: string) => text.replaceAll('\0', '\\u0000');
 /** Undefined if the text is not a JSON object or list. Unless `isExact`, fields may lose the spaces between them. */
 export function jsonBody(text: string, protect: Protect, isExact?: boolean): unknown {
   if (!/^\s*[[{]/.test(text)) return undefined;
-  const json = jsonIn(text.replace(jsonPieces, (piece) => (piece[0] === '\0' ? 'null' : escapingMarkers(piece))));
+  const outline = text.replace(jsonPieces, (piece) => (piece[0] === '\0' ? 'null' : escapingMarkers(piece)));
+  const json = jsonIn(outline, 'body');
   if (json === undefined) return undefined;
   const safe = protect(json);
   const hidden = new Map<string, string>();

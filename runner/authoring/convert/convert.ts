@@ -12,7 +12,7 @@ import type { Draft } from '../writer/drafts.ts';
 import { linkSessions } from './cookies.ts';
 import { dependingOnFaults, isFaulty, loseChecksOfFlow } from './faults.ts';
 import { bearsOn, chainsOf } from './grouping.ts';
-import { deletes } from './roles.ts';
+import { deletes, takesEffect } from './roles.ts';
 import { withoutSecrets } from './secrets.ts';
 import { assertionsOf, capturesRead, type Step, stepsOf } from './steps.ts';
 import type { Suite } from './suite.ts';
@@ -57,6 +57,8 @@ export async function convertSuite(suite: Suite, options: ConvertOptions) {
     needs,
     /** How many steps run although they lack a check. */
     lacking: writer.lacking.size,
+    /** How many DELETEs are taken out of flows that still write. */
+    unsent: writer.unsent.size,
     /** Requests that had one jar of cookies are now in several tests. */
     splitsCookies: new Set(chains.map(({ fixture, flow }) => (fixture[0] ?? flow[0])?.scope)).size < chains.length,
     requests: share(({ isScripted }) => (isScripted ? 0 : 1)),
@@ -75,12 +77,24 @@ interface Fixture {
   isRun?: boolean;
 }
 
+interface Roles {
+  /** The steps that a test is about. */
+  subjects: Step[];
+  /** The first step of the fixture that it follows. */
+  after?: Step;
+  /** A disabled test stands for the checks of its other steps. */
+  judged?: Step[];
+  /** The DELETEs that are taken out of it. */
+  unsent?: Step[];
+}
+
 class SuiteWriter {
   readonly drafts: (Draft & { index: number })[] = [];
   readonly requirements: Record<string, Requirement> = {};
   readonly fixtures: Record<string, WrittenFixture> = {};
   readonly carried = new Set<Step>();
   readonly lacking = new Set<Step>();
+  readonly unsent = new Set<Step>();
   readonly #fixtureOf = new Map<Step, Fixture>();
   readonly #read: Set<Made>;
   readonly #keys = new Set<string>();
@@ -112,7 +126,7 @@ class SuiteWriter {
       steps: written,
     };
     // Its readers lack nothing when it lacks a check, so a disabled test stands for that.
-    for (const step of all) if (isFaulty(step)) this.#addTest(this.#withSources([step], all), [step]);
+    for (const step of all) if (isFaulty(step)) this.#addTest(this.#withSources([step], all), { subjects: [step] });
     const fixture = { name, gaps, steps, needed, writes: writes || needed.some((other) => other.writes) };
     for (const step of all) this.#fixtureOf.set(step, fixture);
   }
@@ -133,7 +147,7 @@ class SuiteWriter {
   addFlow(steps: Step[], after?: Step): void {
     const kept = this.#addRunnable(steps, after);
     const out = steps.filter((step) => !kept.includes(step));
-    if (out.length > 0) this.#addTest(this.#withSources(out, steps), out, after);
+    if (out.length > 0) this.#addTest(this.#withSources(out, steps), { subjects: out, after });
   }
 
   /** Gives the steps that lack nothing. One that lacks only a check still runs, if they need it or it cleans up. */
@@ -145,7 +159,8 @@ class SuiteWriter {
     for (const step of sendable.toReversed()) {
       if (!isFaulty(step) || deletes(step) || run.some((later) => bearsOn(step, later))) run.unshift(step);
     }
-    if (whole.length > 0) this.#addTest(run, whole, after, whole);
+    const unsent = run.some(takesEffect) ? out.filter(deletes) : [];
+    if (whole.length > 0) this.#addTest(run, { subjects: whole, after, judged: whole, unsent });
     return whole;
   }
 
@@ -156,8 +171,7 @@ class SuiteWriter {
     return among.filter((other) => needed.has(other));
   }
 
-  /** `subjects` are the steps that the test is about. A disabled test stands for the checks of those outside `judged`. */
-  #addTest(steps: Step[], subjects = steps, after?: Step, judged = steps): void {
+  #addTest(steps: Step[], { subjects, after, judged = steps, unsent = [] }: Roles): void {
     const listed = subjects.filter(({ isScripted }) => !isScripted);
     const first = (listed[0] ?? subjects[0]) as Step;
     const subject = listed.length <= 1 ? first : undefined;
@@ -204,7 +218,11 @@ class SuiteWriter {
     const writes = steps.some((step) => step.writes);
     if (writes) test = requiringWrites(test);
     const isHeld = !this.options.enable && (writes || fixtures.some((fixture) => fixture.writes));
-    const notes = lacking.map(({ name }) => `"${name}" runs without a check, which only a disabled test stands for`);
+    for (const step of unsent) this.unsent.add(step);
+    const notes = [
+      ...lacking.map(({ name }) => `"${name}" runs without a check, which only a disabled test stands for`),
+      ...unsent.map(({ name }) => `what "${name}" deletes stays on the server, as that request is disabled`),
+    ];
     const reasons = [...new Set([...gaps, ...notes])];
     const more = reasons.length > mostReasons ? [`and ${reasons.length - mostReasons} more`] : [];
     const held = isHeld ? [`${writes ? 'it' : 'its fixture'} could change data`] : [];

@@ -27,10 +27,6 @@ export function resourceOf(step: Step): string {
   return `${step.spec.target} ${first.replace(/(e?s|e)?(\.\w+)?$/, '')}`;
 }
 
-/** What a write makes or removes: its resource, or a part of one, as in `/users/${id}/avatar`. */
-export const thingOf = (step: Step) =>
-  `${resourceOf(step)} ${/.*\}\/([a-z-]+?)s?(\/|\?|$)/i.exec(pathOf(step))?.[1] ?? ''}`;
-
 export const deletes = (step: Step) => step.spec.method === 'DELETE' && takesEffect(step);
 
 /** It deletes what the suite itself has made. */

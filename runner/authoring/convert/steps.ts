@@ -5,7 +5,7 @@ import { expandTest } from '../../../manifest-schema/expand/plain-test.ts';
 import { InvalidInput, problemsOf } from '../../../manifest-schema/problems.ts';
 import type { Assertion, WrittenTest } from '../../../manifest-schema/types.ts';
 import { builtIn } from '../../registry/built-in.ts';
-import { fieldsOf, forEachString, mapChildren } from '../../values/values.ts';
+import { fieldsOf, forEachString, isDeeperThan, mapChildren } from '../../values/values.ts';
 import { portableSpec } from '../add/request.ts';
 import type { Needs } from '../needs.ts';
 import { couldChangeData } from '../safety/effects.ts';
@@ -172,10 +172,28 @@ const asTest = (step: Step): WrittenTest => ({
   spec: step.spec,
 });
 
+/** A manifest's reader has a limit, and a step lies some levels down. */
+const isTooDeep = (value: unknown) => isDeeperThan(80, value);
+
+function loseCheck(step: Step, assertion: Assertion, reason: string): void {
+  if (assertionsOf(step).includes(assertion)) step.lost.push(reason);
+  step.checks = step.checks.filter((check) => !check.includes(assertion));
+  step.extras = step.extras.filter((other) => other !== assertion);
+}
+
+function loseRequest(step: Step, reason: string): void {
+  step.spec = { target: step.spec.target, path: '/' };
+  step.gaps.push(`its request cannot be written: ${reason}`);
+}
+
 /** What the validator refuses of a step becomes a lost check or a gap, so that one call cannot stop the whole suite. */
 async function dropInvalid(steps: Step[], folder: string): Promise<void> {
   const alone = (value: unknown): unknown =>
     typeof value === 'string' ? value.replace(capturesRead, '$1earlier.$2') : mapChildren(value, alone);
+  for (const step of steps) {
+    for (const one of assertionsOf(step)) if (isTooDeep(one)) loseCheck(step, one, 'it is nested too deep');
+    if (isTooDeep(step.spec)) loseRequest(step, 'it is nested too deep');
+  }
   for (let round = 0; round < 3; round++) {
     const probes = steps.map((step) => {
       const assertions = assertionsOf(step);
@@ -195,17 +213,11 @@ async function dropInvalid(steps: Step[], folder: string): Promise<void> {
       return { step, message, capture, assertion: assertionsOf(step)[Number(place)] };
     });
     for (const { step, message, capture, assertion } of found) {
-      const check = step.checks.find((one) => assertion && one.includes(assertion));
-      if (check) {
-        step.checks = step.checks.filter((other) => other !== check);
-        step.lost.push(message);
-      } else if (capture !== undefined) {
+      if (assertion) loseCheck(step, assertion, message);
+      else if (capture !== undefined) {
         for (const made of step.makes) if (made.capture?.name === capture) made.capture.path = 'text';
         step.gaps.push(`its capture of "${capture}" is not valid: ${message}`);
-      } else if (!assertion) {
-        step.spec = { target: step.spec.target, path: '/' };
-        step.gaps.push(`its request cannot be written: ${message}`);
-      }
+      } else loseRequest(step, message);
     }
   }
 }

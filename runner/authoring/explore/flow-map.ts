@@ -32,7 +32,7 @@ export function saveFlowMap(
 }
 
 function readFlowMap(file: string) {
-  const map = fieldsOf(jsonIn(readText(file)));
+  const map = fieldsOf(jsonIn(readText(file), 'flow map'));
   if (map.format !== 'verdict-flow-map')
     throw new InvalidInput([{ file, message: 'this is not a flow map; "verdict explore" writes one' }]);
   return map;

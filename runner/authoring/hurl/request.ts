@@ -119,7 +119,7 @@ function textBody({ text: given, form, isBare }: Value & { type: 'text' }, scope
   const text = isGraphql ? withoutLayout(graphqlBody(given)) : given;
   const pieces = /"((?:[^"\\]|\\.)*)"(\s*:)?|\0\w+\0/gs;
   const outline = text.replace(pieces, (piece) => (piece.startsWith('"') ? piece.replaceAll('\0', '') : '0'));
-  const json = /^\s*[[{]/.test(text) ? jsonIn(outline) : undefined;
+  const json = /^\s*[[{]/.test(text) ? jsonIn(outline, 'body') : undefined;
   const fillsText = [...text.matchAll(pieces)].some(([, inner = '']) => hasTemplate(inner));
   if (json === undefined || !(fillsText || isGraphql)) return scope.text(text);
   if (hasTemplate(text) && text.includes('\\u0000')) refuse('its body holds both a NUL and a variable');

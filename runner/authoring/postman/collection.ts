@@ -2,7 +2,7 @@
 import { dirname } from 'node:path';
 import { InvalidInput } from '../../../manifest-schema/problems.ts';
 import { readText } from '../../../manifest-schema/source/source.ts';
-import { type Fields, fieldsOf, forEachString, listOf } from '../../values/values.ts';
+import { type Fields, fieldsOf, forEachString, isDeeperThan, listOf } from '../../values/values.ts';
 import type { Call, Suite } from '../convert/suite.ts';
 import { namesCredential } from '../safety/portability.ts';
 import type { Sending } from './body.ts';
@@ -16,12 +16,9 @@ const mostDepth = 200;
 /** The parser's own message quotes the text, which may hold a secret. */
 function jsonIn(file: string): Fields {
   const text = readText(file);
-  let depth = 0;
   try {
     const value = JSON.parse(text);
-    for (let level = [value]; level.length > 0 && depth <= mostDepth; depth++)
-      level = level.flatMap((one) => (typeof one === 'object' && one !== null ? Object.values(one) : []));
-    if (depth <= mostDepth) return fieldsOf(value);
+    if (!isDeeperThan(mostDepth, value)) return fieldsOf(value);
   } catch (error) {
     const offset = /at position (\d+)/.exec((error as Error).message)?.[1];
     const line = offset === undefined ? undefined : text.slice(0, Number(offset)).split('\n').length;

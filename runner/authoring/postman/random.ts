@@ -25,6 +25,7 @@ const samples: Record<string, string> = {
     BankAccountBic: 'BUKBGB22',
     MimeType: 'text/plain',
   },
+  ...{ DatePast: 'Sat Mar 02 2019 09:09:26 GMT+0000 (UTC)', DateFuture: 'Tue Mar 17 2099 13:11:50 GMT+0000 (UTC)' },
   ...{ FileExt: 'txt', CommonFileExt: 'txt', FileType: 'text', CommonFileType: 'text', DomainSuffix: 'org' },
   ...{ Url: 'https://example.com', ImageUrl: 'https://example.com/640/480', DomainName: 'example.com' },
 };

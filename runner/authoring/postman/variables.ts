@@ -236,8 +236,8 @@ export class Variables {
         isSensitiveName(name, 'variable') &&
         !/@[\w.-]+$/.test(text) &&
         /[^\s\0]{12}/.test(text.replace(/\0\w+\0/g, ' '));
-      if (isSpelled) return;
-      (value instanceof Text && value.about.captures ? this.#setsAfter : this.#sets).push([key, text]);
+      const isLate = value instanceof Text && value.about.captures;
+      (isLate ? this.#setsAfter : this.#sets).push([key, isSpelled ? this.hidden(text, name) : text]);
     }
     if (!(value instanceof Text ? value.about.type === 'string' : isPrimitive(value))) this.#typed.add(key);
     const about =

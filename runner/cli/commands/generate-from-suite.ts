@@ -48,7 +48,7 @@ export async function writeSuite(suite: Suite, by: Tool, flags: GenerateFlags): 
   const { project, target, out, env, dryRun, enable, shareCookies } = flags;
   if (suite.calls.length === 0) throw new InvalidInput('there is no request to convert');
   const { convertSuite } = await import('../../authoring/convert/convert.ts');
-  const { needs, requests, checks, lacking, splitsCookies, ...tests } = await convertSuite(suite, {
+  const { needs, requests, checks, lacking, unsent, splitsCookies, ...tests } = await convertSuite(suite, {
     target,
     enable,
     shareCookies,
@@ -63,6 +63,8 @@ export async function writeSuite(suite: Suite, by: Tool, flags: GenerateFlags): 
       `A test can pass without the lost checks of ${plural(lacking, 'request')} that it still sends. ` +
         'Add them to each step whose name ends in "(lacks a check)".',
     );
+  if (unsent > 0)
+    say(`The tests leave data on the server, as they lack ${plural(unsent, 'DELETE')}. Their comments say which.`);
   if (tests.drafts.some(({ comment }) => comment?.endsWith('could change data')))
     say('Tests that could change data are disabled. Read them, and run this again with --enable.');
   if (splitsCookies)

@@ -151,21 +151,31 @@ it('takes out of a flow only what depends on a gap, and still runs a fixture tha
   const flow = [call('A POST /a'), call('A POST /b', { gaps: lost }), call('A GET /b'), call('B GET /a')];
   expect((await convert(flow)).shapes).toEqual(['POST /a, B: GET /a', 'off POST /b, GET /b']);
   expect((await convert([...flow, call('A DELETE /b')])).shapes).toHaveLength(2);
-  expect((await convert([...flow, call('A DELETE /a')])).shapes).toEqual([expect.stringMatching(/^off /)]);
+  expect((await convert([...flow, call('A DELETE /a')])).shapes[1]).toBe('off POST /b, GET /b, DELETE /a');
   const unused = await convert([shop()[0], call('Me GET /me', { headers: signedIn, lost })]);
   expect(unused.shapes).toEqual(['POST /login', 'off GET /me']);
 });
 
-it('keeps a clean-up with what it deletes, and takes out only the write whose clean-up is lost', async () => {
+it('keeps a clean-up with what it deletes, and says which clean-up is lost', async () => {
   const gaps = ['a file'];
   const make = (name) => call('A POST /a', { name: `make ${name}`, captures: { [name]: 'body.id' } });
   const drop = (name, fields) => call(`A DELETE /a/${reference(name)}`, { name: `drop ${name}`, ...fields });
   const upload = call(`A PUT /a/${reference('x')}`, { gaps });
   expect((await convert([make('x'), upload, drop('x')])).shapes).toEqual(['make x, drop x', 'off make x, PUT /a/x']);
-  expect((await convert([make('x'), make('y'), drop('y', { gaps }), drop('x')])).shapes).toEqual([
-    'make x, drop x',
-    'off make y, drop y',
+  const { shapes, text, unsent } = await convert([make('x'), make('y'), drop('y', { gaps }), drop('x')]);
+  expect([shapes, unsent]).toEqual([['make x, make y, drop x', 'off make y, drop y'], 1]);
+  expect(text).toContain('what "drop y" deletes stays on the server');
+});
+
+it('loses only the check or the request that is nested too deep for a manifest', async () => {
+  const deep = JSON.parse(`${'['.repeat(150)}${']'.repeat(150)}`);
+  const { shapes, text } = await convert([
+    call('A GET /a', { checks: [[{ path: 'body', op: 'equals', value: deep }]] }),
+    call('B POST /b', { headers: [['Content-Type', 'application/json']], body: JSON.stringify(deep) }),
+    call('C GET /c'),
   ]);
+  expect(shapes).toEqual(['off GET /a', 'off POST /b', 'GET /c']);
+  expect(text).toMatch(/it is nested too deep.*the body's nesting/s);
 });
 
 it('writes a valid manifest for any order of logins, writes, reads and gaps', async () => {

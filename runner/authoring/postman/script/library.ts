@@ -1,5 +1,5 @@
 /** The parts of Postman's sandbox that scripts commonly use. */
-import { reference } from '../../convert/references.ts';
+import { namesIn, reference } from '../../convert/references.ts';
 import { refuse } from '../../convert/refusal.ts';
 import type { VariableScope } from '../variables.ts';
 import { callBuiltIn } from './built-ins.ts';
@@ -158,6 +158,8 @@ export function callNamed(callee: Named, args: unknown[], effects: Effects, invo
   if (scope && verb === 'toObject') return new Named('variables by name', scope === 'local' ? undefined : scope);
   if (scope && verb === 'replaceIn') {
     if (first instanceof Text && first.about.given && !String(settled(first)).includes('{{')) return first;
+    if (first instanceof Text && !first.about.given && !first.text.includes('{{') && namesIn(first.text).length === 0)
+      return first;
     const text = literalText(contentOf(first));
     if (effects.settings.some(({ name }) => text.includes(`{{${name}}}`))) refuse('replaceIn() of a value just set');
     const filled = effects.variables.fill(text, refuse);
@@ -197,6 +199,10 @@ export function callNamed(callee: Named, args: unknown[], effects: Effects, invo
       return effects.get('environment', literalText(first));
     case 'postman.getGlobalVariable':
       return effects.get('globals', literalText(first));
+    case 'postman.clearEnvironmentVariables':
+      return effects.clear('environment');
+    case 'postman.clearGlobalVariables':
+      return effects.clear('globals');
     case 'pm.response.text':
       return answered(effects, new Read('text'));
     case 'pm.response.json':

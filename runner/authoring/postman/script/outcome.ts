@@ -2,13 +2,13 @@
 import { isDeepStrictEqual } from 'node:util';
 import { maskCredentials } from '../../../../manifest-schema/credentials.ts';
 import type { Assertion } from '../../../../manifest-schema/types.ts';
-import { fieldsOf } from '../../../values/values.ts';
+import { fieldsOf, mapChildren } from '../../../values/values.ts';
 import { attempt } from '../../convert/refusal.ts';
 import type { Call } from '../../convert/suite.ts';
 import { firstOf } from './choices.ts';
 import { all, assertionsOf, atomsOf, type Claim, codesOf, idOf, not, type Plain, partsOf } from './claims.ts';
 import { type Effects, Facts, type Setting } from './effects.ts';
-import { Read } from './values.ts';
+import { assertIntact, isSpelledOut, Read, valuesIn } from './values.ts';
 
 const isPlain = (claim: Claim) => new Set(atomsOf(claim).map(({ at }) => at.root)).size <= 1;
 const isWithin = (inner: Read, outer: Read) => outer.holds(inner) && inner.keys.length > outer.keys.length;
@@ -76,6 +76,11 @@ function settle(effects: Effects): Outcome {
     // A refusal is not expected to bring what `if (body.token)` looks for.
     assume(facts.codes.some((code) => code < 400) ? left : not(left));
   }
+  for (const { guard } of effects.sent) {
+    const left = facts.simplify(guard);
+    if (left !== true && codesOf(left)?.some((code) => code < 202 && code >= 200 && facts.codes.includes(code)))
+      assume(left);
+  }
   // A lone `if (the status is 200) { check the body }` becomes both, as it would check nothing of another status.
   const expectsOthers = claims.some(({ claim, isInherited }) => !isInherited && isForOtherStatus(claim));
   for (const { claim, isInherited } of [...claims, ...effects.needs.map((claim) => ({ claim, isInherited: false }))])
@@ -135,13 +140,21 @@ function settle(effects: Effects): Outcome {
   return { checks, extras, lost };
 }
 
+/** An object that a script has made of the response, as later scripts get it. */
+function withCaptures(value: unknown, effects: Effects): unknown {
+  if (!isSpelledOut(value) || !valuesIn(value).some((part) => part instanceof Read)) return value;
+  assertIntact(value);
+  return mapChildren(value, (part) => (part instanceof Read ? effects.handOn(part) : withCaptures(part, effects)));
+}
+
 /** Later requests may add to `extras` what they take the value to be. */
-function store({ scope, name, value: given }: Setting, { variables }: Effects, extras: Assertion[]): void {
+function store({ scope, name, value: given }: Setting, effects: Effects, extras: Assertion[]): void {
+  const { variables } = effects;
   const add = (wanted: Assertion) => {
     if (!variables.isAside && !extras.some((one) => isDeepStrictEqual(one, wanted))) extras.push(wanted);
   };
   const fallback = firstOf(given);
-  const value = fallback?.read ?? given;
+  const value = fallback?.read ?? withCaptures(given, effects);
   const isUntyped = value instanceof Read && (value.isJson || value.root.endsWith('number'));
   variables.set(scope, name, value, isUntyped ? (check) => add({ path: value.path, ...check }) : undefined);
   if (fallback) variables.onRead(name, () => fallback.needs.forEach(add));

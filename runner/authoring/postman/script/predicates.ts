@@ -75,7 +75,8 @@ export function truthy(value: unknown): Claim {
   if (value instanceof Choice) return value.of ? truthy(value.of) : ofChosen(value, truthy);
   if (isNamed(value, 'count')) return keepsSome(value.of as Filtered);
   if (isNamed(value, 'match')) return truthy(value.of);
-  if (value instanceof Named) return /^(pm(\.response)?|saved expiry|errors)$/.test(value.name) || computed();
+  if (value instanceof Named)
+    return /^(pm(\.response|\.request\.body)?|saved expiry|errors)$/.test(value.name) || computed();
   // A capture may be 0 or false.
   if (value instanceof Text) value.about.insist?.({ op: 'truthy' });
   if (!(value instanceof Read)) return Boolean(settled(value));

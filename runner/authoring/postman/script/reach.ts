@@ -75,7 +75,7 @@ export function reachOf(code: AnyNode, held: (name: string) => unknown, known = 
     else if (scope && first) {
       for (const name of known()) if (name.startsWith(startOf(first))) reach.variables.push([scope, name]);
       reach.isUnbounded = true;
-    } else reach.isUnbounded ||= /^pm\.\w+\.clear$/.test(callee);
+    } else reach.isUnbounded ||= /^(pm\.\w+\.clear|postman\.clear\w+s)$/.test(callee);
   };
   try {
     for (const node of pending) full(node, visit);

@@ -3,7 +3,7 @@ import { type Fields, fieldsOf, isObject, listOf } from '../../../values/values.
 import { through } from '../../convert/references.ts';
 import { refuse } from '../../convert/refusal.ts';
 import { isOn, plainText } from '../fields.ts';
-import { addressOf, fieldsOfQuery } from '../request.ts';
+import { addressOf, fieldsOfQuery, headersOf } from '../request.ts';
 import type { Effects } from './effects.ts';
 import { unchangeable } from './objects.ts';
 import { isSpelledOut, literalText, Named, Text } from './values.ts';
@@ -63,6 +63,10 @@ export function partOfRequest(name: string, effects: Effects): [unknown] | undef
       return [viewOf(pathOf(effects).split('/').slice(1).map(asAddress), effects)];
     case 'pm.request.url.query.members':
       return [queryOf(effects)];
+    case 'pm.request.body':
+      return request.fields.body === undefined ? [undefined] : undefined;
+    case 'pm.request.body.mode':
+      return [fieldsOf(request.fields.body).mode];
     case 'pm.request.body.raw':
     case 'request.data': {
       const { mode, raw } = fieldsOf(request.fields.body);
@@ -71,11 +75,24 @@ export function partOfRequest(name: string, effects: Effects): [unknown] | undef
   }
 }
 
+/** Scripts do not see the content type that Postman gives a form. */
+function headersNamed(name: string, { request: { fields, headers } }: Effects) {
+  const isNamed = ([key]: [string, string]) => key.toLowerCase() === name.toLowerCase();
+  const isForm = /^(urlencoded|formdata)$/.test(plainText(fieldsOf(fields.body).mode));
+  return isForm && /^content-type$/i.test(name) && !headersOf(fields).some(isNamed)
+    ? unknown()
+    : headers.filter(isNamed);
+}
+
+/** Postman also finds a header that is disabled, and afterwards those that it has added. */
+const mayBeHidden = (name: string, { request: { fields }, hasResponse }: Effects) =>
+  !listOf(fields.header).every(isOn) || (hasResponse && !(/^content-type$/i.test(name) && !fields.body));
+
 export function callOfRequest(name: string, [first]: unknown[], effects: Effects): unknown {
-  const { request, hasResponse } = effects;
+  const { request } = effects;
   if (/^(headers\.(add|upsert|remove)|(add|upsert|remove)Header)$/.test(name))
     return changeHeader(name, first, effects);
-  const header = () => request.headers.filter(([key]) => key.toLowerCase() === literalText(first).toLowerCase());
+  const header = () => headersNamed(literalText(first), effects);
   const field = () => queryOf(effects).filter(({ key }) => key === literalText(first));
   switch (name) {
     case 'url.toString':
@@ -90,9 +107,8 @@ export function callOfRequest(name: string, [first]: unknown[], effects: Effects
       return field().length > 1 ? unknown() : field()[0]?.value;
     case 'url.query.has':
       return field().length > 0;
-    // Postman adds headers of its own, and also finds one that is disabled.
     case 'headers.has':
-      return header().length > 0 || ((hasResponse || !listOf(request.fields.header).every(isOn)) && unknown());
+      return header().length > 0 || (mayBeHidden(literalText(first), effects) && unknown());
     case 'headers.get': {
       if (!callOfRequest('headers.has', [first], effects)) return undefined;
       const text = header().length === 1 ? seen(header()[0]?.[1] ?? '', effects) : unknown();
@@ -137,9 +153,11 @@ function templateOf(given: unknown, { variables, hasResponse }: Effects): string
 /** An assignment to a part of `pm.request`. */
 export function changeRequest(name: string, given: unknown, effects: Effects): void {
   const { request } = effects;
-  const text = templateOf(given, effects);
+  const isNewBody = name === 'pm.request.body' && isObject(given) && given.mode === 'raw' && !given.options;
+  const text = templateOf(isNewBody ? given.raw : given, effects);
   const body = fieldsOf(request.fields.body);
   if (name === 'pm.request.url') request.fields.url = text;
+  else if (isNewBody) request.fields.body = { mode: 'raw', raw: text };
   else if (name === 'pm.request.body.raw' && body.mode === 'raw')
     request.fields.body = { ...body, raw: text } as Fields;
   else refuse('this change to the request');

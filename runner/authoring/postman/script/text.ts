@@ -21,8 +21,12 @@ export function asNumber(value: unknown, isWhole: boolean): unknown {
   const filters = `string${isWhole ? String.raw` | regex("^\s*(-?\d+)")` : ''} | number`;
   if (value instanceof Read) return value.through(filters);
   if (value instanceof Datum) return new Datum(through(value.text, filters));
-  if (value instanceof Text)
-    return new Text(through(value.text, filters), { ...value.about, type: 'number', given: undefined });
+  if (value instanceof Text) {
+    const { given } = value.about;
+    // An empty variable is one that the environment is to give.
+    const known = given?.value ? { ...given, value: asNumber(given.value, isWhole) } : undefined;
+    return new Text(through(value.text, filters), { ...value.about, type: 'number', given: known });
+  }
   if (!isPrimitive(value)) refuse('an object as a number');
   return isWhole ? Number.parseInt(String(value), 10) : Number(value);
 }

@@ -103,6 +103,18 @@ it('sends a body that a script gives as text, and no content type where there is
   ]);
 });
 
+it('sends the body that a script puts in place, and what it sends after a success', async () => {
+  let status = 200;
+  const { url, requests } = await serve((_, response) => answer(response, { status }));
+  const before = 'pm.request.body = { mode: "raw", raw: "new" }';
+  const test = 'if (pm.response.code === 200) pm.sendRequest("http://shop/b")';
+  const run = await converted([request('a', '/a', { before, test, method: 'PUT' })], url);
+  expect(await run()).toEqual(['passed']);
+  expect(requests.map(({ path, body }) => `${path} ${body}`)).toEqual(['/a new', '/b ']);
+  status = 202;
+  expect(await run()).not.toEqual(['passed']);
+});
+
 it("shares functions and random values through the run's globals", async () => {
   const { url, requests } = await serve((_, response) => answer(response));
   const shared = scripted('prerequest', 'helpers = { is: (value) => pm.expect(value).to.eql(7) }');

@@ -101,6 +101,12 @@ it.each([
   expect(reader.comment).toContain('it needs "n"');
 });
 
+it("disables a check that depends on a form's content type, which Postman hides from scripts", async () => {
+  const sent = { method: 'POST', url: 'http://shop/a', body: { mode: 'urlencoded', urlencoded: [{ key: 'a' }] } };
+  const [{ comment }] = await drafts(request('tests.a = pm.request.headers.has("Content-Type")', sent));
+  expect(comment).toContain('this part of the request');
+});
+
 it('disables what reads a variable that a computed name may stand for', async () => {
   const variable = Object.entries({ base: 'http://shop', id_a: '1', page: '2' }).map(([key, value]) => ({
     key,
