@@ -10,9 +10,9 @@ import { disabled, requiringWrites } from '../safety/effects.ts';
 import { literal, slug } from '../safety/text.ts';
 import type { Draft } from '../writer/drafts.ts';
 import { linkSessions } from './cookies.ts';
-import { dependingOnFaults, isFaulty, loseChecksOfFlow } from './faults.ts';
+import { dependingOnFaults, isFaulty, loseChecksOfFlow, lostCleanUps } from './faults.ts';
 import { bearsOn, chainsOf } from './grouping.ts';
-import { deletes, takesEffect } from './roles.ts';
+import { deletes } from './roles.ts';
 import { withoutSecrets } from './secrets.ts';
 import { assertionsOf, capturesRead, type Step, stepsOf } from './steps.ts';
 import type { Suite } from './suite.ts';
@@ -159,7 +159,7 @@ class SuiteWriter {
     for (const step of sendable.toReversed()) {
       if (!isFaulty(step) || deletes(step) || run.some((later) => bearsOn(step, later))) run.unshift(step);
     }
-    const unsent = run.some(takesEffect) ? out.filter(deletes) : [];
+    const unsent = lostCleanUps(out, run);
     if (whole.length > 0) this.#addTest(run, { subjects: whole, after, judged: whole, unsent });
     return whole;
   }

@@ -29,8 +29,12 @@ export function resourceOf(step: Step): string {
 
 export const deletes = (step: Step) => step.spec.method === 'DELETE' && takesEffect(step);
 
-/** It deletes what the suite itself has made. */
-export const cleansUp = (step: Step) => deletes(step) && pathOf(step).includes('${captured.');
+/** It deletes what one of these steps has made. */
+export function cleansUp(step: Step, steps: Step[]): boolean {
+  const id = deletes(step) && /\$\{captured\.([\w-]+)[^/]*\/?$/.exec(pathOf(step))?.[1];
+  const maker = id && steps.find(({ makes }) => makes.some(({ capture }) => capture?.name === id));
+  return Boolean(maker && takesEffect(maker) && !signsIn(maker));
+}
 
 /** It changes something, and is not expected to be refused. */
 export const takesEffect = ({ writes, checks, isSkipped }: Step) =>

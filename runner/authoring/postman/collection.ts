@@ -2,13 +2,14 @@
 import { dirname } from 'node:path';
 import { InvalidInput } from '../../../manifest-schema/problems.ts';
 import { readText } from '../../../manifest-schema/source/source.ts';
-import { type Fields, fieldsOf, forEachString, isDeeperThan, listOf } from '../../values/values.ts';
+import { type Fields, fieldsOf, isDeeperThan, listOf } from '../../values/values.ts';
 import type { Call, Suite } from '../convert/suite.ts';
 import { namesCredential } from '../safety/portability.ts';
 import type { Sending } from './body.ts';
 import { callsOf, type Line } from './calls.ts';
 import { Course } from './course.ts';
 import { plainText } from './fields.ts';
+import { mentionsIn } from './mentions.ts';
 import { Variables } from './variables.ts';
 
 const mostDepth = 200;
@@ -52,10 +53,11 @@ export function suiteOf(
   folders: Sending['folders'],
   endless: unknown[] = [],
 ): Suite {
-  const variables = new Variables(namesReadIn([collection, environment]));
+  const lines = requestsIn([collection]);
+  const requests = lines.map((line) => line.at(-1)?.request);
+  const variables = new Variables(mentionsIn([collection, environment], requests));
   variables.load('environment', environment.values);
   variables.load('collection', collection.variable);
-  const lines = requestsIn([collection]);
   const names = lines.map((line) => line.at(-1)?.name);
   const course = new Course(names, endless);
   const calls: Call[] = [];
@@ -99,20 +101,6 @@ const setsCookie = ({ response }: Fields) =>
       ({ key, value }) => /^set-cookie$/i.test(plainText(key)) && /^[^=]*(sess|sid|auth|token)/i.test(plainText(value)),
     ),
   );
-
-/** A variable that is only ever set changes nothing. */
-function namesReadIn(files: Fields[]): (name: string) => boolean {
-  const names = new Set<string>();
-  let isComputed = false;
-  forEachString(files, (text) => {
-    for (const [, ...found] of text.matchAll(
-      /\{\{([^{}]+)\}\}|(?:get\w*|has)\(\s*["'`]([^"'`]+)|(?:environment|globals)(?:\.|\[["'])(?!(?:get|has)\()([\w-]+)/g,
-    ))
-      names.add(found.join(''));
-    isComputed ||= /(?:environment|globals|ariables)(?:\.get\(|\[)\s*(?![\s"'])|Variable\(\s*\w/.test(text);
-  });
-  return (name) => isComputed || names.has(name);
-}
 
 function requestsIn(line: Line): Line[] {
   return listOf(line.at(-1)?.item).flatMap((item) =>

@@ -6,8 +6,6 @@ export interface Entry {
   key?: string;
   about?: Text['about'];
   isDatum?: boolean;
-  /** Postman pastes it in as `a,b`. */
-  isList?: boolean;
   /** An object or a list that a script spelled out, which only scripts can read. */
   data?: unknown;
   /** What `data` was when the script that set it ended. */

@@ -9,6 +9,7 @@ import type { Call, Suite } from '../convert/suite.ts';
 import { isSecretVariable, unique } from '../convert/variables.ts';
 import type { Entry } from './entry.ts';
 import { isOn, plainText } from './fields.ts';
+import type { Mentions } from './mentions.ts';
 import { Random } from './random.ts';
 import type { Scope } from './script/names.ts';
 import {
@@ -51,8 +52,7 @@ export class Variables {
   /** The request at hand is one that Postman may pass over. */
   isAside = false;
 
-  /** `isRead` tells whether anything in the collection may read a variable. */
-  constructor(readonly isRead: (name: string) => boolean) {}
+  constructor(readonly mentions: Mentions) {}
 
   /** Call this for the scope that wins first, which then keeps the plain name. */
   load(scope: VariableScope, list: unknown): void {
@@ -79,7 +79,7 @@ export class Variables {
   /** A credential with references for all that it spells out, but for a scheme or a separator. */
   hidden(text: string, name: string): string {
     const pieces = text.split(/(\0\w+\0)/);
-    const isKept = (piece: string) => piece.startsWith('\0') || /^(\w+ |\W|)(\{\{[\w.-]+\}\})?$/.test(piece);
+    const isKept = (piece: string) => piece.startsWith('\0') || /^([A-Za-z]{1,10} |\W|)(\{\{[\w.-]+\}\})?$/.test(piece);
     return this.asSecret(pieces.map((piece) => (isKept(piece) ? piece : this.secret(name, piece))).join(''));
   }
 
@@ -119,10 +119,12 @@ export class Variables {
   namesIn = (scope: VariableScope) =>
     [...this.#entries.keys()].flatMap((id) => (id.startsWith(`${scope} `) ? id.slice(scope.length + 1) : []));
 
-  /** The names that have or had a value, but for the URLs that the files give. */
+  /** The names that code could set, but for a base URL that no script has set. */
   known(): string[] {
-    const names = new Set([...this.#unset, ...scopes.flatMap(this.namesIn)]);
-    return [...names].filter((name) => !/^https?:/.test(plainText(this.#find(name)?.about?.given?.value)));
+    const names = new Set([...this.#unset, ...scopes.flatMap(this.namesIn), ...this.mentions.names]);
+    return [...names].filter(
+      (name) => !name.startsWith('$') && (!this.mentions.bases.has(name) || this.changedAt(name) > 0),
+    );
   }
 
   changedAt = (name: string) => this.#changedAt.get(name) ?? 0;
@@ -154,7 +156,7 @@ export class Variables {
         lacks(`"${name}" is made of itself, or of too many others`);
       else if (isMade) return this.fill(given, lacks, inline, [...within, name]);
       if (typeof given === 'string' && !isSecret && at > 0 && inline?.test(given)) return given;
-      return reference(entry?.key ?? name, entry?.isList ? 'join(",")' : undefined);
+      return reference(entry?.key ?? name, entry?.about?.isList ? 'join(",")' : undefined);
     });
   }
   #expansions = 0;
@@ -185,18 +187,18 @@ export class Variables {
     if (entry.data && isLasting(entry.data)) return entry.data;
     entry.isKept = true;
     if (!entry.key) refuse(`the way in which "${entry.by}" sets "${name}"`);
-    const { given, type, insist } = entry.about ?? {};
+    const { given, type, ...others } = entry.about ?? {};
     const isSecret = this.values.get(entry.key)?.isSecret;
     if (given && (typeof given.value !== 'string' || entry.by !== undefined) && !isSecret) return given.value;
     const text = reference(entry.key);
     if (entry.isDatum) return new Datum(text);
     return type === 'number'
       ? new Text(through(text, 'string | number'), { type })
-      : new Text(text, { given, type: given ? 'string' : type, insist });
+      : new Text(text, { given, type: given ? 'string' : type, ...others });
   }
 
   textOf(value: unknown): string {
-    if (value instanceof Text && !value.about.captures) return value.text;
+    if (value instanceof Text && !value.about.captures && !value.isList) return value.text;
     return isPrimitive(value) && value !== undefined ? String(value) : refuse('a computed value as text');
   }
 
@@ -242,17 +244,11 @@ export class Variables {
     if (!(value instanceof Text ? value.about.type === 'string' : isPrimitive(value))) this.#typed.add(key);
     const about =
       value instanceof Read
-        ? { insist }
+        ? { insist, isList: value.isList }
         : value instanceof Text
-          ? { type: value.about.type, insist: value.about.insist }
+          ? { type: value.about.type, insist: value.about.insist, isList: value.isList }
           : { given: { value } };
-    this.#entries.set(id, {
-      key,
-      about,
-      by,
-      isDatum: value instanceof Datum,
-      isList: value instanceof Read && value.isList,
-    });
+    this.#entries.set(id, { key, about, by, isDatum: value instanceof Datum });
   }
 
   /** Reads a request that Postman passes over. What it sets is undone or, if it may yet be sent, not carried over. */
@@ -277,14 +273,14 @@ export class Variables {
   }
 
   /** Captures from the response at hand, also once later requests have been read. */
-  capturer(): (path: string) => Text {
+  capturer(): (path: string) => string {
     const captures = this.#captures;
     return (path) => {
       const key = unique(/\w+(?=\W*$)/.exec(path)?.[0] ?? 'value', this.#keys);
       captures[key] = path;
       this.#typed.add(key);
       this.#captured.add(key);
-      return new Text(reference(key));
+      return reference(key);
     };
   }
 

@@ -167,6 +167,16 @@ it('keeps a clean-up with what it deletes, and says which clean-up is lost', asy
   expect(text).toContain('what "drop y" deletes stays on the server');
 });
 
+it('deletes nothing that only a disabled request would have made', async () => {
+  const gaps = ['a file'];
+  const id = reference('id');
+  const found = call('A GET /a', { captures: { id: 'body[0].id' } });
+  const { shapes } = await convert([found, call(`A PUT /a/${id}`, { gaps }), call(`A DELETE /a/${id}`)]);
+  expect(shapes).toEqual(['GET /a', 'off GET /a, PUT /a/x, DELETE /a/x']);
+  const made = call('A POST /b', { captures: { id: 'body.id' }, gaps });
+  expect((await convert([call('A POST /a'), made, call(`A DELETE /b/${id}`)])).unsent).toBe(0);
+});
+
 it('loses only the check or the request that is nested too deep for a manifest', async () => {
   const deep = JSON.parse(`${'['.repeat(150)}${']'.repeat(150)}`);
   const { shapes, text } = await convert([

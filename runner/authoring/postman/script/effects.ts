@@ -1,26 +1,16 @@
 /** What a request's scripts do, and under which conditions. */
+import { isDeepStrictEqual } from 'node:util';
+import type { Assertion } from '../../../../manifest-schema/types.ts';
 import type { Fields } from '../../../values/values.ts';
 import { refuse } from '../../convert/refusal.ts';
 import type { Course } from '../course.ts';
 import { scopes, type VariableScope, type Variables } from '../variables.ts';
-import {
-  type Atom,
-  all,
-  atomsOf,
-  type Claim,
-  codesOf,
-  every,
-  everyCode,
-  given,
-  idOf,
-  implies,
-  not,
-  partsOf,
-} from './claims.ts';
+import { type Atom, all, atomsOf, type Claim, every, given, idOf, implies, not, partsOf } from './claims.ts';
 import { expiry, savedExpiry } from './expiry.ts';
+import { Facts } from './facts.ts';
 import { Timers } from './timers.ts';
 import { Turn } from './turn.ts';
-import { assertIntact, Choice, Read, type Text } from './values.ts';
+import { assertIntact, Choice, type Insist, Read, Text } from './values.ts';
 
 export interface Check {
   name?: string;
@@ -49,37 +39,12 @@ export interface Sent {
   handle(effects: Effects): void;
 }
 
-/** What is known to hold, since the test fails otherwise. */
-export class Facts {
-  readonly #known = new Map<string, boolean>();
-  codes = everyCode;
-
-  learn(claim: Claim): void {
-    for (const part of partsOf(this.simplify(claim))) {
-      if (typeof part === 'boolean') continue;
-      const codes = codesOf(part);
-      if (codes) this.codes = this.codes.filter((code) => codes.includes(code));
-      else if ('at' in part) this.#known.set(idOf(part), true);
-      else if ('not' in part) this.#known.set(idOf(part.not), false);
-    }
-  }
-
-  simplify(claim: Claim): Claim {
-    return given(claim, (atom) => this.#decide(atom));
-  }
-
-  #decide(atom: Atom): boolean | undefined {
-    const codes = codesOf(atom);
-    if (!codes) return this.#known.get(idOf(atom));
-    const count = this.codes.filter((code) => codes.includes(code)).length;
-    return count === 0 ? false : count === this.codes.length || undefined;
-  }
-}
-
 export class Effects {
   readonly checks: Check[] = [];
   /** What must hold for the script not to throw. */
   readonly needs: Claim[] = [];
+  /** What is asserted besides its checks. Later scripts add what they take its values to be. */
+  readonly extras: Assertion[] = [];
   readonly settings: Setting[] = [];
   readonly sent: Sent[] = [];
   /** Why each check or statement is not carried over. */
@@ -108,7 +73,7 @@ export class Effects {
   /** The loops over the response that the statement at hand is in, the outermost first. */
   readonly turns: Turn[] = [];
   #open?: Check;
-  readonly #capture: (path: string) => Text;
+  readonly #capture: (path: string) => string;
 
   constructor(
     readonly variables: Variables,
@@ -129,7 +94,18 @@ export class Effects {
 
   /** A part of its response, for the code that handles a later one. */
   handOn(value: unknown): Text {
-    return value instanceof Read ? this.#capture(value.path) : refuse('a part of another response');
+    if (!(value instanceof Read) || value.isList) refuse('a part of another response');
+    return new Text(this.#capture(value.path), { insist: this.insisting(value) });
+  }
+
+  addExtra(wanted: Assertion): void {
+    const { variables, extras } = this;
+    if (!variables.isAside && !extras.some((one) => isDeepStrictEqual(one, wanted))) extras.push(wanted);
+  }
+
+  /** Any other value is sure to be text, and a capture is never empty. */
+  insisting({ isJson, root, path }: Read): Insist {
+    return (check) => (isJson || root.endsWith('number')) && this.addExtra({ path, ...check });
   }
 
   /** Gives the value, unless it is a list that is no longer in the response's order. */

@@ -38,6 +38,10 @@ export function scopeSetBy(callee: string): VariableScope | undefined {
     : scopes.get(/^(.*)\.(?:un)?set$/.exec(callee)?.[1] ?? '');
 }
 
+/** The scope that a call empties, such as `pm.globals.clear`. */
+export const scopeClearedBy = (callee: string) =>
+  /\.clear(\w+s)?$/.test(callee) ? scopeSetBy(callee.replace(/clear$/, 'set').replace(/s$/, '')) : undefined;
+
 function answered<T>(effects: Effects, value: T): T {
   return effects.hasResponse ? value : refuse('a response before the request');
 }
@@ -148,13 +152,14 @@ export function callNamed(callee: Named, args: unknown[], effects: Effects, invo
     const stored = value === undefined ? new Error() : isOld ? asString(value) : value;
     return effects.set(setIn, literalText(first), /unset|clear/.test(name) ? undefined : stored);
   }
+  const cleared = scopeClearedBy(name);
+  if (cleared) return effects.clear(cleared);
   const [, owner = '', verb] = /^(.*)\.(\w+)$/.exec(name) ?? [];
   const scope = scopes.get(owner);
   if (scope && (verb === 'get' || verb === 'has')) {
     const value = effects.get(scope === 'local' ? undefined : scope, literalText(first));
     return verb === 'get' ? value : new Truth(isDefined(value));
   }
-  if (scope && verb === 'clear') return effects.clear(scope);
   if (scope && verb === 'toObject') return new Named('variables by name', scope === 'local' ? undefined : scope);
   if (scope && verb === 'replaceIn') {
     if (first instanceof Text && first.about.given && !String(settled(first)).includes('{{')) return first;
@@ -199,10 +204,6 @@ export function callNamed(callee: Named, args: unknown[], effects: Effects, invo
       return effects.get('environment', literalText(first));
     case 'postman.getGlobalVariable':
       return effects.get('globals', literalText(first));
-    case 'postman.clearEnvironmentVariables':
-      return effects.clear('environment');
-    case 'postman.clearGlobalVariables':
-      return effects.clear('globals');
     case 'pm.response.text':
       return answered(effects, new Read('text'));
     case 'pm.response.json':

@@ -1,5 +1,4 @@
 /** Turns what a request's test scripts do into its assertions and captures. */
-import { isDeepStrictEqual } from 'node:util';
 import { maskCredentials } from '../../../../manifest-schema/credentials.ts';
 import type { Assertion } from '../../../../manifest-schema/types.ts';
 import { fieldsOf, mapChildren } from '../../../values/values.ts';
@@ -7,7 +6,9 @@ import { attempt } from '../../convert/refusal.ts';
 import type { Call } from '../../convert/suite.ts';
 import { firstOf } from './choices.ts';
 import { all, assertionsOf, atomsOf, type Claim, codesOf, idOf, not, type Plain, partsOf } from './claims.ts';
-import { type Effects, Facts, type Setting } from './effects.ts';
+import type { Effects, Setting } from './effects.ts';
+import { Facts } from './facts.ts';
+import { isAboutFailure, isGoodNews, usualAmong } from './news.ts';
 import { assertIntact, isSpelledOut, Read, valuesIn } from './values.ts';
 
 const isPlain = (claim: Claim) => new Set(atomsOf(claim).map(({ at }) => at.root)).size <= 1;
@@ -21,11 +22,6 @@ const isForOtherStatus = (claim: Claim) =>
     return !isPlain(part) && usual.simplify(part) === true;
   });
 
-/** That the response has something, or that it says nothing of an error. */
-const isGoodNews = (claim: Claim) =>
-  typeof claim === 'object' &&
-  (!('not' in claim) || /error|fail/i.test(JSON.stringify([claim.not.at, claim.not.plain])));
-
 const noting = <T>(lost: string[], run: () => T) => attempt(run, (what) => lost.push(`${what} is not understood`));
 
 type Outcome = Pick<Call, 'checks' | 'extras' | 'lost'>;
@@ -38,7 +34,7 @@ export function outcomeOf(effects: Effects): Outcome {
 }
 
 function settle(effects: Effects): Outcome {
-  const { facts, variables, lost } = effects;
+  const { facts, variables, lost, extras } = effects;
   const assumed: Claim[] = [];
   const assume = (claim: Claim) => {
     assumed.push(claim);
@@ -49,8 +45,8 @@ function settle(effects: Effects): Outcome {
     partsOf(guard).every((part) => {
       const codes = codesOf(part);
       if (!codes) return !isInherited && isGoodNews(part) && isPlain(part);
-      const usual = [200, 201].filter((code) => codes.includes(code) && facts.codes.includes(code));
-      return facts.codes.length > 99 && usual.length > (isInherited ? 1 : 0);
+      const usual = usualAmong(facts.codes).filter((code) => codes.includes(code));
+      return facts.codes.length > 99 && usual.length > (isInherited ? 1 : 0) && !isAboutFailure(part, facts.codes);
     });
   const claims = effects.checks.flatMap(({ claims, isInherited }) => claims.map((claim) => ({ claim, isInherited })));
   for (const { claim } of claims) facts.learn(claim);
@@ -69,7 +65,7 @@ function settle(effects: Effects): Outcome {
     }
   }
 
-  const settings = effects.settings.filter(({ name }) => variables.isRead(name) || effects.readBack.has(name));
+  const settings = effects.settings.filter(({ name }) => variables.mentions.isRead(name) || effects.readBack.has(name));
   for (const { guard, isInherited, value } of settings) {
     const left = facts.simplify(guard);
     if (typeof left === 'boolean' || value === undefined || !isUsual(left, isInherited)) continue;
@@ -78,8 +74,8 @@ function settle(effects: Effects): Outcome {
   }
   for (const { guard } of effects.sent) {
     const left = facts.simplify(guard);
-    if (left !== true && codesOf(left)?.some((code) => code < 202 && code >= 200 && facts.codes.includes(code)))
-      assume(left);
+    const isUsualStatus = usualAmong(facts.codes).some((code) => codesOf(left)?.includes(code));
+    if (left !== true && isUsualStatus && !isAboutFailure(left, facts.codes)) assume(left);
   }
   // A lone `if (the status is 200) { check the body }` becomes both, as it would check nothing of another status.
   const expectsOthers = claims.some(({ claim, isInherited }) => !isInherited && isForOtherStatus(claim));
@@ -92,8 +88,7 @@ function settle(effects: Effects): Outcome {
       if (typeof guard === 'boolean' || expectsOthers || !isUsual(guard, isInherited)) continue;
       if (codesOf(guard)?.every((code) => code < 400) ?? !attempt(() => assertionsOf(part))) assume(guard);
     }
-  const extras: Assertion[] = [];
-  for (const setting of settings) carryOut(setting, effects, extras);
+  for (const setting of settings) carryOut(setting, effects);
 
   // Only the parts that are asserted as they stand may be used to shorten the others.
   const standing = new Facts();
@@ -147,31 +142,27 @@ function withCaptures(value: unknown, effects: Effects): unknown {
   return mapChildren(value, (part) => (part instanceof Read ? effects.handOn(part) : withCaptures(part, effects)));
 }
 
-/** Later requests may add to `extras` what they take the value to be. */
-function store({ scope, name, value: given }: Setting, effects: Effects, extras: Assertion[]): void {
+function store({ scope, name, value: given }: Setting, effects: Effects): void {
   const { variables } = effects;
-  const add = (wanted: Assertion) => {
-    if (!variables.isAside && !extras.some((one) => isDeepStrictEqual(one, wanted))) extras.push(wanted);
-  };
   const fallback = firstOf(given);
   const value = fallback?.read ?? withCaptures(given, effects);
-  const isUntyped = value instanceof Read && (value.isJson || value.root.endsWith('number'));
-  variables.set(scope, name, value, isUntyped ? (check) => add({ path: value.path, ...check }) : undefined);
-  if (fallback) variables.onRead(name, () => fallback.needs.forEach(add));
+  variables.set(scope, name, value, value instanceof Read ? effects.insisting(value) : undefined);
+  for (const need of fallback?.needs ?? []) variables.onRead(name, () => effects.addExtra(need));
 }
 
 /** Under a condition that is still open, the usual side is taken. A later request that reads the variable has that asserted. */
-function carryOut(setting: Setting, effects: Effects, extras: Assertion[]): void {
+function carryOut(setting: Setting, effects: Effects): void {
   const { scope, name, guard, isInherited } = setting;
-  const { facts, variables, lost, settings, request } = effects;
+  const { facts, variables, lost, settings, extras, request } = effects;
   const open = facts.simplify(guard);
   const isReadBack = effects.readBack.has(name);
   const loseReading = () => lost.push('a variable that is set under a condition is not understood');
   if (open === false && isReadBack) loseReading();
-  if (typeof open === 'boolean') return void (open && noting(lost, () => store(setting, effects, extras)));
+  if (typeof open === 'boolean') return void (open && noting(lost, () => store(setting, effects)));
   const isOnSuccess = (claim: Claim) => {
     const usual = new Facts();
-    usual.codes = [200, 201].filter((code) => facts.codes.includes(code));
+    usual.codes = usualAmong(facts.codes);
+    if (partsOf(claim).some((part) => isAboutFailure(part, facts.codes))) return false;
     return usual.codes.length > 0 && usual.simplify(claim) !== false;
   };
   // A script that many requests share looks for a token in each response, and finds it in that of a login.
@@ -188,8 +179,7 @@ function carryOut(setting: Setting, effects: Effects, extras: Assertion[]): void
   if (isReplaced && !isReadBack) return;
   const side = !isOnSuccess(open) && isOnSuccess(true) ? false : (isTaken(open) && rivals.length === 1) || undefined;
   const needed = side === undefined ? undefined : attempt(() => assertionsOf(side ? open : not(open)));
-  const isKnown =
-    needed?.every((one) => !('captures' in one)) && attempt(() => [side && store(setting, effects, extras)]);
+  const isKnown = needed?.every((one) => !('captures' in one)) && attempt(() => [side && store(setting, effects)]);
   if (!needed || !isKnown) variables.set(scope, name, new Error());
   const demand = () => void extras.push(...(needed ?? []).filter((one) => !extras.includes(one)));
   if (!isReadBack) variables.onRead(name, demand);

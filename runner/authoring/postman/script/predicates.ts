@@ -77,9 +77,11 @@ export function truthy(value: unknown): Claim {
   if (isNamed(value, 'match')) return truthy(value.of);
   if (value instanceof Named)
     return /^(pm(\.response|\.request\.body)?|saved expiry|errors)$/.test(value.name) || computed();
-  // A capture may be 0 or false.
+  // A capture may be 0 or false, and so may a part of one.
+  const known = settled(value);
+  if (known instanceof Text && !(known.about.type ?? known.about.insist)) computed();
   if (value instanceof Text) value.about.insist?.({ op: 'truthy' });
-  if (!(value instanceof Read)) return Boolean(settled(value));
+  if (!(value instanceof Read)) return Boolean(known);
   if (value.how.isLength) return ordered(value, '>', 0);
   return atom(value, { not: { enum: [false, 0, '', null] } }, { op: 'truthy' });
 }
@@ -115,7 +117,7 @@ export function equals(left: unknown, right: unknown, how: 'strict' | 'deep' | '
   if (isNamed(left, 'count') && typeof right === 'number')
     return right === 0 ? not(truthy(left)) : keeps(left.of, right, right);
   if (isNamed(left, 'date text') && right === 'Invalid Date') return not(isNumeric(left.of));
-  if (isNamed(left, 'remainder') && right === 0) return isMultiple(...(left.of as [Read, number]));
+  if (isNamed(left, 'remainder') && right === 0) return isMultiple(...(left.of as [Read, number]), how === 'deep');
   if (isNamed(left, 'match') && right === null) return not(truthy(left));
   if (how === 'loose' && (right === null || right === undefined)) return not(isPresent(left));
   if (right === undefined) return not(isDefined(left));

@@ -1,10 +1,10 @@
 /** What code that is not understood might have done. */
 import type { AnyNode } from 'acorn';
 import { full } from 'acorn-walk';
-import type { VariableScope } from '../variables.ts';
-import { scopeSetBy } from './library.ts';
+import { scopes, type VariableScope } from '../variables.ts';
+import { scopeClearedBy, scopeSetBy } from './library.ts';
 import { has, nameOf, namesIn } from './syntax.ts';
-import { closuresIn } from './values.ts';
+import { closuresIn, Named } from './values.ts';
 
 const acts = /^pm\.(test|expect|response\.to)|Request$|\.(set\w*|unset|clear\w*|add|upsert|remove)$/;
 const mutates = /^([\w$]+)\.(.*\.)?(push|pop|shift|unshift|splice|sort|reverse|fill|set[A-Z]\w*|add|subtract)$/;
@@ -48,7 +48,19 @@ export function reachOf(code: AnyNode, held: (name: string) => unknown, known = 
     if (name === 'tests') reach.checks++;
     else if (!/^(pm|postman|)$/.test(name)) reach.names.add(name);
   };
+  const maySet = (scope: VariableScope, start = '') => {
+    for (const name of known()) if (name.startsWith(start)) reach.variables.push([scope, name]);
+    reach.isUnbounded = true;
+  };
+  /** With what an alias stands for, as after `const env = pm.environment`. */
+  const calleeOf = (node: AnyNode) =>
+    nameOf(node).replace(/^[\w$]+/, (head) => {
+      const value = held(head);
+      return value instanceof Named ? value.name : head;
+    });
   const visit = (node: AnyNode) => {
+    const aliased = node.type === 'VariableDeclarator' && node.init && scopeSetBy(`${nameOf(node.init)}.set`);
+    if (aliased) maySet(aliased);
     if (/^(AssignmentExpression|For(In|Of)Statement)$/.test(node.type)) {
       const { left } = node as { left: AnyNode };
       if (left.type !== 'VariableDeclaration') change(nameOf(left));
@@ -69,13 +81,11 @@ export function reachOf(code: AnyNode, held: (name: string) => unknown, known = 
     if (mutates.test(callee)) change(callee);
     reach.changesObjects ||=
       /^(_\.|Object\.(assign|define))|\.(apply|call)$/.test(callee) || mutates.test(`x${callee}`);
-    if (callee === 'eval') for (const name of known()) reach.variables.push(['environment', name]);
-    const scope = scopeSetBy(callee);
+    if (callee === 'eval') for (const scope of scopes) maySet(scope);
+    const [scope, cleared] = [scopeSetBy, scopeClearedBy].map((find) => find(calleeOf(node.callee)));
     if (scope && first?.type === 'Literal') reach.variables.push([scope, String(first.value)]);
-    else if (scope && first) {
-      for (const name of known()) if (name.startsWith(startOf(first))) reach.variables.push([scope, name]);
-      reach.isUnbounded = true;
-    } else reach.isUnbounded ||= /^(pm\.\w+\.clear|postman\.clear\w+s)$/.test(callee);
+    else if (scope && first) maySet(scope, startOf(first));
+    else if (cleared) maySet(cleared);
   };
   try {
     for (const node of pending) full(node, visit);

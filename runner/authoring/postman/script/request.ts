@@ -135,14 +135,15 @@ export function callOfRequest(name: string, [first]: unknown[], effects: Effects
     }
     case 'body.toString':
       return partOfRequest('pm.request.body.raw', effects)?.[0];
-    case 'body.update': {
-      const isRaw = isObject(first) && first.mode === 'raw' && !first.options;
-      return changeRequest('pm.request.body.raw', isRaw ? first.raw : first, effects);
-    }
+    case 'body.update':
+      return changeRequest('pm.request.body.raw', isRawBody(first) ? first.raw : first, effects);
     default:
       return refuse(`pm.request.${name.replace(/[^\w.].*/s, '')}()`);
   }
 }
+
+const isRawBody = (body: unknown): body is Fields =>
+  isObject(body) && body.mode === 'raw' && !body.options && !body.disabled;
 
 function templateOf(given: unknown, { variables, hasResponse }: Effects): string {
   const value = given instanceof Named && given.name === 'json text' ? given.of : given;
@@ -153,7 +154,7 @@ function templateOf(given: unknown, { variables, hasResponse }: Effects): string
 /** An assignment to a part of `pm.request`. */
 export function changeRequest(name: string, given: unknown, effects: Effects): void {
   const { request } = effects;
-  const isNewBody = name === 'pm.request.body' && isObject(given) && given.mode === 'raw' && !given.options;
+  const isNewBody = name === 'pm.request.body' && isRawBody(given);
   const text = templateOf(isNewBody ? given.raw : given, effects);
   const body = fieldsOf(request.fields.body);
   if (name === 'pm.request.url') request.fields.url = text;

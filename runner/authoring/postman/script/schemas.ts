@@ -26,5 +26,8 @@ export const isInEach = ({ root, keys, how, list }: Read): Claim =>
   !how.mapped || every(list, atom(new Read(root, keys), {}));
 
 /** JavaScript also takes the remainder of what it can make a number of. */
-export const isMultiple = (read: Read, of: number) =>
-  atom(read, { type: 'integer', multipleOf: of }, undefined, { wider: { multipleOf: of } });
+export const isMultiple = (read: Read, multipleOf: number, isDeep: boolean) => {
+  // The remainder of a negative number is -0, which is not deeply equal to 0.
+  const wider = isDeep ? { multipleOf, minimum: 0 } : { multipleOf };
+  return atom(read, { type: 'integer', ...wider }, undefined, { wider });
+};

@@ -6,14 +6,14 @@ import { sourceOf } from './syntax.ts';
 import { Closure, Datum, isPrimitive, Named, Read, Text } from './values.ts';
 
 /** Verdict would write it as JSON. */
-const unlessList = (read: Read) => (read.isList ? refuse('a list as text') : read);
+const unlessList = <T extends Read | Text>(value: T) => (value.isList ? refuse('a list as text') : value);
 
 export function asString(value: unknown): string | Text | Read {
   if (value instanceof Datum) return value;
   if (value instanceof Read) return unlessList(value).through('string');
   if (value instanceof Closure) return sourceOf(value.node).slice(value.node.start, value.node.end);
   if (!(value instanceof Text)) return isPrimitive(value) ? String(value) : refuse('an object as text');
-  const { type, captures } = value.about;
+  const { type, captures } = unlessList(value).about;
   return type === 'string' ? value : new Text(through(value.text, 'string'), { type: 'string', captures });
 }
 
@@ -23,8 +23,11 @@ export function asNumber(value: unknown, isWhole: boolean): unknown {
   if (value instanceof Datum) return new Datum(through(value.text, filters));
   if (value instanceof Text) {
     const { given } = value.about;
-    // An empty variable is one that the environment is to give.
-    const known = given?.value ? { ...given, value: asNumber(given.value, isWhole) } : undefined;
+    // JavaScript's ways to read a number agree only on a plain one.
+    const known =
+      given && /^-?\d+(\.\d+)?$/.test(String(given.value))
+        ? { ...given, value: asNumber(given.value, isWhole) }
+        : undefined;
     return new Text(through(value.text, filters), { ...value.about, type: 'number', given: known });
   }
   if (!isPrimitive(value)) refuse('an object as a number');
@@ -42,9 +45,10 @@ export function joined(parts: unknown[]): string | Text {
   }
   const captures: Record<string, string> = {};
   const pieces = parts.map((part) => {
+    if (parts.length > 1 && (part instanceof Text || part instanceof Read)) unlessList(part);
     if (part instanceof Text) Object.assign(captures, part.about.captures);
     if (!(part instanceof Read)) return part instanceof Text ? part.text : (asString(part) as string);
-    const { path } = parts.length > 1 ? unlessList(part) : part;
+    const { path } = part;
     captures[path] = path;
     return reference(path);
   });

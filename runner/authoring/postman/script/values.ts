@@ -106,9 +106,14 @@ export class Text extends Symbolic {
       given?: { value: unknown; isSecret?: boolean };
       captures?: Record<string, string>;
       insist?: Insist;
+      isList?: boolean;
     } = {},
   ) {
     super();
+  }
+
+  get isList(): boolean {
+    return Boolean(this.about.isList);
   }
 }
 

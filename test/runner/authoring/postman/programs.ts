@@ -117,6 +117,7 @@ export const checks = [
   ['tests.a = j.id >= j.count', { id: undefined, count: undefined }],
   ['pm.expect(j.items.map((item) => item.id)).to.eql([1, 2])', { items: [{ id: 1 }, {}, { id: 2 }] }],
   ['pm.expect(j.sizes.find((size) => size < 5)).to.be.ok', { sizes: [0, 9] }, { sizes: [1, 9] }],
+  ['pm.expect(j.count % 2).to.eql(0)', { count: -4 }],
   ['pm.expect(j.self).to.eql("" + j.id)', { self: 7 }, { self: '7' }],
 ];
 
@@ -151,6 +152,7 @@ export const values = [
   ['pm.globals.set("v", j.items.map((item) => item.id))', /^1,2$/],
   ['pm.globals.set("v", `tags=${j.tags.join()}`)', /^tags=a,b$/],
   ['if (!j.error && !pm.response.text().includes("error")) pm.globals.set("v", j.id)', /^7$/],
+  ['pm.globals.set("v", "good"); if (pm.response.code !== 200) pm.globals.set("v", "bad")', /^good$/],
   ['pm.globals.set("v", Math.random() > 0.5 ? "a" : "b")', /^[ab]$/],
   [
     'const d = new Date("2026-01-30"); d.setDate(d.getDate() + 3); d.setUTCHours(10, 0, 0, 0); pm.globals.set("v", d)',

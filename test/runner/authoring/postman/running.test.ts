@@ -160,6 +160,7 @@ it('fails where a captured value is not what a later script takes it for', async
     ['(j.id || "").toString()', 'pm.globals.get("w")', { id: 0 }],
     ['j.id', 'pm.expect(pm.globals.get("w")).to.be.ok', { id: 0 }],
     ['j.name', 'pm.globals.get("w").trim()', { name: 5 }],
+    ['j.id); pm.globals.set("o", { n: j.count }', 'pm.expect(pm.globals.get("o").n).to.be.ok', { count: 0 }],
   ];
   let isBroken = false;
   const { url } = await serve(({ path }, response) => answer(response, isBroken ? cases[path.slice(1)]?.[2] : {}));

@@ -77,6 +77,7 @@ it.each([
   ['j.items.sort((a, b) => b.id - a.id); pm.expect(j.items.at(-1).id).to.eql(1)', 'sorted'],
   ['tests.a = j.a != j.b', 'a condition'],
   ['pm.expect(j.a).to.eql("ids " + j.items.map((item) => item.id))', 'a list as text'],
+  ['if (parseFloat(pm.variables.get("none")) >= 2) tests.a = j.ok', 'a computed value'],
   ['process.exit(1)', 'the name process'],
 ])('disables %s', async (script, reason) => {
   const [{ test, comment }] = await drafts(request(withBody(script)));
@@ -99,6 +100,28 @@ it.each([
 ])('does not take a variable to be unset after %s', async (script) => {
   const [, reader] = await drafts(request(withBody(script)), request('', 'http://shop/{{n}}'));
   expect(reader.comment).toContain('it needs "n"');
+});
+
+it.each([
+  ['eval(j.code)', 'pm.collectionVariables.get("v")'],
+  ['_.forEach(j, (value, name) => pm.globals.set(name, value))', 'pm.globals.get("v")'],
+  ['const all = pm.globals; _.forEach(j, (value, name) => all.set(name, value))', 'pm.globals.get("v")'],
+  ['if (j.a * j.b) postman.clearGlobalVariables()', 'pm.globals.get("v")'],
+  ['j.items.forEach((item, at) => pm.globals.set("id_" + at, item.id))', 'pm.globals.get("id_0")'],
+  ['pm.globals.set("v", j.items.map((item) => item.id))', '"ids " + pm.globals.get("v")'],
+  ['pm.globals.set("v", j.user)', 'pm.globals.get("v").age || 5'],
+])('disables a check of a value that it cannot know after %s', async (script, value) => {
+  const first = request('pm.globals.set("v", "https://shop/old")');
+  const check = { ...request(withBody(`pm.expect(j.a).to.eql(${value})`)), name: 'Reader' };
+  const made = await drafts(first, request(withBody(script)), check);
+  const running = made.filter(({ test }) => test.enabled !== false);
+  expect(JSON.stringify(made)).toContain('Reader');
+  expect(JSON.stringify(running)).not.toContain('Reader');
+});
+
+it('does not take a request that a script sends after a failure for the usual case', async () => {
+  const made = await drafts(request('if (pm.response.code !== 200) pm.sendRequest("http://shop/alert")'));
+  expect(made.filter(({ test }) => test.enabled !== false)).toEqual([]);
 });
 
 it("disables a check that depends on a form's content type, which Postman hides from scripts", async () => {

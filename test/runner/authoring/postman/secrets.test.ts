@@ -66,6 +66,7 @@ it.each([
   'pm.globals.set("v", pm.variables.replaceIn(pm.variables.get("password")))',
   'pm.globals.set("v", j.users.find((user) => user.password === "hunter2-b").id)',
   'pm.globals.set("secret", "hunter2-hunter2" + Date.now()); pm.globals.set("v", pm.globals.get("secret"))',
+  'pm.globals.set("secret", "hunter2hunter2 " + j.id); pm.globals.set("v", pm.globals.get("secret"))',
   'const user = { password: "hunter2-c" }; pm.globals.set("v", user.password)',
 ])('writes no secret for %s', async (script) => {
   const item = [
