@@ -93,8 +93,10 @@ export function callBuiltIn(name: string, args: unknown[], effects: Effects, inv
         : refuse(`this use of ${name}()`);
     case 'btoa': {
       // Most likely it is a user and a password.
-      const [, user = '', rest = ''] = /^([^:]*:(?=.))?(.*)$/s.exec(effects.variables.textOf(first)) ?? [];
-      return new Text(through(user + effects.variables.hidden(rest, 'PASSWORD'), 'base64'), { type: 'string' });
+      const { text = effects.variables.textOf(first), about } = first instanceof Text && !first.isList ? first : {};
+      const [, user = '', rest = ''] = /^([^:]*:(?=.))?(.*)$/s.exec(text) ?? [];
+      const encoded = through(user + effects.variables.hidden(rest, 'PASSWORD'), 'base64');
+      return new Text(encoded, { type: 'string', captures: about?.captures });
     }
     case 'encodeURIComponent':
       return new Text(through(effects.variables.textOf(first), 'urlEncode'), { type: 'string' });

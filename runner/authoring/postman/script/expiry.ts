@@ -26,7 +26,10 @@ export function operandsOf(node: AnyNode): AnyNode[] {
 export function aboutExpiry(node: AnyNode, names: Names): [unknown] | undefined {
   const isNamed = (part: AnyNode) => {
     const word = part.type === 'Literal' ? String(part.value) : nameOf(part);
-    return /expir|\.exp$/i.test(word) || [expiry, savedExpiry].includes(names.held(word) as Named);
+    return (
+      /expir|\.exp$|token\W?(time_?out|valid_?until)/i.test(word) ||
+      [expiry, savedExpiry].includes(names.held(word) as Named)
+    );
   };
   const mentions = (code?: AnyNode) => Boolean(code && has(code, isNamed));
   const isLater = (one?: AnyNode, other?: AnyNode): [boolean] | undefined =>

@@ -25,7 +25,9 @@ const scopes = new Map<string, VariableScope>([
   ['pm.variables', 'local'],
 ]);
 const modules = new Map(
-  Object.entries({ ajv: 'Ajv', lodash: '_', tv4: 'tv4', uuid: 'uuid', moment: 'moment', 'crypto-js': 'CryptoJS' }),
+  Object.entries({ ajv: 'Ajv', lodash: '_', tv4: 'tv4', 'crypto-js': 'CryptoJS' }).concat(
+    ['uuid', 'moment', 'atob', 'btoa'].map((name) => [name, name]),
+  ),
 );
 
 /** The scope that a call sets a variable in, such as `pm.globals.set`. */
@@ -47,7 +49,7 @@ function answered<T>(effects: Effects, value: T): T {
 }
 
 const globals =
-  /^(pm|postman|tests|environment|globals|request|response(Body|Code|Time|Headers)|console|tv4|_|require|undefined|setTimeout|CryptoJS|btoa|atob|Buffer|eval|RegExp|isNaN|(en|de)codeURIComponent|parse(Int|Float)|JSON|Math|Date|Array|Set|Object|Number|String|Boolean)$/;
+  /^(pm|postman|tests|environment|globals|data|request|response(Body|Code|Time|Headers)|console|tv4|_|require|undefined|setTimeout|CryptoJS|btoa|atob|Buffer|eval|RegExp|isNaN|(en|de)codeURIComponent|parse(Int|Float)|JSON|Math|Date|Array|Set|Object|Number|String|Boolean)$/;
 /** The other objects whose parts can be read without an error. */
 const objects =
   /^(Object\.prototype(\.hasOwnProperty)?|content info|ajv|CryptoJS\.enc(\.(Utf8|Base64))?|validate|uuid|moment|pm\.(info|environment|globals|(collectionV|v)ariables|iterationData|cookies|execution|visualizer|test|expect|response(\.headers)?|request(\.(headers|body|url(\.query)?))?))$/;
@@ -101,6 +103,7 @@ function named(name: string, effects: Effects): unknown {
     refuse('a part of another response');
   const [, scope, variable] = /^(environment|globals)\.(.*)$/s.exec(name) ?? [];
   if (variable !== undefined) return effects.get(scope as VariableScope, variable);
+  if (name.startsWith('data.')) return new Datum(reference(name.slice('data.'.length)));
   const ofRequest = partOfRequest(name, effects);
   if (ofRequest) return ofRequest[0];
   const field = /^pm\.response\.(\w+)$/.exec(name)?.[1];

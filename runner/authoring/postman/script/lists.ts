@@ -29,7 +29,7 @@ export function looped(given: unknown, verb: string, run: Run, effects: Effects)
   if (verb === 'map') {
     return isPartOf(result, item) && kept === true && !list.keys.includes(anyItem)
       ? new Read(result.root, result.keys, { mapped: true })
-      : refuse('this use of map()');
+      : new Named('mapped', list);
   }
   const claim = all(kept, truthy(result));
   if (verb === 'some') return new Truth(some(list, claim));

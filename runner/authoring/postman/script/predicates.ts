@@ -113,7 +113,7 @@ export function equals(left: unknown, right: unknown, how: 'strict' | 'deep' | '
   if (isNamed(left, 'reason') && typeof right === 'number') return false;
   if (isNamed(left, 'indexOf') && right === -1) return not(truthy(left.of));
   if (isNamed(left, 'found index') && (right === -1 || right === null)) return false;
-  if (isNamed(left, 'errors') && right === null) return false;
+  if ((isNamed(left, 'errors') || left instanceof Filtered) && right === null) return false;
   if (isNamed(left, 'count') && typeof right === 'number')
     return right === 0 ? not(truthy(left)) : keeps(left.of, right, right);
   if (isNamed(left, 'date text') && right === 'Invalid Date') return not(isNumeric(left.of));

@@ -109,6 +109,8 @@ export const idioms = [
   ['pm.expect(j.id % 1).to.equal(0)', { id: 7.5 }],
   ['tests.a = j.id % 2 !== 0', { id: '8' }],
   ['pm.expect(j.items.map((item) => item.id).join("-")).to.eql("1-2")', { items: [{ id: 1 }, {}, { id: 2 }] }],
+  ['j.items.map((item) => pm.expect(item.price).to.be.above(1))', { items: [{ price: 1 }] }],
+  ['pm.expect(j.items.filter((item) => item.id === 9)).to.not.be.null', { items: undefined }],
   ['tests.a = !isNaN(j.id)', { id: 'x' }],
   ['pm.expect(() => j.user.email).to.not.throw(); pm.test("later")', { user: null }],
   ['let n = 5; n++; n += 1; pm.expect(j.id).to.eql(n)', { id: 6 }],

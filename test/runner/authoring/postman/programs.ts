@@ -153,6 +153,8 @@ export const values = [
   ['pm.globals.set("v", `tags=${j.tags.join()}`)', /^tags=a,b$/],
   ['if (!j.error && !pm.response.text().includes("error")) pm.globals.set("v", j.id)', /^7$/],
   ['pm.globals.set("v", "good"); if (pm.response.code !== 200) pm.globals.set("v", "bad")', /^good$/],
+  ['pm.globals.set("v", require("btoa")(j.name + ":" + j.id))', /^QWRhOjc=$/],
+  ['pm.globals.set("v", data.kind)', /^pen$/],
   ['pm.globals.set("v", Math.random() > 0.5 ? "a" : "b")', /^[ab]$/],
   [
     'const d = new Date("2026-01-30"); d.setDate(d.getDate() + 3); d.setUTCHours(10, 0, 0, 0); pm.globals.set("v", d)',
