@@ -28,8 +28,10 @@ class Connection implements DatabaseConnection {
       try {
         return { rows: this.#rows(query) as Row[] };
       } catch (error) {
+        // A statement that met a lock stays open, and holds back every later commit, until it is run again.
+        if (/database is locked/.test(String(error)) && performance.now() < end) continue;
         this.#statements.delete(query.sql);
-        if (!/database is locked/.test(String(error)) || performance.now() > end) throw error;
+        throw error;
       }
     }
   }

@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { sql } from 'kysely';
 import { describe, expect, it } from 'vitest';
 import { sha256 } from '../../../manifest-schema/hash.ts';
@@ -121,4 +122,13 @@ describe.each(engines)('a store on %s', (_, newLocation) => {
     await sql`insert into verdict_migrations values (999)`.execute((await storeAt(location)).database.read);
     await expect(openStore(location, { variables: {} })).rejects.toThrow(/newer release.*999/);
   });
+});
+
+it('commits a SQLite statement that had to wait for the lock', async () => {
+  const location = await engines[0][1]();
+  const [one, other] = [await storeAt(location), await storeAt(location)];
+  const insert = () => sql`insert into verdict_migrations values (999)`.execute(other.database.read);
+  const { waiting } = await one.database.write(() => sleep(50, { waiting: insert() }));
+  await waiting;
+  await expect(openStore(location, { variables: {} })).rejects.toThrow(/newer release.*999/);
 });
