@@ -1,7 +1,8 @@
 /** Postman's random values. Verdict has one random value for each test, so each of these is derived from that and a count. */
 import { expression, nthUuid } from '../convert/references.ts';
 import { refuse } from '../convert/refusal.ts';
-import { Drawn, Letters } from './script/text.ts';
+import { asString, Drawn, joined, Letters } from './script/text.ts';
+import { Text } from './script/values.ts';
 
 const onlyDigits = [...'abcdef'].map((letter) => `replace("${letter}", "")`).join(' | ');
 
@@ -45,6 +46,14 @@ export class Random {
     const text = count >= 1 && 10 ** (count - 1) >= least ? this.digits(count) : String(least);
     return new Drawn(text, least, most, this.between);
   };
+
+  /** With decimals, as `toFixed` writes it. */
+  fixed(least: number, most: number, decimals: number): Text | string {
+    const [first, last] = [Math.max(Math.ceil(least), 0), Math.floor(most) - 1];
+    if (first > last) return least.toFixed(decimals);
+    const fraction = decimals > 0 ? `.${this.digits(decimals)}` : '';
+    return joined([asString(this.between(first, last)), new Text(fraction, { type: 'string' })]);
+  }
 
   letterOf(text: string, { least, most }: Drawn): Letters {
     const alphabet = [...new Set(text.slice(least, most + 1))].filter((letter) => /[^"\\$|{}\s]/.test(letter));

@@ -13,7 +13,7 @@ import { isInBody, truthy } from './predicates.ts';
 import { Closure, isSpelledOut, literalText, Named, Read } from './values.ts';
 
 /** These have the methods of a text or a list. Any other `Named` is a part of a library. */
-const values = /^(reason|random text|blanks|lowered|parsed date|decoded)$/;
+const values = /^(reason|random|random text|blanks|lowered|parsed date|decoded)$/;
 
 export function readCall(node: CallExpression, script: Expressions): unknown {
   const { callee } = node;
@@ -23,13 +23,6 @@ export function readCall(node: CallExpression, script: Expressions): unknown {
     const key = script.keyOf(callee);
     const args = () => script.spread(node.arguments);
     if (owner instanceof Named && owner.name === 'split' && key === 'pop') return pieceOf(owner, -1);
-    if (
-      owner instanceof Named &&
-      owner.name === 'random' &&
-      key === 'toString' &&
-      [undefined, 10, 16, 32, 36].includes(args()[0] as number)
-    )
-      return new Named('random text', (args()[0] ?? 10) === 10);
     if (owner instanceof Time) return timeMethod(owner, literalText(key), args(), effects);
     if ((owner instanceof Named && !values.test(owner.name)) || owner instanceof Expectation)
       return callValue(script.member(owner, key), node, script);

@@ -12,6 +12,7 @@ import {
   isDefined,
   isEmpty,
   isInBody,
+  isNamed,
   isNumeric,
   isOfType,
   isOneOf,
@@ -103,7 +104,7 @@ function stated(subject: unknown, word: string): Claim | undefined {
     return word === 'json' ? isJson : undefined;
   }
   if (word === 'ok') return truthy(subject);
-  if (/^exists?$/.test(word)) return isPresent(subject);
+  if (/^exists?$/.test(word)) return isNamed(subject, 'pm.response.headers') || isPresent(subject);
   if (word === 'NaN') return isNotANumber(subject);
   if (word === 'finite') return hasType(subject, 'number');
   const constants: Record<string, unknown> = { true: true, false: false, null: null, undefined };

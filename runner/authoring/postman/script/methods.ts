@@ -16,7 +16,7 @@ import { Address, piecesOf } from './request.ts';
 import { isInEach } from './schemas.ts';
 import { includes, matches } from './searches.ts';
 import { asString, Drawn, joined } from './text.ts';
-import { Copy, Datum, isPrimitive, literalText, Named, Read, Symbolic, Text, Truth } from './values.ts';
+import { Closure, Copy, Datum, isPrimitive, literalText, Named, Read, Symbolic, Text, Truth } from './values.ts';
 
 export type Invoke = (callee: unknown, args: unknown[]) => unknown;
 
@@ -48,6 +48,9 @@ export function methodOf(owner: unknown, name: string, args: unknown[], effects:
   }
   if (name === 'toString' && owner instanceof Clock && first === 36)
     return new Text(effects.variables.random.word(8), { type: 'string' });
+  if (owner instanceof Named && owner.name === 'random') return randomMethod(owner, name, first, effects) ?? unknown();
+  if (name === 'replace' && isUuidRecipe(owner, first, second))
+    return new Text(effects.variables.random.uuid(), { type: 'string' });
   if (owner instanceof Named && owner.name === 'parsed date') return parsedMethod(owner, name, effects);
   if (owner instanceof Named && owner.name === 'decoded')
     return name === 'toString' && !/^(hex|base64)/.test(String(first)) ? owner.of : unknown();
@@ -135,6 +138,22 @@ export function methodOf(owner: unknown, name: string, args: unknown[], effects:
     return joined(owner.flatMap((item, index) => (index > 0 ? [first ?? ',', item] : [item])));
   return unknown();
 }
+
+function randomMethod({ of }: Named, name: string, given: unknown, { variables }: Effects): unknown {
+  if (name === 'toString' && [undefined, 10, 16, 32, 36].includes(given as number))
+    return new Named('random text', (given ?? 10) === 10);
+  const [least, most] = of as [number, number];
+  const isFixed = name === 'toFixed' && [undefined, 0, 1, 2, 3, 4, 5, 6, 7, 8].includes(given as number);
+  return isFixed ? variables.random.fixed(least, most, Number(given ?? 0)) : undefined;
+}
+
+/** The well-known function that fills a template with random hex digits. */
+const isUuidRecipe = (template: unknown, pattern: unknown, fill: unknown) =>
+  template === 'xxxxxxxx-xxxx-4xxx-yxxx-xxxxxxxxxxxx' &&
+  pattern instanceof RegExp &&
+  String(pattern) === '/[xy]/g' &&
+  fill instanceof Closure &&
+  /^(?!.*\b(pm|postman|tests|throw)\b)(?=.*Math\.random\(\)).*\.toString\(16\)\W*$/s.test(asString(fill) as string);
 
 /** Of a date in the response, a script may ask whether it is one. */
 function parsedMethod(date: Named, name: string, effects: Effects): unknown {

@@ -1,5 +1,6 @@
 /** Searches in a text or a list, as claims. */
 import { type Fields, isObject } from '../../../values/values.ts';
+import { withinTime } from '../../../values/within-time.ts';
 import { through } from '../../convert/references.ts';
 import { escapeRegex } from '../../safety/text.ts';
 import { all, any, atom, type Claim, type Plain, some } from './claims.ts';
@@ -11,6 +12,9 @@ import { asString, joined } from './text.ts';
 import { dataOf, isPrimitive, Read, Text } from './values.ts';
 
 export function matches(subject: unknown, pattern: unknown): Claim {
+  const known = settled(subject);
+  if (typeof known === 'string' && pattern instanceof RegExp)
+    return withinTime(200, () => known.search(pattern) >= 0, computed);
   if (!(subject instanceof Read && pattern instanceof RegExp) || pattern.sticky) return computed();
   const [value, flags] = [pattern.source, pattern.flags.replace(/[gd]/g, '') || undefined];
   // JavaScript searches a number's digits too.

@@ -19,6 +19,7 @@ export const idioms = [
   ['pm.test("t", () => pm.response.to.have.status(200))', { status: 201 }],
   ['pm.response.to.have.status("OK")', { status: 202 }],
   ['pm.response.to.be.success', { status: 404 }],
+  ['pm.expect(pm.response.headers).to.exist; pm.response.to.be.ok', { status: 404 }],
   ['pm.response.to.not.be.error', { status: 400 }],
   ['pm.expect(pm.response.code).to.be.oneOf([200, 201])', { status: 202 }],
   ['tests.a = responseCode.code === 200 || responseCode.code === 404', { status: 201 }],

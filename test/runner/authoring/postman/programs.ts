@@ -155,6 +155,14 @@ export const values = [
   ['pm.globals.set("v", "good"); if (pm.response.code !== 200) pm.globals.set("v", "bad")', /^good$/],
   ['pm.globals.set("v", require("btoa")(j.name + ":" + j.id))', /^QWRhOjc=$/],
   ['pm.globals.set("v", data.kind)', /^pen$/],
+  ['pm.globals.set("v", (Math.random() * 100 + 10).toFixed(2))', /^[1-9]\d\.\d\d$/],
+  ['pm.globals.set("v", (Math.random() - 9).toFixed(1))', /^-9\.0$/],
+  ['pm.globals.set("v", pm.variables.get("n").endsWith("5") ? "five" : "other")', /^five$/],
+  [
+    `pm.globals.set("v", "xxxxxxxx-xxxx-4xxx-yxxx-xxxxxxxxxxxx".replace(/[xy]/g, (c) => {
+      const r = Math.random() * 16 | 0; return (c == "x" ? r : r & 3 | 8).toString(16); }))`,
+    /^[\da-f]{8}-[\da-f]{4}-4[\da-f]{3}-[89ab][\da-f]{3}-[\da-f]{12}$/,
+  ],
   ['pm.globals.set("v", Math.random() > 0.5 ? "a" : "b")', /^[ab]$/],
   [
     'const d = new Date("2026-01-30"); d.setDate(d.getDate() + 3); d.setUTCHours(10, 0, 0, 0); pm.globals.set("v", d)',
