@@ -1,7 +1,7 @@
 import { andThen } from '../runner/values/and-then.ts';
-import { compareNumbers, isInteger, isNumeric } from '../runner/values/numbers.ts';
+import { isInteger, isNumeric } from '../runner/values/numbers.ts';
 import { order } from '../runner/values/order.ts';
-import { equal, isObject, lengthOf, typeOf } from '../runner/values/values.ts';
+import { equal, isObject, isTruthy, lengthOf, typeOf } from '../runner/values/values.ts';
 import { mistakeInValue } from './mistakes.ts';
 import { matchPattern } from './patterns.ts';
 import type { Schemas } from './shared-schemas.ts';
@@ -29,8 +29,6 @@ const ordered =
     const sign = order(actual, value);
     return sign === undefined ? 'only two numbers, two ISO dates or two times can be ordered' : holds(sign);
   };
-
-const truthy: Test = (actual) => (isNumeric(actual) ? compareNumbers(actual, 0) !== 0 : Boolean(actual));
 
 type ListTest = (actual: unknown[], wanted: unknown[]) => boolean;
 
@@ -112,8 +110,8 @@ const table = {
   atMost: { operand: 'ordered', test: ordered((sign) => sign <= 0), phrase: 'be at most', stricter: 'lower' },
   exists: { operand: 'none', test: () => true, phrase: 'exist' },
   missing: { operand: 'none', test: () => false, phrase: 'be missing', negative: true },
-  truthy: { operand: 'none', test: truthy, phrase: 'be truthy' },
-  falsy: { operand: 'none', test: not(truthy), phrase: 'be falsy', negative: true },
+  truthy: { operand: 'none', test: isTruthy, phrase: 'be truthy' },
+  falsy: { operand: 'none', test: not(isTruthy), phrase: 'be falsy', negative: true },
   contains: { operand: 'any', test: contains, phrase: 'contain', searches: true },
   notContains: { operand: 'any', test: not(contains), phrase: 'not contain', searches: true, negative: true },
   matches: { operand: 'pattern', test: matches, phrase: 'match' },

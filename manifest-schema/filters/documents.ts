@@ -3,7 +3,7 @@ import { loadBuilt } from '../../runner/files/installation.ts';
 import { parseJson } from '../../runner/values/json.ts';
 import { limits } from '../../runner/values/limits.ts';
 import { memoized } from '../../runner/values/memoized.ts';
-import { isObject } from '../../runner/values/values.ts';
+import { isObject, isTruthy } from '../../runner/values/values.ts';
 import { withinTime } from '../../runner/values/within-time.ts';
 import { BadPath, type Path, parsePath } from '../path.ts';
 import { type Reading, readPath } from '../read-path.ts';
@@ -83,5 +83,16 @@ export const documentFilters = {
     params: ['path'],
     problem: (path) => problemIn(() => pathInto(path)),
     apply: (value, path) => new Found(readPath(pathInto(path), { value })),
+  }),
+  either: defineFilter({
+    takes: 'anything',
+    params: ['path', 'path', 'path?', 'path?', 'path?', 'path?'],
+    problem: (...paths) =>
+      problemIn(
+        () => paths.some((path) => pathInto(path).rest.length > 0) && refuse('its paths cannot hold selectors'),
+      ),
+    apply: (value, ...paths) =>
+      paths.map((path) => readPath(pathInto(path), { value }).value).find(isTruthy) ??
+      refuse('found nothing truthy at any of its paths'),
   }),
 };

@@ -122,3 +122,5 @@ export function isDeeperThan(levels: number, value: unknown): boolean {
     level = level.flatMap((one) => (isContainer(one) ? Object.values(one) : []));
   return level.length > 0;
 }
+
+export const isTruthy = (value: unknown) => (isNumeric(value) ? compareNumbers(value, 0) !== 0 : Boolean(value));

@@ -45,6 +45,7 @@ const cases: [string, string, string?][] = [
   ['json', 'body.lines | split(${"\\n"}) equals ["a", "b"]'],
   ['json', 'body.inner | json | get("a[0]") equals 5'],
   ['json', 'body.user | get("email") missing'],
+  ['json', 'body | either("data.id", "nil", "user.id", "n") equals 7'],
   ['json', 'body.ticket | jwt | get("exp") | date equals 1970-01-02'],
   ['json', 'body.user.name | base64 | base64Decode | urlEncode equals %20Ada%20'],
   ['json', 'body.user.name equals ${"%20Ada%20" | urlDecode}'],
@@ -57,6 +58,7 @@ const cases: [string, string, string?][] = [
   ['json', 'body.none | first missing', 'got an empty list'],
   ['json', 'body.nope | count equals 0', 'got no value'],
   ['json', 'body.user | get("nmae") missing', 'nearest: name'],
+  ['json', 'body | either("nope", "nil") missing', 'nothing truthy'],
   ['json', 'body.n | upper notContains x', 'needs text'],
   ['json', 'body.nil | string notEquals x', 'got null'],
   ['json', 'body.user.name | regex("\\d") missing', 'found no match'],
@@ -167,6 +169,7 @@ test('a filter that can never work is invalid', async () => {
     'text | xpath("//a[") exists': 'not XPath 1.0',
     'text | xpath("//a[ends-with(., \'x\')]") missing': 'no function ends-with',
     'text | xpath("//a[. = $x]") missing': 'no variable',
+    'body | either("a", "b[*]") exists': 'cannot hold selectors',
     'body | get("a..") exists': 'its path is invalid',
     'body equals ${now | add("soon")}': 'not a duration',
   };

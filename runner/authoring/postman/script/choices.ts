@@ -1,10 +1,7 @@
 /** Values that a condition on the response chooses between. */
-import type { Assertion } from '../../../../manifest-schema/types.ts';
-import { attempt } from '../../convert/refusal.ts';
-import { all, any, assertionsOf, type Claim, not } from './claims.ts';
+import { all, any, type Claim, not } from './claims.ts';
 import type { Effects } from './effects.ts';
-import { anyItem } from './paths.ts';
-import { Choice, Read, Truth } from './values.ts';
+import { Choice, Truth } from './values.ts';
 
 /** What is left of code that throws. */
 export const thrown = Symbol('thrown');
@@ -34,26 +31,6 @@ export function across(value: unknown, work: (one: unknown) => unknown, effects:
   if (chosen instanceof Choice && chosen.condition === condition)
     chosen.isFallback = value.isFallback && !value.first && !first;
   return chosen;
-}
-
-/** `body.token || body.jwt || ""` as one path, which stands for it where `needs` hold. */
-export function firstOf(value: unknown): { read: Read; needs: Assertion[] } | undefined {
-  const optionsOf = (one: unknown): unknown[] =>
-    one instanceof Choice && one.isFallback ? [...optionsOf(one.second), ...optionsOf(one.first)] : [one];
-  const options = optionsOf(value);
-  if (options.length > 1 && !options.at(-1)) options.pop();
-  const [first] = options;
-  if (!(value instanceof Choice) || !(first instanceof Read)) return undefined;
-  if (options.length === 1) {
-    const needs = attempt(() => assertionsOf(not(value.condition)));
-    return needs?.every((one) => !('captures' in one)) ? { read: first, needs } : undefined;
-  }
-  const parent = first.upTo(first.keys.length - 1);
-  const isSibling = (one: unknown): one is Read =>
-    one instanceof Read && typeof one.keys.at(-1) === 'string' && one.id === parent.child(one.keys.at(-1) as string).id;
-  if (parent.root !== 'body' || parent.keys.includes(anyItem) || !options.every(isSibling)) return undefined;
-  const path = `${parent.path}${JSON.stringify(options.map(({ keys }) => keys.at(-1)))} | first`;
-  return { read: new Read(path), needs: [{ path, op: 'truthy' }] };
 }
 
 /** A claim about whichever value is chosen. */

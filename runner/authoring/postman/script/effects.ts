@@ -45,7 +45,7 @@ export class Effects {
   readonly needs: Claim[] = [];
   /** What is asserted besides its checks. Later scripts add what they take its values to be. */
   readonly extras: Assertion[] = [];
-  readonly settings: Setting[] = [];
+  settings: Setting[] = [];
   readonly sent: Sent[] = [];
   /** Why each check or statement is not carried over. */
   readonly lost: string[] = [];

@@ -2,9 +2,9 @@
 import { maskCredentials } from '../../../../manifest-schema/credentials.ts';
 import type { Assertion } from '../../../../manifest-schema/types.ts';
 import { fieldsOf, mapChildren } from '../../../values/values.ts';
-import { attempt } from '../../convert/refusal.ts';
+import { attempt, NotCarried } from '../../convert/refusal.ts';
 import type { Call } from '../../convert/suite.ts';
-import { firstOf } from './choices.ts';
+import { asOnePath, withAlternativesJoined } from './alternatives.ts';
 import { all, assertionsOf, atomsOf, type Claim, codesOf, idOf, not, type Plain, partsOf } from './claims.ts';
 import type { Effects, Setting } from './effects.ts';
 import { Facts } from './facts.ts';
@@ -65,7 +65,9 @@ function settle(effects: Effects): Outcome {
     }
   }
 
-  const settings = effects.settings.filter(({ name }) => variables.mentions.isRead(name) || effects.readBack.has(name));
+  const isUsed = ({ name }: Setting) => variables.mentions.isRead(name) || effects.readBack.has(name);
+  effects.settings = withAlternativesJoined(effects.settings);
+  const settings = effects.settings.filter(isUsed);
   for (const { guard, isInherited, value } of settings) {
     const left = facts.simplify(guard);
     if (typeof left === 'boolean' || value === undefined || !isUsual(left, isInherited)) continue;
@@ -144,7 +146,7 @@ function withCaptures(value: unknown, effects: Effects): unknown {
 
 function store({ scope, name, value: given }: Setting, effects: Effects): void {
   const { variables } = effects;
-  const fallback = firstOf(given);
+  const fallback = asOnePath(given);
   const value = fallback?.read ?? withCaptures(given, effects);
   variables.set(scope, name, value, value instanceof Read ? effects.insisting(value) : undefined);
   for (const need of fallback?.needs ?? []) variables.onRead(name, () => effects.addExtra(need));
@@ -180,7 +182,7 @@ function carryOut(setting: Setting, effects: Effects): void {
   const side = !isOnSuccess(open) && isOnSuccess(true) ? false : (isTaken(open) && rivals.length === 1) || undefined;
   const needed = side === undefined ? undefined : attempt(() => assertionsOf(side ? open : not(open)));
   const isKnown = needed?.every((one) => !('captures' in one)) && attempt(() => [side && store(setting, effects)]);
-  if (!needed || !isKnown) variables.set(scope, name, new Error());
+  if (!needed || !isKnown) variables.set(scope, name, new NotCarried('it depends on a condition'));
   const demand = () => void extras.push(...(needed ?? []).filter((one) => !extras.includes(one)));
   if (!isReadBack) variables.onRead(name, demand);
   else if (isKnown && side) demand();

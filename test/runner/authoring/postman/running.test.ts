@@ -156,7 +156,8 @@ it('fetches a token once, if a script fetches it whenever it has run out', async
 
 it('fails where a captured value is not what a later script takes it for', async () => {
   const cases = [
-    ['j.id || j.count', 'pm.globals.get("w")', { id: 0 }],
+    ['j.id || j.count', 'pm.globals.get("w")', { id: 0, count: 0 }],
+    ['(j.data || j).id', 'pm.globals.get("w")', { data: {} }],
     ['(j.id || "").toString()', 'pm.globals.get("w")', { id: 0 }],
     ['j.id', 'pm.expect(pm.globals.get("w")).to.be.ok', { id: 0 }],
     ['j.name', 'pm.globals.get("w").trim()', { name: 5 }],
