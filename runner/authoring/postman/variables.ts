@@ -119,11 +119,14 @@ export class Variables {
   namesIn = (scope: VariableScope) =>
     [...this.#entries.keys()].flatMap((id) => (id.startsWith(`${scope} `) ? id.slice(scope.length + 1) : []));
 
-  /** The names that code could set, but for a base URL that no script has set. */
-  known(): string[] {
+  /** The names that code could spoil in a scope, but for a base URL that no script has set. */
+  known(scope: VariableScope): string[] {
     const names = new Set([...this.#unset, ...scopes.flatMap(this.namesIn), ...this.mentions.names]);
     return [...names].filter(
-      (name) => !name.startsWith('$') && (!this.mentions.bases.has(name) || this.changedAt(name) > 0),
+      (name) =>
+        !name.startsWith('$') &&
+        !this.#entries.get(`${scope} ${name}`)?.failure &&
+        (!this.mentions.bases.has(name) || this.changedAt(name) > 0),
     );
   }
 

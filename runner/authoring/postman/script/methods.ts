@@ -164,11 +164,14 @@ function parsedMethod(date: Named, name: string, effects: Effects): unknown {
   return (date.of as Read).through('add("0s")');
 }
 
-/** The filter for a pattern that is a plain text, or that cuts off a prefix such as "Bearer ". */
+/** The filter for a pattern that is a plain text, that drops some signs, or that cuts off a prefix such as "Bearer ". */
 function replacing({ source, flags }: RegExp, by: unknown): string | undefined {
   const text = source.replace(/\\(\W)/g, '$1');
   if (flags === 'g' && /^(\\\W|[\w =,:;@#%&~-])+$/.test(source) && isLiteral(text) && (by === '' || isLiteral(by)))
     return `replace("${text}", "${by}")`;
+  const [, letters] = /^\[((?:\\\W|[^\\\]^$\w-])+)\]\+?$/.exec(source) ?? [];
+  if (flags === 'g' && by === '' && letters && !letters.includes('\\\\'))
+    return Array.from(letters.replaceAll('\\', ''), (one) => `replace("${one.replace('"', '\\"')}", "")`).join(' | ');
   const prefix = flags === 'i' ? ignoringCase(source) : flags === '' && source;
   return prefix && by === '' && /^\^[^"$(|]+$/.test(prefix) && !/\\\d/.test(prefix)
     ? `regex("(?:${prefix})?([^]*)")`

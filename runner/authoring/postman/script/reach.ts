@@ -29,7 +29,11 @@ function startOf(name: AnyNode): string {
  * that the code may change. With `isUnbounded` it may also send a request, jump to one, or change any variable. `jumps`
  * name the requests that it may go on with, where null is the end of the run. With `waits` it may hold up the next request.
  */
-export function reachOf(code: AnyNode, held: (name: string) => unknown, known = (): string[] => []) {
+export function reachOf(
+  code: AnyNode,
+  held: (name: string) => unknown,
+  known = (_: VariableScope): Iterable<string> => [],
+) {
   const reach = {
     checks: 0,
     acts: false,
@@ -49,7 +53,7 @@ export function reachOf(code: AnyNode, held: (name: string) => unknown, known = 
     else if (!/^(pm|postman|)$/.test(name)) reach.names.add(name);
   };
   const maySet = (scope: VariableScope, start = '') => {
-    for (const name of known()) if (name.startsWith(start)) reach.variables.push([scope, name]);
+    for (const name of known(scope)) if (name.startsWith(start)) reach.variables.push([scope, name]);
     reach.isUnbounded = true;
   };
   /** With what an alias stands for, as after `const env = pm.environment`. */

@@ -80,10 +80,11 @@ export class Script extends Expressions {
   }
 
   #reachOf = (node: AnyNode) =>
-    reachOf(node, this.names.held, () => [
-      ...this.effects.variables.known(),
-      ...this.effects.settings.map(({ name }) => name),
-    ]);
+    reachOf(
+      node,
+      this.names.held,
+      (scope) => new Set([...this.effects.variables.known(scope), ...this.effects.settings.map(({ name }) => name)]),
+    );
 
   #lose(statement: AnyNode, failure: Failure, { checks, isUnbounded, jumps, waits }: ReturnType<typeof reachOf>): void {
     if (mayReturn(statement)) this.#lostReturn ??= failure;
