@@ -38,11 +38,8 @@ export async function readDescription(from: string | EnvironmentFile, builtIn: R
   const { value, hasRawScalars }: Parsed = source ? await source.parse() : { value: from, hasRawScalars: false };
   const directory = resolve(source ? dirname(source.file) : '.');
   const conformed = (registry: Registry) => {
-    const {
-      validators,
-      schemas: { environment: root },
-    } = registry;
-    const format = { validate: validators.environment, shape: root, root, name: 'an environment description' };
+    const root = () => registry.schemas().environment;
+    const format = { validate: registry.validators.environment, root, name: 'an environment description' };
     return { ...conform(value, format, hasRawScalars), registry, directory, source };
   };
   const plain = conformed(builtIn);

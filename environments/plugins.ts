@@ -41,5 +41,5 @@ export async function withPlugins(
     step: manifest.getSchema('file#/definitions/step'),
     environment: environment.getSchema('file'),
   } as Registry['validators'];
-  return { ...known, schemas, validators };
+  return { ...known, schemas: () => schemas, validators };
 }

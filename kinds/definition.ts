@@ -209,6 +209,7 @@ export interface Registry {
   kinds: Map<string, KindDefinition>;
   targetTypes: Map<string, TargetDefinition>;
   channels: ChannelFormat[];
-  schemas: Record<'manifest' | 'environment', Shape>;
+  /** Made on demand: a valid file seldom needs more than its validator. */
+  schemas(): Record<'manifest' | 'environment', Shape>;
   validators: Record<ManifestPartName | 'environment', Validator>;
 }

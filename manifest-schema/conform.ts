@@ -11,9 +11,10 @@ export type Validator = ((value: unknown) => boolean) & { errors?: unknown[] | n
 
 export interface Format {
   validate: Validator;
-  shape: Shape;
-  /** The document whose definitions the shape refers to. */
-  root: Shape;
+  /** The schema of the whole file. */
+  root(): Shape;
+  /** For a part of a file: a reference to one of the root's definitions. */
+  shape?: Shape;
   /** The whole value in messages: `a test`. */
   name: string;
 }
@@ -30,18 +31,19 @@ export type ManifestPartName = keyof typeof partNames;
 /** The definitions of a manifest's schema that have validators of their own. */
 export const manifestParts = Object.keys(partNames).slice(1) as ManifestPartName[];
 
-export function formatOf(part: ManifestPartName, { validators, schemas: { manifest: root } }: Registry): Format {
-  const shape = part === 'manifest' ? root : { $ref: `#/definitions/${part}` };
-  return { validate: validators[part], shape, root, name: partNames[part] };
+export function formatOf(part: ManifestPartName, { validators, schemas }: Registry): Format {
+  const shape = part === 'manifest' ? undefined : { $ref: `#/definitions/${part}` };
+  return { validate: validators[part], shape, root: () => schemas().manifest, name: partNames[part] };
 }
 
 const none: Finding[] = [];
 
 /** Converts raw scalars to the types that the format wants, and lists every schema violation in plain words. */
 export function conform(raw: unknown, format: Format, hasRawScalars = false): { value: unknown; findings: Finding[] } {
-  const { validate, shape, root } = format;
+  const { validate } = format;
   if (!hasRawScalars && validate(raw)) return { value: raw, findings: none };
-  const value = resolveScalars(raw, shape, root);
+  const root = format.root();
+  const value = resolveScalars(raw, format.shape ?? root, root);
   if (validate(value)) return { value, findings: none };
   const findings = (validate.errors ?? []).flatMap((error) => explain(error as ErrorObject, value, format));
   // ajv reports a missing field twice when every variant requires it.
@@ -51,10 +53,11 @@ export function conform(raw: unknown, format: Format, hasRawScalars = false): { 
   };
 }
 
-function explain(error: ErrorObject, document: unknown, { shape: top, root, name: whole }: Format): Finding | [] {
+function explain(error: ErrorObject, document: unknown, format: Format): Finding | [] {
+  const root = format.root();
   const segments: (string | number)[] = [];
   let value = document;
-  let declared: Shape | undefined = top;
+  let declared: Shape | undefined = format.shape ?? root;
   let parent: Shape | undefined;
   for (const part of error.instancePath.split('/').slice(1)) {
     const key = Array.isArray(value) ? Number(part) : part.replaceAll('~1', '/').replaceAll('~0', '~');
@@ -65,7 +68,7 @@ function explain(error: ErrorObject, document: unknown, { shape: top, root, name
   }
   const shape = shapeFor(value, declared, root);
   const known = Object.keys(shape?.properties ?? {});
-  const name = nameOf(segments) ?? whole;
+  const name = nameOf(segments) ?? format.name;
   const { params } = error;
   const fields = value as Fields;
 

@@ -144,7 +144,11 @@ export class Route {
       return next;
     };
     const dispatcher = this.dispatcher?.(ended) ?? clientOver(this.origin, open);
-    ended.listen(() => dispatcher.destroy(null, () => {}));
+    ended.listen(() => {
+      // undici would destroy it with an error, whose stack Node then spends a millisecond on.
+      connection.socket?.destroy();
+      dispatcher.destroy(null, () => {});
+    });
     const close = () => ended.cancel(closed);
     const connection: Connection = { dispatcher, reused: false, isIdle: false, sentAt: 0, status: 0, close };
     return connection;

@@ -50,7 +50,7 @@ export function parseYaml(text: string, depth = 0) {
   orders.clear();
   const events = yamlEvents(text, depth);
   const documents = constructFromEvents(events, { source: text, schema, maxTotalMergeKeys: 10_000_000 });
-  const hasAliases = events.some((event) => event.type === EVENT_ID.ALIAS);
+  const hasAliases = text.includes('*') && events.some((event) => event.type === EVENT_ID.ALIAS);
   if (hasAliases) refuseAliasBombs(documents);
   const ordered = (value: unknown): unknown => {
     const keys = orders.get(value);

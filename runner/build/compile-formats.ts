@@ -46,6 +46,18 @@ const compact = (code: string) =>
     )}
   function added(errors, error) { (errors ??= []).push(error); return errors; }`;
 
+/** ajv also keeps each schema as a constant, which most runs never read. Making them all costs every start 2%. */
+function withLateConstants(code: string): string {
+  const constant = /const (schema\d+) = (\{.*?\});(?=const |function |export )/g;
+  return code
+    .replace(
+      constant,
+      (_, name, json) =>
+        `let $${name};const ${name} = () => $${name} ??= JSON.parse(${JSON.stringify(JSON.stringify(JSON.parse(json)))});`,
+    )
+    .replace(/\bschema\d+(?=[.[])/g, '$&()');
+}
+
 /** Each of `parts` checks one of the schema's definitions. Without any, `file` checks a whole document. */
 function compile(name: string, schema: object, parts: string[] = [], options: Options = {}): void {
   const ajv = compilerFor(rewrite(schema, withoutProse), {
@@ -56,7 +68,7 @@ function compile(name: string, schema: object, parts: string[] = [], options: Op
   const exported = Object.fromEntries(parts.map((part) => [part, `file#/definitions/${part}`]));
   writeFileSync(
     `manifest-schema/compiled/${name}.js`,
-    compact(standalone(ajv, parts.length > 0 ? exported : { file: 'file' })),
+    withLateConstants(compact(standalone(ajv, parts.length > 0 ? exported : { file: 'file' }))),
   );
 }
 

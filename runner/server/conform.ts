@@ -11,7 +11,7 @@ const validators = { projects, proposal, run, silence, testForm };
 export function conformed<Name extends keyof ServerFormats>(format: Name, raw: unknown, source?: Source) {
   const shape = serverFormats[format] as Shape & { title?: string };
   const name = source ? 'this file' : 'the body';
-  const { value, findings } = conform(raw, { validate: validators[format], shape, root: shape, name });
+  const { value, findings } = conform(raw, { validate: validators[format], root: () => shape, name });
   if (findings.length === 0) return value as ServerFormats[Name];
   // An unknown key is often why another is missing.
   findings.sort((a, b) => Number(b.code === 'unknown-field') - Number(a.code === 'unknown-field'));

@@ -77,11 +77,12 @@ export async function benchPeers(targets, only) {
     ['10,000 HTTP tests from JSON', 10_000, suite.httpFromJson, 'curl -Z', suite.curl, 7],
     ['10,000 HTTP tests from JSON', 10_000, suite.httpFromJson, 'undici alone', suite.undiciAlone, 7],
     ['1,000 SQL tests from JSON', 1000, suite.sql, 'pg_prove', suite.pgProve, 9],
+    ['1,000 SQL tests from JSON', 1000, suite.sql, 'pg alone', suite.pgAlone, 9],
     ['30 browser tests', 30, suite.browser, 'Playwright Test', suite.playwright, 5],
   ];
   table('Beside the peers', 'Work', 'Verdict', 'Peer', 'Its figures', "Peer's time ÷ ours");
   for (const workload of workloads.filter(([title]) => only.test(title)))
-    await compare(workload, !/^(curl|undici)/.test(workload[3]));
+    await compare(workload, !/^(curl|undici|pg alone)/.test(workload[3]));
   await compareOnGitea(tools, only);
   if (!only.test('100,000 HTTP tests from JSON')) return;
   const [large, small] = await interleave(

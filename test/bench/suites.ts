@@ -33,6 +33,12 @@ export const httpTest = ({ id, expected }) =>
     ],
   });
 
+const sqlTest = ({ id, expected }) =>
+  testOf(id, 'sql', {
+    query: `SELECT ${id} + n - ${id % 1000} AS id FROM items WHERE n = ${id % 1000}`,
+    assertions: [{ path: 'rows[0].id', op: 'equals', value: expected }],
+  });
+
 export const httpYaml = (all) => `project: bench
 tests:
 ${all
@@ -150,15 +156,14 @@ export function suites({ url, databaseUrl, peers, browser }) {
       write('manifest.json', { tests: all.map(httpTest) }),
     ],
 
-    sql: (all) =>
-      runJson(
-        all.map(({ id, expected }) =>
-          testOf(id, 'sql', {
-            query: `SELECT ${id} + n - ${id % 1000} AS id FROM items WHERE n = ${id % 1000}`,
-            assertions: [{ path: 'rows[0].id', op: 'equals', value: expected }],
-          }),
-        ),
-      ),
+    sql: (all) => runJson(all.map(sqlTest)),
+
+    pgAlone: (all) => [
+      process.execPath,
+      join(import.meta.dirname, 'pg-alone.cjs'),
+      databaseUrl,
+      write('manifest.json', { tests: all.map(sqlTest) }),
+    ],
 
     pgProve(all) {
       const checks = all.map(

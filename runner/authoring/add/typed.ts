@@ -8,7 +8,7 @@ import { Source } from '../../../manifest-schema/source/source.ts';
 import { type Fields, isObject } from '../../values/values.ts';
 
 export const asTest = (fields: Fields, { schemas }: Registry) =>
-  resolveScalars(fields, { $ref: '#/definitions/test' }, schemas.manifest) as Fields;
+  resolveScalars(fields, { $ref: '#/definitions/test' }, schemas().manifest) as Fields;
 
 /** The labels that a request needs for its method. */
 export const labelsFor = (method?: string) => (method && !isSafeMethod(method) ? ['writes'] : []);
