@@ -88,7 +88,10 @@ export class Variables {
       this.#drawn.set(found.drawn, made);
       if (made.by !== this.#index) reading.reads.add(made);
     }
-    if ('expression' in found) return `\${${this.#replace(found.expression, reading)}}`;
+    if ('expression' in found) {
+      const quoted = (inner: string) => JSON.stringify(this.placeholderOf(inner, reading)).slice(1, -1);
+      return `\${${found.expression.replace(variables, (_, inner) => quoted(inner))}}`;
+    }
     if ('text' in found) return `${literalSource(this.fill(found.text, reading)).slice(0, -1)} | ${found.filters}}`;
     const { name, filters } = found;
     const { reads = [], gaps = [], text = this.#initial(name, reading) } = this.#defined.get(name) ?? {};

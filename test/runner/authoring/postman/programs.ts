@@ -155,6 +155,11 @@ export const values = [
   ['pm.globals.set("v", "good"); if (pm.response.code !== 200) pm.globals.set("v", "bad")', /^good$/],
   ['pm.globals.set("v", require("btoa")(j.name + ":" + j.id))', /^QWRhOjc=$/],
   ['pm.globals.set("v", data.kind)', /^pen$/],
+  [
+    `const saved = JSON.parse(pm.variables.replaceIn('{"u": "{{$randomUserName}}"}'));
+    pm.globals.set("v", JSON.stringify({ name: saved.u }))`,
+    /^\{"name":"x\w{9}"\}$/,
+  ],
   [`pm.globals.set("v", JSON.stringify(j.tags).replace(/['"\\[\\]]+/g, ""))`, /^a,b$/],
   ['pm.globals.set("v", j.email || j.user.email)', /^ada@example.com$/],
   ['pm.globals.set("v", (j.data && j.data.id) || j.id || null)', /^7$/],
