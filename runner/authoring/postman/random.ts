@@ -47,6 +47,14 @@ export class Random {
     return new Drawn(text, least, most, this.between);
   };
 
+  /** A script that makes the same thing of one random number twice gets the same value. */
+  once<T>(chance: object, what: string, draw: () => T): T {
+    const made = this.#made.get(chance) ?? new Map<string, unknown>();
+    if (!made.has(what)) this.#made.set(chance, made.set(what, draw()));
+    return made.get(what) as T;
+  }
+  readonly #made = new WeakMap<object, Map<string, unknown>>();
+
   /** With decimals, as `toFixed` writes it. */
   fixed(least: number, most: number, decimals: number): Text | string {
     const [first, last] = [Math.max(Math.ceil(least), 0), Math.floor(most) - 1];

@@ -200,6 +200,15 @@ export class Variables {
       : new Text(text, { given, type: given ? 'string' : type, ...others });
   }
 
+  /** A field of a data file's row, which the environment gives under its name. */
+  datum(name: string): Datum {
+    if (this.#assigned.has(name) || this.#captured.has(name))
+      refuse("a data file's value that is named like a variable");
+    return new Datum(reference(name));
+  }
+  /** The keys to which scripts have given values of their own. */
+  readonly #assigned = new Set<string>();
+
   textOf(value: unknown): string {
     if (value instanceof Text && !value.about.captures && !value.isList) return value.text;
     return isPrimitive(value) && value !== undefined ? String(value) : refuse('a computed value as text');
@@ -231,6 +240,7 @@ export class Variables {
     const key = (isFree && before?.key) || unique(name, this.#keys);
     if (value instanceof Read || (value instanceof Text && (value.about.captures || this.holdsCapture(value.text))))
       this.#captured.add(key);
+    if (!(value instanceof Datum)) this.#assigned.add(key);
     if (value instanceof Read) this.#captures[key] = value.path;
     else {
       const text = value instanceof Text ? value.text : String(value);

@@ -3,7 +3,7 @@ import type { Assertion } from '../../../../manifest-schema/types.ts';
 import { groupBy } from '../../../values/grouping.ts';
 import { attempt } from '../../convert/refusal.ts';
 import { type Atom, all, any, assertionsOf, type Claim, given, not } from './claims.ts';
-import type { Setting } from './effects.ts';
+import type { Effects, Setting } from './effects.ts';
 import { anyItem } from './paths.ts';
 import { truthy } from './predicates.ts';
 import { Choice, isPrimitive, Read } from './values.ts';
@@ -68,12 +68,13 @@ export function asOnePath(value: unknown): { read: Read; needs: Assertion[] } | 
 }
 
 /** Makes one setting of those that give a variable its value from different places, each under its own condition. */
-export function withAlternativesJoined(settings: Setting[]): Setting[] {
+export function withAlternativesJoined({ settings, readBack }: Effects): Setting[] {
   const replaced = new Map<Setting, Setting[]>();
   for (const rivals of groupBy(settings, ({ scope, name }) => `${scope} ${name}`).values()) {
     const last = rivals.at(-1) as Setting;
     const isAlike = ({ isInherited, value }: Setting) => isInherited === last.isInherited && isPlace(value);
-    if (rivals.length < 2 || rivals.length > mostPlaces || !rivals.every(isAlike)) continue;
+    // A script that reads it back has been given the value of one branch.
+    if (readBack.has(last.name) || rivals.length < 2 || rivals.length > mostPlaces || !rivals.every(isAlike)) continue;
     const value = rivals.reduce((before: unknown, one) => new Choice(one.guard, one.value, before), null);
     if (!asOnePath(value)?.read.root.includes('either')) continue;
     for (const rival of rivals) replaced.set(rival, []);

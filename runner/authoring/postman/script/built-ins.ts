@@ -143,9 +143,11 @@ export function callBuiltIn(name: string, args: unknown[], effects: Effects, inv
       if (first instanceof Named && first.name === 'share' && name === 'Math.floor') return 0;
       if (!(first instanceof Named) || first.name !== 'random') refuse(`this use of ${name}()`);
       const [least, most] = first.of as [number, number];
-      return random.between(
-        Math.ceil(least) + Number(name === 'Math.ceil'),
-        Math.floor(most) - Number(name === 'Math.floor'),
+      return random.once(first, name, () =>
+        random.between(
+          Math.ceil(least) + Number(name === 'Math.ceil'),
+          Math.floor(most) - Number(name === 'Math.floor'),
+        ),
       );
     }
     default:

@@ -1,5 +1,5 @@
 /** The parts of Postman's sandbox that scripts commonly use. */
-import { namesIn, reference } from '../../convert/references.ts';
+import { namesIn } from '../../convert/references.ts';
 import { refuse } from '../../convert/refusal.ts';
 import type { VariableScope } from '../variables.ts';
 import { callBuiltIn } from './built-ins.ts';
@@ -16,7 +16,7 @@ import { equals, isDefined, isPresent, settled, status } from './predicates.ts';
 import { callOfRequest, partOfRequest } from './request.ts';
 import { fitsSchema, isInEach } from './schemas.ts';
 import { asString } from './text.ts';
-import { Closure, contentOf, Datum, literalText, Named, Read, Text, Truth, WouldThrow } from './values.ts';
+import { Closure, contentOf, literalText, Named, Read, Text, Truth, WouldThrow } from './values.ts';
 
 const scopes = new Map<string, VariableScope>([
   ['pm.environment', 'environment'],
@@ -103,7 +103,9 @@ function named(name: string, effects: Effects): unknown {
     refuse('a part of another response');
   const [, scope, variable] = /^(environment|globals)\.(.*)$/s.exec(name) ?? [];
   if (variable !== undefined) return effects.get(scope as VariableScope, variable);
-  if (name.startsWith('data.')) return new Datum(reference(name.slice('data.'.length)));
+  // Most likely the script means a `data` of its own, which is out of scope.
+  if (name === 'data' && effects.variables.mentions.declaresData) throw new WouldThrow('the name data');
+  if (name.startsWith('data.')) return effects.variables.datum(name.slice('data.'.length));
   const ofRequest = partOfRequest(name, effects);
   if (ofRequest) return ofRequest[0];
   const field = /^pm\.response\.(\w+)$/.exec(name)?.[1];
@@ -199,7 +201,7 @@ export function callNamed(callee: Named, args: unknown[], effects: Effects, invo
     case 'pm.expect.fail':
       return effects.check(false);
     case 'pm.iterationData.get':
-      return new Datum(reference(literalText(first)));
+      return effects.variables.datum(literalText(first));
     case 'pm.iterationData.has':
       // The environment must give it.
       return true;

@@ -139,12 +139,14 @@ export function methodOf(owner: unknown, name: string, args: unknown[], effects:
   return unknown();
 }
 
-function randomMethod({ of }: Named, name: string, given: unknown, { variables }: Effects): unknown {
+function randomMethod(chance: Named, name: string, given: unknown, { variables: { random } }: Effects): unknown {
   if (name === 'toString' && [undefined, 10, 16, 32, 36].includes(given as number))
     return new Named('random text', (given ?? 10) === 10);
-  const [least, most] = of as [number, number];
+  const [least, most] = chance.of as [number, number];
   const isFixed = name === 'toFixed' && [undefined, 0, 1, 2, 3, 4, 5, 6, 7, 8].includes(given as number);
-  return isFixed ? variables.random.fixed(least, most, Number(given ?? 0)) : undefined;
+  return isFixed
+    ? random.once(chance, `${name} ${given}`, () => random.fixed(least, most, Number(given ?? 0)))
+    : undefined;
 }
 
 /** The well-known function that fills a template with random hex digits. */

@@ -66,7 +66,7 @@ function settle(effects: Effects): Outcome {
   }
 
   const isUsed = ({ name }: Setting) => variables.mentions.isRead(name) || effects.readBack.has(name);
-  effects.settings = withAlternativesJoined(effects.settings);
+  effects.settings = withAlternativesJoined(effects);
   const settings = effects.settings.filter(isUsed);
   for (const { guard, isInherited, value } of settings) {
     const left = facts.simplify(guard);

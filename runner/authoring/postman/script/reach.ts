@@ -62,9 +62,11 @@ export function reachOf(
       const value = held(head);
       return value instanceof Named ? value.name : head;
     });
+  let alias: VariableScope | undefined;
   const visit = (node: AnyNode) => {
     const aliased = node.type === 'VariableDeclarator' && node.init && scopeSetBy(`${nameOf(node.init)}.set`);
     if (aliased) maySet(aliased);
+    alias = aliased || alias;
     if (/^(AssignmentExpression|For(In|Of)Statement)$/.test(node.type)) {
       const { left } = node as { left: AnyNode };
       if (left.type !== 'VariableDeclaration') change(nameOf(left));
@@ -86,7 +88,8 @@ export function reachOf(
     reach.changesObjects ||=
       /^(_\.|Object\.(assign|define))|\.(apply|call)$/.test(callee) || mutates.test(`x${callee}`);
     if (callee === 'eval') for (const scope of scopes) maySet(scope);
-    const [scope, cleared] = [scopeSetBy, scopeClearedBy].map((find) => find(calleeOf(node.callee)));
+    const [named, cleared] = [scopeSetBy, scopeClearedBy].map((find) => find(calleeOf(node.callee)));
+    const scope = named ?? (callee.endsWith('.set') ? alias : undefined);
     if (scope && first?.type === 'Literal') reach.variables.push([scope, String(first.value)]);
     else if (scope && first) maySet(scope, startOf(first));
     else if (cleared) maySet(cleared);

@@ -13,7 +13,7 @@ import { dataOf, isPrimitive, Read, Text } from './values.ts';
 
 export function matches(subject: unknown, pattern: unknown): Claim {
   const known = settled(subject);
-  if (typeof known === 'string' && pattern instanceof RegExp)
+  if (typeof known === 'string' && pattern instanceof RegExp && !pattern.global && !pattern.sticky)
     return withinTime(200, () => known.search(pattern) >= 0, computed);
   if (!(subject instanceof Read && pattern instanceof RegExp) || pattern.sticky) return computed();
   const [value, flags] = [pattern.source, pattern.flags.replace(/[gd]/g, '') || undefined];

@@ -155,6 +155,7 @@ export const values = [
   ['pm.globals.set("v", "good"); if (pm.response.code !== 200) pm.globals.set("v", "bad")', /^good$/],
   ['pm.globals.set("v", require("btoa")(j.name + ":" + j.id))', /^QWRhOjc=$/],
   ['pm.globals.set("v", data.kind)', /^pen$/],
+  ['const r = Math.random() * 1000; pm.globals.set("v", `${r.toFixed(2)} ${r.toFixed(2)}`)', /^(\S+) \1$/],
   [
     `const saved = JSON.parse(pm.variables.replaceIn('{"u": "{{$randomUserName}}"}'));
     pm.globals.set("v", JSON.stringify({ name: saved.u }))`,

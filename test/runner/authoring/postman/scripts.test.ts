@@ -139,9 +139,23 @@ it('disables what reads a variable that a computed name may stand for', async ()
     request(withBody('pm.environment.set("id_" + j.name, j.id)')),
     request('', '{{base}}/{{id_a}}'),
     request('', '{{base}}/{{page}}'),
+    request('', '{{base}}{{id_a}}'),
   ];
   const made = await convertSuite(suiteOf({ item, variable }, {}, folders), { target: 'api', folder: '.' });
-  expect(made.drafts.map(({ test }) => test.enabled)).toEqual([false, false, undefined]);
+  expect(made.drafts.map(({ test }) => test.enabled)).toEqual([false, false, undefined, false]);
+});
+
+it.each([
+  'if (j.user) pm.globals.set("v", j.user.id); else pm.globals.set("v", j.id); pm.expect(pm.globals.get("v")).to.eql(7)',
+  'pm.test("a", () => { const data = j }); pm.test("b", () => pm.expect(data.id).to.not.be.undefined)',
+])('does not take one value for another in %s', async (script) => {
+  expect((await drafts(request(withBody(script))))[0].test.enabled).toBe(false);
+});
+
+it("does not take a capture for a data file's value", async () => {
+  const scripts = ['pm.globals.set("id", j.id)', 'pm.expect(j.id).to.eql(data.id)'];
+  const made = await drafts(...scripts.map((script) => request(withBody(script), 'http://shop/{{id}}')));
+  expect(made.at(-1).comment).toContain("a data file's value that is named like a variable");
 });
 
 it.each([
