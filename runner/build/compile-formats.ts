@@ -46,7 +46,7 @@ const compact = (code: string) =>
     )}
   function added(errors, error) { (errors ??= []).push(error); return errors; }`;
 
-/** ajv also keeps each schema as a constant, which most runs never read. Making them all costs every start 2%. */
+/** ajv also keeps each schema as a constant, which most runs never read. See docs/performance.md. */
 function withLateConstants(code: string): string {
   const constant = /const (schema\d+) = (\{.*?\});(?=const |function |export )/g;
   return code

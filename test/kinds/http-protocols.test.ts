@@ -36,6 +36,8 @@ test('HTTP/2 and the certificate, directly and through a proxy', async () => {
   };
   const at = async (made, scheme = 'https') => `${scheme}://127.0.0.1:${await listen(made)}`;
   const only2 = await at(createSecureServer({ ...server, settings: { maxConcurrentStreams: 3 } }, handle));
+  // Dropping a connection ends every request on it, so no other test may share that server.
+  const dropping = await at(createSecureServer(server, handle));
   const only1 = await at(createHttpsServer({ ...server, maxVersion: 'TLSv1.2' }, handle));
   const both = await at(createSecureServer({ ...server, allowHTTP1: true }, handle));
   const cleartext = await at(createCleartextServer(handle), 'http');
@@ -58,7 +60,7 @@ test('HTTP/2 and the certificate, directly and through a proxy', async () => {
       'passed.beside': { path: '/slow' },
       'passed.goaway': { path: '/goaway' },
       'passed.refused': { path: '/refuse', method: 'POST', body: 'x' },
-      'error.dropped': { path: '/drop', method: 'POST' },
+      'error.dropped': { target: 'dropping', path: '/drop', method: 'POST' },
       'error.cut': { path: '/cut' },
       'passed.head': { method: 'HEAD' },
       'passed.events': { path: '/events', stream: { events: 1 }, assertions: [is('events[0].data', 1)] },
@@ -85,6 +87,7 @@ test('HTTP/2 and the certificate, directly and through a proxy', async () => {
       ...{ api: target(only2), old: target(only1), both: target(both), insists: target(both, 1.1) },
       ...{ cleartext: target(cleartext, 2), proxied: target('https://secure.test'), plain: target(plain) },
       ...{ not1: target(only2, '1.1'), not2: target(only1, '2'), plain2: target(plain, '2') },
+      dropping: target(dropping),
     },
     { env: { HTTPS_PROXY: await at(proxy, 'http'), https_proxy: '', NO_PROXY: '', no_proxy: '' } },
   );

@@ -15,8 +15,8 @@ export const reference = (name: string, filters?: string) => marker({ name, filt
 const spelledOut = (text: string, filters: string) => marker({ text, filters });
 
 /**
- * Stands for one of Verdict's placeholders, given without `${` and `}`, such as `now | epoch`. Its JSON texts may hold references.
- * A random value has a number, `drawn`, which tells it from the others.
+ * Stands for one of Verdict's placeholders, given without `${` and `}`, such as `now | epoch`. Its JSON texts may
+ * hold references. A random value has a number, `drawn`, which tells it from the others.
  */
 export const expression = (text: string, drawn?: number) => marker({ expression: text, drawn });
 
