@@ -2,11 +2,12 @@
 import type { Assertion } from '../../../../manifest-schema/types.ts';
 import { groupBy } from '../../../values/grouping.ts';
 import { attempt } from '../../convert/refusal.ts';
+import { body } from './chai.ts';
 import { type Atom, all, any, assertionsOf, type Claim, given, not } from './claims.ts';
 import type { Effects, Setting } from './effects.ts';
 import { anyItem } from './paths.ts';
 import { truthy } from './predicates.ts';
-import { Choice, isPrimitive, Read } from './values.ts';
+import { Choice, isPartOf, isPrimitive, Read } from './values.ts';
 
 /** As many as the filter `either` takes. */
 const mostPlaces = 6;
@@ -30,11 +31,7 @@ const rulesOut = (place: Read, when: Claim) =>
   given(when, (atom) => (asksForPresence(atom) && atom.at.holds(place)) || undefined) === false;
 
 const isPlace = (value: unknown): value is Read =>
-  value instanceof Read &&
-  value.root === 'body' &&
-  !value.keys.includes(anyItem) &&
-  Object.keys(value.how).length === 0 &&
-  /^body[.[][^"\0]*$/.test(value.path);
+  isPartOf(value, body) && !value.keys.includes(anyItem) && /^body[.[][^"\0]*$/.test(value.path);
 
 /** The places in such an order that the first truthy one is the script's choice, if that is truthy. */
 function inOrder(options: Option<Read>[]): Read[] | undefined {
